@@ -1,0 +1,235 @@
+/* qshard: runs one quantum circuit on many rows of data, with gradients, on every device at once.
+ *
+ * Describe a qs_circuit, make a qs_simulator from it, and run a qs_batch through that.
+ *
+ * A function that can fail returns a qs_status and, if `err` is not NULL, puts the cause there.
+ * A call that fails leaves its circuit or simulator usable and as it was. The library never
+ * prints, exits or aborts, and keeps no pointer that it is given. Initialise structs by field
+ * name: zero is the default for every field, including those that later versions add. */
+#ifndef QSHARD_H
+#define QSHARD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define QS_API __attribute__((visibility("default")))
+
+/* The widest circuit that qs_circuit_create accepts. */
+#define QS_MAX_WIRES 12
+
+/* The library's version, as "major.minor.patch". */
+QS_API const char *qs_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum qs_status {
+    QS_OK = 0,
+    QS_ERR_ARGUMENT = 1, /* the call breaks a rule, or its data is not finite */
+    QS_ERR_LIMIT = 2,    /* the call is well formed, but past a limit of qshard or of a device */
+    QS_ERR_MEMORY = 3,   /* the host or a device has too little memory */
+    QS_ERR_DEVICE = 4    /* a device is missing, has failed or lacks the precision */
+} qs_status;
+
+typedef struct qs_error {
+    char message[1024];
+} qs_error;
+
+/* ---- Circuits ----
+ *
+ * A circuit starts from |0...0>. It is plain data: any number of threads may read one, but a
+ * thread that changes it must be alone. */
+
+typedef struct qs_circuit qs_circuit;
+
+QS_API qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err);
+
+/* Accepts NULL. */
+QS_API void qs_circuit_destroy(qs_circuit *circuit);
+
+/* Each gives 0 for NULL. */
+QS_API unsigned qs_circuit_n_wires(const qs_circuit *circuit);
+QS_API size_t qs_circuit_n_inputs(const qs_circuit *circuit);
+QS_API size_t qs_circuit_n_weights(const qs_circuit *circuit);
+QS_API size_t qs_circuit_n_outputs(const qs_circuit *circuit);
+
+/* An expression over inputs, weights and constants, in radians. It is an opaque value that belongs
+ * to the circuit that made it, needs no freeing and may drive any number of gates. */
+typedef struct qs_angle {
+    uint32_t circuit, node;
+} qs_angle;
+
+/* Append `count` columns to the inputs or to the weights, and store their angles in out[count]. */
+QS_API qs_status qs_circuit_inputs(qs_circuit *circuit, size_t count, qs_angle *out, qs_error *err);
+QS_API qs_status qs_circuit_weights(qs_circuit *circuit, size_t count, qs_angle *out,
+                                    qs_error *err);
+
+typedef enum qs_operator {
+    /* For qs_angle_binary. */
+    QS_ADD = 0,
+    QS_SUBTRACT = 1,
+    QS_MULTIPLY = 2,
+    QS_DIVIDE = 3,
+    QS_POWER = 4,
+    /* For qs_angle_unary. */
+    QS_NEGATE = 5,
+    QS_SIN = 6,
+    QS_COS = 7,
+    QS_TAN = 8,
+    QS_ASIN = 9,
+    QS_ACOS = 10,
+    QS_ATAN = 11,
+    QS_EXP = 12,
+    QS_LOG = 13,
+    QS_SQRT = 14
+} qs_operator;
+
+/* An expression of constants alone is evaluated at once, and refused unless it is finite. */
+QS_API qs_status qs_angle_constant(qs_circuit *circuit, double value, qs_angle *out, qs_error *err);
+QS_API qs_status qs_angle_unary(qs_circuit *circuit, qs_operator op, qs_angle a, qs_angle *out,
+                                qs_error *err);
+QS_API qs_status qs_angle_binary(qs_circuit *circuit, qs_operator op, qs_angle a, qs_angle b,
+                                 qs_angle *out, qs_error *err);
+
+/* A gate under this control acts only where `wire` is `value`, which is 0 or 1. */
+typedef struct qs_control {
+    unsigned wire, value;
+} qs_control;
+
+typedef struct qs_modifiers {
+    const qs_control *controls;
+    size_t n_controls;
+    bool inverse;
+} qs_modifiers;
+
+/* Appends a gate, named as in OpenQASM 3's stdgates.inc, or sxdg, rxx, ryy, rzz or gphase.
+ * A gate's own controls come first in `wires`. `modifiers` may be NULL. rx(t) is exp(-i t X / 2);
+ * u2 and u3 have a real top left entry, as in Qiskit and PennyLane. */
+QS_API qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle *angles,
+                                 size_t n_angles, const unsigned *wires, size_t n_wires,
+                                 const qs_modifiers *modifiers, qs_error *err);
+
+/* A Pauli string is letters with their wires, apart by spaces: "X0 Y2 Z3". "I" is the identity,
+ * and so is "I3". No wire may stand twice. A dense label such as "ZZI" is refused. */
+
+/* Appends exp(-i angle P / 2) for the Pauli string P. `modifiers` may be NULL. */
+QS_API qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const char *paulis,
+                                           const qs_modifiers *modifiers, qs_error *err);
+
+typedef struct qs_term {
+    const char *paulis;
+    double coefficient;
+} qs_term;
+
+/* Append one output column: the expectation of a Pauli string, or of a weighted sum of them.
+ * Outputs are measured after the last gate, whenever they were declared. */
+QS_API qs_status qs_circuit_expval(qs_circuit *circuit, const char *paulis, qs_error *err);
+QS_API qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_t n_terms,
+                                       qs_error *err);
+
+/* ---- Devices ---- */
+
+typedef struct qs_device_info {
+    char name[32]; /* "cpu", "opencl:0", "cuda:1" */
+    char description[256];
+    uint64_t memory; /* in bytes */
+    bool float64;    /* whether it takes QS_FLOAT64 */
+    bool in_all;     /* false if "all" reaches the same hardware under another name */
+} qs_device_info;
+
+/* "cpu", "cuda" and "opencl" for index 0, 1 and 2, whether or not they were built; then NULL. */
+QS_API const char *qs_backend_name(size_t index);
+
+/* Describes a backend's devices: the first `capacity` go to `devices`, and their total to `count`.
+ * With no device, `count` is 0, the status is QS_ERR_DEVICE and `err` says what is missing. */
+QS_API qs_status qs_backend_devices(const char *backend, qs_device_info *devices, size_t capacity,
+                                    size_t *count, qs_error *err);
+
+/* ---- Simulators ---- */
+
+typedef struct qs_options {
+    /* "all", or a list such as "cuda:0,opencl,cpu", where a backend's name alone stands for all
+     * of its devices and a device may stand twice. NULL means the environment variable
+     * QSHARD_DEVICES or, without that, "all". */
+    const char *devices;
+    /* Caps the threads of a cpu device. 0 means OMP_NUM_THREADS, else the process's cores. */
+    unsigned max_workers;
+} qs_options;
+
+typedef struct qs_simulator qs_simulator;
+
+/* Takes a copy of the circuit, which needs at least one output. `options` may be NULL.
+ * A device that is asked for and missing is an error here; devices are opened on first use. */
+QS_API qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *options,
+                                     qs_simulator **out, qs_error *err);
+
+/* Accepts NULL. */
+QS_API void qs_simulator_destroy(qs_simulator *simulator);
+
+typedef enum qs_precision { QS_FLOAT64 = 0, QS_FLOAT32 = 1 } qs_precision;
+
+/* Dense row-major arrays in host memory, of double or float as the batch's precision says.
+ * `data` may be NULL where there are no elements. One whose fields are all zero is left out. */
+typedef struct qs_const_matrix {
+    const void *data;
+    size_t rows, columns;
+} qs_const_matrix;
+
+typedef struct qs_matrix {
+    void *data;
+    size_t rows, columns;
+} qs_matrix;
+
+/* The arrays of one call, whose number of rows is outputs.rows. An array that is written may
+ * overlap no other. */
+typedef struct qs_batch {
+    qs_precision precision;
+    qs_const_matrix inputs;  /* [rows][n_inputs]; may be left out if the circuit has none */
+    qs_const_matrix weights; /* [1][n_weights], shared, or [rows][n_weights]; likewise */
+    qs_matrix outputs;       /* [rows][n_outputs] */
+
+    /* Gradients of sum(cotangents * outputs). Leave out those that you do not need, and with
+     * both of them the cotangents. */
+    qs_const_matrix cotangents; /* [rows][n_outputs] */
+    qs_matrix input_grads;      /* the shape of inputs */
+    qs_matrix weight_grads;     /* the shape of weights: shared ones get the sum over the rows */
+} qs_batch;
+
+/* Computes the outputs, and the gradients that the batch has arrays for. Blocks until done.
+ *
+ * NaN or infinity is an error that names the row, whether it is in the data or comes out of an
+ * angle such as log(-1). After an error the arrays that are written hold unspecified values.
+ * Calls from several threads are safe, and take turns. */
+QS_API qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err);
+
+typedef struct qs_shard {
+    char device[32];
+    size_t first_row, rows;
+    double seconds;
+} qs_shard;
+
+/* Says which device ran which rows in the last call that succeeded. Stores the first `capacity`
+ * shards, in row order, and returns their total. */
+QS_API size_t qs_simulator_report(qs_simulator *simulator, qs_shard *shards, size_t capacity);
+
+/* ---- Benchmarks ---- */
+
+/* As qs_simulator_run, and gives the seconds that the slowest device took with the data already in
+ * its memory: a wall clock from before the angles are prepared until the gradients are finished. */
+QS_API qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
+                                   qs_error *err);
+
+/* Measures the peak rate of multiply-adds per second on each of the simulator's devices in turn,
+ * in a fraction of a second each, and gives their sum. */
+QS_API qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, double *rate,
+                                      qs_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

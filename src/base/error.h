@@ -1,0 +1,34 @@
+/* Reporting failures to the caller. */
+#ifndef QS_BASE_ERROR_H
+#define QS_BASE_ERROR_H
+
+#include "qshard.h"
+
+/* Formats the message into `err`, which may be NULL. */
+void qs_error_set(qs_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Puts "<subject>: " before the message that `err` holds. */
+void qs_error_prefix(qs_error *err, const char *subject);
+
+/* Sets the message and gives `status`. A macro, so that analysers see which status comes back. */
+#define qs_fail(err, status, ...) (qs_error_set(err, __VA_ARGS__), (status))
+
+#define qs_fail_memory(err, what) qs_fail(err, QS_ERR_MEMORY, "not enough host memory for %s", what)
+
+/* Returns from the calling function unless `call` succeeds. Only for where nothing needs undoing. */
+#define QS_TRY(call)                                                                               \
+    do {                                                                                           \
+        const qs_status tried = (call);                                                            \
+        if (tried != QS_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
+/* Refuses a NULL argument of a public function, by name. Expects `err` in scope. */
+#define QS_REQUIRE(pointer)                                                                        \
+    do {                                                                                           \
+        if (!(pointer))                                                                            \
+            return qs_fail(err, QS_ERR_ARGUMENT, "%s: %s is NULL; it must be a valid pointer",     \
+                           __func__, #pointer);                                                    \
+    } while (0)
+
+#endif

@@ -1,0 +1,5 @@
+#include "qshard.h"
+
+const char *qs_version(void) {
+    return QS_VERSION;
+}
