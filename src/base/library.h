@@ -1,0 +1,36 @@
+/* Shared libraries that are loaded at run time, so that one binary works with or without them. */
+#ifndef QS_BASE_LIBRARY_H
+#define QS_BASE_LIBRARY_H
+
+#include "qshard.h"
+
+/* A function, and where its pointer goes in a table of them. */
+typedef struct qs_symbol {
+    const char *name;
+    size_t offset;
+} qs_symbol;
+
+/* A table's member for `function`, and its qs_symbol. Both take the type and the exported name
+ * from the library's own header, which may map a name to a versioned one. */
+#define QS_LIBRARY_MEMBER(function) __typeof__(function) *(function);
+#define QS_LIBRARY_SYMBOL(table, function) {QS_LIBRARY_QUOTE(function), offsetof(table, function)},
+#define QS_LIBRARY_QUOTE(function) #function
+
+typedef struct qs_library {
+    const char *file;
+    const char *title;  /* what messages call it */
+    const char *source; /* what provides it, to follow "it comes with" */
+    const qs_symbol *symbols;
+    size_t n_symbols;
+    unsigned generation; /* set by qs_library_load */
+} qs_library;
+
+/* Fills in `table`, or fails with QS_ERR_DEVICE. Call it once. The library is never unloaded: GPU
+ * drivers leave threads and exit handlers behind. */
+qs_status qs_library_load(qs_library *library, void *table, qs_error *err);
+
+/* Fails if this process was forked after the load. It then has the library's handles without its
+ * threads, and any call, even one that frees, may hang or harm the parent. */
+qs_status qs_library_check_process(const qs_library *library, qs_error *err);
+
+#endif
