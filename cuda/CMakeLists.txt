@@ -1,0 +1,93 @@
+set(QSHARD_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
+    "Compute capabilities to build CUDA kernels for; those that nvcc lacks are skipped")
+
+if(NOT QSHARD_CUDA)
+  message(STATUS "CUDA backend: left out, as QSHARD_CUDA is off")
+  return()
+endif()
+
+include(FindNvcc.cmake)
+if(NOT QSHARD_NVCC)
+  message(STATUS "CUDA backend: left out, as nvcc is neither on PATH nor in /usr/local/cuda/bin "
+                 "(install the CUDA toolkit, or set QSHARD_NVCC)")
+  return()
+endif()
+
+find_path(QSHARD_CUDA_INCLUDE_DIR cuda.h HINTS ${nvcc_include_dir} DOC "The folder of cuda.h")
+if(NOT QSHARD_CUDA_INCLUDE_DIR)
+  message(STATUS "CUDA backend: left out, as cuda.h was not found (set QSHARD_CUDA_INCLUDE_DIR)")
+  return()
+endif()
+
+# An nvcc that is too old, or lacks a C++ compiler that it accepts, must not break the build.
+set(probe ${CMAKE_CURRENT_BINARY_DIR}/probe.cu)
+file(WRITE ${probe}
+     "static_assert(CUDART_VERSION >= 11040, \"qshard needs CUDA 11.4 or later\");\n")
+execute_process(COMMAND ${nvcc} -ptx ${probe} -o ${probe}.ptx
+                RESULT_VARIABLE failure OUTPUT_VARIABLE log ERROR_VARIABLE log)
+if(failure)
+  message(STATUS "CUDA backend: left out, as ${nvcc} does not work (${failure}):\n${log}")
+  return()
+endif()
+
+execute_process(COMMAND ${nvcc} --list-gpu-arch OUTPUT_VARIABLE supported)
+string(REGEX MATCHALL "[0-9]+" supported "${supported}")
+set(architectures "")
+foreach(architecture IN LISTS QSHARD_CUDA_ARCHITECTURES)
+  if(architecture IN_LIST supported)
+    list(APPEND architectures ${architecture})
+  endif()
+endforeach()
+if(NOT architectures)
+  message(STATUS "CUDA backend: left out, as QSHARD_CUDA_ARCHITECTURES is "
+                 "\"${QSHARD_CUDA_ARCHITECTURES}\" and ${nvcc} supports only \"${supported}\"")
+  return()
+endif()
+list(SORT architectures COMPARE NATURAL)
+list(GET architectures 0 lowest)
+list(JOIN architectures ", " listed)
+message(STATUS "CUDA backend: built with ${nvcc} for ${listed}, and as PTX for ${lowest}")
+
+# Every card allows groups of this size, so the kernels are built for no other.
+set(group_bits 8)
+
+add_library(qshard_cuda OBJECT api.c backend.c context.c discover.c queue.c)
+target_link_libraries(qshard_cuda PRIVATE qshard_internal)
+target_include_directories(qshard_cuda SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR})
+target_compile_definitions(qshard_cuda PRIVATE QS_CUDA_GROUP_BITS=${group_bits}
+                           QS_CUDA_LOWEST_ARCHITECTURE=${lowest} QS_CUDA_ARCHITECTURES="${listed}")
+
+# The driver compiles the PTX for a card that none of the architectures fits.
+set(flags -x cu -fatbin --threads 0 -Xfatbin=-compress-all -DQS_NVIDIA=1
+          -DQS_GROUP_BITS=${group_bits} -gencode=arch=compute_${lowest},code=compute_${lowest})
+foreach(architecture IN LISTS architectures)
+  list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
+endforeach()
+if(QSHARD_WERROR)
+  list(APPEND flags --Werror=all-warnings)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+qshard_join_kernels(kernel_source)
+add_dependencies(qshard_cuda qshard_kernel_source)
+
+# Builds one module of gpu/driver.h into the array qs_cuda_<name>.
+function(qshard_cuda_module name double slot_bits)
+  set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+  add_custom_command(
+    OUTPUT ${image}
+    COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_SLOT_BITS=${slot_bits} ${kernel_source}
+            -o ${image}
+    DEPENDS ${kernel_source} ${nvcc}
+    COMMENT "Building the CUDA module ${name}"
+    VERBATIM)
+  qshard_embed(qshard_cuda qs_cuda_${name} ${image})
+endfunction()
+
+qshard_cuda_module(float32_slots2 0 2)
+qshard_cuda_module(float32_slots4 0 4)
+qshard_cuda_module(float64_slots2 1 2)
+qshard_cuda_module(float64_slots4 1 4)
+
+target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:qshard_cuda>)
+target_compile_definitions(qshard_core PUBLIC QS_WITH_CUDA)

@@ -1,0 +1,65 @@
+#include "cuda/api.h"
+
+#include "base/error.h"
+
+qs_cuda_api qs_cuda;
+
+#define SYMBOL(function) QS_LIBRARY_SYMBOL(qs_cuda_api, function)
+static const qs_symbol symbols[] = {QS_CUDA_FUNCTIONS(SYMBOL)};
+
+static qs_library driver = {
+    .file = "libcuda.so.1", /* libcuda.so may be the toolkit's stub */
+    .title = "the CUDA driver",
+    .source = "NVIDIA's GPU driver, not with the CUDA toolkit",
+    .symbols = symbols,
+    .n_symbols = sizeof symbols / sizeof *symbols,
+};
+
+qs_status qs_cuda_load(qs_error *err) {
+    return qs_library_load(&driver, &qs_cuda, err);
+}
+
+qs_status qs_cuda_check_process(qs_error *err) {
+    return qs_library_check_process(&driver, err);
+}
+
+/* What a user can do, for the errors that come from how the machine is set up. */
+static const char *advice(CUresult code) {
+    switch (code) {
+    case CUDA_ERROR_NOT_INITIALIZED:
+        return "; CUDA does not work in a process that was forked after its parent used it";
+    case CUDA_ERROR_NO_DEVICE:
+        return "; the driver sees no NVIDIA GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES";
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+        return "; libcuda.so.1 and NVIDIA's kernel module differ in version: reboot after an "
+               "update";
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+        return "; the kernels were built for the architectures " QS_CUDA_ARCHITECTURES
+               ", and the driver cannot compile them for this card: add the card's to "
+               "QSHARD_CUDA_ARCHITECTURES and rebuild qshard";
+    default:
+        return "";
+    }
+}
+
+qs_status qs_cuda_check(CUresult code, const char *function, qs_error *err) {
+    if (code == CUDA_SUCCESS)
+        return QS_OK;
+    /* The stub fails every call, those that name errors too. */
+    if (code == CUDA_ERROR_STUB_LIBRARY)
+        return qs_fail(err, QS_ERR_DEVICE,
+                       "%s failed with CUDA_ERROR_STUB_LIBRARY: %s is the CUDA toolkit's stub; "
+                       "install NVIDIA's GPU driver, and keep the toolkit's stubs folder out of "
+                       "LD_LIBRARY_PATH",
+                       function, driver.file);
+
+    const char *name = NULL;
+    const char *meaning = NULL;
+    if (qs_cuda.cuGetErrorName(code, &name) != CUDA_SUCCESS ||
+        qs_cuda.cuGetErrorString(code, &meaning) != CUDA_SUCCESS)
+        return qs_fail(err, QS_ERR_DEVICE, "%s failed with error %d", function, (int)code);
+    return qs_fail(err, code == CUDA_ERROR_OUT_OF_MEMORY ? QS_ERR_MEMORY : QS_ERR_DEVICE,
+                   "%s failed with %s (%s)%s", function, name, meaning, advice(code));
+}

@@ -1,0 +1,9 @@
+/* The CUDA backend, which is there if QS_WITH_CUDA is defined. */
+#ifndef QS_CUDA_BACKEND_H
+#define QS_CUDA_BACKEND_H
+
+#include "run/device.h"
+
+extern const qs_backend qs_cuda_backend;
+
+#endif

@@ -1,0 +1,69 @@
+#include "cuda/context.h"
+
+#include "base/error.h"
+#include "cuda/discover.h"
+
+#include <pthread.h>
+
+/* The fat binaries that the build embeds. */
+extern const unsigned char qs_cuda_float32_slots2[], qs_cuda_float32_slots4[];
+extern const unsigned char qs_cuda_float64_slots2[], qs_cuda_float64_slots4[];
+
+_Static_assert(QS_GPU_FEW_SLOTS == 2 && QS_GPU_MANY_SLOTS == 4 && QS_GPU_MODULES == 4,
+               "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
+
+static const void *image_of(qs_gpu_module module) {
+    const bool many = module.slot_bits == QS_GPU_MANY_SLOTS;
+    if (module.precision == QS_FLOAT64)
+        return many ? qs_cuda_float64_slots4 : qs_cuda_float64_slots2;
+    return many ? qs_cuda_float32_slots4 : qs_cuda_float32_slots2;
+}
+
+typedef struct loaded_module {
+    bool ready;
+    CUfunction kernels[QS_GPU_KERNELS];
+} loaded_module;
+
+/* Nothing is compiled here for a card that the build knew, so one lock serves all devices. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static CUcontext contexts[QS_MAX_DEVICES];
+static loaded_module modules[QS_MAX_DEVICES][QS_GPU_MODULES];
+
+qs_status qs_cuda_context(const qs_device *device, CUcontext *out, qs_error *err) {
+    qs_status status = QS_OK;
+    pthread_mutex_lock(&lock);
+    *out = contexts[device->index];
+    if (!*out)
+        status = QS_CUDA_CALL(err, cuDevicePrimaryCtxRetain, out, qs_cuda_device_of(device)->id);
+    if (status == QS_OK)
+        contexts[device->index] = *out;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static qs_status load_module(const void *image, loaded_module *loaded, qs_error *err) {
+    CUmodule handle = NULL;
+    QS_TRY(QS_CUDA_CALL(err, cuModuleLoadData, &handle, image));
+    for (unsigned i = 0; i < QS_GPU_KERNELS; i++) {
+        const qs_status status = QS_CUDA_CALL(err, cuModuleGetFunction, &loaded->kernels[i], handle,
+                                              qs_gpu_kernel_names[i]);
+        if (status != QS_OK) {
+            qs_error_prefix(err, qs_gpu_kernel_names[i]);
+            (void)qs_cuda.cuModuleUnload(handle);
+            return status;
+        }
+    }
+    loaded->ready = true;
+    return QS_OK;
+}
+
+qs_status qs_cuda_kernels(const qs_device *device, qs_gpu_module module, const CUfunction **out,
+                          qs_error *err) {
+    loaded_module *loaded = &modules[device->index][qs_gpu_module_index(module)];
+    pthread_mutex_lock(&lock);
+    const qs_status status = loaded->ready ? QS_OK : load_module(image_of(module), loaded, err);
+    pthread_mutex_unlock(&lock);
+    if (status == QS_OK)
+        *out = loaded->kernels;
+    return status;
+}

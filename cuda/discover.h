@@ -1,0 +1,19 @@
+/* Finding the CUDA devices. It makes no context, so it takes no memory on any card. */
+#ifndef QS_CUDA_DISCOVER_H
+#define QS_CUDA_DISCOVER_H
+
+#include "cuda/api.h"
+#include "gpu/driver.h"
+
+typedef struct qs_cuda_device {
+    CUdevice id;
+    qs_gpu_limits limits;
+} qs_cuda_device;
+
+/* The slot of qs_backend. Devices keep the numbers that CUDA gives them, as in other libraries. */
+qs_status qs_cuda_discover(qs_device *devices, unsigned *count, qs_error *err);
+
+/* What CUDA knows of a device that was discovered. */
+const qs_cuda_device *qs_cuda_device_of(const qs_device *device);
+
+#endif
