@@ -1,0 +1,30 @@
+# The cache needs no OpenCL, so it is built and tested either way.
+target_sources(qshard_core PRIVATE cache.c)
+
+if(NOT QSHARD_OPENCL)
+  message(STATUS "OpenCL backend: left out, as QSHARD_OPENCL is off")
+  return()
+endif()
+
+# A CUDA toolkit may hold the only copy of the headers.
+include(${PROJECT_SOURCE_DIR}/cuda/FindNvcc.cmake)
+find_path(QSHARD_OPENCL_INCLUDE_DIR CL/cl.h PATHS ${nvcc_include_dir} /usr/local/cuda/include
+          DOC "The folder of CL/cl.h")
+if(NOT QSHARD_OPENCL_INCLUDE_DIR)
+  message(STATUS "OpenCL backend: left out, as CL/cl.h was not found "
+                 "(install opencl-c-headers, or set QSHARD_OPENCL_INCLUDE_DIR)")
+  return()
+endif()
+message(STATUS "OpenCL backend: built with the headers in ${QSHARD_OPENCL_INCLUDE_DIR}")
+
+add_library(qshard_opencl OBJECT api.c backend.c context.c discover.c program.c queue.c)
+target_link_libraries(qshard_opencl PRIVATE qshard_internal)
+target_include_directories(qshard_opencl SYSTEM PRIVATE ${QSHARD_OPENCL_INCLUDE_DIR})
+
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+qshard_join_kernels(kernel_source)
+add_dependencies(qshard_opencl qshard_kernel_source)
+qshard_embed(qshard_opencl qs_opencl_source ${kernel_source})
+
+target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:qshard_opencl>)
+target_compile_definitions(qshard_core PUBLIC QS_WITH_OPENCL)

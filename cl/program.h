@@ -1,0 +1,16 @@
+/* Building a module of the embedded kernel source for a device, through the cache on disk. */
+#ifndef QS_CL_PROGRAM_H
+#define QS_CL_PROGRAM_H
+
+#include "cl/discover.h"
+
+/* A failed build leaves the start of the compiler's log in `err`. */
+qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,
+                                  qs_gpu_module module, cl_program *out, qs_error *err);
+
+/* A program's kernels are all there or all NULL. Both functions keep it so. */
+qs_status qs_opencl_kernels_create(cl_program program, cl_kernel kernels[QS_GPU_KERNELS],
+                                   qs_error *err);
+void qs_opencl_kernels_release(cl_kernel kernels[QS_GPU_KERNELS]);
+
+#endif

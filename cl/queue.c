@@ -1,0 +1,185 @@
+#include "cl/queue.h"
+
+#include "base/error.h"
+#include "cl/context.h"
+#include "cl/program.h"
+
+#include <stdlib.h>
+
+struct qs_gpu_queue {
+    const qs_device *device;
+    cl_context context;
+    cl_command_queue commands;
+    size_t group_size;
+    /* A kernel object holds its arguments, so queues cannot share one. */
+    cl_kernel kernels[QS_GPU_MODULES][QS_GPU_KERNELS];
+};
+
+/* A forked child leaves its parent's objects alone. */
+static bool may_release(void) {
+    return qs_opencl_check_process(NULL) == QS_OK;
+}
+
+static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
+                            qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    cl_context context = NULL;
+    QS_TRY(qs_opencl_context(device, &context, err));
+    qs_gpu_queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
+        return qs_fail_memory(err, "an OpenCL queue");
+
+    const qs_opencl_device *own = qs_opencl_device_of(device);
+    cl_int code = CL_SUCCESS;
+    queue->device = device;
+    queue->context = context;
+    queue->commands = qs_opencl.clCreateCommandQueue(context, own->id, 0, &code);
+    queue->group_size = (size_t)1 << own->limits.group_bits;
+    const qs_status status = qs_opencl_check(code, "clCreateCommandQueue", err);
+    if (status != QS_OK) {
+        free(queue);
+        return status;
+    }
+    *limits = own->limits;
+    *out = queue;
+    return QS_OK;
+}
+
+static void queue_close(qs_gpu_queue *queue) {
+    if (may_release()) {
+        for (unsigned i = 0; i < QS_GPU_MODULES; i++)
+            qs_opencl_kernels_release(queue->kernels[i]);
+        (void)qs_opencl.clReleaseCommandQueue(queue->commands);
+    }
+    free(queue);
+}
+
+static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    cl_kernel *kernels = queue->kernels[qs_gpu_module_index(module)];
+    if (kernels[0])
+        return QS_OK;
+    cl_program program = NULL;
+    QS_TRY(qs_opencl_program(queue->device, module, &program, err));
+    return qs_opencl_kernels_create(program, kernels, err);
+}
+
+/* While allocating, and only then, a lack of resources is a lack of memory. */
+static qs_status check_allocation(cl_int code, const char *function, qs_error *err) {
+    const qs_status status = qs_opencl_check(code, function, err);
+    return code == CL_OUT_OF_RESOURCES ? QS_ERR_MEMORY : status;
+}
+
+/* Drivers may put off the allocation, and its failure, until a command uses the buffer. */
+static qs_status create_buffer(const qs_gpu_queue *queue, cl_mem_flags flags, size_t bytes,
+                               qs_gpu_buffer *out, qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    cl_int code = CL_SUCCESS;
+    cl_mem memory = qs_opencl.clCreateBuffer(queue->context, flags, bytes, NULL, &code);
+    QS_TRY(check_allocation(code, "clCreateBuffer", err));
+    *out = (qs_gpu_buffer){.object = memory};
+    return QS_OK;
+}
+
+static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer *out,
+                                qs_error *err) {
+    return create_buffer(queue, CL_MEM_READ_WRITE, bytes, out, err);
+}
+
+static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
+    (void)queue;
+    if (may_release())
+        (void)qs_opencl.clReleaseMemObject(buffer.object);
+}
+
+/* OpenCL has no call that pins. Drivers pin a buffer of this kind, and know its mapped address
+ * when a copy names it. No command uses the buffer itself. */
+static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out, qs_error *err) {
+    qs_gpu_buffer buffer = {.object = NULL};
+    QS_TRY(create_buffer(queue, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &buffer, err));
+    cl_int code = CL_SUCCESS;
+    void *data =
+        qs_opencl.clEnqueueMapBuffer(queue->commands, buffer.object, CL_TRUE,
+                                     CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
+    const qs_status status = check_allocation(code, "clEnqueueMapBuffer", err);
+    if (status != QS_OK) {
+        queue_deallocate(queue, buffer);
+        return status;
+    }
+    *out = (qs_gpu_pinned){.data = data, .object = buffer.object};
+    return QS_OK;
+}
+
+static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
+    if (!may_release())
+        return;
+    (void)qs_opencl.clEnqueueUnmapMemObject(queue->commands, pinned.object, pinned.data, 0, NULL,
+                                            NULL);
+    /* The memory comes back only when the unmapping has run. */
+    (void)qs_opencl.clFinish(queue->commands);
+    (void)qs_opencl.clReleaseMemObject(pinned.object);
+}
+
+/* A driver may hold commands back until it is flushed, and then nothing would overlap. */
+static qs_status start(const qs_gpu_queue *queue, qs_error *err) {
+    return QS_OPENCL_CALL(err, clFlush, queue->commands);
+}
+
+static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void *from, size_t bytes,
+                              qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    QS_TRY(QS_OPENCL_CALL(err, clEnqueueWriteBuffer, queue->commands, to.object, CL_FALSE, 0, bytes,
+                          from, 0, NULL, NULL));
+    return start(queue, err);
+}
+
+static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer from, size_t bytes,
+                                qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    QS_TRY(QS_OPENCL_CALL(err, clEnqueueReadBuffer, queue->commands, from.object, CL_FALSE, 0,
+                          bytes, to, 0, NULL, NULL));
+    return start(queue, err);
+}
+
+static qs_status enqueue_kernel(const qs_gpu_queue *queue, const qs_gpu_launch *launch,
+                                qs_error *err) {
+    cl_kernel kernel = queue->kernels[qs_gpu_module_index(launch->module)][launch->kernel];
+    for (cl_uint i = 0; i < QS_GPU_BUFFERS; i++) {
+        cl_mem memory = launch->buffers[i].object;
+        QS_TRY(QS_OPENCL_CALL(err, clSetKernelArg, kernel, i, sizeof(cl_mem), (void *)&memory));
+    }
+    QS_TRY(QS_OPENCL_CALL(err, clSetKernelArg, kernel, QS_GPU_BUFFERS, launch->arguments_size,
+                          launch->arguments));
+    const size_t items = launch->groups * queue->group_size;
+    return QS_OPENCL_CALL(err, clEnqueueNDRangeKernel, queue->commands, kernel, 1, NULL, &items,
+                          &queue->group_size, 0, NULL, NULL);
+}
+
+static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    const qs_status status = enqueue_kernel(queue, launch, err);
+    if (status != QS_OK) {
+        qs_error_prefix(err, qs_gpu_kernel_names[launch->kernel]);
+        return status;
+    }
+    return start(queue, err);
+}
+
+static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
+    QS_TRY(qs_opencl_check_process(err));
+    return QS_OPENCL_CALL(err, clFinish, queue->commands);
+}
+
+const qs_gpu_driver qs_opencl_driver = {
+    .open = queue_open,
+    .close = queue_close,
+    .load = queue_load,
+    .allocate = queue_allocate,
+    .deallocate = queue_deallocate,
+    .pin = queue_pin,
+    .unpin = queue_unpin,
+    .upload = queue_upload,
+    .download = queue_download,
+    .launch = queue_launch,
+    .wait = queue_wait,
+};

@@ -1,0 +1,9 @@
+/* Memory, copies and launches on one OpenCL command queue. */
+#ifndef QS_CL_QUEUE_H
+#define QS_CL_QUEUE_H
+
+#include "gpu/driver.h"
+
+extern const qs_gpu_driver qs_opencl_driver;
+
+#endif
