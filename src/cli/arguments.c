@@ -1,0 +1,112 @@
+#include "arguments.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+/* Keeps what getopt returns for a long option clear of the letters that it returns otherwise. */
+enum { LONG_OPTION = UCHAR_MAX + 1 };
+
+static const struct option known_options[] = {
+    {"help", no_argument, NULL, LONG_OPTION + CLI_HELP},
+    {"version", no_argument, NULL, LONG_OPTION + CLI_VERSION},
+    {"json", no_argument, NULL, LONG_OPTION + CLI_JSON},
+    {"rows", required_argument, NULL, LONG_OPTION + CLI_ROWS},
+    {"devices", required_argument, NULL, LONG_OPTION + CLI_DEVICES},
+    {"max-workers", required_argument, NULL, LONG_OPTION + CLI_MAX_WORKERS},
+    {"precision", required_argument, NULL, LONG_OPTION + CLI_PRECISION},
+    {0},
+};
+
+bool cli_parse_count(const char *text, size_t min, size_t max, size_t *out) {
+    /* strtoumax would skip spaces, and wrap a negative number around. */
+    if (!isdigit((unsigned char)text[0]))
+        return false;
+    char *end = NULL;
+    errno = 0;
+    uintmax_t value = strtoumax(text, &end, 10);
+    if (errno != 0 || *end != '\0' || value < min || value > max)
+        return false;
+    *out = (size_t)value;
+    return true;
+}
+
+const char *cli_precision_name(qs_precision precision) {
+    return precision == QS_FLOAT32 ? "f32" : "f64";
+}
+
+static cli_status parse_positive(const char *option, const char *text, size_t max, size_t *out) {
+    if (cli_parse_count(text, 1, max, out))
+        return CLI_OK;
+    return CLI_REFUSE("%s is '%s'; it takes a whole number from 1 to %zu", option, text, max);
+}
+
+static cli_status parse_precision(const char *text, qs_precision *out) {
+    *out = strcmp(text, cli_precision_name(QS_FLOAT32)) == 0 ? QS_FLOAT32 : QS_FLOAT64;
+    if (strcmp(text, cli_precision_name(*out)) == 0)
+        return CLI_OK;
+    return CLI_REFUSE("--precision is '%s'; it takes f32 or f64", text);
+}
+
+static cli_status take_option(cli_option option, const char *value, cli_arguments *args) {
+    args->given |= option;
+    switch (option) {
+    case CLI_ROWS:
+        return parse_positive("--rows", value, SIZE_MAX, &args->rows);
+    case CLI_MAX_WORKERS: {
+        size_t workers = 0;
+        cli_status status = parse_positive("--max-workers", value, UINT_MAX, &workers);
+        args->simulator.max_workers = (unsigned)workers;
+        return status;
+    }
+    case CLI_DEVICES:
+        args->simulator.devices = value;
+        return CLI_OK;
+    case CLI_PRECISION:
+        return parse_precision(value, &args->precision);
+    default:
+        return CLI_OK;
+    }
+}
+
+/* `code` is what getopt returned, and `word` the last argument that it finished. */
+static cli_status refuse_option(int code, const char *word) {
+    if (code == ':')
+        return CLI_REFUSE("%s needs a value", word);
+    if (optopt >= LONG_OPTION)
+        return CLI_REFUSE("%.*s takes no value", (int)strcspn(word, "="), word);
+    if (optopt != 0)
+        return CLI_REFUSE("unknown option '-%c'", optopt);
+    return CLI_REFUSE("unknown option '%s'", word);
+}
+
+cli_status cli_arguments_parse(int argc, char **argv, cli_arguments *out) {
+    *out = (cli_arguments){0};
+    int code = 0;
+    while ((code = getopt_long(argc, argv, ":h", known_options, NULL)) != -1) {
+        if (code == ':' || code == '?')
+            return refuse_option(code, argv[optind - 1]);
+        cli_option option = code == 'h' ? CLI_HELP : (cli_option)(code - LONG_OPTION);
+        cli_status status = take_option(option, optarg, out);
+        if (status != CLI_OK)
+            return status;
+    }
+    if (optind < argc) {
+        out->command = argv[optind];
+        out->operands = argv + optind + 1;
+        out->n_operands = (size_t)(argc - optind - 1);
+    }
+    return CLI_OK;
+}
+
+cli_status cli_arguments_allow(const cli_arguments *args, unsigned options, size_t max_operands) {
+    for (const struct option *option = known_options; option->name; option++)
+        if (args->given & ~options & (unsigned)(option->val - LONG_OPTION))
+            return CLI_REFUSE("'%s' does not take --%s", args->command, option->name);
+    if (args->n_operands > max_operands)
+        return CLI_REFUSE("unexpected argument '%s'", args->operands[max_operands]);
+    return CLI_OK;
+}

@@ -1,0 +1,11 @@
+/* What `qshard` can be asked to do. Each prints to standard output, which main checks. */
+#ifndef QS_CLI_COMMANDS_H
+#define QS_CLI_COMMANDS_H
+
+#include "arguments.h"
+
+void cli_help(void);
+cli_status cli_devices(const cli_arguments *args);
+cli_status cli_bench(const cli_arguments *args);
+
+#endif

@@ -1,0 +1,61 @@
+#include "contenders.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How many of the list's entries are `name`. */
+static size_t mentions(const char *list, const char *name) {
+    static const char separators[] = ", ";
+    size_t count = 0;
+    for (const char *entry = list; *entry; entry += strspn(entry, separators)) {
+        size_t length = strcspn(entry, separators);
+        count += length == strlen(name) && strncmp(entry, name, length) == 0;
+        entry += length;
+    }
+    return count;
+}
+
+/* How many shards the device gets when the list runs together. */
+static size_t places(const char *list, const cli_device *device) {
+    size_t count = mentions(list, device->info.name);
+    if (strcmp(device->backend, device->info.name) != 0)
+        count += mentions(list, device->backend);
+    return device->info.in_all ? count + mentions(list, "all") : count;
+}
+
+static void describe_member(cli_contender *team, const char *name) {
+    size_t used = strlen(team->description);
+    snprintf(team->description + used, sizeof team->description - used, "%s%s", used ? " + " : "",
+             name);
+}
+
+cli_status cli_contenders_choose(const cli_inventory *inventory, const char *list,
+                                 qs_precision precision, cli_contenders *out) {
+    *out = (cli_contenders){.items = calloc(inventory->n_devices + 1, sizeof *out->items)};
+    if (!out->items)
+        return CLI_FAIL("no memory for the list of devices");
+
+    bool all = mentions(list, "all") > 0;
+    cli_contender team = {.devices = list};
+    size_t team_size = 0;
+    for (size_t i = 0; i < inventory->n_devices; i++) {
+        const qs_device_info *info = &inventory->devices[i].info;
+        size_t count = places(list, &inventory->devices[i]);
+        if (count == 0 && !all)
+            continue;
+        if (all && precision == QS_FLOAT64 && !info->float64) {
+            cli_say("%s is left out: it has no float64", info->name);
+            continue;
+        }
+        cli_contender *alone = &out->items[out->count++];
+        alone->devices = info->name;
+        snprintf(alone->description, sizeof alone->description, "%s", info->description);
+        for (size_t place = 0; place < count; place++)
+            describe_member(&team, info->name);
+        team_size += count;
+    }
+    if (all || team_size != 1)
+        out->items[out->count++] = team;
+    return CLI_OK;
+}

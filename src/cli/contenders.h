@@ -1,0 +1,27 @@
+/* Which devices a benchmark sets side by side. */
+#ifndef QS_CLI_CONTENDERS_H
+#define QS_CLI_CONTENDERS_H
+
+#include "inventory.h"
+#include "measure.h"
+
+/* One device, or several together. */
+typedef struct cli_contender {
+    const char *devices; /* as qs_options takes them */
+    char description[256];
+    cli_speed speed;
+} cli_contender;
+
+typedef struct cli_contenders {
+    cli_contender *items;
+    size_t count;
+} cli_contenders;
+
+/* Each device that `list` names, alone and in the inventory's order; then `list` itself, unless it
+ * is one device. For "all" that is every device with the precision, under each API that sees it.
+ *
+ * Keeps pointers into `inventory` and `list`. The caller frees out->items. */
+cli_status cli_contenders_choose(const cli_inventory *inventory, const char *list,
+                                 qs_precision precision, cli_contenders *out);
+
+#endif

@@ -1,0 +1,27 @@
+/* The command's exit statuses, and its messages on standard error.
+ *
+ * A function that returns a cli_status other than CLI_OK has already said why. */
+#ifndef QS_CLI_FAILURE_H
+#define QS_CLI_FAILURE_H
+
+#include <qshard.h>
+
+typedef enum cli_status {
+    CLI_OK = 0,
+    CLI_FAILED = 1,    /* bad input or a failed device */
+    CLI_WRONG_CALL = 2 /* arguments that the command does not take */
+} cli_status;
+
+/* Prints "qshard: " and one line. */
+__attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
+
+/* These print their message and give the status. As macros, they let the analyser see which. */
+#define CLI_FAIL(...) (cli_say(__VA_ARGS__), CLI_FAILED)
+#define CLI_REFUSE(...) (cli_say(__VA_ARGS__), CLI_WRONG_CALL)
+
+/* Passes on the outcome of a call to the library. */
+static inline cli_status cli_check(qs_status status, const qs_error *err) {
+    return status == QS_OK ? CLI_OK : CLI_FAIL("%s", err->message);
+}
+
+#endif

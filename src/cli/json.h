@@ -1,0 +1,15 @@
+/* JSON values, written to standard output. */
+#ifndef QS_CLI_JSON_H
+#define QS_CLI_JSON_H
+
+#include <stdbool.h>
+
+/* Drivers and paths supply some of the text, so bytes that are not UTF-8 become U+FFFD. */
+void cli_json_string(const char *text);
+
+/* Six significant digits. JSON has no NaN or infinity, so those become null. */
+void cli_json_measurement(double value);
+
+void cli_json_bool(bool value);
+
+#endif

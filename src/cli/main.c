@@ -1,0 +1,59 @@
+/* Picks the command, and turns its outcome into the exit status. */
+#include "commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    cli_status (*run)(const cli_arguments *args);
+    unsigned options;
+    size_t max_operands;
+} commands[] = {
+    {"devices", cli_devices, CLI_JSON, 0},
+    {"bench", cli_bench, CLI_JSON | CLI_ROWS | CLI_DEVICES | CLI_MAX_WORKERS | CLI_PRECISION, 1},
+};
+
+static cli_status dispatch(const cli_arguments *args) {
+    if (args->given & CLI_HELP) {
+        cli_help();
+        return CLI_OK;
+    }
+    if (args->given & CLI_VERSION) {
+        printf("qshard %s\n", qs_version());
+        return CLI_OK;
+    }
+    if (!args->command)
+        return CLI_REFUSE("no command was given");
+
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        const struct command *command = &commands[i];
+        if (strcmp(args->command, command->name) != 0)
+            continue;
+        cli_status status = cli_arguments_allow(args, command->options, command->max_operands);
+        return status == CLI_OK ? command->run(args) : status;
+    }
+    return CLI_REFUSE("unknown command '%s'", args->command);
+}
+
+/* A stream remembers a failed write, so one check here covers every printf of the command. */
+static cli_status finish_output(void) {
+    if (fflush(stdout) != 0)
+        return CLI_FAIL("cannot write to standard output: %s", strerror(errno));
+    if (ferror(stdout))
+        return CLI_FAIL("cannot write to standard output");
+    return CLI_OK;
+}
+
+int main(int argc, char **argv) {
+    cli_arguments args;
+    cli_status status = cli_arguments_parse(argc, argv, &args);
+    if (status == CLI_OK)
+        status = dispatch(&args);
+    if (status == CLI_OK)
+        status = finish_output();
+    if (status == CLI_WRONG_CALL)
+        fputs("Try 'qshard --help'.\n", stderr);
+    return (int)status;
+}

@@ -1,0 +1,142 @@
+#include "workload.h"
+
+#include "arguments.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* For each amplitude and fused one-qubit gate: 8 forward, 16 to undo and 6 for the gradient. */
+enum { FMAS_PER_GATE = 30 };
+
+/* A circuit being built. After the first failure, later additions do nothing. */
+typedef struct builder {
+    qs_circuit *circuit;
+    unsigned n_wires;
+    qs_status status;
+    qs_error err;
+} builder;
+
+typedef enum source { INPUT, WEIGHT } source;
+
+/* A gate whose angle is the next input or weight. */
+static void rotate(builder *b, const char *gate, source from, const unsigned *wires, size_t count) {
+    qs_angle angle = {0};
+    if (b->status == QS_OK)
+        b->status = from == INPUT ? qs_circuit_inputs(b->circuit, 1, &angle, &b->err)
+                                  : qs_circuit_weights(b->circuit, 1, &angle, &b->err);
+    if (b->status == QS_OK)
+        b->status = qs_circuit_gate(b->circuit, gate, &angle, 1, wires, count, NULL, &b->err);
+}
+
+static void rotate_each(builder *b, const char *gate, source from) {
+    for (unsigned wire = 0; wire < b->n_wires; wire++)
+        rotate(b, gate, from, &wire, 1);
+}
+
+/* PennyLane's Rot on each wire. */
+static void rot_each(builder *b, source from) {
+    for (unsigned wire = 0; wire < b->n_wires; wire++) {
+        rotate(b, "rz", from, &wire, 1);
+        rotate(b, "ry", from, &wire, 1);
+        rotate(b, "rz", from, &wire, 1);
+    }
+}
+
+/* Joins each of the first `count` wires to the one `reach` further round. */
+static void ring(builder *b, const char *gate, unsigned count, unsigned reach) {
+    for (unsigned wire = 0; wire < count && b->status == QS_OK; wire++) {
+        const unsigned pair[] = {wire, (wire + reach) % b->n_wires};
+        b->status = qs_circuit_gate(b->circuit, gate, NULL, 0, pair, 2, NULL, &b->err);
+    }
+}
+
+static void measure_each(builder *b) {
+    for (unsigned wire = 0; wire < b->n_wires && b->status == QS_OK; wire++) {
+        char paulis[16];
+        snprintf(paulis, sizeof paulis, "Z%u", wire);
+        b->status = qs_circuit_expval(b->circuit, paulis, &b->err);
+    }
+}
+
+static void add_moons(builder *b, unsigned depth) {
+    rotate_each(b, "rx", INPUT);
+    for (unsigned layer = 0; layer < depth; layer++) {
+        rotate(b, "cry", WEIGHT, (const unsigned[]){0, 1}, 2);
+        rotate(b, "cry", WEIGHT, (const unsigned[]){1, 0}, 2);
+        rotate_each(b, "ry", WEIGHT);
+    }
+}
+
+static void add_layers(builder *b, unsigned depth) {
+    rotate_each(b, "rx", INPUT);
+    for (unsigned layer = 0; layer < depth; layer++) {
+        rot_each(b, WEIGHT);
+        ring(b, "cx", b->n_wires, layer % (b->n_wires - 1) + 1);
+    }
+}
+
+static void add_reupload(builder *b, unsigned depth) {
+    /* CZ is symmetric, so a second one between two wires would undo the first. */
+    unsigned links = b->n_wires == 2 ? 1 : b->n_wires;
+    for (unsigned layer = 0; layer < depth; layer++) {
+        rot_each(b, INPUT);
+        rot_each(b, WEIGHT);
+        ring(b, "cz", links, 1);
+    }
+}
+
+static const struct family {
+    const char *prefix; /* the whole name where the width is fixed; otherwise N follows it */
+    unsigned fixed_wires;
+    void (*add_gates)(builder *b, unsigned depth);
+    unsigned depth;
+    unsigned fused_gates_per_wire;
+    bool input_grads;
+} families[] = {
+    /* A wire of moons has an RX, two RY, and two CRY that each touch half of the amplitudes. */
+    {"moons", 2, add_moons, .depth = 2, .fused_gates_per_wire = 4},
+    {"layers-", 0, add_layers, .depth = 6, .fused_gates_per_wire = 6},
+    {"reupload-", 0, add_reupload, .depth = 5, .fused_gates_per_wire = 5, .input_grads = true},
+};
+
+static bool names_family(const char *name, const struct family *family, size_t *n_wires) {
+    size_t length = strlen(family->prefix);
+    if (strncmp(name, family->prefix, length) != 0)
+        return false;
+    if (!family->fixed_wires)
+        return cli_parse_count(name + length, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, n_wires);
+    *n_wires = family->fixed_wires;
+    return name[length] == '\0';
+}
+
+static cli_status build(const struct family *family, unsigned n_wires, cli_workload *workload) {
+    builder b = {.n_wires = n_wires};
+    b.status = qs_circuit_create(n_wires, &b.circuit, &b.err);
+    family->add_gates(&b, family->depth);
+    measure_each(&b);
+
+    double gates = family->fused_gates_per_wire * n_wires;
+    workload->circuit = b.circuit;
+    workload->input_grads = family->input_grads;
+    workload->fmas_per_row = ldexp(FMAS_PER_GATE * gates, (int)n_wires);
+    return cli_check(b.status, &b.err);
+}
+
+cli_status cli_workload_build(const char *name, cli_workload *out) {
+    *out = (cli_workload){.name = name};
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
+        size_t n_wires = 0;
+        if (names_family(name, &families[i], &n_wires))
+            return build(&families[i], (unsigned)n_wires, out);
+    }
+    return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N and reupload-N, "
+                      "with N from %d to %d",
+                      name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES);
+}
+
+size_t cli_workload_default_rows(const cli_workload *workload, bool gpu) {
+    /* At 4, 8 and 12 wires: 2^20, 65536 and 4096 rows with a GPU; 4096, 1024 and 256 without. */
+    unsigned n_wires = qs_circuit_n_wires(workload->circuit);
+    return gpu ? ((size_t)1 << 24) >> n_wires : ((size_t)1 << 14) >> (n_wires / 2);
+}
