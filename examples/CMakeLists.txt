@@ -1,0 +1,2 @@
+add_executable(moons moons.c)
+target_link_libraries(moons PRIVATE qshard::qshard m)
