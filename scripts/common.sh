@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. They read two variables:
+#
+#   QSHARD_BUILD_DIR            where to build; the default is a folder in the checkout
+#   CMAKE_BUILD_PARALLEL_LEVEL  how many jobs to run at once; the default is one for each core
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# What any build needs. OpenMP comes with gcc, and a GPU's driver brings the rest of OpenCL.
+build_packages=(gcc libc6-dev make cmake opencl-c-headers)
+
+say() {
+    echo "==> $*" >&2
+}
+
+# Prints the comment at the head of the script, and exits, if the first argument asks for help.
+offer_help() {
+    if [[ ${1-} == -h || ${1-} == --help ]]; then
+        sed -n '2,/^[^#]/s/^# \?//p' "$0"
+        exit 0
+    fi
+}
+
+# Prints the absolute path of the build folder, given the name of the default one.
+build_dir() {
+    realpath --canonicalize-missing "${QSHARD_BUILD_DIR:-$root/$1}"
+}
+
+is_installed() {
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+# Installs those that are missing of build_packages and of the Debian packages named.
+install_packages() {
+    local wanted=("${build_packages[@]}" "$@") missing=() package
+    if ! command -v apt-get >/dev/null; then
+        say "There is no apt-get, so this system's own forms of these must be there: ${wanted[*]}"
+        return
+    fi
+    for package in "${wanted[@]}"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "There is no sudo. As root, run: apt-get install ${missing[*]}"
+            return 1
+        fi
+        apt=(sudo "${apt[@]}")
+    fi
+    say "Installing with apt-get: ${missing[*]}"
+    # One broken third-party source fails the update, though the lists that matter are fresh.
+    "${apt[@]}" update || say "apt-get update failed; trying with the lists that there are"
+    "${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}"
+}
