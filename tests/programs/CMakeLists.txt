@@ -1,0 +1,55 @@
+# Tests of what users run and install, from the outside.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(PKG_CONFIG_EXECUTABLE NAMES pkg-config pkgconf)
+
+add_executable(qshard_spied spy.c)
+target_link_libraries(qshard_spied PRIVATE qshard_cli_objects)
+target_link_options(qshard_spied PRIVATE LINKER:--wrap=qs_simulator_run
+                                         LINKER:--wrap=qs_backend_devices)
+
+# The tests build the consumer themselves. This target only shows it to the linter.
+add_library(consumer_for_lint OBJECT EXCLUDE_FROM_ALL consumer/main.c)
+target_link_libraries(consumer_for_lint PRIVATE qshard::qshard)
+
+# A sanitized library loads only into a program that is linked with the same sanitizers.
+if(QSHARD_SANITIZE)
+  set(consumer_flags -fsanitize=${QSHARD_SANITIZE})
+endif()
+set(settings ${CMAKE_CURRENT_BINARY_DIR}/settings-$<CONFIG>.ini)
+file(GENERATE OUTPUT ${settings} CONTENT "[build]
+version = ${PROJECT_VERSION}
+source_dir = ${PROJECT_SOURCE_DIR}
+build_dir = ${PROJECT_BINARY_DIR}
+config = $<CONFIG>
+library = $<TARGET_FILE:qshard>
+qshard = $<TARGET_FILE:qshard_cli>
+qshard_spied = $<TARGET_FILE:qshard_spied>
+moons = $<TARGET_FILE:moons>
+bindir = ${CMAKE_INSTALL_BINDIR}
+libdir = ${CMAKE_INSTALL_LIBDIR}
+includedir = ${CMAKE_INSTALL_INCLUDEDIR}
+cmake = ${CMAKE_COMMAND}
+generator = ${CMAKE_GENERATOR}
+cc = ${CMAKE_C_COMPILER}
+consumer_flags = ${consumer_flags}
+nm = ${CMAKE_NM}
+readelf = ${CMAKE_READELF}
+pkg_config = ${PKG_CONFIG_EXECUTABLE}
+")
+
+function(add_program_test name)
+  add_test(NAME programs.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(programs.${name} PROPERTIES ENVIRONMENT QSHARD_TEST_SETTINGS=${settings})
+endfunction()
+
+foreach(name IN ITEMS bench command devices install library moons pkg_config workloads)
+  add_program_test(${name})
+endforeach()
+
+# Each install rewrites the build folder's install_manifest.txt.
+set_tests_properties(programs.install programs.pkg_config PROPERTIES RESOURCE_LOCK install)
+if(NOT PKG_CONFIG_EXECUTABLE)
+  message(STATUS "pkg-config was not found: the test of qshard.pc is disabled")
+  set_tests_properties(programs.pkg_config PROPERTIES DISABLED ON)
+endif()

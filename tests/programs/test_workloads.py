@@ -1,0 +1,111 @@
+"""The circuits that `qshard bench` times are the ones that their names promise.
+
+A peer's figures compare with ours only if so. The spy records a batch, and the definitions here
+compute its outputs again on a list of amplitudes.
+"""
+
+import cmath
+import math
+
+from support import BUILD, ProgramTest
+
+ROWS = 3
+X = ((0, 1), (1, 0))
+Z = ((1, 0), (0, -1))
+
+
+def rx(angle):
+    c, s = math.cos(angle / 2), math.sin(angle / 2)
+    return (c, -1j * s), (-1j * s, c)
+
+
+def rot(phi, theta, omega):
+    """PennyLane's Rot."""
+    a = cmath.exp(-0.5j * (phi + omega)) * math.cos(theta / 2)
+    b = cmath.exp(-0.5j * (phi - omega)) * math.sin(theta / 2)
+    return (a, -b.conjugate()), (b, a.conjugate())
+
+
+def ry(angle):
+    return rot(0, angle, 0)
+
+
+# Each yields (matrix, target, controls), and draws its angles from the iterators x and w.
+
+
+def moons(n, x, w):
+    yield from ((rx(next(x)), q, []) for q in range(n))
+    for _ in range(2):
+        for target, controls in (1, [0]), (0, [1]), (0, []), (1, []):
+            yield ry(next(w)), target, controls
+
+
+def rots(n, angles):
+    return ((rot(next(angles), next(angles), next(angles)), q, []) for q in range(n))
+
+
+def layers(n, x, w):
+    yield from ((rx(next(x)), q, []) for q in range(n))
+    for layer in range(6):
+        yield from rots(n, w)
+        yield from ((X, (q + layer % (n - 1) + 1) % n, [q]) for q in range(n))
+
+
+def reupload(n, x, w):
+    neighbours = {frozenset((q, (q + 1) % n)) for q in range(n)}
+    for _ in range(5):
+        yield from rots(n, x)
+        yield from rots(n, w)
+        yield from ((Z, a, [b]) for a, b in neighbours)
+
+
+def z_on_each_wire(n, gates):
+    state = [1] + [0] * (2**n - 1)
+    for ((a, b), (c, d)), target, controls in gates:
+        for low in range(2**n):
+            high = low | 1 << target
+            if low != high and all(low >> q & 1 for q in controls):
+                u, v = state[low], state[high]
+                state[low], state[high] = a * u + b * v, c * u + d * v
+    return [sum((-1) ** (i >> q & 1) * abs(u) ** 2 for i, u in enumerate(state)) for q in range(n)]
+
+
+class Workloads(ProgramTest):
+    def record(self, name):
+        path = self.folder / "batch"
+        options = [f"--rows={ROWS}", "--devices=cpu", "--precision=f64"]
+        self.call(BUILD.qshard_spied, "bench", name, *options, env={"SPY_RECORD": path})
+        lines = map(str.split, path.read_text().splitlines())
+        return {array: list(map(float, values)) for array, *values in lines}
+
+    def check(self, name, definition, n, *, input_grads):
+        batch = self.record(name)
+        x, expected = iter(batch["inputs"]), []
+        for _ in range(ROWS):
+            w = iter(batch["weights"])
+            expected += z_on_each_wire(n, definition(n, x, w))
+            self.assertEqual(list(w), [])
+        self.assertEqual(list(x), [])
+
+        for got, wanted in zip(batch["outputs"], expected, strict=True):
+            self.assertAlmostEqual(got, wanted, delta=1e-11)
+        self.assertEqual(len(batch["weight_grads"]), len(batch["weights"]))
+        self.assertEqual(len(batch["input_grads"]), len(batch["inputs"]) if input_grads else 0)
+
+    def test_moons(self):
+        self.check("moons", moons, 2, input_grads=False)
+
+    def test_layers(self):
+        for n in 2, 5:
+            with self.subTest(n):
+                self.check(f"layers-{n}", layers, n, input_grads=False)
+
+    def test_reupload(self):
+        for n in 2, 4:
+            with self.subTest(n):
+                self.check(f"reupload-{n}", reupload, n, input_grads=True)
+
+    def test_the_data_is_seeded(self):
+        first = self.record("moons")
+        self.assertEqual(self.record("moons"), first)
+        self.assertEqual(len(set(first["inputs"])), len(first["inputs"]))
