@@ -15,7 +15,8 @@ void qs_error_prefix(qs_error *err, const char *subject);
 
 #define qs_fail_memory(err, what) qs_fail(err, QS_ERR_MEMORY, "not enough host memory for %s", what)
 
-/* Returns from the calling function unless `call` succeeds. Only for where nothing needs undoing. */
+/* Returns from the calling function unless `call` succeeds. Only for where nothing needs undoing.
+ */
 #define QS_TRY(call)                                                                               \
     do {                                                                                           \
         const qs_status tried = (call);                                                            \

@@ -12,7 +12,7 @@ enum { QS_MAX_DEVICES = 64 }; /* for each backend */
 
 /* A device that was found. It lasts as long as the process. */
 typedef struct qs_device {
-    qs_device_info info;       /* the registry fills in `name` and `in_all` */
+    qs_device_info info;       /* the registry fills in `name` */
     const qs_backend *backend; /* ... and these two */
     unsigned index;
     bool is_host;     /* it computes on the host's own cores */
@@ -30,7 +30,8 @@ typedef struct qs_slice {
     double *stopwatch;   /* if not NULL, add to it the seconds of computing, without transfers */
 } qs_slice;
 
-/* Each backend has its own types behind these. One thread at a time uses an engine and its plans. */
+/* Each backend has its own types behind these. One thread at a time uses an engine and its plans.
+ */
 typedef struct qs_engine qs_engine; /* one simulator's queues and scratch memory on a device */
 typedef struct qs_plan qs_plan;     /* a program in the form that an engine runs */
 
@@ -45,7 +46,8 @@ struct qs_backend {
     qs_status (*plan)(qs_engine *engine, const qs_program *program, qs_precision precision,
                       qs_plan **out, qs_error *err);
     void (*release)(qs_engine *engine, qs_plan *plan);
-    /* Blocks until done. Takes any number of rows in bounded memory; equal calls give equal bits. */
+    /* Blocks until done. Takes any number of rows in bounded memory; equal calls give equal bits.
+     */
     qs_status (*run)(qs_engine *engine, const qs_plan *plan, const qs_slice *slice, qs_error *err);
     /* Measures multiply-adds per second. */
     qs_status (*ceiling)(qs_engine *engine, qs_precision precision, double *rate, qs_error *err);
@@ -53,6 +55,17 @@ struct qs_backend {
 
 static inline size_t qs_real_size(qs_precision precision) {
     return precision == QS_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
+static inline double qs_real_at(const void *reals, size_t index, qs_precision precision) {
+    return precision == QS_FLOAT32 ? ((const float *)reals)[index] : ((const double *)reals)[index];
+}
+
+static inline void qs_real_set(void *reals, size_t index, qs_precision precision, double value) {
+    if (precision == QS_FLOAT32)
+        ((float *)reals)[index] = (float)value;
+    else
+        ((double *)reals)[index] = value;
 }
 
 #endif

@@ -1,0 +1,21 @@
+target_sources(qshard_core PRIVATE backend.c isa.c shared.c threads.c walk.c)
+
+# Builds the SIMD body for one instruction set, in both precisions.
+function(qshard_add_cpu_body isa vector_bytes)
+  foreach(bits 32 64)
+    set(body qshard_cpu_${isa}_f${bits})
+    add_library(${body} OBJECT body.c)
+    target_link_libraries(${body} PRIVATE qshard_internal)
+    target_compile_definitions(${body} PRIVATE QS_BODY=qs_cpu_${isa}_f${bits} QS_REAL_BITS=${bits}
+                                               QS_VECTOR_BYTES=${vector_bytes})
+    target_compile_options(${body} PRIVATE -ffp-contract=fast ${ARGN})
+    target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:${body}>)
+  endforeach()
+endfunction()
+
+qshard_add_cpu_body(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  qshard_add_cpu_body(avx2 32 -mavx2 -mfma)
+  qshard_add_cpu_body(avx512 64 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
+  target_compile_definitions(qshard_core PRIVATE QS_WITH_AVX)
+endif()

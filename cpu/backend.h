@@ -1,0 +1,8 @@
+#ifndef QS_CPU_BACKEND_H
+#define QS_CPU_BACKEND_H
+
+#include "run/device.h"
+
+extern const qs_backend qs_cpu_backend;
+
+#endif

@@ -1,0 +1,207 @@
+/* The SIMD body: takes QS_LANES rows at a time through prepare, sweep and finish. It is built once
+ * for each instruction set and precision, under the name QS_BODY. */
+#include "cpu/body.h"
+
+#include "cpu/measure.h"
+#include "cpu/sweep.h"
+
+/* How many vectors of rows add up in the working precision before their sum moves to float64. */
+enum { VECTORS_PER_SUM = 16 };
+
+/* Without a gap, an amplitude of the ket and of the bra would compete for one set of the cache. */
+enum { STATE_GAP = 17 };
+
+typedef struct workspace {
+    qs_amplitude *ket, *bra;
+    real *inputs, *weights, *cotangents, *outputs;
+    qs_rotation *gates; /* of the row tape */
+    qs_sums *shared_sums;
+    real *weight_sums; /* right after the shared sums, as in the task's totals */
+    qs_tape_view tape;
+    size_t bytes;
+} workspace;
+
+static void *take(workspace *space, char *memory, size_t count, size_t size) {
+    space->bytes += count * size;
+    return memory ? memory + (space->bytes - count * size) : NULL;
+}
+
+/* With no memory, this only counts the bytes. */
+static workspace lay_out(const qs_program *program, char *memory) {
+    const qs_tape *tape = &program->row_tape;
+    const size_t size = (size_t)1 << program->n_bits;
+    workspace space = {.tape = qs_tape_view_of(program, tape)};
+    space.ket = take(&space, memory, size + STATE_GAP, sizeof(qs_amplitude));
+    space.bra = take(&space, memory, size, sizeof(qs_amplitude));
+    space.tape.inputs = space.inputs = take(&space, memory, program->n_inputs, sizeof(real));
+    space.tape.weights = space.weights = take(&space, memory, program->n_weights, sizeof(real));
+    space.tape.values = take(&space, memory, tape->nodes.count, sizeof(real));
+    space.tape.edges = take(&space, memory, tape->n_edges, sizeof(real));
+    space.cotangents = take(&space, memory, program->n_outputs, sizeof(real));
+    space.outputs = take(&space, memory, program->n_outputs, sizeof(real));
+    space.gates = take(&space, memory, tape->n_gates, sizeof(qs_rotation));
+    space.shared_sums = take(&space, memory, program->shared_tape.n_trained, sizeof(qs_sums));
+    space.weight_sums = take(&space, memory, program->n_weights, sizeof(real));
+    return space;
+}
+
+static size_t workspace_bytes(const qs_program *program) {
+    return lay_out(program, NULL).bytes;
+}
+
+/* Which rows of the slice are in the lanes. */
+typedef struct row_range {
+    size_t first, count;
+} row_range;
+
+/* Lanes past the last row repeat it: a made-up row might have no finite angle. */
+static void load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
+    for (size_t l = 0; l < QS_LANES; l++) {
+        const size_t start = (rows.first + qs_min(l, rows.count - 1)) * n_columns;
+        for (size_t c = 0; c < n_columns; c++)
+            columns[c][l] = ((const scalar *)matrix)[start + c];
+    }
+}
+
+static void store(real column, size_t c, size_t n_columns, void *matrix, row_range rows) {
+    for (size_t l = 0; l < rows.count; l++)
+        ((scalar *)matrix)[(rows.first + l) * n_columns + c] = column[l];
+}
+
+static void load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_program *program = task->program;
+    load(space->inputs, program->n_inputs, task->slice.inputs, rows);
+    if (program->mode.row_weights)
+        load(space->weights, program->n_weights, task->slice.weights, rows);
+    if (!qs_program_has_backward(program))
+        return;
+    load(space->cotangents, program->n_outputs, task->slice.cotangents, rows);
+    for (size_t l = rows.count; l < QS_LANES; l++)
+        for (size_t o = 0; o < program->n_outputs; o++)
+            space->cotangents[o][l] = 0;
+}
+
+QS_INLINE qs_rotation gate_of(const qs_cpu_task *task, const workspace *space, const qs_op *op) {
+    if (op->per_row)
+        return space->gates[op->gate];
+    const double *gate = task->shared_gates + 4 * (size_t)op->gate;
+    return (qs_rotation){qs_splat(gate[0]), qs_splat(gate[1]), qs_splat(gate[2]),
+                         qs_splat(gate[3])};
+}
+
+static void forward(const qs_cpu_task *task, const workspace *space) {
+    const qs_program *program = task->program;
+    const qs_op *ops = program->ops.items;
+    qs_rotation gates[QS_MAX_WIRES];
+    uint32_t started = 0;
+    for (size_t i = 0; i < program->n_starts; i++) {
+        gates[qs_lowest_bit(ops[i].pair)] = gate_of(task, space, &ops[i]);
+        started |= ops[i].pair;
+    }
+    space->ket[0] = (qs_amplitude){qs_splat(1), qs_splat(0)};
+    for (unsigned bit = 0; bit < program->n_bits; bit++)
+        extend_start(space->ket, bit, started >> bit & 1 ? &gates[bit] : NULL);
+
+    for (size_t i = program->n_starts; i < program->ops.count; i++)
+        apply(space->ket, ops[i].pair, &task->walks[i], gate_of(task, space, &ops[i]));
+}
+
+static void backward(const qs_cpu_task *task, const workspace *space) {
+    const qs_program *program = task->program;
+    for (size_t i = program->ops.count; i-- > program->first_trained;) {
+        const qs_op *op = &program->ops.items[i];
+        const qs_walk *walk = &task->walks[i];
+        const qs_rotation u = gate_of(task, space, op);
+        const bool undo = qs_program_undoes(program, i);
+        if (!op->trained) {
+            if (undo)
+                retreat(space->ket, space->bra, op->pair, walk, u, false, true);
+            continue;
+        }
+        const qs_sums sums = undo ? retreat(space->ket, space->bra, op->pair, walk, u, true, true)
+                                  : retreat(space->ket, space->bra, op->pair, walk, u, true, false);
+        if (op->per_row) {
+            qs_tape_finish(&space->tape, op->gate, sums);
+        } else {
+            qs_sums *total = &space->shared_sums[op->gate];
+            *total = (qs_sums){total->x + sums.x, total->y + sums.y, total->z + sums.z};
+        }
+    }
+    qs_tape_unwind(&space->tape);
+}
+
+static void store_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_slice *slice = &task->slice;
+    const qs_tape_view *tape = &space->tape;
+    for (size_t o = 0; o < task->program->n_outputs; o++)
+        store(space->outputs[o], o, task->program->n_outputs, slice->outputs, rows);
+    for (unsigned i = 0; slice->input_grads && i < tape->n_inputs; i++)
+        store(qs_tape_gradient(tape, i), i, tape->n_inputs, slice->input_grads, rows);
+    for (unsigned w = 0; slice->weight_grads && w < tape->n_weights; w++)
+        store(qs_tape_gradient(tape, tape->n_inputs + w), w, tape->n_weights, slice->weight_grads,
+              rows);
+    if (slice->weight_sums && task->program->row_tape.n_edges)
+        for (unsigned w = 0; w < tape->n_weights; w++)
+            space->weight_sums[w] += qs_tape_gradient(tape, tape->n_inputs + w);
+}
+
+static void run_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_program *program = task->program;
+    const bool trained = qs_program_has_backward(program);
+    load_rows(task, space, rows);
+    qs_tape_evaluate(&space->tape);
+    for (unsigned g = 0; g < program->row_tape.n_gates; g++)
+        space->gates[g] = qs_tape_prepare(&space->tape, g);
+    forward(task, space);
+    measure(program, space->ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
+    if (trained)
+        backward(task, space);
+    store_rows(task, space, rows);
+}
+
+static double add_lanes(real value) {
+    double lanes[QS_LANES];
+    for (size_t l = 0; l < QS_LANES; l++)
+        lanes[l] = value[l];
+    for (size_t half = QS_LANES / 2; half; half /= 2)
+        for (size_t l = 0; l < half; l++)
+            lanes[l] += lanes[l + half];
+    return lanes[0];
+}
+
+static void run(const qs_cpu_task *task) {
+    const qs_program *program = task->program;
+    const workspace space = lay_out(program, task->workspace);
+    const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
+    real *sums = (real *)space.shared_sums;
+    memset(task->totals, 0, n_totals * sizeof *task->totals);
+    for (size_t w = 0; !program->mode.row_weights && w < program->n_weights; w++)
+        space.weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
+
+    for (size_t first = 0; first < rows;) {
+        memset(sums, 0, n_totals * sizeof *sums);
+        for (size_t v = 0; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
+            run_rows(task, &space, (row_range){first, qs_min(QS_LANES, rows - first)});
+        for (size_t i = 0; i < n_totals; i++)
+            task->totals[i] += add_lanes(sums[i]);
+    }
+}
+
+static double burn(size_t repeats) {
+    enum { CHAINS = 12 }; /* enough to hide the latency, and few enough for AVX2's registers */
+    volatile real opaque = qs_splat(0.5);
+    const real half = opaque;
+    real chains[CHAINS];
+    for (int c = 0; c < CHAINS; c++)
+        chains[c] = half * (scalar)c;
+    for (size_t i = 0; i < repeats; i++) {
+#pragma GCC unroll 12
+        for (int c = 0; c < CHAINS; c++)
+            chains[c] = chains[c] * half + half;
+    }
+    for (int c = 0; c < CHAINS; c++)
+        opaque = chains[c];
+    return (double)repeats * CHAINS * QS_LANES;
+}
+
+const qs_cpu_body QS_BODY = {QS_LANES, workspace_bytes, run, burn};

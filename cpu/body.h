@@ -1,0 +1,39 @@
+/* The SIMD body, as the rest of the backend sees it. */
+#ifndef QS_CPU_BODY_H
+#define QS_CPU_BODY_H
+
+#include "cpu/walk.h"
+#include "run/device.h"
+
+enum { QS_CPU_ALIGNMENT = 128 }; /* of workspaces: no two threads share a cache line */
+
+/* What one thread does. */
+typedef struct qs_cpu_task {
+    const qs_program *program;
+    const qs_walk *walks;       /* one for each op */
+    const double *shared_gates; /* w, x, y and z of each */
+    qs_slice slice;
+    void *workspace;
+    double *totals; /* [qs_cpu_totals], to be set */
+} qs_cpu_task;
+
+/* Sums over the rows: three for each trained shared gate, then the row tape's share of each shared
+ * weight's gradient. */
+static inline size_t qs_cpu_totals(const qs_program *program) {
+    const bool wanted = program->mode.weight_grads && !program->mode.row_weights;
+    return wanted ? QS_AXES * (size_t)program->shared_tape.n_trained + program->n_weights : 0;
+}
+
+typedef struct qs_cpu_body {
+    size_t lanes;
+    size_t (*workspace_bytes)(const qs_program *program);
+    void (*run)(const qs_cpu_task *task);
+    /* Does nothing but multiply-adds, and returns how many. */
+    double (*burn)(size_t repeats);
+} qs_cpu_body;
+
+extern const qs_cpu_body qs_cpu_baseline_f32, qs_cpu_baseline_f64;
+extern const qs_cpu_body qs_cpu_avx2_f32, qs_cpu_avx2_f64;
+extern const qs_cpu_body qs_cpu_avx512_f32, qs_cpu_avx512_f64;
+
+#endif

@@ -1,0 +1,18 @@
+/* The instruction sets that the SIMD body was built for. */
+#ifndef QS_CPU_ISA_H
+#define QS_CPU_ISA_H
+
+#include "cpu/body.h"
+
+typedef struct qs_cpu_isa {
+    const char *name;
+    bool (*is_present)(void);
+    const qs_cpu_body *bodies[2]; /* by precision */
+} qs_cpu_isa;
+
+const qs_cpu_isa *qs_cpu_best_isa(void);
+
+/* The one that QSHARD_CPU_ISA names or, without that, the best. */
+qs_status qs_cpu_choose_isa(const qs_cpu_isa **out, qs_error *err);
+
+#endif

@@ -1,0 +1,73 @@
+/* Part of the SIMD body: ops on a state in which each lane is another row, so that no op needs a
+ * shuffle. */
+#ifndef QS_CPU_SWEEP_H
+#define QS_CPU_SWEEP_H
+
+#include "cpu/vector.h"
+#include "cpu/walk.h"
+#include "run/gate_math.h"
+
+#define EACH_INDEX(i, walk)                                                                        \
+    for (uint32_t i = (walk)->first, visit = 1, count = (walk)->count; visit <= count;             \
+         i ^= (walk)->steps[qs_lowest_bit(visit++)])
+
+/* Doubles a product state of the bits below `bit`. `u` is NULL where the bit stays 0. */
+static inline void extend_start(qs_amplitude *ket, unsigned bit, const qs_rotation *u) {
+    const size_t size = (size_t)1 << bit;
+    if (!u) {
+        memset(ket + size, 0, size * sizeof *ket);
+        return;
+    }
+    for (size_t i = 0; i < size; i++) {
+        ket[size + i] = qs_rise(ket[i], *u);
+        ket[i] = qs_stay(ket[i], *u);
+    }
+}
+
+QS_INLINE void apply(qs_amplitude *ket, uint32_t pair, const qs_walk *walk, qs_rotation u) {
+    if (pair) {
+        EACH_INDEX(i, walk) {
+            qs_rotate(&ket[i], &ket[i ^ pair], u);
+        }
+    } else {
+        EACH_INDEX(i, walk) {
+            ket[i] = qs_stay(ket[i], u);
+        }
+    }
+}
+
+/* `trained` and `undo` are constants where this is called. */
+QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, const qs_walk *walk,
+                          qs_rotation u, bool trained, bool undo) {
+    const qs_rotation inverse = qs_inverse(u);
+    qs_sums sums = {0};
+    if (!pair) {
+        EACH_INDEX(i, walk) {
+            const qs_amplitude p = ket[i], r = bra[i];
+            if (trained)
+                qs_add_phase_sums(&sums, p, r);
+            if (undo) {
+                ket[i] = qs_stay(p, inverse);
+                bra[i] = qs_stay(r, inverse);
+            }
+        }
+        return sums;
+    }
+    EACH_INDEX(i, walk) {
+        const uint32_t j = i ^ pair;
+        qs_amplitude p = ket[i], q = ket[j], r = bra[i], s = bra[j];
+        if (trained)
+            qs_add_pair_sums(&sums, p, q, r, s);
+        if (undo) {
+            qs_rotate(&p, &q, inverse);
+            ket[i] = p;
+            ket[j] = q;
+            qs_rotate(&r, &s, inverse);
+            bra[i] = r;
+            bra[j] = s;
+        }
+    }
+    return sums;
+}
+
+#endif

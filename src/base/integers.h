@@ -1,0 +1,51 @@
+/* Small operations on sizes and on masks of bits. */
+#ifndef QS_BASE_INTEGERS_H
+#define QS_BASE_INTEGERS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+static inline size_t qs_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t qs_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline size_t qs_divide_up(size_t a, size_t b) {
+    return (a + b - 1) / b;
+}
+
+static inline size_t qs_round_up(size_t a, size_t multiple) {
+    return qs_divide_up(a, multiple) * multiple;
+}
+
+/* Where part `index` starts when `total` things are cut into `parts` that differ by one at most. */
+static inline size_t qs_part_start(size_t total, size_t parts, size_t index) {
+    return total / parts * index + qs_min(index, total % parts);
+}
+
+/* The inner product of two vectors over GF(2). */
+static inline unsigned qs_dot(uint32_t a, uint32_t b) {
+    return (unsigned)__builtin_parity(a & b);
+}
+
+static inline unsigned qs_bit_count(uint32_t mask) {
+    return (unsigned)__builtin_popcount(mask);
+}
+
+/* The mask is not zero. */
+static inline unsigned qs_lowest_bit(uint32_t mask) {
+    return (unsigned)__builtin_ctz(mask);
+}
+
+/* The product over GF(2) of a matrix, given by its columns, and a vector. */
+static inline uint32_t qs_combine(const uint32_t *columns, uint32_t vector) {
+    uint32_t sum = 0;
+    for (; vector; vector &= vector - 1)
+        sum ^= columns[qs_lowest_bit(vector)];
+    return sum;
+}
+
+#endif

@@ -1,0 +1,101 @@
+/* Appending gates to a circuit. */
+#include "circuit/circuit.h"
+
+/* Adds a wire to `used`, the set of wires that a gate has named so far. */
+static qs_status claim_wire(const qs_circuit *circuit, unsigned wire, uint32_t *used,
+                            qs_error *err) {
+    if (wire >= circuit->n_wires)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "wire %u is out of range; the circuit has wires 0 to %u", wire,
+                       circuit->n_wires - 1);
+    if (*used >> wire & 1)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "wire %u is used twice; a gate's targets and controls must all differ",
+                       wire);
+    *used |= 1U << wire;
+    return QS_OK;
+}
+
+static qs_status add_control(const qs_circuit *circuit, qs_gate_call *call, qs_control control,
+                             uint32_t *used, qs_error *err) {
+    QS_TRY(claim_wire(circuit, control.wire, used, err));
+    if (control.value > 1)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the control on wire %u has the value %u; it must be 0 or 1", control.wire,
+                       control.value);
+    call->controls.wires |= 1U << control.wire;
+    call->controls.values |= control.value << control.wire;
+    return QS_OK;
+}
+
+/* Completes a call that has its gate and its Pauli string, and appends it. */
+static qs_status append(qs_circuit *circuit, qs_gate_call *call, const qs_angle *angles,
+                        const unsigned *wires, const qs_modifiers *modifiers, qs_error *err) {
+    const qs_gate *gate = call->gate;
+    for (unsigned i = 0; i < gate->n_angles; i++) {
+        QS_TRY(qs_circuit_check_angle(circuit, angles[i], err));
+        call->angles[i] = angles[i].node;
+    }
+    uint32_t used = call->pauli.x | call->pauli.z;
+    for (unsigned i = 0; i < gate->n_controls; i++)
+        QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, &used, err));
+    for (unsigned i = 0; i < gate->n_targets; i++) {
+        call->targets[i] = wires[gate->n_controls + i];
+        QS_TRY(claim_wire(circuit, call->targets[i], &used, err));
+    }
+    if (modifiers) {
+        if (modifiers->n_controls && !modifiers->controls)
+            return qs_fail(err, QS_ERR_ARGUMENT,
+                           "controls is NULL, but n_controls is %zu; it must be a valid pointer",
+                           modifiers->n_controls);
+        for (size_t i = 0; i < modifiers->n_controls; i++)
+            QS_TRY(add_control(circuit, call, modifiers->controls[i], &used, err));
+        call->inverse = modifiers->inverse;
+    }
+    QS_TRY(qs_circuit_check_room(circuit->calls.count, 1, "gates", err));
+    return qs_array_push(&circuit->calls, err, *call);
+}
+
+static qs_status name_the_gate(qs_status status, const qs_gate *gate, qs_error *err) {
+    if (status != QS_OK)
+        qs_error_prefix(err, gate->name);
+    return status;
+}
+
+static qs_status check_count(const qs_gate *gate, const char *noun, unsigned needed, size_t given,
+                             qs_error *err) {
+    if (given != needed)
+        return qs_fail(err, QS_ERR_ARGUMENT, "%s takes %u %s%s, but was given %zu", gate->name,
+                       needed, noun, needed == 1 ? "" : "s", given);
+    return QS_OK;
+}
+
+qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle *angles,
+                          size_t n_angles, const unsigned *wires, size_t n_wires,
+                          const qs_modifiers *modifiers, qs_error *err) {
+    QS_REQUIRE(circuit);
+    QS_REQUIRE(name);
+    const qs_gate *gate = qs_gate_find(name);
+    if (!gate)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "unknown gate \"%.100s\"; gates are named as in OpenQASM 3's stdgates.inc, "
+                       "such as h, rx and cx, or are sxdg, rxx, ryy, rzz or gphase",
+                       name);
+    QS_TRY(check_count(gate, "angle", gate->n_angles, n_angles, err));
+    QS_TRY(check_count(gate, "wire", gate->n_controls + gate->n_targets, n_wires, err));
+    if (gate->n_angles)
+        QS_REQUIRE(angles);
+    if (gate->n_controls || gate->n_targets)
+        QS_REQUIRE(wires);
+    qs_gate_call call = {.gate = gate};
+    return name_the_gate(append(circuit, &call, angles, wires, modifiers, err), gate, err);
+}
+
+qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const char *paulis,
+                                    const qs_modifiers *modifiers, qs_error *err) {
+    QS_REQUIRE(circuit);
+    QS_REQUIRE(paulis);
+    qs_gate_call call = {.gate = &qs_pauli_rotation};
+    QS_TRY(qs_pauli_parse(paulis, circuit->n_wires, &call.pauli, err));
+    return name_the_gate(append(circuit, &call, &angle, NULL, modifiers, err), call.gate, err);
+}

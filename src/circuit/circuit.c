@@ -1,0 +1,77 @@
+/* A circuit's life and sizes. */
+#include "circuit/circuit.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static uint32_t next_id(void) {
+    static atomic_uint made;
+    return atomic_fetch_add(&made, 1) % UINT32_MAX + 1;
+}
+
+qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err) {
+    QS_REQUIRE(out);
+    *out = NULL;
+    if (n_wires < 1 || n_wires > QS_MAX_WIRES)
+        return qs_fail(err, n_wires ? QS_ERR_LIMIT : QS_ERR_ARGUMENT,
+                       "a circuit of %u wires was asked for; it must have from 1 to %d", n_wires,
+                       QS_MAX_WIRES);
+    qs_circuit *circuit = malloc(sizeof *circuit);
+    if (!circuit)
+        return qs_fail_memory(err, "a circuit");
+    *circuit = (qs_circuit){.id = next_id(), .n_wires = n_wires};
+    *out = circuit;
+    return QS_OK;
+}
+
+static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error *err) {
+    to->n_inputs = from->n_inputs;
+    to->n_weights = from->n_weights;
+    to->n_outputs = from->n_outputs;
+    QS_TRY(qs_array_append(&to->nodes, from->nodes.items, from->nodes.count, err));
+    QS_TRY(qs_array_append(&to->calls, from->calls.items, from->calls.count, err));
+    return qs_array_append(&to->terms, from->terms.items, from->terms.count, err);
+}
+
+qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err) {
+    QS_TRY(qs_circuit_create(circuit->n_wires, out, err));
+    const qs_status status = copy_contents(*out, circuit, err);
+    if (status != QS_OK) {
+        qs_circuit_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void qs_circuit_destroy(qs_circuit *circuit) {
+    if (!circuit)
+        return;
+    free(circuit->nodes.items);
+    free(circuit->calls.items);
+    free(circuit->terms.items);
+    free(circuit);
+}
+
+unsigned qs_circuit_n_wires(const qs_circuit *circuit) {
+    return circuit ? circuit->n_wires : 0;
+}
+
+size_t qs_circuit_n_inputs(const qs_circuit *circuit) {
+    return circuit ? circuit->n_inputs : 0;
+}
+
+size_t qs_circuit_n_weights(const qs_circuit *circuit) {
+    return circuit ? circuit->n_weights : 0;
+}
+
+size_t qs_circuit_n_outputs(const qs_circuit *circuit) {
+    return circuit ? circuit->n_outputs : 0;
+}
+
+qs_status qs_circuit_check_room(size_t count, size_t extra, const char *what, qs_error *err) {
+    if (extra > QS_MAX_ITEMS - count)
+        return qs_fail(err, QS_ERR_LIMIT,
+                       "cannot add %zu %s to the circuit's %zu; it may have %d at most", extra,
+                       what, count, QS_MAX_ITEMS);
+    return QS_OK;
+}

@@ -1,0 +1,40 @@
+/* The gate table: every named gate as a few steps, global phase included. */
+#ifndef QS_CIRCUIT_GATES_H
+#define QS_CIRCUIT_GATES_H
+
+enum { QS_MAX_ANGLES = 4, QS_MAX_TARGETS = 2, QS_MAX_STEPS = 6 };
+
+/* What a step does to the gate's targets, under all of the gate's controls, with the angle t. */
+typedef enum qs_step_kind {
+    QS_STEP_END,
+    QS_STEP_RX,        /* exp(-i t P / 2), where P has X on every target */
+    QS_STEP_RY,        /* likewise Y */
+    QS_STEP_RZ,        /* likewise Z */
+    QS_STEP_PAULI,     /* likewise the Pauli string that the caller gave */
+    QS_STEP_PHASE,     /* exp(i t) */
+    QS_STEP_PHASE_ONE, /* exp(i t) where the target is 1 */
+    QS_STEP_FLIP,      /* X */
+    QS_STEP_SWAP
+} qs_step_kind;
+
+enum { QS_FIXED_ANGLE = -1 };
+
+/* t is `scale` times the gate's angle number `angle`, or for QS_FIXED_ANGLE `scale` itself. */
+typedef struct qs_step {
+    qs_step_kind kind;
+    int angle;
+    double scale;
+} qs_step;
+
+typedef struct qs_gate {
+    const char *name;
+    unsigned n_angles, n_controls, n_targets;
+    qs_step steps[QS_MAX_STEPS]; /* in the order that they act */
+} qs_gate;
+
+/* NULL for an unknown name. */
+const qs_gate *qs_gate_find(const char *name);
+
+extern const qs_gate qs_pauli_rotation;
+
+#endif

@@ -1,0 +1,14 @@
+#ifndef QS_CIRCUIT_PAULI_H
+#define QS_CIRCUIT_PAULI_H
+
+#include "qshard.h"
+
+/* Bit q of `x` is set where wire q has X or Y, and of `z` where it has Z or Y. */
+typedef struct qs_pauli {
+    uint32_t x, z;
+} qs_pauli;
+
+/* Reads a string such as "X0 Y2", for a circuit of `n_wires`. */
+qs_status qs_pauli_parse(const char *text, unsigned n_wires, qs_pauli *out, qs_error *err);
+
+#endif

@@ -1,0 +1,55 @@
+/* A program in the making, and the passes that fill it: lower, which calls fuse; order; record. */
+#ifndef QS_COMPILE_DRAFT_H
+#define QS_COMPILE_DRAFT_H
+
+#include "circuit/circuit.h"
+#include "compile/program.h"
+
+/* A rotation by scale * node + offset radians, or by `offset` if `node` is QS_NONE. */
+typedef struct qs_factor {
+    unsigned axis;
+    uint32_t node;
+    double scale, offset;
+    uint32_t next; /* in its run, or QS_NONE */
+} qs_factor;
+
+/* Factors that became one op. Until they are ordered, runs of Z factors alone have a side but no
+ * pair, so that factors on other axes can still join them. */
+typedef struct qs_run {
+    qs_op op;
+    uint32_t first, last; /* factors */
+    unsigned depends;     /* what their angles depend on */
+    double multiple;      /* of every angle */
+} qs_run;
+
+typedef struct qs_draft {
+    const qs_circuit *circuit;
+    qs_program *program;
+    QS_ARRAY(qs_factor) factors;
+    QS_ARRAY(qs_run) runs;
+} qs_draft;
+
+/* Turns the circuit's gates into runs, and its outputs into the program's terms. */
+qs_status qs_draft_lower(qs_draft *draft, qs_error *err);
+
+/* Adds a factor to an earlier run that it can reach, or else as a new run. The conditions of
+ * `place` are the last in the program. */
+qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err);
+
+/* Makes the runs into proper rotations and phases, with the starts first. */
+qs_status qs_draft_order(qs_draft *draft, qs_error *err);
+
+/* Writes both tapes, and an op for each run. */
+qs_status qs_draft_record(qs_draft *draft, qs_error *err);
+
+static inline bool qs_draft_per_row(const qs_draft *draft, unsigned depends) {
+    return depends & (QS_ON_INPUTS | (draft->program->mode.row_weights ? QS_ON_WEIGHTS : 0));
+}
+
+static inline bool qs_draft_trained(const qs_draft *draft, unsigned depends) {
+    const qs_mode mode = draft->program->mode;
+    return depends &
+           ((mode.input_grads ? QS_ON_INPUTS : 0) | (mode.weight_grads ? QS_ON_WEIGHTS : 0));
+}
+
+#endif

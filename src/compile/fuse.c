@@ -1,0 +1,70 @@
+/* Gathers factors into runs, each of which costs one pass over the state. */
+#include "compile/draft.h"
+
+#include <math.h>
+#include <string.h>
+
+/* How many runs a factor looks back over, which keeps compiling linear in the gates. */
+enum { REACH = 64 };
+
+/* A shared factor in a per-row run is computed again for every row. From this width on, that costs
+ * less than the pass that it saves. */
+enum { MIXED_RUN_BITS = 6 };
+
+static bool same_place(const qs_program *program, const qs_op *a, const qs_op *b) {
+    if (a->side != b->side || (a->pair && b->pair && a->pair != b->pair) ||
+        a->n_conditions != b->n_conditions)
+        return false;
+    const qs_condition *conditions = program->conditions.items;
+    return !a->n_conditions ||
+           memcmp(conditions + a->first_condition, conditions + b->first_condition,
+                  a->n_conditions * sizeof *conditions) == 0;
+}
+
+static bool worth_joining(const qs_draft *draft, unsigned a, unsigned b) {
+    return !a || !b || qs_draft_per_row(draft, a) == qs_draft_per_row(draft, b) ||
+           draft->program->n_bits >= MIXED_RUN_BITS;
+}
+
+/* The latest run that a factor can join by commuting back to it, or NULL. */
+static qs_run *find_run(qs_draft *draft, const qs_op *place, unsigned depends) {
+    for (size_t back = 1; back <= qs_min(draft->runs.count, REACH); back++) {
+        qs_run *run = &draft->runs.items[draft->runs.count - back];
+        if (same_place(draft->program, &run->op, place) &&
+            worth_joining(draft, run->depends, depends))
+            return run;
+        if (!qs_ops_commute(draft->program, &run->op, place))
+            break;
+    }
+    return NULL;
+}
+
+/* The same rotation by at most two turns, so that adding another to it loses no digits. */
+static double reduced(double radians) {
+    return fabs(radians) <= 2 * M_PI ? radians : 2 * atan2(sin(radians / 2), cos(radians / 2));
+}
+
+qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err) {
+    const unsigned depends =
+        factor.node == QS_NONE ? 0 : draft->circuit->nodes.items[factor.node].depends;
+    const uint32_t index = (uint32_t)draft->factors.count;
+    factor.next = QS_NONE;
+    QS_TRY(qs_array_push(&draft->factors, err, factor));
+
+    qs_run *run = find_run(draft, &place, depends);
+    if (!run)
+        return qs_array_push(&draft->runs, err, (qs_run){place, index, index, depends, 1});
+
+    draft->program->conditions.count = place.first_condition;
+    run->op.pair |= place.pair;
+    run->depends |= depends;
+    qs_factor *last = &draft->factors.items[run->last];
+    if (!depends && last->node == QS_NONE && last->axis == factor.axis) {
+        last->offset = reduced(last->offset) + reduced(factor.offset);
+        draft->factors.count--;
+    } else {
+        last->next = index;
+        run->last = index;
+    }
+    return QS_OK;
+}

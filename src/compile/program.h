@@ -1,0 +1,100 @@
+/* A compiled circuit: all that a backend learns of it.
+ *
+ * A state has 2^n_bits amplitudes and starts as 1 at index 0. The compiler has folded X, CNOT and
+ * SWAP into the masks below, so a bit of an index is in general no longer a wire. */
+#ifndef QS_COMPILE_PROGRAM_H
+#define QS_COMPILE_PROGRAM_H
+
+#include "base/array.h"
+#include "base/integers.h"
+#include "compile/tape_records.h"
+
+/* What a call gives and wants, which decides how gates fuse and which of them are trained. */
+typedef struct qs_mode {
+    bool row_weights, input_grads, weight_grads;
+} qs_mode;
+
+/* Holds for the indices i where dot(mask, i) is `value`. */
+typedef struct qs_condition {
+    uint32_t mask, value;
+} qs_condition;
+
+/* Applies the gate w - i(xX + yY + zZ) where all of its conditions hold; their masks are
+ * independent.
+ *
+ * A rotation has a `pair`: it mixes each index i that has dot(side, i) = 0, which stands for |0>,
+ * with i ^ pair. dot(side, pair) is 1, and dot(mask, pair) is 0 for each condition.
+ * A phase has neither `pair` nor `side`, and multiplies by w - iz.
+ *
+ * The sums of a trained op are Im<bra|X|ket>, Im<bra|Y|ket> and Im<bra|Z|ket> just after it, over
+ * the same indices. For a phase they are 0, 0 and Im<bra|ket>. */
+typedef struct qs_op {
+    uint32_t pair, side;
+    uint32_t first_condition, n_conditions;
+    uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
+    bool per_row, trained;
+} qs_op;
+
+/* An operator P, where (P ket)[i] is coefficient * (-1)^dot(z, i) * ket[i ^ x], times the imaginary
+ * unit if `imaginary`. It is diagonal if x is 0. */
+typedef struct qs_program_term {
+    uint32_t x, z, output;
+    bool imaginary;
+    double coefficient;
+} qs_program_term;
+
+/* Gate g is the product of the factors from first_factor[g] up to first_factor[g + 1], the first
+ * acting first. Source s has the edges from first_edge[s] up to first_edge[s + 1]. */
+typedef struct qs_tape {
+    uint32_t n_gates, n_trained, n_edges; /* the trained gates come first */
+    QS_ARRAY(qs_tape_node) nodes;
+    QS_ARRAY(qs_tape_factor) factors;
+    QS_ARRAY(uint32_t) first_factor, first_edge;
+    QS_ARRAY(double) numbers;
+} qs_tape;
+
+typedef struct qs_program {
+    qs_mode mode;
+    unsigned n_bits;
+    uint32_t n_inputs, n_weights, n_outputs;
+
+    /* The first n_starts ops are rotations without conditions, each with a bit of its own as both
+     * pair and side: they make a product state. */
+    QS_ARRAY(qs_op) ops;
+    size_t n_starts;
+    size_t first_trained; /* where the backward sweep ends; ops.count if there is none */
+    QS_ARRAY(qs_condition) conditions;
+
+    qs_tape shared_tape; /* the gates that are the same for every row */
+    qs_tape row_tape;
+
+    /* An output is its offset plus the sum of <ket|P|ket> / <ket|ket> over its terms. The diagonal
+     * terms come first, and both kinds are in order of output. */
+    QS_ARRAY(qs_program_term) terms;
+    size_t n_diagonal;
+    QS_ARRAY(double) offsets;
+} qs_program;
+
+static inline bool qs_program_has_backward(const qs_program *program) {
+    return program->first_trained < program->ops.count;
+}
+
+/* Whether the backward sweep must undo an op. The starts commute, so their sums need no undoing. */
+static inline bool qs_program_undoes(const qs_program *program, size_t op) {
+    return op >= program->n_starts && op > program->first_trained;
+}
+
+/* Whether `a` moves amplitudes between indices that `b` tells apart. */
+static inline bool qs_op_disturbs(const qs_program *program, const qs_op *a, const qs_op *b) {
+    for (uint32_t i = 0; i < b->n_conditions; i++)
+        if (qs_dot(a->pair, program->conditions.items[b->first_condition + i].mask))
+            return true;
+    return qs_dot(a->pair, b->side);
+}
+
+/* True only if the ops commute whatever their gates are. */
+static inline bool qs_ops_commute(const qs_program *program, const qs_op *a, const qs_op *b) {
+    return !qs_op_disturbs(program, a, b) && !qs_op_disturbs(program, b, a);
+}
+
+#endif

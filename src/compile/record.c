@@ -1,0 +1,168 @@
+/* Writes the runs' angles onto the shared tape and the row tape. */
+#include "compile/draft.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct recorder {
+    qs_draft *draft;
+    qs_tape *tape;
+    bool per_row;
+    uint32_t *sources; /* for each of the circuit's nodes: its source on this tape, or QS_NONE */
+    qs_error *err;
+} recorder;
+
+enum { NEEDED = 0 }; /* in `sources`, until the nodes are numbered */
+
+static bool is_mine(const recorder *self, const qs_run *run) {
+    return qs_draft_per_row(self->draft, run->depends) == self->per_row;
+}
+
+static void mark_needed_nodes(recorder *self) {
+    const qs_draft *draft = self->draft;
+    const qs_node *nodes = draft->circuit->nodes.items;
+    for (size_t i = 0; i < draft->circuit->nodes.count; i++)
+        self->sources[i] = QS_NONE;
+    for (size_t i = 0; i < draft->runs.count; i++) {
+        if (!is_mine(self, &draft->runs.items[i]))
+            continue;
+        for (uint32_t f = draft->runs.items[i].first; f != QS_NONE;
+             f = draft->factors.items[f].next)
+            if (draft->factors.items[f].node != QS_NONE)
+                self->sources[draft->factors.items[f].node] = NEEDED;
+    }
+    for (size_t i = draft->circuit->nodes.count; i--;)
+        if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR)
+            self->sources[nodes[i].a] = self->sources[nodes[i].b] = NEEDED;
+}
+
+/* `node` may be QS_NONE. An operand that needs an edge gets NEEDED for one. */
+static qs_status add_operand(recorder *self, uint32_t node, double first, double second,
+                             qs_operand *out) {
+    *out = (qs_operand){QS_NONE, (unsigned)self->tape->numbers.count, QS_NONE};
+    if (node != QS_NONE) {
+        out->source = self->sources[node];
+        if (qs_draft_trained(self->draft, self->draft->circuit->nodes.items[node].depends))
+            out->edge = NEEDED;
+    }
+    const double numbers[] = {first, second};
+    return qs_array_append(&self->tape->numbers, numbers, 2, self->err);
+}
+
+static qs_status add_argument(recorder *self, uint32_t index, qs_operand *out) {
+    const qs_node *node = &self->draft->circuit->nodes.items[index];
+    return node->depends ? add_operand(self, index, 1, 0, out)
+                         : add_operand(self, QS_NONE, 0, node->value, out);
+}
+
+static qs_status add_nodes(recorder *self) {
+    const qs_circuit *circuit = self->draft->circuit;
+    const size_t n_parameters = circuit->n_inputs + circuit->n_weights;
+    for (size_t i = 0; i < circuit->nodes.count; i++) {
+        const qs_node *node = &circuit->nodes.items[i];
+        if (node->kind == QS_NODE_INPUT) {
+            self->sources[i] = node->column;
+        } else if (node->kind == QS_NODE_WEIGHT) {
+            self->sources[i] = (uint32_t)circuit->n_inputs + node->column;
+        } else if (node->kind == QS_NODE_OPERATOR && self->sources[i] == NEEDED) {
+            qs_tape_node record = {.op = node->op};
+            QS_TRY(add_argument(self, node->a, &record.a));
+            QS_TRY(node->op <= QS_POWER ? add_argument(self, node->b, &record.b)
+                                        : add_operand(self, QS_NONE, 0, 0, &record.b));
+            self->sources[i] = (uint32_t)(n_parameters + self->tape->nodes.count);
+            QS_TRY(qs_array_push(&self->tape->nodes, self->err, record));
+        }
+    }
+    return QS_OK;
+}
+
+static qs_status add_gate(recorder *self, qs_run *run) {
+    qs_tape *tape = self->tape;
+    const double half = run->multiple / 2;
+    for (uint32_t f = run->first; f != QS_NONE; f = self->draft->factors.items[f].next) {
+        const qs_factor *factor = &self->draft->factors.items[f];
+        const double offset = half * factor->offset;
+        qs_tape_factor record = {.axis = factor->axis};
+        QS_TRY(factor->node == QS_NONE
+                   ? add_operand(self, QS_NONE, cos(offset), sin(offset), &record.half_angle)
+                   : add_operand(self, factor->node, half * factor->scale, offset,
+                                 &record.half_angle));
+        QS_TRY(qs_array_push(&tape->factors, self->err, record));
+    }
+    run->op.gate = tape->n_gates++;
+    return qs_array_push(&tape->first_factor, self->err, (uint32_t)tape->factors.count);
+}
+
+static qs_status add_gates(recorder *self, bool trained) {
+    for (size_t i = 0; i < self->draft->runs.count; i++) {
+        qs_run *run = &self->draft->runs.items[i];
+        if (is_mine(self, run) && qs_draft_trained(self->draft, run->depends) == trained) {
+            run->op.per_row = self->per_row;
+            run->op.trained = trained;
+            QS_TRY(add_gate(self, run));
+        }
+    }
+    return QS_OK;
+}
+
+/* The tape's operands in turn, or NULL past the last. */
+static qs_operand *operand_at(qs_tape *tape, size_t i) {
+    if (i < tape->factors.count)
+        return &tape->factors.items[i].half_angle;
+    i -= tape->factors.count;
+    if (i >= 2 * tape->nodes.count)
+        return NULL;
+    return i % 2 ? &tape->nodes.items[i / 2].b : &tape->nodes.items[i / 2].a;
+}
+
+/* A counting sort of the edges by their source. */
+static qs_status number_edges(qs_tape *tape, size_t n_sources, qs_error *err) {
+    while (tape->first_edge.count <= n_sources)
+        QS_TRY(qs_array_push(&tape->first_edge, err, 0));
+    uint32_t *first = tape->first_edge.items;
+    qs_operand *operand = NULL;
+    for (size_t i = 0; (operand = operand_at(tape, i)); i++)
+        if (operand->edge != QS_NONE)
+            first[operand->source]++;
+    for (size_t s = 0; s <= n_sources; s++)
+        first[s] = tape->n_edges += first[s];
+    for (size_t i = 0; (operand = operand_at(tape, i)); i++)
+        if (operand->edge != QS_NONE)
+            operand->edge = --first[operand->source];
+    return QS_OK;
+}
+
+static qs_status record_tape(recorder *self, bool per_row) {
+    qs_program *program = self->draft->program;
+    qs_tape *tape = per_row ? &program->row_tape : &program->shared_tape;
+    self->tape = tape;
+    self->per_row = per_row;
+    mark_needed_nodes(self);
+    QS_TRY(add_nodes(self));
+    QS_TRY(qs_array_push(&tape->first_factor, self->err, 0));
+    QS_TRY(add_gates(self, true));
+    tape->n_trained = tape->n_gates;
+    QS_TRY(add_gates(self, false));
+    return number_edges(tape, program->n_inputs + program->n_weights + tape->nodes.count,
+                        self->err);
+}
+
+qs_status qs_draft_record(qs_draft *draft, qs_error *err) {
+    recorder self = {.draft = draft, .err = err};
+    self.sources = calloc(draft->circuit->nodes.count + 1, sizeof *self.sources);
+    if (!self.sources)
+        return qs_fail_memory(err, "a program's angles");
+    qs_status status = record_tape(&self, false);
+    if (status == QS_OK)
+        status = record_tape(&self, true);
+    free(self.sources);
+    QS_TRY(status);
+
+    qs_program *program = draft->program;
+    for (size_t i = 0; i < draft->runs.count; i++)
+        QS_TRY(qs_array_push(&program->ops, err, draft->runs.items[i].op));
+    while (program->first_trained < program->ops.count &&
+           !program->ops.items[program->first_trained].trained)
+        program->first_trained++;
+    return QS_OK;
+}
