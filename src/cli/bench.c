@@ -25,10 +25,10 @@ static cli_status create_simulator(const bench *b, const char *devices, qs_simul
     return cli_check(qs_simulator_create(b->workload.circuit, &options, out, &err), &err);
 }
 
-/* The library says what is wrong with a list, without opening a device. */
-static cli_status check_list(const bench *b, const char *list) {
+/* The library says what is wrong with the list of devices, without opening a device. */
+static cli_status check_list(const bench *b) {
     qs_simulator *simulator = NULL;
-    cli_status status = create_simulator(b, list, &simulator);
+    cli_status status = create_simulator(b, b->options.devices, &simulator);
     qs_simulator_destroy(simulator);
     return status;
 }
@@ -40,7 +40,7 @@ static cli_status set_up(const cli_arguments *args, bench *b) {
 
     cli_status status = cli_workload_build(name, &b->workload);
     if (status == CLI_OK)
-        status = check_list(b, list);
+        status = check_list(b);
     if (status == CLI_OK)
         status = cli_inventory_take(&b->inventory);
     if (status == CLI_OK)

@@ -4,24 +4,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How many of the list's entries are `name`. */
-static size_t mentions(const char *list, const char *name) {
-    static const char separators[] = ", ";
-    size_t count = 0;
-    for (const char *entry = list; *entry; entry += strspn(entry, separators)) {
-        size_t length = strcspn(entry, separators);
-        count += length == strlen(name) && strncmp(entry, name, length) == 0;
-        entry += length;
-    }
-    return count;
+#define SEPARATORS ", \t"
+
+/* Whether a list, from one of its entries on, starts with this name. */
+static bool entry_is(const char *entry, const char *name) {
+    size_t length = strcspn(entry, ":" SEPARATORS);
+    return length == strlen(name) && strncmp(entry, name, length) == 0;
+}
+
+static bool entry_takes(const char *entry, const cli_device *device) {
+    if (entry_is(entry, "all"))
+        return device->info.in_all;
+    if (!entry_is(entry, device->backend))
+        return false;
+    const char *rest = entry + strlen(device->backend);
+    return *rest != ':' || strtoul(rest + 1, NULL, 10) == device->index;
+}
+
+static const char *skip_separators(const char *list) {
+    return list + strspn(list, SEPARATORS);
 }
 
 /* How many shards the device gets when the list runs together. */
 static size_t places(const char *list, const cli_device *device) {
-    size_t count = mentions(list, device->info.name);
-    if (strcmp(device->backend, device->info.name) != 0)
-        count += mentions(list, device->backend);
-    return device->info.in_all ? count + mentions(list, "all") : count;
+    size_t count = 0;
+    for (const char *entry = skip_separators(list); *entry;
+         entry = skip_separators(entry + strcspn(entry, SEPARATORS)))
+        count += entry_takes(entry, device);
+    return count;
 }
 
 static void describe_member(cli_contender *team, const char *name) {
@@ -36,7 +46,7 @@ cli_status cli_contenders_choose(const cli_inventory *inventory, const char *lis
     if (!out->items)
         return CLI_FAIL("no memory for the list of devices");
 
-    bool all = mentions(list, "all") > 0;
+    bool all = entry_is(skip_separators(list), "all");
     cli_contender team = {.devices = list};
     size_t team_size = 0;
     for (size_t i = 0; i < inventory->n_devices; i++) {
@@ -55,7 +65,7 @@ cli_status cli_contenders_choose(const cli_inventory *inventory, const char *lis
             describe_member(&team, info->name);
         team_size += count;
     }
-    if (all || team_size != 1)
+    if (all || team_size > 1)
         out->items[out->count++] = team;
     return CLI_OK;
 }

@@ -20,7 +20,8 @@ typedef struct cli_contenders {
 /* Each device that `list` names, alone and in the inventory's order; then `list` itself, unless it
  * is one device. For "all" that is every device with the precision, under each API that sees it.
  *
- * Keeps pointers into `inventory` and `list`. The caller frees out->items. */
+ * The library must have accepted `list`. This keeps pointers into it and into `inventory`.
+ * The caller frees out->items. */
 cli_status cli_contenders_choose(const cli_inventory *inventory, const char *list,
                                  qs_precision precision, cli_contenders *out);
 

@@ -12,12 +12,11 @@ static cli_status add_absence(cli_inventory *inventory, const char *backend, con
     return CLI_OK;
 }
 
-static cli_status add_device(cli_inventory *inventory, const char *backend,
-                             const qs_device_info *info) {
+static cli_status add_device(cli_inventory *inventory, cli_device device) {
     cli_device *grown = realloc(inventory->devices, (inventory->n_devices + 1) * sizeof *grown);
     if (!grown)
         return CLI_FAIL("no memory for the list of devices");
-    grown[inventory->n_devices++] = (cli_device){.backend = backend, .info = *info};
+    grown[inventory->n_devices++] = device;
     inventory->devices = grown;
     return CLI_OK;
 }
@@ -37,7 +36,7 @@ static cli_status add_backend(cli_inventory *inventory, const char *backend) {
     size_t count = 0;
     cli_status status = cli_check(qs_backend_devices(backend, found, capacity, &count, &err), &err);
     for (size_t i = 0; i < count && i < capacity && status == CLI_OK; i++)
-        status = add_device(inventory, backend, &found[i]);
+        status = add_device(inventory, (cli_device){backend, i, found[i]});
     free(found);
     return status;
 }

@@ -6,6 +6,7 @@
 
 typedef struct cli_device {
     const char *backend;
+    size_t index; /* among the backend's devices */
     qs_device_info info;
 } cli_device;
 

@@ -41,6 +41,11 @@ class Bench(ProgramTest):
     def test_a_list_runs_alone_and_together(self):
         self.assertEqual(self.contenders("--devices cpu,cpu"), ["cpu", "cpu,cpu"])
 
+    def test_a_list_is_read_as_the_library_reads_it(self):
+        command = [BUILD.qshard, "bench", "moons", "--rows=8", "--devices= cpu:0 ,\tcpu"]
+        alone, together = self.call_json(*command)["results"]
+        self.assertEqual((alone["device"], together["description"]), ("cpu", "cpu + cpu"))
+
     def test_a_backend_stands_for_its_devices(self):
         others = [device for device in self.devices() if device["backend"] != "cpu"]
         if not others:
