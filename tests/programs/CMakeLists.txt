@@ -40,7 +40,10 @@ pkg_config = ${PKG_CONFIG_EXECUTABLE}
 function(add_program_test name)
   add_test(NAME programs.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(programs.${name} PROPERTIES ENVIRONMENT QSHARD_TEST_SETTINGS=${settings})
+  set_property(TEST programs.${name} PROPERTY ENVIRONMENT
+               QSHARD_TEST_SETTINGS=${settings}
+               QSHARD_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/qshard
+               POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/pocl)
 endfunction()
 
 foreach(name IN ITEMS bench command devices install library moons pkg_config workloads)
