@@ -25,6 +25,11 @@ class Moons(ProgramTest):
         self.assertCountEqual(rows, runs_on)
         self.assertEqual(sum(rows.values()), 200)
 
+    def refuses(self, *arguments, saying, status=1, env=None):
+        # On an error the example exits at once and leaves its memory to the system.
+        env = {"LSAN_OPTIONS": "detect_leaks=0", **(env or {})}
+        self.assert_fails(BUILD.moons, *arguments, status=status, saying=saying, env=env)
+
     def write(self, content):
         path = self.folder / "data.csv"
         path.write_bytes(content)
@@ -46,8 +51,7 @@ class Moons(ProgramTest):
         env = self.without_gpus()
         self.check(DATA, runs_on=["cpu"], env=env)
         for backend in "cuda", "opencl":
-            saying = f"(?i)^moons: .*{backend}"
-            self.assert_fails(BUILD.moons, DATA, backend, status=1, saying=saying, env=env)
+            self.refuses(DATA, backend, saying=f"^moons: device {backend} is missing: .", env=env)
 
     def test_line_endings_do_not_matter(self):
         clean = DATA.read_bytes()
@@ -79,18 +83,17 @@ class Moons(ProgramTest):
         }
         for content, message in cases.items():
             with self.subTest(message):
-                path = self.write(content)
-                self.assert_fails(BUILD.moons, path, status=1, saying=re.escape(message))
+                self.refuses(self.write(content), saying=re.escape(message))
 
     def test_unreadable_files(self):
         absent = self.folder / "absent.csv"
-        self.assert_fails(BUILD.moons, absent, status=1, saying="absent.csv: No such file")
-        self.assert_fails(BUILD.moons, self.folder, status=1, saying="Is a directory")
+        self.refuses(absent, saying="absent.csv: No such file")
+        self.refuses(self.folder, saying="Is a directory")
 
     def test_wrong_calls(self):
         for arguments in [], [DATA, "cpu", "f16"], [DATA, "cpu", "f32", "extra"]:
             with self.subTest(arguments):
-                self.assert_fails(BUILD.moons, *arguments, status=2, saying="^Usage: moons")
+                self.refuses(*arguments, status=2, saying="^Usage: moons")
 
     def test_failed_write_is_a_failure(self):
         self.assert_fails_on_full_disk(BUILD.moons, DATA, "cpu")
