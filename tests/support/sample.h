@@ -1,0 +1,31 @@
+/* Seeded rows of data for a model, with the oracle's answers. */
+#ifndef TESTS_SAMPLE_H
+#define TESTS_SAMPLE_H
+
+#include "support/model.h"
+
+typedef struct shape {
+    size_t rows;
+    /* If not 0, inputs and weights repeat after so many rows, which spares the oracle the rest.
+     * Cotangents never repeat. Take a prime, so that no vector or chunk is a multiple of it. */
+    size_t period;
+    bool per_row_weights;
+} shape;
+
+typedef struct table {
+    size_t rows, columns;
+    double *at;
+    double *tolerance; /* of each element of an answer */
+} table;
+
+typedef struct sample {
+    const model *model; /* must outlive the sample */
+    qs_precision precision;
+    table inputs, weights, cotangents; /* exact in that precision */
+    table outputs, input_grads, weight_grads;
+} sample;
+
+sample *sample_new(const model *m, shape size, qs_precision precision);
+void sample_free(sample *s);
+
+#endif
