@@ -1,0 +1,66 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+  message(FATAL_ERROR "The tests need cmocka: install libcmocka-dev, or set CMOCKA_INCLUDE_DIR "
+                      "and CMOCKA_LIBRARY")
+endif()
+add_library(cmocka UNKNOWN IMPORTED)
+set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
+                                        INTERFACE_INCLUDE_DIRECTORIES ${CMOCKA_INCLUDE_DIR})
+
+# The oracle and the harness. They see only the public header; each test picks the library.
+add_library(test_support STATIC
+            support/call.c support/check.c support/expect.c support/heap.c support/model.c
+            support/oracle.c support/rng.c support/sample.c support/stock.c support/target.c
+            support/textbook.c)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
+
+# Registers a run of a cmocka program, whose kernel caches stay in the build folder.
+function(add_cmocka_run name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+               QSHARD_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/qshard
+               POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
+               CMOCKA_MESSAGE_OUTPUT=stdout)
+  # The library never prints, so any line fails but cmocka's "[  OK  ]..." and " 1 SKIPPED...".
+  set_property(TEST ${name} PROPERTY FAIL_REGULAR_EXPRESSION "(^|\n)([^[ \n]|\\[[^ =]| [^0-9])")
+endfunction()
+
+# Builds and registers test_<name>.c. The linker sends the functions after WRAP to the test.
+function(add_cmocka_test name library)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" WRAP)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE test_support ${library})
+  list(TRANSFORM arg_WRAP PREPEND LINKER:--wrap=)
+  target_link_options(test_${name} PRIVATE ${arg_WRAP})
+  add_cmocka_run(${name} test_${name})
+endfunction()
+
+# The inner parts, without a device.
+foreach(name IN ITEMS compile schedule sincos)
+  add_cmocka_test(${name} qshard_core)
+endforeach()
+get_target_property(core_definitions qshard_core INTERFACE_COMPILE_DEFINITIONS)
+if(QS_WITH_OPENCL IN_LIST core_definitions)
+  add_cmocka_test(opencl_cache qshard_core)
+endif()
+
+# The public API, through the shared library.
+foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits devices
+                      splitter sharing workers bad_circuits bad_batches not_finite)
+  add_cmocka_test(${name} qshard)
+endforeach()
+set_property(TEST splitter APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+add_cmocka_run(workers_default_1 test_workers)
+set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
+set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)
+
+# The public API on a machine that lacks something. Only a static library can be wrapped.
+foreach(name IN ITEMS no_memory footprint)
+  add_cmocka_test(${name} qshard_core WRAP malloc calloc realloc aligned_alloc free)
+endforeach()
+add_cmocka_test(missing_drivers qshard_core WRAP dlopen)
+add_cmocka_run(missing_platform test_missing_drivers no-platform)
+
+add_subdirectory(programs)

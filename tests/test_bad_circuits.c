@@ -1,0 +1,269 @@
+/* Calls that break a rule while a circuit is built. Each test gets a sound circuit to abuse, which
+ * must afterwards still give the oracle's answers. */
+#include "support/check.h"
+#include "support/expect.h"
+#include "support/stock.h"
+
+#include <limits.h>
+#include <math.h>
+
+#define expect_refusal(call, ...) expect_error(QS_ERR_ARGUMENT, call, __VA_ARGS__)
+#define WIRES(...) ((const unsigned[]){__VA_ARGS__})
+#define UNDER(...)                                                                                 \
+    (&(qs_modifiers){.controls = (qs_control[]){__VA_ARGS__},                                      \
+                     .n_controls = COUNT(((qs_control[]){__VA_ARGS__}))})
+
+static model *sound; /* on 5 wires */
+static qs_circuit *circuit;
+static qs_angle one;
+
+static int make_circuit(void **state) {
+    (void)state;
+    sound = stock_classifier(5, 1);
+    circuit = model_circuit(sound);
+    expect_ok(qs_angle_constant(circuit, 1, &one, err));
+    return 0;
+}
+
+static int check_circuit(void **state) {
+    (void)state;
+    assert_int_equal(qs_circuit_n_wires(circuit), sound->n_wires);
+    assert_int_equal(qs_circuit_n_inputs(circuit), sound->n_inputs);
+    assert_int_equal(qs_circuit_n_weights(circuit), sound->n_weights);
+    assert_int_equal(qs_circuit_n_outputs(circuit), sound->n_outputs);
+
+    /* Half of a refused sum, left behind, would show in the next output. */
+    expect_ok(qs_circuit_expval(circuit, "X1", err));
+    model_output(sound, 1, "X1");
+
+    qs_simulator *simulator = NULL;
+    expect_ok(qs_simulator_create(circuit, &(qs_options){.devices = "cpu"}, &simulator, err));
+    sample *s = sample_new(sound, (shape){.rows = 2}, QS_FLOAT64);
+    check_call(simulator, s, BOTH_GRADS, "cpu, after refused calls");
+    sample_free(s);
+    qs_simulator_destroy(simulator);
+    qs_circuit_destroy(circuit);
+    model_free(sound);
+    return 0;
+}
+
+TEST(too_few_or_too_many_wires) {
+    qs_circuit *made = NULL;
+    expect_refusal(qs_circuit_create(0, &made, err), "0", "wires");
+    expect_error(QS_ERR_LIMIT, qs_circuit_create(13, &made, err), "13", "12");
+    expect_error(QS_ERR_LIMIT, qs_circuit_create(UINT_MAX, &made, err), "4294967295", "12");
+    assert_null(made);
+}
+
+static qs_status gate(const char *name, const unsigned *wires, size_t n_wires,
+                      const qs_modifiers *modifiers, qs_error *err) {
+    return qs_circuit_gate(circuit, name, NULL, 0, wires, n_wires, modifiers, err);
+}
+
+TEST(a_wire_is_out_of_range) {
+    expect_refusal(gate("h", WIRES(5), 1, NULL, err), "wire 5", "range");
+    expect_refusal(gate("cx", WIRES(0, 33), 2, NULL, err), "wire 33", "range");
+    expect_refusal(gate("cx", WIRES(UINT_MAX, 0), 2, NULL, err), "wire 4294967295", "range");
+    expect_refusal(gate("h", WIRES(0), 1, UNDER({1, 1}, {7, 0}), err), "wire 7", "range");
+    expect_refusal(qs_circuit_pauli_rotation(circuit, one, "X0", UNDER({5, 1}), err), "wire 5");
+}
+
+TEST(a_wire_is_used_twice) {
+    expect_refusal(gate("cx", WIRES(3, 3), 2, NULL, err), "wire 3", "twice");
+    expect_refusal(gate("cswap", WIRES(2, 0, 2), 3, NULL, err), "wire 2", "twice");
+    expect_refusal(gate("h", WIRES(3), 1, UNDER({3, 1}), err), "wire 3", "twice");
+    expect_refusal(gate("cx", WIRES(2, 0), 2, UNDER({2, 0}), err), "wire 2", "twice");
+    expect_refusal(gate("h", WIRES(0), 1, UNDER({4, 1}, {4, 1}), err), "wire 4", "twice");
+    expect_refusal(qs_circuit_pauli_rotation(circuit, one, "X0 Y3", UNDER({3, 0}), err), "wire 3",
+                   "twice");
+}
+
+TEST(a_control_is_neither_0_nor_1) {
+    expect_refusal(gate("h", WIRES(0), 1, UNDER({1, 7}), err), "7", "0 or 1");
+}
+
+TEST(a_gate_is_unknown) {
+    expect_refusal(gate("hadamard", WIRES(0), 1, NULL, err), "hadamard", "unknown");
+    expect_refusal(gate("H", WIRES(0), 1, NULL, err), "\"H\"", "unknown");
+    expect_refusal(gate("sxd", WIRES(0), 1, NULL, err), "\"sxd\"", "unknown");
+    expect_refusal(gate("", WIRES(0), 1, NULL, err), "\"\"", "unknown");
+}
+
+TEST(a_gate_has_the_wrong_counts) {
+    const qs_angle angles[] = {one, one, one, one, one};
+    expect_refusal(gate("ccx", WIRES(0, 1), 2, NULL, err), "ccx", "3 wires", "2");
+    expect_refusal(gate("sdg", WIRES(0, 1, 2, 3), 4, NULL, err), "sdg", "1 wire", "4");
+    expect_refusal(gate("rx", WIRES(0), 1, NULL, err), "rx", "1 angle", "0");
+    expect_refusal(qs_circuit_gate(circuit, "cu", angles, 5, WIRES(0, 1), 2, NULL, err), "cu",
+                   "4 angles", "5");
+    expect_refusal(qs_circuit_gate(circuit, "sx", angles, 1, WIRES(0), 1, NULL, err), "sx",
+                   "0 angles", "1");
+    expect_refusal(qs_circuit_gate(circuit, "gphase", angles, 1, WIRES(0), 1, NULL, err), "gphase",
+                   "0 wires", "1");
+}
+
+TEST(the_circuit_is_null) {
+    qs_angle out;
+    expect_refusal(qs_circuit_inputs(NULL, 1, &out, err), "circuit", "NULL");
+    expect_refusal(qs_circuit_weights(NULL, 1, &out, err), "circuit", "NULL");
+    expect_refusal(qs_angle_constant(NULL, 1, &out, err), "circuit", "NULL");
+    expect_refusal(qs_angle_unary(NULL, QS_SIN, one, &out, err), "circuit", "NULL");
+    expect_refusal(qs_angle_binary(NULL, QS_ADD, one, one, &out, err), "circuit", "NULL");
+    expect_refusal(qs_circuit_gate(NULL, "h", NULL, 0, WIRES(0), 1, NULL, err), "circuit", "NULL");
+    expect_refusal(qs_circuit_pauli_rotation(NULL, one, "X0", NULL, err), "circuit", "NULL");
+    expect_refusal(qs_circuit_expval(NULL, "Z0", err), "circuit", "NULL");
+    expect_refusal(qs_circuit_expval_sum(NULL, &(qs_term){"Z0", 1}, 1, err), "circuit", "NULL");
+
+    assert_int_equal(qs_circuit_n_wires(NULL), 0);
+    assert_int_equal(qs_circuit_n_inputs(NULL), 0);
+    assert_int_equal(qs_circuit_n_weights(NULL), 0);
+    assert_int_equal(qs_circuit_n_outputs(NULL), 0);
+    qs_circuit_destroy(NULL);
+}
+
+TEST(a_result_has_nowhere_to_go) {
+    expect_refusal(qs_circuit_create(2, NULL, err), "out", "NULL");
+    expect_refusal(qs_circuit_inputs(circuit, 1, NULL, err), "out", "NULL");
+    expect_refusal(qs_circuit_weights(circuit, 1, NULL, err), "out", "NULL");
+    expect_refusal(qs_angle_constant(circuit, 1, NULL, err), "out", "NULL");
+    expect_refusal(qs_angle_unary(circuit, QS_SIN, one, NULL, err), "out", "NULL");
+    expect_refusal(qs_angle_binary(circuit, QS_ADD, one, one, NULL, err), "out", "NULL");
+}
+
+TEST(another_argument_is_null) {
+    const qs_term terms[] = {{"Z0", 1}, {NULL, 1}};
+    expect_refusal(gate(NULL, WIRES(0), 1, NULL, err), "name", "NULL");
+    expect_refusal(gate("h", NULL, 1, NULL, err), "wires", "NULL");
+    expect_refusal(gate("h", WIRES(0), 1, &(qs_modifiers){.n_controls = 1}, err), "controls",
+                   "NULL");
+    expect_refusal(qs_circuit_gate(circuit, "rx", NULL, 1, WIRES(0), 1, NULL, err), "angles",
+                   "NULL");
+    expect_refusal(qs_circuit_pauli_rotation(circuit, one, NULL, NULL, err), "paulis", "NULL");
+    expect_refusal(qs_circuit_expval(circuit, NULL, err), "paulis", "NULL");
+    expect_refusal(qs_circuit_expval_sum(circuit, NULL, 1, err), "terms", "NULL");
+    expect_refusal(qs_circuit_expval_sum(circuit, terms, 2, err), "term 1", "NULL");
+}
+
+static void expect_foreign(qs_angle foreign) {
+    const qs_angle angles[] = {one, foreign};
+    const char *const rule = "another circuit";
+    qs_angle out;
+    expect_refusal(qs_circuit_gate(circuit, "u2", angles, 2, WIRES(0), 1, NULL, err), rule);
+    expect_refusal(qs_circuit_pauli_rotation(circuit, foreign, "X0", NULL, err), rule);
+    expect_refusal(qs_angle_unary(circuit, QS_SIN, foreign, &out, err), rule);
+    expect_refusal(qs_angle_binary(circuit, QS_ADD, foreign, one, &out, err), rule);
+    expect_refusal(qs_angle_binary(circuit, QS_ADD, one, foreign, &out, err), rule);
+}
+
+TEST(an_angle_is_not_this_circuits) {
+    qs_circuit *other = NULL;
+    qs_angle foreign;
+    expect_ok(qs_circuit_create(5, &other, err));
+    expect_ok(qs_circuit_weights(other, 1, &foreign, err));
+    expect_foreign(foreign);
+    qs_circuit_destroy(other);
+    expect_foreign(foreign);
+    expect_foreign((qs_angle){0});
+}
+
+TEST(an_operator_is_of_the_wrong_kind) {
+    qs_angle out;
+    expect_refusal(qs_angle_unary(circuit, QS_MULTIPLY, one, &out, err), "operator 2");
+    expect_refusal(qs_angle_unary(circuit, (qs_operator)15, one, &out, err), "operator 15");
+    expect_refusal(qs_angle_binary(circuit, QS_TAN, one, one, &out, err), "operator 8");
+}
+
+TEST(a_pauli_string_is_malformed) {
+    static const struct {
+        const char *text, *value, *rule;
+    } cases[] = {
+        {"", "\"\"", "empty"},
+        {"ZZI", "ZZI", "Z0 Z1"},
+        {"Z", "\"Z\"", "wire"},
+        {"X0 Q1", "Q1", "X, Y and Z"},
+        {"X0 z1", "z1", "X, Y and Z"},
+        {"X0Y1", "X0Y1", "spaces"},
+        {"Z-1", "Z-1", "wire"},
+        {"X0 Z5", "wire 5", "range"},
+        {"I5", "wire 5", "range"},
+        {"Z4294967296", "4294967296", "range"},
+        {"Z18446744073709551616", "18446744073709551616", "range"},
+        {"X3 Y0 Z3", "wire 3", "twice"},
+        {"X3 I3", "wire 3", "twice"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *text = cases[i].text, *value = cases[i].value, *rule = cases[i].rule;
+        const qs_term terms[] = {{"Y2", 0.5}, {text, 1}};
+        expect_refusal(qs_circuit_expval(circuit, text, err), value, rule);
+        expect_refusal(qs_circuit_expval_sum(circuit, terms, 2, err), value, rule);
+        expect_refusal(qs_circuit_pauli_rotation(circuit, one, text, NULL, err), value, rule);
+    }
+}
+
+TEST(a_sum_has_no_terms) {
+    expect_refusal(qs_circuit_expval_sum(circuit, &(qs_term){"Z0", 1}, 0, err), "0 terms");
+}
+
+TEST(a_number_is_not_finite) {
+    static const struct {
+        double value;
+        const char *text;
+    } cases[] = {{NAN, "nan"}, {INFINITY, "inf"}, {-INFINITY, "-inf"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const qs_term terms[] = {{"Y2", 0.5}, {"Z0", cases[i].value}};
+        qs_angle out;
+        expect_refusal(qs_angle_constant(circuit, cases[i].value, &out, err), cases[i].text,
+                       "finite");
+        expect_refusal(qs_circuit_expval_sum(circuit, terms, 2, err), cases[i].text, "finite");
+    }
+}
+
+static qs_angle constant(double value) {
+    qs_angle out = {0};
+    expect_ok(qs_angle_constant(circuit, value, &out, err));
+    return out;
+}
+
+TEST(an_expression_of_constants_is_not_finite) {
+    const qs_angle negative = constant(-2.5), large = constant(1000), zero = constant(0);
+    const qs_angle half = constant(0.5);
+    qs_angle out;
+    expect_refusal(qs_angle_unary(circuit, QS_LOG, negative, &out, err), "-2.5", "finite");
+    expect_refusal(qs_angle_unary(circuit, QS_SQRT, negative, &out, err), "-2.5", "finite");
+    expect_refusal(qs_angle_unary(circuit, QS_ACOS, negative, &out, err), "-2.5", "finite");
+    expect_refusal(qs_angle_unary(circuit, QS_EXP, large, &out, err), "1000", "finite");
+    expect_refusal(qs_angle_binary(circuit, QS_DIVIDE, large, zero, &out, err), "0", "finite");
+    expect_refusal(qs_angle_binary(circuit, QS_POWER, negative, half, &out, err), "-2.5", "finite");
+}
+
+TEST(too_many_columns) {
+    qs_angle out;
+    expect_error(QS_ERR_LIMIT, qs_circuit_inputs(circuit, SIZE_MAX, &out, err),
+                 "18446744073709551615");
+    expect_error(QS_ERR_LIMIT, qs_circuit_weights(circuit, SIZE_MAX, &out, err),
+                 "18446744073709551615");
+}
+
+#define abusing(test) cmocka_unit_test_setup_teardown(test, make_circuit, check_circuit)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        abusing(too_few_or_too_many_wires),
+        abusing(a_wire_is_out_of_range),
+        abusing(a_wire_is_used_twice),
+        abusing(a_control_is_neither_0_nor_1),
+        abusing(a_gate_is_unknown),
+        abusing(a_gate_has_the_wrong_counts),
+        abusing(the_circuit_is_null),
+        abusing(a_result_has_nowhere_to_go),
+        abusing(another_argument_is_null),
+        abusing(an_angle_is_not_this_circuits),
+        abusing(an_operator_is_of_the_wrong_kind),
+        abusing(a_pauli_string_is_malformed),
+        abusing(a_sum_has_no_terms),
+        abusing(a_number_is_not_finite),
+        abusing(an_expression_of_constants_is_not_finite),
+        abusing(too_many_columns),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,78 @@
+/* The memory that a simulator takes on the cpu, as rows, gates and calls grow in number. */
+#include "support/check.h"
+#include "support/expect.h"
+#include "support/heap.h"
+#include "support/stock.h"
+#include "support/target.h"
+
+#include <complex.h>
+
+/* The most that the library holds at once, from the circuit on, over some calls with gradients. */
+static size_t peak_bytes(const model *m, shape size, unsigned n_calls) {
+    sample *s = sample_new(m, size, QS_FLOAT64);
+    call *c = call_new(s, BOTH_GRADS);
+    heap_watch(HEAP_NEVER_FAIL);
+    qs_simulator *simulator = simulator_with(&(qs_options){.devices = "cpu", .max_workers = 2}, m);
+    for (unsigned i = 0; i < n_calls; i++)
+        call_run(c, simulator, "cpu");
+    qs_simulator_destroy(simulator);
+    const heap_report heap = heap_stop();
+    call_check(c, "cpu");
+    call_free(c);
+    sample_free(s);
+    expect(heap.peak_bytes > 0, "the library's allocations are not seen");
+    return heap.peak_bytes;
+}
+
+TEST(memory_does_not_grow_with_rows) {
+    model *m = stock_classifier(3, 1);
+    for (int per_row = 0; per_row < 2; per_row++) {
+        const size_t few = peak_bytes(m, (shape){30000, 7, per_row}, 1);
+        const size_t many = peak_bytes(m, (shape){300000, 7, per_row}, 1);
+        expect(many <= few, "ten times the rows take %zu bytes, up from %zu", many, few);
+    }
+    model_free(m);
+}
+
+TEST(memory_does_not_grow_with_calls) {
+    model *m = stock_classifier(3, 1);
+    const size_t few = peak_bytes(m, (shape){.rows = 12}, 2);
+    const size_t many = peak_bytes(m, (shape){.rows = 12}, 1000);
+    expect(many <= few, "1000 calls take %zu bytes, up from %zu", many, few);
+    model_free(m);
+}
+
+/* Its gates are per row and trainable, and none can fuse with another. */
+static model *ladder(unsigned n_rungs) {
+    model *m = model_new(QS_MAX_WIRES, "a ladder of %u rungs", n_rungs);
+    const angle x = model_parameter(m, INPUT, 0.1, 0.2);
+    const angle slow = model_binary(m, QS_MULTIPLY, x, model_constant(m, 0x1p-6));
+    for (unsigned i = 0; i < n_rungs; i++) {
+        model_rotate(m, "ry", slow, i % QS_MAX_WIRES);
+        model_couple(m, "cx", i % QS_MAX_WIRES, (i + 1) % QS_MAX_WIRES);
+    }
+    model_output(m, 1, "Z0");
+    return m;
+}
+
+TEST(a_gate_takes_far_less_memory_than_a_state) {
+    model *shallow = ladder(100), *deep = ladder(1100);
+    const shape size = {.rows = 64, .period = 1};
+    const size_t before = peak_bytes(shallow, size, 1), after = peak_bytes(deep, size, 1);
+    const size_t added_gates = deep->n_steps - shallow->n_steps;
+    const size_t state_size = sizeof(double complex) << QS_MAX_WIRES;
+    expect(after <= before + added_gates * state_size / 32,
+           "%zu gates more take %zu bytes, up from %zu; a state has %zu", added_gates, after,
+           before, state_size);
+    model_free(shallow);
+    model_free(deep);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(memory_does_not_grow_with_rows),
+        cmocka_unit_test(memory_does_not_grow_with_calls),
+        cmocka_unit_test(a_gate_takes_far_less_memory_than_a_state),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

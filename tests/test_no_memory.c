@@ -1,0 +1,132 @@
+/* Fails each allocation in turn, from the making of a circuit to its gradients. The call that meets
+ * the failure must say so and succeed when repeated, and nothing may leak or change. */
+#include "support/expect.h"
+#include "support/heap.h"
+
+#include <string.h>
+
+enum { WIRES = 5, LAYERS = 12, WEIGHTS = WIRES * LAYERS, OUTPUTS = 20, ROWS = 7 };
+
+typedef struct attempt {
+    size_t failing; /* the number of the allocation that fails */
+    unsigned refusals;
+    qs_error err;
+    struct {
+        double values[ROWS][OUTPUTS], outputs[ROWS][OUTPUTS];
+        double input_grads[ROWS][WIRES], weight_grads[WEIGHTS];
+    } results;
+} attempt;
+
+static bool succeeded(attempt *a, qs_status status) {
+    if (status == QS_OK)
+        return true;
+    expect(status == QS_ERR_MEMORY && mentions(a->err.message, "memory") && a->refusals == 0,
+           "allocation %zu fails: after %u refusals the status is %d: \"%s\"", a->failing,
+           a->refusals, status, a->err.message);
+    a->refusals++;
+    return false;
+}
+
+/* Makes the call, and once more if it is refused for want of memory. */
+#define PERSIST(a, call) ((void)(succeeded(a, call) || succeeded(a, call)))
+
+static void add_layer(attempt *a, qs_circuit *circuit, const qs_angle *x) {
+    qs_error *err = &a->err;
+    qs_angle w[WIRES], scale, angles[3];
+    PERSIST(a, qs_circuit_weights(circuit, WIRES, w, err));
+    PERSIST(a, qs_angle_constant(circuit, 0.7, &scale, err));
+    for (unsigned wire = 0; wire < WIRES; wire++) {
+        const unsigned pair[] = {wire, (wire + 1) % WIRES};
+        angles[0] = w[wire];
+        PERSIST(a, qs_angle_unary(circuit, QS_SIN, x[wire], &angles[1], err));
+        PERSIST(a, qs_angle_binary(circuit, QS_MULTIPLY, scale, w[wire], &angles[2], err));
+        PERSIST(a, qs_circuit_gate(circuit, "u3", angles, 3, pair, 1, NULL, err));
+        PERSIST(a, qs_circuit_gate(circuit, "cx", NULL, 0, pair, 2, NULL, err));
+        PERSIST(a, qs_circuit_gate(circuit, "rzz", angles, 1, pair, 2, NULL, err));
+    }
+    const qs_modifiers under = {.controls = &(qs_control){4, 0}, .n_controls = 1};
+    PERSIST(a, qs_circuit_pauli_rotation(circuit, w[0], "X0 Y2 Z3", &under, err));
+    PERSIST(a, qs_circuit_gate(circuit, "swap", NULL, 0, (unsigned[]){0, 2}, 2, &under, err));
+}
+
+/* It is long enough for each of the library's arrays to grow several times. */
+static qs_circuit *build(attempt *a) {
+    static const qs_term terms[] = {{"Z0 Z1", 0.5}, {"X2", -0.25}, {"Y1 X4", 2}, {"I", 1}};
+    qs_error *err = &a->err;
+    qs_circuit *circuit = NULL;
+    qs_angle x[WIRES];
+    PERSIST(a, qs_circuit_create(WIRES, &circuit, err));
+    PERSIST(a, qs_circuit_inputs(circuit, WIRES, x, err));
+    for (int layer = 0; layer < LAYERS; layer++)
+        add_layer(a, circuit, x);
+    for (int i = 0; i < OUTPUTS / 2; i++) {
+        PERSIST(a, qs_circuit_expval(circuit, terms[i % 3].paulis, err));
+        PERSIST(a, qs_circuit_expval_sum(circuit, terms, COUNT(terms), err));
+    }
+    return circuit;
+}
+
+static void run(attempt *a, qs_simulator *simulator) {
+    double data[ROWS * WEIGHTS];
+    for (size_t i = 0; i < COUNT(data); i++)
+        data[i] = 0.01 * (double)i;
+    qs_batch batch = {.inputs = {data, ROWS, WIRES},
+                      .weights = {data, ROWS, WEIGHTS},
+                      .outputs = {a->results.values, ROWS, OUTPUTS}};
+    PERSIST(a, qs_simulator_run(simulator, &batch, &a->err));
+
+    batch.weights.rows = 1;
+    batch.outputs.data = a->results.outputs;
+    batch.cotangents = (qs_const_matrix){data, ROWS, OUTPUTS};
+    batch.input_grads = (qs_matrix){a->results.input_grads, ROWS, WIRES};
+    batch.weight_grads = (qs_matrix){a->results.weight_grads, 1, WEIGHTS};
+    PERSIST(a, qs_simulator_run(simulator, &batch, &a->err));
+}
+
+static heap_report make_attempt(attempt *a, const char *devices) {
+    heap_watch(a->failing);
+    qs_circuit *circuit = build(a);
+    qs_simulator *simulator = NULL;
+    const qs_options options = {.devices = devices, .max_workers = 2};
+    PERSIST(a, qs_simulator_create(circuit, &options, &simulator, &a->err));
+    qs_circuit_destroy(circuit);
+    run(a, simulator);
+    qs_simulator_destroy(simulator);
+    return heap_stop();
+}
+
+static void fail_each_allocation(const char *devices) {
+    /* The first attempt also finds the devices, which last as long as the process. */
+    attempt reference = {.failing = HEAP_NEVER_FAIL};
+    make_attempt(&reference, devices);
+    const size_t count = make_attempt(&reference, devices).allocations;
+    expect(count > 0, "the library's allocations are not seen");
+
+    for (size_t failing = 0; failing < count; failing++) {
+        attempt a = {.failing = failing};
+        const heap_report heap = make_attempt(&a, devices);
+        const void *bits = &a.results, *expected_bits = &reference.results;
+        const bool same = memcmp(bits, expected_bits, sizeof a.results) == 0;
+        expect(a.refusals == 1 && heap.live_blocks == 0 && same,
+               "%s, allocation %zu of %zu fails: %u refusals, %zu bytes leak, the results %s: "
+               "\"%s\"",
+               devices, failing, count, a.refusals, heap.live_bytes, same ? "hold" : "change",
+               a.err.message);
+    }
+}
+
+TEST(each_allocation_fails_on_one_device) {
+    fail_each_allocation("cpu");
+}
+
+TEST(each_allocation_fails_in_a_split) {
+    fail_each_allocation("cpu,cpu,cpu");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_allocation_fails_on_one_device),
+        cmocka_unit_test(each_allocation_fails_in_a_split),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
