@@ -20,8 +20,9 @@ typedef struct qs_cpu_task {
 /* Sums over the rows: three for each trained shared gate, then the row tape's share of each shared
  * weight's gradient. */
 static inline size_t qs_cpu_totals(const qs_program *program) {
-    const bool wanted = program->mode.weight_grads && !program->mode.row_weights;
-    return wanted ? QS_AXES * (size_t)program->shared_tape.n_trained + program->n_weights : 0;
+    if (!qs_mode_sums_weights(program->mode))
+        return 0;
+    return QS_AXES * (size_t)program->shared_tape.n_trained + program->n_weights;
 }
 
 typedef struct qs_cpu_body {

@@ -26,11 +26,11 @@ static inline void extend_start(qs_amplitude *ket, unsigned bit, const qs_rotati
 
 QS_INLINE void apply(qs_amplitude *ket, uint32_t pair, const qs_walk *walk, qs_rotation u) {
     if (pair) {
-        EACH_INDEX(i, walk) {
+        EACH_INDEX (i, walk) {
             qs_rotate(&ket[i], &ket[i ^ pair], u);
         }
     } else {
-        EACH_INDEX(i, walk) {
+        EACH_INDEX (i, walk) {
             ket[i] = qs_stay(ket[i], u);
         }
     }
@@ -42,7 +42,7 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
     const qs_rotation inverse = qs_inverse(u);
     qs_sums sums = {0};
     if (!pair) {
-        EACH_INDEX(i, walk) {
+        EACH_INDEX (i, walk) {
             const qs_amplitude p = ket[i], r = bra[i];
             if (trained)
                 qs_add_phase_sums(&sums, p, r);
@@ -53,7 +53,7 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
         }
         return sums;
     }
-    EACH_INDEX(i, walk) {
+    EACH_INDEX (i, walk) {
         const uint32_t j = i ^ pair;
         qs_amplitude p = ket[i], q = ket[j], r = bra[i], s = bra[j];
         if (trained)

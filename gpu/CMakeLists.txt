@@ -1,13 +1,19 @@
+target_sources(qshard_core PRIVATE encode.c engine.c exchange.c frame.c launch.c pipeline.c)
+
 # The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
-set(QSHARD_KERNEL_FILES
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/dialect.cl
-    ${PROJECT_SOURCE_DIR}/src/compile/tape_records.h
-    ${PROJECT_SOURCE_DIR}/gpu/records.h
-    ${PROJECT_SOURCE_DIR}/src/run/tape_math.h
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/tape.cl
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/team.cl
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/gates.cl
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/measure.cl
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/sweep.cl
-    ${PROJECT_SOURCE_DIR}/gpu/kernels/ceiling.cl
-    PARENT_SCOPE)
+set(files
+    gpu/kernels/dialect.cl
+    src/base/operators.h
+    src/compile/tape_records.h
+    src/run/tape_math.h
+    src/run/gate_math.h
+    gpu/records.h
+    gpu/kernels/tape.cl
+    gpu/kernels/sums.cl
+    gpu/kernels/team.cl
+    gpu/kernels/gates.cl
+    gpu/kernels/measure.cl
+    gpu/kernels/sweep.cl
+    gpu/kernels/ceiling.cl)
+list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+set(QSHARD_KERNEL_FILES ${files} PARENT_SCOPE)

@@ -1,4 +1,5 @@
-/* What the GPU pipeline needs from an API such as OpenCL or CUDA: load, allocate, copy, launch, wait.
+/* What the GPU pipeline needs from an API such as OpenCL or CUDA: load, allocate, copy, launch,
+ * wait.
  *
  * A driver keeps one context for each device, and each module once loaded, for the life of the
  * process. Any thread may use a queue, one at a time; different queues are used at the same time.
@@ -47,7 +48,7 @@ enum { QS_GPU_BUFFERS = 8 };
 enum { QS_GPU_MIN_GROUP_BITS = 5, QS_GPU_MAX_GROUP_BITS = 8 };
 
 /* The most local memory that any kernel needs for each work-item, in bytes. */
-enum { QS_GPU_LOCAL_BYTES_PER_ITEM = 160 };
+enum { QS_GPU_LOCAL_BYTES_PER_ITEM = 176 };
 
 typedef struct qs_gpu_limits {
     unsigned group_bits; /* every work-group has 2^group_bits items: as many as the device allows */

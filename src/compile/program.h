@@ -14,6 +14,11 @@ typedef struct qs_mode {
     bool row_weights, input_grads, weight_grads;
 } qs_mode;
 
+/* Whether the weights' gradient is wanted as a sum over the rows. */
+static inline bool qs_mode_sums_weights(qs_mode mode) {
+    return mode.weight_grads && !mode.row_weights;
+}
+
 /* Holds for the indices i where dot(mask, i) is `value`. */
 typedef struct qs_condition {
     uint32_t mask, value;

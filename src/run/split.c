@@ -132,10 +132,6 @@ static qs_status run_together(worker **crew, size_t count, qs_error *err) {
     return QS_OK;
 }
 
-static bool sums_weights(const qs_program *program) {
-    return program->mode.weight_grads && !program->mode.row_weights;
-}
-
 static void assign(worker *self, const qs_program *program, const qs_batch *batch, size_t first,
                    size_t rows) {
     const qs_slice whole = qs_batch_slice(batch, program->mode);
@@ -145,7 +141,7 @@ static void assign(worker *self, const qs_program *program, const qs_batch *batc
     self->shard.first_row = first;
     self->shard.rows = rows;
     self->stopwatch = 0;
-    if (sums_weights(program)) {
+    if (qs_mode_sums_weights(program->mode)) {
         memset(self->weight_sums, 0, program->n_weights * sizeof *self->weight_sums);
         self->slice.weight_sums = self->weight_sums;
     }
@@ -165,7 +161,7 @@ qs_status qs_splitter_run(qs_splitter *splitter, const qs_program *program, cons
     }
     QS_TRY(run_together(crew, count, err));
 
-    for (size_t w = 0; sums_weights(program) && w < program->n_weights; w++) {
+    for (size_t w = 0; qs_mode_sums_weights(program->mode) && w < program->n_weights; w++) {
         double sum = 0;
         for (size_t i = 0; i < count; i++)
             sum += crew[i]->weight_sums[w];

@@ -1,0 +1,75 @@
+/* A cell's number is its writer's register and item, with a linear function of its high bits XORed
+ * into the low ones, which choose the bank. Any such function keeps the writers apart; this file
+ * finds one that keeps the readers apart too. */
+#include "gpu/exchange.h"
+
+#include "gpu/driver.h"
+
+/* Local memory serves 16 neighbouring items at once if their 8-byte cells are in different banks.
+ */
+enum { BANK_BITS = 4, BANKS = 1 << BANK_BITS, CELL_BYTES = 8 };
+
+/* The bank bits to flip for each bit of a cell's number. */
+typedef struct swizzle {
+    uint32_t flips[QS_GPU_MAX_GROUP_BITS + QS_GPU_MANY_SLOTS];
+} swizzle;
+
+/* Adds a bank to a set of banks that is closed under XOR. */
+static uint32_t extend_span(uint32_t span, uint32_t bank) {
+    for (uint32_t member = 0; member < BANKS; member++)
+        span |= (span >> member & 1) << (member ^ bank);
+    return span;
+}
+
+/* `reads` are how the cell changes with each of the reader's bank bits. */
+static swizzle find_swizzle(const uint32_t *reads) {
+    /* Eliminate, until each vector has either a high bit of its own or none at all. */
+    uint32_t vectors[BANK_BITS], pivots[BANK_BITS];
+    for (unsigned i = 0; i < BANK_BITS; i++)
+        vectors[i] = reads[i];
+    for (unsigned i = 0; i < BANK_BITS; i++) {
+        const uint32_t high = vectors[i] & ~(BANKS - 1U);
+        pivots[i] = high & -high;
+        for (unsigned k = 0; k < BANK_BITS; k++)
+            if (k != i && vectors[k] & pivots[i])
+                vectors[k] ^= vectors[i];
+    }
+    /* Those with none have independent banks already. Send each other one to a new bank. */
+    uint32_t span = 1;
+    for (unsigned i = 0; i < BANK_BITS; i++)
+        if (!pivots[i])
+            span = extend_span(span, vectors[i]);
+    swizzle found = {{0}};
+    for (unsigned i = 0; i < BANK_BITS; i++) {
+        if (!pivots[i])
+            continue;
+        const uint32_t bank = qs_lowest_bit(~span);
+        found.flips[qs_lowest_bit(pivots[i])] = vectors[i] % BANKS ^ bank;
+        span = extend_span(span, bank);
+    }
+    return found;
+}
+
+static uint32_t addresses(const swizzle *by, uint32_t written, uint32_t read) {
+    return CELL_BYTES * (written ^ qs_combine(by->flips, written)) |
+           CELL_BYTES * (read ^ qs_combine(by->flips, read)) << 16;
+}
+
+qs_exchange qs_gpu_exchange(qs_gpu_shape shape, const qs_layout *from, const qs_layout *to) {
+    uint32_t reads[QS_GPU_MAX_GROUP_BITS];
+    for (unsigned b = 0; b < QS_GPU_MAX_GROUP_BITS; b++)
+        reads[b] = b < shape.team_bits
+                       ? qs_gpu_cell(shape, qs_layout_position(from, to->pair[shape.slot_bits + b]))
+                       : 1U << b;
+    const swizzle by = find_swizzle(reads);
+
+    qs_exchange exchange = {{0}, {0}, {0}};
+    for (unsigned s = 0; s < shape.slot_bits; s++)
+        exchange.slots[s] = addresses(&by, qs_gpu_cell(shape, 1U << s),
+                                      qs_gpu_cell(shape, qs_layout_position(from, to->pair[s])));
+    for (uint32_t nibble = 0; nibble < QS_COUNT(exchange.low_nibble); nibble++) {
+        exchange.low_nibble[nibble] = addresses(&by, nibble, qs_combine(reads, nibble));
+        exchange.high_nibble[nibble] = addresses(&by, nibble << 4, qs_combine(reads, nibble << 4));
+    }
+    return exchange;
+}

@@ -1,0 +1,77 @@
+#include "gpu/frame.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+
+_Static_assert(QS_ROLE_SCRATCH + 1 == QS_GPU_BUFFERS, "every buffer has a role");
+
+const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
+    [QS_KERNEL_EVALUATE] = "qs_evaluate",   [QS_KERNEL_PREPARE] = "qs_prepare",
+    [QS_KERNEL_FORWARD] = "qs_forward",     [QS_KERNEL_ADJOINT] = "qs_adjoint",
+    [QS_KERNEL_OUTPUTS] = "qs_outputs",     [QS_KERNEL_ADD_UP] = "qs_add_up",
+    [QS_KERNEL_FINISH] = "qs_finish",       [QS_KERNEL_UNWIND] = "qs_unwind",
+    [QS_KERNEL_ROW_GRADS] = "qs_row_grads", [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
+    [QS_KERNEL_CEILING] = "qs_ceiling"};
+
+qs_status qs_gpu_frame_open(qs_gpu_frame *frame, qs_error *err) {
+    if (frame->queue)
+        return QS_OK;
+    qs_gpu_queue *queue = NULL;
+    QS_TRY(frame->driver->open(frame->device, &queue, &frame->limits, err));
+    frame->queue = queue;
+    return QS_OK;
+}
+
+static void drop_buffer(qs_gpu_frame *frame, qs_gpu_role role) {
+    if (frame->capacities[role])
+        frame->driver->deallocate(frame->queue, frame->buffers[role]);
+    frame->capacities[role] = 0;
+    frame->buffers[role] = (qs_gpu_buffer){.address = 0};
+}
+
+static void drop_pinned(qs_gpu_frame *frame) {
+    if (frame->pinned_capacity)
+        frame->driver->unpin(frame->queue, frame->pinned);
+    frame->pinned_capacity = 0;
+}
+
+void qs_gpu_frame_close(qs_gpu_frame *frame) {
+    if (!frame->queue)
+        return;
+    for (qs_gpu_role role = 0; role <= QS_ROLE_SCRATCH; role++)
+        drop_buffer(frame, role);
+    drop_pinned(frame);
+    frame->driver->close(frame->queue);
+    frame->queue = NULL;
+}
+
+qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, qs_gpu_role role, size_t bytes, qs_error *err) {
+    if (bytes <= frame->capacities[role])
+        return QS_OK;
+    if (bytes > frame->limits.max_allocation)
+        return qs_fail(err, QS_ERR_MEMORY,
+                       "the call needs a buffer of %zu bytes; the device's largest is %" PRIu64,
+                       bytes, frame->limits.max_allocation);
+    drop_buffer(frame, role);
+    qs_gpu_buffer buffer;
+    QS_TRY(frame->driver->allocate(frame->queue, bytes, &buffer, err));
+    frame->buffers[role] = buffer;
+    frame->capacities[role] = bytes;
+    return QS_OK;
+}
+
+qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_error *err) {
+    if (bytes <= frame->pinned_capacity)
+        return QS_OK;
+    drop_pinned(frame);
+    QS_TRY(frame->driver->pin(frame->queue, bytes, &frame->pinned, err));
+    frame->pinned_capacity = bytes;
+    return QS_OK;
+}
+
+qs_status qs_gpu_frame_launch(qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,
+                              size_t groups, const void *arguments, size_t size, qs_error *err) {
+    const qs_gpu_launch launch = {module, kernel, groups, frame->buffers, arguments, size};
+    return groups ? frame->driver->launch(frame->queue, &launch, err) : QS_OK;
+}

@@ -1,0 +1,43 @@
+/* A queue, with the memory for one chunk of rows. The memory grows as needed and is kept. */
+#ifndef QS_GPU_FRAME_H
+#define QS_GPU_FRAME_H
+
+#include "gpu/driver.h"
+
+/* What each of a kernel's buffers holds. */
+typedef enum qs_gpu_role {
+    QS_ROLE_TABLES,
+    QS_ROLE_INPUTS,
+    QS_ROLE_WEIGHTS,
+    QS_ROLE_COTANGENTS,
+    QS_ROLE_OUTPUTS,
+    QS_ROLE_INPUT_GRADS,
+    QS_ROLE_WEIGHT_GRADS,
+    QS_ROLE_SCRATCH
+} qs_gpu_role;
+
+/* With only its driver and device set, a frame is closed. */
+typedef struct qs_gpu_frame {
+    const qs_gpu_driver *driver;
+    const qs_device *device;
+    qs_gpu_queue *queue;
+    qs_gpu_limits limits;
+    qs_gpu_buffer buffers[QS_GPU_BUFFERS]; /* the tables are on loan from a plan */
+    size_t capacities[QS_GPU_BUFFERS];
+    qs_gpu_pinned pinned;
+    size_t pinned_capacity;
+} qs_gpu_frame;
+
+/* Does nothing if the frame is open. */
+qs_status qs_gpu_frame_open(qs_gpu_frame *frame, qs_error *err);
+
+/* For these three, the frame is idle. Growing loses the contents. */
+void qs_gpu_frame_close(qs_gpu_frame *frame);
+qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, qs_gpu_role role, size_t bytes, qs_error *err);
+qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_error *err);
+
+/* Starts a kernel on the frame's buffers, unless `groups` is zero. */
+qs_status qs_gpu_frame_launch(qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,
+                              size_t groups, const void *arguments, size_t size, qs_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* Does nothing but independent multiply-adds. Its result is stored so that they cannot be dropped.
+ */
+QS_ENTRY void qs_ceiling(QS_BUFFERS, qs_ceiling_arguments args) {
+    const real factor = 1 / (real)(2 + ITEM);
+    real chains[QS_CEILING_CHAINS], sum = 0;
+    QS_UNROLL
+    for (int c = 0; c < QS_CEILING_CHAINS; c++)
+        chains[c] = factor * (real)c;
+    for (unsigned i = 0; i < args.repeats; i++) {
+        QS_UNROLL
+        for (int k = 0; k < QS_CEILING_STEPS * QS_CEILING_CHAINS; k++)
+            chains[k % QS_CEILING_CHAINS] = chains[k % QS_CEILING_CHAINS] * factor + 1;
+    }
+    QS_UNROLL
+    for (int c = 0; c < QS_CEILING_CHAINS; c++)
+        sum += chains[c];
+    scratch[GLOBAL_ITEM] = sum;
+}

@@ -1,0 +1,83 @@
+/* All that differs between CUDA and OpenCL C, and the types that every kernel uses. */
+#define QS_KERNEL
+
+#ifdef __CUDACC__
+#define QS_ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE)
+#define QS_FUNCTION static __device__
+#define QS_INLINE static __device__ __forceinline__
+#define QS_GLOBAL
+#define QS_LOCAL
+#define QS_SHARED __shared__
+#define ITEM threadIdx.x
+#define GROUP blockIdx.x
+#define GROUPS gridDim.x
+#define group_barrier() __syncthreads()
+#define popcount __popc
+#define qs_sincos(angle, cosine, sine) sincos(angle, sine, cosine)
+#else
+#define QS_ENTRY __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#define QS_FUNCTION static
+#define QS_INLINE static inline __attribute__((always_inline))
+#define QS_GLOBAL __global
+#define QS_LOCAL __local
+#define QS_SHARED __local
+#define ITEM ((unsigned)get_local_id(0))
+#define GROUP ((unsigned)get_group_id(0))
+#define GROUPS ((unsigned)get_num_groups(0))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define qs_sincos(angle, cosine, sine) (*(sine) = sincos(angle, cosine))
+#if QS_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#endif
+
+#define QS_UNROLL _Pragma("unroll")
+#define QS_NO_UNROLL _Pragma("unroll 1")
+#define GROUP_SIZE (1U << QS_GROUP_BITS)
+#define GLOBAL_ITEM (GROUP * GROUP_SIZE + ITEM)
+
+#if QS_DOUBLE
+typedef double real;
+#else
+typedef float real;
+#endif
+typedef real qs_number;
+
+#define QS_LANES 1
+#define QS_LANE(value, lane) (value)
+#define qs_splat(number) ((real)(number))
+
+/* Every kernel takes the same buffers, in the order of qs_gpu_role. */
+#define QS_BUFFERS                                                                                 \
+    QS_GLOBAL const unsigned *__restrict tables, QS_GLOBAL const real *__restrict inputs,          \
+        QS_GLOBAL const real *__restrict weights, QS_GLOBAL const real *__restrict cotangents,     \
+        QS_GLOBAL real *outputs, QS_GLOBAL real *input_grads, QS_GLOBAL real *weight_grads,        \
+        QS_GLOBAL real *scratch
+
+/* The array of some type at a place in the tables. */
+#define TABLE(type, tables, place) ((QS_GLOBAL const type *)((tables) + (place)))
+
+#if QS_NVIDIA
+/* Both compilers take inline PTX, and NVIDIA's OpenCL has no other way to these. */
+QS_INLINE void warp_barrier(void) {
+    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
+/* The value of the item whose number differs from this one's by the bits of `distance`. */
+QS_INLINE real warp_swap(real value, unsigned distance) {
+    real other;
+#if QS_DOUBLE
+    asm volatile("{ .reg .b32 low, high; mov.b64 {low, high}, %1;"
+                 "shfl.sync.bfly.b32 low, low, %2, 31, 0xffffffff;"
+                 "shfl.sync.bfly.b32 high, high, %2, 31, 0xffffffff;"
+                 "mov.b64 %0, {low, high}; }"
+                 : "=d"(other)
+                 : "d"(value), "r"(distance));
+#else
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;"
+                 : "=f"(other)
+                 : "f"(value), "r"(distance));
+#endif
+    return other;
+}
+#endif

@@ -1,0 +1,114 @@
+/* Outputs, and the bra that their cotangents fold into. `cotangents` is read only if `adjoint`. */
+
+/* Sets each register's factor in a term: the coefficient, with its sign under Z^z. */
+QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factors) {
+    const qs_gpu_term term = TABLE(qs_gpu_term, self->tables, self->args.terms)[index];
+    const real coefficient = TABLE(real, self->tables, self->args.coefficients)[index];
+    factors[0] = item_parity(term.z_items) ? -coefficient : coefficient;
+    QS_UNROLL
+    for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
+        const real flip = term.z_slots >> slot & 1 ? -1 : 1;
+        EACH_REGISTER (j)
+            if (j < 1 << slot) {
+                factors[j | 1 << slot] = flip * factors[j];
+            }
+    }
+    return term;
+}
+
+QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangents, unsigned output,
+                              bool adjoint) {
+    const unsigned n_outputs = self->args.n_outputs;
+    return adjoint && self->live && output < n_outputs ? cotangents[self->row * n_outputs + output]
+                                                       : 0;
+}
+
+QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
+                                QS_GLOBAL const real *cotangents, bool adjoint) {
+    QS_GLOBAL const unsigned *first = self->tables + self->args.first_diagonal;
+    real probabilities[REGISTERS], diagonal[REGISTERS];
+    EACH_REGISTER (j) {
+        probabilities[j] = ket[j].re * ket[j].re + ket[j].im * ket[j].im;
+        diagonal[j] = 0;
+    }
+    for (unsigned output = 0; output <= self->args.n_outputs; output++) {
+        const real cotangent = load_cotangent(self, cotangents, output, adjoint);
+        real value = 0;
+        QS_NO_UNROLL
+        for (unsigned t = first[output]; t < first[output + 1]; t++) {
+            real factors[REGISTERS], own = 0;
+            load_term(self, t, factors);
+            EACH_REGISTER (j) {
+                own += factors[j] * probabilities[j];
+                diagonal[j] += factors[j] * cotangent;
+            }
+            value += own;
+        }
+        store_output(self, output, value, false);
+    }
+    EACH_REGISTER (j) {
+        bra[j].re = diagonal[j] * ket[j].re;
+        bra[j].im = diagonal[j] * ket[j].im;
+    }
+}
+
+/* Adds what one part of the ket, which is in the tile, gives to a term's value and to the bra. */
+QS_INLINE real measure_term(const member *self, unsigned index, bool from_imaginary,
+                            const qs_amplitude *ket, qs_amplitude *bra, real cotangent) {
+    QS_LOCAL const real *tile = (QS_LOCAL const real *)self->memory->tile;
+    real image[REGISTERS], value = 0;
+    const qs_gpu_term term = load_term(self, index, image);
+    EACH_REGISTER (j) {
+        image[j] *= tile[(j * GROUP_SIZE + ITEM) ^ term.x];
+    }
+    if (from_imaginary != (bool)term.imaginary) {
+        EACH_REGISTER (j) {
+            value += ket[j].im * image[j];
+            bra[j].im += cotangent * image[j];
+        }
+        return value;
+    }
+    const real flip = from_imaginary ? -1 : 1; /* i times i */
+    EACH_REGISTER (j) {
+        value += ket[j].re * image[j];
+        bra[j].re += flip * cotangent * image[j];
+    }
+    return flip * value;
+}
+
+/* These terms read other items' amplitudes, so the real and imaginary parts of the ket take turns
+ * in the tile. */
+QS_INLINE void measure_others(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
+                              QS_GLOBAL const real *cotangents, bool adjoint) {
+    QS_GLOBAL const unsigned *first = self->tables + self->args.first_other;
+    QS_LOCAL real *tile = (QS_LOCAL real *)self->memory->tile;
+    QS_NO_UNROLL
+    for (unsigned turn = 0; turn < (self->args.n_others ? 2 : 0); turn++) {
+        group_barrier();
+        EACH_REGISTER (j) {
+            tile[j * GROUP_SIZE + ITEM] = turn ? ket[j].im : ket[j].re;
+        }
+        group_barrier();
+        for (unsigned output = 0; output < self->args.n_outputs; output++) {
+            const real cotangent = load_cotangent(self, cotangents, output, adjoint);
+            real value = 0;
+            QS_NO_UNROLL
+            for (unsigned t = first[output]; t < first[output + 1]; t++)
+                value += measure_term(self, t, turn, ket, bra, cotangent);
+            store_output(self, output, value, true);
+        }
+        group_barrier();
+    }
+}
+
+/* An item for each output of each row. */
+QS_ENTRY void qs_outputs(QS_BUFFERS, qs_sweep_arguments args) {
+    const unsigned row = GLOBAL_ITEM / args.n_outputs, output = GLOBAL_ITEM % args.n_outputs;
+    if (row >= args.rows)
+        return;
+    QS_GLOBAL const real *sums = scratch + args.output_parts;
+    const unsigned parts = 1U << (args.team_bits - args.span_bits);
+    const real value = add_parts(sums, output * args.rows + row, parts);
+    const real norm = add_parts(sums, args.n_outputs * args.rows + row, parts);
+    outputs[GLOBAL_ITEM] = value / norm + TABLE(real, tables, args.offsets)[output];
+}

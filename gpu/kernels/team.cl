@@ -1,0 +1,169 @@
+/* How the items of a team pass amplitudes and sums to each other. */
+
+#define REGISTERS (1 << QS_SLOT_BITS) /* amplitudes of one state in an item */
+#define WARP_SIZE (1U << QS_WARP_BITS)
+
+/* An array stays in registers only while every index into it is a constant. */
+#define EACH_REGISTER(j)                                                                           \
+    QS_UNROLL                                                                                      \
+    for (int j = 0; j < REGISTERS; j++)
+
+/* A cell of the tile is 8 bytes: a whole amplitude in float32, and one of its parts in float64. */
+#if QS_DOUBLE
+typedef real cell;
+#else
+typedef struct __attribute__((aligned(8))) cell {
+    qs_amplitude amplitude;
+} cell;
+#endif
+
+typedef struct group_memory {
+    cell tile[REGISTERS * GROUP_SIZE];
+    real staged[GROUP_SIZE / WARP_SIZE][QS_STAGED_GATES * QS_AXES];
+#if !QS_NVIDIA
+    real shares[QS_AXES][GROUP_SIZE];
+#endif
+} group_memory;
+
+/* All that an item knows during a sweep. */
+typedef struct member {
+    QS_GLOBAL const unsigned *tables;
+    QS_GLOBAL real *scratch;
+    QS_LOCAL group_memory *memory;
+    qs_sweep_arguments args;
+    unsigned tile;
+    unsigned row; /* past the last row, that row again, */
+    bool live;    /* and this is false */
+} member;
+
+QS_INLINE unsigned item_parity(unsigned mask) {
+    return popcount(ITEM & mask) & 1;
+}
+
+/* A team within one warp exchanges through cells that no other warp touches. */
+QS_INLINE void team_barrier(const member *self) {
+#if QS_NVIDIA
+    if (self->args.team_bits <= QS_WARP_BITS)
+        warp_barrier();
+    else
+#endif
+        group_barrier();
+}
+
+QS_INLINE QS_LOCAL cell *cell_of(const member *self, unsigned item, const unsigned *slots, int j) {
+    QS_UNROLL
+    for (int s = 0; s < QS_SLOT_BITS; s++)
+        item ^= j >> s & 1 ? slots[s] : 0;
+    return (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->tile + item);
+}
+
+/* Moves a state to another layout. */
+QS_INLINE void exchange(const member *self, qs_amplitude *v, unsigned place) {
+    QS_GLOBAL const qs_exchange *map = TABLE(qs_exchange, self->tables, place);
+    const unsigned item = map->low_nibble[ITEM & 15] ^ map->high_nibble[ITEM >> 4];
+    unsigned put[QS_SLOT_BITS], get[QS_SLOT_BITS];
+    QS_UNROLL
+    for (int s = 0; s < QS_SLOT_BITS; s++) {
+        put[s] = map->slots[s] & 0xffff;
+        get[s] = map->slots[s] >> 16;
+    }
+#define PASS(store, load)                                                                          \
+    team_barrier(self);                                                                            \
+    EACH_REGISTER (j) {                                                                            \
+        cell passed;                                                                               \
+        store;                                                                                     \
+        *cell_of(self, item & 0xffff, put, j) = passed;                                            \
+    }                                                                                              \
+    team_barrier(self);                                                                            \
+    EACH_REGISTER (j) {                                                                            \
+        const cell passed = *cell_of(self, item >> 16, get, j);                                    \
+        load;                                                                                      \
+    }
+#if QS_DOUBLE
+    PASS(passed = v[j].re, v[j].re = passed)
+    PASS(passed = v[j].im, v[j].im = passed)
+#else
+    PASS(passed.amplitude = v[j], v[j] = passed.amplitude)
+#endif
+}
+
+/* Adds three values over each run of `span` items, from 4 to a warp. The first three items of a
+ * run get one total each. */
+QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span) {
+#if QS_NVIDIA
+    /* Each of the first two steps passes on the half that an item does not keep. */
+    const bool odd = ITEM & 1, upper = ITEM & 2;
+    const real xy = (odd ? sums.y : sums.x) + warp_swap(odd ? sums.x : sums.y, 1);
+    const real z = sums.z + warp_swap(sums.z, 1);
+    real total = (upper ? z : xy) + warp_swap(upper ? xy : z, 2);
+    QS_UNROLL
+    for (unsigned distance = 4; distance < WARP_SIZE; distance *= 2)
+        if (distance < span)
+            total += warp_swap(total, distance);
+#else
+    const unsigned axis = ITEM & (span - 1);
+    real total = 0;
+    group_barrier();
+    self->memory->shares[QS_AXIS_X][ITEM] = sums.x;
+    self->memory->shares[QS_AXIS_Y][ITEM] = sums.y;
+    self->memory->shares[QS_AXIS_Z][ITEM] = sums.z;
+    group_barrier();
+    for (unsigned i = 0; axis < QS_AXES && i < span; i++)
+        total += self->memory->shares[axis][ITEM - axis + i];
+#endif
+    return total;
+}
+
+/* This item's part of its row's sum, in array number `index` of those at a place in the scratch. */
+QS_INLINE QS_GLOBAL real *part_of(const member *self, unsigned place, unsigned index) {
+    const unsigned parts = index * self->args.rows << (self->args.team_bits - self->args.span_bits);
+    return self->scratch + place + parts +
+           ((self->tile * GROUP_SIZE + ITEM) >> self->args.span_bits);
+}
+
+/* Adds a value over the team, and stores it as output `index` or adds it to that. */
+QS_INLINE void store_output(const member *self, unsigned index, real value, bool add) {
+    const unsigned span = 1U << self->args.span_bits;
+    const qs_sums sums = {value, 0, 0};
+    if (span > 1)
+        value = add_over_span(self, sums, span);
+    if (self->live && !(ITEM & (span - 1))) {
+        QS_GLOBAL real *part = part_of(self, self->args.output_parts, index);
+        *part = add ? *part + value : value;
+    }
+}
+
+QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums) {
+    const unsigned span = 1U << self->args.span_bits, axis = ITEM & (span - 1);
+    if (span > 1) {
+        const real total = add_over_span(self, sums, span);
+        if (self->live && axis < QS_AXES)
+            *part_of(self, self->args.row_sums, QS_AXES * gate + axis) = total;
+    } else if (self->live) {
+        *part_of(self, self->args.row_sums, QS_AXES * gate + QS_AXIS_X) = sums.x;
+        *part_of(self, self->args.row_sums, QS_AXES * gate + QS_AXIS_Y) = sums.y;
+        *part_of(self, self->args.row_sums, QS_AXES * gate + QS_AXIS_Z) = sums.z;
+    }
+}
+
+/* A shared gate's sums run over all rows, so over the whole group. Each warp leaves its own in
+ * local memory, and one flush then serves many gates. */
+QS_INLINE void stage_sums(const member *self, unsigned staged, qs_sums sums) {
+    const real total = add_over_span(self, sums, WARP_SIZE);
+    if (ITEM % WARP_SIZE < QS_AXES)
+        self->memory->staged[ITEM / WARP_SIZE][QS_AXES * staged + ITEM % WARP_SIZE] = total;
+}
+
+QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count) {
+    group_barrier();
+    for (unsigned i = ITEM; i < QS_AXES * count; i += GROUP_SIZE) {
+        const unsigned line = QS_AXES * self->tables[gates + i / QS_AXES] + i % QS_AXES;
+        QS_GLOBAL real *own = self->scratch + self->args.group_sums + line * GROUPS + GROUP;
+        real total = 0;
+        QS_UNROLL
+        for (unsigned warp = 0; warp < GROUP_SIZE / WARP_SIZE; warp++)
+            total += self->memory->staged[warp][i];
+        *own = self->tile == GROUP ? total : *own + total;
+    }
+    group_barrier();
+}
