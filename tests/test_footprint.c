@@ -56,7 +56,7 @@ static model *ladder(unsigned n_rungs) {
 }
 
 TEST(a_gate_takes_far_less_memory_than_a_state) {
-    model *shallow = ladder(100), *deep = ladder(1100);
+    model *shallow = ladder(100), *deep = ladder(600);
     const shape size = {.rows = 64, .period = 1};
     const size_t before = peak_bytes(shallow, size, 1), after = peak_bytes(deep, size, 1);
     const size_t added_gates = deep->n_steps - shallow->n_steps;
