@@ -153,6 +153,9 @@ static qs_status add_sweep(encoder *self, bool backward, qs_layout *layout, unsi
     }
     if (self->n_staged)
         QS_TRY(add_flush(self));
+    if (!self->instructions.count)
+        QS_TRY(
+            qs_array_push(&self->instructions, self->err, (qs_instruction){.code = QS_DO_NOTHING}));
     *count = (unsigned)self->instructions.count;
     return ADD_ARRAY(self, self->instructions, place);
 }

@@ -31,7 +31,8 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
         probabilities[j] = ket[j].re * ket[j].re + ket[j].im * ket[j].im;
         diagonal[j] = 0;
     }
-    for (unsigned output = 0; output <= self->args.n_outputs; output++) {
+    unsigned output = 0;
+    do {
         const real cotangent = load_cotangent(self, cotangents, output, adjoint);
         real value = 0;
         QS_NO_UNROLL
@@ -44,8 +45,8 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
             }
             value += own;
         }
-        store_output(self, output, value, false);
-    }
+        store_output(self, output, value, false, true);
+    } while (++output <= self->args.n_outputs);
     EACH_REGISTER (j) {
         bra[j].re = diagonal[j] * ket[j].re;
         bra[j].im = diagonal[j] * ket[j].im;
@@ -82,23 +83,27 @@ QS_INLINE void measure_others(const member *self, const qs_amplitude *ket, qs_am
                               QS_GLOBAL const real *cotangents, bool adjoint) {
     QS_GLOBAL const unsigned *first = self->tables + self->args.first_other;
     QS_LOCAL real *tile = (QS_LOCAL real *)self->memory->tile;
-    QS_NO_UNROLL
-    for (unsigned turn = 0; turn < (self->args.n_others ? 2 : 0); turn++) {
+    const bool wanted = self->args.n_others;
+    RETURN_UNLESS(wanted);
+    const unsigned n_outputs = self->args.n_outputs;
+    unsigned visit = 0;
+    do {
+        const unsigned turn = visit >= n_outputs, output = visit - turn * n_outputs;
         group_barrier();
-        EACH_REGISTER (j) {
-            tile[j * GROUP_SIZE + ITEM] = turn ? ket[j].im : ket[j].re;
+        if (wanted && output == 0) {
+            EACH_REGISTER (j) {
+                tile[j * GROUP_SIZE + ITEM] = turn ? ket[j].im : ket[j].re;
+            }
         }
         group_barrier();
-        for (unsigned output = 0; output < self->args.n_outputs; output++) {
-            const real cotangent = load_cotangent(self, cotangents, output, adjoint);
-            real value = 0;
-            QS_NO_UNROLL
-            for (unsigned t = first[output]; t < first[output + 1]; t++)
-                value += measure_term(self, t, turn, ket, bra, cotangent);
-            store_output(self, output, value, true);
-        }
-        group_barrier();
-    }
+        const real cotangent = load_cotangent(self, cotangents, output, adjoint);
+        real value = 0;
+        QS_NO_UNROLL
+        for (unsigned t = first[output]; t < first[output + 1]; t++)
+            value += measure_term(self, t, turn, ket, bra, cotangent);
+        store_output(self, output, value, true, wanted);
+    } while (++visit < (wanted ? 2 * n_outputs : 0));
+    group_barrier();
 }
 
 /* An item for each output of each row. */

@@ -1,35 +1,38 @@
 /* The interpreter. A state never leaves registers and local memory, forward or backward. */
 
+/* A sweep has at least one instruction. */
 QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket) {
     QS_GLOBAL const qs_instruction *code = TABLE(qs_instruction, self->tables, self->args.forward);
     start_state(self, ket);
-    for (unsigned i = 0; i < self->args.n_forward; i++) {
+    unsigned i = 0;
+    do {
         const qs_instruction instruction = code[i];
-        if (instruction.code == QS_DO_EXCHANGE)
-            exchange(self, ket, instruction.list);
-        else
+        const unsigned action = instruction.code & QS_DO_MASK;
+        if (action <= QS_DO_PHASE)
             run_gate(self, instruction, ket, ket, false);
-    }
+        exchange(self, ket, instruction.list, action == QS_DO_EXCHANGE);
+    } while (++i < self->args.n_forward);
 }
 
 QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitude *bra) {
     QS_GLOBAL const qs_instruction *code = TABLE(qs_instruction, self->tables, self->args.backward);
-    for (unsigned i = 0; i < self->args.n_backward; i++) {
+    unsigned i = 0;
+    do {
         const qs_instruction instruction = code[i];
-        if (instruction.code == QS_DO_EXCHANGE) {
-            exchange(self, ket, instruction.list);
-            exchange(self, bra, instruction.list);
-        } else if ((instruction.code & QS_DO_MASK) == QS_DO_FLUSH) {
-            flush_sums(self, instruction.list, instruction.code >> QS_COUNT_SHIFT);
-        } else {
-            const qs_sums sums = run_gate(self, instruction, ket, bra, true);
-            const unsigned kind = instruction.code & (QS_IS_TRAINED | QS_IS_PER_ROW);
-            if (kind == QS_IS_TRAINED)
-                stage_sums(self, instruction.staged, sums);
-            else if (kind == (QS_IS_TRAINED | QS_IS_PER_ROW))
-                store_row_sums(self, instruction.gate, sums);
-        }
-    }
+        const unsigned action = instruction.code & QS_DO_MASK;
+        const unsigned kind = instruction.code & (QS_IS_TRAINED | QS_IS_PER_ROW);
+        qs_sums sums = {0, 0, 0};
+        if (action <= QS_DO_PHASE)
+            sums = run_gate(self, instruction, ket, bra, true);
+        stage_sums(self, instruction.staged, sums, kind == QS_IS_TRAINED);
+        if (QS_NVIDIA && kind == QS_IS_TRAINED)
+            continue;
+        store_row_sums(self, instruction.gate, sums, kind == (QS_IS_TRAINED | QS_IS_PER_ROW));
+        exchange(self, ket, instruction.list, action == QS_DO_EXCHANGE);
+        exchange(self, bra, instruction.list, action == QS_DO_EXCHANGE);
+        flush_sums(self, instruction.list, instruction.code >> QS_COUNT_SHIFT,
+                   action == QS_DO_FLUSH);
+    } while (++i < self->args.n_backward);
 }
 
 /* Each group takes every GROUPS-th tile, starting with that of its own number. */
@@ -42,7 +45,8 @@ QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cot
     self.memory = memory;
     self.args = args;
     const unsigned tile_rows = GROUP_SIZE >> args.team_bits;
-    for (self.tile = GROUP; self.tile * tile_rows < args.rows; self.tile += GROUPS) {
+    self.tile = GROUP;
+    do {
         const unsigned row = self.tile * tile_rows + (ITEM >> args.team_bits);
         self.live = row < args.rows;
         self.row = min(row, args.rows - 1);
@@ -53,7 +57,8 @@ QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cot
         measure_others(&self, ket, bra, cotangents, adjoint);
         if (adjoint)
             sweep_backward(&self, ket, bra);
-    }
+        self.tile += GROUPS;
+    } while (self.tile * tile_rows < args.rows);
 }
 
 QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {

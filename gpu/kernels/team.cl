@@ -1,4 +1,12 @@
-/* How the items of a team pass amplitudes and sums to each other. */
+/* How the items of a team pass amplitudes and sums to each other.
+ *
+ * Compilers that turn a group into loops, as PoCL does, copy all that follows a barrier under a
+ * condition, and a few such barriers keep them busy for hours. So a function with barriers is
+ * always called, and told whether it is `wanted`; a loop around one runs at least once. Only on
+ * NVIDIA's devices does an unwanted call skip its barriers too. */
+#define RETURN_UNLESS(wanted)                                                                      \
+    if (QS_NVIDIA && !(wanted))                                                                    \
+    return
 
 #define REGISTERS (1 << QS_SLOT_BITS) /* amplitudes of one state in an item */
 #define WARP_SIZE (1U << QS_WARP_BITS)
@@ -50,46 +58,71 @@ QS_INLINE void team_barrier(const member *self) {
         group_barrier();
 }
 
-QS_INLINE QS_LOCAL cell *cell_of(const member *self, unsigned item, const unsigned *slots, int j) {
+/* One item's share of a qs_exchange. */
+typedef struct addresses {
+    unsigned item, slots[QS_SLOT_BITS];
+} addresses;
+
+QS_INLINE addresses load_addresses(QS_GLOBAL const qs_exchange *map) {
+    addresses at;
+    at.item = map->low_nibble[ITEM & 15] ^ map->high_nibble[ITEM >> 4];
     QS_UNROLL
     for (int s = 0; s < QS_SLOT_BITS; s++)
-        item ^= j >> s & 1 ? slots[s] : 0;
-    return (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->tile + item);
+        at.slots[s] = map->slots[s];
+    return at;
 }
 
-/* Moves a state to another layout. */
-QS_INLINE void exchange(const member *self, qs_amplitude *v, unsigned place) {
-    QS_GLOBAL const qs_exchange *map = TABLE(qs_exchange, self->tables, place);
-    const unsigned item = map->low_nibble[ITEM & 15] ^ map->high_nibble[ITEM >> 4];
-    unsigned put[QS_SLOT_BITS], get[QS_SLOT_BITS];
+/* `shift` chooses the half: 0 to write register j, and 16 to read it. */
+QS_INLINE QS_LOCAL cell *cell_of(const member *self, addresses at, int shift, int j) {
+    unsigned address = at.item >> shift & 0xffff;
     QS_UNROLL
-    for (int s = 0; s < QS_SLOT_BITS; s++) {
-        put[s] = map->slots[s] & 0xffff;
-        get[s] = map->slots[s] >> 16;
-    }
-#define PASS(store, load)                                                                          \
-    team_barrier(self);                                                                            \
-    EACH_REGISTER (j) {                                                                            \
-        cell passed;                                                                               \
-        store;                                                                                     \
-        *cell_of(self, item & 0xffff, put, j) = passed;                                            \
-    }                                                                                              \
-    team_barrier(self);                                                                            \
-    EACH_REGISTER (j) {                                                                            \
-        const cell passed = *cell_of(self, item >> 16, get, j);                                    \
-        load;                                                                                      \
-    }
+    for (int s = 0; s < QS_SLOT_BITS; s++)
+        address ^= j >> s & 1 ? at.slots[s] >> shift & 0xffff : 0;
+    return (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->tile + address);
+}
+
+/* What of an amplitude passes through the tile in one turn. */
 #if QS_DOUBLE
-    PASS(passed = v[j].re, v[j].re = passed)
-    PASS(passed = v[j].im, v[j].im = passed)
+#define TURNS 2
+#define PASSED(amplitude, turn) (*((turn) ? &(amplitude).im : &(amplitude).re))
+#define CONTENT(cell) (cell)
 #else
-    PASS(passed.amplitude = v[j], v[j] = passed.amplitude)
+#define TURNS 1
+#define PASSED(amplitude, turn) (amplitude)
+#define CONTENT(cell) ((cell).amplitude)
 #endif
+
+/* Moves a state to another layout. */
+QS_INLINE void exchange(const member *self, qs_amplitude *v, unsigned place, bool wanted) {
+    RETURN_UNLESS(wanted);
+    QS_GLOBAL const qs_exchange *map = TABLE(qs_exchange, self->tables, place);
+    addresses at = {0};
+    if (wanted)
+        at = load_addresses(map);
+    QS_UNROLL
+    for (int turn = 0; turn < TURNS; turn++) {
+        team_barrier(self);
+        if (wanted) {
+            EACH_REGISTER (j) {
+                cell passed;
+                CONTENT(passed) = PASSED(v[j], turn);
+                *cell_of(self, at, 0, j) = passed;
+            }
+        }
+        team_barrier(self);
+        if (wanted) {
+            EACH_REGISTER (j) {
+                const cell passed = *cell_of(self, at, 16, j);
+                PASSED(v[j], turn) = CONTENT(passed);
+            }
+        }
+    }
 }
 
 /* Adds three values over each run of `span` items, from 4 to a warp. The first three items of a
  * run get one total each. */
-QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span) {
+QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span, bool wanted) {
+    RETURN_UNLESS(wanted) 0;
 #if QS_NVIDIA
     /* Each of the first two steps passes on the half that an item does not keep. */
     const bool odd = ITEM & 1, upper = ITEM & 2;
@@ -108,7 +141,8 @@ QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span) {
     self->memory->shares[QS_AXIS_Y][ITEM] = sums.y;
     self->memory->shares[QS_AXIS_Z][ITEM] = sums.z;
     group_barrier();
-    for (unsigned i = 0; axis < QS_AXES && i < span; i++)
+    QS_NO_UNROLL
+    for (unsigned i = 0; i < (wanted && axis < QS_AXES ? span : 0); i++)
         total += self->memory->shares[axis][ITEM - axis + i];
 #endif
     return total;
@@ -122,24 +156,25 @@ QS_INLINE QS_GLOBAL real *part_of(const member *self, unsigned place, unsigned i
 }
 
 /* Adds a value over the team, and stores it as output `index` or adds it to that. */
-QS_INLINE void store_output(const member *self, unsigned index, real value, bool add) {
+QS_INLINE void store_output(const member *self, unsigned index, real value, bool add, bool wanted) {
     const unsigned span = 1U << self->args.span_bits;
     const qs_sums sums = {value, 0, 0};
-    if (span > 1)
-        value = add_over_span(self, sums, span);
-    if (self->live && !(ITEM & (span - 1))) {
+    const real total = add_over_span(self, sums, span, span > 1);
+    if (wanted && self->live && !(ITEM & (span - 1))) {
         QS_GLOBAL real *part = part_of(self, self->args.output_parts, index);
-        *part = add ? *part + value : value;
+        *part = (span > 1 ? total : value) + (add ? *part : 0);
     }
 }
 
-QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums) {
+QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums, bool wanted) {
+    RETURN_UNLESS(wanted);
     const unsigned span = 1U << self->args.span_bits, axis = ITEM & (span - 1);
+    const real total = add_over_span(self, sums, span, wanted && span > 1);
+    if (!wanted || !self->live || axis >= QS_AXES)
+        return;
     if (span > 1) {
-        const real total = add_over_span(self, sums, span);
-        if (self->live && axis < QS_AXES)
-            *part_of(self, self->args.row_sums, QS_AXES * gate + axis) = total;
-    } else if (self->live) {
+        *part_of(self, self->args.row_sums, QS_AXES * gate + axis) = total;
+    } else {
         *part_of(self, self->args.row_sums, QS_AXES * gate + QS_AXIS_X) = sums.x;
         *part_of(self, self->args.row_sums, QS_AXES * gate + QS_AXIS_Y) = sums.y;
         *part_of(self, self->args.row_sums, QS_AXES * gate + QS_AXIS_Z) = sums.z;
@@ -148,15 +183,17 @@ QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums) {
 
 /* A shared gate's sums run over all rows, so over the whole group. Each warp leaves its own in
  * local memory, and one flush then serves many gates. */
-QS_INLINE void stage_sums(const member *self, unsigned staged, qs_sums sums) {
-    const real total = add_over_span(self, sums, WARP_SIZE);
-    if (ITEM % WARP_SIZE < QS_AXES)
+QS_INLINE void stage_sums(const member *self, unsigned staged, qs_sums sums, bool wanted) {
+    const real total = add_over_span(self, sums, WARP_SIZE, wanted);
+    if (wanted && ITEM % WARP_SIZE < QS_AXES)
         self->memory->staged[ITEM / WARP_SIZE][QS_AXES * staged + ITEM % WARP_SIZE] = total;
 }
 
-QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count) {
+QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count, bool wanted) {
+    RETURN_UNLESS(wanted);
     group_barrier();
-    for (unsigned i = ITEM; i < QS_AXES * count; i += GROUP_SIZE) {
+    QS_NO_UNROLL
+    for (unsigned i = ITEM; i < (wanted ? QS_AXES * count : 0); i += GROUP_SIZE) {
         const unsigned line = QS_AXES * self->tables[gates + i / QS_AXES] + i % QS_AXES;
         QS_GLOBAL real *own = self->scratch + self->args.group_sums + line * GROUPS + GROUP;
         real total = 0;
