@@ -31,6 +31,14 @@
 #endif
 #endif
 
+/* For long functions without a barrier, which use neither ITEM nor GROUP. A GPU must inline them to
+ * keep states in registers. For a CPU, calling them builds the kernels several times faster. */
+#if !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
+#define QS_LEAF static __attribute__((noinline))
+#else
+#define QS_LEAF QS_INLINE
+#endif
+
 #define QS_UNROLL _Pragma("unroll")
 #define QS_NO_UNROLL _Pragma("unroll 1")
 #define GROUP_SIZE (1U << QS_GROUP_BITS)

@@ -22,7 +22,7 @@ QS_INLINE unsigned find_active(const member *self, qs_instruction instruction) {
     QS_NO_UNROLL
     for (unsigned i = 0; i < instruction.code >> QS_COUNT_SHIFT; i++) {
         const unsigned condition = self->tables[instruction.list + i];
-        active &= item_parity(condition >> 16) ? ~condition : condition;
+        active &= item_parity(self, condition >> 16) ? ~condition : condition;
     }
     return active;
 }
@@ -34,12 +34,12 @@ QS_INLINE qs_rotation load_start(const member *self, unsigned bit) {
 }
 
 /* Builds the product state, in the plain layout. */
-QS_INLINE void start_state(const member *self, qs_amplitude *ket) {
+QS_LEAF void start_state(const member *self, qs_amplitude *ket) {
     ket[0].re = 1;
     ket[0].im = 0;
     for (unsigned bit = 0; bit < self->args.team_bits; bit++) {
         const qs_rotation u = load_start(self, QS_SLOT_BITS + bit);
-        ket[0] = ITEM >> bit & 1 ? qs_rise(ket[0], u) : qs_stay(ket[0], u);
+        ket[0] = self->item >> bit & 1 ? qs_rise(ket[0], u) : qs_stay(ket[0], u);
     }
     QS_UNROLL
     for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
@@ -94,8 +94,8 @@ QS_INLINE void shift_phase(qs_amplitude *ket, qs_amplitude *bra, gate_step *gate
 }
 
 /* Runs a rotation or a phase. Forward, it leaves the bra alone and the sums zero. */
-QS_INLINE qs_sums run_gate(const member *self, qs_instruction instruction, qs_amplitude *ket,
-                           qs_amplitude *bra, bool backward) {
+QS_LEAF qs_sums run_gate(const member *self, qs_instruction instruction, qs_amplitude *ket,
+                         qs_amplitude *bra, bool backward) {
     gate_step gate;
     gate.u = load_gate(self, instruction);
     if (backward)

@@ -4,7 +4,7 @@
 QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factors) {
     const qs_gpu_term term = TABLE(qs_gpu_term, self->tables, self->args.terms)[index];
     const real coefficient = TABLE(real, self->tables, self->args.coefficients)[index];
-    factors[0] = item_parity(term.z_items) ? -coefficient : coefficient;
+    factors[0] = item_parity(self, term.z_items) ? -coefficient : coefficient;
     QS_UNROLL
     for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
         const real flip = term.z_slots >> slot & 1 ? -1 : 1;
@@ -23,6 +23,18 @@ QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangen
                                                        : 0;
 }
 
+/* Gives a term's value, and adds it to the diagonal of the operator that makes the bra. */
+QS_LEAF real measure_diagonal_term(const member *self, unsigned index, const real *probabilities,
+                                   real *diagonal, real cotangent) {
+    real factors[REGISTERS], value = 0;
+    load_term(self, index, factors);
+    EACH_REGISTER (j) {
+        value += factors[j] * probabilities[j];
+        diagonal[j] += factors[j] * cotangent;
+    }
+    return value;
+}
+
 QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
                                 QS_GLOBAL const real *cotangents, bool adjoint) {
     QS_GLOBAL const unsigned *first = self->tables + self->args.first_diagonal;
@@ -36,15 +48,8 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
         const real cotangent = load_cotangent(self, cotangents, output, adjoint);
         real value = 0;
         QS_NO_UNROLL
-        for (unsigned t = first[output]; t < first[output + 1]; t++) {
-            real factors[REGISTERS], own = 0;
-            load_term(self, t, factors);
-            EACH_REGISTER (j) {
-                own += factors[j] * probabilities[j];
-                diagonal[j] += factors[j] * cotangent;
-            }
-            value += own;
-        }
+        for (unsigned t = first[output]; t < first[output + 1]; t++)
+            value += measure_diagonal_term(self, t, probabilities, diagonal, cotangent);
         store_output(self, output, value, false, true);
     } while (++output <= self->args.n_outputs);
     EACH_REGISTER (j) {
@@ -54,13 +59,13 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
 }
 
 /* Adds what one part of the ket, which is in the tile, gives to a term's value and to the bra. */
-QS_INLINE real measure_term(const member *self, unsigned index, bool from_imaginary,
-                            const qs_amplitude *ket, qs_amplitude *bra, real cotangent) {
+QS_LEAF real measure_term(const member *self, unsigned index, bool from_imaginary,
+                          const qs_amplitude *ket, qs_amplitude *bra, real cotangent) {
     QS_LOCAL const real *tile = (QS_LOCAL const real *)self->memory->tile;
     real image[REGISTERS], value = 0;
     const qs_gpu_term term = load_term(self, index, image);
     EACH_REGISTER (j) {
-        image[j] *= tile[(j * GROUP_SIZE + ITEM) ^ term.x];
+        image[j] *= tile[(j * GROUP_SIZE + self->item) ^ term.x];
     }
     if (from_imaginary != (bool)term.imaginary) {
         EACH_REGISTER (j) {
@@ -92,7 +97,7 @@ QS_INLINE void measure_others(const member *self, const qs_amplitude *ket, qs_am
         group_barrier();
         if (wanted && output == 0) {
             EACH_REGISTER (j) {
-                tile[j * GROUP_SIZE + ITEM] = turn ? ket[j].im : ket[j].re;
+                tile[j * GROUP_SIZE + self->item] = turn ? ket[j].im : ket[j].re;
             }
         }
         group_barrier();

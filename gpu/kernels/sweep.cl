@@ -45,6 +45,7 @@ QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cot
     self.memory = memory;
     self.args = args;
     const unsigned tile_rows = GROUP_SIZE >> args.team_bits;
+    self.item = ITEM;
     self.tile = GROUP;
     do {
         const unsigned row = self.tile * tile_rows + (ITEM >> args.team_bits);

@@ -39,13 +39,13 @@ typedef struct member {
     QS_GLOBAL real *scratch;
     QS_LOCAL group_memory *memory;
     qs_sweep_arguments args;
-    unsigned tile;
+    unsigned item, tile;
     unsigned row; /* past the last row, that row again, */
     bool live;    /* and this is false */
 } member;
 
-QS_INLINE unsigned item_parity(unsigned mask) {
-    return popcount(ITEM & mask) & 1;
+QS_INLINE unsigned item_parity(const member *self, unsigned mask) {
+    return popcount(self->item & mask) & 1;
 }
 
 /* A team within one warp exchanges through cells that no other warp touches. */
@@ -58,27 +58,17 @@ QS_INLINE void team_barrier(const member *self) {
         group_barrier();
 }
 
-/* One item's share of a qs_exchange. */
-typedef struct addresses {
-    unsigned item, slots[QS_SLOT_BITS];
-} addresses;
-
-QS_INLINE addresses load_addresses(QS_GLOBAL const qs_exchange *map) {
-    addresses at;
-    at.item = map->low_nibble[ITEM & 15] ^ map->high_nibble[ITEM >> 4];
-    QS_UNROLL
-    for (int s = 0; s < QS_SLOT_BITS; s++)
-        at.slots[s] = map->slots[s];
-    return at;
-}
-
-/* `shift` chooses the half: 0 to write register j, and 16 to read it. */
-QS_INLINE QS_LOCAL cell *cell_of(const member *self, addresses at, int shift, int j) {
-    unsigned address = at.item >> shift & 0xffff;
-    QS_UNROLL
-    for (int s = 0; s < QS_SLOT_BITS; s++)
-        address ^= j >> s & 1 ? at.slots[s] >> shift & 0xffff : 0;
-    return (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->tile + address);
+/* `shift` chooses the half of each address: 0 to write, and 16 to read. */
+QS_INLINE void find_cells(const member *self, unsigned place, int shift, QS_LOCAL cell **cells) {
+    QS_GLOBAL const qs_exchange *map = TABLE(qs_exchange, self->tables, place);
+    const unsigned own = map->low_nibble[self->item & 15] ^ map->high_nibble[self->item >> 4];
+    EACH_REGISTER (j) {
+        unsigned address = own >> shift & 0xffff;
+        QS_UNROLL
+        for (int s = 0; s < QS_SLOT_BITS; s++)
+            address ^= j >> s & 1 ? map->slots[s] >> shift & 0xffff : 0;
+        cells[j] = (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->tile + address);
+    }
 }
 
 /* What of an amplitude passes through the tile in one turn. */
@@ -92,30 +82,36 @@ QS_INLINE QS_LOCAL cell *cell_of(const member *self, addresses at, int shift, in
 #define CONTENT(cell) ((cell).amplitude)
 #endif
 
-/* Moves a state to another layout. */
+QS_LEAF void put_state(const member *self, const qs_amplitude *v, unsigned place, int turn) {
+    QS_LOCAL cell *cells[REGISTERS];
+    find_cells(self, place, 0, cells);
+    EACH_REGISTER (j) {
+        cell passed;
+        CONTENT(passed) = PASSED(v[j], turn);
+        *cells[j] = passed;
+    }
+}
+
+QS_LEAF void get_state(const member *self, qs_amplitude *v, unsigned place, int turn) {
+    QS_LOCAL cell *cells[REGISTERS];
+    find_cells(self, place, 16, cells);
+    EACH_REGISTER (j) {
+        const cell passed = *cells[j];
+        PASSED(v[j], turn) = CONTENT(passed);
+    }
+}
+
+/* Moves a state to the layout of the qs_exchange at a place in the tables. */
 QS_INLINE void exchange(const member *self, qs_amplitude *v, unsigned place, bool wanted) {
     RETURN_UNLESS(wanted);
-    QS_GLOBAL const qs_exchange *map = TABLE(qs_exchange, self->tables, place);
-    addresses at = {0};
-    if (wanted)
-        at = load_addresses(map);
     QS_UNROLL
     for (int turn = 0; turn < TURNS; turn++) {
         team_barrier(self);
-        if (wanted) {
-            EACH_REGISTER (j) {
-                cell passed;
-                CONTENT(passed) = PASSED(v[j], turn);
-                *cell_of(self, at, 0, j) = passed;
-            }
-        }
+        if (wanted)
+            put_state(self, v, place, turn);
         team_barrier(self);
-        if (wanted) {
-            EACH_REGISTER (j) {
-                const cell passed = *cell_of(self, at, 16, j);
-                PASSED(v[j], turn) = CONTENT(passed);
-            }
-        }
+        if (wanted)
+            get_state(self, v, place, turn);
     }
 }
 
@@ -125,7 +121,7 @@ QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span, bo
     RETURN_UNLESS(wanted) 0;
 #if QS_NVIDIA
     /* Each of the first two steps passes on the half that an item does not keep. */
-    const bool odd = ITEM & 1, upper = ITEM & 2;
+    const bool odd = self->item & 1, upper = self->item & 2;
     const real xy = (odd ? sums.y : sums.x) + warp_swap(odd ? sums.x : sums.y, 1);
     const real z = sums.z + warp_swap(sums.z, 1);
     real total = (upper ? z : xy) + warp_swap(upper ? xy : z, 2);
@@ -134,16 +130,16 @@ QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span, bo
         if (distance < span)
             total += warp_swap(total, distance);
 #else
-    const unsigned axis = ITEM & (span - 1);
+    const unsigned axis = self->item & (span - 1);
     real total = 0;
     group_barrier();
-    self->memory->shares[QS_AXIS_X][ITEM] = sums.x;
-    self->memory->shares[QS_AXIS_Y][ITEM] = sums.y;
-    self->memory->shares[QS_AXIS_Z][ITEM] = sums.z;
+    self->memory->shares[QS_AXIS_X][self->item] = sums.x;
+    self->memory->shares[QS_AXIS_Y][self->item] = sums.y;
+    self->memory->shares[QS_AXIS_Z][self->item] = sums.z;
     group_barrier();
     QS_NO_UNROLL
     for (unsigned i = 0; i < (wanted && axis < QS_AXES ? span : 0); i++)
-        total += self->memory->shares[axis][ITEM - axis + i];
+        total += self->memory->shares[axis][self->item - axis + i];
 #endif
     return total;
 }
@@ -152,7 +148,7 @@ QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span, bo
 QS_INLINE QS_GLOBAL real *part_of(const member *self, unsigned place, unsigned index) {
     const unsigned parts = index * self->args.rows << (self->args.team_bits - self->args.span_bits);
     return self->scratch + place + parts +
-           ((self->tile * GROUP_SIZE + ITEM) >> self->args.span_bits);
+           ((self->tile * GROUP_SIZE + self->item) >> self->args.span_bits);
 }
 
 /* Adds a value over the team, and stores it as output `index` or adds it to that. */
@@ -160,7 +156,7 @@ QS_INLINE void store_output(const member *self, unsigned index, real value, bool
     const unsigned span = 1U << self->args.span_bits;
     const qs_sums sums = {value, 0, 0};
     const real total = add_over_span(self, sums, span, span > 1);
-    if (wanted && self->live && !(ITEM & (span - 1))) {
+    if (wanted && self->live && !(self->item & (span - 1))) {
         QS_GLOBAL real *part = part_of(self, self->args.output_parts, index);
         *part = (span > 1 ? total : value) + (add ? *part : 0);
     }
@@ -168,7 +164,7 @@ QS_INLINE void store_output(const member *self, unsigned index, real value, bool
 
 QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums, bool wanted) {
     RETURN_UNLESS(wanted);
-    const unsigned span = 1U << self->args.span_bits, axis = ITEM & (span - 1);
+    const unsigned span = 1U << self->args.span_bits, axis = self->item & (span - 1);
     const real total = add_over_span(self, sums, span, wanted && span > 1);
     if (!wanted || !self->live || axis >= QS_AXES)
         return;
@@ -185,15 +181,16 @@ QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums, b
  * local memory, and one flush then serves many gates. */
 QS_INLINE void stage_sums(const member *self, unsigned staged, qs_sums sums, bool wanted) {
     const real total = add_over_span(self, sums, WARP_SIZE, wanted);
-    if (wanted && ITEM % WARP_SIZE < QS_AXES)
-        self->memory->staged[ITEM / WARP_SIZE][QS_AXES * staged + ITEM % WARP_SIZE] = total;
+    if (wanted && self->item % WARP_SIZE < QS_AXES)
+        self->memory->staged[self->item / WARP_SIZE][QS_AXES * staged + self->item % WARP_SIZE] =
+            total;
 }
 
 QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count, bool wanted) {
     RETURN_UNLESS(wanted);
     group_barrier();
     QS_NO_UNROLL
-    for (unsigned i = ITEM; i < (wanted ? QS_AXES * count : 0); i += GROUP_SIZE) {
+    for (unsigned i = self->item; i < (wanted ? QS_AXES * count : 0); i += GROUP_SIZE) {
         const unsigned line = QS_AXES * self->tables[gates + i / QS_AXES] + i % QS_AXES;
         QS_GLOBAL real *own = self->scratch + self->args.group_sums + line * GROUPS + GROUP;
         real total = 0;
