@@ -185,9 +185,11 @@ static double expectation(const model *m, const char *paulis, const double compl
 void oracle_outputs(const model *m, const double *parameters, double *outputs) {
     double complex *state = allocate(n_amplitudes(m), sizeof *state);
     oracle_state(m, parameters, state);
+    /* Many gates with one angle round alike, and the norm drifts enough to spoil a difference. */
+    const double norm = expectation(m, "I", state);
     memset(outputs, 0, m->n_outputs * sizeof *outputs);
     for (const term *t = m->terms; t < m->terms + m->n_terms; t++)
-        outputs[t->output] += t->coefficient * expectation(m, t->paulis.text, state);
+        outputs[t->output] += t->coefficient * expectation(m, t->paulis.text, state) / norm;
     free(state);
 }
 
