@@ -80,6 +80,7 @@ static qs_status read_names(qs_opencl_device *own, qs_device_info *info, qs_erro
 
     (void)snprintf(info->description, sizeof info->description, "%.160s (%.90s)", name, platform);
     own->is_nvidia = strcmp(platform, "NVIDIA CUDA") == 0;
+    own->is_pocl = strcmp(platform, "Portable Computing Language") == 0;
     const char *const parts[] = {name, driver_version, platform, platform_version};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         own->cache_key = qs_opencl_cache_key(own->cache_key, parts[i]);

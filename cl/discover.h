@@ -9,7 +9,8 @@ typedef struct qs_opencl_device {
     cl_platform_id platform;
     cl_device_id id;
     qs_gpu_limits limits;
-    bool is_nvidia;     /* under NVIDIA's own platform, whose compiler takes inline PTX */
+    bool is_nvidia; /* under NVIDIA's own platform, whose compiler takes inline PTX */
+    bool is_pocl;
     uint64_t cache_key; /* for the device, its driver and its platform */
 } qs_opencl_device;
 

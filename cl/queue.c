@@ -4,6 +4,7 @@
 #include "cl/context.h"
 #include "cl/program.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 struct qs_gpu_queue {
@@ -155,9 +156,24 @@ static qs_status enqueue_kernel(const qs_gpu_queue *queue, const qs_gpu_launch *
                           &queue->group_size, 0, NULL, NULL);
 }
 
+/* PoCL miscounts its references to a kernel, and aborts, if the kernel starts on a wider grid than
+ * before while it is still running on any device. */
+static qs_status run_kernel_alone(const qs_gpu_queue *queue, const qs_gpu_launch *launch,
+                                  qs_error *err) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    (void)pthread_mutex_lock(&lock);
+    qs_status status = enqueue_kernel(queue, launch, err);
+    if (status == QS_OK)
+        status = QS_OPENCL_CALL(err, clFinish, queue->commands);
+    (void)pthread_mutex_unlock(&lock);
+    return status;
+}
+
 static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
     QS_TRY(qs_opencl_check_process(err));
-    const qs_status status = enqueue_kernel(queue, launch, err);
+    const qs_status status = qs_opencl_device_of(queue->device)->is_pocl
+                                 ? run_kernel_alone(queue, launch, err)
+                                 : enqueue_kernel(queue, launch, err);
     if (status != QS_OK) {
         qs_error_prefix(err, qs_gpu_kernel_names[launch->kernel]);
         return status;

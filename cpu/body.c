@@ -19,18 +19,18 @@ typedef struct workspace {
     real *weight_sums; /* right after the shared sums, as in the task's totals */
     qs_tape_view tape;
     size_t bytes;
+    bool sizing; /* it has no memory, and only counts the bytes */
 } workspace;
 
 static void *take(workspace *space, char *memory, size_t count, size_t size) {
     space->bytes += count * size;
-    return memory ? memory + (space->bytes - count * size) : NULL;
+    return space->sizing ? NULL : memory + (space->bytes - count * size);
 }
 
-/* With no memory, this only counts the bytes. */
-static workspace lay_out(const qs_program *program, char *memory) {
+static workspace lay_out(const qs_program *program, char *memory, bool sizing) {
     const qs_tape *tape = &program->row_tape;
     const size_t size = (size_t)1 << program->n_bits;
-    workspace space = {.tape = qs_tape_view_of(program, tape)};
+    workspace space = {.tape = qs_tape_view_of(program, tape), .sizing = sizing};
     space.ket = take(&space, memory, size + STATE_GAP, sizeof(qs_amplitude));
     space.bra = take(&space, memory, size, sizeof(qs_amplitude));
     space.tape.inputs = space.inputs = take(&space, memory, program->n_inputs, sizeof(real));
@@ -46,7 +46,7 @@ static workspace lay_out(const qs_program *program, char *memory) {
 }
 
 static size_t workspace_bytes(const qs_program *program) {
-    return lay_out(program, NULL).bytes;
+    return lay_out(program, NULL, true).bytes;
 }
 
 /* Which rows of the slice are in the lanes. */
@@ -171,7 +171,7 @@ static double add_lanes(real value) {
 
 static void run(const qs_cpu_task *task) {
     const qs_program *program = task->program;
-    const workspace space = lay_out(program, task->workspace);
+    const workspace space = lay_out(program, task->workspace, false);
     const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
     real *sums = (real *)space.shared_sums;
     memset(task->totals, 0, n_totals * sizeof *task->totals);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-typedef double real;
+typedef double real, scalar;
 enum { QS_LANES = 1 };
 #define QS_LANE(value, lane) (value)
 #define qs_splat(number) (number)

@@ -7,7 +7,8 @@
 #include "cpu/walk.h"
 #include "run/gate_math.h"
 
-#define EACH_INDEX(i, walk)                                                                        \
+/* Loops with `i` over a walk. */
+#define EACH_INDEX(walk)                                                                           \
     for (uint32_t i = (walk)->first, visit = 1, count = (walk)->count; visit <= count;             \
          i ^= (walk)->steps[qs_lowest_bit(visit++)])
 
@@ -26,11 +27,11 @@ static inline void extend_start(qs_amplitude *ket, unsigned bit, const qs_rotati
 
 QS_INLINE void apply(qs_amplitude *ket, uint32_t pair, const qs_walk *walk, qs_rotation u) {
     if (pair) {
-        EACH_INDEX (i, walk) {
+        EACH_INDEX (walk) {
             qs_rotate(&ket[i], &ket[i ^ pair], u);
         }
     } else {
-        EACH_INDEX (i, walk) {
+        EACH_INDEX (walk) {
             ket[i] = qs_stay(ket[i], u);
         }
     }
@@ -42,7 +43,7 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
     const qs_rotation inverse = qs_inverse(u);
     qs_sums sums = {0};
     if (!pair) {
-        EACH_INDEX (i, walk) {
+        EACH_INDEX (walk) {
             const qs_amplitude p = ket[i], r = bra[i];
             if (trained)
                 qs_add_phase_sums(&sums, p, r);
@@ -53,7 +54,7 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
         }
         return sums;
     }
-    EACH_INDEX (i, walk) {
+    EACH_INDEX (walk) {
         const uint32_t j = i ^ pair;
         qs_amplitude p = ket[i], q = ket[j], r = bra[i], s = bra[j];
         if (trained)

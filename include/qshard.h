@@ -156,7 +156,8 @@ typedef struct qs_options {
      * of its devices and a device may stand twice. NULL means the environment variable
      * QSHARD_DEVICES or, without that, "all". */
     const char *devices;
-    /* Caps the threads of a cpu device. 0 means OMP_NUM_THREADS, else the process's cores. */
+    /* Caps the threads of a cpu device, which never pass the process's cores. 0 means
+     * OMP_NUM_THREADS, else those cores. */
     unsigned max_workers;
 } qs_options;
 

@@ -48,7 +48,9 @@ static model *ladder(unsigned n_rungs) {
     const angle x = model_parameter(m, INPUT, 0.1, 0.2);
     const angle slow = model_binary(m, QS_MULTIPLY, x, model_constant(m, 0x1p-6));
     for (unsigned i = 0; i < n_rungs; i++) {
-        model_rotate(m, "ry", slow, i % QS_MAX_WIRES);
+        /* Equal angles would round alike in the oracle, and spoil its differences. */
+        const angle own = model_binary(m, QS_ADD, slow, model_constant(m, 1.0 / (i + 3)));
+        model_rotate(m, "ry", own, i % QS_MAX_WIRES);
         model_couple(m, "cx", i % QS_MAX_WIRES, (i + 1) % QS_MAX_WIRES);
     }
     model_output(m, 1, "Z0");
@@ -56,7 +58,7 @@ static model *ladder(unsigned n_rungs) {
 }
 
 TEST(a_gate_takes_far_less_memory_than_a_state) {
-    model *shallow = ladder(100), *deep = ladder(600);
+    model *shallow = ladder(100), *deep = ladder(1100);
     const shape size = {.rows = 64, .period = 1};
     const size_t before = peak_bytes(shallow, size, 1), after = peak_bytes(deep, size, 1);
     const size_t added_gates = deep->n_steps - shallow->n_steps;

@@ -49,7 +49,7 @@ typedef double real;
 #else
 typedef float real;
 #endif
-typedef real qs_number;
+typedef real scalar, qs_number;
 
 #define QS_LANES 1
 #define QS_LANE(value, lane) (value)

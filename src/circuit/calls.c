@@ -28,20 +28,24 @@ static qs_status add_control(const qs_circuit *circuit, qs_gate_call *call, qs_c
     return QS_OK;
 }
 
-/* Completes a call that has its gate and its Pauli string, and appends it. */
-static qs_status append(qs_circuit *circuit, qs_gate_call *call, const qs_angle *angles,
-                        const unsigned *wires, const qs_modifiers *modifiers, qs_error *err) {
+static qs_status add_wires(const qs_circuit *circuit, qs_gate_call *call, const unsigned *wires,
+                           uint32_t *used, qs_error *err) {
     const qs_gate *gate = call->gate;
-    for (unsigned i = 0; i < gate->n_angles; i++) {
-        QS_TRY(qs_circuit_check_angle(circuit, angles[i], err));
-        call->angles[i] = angles[i].node;
-    }
-    uint32_t used = call->pauli.x | call->pauli.z;
     for (unsigned i = 0; i < gate->n_controls; i++)
-        QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, &used, err));
+        QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, used, err));
     for (unsigned i = 0; i < gate->n_targets; i++) {
         call->targets[i] = wires[gate->n_controls + i];
-        QS_TRY(claim_wire(circuit, call->targets[i], &used, err));
+        QS_TRY(claim_wire(circuit, call->targets[i], used, err));
+    }
+    return QS_OK;
+}
+
+/* Completes a call that acts on the wires in `used`, and appends it. */
+static qs_status append(qs_circuit *circuit, qs_gate_call *call, uint32_t used,
+                        const qs_angle *angles, const qs_modifiers *modifiers, qs_error *err) {
+    for (unsigned i = 0; i < call->gate->n_angles; i++) {
+        QS_TRY(qs_circuit_check_angle(circuit, angles[i], err));
+        call->angles[i] = angles[i].node;
     }
     if (modifiers) {
         if (modifiers->n_controls && !modifiers->controls)
@@ -88,7 +92,9 @@ qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle 
     if (gate->n_controls || gate->n_targets)
         QS_REQUIRE(wires);
     qs_gate_call call = {.gate = gate};
-    return name_the_gate(append(circuit, &call, angles, wires, modifiers, err), gate, err);
+    uint32_t used = 0;
+    QS_TRY(name_the_gate(add_wires(circuit, &call, wires, &used, err), gate, err));
+    return name_the_gate(append(circuit, &call, used, angles, modifiers, err), gate, err);
 }
 
 qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const char *paulis,
@@ -97,5 +103,6 @@ qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const c
     QS_REQUIRE(paulis);
     qs_gate_call call = {.gate = &qs_pauli_rotation};
     QS_TRY(qs_pauli_parse(paulis, circuit->n_wires, &call.pauli, err));
-    return name_the_gate(append(circuit, &call, &angle, NULL, modifiers, err), call.gate, err);
+    const uint32_t used = call.pauli.x | call.pauli.z;
+    return name_the_gate(append(circuit, &call, used, &angle, modifiers, err), call.gate, err);
 }

@@ -1,5 +1,5 @@
 /* Turns the steps of each gate into factors on the state's indices, and outputs into terms.
- * Expectations cannot see a global phase, so a phase under no control is dropped. */
+ * Expectations cannot see a global phase, so a phase under no control is as a rule dropped. */
 #include "compile/draft.h"
 #include "compile/wires.h"
 
@@ -49,11 +49,17 @@ static qs_status emit(lowering *self, uint32_t pair, uint32_t side, qs_controls 
 static const qs_condition always = {0};
 static const qs_controls no_controls = {0};
 
+/* Whether finite data could give an angle that is not finite, which has to show in the outputs. */
+static bool may_fail(const lowering *self, qs_factor angle) {
+    return angle.node != QS_NONE &&
+           self->draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR;
+}
+
 /* exp(i angle) under the controls. */
 static qs_status lower_phase(lowering *self, qs_controls controls, qs_factor angle) {
-    if (!controls.wires)
+    if (!controls.wires && !may_fail(self, angle))
         return QS_OK;
-    if (qs_bit_count(controls.wires) > 1)
+    if (qs_bit_count(controls.wires) != 1)
         return emit(self, 0, 0, controls, always, about(QS_AXIS_Z, -2, angle));
     /* Up to a global phase this is RZ on the control, which can fuse with its neighbours. */
     const qs_placed_pauli z = qs_wires_place(&self->wires, (qs_pauli){.z = controls.wires});

@@ -1,6 +1,6 @@
 /* Prepare and finish: the arithmetic of a tape, in the C that every backend's compiler takes.
  *
- * The includer defines `real`, which holds a value for each of QS_LANES rows, and with it
+ * The includer defines `real`, which holds a `scalar` for each of QS_LANES rows, and with it
  * QS_LANE(value, lane), qs_splat(number) and qs_sincos(angle, &cosine, &sine). */
 #ifndef QS_RUN_TAPE_MATH_H
 #define QS_RUN_TAPE_MATH_H
@@ -81,7 +81,8 @@ QS_INLINE void qs_tape_evaluate(const qs_tape_view *tape) {
             value = a * b;
         else
             for (int l = 0; l < QS_LANES; l++)
-                QS_LANE(value, l) = qs_operator_value(node.op, QS_LANE(a, l), QS_LANE(b, l));
+                QS_LANE(value, l) =
+                    (scalar)qs_operator_value(node.op, QS_LANE(a, l), QS_LANE(b, l));
         tape->values[i * tape->stride] = value;
     }
 }
@@ -172,14 +173,14 @@ QS_INLINE void qs_tape_unwind(const qs_tape_view *tape) {
         real slope = value;
         if (node.a.edge != QS_NONE) {
             for (int l = 0; l < QS_LANES; l++)
-                QS_LANE(slope, l) =
-                    qs_operator_slope_a(node.op, QS_LANE(a, l), QS_LANE(b, l), QS_LANE(value, l));
+                QS_LANE(slope, l) = (scalar)qs_operator_slope_a(node.op, QS_LANE(a, l),
+                                                                QS_LANE(b, l), QS_LANE(value, l));
             tape->edges[node.a.edge * tape->stride] = gradient * slope;
         }
         if (node.b.edge != QS_NONE) {
             for (int l = 0; l < QS_LANES; l++)
-                QS_LANE(slope, l) =
-                    qs_operator_slope_b(node.op, QS_LANE(a, l), QS_LANE(b, l), QS_LANE(value, l));
+                QS_LANE(slope, l) = (scalar)qs_operator_slope_b(node.op, QS_LANE(a, l),
+                                                                QS_LANE(b, l), QS_LANE(value, l));
             tape->edges[node.b.edge * tape->stride] = gradient * slope;
         }
     }
