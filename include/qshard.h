@@ -32,7 +32,8 @@ typedef enum qs_status {
     QS_ERR_ARGUMENT = 1, /* the call breaks a rule, or its data is not finite */
     QS_ERR_LIMIT = 2,    /* the call is well formed, but past a limit of qshard or of a device */
     QS_ERR_MEMORY = 3,   /* the host or a device has too little memory */
-    QS_ERR_DEVICE = 4    /* a device is missing, has failed or lacks the precision */
+    QS_ERR_DEVICE = 4,   /* a device is missing, has failed or lacks the precision */
+    QS_ERR_CANCELLED = 5 /* the batch's progress callback said to stop */
 } qs_status;
 
 typedef struct qs_error {
@@ -152,13 +153,21 @@ QS_API qs_status qs_backend_devices(const char *backend, qs_device_info *devices
 /* ---- Simulators ---- */
 
 typedef struct qs_options {
-    /* "all", or a list such as "cuda:0,opencl,cpu", where a backend's name alone stands for all
-     * of its devices and a device may stand twice. NULL means the environment variable
-     * QSHARD_DEVICES or, without that, "all". */
+    /* NULL means the environment variable QSHARD_DEVICES or, without that, "auto".
+     *   "auto"             whichever devices make the call fastest; data on a card stays there
+     *   "all"              every device, each card once
+     *   "cuda:0,opencl"    exactly these, with rows to match their speeds; a backend's name alone
+     *                      stands for all of its devices, and a device may stand twice
+     *   "cuda:0=3,cpu=1"   fixed shares of the rows, whole numbers from 1 to 1000000
+     * With "all" or a list, each device gets rows if there are as many rows as devices. One device
+     * alone, and fixed shares, give the same bits for the same call. */
     const char *devices;
     /* Caps the threads of a cpu device, which never pass the process's cores. 0 means
      * OMP_NUM_THREADS, else those cores. */
     unsigned max_workers;
+    /* Caps the bytes that the simulator holds on each device; 0 means no cap. Under a cap, calls
+     * from several threads take turns. */
+    size_t max_memory;
 } qs_options;
 
 typedef struct qs_simulator qs_simulator;
@@ -173,7 +182,7 @@ QS_API void qs_simulator_destroy(qs_simulator *simulator);
 
 typedef enum qs_precision { QS_FLOAT64 = 0, QS_FLOAT32 = 1 } qs_precision;
 
-/* Dense row-major arrays in host memory, of double or float as the batch's precision says.
+/* Dense row-major arrays, of double or float as the batch's precision says.
  * `data` may be NULL where there are no elements. One whose fields are all zero is left out. */
 typedef struct qs_const_matrix {
     const void *data;
@@ -198,23 +207,61 @@ typedef struct qs_batch {
     qs_const_matrix cotangents; /* [rows][n_outputs] */
     qs_matrix input_grads;      /* the shape of inputs */
     qs_matrix weight_grads;     /* the shape of weights: shared ones get the sum over the rows */
+
+    /* If not NULL, this is called on the caller's thread as rows are done, some tens of times a
+     * second, and last with all of them done. To cancel the call it returns false. It must not run
+     * or destroy the simulator. */
+    bool (*progress)(void *context, size_t rows_done, size_t rows);
+    void *progress_context;
 } qs_batch;
 
-/* Computes the outputs, and the gradients that the batch has arrays for. Blocks until done.
+/* Computes the outputs, and the gradients that the batch has arrays for, all in host memory. Blocks
+ * until done.
  *
  * NaN or infinity is an error that names the row, whether it is in the data or comes out of an
  * angle such as log(-1). After an error the arrays that are written hold unspecified values.
- * Calls from several threads are safe, and take turns. */
+ * Several threads may call at once.
+ *
+ * A device that runs out of memory tries smaller chunks. If one fails, the others take its rows and
+ * the report says so; with fixed shares, or no device left, the call fails with its error. */
 QS_API qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err);
+
+/* Where the arrays of a batch are, for qs_simulator_run_cuda. */
+typedef struct qs_cuda_place {
+    unsigned card; /* as in "cuda:1"; the arrays belong to its primary context */
+    void *stream;  /* a CUstream or cudaStream_t of that card; NULL is the default stream */
+    /* Memory on the card for the call to work in, or NULL for the simulator's own. */
+    void *scratch;
+    size_t scratch_bytes;
+} qs_cuda_place;
+
+/* As qs_simulator_run, for arrays in a CUDA card's memory, in the order of the caller's stream.
+ *
+ * If all of the simulator's devices are CUDA's, or they are "auto", the call only queues its work.
+ * It does not call `progress`, a bad row gives NaN, and no device takes over from another. After
+ * one call with the same shapes, it can be captured into a graph. The graph uses the simulator's
+ * memory: keep the simulator alive, and order replays with its other calls.
+ *
+ * With any other device, the call copies through the host and waits, and capture is refused. */
+QS_API qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
+                                       const qs_cuda_place *place, qs_error *err);
+
+/* The scratch with which qs_simulator_run_cuda is fastest on this batch, whose data pointers are
+ * ignored. Less works too, in more chunks; too little for one row is refused with the size needed.
+ */
+QS_API qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch,
+                                            unsigned card, size_t *bytes, qs_error *err);
 
 typedef struct qs_shard {
     char device[32];
     size_t first_row, rows;
-    double seconds;
+    double seconds;    /* 0 for a call that did not wait */
+    char failure[256]; /* empty, but in an entry without rows that says why a device gave up */
 } qs_shard;
 
-/* Says which device ran which rows in the last call that succeeded. Stores the first `capacity`
- * shards, in row order, and returns their total. */
+/* Says which device ran which rows in the last call that succeeded: the shards in row order, of
+ * which a device may have several, and then an entry for each device that failed. Stores the first
+ * `capacity` entries, and returns their total. */
 QS_API size_t qs_simulator_report(qs_simulator *simulator, qs_shard *shards, size_t capacity);
 
 /* ---- Benchmarks ---- */
