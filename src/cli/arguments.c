@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
 
 /* Keeps what getopt returns for a long option clear of the letters that it returns otherwise. */
 enum { LONG_OPTION = UCHAR_MAX + 1 };
@@ -17,6 +18,7 @@ static const struct option known_options[] = {
     {"rows", required_argument, NULL, LONG_OPTION + CLI_ROWS},
     {"devices", required_argument, NULL, LONG_OPTION + CLI_DEVICES},
     {"max-workers", required_argument, NULL, LONG_OPTION + CLI_MAX_WORKERS},
+    {"max-memory", required_argument, NULL, LONG_OPTION + CLI_MAX_MEMORY},
     {"precision", required_argument, NULL, LONG_OPTION + CLI_PRECISION},
     {0},
 };
@@ -44,6 +46,38 @@ static cli_status parse_positive(const char *option, const char *text, size_t ma
     return CLI_REFUSE("%s is '%s'; it takes a whole number from 1 to %zu", option, text, max);
 }
 
+/* The bytes in a unit of size, or 0 if there is no such unit. */
+static uintmax_t unit_bytes(const char *unit) {
+    static const char prefixes[] = "KMGT";
+    if (unit[0] == '\0' || strcasecmp(unit, "B") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)unit[0]));
+    const char *rest = unit + 1;
+    bool decimal = strcasecmp(rest, "B") == 0;
+    if (!prefix || !(decimal || rest[0] == '\0' || strcasecmp(rest, "iB") == 0))
+        return 0;
+    uintmax_t bytes = 1;
+    for (const char *at = prefixes; at <= prefix; at++)
+        bytes *= decimal ? 1000 : 1024;
+    return bytes;
+}
+
+static cli_status parse_size(const char *option, const char *text, size_t *out) {
+    char *unit = NULL;
+    errno = 0;
+    uintmax_t count = isdigit((unsigned char)text[0]) ? strtoumax(text, &unit, 10) : 0;
+    bool overflow = errno != 0;
+    uintmax_t bytes = count > 0 ? unit_bytes(unit) : 0;
+    if (bytes == 0)
+        return CLI_REFUSE("%s is '%s'; it takes a whole number from 1, of bytes or with a unit, "
+                          "as in 500MB, 512M or 2GiB",
+                          option, text);
+    if (overflow || count > SIZE_MAX / bytes)
+        return CLI_REFUSE("%s is '%s'; it takes at most %zu bytes", option, text, SIZE_MAX);
+    *out = (size_t)(count * bytes);
+    return CLI_OK;
+}
+
 static cli_status parse_precision(const char *text, qs_precision *out) {
     *out = strcmp(text, cli_precision_name(QS_FLOAT32)) == 0 ? QS_FLOAT32 : QS_FLOAT64;
     if (strcmp(text, cli_precision_name(*out)) == 0)
@@ -62,6 +96,8 @@ static cli_status take_option(cli_option option, const char *value, cli_argument
         args->simulator.max_workers = (unsigned)workers;
         return status;
     }
+    case CLI_MAX_MEMORY:
+        return parse_size("--max-memory", value, &args->simulator.max_memory);
     case CLI_DEVICES:
         args->simulator.devices = value;
         return CLI_OK;

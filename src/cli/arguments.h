@@ -11,7 +11,8 @@ typedef enum cli_option {
     CLI_ROWS = 1 << 3,
     CLI_DEVICES = 1 << 4,
     CLI_MAX_WORKERS = 1 << 5,
-    CLI_PRECISION = 1 << 6
+    CLI_PRECISION = 1 << 6,
+    CLI_MAX_MEMORY = 1 << 7
 } cli_option;
 
 /* The strings belong to argv. The value of an option that was not given is zero. */

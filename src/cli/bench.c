@@ -1,6 +1,7 @@
 /* `qshard bench`: runs a workload on each contender, checks it against the first, and times it. */
 #include "agreement.h"
 #include "commands.h"
+#include "report.h"
 #include "scoreboard.h"
 
 #include <stdlib.h>
@@ -54,6 +55,18 @@ static cli_status set_up(const cli_arguments *args, bench *b) {
     return cli_step_make(&b->workload, rows, precision, &b->step);
 }
 
+/* Lets "auto" make up its mind, and describes it by the devices that it came to. */
+static cli_status await_choice(qs_simulator *simulator, const qs_batch *batch,
+                               cli_contender *contender) {
+    cli_status status = cli_measure_rouse(simulator, batch);
+    if (status == CLI_OK)
+        status = cli_measure_settle(simulator, batch);
+    if (status == CLI_OK)
+        status =
+            cli_report_describe(simulator, contender->description, sizeof contender->description);
+    return status;
+}
+
 /* Each contender has the machine to itself: its simulator is gone before the next is made. */
 static cli_status run_contender(const bench *b, cli_contender *contender) {
     const cli_contender *first = &b->contenders.items[0];
@@ -63,7 +76,10 @@ static cli_status run_contender(const bench *b, cli_contender *contender) {
     qs_simulator *simulator = NULL;
     cli_status status = create_simulator(b, contender->devices, &simulator);
     if (status == CLI_OK)
-        status = cli_measure_first_call(simulator, &batch, &contender->speed);
+        status = cli_measure_calls(simulator, &batch, CLI_FROM_HOST, CLI_ONE_CALL,
+                                   &contender->speed.first_call_seconds);
+    if (status == CLI_OK && contender->automatic)
+        status = await_choice(simulator, &batch, contender);
     if (status == CLI_OK && contender != first)
         status = cli_check_agreement(&b->step, first->devices, contender->devices);
     if (status == CLI_OK)

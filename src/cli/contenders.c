@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SEPARATORS ", \t"
+#define BLANKS " \t"
 
 /* Whether a list, from one of its entries on, starts with this name. */
 static bool entry_is(const char *entry, const char *name) {
-    size_t length = strcspn(entry, ":" SEPARATORS);
+    size_t length = strcspn(entry, ":=," BLANKS);
     return length == strlen(name) && strncmp(entry, name, length) == 0;
 }
 
@@ -22,14 +22,14 @@ static bool entry_takes(const char *entry, const cli_device *device) {
 }
 
 static const char *skip_separators(const char *list) {
-    return list + strspn(list, SEPARATORS);
+    return list + strspn(list, "," BLANKS);
 }
 
-/* How many shards the device gets when the list runs together. */
+/* How often the device stands in the list. */
 static size_t places(const char *list, const cli_device *device) {
     size_t count = 0;
     for (const char *entry = skip_separators(list); *entry;
-         entry = skip_separators(entry + strcspn(entry, SEPARATORS)))
+         entry = skip_separators(entry + strcspn(entry, ",")))
         count += entry_takes(entry, device);
     return count;
 }
@@ -46,8 +46,8 @@ cli_status cli_contenders_choose(const cli_inventory *inventory, const char *lis
     if (!out->items)
         return CLI_FAIL("no memory for the list of devices");
 
-    bool all = entry_is(skip_separators(list), "all");
-    cli_contender team = {.devices = list};
+    cli_contender team = {.devices = list, .automatic = entry_is(skip_separators(list), "auto")};
+    bool all = team.automatic || entry_is(skip_separators(list), "all");
     size_t team_size = 0;
     for (size_t i = 0; i < inventory->n_devices; i++) {
         const qs_device_info *info = &inventory->devices[i].info;

@@ -8,6 +8,7 @@
 /* One device, or several together. */
 typedef struct cli_contender {
     const char *devices; /* as qs_options takes them */
+    bool automatic;      /* whether that is "auto" */
     char description[256];
     cli_speed speed;
 } cli_contender;
@@ -18,7 +19,8 @@ typedef struct cli_contenders {
 } cli_contenders;
 
 /* Each device that `list` names, alone and in the inventory's order; then `list` itself, unless it
- * is one device. For "all" that is every device with the precision, under each API that sees it.
+ * is one device. For "all" and "auto" that is every device with the precision, under each API that
+ * sees it.
  *
  * The library must have accepted `list`. This keeps pointers into it and into `inventory`.
  * The caller frees out->items. */

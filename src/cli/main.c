@@ -12,7 +12,8 @@ static const struct command {
     size_t max_operands;
 } commands[] = {
     {"devices", cli_devices, CLI_JSON, 0},
-    {"bench", cli_bench, CLI_JSON | CLI_ROWS | CLI_DEVICES | CLI_MAX_WORKERS | CLI_PRECISION, 1},
+    {"bench", cli_bench,
+     CLI_JSON | CLI_ROWS | CLI_DEVICES | CLI_MAX_WORKERS | CLI_MAX_MEMORY | CLI_PRECISION, 1},
 };
 
 static cli_status dispatch(const cli_arguments *args) {

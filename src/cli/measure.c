@@ -1,14 +1,15 @@
 #include "measure.h"
 
+#include "report.h"
+
 #include <stdlib.h>
 #include <time.h>
 
-/* A median is of the calls that fit in this time, within these bounds. */
-static const double seconds_per_median = 0.4;
-enum { MIN_CALLS = 3, MAX_CALLS = 1001 };
+enum { MAX_CALLS = 1001 };
 
-typedef qs_status timed_call(qs_simulator *simulator, const qs_batch *batch, double *seconds,
-                             qs_error *err);
+static const double rousing_seconds = 1;
+static const cli_span settling = {.min_calls = 4, .max_calls = 20, .seconds = 1};
+static const cli_span timing = {.min_calls = 3, .max_calls = MAX_CALLS, .seconds = 0.4};
 
 static double now(void) {
     struct timespec time;
@@ -16,12 +17,18 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static qs_status time_from_host(qs_simulator *simulator, const qs_batch *batch, double *seconds,
-                                qs_error *err) {
-    double start = now();
-    qs_status status = qs_simulator_run(simulator, batch, err);
-    *seconds = now() - start;
-    return status;
+static cli_status time_call(qs_simulator *simulator, const qs_batch *batch, cli_origin origin,
+                            double *seconds) {
+    qs_error err;
+    qs_status status = QS_OK;
+    if (origin == CLI_RESIDENT) {
+        status = qs_simulator_time(simulator, batch, seconds, &err);
+    } else {
+        double start = now();
+        status = qs_simulator_run(simulator, batch, &err);
+        *seconds = now() - start;
+    }
+    return status == QS_OK ? cli_report_check(simulator) : cli_check(status, &err);
 }
 
 static int ascending(const void *left, const void *right) {
@@ -29,36 +36,53 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static qs_status median_rate(timed_call *call, qs_simulator *simulator, const qs_batch *batch,
-                             double *rows_per_second, qs_error *err) {
-    double seconds[MAX_CALLS];
+cli_status cli_measure_calls(qs_simulator *simulator, const qs_batch *batch, cli_origin origin,
+                             cli_span span, double *seconds) {
+    double times[MAX_CALLS];
     size_t count = 0;
-    double deadline = now() + seconds_per_median;
-    while (count < MIN_CALLS || (count < MAX_CALLS && now() < deadline)) {
-        qs_status status = call(simulator, batch, &seconds[count++], err);
-        if (status != QS_OK)
+    double deadline = now() + span.seconds;
+    do {
+        cli_status status = time_call(simulator, batch, origin, &times[count++]);
+        if (status != CLI_OK)
             return status;
-    }
-    qsort(seconds, count, sizeof *seconds, ascending);
-    double median = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2;
-    *rows_per_second = (double)batch->outputs.rows / median;
-    return QS_OK;
+    } while (count < MAX_CALLS && count < span.max_calls &&
+             (count < span.min_calls || now() < deadline));
+    qsort(times, count, sizeof *times, ascending);
+    *seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    return CLI_OK;
 }
 
-cli_status cli_measure_first_call(qs_simulator *simulator, const qs_batch *batch,
-                                  cli_speed *speed) {
-    qs_error err;
-    return cli_check(time_from_host(simulator, batch, &speed->first_call_seconds, &err), &err);
+cli_status cli_measure_rouse(qs_simulator *simulator, const qs_batch *batch) {
+    cli_status status = CLI_OK;
+    for (double spent = 0, seconds = 0; status == CLI_OK && spent < rousing_seconds;) {
+        status = time_call(simulator, batch, CLI_FROM_HOST, &seconds);
+        spent += seconds;
+    }
+    return status;
+}
+
+cli_status cli_measure_settle(qs_simulator *simulator, const qs_batch *batch) {
+    double seconds = 0;
+    return cli_measure_calls(simulator, batch, CLI_FROM_HOST, settling, &seconds);
+}
+
+static cli_status median_rate(qs_simulator *simulator, const qs_batch *batch, cli_origin origin,
+                              double *rows_per_second) {
+    double seconds = 0;
+    cli_status status = cli_measure_calls(simulator, batch, origin, timing, &seconds);
+    if (status == CLI_OK)
+        *rows_per_second = (double)batch->outputs.rows / seconds;
+    return status;
 }
 
 cli_status cli_measure_rates(qs_simulator *simulator, const qs_batch *batch, cli_speed *speed) {
+    cli_status status = median_rate(simulator, batch, CLI_FROM_HOST, &speed->rows_per_second);
+    if (status == CLI_OK)
+        status = median_rate(simulator, batch, CLI_RESIDENT, &speed->resident_rows_per_second);
+    if (status != CLI_OK)
+        return status;
     qs_error err;
-    qs_status status = median_rate(time_from_host, simulator, batch, &speed->rows_per_second, &err);
-    if (status == QS_OK)
-        status = median_rate(qs_simulator_time, simulator, batch, &speed->resident_rows_per_second,
-                             &err);
-    if (status == QS_OK)
-        status =
-            qs_simulator_ceiling(simulator, batch->precision, &speed->ceiling_fma_per_second, &err);
-    return cli_check(status, &err);
+    return cli_check(
+        qs_simulator_ceiling(simulator, batch->precision, &speed->ceiling_fma_per_second, &err),
+        &err);
 }

@@ -2,8 +2,8 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(PKG_CONFIG_EXECUTABLE NAMES pkg-config pkgconf)
 
-add_executable(qshard_spied spy.c)
-target_link_libraries(qshard_spied PRIVATE qshard_cli_objects)
+add_executable(qshard_spied spy.c ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+target_link_libraries(qshard_spied PRIVATE qshard_cli_parts)
 target_link_options(qshard_spied PRIVATE LINKER:--wrap=qs_simulator_run
                                          LINKER:--wrap=qs_backend_devices)
 

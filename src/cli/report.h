@@ -1,0 +1,14 @@
+/* What a simulator says of its last call. */
+#ifndef QS_CLI_REPORT_H
+#define QS_CLI_REPORT_H
+
+#include "failure.h"
+
+/* Fails if a device gave up. The results are then right, but the time is not that of the devices
+ * that were asked for. */
+cli_status cli_report_check(qs_simulator *simulator);
+
+/* Names the devices that ran rows: "cpu", or "cuda:0 (97%) + cpu (3%)". */
+cli_status cli_report_describe(qs_simulator *simulator, char *text, size_t size);
+
+#endif
