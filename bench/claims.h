@@ -1,0 +1,15 @@
+/* The subcommands of `splitter`. Each measures one claim on one workload, and prints its figures.
+ */
+#ifndef QS_BENCH_CLAIMS_H
+#define QS_BENCH_CLAIMS_H
+
+#include "race.h"
+
+cli_status bench_twin(const bench_setting *setting);
+cli_status bench_pair(const bench_setting *setting);
+cli_status bench_auto(const bench_setting *setting);
+cli_status bench_feed(const bench_setting *setting);
+cli_status bench_small(const bench_setting *setting);
+cli_status bench_scale(const bench_setting *setting);
+
+#endif
