@@ -7,7 +7,7 @@ qs_opencl_api qs_opencl;
 #define SYMBOL(function) QS_LIBRARY_SYMBOL(qs_opencl_api, function)
 static const qs_symbol symbols[] = {QS_OPENCL_FUNCTIONS(SYMBOL)};
 
-static qs_library loader = {
+static const qs_library loader = {
     .file = "libOpenCL.so.1",
     .title = "the OpenCL loader",
     .source = "the package ocl-icd-libopencl1 on Debian and Ubuntu",
@@ -17,10 +17,6 @@ static qs_library loader = {
 
 qs_status qs_opencl_load(qs_error *err) {
     return qs_library_load(&loader, &qs_opencl, err);
-}
-
-qs_status qs_opencl_check_process(qs_error *err) {
-    return qs_library_check_process(&loader, err);
 }
 
 #define NAME(code)                                                                                 \

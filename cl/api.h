@@ -44,9 +44,6 @@ extern qs_opencl_api qs_opencl;
 
 qs_status qs_opencl_load(qs_error *err);
 
-/* As qs_library_check_process. */
-qs_status qs_opencl_check_process(qs_error *err);
-
 /* Turns the code that `function` gave into a status and a message. */
 qs_status qs_opencl_check(cl_int code, const char *function, qs_error *err);
 

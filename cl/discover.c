@@ -102,6 +102,7 @@ static qs_status describe(qs_opencl_device *own, qs_device *device, qs_error *er
 
     cl_device_type type = 0;
     QS_TRY(ASK_DEVICE(own->id, CL_DEVICE_TYPE, type));
+    device->units = own->limits.compute_units;
     device->is_host = (type & CL_DEVICE_TYPE_CPU) != 0;
 
     cl_device_fp_config float64 = 0;

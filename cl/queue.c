@@ -16,14 +16,8 @@ struct qs_gpu_queue {
     cl_kernel kernels[QS_GPU_MODULES][QS_GPU_KERNELS];
 };
 
-/* A forked child leaves its parent's objects alone. */
-static bool may_release(void) {
-    return qs_opencl_check_process(NULL) == QS_OK;
-}
-
 static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
                             qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     cl_context context = NULL;
     QS_TRY(qs_opencl_context(device, &context, err));
     qs_gpu_queue *queue = calloc(1, sizeof *queue);
@@ -47,16 +41,13 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
 }
 
 static void queue_close(qs_gpu_queue *queue) {
-    if (may_release()) {
-        for (unsigned i = 0; i < QS_GPU_MODULES; i++)
-            qs_opencl_kernels_release(queue->kernels[i]);
-        (void)qs_opencl.clReleaseCommandQueue(queue->commands);
-    }
+    for (unsigned i = 0; i < QS_GPU_MODULES; i++)
+        qs_opencl_kernels_release(queue->kernels[i]);
+    (void)qs_opencl.clReleaseCommandQueue(queue->commands);
     free(queue);
 }
 
 static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     cl_kernel *kernels = queue->kernels[qs_gpu_module_index(module)];
     if (kernels[0])
         return QS_OK;
@@ -74,7 +65,6 @@ static qs_status check_allocation(cl_int code, const char *function, qs_error *e
 /* Drivers may put off the allocation, and its failure, until a command uses the buffer. */
 static qs_status create_buffer(const qs_gpu_queue *queue, cl_mem_flags flags, size_t bytes,
                                qs_gpu_buffer *out, qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     cl_int code = CL_SUCCESS;
     cl_mem memory = qs_opencl.clCreateBuffer(queue->context, flags, bytes, NULL, &code);
     QS_TRY(check_allocation(code, "clCreateBuffer", err));
@@ -89,8 +79,7 @@ static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer
 
 static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
     (void)queue;
-    if (may_release())
-        (void)qs_opencl.clReleaseMemObject(buffer.object);
+    (void)qs_opencl.clReleaseMemObject(buffer.object);
 }
 
 /* OpenCL has no call that pins. Drivers pin a buffer of this kind, and know its mapped address
@@ -112,8 +101,6 @@ static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out
 }
 
 static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
-    if (!may_release())
-        return;
     (void)qs_opencl.clEnqueueUnmapMemObject(queue->commands, pinned.object, pinned.data, 0, NULL,
                                             NULL);
     /* The memory comes back only when the unmapping has run. */
@@ -128,7 +115,6 @@ static qs_status start(const qs_gpu_queue *queue, qs_error *err) {
 
 static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void *from, size_t bytes,
                               qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     QS_TRY(QS_OPENCL_CALL(err, clEnqueueWriteBuffer, queue->commands, to.object, CL_FALSE, 0, bytes,
                           from, 0, NULL, NULL));
     return start(queue, err);
@@ -136,7 +122,6 @@ static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void 
 
 static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer from, size_t bytes,
                                 qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     QS_TRY(QS_OPENCL_CALL(err, clEnqueueReadBuffer, queue->commands, from.object, CL_FALSE, 0,
                           bytes, to, 0, NULL, NULL));
     return start(queue, err);
@@ -170,7 +155,6 @@ static qs_status run_kernel_alone(const qs_gpu_queue *queue, const qs_gpu_launch
 }
 
 static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     const qs_status status = qs_opencl_device_of(queue->device)->is_pocl
                                  ? run_kernel_alone(queue, launch, err)
                                  : enqueue_kernel(queue, launch, err);
@@ -182,7 +166,6 @@ static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, 
 }
 
 static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
-    QS_TRY(qs_opencl_check_process(err));
     return QS_OPENCL_CALL(err, clFinish, queue->commands);
 }
 

@@ -54,31 +54,42 @@ typedef struct row_range {
     size_t first, count;
 } row_range;
 
+/* The functions that load and store return a probe: zero, or NaN if a number was not finite. */
+static real probe_of(real value) {
+    return value * 0;
+}
+
 /* Lanes past the last row repeat it: a made-up row might have no finite angle. */
-static void load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
+static real load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
     for (size_t l = 0; l < QS_LANES; l++) {
         const size_t start = (rows.first + qs_min(l, rows.count - 1)) * n_columns;
         for (size_t c = 0; c < n_columns; c++)
             columns[c][l] = ((const scalar *)matrix)[start + c];
     }
+    real probe = {0};
+    for (size_t c = 0; c < n_columns; c++)
+        probe += probe_of(columns[c]);
+    return probe;
 }
 
-static void store(real column, size_t c, size_t n_columns, void *matrix, row_range rows) {
+static real store(real column, size_t c, size_t n_columns, void *matrix, row_range rows) {
     for (size_t l = 0; l < rows.count; l++)
         ((scalar *)matrix)[(rows.first + l) * n_columns + c] = column[l];
+    return probe_of(column);
 }
 
-static void load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+static real load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_program *program = task->program;
-    load(space->inputs, program->n_inputs, task->slice.inputs, rows);
+    real probe = load(space->inputs, program->n_inputs, task->slice.inputs, rows);
     if (program->mode.row_weights)
-        load(space->weights, program->n_weights, task->slice.weights, rows);
-    if (!qs_program_has_backward(program))
-        return;
-    load(space->cotangents, program->n_outputs, task->slice.cotangents, rows);
+        probe += load(space->weights, program->n_weights, task->slice.weights, rows);
+    if (!task->slice.cotangents)
+        return probe;
+    probe += load(space->cotangents, program->n_outputs, task->slice.cotangents, rows);
     for (size_t l = rows.count; l < QS_LANES; l++)
         for (size_t o = 0; o < program->n_outputs; o++)
             space->cotangents[o][l] = 0;
+    return probe;
 }
 
 QS_INLINE qs_rotation gate_of(const qs_cpu_task *task, const workspace *space, const qs_op *op) {
@@ -123,32 +134,33 @@ static void backward(const qs_cpu_task *task, const workspace *space) {
         if (op->per_row) {
             qs_tape_finish(&space->tape, op->gate, sums);
         } else {
-            qs_sums *total = &space->shared_sums[op->gate];
-            *total = (qs_sums){total->x + sums.x, total->y + sums.y, total->z + sums.z};
+            add_sums(&space->shared_sums[op->gate], sums);
         }
     }
     qs_tape_unwind(&space->tape);
 }
 
-static void store_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+static real store_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_slice *slice = &task->slice;
     const qs_tape_view *tape = &space->tape;
+    real probe = {0};
     for (size_t o = 0; o < task->program->n_outputs; o++)
-        store(space->outputs[o], o, task->program->n_outputs, slice->outputs, rows);
+        probe += store(space->outputs[o], o, task->program->n_outputs, slice->outputs, rows);
     for (unsigned i = 0; slice->input_grads && i < tape->n_inputs; i++)
-        store(qs_tape_gradient(tape, i), i, tape->n_inputs, slice->input_grads, rows);
+        probe += store(qs_tape_gradient(tape, i), i, tape->n_inputs, slice->input_grads, rows);
     for (unsigned w = 0; slice->weight_grads && w < tape->n_weights; w++)
-        store(qs_tape_gradient(tape, tape->n_inputs + w), w, tape->n_weights, slice->weight_grads,
-              rows);
+        probe += store(qs_tape_gradient(tape, tape->n_inputs + w), w, tape->n_weights,
+                       slice->weight_grads, rows);
     if (slice->weight_sums && task->program->row_tape.n_edges)
         for (unsigned w = 0; w < tape->n_weights; w++)
             space->weight_sums[w] += qs_tape_gradient(tape, tape->n_inputs + w);
+    return probe;
 }
 
-static void run_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+static real run_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_program *program = task->program;
     const bool trained = qs_program_has_backward(program);
-    load_rows(task, space, rows);
+    const real probe = load_rows(task, space, rows);
     qs_tape_evaluate(&space->tape);
     for (unsigned g = 0; g < program->row_tape.n_gates; g++)
         space->gates[g] = qs_tape_prepare(&space->tape, g);
@@ -156,7 +168,7 @@ static void run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     measure(program, space->ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
     if (trained)
         backward(task, space);
-    store_rows(task, space, rows);
+    return probe + store_rows(task, space, rows);
 }
 
 static double add_lanes(real value) {
@@ -169,7 +181,7 @@ static double add_lanes(real value) {
     return lanes[0];
 }
 
-static void run(const qs_cpu_task *task) {
+static bool run(const qs_cpu_task *task) {
     const qs_program *program = task->program;
     const workspace space = lay_out(program, task->workspace, false);
     const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
@@ -178,13 +190,15 @@ static void run(const qs_cpu_task *task) {
     for (size_t w = 0; !program->mode.row_weights && w < program->n_weights; w++)
         space.weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
 
+    real probe = {0};
     for (size_t first = 0; first < rows;) {
         memset(sums, 0, n_totals * sizeof *sums);
         for (size_t v = 0; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
-            run_rows(task, &space, (row_range){first, qs_min(QS_LANES, rows - first)});
+            probe += run_rows(task, &space, (row_range){first, qs_min(QS_LANES, rows - first)});
         for (size_t i = 0; i < n_totals; i++)
             task->totals[i] += add_lanes(sums[i]);
     }
+    return add_lanes(probe) == 0;
 }
 
 static double burn(size_t repeats) {

@@ -28,7 +28,8 @@ static inline size_t qs_cpu_totals(const qs_program *program) {
 typedef struct qs_cpu_body {
     size_t lanes;
     size_t (*workspace_bytes)(const qs_program *program);
-    void (*run)(const qs_cpu_task *task);
+    /* Says whether every number in the rows' arrays was finite. */
+    bool (*run)(const qs_cpu_task *task);
     /* Does nothing but multiply-adds, and returns how many. */
     double (*burn)(size_t repeats);
 } qs_cpu_body;

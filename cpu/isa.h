@@ -12,7 +12,7 @@ typedef struct qs_cpu_isa {
 
 const qs_cpu_isa *qs_cpu_best_isa(void);
 
-/* The one that QSHARD_CPU_ISA names or, without that, the best. */
+/* The one that QSHARD_CPU_ISA names or, without that and after a failure, the best. */
 qs_status qs_cpu_choose_isa(const qs_cpu_isa **out, qs_error *err);
 
 #endif

@@ -58,19 +58,23 @@ static void measure_term(const qs_program_term *term, size_t size, const qs_ampl
                          qs_amplitude *bra, const real *cotangents, real *outputs) {
     const real coefficient = qs_splat(term->coefficient);
     const real weight = cotangents ? coefficient * cotangents[term->output] : coefficient;
-    real value = {0};
+    real total = {0}, value = {0};
     for (uint32_t i = 0; i < size; i++) {
         const scalar sign = qs_dot(i, term->z) ? -1 : 1;
         const qs_amplitude from = ket[i ^ term->x];
         const real re = sign * (term->imaginary ? -from.im : from.re);
         const real im = sign * (term->imaginary ? from.re : from.im);
         value += ket[i].re * re + ket[i].im * im;
+        if (i % QS_TERMS_PER_CARRY == 0) {
+            total += value;
+            value = (real){0};
+        }
         if (cotangents) {
             bra[i].re += weight * re;
             bra[i].im += weight * im;
         }
     }
-    outputs[term->output] += coefficient * value;
+    outputs[term->output] += coefficient * (total + value);
 }
 
 /* Sets the outputs and, unless `cotangents` is NULL, the bra. */

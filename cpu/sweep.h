@@ -7,7 +7,7 @@
 #include "cpu/walk.h"
 #include "run/gate_math.h"
 
-/* Loops with `i` over a walk. */
+/* Loops with `i` over a walk, while `visit` counts from 1. */
 #define EACH_INDEX(walk)                                                                           \
     for (uint32_t i = (walk)->first, visit = 1, count = (walk)->count; visit <= count;             \
          i ^= (walk)->steps[qs_lowest_bit(visit++)])
@@ -37,28 +37,44 @@ QS_INLINE void apply(qs_amplitude *ket, uint32_t pair, const qs_walk *walk, qs_r
     }
 }
 
+QS_INLINE void add_sums(qs_sums *total, qs_sums sums) {
+    *total = (qs_sums){total->x + sums.x, total->y + sums.y, total->z + sums.z};
+}
+
+QS_INLINE void carry_at(uint32_t visit, qs_sums *total, qs_sums *sums) {
+    if (visit % QS_TERMS_PER_CARRY == 0) {
+        add_sums(total, *sums);
+        *sums = (qs_sums){0};
+    }
+}
+
 /* `trained` and `undo` are constants where this is called. */
 QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, const qs_walk *walk,
                           qs_rotation u, bool trained, bool undo) {
     const qs_rotation inverse = qs_inverse(u);
-    qs_sums sums = {0};
+    qs_sums total = {0}, sums = {0};
     if (!pair) {
         EACH_INDEX (walk) {
             const qs_amplitude p = ket[i], r = bra[i];
-            if (trained)
+            if (trained) {
                 qs_add_phase_sums(&sums, p, r);
+                carry_at(visit, &total, &sums);
+            }
             if (undo) {
                 ket[i] = qs_stay(p, inverse);
                 bra[i] = qs_stay(r, inverse);
             }
         }
-        return sums;
+        add_sums(&total, sums);
+        return total;
     }
     EACH_INDEX (walk) {
         const uint32_t j = i ^ pair;
         qs_amplitude p = ket[i], q = ket[j], r = bra[i], s = bra[j];
-        if (trained)
+        if (trained) {
             qs_add_pair_sums(&sums, p, q, r, s);
+            carry_at(visit, &total, &sums);
+        }
         if (undo) {
             qs_rotate(&p, &q, inverse);
             ket[i] = p;
@@ -68,7 +84,8 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
             bra[j] = s;
         }
     }
-    return sums;
+    add_sums(&total, sums);
+    return total;
 }
 
 #endif

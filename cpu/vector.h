@@ -30,6 +30,10 @@ typedef scalar_bits real_bits __attribute__((vector_size(QS_VECTOR_BYTES)));
 
 enum { QS_LANES = QS_VECTOR_BYTES / sizeof(scalar) };
 
+/* A long sum is carried over to a second one this often. On a flat state the terms are equal, and
+ * their roundings would all go one way. */
+enum { QS_TERMS_PER_CARRY = 32 };
+
 #define QS_LANE(value, lane) ((value)[lane])
 
 static inline real qs_splat(double number) {

@@ -51,7 +51,8 @@ message(STATUS "CUDA backend: built with ${nvcc} for ${listed}, and as PTX for $
 # Every card allows groups of this size, so the kernels are built for no other.
 set(group_bits 8)
 
-add_library(qshard_cuda OBJECT api.c backend.c context.c discover.c queue.c)
+add_library(qshard_cuda OBJECT api.c backend.c berth.c context.c discover.c graphs.c queue.c
+                                resident.c stream.c)
 target_link_libraries(qshard_cuda PRIVATE qshard_internal)
 target_include_directories(qshard_cuda SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR})
 target_compile_definitions(qshard_cuda PRIVATE QS_CUDA_GROUP_BITS=${group_bits}

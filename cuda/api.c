@@ -7,7 +7,7 @@ qs_cuda_api qs_cuda;
 #define SYMBOL(function) QS_LIBRARY_SYMBOL(qs_cuda_api, function)
 static const qs_symbol symbols[] = {QS_CUDA_FUNCTIONS(SYMBOL)};
 
-static qs_library driver = {
+static const qs_library driver = {
     .file = "libcuda.so.1", /* libcuda.so may be the toolkit's stub */
     .title = "the CUDA driver",
     .source = "NVIDIA's GPU driver, not with the CUDA toolkit",
@@ -19,15 +19,12 @@ qs_status qs_cuda_load(qs_error *err) {
     return qs_library_load(&driver, &qs_cuda, err);
 }
 
-qs_status qs_cuda_check_process(qs_error *err) {
-    return qs_library_check_process(&driver, err);
-}
-
 /* What a user can do, for the errors that come from how the machine is set up. */
 static const char *advice(CUresult code) {
     switch (code) {
     case CUDA_ERROR_NOT_INITIALIZED:
-        return "; CUDA does not work in a process that was forked after its parent used it";
+        return "; CUDA does not work in a process that was forked after its parent used it: "
+               "start the process with spawn, not fork";
     case CUDA_ERROR_NO_DEVICE:
         return "; the driver sees no NVIDIA GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:

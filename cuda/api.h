@@ -35,7 +35,24 @@
     X(cuLaunchKernel)                                                                              \
     X(cuStreamCreate)                                                                              \
     X(cuStreamSynchronize)                                                                         \
-    X(cuStreamDestroy)
+    X(cuStreamDestroy)                                                                             \
+    X(cuStreamWaitEvent)                                                                           \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamBeginCapture)                                                                        \
+    X(cuStreamEndCapture)                                                                          \
+    X(cuGraphInstantiateWithFlags)                                                                 \
+    X(cuGraphLaunch)                                                                               \
+    X(cuGraphDestroy)                                                                              \
+    X(cuGraphExecDestroy)                                                                          \
+    X(cuEventCreate)                                                                               \
+    X(cuEventRecord)                                                                               \
+    X(cuEventQuery)                                                                                \
+    X(cuEventElapsedTime)                                                                          \
+    X(cuEventDestroy)                                                                              \
+    X(cuCtxSynchronize)                                                                            \
+    X(cuMemcpyAsync)                                                                               \
+    X(cuMemcpyPeerAsync)                                                                           \
+    X(cuPointerGetAttributes)
 
 typedef struct qs_cuda_api {
     QS_CUDA_FUNCTIONS(QS_LIBRARY_MEMBER)
@@ -45,9 +62,6 @@ typedef struct qs_cuda_api {
 extern qs_cuda_api qs_cuda;
 
 qs_status qs_cuda_load(qs_error *err);
-
-/* As qs_library_check_process. */
-qs_status qs_cuda_check_process(qs_error *err);
 
 /* Turns the code that `function` gave into a status and a message. */
 qs_status qs_cuda_check(CUresult code, const char *function, qs_error *err);

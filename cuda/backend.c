@@ -1,21 +1,39 @@
 #include "cuda/backend.h"
 
+#include "cuda/berth.h"
 #include "cuda/discover.h"
 #include "cuda/queue.h"
-#include "gpu/engine.h"
+#include "cuda/resident.h"
+#include "cuda/stream.h"
 
-static qs_status open_engine(const qs_device *device, const qs_options *options, qs_engine **out,
-                             qs_error *err) {
-    (void)options;
-    return qs_gpu_open(&qs_cuda_driver, device, out, err);
+static qs_status open_engine(const qs_device *device, qs_cap cap, qs_engine **out, qs_error *err) {
+    return qs_gpu_open(&qs_cuda_driver, device, cap, out, err);
 }
+
+static void reset(qs_engine *engine) {
+    qs_cuda_berth_reset(engine);
+    qs_gpu_reset(engine);
+}
+
+static void close_engine(qs_engine *engine) {
+    qs_cuda_berth_close(engine);
+    qs_gpu_close(engine);
+}
+
+static const qs_streams streams = {
+    .is_capturing = qs_cuda_is_capturing,
+    .check_pointer = qs_cuda_check_pointer,
+    .copy = qs_cuda_copy,
+    .scratch_bytes = qs_cuda_scratch_bytes,
+    .enqueue = qs_cuda_enqueue,
+    .poll = qs_cuda_berth_poll,
+};
 
 const qs_backend qs_cuda_backend = {
     .discover = qs_cuda_discover,
     .open = open_engine,
-    .close = qs_gpu_close,
-    .plan = qs_gpu_plan,
-    .release = qs_gpu_release,
-    .run = qs_gpu_run,
-    .ceiling = qs_gpu_ceiling,
+    .close = close_engine,
+    .reset = reset,
+    .streams = &streams,
+    QS_GPU_SLOTS,
 };

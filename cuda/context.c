@@ -41,6 +41,16 @@ qs_status qs_cuda_context(const qs_device *device, CUcontext *out, qs_error *err
     return status;
 }
 
+qs_status qs_cuda_enter(CUcontext context, qs_error *err) {
+    return QS_CUDA_CALL(err, cuCtxPushCurrent, context);
+}
+
+qs_status qs_cuda_leave(qs_status status) {
+    CUcontext ours = NULL;
+    (void)qs_cuda.cuCtxPopCurrent(&ours);
+    return status;
+}
+
 static qs_status load_module(const void *image, loaded_module *loaded, qs_error *err) {
     CUmodule handle = NULL;
     QS_TRY(QS_CUDA_CALL(err, cuModuleLoadData, &handle, image));

@@ -53,6 +53,7 @@ static qs_status describe(int ordinal, qs_device *device, int *architecture, qs_
                    *architecture);
     device->info.memory = memory;
     device->info.float64 = true;
+    device->units = (unsigned)units;
     memcpy(device->uuid, uuid.bytes, sizeof device->uuid);
     found[ordinal] = (qs_cuda_device){
         .id = id,

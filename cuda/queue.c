@@ -3,39 +3,12 @@
 #include "base/error.h"
 #include "cuda/context.h"
 #include "cuda/discover.h"
+#include "cuda/graphs.h"
 
 #include <stdlib.h>
 
-struct qs_gpu_queue {
-    const qs_device *device;
-    CUcontext context;
-    CUstream stream;
-    const CUfunction *kernels[QS_GPU_MODULES]; /* NULL until loaded */
-};
-
-/* The calling thread may have no context, or another library's. So every entry makes ours current,
- * and leaves the thread as it found it. */
-static qs_status enter(const qs_gpu_queue *queue, qs_error *err) {
-    QS_TRY(qs_cuda_check_process(err));
-    return QS_CUDA_CALL(err, cuCtxPushCurrent, queue->context);
-}
-
-/* Undoes an `enter` that succeeded, and passes on the status of what was done in between. */
-static qs_status leave(qs_status status) {
-    CUcontext ours = NULL;
-    (void)qs_cuda.cuCtxPopCurrent(&ours);
-    return status;
-}
-
-/* As QS_CUDA_CALL, in the queue's context. */
-#define CALL_IN(queue, err, function, ...)                                                         \
-    (enter(queue, err) == QS_OK                                                                    \
-         ? leave(qs_cuda_check(qs_cuda.function(__VA_ARGS__), #function, err))                     \
-         : QS_ERR_DEVICE)
-
 static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
                             qs_error *err) {
-    QS_TRY(qs_cuda_check_process(err));
     qs_gpu_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return qs_fail_memory(err, "a CUDA queue");
@@ -43,7 +16,8 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
     qs_status status = qs_cuda_context(device, &queue->context, err);
     /* A blocking stream would wait for whatever other libraries put on the default one. */
     if (status == QS_OK)
-        status = CALL_IN(queue, err, cuStreamCreate, &queue->stream, CU_STREAM_NON_BLOCKING);
+        status = QS_CUDA_CALL_IN(queue->context, err, cuStreamCreate, &queue->stream,
+                                 CU_STREAM_NON_BLOCKING);
     if (status != QS_OK) {
         free(queue);
         return status;
@@ -54,7 +28,8 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
 }
 
 static void queue_close(qs_gpu_queue *queue) {
-    (void)CALL_IN(queue, NULL, cuStreamDestroy, queue->stream);
+    qs_cuda_forget_graphs(queue);
+    (void)QS_CUDA_CALL_IN(queue->context, NULL, cuStreamDestroy, queue->stream);
     free(queue);
 }
 
@@ -62,41 +37,46 @@ static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error 
     const CUfunction **kernels = &queue->kernels[qs_gpu_module_index(module)];
     if (*kernels)
         return QS_OK;
-    QS_TRY(enter(queue, err));
-    return leave(qs_cuda_kernels(queue->device, module, kernels, err));
+    QS_TRY(qs_cuda_enter(queue->context, err));
+    return qs_cuda_leave(qs_cuda_kernels(queue->device, module, kernels, err));
 }
 
 static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer *out,
                                 qs_error *err) {
     CUdeviceptr address = 0;
-    QS_TRY(CALL_IN(queue, err, cuMemAlloc, &address, bytes));
+    QS_TRY(QS_CUDA_CALL_IN(queue->context, err, cuMemAlloc, &address, bytes));
     *out = (qs_gpu_buffer){.address = address};
     return QS_OK;
 }
 
 static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
-    (void)CALL_IN(queue, NULL, cuMemFree, buffer.address);
+    qs_cuda_forget_graphs(queue);
+    (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFree, buffer.address);
 }
 
 static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out, qs_error *err) {
     void *data = NULL;
-    QS_TRY(CALL_IN(queue, err, cuMemHostAlloc, &data, bytes, CU_MEMHOSTALLOC_PORTABLE));
+    QS_TRY(QS_CUDA_CALL_IN(queue->context, err, cuMemHostAlloc, &data, bytes,
+                           CU_MEMHOSTALLOC_PORTABLE));
     *out = (qs_gpu_pinned){.data = data};
     return QS_OK;
 }
 
 static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
-    (void)CALL_IN(queue, NULL, cuMemFreeHost, pinned.data);
+    qs_cuda_forget_graphs(queue);
+    (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFreeHost, pinned.data);
 }
 
 static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void *from, size_t bytes,
                               qs_error *err) {
-    return CALL_IN(queue, err, cuMemcpyHtoDAsync, to.address, from, bytes, queue->stream);
+    return QS_CUDA_CALL_IN(queue->context, err, cuMemcpyHtoDAsync, to.address, from, bytes,
+                           queue->stream);
 }
 
 static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer from, size_t bytes,
                                 qs_error *err) {
-    return CALL_IN(queue, err, cuMemcpyDtoHAsync, to, from.address, bytes, queue->stream);
+    return QS_CUDA_CALL_IN(queue->context, err, cuMemcpyDtoHAsync, to, from.address, bytes,
+                           queue->stream);
 }
 
 static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
@@ -108,15 +88,19 @@ static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, 
 
     CUfunction kernel = queue->kernels[qs_gpu_module_index(launch->module)][launch->kernel];
     const qs_status status =
-        CALL_IN(queue, err, cuLaunchKernel, kernel, (unsigned)launch->groups, 1, 1,
-                1U << QS_CUDA_GROUP_BITS, 1, 1, 0, queue->stream, parameters, NULL);
+        QS_CUDA_CALL_IN(queue->context, err, cuLaunchKernel, kernel, (unsigned)launch->groups, 1, 1,
+                        1U << QS_CUDA_GROUP_BITS, 1, 1, 0, queue->stream, parameters, NULL);
     if (status != QS_OK)
         qs_error_prefix(err, qs_gpu_kernel_names[launch->kernel]);
     return status;
 }
 
 static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
-    return CALL_IN(queue, err, cuStreamSynchronize, queue->stream);
+    return QS_CUDA_CALL_IN(queue->context, err, cuStreamSynchronize, queue->stream);
+}
+
+static qs_status queue_replay(qs_gpu_queue *queue, const qs_gpu_commands *commands, qs_error *err) {
+    return qs_cuda_replay(queue, queue, commands, err);
 }
 
 const qs_gpu_driver qs_cuda_driver = {
@@ -131,4 +115,5 @@ const qs_gpu_driver qs_cuda_driver = {
     .download = queue_download,
     .launch = queue_launch,
     .wait = queue_wait,
+    .replay = queue_replay,
 };

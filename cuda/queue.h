@@ -2,7 +2,26 @@
 #ifndef QS_CUDA_QUEUE_H
 #define QS_CUDA_QUEUE_H
 
+#include "cuda/api.h"
 #include "gpu/driver.h"
+
+/* Commands that a queue has seen, and from the second time on their graph. */
+typedef struct qs_cuda_graph {
+    qs_gpu_commands commands;
+    CUgraphExec exec;
+    uint64_t last_used; /* 0 for an empty entry */
+} qs_cuda_graph;
+
+enum { QS_CUDA_GRAPHS = 16 };
+
+struct qs_gpu_queue {
+    const qs_device *device;
+    CUcontext context;
+    CUstream stream;
+    const CUfunction *kernels[QS_GPU_MODULES]; /* NULL until loaded */
+    qs_cuda_graph graphs[QS_CUDA_GRAPHS];
+    uint64_t n_replays;
+};
 
 extern const qs_gpu_driver qs_cuda_driver;
 

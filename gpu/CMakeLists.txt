@@ -1,4 +1,4 @@
-target_sources(qshard_core PRIVATE encode.c engine.c exchange.c frame.c launch.c pipeline.c)
+target_sources(qshard_core PRIVATE ceiling.c encode.c engine.c exchange.c frame.c launch.c pipeline.c)
 
 # The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
 set(files

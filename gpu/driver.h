@@ -36,6 +36,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_UNWIND,
     QS_KERNEL_ROW_GRADS,
     QS_KERNEL_WEIGHT_SUMS,
+    QS_KERNEL_ACCUMULATE,
     QS_KERNEL_CEILING,
     QS_GPU_KERNELS
 } qs_gpu_kernel;
@@ -82,6 +83,14 @@ typedef struct qs_gpu_launch {
 /* Commands on one device, which run in order. */
 typedef struct qs_gpu_queue qs_gpu_queue;
 
+/* Commands that may come again: `issue` puts them on the queue that it is given. Commands with
+ * equal keys are equal, for as long as the queue frees nothing. */
+typedef struct qs_gpu_commands {
+    uint64_t key[QS_GPU_BUFFERS + 3];
+    qs_status (*issue)(const void *context, qs_gpu_queue *queue, qs_error *err);
+    const void *context;
+} qs_gpu_commands;
+
 typedef struct qs_gpu_driver {
     qs_status (*open)(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
                       qs_error *err);
@@ -103,6 +112,10 @@ typedef struct qs_gpu_driver {
                           qs_error *err);
     qs_status (*launch)(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err);
     qs_status (*wait)(qs_gpu_queue *queue, qs_error *err);
+
+    /* Optional. Has the effect of issuing the commands, and is quicker for ones that it has seen.
+     */
+    qs_status (*replay)(qs_gpu_queue *queue, const qs_gpu_commands *commands, qs_error *err);
 } qs_gpu_driver;
 
 #endif

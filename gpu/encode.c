@@ -171,10 +171,8 @@ static qs_status add_term(encoder *self, const qs_layout *layout, const qs_progr
     return qs_array_push(&self->coefficients, self->err, term->coefficient);
 }
 
-/* Adds the program's terms from `next` up to `end`, then the norm's, with a table of where each
- * output's start. */
-static qs_status add_term_kind(encoder *self, const qs_layout *layout, size_t next, size_t end,
-                               unsigned *place) {
+/* Adds the program's terms from `next` up to `end`, and lists where each output's start. */
+static qs_status add_terms(encoder *self, const qs_layout *layout, size_t next, size_t end) {
     const qs_program_term *terms = self->program->terms.items;
     self->first_term.count = 0;
     for (uint32_t output = 0; output <= self->program->n_outputs; output++) {
@@ -182,9 +180,7 @@ static qs_status add_term_kind(encoder *self, const qs_layout *layout, size_t ne
         for (; next < end && terms[next].output == output; next++)
             QS_TRY(add_term(self, layout, &terms[next]));
     }
-    QS_TRY(add_term(self, layout, &(qs_program_term){.coefficient = 1}));
-    QS_TRY(qs_array_push(&self->first_term, self->err, (uint32_t)self->terms.count));
-    return ADD_ARRAY(self, self->first_term, place);
+    return QS_OK;
 }
 
 static qs_status add_outputs(encoder *self, const qs_layout *layout) {
@@ -192,9 +188,12 @@ static qs_status add_outputs(encoder *self, const qs_layout *layout) {
     qs_sweep_arguments *sweep = &self->code->sweep;
     sweep->n_outputs = program->n_outputs;
     sweep->n_others = (unsigned)(program->terms.count - program->n_diagonal);
-    QS_TRY(add_term_kind(self, layout, 0, program->n_diagonal, &sweep->first_diagonal));
-    QS_TRY(add_term_kind(self, layout, program->n_diagonal, program->terms.count,
-                         &sweep->first_other));
+    QS_TRY(add_terms(self, layout, 0, program->n_diagonal));
+    QS_TRY(add_term(self, layout, &(qs_program_term){.coefficient = 1})); /* the norm */
+    QS_TRY(qs_array_push(&self->first_term, self->err, (uint32_t)self->terms.count));
+    QS_TRY(ADD_ARRAY(self, self->first_term, &sweep->first_diagonal));
+    QS_TRY(add_terms(self, layout, program->n_diagonal, program->terms.count));
+    QS_TRY(ADD_ARRAY(self, self->first_term, &sweep->first_other));
     QS_TRY(ADD_ARRAY(self, self->terms, &sweep->terms));
     QS_TRY(
         add_reals(self, self->coefficients.items, self->coefficients.count, &sweep->coefficients));

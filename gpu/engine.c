@@ -1,30 +1,32 @@
+/* The life of engines and plans. */
 #include "gpu/engine.h"
-
-#include "base/clock.h"
-#include "gpu/pipeline.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct gpu_engine {
-    qs_gpu_frame frames[QS_GPU_FRAMES]; /* the first is always open, and the others once needed */
-} gpu_engine;
-
-typedef struct gpu_plan {
-    qs_gpu_code code;
-    qs_gpu_buffer tables;
-} gpu_plan;
-
-static qs_gpu_frame *frames_of(qs_engine *engine) {
-    return ((gpu_engine *)engine)->frames;
+qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole) {
+    /* The best that any device is likely to do: multiply-adds per second for each unit, which for a
+     * GPU holds a tile of amplitudes, and bytes per second to and from the host. */
+    static const double gpu_unit = 2.6e11, host_unit = 2e10, link = 5e10;
+    enum { TILE_BITS = QS_GPU_MAX_GROUP_BITS + QS_GPU_MANY_SLOTS };
+    const qs_program *program = whole->program;
+    const double peak = device->units * (device->is_host ? host_unit : gpu_unit) /
+                        (whole->precision == QS_FLOAT64 ? 2 : 1);
+    const double copying = whole->stopwatch ? 0 : (double)qs_slice_row_bytes(whole) / link;
+    const size_t tile_rows = (size_t)1 << (TILE_BITS - qs_max(program->n_bits, QS_GPU_MANY_SLOTS));
+    return (qs_estimate){.latency = 1.5e-5,
+                         .per_row = fmax(program->work / peak, copying),
+                         .grain = copying > program->work / peak ? tile_rows
+                                                                 : device->units * tile_rows};
 }
 
-qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_engine **out,
-                      qs_error *err) {
-    gpu_engine *engine = malloc(sizeof *engine);
+qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
+                      qs_engine **out, qs_error *err) {
+    qs_gpu_engine *engine = calloc(1, sizeof *engine);
     if (!engine)
         return qs_fail_memory(err, "the device");
-    for (size_t i = 0; i < QS_GPU_FRAMES; i++)
+    engine->cap = cap;
+    for (size_t i = 0; i < QS_MAX_LANES; i++)
         engine->frames[i] = (qs_gpu_frame){.driver = driver, .device = device};
     const qs_status status = qs_gpu_frame_open(engine->frames, err);
     if (status == QS_OK)
@@ -34,81 +36,85 @@ qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_e
     return status;
 }
 
+void qs_gpu_reset(qs_engine *engine) {
+    for (size_t i = 0; i < QS_MAX_LANES; i++) {
+        qs_gpu_frame *frame = &qs_gpu_engine_of(engine)->frames[i];
+        if (frame->pinned_capacity) /* without it, the frame has started nothing */
+            (void)frame->driver->wait(frame->queue, NULL);
+        qs_gpu_frame_empty(frame);
+    }
+}
+
 void qs_gpu_close(qs_engine *engine) {
-    for (size_t i = 0; i < QS_GPU_FRAMES; i++)
-        qs_gpu_frame_close(&frames_of(engine)[i]);
+    for (size_t i = 0; i < QS_MAX_LANES; i++)
+        qs_gpu_frame_close(&qs_gpu_engine_of(engine)->frames[i]);
     free(engine);
 }
 
-static qs_status upload_tables(qs_gpu_frame *frame, const qs_gpu_tables *tables, qs_gpu_buffer *out,
-                               qs_error *err) {
-    const qs_gpu_driver *driver = frame->driver;
-    const size_t bytes = tables->count * sizeof *tables->items;
-    QS_TRY(driver->allocate(frame->queue, bytes, out, err));
-    const qs_status started = driver->upload(frame->queue, *out, tables->items, bytes, err);
-    const qs_status ended = driver->wait(frame->queue, started == QS_OK ? err : NULL);
-    const qs_status status = started == QS_OK ? ended : started;
-    if (status != QS_OK)
-        driver->deallocate(frame->queue, *out);
-    return status;
+static qs_status encode(const qs_gpu_frame *frame, const qs_program *program,
+                        qs_precision precision, qs_gpu_plan *plan, qs_error *err) {
+    QS_TRY(qs_gpu_encode(program, precision, frame->limits.group_bits, &plan->code,
+                         &plan->host_tables, err));
+    const size_t reals =
+        qs_gpu_scratch_bytes(&plan->code, &frame->limits, 1) / qs_real_size(precision);
+    if (reals > INT32_MAX)
+        return qs_fail(err, QS_ERR_LIMIT, "one row needs a scratch of %zu numbers; the most is %d",
+                       reals, INT32_MAX);
+    return frame->driver->load(frame->queue, plan->code.module, err);
 }
 
-qs_status qs_gpu_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
-                      qs_plan **out, qs_error *err) {
-    qs_gpu_frame *frame = frames_of(engine);
-    gpu_plan *plan = malloc(sizeof *plan);
+qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
+                           qs_plan **out, qs_error *err) {
+    qs_gpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return qs_fail_memory(err, "a plan");
-    qs_gpu_tables tables = {0};
-    qs_status status =
-        qs_gpu_encode(program, precision, frame->limits.group_bits, &plan->code, &tables, err);
-    if (status == QS_OK)
-        status = upload_tables(frame, &tables, &plan->tables, err);
-    free(tables.items);
+    const qs_status status =
+        encode(qs_gpu_engine_of(engine)->frames, program, precision, plan, err);
     if (status == QS_OK)
         *out = (qs_plan *)plan;
     else
-        free(plan);
+        qs_gpu_release(engine, (qs_plan *)plan);
     return status;
 }
 
-void qs_gpu_release(qs_engine *engine, qs_plan *plan) {
-    const qs_gpu_frame *frame = frames_of(engine);
-    frame->driver->deallocate(frame->queue, ((gpu_plan *)plan)->tables);
+void qs_gpu_release(qs_engine *engine, qs_plan *opaque) {
+    const qs_gpu_frame *frame = qs_gpu_engine_of(engine)->frames;
+    qs_gpu_plan *plan = (qs_gpu_plan *)opaque;
+    if (plan->tables.address)
+        frame->driver->deallocate(frame->queue, plan->tables);
+    free(plan->host_tables.items);
     free(plan);
 }
 
-qs_status qs_gpu_run(qs_engine *engine, const qs_plan *plan, const qs_slice *slice, qs_error *err) {
-    const gpu_plan *self = (const gpu_plan *)plan;
-    return qs_gpu_stream(frames_of(engine), &self->code, self->tables, slice, err);
+static qs_status upload_tables(const qs_gpu_frame *frame, qs_gpu_plan *plan, size_t bytes,
+                               qs_error *err) {
+    const qs_gpu_driver *driver = frame->driver;
+    qs_gpu_buffer tables = {.address = 0};
+    QS_TRY(driver->allocate(frame->queue, bytes, &tables, err));
+    const qs_status started =
+        driver->upload(frame->queue, tables, plan->host_tables.items, bytes, err);
+    const qs_status ended = driver->wait(frame->queue, started == QS_OK ? err : NULL);
+    const qs_status status = started == QS_OK ? ended : started;
+    if (status != QS_OK) {
+        (void)driver->wait(frame->queue, NULL);
+        driver->deallocate(frame->queue, tables);
+        return status;
+    }
+    free(plan->host_tables.items);
+    plan->host_tables = (qs_gpu_tables){0};
+    plan->tables = tables;
+    return QS_OK;
 }
 
-qs_status qs_gpu_ceiling(qs_engine *engine, qs_precision precision, double *rate, qs_error *err) {
-    enum { LONG_RUNS = 4 };
-    static const double long_seconds = 0.01;
-    qs_gpu_frame *frame = frames_of(engine);
-    const qs_gpu_module module = {precision, QS_GPU_MANY_SLOTS};
-    const size_t groups = (size_t)QS_GPU_GROUPS_PER_UNIT * frame->limits.compute_units;
-    const size_t items = groups << frame->limits.group_bits;
-    QS_TRY(frame->driver->load(frame->queue, module, err));
-    QS_TRY(qs_gpu_frame_reserve(frame, QS_ROLE_SCRATCH, items * qs_real_size(precision), err));
-    frame->buffers[QS_ROLE_TABLES] = (qs_gpu_buffer){.address = 0};
-
-    /* The runs double in length until a launch's own cost no longer shows. */
-    qs_ceiling_arguments args = {.repeats = 1};
-    *rate = 0;
-    for (int long_runs = 0; long_runs < LONG_RUNS;) {
-        const double start = qs_seconds();
-        QS_TRY(
-            qs_gpu_frame_launch(frame, module, QS_KERNEL_CEILING, groups, &args, sizeof args, err));
-        QS_TRY(frame->driver->wait(frame->queue, err));
-        const double seconds = qs_seconds() - start;
-        const double count = (double)items * args.repeats * QS_CEILING_STEPS * QS_CEILING_CHAINS;
-        *rate = fmax(*rate, count / seconds);
-        if (seconds < long_seconds)
-            args.repeats *= 2;
-        else
-            long_runs++;
-    }
+qs_status qs_gpu_admit(qs_gpu_engine *engine, qs_gpu_plan *plan, size_t one_row, size_t *room,
+                       qs_error *err) {
+    const size_t bytes = plan->host_tables.count * sizeof *plan->host_tables.items;
+    QS_TRY(qs_cap_room(&engine->cap, bytes + one_row, room, err));
+    if (bytes && engine->cap.max_memory) /* other plans' rows may have taken all of the room */
+        engine->frames->device->backend->reset((qs_engine *)engine);
+    if (bytes)
+        QS_TRY(upload_tables(engine->frames, plan, bytes, err));
+    engine->cap.kept += bytes;
+    *room -= bytes;
     return QS_OK;
 }

@@ -3,15 +3,57 @@
 #ifndef QS_GPU_ENGINE_H
 #define QS_GPU_ENGINE_H
 
-#include "gpu/driver.h"
+#include "gpu/launch.h"
 
-qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_engine **out,
-                      qs_error *err);
+/* Each lane is a frame, so that one's copies overlap another's kernels. */
+typedef struct qs_gpu_engine {
+    qs_gpu_frame frames[QS_MAX_LANES]; /* the first is always open, and the others once needed */
+    qs_cap cap;
+    size_t frame_room; /* what each may hold in the call in progress */
+    void *own;         /* the backend's */
+} qs_gpu_engine;
+
+typedef struct qs_gpu_plan {
+    qs_gpu_code code;
+    qs_gpu_tables host_tables; /* until they are on the device */
+    qs_gpu_buffer tables;
+} qs_gpu_plan;
+
+static inline qs_gpu_engine *qs_gpu_engine_of(qs_engine *engine) {
+    return (qs_gpu_engine *)engine;
+}
+
+static inline bool qs_gpu_is_admitted(const qs_gpu_plan *plan) {
+    return !plan->host_tables.items;
+}
+
+/* Puts a plan on the device, if the cap leaves `one_row` bytes beside it. Gives the bytes left. */
+qs_status qs_gpu_admit(qs_gpu_engine *engine, qs_gpu_plan *plan, size_t one_row, size_t *room,
+                       qs_error *err);
+
+qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
+                      qs_engine **out, qs_error *err);
+
+/* Slots of qs_backend. */
+qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole);
 void qs_gpu_close(qs_engine *engine);
-qs_status qs_gpu_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
-                      qs_plan **out, qs_error *err);
+void qs_gpu_reset(qs_engine *engine);
+qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
+                           qs_plan **out, qs_error *err);
 void qs_gpu_release(qs_engine *engine, qs_plan *plan);
-qs_status qs_gpu_run(qs_engine *engine, const qs_plan *plan, const qs_slice *slice, qs_error *err);
-qs_status qs_gpu_ceiling(qs_engine *engine, qs_precision precision, double *rate, qs_error *err);
+qs_status qs_gpu_begin(qs_engine *engine, qs_plan *plan, const qs_slice *whole, qs_chunking *out,
+                       qs_error *err);
+qs_status qs_gpu_submit(qs_engine *engine, const qs_plan *plan, unsigned lane, qs_slice *chunk,
+                        qs_error *err);
+qs_status qs_gpu_collect(qs_engine *engine, const qs_plan *plan, unsigned lane, qs_slice *chunk,
+                         qs_error *err);
+qs_status qs_gpu_ceiling(qs_engine *engine, qs_precision precision, size_t threads, double *rate,
+                         qs_error *err);
+
+/* Those that no backend adds to. */
+#define QS_GPU_SLOTS                                                                               \
+    .estimate = qs_gpu_estimate, .plan = qs_gpu_make_plan, .release = qs_gpu_release,              \
+    .begin = qs_gpu_begin, .submit = qs_gpu_submit, .collect = qs_gpu_collect,                     \
+    .ceiling = qs_gpu_ceiling
 
 #endif

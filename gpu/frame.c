@@ -4,15 +4,15 @@
 
 #include <inttypes.h>
 
-_Static_assert(QS_ROLE_SCRATCH + 1 == QS_GPU_BUFFERS, "every buffer has a role");
+_Static_assert(QS_TABLES + 1 == QS_GPU_BUFFERS, "every buffer has a role");
 
 const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
-    [QS_KERNEL_EVALUATE] = "qs_evaluate",   [QS_KERNEL_PREPARE] = "qs_prepare",
-    [QS_KERNEL_FORWARD] = "qs_forward",     [QS_KERNEL_ADJOINT] = "qs_adjoint",
-    [QS_KERNEL_OUTPUTS] = "qs_outputs",     [QS_KERNEL_ADD_UP] = "qs_add_up",
-    [QS_KERNEL_FINISH] = "qs_finish",       [QS_KERNEL_UNWIND] = "qs_unwind",
-    [QS_KERNEL_ROW_GRADS] = "qs_row_grads", [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
-    [QS_KERNEL_CEILING] = "qs_ceiling"};
+    [QS_KERNEL_EVALUATE] = "qs_evaluate",     [QS_KERNEL_PREPARE] = "qs_prepare",
+    [QS_KERNEL_FORWARD] = "qs_forward",       [QS_KERNEL_ADJOINT] = "qs_adjoint",
+    [QS_KERNEL_OUTPUTS] = "qs_outputs",       [QS_KERNEL_ADD_UP] = "qs_add_up",
+    [QS_KERNEL_FINISH] = "qs_finish",         [QS_KERNEL_UNWIND] = "qs_unwind",
+    [QS_KERNEL_ROW_GRADS] = "qs_row_grads",   [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
+    [QS_KERNEL_ACCUMULATE] = "qs_accumulate", [QS_KERNEL_CEILING] = "qs_ceiling"};
 
 qs_status qs_gpu_frame_open(qs_gpu_frame *frame, qs_error *err) {
     if (frame->queue)
@@ -23,7 +23,7 @@ qs_status qs_gpu_frame_open(qs_gpu_frame *frame, qs_error *err) {
     return QS_OK;
 }
 
-static void drop_buffer(qs_gpu_frame *frame, qs_gpu_role role) {
+static void drop_buffer(qs_gpu_frame *frame, unsigned role) {
     if (frame->capacities[role])
         frame->driver->deallocate(frame->queue, frame->buffers[role]);
     frame->capacities[role] = 0;
@@ -36,17 +36,20 @@ static void drop_pinned(qs_gpu_frame *frame) {
     frame->pinned_capacity = 0;
 }
 
-void qs_gpu_frame_close(qs_gpu_frame *frame) {
-    if (!frame->queue)
-        return;
-    for (qs_gpu_role role = 0; role <= QS_ROLE_SCRATCH; role++)
+void qs_gpu_frame_empty(qs_gpu_frame *frame) {
+    for (unsigned role = 0; role < QS_GPU_BUFFERS; role++)
         drop_buffer(frame, role);
     drop_pinned(frame);
-    frame->driver->close(frame->queue);
+}
+
+void qs_gpu_frame_close(qs_gpu_frame *frame) {
+    qs_gpu_frame_empty(frame);
+    if (frame->queue)
+        frame->driver->close(frame->queue);
     frame->queue = NULL;
 }
 
-qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, qs_gpu_role role, size_t bytes, qs_error *err) {
+qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, unsigned role, size_t bytes, qs_error *err) {
     if (bytes <= frame->capacities[role])
         return QS_OK;
     if (bytes > frame->limits.max_allocation)
@@ -70,7 +73,14 @@ qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_erro
     return QS_OK;
 }
 
-qs_status qs_gpu_frame_launch(qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,
+qs_gpu_commands qs_gpu_frame_key(const qs_gpu_frame *frame, const void *plan, size_t rows) {
+    qs_gpu_commands commands = {.key = {(uintptr_t)plan, rows, (uintptr_t)frame->pinned.data}};
+    for (unsigned role = 0; role < QS_GPU_BUFFERS; role++)
+        commands.key[3 + role] = frame->buffers[role].address;
+    return commands;
+}
+
+qs_status qs_gpu_frame_launch(const qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,
                               size_t groups, const void *arguments, size_t size, qs_error *err) {
     const qs_gpu_launch launch = {module, kernel, groups, frame->buffers, arguments, size};
     return groups ? frame->driver->launch(frame->queue, &launch, err) : QS_OK;

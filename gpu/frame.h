@@ -4,17 +4,8 @@
 
 #include "gpu/driver.h"
 
-/* What each of a kernel's buffers holds. */
-typedef enum qs_gpu_role {
-    QS_ROLE_TABLES,
-    QS_ROLE_INPUTS,
-    QS_ROLE_WEIGHTS,
-    QS_ROLE_COTANGENTS,
-    QS_ROLE_OUTPUTS,
-    QS_ROLE_INPUT_GRADS,
-    QS_ROLE_WEIGHT_GRADS,
-    QS_ROLE_SCRATCH
-} qs_gpu_role;
+/* A kernel's buffers: a slice's arrays by their roles, and then these. */
+enum { QS_SCRATCH = QS_ARRAYS, QS_TABLES };
 
 /* With only its driver and device set, a frame is closed. */
 typedef struct qs_gpu_frame {
@@ -31,13 +22,17 @@ typedef struct qs_gpu_frame {
 /* Does nothing if the frame is open. */
 qs_status qs_gpu_frame_open(qs_gpu_frame *frame, qs_error *err);
 
-/* For these three, the frame is idle. Growing loses the contents. */
+/* For these four, the frame is idle. Growing loses the contents. */
 void qs_gpu_frame_close(qs_gpu_frame *frame);
-qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, qs_gpu_role role, size_t bytes, qs_error *err);
+qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, unsigned role, size_t bytes, qs_error *err);
+void qs_gpu_frame_empty(qs_gpu_frame *frame);
 qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_error *err);
 
+/* A key for a chunk's commands on the frame's buffers. */
+qs_gpu_commands qs_gpu_frame_key(const qs_gpu_frame *frame, const void *plan, size_t rows);
+
 /* Starts a kernel on the frame's buffers, unless `groups` is zero. */
-qs_status qs_gpu_frame_launch(qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,
+qs_status qs_gpu_frame_launch(const qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,
                               size_t groups, const void *arguments, size_t size, qs_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 #include "gpu/launch.h"
 
 enum {
-    ROW_SCRATCH_BYTES = 256 << 20,  /* for all rows of a chunk */
+    SCRATCH_BYTES = 256 << 20,      /* unless one row needs more */
     GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums of shared gates */
     TILES_PER_GROUP = 256           /* a group adds them in the working precision, one by one */
 };
@@ -18,11 +18,6 @@ typedef struct chunk {
 
 static size_t tile_rows(const qs_gpu_code *code) {
     return (size_t)1 << (code->shape.group_bits - code->shape.team_bits);
-}
-
-/* For one row: the parts of each output, and of the norm. */
-static size_t output_reals(const qs_gpu_code *code) {
-    return (code->sweep.n_outputs + (size_t)1) * code->row_tape.parts;
 }
 
 static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
@@ -78,7 +73,7 @@ static chunk lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_
     sweep->shared_gates = self.shared_tape.gates;
     sweep->row_gates = self.row_tape.gates;
     sweep->row_sums = self.row_tape.sums;
-    sweep->output_parts = take(&self, rows * output_reals(code));
+    sweep->output_parts = take(&self, rows * (sweep->n_outputs + 1) * self.row_tape.parts);
     sweep->group_sums = take(&self, self.groups * self.shared_tape.n_trained * QS_AXES);
     self.group_sums =
         (qs_sum_arguments){sweep->group_sums, self.shared_tape.sums, (unsigned)self.groups, 1};
@@ -87,28 +82,37 @@ static chunk lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_
     return self;
 }
 
-size_t qs_gpu_max_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
-    chunk one_row = {.row_tape = code->row_tape};
-    place_tape(&one_row, &one_row.row_tape, &code->program->row_tape, 1);
-    const size_t row_reals = one_row.reals + output_reals(code);
-    const size_t budget = qs_min(ROW_SCRATCH_BYTES, limits->max_allocation / 2);
-    const size_t fitting = budget / (row_reals * qs_real_size(code->module.precision));
-    return qs_max(1, qs_min(fitting, max_groups(code, limits) * TILES_PER_GROUP * tile_rows(code)));
+size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
+    return lay_out(code, limits, rows).reals * qs_real_size(code->module.precision);
 }
 
-qs_status qs_gpu_reserve_scratch(qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
-                                 qs_error *err) {
-    const size_t reals = lay_out(code, &frame->limits, rows).reals;
-    if (reals > INT32_MAX)
-        return qs_fail(err, QS_ERR_LIMIT,
-                       "the circuit needs a scratch of %zu numbers; the most is %d", reals,
-                       INT32_MAX);
-    return qs_gpu_frame_reserve(frame, QS_ROLE_SCRATCH,
-                                reals * qs_real_size(code->module.precision), err);
+static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows, size_t room,
+                 size_t row_bytes) {
+    const size_t scratch = qs_gpu_scratch_bytes(code, limits, rows);
+    return scratch <= qs_min(SCRATCH_BYTES, limits->max_allocation) &&
+           scratch + rows * row_bytes <= room;
+}
+
+size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,
+                       size_t room, size_t row_bytes) {
+    /* Kernels number the elements of a chunk's arrays in 32 bits. */
+    const qs_program *program = code->program;
+    const size_t columns = (size_t)program->n_inputs + program->n_outputs +
+                           (program->mode.row_weights ? program->n_weights : 0);
+    size_t high = qs_min(wanted, max_groups(code, limits) * TILES_PER_GROUP * tile_rows(code));
+    high = qs_max(1, qs_min(high, INT32_MAX / columns));
+    if (fits(code, limits, high, room, row_bytes))
+        return high;
+    size_t low = 1;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        *(fits(code, limits, middle, room, row_bytes) ? &low : &high) = middle;
+    }
+    return low;
 }
 
 typedef struct launcher {
-    qs_gpu_frame *frame;
+    const qs_gpu_frame *frame;
     qs_gpu_module module;
     qs_error *err;
 } launcher;
@@ -132,7 +136,7 @@ static qs_status finish(const launcher *to, const qs_tape_arguments *tape) {
     return LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, tape->n_nodes ? tape->rows : 0, tape);
 }
 
-qs_status qs_gpu_launch_chunk(qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
+qs_status qs_gpu_launch_chunk(const qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
                               qs_error *err) {
     const qs_program *program = code->program;
     const chunk self = lay_out(code, &frame->limits, rows);

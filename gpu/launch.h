@@ -8,15 +8,15 @@
 
 enum { QS_GPU_GROUPS_PER_UNIT = 8 }; /* a few waves of groups, so that all units end together */
 
-/* The most rows that a chunk may have, and at least one. */
-size_t qs_gpu_max_rows(const qs_gpu_code *code, const qs_gpu_limits *limits);
+size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);
 
-/* Makes an idle frame's scratch large enough for a chunk. */
-qs_status qs_gpu_reserve_scratch(qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
-                                 qs_error *err);
+/* The most rows, from 1 up to `wanted`, for a chunk whose scratch fits in `room` bytes beside
+ * `row_bytes` for each row. */
+size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,
+                       size_t room, size_t row_bytes);
 
 /* Starts the kernels. For shared weights they leave this chunk's sum as the weights' gradient. */
-qs_status qs_gpu_launch_chunk(qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
+qs_status qs_gpu_launch_chunk(const qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
                               qs_error *err);
 
 #endif

@@ -1,152 +1,136 @@
-#include "gpu/pipeline.h"
-
+/* Takes a chunk in host memory to the device and back, through a frame's pinned memory. */
 #include "base/clock.h"
-#include "run/batch.h"
+#include "gpu/engine.h"
 
-#include <string.h>
+/* What one chunk may copy. Small chunks overlap better, and pinned memory is slow to get; each has
+ * a cost of its own, though. A timed call stands for data that is on the device already. */
+enum { LEAST_BYTES = 1 << 20, MOST_BYTES = 4 << 20, TIMED_BYTES = 256 << 20, CHUNKS_PER_CALL = 4 };
 
-/* What one chunk may copy. Small chunks overlap better, and pinned memory is slow to get. A timed
- * call stands for data that is on the device already, which needs neither. */
-enum { STREAMED_BYTES = 8 << 20, TIMED_BYTES = 256 << 20 };
+static const double CHUNK_SECONDS = 0.02; /* so that a call can soon be cancelled */
 
-/* An array that a chunk copies to or from the device, through a frame's pinned memory. */
-typedef struct transfer {
-    const void *source;
-    void *target; /* neither is set for a shared weights' gradient, which is added, not copied */
-    size_t offset, bytes;
-} transfer;
+static size_t wanted_rows(const qs_gpu_frame *frame, const qs_slice *whole) {
+    const size_t row_bytes = qs_slice_row_bytes(whole);
+    if (whole->stopwatch)
+        return qs_min(TIMED_BYTES, frame->limits.max_allocation) / row_bytes;
+    const size_t bytes = qs_min(
+        qs_max(qs_divide_up(whole->rows, CHUNKS_PER_CALL) * row_bytes, LEAST_BYTES), MOST_BYTES);
+    const qs_estimate best = qs_gpu_estimate(frame->device, whole);
+    const size_t brief = qs_round_up((size_t)(CHUNK_SECONDS / best.per_row) + 1, 2 * best.grain);
+    return qs_min(bytes / row_bytes, brief);
+}
 
-typedef struct transfers {
-    transfer of[QS_GPU_BUFFERS];
-    size_t bytes;
-} transfers;
+qs_status qs_gpu_begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_slice *whole,
+                       qs_chunking *out, qs_error *err) {
+    qs_gpu_engine *engine = qs_gpu_engine_of(opaque_engine);
+    qs_gpu_plan *plan = (qs_gpu_plan *)opaque_plan;
+    const qs_gpu_limits *limits = &engine->frames->limits;
+    const qs_slice one = qs_slice_part(whole, 0, 1);
+    const size_t row_bytes = qs_slice_row_bytes(whole);
+    const size_t shared_bytes = qs_slice_arrays(&one).total - row_bytes;
+    const size_t one_row = shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
+    size_t room = 0;
+    QS_TRY(qs_gpu_admit(engine, plan, one_row, &room, err));
 
-typedef struct stream {
+    out->lanes = whole->stopwatch || room / QS_MAX_LANES < one_row ? 1 : QS_MAX_LANES;
+    room /= out->lanes;
+    if (engine->cap.max_memory && room != engine->frame_room)
+        qs_gpu_reset(opaque_engine);
+    engine->frame_room = room;
+    out->rows = qs_gpu_fit_rows(&plan->code, limits,
+                                qs_min(whole->rows, wanted_rows(engine->frames, whole)),
+                                room - shared_bytes, row_bytes);
+    return QS_OK;
+}
+
+typedef struct trip {
+    const qs_gpu_frame *frame;
     const qs_gpu_code *code;
-    qs_gpu_buffer tables;
-    const qs_slice *slice;
-    size_t chunk_rows;
-    qs_error *err;
-} stream;
+    qs_slice *chunk;
+    qs_arrays arrays;
+} trip;
 
-static transfers transfers_of(const qs_gpu_code *code, const qs_slice *part) {
-    const qs_program *program = code->program;
-    const size_t size = qs_real_size(code->module.precision);
-    const size_t inputs = part->rows * program->n_inputs * size;
-    const size_t outputs = part->rows * program->n_outputs * size;
-    const size_t weights = (program->mode.row_weights ? part->rows : 1) * program->n_weights * size;
-    transfers all = {
-        .of = {[QS_ROLE_INPUTS] = {.source = part->inputs, .bytes = inputs},
-               [QS_ROLE_WEIGHTS] = {.source = part->weights, .bytes = weights},
-               [QS_ROLE_COTANGENTS] = {.source = part->cotangents,
-                                       .bytes = part->cotangents ? outputs : 0},
-               [QS_ROLE_OUTPUTS] = {.target = part->outputs, .bytes = outputs},
-               [QS_ROLE_INPUT_GRADS] = {.target = part->input_grads,
-                                        .bytes = part->input_grads ? inputs : 0},
-               [QS_ROLE_WEIGHT_GRADS] = {.target = part->weight_grads,
-                                         .bytes = program->mode.weight_grads ? weights : 0}}};
-    for (size_t role = 0; role < QS_GPU_BUFFERS; role++) {
-        all.of[role].offset = all.bytes;
-        all.bytes += all.of[role].bytes;
-    }
-    return all;
+static qs_status make_ready(qs_gpu_frame *frame, size_t room, const trip *self, qs_error *err) {
+    QS_TRY(qs_gpu_frame_open(frame, err));
+    QS_TRY(frame->driver->load(frame->queue, self->code->module, err));
+    const size_t scratch = qs_gpu_scratch_bytes(self->code, &frame->limits, self->chunk->rows);
+    size_t held = qs_max(scratch, frame->capacities[QS_SCRATCH]);
+    for (unsigned role = 0; role < QS_ARRAYS; role++)
+        held += qs_max(self->arrays.bytes[role], frame->capacities[role]);
+    if (held > room) /* other programs have left it with larger buffers than this one needs */
+        qs_gpu_frame_empty(frame);
+
+    for (unsigned role = 0; role < QS_ARRAYS; role++)
+        QS_TRY(qs_gpu_frame_reserve(frame, role, self->arrays.bytes[role], err));
+    QS_TRY(qs_gpu_frame_reserve(frame, QS_SCRATCH, scratch, err));
+    return qs_gpu_frame_reserve_pinned(frame, self->arrays.total, err);
 }
 
-static qs_slice chunk_of(const stream *self, size_t index) {
-    const size_t first = index * self->chunk_rows;
-    return qs_slice_part(self->slice, self->code->program, self->code->module.precision, first,
-                         qs_min(self->chunk_rows, self->slice->rows - first));
+static char *pinned_of(const trip *self, qs_array_role role) {
+    return (char *)self->frame->pinned.data + self->arrays.offsets[role];
 }
 
-static qs_status make_ready(const stream *self, qs_gpu_frame *frame, const transfers *all,
-                            size_t rows) {
-    QS_TRY(qs_gpu_frame_open(frame, self->err));
-    QS_TRY(frame->driver->load(frame->queue, self->code->module, self->err));
-    for (qs_gpu_role role = QS_ROLE_INPUTS; role <= QS_ROLE_WEIGHT_GRADS; role++)
-        QS_TRY(qs_gpu_frame_reserve(frame, role, all->of[role].bytes, self->err));
-    QS_TRY(qs_gpu_frame_reserve_pinned(frame, all->bytes, self->err));
-    frame->buffers[QS_ROLE_TABLES] = self->tables;
-    return qs_gpu_reserve_scratch(frame, self->code, rows, self->err);
+static void copy(const trip *self, void *to, const void *from, qs_array_role role) {
+    qs_slice *chunk = self->chunk;
+    if (self->arrays.data[role])
+        chunk->not_finite |=
+            !qs_reals_copy(to, from, self->arrays.bytes[role], chunk->precision, chunk->threads);
 }
 
-static qs_status compute(const stream *self, qs_gpu_frame *frame, size_t rows) {
-    if (!self->slice->stopwatch)
-        return qs_gpu_launch_chunk(frame, self->code, rows, self->err);
-    QS_TRY(frame->driver->wait(frame->queue, self->err));
+static qs_status compute(const trip *self, qs_error *err) {
+    const qs_gpu_frame *frame = self->frame;
+    if (!self->chunk->stopwatch)
+        return qs_gpu_launch_chunk(frame, self->code, self->chunk->rows, err);
+    QS_TRY(frame->driver->wait(frame->queue, err));
     const double start = qs_seconds();
-    QS_TRY(qs_gpu_launch_chunk(frame, self->code, rows, self->err));
-    QS_TRY(frame->driver->wait(frame->queue, self->err));
-    *self->slice->stopwatch += qs_seconds() - start;
+    QS_TRY(qs_gpu_launch_chunk(frame, self->code, self->chunk->rows, err));
+    QS_TRY(frame->driver->wait(frame->queue, err));
+    *self->chunk->stopwatch += qs_seconds() - start;
     return QS_OK;
 }
 
-static qs_status submit(const stream *self, qs_gpu_frame *frame, size_t index) {
-    const qs_slice part = chunk_of(self, index);
-    const transfers all = transfers_of(self->code, &part);
-    QS_TRY(make_ready(self, frame, &all, part.rows));
-    char *pinned = frame->pinned.data;
-    for (qs_gpu_role role = QS_ROLE_INPUTS; role <= QS_ROLE_COTANGENTS; role++) {
-        const transfer *up = &all.of[role];
-        if (!up->bytes)
-            continue;
-        memcpy(pinned + up->offset, up->source, up->bytes);
-        QS_TRY(frame->driver->upload(frame->queue, frame->buffers[role], pinned + up->offset,
-                                     up->bytes, self->err));
-    }
-    QS_TRY(compute(self, frame, part.rows));
-    for (qs_gpu_role role = QS_ROLE_OUTPUTS; role <= QS_ROLE_WEIGHT_GRADS; role++)
-        if (all.of[role].bytes)
-            QS_TRY(frame->driver->download(frame->queue, pinned + all.of[role].offset,
-                                           frame->buffers[role], all.of[role].bytes, self->err));
+/* `queue` is the frame's. */
+static qs_status issue(const void *context, qs_gpu_queue *queue, qs_error *err) {
+    const trip *self = context;
+    const qs_gpu_frame *frame = self->frame;
+    const size_t *bytes = self->arrays.bytes;
+    for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
+        if (bytes[role])
+            QS_TRY(frame->driver->upload(queue, frame->buffers[role], pinned_of(self, role),
+                                         bytes[role], err));
+    QS_TRY(compute(self, err));
+    for (qs_array_role role = QS_OUTPUTS; role < QS_ARRAYS; role++)
+        if (bytes[role])
+            QS_TRY(frame->driver->download(queue, pinned_of(self, role), frame->buffers[role],
+                                           bytes[role], err));
     return QS_OK;
 }
 
-static qs_status collect(const stream *self, qs_gpu_frame *frame, size_t index) {
-    const qs_slice part = chunk_of(self, index);
-    const transfers all = transfers_of(self->code, &part);
-    const char *pinned = frame->pinned.data;
-    QS_TRY(frame->driver->wait(frame->queue, self->err));
-    for (qs_gpu_role role = QS_ROLE_OUTPUTS; role <= QS_ROLE_WEIGHT_GRADS; role++)
-        if (all.of[role].target)
-            memcpy(all.of[role].target, pinned + all.of[role].offset, all.of[role].bytes);
-    for (size_t w = 0; part.weight_sums && w < self->code->program->n_weights; w++)
-        part.weight_sums[w] += qs_real_at(pinned + all.of[QS_ROLE_WEIGHT_GRADS].offset, w,
-                                          self->code->module.precision);
+qs_status qs_gpu_submit(qs_engine *opaque_engine, const qs_plan *opaque_plan, unsigned lane,
+                        qs_slice *chunk, qs_error *err) {
+    qs_gpu_engine *engine = qs_gpu_engine_of(opaque_engine);
+    const qs_gpu_plan *plan = (const qs_gpu_plan *)opaque_plan;
+    qs_gpu_frame *frame = &engine->frames[lane];
+    const trip self = {frame, &plan->code, chunk, qs_slice_arrays(chunk)};
+    QS_TRY(make_ready(frame, engine->frame_room, &self, err));
+    frame->buffers[QS_TABLES] = plan->tables;
+    for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
+        copy(&self, pinned_of(&self, role), self.arrays.data[role], role);
+    if (!frame->driver->replay || chunk->stopwatch)
+        return issue(&self, frame->queue, err);
+    qs_gpu_commands commands = qs_gpu_frame_key(frame, plan, chunk->rows);
+    commands.issue = issue;
+    commands.context = &self;
+    return frame->driver->replay(frame->queue, &commands, err);
+}
+
+qs_status qs_gpu_collect(qs_engine *engine, const qs_plan *plan, unsigned lane, qs_slice *chunk,
+                         qs_error *err) {
+    const qs_gpu_frame *frame = &qs_gpu_engine_of(engine)->frames[lane];
+    const trip self = {frame, &((const qs_gpu_plan *)plan)->code, chunk, qs_slice_arrays(chunk)};
+    QS_TRY(frame->driver->wait(frame->queue, err));
+    for (qs_array_role role = QS_OUTPUTS; role < QS_ARRAYS; role++)
+        copy(&self, self.arrays.data[role], pinned_of(&self, role), role);
+    for (size_t w = 0; chunk->weight_sums && w < chunk->program->n_weights; w++)
+        chunk->weight_sums[w] += qs_real_at(pinned_of(&self, QS_WEIGHT_GRADS), w, chunk->precision);
     return QS_OK;
-}
-
-static size_t choose_chunk_rows(const qs_gpu_code *code, const qs_gpu_limits *limits,
-                                const qs_slice *slice) {
-    qs_slice one = *slice, none = *slice;
-    one.rows = 1;
-    none.rows = 0;
-    const size_t row_bytes = transfers_of(code, &one).bytes - transfers_of(code, &none).bytes;
-    const size_t budget =
-        qs_min(slice->stopwatch ? TIMED_BYTES : STREAMED_BYTES, limits->max_allocation);
-    const size_t most = qs_min(qs_max(1, budget / row_bytes), qs_gpu_max_rows(code, limits));
-    /* Equal chunks, so that the last does not leave the device mostly idle. */
-    return qs_divide_up(slice->rows, qs_divide_up(slice->rows, most));
-}
-
-static qs_status run_chunks(const stream *self, qs_gpu_frame *frames) {
-    const size_t chunks = qs_divide_up(self->slice->rows, self->chunk_rows);
-    const size_t ring = self->slice->stopwatch ? 1 : qs_min(chunks, QS_GPU_FRAMES);
-    for (size_t turn = 0; turn < chunks + ring; turn++) {
-        qs_gpu_frame *frame = &frames[turn % ring];
-        if (turn >= ring)
-            QS_TRY(collect(self, frame, turn - ring));
-        if (turn < chunks)
-            QS_TRY(submit(self, frame, turn));
-    }
-    return QS_OK;
-}
-
-qs_status qs_gpu_stream(qs_gpu_frame frames[QS_GPU_FRAMES], const qs_gpu_code *code,
-                        qs_gpu_buffer tables, const qs_slice *slice, qs_error *err) {
-    const stream self = {code, tables, slice, choose_chunk_rows(code, &frames->limits, slice), err};
-    const qs_status status = run_chunks(&self, frames);
-    for (size_t i = 0; status != QS_OK && i < QS_GPU_FRAMES; i++)
-        if (frames[i].queue)
-            (void)frames[i].driver->wait(frames[i].queue, NULL);
-    return status;
 }

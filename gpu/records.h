@@ -86,6 +86,13 @@ typedef struct qs_weight_arguments {
     unsigned row_first_edge, row_edges, slices; /* each edge is `slices` reals */
 } qs_weight_arguments;
 
+/* Adds `count` arrays of gradients, at the start of the inputs, to the weights' gradient. What that
+ * sum loses to rounding is kept at the start of the scratch. */
+typedef struct qs_accumulate_arguments {
+    unsigned n_weights, count;
+    unsigned has_sum, has_remainder; /* where one is 0, that array starts from zero */
+} qs_accumulate_arguments;
+
 typedef struct qs_ceiling_arguments {
     unsigned repeats;
 } qs_ceiling_arguments;

@@ -1,5 +1,5 @@
-/* Does nothing but independent multiply-adds. Its result is stored so that they cannot be dropped.
- */
+/* Does nothing but independent multiply-adds. Their sum is never negative, so it needs no memory;
+ * a compiler cannot tell, so it keeps them. */
 QS_ENTRY void qs_ceiling(QS_BUFFERS, qs_ceiling_arguments args) {
     const real factor = 1 / (real)(2 + ITEM);
     real chains[QS_CEILING_CHAINS], sum = 0;
@@ -14,5 +14,6 @@ QS_ENTRY void qs_ceiling(QS_BUFFERS, qs_ceiling_arguments args) {
     QS_UNROLL
     for (int c = 0; c < QS_CEILING_CHAINS; c++)
         sum += chains[c];
-    scratch[GLOBAL_ITEM] = sum;
+    if (sum < 0)
+        scratch[0] = sum;
 }

@@ -55,12 +55,12 @@ typedef real scalar, qs_number;
 #define QS_LANE(value, lane) (value)
 #define qs_splat(number) ((real)(number))
 
-/* Every kernel takes the same buffers, in the order of qs_gpu_role. */
+/* Every kernel takes the same buffers, in the order of their roles in gpu/frame.h. */
 #define QS_BUFFERS                                                                                 \
-    QS_GLOBAL const unsigned *__restrict tables, QS_GLOBAL const real *__restrict inputs,          \
-        QS_GLOBAL const real *__restrict weights, QS_GLOBAL const real *__restrict cotangents,     \
-        QS_GLOBAL real *outputs, QS_GLOBAL real *input_grads, QS_GLOBAL real *weight_grads,        \
-        QS_GLOBAL real *scratch
+    QS_GLOBAL const real *__restrict inputs, QS_GLOBAL const real *__restrict weights,             \
+        QS_GLOBAL const real *__restrict cotangents, QS_GLOBAL real *outputs,                      \
+        QS_GLOBAL real *input_grads, QS_GLOBAL real *weight_grads, QS_GLOBAL real *scratch,        \
+        QS_GLOBAL const unsigned *__restrict tables
 
 /* The array of some type at a place in the tables. */
 #define TABLE(type, tables, place) ((QS_GLOBAL const type *)((tables) + (place)))

@@ -43,3 +43,20 @@ QS_ENTRY void qs_weight_sums(QS_BUFFERS, qs_weight_arguments args) {
         add_edges(tables + args.row_first_edge, scratch + args.row_edges, args.slices);
     store_total(weight_grads + GROUP, share, shares);
 }
+
+/* An item for each shared weight. Sum and remainder together have twice the digits of a real. */
+QS_ENTRY void qs_accumulate(QS_BUFFERS, qs_accumulate_arguments args) {
+    if (GLOBAL_ITEM >= args.n_weights)
+        return;
+    real sum = args.has_sum ? weight_grads[GLOBAL_ITEM] : 0;
+    real residue = args.has_remainder ? scratch[GLOBAL_ITEM] : 0;
+    for (unsigned i = 0; i < args.count; i++) {
+        const real term = inputs[i * args.n_weights + GLOBAL_ITEM];
+        const real rounded = sum + term, taken = rounded - sum;
+        residue += (sum - (rounded - taken)) + (term - taken);
+        sum = rounded + residue;
+        residue -= sum - rounded;
+    }
+    weight_grads[GLOBAL_ITEM] = sum;
+    scratch[GLOBAL_ITEM] = residue;
+}

@@ -3,17 +3,9 @@
 #include "base/error.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
 
-/* Differs between a process and its child. Unlike getpid, reading it costs no system call. */
-static unsigned generation;
-
-static void note_fork(void) {
-    generation++;
-}
-
-qs_status qs_library_load(qs_library *library, void *table, qs_error *err) {
+qs_status qs_library_load(const qs_library *library, void *table, qs_error *err) {
     void *handle = dlopen(library->file, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         const char *reason = dlerror();
@@ -29,17 +21,5 @@ qs_status qs_library_load(qs_library *library, void *table, qs_error *err) {
                            library->title, library->file, symbol->name, library->source);
         memcpy((char *)table + symbol->offset, (const void *)&address, sizeof address);
     }
-    if (pthread_atfork(NULL, NULL, note_fork) != 0)
-        return qs_fail_memory(err, "a fork handler");
-    library->generation = generation;
-    return QS_OK;
-}
-
-qs_status qs_library_check_process(const qs_library *library, qs_error *err) {
-    if (library->generation != generation)
-        return qs_fail(err, QS_ERR_DEVICE,
-                       "%s was loaded before this process was forked, and does not survive a fork; "
-                       "fork first, start a new program, or use the device \"cpu\"",
-                       library->title);
     return QS_OK;
 }

@@ -22,15 +22,10 @@ typedef struct qs_library {
     const char *source; /* what provides it, to follow "it comes with" */
     const qs_symbol *symbols;
     size_t n_symbols;
-    unsigned generation; /* set by qs_library_load */
 } qs_library;
 
 /* Fills in `table`, or fails with QS_ERR_DEVICE. Call it once. The library is never unloaded: GPU
  * drivers leave threads and exit handlers behind. */
-qs_status qs_library_load(qs_library *library, void *table, qs_error *err);
-
-/* Fails if this process was forked after the load. It then has the library's handles without its
- * threads, and any call, even one that frees, may hang or harm the parent. */
-qs_status qs_library_check_process(const qs_library *library, qs_error *err);
+qs_status qs_library_load(const qs_library *library, void *table, qs_error *err);
 
 #endif

@@ -4,10 +4,32 @@
 
 #include <stdlib.h>
 
+static double count_work(const qs_program *program) {
+    enum {
+        APPLY = 8,
+        SUMS = 6,
+        MEASURE = 6,
+        FACTOR = 30,
+        COLUMN = 10
+    }; /* the first three by amplitude */
+    double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal);
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const qs_op *op = &program->ops.items[i];
+        const unsigned applied = (i >= program->n_starts) + 2U * qs_program_undoes(program, i);
+        const unsigned halvings = op->n_conditions + !op->pair;
+        per_amplitude += (double)(APPLY * applied + SUMS * op->trained) / (1U << halvings);
+    }
+    return per_amplitude * (1U << program->n_bits) +
+           FACTOR * (double)(program->row_tape.factors.count + program->row_tape.nodes.count) +
+           COLUMN * ((double)program->n_inputs + program->n_outputs);
+}
+
 static qs_status run_passes(qs_draft *draft, qs_error *err) {
     QS_TRY(qs_draft_lower(draft, err));
     QS_TRY(qs_draft_order(draft, err));
-    return qs_draft_record(draft, err);
+    QS_TRY(qs_draft_record(draft, err));
+    draft->program->work = count_work(draft->program);
+    return QS_OK;
 }
 
 qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {

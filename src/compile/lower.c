@@ -3,6 +3,7 @@
 #include "compile/draft.h"
 #include "compile/wires.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef struct lowering {
@@ -122,10 +123,12 @@ static bool peel(const qs_circuit *circuit, qs_factor *angle, qs_operator first,
         (b->depends && (a->depends || node->op == QS_DIVIDE)))
         return false;
     const double constant = b->depends ? a->value : b->value;
-    if (node->op == QS_MULTIPLY) {
-        angle->scale *= constant;
-    } else if (node->op == QS_DIVIDE) {
-        angle->scale /= constant;
+    if (node->op >= QS_MULTIPLY) {
+        const double scale =
+            node->op == QS_MULTIPLY ? angle->scale * constant : angle->scale / constant;
+        if (fabs(scale) < 4 * FLT_MIN || fabs(scale) > FLT_MAX / 4)
+            return false;
+        angle->scale = scale;
     } else if (node->op == QS_SUBTRACT && !b->depends) {
         angle->offset -= angle->scale * constant;
     } else {

@@ -14,6 +14,12 @@ typedef struct qs_mode {
     bool row_weights, input_grads, weight_grads;
 } qs_mode;
 
+enum { QS_MODES = 8 };
+
+static inline unsigned qs_mode_index(qs_mode mode) {
+    return 4U * mode.row_weights + 2U * mode.input_grads + mode.weight_grads;
+}
+
 /* Whether the weights' gradient is wanted as a sum over the rows. */
 static inline bool qs_mode_sums_weights(qs_mode mode) {
     return mode.weight_grads && !mode.row_weights;
@@ -78,6 +84,8 @@ typedef struct qs_program {
     QS_ARRAY(qs_program_term) terms;
     size_t n_diagonal;
     QS_ARRAY(double) offsets;
+
+    double work; /* multiply-adds for one row, roughly and on the low side */
 } qs_program;
 
 static inline bool qs_program_has_backward(const qs_program *program) {

@@ -9,6 +9,7 @@ typedef struct recorder {
     qs_tape *tape;
     bool per_row;
     uint32_t *sources; /* for each of the circuit's nodes: its source on this tape, or QS_NONE */
+    bool *trained;     /* likewise: whether a trained gate's gradient flows through it */
     qs_error *err;
 } recorder;
 
@@ -18,41 +19,56 @@ static bool is_mine(const recorder *self, const qs_run *run) {
     return qs_draft_per_row(self->draft, run->depends) == self->per_row;
 }
 
+/* A global phase has no gradient, and computing one would only magnify rounding. */
+static bool is_trained(const recorder *self, const qs_run *run) {
+    return qs_draft_trained(self->draft, run->depends) && (run->op.pair || run->op.n_conditions);
+}
+
+static void mark(recorder *self, uint32_t node, bool trained) {
+    self->sources[node] = NEEDED;
+    self->trained[node] |= trained;
+}
+
 static void mark_needed_nodes(recorder *self) {
     const qs_draft *draft = self->draft;
     const qs_node *nodes = draft->circuit->nodes.items;
-    for (size_t i = 0; i < draft->circuit->nodes.count; i++)
+    for (size_t i = 0; i < draft->circuit->nodes.count; i++) {
         self->sources[i] = QS_NONE;
+        self->trained[i] = false;
+    }
     for (size_t i = 0; i < draft->runs.count; i++) {
-        if (!is_mine(self, &draft->runs.items[i]))
-            continue;
-        for (uint32_t f = draft->runs.items[i].first; f != QS_NONE;
+        const qs_run *run = &draft->runs.items[i];
+        for (uint32_t f = run->first; is_mine(self, run) && f != QS_NONE;
              f = draft->factors.items[f].next)
             if (draft->factors.items[f].node != QS_NONE)
-                self->sources[draft->factors.items[f].node] = NEEDED;
+                mark(self, draft->factors.items[f].node, is_trained(self, run));
     }
-    for (size_t i = draft->circuit->nodes.count; i--;)
-        if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR)
-            self->sources[nodes[i].a] = self->sources[nodes[i].b] = NEEDED;
+    for (size_t i = draft->circuit->nodes.count; i--;) {
+        if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR) {
+            mark(self, nodes[i].a, self->trained[i]);
+            mark(self, nodes[i].b, self->trained[i]);
+        }
+    }
 }
 
-/* `node` may be QS_NONE. An operand that needs an edge gets NEEDED for one. */
-static qs_status add_operand(recorder *self, uint32_t node, double first, double second,
-                             qs_operand *out) {
+/* `node` may be QS_NONE. If its user is `trained`, and it needs an edge, it gets NEEDED for one. */
+static qs_status add_operand(recorder *self, uint32_t node, bool trained, double first,
+                             double second, qs_operand *out) {
     *out = (qs_operand){QS_NONE, (unsigned)self->tape->numbers.count, QS_NONE};
     if (node != QS_NONE) {
         out->source = self->sources[node];
-        if (qs_draft_trained(self->draft, self->draft->circuit->nodes.items[node].depends))
+        if (trained &&
+            qs_draft_trained(self->draft, self->draft->circuit->nodes.items[node].depends))
             out->edge = NEEDED;
     }
     const double numbers[] = {first, second};
     return qs_array_append(&self->tape->numbers, numbers, 2, self->err);
 }
 
-static qs_status add_argument(recorder *self, uint32_t index, qs_operand *out) {
+static qs_status add_argument(recorder *self, uint32_t index, bool trained, qs_operand *out) {
     const qs_node *node = &self->draft->circuit->nodes.items[index];
-    return node->depends ? add_operand(self, index, 1, 0, out)
-                         : add_operand(self, QS_NONE, 0, node->value, out);
+    return node->depends ? add_operand(self, index, trained, 1, 0, out)
+                         : add_operand(self, QS_NONE, false, 0, node->value, out);
 }
 
 static qs_status add_nodes(recorder *self) {
@@ -66,9 +82,9 @@ static qs_status add_nodes(recorder *self) {
             self->sources[i] = (uint32_t)circuit->n_inputs + node->column;
         } else if (node->kind == QS_NODE_OPERATOR && self->sources[i] == NEEDED) {
             qs_tape_node record = {.op = node->op};
-            QS_TRY(add_argument(self, node->a, &record.a));
-            QS_TRY(node->op <= QS_POWER ? add_argument(self, node->b, &record.b)
-                                        : add_operand(self, QS_NONE, 0, 0, &record.b));
+            QS_TRY(add_argument(self, node->a, self->trained[i], &record.a));
+            QS_TRY(node->op <= QS_POWER ? add_argument(self, node->b, self->trained[i], &record.b)
+                                        : add_operand(self, QS_NONE, false, 0, 0, &record.b));
             self->sources[i] = (uint32_t)(n_parameters + self->tape->nodes.count);
             QS_TRY(qs_array_push(&self->tape->nodes, self->err, record));
         }
@@ -84,8 +100,8 @@ static qs_status add_gate(recorder *self, qs_run *run) {
         const double offset = half * factor->offset;
         qs_tape_factor record = {.axis = factor->axis};
         QS_TRY(factor->node == QS_NONE
-                   ? add_operand(self, QS_NONE, cos(offset), sin(offset), &record.half_angle)
-                   : add_operand(self, factor->node, half * factor->scale, offset,
+                   ? add_operand(self, QS_NONE, false, cos(offset), sin(offset), &record.half_angle)
+                   : add_operand(self, factor->node, run->op.trained, half * factor->scale, offset,
                                  &record.half_angle));
         QS_TRY(qs_array_push(&tape->factors, self->err, record));
     }
@@ -96,7 +112,7 @@ static qs_status add_gate(recorder *self, qs_run *run) {
 static qs_status add_gates(recorder *self, bool trained) {
     for (size_t i = 0; i < self->draft->runs.count; i++) {
         qs_run *run = &self->draft->runs.items[i];
-        if (is_mine(self, run) && qs_draft_trained(self->draft, run->depends) == trained) {
+        if (is_mine(self, run) && is_trained(self, run) == trained) {
             run->op.per_row = self->per_row;
             run->op.trained = trained;
             QS_TRY(add_gate(self, run));
@@ -149,9 +165,11 @@ static qs_status record_tape(recorder *self, bool per_row) {
 
 qs_status qs_draft_record(qs_draft *draft, qs_error *err) {
     recorder self = {.draft = draft, .err = err};
-    self.sources = calloc(draft->circuit->nodes.count + 1, sizeof *self.sources);
+    const size_t n_nodes = draft->circuit->nodes.count;
+    self.sources = calloc(n_nodes + 1, sizeof *self.sources + sizeof *self.trained);
     if (!self.sources)
         return qs_fail_memory(err, "a program's angles");
+    self.trained = (bool *)(self.sources + n_nodes);
     qs_status status = record_tape(&self, false);
     if (status == QS_OK)
         status = record_tape(&self, true);

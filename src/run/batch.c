@@ -1,9 +1,9 @@
 #include "run/batch.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { INPUTS, WEIGHTS, COTANGENTS, OUTPUTS, INPUT_GRADS, WEIGHT_GRADS, ARRAYS };
+const char *const qs_array_names[QS_ARRAYS] = {"inputs",  "weights",     "cotangents",
+                                               "outputs", "input_grads", "weight_grads"};
 
 typedef struct named_array {
     const char *name;
@@ -11,18 +11,18 @@ typedef struct named_array {
     size_t rows, columns;
 } named_array;
 
-typedef struct arrays {
-    named_array at[ARRAYS]; /* those from OUTPUTS on are written */
-    qs_precision precision;
-} arrays;
+typedef struct named_arrays {
+    named_array at[QS_ARRAYS];
+} named_arrays;
 
-#define NAMED(field)                                                                               \
-    { #field, batch->field.data, batch->field.rows, batch->field.columns }
+#define NAMED(role, field)                                                                         \
+    [role] = {qs_array_names[role], batch->field.data, batch->field.rows, batch->field.columns}
 
-static arrays arrays_of(const qs_batch *batch) {
-    return (arrays){{NAMED(inputs), NAMED(weights), NAMED(cotangents), NAMED(outputs),
-                     NAMED(input_grads), NAMED(weight_grads)},
-                    batch->precision};
+static named_arrays arrays_of(const qs_batch *batch) {
+    return (named_arrays){{NAMED(QS_INPUTS, inputs), NAMED(QS_WEIGHTS, weights),
+                           NAMED(QS_COTANGENTS, cotangents), NAMED(QS_OUTPUTS, outputs),
+                           NAMED(QS_INPUT_GRADS, input_grads),
+                           NAMED(QS_WEIGHT_GRADS, weight_grads)}};
 }
 
 static bool is_given(const named_array *array) {
@@ -44,88 +44,30 @@ static qs_status check_shape(const named_array *array, size_t rows, const char *
     if (columns && rows > PTRDIFF_MAX / sizeof(double) / columns)
         return qs_fail(err, QS_ERR_LIMIT, "%s has %zu rows of %zu columns; no memory is that large",
                        array->name, rows, columns);
-    if (rows && columns && !array->data)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "%s.data is NULL; it must point to %zu rows of %zu columns", array->name,
-                       rows, columns);
     return QS_OK;
 }
 
 static qs_status check_shapes(const named_array *at, const qs_circuit *circuit, qs_error *err) {
     static const char as_outputs[] = "as many as outputs has";
-    const size_t rows = at[OUTPUTS].rows, weight_rows = at[WEIGHTS].rows == 1 ? 1 : rows;
+    const size_t rows = at[QS_OUTPUTS].rows, weight_rows = at[QS_WEIGHTS].rows == 1 ? 1 : rows;
     const size_t n_inputs = qs_circuit_n_inputs(circuit), n_weights = qs_circuit_n_weights(circuit);
     const size_t n_outputs = qs_circuit_n_outputs(circuit);
 
-    QS_TRY(check_shape(&at[OUTPUTS], rows, as_outputs, n_outputs, "outputs", err));
-    if (n_inputs || is_given(&at[INPUTS]))
-        QS_TRY(check_shape(&at[INPUTS], rows, as_outputs, n_inputs, "inputs", err));
-    if (n_weights || is_given(&at[WEIGHTS]))
-        QS_TRY(check_shape(&at[WEIGHTS], weight_rows,
+    QS_TRY(check_shape(&at[QS_OUTPUTS], rows, as_outputs, n_outputs, "outputs", err));
+    if (n_inputs || is_given(&at[QS_INPUTS]))
+        QS_TRY(check_shape(&at[QS_INPUTS], rows, as_outputs, n_inputs, "inputs", err));
+    if (n_weights || is_given(&at[QS_WEIGHTS]))
+        QS_TRY(check_shape(&at[QS_WEIGHTS], weight_rows,
                            "as many as outputs has, or 1 if it is shared", n_weights, "weights",
                            err));
-    if (is_given(&at[INPUT_GRADS]))
-        QS_TRY(check_shape(&at[INPUT_GRADS], rows, as_outputs, n_inputs, "inputs", err));
-    if (is_given(&at[WEIGHT_GRADS]) && (n_weights || at[WEIGHT_GRADS].columns))
-        QS_TRY(check_shape(&at[WEIGHT_GRADS], weight_rows, "as many as weights has", n_weights,
+    if (is_given(&at[QS_INPUT_GRADS]))
+        QS_TRY(check_shape(&at[QS_INPUT_GRADS], rows, as_outputs, n_inputs, "inputs", err));
+    if (is_given(&at[QS_WEIGHT_GRADS]) && (n_weights || at[QS_WEIGHT_GRADS].columns))
+        QS_TRY(check_shape(&at[QS_WEIGHT_GRADS], weight_rows, "as many as weights has", n_weights,
                            "weights", err));
-    if (is_given(&at[COTANGENTS]) || at[INPUT_GRADS].columns || at[WEIGHT_GRADS].columns)
-        QS_TRY(check_shape(&at[COTANGENTS], rows, as_outputs, n_outputs, "outputs", err));
+    if (is_given(&at[QS_COTANGENTS]) || at[QS_INPUT_GRADS].columns || at[QS_WEIGHT_GRADS].columns)
+        QS_TRY(check_shape(&at[QS_COTANGENTS], rows, as_outputs, n_outputs, "outputs", err));
     return QS_OK;
-}
-
-static qs_status check_overlap(const arrays *all, qs_error *err) {
-    const size_t size = qs_real_size(all->precision);
-    for (const named_array *a = all->at + OUTPUTS; a < all->at + ARRAYS; a++) {
-        for (const named_array *b = all->at; b < a; b++) {
-            const uintptr_t a_start = (uintptr_t)a->data, b_start = (uintptr_t)b->data;
-            if (qs_max(a_start, b_start) < qs_min(a_start + a->rows * a->columns * size,
-                                                  b_start + b->rows * b->columns * size))
-                return qs_fail(err, QS_ERR_ARGUMENT,
-                               "%s overlaps %s; an array that is written may overlap no other",
-                               a->name, b->name);
-        }
-    }
-    return QS_OK;
-}
-
-/* Tests exponent bits without a branch, which compilers vectorise; isfinite in a loop they do not.
- */
-static bool all_finite(const void *data, size_t count, qs_precision precision) {
-    const char *bytes = data;
-    if (precision == QS_FLOAT32) {
-        uint32_t carries = 0;
-        for (size_t i = 0; i < count; i++) {
-            uint32_t bits = 0;
-            memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
-            carries |= (bits & 0xffU << 23) + (1U << 23);
-        }
-        return !(carries >> 31);
-    }
-    uint64_t carries = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
-        carries |= (bits & 0x7ffULL << 52) + (1ULL << 52);
-    }
-    return !(carries >> 63);
-}
-
-static qs_status check_finite(const arrays *all, int which, bool by_row, const char *rule,
-                              qs_error *err) {
-    const named_array *array = &all->at[which];
-    if (all_finite(array->data, array->rows * array->columns, all->precision))
-        return QS_OK;
-    size_t i = 0;
-    while (isfinite(qs_real_at(array->data, i, all->precision)))
-        i++;
-    const double found = qs_real_at(array->data, i, all->precision);
-    const double value = isnan(found) ? NAN : found; /* the sign of a NaN means nothing */
-    if (!by_row)
-        return qs_fail(err, QS_ERR_ARGUMENT, "column %zu of %s is %g; %s", i, array->name, value,
-                       rule);
-    return qs_fail(err, QS_ERR_ARGUMENT, "row %zu, column %zu of %s is %g; %s", i / array->columns,
-                   i % array->columns, array->name, value, rule);
 }
 
 qs_status qs_check_precision(qs_precision precision, qs_error *err) {
@@ -135,58 +77,86 @@ qs_status qs_check_precision(qs_precision precision, qs_error *err) {
     return QS_OK;
 }
 
-qs_status qs_batch_check(const qs_batch *batch, const qs_circuit *circuit, qs_mode *mode,
-                         qs_error *err) {
-    static const char rule[] = "it must be finite";
-    const arrays all = arrays_of(batch);
+qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit, qs_mode *mode,
+                                qs_error *err) {
+    const named_arrays all = arrays_of(batch);
     QS_TRY(qs_check_precision(batch->precision, err));
     QS_TRY(check_shapes(all.at, circuit, err));
-    QS_TRY(check_overlap(&all, err));
     *mode = (qs_mode){.row_weights = batch->weights.columns && batch->weights.rows != 1,
                       .input_grads = batch->input_grads.columns,
                       .weight_grads = batch->weight_grads.columns};
-    QS_TRY(check_finite(&all, INPUTS, true, rule, err));
-    QS_TRY(check_finite(&all, WEIGHTS, mode->row_weights, rule, err));
-    return check_finite(&all, COTANGENTS, true, rule, err);
+    return QS_OK;
 }
 
-qs_status qs_batch_check_results(const qs_batch *batch, qs_mode mode, qs_error *err) {
-    static const char no_value[] = "every angle must be finite, as log(-1) and 1/0 are not, and "
-                                   "every number within the range of the precision";
-    static const char no_slope[] = "every angle must have a finite derivative, as sqrt lacks at 0, "
-                                   "and every number be within the range of the precision";
-    const arrays all = arrays_of(batch);
-    QS_TRY(check_finite(&all, OUTPUTS, true, no_value, err));
-    QS_TRY(check_finite(&all, INPUT_GRADS, true, no_slope, err));
-    return check_finite(&all, WEIGHT_GRADS, mode.row_weights, no_slope, err);
+qs_status qs_batch_check_pointers(const qs_batch *batch, qs_error *err) {
+    const named_arrays all = arrays_of(batch);
+    const size_t size = qs_real_size(batch->precision);
+    for (const named_array *a = all.at; a < all.at + QS_ARRAYS; a++) {
+        const uintptr_t start = (uintptr_t)a->data, end = start + a->rows * a->columns * size;
+        if (end > start && !a->data)
+            return qs_fail(err, QS_ERR_ARGUMENT,
+                           "%s.data is NULL; it must point to %zu rows of %zu columns", a->name,
+                           a->rows, a->columns);
+        if (end > start && start % size)
+            return qs_fail(err, QS_ERR_ARGUMENT, "%s.data is %p; it must be a multiple of %zu",
+                           a->name, a->data, size);
+        for (const named_array *b = all.at; a >= all.at + QS_OUTPUTS && b < a; b++) {
+            const uintptr_t other = (uintptr_t)b->data;
+            if (qs_max(start, other) < qs_min(end, other + b->rows * b->columns * size))
+                return qs_fail(err, QS_ERR_ARGUMENT,
+                               "%s overlaps %s; an array that is written may overlap no other",
+                               a->name, b->name);
+        }
+    }
+    return QS_OK;
 }
 
-qs_slice qs_batch_slice(const qs_batch *batch, qs_mode mode) {
-    return (qs_slice){
-        .rows = batch->outputs.rows,
-        .inputs = batch->inputs.columns ? batch->inputs.data : NULL,
-        .weights = batch->weights.columns ? batch->weights.data : NULL,
-        .cotangents = mode.input_grads || mode.weight_grads ? batch->cotangents.data : NULL,
-        .outputs = batch->outputs.data,
-        .input_grads = mode.input_grads ? batch->input_grads.data : NULL,
-        .weight_grads = mode.weight_grads && mode.row_weights ? batch->weight_grads.data : NULL};
+static const char *rule_for(qs_array_role role) {
+    if (role < QS_OUTPUTS)
+        return "it must be finite";
+    if (role == QS_OUTPUTS)
+        return "every angle must be finite, as log(-1) and 1/0 are not, and every number within "
+               "the range of the precision";
+    return "every angle must have a finite derivative, as sqrt lacks at 0, and every number be "
+           "within the range of the precision";
 }
 
-qs_slice qs_slice_part(const qs_slice *slice, const qs_program *program, qs_precision precision,
-                       size_t first, size_t rows) {
-    const size_t column = first * qs_real_size(precision); /* the bytes to skip for each */
-    qs_slice part = *slice;
-    part.rows = rows;
-    part.outputs = (char *)slice->outputs + column * program->n_outputs;
-    if (slice->inputs)
-        part.inputs = (const char *)slice->inputs + column * program->n_inputs;
-    if (program->mode.row_weights)
-        part.weights = (const char *)slice->weights + column * program->n_weights;
-    if (slice->cotangents)
-        part.cotangents = (const char *)slice->cotangents + column * program->n_outputs;
-    if (slice->input_grads)
-        part.input_grads = (char *)slice->input_grads + column * program->n_inputs;
-    if (slice->weight_grads)
-        part.weight_grads = (char *)slice->weight_grads + column * program->n_weights;
-    return part;
+/* Finds the first of `count` numbers that is not finite. The sign of a NaN means nothing. */
+static bool find_bad(const void *data, size_t count, qs_precision precision, size_t *index,
+                     double *value) {
+    for (*index = 0; *index < count; ++*index) {
+        *value = qs_real_at(data, *index, precision);
+        if (!isfinite(*value)) {
+            *value = isnan(*value) ? NAN : *value;
+            return true;
+        }
+    }
+    return false;
+}
+
+qs_status qs_check_rows_finite(const qs_slice *slice, size_t first_row, qs_error *err) {
+    const qs_arrays arrays = qs_slice_arrays(slice);
+    for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++) {
+        if (!arrays.data[role] || (role == QS_WEIGHTS && !slice->program->mode.row_weights))
+            continue;
+        const size_t count = arrays.bytes[role] / qs_real_size(slice->precision);
+        const size_t columns = count / slice->rows;
+        size_t i = 0;
+        double value = 0;
+        if (find_bad(arrays.data[role], count, slice->precision, &i, &value))
+            return qs_fail(err, QS_ERR_ARGUMENT, "row %zu, column %zu of %s is %g; %s",
+                           first_row + i / columns, i % columns, qs_array_names[role], value,
+                           rule_for(role));
+    }
+    return QS_OK;
+}
+
+qs_status qs_check_shared_finite(const qs_slice *slice, qs_array_role role, const void *data,
+                                 qs_error *err) {
+    size_t i = 0;
+    double value = 0;
+    if (find_bad(data, slice->program->n_weights, slice->precision, &i, &value))
+        return qs_fail(err, QS_ERR_ARGUMENT, "column %zu of %s is %g; %s", i, qs_array_names[role],
+                       value, rule_for(role));
+    return QS_OK;
 }

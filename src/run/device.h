@@ -3,12 +3,16 @@
 #ifndef QS_RUN_DEVICE_H
 #define QS_RUN_DEVICE_H
 
-#include "qshard.h"
+#include "base/error.h"
+#include "run/slice.h"
 
-typedef struct qs_program qs_program;
 typedef struct qs_backend qs_backend;
 
-enum { QS_MAX_DEVICES = 64 }; /* for each backend */
+enum {
+    QS_MAX_DEVICES = 64,             /* for each backend */
+    QS_MAX_CHOSEN = 128,             /* in a list */
+    QS_MAX_PARTS = QS_MAX_CHOSEN + 1 /* of a call on a card that is not in the list */
+};
 
 /* A device that was found. It lasts as long as the process. */
 typedef struct qs_device {
@@ -16,56 +20,120 @@ typedef struct qs_device {
     const qs_backend *backend; /* ... and these two */
     unsigned index;
     bool is_host;     /* it computes on the host's own cores */
+    unsigned units;   /* its cores or multiprocessors */
     uint8_t uuid[16]; /* the same under every API that sees the card; all zero if unknown */
 } qs_device;
 
-/* Consecutive rows of a batch, at least one, in host memory. Arrays are as in qs_batch, and NULL
- * where the program has no use for them. */
-typedef struct qs_slice {
+/* What one engine may hold on its device. */
+typedef struct qs_cap {
+    size_t max_memory; /* as in qs_options, for all engines on the device together */
+    size_t engines;
+    size_t kept; /* of this engine's share, what `reset` does not free */
+} qs_cap;
+
+/* Gives the bytes that are free for rows, or refuses if they are fewer than `one_row`. */
+static inline qs_status qs_cap_room(const qs_cap *cap, size_t one_row, size_t *room,
+                                    qs_error *err) {
+    const size_t share = cap->max_memory ? cap->max_memory / cap->engines : SIZE_MAX;
+    if (cap->kept + one_row > share)
+        return qs_fail(err, QS_ERR_MEMORY, "one row needs %zu bytes, and max_memory is %zu",
+                       (cap->kept + one_row) * cap->engines, cap->max_memory);
+    *room = share - cap->kept;
+    return QS_OK;
+}
+
+/* The least time that rows could take: the latency, and `per_row` for each of at least `grain`. */
+typedef struct qs_estimate {
+    double latency, per_row;
+    size_t grain;
+} qs_estimate;
+
+enum { QS_MAX_LANES = 3 };
+
+/* How an engine wants its rows: in chunks of at most `rows`, of which `lanes` are under way at
+ * once. */
+typedef struct qs_chunking {
     size_t rows;
-    const void *inputs, *weights, *cotangents;
-    void *outputs, *input_grads;
-    void *weight_grads;  /* where weights are per row */
-    double *weight_sums; /* where they are shared: [n_weights], to be added to */
-    double *stopwatch;   /* if not NULL, add to it the seconds of computing, without transfers */
-} qs_slice;
+    unsigned lanes;
+} qs_chunking;
 
 /* Each backend has its own types behind these. One thread at a time uses an engine and its plans.
  */
-typedef struct qs_engine qs_engine; /* one simulator's queues and scratch memory on a device */
+typedef struct qs_engine qs_engine; /* queues and scratch memory on a device */
 typedef struct qs_plan qs_plan;     /* a program in the form that an engine runs */
+
+typedef struct qs_streams qs_streams;
 
 struct qs_backend {
     /* Fills in up to QS_MAX_DEVICES zeroed devices, or fails with the reason that there is none.
      * Called at most once in a process. */
     qs_status (*discover)(qs_device *devices, unsigned *count, qs_error *err);
-    qs_status (*open)(const qs_device *device, const qs_options *options, qs_engine **out,
-                      qs_error *err);
-    void (*close)(qs_engine *engine);
+    /* Touches no device, and is quick. `whole` is all rows of the call. */
+    qs_estimate (*estimate)(const qs_device *device, const qs_slice *whole);
+
+    qs_status (*open)(const qs_device *device, qs_cap cap, qs_engine **out, qs_error *err);
+    void (*close)(qs_engine *engine); /* after `reset`, and `release` of its plans */
+    /* Waits for whatever is under way, drops its results and frees the memory for rows. It comes
+     * after any failure and, under a cap, before a new plan or another kind of call. */
+    void (*reset)(qs_engine *engine);
     /* The program outlives the plan. */
     qs_status (*plan)(qs_engine *engine, const qs_program *program, qs_precision precision,
                       qs_plan **out, qs_error *err);
     void (*release)(qs_engine *engine, qs_plan *plan);
-    /* Blocks until done. Takes any number of rows in bounded memory; equal calls give equal bits.
-     */
-    qs_status (*run)(qs_engine *engine, const qs_plan *plan, const qs_slice *slice, qs_error *err);
+
+    /* Starts a call. Equal calls get equal chunking, and equal chunks give equal bits. */
+    qs_status (*begin)(qs_engine *engine, qs_plan *plan, const qs_slice *whole, qs_chunking *out,
+                       qs_error *err);
+    /* `submit` starts a chunk of at least one row on a free lane, and `collect` waits for it. A
+     * chunk that fails has added nothing to its weight sums. `collect` is NULL where `submit`
+     * waits. */
+    qs_status (*submit)(qs_engine *engine, const qs_plan *plan, unsigned lane, qs_slice *chunk,
+                        qs_error *err);
+    qs_status (*collect)(qs_engine *engine, const qs_plan *plan, unsigned lane, qs_slice *chunk,
+                         qs_error *err);
+
     /* Measures multiply-adds per second. */
-    qs_status (*ceiling)(qs_engine *engine, qs_precision precision, double *rate, qs_error *err);
+    qs_status (*ceiling)(qs_engine *engine, qs_precision precision, size_t threads, double *rate,
+                         qs_error *err);
+
+    const qs_streams *streams; /* NULL for a backend that takes only host memory */
 };
 
-static inline size_t qs_real_size(qs_precision precision) {
-    return precision == QS_FLOAT32 ? sizeof(float) : sizeof(double);
-}
+/* One engine's rows of a call on a card's memory. There may be none. */
+typedef struct qs_part {
+    const qs_device *device;
+    qs_engine *engine;
+    qs_plan *plan;
+    qs_slice slice;
+} qs_part;
 
-static inline double qs_real_at(const void *reals, size_t index, qs_precision precision) {
-    return precision == QS_FLOAT32 ? ((const float *)reals)[index] : ((const double *)reals)[index];
-}
+typedef struct qs_queued_call {
+    const qs_cuda_place *place;
+    bool capturing;
+    bool timed;           /* whether `poll` is to learn how long the parts take */
+    size_t label;         /* which `poll` then gives back */
+    size_t rows;          /* of all parts */
+    void *weight_sum;     /* where the shared weights' gradient goes, or NULL */
+    const qs_part *parts; /* the first is on the card that has the data */
+    size_t n_parts;
+} qs_queued_call;
 
-static inline void qs_real_set(void *reals, size_t index, qs_precision precision, double value) {
-    if (precision == QS_FLOAT32)
-        ((float *)reals)[index] = (float)value;
-    else
-        ((double *)reals)[index] = value;
-}
+#define QS_UNPREPARED_CAPTURE "a capture cannot allocate; make the same call once before capturing"
+
+/* Calls on a card's own memory, in the order of a stream of the caller's. */
+struct qs_streams {
+    qs_status (*is_capturing)(const qs_device *device, void *stream, bool *out, qs_error *err);
+    /* Refuses memory that is not the card's. Not for use during a capture. */
+    qs_status (*check_pointer)(const qs_device *device, const void *pointer, qs_error *err);
+    /* Copies between the card and the host, and waits. */
+    qs_status (*copy)(const qs_device *device, void *stream, void *to, const void *from,
+                      size_t bytes, qs_error *err);
+    /* The caller's scratch that would serve the first part best. */
+    size_t (*scratch_bytes)(const qs_queued_call *call);
+    /* Does not wait. Its messages name the device. */
+    qs_status (*enqueue)(const qs_queued_call *call, qs_error *err);
+    /* The rows per second of an engine's last timed part, once: when that has ended. Else 0. */
+    double (*poll)(qs_engine *engine, size_t *label);
+};
 
 #endif

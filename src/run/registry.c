@@ -1,6 +1,7 @@
 #include "run/registry.h"
 
 #include "base/array.h"
+#include "base/fork.h"
 #include "cpu/backend.h"
 
 #include <pthread.h>
@@ -28,18 +29,31 @@ static const struct {
     bool numbered;
     const char *needs; /* to be built */
 } backends[] = {
-    {"cpu", &qs_cpu_backend, false, NULL},
-    {"cuda", CUDA_BACKEND, true, "QSHARD_CUDA=ON and nvcc"},
+    [QS_BACKEND_CPU] = {"cpu", &qs_cpu_backend, false, NULL},
+    [QS_BACKEND_CUDA] = {"cuda", CUDA_BACKEND, true, "QSHARD_CUDA=ON and nvcc"},
     {"opencl", OPENCL_BACKEND, true, "QSHARD_OPENCL=ON and the OpenCL headers"},
 };
 
 typedef struct findings {
     bool searched;
+    unsigned generation; /* of the process that searched */
     qs_status status;
     qs_error reason;
     qs_device devices[QS_MAX_DEVICES];
     unsigned count;
 } findings;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static findings found_by[QS_COUNT(backends)];
+
+/* Drivers may fork while they search, so the lock cannot be held across a fork. */
+static void renew_lock(void) {
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    (void)pthread_atfork(NULL, NULL, renew_lock);
+}
 
 const char *qs_backend_name(size_t index) {
     return index < QS_COUNT(backends) ? backends[index].name : NULL;
@@ -76,21 +90,61 @@ static qs_status search(size_t backend, findings *found) {
 
 qs_status qs_registry_devices(size_t backend, const qs_device **devices, unsigned *count,
                               qs_error *err) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static findings all[QS_COUNT(backends)];
-    findings *found = &all[backend];
+    findings *found = &found_by[backend];
     (void)pthread_mutex_lock(&lock);
-    if (!found->searched) {
-        found->status = search(backend, found);
+    const bool inherited = found->searched && found->generation != qs_fork_generation();
+    if (!found->searched || (inherited && backend == QS_BACKEND_CPU)) {
         found->searched = true;
+        found->generation = qs_fork_generation();
+        found->status = search(backend, found);
+    } else if (inherited && found->status == QS_OK) {
+        /* The driver's threads are gone: any call, even one that frees, may hang. */
+        found->status = qs_fail(&found->reason, QS_ERR_DEVICE,
+                                "%s does not work in a process that was forked after its parent "
+                                "used it; start the process with spawn, not fork, or use \"cpu\"",
+                                backends[backend].name);
     }
+    const qs_status status = found->status;
     (void)pthread_mutex_unlock(&lock);
 
     *devices = found->devices;
-    *count = found->status == QS_OK ? found->count : 0;
-    if (found->status != QS_OK)
-        return qs_fail(err, found->status, "%s", found->reason.message);
+    *count = status == QS_OK ? found->count : 0;
+    if (status != QS_OK)
+        return qs_fail(err, status, "%s", found->reason.message);
     return QS_OK;
+}
+
+qs_status qs_registry_device(size_t backend, unsigned long index, const qs_device **out,
+                             qs_error *err) {
+    const char *name = backends[backend].name;
+    const qs_device *devices = NULL;
+    unsigned count = 0;
+    qs_error reason;
+    const qs_status status = qs_registry_devices(backend, &devices, &count, &reason);
+    if (status != QS_OK)
+        return qs_fail(err, status, "device %s:%lu is missing: %s", name, index, reason.message);
+    if (index >= count)
+        return qs_fail(err, QS_ERR_DEVICE,
+                       "device %s:%lu is missing: %s has %u device%s, numbered from 0", name, index,
+                       name, count, count == 1 ? "" : "s");
+    *out = &devices[index];
+    return QS_OK;
+}
+
+qs_status qs_registry_check(const qs_device *device, qs_error *err) {
+    size_t backend = 0;
+    while (backend + 1 < QS_COUNT(backends) && backends[backend].backend != device->backend)
+        backend++;
+    const qs_device *devices = NULL;
+    unsigned count = 0;
+    const qs_status status = qs_registry_devices(backend, &devices, &count, err);
+    if (status != QS_OK)
+        qs_error_prefix(err, device->info.name);
+    return status;
+}
+
+bool qs_is_cpu(const qs_device *device) {
+    return device->backend == &qs_cpu_backend;
 }
 
 static bool same_hardware(const qs_device *a, const qs_device *b) {

@@ -1,17 +1,17 @@
-/* A simulator: a circuit, its programs, and a splitter that callers take turns at. */
+/* A simulator's public functions: each checks its arguments, borrows a crew and passes the call on.
+ */
+#include "base/threads.h"
 #include "circuit/circuit.h"
-#include "compile/compile.h"
 #include "run/batch.h"
+#include "run/pool.h"
+#include "run/registry.h"
 #include "run/split.h"
+#include "run/stage.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 struct qs_simulator {
-    qs_circuit *circuit;
-    pthread_mutex_t lock;           /* guards what follows */
-    qs_program *programs[QS_MODES]; /* compiled on first use */
-    qs_splitter *splitter;
+    qs_pool pool;
 };
 
 qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *options,
@@ -23,17 +23,18 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "the circuit has 0 outputs; it needs at least 1, from qs_circuit_expval");
     const qs_options chosen = options ? *options : (qs_options){0};
-    qs_choice choice;
-    QS_TRY(qs_choose_devices(chosen.devices, &choice, err));
-
-    qs_simulator *simulator = malloc(sizeof *simulator);
+    qs_simulator *simulator = calloc(1, sizeof *simulator);
     if (!simulator)
         return qs_fail_memory(err, "a simulator");
-    *simulator = (qs_simulator){.lock = PTHREAD_MUTEX_INITIALIZER};
-    qs_status status = qs_circuit_copy(circuit, &simulator->circuit, err);
+    qs_settings *settings = &simulator->pool.settings;
+    settings->max_threads = qs_max_threads(chosen.max_workers);
+    settings->cores = qs_cores();
+    settings->max_memory = chosen.max_memory;
+    settings->n_weights = circuit->n_weights;
+
+    qs_status status = qs_choose_devices(chosen.devices, &settings->choice, err);
     if (status == QS_OK)
-        status = qs_splitter_create(&choice, chosen.max_workers, circuit->n_weights,
-                                    &simulator->splitter, err);
+        status = qs_circuit_copy(circuit, &simulator->pool.circuit, err);
     if (status == QS_OK)
         *out = simulator;
     else
@@ -42,33 +43,35 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
 }
 
 void qs_simulator_destroy(qs_simulator *simulator) {
-    if (!simulator)
-        return;
-    qs_splitter_destroy(simulator->splitter);
-    for (size_t mode = 0; mode < QS_MODES; mode++)
-        qs_program_destroy(simulator->programs[mode]);
-    qs_circuit_destroy(simulator->circuit);
-    (void)pthread_mutex_destroy(&simulator->lock);
+    if (simulator)
+        qs_pool_free(&simulator->pool);
     free(simulator);
 }
 
-static qs_status run(qs_simulator *simulator, const qs_batch *batch, double *seconds,
-                     qs_error *err) {
+static qs_status program_for(qs_pool *pool, const qs_batch *batch, const qs_program **out,
+                             qs_error *err) {
     qs_mode mode;
-    QS_TRY(qs_batch_check(batch, simulator->circuit, &mode, err));
-    (void)pthread_mutex_lock(&simulator->lock);
-    qs_program **program = &simulator->programs[qs_mode_index(mode)];
-    qs_status status = *program ? QS_OK : qs_compile(simulator->circuit, mode, program, err);
-    if (status == QS_OK)
-        status = qs_splitter_run(simulator->splitter, *program, batch, seconds, err);
-    (void)pthread_mutex_unlock(&simulator->lock);
+    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, &mode, err));
+    return qs_pool_program(pool, mode, out, err);
+}
+
+static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, double *seconds, qs_error *err) {
+    const qs_program *program = NULL;
+    qs_crew *crew = NULL;
+    QS_TRY(program_for(pool, batch, &program, err));
+    QS_TRY(qs_batch_check_pointers(batch, err));
+    QS_TRY(qs_pool_take(pool, NULL, &crew, err));
+    qs_split split = qs_split_begin(crew, program, batch, seconds != NULL);
+    qs_status status = qs_split_run(&split, &split.whole, err);
+    status = qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
+    qs_pool_return(pool, crew, status == QS_OK);
     return status;
 }
 
 qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
-    return run(simulator, batch, NULL, err);
+    return run_on_host(&simulator->pool, batch, NULL, err);
 }
 
 qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
@@ -76,16 +79,64 @@ qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, doub
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     QS_REQUIRE(seconds);
-    return run(simulator, batch, seconds, err);
+    return run_on_host(&simulator->pool, batch, seconds, err);
+}
+
+static qs_status begin_card_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
+                                 qs_card_call *call, qs_error *err) {
+    *call = (qs_card_call){.batch = batch, .place = place};
+    QS_TRY(program_for(pool, batch, &call->program, err));
+    return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->home, err);
+}
+
+qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
+                                const qs_cuda_place *place, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    QS_REQUIRE(place);
+    qs_pool *pool = &simulator->pool;
+    qs_card_call call;
+    QS_TRY(begin_card_call(pool, batch, place, &call, err));
+    QS_TRY(qs_batch_check_pointers(batch, err));
+    QS_TRY(
+        call.home->backend->streams->is_capturing(call.home, place->stream, &call.capturing, err));
+    QS_TRY(qs_spread_check_memory(&call, err));
+    const qs_device *obstacle = qs_spread_obstacle(&pool->settings.choice);
+    if (obstacle && call.capturing)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the stream is capturing a graph, and a call with %s has to wait; to be "
+                       "captured, the devices must be \"auto\" or CUDA's alone",
+                       obstacle->info.name);
+
+    qs_crew *crew = NULL;
+    QS_TRY(qs_pool_take(pool, obstacle ? NULL : call.home, &crew, err));
+    const qs_status status =
+        obstacle ? qs_stage_run(crew, &call, err) : qs_spread_run(crew, &call, err);
+    qs_pool_return(pool, crew, status == QS_OK);
+    return status;
+}
+
+qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch, unsigned card,
+                                     size_t *bytes, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    QS_REQUIRE(bytes);
+    qs_pool *pool = &simulator->pool;
+    const qs_cuda_place place = {.card = card};
+    qs_card_call call;
+    *bytes = 0;
+    QS_TRY(begin_card_call(pool, batch, &place, &call, err));
+    if (qs_spread_obstacle(&pool->settings.choice))
+        return QS_OK;
+    qs_crew *crew = NULL;
+    QS_TRY(qs_pool_take(pool, call.home, &crew, err));
+    const qs_status status = qs_spread_scratch_bytes(crew, &call, bytes, err);
+    qs_pool_return(pool, crew, false);
+    return status;
 }
 
 size_t qs_simulator_report(qs_simulator *simulator, qs_shard *shards, size_t capacity) {
-    if (!simulator)
-        return 0;
-    (void)pthread_mutex_lock(&simulator->lock);
-    const size_t count = qs_splitter_report(simulator->splitter, shards, shards ? capacity : 0);
-    (void)pthread_mutex_unlock(&simulator->lock);
-    return count;
+    return simulator ? qs_pool_report(&simulator->pool, shards, shards ? capacity : 0) : 0;
 }
 
 qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, double *rate,
@@ -93,8 +144,9 @@ qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, 
     QS_REQUIRE(simulator);
     QS_REQUIRE(rate);
     QS_TRY(qs_check_precision(precision, err));
-    (void)pthread_mutex_lock(&simulator->lock);
-    const qs_status status = qs_splitter_ceiling(simulator->splitter, precision, rate, err);
-    (void)pthread_mutex_unlock(&simulator->lock);
+    qs_crew *crew = NULL;
+    QS_TRY(qs_pool_take(&simulator->pool, NULL, &crew, err));
+    const qs_status status = qs_crew_ceiling(crew, precision, rate, err);
+    qs_pool_return(&simulator->pool, crew, false);
     return status;
 }

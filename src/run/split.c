@@ -1,205 +1,251 @@
 #include "run/split.h"
 
 #include "base/clock.h"
+#include "run/auto.h"
 #include "run/batch.h"
+#include "run/registry.h"
+#include "run/shares.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* One entry in the list of devices. */
-typedef struct worker {
-    const qs_device *device;
-    qs_options options;
-    qs_engine *engine; /* it and the plans are made on first use */
-    qs_plan *plans[QS_MODES][2];
-    double *weight_sums;
+static const double PROGRESS_SECONDS = 0.02; /* between calls of the callback */
+static const double REST_SECONDS = 10;
 
-    /* The call in progress. */
-    const qs_program *program;
-    qs_precision precision;
-    qs_slice slice;
-    qs_shard shard;
-    double stopwatch;
-    qs_status status;
-    qs_error error;
-    pthread_t thread;
-    bool has_thread;
-} worker;
+#define EACH_WORKER(crew)                                                                          \
+    for (qs_worker **at = (crew)->workers.items, *worker = NULL;                                   \
+         at < (crew)->workers.items + (crew)->workers.count && (worker = *at); at++)
 
-struct qs_splitter {
-    bool all;
-    qs_shard report[QS_MAX_CHOSEN];
-    size_t n_reported, n_workers;
-    worker workers[];
-};
+qs_split qs_split_begin(qs_crew *crew, const qs_program *program, const qs_batch *batch,
+                        bool timed) {
+    EACH_WORKER (crew) {
+        worker->stopwatch = 0;
+        worker->finished.count = 0;
+        if (qs_mode_sums_weights(program->mode))
+            memset(worker->weight_sums, 0, program->n_weights * sizeof *worker->weight_sums);
+    }
+    return (qs_split){
+        .crew = crew, .batch = batch, .whole = qs_slice_of(batch, program), .timed = timed};
+}
 
-qs_status qs_splitter_create(const qs_choice *choice, unsigned max_workers, size_t n_weights,
-                             qs_splitter **out, qs_error *err) {
-    *out = NULL;
-    qs_splitter *splitter = calloc(1, sizeof *splitter + choice->count * sizeof(worker));
-    if (!splitter)
-        return qs_fail_memory(err, "a simulator's devices");
-    splitter->all = choice->all;
-    splitter->n_workers = choice->count;
-    for (size_t i = 0; i < choice->count; i++) {
-        worker *self = &splitter->workers[i];
-        self->device = choice->devices[i];
-        self->options.max_workers = max_workers;
-        memcpy(self->shard.device, self->device->info.name, sizeof self->shard.device);
-        self->weight_sums = calloc(n_weights + 1, sizeof *self->weight_sums);
-        if (!self->weight_sums) {
-            qs_splitter_destroy(splitter);
-            return qs_fail_memory(err, "the weights' gradients");
+static void tell(qs_split *split, size_t done) {
+    if (!split->batch->progress(split->batch->progress_context, done, split->whole.rows))
+        split->crew->feed.stopped = split->cancelled = true;
+}
+
+/* The last call of the callback, with all rows done, waits for the end. */
+static void tell_progress(void *context) {
+    qs_split *split = context;
+    if (!split->batch->progress || split->cancelled ||
+        qs_seconds() < split->last_told + PROGRESS_SECONDS)
+        return;
+    const size_t done = split->rows_before + split->crew->feed.done;
+    if (done < split->whole.rows)
+        tell(split, done);
+    split->last_told = qs_seconds();
+}
+
+static void brief(qs_split *split, const qs_team *team, const qs_slice *piece, qs_worker *worker) {
+    worker->feed = &split->crew->feed;
+    worker->whole = *piece;
+    worker->whole.threads = qs_crew_threads(split->crew, team, worker);
+    worker->whole.weight_sums =
+        qs_mode_sums_weights(piece->program->mode) ? worker->weight_sums : NULL;
+    worker->whole.stopwatch = split->timed ? &worker->stopwatch : NULL;
+    worker->first_row = split->rows_before;
+    worker->on_chunk = NULL;
+    worker->bad_rows.rows = 0;
+    worker->setup_seconds = 0;
+}
+
+static void run_here(qs_split *split, qs_worker *worker) {
+    worker->on_chunk = tell_progress;
+    worker->context = split;
+    qs_worker_run(worker);
+}
+
+/* The caller's thread runs a CPU if there is one, since its OpenMP team is likely to be awake. It
+ * also runs any worker for which no thread can be had. */
+static void run_together(qs_split *split, const qs_team *team) {
+    size_t own = team->count - 1;
+    while (own && !qs_is_cpu(team->workers[own]->device))
+        own--;
+    bool helped[QS_MAX_CHOSEN];
+    for (size_t i = 0; i < team->count; i++) {
+        qs_worker *worker = team->workers[i];
+        helped[i] = i != own && qs_helper_start(&worker->helper, qs_worker_run, worker);
+    }
+    for (size_t i = 0; i < team->count; i++)
+        if (!helped[i])
+            run_here(split, team->workers[i]);
+    for (size_t i = 0; i < team->count; i++)
+        while (helped[i] && !qs_helper_wait(&team->workers[i]->helper, PROGRESS_SECONDS))
+            tell_progress(split);
+}
+
+/* Leaves in the team those who were dealt rows. Returns the seconds that they took once open. */
+static double run_round(qs_split *split, qs_team *team, size_t memory, const qs_slice *piece) {
+    qs_feed *feed = &split->crew->feed;
+    qs_shares_deal(split->crew, team, memory, piece, feed->unclaimed, split->timed);
+    qs_taker *takers[QS_MAX_CHOSEN];
+    size_t count = 0;
+    for (size_t i = 0; i < team->count; i++) {
+        takers[count] = &team->workers[i]->taker;
+        team->workers[count] = team->workers[i];
+        count += takers[count]->dealt > 0;
+    }
+    team->count = count;
+    for (size_t i = 0; i < count; i++)
+        brief(split, team, piece, team->workers[i]);
+
+    const double start = qs_seconds();
+    qs_feed_deal(feed, takers, count, start);
+    run_together(split, team);
+    double setup = 0, computing = 0;
+    for (size_t i = 0; i < count; i++) {
+        setup = fmax(setup, team->workers[i]->setup_seconds);
+        computing = fmax(computing, team->workers[i]->stopwatch);
+    }
+    return split->timed ? computing : qs_seconds() - start - setup;
+}
+
+static qs_status check_rows(const qs_split *split, const qs_team *team, const qs_slice *piece,
+                            qs_error *err) {
+    qs_range lowest = {SIZE_MAX, 0};
+    for (size_t i = 0; i < team->count; i++)
+        if (team->workers[i]->bad_rows.rows && team->workers[i]->bad_rows.first < lowest.first)
+            lowest = team->workers[i]->bad_rows;
+    if (!lowest.rows)
+        return QS_OK;
+    const qs_slice bad = qs_slice_part(piece, lowest.first, lowest.rows);
+    QS_TRY(qs_check_rows_finite(&bad, split->rows_before + lowest.first, err));
+    return qs_fail(err, QS_ERR_ARGUMENT, "the batch's arrays changed during the call");
+}
+
+static bool has_failure(const qs_crew *crew) {
+    EACH_WORKER (crew) {
+        if (worker->status != QS_OK)
+            return true;
+    }
+    return false;
+}
+
+/* The first failure gives the status, and each adds its message. */
+static qs_status blame_all(const qs_crew *crew, qs_error *err) {
+    qs_status status = QS_OK;
+    EACH_WORKER (crew) {
+        if (status == QS_OK) {
+            status = qs_worker_blame(worker, worker->status, err);
+        } else if (worker->status != QS_OK && err) {
+            const qs_error so_far = *err;
+            qs_error_set(err, "%s; %s: %s", so_far.message, worker->device->info.name,
+                         worker->error.message);
         }
     }
-    *out = splitter;
-    return QS_OK;
-}
-
-void qs_splitter_destroy(qs_splitter *splitter) {
-    if (!splitter)
-        return;
-    for (worker *self = splitter->workers; self < splitter->workers + splitter->n_workers; self++) {
-        const qs_backend *backend = self->engine ? self->device->backend : NULL;
-        for (size_t mode = 0; backend && mode < QS_MODES; mode++)
-            for (size_t precision = 0; precision < 2; precision++)
-                if (self->plans[mode][precision])
-                    backend->release(self->engine, self->plans[mode][precision]);
-        if (backend)
-            backend->close(self->engine);
-        free(self->weight_sums);
-    }
-    free(splitter);
-}
-
-/* The workers that take part in a call. "all" does without those that lack the precision. */
-static qs_status enlist(qs_splitter *splitter, qs_precision precision, worker **crew, size_t *count,
-                        qs_error *err) {
-    *count = 0;
-    for (worker *self = splitter->workers; self < splitter->workers + splitter->n_workers; self++) {
-        if (precision == QS_FLOAT32 || self->device->info.float64)
-            crew[(*count)++] = self;
-        else if (!splitter->all)
-            return qs_fail(err, QS_ERR_DEVICE, "%s (%s) has no float64; use float32 on it",
-                           self->device->info.name, self->device->info.description);
-    }
-    return QS_OK;
-}
-
-static qs_status open_engine(worker *self) {
-    if (self->engine)
-        return QS_OK;
-    return self->device->backend->open(self->device, &self->options, &self->engine, &self->error);
-}
-
-static qs_status pass_on_failure(const worker *self, qs_status status, qs_error *err) {
-    if (status != QS_OK)
-        qs_error_set(err, "%s: %s", self->device->info.name, self->error.message);
     return status;
 }
 
-static qs_status run_shard(worker *self) {
-    const qs_backend *backend = self->device->backend;
-    qs_plan **plan = &self->plans[qs_mode_index(self->program->mode)][self->precision];
-    QS_TRY(open_engine(self));
-    if (!*plan)
-        QS_TRY(backend->plan(self->engine, self->program, self->precision, plan, &self->error));
-    return backend->run(self->engine, *plan, &self->slice, &self->error);
+static void learn_rates(const qs_split *split, const qs_team *team, size_t memory) {
+    for (size_t i = 0; team->count > 1 && i < team->count; i++) {
+        qs_worker *worker = team->workers[i];
+        const qs_taker *taker = &worker->taker;
+        const double seconds =
+            split->timed ? worker->stopwatch : taker->last_heard - taker->started;
+        qs_shares_learn(worker, memory, (double)taker->done / seconds);
+    }
 }
 
-static void *work(void *argument) {
-    worker *self = argument;
-    const double start = qs_seconds();
-    self->status = run_shard(self);
-    self->shard.seconds = qs_seconds() - start;
-    return NULL;
-}
-
-/* The first worker, and any for which no thread can be had, run on the caller's thread. */
-static qs_status run_together(worker **crew, size_t count, qs_error *err) {
-    for (size_t i = 0; i < count; i++)
-        crew[i]->has_thread = i > 0 && pthread_create(&crew[i]->thread, NULL, work, crew[i]) == 0;
-    for (size_t i = 0; i < count; i++)
-        if (!crew[i]->has_thread)
-            work(crew[i]);
-    for (size_t i = 0; i < count; i++)
-        if (crew[i]->has_thread)
-            (void)pthread_join(crew[i]->thread, NULL);
-    for (size_t i = 0; i < count; i++)
-        QS_TRY(pass_on_failure(crew[i], crew[i]->status, err));
+static qs_status check_cancelled(const qs_split *split, qs_error *err) {
+    if (split->cancelled)
+        return qs_fail(err, QS_ERR_CANCELLED, "the progress callback cancelled the call");
     return QS_OK;
 }
 
-static void assign(worker *self, const qs_program *program, const qs_batch *batch, size_t first,
-                   size_t rows) {
-    const qs_slice whole = qs_batch_slice(batch, program->mode);
-    self->program = program;
-    self->precision = batch->precision;
-    self->slice = qs_slice_part(&whole, program, batch->precision, first, rows);
-    self->shard.first_row = first;
-    self->shard.rows = rows;
-    self->stopwatch = 0;
-    if (qs_mode_sums_weights(program->mode)) {
-        memset(self->weight_sums, 0, program->n_weights * sizeof *self->weight_sums);
-        self->slice.weight_sums = self->weight_sums;
+/* There is more than one round only if rows come back after the other devices have left. */
+qs_status qs_split_run(qs_split *split, const qs_slice *piece, qs_error *err) {
+    qs_crew *crew = split->crew;
+    const qs_choice_kind kind = crew->settings->choice.kind;
+    qs_slice asked = *piece; /* as estimates are to see it */
+    double unused = 0;
+    asked.stopwatch = split->timed ? &unused : NULL;
+    const size_t memory = qs_crew_recall(crew, piece, split->timed ? QS_TIMED_CALL : QS_HOST_CALL);
+    if (!piece->program->mode.row_weights)
+        QS_TRY(qs_check_shared_finite(piece, QS_WEIGHTS, piece->weights, err));
+
+    for (qs_feed_start(&crew->feed, piece->rows); crew->feed.unclaimed;) {
+        const bool first_round = crew->feed.unclaimed == piece->rows;
+        qs_team team;
+        qs_pick pick = {0};
+        QS_TRY(kind == QS_CHOSE_AUTO ? qs_auto_pick(crew, memory, &asked, &team, &pick, err)
+                                     : qs_crew_enlist(crew, piece->precision, &team, err));
+        if (!team.count)
+            return blame_all(crew, err);
+        const double seconds = run_round(split, &team, memory, &asked);
+        QS_TRY(check_rows(split, &team, piece, err));
+        QS_TRY(check_cancelled(split, err));
+        if (kind == QS_CHOSE_SHARES && has_failure(crew))
+            return blame_all(crew, err);
+        if (!first_round || has_failure(crew))
+            continue;
+        learn_rates(split, &team, memory);
+        if (kind == QS_CHOSE_AUTO)
+            qs_auto_learn(crew, memory, pick, seconds);
     }
+    split->rows_before += piece->rows;
+    return QS_OK;
 }
 
-qs_status qs_splitter_run(qs_splitter *splitter, const qs_program *program, const qs_batch *batch,
-                          double *seconds, qs_error *err) {
-    const size_t rows = batch->outputs.rows;
-    worker *crew[QS_MAX_CHOSEN];
-    size_t count = 0;
-    QS_TRY(enlist(splitter, batch->precision, crew, &count, err));
-    count = qs_min(count, rows);
-    for (size_t i = 0; i < count; i++) {
-        const size_t first = qs_part_start(rows, count, i);
-        assign(crew[i], program, batch, first, qs_part_start(rows, count, i + 1) - first);
-        crew[i]->slice.stopwatch = seconds ? &crew[i]->stopwatch : NULL;
-    }
-    QS_TRY(run_together(crew, count, err));
+static int by_first_row(const void *left, const void *right) {
+    const size_t a = ((const qs_shard *)left)->first_row, b = ((const qs_shard *)right)->first_row;
+    return (a > b) - (a < b);
+}
 
-    for (size_t w = 0; qs_mode_sums_weights(program->mode) && w < program->n_weights; w++) {
-        double sum = 0;
-        for (size_t i = 0; i < count; i++)
-            sum += crew[i]->weight_sums[w];
-        qs_real_set(batch->weight_grads.data, w, batch->precision, sum);
+static qs_status write_report(qs_crew *crew, qs_error *err) {
+    crew->report.count = 0;
+    EACH_WORKER (crew) {
+        for (size_t i = 0; i < worker->finished.count; i++)
+            QS_TRY(qs_crew_report(crew, worker, worker->finished.items[i], "", err));
     }
-    QS_TRY(qs_batch_check_results(batch, program->mode, err));
+    if (crew->report.count > 1)
+        qsort(crew->report.items, crew->report.count, sizeof(qs_shard), by_first_row);
+    EACH_WORKER (crew) {
+        if (worker->status != QS_OK)
+            QS_TRY(qs_crew_report(crew, worker, (qs_finished){0}, worker->error.message, err));
+    }
+    return QS_OK;
+}
 
+static qs_status conclude(qs_split *split, void *weight_sum, qs_error *err) {
+    const qs_slice *whole = &split->whole;
+    if (qs_mode_sums_weights(whole->program->mode)) {
+        for (size_t w = 0; w < whole->program->n_weights; w++) {
+            double sum = 0;
+            EACH_WORKER (split->crew) {
+                sum += worker->weight_sums[w];
+            }
+            qs_real_set(weight_sum, w, whole->precision, sum);
+        }
+        QS_TRY(qs_check_shared_finite(whole, QS_WEIGHT_GRADS, weight_sum, err));
+    }
+    QS_TRY(write_report(split->crew, err));
+    if (split->batch->progress)
+        tell(split, whole->rows);
+    return check_cancelled(split, err);
+}
+
+qs_status qs_split_end(qs_split *split, qs_status status, void *weight_sum, double *seconds,
+                       qs_error *err) {
+    if (status == QS_OK)
+        status = conclude(split, weight_sum, err);
     double slowest = 0;
-    for (size_t i = 0; i < count; i++) {
-        splitter->report[i] = crew[i]->shard;
-        slowest = fmax(slowest, crew[i]->stopwatch);
+    EACH_WORKER (split->crew) {
+        slowest = fmax(slowest, worker->stopwatch);
+        if (worker->status != QS_OK)
+            worker->resting_until = qs_seconds() + REST_SECONDS;
+        worker->status = QS_OK;
     }
-    splitter->n_reported = count;
     if (seconds)
         *seconds = slowest;
-    return QS_OK;
-}
-
-size_t qs_splitter_report(const qs_splitter *splitter, qs_shard *shards, size_t capacity) {
-    for (size_t i = 0; i < qs_min(capacity, splitter->n_reported); i++)
-        shards[i] = splitter->report[i];
-    return splitter->n_reported;
-}
-
-qs_status qs_splitter_ceiling(qs_splitter *splitter, qs_precision precision, double *rate,
-                              qs_error *err) {
-    worker *crew[QS_MAX_CHOSEN];
-    size_t count = 0;
-    QS_TRY(enlist(splitter, precision, crew, &count, err));
-    *rate = 0;
-    for (size_t i = 0; i < count; i++) {
-        worker *self = crew[i];
-        double own = 0;
-        qs_status status = open_engine(self);
-        if (status == QS_OK)
-            status = self->device->backend->ceiling(self->engine, precision, &own, &self->error);
-        QS_TRY(pass_on_failure(self, status, err));
-        *rate += own;
-    }
-    return QS_OK;
+    return status;
 }

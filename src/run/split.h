@@ -1,33 +1,28 @@
-/* The splitter: gives each device an equal shard of a batch's rows, and runs them all at once. */
+/* The splitter: runs rows in host memory on a crew's devices, all at once. */
 #ifndef QS_RUN_SPLIT_H
 #define QS_RUN_SPLIT_H
 
-#include "compile/program.h"
-#include "run/choose.h"
+#include "run/crew.h"
 
-enum { QS_MODES = 8 };
+/* One call. Its rows may come in several pieces, in order. */
+typedef struct qs_split {
+    qs_crew *crew;
+    const qs_batch *batch; /* for its progress callback and its rows */
+    qs_slice whole;
+    bool timed, cancelled;
+    size_t rows_before; /* those of earlier pieces */
+    double last_told;
+} qs_split;
 
-static inline unsigned qs_mode_index(qs_mode mode) {
-    return 4U * mode.row_weights + 2U * mode.input_grads + mode.weight_grads;
-}
+qs_split qs_split_begin(qs_crew *crew, const qs_program *program, const qs_batch *batch,
+                        bool timed);
 
-/* One thread at a time uses a splitter. */
-typedef struct qs_splitter qs_splitter;
+qs_status qs_split_run(qs_split *split, const qs_slice *piece, qs_error *err);
 
-qs_status qs_splitter_create(const qs_choice *choice, unsigned max_workers, size_t n_weights,
-                             qs_splitter **out, qs_error *err);
-
-/* Accepts NULL. */
-void qs_splitter_destroy(qs_splitter *splitter);
-
-/* The batch has passed its check. For each mode it is always the same program, which outlives the
- * splitter. `seconds` is as for qs_simulator_time, or NULL. */
-qs_status qs_splitter_run(qs_splitter *splitter, const qs_program *program, const qs_batch *batch,
-                          double *seconds, qs_error *err);
-
-size_t qs_splitter_report(const qs_splitter *splitter, qs_shard *shards, size_t capacity);
-
-qs_status qs_splitter_ceiling(qs_splitter *splitter, qs_precision precision, double *rate,
-                              qs_error *err);
+/* Must follow qs_split_begin, with the status so far. After a success it stores the shared weights'
+ * gradient, if that is wanted, and writes the crew's report. `seconds` is as for qs_simulator_time,
+ * or NULL. */
+qs_status qs_split_end(qs_split *split, qs_status status, void *weight_sum, double *seconds,
+                       qs_error *err);
 
 #endif

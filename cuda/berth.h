@@ -1,0 +1,42 @@
+/* What an engine keeps for calls that do not wait: a stream, events, and one block of memory. The
+ * work of such calls may still be running at any later time. */
+#ifndef QS_CUDA_BERTH_H
+#define QS_CUDA_BERTH_H
+
+#include "cuda/queue.h"
+#include "gpu/engine.h"
+
+typedef enum qs_cuda_event {
+    QS_EVENT_FORK, /* the caller's stream has the data ready */
+    QS_EVENT_JOIN, /* this card's results are home */
+    QS_EVENT_FREE, /* the block is not in use; never recorded in a capture */
+    QS_EVENT_START,
+    QS_EVENT_END,
+    QS_CUDA_EVENTS
+} qs_cuda_event;
+
+typedef struct qs_cuda_berth {
+    qs_gpu_queue *queue;
+    CUevent events[QS_CUDA_EVENTS];
+    qs_gpu_buffer block;
+    size_t block_bytes;
+    QS_ARRAY(qs_gpu_buffer) outgrown; /* earlier blocks: freeing one would wait */
+    bool captured;                    /* a caller's graph may use its memory at any time */
+    size_t timed_rows, timed_label;   /* what lies between START and END, until it is polled */
+} qs_cuda_berth;
+
+/* Makes an engine's berth if it has none. */
+qs_status qs_cuda_berth_open(qs_gpu_engine *engine, qs_cuda_berth **out, qs_error *err);
+
+/* Makes the block at least `bytes` large, and at most `room`. */
+qs_status qs_cuda_berth_reserve(qs_gpu_engine *engine, size_t bytes, size_t room, qs_error *err);
+
+/* From now on the block stays, and counts against the cap for good. */
+void qs_cuda_berth_capture(qs_gpu_engine *engine);
+
+/* Parts of qs_backend's `reset` and `close`, and qs_streams' `poll`. */
+void qs_cuda_berth_reset(qs_engine *engine);
+void qs_cuda_berth_close(qs_engine *engine);
+double qs_cuda_berth_poll(qs_engine *engine, size_t *label);
+
+#endif

@@ -1,0 +1,68 @@
+#include "cuda/graphs.h"
+
+#include "cuda/context.h"
+
+#include <string.h>
+
+/* The driver frees a graph that is running once it ends. */
+static void forget(const qs_gpu_queue *queue, qs_cuda_graph *graph) {
+    if (graph->exec)
+        (void)QS_CUDA_CALL_IN(queue->context, NULL, cuGraphExecDestroy, graph->exec);
+    *graph = (qs_cuda_graph){0};
+}
+
+void qs_cuda_forget_graphs(qs_gpu_queue *queue) {
+    for (size_t i = 0; i < QS_CUDA_GRAPHS; i++)
+        forget(queue, &queue->graphs[i]);
+}
+
+/* In the queue's context. The thread-local mode leaves other threads free to use CUDA. */
+static qs_status capture(qs_gpu_queue *queue, const qs_gpu_commands *commands, CUgraphExec *out,
+                         qs_error *err) {
+    QS_TRY(QS_CUDA_CALL(err, cuStreamBeginCapture, queue->stream,
+                        CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    const qs_status issued = commands->issue(commands->context, queue, err);
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    qs_status status =
+        QS_CUDA_CALL(issued == QS_OK ? err : NULL, cuStreamEndCapture, queue->stream, &graph);
+    status = issued == QS_OK ? status : issued;
+    if (status == QS_OK)
+        status = QS_CUDA_CALL(err, cuGraphInstantiateWithFlags, &exec, graph, 0);
+    if (graph)
+        (void)qs_cuda.cuGraphDestroy(graph);
+    if (status == QS_OK)
+        *out = exec;
+    return status;
+}
+
+/* The entry for these commands, or else the one that has gone unused for longest. */
+static qs_cuda_graph *find(qs_gpu_queue *queue, const qs_gpu_commands *commands, bool *seen) {
+    qs_cuda_graph *oldest = queue->graphs;
+    for (qs_cuda_graph *graph = queue->graphs; graph < queue->graphs + QS_CUDA_GRAPHS; graph++) {
+        *seen = graph->last_used &&
+                memcmp(graph->commands.key, commands->key, sizeof commands->key) == 0;
+        if (*seen)
+            return graph;
+        oldest = graph->last_used < oldest->last_used ? graph : oldest;
+    }
+    return oldest;
+}
+
+qs_status qs_cuda_replay(qs_gpu_queue *owner, qs_gpu_queue *target, const qs_gpu_commands *commands,
+                         qs_error *err) {
+    bool seen = false;
+    qs_cuda_graph *graph = find(owner, commands, &seen);
+    if (!seen)
+        forget(owner, graph);
+    graph->commands = *commands;
+    graph->last_used = ++owner->n_replays;
+    if (!seen) /* a graph costs more to make than it saves at once */
+        return commands->issue(commands->context, target, err);
+
+    QS_TRY(qs_cuda_enter(owner->context, err));
+    qs_status status = graph->exec ? QS_OK : capture(owner, commands, &graph->exec, err);
+    if (status == QS_OK)
+        status = QS_CUDA_CALL(err, cuGraphLaunch, graph->exec, target->stream);
+    return qs_cuda_leave(status);
+}

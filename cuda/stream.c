@@ -1,0 +1,48 @@
+#include "cuda/stream.h"
+
+#include "cuda/context.h"
+
+static qs_status enter(const qs_device *device, qs_error *err) {
+    CUcontext context = NULL;
+    QS_TRY(qs_cuda_context(device, &context, err));
+    return qs_cuda_enter(context, err);
+}
+
+qs_status qs_cuda_is_capturing(const qs_device *device, void *stream, bool *out, qs_error *err) {
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    QS_TRY(enter(device, err));
+    QS_TRY(qs_cuda_leave(QS_CUDA_CALL(err, cuStreamIsCapturing, stream, &capture)));
+    *out = capture != CU_STREAM_CAPTURE_STATUS_NONE;
+    return QS_OK;
+}
+
+qs_status qs_cuda_check_pointer(const qs_device *device, const void *pointer, qs_error *err) {
+    /* For memory that it does not know, the driver succeeds and gives zeros. */
+    CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                       CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    unsigned type = 0, managed = 0;
+    int card = 0;
+    void *answers[] = {&type, &card, &managed};
+    QS_TRY(enter(device, err));
+    QS_TRY(qs_cuda_leave(QS_CUDA_CALL(err, cuPointerGetAttributes, QS_COUNT(questions), questions,
+                                      answers, (uintptr_t)pointer)));
+    if (!managed && type != CU_MEMORYTYPE_DEVICE)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "%p is not in a card's memory; it must be on %s, and qs_simulator_run takes "
+                       "host memory",
+                       pointer, device->info.name);
+    if (!managed && card != (int)device->index)
+        return qs_fail(err, QS_ERR_ARGUMENT, "%p is on cuda:%d; it must be on %s, the call's card",
+                       pointer, card, device->info.name);
+    return QS_OK;
+}
+
+qs_status qs_cuda_copy(const qs_device *device, void *stream, void *to, const void *from,
+                       size_t bytes, qs_error *err) {
+    QS_TRY(enter(device, err));
+    const qs_status started =
+        QS_CUDA_CALL(err, cuMemcpyAsync, (uintptr_t)to, (uintptr_t)from, bytes, stream);
+    return qs_cuda_leave(started == QS_OK ? QS_CUDA_CALL(err, cuStreamSynchronize, stream)
+                                          : started);
+}

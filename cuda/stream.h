@@ -1,0 +1,12 @@
+/* The caller's streams and pointers: slots of qs_streams that need no engine. */
+#ifndef QS_CUDA_STREAM_H
+#define QS_CUDA_STREAM_H
+
+#include "run/device.h"
+
+qs_status qs_cuda_is_capturing(const qs_device *device, void *stream, bool *out, qs_error *err);
+qs_status qs_cuda_check_pointer(const qs_device *device, const void *pointer, qs_error *err);
+qs_status qs_cuda_copy(const qs_device *device, void *stream, void *to, const void *from,
+                       size_t bytes, qs_error *err);
+
+#endif

@@ -1,0 +1,56 @@
+#include "base/reals.h"
+
+#include "base/integers.h"
+#include "base/threads.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    BLOCK_BYTES = 16 << 10, /* still in the first cache when it is tested */
+    THREADED_BYTES = 512 << 10
+};
+
+/* Adding one to an exponent of all ones carries into the sign. Compilers vectorise this test, and
+ * not isfinite. */
+static bool all_finite(const char *data, size_t bytes, qs_precision precision) {
+    const bool single = precision == QS_FLOAT32;
+    const uint64_t exponents = single ? 0x7f8000007f800000 : 0x7ff0000000000000;
+    const uint64_t ones = single ? 0x0080000000800000 : 0x0010000000000000;
+    uint64_t carries = 0, last = 0;
+    for (size_t i = 0; i < bytes / sizeof carries; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, data + i * sizeof bits, sizeof bits);
+        carries |= (bits & exponents) + ones;
+    }
+    memcpy(&last, data + bytes - bytes % sizeof last, bytes % sizeof last);
+    carries |= (last & exponents) + ones;
+    return !(carries & (exponents + ones));
+}
+
+typedef struct copy {
+    char *to;
+    const char *from;
+    size_t bytes, parts;
+    qs_precision precision;
+    atomic_bool finite;
+} copy;
+
+static void copy_part(void *context, size_t part) {
+    copy *self = context;
+    const size_t blocks = qs_divide_up(self->bytes, BLOCK_BYTES);
+    const size_t end = qs_part_start(blocks, self->parts, part + 1);
+    for (size_t block = qs_part_start(blocks, self->parts, part); block < end; block++) {
+        const size_t start = block * BLOCK_BYTES, bytes = qs_min(BLOCK_BYTES, self->bytes - start);
+        memcpy(self->to + start, self->from + start, bytes);
+        if (!all_finite(self->from + start, bytes, self->precision))
+            self->finite = false;
+    }
+}
+
+bool qs_reals_copy(void *to, const void *from, size_t bytes, qs_precision precision,
+                   size_t threads) {
+    copy self = {to, from, bytes, bytes < THREADED_BYTES ? 1 : threads, precision, true};
+    qs_in_parallel(self.parts, copy_part, &self);
+    return self.finite;
+}

@@ -1,0 +1,73 @@
+#include "base/threads.h"
+
+#include "base/fork.h"
+#include "base/integers.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+enum { MAX_THREADS = 1024 };
+
+size_t qs_cores(void) {
+    return qs_min((size_t)omp_get_num_procs(), MAX_THREADS);
+}
+
+size_t qs_max_threads(unsigned max_workers) {
+    return qs_min(max_workers ? max_workers : (size_t)omp_get_max_threads(), qs_cores());
+}
+
+typedef struct part_call {
+    qs_part_function *function;
+    void *context;
+    size_t part;
+    pthread_t thread;
+} part_call;
+
+static void *run_part(void *argument) {
+    const part_call *call = argument;
+    call->function(call->context, call->part);
+    return NULL;
+}
+
+/* Runs the parts without OpenMP, and returns how many threads were alive at once to do it. */
+static size_t run_on_new_threads(size_t parts, qs_part_function *function, void *context) {
+    part_call calls[MAX_THREADS];
+    size_t started = 0;
+    for (; started < parts - 1; started++) {
+        calls[started] = (part_call){.function = function, .context = context, .part = started};
+        if (pthread_create(&calls[started].thread, NULL, run_part, &calls[started]) != 0)
+            break;
+    }
+    for (size_t part = started; part < parts; part++)
+        function(context, part);
+    for (size_t i = 0; i < started; i++)
+        (void)pthread_join(calls[i].thread, NULL);
+    return started + 1;
+}
+
+static void do_nothing(void *context, size_t part) {
+    (void)context;
+    (void)part;
+}
+
+void qs_in_parallel(size_t parts, qs_part_function *function, void *context) {
+    /* In a child, OpenMP would wait for ever on the threads of its parent's team. */
+    if (parts > 1 && qs_is_forked()) {
+        (void)run_on_new_threads(parts, function, context);
+        return;
+    }
+    /* OpenMP ends the process if it cannot start a thread, so a team grows only by threads that
+     * have just been seen to start. Each calling thread has a team of its own. */
+    static _Thread_local size_t team = 1;
+    if (parts > team)
+        team += run_on_new_threads(parts - team + 1, do_nothing, NULL) - 1;
+    const int threads = (int)qs_min(parts, team);
+    if (threads == 1) {
+        for (size_t part = 0; part < parts; part++)
+            function(context, part);
+        return;
+    }
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (size_t part = 0; part < parts; part++)
+        function(context, part);
+}

@@ -1,0 +1,19 @@
+/* Running the parts of one job on several cores. */
+#ifndef QS_BASE_THREADS_H
+#define QS_BASE_THREADS_H
+
+#include <stddef.h>
+
+/* The cores that this process may use. */
+size_t qs_cores(void);
+
+/* The threads that a cpu device may use, given qs_options.max_workers. */
+size_t qs_max_threads(unsigned max_workers);
+
+typedef void qs_part_function(void *context, size_t part);
+
+/* Calls the function for each part below `parts`, each on its own thread if the system has that
+ * many to give. `parts` is at most qs_cores(). */
+void qs_in_parallel(size_t parts, qs_part_function *function, void *context);
+
+#endif

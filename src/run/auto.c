@@ -1,0 +1,171 @@
+#include "run/auto.h"
+
+#include "base/clock.h"
+#include "run/registry.h"
+#include "run/shares.h"
+
+#include <math.h>
+
+/* What it costs to start using GPUs: in a process, which loads drivers and makes contexts, and then
+ * in each crew, which allocates. */
+static const double PROCESS_OPENING_SECONDS = 0.5, CREW_OPENING_SECONDS = 5e-3;
+
+static const double QUICKEST_GPU_CALL_SECONDS = 3e-5;
+static const double HANDOVER_SECONDS = 5e-5; /* to another thread and back */
+
+/* A team's first calls allocate, capture and wake threads. Its best of TRIALS counts, and until
+ * then this much of a call is put down to that. */
+enum { TRIALS = 4 };
+static const double WARM_UP_SECONDS = 0.05;
+
+/* A larger team is tried only if its parts promise this much, and kept only if it gives half. */
+static const double WORTHWHILE_GAIN = 0.08;
+
+/* A team that lost is tried again once others have run for this many times as long as its trials.
+ */
+static const double PATIENCE = 100;
+
+static atomic_uint_least64_t savable_microseconds; /* in all crews of the process */
+
+static double savable(double seconds) {
+    return fmax(0, seconds - QUICKEST_GPU_CALL_SECONDS);
+}
+
+static qs_status add_gpus(qs_crew *crew, qs_error *err) {
+    qs_choice gpus;
+    QS_TRY(qs_choose_gpus(&gpus, err));
+    for (size_t i = 0; i < gpus.count; i++) {
+        qs_worker *worker = NULL;
+        QS_TRY(qs_crew_worker_on(crew, gpus.devices[i], &worker, err));
+        worker->listed = true;
+    }
+    crew->has_gpus = true;
+    savable_microseconds += (uint64_t)(1e6 * PROCESS_OPENING_SECONDS);
+    return QS_OK;
+}
+
+/* As with any rent-or-buy choice: open them once doing without has cost as much. */
+static bool gpus_are_due(const qs_crew *crew, double expected_seconds) {
+    const double saving = savable(expected_seconds);
+    return saving > 0 && crew->savable + saving > CREW_OPENING_SECONDS &&
+           1e-6 * (double)savable_microseconds + saving > PROCESS_OPENING_SECONDS;
+}
+
+/* Empty where the option would be the same as a smaller one. */
+static void form_team(const qs_team *all, qs_option option, qs_team *team) {
+    size_t gpus = 0;
+    team->count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        qs_worker *worker = all->workers[i];
+        const bool gpu = !qs_is_cpu(worker->device);
+        gpus += gpu;
+        if (option == QS_EVERYTHING || gpu == (option != QS_THE_CPU))
+            team->workers[team->count++] = worker;
+        if (gpu && option == QS_ONE_GPU && worker->device->units > team->workers[0]->device->units)
+            team->workers[0] = worker;
+    }
+    if (option == QS_ONE_GPU)
+        team->count = qs_min(gpus, 1);
+    if ((option == QS_ALL_GPUS && gpus < 2) || (option == QS_EVERYTHING && gpus % all->count == 0))
+        team->count = 0;
+}
+
+static double least_seconds(const qs_crew *crew, const qs_team *team, const qs_slice *whole) {
+    double rate = 0, latency = 0, quickest = 0;
+    for (size_t i = 0; i < team->count; i++) {
+        const qs_estimate best = qs_member_estimate(crew, team, team->workers[i], whole);
+        rate += 1 / best.per_row;
+        latency = fmax(latency, best.latency);
+        quickest = fmax(quickest, best.per_row * (double)best.grain);
+    }
+    return latency + fmax(quickest, (double)whole->rows / rate) +
+           (team->count > 1 ? HANDOVER_SECONDS : 0);
+}
+
+/* What a team has shown, or while it is on trial the best that it might still show. */
+static double hoped_seconds(const qs_trial *trial, double least) {
+    if (trial->samples >= TRIALS)
+        return trial->slowness * least;
+    return fmax(least, trial->slowness * least - WARM_UP_SECONDS);
+}
+
+static qs_pick pick_best(const qs_crew *crew, const qs_memory *memory, const qs_team *all,
+                         const qs_slice *whole, double *seconds) {
+    qs_pick best = {0};
+    double cpu_seconds = INFINITY, gpu_seconds = INFINITY;
+    *seconds = INFINITY;
+    for (qs_option option = QS_THE_CPU; option < QS_OPTIONS; option++) {
+        qs_team team;
+        form_team(all, option, &team);
+        if (!team.count)
+            continue;
+        const qs_trial *trial = &memory->trials[option];
+        const double least = least_seconds(crew, &team, whole);
+        double hoped = hoped_seconds(trial, least);
+        if (option == QS_EVERYTHING && trial->samples < TRIALS)
+            hoped = fmax(hoped, (1 + WORTHWHILE_GAIN / 2) / (1 / cpu_seconds + 1 / gpu_seconds));
+        if (option == QS_THE_CPU)
+            cpu_seconds = hoped;
+        else
+            gpu_seconds = fmin(gpu_seconds, hoped);
+        hoped *= team.count > 1 ? 1 + WORTHWHILE_GAIN / 2 : 1;
+        if (hoped < *seconds) {
+            *seconds = hoped;
+            best = (qs_pick){option, least};
+        }
+    }
+    return best;
+}
+
+/* A GPU that failed lately is left out, unless nothing else is left. */
+static qs_status enlist_rested(const qs_crew *crew, const qs_slice *whole, qs_team *all,
+                               qs_error *err) {
+    QS_TRY(qs_crew_enlist(crew, whole->precision, all, err));
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        qs_worker *worker = all->workers[i];
+        if (worker->resting_until == 0 || qs_is_cpu(worker->device) ||
+            worker->resting_until < qs_seconds())
+            all->workers[kept++] = worker;
+    }
+    all->count = kept ? kept : all->count;
+    return QS_OK;
+}
+
+qs_status qs_auto_pick(qs_crew *crew, size_t memory, const qs_slice *whole, qs_team *team,
+                       qs_pick *pick, qs_error *err) {
+    for (;;) {
+        qs_team all;
+        double seconds = INFINITY;
+        team->count = 0;
+        QS_TRY(enlist_rested(crew, whole, &all, err));
+        if (all.count) {
+            *pick = pick_best(crew, &crew->memories[memory], &all, whole, &seconds);
+            form_team(&all, pick->option, team);
+        }
+        if (crew->has_gpus || !gpus_are_due(crew, seconds))
+            return QS_OK;
+        QS_TRY(add_gpus(crew, err));
+    }
+}
+
+void qs_auto_learn(qs_crew *crew, size_t memory, qs_pick pick, double seconds) {
+    if (!crew->has_gpus && savable(seconds) > 0) {
+        crew->savable += savable(seconds);
+        savable_microseconds += (uint64_t)(1e6 * savable(seconds));
+    }
+    qs_trial *trials = crew->memories[memory].trials, *own = &trials[pick.option];
+    const double slowness = seconds / pick.least_seconds;
+    if (own->samples < TRIALS)
+        own->slowness = own->samples++ ? fmin(own->slowness, slowness) : slowness;
+    else /* One call that was held up must not cost a team its place. */
+        own->slowness += (fmin(slowness, 1.2 * own->slowness) - own->slowness) / 4;
+    own->passed_over = 0;
+
+    for (qs_trial *rival = trials; rival < trials + QS_OPTIONS; rival++) {
+        rival->passed_over += rival == own ? 0 : seconds;
+        if (rival->samples && rival->passed_over > PATIENCE * TRIALS * rival->seconds)
+            *rival = (qs_trial){0};
+    }
+    own->seconds = own->slowness * pick.least_seconds;
+}

@@ -1,0 +1,147 @@
+#include "run/crew.h"
+
+#include "run/registry.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One thread cannot copy as fast as a GPU computes a light circuit. */
+enum { MAX_COPY_THREADS = 4, CORES_PER_COPY_THREAD = 4 };
+
+static qs_status add_worker(qs_crew *crew, const qs_device *device, qs_worker **out,
+                            qs_error *err) {
+    const qs_settings *settings = crew->settings;
+    size_t listings = 0;
+    for (size_t i = 0; i < settings->choice.count; i++)
+        listings += settings->choice.devices[i] == device;
+    const qs_cap cap = {.max_memory = settings->max_memory, .engines = qs_max(1, listings)};
+    QS_TRY(qs_array_reserve(&crew->workers, 1, err));
+    QS_TRY(qs_worker_create(device, cap, settings->n_weights, out, err));
+    crew->workers.items[crew->workers.count++] = *out;
+    return QS_OK;
+}
+
+static qs_status add_listed_workers(qs_crew *crew, qs_error *err) {
+    const qs_choice *choice = &crew->settings->choice;
+    for (size_t i = 0; i < choice->count; i++) {
+        if (qs_registry_check(choice->devices[i], err) != QS_OK) {
+            if (choice->kind == QS_CHOSE_ALL)
+                continue;
+            return QS_ERR_DEVICE;
+        }
+        qs_worker *worker = NULL;
+        QS_TRY(add_worker(crew, choice->devices[i], &worker, err));
+        worker->listed = true;
+        worker->share = choice->shares[i];
+    }
+    return QS_OK;
+}
+
+qs_status qs_crew_create(const qs_settings *settings, qs_crew **out, qs_error *err) {
+    qs_crew *crew = calloc(1, sizeof *crew);
+    if (!crew)
+        return qs_fail_memory(err, "a simulator's devices");
+    crew->settings = settings;
+    crew->feed.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    const qs_status status = add_listed_workers(crew, err);
+    if (status == QS_OK)
+        *out = crew;
+    else
+        qs_crew_destroy(crew);
+    return status;
+}
+
+void qs_crew_destroy(qs_crew *crew) {
+    for (size_t i = 0; i < crew->workers.count; i++)
+        qs_worker_destroy(crew->workers.items[i]);
+    free(crew->workers.items);
+    free(crew->report.items);
+    free(crew);
+}
+
+qs_status qs_crew_worker_on(qs_crew *crew, const qs_device *device, qs_worker **out,
+                            qs_error *err) {
+    for (size_t i = 0; i < crew->workers.count; i++) {
+        *out = crew->workers.items[i];
+        if ((*out)->device == device)
+            return QS_OK;
+    }
+    return add_worker(crew, device, out, err);
+}
+
+qs_status qs_crew_enlist(const qs_crew *crew, qs_precision precision, qs_team *team,
+                         qs_error *err) {
+    team->count = 0;
+    for (size_t i = 0; i < crew->workers.count; i++) {
+        qs_worker *worker = crew->workers.items[i];
+        const qs_device_info *info = &worker->device->info;
+        if (!worker->listed || worker->status != QS_OK)
+            continue;
+        if (precision == QS_FLOAT32 || info->float64)
+            team->workers[team->count++] = worker;
+        else if (crew->settings->choice.kind >= QS_CHOSE_LIST)
+            return qs_fail(err, QS_ERR_DEVICE, "%s (%s) has no float64; use float32 on it",
+                           info->name, info->description);
+    }
+    return QS_OK;
+}
+
+size_t qs_crew_threads(const qs_crew *crew, const qs_team *team, const qs_worker *worker) {
+    const qs_settings *settings = crew->settings;
+    size_t cpus = 0;
+    for (size_t i = 0; i < team->count; i++)
+        cpus += qs_is_cpu(team->workers[i]->device);
+    const size_t gpus = team->count - cpus;
+    size_t copying = settings->cores / (CORES_PER_COPY_THREAD * qs_max(1, gpus));
+    copying = qs_max(1, qs_min(copying, qs_min(MAX_COPY_THREADS, settings->max_threads)));
+    if (!qs_is_cpu(worker->device))
+        return copying;
+    const size_t spare = settings->cores - qs_min(settings->cores, gpus * copying);
+    return qs_max(1, qs_min(settings->max_threads, spare / qs_max(1, cpus)));
+}
+
+size_t qs_crew_recall(qs_crew *crew, const qs_slice *whole, qs_call_kind kind) {
+    const unsigned size = (unsigned)__builtin_clzll(whole->rows | 1);
+    const unsigned key = (((size << 2 | kind) << 1 | whole->precision) * QS_MODES) +
+                         qs_mode_index(whole->program->mode);
+    size_t found = 0;
+    for (size_t i = 0; i < QS_MEMORIES; i++) {
+        if (crew->memories[i].last_used && crew->memories[i].key == key) {
+            crew->memories[i].last_used = ++crew->n_recalls;
+            return i;
+        }
+        if (crew->memories[i].last_used < crew->memories[found].last_used)
+            found = i;
+    }
+    crew->memories[found] = (qs_memory){.key = key, .last_used = ++crew->n_recalls};
+    for (size_t i = 0; i < crew->workers.count; i++)
+        crew->workers.items[i]->paces[found] = (qs_pace){0};
+    return found;
+}
+
+qs_status qs_crew_report(qs_crew *crew, const qs_worker *worker, qs_finished shard,
+                         const char *failure, qs_error *err) {
+    qs_shard entry = {
+        .first_row = shard.range.first, .rows = shard.range.rows, .seconds = shard.seconds};
+    memcpy(entry.device, worker->device->info.name, sizeof entry.device);
+    memcpy(entry.failure, failure, strnlen(failure, sizeof entry.failure - 1));
+    return qs_array_push(&crew->report, err, entry);
+}
+
+qs_status qs_crew_ceiling(qs_crew *crew, qs_precision precision, double *rate, qs_error *err) {
+    qs_team team;
+    QS_TRY(qs_crew_enlist(crew, precision, &team, err));
+    *rate = 0;
+    for (size_t i = 0; i < team.count; i++) {
+        qs_worker *worker = team.workers[i];
+        double own = 0;
+        qs_status status = qs_worker_open(worker);
+        if (status == QS_OK)
+            status = worker->device->backend->ceiling(worker->engine, precision,
+                                                      qs_crew_threads(crew, &team, worker), &own,
+                                                      &worker->error);
+        QS_TRY(qs_worker_blame(worker, status, err));
+        *rate += own;
+    }
+    return QS_OK;
+}

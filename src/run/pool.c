@@ -1,0 +1,138 @@
+#include "run/pool.h"
+
+#include "base/fork.h"
+#include "compile/compile.h"
+
+#include <stdlib.h>
+
+/* One lock serves every pool, so that a fork can take it. It is only ever held for a moment. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
+
+static void enter(void) {
+    (void)pthread_mutex_lock(&lock);
+}
+
+static void leave(void) {
+    (void)pthread_mutex_unlock(&lock);
+}
+
+static void leave_as_child(void) {
+    returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    leave();
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    (void)pthread_atfork(enter, leave, leave_as_child);
+}
+
+/* A child cannot even free its parent's crews: their threads and drivers are gone. */
+static void disown_inherited(qs_pool *pool) {
+    if (pool->generation == qs_fork_generation())
+        return;
+    pool->generation = qs_fork_generation();
+    pool->crews = NULL;
+    pool->n_hired = 0;
+}
+
+void qs_pool_free(qs_pool *pool) {
+    disown_inherited(pool);
+    while (pool->crews) {
+        qs_crew *crew = pool->crews;
+        pool->crews = crew->next;
+        qs_crew_destroy(crew);
+    }
+    for (size_t mode = 0; mode < QS_MODES; mode++)
+        qs_program_destroy(pool->programs[mode]);
+    qs_circuit_destroy(pool->circuit);
+    free(pool->report.items);
+}
+
+qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err) {
+    qs_program **slot = &pool->programs[qs_mode_index(mode)];
+    enter();
+    *out = *slot;
+    leave();
+    if (*out)
+        return QS_OK;
+
+    qs_program *program = NULL;
+    QS_TRY(qs_compile(pool->circuit, mode, &program, err));
+    enter();
+    if (!*slot)
+        *slot = program;
+    *out = *slot;
+    leave();
+    if (program != *out) /* another thread was quicker */
+        qs_program_destroy(program);
+    return QS_OK;
+}
+
+/* An idle crew, or NULL. Calls that only queue work are brief, and a capture needs the crew that an
+ * earlier call made ready, so those wait for the one crew of their card. So do all under a cap on
+ * memory, which a second crew would break. */
+static qs_crew *find_idle(qs_pool *pool, const qs_device *home) {
+    for (;;) {
+        size_t others = 0;
+        for (qs_crew *crew = pool->crews; crew; crew = crew->next) {
+            if (crew->home == home && !crew->busy)
+                return crew;
+            others += crew->home != home;
+        }
+        if (pool->n_hired == others || !(home || pool->settings.max_memory))
+            return NULL;
+        (void)pthread_cond_wait(&returned, &lock);
+    }
+}
+
+qs_status qs_pool_take(qs_pool *pool, const qs_device *home, qs_crew **out, qs_error *err) {
+    home = pool->settings.max_memory ? NULL : home;
+    enter();
+    disown_inherited(pool);
+    qs_crew *crew = find_idle(pool, home);
+    if (crew)
+        crew->busy = true;
+    else
+        pool->n_hired++;
+    leave();
+    *out = crew;
+    if (crew)
+        return QS_OK;
+
+    const qs_status status = qs_crew_create(&pool->settings, out, err);
+    enter();
+    if (status == QS_OK) {
+        qs_crew **end = &pool->crews; /* the oldest, which knows most, stays first */
+        while (*end)
+            end = &(*end)->next;
+        *end = *out;
+        (*out)->home = home;
+        (*out)->busy = true;
+    } else {
+        pool->n_hired--;
+    }
+    (void)pthread_cond_broadcast(&returned);
+    leave();
+    return status;
+}
+
+void qs_pool_return(qs_pool *pool, qs_crew *crew, bool publish) {
+    enter();
+    if (publish) {
+        const qs_report older = pool->report;
+        pool->report = crew->report;
+        crew->report = older;
+    }
+    crew->busy = false;
+    (void)pthread_cond_broadcast(&returned);
+    leave();
+}
+
+size_t qs_pool_report(qs_pool *pool, qs_shard *shards, size_t capacity) {
+    enter();
+    const size_t count = pool->report.count;
+    for (size_t i = 0; i < qs_min(capacity, count); i++)
+        shards[i] = pool->report.items[i];
+    leave();
+    return count;
+}

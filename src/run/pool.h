@@ -1,0 +1,33 @@
+/* What the callers of one simulator share: its programs, its crews and its last report. Any thread
+ * may call these, and so may a child that was forked while other threads were in mid-call. */
+#ifndef QS_RUN_POOL_H
+#define QS_RUN_POOL_H
+
+#include "run/crew.h"
+
+/* All zero but for the first two, at the start. */
+typedef struct qs_pool {
+    qs_circuit *circuit; /* its own */
+    qs_settings settings;
+    qs_program *programs[QS_MODES];
+    qs_crew *crews;
+    size_t n_hired; /* those in the list, and any that is being made */
+    unsigned generation;
+    qs_report report;
+} qs_pool;
+
+/* No call is under way. */
+void qs_pool_free(qs_pool *pool);
+
+/* Compiles it on first use. */
+qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err);
+
+/* Takes a crew for calls that queue work for data on `home`, or with NULL for any other call. */
+qs_status qs_pool_take(qs_pool *pool, const qs_device *home, qs_crew **out, qs_error *err);
+
+/* Gives a crew back. With `publish`, its report becomes the pool's. */
+void qs_pool_return(qs_pool *pool, qs_crew *crew, bool publish);
+
+size_t qs_pool_report(qs_pool *pool, qs_shard *shards, size_t capacity);
+
+#endif

@@ -1,0 +1,124 @@
+#include "run/spread.h"
+
+#include "run/batch.h"
+#include "run/shares.h"
+
+const qs_device *qs_spread_obstacle(const qs_choice *choice) {
+    for (size_t i = 0; choice->kind != QS_CHOSE_AUTO && i < choice->count; i++)
+        if (!choice->devices[i]->backend->streams)
+            return choice->devices[i];
+    return NULL;
+}
+
+static void *weight_sum_of(const qs_card_call *call) {
+    return qs_mode_sums_weights(call->program->mode) ? call->batch->weight_grads.data : NULL;
+}
+
+static qs_status check_pointer(const qs_card_call *call, const char *name, const void *pointer,
+                               qs_error *err) {
+    const qs_status status = call->home->backend->streams->check_pointer(call->home, pointer, err);
+    if (status != QS_OK)
+        qs_error_prefix(err, name);
+    return status;
+}
+
+qs_status qs_spread_check_memory(const qs_card_call *call, qs_error *err) {
+    if (!call->place->scratch && call->place->scratch_bytes)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "scratch is NULL, but scratch_bytes is %zu; it must be 0",
+                       call->place->scratch_bytes);
+    if (call->capturing) /* memory that the graph will allocate does not exist yet */
+        return QS_OK;
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    qs_arrays arrays = qs_slice_arrays(&whole);
+    arrays.data[QS_WEIGHT_GRADS] = call->batch->weight_grads.data;
+    for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
+        if (arrays.bytes[role])
+            QS_TRY(check_pointer(call, qs_array_names[role], arrays.data[role], err));
+    return call->place->scratch ? check_pointer(call, "scratch", call->place->scratch, err) : QS_OK;
+}
+
+/* The team that shares the rows, and a part for each of its members and for the home. */
+typedef struct spread {
+    qs_team team;
+    qs_part parts[QS_MAX_PARTS];
+    qs_part *part_of[QS_MAX_CHOSEN]; /* each member's */
+    qs_queued_call queued;
+} spread;
+
+static qs_status add_part(spread *self, qs_worker *worker, const qs_card_call *call,
+                          qs_error *err) {
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    if (call->capturing && (!*qs_worker_plan_slot(worker, &whole) ||
+                            (worker->cap.max_memory && worker->last_kind != QS_QUEUED_CALL)))
+        return qs_fail(err, QS_ERR_ARGUMENT, "%s: " QS_UNPREPARED_CAPTURE,
+                       worker->device->info.name);
+    qs_part *part = &self->parts[self->queued.n_parts++];
+    *part = (qs_part){.device = worker->device, .slice = qs_slice_part(&whole, 0, 0)};
+    QS_TRY(
+        qs_worker_blame(worker, qs_worker_plan(worker, &whole, QS_QUEUED_CALL, &part->plan), err));
+    part->engine = worker->engine;
+    return QS_OK;
+}
+
+static qs_status assemble(spread *self, qs_crew *crew, const qs_card_call *call, qs_error *err) {
+    const qs_choice_kind kind = crew->settings->choice.kind;
+    qs_worker *home = NULL;
+    QS_TRY(qs_crew_worker_on(crew, call->home, &home, err));
+    self->team.workers[0] = home;
+    self->team.count = 1;
+    if (kind != QS_CHOSE_AUTO)
+        QS_TRY(qs_crew_enlist(crew, call->batch->precision, &self->team, err));
+    self->queued = (qs_queued_call){.place = call->place,
+                                    .capturing = call->capturing,
+                                    .timed = self->team.count > 1 && kind != QS_CHOSE_SHARES &&
+                                             !call->capturing,
+                                    .rows = call->batch->outputs.rows,
+                                    .weight_sum = weight_sum_of(call),
+                                    .parts = self->parts};
+
+    QS_TRY(add_part(self, home, call, err));
+    for (size_t i = 0; i < self->team.count; i++) {
+        const bool is_home = self->team.workers[i] == home;
+        self->part_of[i] = &self->parts[is_home ? 0 : self->queued.n_parts];
+        if (!is_home)
+            QS_TRY(add_part(self, self->team.workers[i], call, err));
+    }
+    return QS_OK;
+}
+
+qs_status qs_spread_run(qs_crew *crew, const qs_card_call *call, qs_error *err) {
+    const qs_streams *streams = call->home->backend->streams;
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    spread self;
+    QS_TRY(assemble(&self, crew, call, err));
+
+    /* The call cannot wait to see how fast the cards are, so it goes by earlier calls. */
+    const size_t memory = qs_crew_recall(crew, &whole, QS_QUEUED_CALL);
+    for (size_t i = 0; self.queued.timed && i < self.team.count; i++) {
+        qs_worker *worker = self.team.workers[i];
+        size_t earlier = 0;
+        const double rate = streams->poll(worker->engine, &earlier);
+        qs_shares_learn(worker, earlier, rate);
+    }
+    self.queued.label = memory;
+    qs_shares_deal(crew, &self.team, memory, &whole, whole.rows, true);
+
+    crew->report.count = 0;
+    for (size_t i = 0, first = 0; i < self.team.count; i++) {
+        const qs_finished shard = {.range = {first, self.team.workers[i]->taker.dealt}};
+        self.part_of[i]->slice = qs_slice_part(&whole, first, shard.range.rows);
+        first += shard.range.rows;
+        if (shard.range.rows)
+            QS_TRY(qs_crew_report(crew, self.team.workers[i], shard, "", err));
+    }
+    return streams->enqueue(&self.queued, err);
+}
+
+qs_status qs_spread_scratch_bytes(qs_crew *crew, const qs_card_call *call, size_t *bytes,
+                                  qs_error *err) {
+    spread self;
+    QS_TRY(assemble(&self, crew, call, err));
+    *bytes = call->home->backend->streams->scratch_bytes(&self.queued);
+    return QS_OK;
+}

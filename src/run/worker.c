@@ -1,0 +1,188 @@
+#include "run/worker.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHRINKAGE = 4 }; /* of the chunks, each time that memory runs out */
+
+qs_status qs_worker_create(const qs_device *device, qs_cap cap, size_t n_weights, qs_worker **out,
+                           qs_error *err) {
+    qs_worker *worker = calloc(1, sizeof *worker + n_weights * sizeof(double));
+    if (!worker)
+        return qs_fail_memory(err, "a simulator's devices");
+    worker->device = device;
+    worker->cap = cap;
+    worker->weight_sums = (double *)(worker + 1);
+    *out = worker;
+    return QS_OK;
+}
+
+void qs_worker_destroy(qs_worker *worker) {
+    qs_helper_stop(&worker->helper);
+    if (worker->engine) {
+        const qs_backend *backend = worker->device->backend;
+        backend->reset(worker->engine);
+        for (size_t mode = 0; mode < QS_MODES; mode++)
+            for (size_t precision = 0; precision < 2; precision++)
+                if (worker->plans[mode][precision])
+                    backend->release(worker->engine, worker->plans[mode][precision]);
+        backend->close(worker->engine);
+    }
+    free(worker->finished.items);
+    free(worker);
+}
+
+qs_status qs_worker_open(qs_worker *worker) {
+    if (worker->engine)
+        return QS_OK;
+    return worker->device->backend->open(worker->device, worker->cap, &worker->engine,
+                                         &worker->error);
+}
+
+qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind kind,
+                         qs_plan **out) {
+    const qs_backend *backend = worker->device->backend;
+    qs_plan **plan = qs_worker_plan_slot(worker, whole);
+    QS_TRY(qs_worker_open(worker));
+    if (worker->cap.max_memory && (!*plan || kind != worker->last_kind))
+        backend->reset(worker->engine);
+    worker->last_kind = kind;
+    if (!*plan)
+        QS_TRY(
+            backend->plan(worker->engine, whole->program, whole->precision, plan, &worker->error));
+    *out = *plan;
+    return QS_OK;
+}
+
+qs_status qs_worker_blame(const qs_worker *worker, qs_status status, qs_error *err) {
+    if (status != QS_OK)
+        qs_error_set(err, "%s: %s", worker->device->info.name, worker->error.message);
+    return status;
+}
+
+/* The rows that a worker holds, on their way through its lanes. Rows leave the claims only when
+ * their results are in, so after a failure the claims are just what is undone. */
+typedef struct conveyor {
+    qs_worker *worker;
+    qs_plan *plan;
+    qs_chunking chunking;
+    qs_range claims[QS_MAX_LANES];
+    size_t n_claims, submitted; /* how many rows of the claims, in order, are under way */
+    qs_slice chunks[QS_MAX_LANES];
+    unsigned oldest, n_chunks;
+    size_t largest; /* of the chunks that were tried */
+    double last_finish;
+} conveyor;
+
+/* The next chunk's rows, from a new claim if need be. */
+static qs_range next_chunk(conveyor *self) {
+    qs_worker *worker = self->worker;
+    if (worker->feed->stopped)
+        return (qs_range){0};
+    size_t skip = self->submitted, i = 0;
+    for (; i < self->n_claims && skip >= self->claims[i].rows; i++)
+        skip -= self->claims[i].rows;
+    if (i == self->n_claims) {
+        self->claims[i] = qs_feed_claim(worker->feed, &worker->taker, qs_seconds());
+        self->n_claims += self->claims[i].rows > 0;
+    }
+    return (qs_range){self->claims[i].first + skip,
+                      qs_min(self->claims[i].rows - skip, self->chunking.rows)};
+}
+
+static qs_status submit(conveyor *self, qs_range range) {
+    qs_worker *worker = self->worker;
+    const unsigned lane = (self->oldest + self->n_chunks++) % self->chunking.lanes;
+    self->largest = qs_max(self->largest, range.rows);
+    self->submitted += range.rows;
+    self->chunks[lane] = qs_slice_part(&worker->whole, range.first, range.rows);
+    /* Once a chunk's sums are added, nothing may keep it from counting as finished. */
+    QS_TRY(qs_array_reserve(&worker->finished, self->n_chunks, &worker->error));
+    return worker->device->backend->submit(worker->engine, self->plan, lane, &self->chunks[lane],
+                                           &worker->error);
+}
+
+static void record(qs_worker *worker, qs_range range, double seconds) {
+    range.first += worker->first_row;
+    qs_finished *next = worker->finished.items + worker->finished.count;
+    if (worker->finished.count && next[-1].range.first + next[-1].range.rows == range.first) {
+        next[-1].range.rows += range.rows;
+        next[-1].seconds += seconds;
+    } else {
+        *next = (qs_finished){range, seconds};
+        worker->finished.count++;
+    }
+}
+
+static qs_status collect(conveyor *self) {
+    qs_worker *worker = self->worker;
+    const qs_backend *backend = worker->device->backend;
+    qs_slice *chunk = &self->chunks[self->oldest];
+    if (backend->collect)
+        QS_TRY(backend->collect(worker->engine, self->plan, self->oldest, chunk, &worker->error));
+    self->oldest = (self->oldest + 1) % self->chunking.lanes;
+    self->n_chunks--;
+
+    const qs_range range = {self->claims[0].first, chunk->rows};
+    self->submitted -= range.rows;
+    self->claims[0] = (qs_range){range.first + range.rows, self->claims[0].rows - range.rows};
+    if (!self->claims[0].rows)
+        memmove(self->claims, self->claims + 1, --self->n_claims * sizeof *self->claims);
+
+    const double now = qs_seconds();
+    record(worker, range, now - self->last_finish);
+    self->last_finish = now;
+    qs_feed_complete(worker->feed, &worker->taker, range.rows, now);
+    if (chunk->not_finite && (!worker->bad_rows.rows || range.first < worker->bad_rows.first)) {
+        worker->bad_rows = range;
+        worker->feed->stopped = true;
+    }
+    if (worker->on_chunk)
+        worker->on_chunk(worker->context);
+    return QS_OK;
+}
+
+static qs_status convey(conveyor *self) {
+    for (;;) {
+        const qs_range range =
+            self->n_chunks < self->chunking.lanes ? next_chunk(self) : (qs_range){0};
+        if (!range.rows && !self->n_chunks)
+            return QS_OK;
+        QS_TRY(range.rows ? submit(self, range) : collect(self));
+    }
+}
+
+static qs_status work(conveyor *self) {
+    qs_worker *worker = self->worker;
+    const qs_backend *backend = worker->device->backend;
+    const qs_slice *whole = &worker->whole;
+    const double start = qs_seconds();
+    QS_TRY(qs_worker_plan(worker, whole, whole->stopwatch ? QS_TIMED_CALL : QS_HOST_CALL,
+                          &self->plan));
+    QS_TRY(backend->begin(worker->engine, self->plan, whole, &self->chunking, &worker->error));
+    self->last_finish = qs_seconds();
+    worker->setup_seconds = self->last_finish - start;
+    qs_feed_arrive(worker->feed, &worker->taker, self->last_finish);
+
+    for (;;) {
+        const qs_status status = convey(self);
+        if (status != QS_ERR_MEMORY || (self->largest == 1 && self->chunking.lanes == 1))
+            return status;
+        backend->reset(worker->engine);
+        self->chunking = (qs_chunking){qs_divide_up(self->largest, SHRINKAGE), 1};
+        self->submitted = self->largest = self->oldest = self->n_chunks = 0;
+    }
+}
+
+void qs_worker_run(void *argument) {
+    qs_worker *worker = argument;
+    conveyor self = {.worker = worker};
+    worker->status = work(&self);
+    if (worker->status != QS_OK && worker->engine)
+        worker->device->backend->reset(worker->engine);
+    if (worker->status != QS_OK && worker->share) /* fixed shares cannot be taken over */
+        worker->feed->stopped = true;
+    qs_feed_leave(worker->feed, &worker->taker, self.claims, self.n_claims);
+}

@@ -1,0 +1,72 @@
+/* One entry in a list of devices: its engine, its plans, and its part in a call on host memory. */
+#ifndef QS_RUN_WORKER_H
+#define QS_RUN_WORKER_H
+
+#include "base/helper.h"
+#include "run/feed.h"
+
+typedef enum qs_call_kind { QS_HOST_CALL, QS_TIMED_CALL, QS_QUEUED_CALL } qs_call_kind;
+
+/* How many kinds and sizes of call a crew remembers speeds for. */
+enum { QS_MEMORIES = 32 };
+
+typedef struct qs_pace {
+    double rate; /* in rows per second, when working with others; 0 if unknown */
+    size_t rows; /* its share of the last such call */
+} qs_pace;
+
+typedef struct qs_finished {
+    qs_range range;
+    double seconds;
+} qs_finished;
+
+typedef struct qs_worker {
+    const qs_device *device;
+    unsigned share; /* 0 unless shares are fixed */
+    bool listed;    /* if not, it is only there because the data is on its card */
+    qs_cap cap;
+    qs_engine *engine; /* it and the plans are made on first use */
+    qs_plan *plans[QS_MODES][2];
+    qs_call_kind last_kind;
+    qs_helper helper;
+    qs_pace paces[QS_MEMORIES];
+    double resting_until; /* "auto" leaves a device alone for a while after it has failed */
+
+    /* Set for each round of a call. */
+    qs_feed *feed;
+    qs_taker taker;
+    qs_slice whole;
+    size_t first_row;                /* of `whole`, in the caller's batch */
+    void (*on_chunk)(void *context); /* NULL, but on the caller's thread */
+    void *context;
+
+    /* What came of the call so far. */
+    double *weight_sums;
+    double stopwatch, setup_seconds;
+    QS_ARRAY(qs_finished) finished; /* by the batch's row numbers */
+    qs_range bad_rows;              /* the lowest chunk of `whole` that was not finite, if any */
+    qs_status status;               /* a worker that has failed sits out the rest of the call */
+    qs_error error;
+} qs_worker;
+
+qs_status qs_worker_create(const qs_device *device, qs_cap cap, size_t n_weights, qs_worker **out,
+                           qs_error *err);
+void qs_worker_destroy(qs_worker *worker);
+
+/* These two put their message in `worker->error`. */
+qs_status qs_worker_open(qs_worker *worker);
+qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind kind,
+                         qs_plan **out);
+
+static inline qs_plan **qs_worker_plan_slot(qs_worker *worker, const qs_slice *whole) {
+    return &worker->plans[qs_mode_index(whole->program->mode)][whole->precision];
+}
+
+/* Gives `status`, and if it is a failure puts the worker's message in `err` with the device's name.
+ */
+qs_status qs_worker_blame(const qs_worker *worker, qs_status status, qs_error *err);
+
+/* Runs the rows that the feed gives it, and hands back those that it fails at. */
+void qs_worker_run(void *worker);
+
+#endif
