@@ -107,6 +107,16 @@ TEST(a_scale_and_an_offset_fold_unless_digits_would_cancel) {
     }
 }
 
+TEST(scales_fold_only_while_their_product_is_in_float32s_range) {
+    model *m = model_new(1, "two large scales");
+    const angle large = model_constant(m, 0x1p100);
+    const angle once = model_binary(m, QS_MULTIPLY, model_input(m), large);
+    model_rotate(m, "rx", model_binary(m, QS_MULTIPLY, once, large), 0);
+    qs_program *program = compile(m, TRAINING);
+    assert_int_equal(program->row_tape.nodes.count, 1);
+    qs_program_destroy(program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(permutations_and_global_phases_cost_nothing),
@@ -117,6 +127,7 @@ int main(void) {
         cmocka_unit_test(shared_gates_join_a_rows_gates_only_in_a_wide_circuit),
         cmocka_unit_test(values_alone_need_no_backward_sweep),
         cmocka_unit_test(a_scale_and_an_offset_fold_unless_digits_would_cancel),
+        cmocka_unit_test(scales_fold_only_while_their_product_is_in_float32s_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
