@@ -190,12 +190,23 @@ static void print_step(const step *s) {
     print_error("\n");
 }
 
+static void print_rest(size_t count, size_t shown, const char *what) {
+    if (count > shown)
+        print_error("  ... and %zu more %s\n", count - shown, what);
+}
+
 void model_print(const model *m) {
+    enum { NODES = 12, STEPS = 18, TERMS = 6 };
     print_error("%s, on %u wires:\n", m->name, m->n_wires);
-    for (size_t i = 0; i < m->n_nodes; i++)
+    for (size_t i = 0; i < m->n_nodes && i < NODES; i++)
         print_node(&m->nodes[i], i);
-    for (size_t i = 0; i < m->n_steps; i++)
+    print_rest(m->n_nodes, NODES, "angles");
+    for (size_t i = 0; i < m->n_steps && i < STEPS; i++)
         print_step(&m->steps[i]);
-    for (const term *t = m->terms; t < m->terms + m->n_terms; t++)
+    print_rest(m->n_steps, STEPS, "gates");
+    for (size_t i = 0; i < m->n_terms && i < TERMS; i++) {
+        const term *t = &m->terms[i];
         print_error("  output %zu += %.17g %s\n", t->output, t->coefficient, t->paulis.text);
+    }
+    print_rest(m->n_terms, TERMS, "terms");
 }

@@ -76,7 +76,7 @@ void pauli_append(pauli_string *string, char letter, unsigned wire);
 
 qs_circuit *model_circuit(const model *m);
 
-/* Lists the model on standard error. */
+/* Lists the model on standard error, or the start of each part if it is long. */
 void model_print(const model *m);
 
 #endif
