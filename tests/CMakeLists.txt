@@ -10,9 +10,9 @@ set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
 
 # The oracle and the harness. They see only the public header; each test picks the library.
 add_library(test_support STATIC
-            support/call.c support/check.c support/expect.c support/heap.c support/model.c
-            support/oracle.c support/rng.c support/sample.c support/stock.c support/target.c
-            support/textbook.c)
+            support/call.c support/check.c support/crowd.c support/expect.c support/heap.c
+            support/model.c support/oracle.c support/rng.c support/roster.c support/sample.c
+            support/stock.c support/target.c support/textbook.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 
@@ -38,7 +38,7 @@ function(add_cmocka_test name library)
 endfunction()
 
 # The inner parts, without a device.
-foreach(name IN ITEMS compile schedule sincos)
+foreach(name IN ITEMS compile feed schedule sincos)
   add_cmocka_test(${name} qshard_core)
 endforeach()
 get_target_property(core_definitions qshard_core INTERFACE_COMPILE_DEFINITIONS)
@@ -47,17 +47,18 @@ if(QS_WITH_OPENCL IN_LIST core_definitions)
 endif()
 
 # The public API, through the shared library.
-foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits devices
-                      splitter sharing workers bad_circuits bad_batches not_finite)
+foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding
+                      devices splitter shares progress sharing races fork workers bad_circuits
+                      bad_batches not_finite)
   add_cmocka_test(${name} qshard)
 endforeach()
-set_property(TEST splitter APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 add_cmocka_run(workers_default_1 test_workers)
 set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)
 
 # The public API on a machine that lacks something. Only a static library can be wrapped.
-foreach(name IN ITEMS no_memory footprint)
+foreach(name IN ITEMS no_memory footprint memory_cap endurance)
   add_cmocka_test(${name} qshard_core WRAP malloc calloc realloc aligned_alloc free)
 endforeach()
 add_cmocka_test(missing_drivers qshard_core WRAP dlopen)

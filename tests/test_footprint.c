@@ -8,20 +8,25 @@
 #include <complex.h>
 
 /* The most that the library holds at once, from the circuit on, over some calls with gradients. */
-static size_t peak_bytes(const model *m, shape size, unsigned n_calls) {
+static size_t peak_bytes_on(const char *devices, const model *m, shape size, unsigned n_calls) {
     sample *s = sample_new(m, size, QS_FLOAT64);
     call *c = call_new(s, BOTH_GRADS);
     heap_watch(HEAP_NEVER_FAIL);
-    qs_simulator *simulator = simulator_with(&(qs_options){.devices = "cpu", .max_workers = 2}, m);
+    qs_simulator *simulator =
+        simulator_with(&(qs_options){.devices = devices, .max_workers = 2}, m);
     for (unsigned i = 0; i < n_calls; i++)
-        call_run(c, simulator, "cpu");
+        call_run(c, simulator, devices);
     qs_simulator_destroy(simulator);
     const heap_report heap = heap_stop();
-    call_check(c, "cpu");
+    call_check(c, devices);
     call_free(c);
     sample_free(s);
     expect(heap.peak_bytes > 0, "the library's allocations are not seen");
     return heap.peak_bytes;
+}
+
+static size_t peak_bytes(const model *m, shape size, unsigned n_calls) {
+    return peak_bytes_on("cpu", m, size, n_calls);
 }
 
 TEST(memory_does_not_grow_with_rows) {
@@ -30,6 +35,19 @@ TEST(memory_does_not_grow_with_rows) {
         const size_t few = peak_bytes(m, (shape){30000, 7, per_row}, 1);
         const size_t many = peak_bytes(m, (shape){300000, 7, per_row}, 1);
         expect(many <= few, "ten times the rows take %zu bytes, up from %zu", many, few);
+    }
+    model_free(m);
+}
+
+/* How many shards the report has is a matter of timing. A byte for each row would be far more. */
+TEST(memory_does_not_grow_with_the_rows_of_a_split) {
+    const size_t for_the_report = 64 * sizeof(qs_shard);
+    model *m = stock_classifier(3, 1);
+    for (int per_row = 0; per_row < 2; per_row++) {
+        const size_t few = peak_bytes_on("cpu,cpu", m, (shape){30000, 7, per_row}, 2);
+        const size_t many = peak_bytes_on("cpu,cpu", m, (shape){300000, 7, per_row}, 2);
+        expect(many <= few + for_the_report, "ten times the rows take %zu bytes, up from %zu", many,
+               few);
     }
     model_free(m);
 }
@@ -73,6 +91,7 @@ TEST(a_gate_takes_far_less_memory_than_a_state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_does_not_grow_with_rows),
+        cmocka_unit_test(memory_does_not_grow_with_the_rows_of_a_split),
         cmocka_unit_test(memory_does_not_grow_with_calls),
         cmocka_unit_test(a_gate_takes_far_less_memory_than_a_state),
     };

@@ -45,7 +45,8 @@ static void check_runs_on_the_cpu(const char *devices) {
     model *m = stock_classifier(2, 1);
     sample *s = sample_new(m, (shape){.rows = 9}, QS_FLOAT64);
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = devices}, m);
-    check_call(simulator, s, BOTH_GRADS, devices ? devices : "the default devices");
+    for (int i = 0; i < 100; i++)
+        check_call(simulator, s, BOTH_GRADS, devices ? devices : "the default devices");
     qs_shard shard;
     assert_int_equal(qs_simulator_report(simulator, &shard, 1), 1);
     assert_string_equal(shard.device, "cpu");
@@ -54,15 +55,23 @@ static void check_runs_on_the_cpu(const char *devices) {
     model_free(m);
 }
 
-/* This must run first. */
+/* This and the next must run first. */
 TEST(the_cpu_alone_loads_no_driver) {
     check_runs_on_the_cpu("cpu");
     assert_int_equal(n_loads, 0);
 }
 
+TEST(the_default_is_auto_which_loads_no_driver_for_small_calls) {
+    check_runs_on_the_cpu("auto");
+    check_runs_on_the_cpu(NULL);
+    assert_int_equal(n_loads, 0);
+}
+
 TEST(all_comes_to_the_cpu) {
     check_runs_on_the_cpu("all");
-    check_runs_on_the_cpu(NULL);
+#if defined QS_WITH_OPENCL || defined QS_WITH_CUDA
+    expect(n_loads > 0, "the library's loads are not seen");
+#endif
 }
 
 static void check_missing(const char *backend, const char *reason) {
@@ -108,6 +117,7 @@ int main(int argc, char **argv) {
     has_loader = argc > 1 && strcmp(argv[1], "no-platform") == 0;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cpu_alone_loads_no_driver),
+        cmocka_unit_test(the_default_is_auto_which_loads_no_driver_for_small_calls),
         cmocka_unit_test(all_comes_to_the_cpu),
         cmocka_unit_test(asking_for_opencl_says_what_is_missing),
         cmocka_unit_test(asking_for_cuda_says_what_is_missing),

@@ -1,8 +1,10 @@
 /* Fails each allocation in turn, from the making of a circuit to its gradients. The call that meets
- * the failure must say so and succeed when repeated, and nothing may leak or change. */
+ * the failure must recover, or else say so and succeed when repeated. Nothing may leak or change.
+ */
 #include "support/expect.h"
 #include "support/heap.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { WIRES = 5, LAYERS = 12, WEIGHTS = WIRES * LAYERS, OUTPUTS = 20, ROWS = 7 };
@@ -11,7 +13,7 @@ typedef struct attempt {
     size_t failing; /* the number of the allocation that fails */
     unsigned refusals;
     qs_error err;
-    struct {
+    struct results {
         double values[ROWS][OUTPUTS], outputs[ROWS][OUTPUTS];
         double input_grads[ROWS][WIRES], weight_grads[WEIGHTS];
     } results;
@@ -95,32 +97,52 @@ static heap_report make_attempt(attempt *a, const char *devices) {
     return heap_stop();
 }
 
-static void fail_each_allocation(const char *devices) {
+static bool same_bits(const void *a, const void *b, size_t size) {
+    return memcmp(a, b, size) == 0;
+}
+
+/* Other chunks add up the weight gradients in another order. No other result may change a bit. */
+static bool results_hold(const attempt *a, const attempt *reference, bool same_chunks) {
+    const struct results *got = &a->results, *expected = &reference->results;
+    for (size_t w = 0; w < WEIGHTS; w++)
+        if (!(fabs(got->weight_grads[w] - expected->weight_grads[w]) <= 1e-12))
+            return false;
+    return same_bits(got, expected,
+                     same_chunks ? sizeof *got : offsetof(struct results, weight_grads));
+}
+
+static void fail_each_allocation(const char *devices, bool repeats) {
     /* The first attempt also finds the devices, which last as long as the process. */
     attempt reference = {.failing = HEAP_NEVER_FAIL};
     make_attempt(&reference, devices);
     const size_t count = make_attempt(&reference, devices).allocations;
     expect(count > 0, "the library's allocations are not seen");
 
+    size_t refusals = 0;
     for (size_t failing = 0; failing < count; failing++) {
         attempt a = {.failing = failing};
         const heap_report heap = make_attempt(&a, devices);
-        const void *bits = &a.results, *expected_bits = &reference.results;
-        const bool same = memcmp(bits, expected_bits, sizeof a.results) == 0;
-        expect(a.refusals == 1 && heap.live_blocks == 0 && same,
+        const bool recovered = a.refusals == 0;
+        const bool same = results_hold(&a, &reference, repeats && !recovered);
+        expect(heap.live_blocks == 0 && same,
                "%s, allocation %zu of %zu fails: %u refusals, %zu bytes leak, the results %s: "
                "\"%s\"",
                devices, failing, count, a.refusals, heap.live_bytes, same ? "hold" : "change",
                a.err.message);
+        refusals += a.refusals;
     }
+    expect(refusals > 0, "%s: no allocation was made to fail", devices);
 }
 
 TEST(each_allocation_fails_on_one_device) {
-    fail_each_allocation("cpu");
+    fail_each_allocation("cpu", true);
+    fail_each_allocation("auto", false);
 }
 
 TEST(each_allocation_fails_in_a_split) {
-    fail_each_allocation("cpu,cpu,cpu");
+    fail_each_allocation("cpu,cpu", false);
+    fail_each_allocation("cpu,cpu,cpu", false);
+    fail_each_allocation("cpu=1,cpu=2", true);
 }
 
 int main(void) {

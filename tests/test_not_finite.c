@@ -1,6 +1,7 @@
 /* NaN and infinity, in the data or out of an angle: every device names the row, and works on. */
 #include "support/check.h"
 #include "support/expect.h"
+#include "support/roster.h"
 #include "support/target.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ static void check_fault(qs_simulator *simulator, const sample *s, const fault *f
     call_set(c, arrays[f->array].data, f->row * arrays[f->array].columns + f->column, f->value);
     /* A shared weight is in no row of the batch, so the word alone must point to it. */
     char row[32] = "finite";
-    if (f->array != WEIGHTS || c->batch.weights.rows == ROWS)
+    if (f->array != WEIGHTS || c->batch.weights.rows > 1)
         (void)snprintf(row, sizeof row, "row %zu", f->row);
 
     qs_error err = {""};
@@ -138,6 +139,25 @@ TEST(an_angle_is_not_finite) {
     }
 }
 
+/* The cap makes for many chunks, even on a device that could hold the whole batch. */
+TEST(a_bad_row_lies_many_chunks_into_the_batch) {
+    static const fault faults[] = {{INPUTS, 171717, 0, NAN, NO_GRADS, "nan"},
+                                   {INPUTS, 200002, 0, -1, BOTH_GRADS, "angle"},
+                                   {COTANGENTS, 131072, 1, NAN, WEIGHT_GRADS, "cotangent"}};
+    const roster machine = roster_of_machine();
+    const char *lists[ROSTER_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
+    for (size_t i = 0; i < machine.count; i++)
+        lists[2 + i] = machine.devices[i].name;
+    model *m = through(QS_LOG, INPUT, "rx");
+    sample *s = sample_new(m, (shape){.rows = 200003, .period = 7}, QS_FLOAT32);
+    for (size_t i = 0; i < 2 * (2 + machine.count); i++) {
+        const qs_options options = {.devices = lists[i / 2], .max_memory = i % 2 ? 1 << 20 : 0};
+        check_faults_on(simulator_with(&options, m), s, faults, COUNT(faults), options.devices);
+    }
+    sample_free(s);
+    model_free(m);
+}
+
 TEST(an_angle_of_weights_is_not_finite) {
     check_faults(through(QS_LOG, WEIGHT, "rx"), false,
                  &(fault){WEIGHTS, 0, 0, -1, NO_GRADS, "angle"}, 1);
@@ -175,6 +195,7 @@ int main(void) {
         cmocka_unit_test(a_shared_weight_is_not_finite),
         cmocka_unit_test(a_cotangent_is_not_finite),
         cmocka_unit_test(an_angle_is_not_finite),
+        cmocka_unit_test(a_bad_row_lies_many_chunks_into_the_batch),
         cmocka_unit_test(an_angle_of_weights_is_not_finite),
         cmocka_unit_test(an_angle_without_effect_is_not_finite),
         cmocka_unit_test(a_global_phase_is_not_finite),

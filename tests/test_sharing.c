@@ -1,80 +1,27 @@
 /* What simulators share, and what they must not: callers, devices and the caller's memory. */
 #include "support/check.h"
+#include "support/crowd.h"
 #include "support/expect.h"
+#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
-#include <pthread.h>
 #include <string.h>
 
-enum { THREADS = 4, CALLS = 12 };
-
-/* A thread only makes calls. They are checked once it has ended, as cmocka needs. */
-typedef struct caller {
-    pthread_t thread;
-    qs_simulator *simulator; /* NULL if it is to make its own for each call */
-    const qs_circuit *circuit;
-    const char *devices;
-    sample *data;
-    call *calls[CALLS];
-    qs_status status;
-    qs_error err;
-} caller;
-
-static void *make_calls(void *argument) {
-    caller *c = argument;
-    for (size_t i = 0; i < CALLS && c->status == QS_OK; i++) {
-        qs_simulator *own = NULL;
-        if (!c->simulator)
-            c->status = qs_simulator_create(c->circuit, &(qs_options){.devices = c->devices}, &own,
-                                            &c->err);
-        if (c->status == QS_OK)
-            c->status = qs_simulator_run(own ? own : c->simulator, &c->calls[i]->batch, &c->err);
-        qs_simulator_destroy(own);
-    }
-    return NULL;
-}
-
-/* Each thread has its own rows and weights, and the threads differ in precision and gradients. */
 static void check_callers(const char *devices, bool float64, bool one_simulator) {
-    model *m = stock_classifier(4, 2);
-    qs_circuit *circuit = model_circuit(m);
-    qs_simulator *shared =
-        one_simulator ? simulator_with(&(qs_options){.devices = devices}, m) : NULL;
-    caller callers[THREADS];
-    for (size_t i = 0; i < THREADS; i++) {
-        const shape size = {.rows = 50 + 211 * i, .period = 7, .per_row_weights = i == 2};
-        caller *c = &callers[i];
-        *c = (caller){.simulator = shared, .circuit = circuit, .devices = devices};
-        c->data = sample_new(m, size, i % 2 && float64 ? QS_FLOAT64 : QS_FLOAT32);
-        for (size_t k = 0; k < CALLS; k++)
-            c->calls[k] = call_new(c->data, (gradients)((i + k) % 4));
-    }
-    for (caller *c = callers; c < callers + THREADS; c++)
-        assert_int_equal(pthread_create(&c->thread, NULL, make_calls, c), 0);
-    for (caller *c = callers; c < callers + THREADS; c++)
-        assert_int_equal(pthread_join(c->thread, NULL), 0);
-
-    for (caller *c = callers; c < callers + THREADS; c++) {
-        expect(c->status == QS_OK, "%s: status %d: %s", devices, c->status, c->err.message);
-        for (size_t k = 0; k < CALLS; k++) {
-            call_check(c->calls[k], devices);
-            call_free(c->calls[k]);
-        }
-        sample_free(c->data);
-    }
-    qs_simulator_destroy(shared);
-    qs_circuit_destroy(circuit);
-    model_free(m);
+    crowd_check((crowd){.threads = 4,
+                        .options = {.devices = devices},
+                        .float64 = float64,
+                        .own_simulators = !one_simulator});
 }
 
 static void check_callers_everywhere(bool one_simulator) {
-    check_callers("cpu", true, one_simulator);
+    const roster machine = roster_of_machine();
+    for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++)
+        check_callers(d->name, d->float64, one_simulator);
     check_callers("cpu,cpu,cpu", true, one_simulator);
-    FOR_EACH_TARGET(t) {
-        if (!t->isa)
-            check_callers(t->device.name, t->device.float64, one_simulator);
-    }
+    check_callers("auto", true, one_simulator);
+    check_callers(machine.list, roster_precision(&machine) == QS_FLOAT64, one_simulator);
 }
 
 /* This runs first, so that the threads also race to open each device. */
@@ -84,6 +31,14 @@ TEST(threads_make_simulators_of_one_circuit) {
 
 TEST(threads_call_one_simulator) {
     check_callers_everywhere(true);
+}
+
+TEST(calls_on_one_simulator_are_under_way_at_once) {
+    const roster machine = roster_of_machine();
+    for (size_t i = 0; i < machine.count; i++)
+        crowd_check_overlap(&(qs_options){.devices = machine.devices[i].name}, 3);
+    crowd_check_overlap(&(qs_options){.devices = "auto"}, 3);
+    crowd_check_overlap(&(qs_options){.devices = machine.list}, 3);
 }
 
 TEST(two_simulators_take_turns_on_one_device) {
@@ -131,6 +86,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_make_simulators_of_one_circuit),
         cmocka_unit_test(threads_call_one_simulator),
+        cmocka_unit_test(calls_on_one_simulator_are_under_way_at_once),
         cmocka_unit_test(two_simulators_take_turns_on_one_device),
         cmocka_unit_test(a_simulator_copies_its_circuit_and_its_options),
     };

@@ -2,92 +2,28 @@
  * the answers do not show the seams. */
 #include "support/check.h"
 #include "support/expect.h"
+#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SHARDS = 64 };
-
-/* The devices that a list should come to, in order. */
-typedef struct roster {
-    qs_device_info devices[MAX_SHARDS];
-    size_t count;
-} roster;
-
-static void enrol(roster *r, const qs_device_info *device) {
-    expect(r->count < MAX_SHARDS, "the test has no room for %s", device->name);
-    r->devices[r->count++] = *device;
-}
-
-static void enrol_backend(roster *r, const char *backend, bool only_in_all) {
-    qs_device_info devices[MAX_SHARDS];
-    size_t count = 0;
-    if (qs_backend_devices(backend, devices, MAX_SHARDS, &count, NULL) != QS_OK)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if (devices[i].in_all || !only_in_all)
-            enrol(r, &devices[i]);
-}
-
-static roster cpus(size_t count) {
-    roster r = {.count = 0};
-    while (r.count < count)
-        enrol_backend(&r, "cpu", false);
-    return r;
-}
-
-static roster all_devices(void) {
-    roster r = {.count = 0};
-    for (size_t i = 0; qs_backend_name(i); i++)
-        enrol_backend(&r, qs_backend_name(i), true);
-    return r;
-}
-
-/* The shards cover the rows in order and evenly, and each has a device of the roster to itself. */
-static void check_report(qs_simulator *simulator, const roster *r, size_t rows, const char *list) {
-    qs_shard shards[MAX_SHARDS];
-    const size_t count = qs_simulator_report(simulator, shards, MAX_SHARDS);
-    expect(count == (rows < r->count ? rows : r->count), "%s: %zu rows make %zu shards", list, rows,
-           count);
-    bool busy[MAX_SHARDS] = {false};
-    size_t next_row = 0;
-    for (const qs_shard *shard = shards; shard < shards + count; shard++) {
-        size_t i = 0;
-        while (i < r->count && (busy[i] || strcmp(r->devices[i].name, shard->device) != 0))
-            i++;
-        const bool even = shard->rows == rows / count || shard->rows == (rows + count - 1) / count;
-        expect(i < r->count && shard->first_row == next_row && even && isfinite(shard->seconds) &&
-                   shard->seconds >= 0,
-               "%s: of %zu rows, %s ran %zu from row %zu in %g seconds", list, rows, shard->device,
-               shard->rows, shard->first_row, shard->seconds);
-        busy[i] = true;
-        next_row += shard->rows;
-    }
-    expect(next_row == rows, "%s: the shards cover %zu of %zu rows", list, next_row, rows);
-}
-
-static bool all_take_float64(const roster *r) {
-    for (size_t i = 0; i < r->count; i++)
-        if (!r->devices[i].float64)
-            return false;
-    return true;
-}
-
+/* One simulator takes each size several times, so that later calls follow measured rates. */
 static void check_split(const qs_options *options, const roster *r) {
     const char *list = options && options->devices ? options->devices : "the default devices";
-    const size_t counts[] = {0, 1, r->count - 1, r->count, r->count + 1, 100, 1031};
+    const size_t counts[] = {0,   1,    r->count - 1, r->count, r->count + 1,
+                             100, 1031, 20011,        r->count};
     model *m = stock_classifier(3, 2);
     qs_simulator *simulator = simulator_with(options, m);
     for (size_t i = 0; i < 4 * COUNT(counts); i++) {
         const shape size = {.rows = counts[i / 4], .period = 13, .per_row_weights = i & 1};
-        sample *s = sample_new(m, size, i & 2 && all_take_float64(r) ? QS_FLOAT64 : QS_FLOAT32);
+        sample *s = sample_new(m, size, i & 2 ? roster_precision(r) : QS_FLOAT32);
         check_call(simulator, s, NO_GRADS, list);
+        report_check(simulator, r, size.rows, list);
         check_call(simulator, s, BOTH_GRADS, list);
-        check_report(simulator, r, size.rows, list);
+        report_check(simulator, r, size.rows, list);
         sample_free(s);
     }
     qs_simulator_destroy(simulator);
@@ -98,28 +34,25 @@ static void check_list(const char *list, roster r) {
     check_split(&(qs_options){.devices = list}, &r);
 }
 
-/* Lists the roster's devices by name. */
-static void check_roster(const roster *r) {
-    char list[MAX_SHARDS * sizeof r->devices[0].name] = "";
-    for (size_t i = 0, used = 0; i < r->count; i++, used = strlen(list))
-        (void)snprintf(list + used, sizeof list - used, i ? ",%s" : "%s", r->devices[i].name);
-    check_list(list, *r);
-}
-
 TEST(the_cpu_stands_several_times) {
-    check_list("cpu", cpus(1));
-    check_list("cpu,cpu", cpus(2));
-    check_list("cpu,cpu,cpu,cpu,cpu", cpus(5));
+    check_list("cpu", roster_of_cpus(1));
+    check_list("cpu,cpu", roster_of_cpus(2));
+    check_list("cpu,cpu,cpu,cpu,cpu", roster_of_cpus(5));
 }
 
 TEST(all_means_every_device_once) {
-    check_list("all", all_devices());
+    const roster machine = roster_of_machine();
+    roster r = {.count = 0};
+    for (size_t i = 0; i < machine.count; i++)
+        if (machine.devices[i].in_all)
+            roster_add(&r, &machine.devices[i]);
+    check_list("all", r);
 }
 
 TEST(a_backend_stands_for_its_devices) {
     for (size_t i = 0; qs_backend_name(i); i++) {
         roster r = {.count = 0};
-        enrol_backend(&r, qs_backend_name(i), false);
+        roster_add_backend(&r, qs_backend_name(i));
         if (r.count > 0)
             check_list(qs_backend_name(i), r);
     }
@@ -128,25 +61,69 @@ TEST(a_backend_stands_for_its_devices) {
 TEST(every_device_stands_twice_in_one_list) {
     roster r = {.count = 0};
     for (int round = 0; round < 2; round++) {
-        enrol_backend(&r, "opencl", false);
-        enrol_backend(&r, "cpu", false);
-        enrol_backend(&r, "cuda", false);
+        roster_add_backend(&r, "opencl");
+        roster_add_backend(&r, "cpu");
+        roster_add_backend(&r, "cuda");
     }
-    check_roster(&r);
+    check_list(r.list, r);
+}
+
+TEST(a_card_stands_twice_beside_opencl_and_the_cpu) {
+    qs_device_info card, other;
+    size_t count = 0;
+    if (qs_backend_devices("cuda", &card, 1, &count, NULL) != QS_OK ||
+        qs_backend_devices("opencl", &other, 1, &count, NULL) != QS_OK)
+        skip();
+    roster r = {.count = 0};
+    roster_add(&r, &card);
+    roster_add(&r, &card);
+    roster_add(&r, &other);
+    roster_add_backend(&r, "cpu");
+    check_list("cuda:0,cuda:0,opencl:0,cpu", r);
 }
 
 /* POCL_DEVICES, in this test's environment, asks PoCL for two devices. */
 TEST(two_pocl_devices_share_a_batch_and_stay_out_of_all) {
     roster pocl = {.count = 0};
     FOR_EACH_TARGET(t) {
-        if (strstr(t->device.description, "Portable Computing Language"))
-            enrol(&pocl, &t->device);
+        if (device_is_pocl(&t->device))
+            roster_add(&pocl, &t->device);
     }
     if (pocl.count == 0)
         skip();
     assert_int_equal(pocl.count, 2);
     assert_false(pocl.devices[0].in_all || pocl.devices[1].in_all);
-    check_roster(&pocl);
+    check_list(pocl.list, pocl);
+}
+
+static bool is_in_all(const roster *machine, const char *name) {
+    for (size_t i = 0; i < machine->count; i++)
+        if (strcmp(machine->devices[i].name, name) == 0)
+            return machine->devices[i].in_all;
+    return false;
+}
+
+/* The calls last long enough for the GPUs to be opened, and then for each choice to be tried. */
+TEST(auto_is_right_whatever_it_chooses_and_keeps_to_the_devices_of_all) {
+    static const size_t counts[] = {4099, 1, 67};
+    const roster machine = roster_of_machine();
+    model *m = stock_laborious();
+    sample *samples[COUNT(counts)];
+    for (size_t i = 0; i < COUNT(counts); i++)
+        samples[i] = sample_new(m, (shape){.rows = counts[i], .period = 3}, QS_FLOAT32);
+    qs_simulator *simulator = simulator_with(&(qs_options){.devices = "auto", .max_workers = 1}, m);
+    for (size_t i = 0; i < 24 * COUNT(counts); i++) {
+        check_call(simulator, samples[i % COUNT(counts)], BOTH_GRADS, "auto");
+        const report said = report_take(simulator, counts[i % COUNT(counts)], "auto");
+        assert_int_equal(said.n_failures, 0);
+        for (const qs_shard *shard = said.shards; shard < said.failures; shard++)
+            expect(is_in_all(&machine, shard->device), "auto ran rows on %s", shard->device);
+        free(said.shards);
+    }
+    qs_simulator_destroy(simulator);
+    for (size_t i = 0; i < COUNT(counts); i++)
+        sample_free(samples[i]);
+    model_free(m);
 }
 
 static int clear_environment(void **state) {
@@ -154,18 +131,13 @@ static int clear_environment(void **state) {
     return unsetenv("QSHARD_DEVICES");
 }
 
-TEST(the_default_is_all) {
-    const roster r = all_devices();
-    check_split(NULL, &r);
-    check_split(&(qs_options){0}, &r);
-}
-
 TEST(the_environment_chooses_unless_the_options_do) {
-    const roster three = cpus(3);
+    const roster three = roster_of_cpus(3);
     assert_int_equal(setenv("QSHARD_DEVICES", "cpu,cpu,cpu", 1), 0);
     check_split(NULL, &three);
     check_split(&(qs_options){.max_workers = 1}, &three);
-    check_list("cpu,cpu", cpus(2));
+    assert_int_equal(setenv("QSHARD_DEVICES", "tpu", 1), 0);
+    check_list("cpu,cpu", roster_of_cpus(2));
 }
 
 TEST(a_bad_list_in_the_environment_is_traced_to_it) {
@@ -180,7 +152,7 @@ TEST(a_bad_list_in_the_environment_is_traced_to_it) {
 }
 
 TEST(the_report_is_of_the_last_call_that_succeeded) {
-    const roster three = cpus(3);
+    const roster three = roster_of_cpus(3);
     model *m = stock_classifier(2, 1);
     sample *good = sample_new(m, (shape){.rows = 10}, QS_FLOAT64);
     sample *bad = sample_new(m, (shape){.rows = 50}, QS_FLOAT64);
@@ -191,11 +163,11 @@ TEST(the_report_is_of_the_last_call_that_succeeded) {
     assert_int_equal(qs_simulator_report(simulator, NULL, 0), 0);
     check_call(simulator, good, NO_GRADS, "cpu,cpu,cpu");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &c->batch, err), "row 49");
-    check_report(simulator, &three, 10, "cpu,cpu,cpu");
+    report_check(simulator, &three, 10, "cpu,cpu,cpu");
 
     qs_shard shards[3] = {0};
-    assert_int_equal(qs_simulator_report(simulator, NULL, 0), 3);
-    assert_int_equal(qs_simulator_report(simulator, shards, 2), 3);
+    assert_int_equal(qs_simulator_report(simulator, shards, 2),
+                     qs_simulator_report(simulator, NULL, 0));
     assert_string_equal(shards[1].device, "cpu");
     assert_string_equal(shards[2].device, "");
 
@@ -215,8 +187,9 @@ int main(void) {
         cmocka_unit_test(all_means_every_device_once),
         cmocka_unit_test(a_backend_stands_for_its_devices),
         cmocka_unit_test(every_device_stands_twice_in_one_list),
+        cmocka_unit_test(a_card_stands_twice_beside_opencl_and_the_cpu),
         cmocka_unit_test(two_pocl_devices_share_a_batch_and_stay_out_of_all),
-        in_clean_environment(the_default_is_all),
+        cmocka_unit_test(auto_is_right_whatever_it_chooses_and_keeps_to_the_devices_of_all),
         in_clean_environment(the_environment_chooses_unless_the_options_do),
         in_clean_environment(a_bad_list_in_the_environment_is_traced_to_it),
         cmocka_unit_test(the_report_is_of_the_last_call_that_succeeded),

@@ -63,3 +63,18 @@ model *stock_classifier(unsigned n_wires, unsigned n_layers) {
     }
     return m;
 }
+
+model *stock_laborious(void) {
+    enum { WIRES = 8, LAYERS = 60 };
+    model *m = model_new(WIRES, "a laborious circuit");
+    rng r = {1};
+    model_rotate(m, "rx", model_input(m), 0);
+    model_rotate(m, "ry", model_weight(m), 1);
+    for (unsigned layer = 0; layer < LAYERS; layer++) {
+        turn_every_wire(m, &r);
+        for (unsigned wire = 0; wire < WIRES; wire++)
+            model_couple(m, "cx", wire, (wire + 1) % WIRES);
+    }
+    model_output(m, 1, "Z0");
+    return m;
+}

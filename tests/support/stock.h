@@ -19,4 +19,9 @@ pauli_string stock_paulis(rng *r, unsigned n_wires, const char *letters);
  * output for each wire. */
 model *stock_classifier(unsigned n_wires, unsigned n_layers);
 
+/* Much work for each row and little data: one input, one weight and one output. On any device,
+ * LABORIOUS_MAX_ROWS of it with gradients last for many reports of progress. */
+model *stock_laborious(void);
+enum { LABORIOUS_MAX_ROWS = 1 << 24 };
+
 #endif

@@ -10,6 +10,10 @@ static target targets[64];
 static size_t n_targets;
 static bool searched;
 
+bool device_is_pocl(const qs_device_info *device) {
+    return strstr(device->description, "Portable Computing Language") != NULL;
+}
+
 bool cpu_has_isa(const char *isa) {
 #ifdef __x86_64__
     if (strcmp(isa, "avx2") == 0)

@@ -22,6 +22,8 @@ static inline bool target_takes(const target *t, qs_precision precision) {
     return precision == QS_FLOAT32 || t->device.float64;
 }
 
+bool device_is_pocl(const qs_device_info *device);
+
 /* Asks the processor, not the library. */
 bool cpu_has_isa(const char *isa);
 

@@ -1,0 +1,182 @@
+/* max_memory: that it is kept, and what happens when it is too small. */
+#include "support/check.h"
+#include "support/crowd.h"
+#include "support/expect.h"
+#include "support/heap.h"
+#include "support/roster.h"
+#include "support/stock.h"
+#include "support/target.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What the cap leaves out: the compiled program of a short circuit, and the splitter's records. */
+enum { UNCAPPED_BYTES = 32 << 10 };
+
+/* Its states dwarf all else. */
+static model *wide_and_short(void) {
+    model *m = model_new(QS_MAX_WIRES, "a wide, short circuit");
+    model_rotate(m, "rx", model_input(m), 0);
+    model_rotate(m, "ry", model_weight(m), 1);
+    for (unsigned wire = 1; wire < QS_MAX_WIRES; wire++)
+        model_couple(m, "cx", wire - 1, wire);
+    model_output(m, 1, "Z11");
+    return m;
+}
+
+/* The largest number in the message that is followed by " bytes". */
+static size_t largest_size(const char *message) {
+    size_t largest = 0;
+    for (const char *at = message; *at; at++) {
+        char *end = NULL;
+        const size_t size = isdigit((unsigned char)*at) ? strtoull(at, &end, 10) : 0;
+        if (size > largest && strncmp(end, " bytes", strlen(" bytes")) == 0)
+            largest = size;
+    }
+    return largest;
+}
+
+/* The cap must be refused. Gives the size that the refusal asks for. */
+static size_t size_asked(const char *devices, size_t cap, const sample *s, gradients wanted) {
+    qs_simulator *simulator =
+        simulator_with(&(qs_options){.devices = devices, .max_memory = cap}, s->model);
+    call *c = call_new(s, wanted);
+    qs_error err = {""};
+    const qs_status status = qs_simulator_run(simulator, &c->batch, &err);
+    const size_t size = largest_size(err.message);
+    expect(status == QS_ERR_MEMORY && mentions(err.message, "max_memory") && size > cap,
+           "%s under a cap of %zu: status %d: \"%s\"", devices, cap, status, err.message);
+    call_free(c);
+    qs_simulator_destroy(simulator);
+    return size;
+}
+
+static void check_least_cap(const char *device, const sample *s, gradients wanted) {
+    const size_t needed = size_asked(device, 1, s, wanted);
+    assert_int_equal(size_asked(device, needed - 1, s, wanted), needed);
+    qs_simulator *simulator =
+        simulator_with(&(qs_options){.devices = device, .max_memory = needed}, s->model);
+    check_call(simulator, s, wanted, device);
+    check_call(simulator, s, wanted, device);
+    qs_simulator_destroy(simulator);
+}
+
+TEST(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works) {
+    const roster machine = roster_of_machine();
+    model *models[] = {stock_classifier(3, 2), wide_and_short()};
+    for (size_t i = 0; i < 2 * COUNT(models); i++) {
+        const shape size = {.rows = 131, .period = 3, .per_row_weights = i % 2};
+        sample *s =
+            sample_new(models[i / 2], size, i % 2 ? roster_precision(&machine) : QS_FLOAT32);
+        for (size_t k = 0; k < machine.count; k++) {
+            check_least_cap(machine.devices[k].name, s, NO_GRADS);
+            check_least_cap(machine.devices[k].name, s, BOTH_GRADS);
+        }
+        sample_free(s);
+    }
+    model_free(models[0]);
+    model_free(models[1]);
+}
+
+/* The most that a simulator takes for calls of each kind, which come from several threads. */
+static size_t peak_bytes(const qs_options *options, sample *const samples[2]) {
+    enum { CALLS = 6 };
+    qs_simulator *simulator = simulator_with(options, samples[0]->model);
+    errand errands[CALLS];
+    for (size_t i = 0; i < CALLS; i++)
+        errands[i] = (errand){.simulator = simulator,
+                              .call = call_new(samples[i % 2], i % 3 ? BOTH_GRADS : NO_GRADS)};
+    heap_watch(HEAP_NEVER_FAIL);
+    for (size_t i = 0; i < CALLS; i++)
+        errand_start(&errands[i]);
+    errands_finish(errands, CALLS, options->devices);
+    const heap_report heap = heap_stop();
+    qs_simulator_destroy(simulator);
+    return heap.peak_bytes;
+}
+
+/* A device that stands twice in a list still has one cap. */
+TEST(the_cpu_keeps_to_its_cap) {
+    model *m = wide_and_short();
+    const shape size = {.rows = 301, .period = 3};
+    sample *samples[] = {sample_new(m, size, QS_FLOAT64), sample_new(m, size, QS_FLOAT32)};
+    for (size_t places = 1; places <= 2; places++) {
+        const roster cpus = roster_of_cpus(places);
+        const size_t least = size_asked(cpus.list, 1, samples[0], BOTH_GRADS);
+        /* The device also keeps its copy of the program for each other kind of call. */
+        for (size_t cap = least + least / 64; cap < 3 * least; cap += 3 * least / 4) {
+            const size_t peak =
+                peak_bytes(&(qs_options){.devices = cpus.list, .max_memory = cap}, samples);
+            expect(peak > least / 2, "the library's allocations are not seen");
+            expect(peak <= cap + UNCAPPED_BYTES, "%s holds %zu bytes under a cap of %zu", cpus.list,
+                   peak, cap);
+        }
+    }
+    sample_free(samples[0]);
+    sample_free(samples[1]);
+    model_free(m);
+}
+
+/* The cap suits `thrifty` and not `greedy`. */
+static void check_takeover(const char *greedy, const char *thrifty, size_t cap, const sample *s) {
+    char list[80];
+    (void)snprintf(list, sizeof list, "%s,%s", greedy, thrifty);
+    qs_simulator *simulator =
+        simulator_with(&(qs_options){.devices = list, .max_memory = cap}, s->model);
+    for (int round = 0; round < 2; round++) {
+        check_call(simulator, s, BOTH_GRADS, list);
+        const report said = report_take(simulator, s->outputs.rows, list);
+        for (size_t i = 0; i < said.n_shards; i++)
+            assert_string_equal(said.shards[i].device, thrifty);
+        assert_int_equal(said.n_failures, 1);
+        assert_string_equal(said.failures->device, greedy);
+        expect(largest_size(said.failures->failure) > cap, "%s: %s", list, said.failures->failure);
+        free(said.shards);
+    }
+    qs_simulator_destroy(simulator);
+
+    (void)snprintf(list, sizeof list, "%s=1,%s=1", greedy, thrifty);
+    size_asked(list, cap, s, BOTH_GRADS);
+}
+
+TEST(others_take_over_from_a_device_that_its_cap_does_not_suit) {
+    const roster machine = roster_of_machine();
+    if (machine.count == 1)
+        skip();
+    model *m = wide_and_short();
+    sample *s = sample_new(m, (shape){.rows = 53, .period = 3}, QS_FLOAT32);
+    const size_t of_cpu = size_asked("cpu", 1, s, BOTH_GRADS);
+    for (size_t i = 1; i < machine.count; i++) {
+        const char *other = machine.devices[i].name;
+        const size_t of_other = size_asked(other, 1, s, BOTH_GRADS);
+        if (of_other < of_cpu)
+            check_takeover("cpu", other, of_other, s);
+        else
+            check_takeover(other, "cpu", of_cpu, s);
+    }
+    sample_free(s);
+    model_free(m);
+}
+
+TEST(a_call_fails_if_the_cap_suits_no_device) {
+    const roster machine = roster_of_machine();
+    model *m = stock_classifier(3, 2);
+    sample *s = sample_new(m, (shape){.rows = 53, .period = 3}, QS_FLOAT32);
+    const char *const lists[] = {"cpu,cpu", "auto", "all", machine.list};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        size_asked(lists[i], 1, s, BOTH_GRADS);
+    sample_free(s);
+    model_free(m);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works),
+        cmocka_unit_test(the_cpu_keeps_to_its_cap),
+        cmocka_unit_test(others_take_over_from_a_device_that_its_cap_does_not_suit),
+        cmocka_unit_test(a_call_fails_if_the_cap_suits_no_device),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
