@@ -157,11 +157,21 @@ static void train(qs_simulator *simulator, const point *points, size_t count) {
     }
 }
 
-static void print_devices(qs_simulator *simulator) {
-    qs_shard shards[BATCH]; /* a batch cannot split finer than its rows */
-    size_t count = qs_simulator_report(simulator, shards, BATCH);
-    for (size_t i = 0; i < count && i < BATCH; i++)
-        printf("%s ran %zu rows of the last batch\n", shards[i].device, shards[i].rows);
+/* A device may have several shards. One that failed has an entry without rows that says why. */
+static void print_report(qs_simulator *simulator) {
+    size_t count = qs_simulator_report(simulator, NULL, 0);
+    qs_shard *shards = calloc(count, sizeof *shards);
+    if (!shards)
+        die("no memory for the report");
+    qs_simulator_report(simulator, shards, count);
+    for (const qs_shard *shard = shards; shard < shards + count; shard++) {
+        if (shard->failure[0])
+            fprintf(stderr, "moons: %s gave up: %s\n", shard->device, shard->failure);
+        else
+            printf("%s ran rows %zu to %zu of the last batch\n", shard->device, shard->first_row,
+                   shard->first_row + shard->rows - 1);
+    }
+    free(shards);
 }
 
 /* ---- The data ---- */
@@ -229,7 +239,7 @@ int main(int argc, char **argv) {
     point *points = read_points(argv[1], &count);
     qs_simulator *simulator = make_simulator(argc > 2 ? argv[2] : NULL);
     train(simulator, points, count);
-    print_devices(simulator);
+    print_report(simulator);
     qs_simulator_destroy(simulator);
     free(points);
 

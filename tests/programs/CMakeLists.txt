@@ -2,10 +2,14 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(PKG_CONFIG_EXECUTABLE NAMES pkg-config pkgconf)
 
-add_executable(qshard_spied spy.c ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-target_link_libraries(qshard_spied PRIVATE qshard_cli_parts)
-target_link_options(qshard_spied PRIVATE LINKER:--wrap=qs_simulator_run
-                                         LINKER:--wrap=qs_backend_devices)
+add_library(spy OBJECT spy.c)
+target_link_libraries(spy PUBLIC qshard::qshard m)
+target_link_options(spy INTERFACE LINKER:--wrap=qs_simulator_create LINKER:--wrap=qs_simulator_run
+                                  LINKER:--wrap=qs_simulator_report LINKER:--wrap=qs_backend_devices)
+add_executable(qshard_spied ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+target_link_libraries(qshard_spied PRIVATE spy qshard_cli_parts)
+add_executable(moons_spied ${PROJECT_SOURCE_DIR}/examples/moons.c)
+target_link_libraries(moons_spied PRIVATE spy)
 
 # The tests build the consumer themselves. This target only shows it to the linter.
 add_library(consumer_for_lint OBJECT EXCLUDE_FROM_ALL consumer/main.c)
@@ -14,6 +18,9 @@ target_link_libraries(consumer_for_lint PRIVATE qshard::qshard)
 # A sanitized library loads only into a program that is linked with the same sanitizers.
 if(QSHARD_SANITIZE)
   set(consumer_flags -fsanitize=${QSHARD_SANITIZE})
+endif()
+if(QSHARD_BENCH)
+  set(splitter $<TARGET_FILE:splitter>)
 endif()
 set(settings ${CMAKE_CURRENT_BINARY_DIR}/settings-$<CONFIG>.ini)
 file(GENERATE OUTPUT ${settings} CONTENT "[build]
@@ -25,6 +32,8 @@ library = $<TARGET_FILE:qshard>
 qshard = $<TARGET_FILE:qshard_cli>
 qshard_spied = $<TARGET_FILE:qshard_spied>
 moons = $<TARGET_FILE:moons>
+moons_spied = $<TARGET_FILE:moons_spied>
+splitter = ${splitter}
 bindir = ${CMAKE_INSTALL_BINDIR}
 libdir = ${CMAKE_INSTALL_LIBDIR}
 includedir = ${CMAKE_INSTALL_INCLUDEDIR}
@@ -49,6 +58,9 @@ endfunction()
 foreach(name IN ITEMS bench command devices install library moons pkg_config workloads)
   add_program_test(${name})
 endforeach()
+if(QSHARD_BENCH)
+  add_program_test(claims)
+endif()
 
 # Each install rewrites the build folder's install_manifest.txt.
 set_tests_properties(programs.install programs.pkg_config PROPERTIES RESOURCE_LOCK install)

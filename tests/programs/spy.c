@@ -1,9 +1,11 @@
-/* Stands between the command and the library, through the linker's --wrap, so that tests can see
- * what the command asks for and give it answers that a sound machine never would.
+/* Stands between a program and the library, through the linker's --wrap, so that tests can see
+ * what the program asks for and give it answers that a sound machine never would.
  *
  *   SPY_RECORD=FILE       writes the first batch there after it has run, an array to a line
  *   SPY_SPOIL=ARRAY       adds SPY_AMOUNT to that array's last element, on every call but the first
- *   SPY_DESCRIPTION=TEXT  describes every device so */
+ *   SPY_DESCRIPTION=TEXT  describes every device so
+ *   SPY_FAIL_AFTER=N      adds a device that gave up to the report of each call after the Nth
+ *   SPY_OPTIONS=1         prints each simulator's max_memory on standard error */
 #include <qshard.h>
 
 #include <stdio.h>
@@ -13,11 +15,20 @@
 typedef qs_status run_function(qs_simulator *simulator, const qs_batch *batch, qs_error *err);
 typedef qs_status devices_function(const char *backend, qs_device_info *devices, size_t capacity,
                                    size_t *count, qs_error *err);
+typedef qs_status create_function(const qs_circuit *circuit, const qs_options *options,
+                                  qs_simulator **out, qs_error *err);
+typedef size_t report_function(qs_simulator *simulator, qs_shard *shards, size_t capacity);
 
+create_function real_create __asm__("__real_qs_simulator_create");
+create_function spied_create __asm__("__wrap_qs_simulator_create");
+report_function real_report __asm__("__real_qs_simulator_report");
+report_function spied_report __asm__("__wrap_qs_simulator_report");
 run_function real_run __asm__("__real_qs_simulator_run");
 run_function spied_run __asm__("__wrap_qs_simulator_run");
 devices_function real_devices __asm__("__real_qs_backend_devices");
 devices_function spied_devices __asm__("__wrap_qs_backend_devices");
+
+static size_t calls;
 
 static void record_array(FILE *file, qs_precision precision, const char *name, const void *data,
                          size_t count) {
@@ -57,7 +68,6 @@ static void spoil(qs_precision precision, const char *name, const qs_matrix *arr
 }
 
 qs_status spied_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
-    static size_t calls;
     qs_status status = real_run(simulator, batch, err);
     if (calls++ == 0) {
         record(batch);
@@ -67,6 +77,23 @@ qs_status spied_run(qs_simulator *simulator, const qs_batch *batch, qs_error *er
         spoil(batch->precision, "weight_grads", &batch->weight_grads);
     }
     return status;
+}
+
+qs_status spied_create(const qs_circuit *circuit, const qs_options *options, qs_simulator **out,
+                       qs_error *err) {
+    if (getenv("SPY_OPTIONS"))
+        fprintf(stderr, "max_memory %zu\n", options->max_memory);
+    return real_create(circuit, options, out, err);
+}
+
+size_t spied_report(qs_simulator *simulator, qs_shard *shards, size_t capacity) {
+    size_t count = real_report(simulator, shards, capacity);
+    const char *sound_calls = getenv("SPY_FAIL_AFTER");
+    if (!sound_calls || calls <= strtoull(sound_calls, NULL, 10))
+        return count;
+    if (count < capacity)
+        shards[count] = (qs_shard){.device = "abacus:0", .failure = "a bead is stuck"};
+    return count + 1;
 }
 
 qs_status spied_devices(const char *backend, qs_device_info *devices, size_t capacity,

@@ -46,6 +46,54 @@ class Bench(ProgramTest):
         alone, together = self.call_json(*command)["results"]
         self.assertEqual((alone["device"], together["description"]), ("cpu", "cpu + cpu"))
 
+    def test_fixed_shares_run_alone_and_together(self):
+        command = [BUILD.qshard, "bench", "moons", "--rows=8", "--devices=cpu=3, cpu:0=1"]
+        alone, together = self.call_json(*command)["results"]
+        self.assertEqual((alone["device"], together["device"]), ("cpu", "cpu=3, cpu:0=1"))
+        self.assertEqual(together["description"], "cpu + cpu")
+
+    def test_auto_follows_each_device_and_says_what_it_chose(self):
+        *alone, last = self.bench("moons --rows 8 --devices auto")["results"]
+        names = [device["name"] for device in self.devices()]
+        self.assertEqual([result["device"] for result in alone], names)
+        self.assertEqual(last["device"], "auto")
+        for member in last["description"].split(" + "):
+            self.assertIn(member.split()[0], names)
+        for figure in FIGURES:
+            self.assertGreater(last[figure], 0)
+
+    def test_units_of_max_memory(self):
+        sizes = {
+            "12345": 12345,
+            "7B": 7,
+            "3K": 3 * 2**10,
+            "3kB": 3000,
+            "5m": 5 * 2**20,
+            "5MB": 5 * 10**6,
+            "5MiB": 5 * 2**20,
+            "2GiB": 2**31,
+            "2TB": 2 * 10**12,
+            f"{2**24 - 1}T": 2**64 - 2**40,
+        }
+        for text, size in sizes.items():
+            with self.subTest(text):
+                # The unknown device ends the command as soon as the library has seen the options.
+                command = [BUILD.qshard_spied, "bench", "--devices=abacus", "--max-memory", text]
+                saying = f"^max_memory {size}\n"
+                self.assert_fails(*command, status=1, saying=saying, env={"SPY_OPTIONS": "1"})
+
+    def test_a_cap_that_is_too_small_fails_and_a_larger_one_works(self):
+        command = [BUILD.qshard, "bench", "--rows=8", "--devices=cpu", "--max-memory=1K"]
+        self.assert_fails(*command, status=1, saying=r"^qshard: .*\d+ bytes")
+        self.assertEqual(self.contenders("--devices cpu --max-memory 1M"), ["cpu"])
+
+    def test_a_device_that_gives_up_in_any_call_fails_the_bench(self):
+        command = [BUILD.qshard_spied, "bench", "moons", "--rows=8", "--devices=cpu"]
+        saying = "^qshard: abacus:0 gave up.*: a bead is stuck\n$"
+        for calls in "0", "2":
+            with self.subTest(calls):
+                self.assert_fails(*command, status=1, saying=saying, env={"SPY_FAIL_AFTER": calls})
+
     def test_a_backend_stands_for_its_devices(self):
         others = [device for device in self.devices() if device["backend"] != "cpu"]
         if not others:

@@ -1,6 +1,7 @@
 """examples/moons.c trains as PennyLane does, on every backend, and explains bad input."""
 
 import re
+from collections import Counter
 
 from support import BUILD, SOURCE, ProgramTest
 
@@ -15,14 +16,18 @@ class Moons(ProgramTest):
         """Gives the losses, and the rows of the last batch by device."""
         output = self.call(BUILD.moons, *arguments, env=env).stdout
         losses = re.findall(r"^epoch \d  loss (\S+)$", output, re.M)
-        shards = re.findall(r"^(\S+) ran (\d+) rows of the last batch$", output, re.M)
-        return list(map(float, losses)), {device: int(rows) for device, rows in shards}
+        shards = re.findall(r"^(\S+) ran rows (\d+) to (\d+) of the last batch$", output, re.M)
+        rows = Counter()
+        for device, first, last in shards:
+            self.assertEqual(int(first), rows.total())
+            rows[device] += int(last) - int(first) + 1
+        return list(map(float, losses)), rows
 
     def check(self, *arguments, runs_on, env=None):
         losses, rows = self.train(*arguments, env=env)
         for got, expected in zip(losses, LOSSES, strict=True):
             self.assertAlmostEqual(got, expected, delta=1e-4)
-        self.assertCountEqual(rows, runs_on)
+        self.assertCountEqual(list(rows), runs_on)
         self.assertEqual(sum(rows.values()), 200)
 
     def refuses(self, *arguments, saying, status=1, env=None):
@@ -47,9 +52,24 @@ class Moons(ProgramTest):
                         self.skipTest("a device has no float64")
                     self.check(DATA, choice, precision, runs_on=[d["name"] for d in team])
 
+    def test_the_default_keeps_so_short_a_run_on_the_cpu(self):
+        self.check(DATA, runs_on=["cpu"])
+
+    def test_fixed_shares(self):
+        output = self.call(BUILD.moons, DATA, "cpu=3,cpu=1").stdout
+        self.assertEqual(
+            re.findall(r"^cpu ran rows (.*) of the last batch$", output, re.M),
+            ["0 to 149", "150 to 199"],
+        )
+
+    def test_a_device_that_gave_up_is_named(self):
+        done = self.call(BUILD.moons_spied, DATA, "cpu", env={"SPY_FAIL_AFTER": "0"})
+        self.assertEqual(done.stderr, "moons: abacus:0 gave up: a bead is stuck\n")
+        self.assertNotIn("abacus", done.stdout)
+
     def test_without_gpus_the_cpu_trains_and_the_others_are_refused(self):
         env = self.without_gpus()
-        self.check(DATA, runs_on=["cpu"], env=env)
+        self.check(DATA, "all", runs_on=["cpu"], env=env)
         for backend in "cuda", "opencl":
             self.refuses(DATA, backend, saying=f"^moons: device {backend} is missing: .", env=env)
 

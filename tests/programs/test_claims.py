@@ -1,0 +1,54 @@
+"""bench/splitter runs each of its claims, and its ratios follow from its figures."""
+
+import re
+
+from support import BUILD, ProgramTest
+
+
+class Claims(ProgramTest):
+    def measure(self, arguments, env=None):
+        """Gives the output, and the rows per second of each line that has them."""
+        output = self.call(BUILD.splitter, *arguments.split(), env=env).stdout
+        return output, list(map(float, re.findall(r"(\S+) rows/s", output)))
+
+    def assert_figure(self, pattern, output, expected, rounding):
+        (figure,) = re.findall(pattern, output)
+        self.assertAlmostEqual(float(figure), expected, delta=rounding + 0.002 * expected)
+
+    def test_twin(self):
+        output, (one, two) = self.measure("twin moons --rows 64")
+        self.assert_figure(r"(\S+) times as fast", output, two / one, 0.005)
+
+    def test_pair(self):
+        output, (a, b, both) = self.measure("pair moons --rows 64 --devices cpu,cpu")
+        self.assert_figure(r"slower is (\S+) as fast", output, min(a, b) / max(a, b), 0.005)
+        self.assert_figure(r"(\S+)% of the sum", output, 100 * both / (a + b), 0.05)
+
+    def test_feed(self):
+        output, (resident, host) = self.measure("feed moons --rows 64 --devices cpu")
+        self.assert_figure(r"(\S+)% of the resident", output, 100 * host / resident, 0.05)
+
+    def test_scale(self):
+        output, (few, many) = self.measure("scale moons --rows 64 --devices cpu")
+        self.assert_figure(r"(\S+) times as long", output, 10 * few / many, 0.005)
+        self.assertRegex(output, r"beyond the arrays: \d+ KiB, then \d+ KiB")
+
+    def test_auto(self):
+        output, _ = self.measure("auto moons --rows 16", self.without_gpus())
+        lines = re.findall(r"^ +(\d+) .* (yes|NO) +cpu \| cpu \S+$", output, re.M)
+        self.assertEqual([rows for rows, _ in lines], ["1", "4", "16"])
+        self.assertIn(f"at {sum(verdict == 'yes' for _, verdict in lines)} of 3 sizes", output)
+
+    def test_small_gives_its_arrays(self):
+        report = self.call_json(BUILD.splitter, "small", "--devices=cpu")
+        sizes = {key: len(value) for key, value in report.items() if isinstance(value, list)}
+        self.assertEqual(
+            sizes,
+            {"inputs": 400, "weights": 8, "cotangents": 400, "outputs": 400, "weight_grads": 8},
+        )
+
+    def test_wrong_calls(self):
+        calls = {"": "no claim", "fly": "unknown claim", "pair": "two devices", "feed": "a device"}
+        for arguments, saying in calls.items():
+            with self.subTest(arguments):
+                self.assert_fails(BUILD.splitter, *arguments.split(), status=2, saying=saying)
