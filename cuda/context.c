@@ -42,6 +42,9 @@ qs_status qs_cuda_context(const qs_device *device, CUcontext *out, qs_error *err
 }
 
 qs_status qs_cuda_enter(CUcontext context, qs_error *err) {
+    /* Nothing can be waited for or freed without the context, so it gets a second try. */
+    if (qs_cuda.cuCtxPushCurrent(context) == CUDA_SUCCESS)
+        return QS_OK;
     return QS_CUDA_CALL(err, cuCtxPushCurrent, context);
 }
 
