@@ -68,11 +68,24 @@ size_t qs_cuda_scratch_bytes(const qs_queued_call *call) {
     return best_bytes(&home, SIZE_MAX);
 }
 
+/* The most of its own memory that any part needs for one row. Every part asks that of its cap, so
+ * that the first refusal names a size which does for all. */
+static size_t most_for_one_row(const qs_queued_call *call) {
+    size_t most = 0;
+    for (size_t i = 0; i < call->n_parts; i++) {
+        const job part = job_of(call, i);
+        most = qs_max(most, part.own_memory ? bytes_for(&part, 1) : 0);
+    }
+    return most;
+}
+
 /* Finds the job's memory. In a capture it does with what there is. */
 static qs_status find_memory(job *self, size_t *bytes, qs_error *err) {
     const qs_cuda_place *place = self->call->place;
     const qs_cuda_berth *berth = self->berth;
     const size_t one_row = bytes_for(self, 1);
+    const bool frozen = self->call->capturing || (berth->captured && self->engine->cap.max_memory);
+    const size_t asked = self->engine->cap.max_memory && !frozen ? most_for_one_row(self->call) : 0;
     size_t room = 0;
     if (!self->own_memory) {
         self->memory = (uintptr_t)place->scratch;
@@ -80,15 +93,14 @@ static qs_status find_memory(job *self, size_t *bytes, qs_error *err) {
         if (*bytes < one_row)
             return qs_fail(err, QS_ERR_MEMORY, "one row needs %zu bytes, and scratch_bytes is %zu",
                            one_row, *bytes);
-        return qs_gpu_admit(self->engine, self->plan, 0, &room, err);
+        return qs_gpu_admit(self->engine, self->plan, asked, &room, err);
     }
-    const bool frozen = self->call->capturing || (berth->captured && self->engine->cap.max_memory);
     if (frozen && berth->block_bytes < one_row)
         return qs_fail(err, QS_ERR_MEMORY,
                        "one row needs %zu bytes, and under max_memory a captured graph keeps the "
                        "simulator at %zu; make the largest call before capturing",
                        one_row, berth->block_bytes);
-    QS_TRY(qs_gpu_admit(self->engine, self->plan, frozen ? 0 : one_row, &room, err));
+    QS_TRY(qs_gpu_admit(self->engine, self->plan, asked, &room, err));
     if (!frozen)
         QS_TRY(qs_cuda_berth_reserve(self->engine, best_bytes(self, room), room, err));
     self->memory = berth->block.address;
