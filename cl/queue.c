@@ -11,6 +11,7 @@ struct qs_gpu_queue {
     const qs_device *device;
     cl_context context;
     cl_command_queue commands;
+    cl_event mark; /* NULL before the first */
     size_t group_size;
     /* A kernel object holds its arguments, so queues cannot share one. */
     cl_kernel kernels[QS_GPU_MODULES][QS_GPU_KERNELS];
@@ -40,7 +41,14 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
     return QS_OK;
 }
 
+static void drop_mark(qs_gpu_queue *queue) {
+    if (queue->mark)
+        (void)qs_opencl.clReleaseEvent(queue->mark);
+    queue->mark = NULL;
+}
+
 static void queue_close(qs_gpu_queue *queue) {
+    drop_mark(queue);
     for (unsigned i = 0; i < QS_GPU_MODULES; i++)
         qs_opencl_kernels_release(queue->kernels[i]);
     (void)qs_opencl.clReleaseCommandQueue(queue->commands);
@@ -169,6 +177,19 @@ static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
     return QS_OPENCL_CALL(err, clFinish, queue->commands);
 }
 
+/* Another queue may wait for an event only once its own has been flushed. */
+static qs_status queue_mark(qs_gpu_queue *queue, qs_error *err) {
+    drop_mark(queue);
+    QS_TRY(
+        QS_OPENCL_CALL(err, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &queue->mark));
+    return start(queue, err);
+}
+
+static qs_status queue_follow(qs_gpu_queue *queue, const qs_gpu_queue *leader, qs_error *err) {
+    return QS_OPENCL_CALL(err, clEnqueueBarrierWithWaitList, queue->commands, 1, &leader->mark,
+                          NULL);
+}
+
 const qs_gpu_driver qs_opencl_driver = {
     .open = queue_open,
     .close = queue_close,
@@ -181,4 +202,6 @@ const qs_gpu_driver qs_opencl_driver = {
     .download = queue_download,
     .launch = queue_launch,
     .wait = queue_wait,
+    .mark = queue_mark,
+    .follow = queue_follow,
 };

@@ -40,7 +40,7 @@ static qs_status capture(qs_gpu_queue *queue, const qs_gpu_commands *commands, C
 static qs_cuda_graph *find(qs_gpu_queue *queue, const qs_gpu_commands *commands, bool *seen) {
     qs_cuda_graph *oldest = queue->graphs;
     for (qs_cuda_graph *graph = queue->graphs; graph < queue->graphs + QS_CUDA_GRAPHS; graph++) {
-        *seen = graph->last_used &&
+        *seen = graph->commands.issue == commands->issue &&
                 memcmp(graph->commands.key, commands->key, sizeof commands->key) == 0;
         if (*seen)
             return graph;

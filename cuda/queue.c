@@ -29,6 +29,8 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
 
 static void queue_close(qs_gpu_queue *queue) {
     qs_cuda_forget_graphs(queue);
+    if (queue->mark)
+        (void)QS_CUDA_CALL_IN(queue->context, NULL, cuEventDestroy, queue->mark);
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuStreamDestroy, queue->stream);
     free(queue);
 }
@@ -99,6 +101,19 @@ static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
     return QS_CUDA_CALL_IN(queue->context, err, cuStreamSynchronize, queue->stream);
 }
 
+static qs_status queue_mark(qs_gpu_queue *queue, qs_error *err) {
+    CUevent event = queue->mark;
+    if (!event)
+        QS_TRY(
+            QS_CUDA_CALL_IN(queue->context, err, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
+    queue->mark = event;
+    return QS_CUDA_CALL_IN(queue->context, err, cuEventRecord, event, queue->stream);
+}
+
+static qs_status queue_follow(qs_gpu_queue *queue, const qs_gpu_queue *leader, qs_error *err) {
+    return QS_CUDA_CALL_IN(queue->context, err, cuStreamWaitEvent, queue->stream, leader->mark, 0);
+}
+
 static qs_status queue_replay(qs_gpu_queue *queue, const qs_gpu_commands *commands, qs_error *err) {
     return qs_cuda_replay(queue, queue, commands, err);
 }
@@ -115,5 +130,7 @@ const qs_gpu_driver qs_cuda_driver = {
     .download = queue_download,
     .launch = queue_launch,
     .wait = queue_wait,
+    .mark = queue_mark,
+    .follow = queue_follow,
     .replay = queue_replay,
 };

@@ -18,6 +18,7 @@ struct qs_gpu_queue {
     const qs_device *device;
     CUcontext context;
     CUstream stream;
+    CUevent mark;                              /* NULL until it is first needed */
     const CUfunction *kernels[QS_GPU_MODULES]; /* NULL until loaded */
     qs_cuda_graph graphs[QS_CUDA_GRAPHS];
     uint64_t n_replays;

@@ -222,9 +222,8 @@ static qs_status run_chunk(const job *self, const job *home, const qs_slice *chu
         if (arrays.data[role])
             QS_TRY(copy(self, self, buffers[role].address, home, (uintptr_t)arrays.data[role],
                         arrays.bytes[role], err));
-    qs_gpu_commands commands = qs_gpu_frame_key(&lent.frame, self->plan, chunk->rows);
-    commands.issue = issue;
-    commands.context = &lent;
+    const qs_gpu_commands commands =
+        qs_gpu_frame_commands(&lent.frame, lent.code, chunk->rows, issue, &lent);
     QS_TRY(self->call->capturing ? issue(&lent, &lent.queue, err)
                                  : qs_cuda_replay(self->berth->queue, &lent.queue, &commands, err));
     for (qs_array_role role = QS_OUTPUTS; !self->home && role < QS_ARRAYS; role++)

@@ -83,11 +83,13 @@ typedef struct qs_gpu_launch {
 /* Commands on one device, which run in order. */
 typedef struct qs_gpu_queue qs_gpu_queue;
 
-/* Commands that may come again: `issue` puts them on the queue that it is given. Commands with
- * equal keys are equal, for as long as the queue frees nothing. */
+typedef qs_status qs_gpu_issue(const void *context, qs_gpu_queue *queue, qs_error *err);
+
+/* Commands that may come again: `issue` puts them on the queue that it is given. Those with the
+ * same `issue` and key are equal, for as long as the queue frees nothing. */
 typedef struct qs_gpu_commands {
     uint64_t key[QS_GPU_BUFFERS + 3];
-    qs_status (*issue)(const void *context, qs_gpu_queue *queue, qs_error *err);
+    qs_gpu_issue *issue;
     const void *context;
 } qs_gpu_commands;
 
@@ -112,6 +114,10 @@ typedef struct qs_gpu_driver {
                           qs_error *err);
     qs_status (*launch)(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err);
     qs_status (*wait)(qs_gpu_queue *queue, qs_error *err);
+    /* Commands after a `follow` wait for those that `leader`, a queue of the same device, had
+     * before its latest `mark`. */
+    qs_status (*mark)(qs_gpu_queue *queue, qs_error *err);
+    qs_status (*follow)(qs_gpu_queue *queue, const qs_gpu_queue *leader, qs_error *err);
 
     /* Optional. Has the effect of issuing the commands, and is quicker for ones that it has seen.
      */

@@ -37,6 +37,7 @@ qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_c
 }
 
 void qs_gpu_reset(qs_engine *engine) {
+    qs_gpu_engine_of(engine)->leader = NULL;
     for (size_t i = 0; i < QS_MAX_LANES; i++) {
         qs_gpu_frame *frame = &qs_gpu_engine_of(engine)->frames[i];
         if (frame->pinned_capacity) /* without it, the frame has started nothing */

@@ -9,8 +9,10 @@
 typedef struct qs_gpu_engine {
     qs_gpu_frame frames[QS_MAX_LANES]; /* the first is always open, and the others once needed */
     qs_cap cap;
-    size_t frame_room; /* what each may hold in the call in progress */
-    void *own;         /* the backend's */
+    size_t frame_room;          /* what each may hold in the call in progress */
+    bool overlapping;           /* whether that call has several chunks under way */
+    const qs_gpu_queue *leader; /* then, the queue of its latest chunk */
+    void *own;                  /* the backend's */
 } qs_gpu_engine;
 
 typedef struct qs_gpu_plan {

@@ -73,8 +73,10 @@ qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_erro
     return QS_OK;
 }
 
-qs_gpu_commands qs_gpu_frame_key(const qs_gpu_frame *frame, const void *plan, size_t rows) {
-    qs_gpu_commands commands = {.key = {(uintptr_t)plan, rows, (uintptr_t)frame->pinned.data}};
+qs_gpu_commands qs_gpu_frame_commands(const qs_gpu_frame *frame, const void *code, size_t rows,
+                                      qs_gpu_issue *issue, const void *context) {
+    qs_gpu_commands commands = {
+        {(uintptr_t)code, rows, (uintptr_t)frame->pinned.data}, issue, context};
     for (unsigned role = 0; role < QS_GPU_BUFFERS; role++)
         commands.key[3 + role] = frame->buffers[role].address;
     return commands;

@@ -20,6 +20,11 @@ static size_t tile_rows(const qs_gpu_code *code) {
     return (size_t)1 << (code->shape.group_bits - code->shape.team_bits);
 }
 
+size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
+    enum { RESIDENT_GROUPS = 2 }; /* of the adjoint sweep in float32, by its registers */
+    return RESIDENT_GROUPS * tile_rows(code) * limits->compute_units;
+}
+
 static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     const size_t group_bytes =
         QS_AXES * (size_t)code->shared_tape.n_trained * qs_real_size(code->module.precision);

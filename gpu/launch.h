@@ -8,6 +8,9 @@
 
 enum { QS_GPU_GROUPS_PER_UNIT = 8 }; /* a few waves of groups, so that all units end together */
 
+/* The rows that a device is likely to hold at once. A chunk of whole waves leaves no unit idle. */
+size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits);
+
 size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);
 
 /* The most rows, from 1 up to `wanted`, for a chunk whose scratch fits in `room` bytes beside

@@ -8,15 +8,17 @@ enum { LEAST_BYTES = 1 << 20, MOST_BYTES = 4 << 20, TIMED_BYTES = 256 << 20, CHU
 
 static const double CHUNK_SECONDS = 0.02; /* so that a call can soon be cancelled */
 
-static size_t wanted_rows(const qs_gpu_frame *frame, const qs_slice *whole) {
+static size_t wanted_rows(const qs_gpu_frame *frame, const qs_gpu_code *code,
+                          const qs_slice *whole) {
     const size_t row_bytes = qs_slice_row_bytes(whole);
     if (whole->stopwatch)
         return qs_min(TIMED_BYTES, frame->limits.max_allocation) / row_bytes;
     const size_t bytes = qs_min(
         qs_max(qs_divide_up(whole->rows, CHUNKS_PER_CALL) * row_bytes, LEAST_BYTES), MOST_BYTES);
+    const size_t wave = qs_gpu_wave_rows(code, &frame->limits);
     const qs_estimate best = qs_gpu_estimate(frame->device, whole);
-    const size_t brief = qs_round_up((size_t)(CHUNK_SECONDS / best.per_row) + 1, 2 * best.grain);
-    return qs_min(bytes / row_bytes, brief);
+    const size_t rows = qs_min(bytes / row_bytes, (size_t)(CHUNK_SECONDS / best.per_row) + wave);
+    return rows < wave || rows >= whole->rows ? rows : rows / wave * wave;
 }
 
 qs_status qs_gpu_begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_slice *whole,
@@ -36,9 +38,11 @@ qs_status qs_gpu_begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
     if (engine->cap.max_memory && room != engine->frame_room)
         qs_gpu_reset(opaque_engine);
     engine->frame_room = room;
-    out->rows = qs_gpu_fit_rows(&plan->code, limits,
-                                qs_min(whole->rows, wanted_rows(engine->frames, whole)),
-                                room - shared_bytes, row_bytes);
+    out->rows = qs_gpu_fit_rows(
+        &plan->code, limits, qs_min(whole->rows, wanted_rows(engine->frames, &plan->code, whole)),
+        room - shared_bytes, row_bytes);
+    engine->overlapping = out->lanes > 1 && out->rows < whole->rows;
+    engine->leader = NULL;
     return QS_OK;
 }
 
@@ -76,33 +80,68 @@ static void copy(const trip *self, void *to, const void *from, qs_array_role rol
             !qs_reals_copy(to, from, self->arrays.bytes[role], chunk->precision, chunk->threads);
 }
 
-static qs_status compute(const trip *self, qs_error *err) {
+static qs_status upload(const trip *self, qs_error *err) {
     const qs_gpu_frame *frame = self->frame;
-    if (!self->chunk->stopwatch)
-        return qs_gpu_launch_chunk(frame, self->code, self->chunk->rows, err);
-    QS_TRY(frame->driver->wait(frame->queue, err));
-    const double start = qs_seconds();
-    QS_TRY(qs_gpu_launch_chunk(frame, self->code, self->chunk->rows, err));
-    QS_TRY(frame->driver->wait(frame->queue, err));
-    *self->chunk->stopwatch += qs_seconds() - start;
+    for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
+        if (self->arrays.bytes[role])
+            QS_TRY(frame->driver->upload(frame->queue, frame->buffers[role], pinned_of(self, role),
+                                         self->arrays.bytes[role], err));
     return QS_OK;
 }
 
-/* `queue` is the frame's. */
-static qs_status issue(const void *context, qs_gpu_queue *queue, qs_error *err) {
-    const trip *self = context;
+static qs_status download(const trip *self, qs_error *err) {
     const qs_gpu_frame *frame = self->frame;
-    const size_t *bytes = self->arrays.bytes;
-    for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
-        if (bytes[role])
-            QS_TRY(frame->driver->upload(queue, frame->buffers[role], pinned_of(self, role),
-                                         bytes[role], err));
-    QS_TRY(compute(self, err));
     for (qs_array_role role = QS_OUTPUTS; role < QS_ARRAYS; role++)
-        if (bytes[role])
-            QS_TRY(frame->driver->download(queue, pinned_of(self, role), frame->buffers[role],
-                                           bytes[role], err));
+        if (self->arrays.bytes[role])
+            QS_TRY(frame->driver->download(frame->queue, pinned_of(self, role),
+                                           frame->buffers[role], self->arrays.bytes[role], err));
     return QS_OK;
+}
+
+/* For these two, the queue is the frame's. */
+static qs_status issue_kernels(const void *context, qs_gpu_queue *queue, qs_error *err) {
+    const trip *self = context;
+    (void)queue;
+    return qs_gpu_launch_chunk(self->frame, self->code, self->chunk->rows, err);
+}
+
+static qs_status issue_all(const void *context, qs_gpu_queue *queue, qs_error *err) {
+    QS_TRY(upload(context, err));
+    QS_TRY(issue_kernels(context, queue, err));
+    return download(context, err);
+}
+
+static qs_status replay(const trip *self, qs_gpu_issue *issue, qs_error *err) {
+    const qs_gpu_frame *frame = self->frame;
+    if (!frame->driver->replay)
+        return issue(self, frame->queue, err);
+    const qs_gpu_commands commands =
+        qs_gpu_frame_commands(frame, self->code, self->chunk->rows, issue, self);
+    return frame->driver->replay(frame->queue, &commands, err);
+}
+
+static qs_status run_timed(const trip *self, qs_error *err) {
+    const qs_gpu_frame *frame = self->frame;
+    QS_TRY(upload(self, err));
+    QS_TRY(frame->driver->wait(frame->queue, err));
+    const double start = qs_seconds();
+    QS_TRY(replay(self, issue_kernels, err));
+    QS_TRY(frame->driver->wait(frame->queue, err));
+    *self->chunk->stopwatch += qs_seconds() - start;
+    return download(self, err);
+}
+
+/* The chunks' kernels take turns. Left to share the device, each chunk's last small kernels would
+ * queue behind the others' sweeps; all would end together, and leave it idle while they copy. */
+static qs_status run_in_turn(qs_gpu_engine *engine, const trip *self, qs_error *err) {
+    const qs_gpu_frame *frame = self->frame;
+    QS_TRY(upload(self, err));
+    if (engine->leader)
+        QS_TRY(frame->driver->follow(frame->queue, engine->leader, err));
+    QS_TRY(replay(self, issue_kernels, err));
+    QS_TRY(frame->driver->mark(frame->queue, err));
+    engine->leader = frame->queue;
+    return download(self, err);
 }
 
 qs_status qs_gpu_submit(qs_engine *opaque_engine, const qs_plan *opaque_plan, unsigned lane,
@@ -115,12 +154,9 @@ qs_status qs_gpu_submit(qs_engine *opaque_engine, const qs_plan *opaque_plan, un
     frame->buffers[QS_TABLES] = plan->tables;
     for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
         copy(&self, pinned_of(&self, role), self.arrays.data[role], role);
-    if (!frame->driver->replay || chunk->stopwatch)
-        return issue(&self, frame->queue, err);
-    qs_gpu_commands commands = qs_gpu_frame_key(frame, plan, chunk->rows);
-    commands.issue = issue;
-    commands.context = &self;
-    return frame->driver->replay(frame->queue, &commands, err);
+    if (chunk->stopwatch)
+        return run_timed(&self, err);
+    return engine->overlapping ? run_in_turn(engine, &self, err) : replay(&self, issue_all, err);
 }
 
 qs_status qs_gpu_collect(qs_engine *engine, const qs_plan *plan, unsigned lane, qs_slice *chunk,

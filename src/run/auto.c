@@ -21,9 +21,9 @@ static const double WARM_UP_SECONDS = 0.05;
 /* A larger team is tried only if its parts promise this much, and kept only if it gives half. */
 static const double WORTHWHILE_GAIN = 0.08;
 
-/* A team that lost is tried again once others have run for this many times as long as its trials.
- */
-static const double PATIENCE = 100;
+/* A team that lost is tried again as often as costs this share of the time: so a close rival, which
+ * may just have been unlucky, is tried soon. A trial counts as losing at least LEAST_LOSS. */
+static const double RETRIAL_COST = 0.01, LEAST_LOSS = 0.1;
 
 static atomic_uint_least64_t savable_microseconds; /* in all crews of the process */
 
@@ -40,7 +40,6 @@ static qs_status add_gpus(qs_crew *crew, qs_error *err) {
         worker->listed = true;
     }
     crew->has_gpus = true;
-    savable_microseconds += (uint64_t)(1e6 * PROCESS_OPENING_SECONDS);
     return QS_OK;
 }
 
@@ -48,7 +47,8 @@ static qs_status add_gpus(qs_crew *crew, qs_error *err) {
 static bool gpus_are_due(const qs_crew *crew, double expected_seconds) {
     const double saving = savable(expected_seconds);
     return saving > 0 && crew->savable + saving > CREW_OPENING_SECONDS &&
-           1e-6 * (double)savable_microseconds + saving > PROCESS_OPENING_SECONDS;
+           (qs_any_gpu_is_open() ||
+            1e-6 * (double)savable_microseconds + saving > PROCESS_OPENING_SECONDS);
 }
 
 /* Empty where the option would be the same as a smaller one. */
@@ -160,12 +160,13 @@ void qs_auto_learn(qs_crew *crew, size_t memory, qs_pick pick, double seconds) {
         own->slowness = own->samples++ ? fmin(own->slowness, slowness) : slowness;
     else /* One call that was held up must not cost a team its place. */
         own->slowness += (fmin(slowness, 1.2 * own->slowness) - own->slowness) / 4;
+    own->seconds = own->slowness * pick.least_seconds;
     own->passed_over = 0;
 
-    for (qs_trial *rival = trials; rival < trials + QS_OPTIONS; rival++) {
+    for (qs_trial *rival = trials; own->samples == TRIALS && rival < trials + QS_OPTIONS; rival++) {
+        const double loss = TRIALS * fmax(rival->seconds - own->seconds, LEAST_LOSS * own->seconds);
         rival->passed_over += rival == own ? 0 : seconds;
-        if (rival->samples && rival->passed_over > PATIENCE * TRIALS * rival->seconds)
+        if (RETRIAL_COST * rival->passed_over > loss)
             *rival = (qs_trial){0};
     }
-    own->seconds = own->slowness * pick.least_seconds;
 }

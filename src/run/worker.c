@@ -34,11 +34,20 @@ void qs_worker_destroy(qs_worker *worker) {
     free(worker);
 }
 
+static atomic_bool gpu_is_open;
+
+bool qs_any_gpu_is_open(void) {
+    return gpu_is_open;
+}
+
 qs_status qs_worker_open(qs_worker *worker) {
+    const qs_device *device = worker->device;
     if (worker->engine)
         return QS_OK;
-    return worker->device->backend->open(worker->device, worker->cap, &worker->engine,
-                                         &worker->error);
+    QS_TRY(device->backend->open(device, worker->cap, &worker->engine, &worker->error));
+    if (!device->is_host)
+        gpu_is_open = true;
+    return QS_OK;
 }
 
 qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind kind,

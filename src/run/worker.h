@@ -53,6 +53,9 @@ qs_status qs_worker_create(const qs_device *device, qs_cap cap, size_t n_weights
                            qs_error *err);
 void qs_worker_destroy(qs_worker *worker);
 
+/* Whether any worker of the process has opened a device that is not the host. */
+bool qs_any_gpu_is_open(void);
+
 /* These two put their message in `worker->error`. */
 qs_status qs_worker_open(qs_worker *worker);
 qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind kind,
