@@ -218,9 +218,9 @@ typedef struct qs_batch {
 /* Computes the outputs, and the gradients that the batch has arrays for, all in host memory. Blocks
  * until done.
  *
- * NaN or infinity is an error that names the row, whether it is in the data or comes out of an
- * angle such as log(-1). After an error the arrays that are written hold unspecified values.
- * Several threads may call at once.
+ * NaN or infinity is an error, whether it is in the data or comes out of an angle such as log(-1).
+ * It names the first such row or, for shared weights and their gradient, the column. After an error
+ * the arrays that are written hold unspecified values. Several threads may call at once.
  *
  * A device that runs out of memory tries smaller chunks. If one fails, the others take its rows and
  * the report says so; with fixed shares, or no device left, the call fails with its error. */
