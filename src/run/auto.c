@@ -18,6 +18,8 @@ static const double HANDOVER_SECONDS = 5e-5; /* to another thread and back */
 enum { TRIALS = 4 };
 static const double WARM_UP_SECONDS = 0.05;
 
+static const double LASTING_SECONDS = 0.02;
+
 /* A larger team is tried only if its parts promise this much, and kept only if it gives half. */
 static const double WORTHWHILE_GAIN = 0.08;
 
@@ -149,6 +151,13 @@ qs_status qs_auto_pick(qs_crew *crew, size_t memory, const qs_slice *whole, qs_t
     }
 }
 
+/* A few short calls that were held up must not cost a team its place, so bad news counts for little
+ * unless it has lasted. */
+static double follow(double known, double slowness, double seconds) {
+    const double weight = slowness < known ? 0.25 : fmin(0.5, 0.02 + seconds / LASTING_SECONDS);
+    return known + weight * (fmin(slowness, 1.5 * known) - known);
+}
+
 void qs_auto_learn(qs_crew *crew, size_t memory, qs_pick pick, double seconds) {
     if (!crew->has_gpus && savable(seconds) > 0) {
         crew->savable += savable(seconds);
@@ -158,8 +167,8 @@ void qs_auto_learn(qs_crew *crew, size_t memory, qs_pick pick, double seconds) {
     const double slowness = seconds / pick.least_seconds;
     if (own->samples < TRIALS)
         own->slowness = own->samples++ ? fmin(own->slowness, slowness) : slowness;
-    else /* One call that was held up must not cost a team its place. */
-        own->slowness += (fmin(slowness, 1.2 * own->slowness) - own->slowness) / 4;
+    else
+        own->slowness = follow(own->slowness, slowness, seconds);
     own->seconds = own->slowness * pick.least_seconds;
     own->passed_over = 0;
 
