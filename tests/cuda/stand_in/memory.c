@@ -1,0 +1,157 @@
+#include "cuda/stand_in/memory.h"
+
+#include "cuda/stand_in/cards.h"
+#include "cuda/stand_in/work.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 256, GUARD = ALIGNMENT, GUARD_BYTE = 0xff };
+
+/* No process has addresses this high, so the host faults if it follows one. */
+#define FIRST_CARD_ADDRESS (1ULL << 60)
+
+typedef struct allocation {
+    object head;
+    bool pinned, portable;
+    CUdeviceptr address;
+    unsigned char *data; /* between guards */
+    size_t bytes;
+} allocation;
+
+static size_t round_up(size_t bytes) {
+    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+static allocation *allocation_new(size_t bytes) {
+    const size_t total = GUARD + round_up(bytes) + GUARD;
+    unsigned char *block = aligned_alloc(ALIGNMENT, total);
+    if (!block)
+        give_up("the host lacks %zu bytes", total);
+    memset(block, GUARD_BYTE, total);
+    if (machine.skips_kernels)
+        memset(block + GUARD, 0, bytes);
+    allocation *made = object_new(MEMORY, sizeof *made);
+    made->data = block + GUARD;
+    made->bytes = bytes;
+    current_counts()->allocations++;
+    return made;
+}
+
+/* An address just past the end counts as inside: a kernel may be given one that it does not use. */
+static allocation *allocation_at(CUdeviceptr address) {
+    for (object *o = objects; o; o = o->next) {
+        allocation *a = (allocation *)o;
+        if (o->kind == MEMORY && address >= a->address && address - a->address <= a->bytes)
+            return a;
+    }
+    return NULL;
+}
+
+CUresult locate(CUdeviceptr address, size_t bytes, location *out) {
+    const allocation *a = allocation_at(address);
+    if (!a) {
+        REQUIRE(address && address < FIRST_CARD_ADDRESS, CUDA_ERROR_INVALID_VALUE,
+                "an address is in no allocation");
+        *out = (location){.card = NO_CARD, .data = as_pointer(address), .bytes = bytes};
+        return CUDA_SUCCESS;
+    }
+    const size_t offset = address - a->address;
+    REQUIRE(bytes <= a->bytes - offset, CUDA_ERROR_INVALID_VALUE,
+            "%zu bytes from byte %zu pass the end of an allocation of %zu", bytes, offset,
+            a->bytes);
+    REQUIRE(!a->pinned || a->portable || a->head.card == current_card(), CUDA_ERROR_INVALID_VALUE,
+            "the memory was pinned for another card");
+    *out = (location){.memory = a->head.id,
+                      .card = a->pinned ? NO_CARD : a->head.card,
+                      .data = a->data + offset,
+                      .bytes = a->bytes - offset};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
+    static CUdeviceptr next_address = FIRST_CARD_ADDRESS;
+    ENTER(NO_CAPTURE);
+    REQUIRE(bytesize > 0, CUDA_ERROR_INVALID_VALUE, "the size is 0");
+    card_counts *counts = current_counts();
+    const size_t limit = machine.cards[current_card()].memory_limit;
+    if (bytesize > CARD_BYTES || counts->bytes + bytesize > (limit ? limit : CARD_BYTES)) {
+        counts->refused_allocations++;
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *dptr = allocation_new(bytesize)->address = next_address;
+    next_address += round_up(bytesize) + GUARD;
+    counts->bytes += bytesize;
+    if (counts->bytes > counts->peak_bytes)
+        counts->peak_bytes = counts->bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
+    ENTER(NO_CAPTURE);
+    REQUIRE(bytesize > 0, CUDA_ERROR_INVALID_VALUE, "the size is 0");
+    allocation *made = allocation_new(bytesize);
+    made->pinned = true;
+    made->portable = Flags & CU_MEMHOSTALLOC_PORTABLE;
+    made->address = (uintptr_t)made->data;
+    machine.counts.pinned_bytes += bytesize;
+    *pp = made->data;
+    return CUDA_SUCCESS;
+}
+
+static bool guards_are_whole(const allocation *a) {
+    const unsigned char *before = a->data - GUARD, *after = a->data + a->bytes;
+    for (size_t i = 0; i < GUARD; i++)
+        if (before[i] != GUARD_BYTE || after[i] != GUARD_BYTE)
+            return false;
+    return true;
+}
+
+static CUresult release(CUdeviceptr address, bool pinned) {
+    allocation *a = allocation_at(address);
+    REQUIRE(a && a->address == address && a->pinned == pinned, CUDA_ERROR_INVALID_VALUE,
+            "there is no such allocation");
+    REQUIRE(a->portable || a->head.card == current_card(), CUDA_ERROR_INVALID_VALUE,
+            "the allocation is of another card");
+    const bool in_use = work_finish_using(a->head.id), whole = guards_are_whole(a);
+    *(pinned ? &machine.counts.pinned_bytes : &current_counts()->bytes) -= a->bytes;
+    free(a->data - GUARD);
+    object_free(&a->head);
+    REQUIRE(!in_use, CUDA_ERROR_ILLEGAL_STATE, "queued work still uses the memory");
+    REQUIRE(whole, CUDA_ERROR_ILLEGAL_STATE, "memory next to the allocation was written");
+    return caller.fault;
+}
+
+CUresult cuMemFree(CUdeviceptr dptr) {
+    ENTER(ALWAYS_ACTS | NO_CAPTURE | BLOCKS);
+    return release(dptr, false);
+}
+
+CUresult cuMemFreeHost(void *p) {
+    ENTER(ALWAYS_ACTS | NO_CAPTURE | BLOCKS);
+    return release((uintptr_t)p, true);
+}
+
+static CUresult describe(const allocation *a, CUpointer_attribute attribute, void *answer) {
+    if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+        const CUmemorytype type = a && a->pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        *(unsigned *)answer = a ? type : 0;
+    } else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+        *(int *)answer = a ? a->head.card : CU_DEVICE_INVALID;
+    } else {
+        REQUIRE(attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED, CUDA_ERROR_NOT_SUPPORTED,
+                "the stand-in lacks the attribute %d", (int)attribute);
+        *(bool *)answer = false; /* cuda.h promises a boolean, and no more bytes than that */
+    }
+    return CUDA_SUCCESS;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): cuda.h declares it so */
+CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
+                                void **data, CUdeviceptr ptr) {
+    ENTER(NO_CONTEXT | OWN_FAULT);
+    TRY(inject(caller.n_pushed ? current_card() : NO_CARD));
+    const allocation *a = allocation_at(ptr);
+    for (unsigned i = 0; i < numAttributes; i++)
+        TRY(describe(a && ptr - a->address < a->bytes ? a : NULL, attributes[i], data[i]));
+    return CUDA_SUCCESS;
+}

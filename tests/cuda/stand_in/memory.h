@@ -1,0 +1,18 @@
+/* The cards' memory, and pinned memory on the host. */
+#ifndef STAND_IN_MEMORY_H
+#define STAND_IN_MEMORY_H
+
+#include "cuda/stand_in/objects.h"
+
+/* What an address points at. */
+typedef struct location {
+    uintptr_t memory; /* the id of its allocation; 0 for pageable memory */
+    int card;         /* NO_CARD for the host */
+    unsigned char *data;
+    size_t bytes; /* up to the end of the allocation */
+} location;
+
+/* Refuses a range that passes the end of its allocation, or is on a card and in none. */
+CUresult locate(CUdeviceptr address, size_t bytes, location *out);
+
+#endif

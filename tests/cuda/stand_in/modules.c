@@ -1,0 +1,120 @@
+/* Modules and launches. A module only names a variant, which PoCL builds when it first runs. */
+#include "cuda/stand_in/memory.h"
+#include "cuda/stand_in/streams.h"
+#include "gpu/records.h"
+
+#include <string.h>
+
+typedef struct loaded_module {
+    object head;
+    unsigned variant;
+} loaded_module;
+
+static const struct {
+    const char *name;
+    size_t argument_bytes;
+    bool sweeps;
+} kernels[] = {
+    {"qs_evaluate", sizeof(qs_tape_arguments), false},
+    {"qs_prepare", sizeof(qs_tape_arguments), false},
+    {"qs_forward", sizeof(qs_sweep_arguments), true},
+    {"qs_adjoint", sizeof(qs_sweep_arguments), true},
+    {"qs_outputs", sizeof(qs_sweep_arguments), false},
+    {"qs_add_up", sizeof(qs_sum_arguments), false},
+    {"qs_finish", sizeof(qs_tape_arguments), false},
+    {"qs_unwind", sizeof(qs_tape_arguments), false},
+    {"qs_row_grads", sizeof(qs_tape_arguments), false},
+    {"qs_weight_sums", sizeof(qs_weight_arguments), false},
+    {"qs_accumulate", sizeof(qs_accumulate_arguments), false},
+    {"qs_ceiling", sizeof(qs_ceiling_arguments), false},
+};
+
+enum { N_KERNELS = sizeof kernels / sizeof *kernels };
+
+/* Reads no further than the first difference, which is in the header if the sizes differ. */
+static bool is_image_of(const char *image, const variant *candidate) {
+    size_t size = 0, same = 0;
+    char *fatbin = read_file(candidate->fatbin, &size);
+    while (same < size && image[same] == fatbin[same])
+        same++;
+    free(fatbin);
+    return same == size;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    ENTER(NO_CAPTURE);
+    unsigned index = 0;
+    while (index < N_VARIANTS && !is_image_of(image, &variants[index]))
+        index++;
+    REQUIRE(index < N_VARIANTS, CUDA_ERROR_INVALID_IMAGE, "the image is none of this build's");
+    loaded_module *made = object_new(MODULE, sizeof *made);
+    made->variant = index;
+    *module = as_pointer(made->head.id);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule hmod) {
+    ENTER(ALWAYS_ACTS | NO_CAPTURE);
+    FIND(loaded_module, self, object_of(MODULE, hmod));
+    object_free(&self->head);
+    return caller.fault;
+}
+
+/* A function's handle is its module's plus the kernel's index. */
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name) {
+    ENTER(0);
+    FIND(loaded_module, self, object_of(MODULE, hmod));
+    unsigned index = 0;
+    while (index < N_KERNELS && strcmp(kernels[index].name, name) != 0)
+        index++;
+    REQUIRE(index < N_KERNELS, CUDA_ERROR_NOT_FOUND, "the stand-in lacks the kernel %s", name);
+    *hfunc = as_pointer(self->head.id + index);
+    return CUDA_SUCCESS;
+}
+
+static CUresult bind_buffer(task *item, unsigned index, const void *parameter) {
+    CUdeviceptr address = 0;
+    memcpy(&address, parameter, sizeof address);
+    if (!address)
+        return CUDA_SUCCESS;
+    location at;
+    TRY(locate(address, 0, &at));
+    REQUIRE(at.card == current_card(), CUDA_ERROR_INVALID_VALUE,
+            "buffer %u of %s is of another card or the host", index, item->kernel.kernel);
+    /* A card faults on a load that is not aligned, and the tables and scratch have wide ones. */
+    const size_t element = variants[item->kernel.variant].float64 ? sizeof(double) : sizeof(float);
+    REQUIRE(address % (index == TABLES || index == SCRATCH ? 16 : element) == 0,
+            CUDA_ERROR_MISALIGNED_ADDRESS, "buffer %u of %s is not aligned", index,
+            item->kernel.kernel);
+    item->memory[index] = at.memory;
+    item->kernel.buffers[index].data = at.data;
+    item->kernel.buffers[index].bytes = at.bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra) {
+    ENTER(0);
+    const uintptr_t index = (uintptr_t)f % HANDLE_STEP;
+    FIND(loaded_module, from, object_of(MODULE, as_pointer((uintptr_t)f - index)));
+    FIND(stream, on, stream_of(hStream));
+    REQUIRE(index < N_KERNELS && gridDimX > 0 && gridDimX <= INT32_MAX && gridDimY == 1 &&
+                gridDimZ == 1 && blockDimX == 1U << GROUP_BITS && blockDimY == 1 &&
+                blockDimZ == 1 && sharedMemBytes == 0 && !extra,
+            CUDA_ERROR_INVALID_VALUE, "the launch has the wrong shape");
+
+    task item = {.kind = KERNEL,
+                 .kernel = {.variant = from->variant,
+                            .kernel = kernels[index].name,
+                            .groups = gridDimX,
+                            .argument_bytes = kernels[index].argument_bytes}};
+    for (unsigned i = 0; i < N_BUFFERS; i++)
+        TRY(bind_buffer(&item, i, kernelParams[i]));
+    memcpy(item.kernel.arguments, kernelParams[N_BUFFERS], item.kernel.argument_bytes);
+    if (kernels[index].sweeps)
+        item.kernel.rows = ((const qs_sweep_arguments *)kernelParams[N_BUFFERS])->rows;
+    current_counts()->kernel_launches++;
+    return stream_add(on, item);
+}

@@ -1,0 +1,45 @@
+/* All that a caller can make and must free. A handle is a number that is never used twice, so a
+ * stale one is always found out. */
+#ifndef STAND_IN_OBJECTS_H
+#define STAND_IN_OBJECTS_H
+
+#include "cuda/stand_in/entry.h"
+
+typedef enum object_kind { MEMORY, STREAM, EVENT, GRAPH, EXECUTABLE, MODULE } object_kind;
+
+/* Handles are multiples of this, which leaves room for a module's functions. */
+enum { HANDLE_STEP = 64 };
+
+/* The first member of each kind's struct. */
+typedef struct object {
+    struct object *next;
+    uintptr_t id;
+    object_kind kind;
+    int card;
+} object;
+
+extern object *objects;
+
+/* Zeroed but for its head, and on the current card. */
+void *object_new(object_kind kind, size_t size);
+void object_free(object *self);
+
+/* NULL if it is not alive. */
+void *object_with_id(object_kind kind, uintptr_t id);
+
+/* Each records a violation and gives NULL for a handle that is not alive, and the second also for
+ * one of another card. */
+void *object_of_any_card(object_kind kind, const void *handle);
+void *object_of(object_kind kind, const void *handle);
+
+/* Declares `name`, or returns from the function. */
+#define FIND(type, name, lookup)                                                                   \
+    struct type *const name = lookup;                                                              \
+    if (!(name))                                                                                   \
+    return CUDA_ERROR_INVALID_HANDLE
+
+static inline void *as_pointer(uintptr_t number) {
+    return (void *)number; /* NOLINT(performance-no-int-to-ptr): the driver's API mixes the two */
+}
+
+#endif
