@@ -1,0 +1,206 @@
+/* Calls while the caller captures a graph, on the stand-in or on real cards. */
+#include "cuda/support/card_call.h"
+#include "support/check.h"
+#include "support/stock.h"
+#include "support/target.h"
+
+enum { ROWS = 501 };
+
+static model *classifier;
+static sample *first, *second, *larger; /* the first two have the same shapes */
+
+static qs_simulator *simulator_for(const char *devices) {
+    return simulator_with(&(qs_options){.devices = devices}, classifier);
+}
+
+static void begin_capture(CUstream stream) {
+    on(0, cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+}
+
+/* Fails the test if anything has spoilt the capture. */
+static CUgraphExec end_capture(CUstream stream) {
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    on(0, cuStreamEndCapture, stream, &graph);
+    on(0, cuGraphInstantiateWithFlags, &exec, graph, 0);
+    on(0, cuGraphDestroy, graph);
+    return exec;
+}
+
+/* Ends the capture before it fails the test, so that the next test can run. */
+static CUgraphExec capture(const card_call *c, qs_simulator *simulator, int calls,
+                           const char *where) {
+    qs_error err = {""};
+    qs_status status = QS_OK;
+    begin_capture(c->place.stream);
+    for (int i = 0; i < calls && status == QS_OK; i++)
+        status = qs_simulator_run_cuda(simulator, &c->batch, &c->place, &err);
+    if (status != QS_OK)
+        print_error("%s: %s\n", where, err.message);
+    CUgraphExec exec = end_capture(c->place.stream);
+    assert_int_equal(status, QS_OK);
+    return exec;
+}
+
+static void check_replay(CUgraphExec exec, card_call *c, const sample *s, const char *where) {
+    card_call_change(c, s);
+    on(0, cuGraphLaunch, exec, c->place.stream);
+    card_call_check(c, where);
+}
+
+static void run_and_check(const card_call *c, qs_simulator *simulator, const char *where) {
+    card_call_send(c);
+    card_call_run(c, simulator, where);
+    card_call_check(c, where);
+}
+
+/* Runs the check with each choice that can be captured, on a new simulator and stream. */
+static void for_each_choice(void (*check)(qs_simulator *, card_call *, const char *)) {
+    static const char *const choices[] = {"auto", "cuda:0", "cuda:0,cuda:0", "cuda:0=1,cuda:0=2",
+                                          "cuda", "cuda:1"};
+    const size_t n_choices = COUNT(choices) - (count_cards() < 2);
+    for (size_t i = 0; i < n_choices; i++) {
+        for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted += BOTH_GRADS) {
+            CUstream stream = stream_new(0);
+            qs_simulator *simulator = simulator_for(choices[i]);
+            card_call *c = card_call_new(first, wanted, 0, stream);
+            check(simulator, c, choices[i]);
+            card_call_free(c);
+            qs_simulator_destroy(simulator);
+            on(0, cuStreamDestroy, stream);
+        }
+    }
+}
+
+static void check_capture(qs_simulator *simulator, card_call *c, const char *where) {
+    run_and_check(c, simulator, where);
+    CUgraphExec exec = capture(c, simulator, 1, where);
+    check_replay(exec, c, second, where);
+    check_replay(exec, c, first, where);
+    run_and_check(c, simulator, where);
+    check_replay(exec, c, second, where);
+    on(0, cuGraphExecDestroy, exec);
+}
+
+TEST(a_graph_replays_on_new_data) {
+    for_each_choice(check_capture);
+}
+
+static void check_capture_with_scratch(qs_simulator *simulator, card_call *c, const char *where) {
+    size_t bytes = 0;
+    expect_ok(qs_simulator_scratch_bytes(simulator, &c->batch, 0, &bytes, err));
+    card_call_lend(c, bytes / 5, 0);
+    check_capture(simulator, c, where);
+    (void)card_call_take_back(c, where);
+}
+
+TEST(a_graph_may_take_several_chunks_in_the_callers_scratch) {
+    for_each_choice(check_capture_with_scratch);
+}
+
+/* As PyTorch does it: the earlier calls have other arrays and another stream, and are enough for
+ * the library to have graphs of its own. */
+static void check_capture_after_others(qs_simulator *simulator, card_call *c, const char *where) {
+    card_call *earlier = card_call_new(first, c->host->wanted, 0, NULL);
+    for (int i = 0; i < 3; i++)
+        card_call_run(earlier, simulator, where);
+    on(0, cuCtxSynchronize, );
+    CUgraphExec once = capture(c, simulator, 1, where), thrice = capture(c, simulator, 3, where);
+    card_call_check(earlier, where);
+    card_call_free(earlier);
+    check_replay(thrice, c, second, where);
+    check_replay(once, c, first, where);
+    on(0, cuGraphExecDestroy, once);
+    on(0, cuGraphExecDestroy, thrice);
+}
+
+TEST(the_earlier_call_may_have_other_arrays_and_another_stream) {
+    for_each_choice(check_capture_after_others);
+}
+
+static void check_replay_after_growth(qs_simulator *simulator, card_call *c, const char *where) {
+    run_and_check(c, simulator, where);
+    CUgraphExec exec = capture(c, simulator, 1, where);
+    card_call *later = card_call_new(larger, BOTH_GRADS, 0, c->place.stream);
+    run_and_check(later, simulator, where);
+    card_call_free(later);
+    check_call(simulator, second, BOTH_GRADS, where);
+    check_replay(exec, c, second, where);
+    on(0, cuGraphExecDestroy, exec);
+}
+
+TEST(a_graph_outlives_a_larger_call) {
+    for_each_choice(check_replay_after_growth);
+}
+
+/* The call is refused, and leaves the capture sound. */
+static void expect_refusal(qs_simulator *simulator, const card_call *c, const char *where) {
+    qs_error err = {""};
+    begin_capture(c->place.stream);
+    const qs_status status = qs_simulator_run_cuda(simulator, &c->batch, &c->place, &err);
+    CUgraphExec exec = end_capture(c->place.stream);
+    on(0, cuGraphExecDestroy, exec);
+    expect(status == QS_ERR_ARGUMENT && mentions(err.message, "captur"), "%s: status %d: %s", where,
+           status, err.message);
+}
+
+static void check_cold_capture(qs_simulator *simulator, card_call *c, const char *where) {
+    expect_refusal(simulator, c, where);
+    check_capture(simulator, c, where);
+
+    card_call *other = card_call_new(larger, BOTH_GRADS, 0, c->place.stream);
+    expect_refusal(simulator, other, where);
+    run_and_check(other, simulator, where);
+    card_call_free(other);
+}
+
+TEST(a_capture_without_an_earlier_call_is_refused) {
+    for_each_choice(check_cold_capture);
+}
+
+static void check_never_captured(const char *devices) {
+    CUstream stream = stream_new(0);
+    qs_simulator *simulator = simulator_for(devices);
+    card_call *c = card_call_new(first, BOTH_GRADS, 0, stream);
+    for (int turn = 0; turn < 2; turn++) {
+        expect_refusal(simulator, c, devices);
+        run_and_check(c, simulator, devices);
+    }
+    card_call_free(c);
+    qs_simulator_destroy(simulator);
+    on(0, cuStreamDestroy, stream);
+}
+
+TEST(a_choice_with_the_cpu_is_refused) {
+    check_never_captured("cpu");
+    check_never_captured("cuda:0,cpu");
+    check_never_captured("all");
+}
+
+TEST(a_choice_with_opencl_is_refused) {
+    need_opencl();
+    check_never_captured("cuda:0,opencl:0");
+}
+
+int main(int argc, char **argv) {
+    use_driver(argc, argv);
+    const struct CMUnitTest tests[] = {
+        clean_test(a_capture_without_an_earlier_call_is_refused), /* first, with no module loaded */
+        clean_test(a_graph_replays_on_new_data),
+        clean_test(a_graph_may_take_several_chunks_in_the_callers_scratch),
+        clean_test(the_earlier_call_may_have_other_arrays_and_another_stream),
+        clean_test(a_graph_outlives_a_larger_call),
+        clean_test(a_choice_with_the_cpu_is_refused),
+        clean_test(a_choice_with_opencl_is_refused),
+    };
+    classifier = stock_classifier(2, 2);
+    first = sample_new(classifier, (shape){.rows = ROWS, .period = 13}, QS_FLOAT32);
+    second = sample_new(classifier, (shape){.rows = ROWS, .period = 11}, QS_FLOAT32);
+    larger = sample_new(classifier, (shape){.rows = 20 * ROWS, .period = 13}, QS_FLOAT64);
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    sample_free(larger);
+    sample_free(second);
+    sample_free(first);
+    model_free(classifier);
+    return failures;
+}

@@ -1,0 +1,204 @@
+/* What happens once in a process: finding the cards, opening them and forking. This program never
+ * touches a device itself, so that each test starts afresh in a child. */
+#include "cuda/support/card_call.h"
+#include "cuda/support/outcome.h"
+#include "support/check.h"
+#include "support/stock.h"
+#include "support/target.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { HEAVY_ROWS = 20000, EXIT_NO_FAULT = 3 };
+
+static model *classifier;
+static sample *light, *heavy;
+
+/* Gives the child's exit status, which is 0 if the function returns. */
+static int run_in_child(void (*function)(void)) {
+    (void)fflush(NULL);
+    const pid_t child = fork();
+    assert_true(child >= 0);
+    if (child == 0) {
+        /* Otherwise a failure would go on to the next test, in the child. */
+        (void)setenv("CMOCKA_TEST_ABORT", "1", 1);
+        (void)alarm(600);
+        function();
+        _exit(0);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    expect(WIFEXITED(status), "the child ended with the signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status);
+}
+
+#define TEST_IN_CHILD(name)                                                                        \
+    static void name##_body(void);                                                                 \
+    TEST(name) {                                                                                   \
+        assert_int_equal(run_in_child(name##_body), 0);                                            \
+    }                                                                                              \
+    static void name##_body(void)
+
+static qs_simulator *simulator_for(const char *devices) {
+    return simulator_with(&(qs_options){.devices = devices, .max_workers = 2}, classifier);
+}
+
+TEST_IN_CHILD(small_calls_never_reach_the_driver) {
+    for (int i = 0; i < 3; i++) {
+        qs_simulator *simulator = simulator_for(i ? "auto" : NULL);
+        for (int turn = 0; turn < 20; turn++)
+            check_call(simulator, light, BOTH_GRADS, "auto");
+        assert_int_equal(rows_on(simulator, "cpu"), light->outputs.rows);
+        qs_simulator_destroy(simulator);
+    }
+    assert_int_equal(stand_in->counts().calls, 0);
+}
+
+/* Makes heavy calls until a card has run rows, or they have had so many seconds of a core. */
+static void work_hard(double seconds) {
+    qs_simulator *simulator = simulator_for("auto");
+    call *c = call_new(heavy, BOTH_GRADS);
+    const size_t rows_before = total_counts().rows;
+    const clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC);
+    while (total_counts().rows == rows_before && clock() < end)
+        call_run(c, simulator, "auto");
+    call_check(c, "auto");
+    expect_whole_report(simulator, HEAVY_ROWS, "auto");
+    call_free(c);
+    qs_simulator_destroy(simulator);
+}
+
+TEST_IN_CHILD(heavy_work_opens_the_cards) {
+    work_hard(30);
+    assert_int_not_equal(total_counts().rows, 0);
+    expect_clean("auto");
+}
+
+TEST_IN_CHILD(a_rank_keeps_to_its_own_card) {
+    assert_int_equal(setenv("LOCAL_RANK", "2", 1), 0);
+    work_hard(30);
+    assert_int_not_equal(stand_in->counts().cards[2].rows, 0);
+    assert_int_equal(stand_in->counts().cards[2].calls, total_counts().calls);
+    expect_clean("auto");
+}
+
+static size_t failing_call;
+
+static void find_cards_with_a_fault(void) {
+    qs_error err = {""};
+    size_t count = 0;
+    stand_in->fail_call(NO_CARD, failing_call, FAULT_ONCE);
+    const qs_status status = qs_backend_devices("cuda", NULL, 0, &count, &err);
+    if (stand_in->counts().faults == 0) {
+        assert_int_equal(count, N_CARDS);
+        _exit(EXIT_NO_FAULT);
+    }
+    expect(status == QS_ERR_DEVICE && mentions(err.message, "CUDA_ERROR_UNKNOWN"),
+           "call %zu: status %d: %s", failing_call, status, err.message);
+    qs_simulator *simulator = simulator_for("cpu");
+    check_call(simulator, light, BOTH_GRADS, "cpu");
+    qs_simulator_destroy(simulator);
+    expect_clean("after a fault");
+}
+
+TEST(a_fault_while_finding_the_cards_is_a_clear_error) {
+    int status = 0;
+    for (failing_call = 1; status == 0; failing_call++)
+        status = run_in_child(find_cards_with_a_fault);
+    assert_int_equal(status, EXIT_NO_FAULT);
+    assert_in_range(failing_call, 2 * N_CARDS, SIZE_MAX);
+}
+
+/* What a parent that has used the cards leaves to its child. */
+static struct {
+    qs_simulator *cpu, *all, *automatic, *card, *unused_card;
+    card_call *call;
+} inherited;
+
+static void expect_on_cpu(qs_simulator *simulator, const char *where) {
+    check_call(simulator, light, BOTH_GRADS, where);
+    assert_int_equal(rows_on(simulator, "cpu"), light->outputs.rows);
+    qs_simulator_destroy(simulator);
+}
+
+static qs_status run_anew(const char *devices, const qs_batch *batch, qs_error *err) {
+    qs_circuit *circuit = model_circuit(classifier);
+    qs_simulator *simulator = NULL;
+    qs_status status =
+        qs_simulator_create(circuit, &(qs_options){.devices = devices}, &simulator, err);
+    if (status == QS_OK)
+        status = qs_simulator_run(simulator, batch, err);
+    qs_simulator_destroy(simulator);
+    qs_circuit_destroy(circuit);
+    return status;
+}
+
+static void go_on_after_the_fork(void) {
+    const card_call *c = inherited.call;
+    const qs_batch *batch = &c->host->batch;
+    stand_in->recount();
+    expect_error(QS_ERR_DEVICE, qs_simulator_run(inherited.card, batch, err), "spawn");
+    expect_error(QS_ERR_DEVICE, qs_simulator_run(inherited.unused_card, batch, err), "spawn");
+    expect_error(QS_ERR_DEVICE, run_anew("cuda:0", batch, err), "spawn");
+    expect_error(QS_ERR_DEVICE, run_anew("cpu,cuda", batch, err), "spawn");
+    expect_error(QS_ERR_DEVICE, qs_simulator_run_cuda(inherited.card, &c->batch, &c->place, err),
+                 "spawn");
+    expect_error(QS_ERR_DEVICE,
+                 qs_simulator_run_cuda(inherited.automatic, &c->batch, &c->place, err), "spawn");
+    qs_simulator_destroy(inherited.card);
+    qs_simulator_destroy(inherited.unused_card);
+
+    check_call(inherited.cpu, heavy, BOTH_GRADS, "the parent's cpu");
+    expect_on_cpu(inherited.cpu, "the parent's cpu");
+    expect_on_cpu(inherited.all, "the parent's all");
+    expect_on_cpu(inherited.automatic, "the parent's auto");
+    expect_on_cpu(simulator_for("all"), "a new all");
+    work_hard(1.5);
+    expect(stand_in->counts().calls == 0, "%s", stand_in->counts().first_violation);
+
+    assert_int_equal(cu.cuInit(0), CUDA_ERROR_NOT_INITIALIZED);
+}
+
+TEST_IN_CHILD(after_a_fork_the_cpu_works_and_a_card_suggests_spawn) {
+    inherited.cpu = simulator_for("cpu");
+    inherited.all = simulator_for("all");
+    inherited.automatic = simulator_for("auto");
+    inherited.card = simulator_for("cuda:0");
+    inherited.unused_card = simulator_for("cuda:1");
+    inherited.call = card_call_new(light, BOTH_GRADS, 0, NULL);
+    for (int turn = 0; turn < 2; turn++) {
+        check_call(inherited.cpu, heavy, BOTH_GRADS, "the parent");
+        check_call(inherited.all, light, BOTH_GRADS, "the parent");
+        check_call(inherited.card, light, BOTH_GRADS, "the parent");
+        card_call_send(inherited.call);
+        card_call_run(inherited.call, inherited.automatic, "the parent");
+        card_call_check(inherited.call, "the parent");
+        assert_int_not_equal(rows_on(inherited.all, "cuda:3"), 0);
+        if (turn == 0)
+            assert_int_equal(run_in_child(go_on_after_the_fork), 0);
+    }
+}
+
+int main(void) {
+    use_stand_in();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_calls_never_reach_the_driver),
+        cmocka_unit_test(heavy_work_opens_the_cards),
+        cmocka_unit_test(a_rank_keeps_to_its_own_card),
+        cmocka_unit_test(a_fault_while_finding_the_cards_is_a_clear_error),
+        cmocka_unit_test(after_a_fork_the_cpu_works_and_a_card_suggests_spawn),
+    };
+    if (unsetenv("QSHARD_DEVICES") != 0 || unsetenv("LOCAL_RANK") != 0)
+        return EXIT_FAILURE;
+    classifier = stock_classifier(3, 8);
+    light = sample_new(classifier, (shape){.rows = 50, .period = 7}, QS_FLOAT32);
+    heavy = sample_new(classifier, (shape){.rows = HEAVY_ROWS, .period = 7}, QS_FLOAT32);
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    sample_free(heavy);
+    sample_free(light);
+    model_free(classifier);
+    return failures;
+}
