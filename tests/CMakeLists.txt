@@ -64,4 +64,5 @@ endforeach()
 add_cmocka_test(missing_drivers qshard_core WRAP dlopen)
 add_cmocka_run(missing_platform test_missing_drivers no-platform)
 
+add_subdirectory(cuda)
 add_subdirectory(programs)
