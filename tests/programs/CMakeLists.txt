@@ -10,6 +10,8 @@ add_executable(qshard_spied ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 target_link_libraries(qshard_spied PRIVATE spy qshard_cli_parts)
 add_executable(moons_spied ${PROJECT_SOURCE_DIR}/examples/moons.c)
 target_link_libraries(moons_spied PRIVATE spy)
+# clang-tidy misreads va_start in a file that it is given twice.
+set_target_properties(qshard_spied moons_spied PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # The tests build the consumer themselves. This target only shows it to the linter.
 add_library(consumer_for_lint OBJECT EXCLUDE_FROM_ALL consumer/main.c)
