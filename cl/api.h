@@ -35,6 +35,7 @@
     X(clEnqueueMarkerWithWaitList)                                                                 \
     X(clEnqueueBarrierWithWaitList)                                                                \
     X(clReleaseEvent)                                                                              \
+    X(clGetEventInfo)                                                                              \
     X(clFlush)                                                                                     \
     X(clFinish)
 

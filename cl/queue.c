@@ -11,7 +11,8 @@ struct qs_gpu_queue {
     const qs_device *device;
     cl_context context;
     cl_command_queue commands;
-    cl_event mark; /* NULL before the first */
+    QS_ARRAY(cl_event) events; /* of the copies and kernels since the last wait */
+    cl_event mark;             /* NULL before the first */
     size_t group_size;
     /* A kernel object holds its arguments, so queues cannot share one. */
     cl_kernel kernels[QS_GPU_MODULES][QS_GPU_KERNELS];
@@ -47,7 +48,15 @@ static void drop_mark(qs_gpu_queue *queue) {
     queue->mark = NULL;
 }
 
+static void drop_events(qs_gpu_queue *queue) {
+    while (queue->events.count)
+        if (queue->events.items[--queue->events.count])
+            (void)qs_opencl.clReleaseEvent(queue->events.items[queue->events.count]);
+}
+
 static void queue_close(qs_gpu_queue *queue) {
+    drop_events(queue);
+    free(queue->events.items);
     drop_mark(queue);
     for (unsigned i = 0; i < QS_GPU_MODULES; i++)
         qs_opencl_kernels_release(queue->kernels[i]);
@@ -121,22 +130,32 @@ static qs_status start(const qs_gpu_queue *queue, qs_error *err) {
     return QS_OPENCL_CALL(err, clFlush, queue->commands);
 }
 
+/* Appends a place for the next command's event, which stays NULL if that is refused. */
+static qs_status add_event(qs_gpu_queue *queue, cl_event **out, qs_error *err) {
+    QS_TRY(qs_array_push(&queue->events, err, NULL));
+    *out = &queue->events.items[queue->events.count - 1];
+    return QS_OK;
+}
+
 static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void *from, size_t bytes,
                               qs_error *err) {
+    cl_event *event = NULL;
+    QS_TRY(add_event(queue, &event, err));
     QS_TRY(QS_OPENCL_CALL(err, clEnqueueWriteBuffer, queue->commands, to.object, CL_FALSE, 0, bytes,
-                          from, 0, NULL, NULL));
+                          from, 0, NULL, event));
     return start(queue, err);
 }
 
 static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer from, size_t bytes,
                                 qs_error *err) {
+    cl_event *event = NULL;
+    QS_TRY(add_event(queue, &event, err));
     QS_TRY(QS_OPENCL_CALL(err, clEnqueueReadBuffer, queue->commands, from.object, CL_FALSE, 0,
-                          bytes, to, 0, NULL, NULL));
+                          bytes, to, 0, NULL, event));
     return start(queue, err);
 }
 
-static qs_status enqueue_kernel(const qs_gpu_queue *queue, const qs_gpu_launch *launch,
-                                qs_error *err) {
+static qs_status enqueue_kernel(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
     cl_kernel kernel = queue->kernels[qs_gpu_module_index(launch->module)][launch->kernel];
     for (cl_uint i = 0; i < QS_GPU_BUFFERS; i++) {
         cl_mem memory = launch->buffers[i].object;
@@ -145,14 +164,15 @@ static qs_status enqueue_kernel(const qs_gpu_queue *queue, const qs_gpu_launch *
     QS_TRY(QS_OPENCL_CALL(err, clSetKernelArg, kernel, QS_GPU_BUFFERS, launch->arguments_size,
                           launch->arguments));
     const size_t items = launch->groups * queue->group_size;
+    cl_event *event = NULL;
+    QS_TRY(add_event(queue, &event, err));
     return QS_OPENCL_CALL(err, clEnqueueNDRangeKernel, queue->commands, kernel, 1, NULL, &items,
-                          &queue->group_size, 0, NULL, NULL);
+                          &queue->group_size, 0, NULL, event);
 }
 
 /* PoCL miscounts its references to a kernel, and aborts, if the kernel starts on a wider grid than
  * before while it is still running on any device. */
-static qs_status run_kernel_alone(const qs_gpu_queue *queue, const qs_gpu_launch *launch,
-                                  qs_error *err) {
+static qs_status run_kernel_alone(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     (void)pthread_mutex_lock(&lock);
     qs_status status = enqueue_kernel(queue, launch, err);
@@ -173,8 +193,20 @@ static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, 
     return start(queue, err);
 }
 
+/* clFinish may succeed although a command has failed; only its event must tell. */
 static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
-    return QS_OPENCL_CALL(err, clFinish, queue->commands);
+    qs_status status = QS_OPENCL_CALL(err, clFinish, queue->commands);
+    for (size_t i = 0; status == QS_OK && i < queue->events.count; i++) {
+        cl_int outcome = CL_COMPLETE;
+        if (queue->events.items[i])
+            status =
+                QS_OPENCL_CALL(err, clGetEventInfo, queue->events.items[i],
+                               CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
+        if (status == QS_OK && outcome < 0)
+            status = qs_opencl_check(outcome, "a copy or a kernel", err);
+    }
+    drop_events(queue);
+    return status;
 }
 
 /* Another queue may wait for an event only once its own has been flushed. */

@@ -27,7 +27,7 @@ typedef struct cpu_engine {
 
 typedef struct cpu_plan {
     const qs_cpu_body *body;
-    size_t shared_bytes, totals_bytes, part_bytes;
+    size_t own_bytes, shared_bytes, totals_bytes, part_bytes;
     qs_walk walks[];
 } cpu_plan;
 
@@ -88,9 +88,10 @@ static qs_status make_plan(qs_engine *opaque, const qs_program *program, qs_prec
                      .shared_bytes = aligned(qs_cpu_shared_size(program) * sizeof(double)),
                      .totals_bytes = aligned(qs_cpu_totals(program) * sizeof(double))};
     head.part_bytes = head.totals_bytes + aligned(head.body->workspace_bytes(program));
-    const size_t bytes = sizeof head + program->ops.count * sizeof(qs_walk);
+    const size_t bytes = head.own_bytes = sizeof head + program->ops.count * sizeof(qs_walk);
     size_t room = 0;
-    QS_TRY(qs_cap_room(&engine->cap, bytes + head.shared_bytes + head.part_bytes, &room, err));
+    QS_TRY(
+        qs_cap_room(&engine->cap, bytes, false, head.shared_bytes + head.part_bytes, &room, err));
 
     cpu_plan *plan = malloc(bytes);
     if (!plan)
@@ -104,7 +105,7 @@ static qs_status make_plan(qs_engine *opaque, const qs_program *program, qs_prec
 }
 
 static void release_plan(qs_engine *engine, qs_plan *plan) {
-    (void)engine;
+    ((cpu_engine *)engine)->cap.kept -= ((cpu_plan *)plan)->own_bytes;
     free(plan);
 }
 
@@ -113,7 +114,8 @@ static qs_status begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
     cpu_engine *engine = (cpu_engine *)opaque_engine;
     const cpu_plan *plan = (const cpu_plan *)opaque_plan;
     size_t room = 0;
-    QS_TRY(qs_cap_room(&engine->cap, plan->shared_bytes + plan->part_bytes, &room, err));
+    QS_TRY(qs_cap_room(&engine->cap, plan->own_bytes, true, plan->shared_bytes + plan->part_bytes,
+                       &room, err));
     engine->max_parts = qs_min(whole->threads, (room - plan->shared_bytes) / plan->part_bytes);
     const size_t vectors = (size_t)ceil(WORK_PER_CHUNK / whole->program->work);
     *out = (qs_chunking){.rows = vectors * plan->body->lanes * engine->max_parts, .lanes = 1};

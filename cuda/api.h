@@ -38,8 +38,8 @@
     X(cuStreamDestroy)                                                                             \
     X(cuStreamWaitEvent)                                                                           \
     X(cuStreamIsCapturing)                                                                         \
-    X(cuStreamBeginCapture)                                                                        \
-    X(cuStreamEndCapture)                                                                          \
+    X(cuGraphCreate)                                                                               \
+    X(cuGraphAddKernelNode)                                                                        \
     X(cuGraphInstantiateWithFlags)                                                                 \
     X(cuGraphLaunch)                                                                               \
     X(cuGraphDestroy)                                                                              \
@@ -49,7 +49,7 @@
     X(cuEventQuery)                                                                                \
     X(cuEventElapsedTime)                                                                          \
     X(cuEventDestroy)                                                                              \
-    X(cuCtxSynchronize)                                                                            \
+    X(cuGraphAddMemcpyNode)                                                                        \
     X(cuMemcpyAsync)                                                                               \
     X(cuMemcpyPeerAsync)                                                                           \
     X(cuPointerGetAttributes)

@@ -1,6 +1,7 @@
 #include "cuda/berth.h"
 
 #include "cuda/context.h"
+#include "cuda/graphs.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,8 @@ static qs_status fill(qs_cuda_berth *berth, const qs_device *device, qs_error *e
     qs_gpu_limits limits;
     if (!berth->queue)
         QS_TRY(qs_cuda_driver.open(device, &berth->queue, &limits, err));
+    if (!berth->watch)
+        QS_TRY(qs_cuda_driver.open(device, &berth->watch, &limits, err));
     for (qs_cuda_event i = QS_EVENT_FORK; i < QS_CUDA_EVENTS; i++) {
         const unsigned flags = i >= QS_EVENT_START ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
         CUevent event = berth->events[i];
@@ -27,10 +30,10 @@ qs_status qs_cuda_berth_open(qs_gpu_engine *engine, qs_cuda_berth **out, qs_erro
     return fill(*out, engine->frames->device, err);
 }
 
-/* Its work may be on any of the caller's streams, even ones that are gone. */
+/* Waiting for the whole card instead would spoil any capture that another thread has open. */
 static void drain(const qs_cuda_berth *berth) {
-    if (qs_cuda_enter(berth->queue->context, NULL) == QS_OK)
-        (void)qs_cuda_leave(qs_cuda_check(qs_cuda.cuCtxSynchronize(), "cuCtxSynchronize", NULL));
+    if (berth->watch)
+        (void)qs_cuda_driver.wait(berth->watch, NULL);
 }
 
 static void free_blocks(qs_cuda_berth *berth) {
@@ -73,6 +76,7 @@ void qs_cuda_berth_reset(qs_engine *engine) {
     if (!berth || !berth->queue)
         return;
     drain(berth);
+    qs_cuda_forget_graphs(berth->queue);
     if (!berth->captured)
         free_blocks(berth);
 }
@@ -84,6 +88,8 @@ void qs_cuda_berth_close(qs_engine *engine) {
         for (size_t i = 0; i < QS_CUDA_EVENTS && berth->events[i]; i++)
             (void)QS_CUDA_CALL_IN(berth->queue->context, NULL, cuEventDestroy, berth->events[i]);
         qs_cuda_driver.close(berth->queue);
+        if (berth->watch)
+            qs_cuda_driver.close(berth->watch);
         free(berth->outgrown.items);
     }
     free(berth);

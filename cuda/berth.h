@@ -8,7 +8,7 @@
 
 typedef enum qs_cuda_event {
     QS_EVENT_FORK, /* the caller's stream has the data ready */
-    QS_EVENT_JOIN, /* this card's results are home */
+    QS_EVENT_JOIN, /* this card's part is done, and its results are home */
     QS_EVENT_FREE, /* the block is not in use; never recorded in a capture */
     QS_EVENT_START,
     QS_EVENT_END,
@@ -17,6 +17,7 @@ typedef enum qs_cuda_event {
 
 typedef struct qs_cuda_berth {
     qs_gpu_queue *queue;
+    qs_gpu_queue *watch; /* waits for the work of every call, on whatever stream, and does none */
     CUevent events[QS_CUDA_EVENTS];
     qs_gpu_buffer block;
     size_t block_bytes;

@@ -16,21 +16,34 @@ void qs_cuda_forget_graphs(qs_gpu_queue *queue) {
         forget(queue, &queue->graphs[i]);
 }
 
-/* In the queue's context. The thread-local mode leaves other threads free to use CUDA. */
-static qs_status capture(qs_gpu_queue *queue, const qs_gpu_commands *commands, CUgraphExec *out,
-                         qs_error *err) {
-    QS_TRY(QS_CUDA_CALL(err, cuStreamBeginCapture, queue->stream,
-                        CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-    const qs_status issued = commands->issue(commands->context, queue, err);
+qs_status qs_cuda_record_copy(qs_gpu_queue *queue, CUDA_MEMCPY3D copy, qs_error *err) {
+    CUgraphNode before = queue->last_node;
+    copy.Height = copy.Depth = 1;
+    return QS_CUDA_CALL(err, cuGraphAddMemcpyNode, &queue->last_node, queue->recording,
+                        before ? &before : NULL, before != NULL, &copy, queue->context);
+}
+
+qs_status qs_cuda_record_kernel(qs_gpu_queue *queue, const CUDA_KERNEL_NODE_PARAMS *kernel,
+                                qs_error *err) {
+    CUgraphNode before = queue->last_node;
+    return QS_CUDA_CALL(err, cuGraphAddKernelNode, &queue->last_node, queue->recording,
+                        before ? &before : NULL, before != NULL, kernel);
+}
+
+/* In the queue's context. The graph is built node by node: while a stream is captured, in any mode,
+ * another thread that waits for the whole card fails, and spoils the capture too. */
+static qs_status record(qs_gpu_queue *queue, const qs_gpu_commands *commands, CUgraphExec *out,
+                        qs_error *err) {
     CUgraph graph = NULL;
     CUgraphExec exec = NULL;
-    qs_status status =
-        QS_CUDA_CALL(issued == QS_OK ? err : NULL, cuStreamEndCapture, queue->stream, &graph);
-    status = issued == QS_OK ? status : issued;
+    QS_TRY(QS_CUDA_CALL(err, cuGraphCreate, &graph, 0));
+    queue->recording = graph;
+    queue->last_node = NULL;
+    qs_status status = commands->issue(commands->context, queue, err);
+    queue->recording = NULL;
     if (status == QS_OK)
         status = QS_CUDA_CALL(err, cuGraphInstantiateWithFlags, &exec, graph, 0);
-    if (graph)
-        (void)qs_cuda.cuGraphDestroy(graph);
+    (void)qs_cuda.cuGraphDestroy(graph);
     if (status == QS_OK)
         *out = exec;
     return status;
@@ -61,7 +74,7 @@ qs_status qs_cuda_replay(qs_gpu_queue *owner, qs_gpu_queue *target, const qs_gpu
         return commands->issue(commands->context, target, err);
 
     QS_TRY(qs_cuda_enter(owner->context, err));
-    qs_status status = graph->exec ? QS_OK : capture(owner, commands, &graph->exec, err);
+    qs_status status = graph->exec ? QS_OK : record(owner, commands, &graph->exec, err);
     if (status == QS_OK)
         status = QS_CUDA_CALL(err, cuGraphLaunch, graph->exec, target->stream);
     return qs_cuda_leave(status);

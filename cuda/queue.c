@@ -71,12 +71,26 @@ static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
 
 static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void *from, size_t bytes,
                               qs_error *err) {
+    const CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                                .srcHost = from,
+                                .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .dstDevice = to.address,
+                                .WidthInBytes = bytes};
+    if (queue->recording)
+        return qs_cuda_record_copy(queue, copy, err);
     return QS_CUDA_CALL_IN(queue->context, err, cuMemcpyHtoDAsync, to.address, from, bytes,
                            queue->stream);
 }
 
 static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer from, size_t bytes,
                                 qs_error *err) {
+    const CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .srcDevice = from.address,
+                                .dstMemoryType = CU_MEMORYTYPE_HOST,
+                                .dstHost = to,
+                                .WidthInBytes = bytes};
+    if (queue->recording)
+        return qs_cuda_record_copy(queue, copy, err);
     return QS_CUDA_CALL_IN(queue->context, err, cuMemcpyDtoHAsync, to, from.address, bytes,
                            queue->stream);
 }
@@ -88,10 +102,20 @@ static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, 
         parameters[i] = (void *)&launch->buffers[i].address;
     parameters[QS_GPU_BUFFERS] = (void *)launch->arguments;
 
-    CUfunction kernel = queue->kernels[qs_gpu_module_index(launch->module)][launch->kernel];
+    const CUDA_KERNEL_NODE_PARAMS kernel = {
+        .func = queue->kernels[qs_gpu_module_index(launch->module)][launch->kernel],
+        .gridDimX = (unsigned)launch->groups,
+        .gridDimY = 1,
+        .gridDimZ = 1,
+        .blockDimX = 1U << QS_CUDA_GROUP_BITS,
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .kernelParams = parameters};
     const qs_status status =
-        QS_CUDA_CALL_IN(queue->context, err, cuLaunchKernel, kernel, (unsigned)launch->groups, 1, 1,
-                        1U << QS_CUDA_GROUP_BITS, 1, 1, 0, queue->stream, parameters, NULL);
+        queue->recording
+            ? qs_cuda_record_kernel(queue, &kernel, err)
+            : QS_CUDA_CALL_IN(queue->context, err, cuLaunchKernel, kernel.func, kernel.gridDimX, 1,
+                              1, kernel.blockDimX, 1, 1, 0, queue->stream, parameters, NULL);
     if (status != QS_OK)
         qs_error_prefix(err, qs_gpu_kernel_names[launch->kernel]);
     return status;

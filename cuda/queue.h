@@ -22,6 +22,8 @@ struct qs_gpu_queue {
     const CUfunction *kernels[QS_GPU_MODULES]; /* NULL until loaded */
     qs_cuda_graph graphs[QS_CUDA_GRAPHS];
     uint64_t n_replays;
+    CUgraph recording; /* if not NULL, copies and launches go into it and not to the stream */
+    CUgraphNode last_node;
 };
 
 extern const qs_gpu_driver qs_cuda_driver;

@@ -90,9 +90,7 @@ static qs_status find_memory(job *self, size_t *bytes, qs_error *err) {
     if (!self->own_memory) {
         self->memory = (uintptr_t)place->scratch;
         *bytes = place->scratch_bytes;
-        if (*bytes < one_row)
-            return qs_fail(err, QS_ERR_MEMORY, "one row needs %zu bytes, and scratch_bytes is %zu",
-                           one_row, *bytes);
+        QS_TRY(qs_check_one_row(one_row, *bytes, "scratch_bytes", err));
         return qs_gpu_admit(self->engine, self->plan, asked, &room, err);
     }
     if (frozen && berth->block_bytes < one_row)
@@ -305,11 +303,20 @@ static size_t fork_parts(job *jobs, outcome *so_far) {
     return forked;
 }
 
-static void join(const job *away, const job *home, outcome *so_far) {
-    if (takes_turns(away))
-        tie(so_far, away, record(away, QS_EVENT_FREE, so_far->err));
-    const qs_status recorded = record(away, QS_EVENT_JOIN, so_far->err);
-    tie(so_far, away, recorded == QS_OK ? await(home, away, QS_EVENT_JOIN, so_far->err) : recorded);
+/* Marks the end of a job's work, and says whether that succeeded. */
+static bool end_job(const job *self, outcome *so_far) {
+    const qs_cuda_berth *berth = self->berth;
+    if (takes_turns(self))
+        tie(so_far, self, record(self, QS_EVENT_FREE, so_far->err));
+    if (self->home && self->call->capturing)
+        return true;
+    const qs_status recorded = record(self, QS_EVENT_JOIN, so_far->err);
+    tie(so_far, self,
+        recorded != QS_OK || self->call->capturing
+            ? recorded
+            : QS_CUDA_CALL_IN(berth->queue->context, so_far->err, cuStreamWaitEvent,
+                              berth->watch->stream, berth->events[QS_EVENT_JOIN], 0));
+    return recorded == QS_OK;
 }
 
 qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
@@ -322,9 +329,11 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
         if (!note(&so_far, &jobs[i], prepare(&jobs[i], err)))
             return so_far.status;
     } while (++i < call->n_parts);
-    for (i = 0; call->capturing && i < call->n_parts; i++)
+    for (i = 0; call->capturing && i < call->n_parts; i++) {
+        jobs[i].engine->cap.frozen = true;
         if (jobs[i].own_memory)
             qs_cuda_berth_capture(jobs[i].engine);
+    }
     if (takes_turns(home) && !note(&so_far, home, await(home, home, QS_EVENT_FREE, err)))
         return so_far.status;
 
@@ -333,7 +342,8 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
     if (so_far.status == QS_OK)
         note(&so_far, home, run_rows(home, home, sum, err));
     for (i = 1; i <= forked; i++)
-        join(&jobs[i], home, &so_far);
+        if (end_job(&jobs[i], &so_far))
+            tie(&so_far, &jobs[i], await(home, &jobs[i], QS_EVENT_JOIN, so_far.err));
 
     const size_t home_rows = home->part->slice.rows;
     const qs_accumulate_arguments others = {.count = (unsigned)forked,
@@ -341,7 +351,6 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
                                             .has_remainder = home_rows > home->chunk_rows};
     if (so_far.status == QS_OK && home->weight_bytes && (forked || !home_rows))
         note(&so_far, home, accumulate(home, sum, sum_at(home, SUMS), others, err));
-    if (takes_turns(home))
-        tie(&so_far, home, record(home, QS_EVENT_FREE, so_far.err));
+    end_job(home, &so_far);
     return so_far.status;
 }

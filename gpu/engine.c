@@ -56,6 +56,7 @@ static qs_status encode(const qs_gpu_frame *frame, const qs_program *program,
                         qs_precision precision, qs_gpu_plan *plan, qs_error *err) {
     QS_TRY(qs_gpu_encode(program, precision, frame->limits.group_bits, &plan->code,
                          &plan->host_tables, err));
+    plan->table_bytes = plan->host_tables.count * sizeof *plan->host_tables.items;
     const size_t reals =
         qs_gpu_scratch_bytes(&plan->code, &frame->limits, 1) / qs_real_size(precision);
     if (reals > INT32_MAX)
@@ -81,14 +82,16 @@ qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_prec
 void qs_gpu_release(qs_engine *engine, qs_plan *opaque) {
     const qs_gpu_frame *frame = qs_gpu_engine_of(engine)->frames;
     qs_gpu_plan *plan = (qs_gpu_plan *)opaque;
-    if (plan->tables.address)
+    if (plan->tables.address) {
         frame->driver->deallocate(frame->queue, plan->tables);
+        qs_gpu_engine_of(engine)->cap.kept -= plan->table_bytes;
+    }
     free(plan->host_tables.items);
     free(plan);
 }
 
-static qs_status upload_tables(const qs_gpu_frame *frame, qs_gpu_plan *plan, size_t bytes,
-                               qs_error *err) {
+static qs_status upload_tables(const qs_gpu_frame *frame, qs_gpu_plan *plan, qs_error *err) {
+    const size_t bytes = plan->table_bytes;
     const qs_gpu_driver *driver = frame->driver;
     qs_gpu_buffer tables = {.address = 0};
     QS_TRY(driver->allocate(frame->queue, bytes, &tables, err));
@@ -109,13 +112,13 @@ static qs_status upload_tables(const qs_gpu_frame *frame, qs_gpu_plan *plan, siz
 
 qs_status qs_gpu_admit(qs_gpu_engine *engine, qs_gpu_plan *plan, size_t one_row, size_t *room,
                        qs_error *err) {
-    const size_t bytes = plan->host_tables.count * sizeof *plan->host_tables.items;
-    QS_TRY(qs_cap_room(&engine->cap, bytes + one_row, room, err));
-    if (bytes && engine->cap.max_memory) /* other plans' rows may have taken all of the room */
+    const bool present = qs_gpu_is_admitted(plan);
+    QS_TRY(qs_cap_room(&engine->cap, plan->table_bytes, present, one_row, room, err));
+    if (present)
+        return QS_OK;
+    if (engine->cap.max_memory) /* other plans' rows may have taken all of the room */
         engine->frames->device->backend->reset((qs_engine *)engine);
-    if (bytes)
-        QS_TRY(upload_tables(engine->frames, plan, bytes, err));
-    engine->cap.kept += bytes;
-    *room -= bytes;
+    QS_TRY(upload_tables(engine->frames, plan, err));
+    engine->cap.kept += plan->table_bytes;
     return QS_OK;
 }

@@ -19,6 +19,7 @@ typedef struct qs_gpu_plan {
     qs_gpu_code code;
     qs_gpu_tables host_tables; /* until they are on the device */
     qs_gpu_buffer tables;
+    size_t table_bytes;
 } qs_gpu_plan;
 
 static inline qs_gpu_engine *qs_gpu_engine_of(qs_engine *engine) {

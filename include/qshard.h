@@ -160,7 +160,7 @@ typedef struct qs_options {
      *                      stands for all of its devices, and a device may stand twice
      *   "cuda:0=3,cpu=1"   fixed shares of the rows, whole numbers from 1 to 1000000
      * With "all" or a list, each device gets rows if there are as many rows as devices. One device
-     * alone, and fixed shares, give the same bits for the same call. */
+     * alone, and fixed shares, give the same bits for the same call, unless memory runs short. */
     const char *devices;
     /* Caps the threads of a cpu device, which never pass the process's cores. 0 means
      * OMP_NUM_THREADS, else those cores. */
@@ -208,7 +208,7 @@ typedef struct qs_batch {
     qs_matrix input_grads;      /* the shape of inputs */
     qs_matrix weight_grads;     /* the shape of weights: shared ones get the sum over the rows */
 
-    /* If not NULL, this is called on the caller's thread as rows are done, some tens of times a
+    /* If not NULL, this is called on the caller's thread between chunks of rows, up to 50 times a
      * second, and last with all of them done. To cancel the call it returns false. It must not run
      * or destroy the simulator. */
     bool (*progress)(void *context, size_t rows_done, size_t rows);
@@ -219,7 +219,7 @@ typedef struct qs_batch {
  * until done.
  *
  * NaN or infinity is an error, whether it is in the data or comes out of an angle such as log(-1).
- * It names the first such row or, for shared weights and their gradient, the column. After an error
+ * It names such a row or, for shared weights and their gradient, the column. After an error
  * the arrays that are written hold unspecified values. Several threads may call at once.
  *
  * A device that runs out of memory tries smaller chunks. If one fails, the others take its rows and

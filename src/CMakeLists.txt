@@ -4,5 +4,5 @@ target_sources(qshard_core PRIVATE
   circuit/pauli.c
   compile/compile.c compile/fuse.c compile/lower.c compile/order.c compile/record.c
   compile/schedule.c
-  run/auto.c run/batch.c run/choose.c run/crew.c run/feed.c run/pool.c run/registry.c run/shares.c
-  run/simulator.c run/slice.c run/split.c run/spread.c run/stage.c run/worker.c)
+  run/auto.c run/batch.c run/cap.c run/choose.c run/crew.c run/feed.c run/pool.c run/registry.c
+  run/shares.c run/simulator.c run/slice.c run/split.c run/spread.c run/stage.c run/worker.c)

@@ -105,8 +105,7 @@ TEST(the_cpu_keeps_to_its_cap) {
     for (size_t places = 1; places <= 2; places++) {
         const roster cpus = roster_of_cpus(places);
         const size_t least = size_asked(cpus.list, 1, samples[0], BOTH_GRADS);
-        /* The device also keeps its copy of the program for each other kind of call. */
-        for (size_t cap = least + least / 64; cap < 3 * least; cap += 3 * least / 4) {
+        for (size_t cap = least; cap < 3 * least; cap += 3 * least / 4) {
             const size_t peak =
                 peak_bytes(&(qs_options){.devices = cpus.list, .max_memory = cap}, samples);
             expect(peak > least / 2, "the library's allocations are not seen");
@@ -171,12 +170,39 @@ TEST(a_call_fails_if_the_cap_suits_no_device) {
     model_free(m);
 }
 
+TEST(other_kinds_of_call_change_neither_what_fits_nor_its_bits) {
+    model *m = stock_classifier(4, 3);
+    sample *s = sample_new(m, (shape){.rows = 301, .period = 7}, QS_FLOAT32);
+    const roster machine = roster_of_machine();
+    for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++) {
+        const size_t least = size_asked(d->name, 1, s, BOTH_GRADS);
+        for (size_t cap = least; cap < 20 * least; cap *= 4) {
+            qs_simulator *simulator =
+                simulator_with(&(qs_options){.devices = d->name, .max_memory = cap}, m);
+            call *before = call_new(s, BOTH_GRADS), *after = call_new(s, BOTH_GRADS);
+            call_run(before, simulator, d->name);
+            check_call(simulator, s, NO_GRADS, d->name);
+            check_call(simulator, s, WEIGHT_GRADS, d->name);
+            call_run(after, simulator, d->name);
+            call_check(after, d->name);
+            expect(calls_match(before, after), "%s: under a cap of %zu the bits change", d->name,
+                   cap);
+            call_free(before);
+            call_free(after);
+            qs_simulator_destroy(simulator);
+        }
+    }
+    sample_free(s);
+    model_free(m);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works),
         cmocka_unit_test(the_cpu_keeps_to_its_cap),
         cmocka_unit_test(others_take_over_from_a_device_that_its_cap_does_not_suit),
         cmocka_unit_test(a_call_fails_if_the_cap_suits_no_device),
+        cmocka_unit_test(other_kinds_of_call_change_neither_what_fits_nor_its_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@ enum { WIRES = 5, LAYERS = 12, WEIGHTS = WIRES * LAYERS, OUTPUTS = 20, ROWS = 7 
 typedef struct attempt {
     size_t failing; /* the number of the allocation that fails */
     unsigned refusals;
+    bool used_gpu;
     qs_error err;
     struct results {
         double values[ROWS][OUTPUTS], outputs[ROWS][OUTPUTS];
@@ -68,6 +69,13 @@ static qs_circuit *build(attempt *a) {
     return circuit;
 }
 
+static void note_devices(attempt *a, qs_simulator *simulator) {
+    qs_shard shards[ROWS];
+    const size_t count = qs_simulator_report(simulator, shards, ROWS);
+    for (size_t i = 0; i < count && i < ROWS; i++)
+        a->used_gpu |= strcmp(shards[i].device, "cpu") != 0;
+}
+
 static void run(attempt *a, qs_simulator *simulator) {
     double data[ROWS * WEIGHTS];
     for (size_t i = 0; i < COUNT(data); i++)
@@ -76,6 +84,7 @@ static void run(attempt *a, qs_simulator *simulator) {
                       .weights = {data, ROWS, WEIGHTS},
                       .outputs = {a->results.values, ROWS, OUTPUTS}};
     PERSIST(a, qs_simulator_run(simulator, &batch, &a->err));
+    note_devices(a, simulator);
 
     batch.weights.rows = 1;
     batch.outputs.data = a->results.outputs;
@@ -83,6 +92,7 @@ static void run(attempt *a, qs_simulator *simulator) {
     batch.input_grads = (qs_matrix){a->results.input_grads, ROWS, WIRES};
     batch.weight_grads = (qs_matrix){a->results.weight_grads, 1, WEIGHTS};
     PERSIST(a, qs_simulator_run(simulator, &batch, &a->err));
+    note_devices(a, simulator);
 }
 
 static heap_report make_attempt(attempt *a, const char *devices) {
@@ -101,14 +111,20 @@ static bool same_bits(const void *a, const void *b, size_t size) {
     return memcmp(a, b, size) == 0;
 }
 
-/* Other chunks add up the weight gradients in another order. No other result may change a bit. */
+static bool are_close(const void *got, const void *expected, size_t size) {
+    for (size_t i = 0; i < size / sizeof(double); i++)
+        if (!(fabs(((const double *)got)[i] - ((const double *)expected)[i]) <= 1e-12))
+            return false;
+    return true;
+}
+
+/* Other chunks add up the weight gradients in another order, and a GPU that takes over rounds all
+ * results in its own way. Nothing else may change a bit. */
 static bool results_hold(const attempt *a, const attempt *reference, bool same_chunks) {
     const struct results *got = &a->results, *expected = &reference->results;
-    for (size_t w = 0; w < WEIGHTS; w++)
-        if (!(fabs(got->weight_grads[w] - expected->weight_grads[w]) <= 1e-12))
-            return false;
-    return same_bits(got, expected,
-                     same_chunks ? sizeof *got : offsetof(struct results, weight_grads));
+    const size_t exact = same_chunks ? sizeof *got : offsetof(struct results, weight_grads);
+    return are_close(got, expected, sizeof *got) &&
+           (a->used_gpu || same_bits(got, expected, exact));
 }
 
 static void fail_each_allocation(const char *devices, bool repeats) {

@@ -13,8 +13,8 @@ static const double PROCESS_OPENING_SECONDS = 0.5, CREW_OPENING_SECONDS = 5e-3;
 static const double QUICKEST_GPU_CALL_SECONDS = 3e-5;
 static const double HANDOVER_SECONDS = 5e-5; /* to another thread and back */
 
-/* A team's first calls allocate, capture and wake threads. Its best of TRIALS counts, and until
- * then this much of a call is put down to that. */
+/* A team's first calls open devices, allocate and wake threads, so its best of TRIALS counts. Until
+ * then, the very first says nothing, and this much of a later one is put down to warming up. */
 enum { TRIALS = 4 };
 static const double WARM_UP_SECONDS = 0.05;
 
@@ -68,7 +68,8 @@ static void form_team(const qs_team *all, qs_option option, qs_team *team) {
     }
     if (option == QS_ONE_GPU)
         team->count = qs_min(gpus, 1);
-    if ((option == QS_ALL_GPUS && gpus < 2) || (option == QS_EVERYTHING && gpus % all->count == 0))
+    if ((option == QS_ALL_GPUS && gpus < 2) ||
+        (option == QS_EVERYTHING && (gpus == 0 || gpus == all->count)))
         team->count = 0;
 }
 
@@ -88,7 +89,7 @@ static double least_seconds(const qs_crew *crew, const qs_team *team, const qs_s
 static double hoped_seconds(const qs_trial *trial, double least) {
     if (trial->samples >= TRIALS)
         return trial->slowness * least;
-    return fmax(least, trial->slowness * least - WARM_UP_SECONDS);
+    return trial->samples < 2 ? least : fmax(least, trial->slowness * least - WARM_UP_SECONDS);
 }
 
 static qs_pick pick_best(const qs_crew *crew, const qs_memory *memory, const qs_team *all,

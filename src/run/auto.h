@@ -16,7 +16,6 @@ typedef struct qs_pick {
 qs_status qs_auto_pick(qs_crew *crew, size_t memory, const qs_slice *whole, qs_team *team,
                        qs_pick *pick, qs_error *err);
 
-/* `seconds` leaves out the opening of devices. */
 void qs_auto_learn(qs_crew *crew, size_t memory, qs_pick pick, double seconds);
 
 #endif

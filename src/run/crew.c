@@ -71,6 +71,7 @@ qs_status qs_crew_worker_on(qs_crew *crew, const qs_device *device, qs_worker **
 
 qs_status qs_crew_enlist(const qs_crew *crew, qs_precision precision, qs_team *team,
                          qs_error *err) {
+    const qs_choice_kind kind = crew->settings->choice.kind;
     team->count = 0;
     for (size_t i = 0; i < crew->workers.count; i++) {
         qs_worker *worker = crew->workers.items[i];
@@ -79,7 +80,7 @@ qs_status qs_crew_enlist(const qs_crew *crew, qs_precision precision, qs_team *t
             continue;
         if (precision == QS_FLOAT32 || info->float64)
             team->workers[team->count++] = worker;
-        else if (crew->settings->choice.kind >= QS_CHOSE_LIST)
+        else if (kind == QS_CHOSE_LIST || kind == QS_CHOSE_SHARES)
             return qs_fail(err, QS_ERR_DEVICE, "%s (%s) has no float64; use float32 on it",
                            info->name, info->description);
     }

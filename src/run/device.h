@@ -4,6 +4,7 @@
 #define QS_RUN_DEVICE_H
 
 #include "base/error.h"
+#include "run/cap.h"
 #include "run/slice.h"
 
 typedef struct qs_backend qs_backend;
@@ -23,24 +24,6 @@ typedef struct qs_device {
     unsigned units;   /* its cores or multiprocessors */
     uint8_t uuid[16]; /* the same under every API that sees the card; all zero if unknown */
 } qs_device;
-
-/* What one engine may hold on its device. */
-typedef struct qs_cap {
-    size_t max_memory; /* as in qs_options, for all engines on the device together */
-    size_t engines;
-    size_t kept; /* of this engine's share, what `reset` does not free */
-} qs_cap;
-
-/* Gives the bytes that are free for rows, or refuses if they are fewer than `one_row`. */
-static inline qs_status qs_cap_room(const qs_cap *cap, size_t one_row, size_t *room,
-                                    qs_error *err) {
-    const size_t share = cap->max_memory ? cap->max_memory / cap->engines : SIZE_MAX;
-    if (cap->kept + one_row > share)
-        return qs_fail(err, QS_ERR_MEMORY, "one row needs %zu bytes, and max_memory is %zu",
-                       (cap->kept + one_row) * cap->engines, cap->max_memory);
-    *room = share - cap->kept;
-    return QS_OK;
-}
 
 /* The least time that rows could take: the latency, and `per_row` for each of at least `grain`. */
 typedef struct qs_estimate {

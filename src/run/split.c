@@ -56,7 +56,6 @@ static void brief(qs_split *split, const qs_team *team, const qs_slice *piece, q
     worker->first_row = split->rows_before;
     worker->on_chunk = NULL;
     worker->bad_rows.rows = 0;
-    worker->setup_seconds = 0;
 }
 
 static void run_here(qs_split *split, qs_worker *worker) {
@@ -84,7 +83,7 @@ static void run_together(qs_split *split, const qs_team *team) {
             tell_progress(split);
 }
 
-/* Leaves in the team those who were dealt rows. Returns the seconds that they took once open. */
+/* Leaves in the team those who were dealt rows. Returns the seconds that they took. */
 static double run_round(qs_split *split, qs_team *team, size_t memory, const qs_slice *piece) {
     qs_feed *feed = &split->crew->feed;
     qs_shares_deal(split->crew, team, memory, piece, feed->unclaimed, split->timed);
@@ -102,12 +101,10 @@ static double run_round(qs_split *split, qs_team *team, size_t memory, const qs_
     const double start = qs_seconds();
     qs_feed_deal(feed, takers, count, start);
     run_together(split, team);
-    double setup = 0, computing = 0;
-    for (size_t i = 0; i < count; i++) {
-        setup = fmax(setup, team->workers[i]->setup_seconds);
+    double computing = 0;
+    for (size_t i = 0; i < count; i++)
         computing = fmax(computing, team->workers[i]->stopwatch);
-    }
-    return split->timed ? computing : qs_seconds() - start - setup;
+    return split->timed ? computing : qs_seconds() - start;
 }
 
 static qs_status check_rows(const qs_split *split, const qs_team *team, const qs_slice *piece,

@@ -53,6 +53,7 @@ static qs_status add_part(spread *self, qs_worker *worker, const qs_card_call *c
                             (worker->cap.max_memory && worker->last_kind != QS_QUEUED_CALL)))
         return qs_fail(err, QS_ERR_ARGUMENT, "%s: " QS_UNPREPARED_CAPTURE,
                        worker->device->info.name);
+    worker->cap.frozen |= call->capturing;
     qs_part *part = &self->parts[self->queued.n_parts++];
     *part = (qs_part){.device = worker->device, .slice = qs_slice_part(&whole, 0, 0)};
     QS_TRY(
@@ -87,7 +88,7 @@ static qs_status assemble(spread *self, qs_crew *crew, const qs_card_call *call,
     return QS_OK;
 }
 
-qs_status qs_spread_run(qs_crew *crew, const qs_card_call *call, qs_error *err) {
+static qs_status enqueue(qs_crew *crew, const qs_card_call *call, qs_error *err) {
     const qs_streams *streams = call->home->backend->streams;
     const qs_slice whole = qs_slice_of(call->batch, call->program);
     spread self;
@@ -113,6 +114,17 @@ qs_status qs_spread_run(qs_crew *crew, const qs_card_call *call, qs_error *err) 
             QS_TRY(qs_crew_report(crew, self.team.workers[i], shard, "", err));
     }
     return streams->enqueue(&self.queued, err);
+}
+
+qs_status qs_spread_run(qs_crew *crew, const qs_card_call *call, qs_error *err) {
+    const qs_status status = enqueue(crew, call, err);
+    if (status != QS_ERR_MEMORY || call->capturing)
+        return status;
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    bool roomier = false;
+    for (size_t i = 0; i < crew->workers.count; i++)
+        roomier |= qs_worker_make_room(crew->workers.items[i], &whole);
+    return roomier ? enqueue(crew, call, err) : status;
 }
 
 qs_status qs_spread_scratch_bytes(qs_crew *crew, const qs_card_call *call, size_t *bytes,

@@ -19,16 +19,32 @@ qs_status qs_worker_create(const qs_device *device, qs_cap cap, size_t n_weights
     return QS_OK;
 }
 
+/* Releases all plans but the one in a slot, and says whether there were any. */
+static bool release_plans(qs_worker *worker, qs_plan *const *kept) {
+    const qs_backend *backend = worker->device->backend;
+    bool any = false;
+    backend->reset(worker->engine);
+    for (size_t i = 0; i < 2 * QS_MODES; i++) {
+        qs_plan **plan = &worker->plans[i / 2][i % 2];
+        if (*plan && plan != kept) {
+            backend->release(worker->engine, *plan);
+            *plan = NULL;
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool qs_worker_make_room(qs_worker *worker, const qs_slice *whole) {
+    return worker->engine && worker->cap.max_memory && !worker->cap.frozen &&
+           release_plans(worker, qs_worker_plan_slot(worker, whole));
+}
+
 void qs_worker_destroy(qs_worker *worker) {
     qs_helper_stop(&worker->helper);
     if (worker->engine) {
-        const qs_backend *backend = worker->device->backend;
-        backend->reset(worker->engine);
-        for (size_t mode = 0; mode < QS_MODES; mode++)
-            for (size_t precision = 0; precision < 2; precision++)
-                if (worker->plans[mode][precision])
-                    backend->release(worker->engine, worker->plans[mode][precision]);
-        backend->close(worker->engine);
+        release_plans(worker, NULL);
+        worker->device->backend->close(worker->engine);
     }
     free(worker->finished.items);
     free(worker);
@@ -163,23 +179,28 @@ static qs_status convey(conveyor *self) {
     }
 }
 
-static qs_status work(conveyor *self) {
+static qs_status begin(conveyor *self) {
     qs_worker *worker = self->worker;
-    const qs_backend *backend = worker->device->backend;
     const qs_slice *whole = &worker->whole;
-    const double start = qs_seconds();
     QS_TRY(qs_worker_plan(worker, whole, whole->stopwatch ? QS_TIMED_CALL : QS_HOST_CALL,
                           &self->plan));
-    QS_TRY(backend->begin(worker->engine, self->plan, whole, &self->chunking, &worker->error));
+    return worker->device->backend->begin(worker->engine, self->plan, whole, &self->chunking,
+                                          &worker->error);
+}
+
+static qs_status work(conveyor *self) {
+    qs_worker *worker = self->worker;
+    const qs_status begun = begin(self);
+    QS_TRY(begun == QS_ERR_MEMORY && qs_worker_make_room(worker, &worker->whole) ? begin(self)
+                                                                                 : begun);
     self->last_finish = qs_seconds();
-    worker->setup_seconds = self->last_finish - start;
     qs_feed_arrive(worker->feed, &worker->taker, self->last_finish);
 
     for (;;) {
         const qs_status status = convey(self);
         if (status != QS_ERR_MEMORY || (self->largest == 1 && self->chunking.lanes == 1))
             return status;
-        backend->reset(worker->engine);
+        worker->device->backend->reset(worker->engine);
         self->chunking = (qs_chunking){qs_divide_up(self->largest, SHRINKAGE), 1};
         self->submitted = self->largest = self->oldest = self->n_chunks = 0;
     }

@@ -22,9 +22,9 @@ typedef struct qs_finished {
 
 typedef struct qs_worker {
     const qs_device *device;
-    unsigned share; /* 0 unless shares are fixed */
-    bool listed;    /* if not, it is only there because the data is on its card */
-    qs_cap cap;
+    unsigned share;    /* 0 unless shares are fixed */
+    bool listed;       /* if not, it is only there because the data is on its card */
+    qs_cap cap;        /* as the engine got it, but for `frozen` */
     qs_engine *engine; /* it and the plans are made on first use */
     qs_plan *plans[QS_MODES][2];
     qs_call_kind last_kind;
@@ -42,7 +42,7 @@ typedef struct qs_worker {
 
     /* What came of the call so far. */
     double *weight_sums;
-    double stopwatch, setup_seconds;
+    double stopwatch;
     QS_ARRAY(qs_finished) finished; /* by the batch's row numbers */
     qs_range bad_rows;              /* the lowest chunk of `whole` that was not finite, if any */
     qs_status status;               /* a worker that has failed sits out the rest of the call */
@@ -64,6 +64,9 @@ qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind 
 static inline qs_plan **qs_worker_plan_slot(qs_worker *worker, const qs_slice *whole) {
     return &worker->plans[qs_mode_index(whole->program->mode)][whole->precision];
 }
+
+/* Under a cap, releases the plans for calls unlike this one. False if there was none to release. */
+bool qs_worker_make_room(qs_worker *worker, const qs_slice *whole);
 
 /* Gives `status`, and if it is a failure puts the worker's message in `err` with the device's name.
  */

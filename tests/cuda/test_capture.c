@@ -4,6 +4,8 @@
 #include "support/stock.h"
 #include "support/target.h"
 
+#include <pthread.h>
+
 enum { ROWS = 501 };
 
 static model *classifier;
@@ -182,6 +184,33 @@ TEST(a_choice_with_opencl_is_refused) {
     check_never_captured("cuda:0,opencl:0");
 }
 
+static void *destroy(void *simulator) {
+    qs_simulator_destroy(simulator);
+    return NULL;
+}
+
+TEST(another_thread_may_destroy_a_simulator_during_a_capture) {
+    CUstream stream = stream_new(0);
+    qs_simulator *kept = simulator_for("cuda:0"), *dropped = simulator_for("cuda:0");
+    card_call *c = card_call_new(first, BOTH_GRADS, 0, stream);
+    run_and_check(c, dropped, "the one to drop");
+    run_and_check(c, kept, "the one to keep");
+
+    pthread_t thread;
+    begin_capture(stream);
+    const int started = pthread_create(&thread, NULL, destroy, dropped);
+    const int joined = started == 0 ? pthread_join(thread, NULL) : started;
+    const qs_status status = qs_simulator_run_cuda(kept, &c->batch, &c->place, NULL);
+    CUgraphExec exec = end_capture(stream);
+    assert_true(joined == 0 && status == QS_OK);
+    check_replay(exec, c, second, "the replay");
+
+    on(0, cuGraphExecDestroy, exec);
+    card_call_free(c);
+    qs_simulator_destroy(kept);
+    on(0, cuStreamDestroy, stream);
+}
+
 int main(int argc, char **argv) {
     use_driver(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -190,6 +219,7 @@ int main(int argc, char **argv) {
         clean_test(a_graph_may_take_several_chunks_in_the_callers_scratch),
         clean_test(the_earlier_call_may_have_other_arrays_and_another_stream),
         clean_test(a_graph_outlives_a_larger_call),
+        clean_test(another_thread_may_destroy_a_simulator_during_a_capture),
         clean_test(a_choice_with_the_cpu_is_refused),
         clean_test(a_choice_with_opencl_is_refused),
     };

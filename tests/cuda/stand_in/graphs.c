@@ -77,6 +77,27 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph) {
     return result;
 }
 
+CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags) {
+    ENTER(0);
+    REQUIRE(flags == 0, CUDA_ERROR_INVALID_VALUE, "the flags must be 0");
+    const graph *made = object_new(GRAPH, sizeof *made);
+    *phGraph = as_pointer(made->head.id);
+    return CUDA_SUCCESS;
+}
+
+/* A node's handle is its task's number. */
+CUresult graph_add(CUgraphNode *made, CUgraph handle, const CUgraphNode *after, size_t count,
+                   task item) {
+    FIND(graph, self, object_of(GRAPH, handle));
+    REQUIRE(count <= 1 && (count ? (uintptr_t)*after : 0) == self->end, CUDA_ERROR_NOT_SUPPORTED,
+            "the stand-in builds no graph but a chain");
+    item.card = current_card();
+    item.after[0] = self->end;
+    self->end = task_list_add(&self->tasks, item);
+    *made = as_pointer(self->end);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
                                      unsigned long long flags) {
     ENTER(NO_CAPTURE);

@@ -92,29 +92,54 @@ static CUresult bind_buffer(task *item, unsigned index, const void *parameter) {
     return CUDA_SUCCESS;
 }
 
+static CUresult describe(const CUDA_KERNEL_NODE_PARAMS *k, task *item) {
+    const uintptr_t index = (uintptr_t)k->func % HANDLE_STEP;
+    FIND(loaded_module, from, object_of(MODULE, as_pointer((uintptr_t)k->func - index)));
+    REQUIRE(index < N_KERNELS && k->gridDimX > 0 && k->gridDimX <= INT32_MAX && k->gridDimY == 1 &&
+                k->gridDimZ == 1 && k->blockDimX == 1U << GROUP_BITS && k->blockDimY == 1 &&
+                k->blockDimZ == 1 && k->sharedMemBytes == 0 && !k->extra,
+            CUDA_ERROR_INVALID_VALUE, "the launch has the wrong shape");
+
+    *item = (task){.kind = KERNEL,
+                   .kernel = {.variant = from->variant,
+                              .kernel = kernels[index].name,
+                              .groups = k->gridDimX,
+                              .argument_bytes = kernels[index].argument_bytes}};
+    for (unsigned i = 0; i < N_BUFFERS; i++)
+        TRY(bind_buffer(item, i, k->kernelParams[i]));
+    memcpy(item->kernel.arguments, k->kernelParams[N_BUFFERS], item->kernel.argument_bytes);
+    if (kernels[index].sweeps)
+        item->kernel.rows = ((const qs_sweep_arguments *)k->kernelParams[N_BUFFERS])->rows;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
                         void **extra) {
     ENTER(0);
-    const uintptr_t index = (uintptr_t)f % HANDLE_STEP;
-    FIND(loaded_module, from, object_of(MODULE, as_pointer((uintptr_t)f - index)));
     FIND(stream, on, stream_of(hStream));
-    REQUIRE(index < N_KERNELS && gridDimX > 0 && gridDimX <= INT32_MAX && gridDimY == 1 &&
-                gridDimZ == 1 && blockDimX == 1U << GROUP_BITS && blockDimY == 1 &&
-                blockDimZ == 1 && sharedMemBytes == 0 && !extra,
-            CUDA_ERROR_INVALID_VALUE, "the launch has the wrong shape");
-
-    task item = {.kind = KERNEL,
-                 .kernel = {.variant = from->variant,
-                            .kernel = kernels[index].name,
-                            .groups = gridDimX,
-                            .argument_bytes = kernels[index].argument_bytes}};
-    for (unsigned i = 0; i < N_BUFFERS; i++)
-        TRY(bind_buffer(&item, i, kernelParams[i]));
-    memcpy(item.kernel.arguments, kernelParams[N_BUFFERS], item.kernel.argument_bytes);
-    if (kernels[index].sweeps)
-        item.kernel.rows = ((const qs_sweep_arguments *)kernelParams[N_BUFFERS])->rows;
+    const CUDA_KERNEL_NODE_PARAMS k = {.func = f,
+                                       .gridDimX = gridDimX,
+                                       .gridDimY = gridDimY,
+                                       .gridDimZ = gridDimZ,
+                                       .blockDimX = blockDimX,
+                                       .blockDimY = blockDimY,
+                                       .blockDimZ = blockDimZ,
+                                       .sharedMemBytes = sharedMemBytes,
+                                       .kernelParams = kernelParams,
+                                       .extra = extra};
+    task item;
+    TRY(describe(&k, &item));
     current_counts()->kernel_launches++;
     return stream_add(on, item);
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
+                              const CUgraphNode *dependencies, size_t numDependencies,
+                              const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
+    ENTER(0);
+    task item;
+    TRY(describe(nodeParams, &item));
+    return graph_add(phGraphNode, hGraph, dependencies, numDependencies, item);
 }

@@ -34,6 +34,10 @@ typedef struct event {
 stream *stream_of(CUstream handle);
 
 /* Queues or captures the task, behind the stream's last one and item.after[1]. */
+/* Adds a task to a graph that is built by hand, after its one dependency if it has any. */
+CUresult graph_add(CUgraphNode *made, CUgraph handle, const CUgraphNode *after, size_t count,
+                   task item);
+
 CUresult stream_add(stream *self, task item);
 
 void stream_note_busy(stream *self);
