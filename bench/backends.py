@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-WORKLOADS = ["moons", "layers-4", "layers-8", "layers-12", "reupload-8"]
+WORKLOADS = ["moons", *(f"layers-{n}" for n in (4, 8, 12, 16, 20)), "reupload-8", "ising-20"]
 HEADER = ["Workload", "Rows", "Device", "Resident rows/s", "Rows/s from the host", "Of ceiling"]
 
 

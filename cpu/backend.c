@@ -1,35 +1,46 @@
-/* The CPU behind the device interface: each thread takes a run of rows through the SIMD body. */
+/* The CPU behind the device interface. */
 #include "cpu/backend.h"
 
 #include "base/clock.h"
 #include "base/threads.h"
 #include "cpu/isa.h"
-#include "cpu/shared.h"
+#include "cpu/plan.h"
 
 #include <math.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-/* A row's work is that of a vector of rows, in vector multiply-adds. */
-static const double WORK_PER_THREAD = 2e4;      /* less is not worth waking a thread for */
-static const double WORK_PER_CHUNK = 6e7;       /* for each thread: some tens of milliseconds */
-static const double PEAK_WORK_PER_SECOND = 7e9; /* of one core */
+/* In vector multiply-adds of one core. */
+static const double WORK_PER_CHUNK = 6e7; /* some tens of milliseconds */
+static const double PEAK_WORK_PER_SECOND = 7e9;
 
 typedef struct cpu_engine {
+    const qs_device *device;
     const qs_cpu_isa *isa;
     qs_cap cap;
-    size_t max_parts; /* of the call in progress, as the cap allows */
-    char *memory;     /* the shared tape's, then for each part its totals and its workspace */
+    size_t room; /* for the call in progress */
+    char *memory;
     size_t capacity;
 } cpu_engine;
 
-typedef struct cpu_plan {
-    const qs_cpu_body *body;
-    size_t own_bytes, shared_bytes, totals_bytes, part_bytes;
-    qs_walk walks[];
-} cpu_plan;
+/* Linux grants more memory than there is, and kills the process that uses it. */
+static uint64_t usable_memory(void) {
+    static const char *const limits[] = {"/sys/fs/cgroup/memory.max",
+                                         "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < QS_COUNT(limits); i++) {
+        char text[32] = "";
+        FILE *file = fopen(limits[i], "re");
+        if (!file)
+            continue;
+        const uint64_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+        bytes = limit && limit < bytes ? limit : bytes;
+        (void)fclose(file);
+    }
+    return bytes;
+}
 
 static qs_status discover(qs_device *devices, unsigned *count, qs_error *err) {
     (void)err;
@@ -39,7 +50,7 @@ static qs_status discover(qs_device *devices, unsigned *count, qs_error *err) {
     devices->units = (unsigned)qs_cores();
     (void)snprintf(info->description, sizeof info->description, "OpenMP, %u core%s, %s",
                    devices->units, devices->units == 1 ? "" : "s", isa->name);
-    info->memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    info->memory = usable_memory();
     info->float64 = true;
     devices->is_host = true;
     *count = 1;
@@ -48,20 +59,19 @@ static qs_status discover(qs_device *devices, unsigned *count, qs_error *err) {
 
 static qs_estimate estimate(const qs_device *device, const qs_slice *whole) {
     (void)device;
-    const size_t grain = qs_cpu_best_isa()->bodies[whole->precision]->lanes * whole->threads;
+    const size_t width = qs_cpu_best_isa()->bodies[whole->precision]->lanes * whole->threads;
     return (qs_estimate){.latency = 3e-7,
-                         .per_row = whole->program->work / PEAK_WORK_PER_SECOND / (double)grain,
-                         .grain = grain};
+                         .per_row = whole->program->work / PEAK_WORK_PER_SECOND / (double)width,
+                         .grain = whole->program->n_bits > QS_NARROW_BITS ? 1 : width};
 }
 
 static qs_status open_engine(const qs_device *device, qs_cap cap, qs_engine **out, qs_error *err) {
-    (void)device;
     const qs_cpu_isa *isa = NULL;
     QS_TRY(qs_cpu_choose_isa(&isa, err));
     cpu_engine *engine = malloc(sizeof *engine);
     if (!engine)
         return qs_fail_memory(err, "the device");
-    *engine = (cpu_engine){.isa = isa, .cap = cap};
+    *engine = (cpu_engine){.device = device, .isa = isa, .cap = cap};
     *out = (qs_engine *)engine;
     return QS_OK;
 }
@@ -77,80 +87,67 @@ static void close_engine(qs_engine *engine) {
     free(engine);
 }
 
-static size_t aligned(size_t bytes) {
-    return qs_round_up(bytes, QS_CPU_ALIGNMENT);
+static void release_plan(qs_engine *engine, qs_plan *opaque) {
+    qs_cpu_plan *plan = (qs_cpu_plan *)opaque;
+    ((cpu_engine *)engine)->cap.kept -= plan->own_bytes;
+    qs_tiling_free(&plan->tiling);
+    free(plan->walks);
+    free(plan);
 }
 
-static qs_status make_plan(qs_engine *opaque, const qs_program *program, qs_precision precision,
-                           qs_plan **out, qs_error *err) {
-    cpu_engine *engine = (cpu_engine *)opaque;
-    cpu_plan head = {.body = engine->isa->bodies[precision],
-                     .shared_bytes = aligned(qs_cpu_shared_size(program) * sizeof(double)),
-                     .totals_bytes = aligned(qs_cpu_totals(program) * sizeof(double))};
-    head.part_bytes = head.totals_bytes + aligned(head.body->workspace_bytes(program));
-    const size_t bytes = head.own_bytes = sizeof head + program->ops.count * sizeof(qs_walk);
-    size_t room = 0;
-    QS_TRY(
-        qs_cap_room(&engine->cap, bytes, false, head.shared_bytes + head.part_bytes, &room, err));
+static size_t one_row_bytes(const qs_cpu_plan *plan) {
+    return plan->shared_bytes + plan->thread_bytes + plan->row_bytes;
+}
 
-    cpu_plan *plan = malloc(bytes);
-    if (!plan)
-        return qs_fail_memory(err, "a plan");
-    *plan = head;
-    for (size_t i = 0; i < program->ops.count; i++)
-        plan->walks[i] = qs_walk_of(program, &program->ops.items[i]);
-    engine->cap.kept += bytes;
-    *out = (qs_plan *)plan;
+static qs_status fill_plan(cpu_engine *engine, const qs_program *program, qs_cpu_plan *plan,
+                           qs_error *err) {
+    unsigned tile_bits = 0;
+    size_t bytes = 0, room = 0;
+    QS_TRY(qs_tile_bits_limit(&tile_bits, err));
+    plan->wide = program->n_bits > qs_min(tile_bits, QS_NARROW_BITS);
+    plan->shared_bytes =
+        qs_cpu_aligned(qs_scalar_tape_size(program, &program->shared_tape) * sizeof(double));
+    plan->totals_bytes = qs_cpu_aligned(qs_cpu_totals(program) * sizeof(double));
+    QS_TRY(plan->wide ? qs_cpu_wide_plan(program, tile_bits, plan, &bytes, err)
+                      : qs_cpu_narrow_plan(program, plan, &bytes, err));
+    bytes += sizeof *plan;
+    QS_TRY(qs_check_one_row(one_row_bytes(plan), engine->device->info.memory, "the host's memory",
+                            err));
+    QS_TRY(qs_cap_room(&engine->cap, bytes, false, one_row_bytes(plan), &room, err));
+    engine->cap.kept += plan->own_bytes = bytes;
     return QS_OK;
 }
 
-static void release_plan(qs_engine *engine, qs_plan *plan) {
-    ((cpu_engine *)engine)->cap.kept -= ((cpu_plan *)plan)->own_bytes;
-    free(plan);
+static qs_status make_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
+                           qs_plan **out, qs_error *err) {
+    qs_cpu_plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return qs_fail_memory(err, "a plan");
+    plan->body = ((cpu_engine *)engine)->isa->bodies[precision];
+    const qs_status status = fill_plan((cpu_engine *)engine, program, plan, err);
+    if (status == QS_OK)
+        *out = (qs_plan *)plan;
+    else
+        release_plan(engine, (qs_plan *)plan);
+    return status;
 }
 
 static qs_status begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_slice *whole,
                        qs_chunking *out, qs_error *err) {
     cpu_engine *engine = (cpu_engine *)opaque_engine;
-    const cpu_plan *plan = (const cpu_plan *)opaque_plan;
-    size_t room = 0;
-    QS_TRY(qs_cap_room(&engine->cap, plan->own_bytes, true, plan->shared_bytes + plan->part_bytes,
-                       &room, err));
-    engine->max_parts = qs_min(whole->threads, (room - plan->shared_bytes) / plan->part_bytes);
-    const size_t vectors = (size_t)ceil(WORK_PER_CHUNK / whole->program->work);
-    *out = (qs_chunking){.rows = vectors * plan->body->lanes * engine->max_parts, .lanes = 1};
+    const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
+    QS_TRY(
+        qs_cap_room(&engine->cap, plan->own_bytes, true, one_row_bytes(plan), &engine->room, err));
+    const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / whole->program->work;
+    const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
+    *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .lanes = 1};
     return QS_OK;
 }
 
-typedef struct call {
-    const cpu_plan *plan;
-    const qs_slice *chunk;
-    size_t vectors, parts;
-    char *memory;
-    atomic_bool not_finite;
-} call;
-
-static double *totals_of(const call *self, size_t part) {
-    return (double *)(self->memory + self->plan->shared_bytes + part * self->plan->part_bytes);
-}
-
-static void run_part(void *context, size_t part) {
-    call *self = context;
-    const cpu_plan *plan = self->plan;
-    const size_t first = qs_part_start(self->vectors, self->parts, part) * plan->body->lanes;
-    const size_t end = qs_part_start(self->vectors, self->parts, part + 1) * plan->body->lanes;
-    const qs_cpu_task task = {
-        .program = self->chunk->program,
-        .walks = plan->walks,
-        .shared_gates = (const double *)self->memory,
-        .slice = qs_slice_part(self->chunk, first, qs_min(end, self->chunk->rows) - first),
-        .workspace = (char *)totals_of(self, part) + plan->totals_bytes,
-        .totals = totals_of(self, part)};
-    if (!plan->body->run(&task))
-        self->not_finite = true;
-}
-
+/* Tiles are scattered over a state, so with small pages most of their vectors would miss the TLB.
+ */
 static qs_status reserve(cpu_engine *engine, size_t bytes, qs_error *err) {
+    enum { HUGE_PAGE = 2 << 20 };
     if (bytes <= engine->capacity)
         return QS_OK;
     free(engine->memory);
@@ -158,37 +155,50 @@ static qs_status reserve(cpu_engine *engine, size_t bytes, qs_error *err) {
     engine->capacity = engine->memory ? bytes : 0;
     if (!engine->memory)
         return qs_fail(err, QS_ERR_MEMORY, "not enough host memory for %zu bytes of states", bytes);
+    const size_t skipped = -(uintptr_t)engine->memory % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        (void)madvise(engine->memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+                      MADV_HUGEPAGE);
     return QS_OK;
+}
+
+static void finish_shared(const qs_cpu_call *call, qs_scalar_tape tape) {
+    const qs_program *program = tape.program;
+    double *totals = qs_cpu_call_totals(call, 0);
+    const size_t n_totals = qs_cpu_totals(program);
+    for (size_t thread = 1; thread < call->threads; thread++)
+        for (size_t i = 0; i < n_totals; i++)
+            totals[i] += qs_cpu_call_totals(call, thread)[i];
+    qs_scalar_finish(tape, totals);
+    const double *of_rows = totals + QS_AXES * (size_t)program->shared_tape.n_trained;
+    for (unsigned w = 0; w < program->n_weights; w++)
+        call->chunk->weight_sums[w] += of_rows[w] + qs_scalar_gradient(tape, program->n_inputs + w);
 }
 
 static qs_status submit(qs_engine *opaque_engine, const qs_plan *opaque_plan, unsigned lane,
                         qs_slice *chunk, qs_error *err) {
     (void)lane;
     cpu_engine *engine = (cpu_engine *)opaque_engine;
-    const cpu_plan *plan = (const cpu_plan *)opaque_plan;
-    const qs_program *program = chunk->program;
-
-    call self = {.plan = plan, .chunk = chunk};
-    self.vectors = qs_divide_up(chunk->rows, plan->body->lanes);
-    self.parts = self.vectors / (size_t)ceil(WORK_PER_THREAD / program->work);
-    self.parts = qs_max(1, qs_min(self.parts, engine->max_parts));
-    QS_TRY(reserve(engine, plan->shared_bytes + self.parts * plan->part_bytes, err));
-    self.memory = engine->memory;
+    const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
+    qs_cpu_call call = {.plan = plan, .chunk = chunk, .threads = chunk->threads};
+    (plan->wide ? qs_cpu_wide_staff : qs_cpu_narrow_staff)(&call,
+                                                           engine->room - plan->shared_bytes);
+    QS_TRY(reserve(engine,
+                   plan->shared_bytes + call.threads * plan->thread_bytes +
+                       call.rows_in_flight * plan->row_bytes,
+                   err));
+    call.memory = engine->memory;
 
     const double start = chunk->stopwatch ? qs_seconds() : 0;
-    qs_cpu_shared_prepare(program, chunk->weights, chunk->precision, (double *)self.memory);
-    qs_in_parallel(self.parts, run_part, &self);
-    if (chunk->weight_sums) {
-        double *totals = totals_of(&self, 0);
-        const size_t n_totals = qs_cpu_totals(program);
-        for (size_t part = 1; part < self.parts; part++)
-            for (size_t i = 0; i < n_totals; i++)
-                totals[i] += totals_of(&self, part)[i];
-        qs_cpu_shared_finish(program, totals, (double *)self.memory, chunk->weight_sums);
-    }
+    const qs_scalar_tape shared = {chunk->program, &chunk->program->shared_tape,
+                                   (double *)call.memory};
+    qs_scalar_prepare(shared, chunk);
+    (plan->wide ? qs_cpu_wide_run : qs_cpu_narrow_run)(&call);
+    if (chunk->weight_sums)
+        finish_shared(&call, shared);
     if (chunk->stopwatch)
         *chunk->stopwatch += qs_seconds() - start;
-    chunk->not_finite = self.not_finite;
+    chunk->not_finite = call.not_finite;
     return QS_OK;
 }
 

@@ -4,12 +4,10 @@
 
 #include "cpu/measure.h"
 #include "cpu/sweep.h"
+#include "cpu/tiles.h"
 
 /* How many vectors of rows add up in the working precision before their sum moves to float64. */
 enum { VECTORS_PER_SUM = 16 };
-
-/* Without a gap, an amplitude of the ket and of the bra would compete for one set of the cache. */
-enum { STATE_GAP = 17 };
 
 typedef struct workspace {
     qs_amplitude *ket, *bra;
@@ -31,7 +29,7 @@ static workspace lay_out(const qs_program *program, char *memory, bool sizing) {
     const qs_tape *tape = &program->row_tape;
     const size_t size = (size_t)1 << program->n_bits;
     workspace space = {.tape = qs_tape_view_of(program, tape), .sizing = sizing};
-    space.ket = take(&space, memory, size + STATE_GAP, sizeof(qs_amplitude));
+    space.ket = take(&space, memory, size + QS_CPU_STATE_GAP, sizeof(qs_amplitude));
     space.bra = take(&space, memory, size, sizeof(qs_amplitude));
     space.tape.inputs = space.inputs = take(&space, memory, program->n_inputs, sizeof(real));
     space.tape.weights = space.weights = take(&space, memory, program->n_weights, sizeof(real));
@@ -93,17 +91,13 @@ static real load_rows(const qs_cpu_task *task, const workspace *space, row_range
 }
 
 QS_INLINE qs_rotation gate_of(const qs_cpu_task *task, const workspace *space, const qs_op *op) {
-    if (op->per_row)
-        return space->gates[op->gate];
-    const double *gate = task->shared_gates + 4 * (size_t)op->gate;
-    return (qs_rotation){qs_splat(gate[0]), qs_splat(gate[1]), qs_splat(gate[2]),
-                         qs_splat(gate[3])};
+    return op->per_row ? space->gates[op->gate] : splat_gate(task->shared_gates, op->gate);
 }
 
 static void forward(const qs_cpu_task *task, const workspace *space) {
     const qs_program *program = task->program;
     const qs_op *ops = program->ops.items;
-    qs_rotation gates[QS_MAX_WIRES];
+    qs_rotation gates[QS_NARROW_BITS];
     uint32_t started = 0;
     for (size_t i = 0; i < program->n_starts; i++) {
         gates[qs_lowest_bit(ops[i].pair)] = gate_of(task, space, &ops[i]);
@@ -123,7 +117,7 @@ static void backward(const qs_cpu_task *task, const workspace *space) {
         const qs_op *op = &program->ops.items[i];
         const qs_walk *walk = &task->walks[i];
         const qs_rotation u = gate_of(task, space, op);
-        const bool undo = qs_program_undoes(program, i);
+        const bool undo = op->undone;
         if (!op->trained) {
             if (undo)
                 retreat(space->ket, space->bra, op->pair, walk, u, false, true);
@@ -171,16 +165,6 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     return probe + store_rows(task, space, rows);
 }
 
-static double add_lanes(real value) {
-    double lanes[QS_LANES];
-    for (size_t l = 0; l < QS_LANES; l++)
-        lanes[l] = value[l];
-    for (size_t half = QS_LANES / 2; half; half /= 2)
-        for (size_t l = 0; l < half; l++)
-            lanes[l] += lanes[l + half];
-    return lanes[0];
-}
-
 static bool run(const qs_cpu_task *task) {
     const qs_program *program = task->program;
     const workspace space = lay_out(program, task->workspace, false);
@@ -218,4 +202,4 @@ static double burn(size_t repeats) {
     return (double)repeats * CHAINS * QS_LANES;
 }
 
-const qs_cpu_body QS_BODY = {QS_LANES, workspace_bytes, run, burn};
+const qs_cpu_body QS_BODY = {QS_LANES, 2 * sizeof(scalar), workspace_bytes, run, run_tiles, burn};

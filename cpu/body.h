@@ -7,7 +7,11 @@
 
 enum { QS_CPU_ALIGNMENT = 128 }; /* of workspaces: no two threads share a cache line */
 
-/* What one thread does. */
+/* In vectors. Without a gap, those of the ket and of the bra would compete for one set of the
+ * cache. */
+enum { QS_CPU_STATE_GAP = 17 };
+
+/* What one thread does of a narrow circuit. */
 typedef struct qs_cpu_task {
     const qs_program *program;
     const qs_walk *walks;       /* one for each op */
@@ -25,11 +29,27 @@ static inline size_t qs_cpu_totals(const qs_program *program) {
     return QS_AXES * (size_t)program->shared_tape.n_trained + program->n_weights;
 }
 
+/* What one thread does of one pass over a row of a wide circuit. Pairs are for the shared tape and
+ * the row tape. */
+typedef struct qs_cpu_tiles {
+    const qs_program *program;
+    const qs_tiling *tiling; /* whose low bits are the lanes' */
+    const qs_pass *pass;
+    const qs_walk *walks;
+    const double *gates[2], *cotangents;
+    void *ket, *bra;   /* the bra is NULL without a backward sweep */
+    size_t first, end; /* tiles */
+    void *workspace;   /* for two tiles and the gap */
+    double *sums[2];   /* three for each trained gate, to be added to */
+    double *outputs;   /* likewise, and then the squared norm */
+} qs_cpu_tiles;
+
 typedef struct qs_cpu_body {
-    size_t lanes;
+    size_t lanes, amplitude_bytes;
     size_t (*workspace_bytes)(const qs_program *program);
     /* Says whether every number in the rows' arrays was finite. */
     bool (*run)(const qs_cpu_task *task);
+    void (*run_tiles)(const qs_cpu_tiles *task);
     /* Does nothing but multiply-adds, and returns how many. */
     double (*burn)(size_t repeats);
 } qs_cpu_body;

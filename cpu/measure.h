@@ -35,33 +35,30 @@ static void transform(qs_amplitude *v, size_t size) {
 
 /* One transform serves all diagonal terms, however many. In the real parts of the bra it turns the
  * probabilities into every Z string's expectation; in the imaginary parts it turns the terms'
- * weights into the diagonal of their sum. Returns the squared norm. */
-static real measure_diagonal(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
-                             const real *cotangents, real *outputs) {
-    const size_t size = (size_t)1 << program->n_bits;
-    const qs_program_term *terms = program->terms.items;
+ * weights into the diagonal of their sum. These two come before it and after. */
+static void load_probabilities(const qs_amplitude *ket, qs_amplitude *bra, size_t size) {
     for (size_t i = 0; i < size; i++)
         bra[i] = (qs_amplitude){ket[i].re * ket[i].re + ket[i].im * ket[i].im, {0}};
-    for (size_t t = 0; cotangents && t < program->n_diagonal; t++)
-        bra[terms[t].z].im += qs_splat(terms[t].coefficient) * cotangents[terms[t].output];
-    transform(bra, size);
-
-    const real norm = bra[0].re;
-    for (size_t t = 0; t < program->n_diagonal; t++)
-        outputs[terms[t].output] += qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
-    for (size_t i = 0; cotangents && i < size; i++)
-        bra[i] = (qs_amplitude){bra[i].im * ket[i].re, bra[i].im * ket[i].im};
-    return norm;
 }
 
-static void measure_term(const qs_program_term *term, size_t size, const qs_amplitude *ket,
-                         qs_amplitude *bra, const real *cotangents, real *outputs) {
-    const real coefficient = qs_splat(term->coefficient);
-    const real weight = cotangents ? coefficient * cotangents[term->output] : coefficient;
+static void apply_diagonal(const qs_amplitude *ket, qs_amplitude *bra, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        bra[i] = (qs_amplitude){bra[i].im * ket[i].re, bra[i].im * ket[i].im};
+}
+
+QS_INLINE qs_amplitude permute(qs_amplitude value, real_bits from) {
+    return (qs_amplitude){shuffle(value.re, from), shuffle(value.im, from)};
+}
+
+/* Gives a term's value but for its coefficient, and adds its image with a weight to the bra, unless
+ * that is NULL. The term also flips the bits `x_lanes` of a lane's number. */
+QS_INLINE real measure_term(const qs_program_term *term, uint32_t x_lanes, size_t size,
+                            const qs_amplitude *ket, qs_amplitude *bra, real weight) {
+    const real_bits partners = lane_numbers() ^ (scalar_bits)x_lanes;
     real total = {0}, value = {0};
     for (uint32_t i = 0; i < size; i++) {
         const scalar sign = qs_dot(i, term->z) ? -1 : 1;
-        const qs_amplitude from = ket[i ^ term->x];
+        const qs_amplitude from = x_lanes ? permute(ket[i ^ term->x], partners) : ket[i ^ term->x];
         const real re = sign * (term->imaginary ? -from.im : from.re);
         const real im = sign * (term->imaginary ? from.re : from.im);
         value += ket[i].re * re + ket[i].im * im;
@@ -69,22 +66,36 @@ static void measure_term(const qs_program_term *term, size_t size, const qs_ampl
             total += value;
             value = (real){0};
         }
-        if (cotangents) {
+        if (bra) {
             bra[i].re += weight * re;
             bra[i].im += weight * im;
         }
     }
-    outputs[term->output] += coefficient * (total + value);
+    return total + value;
 }
 
-/* Sets the outputs and, unless `cotangents` is NULL, the bra. */
+/* For a row in each lane: sets the outputs and, unless `cotangents` is NULL, the bra. */
 static void measure(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
                     const real *cotangents, real *outputs) {
+    const size_t size = (size_t)1 << program->n_bits;
+    const qs_program_term *terms = program->terms.items;
+    load_probabilities(ket, bra, size);
+    for (size_t t = 0; cotangents && t < program->n_diagonal; t++)
+        bra[terms[t].z].im += qs_splat(terms[t].coefficient) * cotangents[terms[t].output];
+    transform(bra, size);
+    const real norm = bra[0].re;
     memset(outputs, 0, program->n_outputs * sizeof *outputs);
-    const real norm = measure_diagonal(program, ket, bra, cotangents, outputs);
-    for (size_t t = program->n_diagonal; t < program->terms.count; t++)
-        measure_term(&program->terms.items[t], (size_t)1 << program->n_bits, ket, bra, cotangents,
-                     outputs);
+    for (size_t t = 0; t < program->n_diagonal; t++)
+        outputs[terms[t].output] += qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
+    if (cotangents)
+        apply_diagonal(ket, bra, size);
+
+    for (size_t t = program->n_diagonal; t < program->terms.count; t++) {
+        const real coefficient = qs_splat(terms[t].coefficient);
+        const real weight = cotangents ? coefficient * cotangents[terms[t].output] : coefficient;
+        outputs[terms[t].output] +=
+            coefficient * measure_term(&terms[t], 0, size, ket, cotangents ? bra : NULL, weight);
+    }
     for (size_t o = 0; o < program->n_outputs; o++)
         outputs[o] = outputs[o] / norm + qs_splat(program->offsets.items[o]);
 }

@@ -12,6 +12,12 @@
     for (uint32_t i = (walk)->first, visit = 1, count = (walk)->count; visit <= count;             \
          i ^= (walk)->steps[qs_lowest_bit(visit++)])
 
+QS_INLINE qs_rotation splat_gate(const double *gates, size_t index) {
+    const double *gate = gates + 4 * index;
+    return (qs_rotation){qs_splat(gate[0]), qs_splat(gate[1]), qs_splat(gate[2]),
+                         qs_splat(gate[3])};
+}
+
 /* Doubles a product state of the bits below `bit`. `u` is NULL where the bit stays 0. */
 static inline void extend_start(qs_amplitude *ket, unsigned bit, const qs_rotation *u) {
     const size_t size = (size_t)1 << bit;

@@ -40,6 +40,39 @@ static inline real qs_splat(double number) {
     return (scalar)number - (real){0};
 }
 
+static inline double add_lanes(real value) {
+    double lanes[QS_LANES];
+    for (size_t l = 0; l < QS_LANES; l++)
+        lanes[l] = value[l];
+    for (size_t half = QS_LANES / 2; half; half /= 2)
+        for (size_t l = 0; l < half; l++)
+            lanes[l] += lanes[l + half];
+    return lanes[0];
+}
+
+static inline real blend(real_bits mask, real yes, real no) {
+    return (real)((mask & (real_bits)yes) | (~mask & (real_bits)no));
+}
+
+static inline real_bits lane_numbers(void) {
+    real_bits numbers;
+    for (int l = 0; l < QS_LANES; l++)
+        numbers[l] = (scalar_bits)l;
+    return numbers;
+}
+
+/* Gives lane l the value of lane from[l]. */
+static inline real shuffle(real value, real_bits from) {
+#ifdef __clang__ /* which has no such built-in, but knows this loop */
+    real shuffled;
+    for (int l = 0; l < QS_LANES; l++)
+        shuffled[l] = value[from[l]];
+    return shuffled;
+#else
+    return __builtin_shuffle(value, from);
+#endif
+}
+
 static inline bool any_lane(real_bits mask) {
     uint64_t words[QS_VECTOR_BYTES / sizeof(uint64_t)], any = 0;
     memcpy(words, &mask, sizeof words);

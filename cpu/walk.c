@@ -1,14 +1,15 @@
 #include "cpu/walk.h"
 
-/* The indices that combine `basis` in any way, each XORed with `origin`. */
-typedef struct subspace {
-    uint32_t origin, basis[QS_MAX_WIRES];
-    unsigned dimension;
-} subspace;
+qs_subspace qs_subspace_all(unsigned bits) {
+    qs_subspace space = {.dimension = bits};
+    for (unsigned b = 0; b < bits; b++)
+        space.basis[b] = 1U << b;
+    return space;
+}
 
-/* Keeps the half where a condition holds. Giving up the lowest vector that the condition sees
+/* Giving up the lowest vector that the condition sees
  * leaves the others with their highest bits, so the basis stays in rising order. */
-static void restrict_to(subspace *space, qs_condition condition) {
+void qs_subspace_restrict(qs_subspace *space, qs_condition condition) {
     uint32_t given_up = 0;
     unsigned kept = 0;
     for (unsigned i = 0; i < space->dimension; i++) {
@@ -21,22 +22,16 @@ static void restrict_to(subspace *space, qs_condition condition) {
             given_up = vector;
     }
     space->dimension = kept;
-    if (qs_dot(space->origin, condition.mask) != condition.value)
+    if (qs_dot(space->origin, condition.mask) != condition.value) {
         space->origin ^= given_up;
+        space->empty |= !given_up;
+    }
 }
 
-qs_walk qs_walk_of(const qs_program *program, const qs_op *op) {
-    subspace space = {.dimension = program->n_bits};
-    for (unsigned b = 0; b < space.dimension; b++)
-        space.basis[b] = 1U << b;
-    for (uint32_t i = 0; i < op->n_conditions; i++)
-        restrict_to(&space, program->conditions.items[op->first_condition + i]);
-    if (op->pair)
-        restrict_to(&space, (qs_condition){op->side, 0});
-
+qs_walk qs_walk_of(const qs_subspace *space) {
     /* Counting up by one flips the lowest set bit of the new count and all below it. */
-    qs_walk walk = {.first = space.origin, .count = 1U << space.dimension};
-    for (unsigned b = 0; b < space.dimension; b++)
-        walk.steps[b] = space.basis[b] ^ (b ? walk.steps[b - 1] : 0);
+    qs_walk walk = {.first = space->origin, .count = space->empty ? 0 : 1U << space->dimension};
+    for (unsigned b = 0; b < space->dimension; b++)
+        walk.steps[b] = space->basis[b] ^ (b ? walk.steps[b - 1] : 0);
     return walk;
 }

@@ -6,18 +6,18 @@
 #include <pthread.h>
 
 /* The fat binaries that the build embeds. */
-extern const unsigned char qs_cuda_float32_slots2[], qs_cuda_float32_slots4[];
-extern const unsigned char qs_cuda_float64_slots2[], qs_cuda_float64_slots4[];
+extern const unsigned char qs_cuda_float32_slots2[], qs_cuda_float32_slots4[],
+    qs_cuda_float32_wide[];
+extern const unsigned char qs_cuda_float64_slots2[], qs_cuda_float64_slots4[],
+    qs_cuda_float64_wide[];
 
-_Static_assert(QS_GPU_FEW_SLOTS == 2 && QS_GPU_MANY_SLOTS == 4 && QS_GPU_MODULES == 4,
+_Static_assert(QS_GPU_FEW_SLOTS == 2 && QS_GPU_MANY_SLOTS == 4 && QS_GPU_MODULES == 6,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
-static const void *image_of(qs_gpu_module module) {
-    const bool many = module.slot_bits == QS_GPU_MANY_SLOTS;
-    if (module.precision == QS_FLOAT64)
-        return many ? qs_cuda_float64_slots4 : qs_cuda_float64_slots2;
-    return many ? qs_cuda_float32_slots4 : qs_cuda_float32_slots2;
-}
+/* By qs_gpu_module_index. */
+static const unsigned char *const images[QS_GPU_MODULES] = {
+    qs_cuda_float32_slots2, qs_cuda_float32_slots4, qs_cuda_float32_wide,
+    qs_cuda_float64_slots2, qs_cuda_float64_slots4, qs_cuda_float64_wide};
 
 typedef struct loaded_module {
     bool ready;
@@ -74,7 +74,8 @@ qs_status qs_cuda_kernels(const qs_device *device, qs_gpu_module module, const C
                           qs_error *err) {
     loaded_module *loaded = &modules[device->index][qs_gpu_module_index(module)];
     pthread_mutex_lock(&lock);
-    const qs_status status = loaded->ready ? QS_OK : load_module(image_of(module), loaded, err);
+    const qs_status status =
+        loaded->ready ? QS_OK : load_module(images[qs_gpu_module_index(module)], loaded, err);
     pthread_mutex_unlock(&lock);
     if (status == QS_OK)
         *out = loaded->kernels;

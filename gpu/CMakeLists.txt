@@ -1,4 +1,5 @@
-target_sources(qshard_core PRIVATE ceiling.c encode.c engine.c exchange.c frame.c launch.c pipeline.c)
+target_sources(qshard_core PRIVATE ceiling.c encode.c engine.c exchange.c frame.c launch.c
+                                   passes.c pipeline.c tables.c)
 
 # The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
 set(files
@@ -14,6 +15,7 @@ set(files
     gpu/kernels/gates.cl
     gpu/kernels/measure.cl
     gpu/kernels/sweep.cl
+    gpu/kernels/passes.cl
     gpu/kernels/ceiling.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_KERNEL_FILES ${files} PARENT_SCOPE)

@@ -12,17 +12,20 @@
 /* The kernel source is built once for each module, with these macros:
  *   QS_DOUBLE      1 for QS_FLOAT64, else 0
  *   QS_SLOT_BITS   QS_GPU_FEW_SLOTS or QS_GPU_MANY_SLOTS
+ *   QS_WIDE        1 for states in memory, which take QS_GPU_MANY_SLOTS, else 0
  *   QS_GROUP_BITS  as in qs_gpu_limits
  *   QS_NVIDIA      1 where inline PTX works, else 0 */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned slot_bits;
+    bool wide;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_SLOTS = 2, QS_GPU_MANY_SLOTS = 4, QS_GPU_MODULES = 4 };
+enum { QS_GPU_FEW_SLOTS = 2, QS_GPU_MANY_SLOTS = 4, QS_GPU_MODULES = 6 };
 
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
-    return 2U * (module.precision == QS_FLOAT64) + (module.slot_bits == QS_GPU_MANY_SLOTS);
+    return 3U * (module.precision == QS_FLOAT64) + (module.slot_bits == QS_GPU_MANY_SLOTS) +
+           module.wide;
 }
 
 typedef enum qs_gpu_kernel {

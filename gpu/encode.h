@@ -4,6 +4,12 @@
 
 #include "gpu/driver.h"
 #include "gpu/exchange.h"
+#include "gpu/tables.h"
+
+typedef struct qs_gpu_pass {
+    qs_gpu_kernel kernel;
+    qs_pass_arguments arguments;
+} qs_gpu_pass;
 
 /* Of the arguments, those that depend on a chunk's rows are still zero. */
 typedef struct qs_gpu_code {
@@ -12,11 +18,11 @@ typedef struct qs_gpu_code {
     qs_gpu_shape shape;
     qs_tape_arguments shared_tape, row_tape;
     qs_sweep_arguments sweep;
+    QS_ARRAY(qs_gpu_pass) passes; /* a launch each; a narrow circuit has one */
 } qs_gpu_code;
 
-typedef QS_ARRAY(uint32_t) qs_gpu_tables;
-
-/* `tables` starts empty, and the caller frees it even after a failure. */
+/* `code` and `tables` start all zero. The caller frees the tables and the code's passes, even after
+ * a failure. */
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
                         qs_gpu_code *code, qs_gpu_tables *tables, qs_error *err);
 

@@ -13,11 +13,11 @@ qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole) {
     const double peak = device->units * (device->is_host ? host_unit : gpu_unit) /
                         (whole->precision == QS_FLOAT64 ? 2 : 1);
     const double copying = whole->stopwatch ? 0 : (double)qs_slice_row_bytes(whole) / link;
-    const size_t tile_rows = (size_t)1 << (TILE_BITS - qs_max(program->n_bits, QS_GPU_MANY_SLOTS));
-    return (qs_estimate){.latency = 1.5e-5,
-                         .per_row = fmax(program->work / peak, copying),
-                         .grain = copying > program->work / peak ? tile_rows
-                                                                 : device->units * tile_rows};
+    const size_t units = copying > program->work / peak ? 1 : device->units;
+    return (qs_estimate){
+        .latency = 1.5e-5,
+        .per_row = fmax(program->work / peak, copying),
+        .grain = qs_max(1, units << TILE_BITS >> qs_max(program->n_bits, QS_GPU_MANY_SLOTS))};
 }
 
 qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
@@ -57,11 +57,7 @@ static qs_status encode(const qs_gpu_frame *frame, const qs_program *program,
     QS_TRY(qs_gpu_encode(program, precision, frame->limits.group_bits, &plan->code,
                          &plan->host_tables, err));
     plan->table_bytes = plan->host_tables.count * sizeof *plan->host_tables.items;
-    const size_t reals =
-        qs_gpu_scratch_bytes(&plan->code, &frame->limits, 1) / qs_real_size(precision);
-    if (reals > INT32_MAX)
-        return qs_fail(err, QS_ERR_LIMIT, "one row needs a scratch of %zu numbers; the most is %d",
-                       reals, INT32_MAX);
+    QS_TRY(qs_gpu_check_size(&plan->code, &frame->limits, err));
     return frame->driver->load(frame->queue, plan->code.module, err);
 }
 
@@ -79,14 +75,15 @@ qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_prec
     return status;
 }
 
-void qs_gpu_release(qs_engine *engine, qs_plan *opaque) {
+void qs_gpu_release(qs_engine *engine, qs_plan *opaque_plan) {
     const qs_gpu_frame *frame = qs_gpu_engine_of(engine)->frames;
-    qs_gpu_plan *plan = (qs_gpu_plan *)opaque;
+    qs_gpu_plan *plan = (qs_gpu_plan *)opaque_plan;
     if (plan->tables.address) {
         frame->driver->deallocate(frame->queue, plan->tables);
         qs_gpu_engine_of(engine)->cap.kept -= plan->table_bytes;
     }
     free(plan->host_tables.items);
+    free(plan->code.passes.items);
     free(plan);
 }
 

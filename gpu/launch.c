@@ -2,7 +2,7 @@
 
 enum {
     SCRATCH_BYTES = 256 << 20,      /* unless one row needs more */
-    GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums of shared gates */
+    GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums */
     TILES_PER_GROUP = 256           /* a group adds them in the working precision, one by one */
 };
 
@@ -10,25 +10,31 @@ enum {
 typedef struct chunk {
     qs_tape_arguments shared_tape, row_tape;
     qs_sweep_arguments sweep;
-    qs_sum_arguments group_sums, edge_sums;
+    qs_sum_arguments group_sums, row_sums, edge_sums;
     qs_weight_arguments weights;
-    size_t groups, weight_edges;
-    size_t reals; /* in the scratch */
+    size_t groups, row_lines, weight_edges;
+    size_t reals, small_reals; /* in the scratch, and of those the ones before the states */
 } chunk;
 
-static size_t tile_rows(const qs_gpu_code *code) {
+static size_t teams_of(const qs_gpu_code *code) {
     return (size_t)1 << (code->shape.group_bits - code->shape.team_bits);
 }
 
 size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     enum { RESIDENT_GROUPS = 2 }; /* of the adjoint sweep in float32, by its registers */
-    return RESIDENT_GROUPS * tile_rows(code) * limits->compute_units;
+    return code->module.wide ? 1 : RESIDENT_GROUPS * teams_of(code) * limits->compute_units;
+}
+
+/* The reals of one line of one group. */
+static size_t line_reals(const qs_gpu_code *code) {
+    return code->module.wide ? 2 : 1;
 }
 
 static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     const size_t group_bytes =
-        QS_AXES * (size_t)code->shared_tape.n_trained * qs_real_size(code->module.precision);
-    const size_t wanted = qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units, QS_SLICE);
+        code->sweep.n_lines * line_reals(code) * qs_real_size(code->module.precision);
+    const size_t wanted =
+        qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units, QS_SLICE / line_reals(code));
     return qs_max(1, qs_min(wanted, GROUP_SCRATCH_BYTES / qs_max(1, group_bytes)));
 }
 
@@ -65,26 +71,64 @@ static void place_weight_sums(chunk *self, const qs_program *program, size_t row
                               .slices = slices};
 }
 
+static void place_narrow(chunk *self, const qs_gpu_code *code, size_t most_groups, size_t rows) {
+    qs_sweep_arguments *sweep = &self->sweep;
+    self->groups = qs_min(qs_divide_up(rows, teams_of(code)), most_groups);
+    sweep->output_parts = take(self, rows * (sweep->n_outputs + 1) * self->row_tape.parts);
+    sweep->group_sums = take(self, self->groups * sweep->n_lines);
+}
+
+/* The lines of the row tape and the outputs are added up for each row, into one array. */
+static void place_wide(chunk *self, const qs_gpu_code *code, size_t most_groups, size_t rows) {
+    qs_sweep_arguments *sweep = &self->sweep;
+    const size_t tiles = (size_t)1
+                         << (sweep->n_bits - code->shape.slot_bits - code->shape.team_bits);
+    const size_t groups = qs_min(rows * qs_divide_up(tiles, teams_of(code)), most_groups);
+    const unsigned shared_lines = QS_AXES * self->shared_tape.n_trained;
+    sweep->row_groups = (unsigned)(groups / rows);
+    self->groups = rows * sweep->row_groups;
+    sweep->output_parts = self->row_tape.sums + (unsigned)rows * QS_AXES * self->row_tape.n_trained;
+    take(self, rows * QS_AXES * (sweep->n_outputs + 1));
+    sweep->group_sums = take(self, 2 * groups * sweep->n_lines);
+    self->row_sums =
+        (qs_sum_arguments){sweep->group_sums + 2 * (unsigned)self->groups * shared_lines,
+                           self->row_tape.sums, 2 * sweep->row_groups, 1};
+    self->row_lines = rows * (sweep->n_lines - shared_lines);
+}
+
 static chunk lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
+    enum { LINE_REALS = 64 }; /* states start at a whole line of memory */
     const qs_program *program = code->program;
     chunk self = {
         .shared_tape = code->shared_tape, .row_tape = code->row_tape, .sweep = code->sweep};
-    self.groups = qs_min(qs_divide_up(rows, tile_rows(code)), max_groups(code, limits));
     place_tape(&self, &self.shared_tape, &program->shared_tape, 1);
     place_tape(&self, &self.row_tape, &program->row_tape, rows);
+    (code->module.wide ? place_wide : place_narrow)(&self, code, max_groups(code, limits), rows);
 
     qs_sweep_arguments *sweep = &self.sweep;
     sweep->rows = (unsigned)rows;
     sweep->shared_gates = self.shared_tape.gates;
     sweep->row_gates = self.row_tape.gates;
     sweep->row_sums = self.row_tape.sums;
-    sweep->output_parts = take(&self, rows * (sweep->n_outputs + 1) * self.row_tape.parts);
-    sweep->group_sums = take(&self, self.groups * self.shared_tape.n_trained * QS_AXES);
-    self.group_sums =
-        (qs_sum_arguments){sweep->group_sums, self.shared_tape.sums, (unsigned)self.groups, 1};
+    self.group_sums = (qs_sum_arguments){sweep->group_sums, self.shared_tape.sums,
+                                         (unsigned)(self.groups * line_reals(code)), 1};
     if (qs_mode_sums_weights(program->mode))
         place_weight_sums(&self, program, rows);
+    self.small_reals = self.reals;
+    if (code->module.wide) {
+        self.reals = qs_round_up(self.reals, LINE_REALS);
+        sweep->states = take(&self, 2 * rows * sweep->n_states << sweep->n_bits);
+    }
     return self;
+}
+
+qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits, qs_error *err) {
+    const chunk one = lay_out(code, limits, 1);
+    if (one.small_reals > INT32_MAX)
+        return qs_fail(err, QS_ERR_LIMIT, "one row needs a scratch of %zu numbers; the most is %d",
+                       one.small_reals, INT32_MAX);
+    return qs_check_one_row(one.reals * qs_real_size(code->module.precision),
+                            limits->max_allocation, "the device's largest allocation", err);
 }
 
 size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
@@ -104,7 +148,8 @@ size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, siz
     const qs_program *program = code->program;
     const size_t columns = (size_t)program->n_inputs + program->n_outputs +
                            (program->mode.row_weights ? program->n_weights : 0);
-    size_t high = qs_min(wanted, max_groups(code, limits) * TILES_PER_GROUP * tile_rows(code));
+    const size_t group_rows = code->module.wide ? 1 : TILES_PER_GROUP * teams_of(code);
+    size_t high = qs_min(wanted, max_groups(code, limits) * group_rows);
     high = qs_max(1, qs_min(high, INT32_MAX / columns));
     if (fits(code, limits, high, room, row_bytes))
         return high;
@@ -144,14 +189,17 @@ static qs_status finish(const launcher *to, const qs_tape_arguments *tape) {
 qs_status qs_gpu_launch_chunk(const qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
                               qs_error *err) {
     const qs_program *program = code->program;
-    const chunk self = lay_out(code, &frame->limits, rows);
+    chunk self = lay_out(code, &frame->limits, rows);
     const launcher to = {frame, code->module, err};
-    const qs_gpu_kernel sweep =
-        qs_program_has_backward(program) ? QS_KERNEL_ADJOINT : QS_KERNEL_FORWARD;
 
     QS_TRY(prepare(&to, &self.shared_tape));
     QS_TRY(prepare(&to, &self.row_tape));
-    QS_TRY(LAUNCH_GROUPS(&to, sweep, self.groups, &self.sweep));
+    for (const qs_gpu_pass *pass = code->passes.items;
+         pass < code->passes.items + code->passes.count; pass++) {
+        self.sweep.pass = pass->arguments;
+        QS_TRY(LAUNCH_GROUPS(&to, pass->kernel, self.groups, &self.sweep));
+    }
+    QS_TRY(LAUNCH_GROUPS(&to, QS_KERNEL_ADD_UP, self.row_lines, &self.row_sums));
     QS_TRY(LAUNCH_ITEMS(&to, QS_KERNEL_OUTPUTS, rows * program->n_outputs, &self.sweep));
     QS_TRY(LAUNCH_GROUPS(&to, QS_KERNEL_ADD_UP, QS_AXES * (size_t)self.shared_tape.n_trained,
                          &self.group_sums));

@@ -11,6 +11,9 @@ enum { QS_GPU_GROUPS_PER_UNIT = 8 }; /* a few waves of groups, so that all units
 /* The rows that a device is likely to hold at once. A chunk of whole waves leaves no unit idle. */
 size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits);
 
+/* Refuses a circuit that is too large for even one row. */
+qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits, qs_error *err);
+
 size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);
 
 /* The most rows, from 1 up to `wanted`, for a chunk whose scratch fits in `room` bytes beside

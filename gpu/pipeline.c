@@ -33,7 +33,11 @@ qs_status qs_gpu_begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
     size_t room = 0;
     QS_TRY(qs_gpu_admit(engine, plan, one_row, &room, err));
 
-    out->lanes = whole->stopwatch || room / QS_MAX_LANES < one_row ? 1 : QS_MAX_LANES;
+    /* Beside a wide circuit's work its copies are nothing, and its states are too large to treble.
+     */
+    out->lanes = whole->stopwatch || plan->code.module.wide || room / QS_MAX_LANES < one_row
+                     ? 1
+                     : QS_MAX_LANES;
     room /= out->lanes;
     if (engine->cap.max_memory && room != engine->frame_room)
         qs_gpu_reset(opaque_engine);

@@ -1,8 +1,9 @@
 /* What the host writes and the kernels read: the records in a plan's tables, and kernel arguments.
  *
- * A row's state lies in the registers of a team of work-items: the slot bits of a position choose
- * a register, and the rest a member of the team. A work-group holds one tile, which is one team or
- * several. A place in the tables counts 32-bit words, and a place in the scratch counts reals. */
+ * A narrow circuit's state lies in the registers of a team of work-items: the slot bits of a
+ * position choose a register, and the rest a member of the team. A work-group holds one team or
+ * several. Of a wide circuit's state, a team holds one tile at a time. A place in the tables counts
+ * 32-bit words, and a place in the scratch counts reals. */
 #ifndef QS_GPU_RECORDS_H
 #define QS_GPU_RECORDS_H
 
@@ -25,15 +26,23 @@ enum {
     QS_DO_MASK = 15
 };
 
-enum { QS_IS_PER_ROW = 16, QS_IS_TRAINED = 32, QS_IS_UNDONE = 64, QS_COUNT_SHIFT = 8 };
+enum { QS_IS_PER_ROW = 16, QS_IS_TRAINED = 32, QS_IS_UNDONE = 64 };
 
-/* `list` is the place of code >> QS_COUNT_SHIFT words: a gate's conditions, or the gates to flush.
- * For an exchange it is that of a qs_exchange. A condition has in its low half the registers where
- * it holds, and in its high half the bits of an item's number whose parity inverts that. */
+/* Above those, a byte for a count, and where a gate's sums are staged until the next flush. */
+enum { QS_COUNT_SHIFT = 8, QS_STAGED_SHIFT = 16 };
+
+/* `list` is the place of a gate's conditions, of the numbers of the gates to flush, or of a
+ * qs_exchange. Fields that hold a mask of the whole index are only for wide circuits. */
 typedef struct __attribute__((aligned(16))) qs_instruction {
     unsigned code, gate, list;
-    unsigned staged; /* where a trained shared gate's sums wait for the next flush */
+    unsigned side; /* of the whole index */
 } qs_instruction;
+
+/* `in_tile` has in its low half the registers where it holds, and in its high half the bits of an
+ * item's number whose parity inverts that. So does the parity of `whole` at the tile's origin. */
+typedef struct __attribute__((aligned(8))) qs_gpu_condition {
+    unsigned in_tile, whole;
+} qs_gpu_condition;
 
 /* Byte addresses in local memory, to write to in the low half and to read from in the high half.
  * That of a register is the XOR of its slots' and those of both nibbles of the item's number. */
@@ -41,10 +50,10 @@ typedef struct __attribute__((aligned(16))) qs_exchange {
     unsigned slots[4], low_nibble[16], high_nibble[16];
 } qs_exchange;
 
-/* A qs_program_term, in the layout that the forward sweep ends in. */
+/* A qs_program_term, in the layout that it is measured in. */
 typedef struct __attribute__((aligned(16))) qs_gpu_term {
-    unsigned z_slots, z_items;
-    unsigned x; /* the slot bits above the item's */
+    unsigned z, whole_z; /* masks of a position, and of the whole index */
+    unsigned x;          /* the slot bits above the item's */
     unsigned imaginary;
 } qs_gpu_term;
 
@@ -59,18 +68,42 @@ typedef struct qs_tape_arguments {
     unsigned values, edges, gates, sums; /* in the scratch */
 } qs_tape_arguments;
 
-/* Outputs have one more after them: the squared norm. */
+/* At least one instruction. */
+typedef struct qs_listing {
+    unsigned place, count;
+} qs_listing;
+
+/* Runs of terms with one output each. Run s is from firsts[s] up to firsts[s + 1], and outputs[s]
+ * is its output plus `first_output`. The outputs have one more after them: the squared norm. */
+typedef struct qs_segments {
+    unsigned firsts, outputs, count;
+} qs_segments;
+
+enum { QS_PASS_STARTS = 1, QS_PASS_LOADS_BRA = 2, QS_PASS_STORES_KET = 4, QS_PASS_STORES_BRA = 8 };
+
+typedef struct qs_pass_arguments {
+    qs_listing forward, backward;
+    qs_segments diagonal, others;
+    unsigned basis, outer,
+        flags; /* for a wide circuit: the place of a qs_pass's basis, and so on */
+} qs_pass_arguments;
+
+/* A group's sums are lines, three to a gate: those of the trained shared gates and, in a wide
+ * circuit, of the row tape's and then of the outputs. */
 typedef struct qs_sweep_arguments {
+    qs_pass_arguments pass;
     unsigned starts; /* an instruction for each bit */
-    unsigned forward, n_forward, backward, n_backward;
     unsigned terms, coefficients, offsets;
-    unsigned first_diagonal, first_other; /* for each output, where its terms of that kind start */
-    unsigned n_others;                    /* terms that are not diagonal */
-    unsigned n_outputs;
+    unsigned n_outputs, n_lines;
     unsigned team_bits;
     unsigned span_bits; /* a row's sums are added up over this many bits of its team */
     unsigned rows;
     unsigned shared_gates, row_gates, row_sums, output_parts, group_sums; /* in the scratch */
+
+    /* Zero for a narrow circuit. */
+    unsigned n_bits, n_states, row_groups; /* the last two for each row */
+    unsigned first_output;                 /* as a gate, among the lines */
+    unsigned states;                       /* in the scratch, and last there */
 } qs_sweep_arguments;
 
 /* Adds up each slice of each line of `length` reals. */

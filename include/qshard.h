@@ -20,7 +20,7 @@ extern "C" {
 #define QS_API __attribute__((visibility("default")))
 
 /* The widest circuit that qs_circuit_create accepts. */
-#define QS_MAX_WIRES 12
+#define QS_MAX_WIRES 32
 
 /* The library's version, as "major.minor.patch". */
 QS_API const char *qs_version(void);

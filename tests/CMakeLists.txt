@@ -49,10 +49,15 @@ endif()
 # The public API, through the shared library.
 foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding
                       devices splitter shares progress sharing races fork workers bad_circuits
-                      bad_batches not_finite)
+                      bad_batches not_finite wide)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+# Small tiles take narrow circuits through many passes, for little work.
+add_cmocka_run(random_circuits_tiled test_random_circuits)
+add_cmocka_run(outputs_tiled test_outputs)
+set_property(TEST random_circuits_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=7)
+set_property(TEST outputs_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=5)
 add_cmocka_run(workers_default_1 test_workers)
 set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)

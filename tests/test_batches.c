@@ -42,8 +42,8 @@ TEST(rows_around_the_sizes_of_vectors_and_groups) {
 TEST(awkward_rows_of_wide_circuits) {
     check_both_weights(9, 1, 0);
     check_both_weights(9, 67, 3);
-    check_everywhere(stock_classifier(QS_MAX_WIRES, 0), (shape){.rows = 1});
-    check_everywhere(stock_classifier(QS_MAX_WIRES, 0), (shape){.rows = 37, .period = 3});
+    check_everywhere(stock_classifier(NARROW_WIRES, 0), (shape){.rows = 1});
+    check_everywhere(stock_classifier(NARROW_WIRES, 0), (shape){.rows = 37, .period = 3});
 }
 
 TEST(a_batch_of_many_chunks) {

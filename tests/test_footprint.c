@@ -62,14 +62,14 @@ TEST(memory_does_not_grow_with_calls) {
 
 /* Its gates are per row and trainable, and none can fuse with another. */
 static model *ladder(unsigned n_rungs) {
-    model *m = model_new(QS_MAX_WIRES, "a ladder of %u rungs", n_rungs);
+    model *m = model_new(NARROW_WIRES, "a ladder of %u rungs", n_rungs);
     const angle x = model_parameter(m, INPUT, 0.1, 0.2);
     const angle slow = model_binary(m, QS_MULTIPLY, x, model_constant(m, 0x1p-6));
     for (unsigned i = 0; i < n_rungs; i++) {
         /* Equal angles would round alike in the oracle, and spoil its differences. */
         const angle own = model_binary(m, QS_ADD, slow, model_constant(m, 1.0 / (i + 3)));
-        model_rotate(m, "ry", own, i % QS_MAX_WIRES);
-        model_couple(m, "cx", i % QS_MAX_WIRES, (i + 1) % QS_MAX_WIRES);
+        model_rotate(m, "ry", own, i % NARROW_WIRES);
+        model_couple(m, "cx", i % NARROW_WIRES, (i + 1) % NARROW_WIRES);
     }
     model_output(m, 1, "Z0");
     return m;
@@ -80,7 +80,7 @@ TEST(a_gate_takes_far_less_memory_than_a_state) {
     const shape size = {.rows = 64, .period = 1};
     const size_t before = peak_bytes(shallow, size, 1), after = peak_bytes(deep, size, 1);
     const size_t added_gates = deep->n_steps - shallow->n_steps;
-    const size_t state_size = sizeof(double complex) << QS_MAX_WIRES;
+    const size_t state_size = sizeof(double complex) << NARROW_WIRES;
     expect(after <= before + added_gates * state_size / 32,
            "%zu gates more take %zu bytes, up from %zu; a state has %zu", added_gates, after,
            before, state_size);

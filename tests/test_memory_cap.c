@@ -17,10 +17,10 @@ enum { UNCAPPED_BYTES = 32 << 10 };
 
 /* Its states dwarf all else. */
 static model *wide_and_short(void) {
-    model *m = model_new(QS_MAX_WIRES, "a wide, short circuit");
+    model *m = model_new(NARROW_WIRES, "a wide, short circuit");
     model_rotate(m, "rx", model_input(m), 0);
     model_rotate(m, "ry", model_weight(m), 1);
-    for (unsigned wire = 1; wire < QS_MAX_WIRES; wire++)
+    for (unsigned wire = 1; wire < NARROW_WIRES; wire++)
         model_couple(m, "cx", wire - 1, wire);
     model_output(m, 1, "Z11");
     return m;

@@ -32,7 +32,7 @@ TEST(every_string_on_four_wires) {
 }
 
 TEST(a_lone_string_across_every_wire) {
-    for (unsigned n_wires = 1; n_wires <= QS_MAX_WIRES; n_wires++) {
+    for (unsigned n_wires = 1; n_wires <= NARROW_WIRES; n_wires++) {
         for (const char *letter = "XYZ"; *letter; letter++) {
             model *m = generic_state(n_wires, "one letter on every wire");
             pauli_string string = {""};

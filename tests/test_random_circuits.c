@@ -50,7 +50,7 @@ static const flavour flavours[] = {
      .control_percent = 25,
      .max_controls = 2,
      .repeat_percent = 20},
-    {.name = "many controls", .n_gates = 30, .control_percent = 90, .max_controls = QS_MAX_WIRES},
+    {.name = "many controls", .n_gates = 30, .control_percent = 90, .max_controls = NARROW_WIRES},
     {.name = "the same controls again",
      .gates =
          WORDS("rx", "ry", "rz", "p", "u3", "h", "x", "y", "t", "sx", "gphase", "crx", "cu", "cx"),
@@ -89,7 +89,7 @@ typedef struct generator {
     size_t n_parameters; /* the model's first nodes */
     /* The busy wires, in the order in which the next gate takes them: its controls, then its own.
      */
-    unsigned wires[QS_MAX_WIRES], n_wires;
+    unsigned wires[NARROW_WIRES], n_wires;
     qs_control controls[QS_MAX_WIRES];
     unsigned n_controls;
 } generator;
@@ -133,7 +133,7 @@ static const char *draw_word(generator *g) {
 
 static void draw_place(generator *g) {
     const flavour *f = g->flavour;
-    unsigned order[QS_MAX_WIRES], before[QS_MAX_WIRES];
+    unsigned order[NARROW_WIRES], before[NARROW_WIRES];
     rng_permutation(&g->r, order, g->n_wires);
     memcpy(before, g->wires, sizeof before);
     for (unsigned i = 0; i < g->n_wires; i++)
@@ -199,7 +199,7 @@ static model *random_model(const flavour *f, unsigned n_wires, unsigned seed) {
 /* The state is the flavour. */
 static void every_width(void **state) {
     const flavour *f = *state;
-    for (unsigned n_wires = 1; n_wires <= QS_MAX_WIRES; n_wires++) {
+    for (unsigned n_wires = 1; n_wires <= NARROW_WIRES; n_wires++) {
         const bool wide = n_wires > 8;
         const unsigned n_seeds = f->deep || wide ? 1 : 4;
         for (unsigned seed = 0; seed < n_seeds; seed++) {

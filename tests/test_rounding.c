@@ -4,7 +4,7 @@
 
 /* All terms of every sum are equal, so a plain running sum rounds them all the same way. */
 TEST(sums_over_a_flat_state_keep_their_digits) {
-    for (unsigned n_wires = QS_MAX_WIRES - 1; n_wires <= QS_MAX_WIRES; n_wires++) {
+    for (unsigned n_wires = NARROW_WIRES - 1; n_wires <= NARROW_WIRES; n_wires++) {
         model *m = model_new(n_wires, "a flat state");
         for (unsigned wire = 1; wire < n_wires; wire++)
             model_fixed(m, "h", wire);

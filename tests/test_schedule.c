@@ -13,6 +13,8 @@ enum { CELLS = ITEMS << SLOTS, CELL_BYTES = 8, BANKS = 16, READ = 16 };
 
 typedef struct scheduled {
     qs_program *program;
+    qs_tiling tiling;
+    qs_op_list list;
     qs_schedule schedule;
 } scheduled;
 
@@ -22,7 +24,9 @@ static scheduled schedule_model(model *m, bool backward) {
     const qs_layout plain = qs_layout_plain();
     scheduled s = {0};
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &s.program, err));
-    expect_ok(qs_schedule_sweep(s.program, backward, SLOTS, &plain, &s.schedule, err));
+    expect_ok(qs_tile(s.program, m->n_wires, 0, &s.tiling, err));
+    s.list = qs_pass_ops(&s.tiling, &s.tiling.passes.items[backward ? QS_BACKWARD : QS_FORWARD]);
+    expect_ok(qs_schedule_ops(s.list, SLOTS, &plain, &s.schedule, err));
     qs_circuit_destroy(circuit);
     model_free(m);
     return s;
@@ -30,6 +34,7 @@ static scheduled schedule_model(model *m, bool backward) {
 
 static void scheduled_free(scheduled *s) {
     qs_schedule_free(&s->schedule);
+    qs_tiling_free(&s->tiling);
     qs_program_destroy(s->program);
 }
 
@@ -38,7 +43,7 @@ static model *tangle(unsigned n_wires) {
     rng r = {n_wires};
     model *m = model_new(n_wires, "tangle");
     for (int i = 0; i < 400; i++) {
-        unsigned wires[QS_MAX_WIRES];
+        unsigned wires[QS_NARROW_BITS];
         rng_permutation(&r, wires, n_wires);
         model_step(m, (step){.gate = gates[rng_below(&r, COUNT(gates))],
                              .wires = {wires[0], wires[1]},
@@ -49,7 +54,7 @@ static model *tangle(unsigned n_wires) {
 }
 
 static void check_order(const scheduled *s, bool backward) {
-    const qs_op *ops = s->program->ops.items;
+    const qs_op *ops = s->list.ops;
     const qs_placed_op *placed = s->schedule.ops.items;
     assert_int_equal(s->schedule.ops.count,
                      s->program->ops.count - (backward ? 0 : s->program->n_starts));
@@ -57,7 +62,7 @@ static void check_order(const scheduled *s, bool backward) {
         for (size_t early = 0; early < late; early++) {
             const uint32_t a = placed[early].op, b = placed[late].op;
             assert_int_not_equal(a, b);
-            assert_true((a < b) != backward || qs_ops_commute(s->program, &ops[a], &ops[b]));
+            assert_true(a < b || qs_ops_commute(s->list.conditions, &ops[a], &ops[b]));
         }
     }
 }
@@ -65,11 +70,11 @@ static void check_order(const scheduled *s, bool backward) {
 static void check_slots(const scheduled *s) {
     for (size_t stage = 0, i = 0; stage < s->schedule.stages.count; stage++) {
         const qs_layout *layout = &s->schedule.stages.items[stage].layout;
-        for (unsigned b = 0; b < QS_MAX_WIRES; b++)
+        for (unsigned b = 0; b < QS_NARROW_BITS; b++)
             assert_int_equal(qs_layout_position(layout, layout->pair[b]), 1U << b);
         for (; i < s->schedule.stages.items[stage].end; i++) {
             const qs_placed_op placed = s->schedule.ops.items[i];
-            const qs_op *op = &s->program->ops.items[placed.op];
+            const qs_op *op = &s->list.ops[placed.op];
             assert_in_range(placed.slot, 0, SLOTS - 1);
             assert_true(!op->pair || (op->pair == layout->pair[placed.slot] &&
                                       op->side == layout->side[placed.slot]));
@@ -78,7 +83,7 @@ static void check_slots(const scheduled *s) {
 }
 
 TEST(each_op_runs_once_in_its_slot_and_passes_only_what_commutes) {
-    for (unsigned n_wires = 2; n_wires <= QS_MAX_WIRES; n_wires++) {
+    for (unsigned n_wires = 2; n_wires <= QS_NARROW_BITS; n_wires++) {
         for (int backward = 0; backward < 2; backward++) {
             scheduled s = schedule_model(tangle(n_wires), backward);
             check_order(&s, backward);
@@ -86,6 +91,43 @@ TEST(each_op_runs_once_in_its_slot_and_passes_only_what_commutes) {
             scheduled_free(&s);
         }
     }
+}
+
+static size_t count_passes(model *m, qs_pass_kind kind) {
+    qs_circuit *circuit = model_circuit(m);
+    qs_program *program = NULL;
+    qs_tiling tiling = {0};
+    expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &program, err));
+    expect_ok(qs_tile(program, QS_NARROW_BITS, 4, &tiling, err));
+    size_t count = 0;
+    for (size_t i = 0; i < tiling.passes.count; i++)
+        count += tiling.passes.items[i].kind == kind;
+    qs_tiling_free(&tiling);
+    qs_program_destroy(program);
+    qs_circuit_destroy(circuit);
+    model_free(m);
+    return count;
+}
+
+/* Beside the four bits of a line of memory, a tile has room for eight pairs. */
+TEST(a_wide_circuit_takes_a_pass_for_every_eight_gates) {
+    assert_in_range(count_passes(stock_classifier(32, 5), QS_FORWARD), 2, 1 + 4 * 32 / 8);
+    assert_in_range(count_passes(stock_classifier(32, 5), QS_BACKWARD), 2, 5 * 32 / 8);
+}
+
+TEST(a_sum_of_thousands_of_local_terms_takes_few_passes) {
+    model *m = model_new(24, "all pairs");
+    model_output(m, 1, "Z0");
+    for (unsigned i = 0; i < 24 * 24 * 9; i++) {
+        pauli_string paulis = {""};
+        if (i / 9 / 24 >= i / 9 % 24)
+            continue;
+        pauli_append(&paulis, "XYZ"[i % 3], i / 9 / 24);
+        pauli_append(&paulis, "XYZ"[i / 3 % 3], i / 9 % 24);
+        model_plus(m, 1, paulis.text);
+    }
+    assert_true(m->n_terms > 2000);
+    assert_in_range(count_passes(m, QS_MEASURE), 2, 30);
 }
 
 TEST(a_layer_takes_no_more_stages_than_its_width_needs) {
@@ -105,7 +147,7 @@ static uint32_t cell_at(const qs_exchange *map, unsigned shift, uint32_t item, u
 /* Tells the amplitudes of a tile apart, and is never zero. */
 static uint32_t label(qs_gpu_shape shape, const qs_layout *layout, uint32_t item, uint32_t reg) {
     const uint32_t member = item % (1U << shape.team_bits), row = item >> shape.team_bits;
-    return 1 + (row << QS_MAX_WIRES | qs_combine(layout->pair, member << SLOTS | reg));
+    return 1 + (row << QS_NARROW_BITS | qs_combine(layout->pair, member << SLOTS | reg));
 }
 
 static void check_half(const qs_exchange *map, qs_gpu_shape shape, const qs_layout *layout,
@@ -128,7 +170,7 @@ static void check_half(const qs_exchange *map, qs_gpu_shape shape, const qs_layo
 }
 
 TEST(an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp) {
-    for (unsigned n_wires = SLOTS; n_wires <= QS_MAX_WIRES; n_wires++) {
+    for (unsigned n_wires = SLOTS; n_wires <= QS_NARROW_BITS; n_wires++) {
         const qs_gpu_shape shape = {SLOTS, n_wires - SLOTS, GROUP_BITS};
         scheduled s = schedule_model(tangle(n_wires), false);
         assert_true(s.schedule.stages.count > 10);
@@ -148,6 +190,8 @@ TEST(an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_op_runs_once_in_its_slot_and_passes_only_what_commutes),
+        cmocka_unit_test(a_wide_circuit_takes_a_pass_for_every_eight_gates),
+        cmocka_unit_test(a_sum_of_thousands_of_local_terms_takes_few_passes),
         cmocka_unit_test(a_layer_takes_no_more_stages_than_its_width_needs),
         cmocka_unit_test(
             an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp),

@@ -24,7 +24,8 @@
 #define ITEM ((unsigned)get_local_id(0))
 #define GROUP ((unsigned)get_group_id(0))
 #define GROUPS ((unsigned)get_num_groups(0))
-#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+/* In a wide circuit, items take turns at their group's sums in global memory. */
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | (QS_WIDE ? CLK_GLOBAL_MEM_FENCE : 0))
 #define qs_sincos(angle, cosine, sine) (*(sine) = sincos(angle, cosine))
 #if QS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

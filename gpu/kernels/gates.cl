@@ -16,13 +16,19 @@ QS_INLINE qs_rotation load_gate(const member *self, qs_instruction instruction) 
     return stored.u;
 }
 
+QS_INLINE unsigned count_of(qs_instruction instruction) {
+    return instruction.code >> QS_COUNT_SHIFT & 0xff;
+}
+
 /* The set of registers where all of an instruction's conditions hold. */
 QS_INLINE unsigned find_active(const member *self, qs_instruction instruction) {
     unsigned active = ALL_REGISTERS;
     QS_NO_UNROLL
-    for (unsigned i = 0; i < instruction.code >> QS_COUNT_SHIFT; i++) {
-        const unsigned condition = self->tables[instruction.list + i];
-        active &= item_parity(self, condition >> 16) ? ~condition : condition;
+    for (unsigned i = 0; i < count_of(instruction); i++) {
+        const qs_gpu_condition condition =
+            TABLE(qs_gpu_condition, self->tables, instruction.list)[i];
+        active &= item_parity(self, condition.in_tile >> 16, condition.whole) ? ~condition.in_tile
+                                                                              : condition.in_tile;
     }
     return active;
 }
@@ -33,13 +39,17 @@ QS_INLINE qs_rotation load_start(const member *self, unsigned bit) {
     return start.code == QS_DO_NOTHING ? identity : load_gate(self, start);
 }
 
-/* Builds the product state, in the plain layout. */
+/* Builds the product state, in the layout that the sweep starts in. */
 QS_LEAF void start_state(const member *self, qs_amplitude *ket) {
     ket[0].re = 1;
     ket[0].im = 0;
-    for (unsigned bit = 0; bit < self->args.team_bits; bit++) {
-        const qs_rotation u = load_start(self, QS_SLOT_BITS + bit);
-        ket[0] = self->item >> bit & 1 ? qs_rise(ket[0], u) : qs_stay(ket[0], u);
+    const unsigned tile_bits = QS_SLOT_BITS + self->args.team_bits;
+    QS_NO_UNROLL
+    for (unsigned bit = QS_SLOT_BITS; bit < (QS_WIDE ? self->args.n_bits : tile_bits); bit++) {
+        const qs_rotation u = load_start(self, bit);
+        const unsigned bits =
+            QS_WIDE && bit >= tile_bits ? self->origin : self->item << QS_SLOT_BITS;
+        ket[0] = bits >> bit & 1 ? qs_rise(ket[0], u) : qs_stay(ket[0], u);
     }
     QS_UNROLL
     for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
@@ -100,6 +110,10 @@ QS_LEAF qs_sums run_gate(const member *self, qs_instruction instruction, qs_ampl
     gate.u = load_gate(self, instruction);
     if (backward)
         gate.u = qs_inverse(gate.u);
+    /* In a tile whose origin has |1> on the gate's side, it and its sums are seen through an X. */
+    const real flip = item_parity(self, 0, instruction.side) ? -1 : 1;
+    gate.u.y *= flip;
+    gate.u.z *= flip;
     gate.backward = backward;
     gate.trained = backward && instruction.code & QS_IS_TRAINED;
     gate.applied = !backward || instruction.code & QS_IS_UNDONE;
@@ -123,5 +137,7 @@ QS_LEAF qs_sums run_gate(const member *self, qs_instruction instruction, qs_ampl
     default:
         shift_phase(ket, bra, &gate, find_active(self, instruction));
     }
+    gate.sums.y *= flip;
+    gate.sums.z *= flip;
     return gate.sums;
 }

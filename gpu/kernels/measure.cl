@@ -4,10 +4,11 @@
 QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factors) {
     const qs_gpu_term term = TABLE(qs_gpu_term, self->tables, self->args.terms)[index];
     const real coefficient = TABLE(real, self->tables, self->args.coefficients)[index];
-    factors[0] = item_parity(self, term.z_items) ? -coefficient : coefficient;
+    factors[0] =
+        item_parity(self, term.z >> QS_SLOT_BITS, term.whole_z) ? -coefficient : coefficient;
     QS_UNROLL
     for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
-        const real flip = term.z_slots >> slot & 1 ? -1 : 1;
+        const real flip = term.z >> slot & 1 ? -1 : 1;
         EACH_REGISTER (j)
             if (j < 1 << slot) {
                 factors[j | 1 << slot] = flip * factors[j];
@@ -16,8 +17,9 @@ QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factor
     return term;
 }
 
-QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangents, unsigned output,
-                              bool adjoint) {
+QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangents,
+                              qs_segments segments, unsigned s, bool adjoint) {
+    const unsigned output = self->tables[segments.outputs + s] - self->args.first_output;
     const unsigned n_outputs = self->args.n_outputs;
     return adjoint && self->live && output < n_outputs ? cotangents[self->row * n_outputs + output]
                                                        : 0;
@@ -37,21 +39,23 @@ QS_LEAF real measure_diagonal_term(const member *self, unsigned index, const rea
 
 QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
                                 QS_GLOBAL const real *cotangents, bool adjoint) {
-    QS_GLOBAL const unsigned *first = self->tables + self->args.first_diagonal;
+    const qs_segments segments = self->args.pass.diagonal;
+    RETURN_UNLESS(!QS_WIDE || segments.count);
+    QS_GLOBAL const unsigned *first = self->tables + segments.firsts;
     real probabilities[REGISTERS], diagonal[REGISTERS];
     EACH_REGISTER (j) {
         probabilities[j] = ket[j].re * ket[j].re + ket[j].im * ket[j].im;
         diagonal[j] = 0;
     }
-    unsigned output = 0;
+    unsigned s = 0;
     do {
-        const real cotangent = load_cotangent(self, cotangents, output, adjoint);
+        const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
         real value = 0;
         QS_NO_UNROLL
-        for (unsigned t = first[output]; t < first[output + 1]; t++)
+        for (unsigned t = first[s]; t < first[s + 1]; t++)
             value += measure_diagonal_term(self, t, probabilities, diagonal, cotangent);
-        store_output(self, output, value, false, true);
-    } while (++output <= self->args.n_outputs);
+        store_output(self, segments, s, value, false);
+    } while (++s < segments.count);
     EACH_REGISTER (j) {
         bra[j].re = diagonal[j] * ket[j].re;
         bra[j].im = diagonal[j] * ket[j].im;
@@ -86,28 +90,28 @@ QS_LEAF real measure_term(const member *self, unsigned index, bool from_imaginar
  * in the tile. */
 QS_INLINE void measure_others(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
                               QS_GLOBAL const real *cotangents, bool adjoint) {
-    QS_GLOBAL const unsigned *first = self->tables + self->args.first_other;
+    QS_GLOBAL const unsigned *first = self->tables + self->args.pass.others.firsts;
     QS_LOCAL real *tile = (QS_LOCAL real *)self->memory->tile;
-    const bool wanted = self->args.n_others;
+    const qs_segments segments = self->args.pass.others;
+    const bool wanted = segments.count;
     RETURN_UNLESS(wanted);
-    const unsigned n_outputs = self->args.n_outputs;
     unsigned visit = 0;
     do {
-        const unsigned turn = visit >= n_outputs, output = visit - turn * n_outputs;
+        const unsigned turn = visit >= segments.count, s = visit - turn * segments.count;
         group_barrier();
-        if (wanted && output == 0) {
+        if (wanted && s == 0) {
             EACH_REGISTER (j) {
                 tile[j * GROUP_SIZE + self->item] = turn ? ket[j].im : ket[j].re;
             }
         }
         group_barrier();
-        const real cotangent = load_cotangent(self, cotangents, output, adjoint);
+        const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
         real value = 0;
         QS_NO_UNROLL
-        for (unsigned t = first[output]; t < first[output + 1]; t++)
+        for (unsigned t = first[s]; t < first[s + 1]; t++)
             value += measure_term(self, t, turn, ket, bra, cotangent);
-        store_output(self, output, value, true, wanted);
-    } while (++visit < (wanted ? 2 * n_outputs : 0));
+        store_output(self, segments, s, value, true);
+    } while (++visit < 2 * segments.count);
     group_barrier();
 }
 
@@ -118,7 +122,8 @@ QS_ENTRY void qs_outputs(QS_BUFFERS, qs_sweep_arguments args) {
         return;
     QS_GLOBAL const real *sums = scratch + args.output_parts;
     const unsigned parts = 1U << (args.team_bits - args.span_bits);
-    const real value = add_parts(sums, output * args.rows + row, parts);
-    const real norm = add_parts(sums, args.n_outputs * args.rows + row, parts);
+    const unsigned stride = (QS_WIDE ? QS_AXES : 1) * args.rows;
+    const real value = add_parts(sums, output * stride + row, parts);
+    const real norm = add_parts(sums, args.n_outputs * stride + row, parts);
     outputs[GLOBAL_ITEM] = value / norm + TABLE(real, tables, args.offsets)[output];
 }

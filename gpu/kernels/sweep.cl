@@ -1,9 +1,9 @@
-/* The interpreter. A state never leaves registers and local memory, forward or backward. */
+/* The interpreter, and its kernels for narrow circuits. There a state never leaves registers and
+ * local memory, forward or backward. */
 
-/* A sweep has at least one instruction. */
 QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket) {
-    QS_GLOBAL const qs_instruction *code = TABLE(qs_instruction, self->tables, self->args.forward);
-    start_state(self, ket);
+    QS_GLOBAL const qs_instruction *code =
+        TABLE(qs_instruction, self->tables, self->args.pass.forward.place);
     unsigned i = 0;
     do {
         const qs_instruction instruction = code[i];
@@ -11,41 +11,39 @@ QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket) {
         if (action <= QS_DO_PHASE)
             run_gate(self, instruction, ket, ket, false);
         exchange(self, ket, instruction.list, action == QS_DO_EXCHANGE);
-    } while (++i < self->args.n_forward);
+    } while (++i < self->args.pass.forward.count);
 }
 
 QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitude *bra) {
-    QS_GLOBAL const qs_instruction *code = TABLE(qs_instruction, self->tables, self->args.backward);
+    QS_GLOBAL const qs_instruction *code =
+        TABLE(qs_instruction, self->tables, self->args.pass.backward.place);
     unsigned i = 0;
     do {
         const qs_instruction instruction = code[i];
         const unsigned action = instruction.code & QS_DO_MASK;
-        const unsigned kind = instruction.code & (QS_IS_TRAINED | QS_IS_PER_ROW);
+        const unsigned kind = instruction.code & (QS_IS_TRAINED | (QS_WIDE ? 0 : QS_IS_PER_ROW));
         qs_sums sums = {0, 0, 0};
         if (action <= QS_DO_PHASE)
             sums = run_gate(self, instruction, ket, bra, true);
-        stage_sums(self, instruction.staged, sums, kind == QS_IS_TRAINED);
+        stage_sums(self, instruction.code >> QS_STAGED_SHIFT, sums, kind == QS_IS_TRAINED);
         if (QS_NVIDIA && kind == QS_IS_TRAINED)
             continue;
-        store_row_sums(self, instruction.gate, sums, kind == (QS_IS_TRAINED | QS_IS_PER_ROW));
+        if (!QS_WIDE)
+            store_row_sums(self, instruction.gate, sums, kind == (QS_IS_TRAINED | QS_IS_PER_ROW));
         exchange(self, ket, instruction.list, action == QS_DO_EXCHANGE);
         exchange(self, bra, instruction.list, action == QS_DO_EXCHANGE);
-        flush_sums(self, instruction.list, instruction.code >> QS_COUNT_SHIFT,
-                   action == QS_DO_FLUSH);
-    } while (++i < self->args.n_backward);
+        flush_sums(self, instruction.list, count_of(instruction), action == QS_DO_FLUSH);
+    } while (++i < self->args.pass.backward.count);
 }
+
+#if !QS_WIDE
 
 /* Each group takes every GROUPS-th tile, starting with that of its own number. */
 QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cotangents,
                      QS_GLOBAL real *scratch, QS_LOCAL group_memory *memory,
                      qs_sweep_arguments args, bool adjoint) {
-    member self;
-    self.tables = tables;
-    self.scratch = scratch;
-    self.memory = memory;
-    self.args = args;
+    member self = member_of(tables, scratch, memory, args);
     const unsigned tile_rows = GROUP_SIZE >> args.team_bits;
-    self.item = ITEM;
     self.tile = GROUP;
     do {
         const unsigned row = self.tile * tile_rows + (ITEM >> args.team_bits);
@@ -53,6 +51,7 @@ QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cot
         self.row = min(row, args.rows - 1);
 
         qs_amplitude ket[REGISTERS], bra[REGISTERS];
+        start_state(&self, ket);
         sweep_forward(&self, ket);
         measure_diagonal(&self, ket, bra, cotangents, adjoint);
         measure_others(&self, ket, bra, cotangents, adjoint);
@@ -71,3 +70,5 @@ QS_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
     sweep(tables, cotangents, scratch, &memory, args, true);
 }
+
+#endif

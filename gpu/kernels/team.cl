@@ -40,12 +40,25 @@ typedef struct member {
     QS_LOCAL group_memory *memory;
     qs_sweep_arguments args;
     unsigned item, tile;
-    unsigned row; /* past the last row, that row again, */
-    bool live;    /* and this is false */
+    unsigned row;            /* past the last row, that row again, */
+    bool live;               /* and this is false */
+    unsigned origin, offset; /* in a wide state, the index of its tile, and its own within that */
 } member;
 
-QS_INLINE unsigned item_parity(const member *self, unsigned mask) {
-    return popcount(self->item & mask) & 1;
+QS_INLINE member member_of(QS_GLOBAL const unsigned *tables, QS_GLOBAL real *scratch,
+                           QS_LOCAL group_memory *memory, qs_sweep_arguments args) {
+    member self;
+    self.tables = tables;
+    self.scratch = scratch;
+    self.memory = memory;
+    self.args = args;
+    self.item = ITEM;
+    return self;
+}
+
+/* The parity of one mask at the item's number, and of another at its tile's origin. */
+QS_INLINE unsigned item_parity(const member *self, unsigned mask, unsigned whole_mask) {
+    return popcount((self->item & mask) ^ (QS_WIDE ? self->origin & whole_mask : 0)) & 1;
 }
 
 /* A team within one warp exchanges through cells that no other warp touches. */
@@ -151,17 +164,6 @@ QS_INLINE QS_GLOBAL real *part_of(const member *self, unsigned place, unsigned i
            ((self->tile * GROUP_SIZE + self->item) >> self->args.span_bits);
 }
 
-/* Adds a value over the team, and stores it as output `index` or adds it to that. */
-QS_INLINE void store_output(const member *self, unsigned index, real value, bool add, bool wanted) {
-    const unsigned span = 1U << self->args.span_bits;
-    const qs_sums sums = {value, 0, 0};
-    const real total = add_over_span(self, sums, span, span > 1);
-    if (wanted && self->live && !(self->item & (span - 1))) {
-        QS_GLOBAL real *part = part_of(self, self->args.output_parts, index);
-        *part = (span > 1 ? total : value) + (add ? *part : 0);
-    }
-}
-
 QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums, bool wanted) {
     RETURN_UNLESS(wanted);
     const unsigned span = 1U << self->args.span_bits, axis = self->item & (span - 1);
@@ -186,18 +188,50 @@ QS_INLINE void stage_sums(const member *self, unsigned staged, qs_sums sums, boo
             total;
 }
 
+/* In a wide circuit, a second real after it has what rounding has taken from a line's sum. */
+QS_INLINE QS_GLOBAL real *group_sum(const member *self, unsigned line) {
+    return self->scratch + self->args.group_sums + ((line * GROUPS + GROUP) << QS_WIDE);
+}
+
 QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count, bool wanted) {
     RETURN_UNLESS(wanted);
     group_barrier();
     QS_NO_UNROLL
     for (unsigned i = self->item; i < (wanted ? QS_AXES * count : 0); i += GROUP_SIZE) {
-        const unsigned line = QS_AXES * self->tables[gates + i / QS_AXES] + i % QS_AXES;
-        QS_GLOBAL real *own = self->scratch + self->args.group_sums + line * GROUPS + GROUP;
+        QS_GLOBAL real *own =
+            group_sum(self, QS_AXES * self->tables[gates + i / QS_AXES] + i % QS_AXES);
         real total = 0;
         QS_UNROLL
         for (unsigned warp = 0; warp < GROUP_SIZE / WARP_SIZE; warp++)
             total += self->memory->staged[warp][i];
+#if QS_WIDE
+        const compensated sum = add_compensated(own[0], own[1], total);
+        own[0] = sum.value;
+        own[1] = sum.residue;
+#else
         *own = self->tile == GROUP ? total : *own + total;
+#endif
     }
     group_barrier();
+}
+
+/* Adds a segment's value over the row, and stores it as its output or adds it to that. */
+QS_INLINE void store_output(const member *self, qs_segments segments, unsigned s, real value,
+                            bool add) {
+    const qs_sums sums = {value, 0, 0};
+    const bool wanted = segments.count;
+#if QS_WIDE
+    const unsigned staged = s % QS_STAGED_GATES;
+    stage_sums(self, staged, sums, wanted);
+    flush_sums(self, segments.outputs + s - staged, staged + 1,
+               wanted && (staged + 1 == QS_STAGED_GATES || s + 1 == segments.count));
+#else
+    const unsigned span = 1U << self->args.span_bits;
+    const real total = add_over_span(self, sums, span, span > 1);
+    if (wanted && self->live && !(self->item & (span - 1))) {
+        QS_GLOBAL real *part =
+            part_of(self, self->args.output_parts, self->tables[segments.outputs + s]);
+        *part = (span > 1 ? total : value) + (add ? *part : 0);
+    }
+#endif
 }

@@ -13,10 +13,13 @@
 /* `items` is the address of the array's pointer. After a failure the array is as it was. */
 qs_status qs_array_grow(void *items, size_t *capacity, size_t needed, size_t size, qs_error *err);
 
+/* An array of pointers is no mistake here. */
+#define qs_array_item_size(array) sizeof *(array)->items /* NOLINT(bugprone-sizeof-expression) */
+
 /* Makes room for `extra` more items. */
 #define qs_array_reserve(array, extra, err)                                                        \
     qs_array_grow(&(array)->items, &(array)->capacity, (array)->count + (extra),                   \
-                  sizeof *(array)->items, err)
+                  qs_array_item_size(array), err)
 
 /* Appends the item that follows `err`, and gives a status. */
 #define qs_array_push(array, err, ...)                                                             \
@@ -27,7 +30,7 @@ qs_status qs_array_grow(void *items, size_t *capacity, size_t needed, size_t siz
 /* Appends the `n` items at `from`, and gives a status. */
 #define qs_array_append(array, from, n, err)                                                       \
     (qs_array_reserve(array, n, err) == QS_OK                                                      \
-         ? (qs_array_copy((array)->items, &(array)->count, from, n, sizeof *(array)->items),       \
+         ? (qs_array_copy((array)->items, &(array)->count, from, n, qs_array_item_size(array)),    \
             QS_OK)                                                                                 \
          : QS_ERR_MEMORY)
 

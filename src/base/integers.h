@@ -40,6 +40,14 @@ static inline unsigned qs_lowest_bit(uint32_t mask) {
     return (unsigned)__builtin_ctz(mask);
 }
 
+/* Spreads the low bits of `bits` over the places that are set in `mask`. */
+static inline uint32_t qs_deposit(uint32_t bits, uint32_t mask) {
+    uint32_t spread = 0;
+    for (; bits; bits >>= 1, mask &= mask - 1)
+        spread |= bits & 1 ? mask & -mask : 0;
+    return spread;
+}
+
 /* The product over GF(2) of a matrix, given by its columns, and a vector. */
 static inline uint32_t qs_combine(const uint32_t *columns, uint32_t vector) {
     uint32_t sum = 0;

@@ -13,7 +13,8 @@ enum {
 
 /* Adding one to an exponent of all ones carries into the sign. Compilers vectorise this test, and
  * not isfinite. */
-static bool all_finite(const char *data, size_t bytes, qs_precision precision) {
+bool qs_reals_finite(const void *reals, size_t bytes, qs_precision precision) {
+    const char *data = reals;
     const bool single = precision == QS_FLOAT32;
     const uint64_t exponents = single ? 0x7f8000007f800000 : 0x7ff0000000000000;
     const uint64_t ones = single ? 0x0080000000800000 : 0x0010000000000000;
@@ -43,7 +44,7 @@ static void copy_part(void *context, size_t part) {
     for (size_t block = qs_part_start(blocks, self->parts, part); block < end; block++) {
         const size_t start = block * BLOCK_BYTES, bytes = qs_min(BLOCK_BYTES, self->bytes - start);
         memcpy(self->to + start, self->from + start, bytes);
-        if (!all_finite(self->from + start, bytes, self->precision))
+        if (!qs_reals_finite(self->from + start, bytes, self->precision))
             self->finite = false;
     }
 }

@@ -19,6 +19,8 @@ static inline void qs_real_set(void *reals, size_t index, qs_precision precision
         ((double *)reals)[index] = value;
 }
 
+bool qs_reals_finite(const void *reals, size_t bytes, qs_precision precision);
+
 /* Copies on up to `threads` threads, and says whether every number was finite. */
 bool qs_reals_copy(void *to, const void *from, size_t bytes, qs_precision precision,
                    size_t threads);

@@ -19,6 +19,7 @@ void cli_help(void) {
            "  moons       The classifier of examples/moons.c: 2 wires, 8 weights.\n"
            "  layers-N    RX of an input on N wires, then 6 strongly entangling layers.\n"
            "  reupload-N  5 layers that each take 3 inputs a wire; input gradients too.\n"
+           "  ising-N     An Ising chain's energy after 10 layers of RZZ and RX; one row.\n"
            "\n"
            "Options:\n"
            "  --json               Print JSON instead of a table.\n"

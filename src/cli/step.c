@@ -36,9 +36,10 @@ static void fill_nan(const cli_step *step, const qs_matrix *matrix) {
         set_element(step, matrix, i, NAN);
 }
 
+/* There may be no columns. */
 static bool allocate(const cli_step *step, size_t rows, size_t columns, qs_matrix *out) {
     size_t row_bytes = columns * (step->precision == QS_FLOAT32 ? sizeof(float) : sizeof(double));
-    void *data = rows <= PTRDIFF_MAX / row_bytes ? malloc(rows * row_bytes) : NULL;
+    void *data = rows <= PTRDIFF_MAX / (row_bytes + 1) ? malloc(rows * row_bytes + 1) : NULL;
     *out = (qs_matrix){.data = data, .rows = rows, .columns = columns};
     return data != NULL;
 }

@@ -86,18 +86,48 @@ static void add_reupload(builder *b, unsigned depth) {
     }
 }
 
+/* Trotter steps of the transverse-field Ising chain, with a weight for each gate. */
+static void add_ising(builder *b, unsigned depth) {
+    for (unsigned wire = 0; wire < b->n_wires && b->status == QS_OK; wire++)
+        b->status = qs_circuit_gate(b->circuit, "h", NULL, 0, &wire, 1, NULL, &b->err);
+    for (unsigned layer = 0; layer < depth; layer++) {
+        for (unsigned wire = 0; wire + 1 < b->n_wires; wire++)
+            rotate(b, "rzz", WEIGHT, (const unsigned[]){wire, wire + 1}, 2);
+        rotate_each(b, "rx", WEIGHT);
+    }
+}
+
+static void measure_energy(builder *b) {
+    char paulis[2 * QS_MAX_WIRES][24];
+    qs_term terms[2 * QS_MAX_WIRES];
+    const unsigned count = 2 * b->n_wires - 1;
+    for (unsigned i = 0; i < count; i++) {
+        if (i < b->n_wires)
+            snprintf(paulis[i], sizeof paulis[i], "X%u", i);
+        else
+            snprintf(paulis[i], sizeof paulis[i], "Z%u Z%u", i - b->n_wires, i - b->n_wires + 1);
+        terms[i] = (qs_term){paulis[i], -1};
+    }
+    if (b->status == QS_OK)
+        b->status = qs_circuit_expval_sum(b->circuit, terms, count, &b->err);
+}
+
 static const struct family {
     const char *prefix; /* the whole name where the width is fixed; otherwise N follows it */
     unsigned fixed_wires;
     void (*add_gates)(builder *b, unsigned depth);
+    void (*add_outputs)(builder *b);
     unsigned depth;
     unsigned fused_gates_per_wire;
     bool input_grads;
 } families[] = {
     /* A wire of moons has an RX, two RY, and two CRY that each touch half of the amplitudes. */
-    {"moons", 2, add_moons, .depth = 2, .fused_gates_per_wire = 4},
-    {"layers-", 0, add_layers, .depth = 6, .fused_gates_per_wire = 6},
-    {"reupload-", 0, add_reupload, .depth = 5, .fused_gates_per_wire = 5, .input_grads = true},
+    {"moons", 2, add_moons, measure_each, .depth = 2, .fused_gates_per_wire = 4},
+    {"layers-", 0, add_layers, measure_each, .depth = 6, .fused_gates_per_wire = 6},
+    {"reupload-", 0, add_reupload, measure_each, .depth = 5, .fused_gates_per_wire = 5,
+     .input_grads = true},
+    /* The RZZ of a chain are diagonal, and count as half a gate each. */
+    {"ising-", 0, add_ising, measure_energy, .depth = 10, .fused_gates_per_wire = 15},
 };
 
 static bool names_family(const char *name, const struct family *family, size_t *n_wires) {
@@ -114,7 +144,7 @@ static cli_status build(const struct family *family, unsigned n_wires, cli_workl
     builder b = {.n_wires = n_wires};
     b.status = qs_circuit_create(n_wires, &b.circuit, &b.err);
     family->add_gates(&b, family->depth);
-    measure_each(&b);
+    family->add_outputs(&b);
 
     double gates = family->fused_gates_per_wire * n_wires;
     workload->circuit = b.circuit;
@@ -130,7 +160,7 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
         if (names_family(name, &families[i], &n_wires))
             return build(&families[i], (unsigned)n_wires, out);
     }
-    return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N and reupload-N, "
+    return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N, reupload-N and ising-N, "
                       "with N from %d to %d",
                       name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES);
 }
@@ -138,5 +168,11 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
 size_t cli_workload_default_rows(const cli_workload *workload, bool gpu) {
     /* At 4, 8 and 12 wires: 2^20, 65536 and 4096 rows with a GPU; 4096, 1024 and 256 without. */
     unsigned n_wires = qs_circuit_n_wires(workload->circuit);
-    return gpu ? ((size_t)1 << 24) >> n_wires : ((size_t)1 << 14) >> (n_wires / 2);
+    if (qs_circuit_n_inputs(workload->circuit) == 0)
+        return 1;
+    /* At 16 and 20: 256 and 16 rows with a GPU; 32 and 2 without. */
+    int bits = gpu ? 24 - (int)n_wires : 14 - (int)n_wires / 2;
+    if (!gpu && n_wires > 14)
+        bits = 21 - (int)n_wires;
+    return (size_t)1 << (bits > 0 ? bits : 0);
 }

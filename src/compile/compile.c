@@ -2,6 +2,7 @@
 
 #include "compile/draft.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static double count_work(const qs_program *program) {
@@ -15,11 +16,11 @@ static double count_work(const qs_program *program) {
     double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal);
     for (size_t i = 0; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
-        const unsigned applied = (i >= program->n_starts) + 2U * qs_program_undoes(program, i);
+        const unsigned applied = (i >= program->n_starts) + 2U * op->undone;
         const unsigned halvings = op->n_conditions + !op->pair;
-        per_amplitude += (double)(APPLY * applied + SUMS * op->trained) / (1U << halvings);
+        per_amplitude += ldexp(APPLY * applied + SUMS * op->trained, -(int)halvings);
     }
-    return per_amplitude * (1U << program->n_bits) +
+    return ldexp(per_amplitude, (int)program->n_bits) +
            FACTOR * (double)(program->row_tape.factors.count + program->row_tape.nodes.count) +
            COLUMN * ((double)program->n_inputs + program->n_outputs);
 }

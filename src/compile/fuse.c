@@ -33,7 +33,7 @@ static qs_run *find_run(qs_draft *draft, const qs_op *place, unsigned depends) {
         if (same_place(draft->program, &run->op, place) &&
             worth_joining(draft, run->depends, depends))
             return run;
-        if (!qs_ops_commute(draft->program, &run->op, place))
+        if (!qs_ops_commute(draft->program->conditions.items, &run->op, place))
             break;
     }
     return NULL;

@@ -44,6 +44,7 @@ typedef struct qs_op {
     uint32_t first_condition, n_conditions;
     uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
     bool per_row, trained;
+    bool undone; /* by the backward sweep; the starts commute, so their sums need no undoing */
 } qs_op;
 
 /* An operator P, where (P ket)[i] is coefficient * (-1)^dot(z, i) * ket[i ^ x], times the imaginary
@@ -92,22 +93,17 @@ static inline bool qs_program_has_backward(const qs_program *program) {
     return program->first_trained < program->ops.count;
 }
 
-/* Whether the backward sweep must undo an op. The starts commute, so their sums need no undoing. */
-static inline bool qs_program_undoes(const qs_program *program, size_t op) {
-    return op >= program->n_starts && op > program->first_trained;
-}
-
 /* Whether `a` moves amplitudes between indices that `b` tells apart. */
-static inline bool qs_op_disturbs(const qs_program *program, const qs_op *a, const qs_op *b) {
+static inline bool qs_op_disturbs(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
     for (uint32_t i = 0; i < b->n_conditions; i++)
-        if (qs_dot(a->pair, program->conditions.items[b->first_condition + i].mask))
+        if (qs_dot(a->pair, conditions[b->first_condition + i].mask))
             return true;
     return qs_dot(a->pair, b->side);
 }
 
 /* True only if the ops commute whatever their gates are. */
-static inline bool qs_ops_commute(const qs_program *program, const qs_op *a, const qs_op *b) {
-    return !qs_op_disturbs(program, a, b) && !qs_op_disturbs(program, b, a);
+static inline bool qs_ops_commute(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
+    return !qs_op_disturbs(conditions, a, b) && !qs_op_disturbs(conditions, b, a);
 }
 
 #endif

@@ -182,5 +182,8 @@ qs_status qs_draft_record(qs_draft *draft, qs_error *err) {
     while (program->first_trained < program->ops.count &&
            !program->ops.items[program->first_trained].trained)
         program->first_trained++;
+    for (size_t i = qs_max(program->n_starts, program->first_trained + 1); i < program->ops.count;
+         i++)
+        program->ops.items[i].undone = true;
     return QS_OK;
 }

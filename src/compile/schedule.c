@@ -3,18 +3,16 @@
 
 #include <stdlib.h>
 
-enum { MAX_WAITING = 64 }; /* keeps scheduling linear in the ops */
-
 qs_layout qs_layout_plain(void) {
     qs_layout layout;
-    for (unsigned b = 0; b < QS_MAX_WIRES; b++)
+    for (unsigned b = 0; b < QS_NARROW_BITS; b++)
         layout.pair[b] = layout.side[b] = 1U << b;
     return layout;
 }
 
 static uint32_t dot_each(const uint32_t *vectors, uint32_t other) {
     uint32_t bits = 0;
-    for (unsigned b = 0; b < QS_MAX_WIRES; b++)
+    for (unsigned b = 0; b < QS_NARROW_BITS; b++)
         bits |= qs_dot(vectors[b], other) << b;
     return bits;
 }
@@ -36,20 +34,17 @@ static void install(qs_layout *layout, unsigned slot, const qs_op *op) {
     layout->side[leaving] = layout->side[slot];
     layout->pair[slot] = op->pair;
     layout->side[slot] = op->side;
-    for (unsigned b = slot + 1; b < QS_MAX_WIRES; b++) {
+    for (unsigned b = slot + 1; b < QS_NARROW_BITS; b++) {
         layout->pair[b] ^= qs_dot(layout->pair[b], op->side) ? leaving_pair : 0;
         layout->side[b] ^= qs_dot(layout->side[b], op->pair) ? op->side : 0;
     }
 }
 
 typedef struct scheduler {
-    const qs_program *program;
-    bool backward;
+    const qs_op *ops;
+    qs_schedule *schedule;
     unsigned n_slots, n_taken;
     qs_layout layout;
-    size_t n_seen;                 /* of the program's ops, in the sweep's direction */
-    uint32_t waiting[MAX_WAITING]; /* those seen and not yet placed */
-    size_t n_waiting;
 } scheduler;
 
 /* The slot that a rotation has or can take, or QS_NONE. */
@@ -67,49 +62,27 @@ static uint32_t find_slot(scheduler *self, const qs_op *op) {
     return self->n_taken++;
 }
 
-static qs_status place_or_wait(scheduler *self, uint32_t index, qs_schedule *schedule,
-                               qs_error *err) {
-    const qs_op *ops = self->program->ops.items;
-    bool ready = true;
-    for (size_t i = 0; ready && i < self->n_waiting; i++)
-        ready = qs_ops_commute(self->program, &ops[index], &ops[self->waiting[i]]);
-    uint32_t slot = ready ? 0 : QS_NONE;
-    if (ready && ops[index].pair)
-        slot = find_slot(self, &ops[index]);
+/* There is room for every op. */
+static bool take(void *context, uint32_t op) {
+    scheduler *self = context;
+    const uint32_t slot = self->ops[op].pair ? find_slot(self, &self->ops[op]) : 0;
     if (slot != QS_NONE)
-        return qs_array_push(&schedule->ops, err, (qs_placed_op){index, slot});
-    self->waiting[self->n_waiting++] = index;
-    return QS_OK;
+        self->schedule->ops.items[self->schedule->ops.count++] = (qs_placed_op){op, slot};
+    return slot != QS_NONE;
 }
 
-static qs_status add_stage(scheduler *self, qs_schedule *schedule, qs_error *err) {
-    const qs_program *program = self->program;
-    const size_t n_carried = self->n_waiting;
-    self->n_waiting = 0;
-    for (size_t i = 0; i < n_carried; i++)
-        QS_TRY(place_or_wait(self, self->waiting[i], schedule, err));
-
-    for (; self->n_seen < program->ops.count && self->n_waiting < MAX_WAITING; self->n_seen++) {
-        const size_t op = self->backward ? program->ops.count - 1 - self->n_seen : self->n_seen;
-        if (self->backward ? program->ops.items[op].trained || qs_program_undoes(program, op)
-                           : op >= program->n_starts)
-            QS_TRY(place_or_wait(self, (uint32_t)op, schedule, err));
-    }
-    return qs_array_push(&schedule->stages, err, (qs_stage){self->layout, schedule->ops.count});
-}
-
-qs_status qs_schedule_sweep(const qs_program *program, bool backward, unsigned n_slots,
-                            const qs_layout *first, qs_schedule *schedule, qs_error *err) {
-    scheduler self = {.program = program,
-                      .backward = backward,
-                      .n_slots = n_slots,
-                      .n_taken = n_slots,
-                      .layout = *first};
+qs_status qs_schedule_ops(qs_op_list list, unsigned n_slots, const qs_layout *first,
+                          qs_schedule *schedule, qs_error *err) {
+    scheduler self = {list.ops, schedule, n_slots, n_slots, *first};
+    qs_picker picker = {.list = list};
+    schedule->ops.count = schedule->stages.count = 0;
+    QS_TRY(qs_array_reserve(&schedule->ops, list.count, err));
     do {
-        QS_TRY(add_stage(&self, schedule, err));
+        qs_picker_round(&picker, take, &self);
+        QS_TRY(qs_array_push(&schedule->stages, err, (qs_stage){self.layout, schedule->ops.count}));
         self.n_taken = 0;
         self.layout = qs_layout_plain();
-    } while (self.n_waiting);
+    } while (picker.n_waiting);
     return QS_OK;
 }
 

@@ -1,14 +1,15 @@
-/* Orders a sweep for a device that can pair amplitudes along only a few directions at a time. */
+/* Orders the ops of a pass for a device that can pair amplitudes along only a few directions at a
+ * time. */
 #ifndef QS_COMPILE_SCHEDULE_H
 #define QS_COMPILE_SCHEDULE_H
 
-#include "compile/program.h"
+#include "compile/tile.h"
 
 /* A way to number a state's amplitudes. Position k holds the index that combines `pair` by the bits
  * of k, and bit b of the position of index i is dot(side[b], i). The lowest bits of a position are
  * its slots: a rotation can act where its pair and side are those of a slot. */
 typedef struct qs_layout {
-    uint32_t pair[QS_MAX_WIRES], side[QS_MAX_WIRES];
+    uint32_t pair[QS_NARROW_BITS], side[QS_NARROW_BITS];
 } qs_layout;
 
 /* The layout in which positions are indices. */
@@ -34,11 +35,10 @@ typedef struct qs_schedule {
     QS_ARRAY(qs_stage) stages;
 } qs_schedule;
 
-/* Fills a zeroed schedule, which the caller frees even after a failure. Its first stage is in the
- * layout `first`, and may be empty. A forward sweep has the ops after the starts; a backward one
- * has those that are trained or must be undone, from the last. */
-qs_status qs_schedule_sweep(const qs_program *program, bool backward, unsigned n_slots,
-                            const qs_layout *first, qs_schedule *schedule, qs_error *err);
+/* Replaces what a schedule holds; the caller frees it even after a failure. The first stage is in
+ * the layout `first`, and may be empty. The ops act on at most QS_NARROW_BITS. */
+qs_status qs_schedule_ops(qs_op_list list, unsigned n_slots, const qs_layout *first,
+                          qs_schedule *schedule, qs_error *err);
 
 void qs_schedule_free(qs_schedule *schedule);
 

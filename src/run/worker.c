@@ -206,8 +206,8 @@ static qs_status work(conveyor *self) {
     }
 }
 
-void qs_worker_run(void *argument) {
-    qs_worker *worker = argument;
+void qs_worker_run(void *worker_pointer) {
+    qs_worker *worker = worker_pointer;
     conveyor self = {.worker = worker};
     worker->status = work(&self);
     if (worker->status != QS_OK && worker->engine)

@@ -59,9 +59,11 @@ TEST(every_mode_and_size_is_right) {
 }
 
 TEST(a_wide_circuit_is_right) {
-    model *wide = stock_classifier(9, 1);
-    check_modes(wide, (shape){.rows = 7, .period = 3}, QS_FLOAT32, NULL);
-    model_free(wide);
+    for (unsigned n_wires = 9; n_wires <= NARROW_WIRES + 1; n_wires += 4) {
+        model *wide = stock_classifier(n_wires, 1);
+        check_modes(wide, (shape){.rows = 7, .period = 2}, QS_FLOAT32, NULL);
+        model_free(wide);
+    }
 }
 
 TEST(a_circuit_may_lack_inputs_or_weights) {

@@ -12,6 +12,7 @@ from support import BUILD, ProgramTest
 ROWS = 3
 X = ((0, 1), (1, 0))
 Z = ((1, 0), (0, -1))
+H = ((0.5**0.5, 0.5**0.5), (0.5**0.5, -(0.5**0.5)))
 
 
 def rx(angle):
@@ -59,7 +60,15 @@ def reupload(n, x, w):
         yield from ((Z, a, [b]) for a, b in neighbours)
 
 
-def z_on_each_wire(n, gates):
+def ising(n, w):
+    yield from ((H, q, []) for q in range(n))
+    for _ in range(10):
+        for q in range(n - 1):
+            yield from ((X, q + 1, [q]), (rot(next(w), 0, 0), q + 1, []), (X, q + 1, [q]))
+        yield from ((rx(next(w)), q, []) for q in range(n))
+
+
+def state_after(n, gates):
     state = [1] + [0] * (2**n - 1)
     for ((a, b), (c, d)), target, controls in gates:
         for low in range(2**n):
@@ -67,6 +76,11 @@ def z_on_each_wire(n, gates):
             if low != high and all(low >> q & 1 for q in controls):
                 u, v = state[low], state[high]
                 state[low], state[high] = a * u + b * v, c * u + d * v
+    return state
+
+
+def z_on_each_wire(n, gates):
+    state = state_after(n, gates)
     return [sum((-1) ** (i >> q & 1) * abs(u) ** 2 for i, u in enumerate(state)) for q in range(n)]
 
 
@@ -104,6 +118,19 @@ class Workloads(ProgramTest):
         for n in 2, 4:
             with self.subTest(n):
                 self.check(f"reupload-{n}", reupload, n, input_grads=True)
+
+    def test_ising(self):
+        n, batch = 4, self.record("ising-4")
+        w = iter(batch["weights"])
+        state = state_after(n, ising(n, w))
+        self.assertEqual(list(w), [])
+        energy = 0
+        for i, u in enumerate(state):
+            energy -= abs(u) ** 2 * sum((-1) ** ((i ^ i >> 1) >> q & 1) for q in range(n - 1))
+            energy -= sum(u.conjugate() * state[i ^ 1 << q] for q in range(n)).real
+        self.assertEqual(len(batch["outputs"]), ROWS)
+        for got in batch["outputs"]:
+            self.assertAlmostEqual(got, energy, delta=1e-11)
 
     def test_the_data_is_seeded(self):
         first = self.record("moons")

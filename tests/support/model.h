@@ -5,6 +5,8 @@
 
 #include "qshard.h"
 
+enum { NARROW_WIRES = 12 }; /* the most for which a state stays on chip */
+
 typedef size_t angle; /* an index into the model's nodes */
 
 typedef enum node_kind { CONSTANT, INPUT, WEIGHT, UNARY, BINARY } node_kind;

@@ -1,0 +1,56 @@
+#include "cpu/scalar.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef double real, scalar;
+enum { QS_LANES = 1 };
+#define QS_LANE(value, lane) (value)
+#define qs_splat(number) (number)
+#define qs_sincos(angle, cosine, sine) sincos(angle, sine, cosine)
+
+#include "run/tape_math.h"
+
+static size_t inputs_start(const qs_tape *tape) {
+    return tape->n_gates * (sizeof(qs_rotation) / sizeof(real));
+}
+
+size_t qs_scalar_tape_size(const qs_program *program, const qs_tape *tape) {
+    return inputs_start(tape) + program->n_inputs + program->n_weights + tape->nodes.count +
+           tape->n_edges;
+}
+
+static qs_tape_view view_of(qs_scalar_tape self) {
+    qs_tape_view view = qs_tape_view_of(self.program, self.tape);
+    view.inputs = self.memory + inputs_start(self.tape);
+    view.weights = view.inputs + view.n_inputs;
+    view.values = self.memory + inputs_start(self.tape) + view.n_inputs + view.n_weights;
+    view.edges = view.values + view.n_nodes;
+    return view;
+}
+
+void qs_scalar_prepare(qs_scalar_tape self, const qs_slice *slice) {
+    const qs_tape_view view = view_of(self);
+    double *parameters = self.memory + inputs_start(self.tape);
+    for (size_t i = 0; self.tape == &self.program->row_tape && i < view.n_inputs; i++)
+        parameters[i] = qs_real_at(slice->inputs, i, slice->precision);
+    for (size_t w = 0; w < view.n_weights; w++)
+        parameters[view.n_inputs + w] = qs_real_at(slice->weights, w, slice->precision);
+    qs_tape_evaluate(&view);
+    for (unsigned g = 0; g < self.tape->n_gates; g++) {
+        const qs_rotation gate = qs_tape_prepare(&view, g);
+        memcpy(self.memory + 4 * (size_t)g, &gate, sizeof gate);
+    }
+}
+
+void qs_scalar_finish(qs_scalar_tape self, const double *sums) {
+    const qs_tape_view view = view_of(self);
+    for (unsigned g = 0; g < self.tape->n_trained; g++, sums += QS_AXES)
+        qs_tape_finish(&view, g, (qs_sums){sums[0], sums[1], sums[2]});
+    qs_tape_unwind(&view);
+}
+
+double qs_scalar_gradient(qs_scalar_tape self, unsigned source) {
+    const qs_tape_view view = view_of(self);
+    return qs_tape_gradient(&view, source);
+}

@@ -1,0 +1,217 @@
+#include "compile/tile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_MISSES = 4096 }; /* terms that a pass looks at in vain, which keeps the cost linear */
+
+/* A subspace in reduced form: each vector has its highest bit to itself, and they rise. */
+typedef struct span {
+    uint32_t basis[QS_MAX_TILE_BITS];
+    unsigned count, capacity;
+} span;
+
+static uint32_t pivot_of(uint32_t vector) {
+    return 1U << (31 - __builtin_clz(vector));
+}
+
+/* Says whether the subspace has the vector, after growing by it if there is room. */
+static bool include(span *space, uint32_t vector) {
+    for (unsigned i = 0; i < space->count; i++)
+        vector ^= vector & pivot_of(space->basis[i]) ? space->basis[i] : 0;
+    if (!vector || space->count == space->capacity)
+        return !vector;
+    unsigned at = space->count++;
+    for (; at && space->basis[at - 1] > vector; at--)
+        space->basis[at] =
+            space->basis[at - 1] ^ (space->basis[at - 1] & pivot_of(vector) ? vector : 0);
+    space->basis[at] = vector;
+    return true;
+}
+
+static void include_low_bits(span *space, unsigned count) {
+    for (unsigned bit = 0; space->count < count; bit++)
+        include(space, 1U << bit);
+}
+
+static uint32_t local_pair(const span *space, uint32_t pair) {
+    uint32_t local = 0;
+    for (unsigned i = 0; i < space->count; i++)
+        local |= pair & pivot_of(space->basis[i]) ? 1U << i : 0;
+    return local;
+}
+
+static uint32_t local_mask(const span *space, uint32_t mask) {
+    uint32_t local = 0;
+    for (unsigned i = 0; i < space->count; i++)
+        local |= qs_dot(space->basis[i], mask) << i;
+    return local;
+}
+
+typedef struct tiler {
+    const qs_program *program;
+    qs_tiling *tiling;
+    unsigned low_bits;
+    span space;              /* of the pass in the making */
+    QS_ARRAY(qs_op) sweep;   /* the ops of one direction, in its order */
+    QS_ARRAY(uint32_t) left; /* where those ops, or the terms not yet placed, are in the program */
+    qs_error *err;
+} tiler;
+
+static void open_pass(tiler *self, unsigned low_bits) {
+    self->space = (span){.capacity = self->tiling->tile_bits};
+    include_low_bits(&self->space, low_bits);
+}
+
+static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t end) {
+    qs_pass pass = {.kind = kind,
+                    .outer = (uint32_t)(((uint64_t)1 << self->program->n_bits) - 1),
+                    .first = first,
+                    .count = end - first};
+    include_low_bits(&self->space, self->space.capacity);
+    for (unsigned i = 0; i < self->space.count; i++) {
+        pass.basis[i] = self->space.basis[i];
+        pass.outer &= ~pivot_of(pass.basis[i]);
+    }
+    return qs_array_push(&self->tiling->passes, self->err, pass);
+}
+
+/* There is room for every op of the sweep. */
+static bool take_op(void *context, uint32_t op) {
+    tiler *self = context;
+    if (!include(&self->space, self->sweep.items[op].pair))
+        return false;
+    self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->left.items[op];
+    return true;
+}
+
+static qs_status add_local_op(tiler *self, qs_op op) {
+    qs_tiling *tiling = self->tiling;
+    const uint32_t first = (uint32_t)tiling->conditions.count;
+    for (uint32_t i = 0; i < op.n_conditions; i++) {
+        qs_condition condition = self->program->conditions.items[op.first_condition + i];
+        condition.mask = local_mask(&self->space, condition.mask);
+        QS_TRY(qs_array_push(&tiling->conditions, self->err, condition));
+    }
+    op.pair = local_pair(&self->space, op.pair);
+    op.side = local_mask(&self->space, op.side);
+    op.first_condition = first;
+    return qs_array_push(&tiling->ops, self->err, op);
+}
+
+static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
+    const qs_program *program = self->program;
+    self->sweep.count = self->left.count = 0;
+    for (size_t n = 0; n < program->ops.count; n++) {
+        const size_t i = kind == QS_BACKWARD ? program->ops.count - 1 - n : n;
+        const qs_op *op = &program->ops.items[i];
+        if (kind == QS_BACKWARD ? op->trained || op->undone : i >= program->n_starts) {
+            QS_TRY(qs_array_push(&self->sweep, self->err, *op));
+            QS_TRY(qs_array_push(&self->left, self->err, (uint32_t)i));
+        }
+    }
+    return qs_array_reserve(&self->tiling->whole_ops, self->sweep.count, self->err);
+}
+
+static qs_status add_sweep(tiler *self, qs_pass_kind kind) {
+    const qs_program *program = self->program;
+    qs_tiling *tiling = self->tiling;
+    QS_TRY(list_sweep(self, kind));
+    qs_picker picker = {.list = {self->sweep.items, self->sweep.count, program->conditions.items}};
+    do {
+        const size_t first = tiling->ops.count;
+        open_pass(self, tiling->passes.count ? self->low_bits : tiling->tile_bits);
+        qs_picker_round(&picker, take_op, self);
+        QS_TRY(close_pass(self, kind, first, tiling->whole_ops.count));
+        for (size_t i = first; i < tiling->whole_ops.count; i++)
+            QS_TRY(add_local_op(self, program->ops.items[tiling->whole_ops.items[i]]));
+    } while (picker.n_waiting);
+    return QS_OK;
+}
+
+/* Takes the terms that fit from `left`, starting at `next`. Returns where the rest start. */
+static size_t take_terms(tiler *self, size_t next) {
+    qs_tiling *tiling = self->tiling;
+    uint32_t *left = self->left.items;
+    size_t end = next, misses = 0;
+    for (; end < self->left.count && misses < MAX_MISSES; end++) {
+        if (include(&self->space, self->program->terms.items[left[end]].x))
+            tiling->whole_terms.items[tiling->whole_terms.count++] = left[end];
+        else
+            left[next + misses++] = left[end];
+    }
+    if (misses)
+        memmove(left + end - misses, left + next, misses * sizeof *left);
+    return end - misses;
+}
+
+static qs_status add_measuring(tiler *self) {
+    const qs_program *program = self->program;
+    qs_tiling *tiling = self->tiling;
+    self->left.count = 0;
+    for (size_t i = 0; i < program->terms.count; i++)
+        QS_TRY(qs_array_push(&self->left, self->err, (uint32_t)i));
+    QS_TRY(qs_array_reserve(&tiling->whole_terms, program->terms.count, self->err));
+    size_t next = 0;
+    do {
+        const size_t first = tiling->terms.count;
+        open_pass(self, self->low_bits);
+        next = take_terms(self, next);
+        QS_TRY(close_pass(self, QS_MEASURE, first, tiling->whole_terms.count));
+        for (size_t i = first; i < tiling->whole_terms.count; i++) {
+            qs_program_term term = program->terms.items[tiling->whole_terms.items[i]];
+            term.x = local_pair(&self->space, term.x);
+            term.z = local_mask(&self->space, term.z);
+            QS_TRY(qs_array_push(&tiling->terms, self->err, term));
+        }
+    } while (next < self->left.count);
+    return QS_OK;
+}
+
+qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits,
+                  qs_tiling *tiling, qs_error *err) {
+    tiler self = {.program = program, .tiling = tiling, .low_bits = low_bits, .err = err};
+    tiling->tile_bits = tile_bits;
+    qs_status status = add_sweep(&self, QS_FORWARD);
+    if (status == QS_OK)
+        status = add_measuring(&self);
+    if (status == QS_OK)
+        status = add_sweep(&self, QS_BACKWARD);
+    free(self.sweep.items);
+    free(self.left.items);
+    return status;
+}
+
+void qs_tiling_free(qs_tiling *tiling) {
+    free(tiling->passes.items);
+    free(tiling->ops.items);
+    free(tiling->conditions.items);
+    free(tiling->terms.items);
+    free(tiling->whole_ops.items);
+    free(tiling->whole_terms.items);
+}
+
+size_t qs_tiling_bytes(const qs_tiling *tiling) {
+#define BYTES(array) (tiling->array.capacity * sizeof *tiling->array.items)
+    return BYTES(passes) + BYTES(ops) + BYTES(conditions) + BYTES(terms) + BYTES(whole_ops) +
+           BYTES(whole_terms);
+}
+
+bool qs_pass_undoes(const qs_tiling *tiling, const qs_pass *pass) {
+    bool undoes = false;
+    for (size_t i = 0; i < pass->count; i++)
+        undoes |= tiling->ops.items[pass->first + i].undone;
+    return undoes && pass + 1 < tiling->passes.items + tiling->passes.count;
+}
+
+qs_status qs_tile_bits_limit(unsigned *out, qs_error *err) {
+    const char *text = getenv("QSHARD_TILE_BITS");
+    char *end = NULL;
+    const unsigned long bits = text && *text ? strtoul(text, &end, 10) : QS_MAX_TILE_BITS;
+    if ((end && *end) || bits < QS_MIN_TILE_BITS || bits > QS_MAX_TILE_BITS)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "QSHARD_TILE_BITS is \"%.100s\"; it must be from %d to %d", text,
+                       QS_MIN_TILE_BITS, QS_MAX_TILE_BITS);
+    *out = (unsigned)bits;
+    return QS_OK;
+}

@@ -1,0 +1,200 @@
+/* Circuits too wide to stay on chip, with tiles of their natural size. The other suites also run
+ * with tiles forced small. */
+#include "support/check.h"
+#include "support/expect.h"
+#include "support/roster.h"
+#include "support/stock.h"
+#include "support/target.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Few parameters, since the oracle runs six times for each. */
+static model *tangle(unsigned n_wires) {
+    static const char *const gates[] = {"ry", "rx", "cx", "cx", "crx", "cp", "rzz", "ryy", "ccx"};
+    rng r = {n_wires};
+    model *m = model_new(n_wires, "a wide tangle");
+    const angle angles[] = {model_input(m), model_weight(m), model_weight(m)};
+    for (unsigned wire = 0; wire < n_wires; wire++)
+        model_rotate(m, "ry", model_constant(m, rng_between(&r, 0.1, 0.5)), wire);
+    for (int i = 0; i < 45; i++) {
+        unsigned wires[QS_MAX_WIRES];
+        rng_permutation(&r, wires, n_wires);
+        const angle small = model_binary(m, QS_MULTIPLY, angles[i % 3], model_constant(m, 0.25));
+        model_step(m, (step){.gate = gates[rng_below(&r, COUNT(gates))],
+                             .wires = {wires[0], wires[1], wires[2]},
+                             .angles = {small}});
+    }
+    for (unsigned wire = 0; wire < n_wires; wire++) {
+        pauli_string paulis = {""};
+        pauli_append(&paulis, "ZXY"[wire % 3], wire);
+        (wire % 5 ? model_plus : model_output)(m, 0.5, paulis.text);
+    }
+    return m;
+}
+
+TEST(values_and_gradients_are_the_oracles) {
+    check_every_mode(tangle(13), (shape){.rows = 5, .period = 2, .per_row_weights = true});
+    check_every_mode(tangle(14), (shape){.rows = 9, .period = 2});
+    check_everywhere(tangle(17), (shape){.rows = 1});
+}
+
+/* RY(x) on each wire, a chain of CNOTs, RY(w) on each wire, and Z on each wire. */
+static model *chain(unsigned n_wires) {
+    model *m = model_new(n_wires, "a chain");
+    const angle x = model_input(m), w = model_weight(m);
+    for (unsigned wire = 0; wire < n_wires; wire++)
+        model_rotate(m, "ry", x, wire);
+    for (unsigned wire = 1; wire < n_wires; wire++)
+        model_couple(m, "cx", wire - 1, wire);
+    for (unsigned wire = 0; wire < n_wires; wire++) {
+        pauli_string paulis = {""};
+        pauli_append(&paulis, 'Z', wire);
+        model_rotate(m, "ry", w, wire);
+        model_output(m, 1, paulis.text);
+    }
+    return m;
+}
+
+/* Back through the CNOTs, Z on wire q is Z on all wires up to q, and X is X on q and the next. */
+static double chain_output(unsigned n_wires, unsigned q, double x, double w) {
+    return cos(w) * pow(cos(x), q + 1) - sin(w) * pow(sin(x), q + 1 < n_wires ? 2 : 1);
+}
+
+typedef struct chain_call {
+    float x, w, outputs[QS_MAX_WIRES], cotangents[QS_MAX_WIRES], x_grad, w_grad;
+    qs_error err;
+} chain_call;
+
+static qs_status run_chain(qs_simulator *simulator, unsigned n_wires, bool gradient,
+                           chain_call *c) {
+    for (unsigned q = 0; q < n_wires; q++)
+        c->cotangents[q] = 1.0F / (float)(q + 1);
+    qs_batch batch = {.precision = QS_FLOAT32,
+                      .inputs = {&c->x, 1, 1},
+                      .weights = {&c->w, 1, 1},
+                      .outputs = {c->outputs, 1, n_wires}};
+    if (gradient) {
+        batch.cotangents = (qs_const_matrix){c->cotangents, 1, n_wires};
+        batch.input_grads = (qs_matrix){&c->x_grad, 1, 1};
+        batch.weight_grads = (qs_matrix){&c->w_grad, 1, 1};
+    }
+    const qs_status status = qs_simulator_run(simulator, &batch, &c->err);
+    qs_simulator_destroy(simulator);
+    return status;
+}
+
+static void check_chain(const target *t, unsigned n_wires, bool gradient) {
+    const double h = 1e-6;
+    model *m = chain(n_wires);
+    chain_call c = {.x = 0.375F, .w = 0.75F};
+    const qs_status status = run_chain(simulator_on(t, m), n_wires, gradient, &c);
+    expect(status == QS_OK, "%s, %u wires: %s", t->name, n_wires, c.err.message);
+    double by_x = 0, by_w = 0;
+    for (unsigned q = 0; q < n_wires; q++) {
+        expect_near(c.outputs[q], chain_output(n_wires, q, c.x, c.w), 2e-5);
+        by_x += c.cotangents[q] *
+                (chain_output(n_wires, q, c.x + h, c.w) - chain_output(n_wires, q, c.x - h, c.w));
+        by_w += c.cotangents[q] *
+                (chain_output(n_wires, q, c.x, c.w + h) - chain_output(n_wires, q, c.x, c.w - h));
+    }
+    if (gradient) {
+        expect_near(c.x_grad, by_x / (2 * h), 5e-5 * fmax(1, fabsf(c.x_grad)));
+        expect_near(c.w_grad, by_w / (2 * h), 5e-5 * fmax(1, fabsf(c.w_grad)));
+    }
+    print_message("[  WIRES   ] %s: %u%s\n", t->name, n_wires, gradient ? ", with gradients" : "");
+    model_free(m);
+}
+
+/* The most wires, up to a limit, whose states take no more than a share of a device's memory. */
+static unsigned widest(const target *t, unsigned limit, unsigned n_states, unsigned share) {
+    while ((2 * sizeof(float) * n_states << limit) > t->device.memory / share)
+        limit--;
+    return limit;
+}
+
+TEST(the_widest_circuits_have_their_known_answers) {
+    FOR_EACH_TARGET(t) {
+        const bool on_host = t->isa || device_is_pocl(&t->device);
+        /* OpenCL promises no allocation above a quarter of the memory. */
+        const unsigned share = strncmp(t->name, "cuda", 4) == 0 ? 2 : 5;
+        check_chain(t, widest(t, on_host ? 20 : 30, 2, share), true);
+        check_chain(t, widest(t, on_host ? 21 : 32, 1, share), false);
+    }
+}
+
+/* The size that a call is refused with under a cap of one byte. */
+static size_t size_needed(const target *t, unsigned n_wires) {
+    model *m = chain(n_wires);
+    chain_call c = {.x = 1};
+    const qs_options options = {.devices = t->device.name, .max_memory = 1};
+    assert_int_equal(run_chain(simulator_with(&options, m), n_wires, true, &c), QS_ERR_MEMORY);
+    const char *size = strstr(c.err.message, "needs ");
+    expect(size, "%s: the message is \"%s\"", t->name, c.err.message);
+    model_free(m);
+    return strtoull(size + strlen("needs "), NULL, 10);
+}
+
+TEST(a_row_needs_two_states_and_a_scratch_that_does_not_follow_them) {
+    FOR_EACH_TARGET(t) {
+        for (unsigned n_wires = 16; n_wires <= QS_MAX_WIRES; n_wires += 8) {
+            const size_t states = 4 * sizeof(float) << n_wires;
+            assert_in_range(size_needed(t, n_wires), states, states + (4 << 20));
+        }
+    }
+}
+
+TEST(a_state_that_cannot_fit_is_refused_with_both_sizes) {
+    model *m = chain(QS_MAX_WIRES);
+    FOR_EACH_TARGET(t) {
+        chain_call c = {.x = 1};
+        if (t->device.memory >= 4 * sizeof(float) << QS_MAX_WIRES)
+            continue;
+        assert_int_equal(run_chain(simulator_on(t, m), QS_MAX_WIRES, true, &c), QS_ERR_MEMORY);
+        expect(strstr(c.err.message, "one row needs 687") && strstr(c.err.message, " is "),
+               "%s: the message is \"%s\"", t->name, c.err.message);
+    }
+    model_free(m);
+}
+
+TEST(a_row_that_is_not_finite_is_named) {
+    model *m = chain(13);
+    sample *s = sample_new(m, (shape){.rows = 6, .period = 1}, QS_FLOAT32);
+    FOR_EACH_TARGET(t) {
+        qs_simulator *simulator = simulator_on(t, m);
+        call *c = call_new(s, BOTH_GRADS);
+        call_set(c, c->batch.inputs.data, 4, NAN);
+        expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &c->batch, err), "row 4",
+                     "inputs");
+        check_call(simulator, s, BOTH_GRADS, t->name);
+        call_free(c);
+        qs_simulator_destroy(simulator);
+    }
+    sample_free(s);
+    model_free(m);
+}
+
+TEST(devices_share_wide_rows) {
+    const roster machine = roster_of_machine();
+    model *m = tangle(13);
+    sample *s = sample_new(m, (shape){.rows = 23, .period = 3}, QS_FLOAT32);
+    qs_simulator *simulator = simulator_with(&(qs_options){.devices = machine.list}, m);
+    for (int i = 0; i < 3; i++)
+        check_call(simulator, s, BOTH_GRADS, machine.list);
+    qs_simulator_destroy(simulator);
+    sample_free(s);
+    model_free(m);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_and_gradients_are_the_oracles),
+        cmocka_unit_test(the_widest_circuits_have_their_known_answers),
+        cmocka_unit_test(a_row_needs_two_states_and_a_scratch_that_does_not_follow_them),
+        cmocka_unit_test(a_state_that_cannot_fit_is_refused_with_both_sizes),
+        cmocka_unit_test(a_row_that_is_not_finite_is_named),
+        cmocka_unit_test(devices_share_wide_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
