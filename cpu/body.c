@@ -59,20 +59,31 @@ static real probe_of(real value) {
 
 /* Lanes past the last row repeat it: a made-up row might have no finite angle. */
 static real load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
-    for (size_t l = 0; l < QS_LANES; l++) {
-        const size_t start = (rows.first + qs_min(l, rows.count - 1)) * n_columns;
-        for (size_t c = 0; c < n_columns; c++)
-            columns[c][l] = ((const scalar *)matrix)[start + c];
-    }
     real probe = {0};
-    for (size_t c = 0; c < n_columns; c++)
-        probe += probe_of(columns[c]);
+    for (size_t c = 0; c < n_columns; c++) {
+        const scalar *first = (const scalar *)matrix + rows.first * n_columns + c;
+        real column = {0};
+        if (rows.count == QS_LANES) { /* a loop of its own, which builds the vector in registers */
+#pragma GCC unroll 16
+            for (size_t l = 0; l < QS_LANES; l++)
+                column[l] = first[l * n_columns];
+        } else {
+            column = qs_splat(first[(rows.count - 1) * n_columns]);
+            for (size_t l = 0; l < rows.count; l++)
+                column[l] = first[l * n_columns];
+        }
+        columns[c] = column;
+        probe += probe_of(column);
+    }
     return probe;
 }
 
 static real store(real column, size_t c, size_t n_columns, void *matrix, row_range rows) {
-    for (size_t l = 0; l < rows.count; l++)
-        ((scalar *)matrix)[(rows.first + l) * n_columns + c] = column[l];
+    scalar *first = (scalar *)matrix + rows.first * n_columns + c;
+#pragma GCC unroll 16
+    for (size_t l = 0; l < QS_LANES; l++)
+        if (l < rows.count)
+            first[l * n_columns] = column[l];
     return probe_of(column);
 }
 
@@ -108,28 +119,21 @@ static void forward(const qs_cpu_task *task, const workspace *space) {
         extend_start(space->ket, bit, started >> bit & 1 ? &gates[bit] : NULL);
 
     for (size_t i = program->n_starts; i < program->ops.count; i++)
-        apply(space->ket, ops[i].pair, &task->walks[i], gate_of(task, space, &ops[i]));
+        apply(space->ket, &ops[i], &task->walks[i], gate_of(task, space, &ops[i]));
 }
 
 static void backward(const qs_cpu_task *task, const workspace *space) {
     const qs_program *program = task->program;
     for (size_t i = program->ops.count; i-- > program->first_trained;) {
         const qs_op *op = &program->ops.items[i];
-        const qs_walk *walk = &task->walks[i];
-        const qs_rotation u = gate_of(task, space, op);
-        const bool undo = op->undone;
-        if (!op->trained) {
-            if (undo)
-                retreat(space->ket, space->bra, op->pair, walk, u, false, true);
+        if (!op->trained && !op->undone)
             continue;
-        }
-        const qs_sums sums = undo ? retreat(space->ket, space->bra, op->pair, walk, u, true, true)
-                                  : retreat(space->ket, space->bra, op->pair, walk, u, true, false);
-        if (op->per_row) {
+        const qs_sums sums =
+            step_back(space->ket, space->bra, op, &task->walks[i], gate_of(task, space, op));
+        if (op->trained && op->per_row)
             qs_tape_finish(&space->tape, op->gate, sums);
-        } else {
+        else if (op->trained)
             add_sums(&space->shared_sums[op->gate], sums);
-        }
     }
     qs_tape_unwind(&space->tape);
 }

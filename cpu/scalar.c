@@ -1,7 +1,6 @@
 #include "cpu/scalar.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef double real, scalar;
 enum { QS_LANES = 1 };
@@ -20,7 +19,7 @@ size_t qs_scalar_tape_size(const qs_program *program, const qs_tape *tape) {
            tape->n_edges;
 }
 
-static qs_tape_view view_of(qs_scalar_tape self) {
+QS_INLINE qs_tape_view view_of(qs_scalar_tape self) {
     qs_tape_view view = qs_tape_view_of(self.program, self.tape);
     view.inputs = self.memory + inputs_start(self.tape);
     view.weights = view.inputs + view.n_inputs;
@@ -39,7 +38,11 @@ void qs_scalar_prepare(qs_scalar_tape self, const qs_slice *slice) {
     qs_tape_evaluate(&view);
     for (unsigned g = 0; g < self.tape->n_gates; g++) {
         const qs_rotation gate = qs_tape_prepare(&view, g);
-        memcpy(self.memory + 4 * (size_t)g, &gate, sizeof gate);
+        double *stored = self.memory + 4 * (size_t)g;
+        stored[0] = gate.w;
+        stored[1] = gate.x;
+        stored[2] = gate.y;
+        stored[3] = gate.z;
     }
 }
 

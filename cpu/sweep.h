@@ -31,10 +31,25 @@ static inline void extend_start(qs_amplitude *ket, unsigned bit, const qs_rotati
     }
 }
 
-QS_INLINE void apply(qs_amplitude *ket, uint32_t pair, const qs_walk *walk, qs_rotation u) {
-    if (pair) {
+/* A real gate takes half the arithmetic. `about_y` is a constant where this is called. */
+QS_INLINE void rotate(qs_amplitude *p, qs_amplitude *q, qs_rotation u, bool about_y) {
+    if (about_y) {
+        qs_turn(&p->re, &q->re, u.w, u.y);
+        qs_turn(&p->im, &q->im, u.w, u.y);
+    } else {
+        qs_rotate(p, q, u);
+    }
+}
+
+QS_INLINE void apply(qs_amplitude *ket, const qs_op *op, const qs_walk *walk, qs_rotation u) {
+    const uint32_t pair = op->pair;
+    if (op->about_y) {
         EACH_INDEX (walk) {
-            qs_rotate(&ket[i], &ket[i ^ pair], u);
+            rotate(&ket[i], &ket[i ^ pair], u, true);
+        }
+    } else if (pair) {
+        EACH_INDEX (walk) {
+            rotate(&ket[i], &ket[i ^ pair], u, false);
         }
     } else {
         EACH_INDEX (walk) {
@@ -54,12 +69,12 @@ QS_INLINE void carry_at(uint32_t visit, qs_sums *total, qs_sums *sums) {
     }
 }
 
-/* `trained` and `undo` are constants where this is called. */
+/* The last three are constants where this is called. */
 QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, const qs_walk *walk,
-                          qs_rotation u, bool trained, bool undo) {
+                          qs_rotation u, bool about_y, bool trained, bool undo) {
     const qs_rotation inverse = qs_inverse(u);
     qs_sums total = {0}, sums = {0};
-    if (!pair) {
+    if (!about_y && !pair) {
         EACH_INDEX (walk) {
             const qs_amplitude p = ket[i], r = bra[i];
             if (trained) {
@@ -82,16 +97,32 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
             carry_at(visit, &total, &sums);
         }
         if (undo) {
-            qs_rotate(&p, &q, inverse);
+            rotate(&p, &q, inverse, about_y);
             ket[i] = p;
             ket[j] = q;
-            qs_rotate(&r, &s, inverse);
+            rotate(&r, &s, inverse, about_y);
             bra[i] = r;
             bra[j] = s;
         }
     }
     add_sums(&total, sums);
-    return total;
+    return about_y ? (qs_sums){.y = total.y} : total;
+}
+
+QS_INLINE qs_sums step_back_as(qs_amplitude *ket, qs_amplitude *bra, const qs_op *op,
+                               const qs_walk *walk, qs_rotation u, bool about_y) {
+    if (op->trained && op->undone)
+        return retreat(ket, bra, op->pair, walk, u, about_y, true, true);
+    if (op->trained)
+        return retreat(ket, bra, op->pair, walk, u, about_y, true, false);
+    return retreat(ket, bra, op->pair, walk, u, about_y, false, true);
+}
+
+/* Gives the sums of an op that is trained, and undoes one that is to be undone. */
+QS_INLINE qs_sums step_back(qs_amplitude *ket, qs_amplitude *bra, const qs_op *op,
+                            const qs_walk *walk, qs_rotation u) {
+    return op->about_y ? step_back_as(ket, bra, op, walk, u, true)
+                       : step_back_as(ket, bra, op, walk, u, false);
 }
 
 #endif

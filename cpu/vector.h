@@ -44,7 +44,9 @@ static inline double add_lanes(real value) {
     double lanes[QS_LANES];
     for (size_t l = 0; l < QS_LANES; l++)
         lanes[l] = value[l];
+#pragma GCC unroll 4
     for (size_t half = QS_LANES / 2; half; half /= 2)
+#pragma GCC unroll 8
         for (size_t l = 0; l < half; l++)
             lanes[l] += lanes[l + half];
     return lanes[0];

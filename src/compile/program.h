@@ -44,7 +44,8 @@ typedef struct qs_op {
     uint32_t first_condition, n_conditions;
     uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
     bool per_row, trained;
-    bool undone; /* by the backward sweep; the starts commute, so their sums need no undoing */
+    bool about_y; /* its gate is real, and of its sums only that for Y is used */
+    bool undone;  /* by the backward sweep; the starts commute, so their sums need no undoing */
 } qs_op;
 
 /* An operator P, where (P ket)[i] is coefficient * (-1)^dot(z, i) * ket[i ^ x], times the imaginary

@@ -95,8 +95,10 @@ static qs_status add_nodes(recorder *self) {
 static qs_status add_gate(recorder *self, qs_run *run) {
     qs_tape *tape = self->tape;
     const double half = run->multiple / 2;
+    run->op.about_y = true;
     for (uint32_t f = run->first; f != QS_NONE; f = self->draft->factors.items[f].next) {
         const qs_factor *factor = &self->draft->factors.items[f];
+        run->op.about_y &= factor->axis == QS_AXIS_Y;
         const double offset = half * factor->offset;
         qs_tape_factor record = {.axis = factor->axis};
         QS_TRY(factor->node == QS_NONE
