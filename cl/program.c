@@ -103,16 +103,12 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
                                   qs_gpu_module module, cl_program *out, qs_error *err) {
     recipe how = {
         .context = context, .device = device->id, .source = (const char *)qs_opencl_source};
-    /* Two groups fit on one of NVIDIA's units only at 128 registers, which its compiler may pass.
-     */
-    const char *registers =
-        device->is_nvidia && module.precision == QS_FLOAT32 ? " -cl-nv-maxrregcount=128" : "";
     /* Without -w, some compilers print their warnings. */
     (void)snprintf(how.options, sizeof how.options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
-                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_WIDE=%d%s",
+                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_WIDE=%d",
                    module.precision == QS_FLOAT64, module.slot_bits, device->limits.group_bits,
-                   device->is_nvidia, module.wide, registers);
+                   device->is_nvidia, module.wide);
     how.cache_key =
         qs_opencl_cache_key(qs_opencl_cache_key(device->cache_key, how.options), how.source);
 
