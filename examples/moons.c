@@ -191,7 +191,7 @@ static bool parse_point(const char *text, point *p) {
 }
 
 static point *read_points(const char *path, size_t *count) {
-    static const char header[] = "x0,x1,label";
+    static const char header[] = "x0,x1,label", byte_order_mark[] = "\xEF\xBB\xBF";
     FILE *file = fopen(path, "r");
     if (!file)
         die("cannot open %s: %s", path, strerror(errno));
@@ -204,7 +204,9 @@ static point *read_points(const char *path, size_t *count) {
         if (!strchr(line, '\n') && !feof(file))
             die("%s:%zu: the line is too long, or is not text", path, number);
         line[strcspn(line, "\r\n")] = '\0';
-        if (number == 1 && strcmp(line, header) != 0)
+        const size_t mark = strlen(byte_order_mark);
+        if (number == 1 &&
+            strcmp(line + (strncmp(line, byte_order_mark, mark) ? 0 : mark), header) != 0)
             die("%s:1: the header is '%s'; it must be '%s'", path, line, header);
         if (number == 1 || line[0] == '\0')
             continue;
@@ -230,7 +232,8 @@ static point *read_points(const char *path, size_t *count) {
 int main(int argc, char **argv) {
     if (argc == 4 && strcmp(argv[3], "f32") == 0)
         precision = QS_FLOAT32;
-    else if (argc < 2 || argc > 4 || (argc == 4 && strcmp(argv[3], "f64") != 0)) {
+    else if (argc < 2 || argc > 4 || argv[1][0] == '-' ||
+             (argc == 4 && strcmp(argv[3], "f64") != 0)) {
         fputs("Usage: moons FILE.csv [DEVICES [f32|f64]]\n", stderr);
         return 2;
     }

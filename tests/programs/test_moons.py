@@ -73,11 +73,12 @@ class Moons(ProgramTest):
         for backend in "cuda", "opencl":
             self.refuses(DATA, backend, saying=f"^moons: device {backend} is missing: .", env=env)
 
-    def test_line_endings_do_not_matter(self):
+    def test_how_the_file_was_saved_does_not_matter(self):
         clean = DATA.read_bytes()
         variants = {
             "CRLF and a blank line": clean.replace(b"\n", b"\r\n") + b"\r\n",
             "no final newline": clean.rstrip(),
+            "a byte-order mark": b"\xef\xbb\xbf" + clean,
         }
         for name, content in variants.items():
             with self.subTest(name):
