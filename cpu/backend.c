@@ -25,6 +25,8 @@ typedef struct cpu_engine {
     size_t capacity;
 } cpu_engine;
 
+static atomic_size_t held_bytes; /* by all engines of the process, for rows */
+
 /* Linux grants more memory than there is, and kills the process that uses it. */
 static uint64_t usable_memory(void) {
     static const char *const limits[] = {"/sys/fs/cgroup/memory.max",
@@ -79,6 +81,7 @@ static qs_status open_engine(const qs_device *device, qs_cap cap, qs_engine **ou
 static void reset(qs_engine *opaque) {
     cpu_engine *engine = (cpu_engine *)opaque;
     free(engine->memory);
+    held_bytes -= engine->capacity;
     engine->memory = NULL;
     engine->capacity = 0;
 }
@@ -138,6 +141,8 @@ static qs_status begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
     const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
     QS_TRY(
         qs_cap_room(&engine->cap, plan->own_bytes, true, one_row_bytes(plan), &engine->room, err));
+    const size_t spare = engine->device->info.memory / 2 / engine->cap.engines;
+    engine->room = qs_min(engine->room, qs_max(one_row_bytes(plan), spare));
     const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / whole->program->work;
     const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
     *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .lanes = 1};
@@ -150,11 +155,17 @@ static qs_status reserve(cpu_engine *engine, size_t bytes, qs_error *err) {
     enum { HUGE_PAGE = 2 << 20 };
     if (bytes <= engine->capacity)
         return QS_OK;
-    free(engine->memory);
-    engine->memory = aligned_alloc(QS_CPU_ALIGNMENT, bytes);
-    engine->capacity = engine->memory ? bytes : 0;
-    if (!engine->memory)
-        return qs_fail(err, QS_ERR_MEMORY, "not enough host memory for %zu bytes of states", bytes);
+    reset((qs_engine *)engine);
+    if ((held_bytes += bytes) <= engine->device->info.memory)
+        engine->memory = aligned_alloc(QS_CPU_ALIGNMENT, bytes);
+    if (!engine->memory) {
+        const size_t others = held_bytes -= bytes;
+        return qs_fail(err, QS_ERR_MEMORY,
+                       "not enough host memory for %zu bytes of states, beside the %zu that other "
+                       "calls and simulators hold",
+                       bytes, others);
+    }
+    engine->capacity = bytes;
     const size_t skipped = -(uintptr_t)engine->memory % HUGE_PAGE;
     if (bytes >= skipped + HUGE_PAGE)
         (void)madvise(engine->memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,

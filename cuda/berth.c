@@ -48,10 +48,11 @@ qs_status qs_cuda_berth_reserve(qs_gpu_engine *engine, size_t bytes, size_t room
     qs_cuda_berth *berth = engine->own;
     if (bytes <= berth->block_bytes)
         return QS_OK;
-    /* With doubling, all outgrown blocks together are smaller than the new one. Under a cap there
-     * is no room for them, and growing waits. */
-    bytes = qs_min(qs_max(bytes, 2 * berth->block_bytes), room);
-    if (engine->cap.max_memory && berth->block_bytes) {
+    /* With doubling, all outgrown blocks together are smaller than the new one. Under a cap, or
+     * beside a wide circuit's states, there may be no room for them, and growing waits. */
+    enum { SMALL_BYTES = 512 << 20 };
+    bytes = qs_min(qs_max(bytes, qs_min(2 * berth->block_bytes, SMALL_BYTES)), room);
+    if ((engine->cap.max_memory || bytes > SMALL_BYTES) && !berth->captured && berth->block_bytes) {
         drain(berth);
         free_blocks(berth);
     }

@@ -40,6 +40,7 @@ qs_status qs_spread_check_memory(const qs_card_call *call, qs_error *err) {
 
 /* The team that shares the rows, and a part for each of its members and for the home. */
 typedef struct spread {
+    qs_worker *home;
     qs_team team;
     qs_part parts[QS_MAX_PARTS];
     qs_part *part_of[QS_MAX_CHOSEN]; /* each member's */
@@ -53,7 +54,6 @@ static qs_status add_part(spread *self, qs_worker *worker, const qs_card_call *c
                             (worker->cap.max_memory && worker->last_kind != QS_QUEUED_CALL)))
         return qs_fail(err, QS_ERR_ARGUMENT, "%s: " QS_UNPREPARED_CAPTURE,
                        worker->device->info.name);
-    worker->cap.frozen |= call->capturing;
     qs_part *part = &self->parts[self->queued.n_parts++];
     *part = (qs_part){.device = worker->device, .slice = qs_slice_part(&whole, 0, 0)};
     QS_TRY(
@@ -66,7 +66,7 @@ static qs_status assemble(spread *self, qs_crew *crew, const qs_card_call *call,
     const qs_choice_kind kind = crew->settings->choice.kind;
     qs_worker *home = NULL;
     QS_TRY(qs_crew_worker_on(crew, call->home, &home, err));
-    self->team.workers[0] = home;
+    self->team.workers[0] = self->home = home;
     self->team.count = 1;
     if (kind != QS_CHOSE_AUTO)
         QS_TRY(qs_crew_enlist(crew, call->batch->precision, &self->team, err));
@@ -113,7 +113,11 @@ static qs_status enqueue(qs_crew *crew, const qs_card_call *call, qs_error *err)
         if (shard.range.rows)
             QS_TRY(qs_crew_report(crew, self.team.workers[i], shard, "", err));
     }
-    return streams->enqueue(&self.queued, err);
+    QS_TRY(streams->enqueue(&self.queued, err));
+    self.home->cap.frozen |= call->capturing;
+    for (size_t i = 0; i < self.team.count; i++)
+        self.team.workers[i]->cap.frozen |= call->capturing;
+    return QS_OK;
 }
 
 qs_status qs_spread_run(qs_crew *crew, const qs_card_call *call, qs_error *err) {
