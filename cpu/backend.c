@@ -156,10 +156,11 @@ static qs_status reserve(cpu_engine *engine, size_t bytes, qs_error *err) {
     if (bytes <= engine->capacity)
         return QS_OK;
     reset((qs_engine *)engine);
-    if ((held_bytes += bytes) <= engine->device->info.memory)
+    const size_t others = atomic_fetch_add(&held_bytes, bytes);
+    if (others + bytes <= engine->device->info.memory)
         engine->memory = aligned_alloc(QS_CPU_ALIGNMENT, bytes);
     if (!engine->memory) {
-        const size_t others = held_bytes -= bytes;
+        held_bytes -= bytes;
         return qs_fail(err, QS_ERR_MEMORY,
                        "not enough host memory for %zu bytes of states, beside the %zu that other "
                        "calls and simulators hold",

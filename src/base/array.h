@@ -14,7 +14,8 @@
 qs_status qs_array_grow(void *items, size_t *capacity, size_t needed, size_t size, qs_error *err);
 
 /* An array of pointers is no mistake here. */
-#define qs_array_item_size(array) sizeof *(array)->items /* NOLINT(bugprone-sizeof-expression) */
+/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+#define qs_array_item_size(array) (sizeof *(array)->items)
 
 /* Makes room for `extra` more items. */
 #define qs_array_reserve(array, extra, err)                                                        \
