@@ -13,9 +13,9 @@ enum { LANE_BITS = QS_LANES == 16 ? 4 : QS_LANES == 8 ? 3 : QS_LANES == 4 ? 2 : 
 typedef struct tile {
     const qs_cpu_tiles *task;
     qs_amplitude *ket, *bra;
-    uint32_t size, origin;                /* in vectors; and as an index */
-    uint32_t steps[QS_MAX_TILE_BITS + 1]; /* from vector to vector in the state, as in a walk */
-    real_bits odd[QS_LANES];              /* for each mask, the lanes where its parity is 1 */
+    uint32_t size, origin;   /* in vectors; and as an index */
+    qs_walk in_state;        /* over its vectors in the state, but for the origin */
+    real_bits odd[QS_LANES]; /* for each mask, the lanes where its parity is 1 */
 } tile;
 
 /* The lanes where a mask has parity 1, in vectors where its part for them has parity 0. */
@@ -39,18 +39,18 @@ static void load_tile(const tile *self, qs_amplitude *to, const qs_amplitude *st
         if (i <= self->size) {
             __builtin_prefetch(&state[ahead].re, 0, 2);
             __builtin_prefetch(&state[ahead].im, 0, 2);
-            ahead ^= self->steps[qs_lowest_bit(i)];
+            ahead ^= self->in_state.steps[qs_lowest_bit(i)];
         }
         if (i > AHEAD) {
             to[i - AHEAD - 1] = state[at];
-            at ^= self->steps[qs_lowest_bit(i - AHEAD)];
+            at ^= self->in_state.steps[qs_lowest_bit(i - AHEAD)];
         }
     }
 }
 
 static void store_tile(const tile *self, const qs_amplitude *from, qs_amplitude *state) {
     uint32_t at = self->origin >> LANE_BITS;
-    for (uint32_t i = 0; i < self->size; at ^= self->steps[qs_lowest_bit(++i)])
+    for (uint32_t i = 0; i < self->size; at ^= self->in_state.steps[qs_lowest_bit(++i)])
         state[at] = from[i];
 }
 
@@ -289,8 +289,10 @@ static void run_tiles(const qs_cpu_tiles *task) {
     const unsigned vector_bits = task->tiling->tile_bits - LANE_BITS;
     tile self = {.task = task, .ket = task->workspace, .size = 1U << vector_bits};
     self.bra = self.ket + self.size + QS_CPU_STATE_GAP;
+    qs_subspace vectors = {.dimension = vector_bits};
     for (unsigned b = 0; b < vector_bits; b++)
-        self.steps[b] = task->pass->basis[LANE_BITS + b] >> LANE_BITS ^ (b ? self.steps[b - 1] : 0);
+        vectors.basis[b] = task->pass->basis[LANE_BITS + b] >> LANE_BITS;
+    self.in_state = qs_walk_of(&vectors);
     for (uint32_t mask = 0; mask < QS_LANES; mask++)
         for (uint32_t lane = 0; lane < QS_LANES; lane++)
             self.odd[mask][lane] = -(scalar_bits)qs_dot(mask, lane);

@@ -22,6 +22,7 @@ typedef struct job {
     qs_cuda_berth *berth;
     bool home, own_memory;
     size_t weight_bytes;           /* 0 unless the gradient is a sum */
+    size_t sums_bytes;             /* of all the arrays for that sum */
     size_t fixed_bytes, row_bytes; /* beside the scratch, with room to align both parts */
     uint64_t memory;
     size_t chunk_rows;
@@ -40,8 +41,8 @@ static job job_of(const qs_queued_call *call, size_t index) {
                 .own_memory = index > 0 || !call->place->scratch,
                 .weight_bytes = none.bytes[QS_WEIGHT_GRADS],
                 .row_bytes = index > 0 ? qs_slice_row_bytes(&part->slice) : 0};
-    self.fixed_bytes = 2 * (size_t)ALIGNMENT + (self.home ? 0 : none.total) +
-                       self.weight_bytes * (SUMS + (self.home ? call->n_parts - 1 : 1));
+    self.sums_bytes = self.weight_bytes * (SUMS + (self.home ? call->n_parts - 1 : 1));
+    self.fixed_bytes = 2 * (size_t)ALIGNMENT + self.sums_bytes + (self.home ? 0 : none.total);
     return self;
 }
 
@@ -204,7 +205,7 @@ static qs_status accumulate(const job *self, uint64_t sum, uint64_t terms,
 static qs_status run_chunk(const job *self, const job *home, const qs_slice *chunk, uint64_t sum,
                            qs_error *err) {
     const qs_arrays arrays = qs_slice_arrays(chunk);
-    const uint64_t copies = sum_at(self, SUMS + (self->home ? self->call->n_parts - 1 : 1));
+    const uint64_t copies = self->memory + self->sums_bytes;
     loan lent;
     borrow(self, &lent);
     lent.rows = chunk->rows;
