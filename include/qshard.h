@@ -19,8 +19,9 @@ extern "C" {
 
 #define QS_API __attribute__((visibility("default")))
 
-/* The widest circuit that qs_circuit_create accepts. */
+/* The widest circuit, and the widest matrix for qs_circuit_unitary. */
 #define QS_MAX_WIRES 32
+#define QS_MAX_UNITARY_WIRES 4
 
 /* The library's version, as "major.minor.patch". */
 QS_API const char *qs_version(void);
@@ -42,8 +43,8 @@ typedef struct qs_error {
 
 /* ---- Circuits ----
  *
- * A circuit starts from |0...0>. It is plain data: any number of threads may read one, but a
- * thread that changes it must be alone. */
+ * A circuit is plain data: any number of threads may read one, but a thread that changes it must be
+ * alone. Wherever wires number the entries of an array, the first is the most significant bit. */
 
 typedef struct qs_circuit qs_circuit;
 
@@ -96,6 +97,21 @@ QS_API qs_status qs_angle_unary(qs_circuit *circuit, qs_operator op, qs_angle a,
 QS_API qs_status qs_angle_binary(qs_circuit *circuit, qs_operator op, qs_angle a, qs_angle b,
                                  qs_angle *out, qs_error *err);
 
+/* A wire starts as |0>, unless one of these two gives it another start. They take any wires that no
+ * gate or start has used yet. */
+
+/* Starts the wires from `count` amplitudes, padded with zeros to 2^n_wires and normalised. `imag`
+ * is NULL for real ones. Gradients go through the normalisation. Amplitudes that are all zero are
+ * an error: here if they are constants, and otherwise in the call, which names the row. */
+QS_API qs_status qs_circuit_amplitudes(qs_circuit *circuit, const qs_angle *real,
+                                       const qs_angle *imag, size_t count, const unsigned *wires,
+                                       size_t n_wires, qs_error *err);
+
+/* Starts each wire from its bit, of bits[n_wires]. Any value but 0 or 1 is an error, likewise.
+ * A bit has no gradient. */
+QS_API qs_status qs_circuit_basis_state(qs_circuit *circuit, const qs_angle *bits,
+                                        const unsigned *wires, size_t n_wires, qs_error *err);
+
 /* A gate under this control acts only where `wire` is `value`, which is 0 or 1. */
 typedef struct qs_control {
     unsigned wire, value;
@@ -114,6 +130,13 @@ QS_API qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs
                                  size_t n_angles, const unsigned *wires, size_t n_wires,
                                  const qs_modifiers *modifiers, qs_error *err);
 
+/* Appends a constant gate. `matrix` is [2^n_wires][2^n_wires][2]: row-major, with the real and the
+ * imaginary part of each entry. It is refused unless every entry of its product with its adjoint is
+ * within 1e-5 of the identity's. `modifiers` may be NULL. */
+QS_API qs_status qs_circuit_unitary(qs_circuit *circuit, const double *matrix,
+                                    const unsigned *wires, size_t n_wires,
+                                    const qs_modifiers *modifiers, qs_error *err);
+
 /* A Pauli string is letters with their wires, apart by spaces: "X0 Y2 Z3". "I" is the identity,
  * and so is "I3". No wire may stand twice. A dense label such as "ZZI" is refused. */
 
@@ -131,6 +154,14 @@ typedef struct qs_term {
 QS_API qs_status qs_circuit_expval(qs_circuit *circuit, const char *paulis, qs_error *err);
 QS_API qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_t n_terms,
                                        qs_error *err);
+
+/* Appends 2^n_wires output columns: the probability of each outcome of these wires. */
+QS_API qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+                                  qs_error *err);
+
+/* Makes the state, with its global phase, the circuit's only output: two columns for each
+ * amplitude, its real and its imaginary part. */
+QS_API qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err);
 
 /* ---- Devices ---- */
 
@@ -172,7 +203,7 @@ typedef struct qs_options {
 
 typedef struct qs_simulator qs_simulator;
 
-/* Takes a copy of the circuit, which needs at least one output. `options` may be NULL.
+/* Takes a copy of the circuit. One without outputs serves only for shots. `options` may be NULL.
  * A device that is asked for and missing is an error here; devices are opened on first use. */
 QS_API qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *options,
                                      qs_simulator **out, qs_error *err);
@@ -194,6 +225,18 @@ typedef struct qs_matrix {
     size_t rows, columns;
 } qs_matrix;
 
+/* How to draw samples. An outcome follows from the row's probabilities, the seed, and the numbers
+ * of its row and its shot. So it does not depend on how rows are split, beyond the devices'
+ * rounding. */
+typedef struct qs_shots {
+    bool seeded; /* if not, each call takes a new seed from the operating system */
+    uint64_t seed;
+    uint64_t first_row; /* the number of the batch's first row, for a table that comes in pieces */
+} qs_shots;
+
+/* In place of an outcome, where a call that does not wait would give NaN. */
+#define QS_NO_OUTCOME UINT64_MAX
+
 /* The arrays of one call, whose number of rows is outputs.rows. An array that is written may
  * overlap no other. */
 typedef struct qs_batch {
@@ -213,6 +256,11 @@ typedef struct qs_batch {
      * or destroy the simulator. */
     bool (*progress)(void *context, size_t rows_done, size_t rows);
     void *progress_context;
+
+    /* If not NULL, the call measures all wires in place of the circuit's outputs, and takes no
+     * gradients. `outputs` is then of uint64_t, with a column for each shot; wire 0 is the most
+     * significant of an outcome's n_wires bits. */
+    const qs_shots *shots;
 } qs_batch;
 
 /* Computes the outputs, and the gradients that the batch has arrays for, all in host memory. Blocks
@@ -225,6 +273,13 @@ typedef struct qs_batch {
  * A device that runs out of memory tries smaller chunks. If one fails, the others take its rows and
  * the report says so; with fixed shares, or no device left, the call fails with its error. */
 QS_API qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err);
+
+/* As qs_simulator_run, but gives the derivative of each output of each row, and takes neither
+ * cotangents nor shots. `input_grads` is [rows][n_outputs * n_inputs] and `weight_grads` is
+ * [rows][n_outputs * n_weights], each output by output; one of them may be left out. It costs a
+ * gradient for each output. */
+QS_API qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch,
+                                       qs_error *err);
 
 /* Where the arrays of a batch are, for qs_simulator_run_cuda. */
 typedef struct qs_cuda_place {
