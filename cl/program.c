@@ -12,14 +12,15 @@ extern const unsigned char qs_opencl_source[];
 typedef struct recipe {
     cl_context context;
     cl_device_id device;
+    qs_gpu_module module;
     const char *source;
     char options[256];
     uint64_t cache_key;
 } recipe;
 
-qs_status qs_opencl_kernels_create(cl_program program, cl_kernel kernels[QS_GPU_KERNELS],
-                                   qs_error *err) {
-    for (unsigned i = 0; i < QS_GPU_KERNELS; i++) {
+qs_status qs_opencl_kernels_create(cl_program program, qs_gpu_module module,
+                                   cl_kernel kernels[QS_GPU_KERNELS], qs_error *err) {
+    for (unsigned i = 0; i < qs_gpu_kernel_count(module); i++) {
         cl_int code = CL_SUCCESS;
         kernels[i] = qs_opencl.clCreateKernel(program, qs_gpu_kernel_names[i], &code);
         const qs_status status = qs_opencl_check(code, "clCreateKernel", err);
@@ -61,7 +62,7 @@ static qs_status finish(const recipe *how, cl_program program, qs_error *err) {
     qs_status status =
         QS_OPENCL_CALL(err, clBuildProgram, program, 1, &how->device, how->options, NULL, NULL);
     if (status == QS_OK)
-        status = qs_opencl_kernels_create(program, kernels, err);
+        status = qs_opencl_kernels_create(program, how->module, kernels, err);
     else
         append_log(how, program, err);
     qs_opencl_kernels_release(kernels);
@@ -101,14 +102,16 @@ static void store_cached(const recipe *how, cl_program program) {
 
 qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,
                                   qs_gpu_module module, cl_program *out, qs_error *err) {
-    recipe how = {
-        .context = context, .device = device->id, .source = (const char *)qs_opencl_source};
+    recipe how = {.context = context,
+                  .device = device->id,
+                  .module = module,
+                  .source = (const char *)qs_opencl_source};
     /* Without -w, some compilers print their warnings. */
     (void)snprintf(how.options, sizeof how.options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
-                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_WIDE=%d",
+                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d",
                    module.precision == QS_FLOAT64, module.slot_bits, device->limits.group_bits,
-                   device->is_nvidia, module.wide);
+                   device->is_nvidia, module.stored, module.wide);
     how.cache_key =
         qs_opencl_cache_key(qs_opencl_cache_key(device->cache_key, how.options), how.source);
 

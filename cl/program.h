@@ -9,8 +9,8 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
                                   qs_gpu_module module, cl_program *out, qs_error *err);
 
 /* A program's kernels are all there or all NULL. Both functions keep it so. */
-qs_status qs_opencl_kernels_create(cl_program program, cl_kernel kernels[QS_GPU_KERNELS],
-                                   qs_error *err);
+qs_status qs_opencl_kernels_create(cl_program program, qs_gpu_module module,
+                                   cl_kernel kernels[QS_GPU_KERNELS], qs_error *err);
 void qs_opencl_kernels_release(cl_kernel kernels[QS_GPU_KERNELS]);
 
 #endif

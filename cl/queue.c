@@ -70,7 +70,7 @@ static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error 
         return QS_OK;
     cl_program program = NULL;
     QS_TRY(qs_opencl_program(queue->device, module, &program, err));
-    return qs_opencl_kernels_create(program, kernels, err);
+    return qs_opencl_kernels_create(program, module, kernels, err);
 }
 
 /* While allocating, and only then, a lack of resources is a lack of memory. */

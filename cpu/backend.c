@@ -63,7 +63,7 @@ static qs_estimate estimate(const qs_device *device, const qs_slice *whole) {
     (void)device;
     const size_t width = qs_cpu_best_isa()->bodies[whole->precision]->lanes * whole->threads;
     return (qs_estimate){.latency = 3e-7,
-                         .per_row = whole->program->work / PEAK_WORK_PER_SECOND / (double)width,
+                         .per_row = qs_slice_work(whole) / PEAK_WORK_PER_SECOND / (double)width,
                          .grain = whole->program->n_bits > QS_NARROW_BITS ? 1 : width};
 }
 
@@ -143,7 +143,7 @@ static qs_status begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
         qs_cap_room(&engine->cap, plan->own_bytes, true, one_row_bytes(plan), &engine->room, err));
     const size_t spare = engine->device->info.memory / 2 / engine->cap.engines;
     engine->room = qs_min(engine->room, qs_max(one_row_bytes(plan), spare));
-    const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / whole->program->work;
+    const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / qs_slice_work(whole);
     const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
     *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .lanes = 1};
     return QS_OK;

@@ -2,6 +2,8 @@
  * for each instruction set and precision, under the name QS_BODY. */
 #include "cpu/body.h"
 
+#include "cpu/columns.h"
+#include "cpu/ends.h"
 #include "cpu/measure.h"
 #include "cpu/sweep.h"
 #include "cpu/tiles.h"
@@ -12,6 +14,7 @@ enum { VECTORS_PER_SUM = 16 };
 typedef struct workspace {
     qs_amplitude *ket, *bra;
     real *inputs, *weights, *cotangents, *outputs;
+    real *embeddings;
     qs_rotation *gates; /* of the row tape */
     qs_sums *shared_sums;
     real *weight_sums; /* right after the shared sums, as in the task's totals */
@@ -37,6 +40,7 @@ static workspace lay_out(const qs_program *program, char *memory, bool sizing) {
     space.tape.edges = take(&space, memory, tape->n_edges, sizeof(real));
     space.cotangents = take(&space, memory, program->n_outputs, sizeof(real));
     space.outputs = take(&space, memory, program->n_outputs, sizeof(real));
+    space.embeddings = take(&space, memory, qs_start_size_of(program), sizeof(real));
     space.gates = take(&space, memory, tape->n_gates, sizeof(qs_rotation));
     space.shared_sums = take(&space, memory, program->shared_tape.n_trained, sizeof(qs_sums));
     space.weight_sums = take(&space, memory, program->n_weights, sizeof(real));
@@ -45,46 +49,6 @@ static workspace lay_out(const qs_program *program, char *memory, bool sizing) {
 
 static size_t workspace_bytes(const qs_program *program) {
     return lay_out(program, NULL, true).bytes;
-}
-
-/* Which rows of the slice are in the lanes. */
-typedef struct row_range {
-    size_t first, count;
-} row_range;
-
-/* The functions that load and store return a probe: zero, or NaN if a number was not finite. */
-static real probe_of(real value) {
-    return value * 0;
-}
-
-/* Lanes past the last row repeat it: a made-up row might have no finite angle. */
-static real load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
-    real probe = {0};
-    for (size_t c = 0; c < n_columns; c++) {
-        const scalar *first = (const scalar *)matrix + rows.first * n_columns + c;
-        real column = {0};
-        if (rows.count == QS_LANES) { /* a loop of its own, which builds the vector in registers */
-#pragma GCC unroll 16
-            for (size_t l = 0; l < QS_LANES; l++)
-                column[l] = first[l * n_columns];
-        } else {
-            column = qs_splat(first[(rows.count - 1) * n_columns]);
-            for (size_t l = 0; l < rows.count; l++)
-                column[l] = first[l * n_columns];
-        }
-        columns[c] = column;
-        probe += probe_of(column);
-    }
-    return probe;
-}
-
-static real store(real column, size_t c, size_t n_columns, void *matrix, row_range rows) {
-    scalar *first = (scalar *)matrix + rows.first * n_columns + c;
-#pragma GCC unroll 16
-    for (size_t l = 0; l < QS_LANES; l++)
-        if (l < rows.count)
-            first[l * n_columns] = column[l];
-    return probe_of(column);
 }
 
 static real load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
@@ -105,9 +69,15 @@ QS_INLINE qs_rotation gate_of(const qs_cpu_task *task, const workspace *space, c
     return op->per_row ? space->gates[op->gate] : splat_gate(task->shared_gates, op->gate);
 }
 
-static void forward(const qs_cpu_task *task, const workspace *space) {
+static void start(const qs_cpu_task *task, const workspace *space) {
     const qs_program *program = task->program;
     const qs_op *ops = program->ops.items;
+    if (program->embeddings.count) {
+        const qs_start_view view = qs_start_view_of(program, space->embeddings);
+        qs_start_prepare_all(&view, &space->tape);
+        embed(&view, space->ket, (size_t)1 << program->n_bits);
+        return;
+    }
     qs_rotation gates[QS_NARROW_BITS];
     uint32_t started = 0;
     for (size_t i = 0; i < program->n_starts; i++) {
@@ -117,7 +87,12 @@ static void forward(const qs_cpu_task *task, const workspace *space) {
     space->ket[0] = (qs_amplitude){qs_splat(1), qs_splat(0)};
     for (unsigned bit = 0; bit < program->n_bits; bit++)
         extend_start(space->ket, bit, started >> bit & 1 ? &gates[bit] : NULL);
+}
 
+static void forward(const qs_cpu_task *task, const workspace *space) {
+    const qs_program *program = task->program;
+    const qs_op *ops = program->ops.items;
+    start(task, space);
     for (size_t i = program->n_starts; i < program->ops.count; i++)
         apply(space->ket, &ops[i], &task->walks[i], gate_of(task, space, &ops[i]));
 }
@@ -135,24 +110,46 @@ static void backward(const qs_cpu_task *task, const workspace *space) {
         else if (op->trained)
             add_sums(&space->shared_sums[op->gate], sums);
     }
+    if (program->trains_embeddings) {
+        const qs_start_view view = qs_start_view_of(program, space->embeddings);
+        unembed(&view, space->bra);
+        qs_start_finish_all(&view, &space->tape);
+    }
     qs_tape_unwind(&space->tape);
+}
+
+/* The gradients pass through the vectors of their own sources, which have served their turn. */
+static real store_gradients(const workspace *space, real *sources, unsigned first, unsigned count,
+                            void *matrix, row_range rows) {
+    for (unsigned i = 0; i < count; i++)
+        sources[i] = qs_tape_gradient(&space->tape, first + i);
+    return store(sources, count, matrix, rows);
 }
 
 static real store_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_slice *slice = &task->slice;
     const qs_tape_view *tape = &space->tape;
-    real probe = {0};
-    for (size_t o = 0; o < task->program->n_outputs; o++)
-        probe += store(space->outputs[o], o, task->program->n_outputs, slice->outputs, rows);
-    for (unsigned i = 0; slice->input_grads && i < tape->n_inputs; i++)
-        probe += store(qs_tape_gradient(tape, i), i, tape->n_inputs, slice->input_grads, rows);
-    for (unsigned w = 0; slice->weight_grads && w < tape->n_weights; w++)
-        probe += store(qs_tape_gradient(tape, tape->n_inputs + w), w, tape->n_weights,
-                       slice->weight_grads, rows);
+    real probe = store(space->outputs, task->program->n_outputs, slice->outputs, rows);
+    if (slice->input_grads)
+        probe += store_gradients(space, space->inputs, 0, tape->n_inputs, slice->input_grads, rows);
+    if (slice->weight_grads)
+        probe += store_gradients(space, space->weights, tape->n_inputs, tape->n_weights,
+                                 slice->weight_grads, rows);
     if (slice->weight_sums && task->program->row_tape.n_edges)
         for (unsigned w = 0; w < tape->n_weights; w++)
             space->weight_sums[w] += qs_tape_gradient(tape, tape->n_inputs + w);
     return probe;
+}
+
+static real draw_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    bool finite = true;
+    for (size_t l = 0; l < rows.count; l++) {
+        qs_cpu_row row = {.slice = qs_slice_part(&task->slice, rows.first + l, 1),
+                          .ket = {(scalar *)space->ket + l, task->slice.precision, LANE_BITS, 0}};
+        row.slice.threads = 1;
+        finite &= qs_cpu_draw(&row);
+    }
+    return qs_splat(finite ? 0 : NAN);
 }
 
 static real run_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
@@ -163,6 +160,8 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     for (unsigned g = 0; g < program->row_tape.n_gates; g++)
         space->gates[g] = qs_tape_prepare(&space->tape, g);
     forward(task, space);
+    if (program->mode.shots)
+        return probe + draw_rows(task, space, rows);
     measure(program, space->ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
     if (trained)
         backward(task, space);

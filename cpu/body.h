@@ -36,12 +36,13 @@ typedef struct qs_cpu_tiles {
     const qs_tiling *tiling; /* whose low bits are the lanes' */
     const qs_pass *pass;
     const qs_walk *walks;
-    const double *gates[2], *cotangents;
-    void *ket, *bra;   /* the bra is NULL without a backward sweep */
-    size_t first, end; /* tiles */
-    void *workspace;   /* for two tiles and the gap */
-    double *sums[2];   /* three for each trained gate, to be added to */
-    double *outputs;   /* likewise, and then the squared norm */
+    const double *gates[2];
+    const void *cotangents;
+    void *ket, *bra;      /* the bra is NULL without a backward sweep */
+    size_t first, end;    /* tiles */
+    void *workspace;      /* for two tiles and the gap */
+    double *sums[2];      /* three for each trained gate, to be added to */
+    double *expectations; /* likewise, and then the squared norm */
 } qs_cpu_tiles;
 
 typedef struct qs_cpu_body {

@@ -2,8 +2,7 @@
 #ifndef QS_CPU_MEASURE_H
 #define QS_CPU_MEASURE_H
 
-#include "cpu/vector.h"
-#include "run/gate_math.h"
+#include "cpu/lane_ends.h"
 
 QS_INLINE void butterfly(qs_amplitude *a, qs_amplitude *b) {
     const qs_amplitude sum = {a->re + b->re, a->im + b->im};
@@ -38,7 +37,7 @@ static void transform(qs_amplitude *v, size_t size) {
  * weights into the diagonal of their sum. These two come before it and after. */
 static void load_probabilities(const qs_amplitude *ket, qs_amplitude *bra, size_t size) {
     for (size_t i = 0; i < size; i++)
-        bra[i] = (qs_amplitude){ket[i].re * ket[i].re + ket[i].im * ket[i].im, {0}};
+        bra[i] = (qs_amplitude){qs_squared(ket[i]), {0}};
 }
 
 static void apply_diagonal(const qs_amplitude *ket, qs_amplitude *bra, size_t size) {
@@ -74,30 +73,62 @@ QS_INLINE real measure_term(const qs_program_term *term, uint32_t x_lanes, size_
     return total + value;
 }
 
-/* For a row in each lane: sets the outputs and, unless `cotangents` is NULL, the bra. */
+/* For a row in each lane, as are the rest: adds the diagonal terms to the outputs and, unless
+ * `cotangents` is NULL, sets the bra. Gives the squared norm. */
+static real measure_diagonal(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
+                             const real *cotangents, real *outputs) {
+    const size_t size = (size_t)1 << program->n_bits;
+    const qs_program_term *terms = program->terms.items;
+    const qs_expectation *expectations = program->expectations.items;
+    if (!program->n_diagonal) {
+        qs_long_sum norm = qs_long_zero();
+        for (size_t i = 0; i < size; i++)
+            qs_long_add(&norm, qs_squared(ket[i]));
+        if (cotangents)
+            memset(bra, 0, size * sizeof *bra);
+        return norm.value;
+    }
+    load_probabilities(ket, bra, size);
+    for (size_t t = 0; cotangents && t < program->n_diagonal; t++)
+        bra[terms[t].z].im +=
+            qs_splat(terms[t].coefficient) * cotangents[expectations[terms[t].expectation].column];
+    transform(bra, size);
+    const real norm = bra[0].re;
+    for (size_t t = 0; t < program->n_diagonal; t++)
+        outputs[expectations[terms[t].expectation].column] +=
+            qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
+    if (cotangents)
+        apply_diagonal(ket, bra, size);
+    return norm;
+}
+
+/* Sets all outputs and, unless `cotangents` is NULL, the bra. */
 static void measure(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
                     const real *cotangents, real *outputs) {
     const size_t size = (size_t)1 << program->n_bits;
     const qs_program_term *terms = program->terms.items;
-    load_probabilities(ket, bra, size);
-    for (size_t t = 0; cotangents && t < program->n_diagonal; t++)
-        bra[terms[t].z].im += qs_splat(terms[t].coefficient) * cotangents[terms[t].output];
-    transform(bra, size);
-    const real norm = bra[0].re;
-    memset(outputs, 0, program->n_outputs * sizeof *outputs);
-    for (size_t t = 0; t < program->n_diagonal; t++)
-        outputs[terms[t].output] += qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
-    if (cotangents)
-        apply_diagonal(ket, bra, size);
-
+    const qs_expectation *expectations = program->expectations.items;
+    for (size_t e = 0; e < program->expectations.count; e++)
+        outputs[expectations[e].column] = (real){0};
+    const real norm = measure_diagonal(program, ket, bra, cotangents, outputs);
     for (size_t t = program->n_diagonal; t < program->terms.count; t++) {
+        const uint32_t column = expectations[terms[t].expectation].column;
         const real coefficient = qs_splat(terms[t].coefficient);
-        const real weight = cotangents ? coefficient * cotangents[terms[t].output] : coefficient;
-        outputs[terms[t].output] +=
+        const real weight = cotangents ? coefficient * cotangents[column] : coefficient;
+        outputs[column] +=
             coefficient * measure_term(&terms[t], 0, size, ket, cotangents ? bra : NULL, weight);
     }
-    for (size_t o = 0; o < program->n_outputs; o++)
-        outputs[o] = outputs[o] / norm + qs_splat(program->offsets.items[o]);
+    for (size_t e = 0; e < program->expectations.count; e++)
+        outputs[expectations[e].column] =
+            outputs[expectations[e].column] / norm + qs_splat(expectations[e].offset);
+
+    for (size_t r = 0; r < program->readouts.count; r++) {
+        const qs_readout *readout = &program->readouts.items[r];
+        if (program->outputs_state)
+            read_state(readout, ket, bra, norm, cotangents, outputs);
+        else
+            read_probabilities(readout, program->n_bits, ket, bra, norm, cotangents, outputs);
+    }
 }
 
 #endif

@@ -29,7 +29,7 @@ static size_t vectors_of(const qs_cpu_call *call) {
 
 void qs_cpu_narrow_staff(qs_cpu_call *call, size_t room) {
     const size_t worthwhile =
-        vectors_of(call) / (size_t)ceil(QS_CPU_WORK_PER_THREAD / call->chunk->program->work);
+        vectors_of(call) / (size_t)ceil(QS_CPU_WORK_PER_THREAD / qs_slice_work(call->chunk));
     call->threads =
         qs_max(1, qs_min(qs_min(call->threads, worthwhile), room / call->plan->thread_bytes));
 }

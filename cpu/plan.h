@@ -19,7 +19,7 @@ typedef struct qs_cpu_plan {
     size_t own_bytes; /* what counts against the cap for the plan itself */
 
     /* A call's memory: the shared tape's; for each thread its totals and its workspace; and, if the
-     * plan is wide, the states of each row in flight. */
+     * plan is wide, the states and the tape of each row in flight. */
     size_t shared_bytes, totals_bytes, thread_bytes, row_bytes;
 } qs_cpu_plan;
 

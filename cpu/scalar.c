@@ -1,22 +1,22 @@
 #include "cpu/scalar.h"
 
-#include <math.h>
-
-typedef double real, scalar;
-enum { QS_LANES = 1 };
-#define QS_LANE(value, lane) (value)
-#define qs_splat(number) (number)
-#define qs_sincos(angle, cosine, sine) sincos(angle, sine, cosine)
-
-#include "run/tape_math.h"
+#include "cpu/float64.h"
 
 static size_t inputs_start(const qs_tape *tape) {
     return tape->n_gates * (sizeof(qs_rotation) / sizeof(real));
 }
 
-size_t qs_scalar_tape_size(const qs_program *program, const qs_tape *tape) {
+static size_t edges_end(const qs_program *program, const qs_tape *tape) {
     return inputs_start(tape) + program->n_inputs + program->n_weights + tape->nodes.count +
            tape->n_edges;
+}
+
+size_t qs_scalar_tape_size(const qs_program *program, const qs_tape *tape) {
+    return edges_end(program, tape) + (tape->amplitudes.count ? qs_start_size_of(program) : 0);
+}
+
+double *qs_scalar_start_memory(qs_scalar_tape self) {
+    return self.memory + edges_end(self.program, self.tape);
 }
 
 QS_INLINE qs_tape_view view_of(qs_scalar_tape self) {
@@ -44,12 +44,20 @@ void qs_scalar_prepare(qs_scalar_tape self, const qs_slice *slice) {
         stored[2] = gate.y;
         stored[3] = gate.z;
     }
+    if (self.tape->amplitudes.count) {
+        const qs_start_view start = qs_start_view_of(self.program, qs_scalar_start_memory(self));
+        qs_start_prepare_all(&start, &view);
+    }
 }
 
 void qs_scalar_finish(qs_scalar_tape self, const double *sums) {
     const qs_tape_view view = view_of(self);
     for (unsigned g = 0; g < self.tape->n_trained; g++, sums += QS_AXES)
         qs_tape_finish(&view, g, (qs_sums){sums[0], sums[1], sums[2]});
+    if (self.tape->amplitudes.count && self.program->trains_embeddings) {
+        const qs_start_view start = qs_start_view_of(self.program, qs_scalar_start_memory(self));
+        qs_start_finish_all(&start, &view);
+    }
     qs_tape_unwind(&view);
 }
 

@@ -13,10 +13,13 @@ typedef struct qs_scalar_tape {
 
 size_t qs_scalar_tape_size(const qs_program *program, const qs_tape *tape);
 
-/* Makes the gates of a slice's first row. */
+/* The row tape's memory for a qs_start_view. */
+double *qs_scalar_start_memory(qs_scalar_tape self);
+
+/* Makes the gates and the embeddings of a slice's first row. */
 void qs_scalar_prepare(qs_scalar_tape self, const qs_slice *slice);
 
-/* `sums` has three for each trained gate. */
+/* `sums` has three for each trained gate. Any trained embeddings have their slopes. */
 void qs_scalar_finish(qs_scalar_tape self, const double *sums);
 
 double qs_scalar_gradient(qs_scalar_tape self, unsigned source);

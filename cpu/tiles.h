@@ -222,8 +222,10 @@ static real term_factor(const tile *self, size_t index) {
 
 static real term_weight(const tile *self, size_t index) {
     const qs_cpu_tiles *task = self->task;
+    const uint32_t expectation = task->tiling->terms.items[index].expectation;
     return term_factor(self, index) *
-           qs_splat(task->cotangents[task->tiling->terms.items[index].output]);
+           ((const scalar *)
+                task->cotangents)[task->program->expectations.items[expectation].column];
 }
 
 static void measure_diagonal_tile(const tile *self) {
@@ -234,9 +236,9 @@ static void measure_diagonal_tile(const tile *self) {
     for (size_t t = 0; task->bra && t < count; t++)
         self->bra[terms[t].z >> LANE_BITS].im += term_weight(self, t);
     transform(self->bra, self->size);
-    task->outputs[task->program->n_outputs] += add_lanes(self->bra[0].re);
+    task->expectations[task->program->expectations.count] += add_lanes(self->bra[0].re);
     for (size_t t = 0; t < count; t++)
-        task->outputs[terms[t].output] +=
+        task->expectations[terms[t].expectation] +=
             add_lanes(term_factor(self, t) * self->bra[terms[t].z >> LANE_BITS].re);
     if (task->bra)
         apply_diagonal(self->ket, self->bra, self->size);
@@ -260,7 +262,7 @@ static void measure_tile(const tile *self) {
         const real value =
             measure_term(&term, x_lanes, self->size, self->ket, task->bra ? self->bra : NULL,
                          task->bra ? term_weight(self, t) : qs_splat(0));
-        task->outputs[term.output] += add_lanes(term_factor(self, t) * value);
+        task->expectations[term.expectation] += add_lanes(term_factor(self, t) * value);
     }
     if (task->bra)
         store_tile(self, self->bra, task->bra);
@@ -270,7 +272,7 @@ static void sweep_tile(const tile *self) {
     const qs_cpu_tiles *task = self->task;
     const qs_pass *pass = task->pass;
     const bool backward = pass->kind == QS_BACKWARD;
-    if (pass == task->tiling->passes.items)
+    if (pass == task->tiling->passes.items && !task->program->embeddings.count)
         start_tile(self);
     else
         load_tile(self, self->ket, task->ket);

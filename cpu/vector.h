@@ -56,6 +56,10 @@ static inline real blend(real_bits mask, real yes, real no) {
     return (real)((mask & (real_bits)yes) | (~mask & (real_bits)no));
 }
 
+static inline real qs_abs(real value) {
+    return (real)((real_bits)value << 1 >> 1);
+}
+
 static inline real_bits lane_numbers(void) {
     real_bits numbers;
     for (int l = 0; l < QS_LANES; l++)

@@ -73,24 +73,26 @@ qshard_join_kernels(kernel_source)
 add_dependencies(qshard_cuda qshard_kernel_source)
 
 # Builds one module of gpu/driver.h into the array qs_cuda_<name>.
-function(qshard_cuda_module name double slot_bits wide)
+function(qshard_cuda_module name double slot_bits stored wide)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(
     OUTPUT ${image}
-    COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_SLOT_BITS=${slot_bits} -DQS_WIDE=${wide}
-            ${kernel_source} -o ${image}
+    COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_SLOT_BITS=${slot_bits}
+            -DQS_STORED=${stored} -DQS_WIDE=${wide} ${kernel_source} -o ${image}
     DEPENDS ${kernel_source} ${nvcc}
     COMMENT "Building the CUDA module ${name}"
     VERBATIM)
   qshard_embed(qshard_cuda qs_cuda_${name} ${image})
 endfunction()
 
-qshard_cuda_module(float32_slots2 0 2 0)
-qshard_cuda_module(float32_slots4 0 4 0)
-qshard_cuda_module(float32_wide 0 4 1)
-qshard_cuda_module(float64_slots2 1 2 0)
-qshard_cuda_module(float64_slots4 1 4 0)
-qshard_cuda_module(float64_wide 1 4 1)
+qshard_cuda_module(float32_slots2 0 2 0 0)
+qshard_cuda_module(float32_slots4 0 4 0 0)
+qshard_cuda_module(float32_stored 0 4 1 0)
+qshard_cuda_module(float32_wide 0 4 1 1)
+qshard_cuda_module(float64_slots2 1 2 0 0)
+qshard_cuda_module(float64_slots4 1 4 0 0)
+qshard_cuda_module(float64_stored 1 4 1 0)
+qshard_cuda_module(float64_wide 1 4 1 1)
 
 target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:qshard_cuda>)
 target_compile_definitions(qshard_core PUBLIC QS_WITH_CUDA)

@@ -7,17 +7,17 @@
 
 /* The fat binaries that the build embeds. */
 extern const unsigned char qs_cuda_float32_slots2[], qs_cuda_float32_slots4[],
-    qs_cuda_float32_wide[];
+    qs_cuda_float32_stored[], qs_cuda_float32_wide[];
 extern const unsigned char qs_cuda_float64_slots2[], qs_cuda_float64_slots4[],
-    qs_cuda_float64_wide[];
+    qs_cuda_float64_stored[], qs_cuda_float64_wide[];
 
-_Static_assert(QS_GPU_FEW_SLOTS == 2 && QS_GPU_MANY_SLOTS == 4 && QS_GPU_MODULES == 6,
+_Static_assert(QS_GPU_FEW_SLOTS == 2 && QS_GPU_MANY_SLOTS == 4 && QS_GPU_MODULES == 8,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
 /* By qs_gpu_module_index. */
 static const unsigned char *const images[QS_GPU_MODULES] = {
-    qs_cuda_float32_slots2, qs_cuda_float32_slots4, qs_cuda_float32_wide,
-    qs_cuda_float64_slots2, qs_cuda_float64_slots4, qs_cuda_float64_wide};
+    qs_cuda_float32_slots2, qs_cuda_float32_slots4, qs_cuda_float32_stored, qs_cuda_float32_wide,
+    qs_cuda_float64_slots2, qs_cuda_float64_slots4, qs_cuda_float64_stored, qs_cuda_float64_wide};
 
 typedef struct loaded_module {
     bool ready;
@@ -54,10 +54,10 @@ qs_status qs_cuda_leave(qs_status status) {
     return status;
 }
 
-static qs_status load_module(const void *image, loaded_module *loaded, qs_error *err) {
+static qs_status load_module(qs_gpu_module module, loaded_module *loaded, qs_error *err) {
     CUmodule handle = NULL;
-    QS_TRY(QS_CUDA_CALL(err, cuModuleLoadData, &handle, image));
-    for (unsigned i = 0; i < QS_GPU_KERNELS; i++) {
+    QS_TRY(QS_CUDA_CALL(err, cuModuleLoadData, &handle, images[qs_gpu_module_index(module)]));
+    for (unsigned i = 0; i < qs_gpu_kernel_count(module); i++) {
         const qs_status status = QS_CUDA_CALL(err, cuModuleGetFunction, &loaded->kernels[i], handle,
                                               qs_gpu_kernel_names[i]);
         if (status != QS_OK) {
@@ -74,8 +74,7 @@ qs_status qs_cuda_kernels(const qs_device *device, qs_gpu_module module, const C
                           qs_error *err) {
     loaded_module *loaded = &modules[device->index][qs_gpu_module_index(module)];
     pthread_mutex_lock(&lock);
-    const qs_status status =
-        loaded->ready ? QS_OK : load_module(images[qs_gpu_module_index(module)], loaded, err);
+    const qs_status status = loaded->ready ? QS_OK : load_module(module, loaded, err);
     pthread_mutex_unlock(&lock);
     if (status == QS_OK)
         *out = loaded->kernels;

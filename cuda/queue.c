@@ -116,9 +116,7 @@ static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, 
             ? qs_cuda_record_kernel(queue, &kernel, err)
             : QS_CUDA_CALL_IN(queue->context, err, cuLaunchKernel, kernel.func, kernel.gridDimX, 1,
                               1, kernel.blockDimX, 1, 1, 0, queue->stream, parameters, NULL);
-    if (status != QS_OK)
-        qs_error_prefix(err, qs_gpu_kernel_names[launch->kernel]);
-    return status;
+    return qs_about(qs_gpu_kernel_names[launch->kernel], status, err);
 }
 
 static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {

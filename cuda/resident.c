@@ -169,7 +169,7 @@ typedef struct loan {
     qs_gpu_frame frame;
     qs_gpu_queue queue;
     const qs_gpu_code *code;
-    size_t rows;
+    const qs_slice *chunk;
 } loan;
 
 static void borrow(const job *self, loan *out) {
@@ -185,7 +185,7 @@ static qs_status issue(const void *context, qs_gpu_queue *queue, qs_error *err) 
     const loan *lent = context;
     qs_gpu_frame frame = lent->frame;
     frame.queue = queue;
-    return qs_gpu_launch_chunk(&frame, lent->code, lent->rows, err);
+    return qs_gpu_launch_chunk(&frame, lent->code, lent->chunk, err);
 }
 
 static qs_status accumulate(const job *self, uint64_t sum, uint64_t terms,
@@ -208,7 +208,7 @@ static qs_status run_chunk(const job *self, const job *home, const qs_slice *chu
     const uint64_t copies = self->memory + self->sums_bytes;
     loan lent;
     borrow(self, &lent);
-    lent.rows = chunk->rows;
+    lent.chunk = chunk;
     qs_gpu_buffer *buffers = lent.frame.buffers;
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
         buffers[role].address =
@@ -222,7 +222,7 @@ static qs_status run_chunk(const job *self, const job *home, const qs_slice *chu
             QS_TRY(copy(self, self, buffers[role].address, home, (uintptr_t)arrays.data[role],
                         arrays.bytes[role], err));
     const qs_gpu_commands commands =
-        qs_gpu_frame_commands(&lent.frame, lent.code, chunk->rows, issue, &lent);
+        qs_gpu_frame_commands(&lent.frame, lent.code, chunk, issue, &lent);
     QS_TRY(self->call->capturing ? issue(&lent, &lent.queue, err)
                                  : qs_cuda_replay(self->berth->queue, &lent.queue, &commands, err));
     for (qs_array_role role = QS_OUTPUTS; !self->home && role < QS_ARRAYS; role++)

@@ -12,20 +12,21 @@
 /* The kernel source is built once for each module, with these macros:
  *   QS_DOUBLE      1 for QS_FLOAT64, else 0
  *   QS_SLOT_BITS   QS_GPU_FEW_SLOTS or QS_GPU_MANY_SLOTS
- *   QS_WIDE        1 for states in memory, which take QS_GPU_MANY_SLOTS, else 0
+ *   QS_STORED      1 for states in memory, which take QS_GPU_MANY_SLOTS, else 0
+ *   QS_WIDE        1 for stored states of more than one tile, else 0
  *   QS_GROUP_BITS  as in qs_gpu_limits
  *   QS_NVIDIA      1 where inline PTX works, else 0 */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned slot_bits;
-    bool wide;
+    bool stored, wide;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_SLOTS = 2, QS_GPU_MANY_SLOTS = 4, QS_GPU_MODULES = 6 };
+enum { QS_GPU_FEW_SLOTS = 2, QS_GPU_MANY_SLOTS = 4, QS_GPU_MODULES = 8 };
 
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
-    return 3U * (module.precision == QS_FLOAT64) + (module.slot_bits == QS_GPU_MANY_SLOTS) +
-           module.wide;
+    return 4U * (module.precision == QS_FLOAT64) + (module.slot_bits == QS_GPU_MANY_SLOTS) +
+           module.stored + module.wide;
 }
 
 typedef enum qs_gpu_kernel {
@@ -41,8 +42,22 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_WEIGHT_SUMS,
     QS_KERNEL_ACCUMULATE,
     QS_KERNEL_CEILING,
+    /* Only where states are stored. */
+    QS_KERNEL_NORMALISE,
+    QS_KERNEL_EMBED,
+    QS_KERNEL_UNEMBED,
+    QS_KERNEL_UNNORMALISE,
+    QS_KERNEL_TALLY,
+    QS_KERNEL_READ_OUT,
+    QS_KERNEL_PULL,
+    QS_KERNEL_GROW,
+    QS_KERNEL_DRAW,
     QS_GPU_KERNELS
 } qs_gpu_kernel;
+
+static inline unsigned qs_gpu_kernel_count(qs_gpu_module module) {
+    return module.stored ? QS_GPU_KERNELS : QS_KERNEL_NORMALISE;
+}
 
 extern const char *const qs_gpu_kernel_names[QS_GPU_KERNELS];
 
@@ -91,7 +106,7 @@ typedef qs_status qs_gpu_issue(const void *context, qs_gpu_queue *queue, qs_erro
 /* Commands that may come again: `issue` puts them on the queue that it is given. Those with the
  * same `issue` and key are equal, for as long as the queue frees nothing. */
 typedef struct qs_gpu_commands {
-    uint64_t key[QS_GPU_BUFFERS + 3];
+    uint64_t key[QS_GPU_BUFFERS + 6];
     qs_gpu_issue *issue;
     const void *context;
 } qs_gpu_commands;

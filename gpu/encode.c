@@ -32,18 +32,37 @@ static void describe_sweep(qs_gpu_code *code) {
     const qs_program *program = code->program;
     const unsigned team_bits = code->shape.team_bits;
     qs_sweep_arguments *sweep = &code->sweep;
-    *sweep = (qs_sweep_arguments){.n_outputs = program->n_outputs, .team_bits = team_bits};
+    *sweep = (qs_sweep_arguments){.n_outputs = program->n_outputs,
+                                  .n_expectations = (unsigned)program->expectations.count,
+                                  .team_bits = team_bits};
+    if (code->module.stored)
+        sweep->states = (qs_states){.n_bits = program->n_bits,
+                                    .count = qs_program_has_backward(program) ? 2 : 1};
     if (code->module.wide) {
         sweep->span_bits = team_bits; /* its sums come whole */
-        sweep->n_bits = program->n_bits;
-        sweep->n_states = qs_program_has_backward(program) ? 2 : 1;
         sweep->first_output = program->shared_tape.n_trained + program->row_tape.n_trained;
-        sweep->n_lines = QS_AXES * (sweep->first_output + program->n_outputs + 1);
+        sweep->n_lines = QS_AXES * (sweep->first_output + sweep->n_expectations + 1);
     } else { /* three sums need at least four items to share them out */
         sweep->span_bits = team_bits < 2 ? 0 : (unsigned)qs_min(team_bits, QS_WARP_BITS);
         sweep->n_lines = QS_AXES * program->shared_tape.n_trained;
     }
     code->row_tape.parts = 1U << (team_bits - sweep->span_bits);
+}
+
+static qs_status add_ends(qs_gpu_code *code, qs_gpu_tables *tables, qs_error *err) {
+    const qs_program *program = code->program;
+    code->embed =
+        (qs_embed_arguments){.n_embeddings = (unsigned)program->embeddings.count,
+                             .n_amplitudes = (unsigned)program->row_tape.amplitudes.count / 2,
+                             .bits = program->embedded_bits};
+    code->readout = (qs_readout_arguments){.n_readouts = (unsigned)program->readouts.count,
+                                           .n_outputs = program->n_outputs,
+                                           .outputs_state = program->outputs_state,
+                                           .norm_parts = code->row_tape.parts,
+                                           .has_bra = code->module.wide};
+    QS_TRY(qs_gpu_add_array(tables, program->embeddings, &code->embed.embeddings, err));
+    QS_TRY(qs_gpu_add_array(tables, program->row_tape.amplitudes, &code->embed.operands, err));
+    return qs_gpu_add_array(tables, program->readouts, &code->readout.readouts, err);
 }
 
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
@@ -52,14 +71,19 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
     QS_TRY(qs_tile_bits_limit(&tile_bits, err));
     tile_bits =
         (unsigned)qs_min(qs_min(tile_bits, QS_GPU_MANY_SLOTS + group_bits), program->n_bits);
-    const unsigned slot_bits = tile_bits <= QS_GPU_FEW_SLOTS ? QS_GPU_FEW_SLOTS : QS_GPU_MANY_SLOTS;
+    const bool wide = tile_bits < program->n_bits;
+    const bool stored = wide || program->embeddings.count || program->readouts.count;
+    const unsigned slot_bits =
+        tile_bits <= QS_GPU_FEW_SLOTS && !stored ? QS_GPU_FEW_SLOTS : QS_GPU_MANY_SLOTS;
     const unsigned team_bits = tile_bits > slot_bits ? tile_bits - slot_bits : 0;
     code->program = program;
-    code->module = (qs_gpu_module){precision, slot_bits, .wide = tile_bits < program->n_bits};
+    code->module = (qs_gpu_module){precision, slot_bits, stored, wide};
     code->shape = (qs_gpu_shape){slot_bits, team_bits, group_bits};
     QS_TRY(add_tape(code, &program->shared_tape, &code->shared_tape, tables, err));
     QS_TRY(add_tape(code, &program->row_tape, &code->row_tape, tables, err));
     describe_sweep(code);
+    if (stored)
+        QS_TRY(add_ends(code, tables, err));
 
     qs_tiling tiling = {0};
     qs_status status =

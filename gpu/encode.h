@@ -18,7 +18,10 @@ typedef struct qs_gpu_code {
     qs_gpu_shape shape;
     qs_tape_arguments shared_tape, row_tape;
     qs_sweep_arguments sweep;
-    QS_ARRAY(qs_gpu_pass) passes; /* a launch each; a narrow circuit has one */
+    qs_embed_arguments embed;
+    qs_readout_arguments readout;
+    QS_ARRAY(qs_gpu_pass) passes; /* a launch each; there is one where states are not stored */
+    size_t first_backward;        /* the readouts come before this pass */
 } qs_gpu_code;
 
 /* `code` and `tables` start all zero. The caller frees the tables and the code's passes, even after

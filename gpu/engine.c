@@ -12,11 +12,12 @@ qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole) {
     const qs_program *program = whole->program;
     const double peak = device->units * (device->is_host ? host_unit : gpu_unit) /
                         (whole->precision == QS_FLOAT64 ? 2 : 1);
+    const double computing = qs_slice_work(whole) / peak;
     const double copying = whole->stopwatch ? 0 : (double)qs_slice_row_bytes(whole) / link;
-    const size_t units = copying > program->work / peak ? 1 : device->units;
+    const size_t units = copying > computing ? 1 : device->units;
     return (qs_estimate){
         .latency = 1.5e-5,
-        .per_row = fmax(program->work / peak, copying),
+        .per_row = fmax(computing, copying),
         .grain = qs_max(1, units << TILE_BITS >> qs_max(program->n_bits, QS_GPU_MANY_SLOTS))};
 }
 

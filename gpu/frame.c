@@ -6,13 +6,27 @@
 
 _Static_assert(QS_TABLES + 1 == QS_GPU_BUFFERS, "every buffer has a role");
 
-const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
-    [QS_KERNEL_EVALUATE] = "qs_evaluate",     [QS_KERNEL_PREPARE] = "qs_prepare",
-    [QS_KERNEL_FORWARD] = "qs_forward",       [QS_KERNEL_ADJOINT] = "qs_adjoint",
-    [QS_KERNEL_OUTPUTS] = "qs_outputs",       [QS_KERNEL_ADD_UP] = "qs_add_up",
-    [QS_KERNEL_FINISH] = "qs_finish",         [QS_KERNEL_UNWIND] = "qs_unwind",
-    [QS_KERNEL_ROW_GRADS] = "qs_row_grads",   [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
-    [QS_KERNEL_ACCUMULATE] = "qs_accumulate", [QS_KERNEL_CEILING] = "qs_ceiling"};
+const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {[QS_KERNEL_EVALUATE] = "qs_evaluate",
+                                                         [QS_KERNEL_PREPARE] = "qs_prepare",
+                                                         [QS_KERNEL_FORWARD] = "qs_forward",
+                                                         [QS_KERNEL_ADJOINT] = "qs_adjoint",
+                                                         [QS_KERNEL_OUTPUTS] = "qs_outputs",
+                                                         [QS_KERNEL_ADD_UP] = "qs_add_up",
+                                                         [QS_KERNEL_FINISH] = "qs_finish",
+                                                         [QS_KERNEL_UNWIND] = "qs_unwind",
+                                                         [QS_KERNEL_ROW_GRADS] = "qs_row_grads",
+                                                         [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
+                                                         [QS_KERNEL_ACCUMULATE] = "qs_accumulate",
+                                                         [QS_KERNEL_CEILING] = "qs_ceiling",
+                                                         [QS_KERNEL_NORMALISE] = "qs_normalise",
+                                                         [QS_KERNEL_EMBED] = "qs_embed",
+                                                         [QS_KERNEL_UNEMBED] = "qs_unembed",
+                                                         [QS_KERNEL_UNNORMALISE] = "qs_unnormalise",
+                                                         [QS_KERNEL_TALLY] = "qs_tally",
+                                                         [QS_KERNEL_READ_OUT] = "qs_read_out",
+                                                         [QS_KERNEL_PULL] = "qs_pull",
+                                                         [QS_KERNEL_GROW] = "qs_grow",
+                                                         [QS_KERNEL_DRAW] = "qs_draw"};
 
 qs_status qs_gpu_frame_open(qs_gpu_frame *frame, qs_error *err) {
     if (frame->queue)
@@ -73,12 +87,20 @@ qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_erro
     return QS_OK;
 }
 
-qs_gpu_commands qs_gpu_frame_commands(const qs_gpu_frame *frame, const void *code, size_t rows,
-                                      qs_gpu_issue *issue, const void *context) {
-    qs_gpu_commands commands = {
-        {(uintptr_t)code, rows, (uintptr_t)frame->pinned.data}, issue, context};
+qs_gpu_commands qs_gpu_frame_commands(const qs_gpu_frame *frame, const void *code,
+                                      const qs_slice *chunk, qs_gpu_issue *issue,
+                                      const void *context) {
+    const qs_draws draws = chunk->draws;
+    qs_gpu_commands commands = {{[QS_GPU_BUFFERS] = (uintptr_t)code,
+                                 (uintptr_t)frame->pinned.data,
+                                 chunk->rows,
+                                 draws.shots,
+                                 draws.seed,
+                                 draws.first_row},
+                                issue,
+                                context};
     for (unsigned role = 0; role < QS_GPU_BUFFERS; role++)
-        commands.key[3 + role] = frame->buffers[role].address;
+        commands.key[role] = frame->buffers[role].address;
     return commands;
 }
 

@@ -28,9 +28,11 @@ qs_status qs_gpu_frame_reserve(qs_gpu_frame *frame, unsigned role, size_t bytes,
 void qs_gpu_frame_empty(qs_gpu_frame *frame);
 qs_status qs_gpu_frame_reserve_pinned(qs_gpu_frame *frame, size_t bytes, qs_error *err);
 
-/* Commands that depend on nothing but the frame's memory, `code` and `rows`. */
-qs_gpu_commands qs_gpu_frame_commands(const qs_gpu_frame *frame, const void *code, size_t rows,
-                                      qs_gpu_issue *issue, const void *context);
+/* Commands that depend on nothing but the frame's memory, `code`, and the chunk's rows and draws.
+ */
+qs_gpu_commands qs_gpu_frame_commands(const qs_gpu_frame *frame, const void *code,
+                                      const qs_slice *chunk, qs_gpu_issue *issue,
+                                      const void *context);
 
 /* Starts a kernel on the frame's buffers, unless `groups` is zero. */
 qs_status qs_gpu_frame_launch(const qs_gpu_frame *frame, qs_gpu_module module, qs_gpu_kernel kernel,

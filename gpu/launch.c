@@ -1,214 +1,71 @@
 #include "gpu/launch.h"
 
-enum {
-    SCRATCH_BYTES = 256 << 20,      /* unless one row needs more */
-    GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums */
-    TILES_PER_GROUP = 256           /* a group adds them in the working precision, one by one */
-};
+#include "gpu/ends.h"
 
-/* The arguments of every kernel, for one chunk. */
-typedef struct chunk {
-    qs_tape_arguments shared_tape, row_tape;
-    qs_sweep_arguments sweep;
-    qs_sum_arguments group_sums, row_sums, edge_sums;
-    qs_weight_arguments weights;
-    size_t groups, row_lines, weight_edges;
-    size_t reals, small_reals; /* in the scratch, and of those the ones before the states */
-} chunk;
-
-static size_t teams_of(const qs_gpu_code *code) {
-    return (size_t)1 << (code->shape.group_bits - code->shape.team_bits);
+static qs_status prepare(const qs_launcher *to, const qs_tape_arguments *tape) {
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, tape->n_nodes ? tape->rows : 0, tape));
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_PREPARE, (size_t)tape->n_gates * tape->rows, tape);
 }
 
-size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
-    enum { RESIDENT_GROUPS = 2 }; /* of the adjoint sweep in float32, by its registers */
-    return code->module.wide ? 1 : RESIDENT_GROUPS * teams_of(code) * limits->compute_units;
+static qs_status finish(const qs_launcher *to, const qs_tape_arguments *tape, size_t n_edges) {
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FINISH, (size_t)tape->n_trained * tape->rows, tape));
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, tape->n_nodes && n_edges ? tape->rows : 0, tape);
 }
 
-/* The reals of one line of one group. */
-static size_t line_reals(const qs_gpu_code *code) {
-    return code->module.wide ? 2 : 1;
-}
-
-static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
-    const size_t group_bytes =
-        code->sweep.n_lines * line_reals(code) * qs_real_size(code->module.precision);
-    const size_t wanted =
-        qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units, QS_SLICE / line_reals(code));
-    return qs_max(1, qs_min(wanted, GROUP_SCRATCH_BYTES / qs_max(1, group_bytes)));
-}
-
-/* Gives a place for `count` reals, aligned for a whole gate. */
-static unsigned take(chunk *self, size_t count) {
-    const size_t place = self->reals;
-    self->reals += qs_round_up(count, 4);
-    return (unsigned)place;
-}
-
-static void place_tape(chunk *self, qs_tape_arguments *args, const qs_tape *tape, size_t rows) {
-    args->rows = (unsigned)rows;
-    args->values = take(self, rows * args->n_nodes);
-    args->edges = take(self, rows * tape->n_edges);
-    args->gates = take(self, rows * args->n_gates * 4);
-    args->sums = take(self, rows * args->n_trained * QS_AXES * args->parts);
-}
-
-/* Both tapes' edges of shared weights are added up, the row tape's first over slices of rows. */
-static void place_weight_sums(chunk *self, const qs_program *program, size_t rows) {
-    const uint32_t *first_edge = program->row_tape.first_edge.items + program->n_inputs;
-    const unsigned slices = (unsigned)qs_divide_up(rows, QS_SLICE);
-    self->weight_edges = first_edge[program->n_weights] - first_edge[0];
-    self->edge_sums =
-        (qs_sum_arguments){.from = self->row_tape.edges + first_edge[0] * (unsigned)rows,
-                           .to = take(self, self->weight_edges * slices),
-                           .length = (unsigned)rows,
-                           .slices = slices};
-    self->weights =
-        (qs_weight_arguments){.shared_first_edge = self->shared_tape.first_edge + program->n_inputs,
-                              .shared_edges = self->shared_tape.edges,
-                              .row_first_edge = self->row_tape.first_edge + program->n_inputs,
-                              .row_edges = self->edge_sums.to,
-                              .slices = slices};
-}
-
-static void place_narrow(chunk *self, const qs_gpu_code *code, size_t most_groups, size_t rows) {
-    qs_sweep_arguments *sweep = &self->sweep;
-    self->groups = qs_min(qs_divide_up(rows, teams_of(code)), most_groups);
-    sweep->output_parts = take(self, rows * (sweep->n_outputs + 1) * self->row_tape.parts);
-    sweep->group_sums = take(self, self->groups * sweep->n_lines);
-}
-
-/* The lines of the row tape and the outputs are added up for each row, into one array. */
-static void place_wide(chunk *self, const qs_gpu_code *code, size_t most_groups, size_t rows) {
-    qs_sweep_arguments *sweep = &self->sweep;
-    const size_t tiles = (size_t)1
-                         << (sweep->n_bits - code->shape.slot_bits - code->shape.team_bits);
-    const size_t groups = qs_min(rows * qs_divide_up(tiles, teams_of(code)), most_groups);
-    const unsigned shared_lines = QS_AXES * self->shared_tape.n_trained;
-    sweep->row_groups = (unsigned)(groups / rows);
-    self->groups = rows * sweep->row_groups;
-    sweep->output_parts = self->row_tape.sums + (unsigned)rows * QS_AXES * self->row_tape.n_trained;
-    take(self, rows * QS_AXES * (sweep->n_outputs + 1));
-    sweep->group_sums = take(self, 2 * groups * sweep->n_lines);
-    self->row_sums =
-        (qs_sum_arguments){sweep->group_sums + 2 * (unsigned)self->groups * shared_lines,
-                           self->row_tape.sums, 2 * sweep->row_groups, 1};
-    self->row_lines = rows * (sweep->n_lines - shared_lines);
-}
-
-static chunk lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
-    enum { LINE_REALS = 64 }; /* states start at a whole line of memory */
-    const qs_program *program = code->program;
-    chunk self = {
-        .shared_tape = code->shared_tape, .row_tape = code->row_tape, .sweep = code->sweep};
-    place_tape(&self, &self.shared_tape, &program->shared_tape, 1);
-    place_tape(&self, &self.row_tape, &program->row_tape, rows);
-    (code->module.wide ? place_wide : place_narrow)(&self, code, max_groups(code, limits), rows);
-
-    qs_sweep_arguments *sweep = &self.sweep;
-    sweep->rows = (unsigned)rows;
-    sweep->shared_gates = self.shared_tape.gates;
-    sweep->row_gates = self.row_tape.gates;
-    sweep->row_sums = self.row_tape.sums;
-    self.group_sums = (qs_sum_arguments){sweep->group_sums, self.shared_tape.sums,
-                                         (unsigned)(self.groups * line_reals(code)), 1};
-    if (qs_mode_sums_weights(program->mode))
-        place_weight_sums(&self, program, rows);
-    self.small_reals = self.reals;
-    if (code->module.wide) {
-        self.reals = qs_round_up(self.reals, LINE_REALS);
-        sweep->states = take(&self, 2 * rows * sweep->n_states << sweep->n_bits);
+static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        const qs_gpu_pass *pass = &to->code->passes.items[i];
+        self->sweep.pass = pass->arguments;
+        QS_TRY(QS_LAUNCH_GROUPS(to, pass->kernel, self->groups, &self->sweep));
     }
-    return self;
+    return QS_OK;
 }
 
-qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits, qs_error *err) {
-    const chunk one = lay_out(code, limits, 1);
-    if (one.small_reals > INT32_MAX)
-        return qs_fail(err, QS_ERR_LIMIT, "one row needs a scratch of %zu numbers; the most is %d",
-                       one.small_reals, INT32_MAX);
-    return qs_check_one_row(one.reals * qs_real_size(code->module.precision),
-                            limits->max_allocation, "the device's largest allocation", err);
+/* A wide circuit's norms are among its rows' lines, which are otherwise added up at the end. */
+static qs_status read_out(const qs_launcher *to, const qs_gpu_chunk *self) {
+    qs_sum_arguments norms = self->row_sums;
+    norms.from += (self->readout.norms - norms.to) * norms.length;
+    norms.to = self->readout.norms;
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_lines ? self->sweep.rows : 0, &norms));
+    return qs_gpu_read_out(to, self->readout);
 }
 
-size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
-    return lay_out(code, limits, rows).reals * qs_real_size(code->module.precision);
-}
-
-static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows, size_t room,
-                 size_t row_bytes) {
-    const size_t scratch = qs_gpu_scratch_bytes(code, limits, rows);
-    return scratch <= qs_min(SCRATCH_BYTES, limits->max_allocation) &&
-           scratch + rows * row_bytes <= room;
-}
-
-size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,
-                       size_t room, size_t row_bytes) {
-    /* Kernels number the elements of a chunk's arrays in 32 bits. */
-    const qs_program *program = code->program;
-    const size_t columns = (size_t)program->n_inputs + program->n_outputs +
-                           (program->mode.row_weights ? program->n_weights : 0);
-    const size_t group_rows = code->module.wide ? 1 : TILES_PER_GROUP * teams_of(code);
-    size_t high = qs_min(wanted, max_groups(code, limits) * group_rows);
-    high = qs_max(1, qs_min(high, INT32_MAX / columns));
-    if (fits(code, limits, high, room, row_bytes))
-        return high;
-    size_t low = 1;
-    while (high - low > 1) {
-        const size_t middle = (low + high) / 2;
-        *(fits(code, limits, middle, room, row_bytes) ? &low : &high) = middle;
-    }
-    return low;
-}
-
-typedef struct launcher {
-    const qs_gpu_frame *frame;
-    qs_gpu_module module;
-    qs_error *err;
-} launcher;
-
-#define LAUNCH_GROUPS(to, kernel, groups, args)                                                    \
-    qs_gpu_frame_launch((to)->frame, (to)->module, kernel, groups, args, sizeof *(args), (to)->err)
-
-#define LAUNCH_ITEMS(to, kernel, items, args)                                                      \
-    LAUNCH_GROUPS(to, kernel, qs_divide_up(items, (size_t)1 << (to)->frame->limits.group_bits),    \
-                  args)
-
-static qs_status prepare(const launcher *to, const qs_tape_arguments *tape) {
-    QS_TRY(LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, tape->n_nodes ? tape->rows : 0, tape));
-    return LAUNCH_ITEMS(to, QS_KERNEL_PREPARE, (size_t)tape->n_gates * tape->rows, tape);
-}
-
-static qs_status finish(const launcher *to, const qs_tape_arguments *tape) {
-    if (!tape->n_trained)
+/* All that follows the last pass. */
+static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
+    const qs_program *program = to->code->program;
+    const size_t rows = self->sweep.rows;
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_lines, &self->row_sums));
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_OUTPUTS, rows * self->sweep.n_expectations, &self->sweep));
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, QS_AXES * (size_t)self->shared_tape.n_trained,
+                            &self->group_sums));
+    if (program->trains_embeddings)
+        QS_TRY(qs_gpu_unembed(to, self->embed));
+    QS_TRY(finish(to, &self->shared_tape, program->shared_tape.n_edges));
+    QS_TRY(finish(to, &self->row_tape, program->row_tape.n_edges));
+    QS_TRY(
+        QS_LAUNCH_ITEMS(to, QS_KERNEL_ROW_GRADS, rows * self->row_tape.n_sources, &self->row_tape));
+    if (!qs_mode_sums_weights(program->mode))
         return QS_OK;
-    QS_TRY(LAUNCH_ITEMS(to, QS_KERNEL_FINISH, (size_t)tape->n_trained * tape->rows, tape));
-    return LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, tape->n_nodes ? tape->rows : 0, tape);
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.slices,
+                            &self->edge_sums));
+    return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, program->n_weights, &self->weights);
 }
 
-qs_status qs_gpu_launch_chunk(const qs_gpu_frame *frame, const qs_gpu_code *code, size_t rows,
-                              qs_error *err) {
+qs_status qs_gpu_launch_chunk(const qs_gpu_frame *frame, const qs_gpu_code *code,
+                              const qs_slice *chunk, qs_error *err) {
     const qs_program *program = code->program;
-    chunk self = lay_out(code, &frame->limits, rows);
-    const launcher to = {frame, code->module, err};
+    qs_gpu_chunk self = qs_gpu_lay_out(code, &frame->limits, chunk->rows);
+    const qs_launcher to = {frame, code, err};
 
     QS_TRY(prepare(&to, &self.shared_tape));
     QS_TRY(prepare(&to, &self.row_tape));
-    for (const qs_gpu_pass *pass = code->passes.items;
-         pass < code->passes.items + code->passes.count; pass++) {
-        self.sweep.pass = pass->arguments;
-        QS_TRY(LAUNCH_GROUPS(&to, pass->kernel, self.groups, &self.sweep));
-    }
-    QS_TRY(LAUNCH_GROUPS(&to, QS_KERNEL_ADD_UP, self.row_lines, &self.row_sums));
-    QS_TRY(LAUNCH_ITEMS(&to, QS_KERNEL_OUTPUTS, rows * program->n_outputs, &self.sweep));
-    QS_TRY(LAUNCH_GROUPS(&to, QS_KERNEL_ADD_UP, QS_AXES * (size_t)self.shared_tape.n_trained,
-                         &self.group_sums));
-    QS_TRY(finish(&to, &self.shared_tape));
-    QS_TRY(finish(&to, &self.row_tape));
-    QS_TRY(LAUNCH_ITEMS(&to, QS_KERNEL_ROW_GRADS, rows * self.row_tape.n_sources, &self.row_tape));
-    if (!qs_mode_sums_weights(program->mode))
-        return QS_OK;
-    QS_TRY(LAUNCH_GROUPS(&to, QS_KERNEL_ADD_UP, self.weight_edges * self.edge_sums.slices,
-                         &self.edge_sums));
-    return LAUNCH_GROUPS(&to, QS_KERNEL_WEIGHT_SUMS, program->n_weights, &self.weights);
+    if (program->embeddings.count)
+        QS_TRY(qs_gpu_embed(&to, self.embed));
+    QS_TRY(run_passes(&to, &self, 0, code->first_backward));
+    if (program->mode.shots)
+        return qs_gpu_draw(&to, self.readout, chunk->draws);
+    if (program->readouts.count)
+        QS_TRY(read_out(&to, &self));
+    QS_TRY(run_passes(&to, &self, code->first_backward, code->passes.count));
+    return conclude(&to, &self);
 }

@@ -19,12 +19,13 @@ typedef struct encoder {
     QS_ARRAY(uint32_t) firsts, outputs;
 } encoder;
 
-/* The layout that a pass starts in. A wide one ends in it too, with its slots at the top. */
+/* The layout that a pass starts in. For stored states it has the slots at the top, and a pass
+ * ends in it too. */
 static qs_layout edge_layout(const qs_gpu_code *code) {
     const qs_gpu_shape shape = code->shape;
     const unsigned tile_bits = shape.slot_bits + shape.team_bits;
     qs_layout layout = qs_layout_plain();
-    for (unsigned b = 0; code->module.wide && b < tile_bits; b++)
+    for (unsigned b = 0; code->module.stored && b < tile_bits; b++)
         layout.pair[b] = layout.side[b] = 1U << (b + shape.team_bits) % tile_bits;
     return layout;
 }
@@ -145,16 +146,16 @@ static qs_status open_segment(encoder *self, uint32_t output) {
 }
 
 /* Adds the tiling's terms from `next` up to `end`. The diagonal ones get a segment for every
- * output, which gives each its first value, and one for the norm. */
+ * expectation, which gives each its first value, and one for the norm. */
 static qs_status add_segments(encoder *self, size_t next, size_t end, bool diagonal,
                               qs_segments *out) {
     const qs_program_term *terms = self->tiling->terms.items;
-    const uint32_t n_outputs = self->program->n_outputs;
+    const uint32_t n_outputs = self->code->sweep.n_expectations;
     self->firsts.count = self->outputs.count = 0;
     for (uint32_t output = 0; diagonal ? output < n_outputs : next < end; output++) {
-        output = diagonal ? output : terms[next].output;
+        output = diagonal ? output : terms[next].expectation;
         QS_TRY(open_segment(self, output));
-        for (; next < end && terms[next].output == output; next++)
+        for (; next < end && terms[next].expectation == output; next++)
             QS_TRY(add_term(self, &terms[next],
                             self->program->terms.items[self->tiling->whole_terms.items[next]].z));
     }
@@ -186,9 +187,37 @@ static qs_status add_narrow(encoder *self) {
     return qs_array_push(&self->code->passes, self->err, all);
 }
 
+static unsigned first_flags(const qs_program *program) {
+    return QS_PASS_IS_FIRST | (program->embeddings.count ? 0 : QS_PASS_STARTS);
+}
+
+/* A launch for each sweep of a narrow circuit, with the readouts between. Both measure the terms.
+ */
+static qs_status add_stored(encoder *self) {
+    const qs_program *program = self->program;
+    const qs_pass *passes = self->tiling->passes.items;
+    const bool backward = qs_program_has_backward(program), reads = program->readouts.count;
+    qs_gpu_pass launch = {.kernel = QS_KERNEL_FORWARD};
+    qs_pass_arguments *args = &launch.arguments;
+    args->flags = first_flags(program) | (backward || reads ? QS_PASS_STORES_KET : 0);
+    QS_TRY(qs_gpu_add_table(self->tables, passes->basis, sizeof passes->basis, &args->basis,
+                            self->err));
+    QS_TRY(add_sweep(self, &passes[QS_FORWARD], true, &args->forward));
+    QS_TRY(add_measuring(self, &passes[QS_MEASURE], args));
+    QS_TRY(qs_array_push(&self->code->passes, self->err, launch));
+    self->code->first_backward = 1;
+    if (!backward)
+        return QS_OK;
+    launch.kernel = QS_KERNEL_ADJOINT;
+    args->flags =
+        (reads ? QS_PASS_LOADS_BRA : 0) | (program->trains_embeddings ? QS_PASS_STORES_BRA : 0);
+    QS_TRY(add_sweep(self, &passes[QS_BACKWARD], program->trains_embeddings, &args->backward));
+    return qs_array_push(&self->code->passes, self->err, launch);
+}
+
 static unsigned flags_of(const encoder *self, const qs_pass *pass) {
     if (pass->kind == QS_FORWARD)
-        return pass == self->tiling->passes.items ? QS_PASS_STARTS : 0;
+        return pass == self->tiling->passes.items ? first_flags(self->program) : 0;
     if (!qs_program_has_backward(self->program))
         return 0;
     if (pass->kind == QS_MEASURE)
@@ -206,7 +235,8 @@ static qs_status add_wide(encoder *self) {
 
     const qs_pass *passes = self->tiling->passes.items;
     for (const qs_pass *pass = passes; pass < passes + self->tiling->passes.count; pass++) {
-        if (pass->kind == QS_BACKWARD && !pass->count)
+        if (pass->kind == QS_BACKWARD ? !pass->count
+                                      : pass->kind == QS_MEASURE && self->program->mode.shots)
             continue;
         qs_gpu_pass launch = {pass->kind == QS_FORWARD ? QS_KERNEL_FORWARD : QS_KERNEL_ADJOINT,
                               idle};
@@ -223,20 +253,33 @@ static qs_status add_wide(encoder *self) {
         else
             QS_TRY(add_sweep(self, pass, args->flags & QS_PASS_STORES_KET, &args->backward));
         QS_TRY(qs_array_push(&self->code->passes, self->err, launch));
+        self->code->first_backward += pass->kind != QS_BACKWARD;
     }
     return QS_OK;
 }
 
+static qs_status add_expectations(encoder *self) {
+    qs_sweep_arguments *sweep = &self->code->sweep;
+    self->outputs.count = self->coefficients.count = 0;
+    for (size_t e = 0; e < sweep->n_expectations; e++) {
+        const qs_expectation expectation = self->program->expectations.items[e];
+        QS_TRY(qs_array_push(&self->outputs, self->err, expectation.column));
+        QS_TRY(qs_array_push(&self->coefficients, self->err, expectation.offset));
+    }
+    QS_TRY(qs_gpu_add_array(self->tables, self->outputs, &sweep->columns, self->err));
+    return qs_gpu_add_reals(self->tables, self->coefficients.items, self->coefficients.count,
+                            self->code->module.precision, &sweep->offsets, self->err);
+}
+
 static qs_status add_everything(encoder *self) {
-    const qs_precision precision = self->code->module.precision;
+    const qs_gpu_module module = self->code->module;
     qs_sweep_arguments *sweep = &self->code->sweep;
     QS_TRY(add_starts(self));
-    QS_TRY(self->code->module.wide ? add_wide(self) : add_narrow(self));
+    QS_TRY(module.wide ? add_wide(self) : (module.stored ? add_stored : add_narrow)(self));
     QS_TRY(qs_gpu_add_array(self->tables, self->terms, &sweep->terms, self->err));
     QS_TRY(qs_gpu_add_reals(self->tables, self->coefficients.items, self->coefficients.count,
-                            precision, &sweep->coefficients, self->err));
-    return qs_gpu_add_reals(self->tables, self->program->offsets.items,
-                            self->program->offsets.count, precision, &sweep->offsets, self->err);
+                            module.precision, &sweep->coefficients, self->err));
+    return add_expectations(self);
 }
 
 qs_status qs_gpu_encode_passes(qs_gpu_code *code, const qs_tiling *tiling, qs_gpu_tables *tables,

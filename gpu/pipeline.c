@@ -80,8 +80,8 @@ static char *pinned_of(const trip *self, qs_array_role role) {
 static void copy(const trip *self, void *to, const void *from, qs_array_role role) {
     qs_slice *chunk = self->chunk;
     if (self->arrays.data[role])
-        chunk->not_finite |=
-            !qs_reals_copy(to, from, self->arrays.bytes[role], chunk->precision, chunk->threads);
+        chunk->not_finite |= !qs_reals_copy(to, from, self->arrays.bytes[role],
+                                            qs_slice_precision(chunk, role), chunk->threads);
 }
 
 static qs_status upload(const trip *self, qs_error *err) {
@@ -106,7 +106,7 @@ static qs_status download(const trip *self, qs_error *err) {
 static qs_status issue_kernels(const void *context, qs_gpu_queue *queue, qs_error *err) {
     const trip *self = context;
     (void)queue;
-    return qs_gpu_launch_chunk(self->frame, self->code, self->chunk->rows, err);
+    return qs_gpu_launch_chunk(self->frame, self->code, self->chunk, err);
 }
 
 static qs_status issue_all(const void *context, qs_gpu_queue *queue, qs_error *err) {
@@ -120,7 +120,7 @@ static qs_status replay(const trip *self, qs_gpu_issue *issue, qs_error *err) {
     if (!frame->driver->replay)
         return issue(self, frame->queue, err);
     const qs_gpu_commands commands =
-        qs_gpu_frame_commands(frame, self->code, self->chunk->rows, issue, self);
+        qs_gpu_frame_commands(frame, self->code, self->chunk, issue, self);
     return frame->driver->replay(frame->queue, &commands, err);
 }
 

@@ -2,15 +2,17 @@
  *
  * A narrow circuit's state lies in the registers of a team of work-items: the slot bits of a
  * position choose a register, and the rest a member of the team. A work-group holds one team or
- * several. Of a wide circuit's state, a team holds one tile at a time. A place in the tables counts
- * 32-bit words, and a place in the scratch counts reals. */
+ * several. With embeddings or readouts, that state is stored in the scratch between its sweeps. Of
+ * a wide circuit's, which is always stored, a team holds one tile at a time. A place in the tables
+ * counts 32-bit words, and a place in the scratch counts reals. */
 #ifndef QS_GPU_RECORDS_H
 #define QS_GPU_RECORDS_H
 
 enum {
     QS_WARP_BITS = 5, /* sums go no further than this many bits of items without local memory */
     QS_STAGED_GATES = 32,
-    QS_SLICE = 4096, /* the most terms that one group of qs_add_up adds */
+    QS_SLICE = 4096,   /* the most terms that one group of qs_add_up adds */
+    QS_TALLY_BITS = 8, /* a row has at most this many bits of tallies */
     QS_CEILING_CHAINS = 16,
     QS_CEILING_STEPS = 16
 };
@@ -73,38 +75,74 @@ typedef struct qs_listing {
     unsigned place, count;
 } qs_listing;
 
-/* Runs of terms with one output each. Run s is from firsts[s] up to firsts[s + 1], and outputs[s]
- * is its output plus `first_output`. The outputs have one more after them: the squared norm. */
+/* Runs of terms with one expectation each. Run s is from firsts[s] up to firsts[s + 1], and
+ * outputs[s] is its expectation plus `first_output`. One more follows the last: the squared norm.
+ */
 typedef struct qs_segments {
     unsigned firsts, outputs, count;
 } qs_segments;
 
-enum { QS_PASS_STARTS = 1, QS_PASS_LOADS_BRA = 2, QS_PASS_STORES_KET = 4, QS_PASS_STORES_BRA = 8 };
+enum {
+    QS_PASS_IS_FIRST = 1,
+    QS_PASS_STARTS = 2, /* it builds the ket, which other passes load */
+    QS_PASS_LOADS_BRA = 4,
+    QS_PASS_STORES_KET = 8,
+    QS_PASS_STORES_BRA = 16
+};
 
 typedef struct qs_pass_arguments {
     qs_listing forward, backward;
     qs_segments diagonal, others;
-    unsigned basis, outer,
-        flags; /* for a wide circuit: the place of a qs_pass's basis, and so on */
+    unsigned basis, outer, flags; /* for stored states: the place of a qs_pass's basis, and so on */
 } qs_pass_arguments;
 
+/* Each row's ket and, if `count` is 2, its bra. All zero where states are not stored. */
+typedef struct qs_states {
+    unsigned n_bits, count;
+    unsigned place; /* in the scratch, and last there */
+} qs_states;
+
 /* A group's sums are lines, three to a gate: those of the trained shared gates and, in a wide
- * circuit, of the row tape's and then of the outputs. */
+ * circuit, of the row tape's and then of the expectations. */
 typedef struct qs_sweep_arguments {
     qs_pass_arguments pass;
     unsigned starts; /* an instruction for each bit */
-    unsigned terms, coefficients, offsets;
-    unsigned n_outputs, n_lines;
+    unsigned terms, coefficients, offsets, columns;
+    unsigned n_outputs, n_expectations, n_lines;
     unsigned team_bits;
     unsigned span_bits; /* a row's sums are added up over this many bits of its team */
     unsigned rows;
     unsigned shared_gates, row_gates, row_sums, output_parts, group_sums; /* in the scratch */
 
+    qs_states states;
+
     /* Zero for a narrow circuit. */
-    unsigned n_bits, n_states, row_groups; /* the last two for each row */
-    unsigned first_output;                 /* as a gate, among the lines */
-    unsigned states;                       /* in the scratch, and last there */
+    unsigned row_groups;   /* for each row */
+    unsigned first_output; /* as a gate, among the lines */
 } qs_sweep_arguments;
+
+/* In these two, 2^span_bits items share each sum. */
+typedef struct qs_embed_arguments {
+    qs_tape_arguments tape;
+    qs_states states;
+    unsigned embeddings, operands; /* in the tables */
+    unsigned n_embeddings, n_amplitudes, bits;
+    unsigned memory; /* in the scratch: each row's for its qs_start_view */
+    unsigned embedding, span_bits;
+} qs_embed_arguments;
+
+typedef struct qs_readout_arguments {
+    qs_states states;
+    unsigned readouts, n_readouts; /* in the tables; all kernels but qs_pull take only the first */
+    unsigned rows, n_outputs, outputs_state;
+    unsigned norms, norm_parts; /* in the scratch: the parts of each row's squared norm */
+    unsigned has_bra;           /* if not, qs_pull starts from zero */
+    unsigned span_bits, part_bits;
+    unsigned tallies; /* in the scratch: an outcome's 2^part_bits parts, unless it has just one */
+    unsigned bottom, top; /* levels of the tree of chances */
+    unsigned shots;
+    unsigned seed[2], first_row[2]; /* the low word, and the high */
+} qs_readout_arguments;
 
 /* Adds up each slice of each line of `length` reals. */
 typedef struct qs_sum_arguments {

@@ -38,7 +38,7 @@ function(add_cmocka_test name library)
 endfunction()
 
 # The inner parts, without a device.
-foreach(name IN ITEMS compile feed schedule sincos)
+foreach(name IN ITEMS compile feed philox schedule sincos)
   add_cmocka_test(${name} qshard_core)
 endforeach()
 get_target_property(core_definitions qshard_core INTERFACE_COMPILE_DEFINITIONS)

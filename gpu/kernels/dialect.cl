@@ -13,6 +13,7 @@
 #define GROUPS gridDim.x
 #define group_barrier() __syncthreads()
 #define popcount __popc
+typedef unsigned long long qs_uint64;
 #define qs_sincos(angle, cosine, sine) sincos(angle, sine, cosine)
 #else
 #define QS_ENTRY __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
@@ -27,6 +28,7 @@
 /* In a wide circuit, items take turns at their group's sums in global memory. */
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | (QS_WIDE ? CLK_GLOBAL_MEM_FENCE : 0))
 #define qs_sincos(angle, cosine, sine) (*(sine) = sincos(angle, cosine))
+typedef ulong qs_uint64;
 #if QS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -44,6 +46,7 @@
 #define QS_NO_UNROLL _Pragma("unroll 1")
 #define GROUP_SIZE (1U << QS_GROUP_BITS)
 #define GLOBAL_ITEM (GROUP * GROUP_SIZE + ITEM)
+#define LONG_ITEM ((size_t)GROUP * GROUP_SIZE + ITEM) /* where there may be 2^32 or more */
 
 #if QS_DOUBLE
 typedef double real;
@@ -55,6 +58,12 @@ typedef real scalar, qs_number;
 #define QS_LANES 1
 #define QS_LANE(value, lane) (value)
 #define qs_splat(number) ((real)(number))
+#define qs_abs(value) fabs(value)
+
+/* A state in memory, for shot_math.h. */
+typedef QS_GLOBAL real *qs_cells;
+#define qs_cell(cells, index, part) (cells)[2 * (size_t)(index) + (part)]
+#define qs_set_cell(cells, index, part, value) (qs_cell(cells, index, part) = (value))
 
 /* Every kernel takes the same buffers, in the order of their roles in gpu/frame.h. */
 #define QS_BUFFERS                                                                                 \

@@ -45,7 +45,8 @@ QS_LEAF void start_state(const member *self, qs_amplitude *ket) {
     ket[0].im = 0;
     const unsigned tile_bits = QS_SLOT_BITS + self->args.team_bits;
     QS_NO_UNROLL
-    for (unsigned bit = QS_SLOT_BITS; bit < (QS_WIDE ? self->args.n_bits : tile_bits); bit++) {
+    for (unsigned bit = QS_SLOT_BITS; bit < (QS_WIDE ? self->args.states.n_bits : tile_bits);
+         bit++) {
         const qs_rotation u = load_start(self, bit);
         const unsigned bits =
             QS_WIDE && bit >= tile_bits ? self->origin : self->item << QS_SLOT_BITS;

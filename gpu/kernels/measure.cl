@@ -17,12 +17,17 @@ QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factor
     return term;
 }
 
+/* Only readouts put other columns among the expectations, and they need stored states. */
+#define COLUMN_OF(tables, args, expectation)                                                       \
+    (QS_STORED ? (tables)[(args).columns + (expectation)] : (expectation))
+
 QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangents,
                               qs_segments segments, unsigned s, bool adjoint) {
-    const unsigned output = self->tables[segments.outputs + s] - self->args.first_output;
-    const unsigned n_outputs = self->args.n_outputs;
-    return adjoint && self->live && output < n_outputs ? cotangents[self->row * n_outputs + output]
-                                                       : 0;
+    const unsigned expectation = self->tables[segments.outputs + s] - self->args.first_output;
+    if (!adjoint || !self->live || expectation >= self->args.n_expectations)
+        return 0;
+    return cotangents[self->row * self->args.n_outputs +
+                      COLUMN_OF(self->tables, self->args, expectation)];
 }
 
 /* Gives a term's value, and adds it to the diagonal of the operator that makes the bra. */
@@ -44,7 +49,7 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
     QS_GLOBAL const unsigned *first = self->tables + segments.firsts;
     real probabilities[REGISTERS], diagonal[REGISTERS];
     EACH_REGISTER (j) {
-        probabilities[j] = ket[j].re * ket[j].re + ket[j].im * ket[j].im;
+        probabilities[j] = qs_squared(ket[j]);
         diagonal[j] = 0;
     }
     unsigned s = 0;
@@ -115,15 +120,17 @@ QS_INLINE void measure_others(const member *self, const qs_amplitude *ket, qs_am
     group_barrier();
 }
 
-/* An item for each output of each row. */
+/* An item for each expectation of each row. */
 QS_ENTRY void qs_outputs(QS_BUFFERS, qs_sweep_arguments args) {
-    const unsigned row = GLOBAL_ITEM / args.n_outputs, output = GLOBAL_ITEM % args.n_outputs;
+    const unsigned row = GLOBAL_ITEM / args.n_expectations;
+    const unsigned expectation = GLOBAL_ITEM % args.n_expectations;
     if (row >= args.rows)
         return;
     QS_GLOBAL const real *sums = scratch + args.output_parts;
     const unsigned parts = 1U << (args.team_bits - args.span_bits);
     const unsigned stride = (QS_WIDE ? QS_AXES : 1) * args.rows;
-    const real value = add_parts(sums, output * stride + row, parts);
-    const real norm = add_parts(sums, args.n_outputs * stride + row, parts);
-    outputs[GLOBAL_ITEM] = value / norm + TABLE(real, tables, args.offsets)[output];
+    const real value = add_parts(sums, expectation * stride + row, parts);
+    const real norm = add_parts(sums, args.n_expectations * stride + row, parts);
+    outputs[row * args.n_outputs + COLUMN_OF(tables, args, expectation)] =
+        value / norm + TABLE(real, tables, args.offsets)[expectation];
 }

@@ -20,6 +20,21 @@ QS_INLINE void store_total(QS_GLOBAL real *to, real share, QS_LOCAL real *shares
         *to = shares[0];
 }
 
+/* Gives each item the sum of the shares in its run of 2^span_bits items. */
+QS_INLINE real add_in_span(real share, unsigned span_bits, QS_LOCAL real *shares) {
+    const unsigned span = 1U << span_bits, own = ITEM & (span - 1);
+    group_barrier();
+    shares[ITEM] = share;
+    QS_NO_UNROLL
+    for (unsigned kept = GROUP_SIZE / 2; kept; kept /= 2) {
+        group_barrier();
+        if (own < kept && kept < span)
+            shares[ITEM] += shares[ITEM + kept];
+    }
+    group_barrier();
+    return shares[ITEM - own];
+}
+
 /* A group for each slice of each line. */
 QS_ENTRY void qs_add_up(QS_BUFFERS, qs_sum_arguments args) {
     QS_SHARED real shares[GROUP_SIZE];

@@ -1,5 +1,5 @@
-/* The interpreter, and its kernels for narrow circuits. There a state never leaves registers and
- * local memory, forward or backward. */
+/* The interpreter, and its kernels for narrow circuits. There a state stays in registers and local
+ * memory all through a sweep. */
 
 QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket) {
     QS_GLOBAL const qs_instruction *code =
@@ -38,6 +38,42 @@ QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitud
 
 #if !QS_WIDE
 
+#if QS_STORED
+/* Other kernels come between the two sweeps, so the backward one starts from the stored ket. */
+QS_INLINE void run_row(member *self, QS_GLOBAL const real *cotangents, bool adjoint) {
+    const unsigned flags = self->args.pass.flags;
+    qs_amplitude ket[REGISTERS], bra[REGISTERS];
+    find_offset(self);
+    if (!adjoint && flags & QS_PASS_STARTS)
+        start_state(self, ket);
+    else
+        load_state(self, ket, KET);
+    if (!adjoint)
+        sweep_forward(self, ket);
+    if (!adjoint && self->live && flags & QS_PASS_STORES_KET)
+        store_state(self, ket, KET);
+    measure_diagonal(self, ket, bra, cotangents, adjoint);
+    measure_others(self, ket, bra, cotangents, adjoint);
+    if (!adjoint)
+        return;
+    if (self->live && flags & QS_PASS_LOADS_BRA)
+        add_state(self, bra, BRA);
+    sweep_backward(self, ket, bra);
+    if (self->live && flags & QS_PASS_STORES_BRA)
+        store_state(self, bra, BRA);
+}
+#else
+QS_INLINE void run_row(member *self, QS_GLOBAL const real *cotangents, bool adjoint) {
+    qs_amplitude ket[REGISTERS], bra[REGISTERS];
+    start_state(self, ket);
+    sweep_forward(self, ket);
+    measure_diagonal(self, ket, bra, cotangents, adjoint);
+    measure_others(self, ket, bra, cotangents, adjoint);
+    if (adjoint)
+        sweep_backward(self, ket, bra);
+}
+#endif
+
 /* Each group takes every GROUPS-th tile, starting with that of its own number. */
 QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cotangents,
                      QS_GLOBAL real *scratch, QS_LOCAL group_memory *memory,
@@ -49,14 +85,7 @@ QS_INLINE void sweep(QS_GLOBAL const unsigned *tables, QS_GLOBAL const real *cot
         const unsigned row = self.tile * tile_rows + (ITEM >> args.team_bits);
         self.live = row < args.rows;
         self.row = min(row, args.rows - 1);
-
-        qs_amplitude ket[REGISTERS], bra[REGISTERS];
-        start_state(&self, ket);
-        sweep_forward(&self, ket);
-        measure_diagonal(&self, ket, bra, cotangents, adjoint);
-        measure_others(&self, ket, bra, cotangents, adjoint);
-        if (adjoint)
-            sweep_backward(&self, ket, bra);
+        run_row(&self, cotangents, adjoint);
         self.tile += GROUPS;
     } while (self.tile * tile_rows < args.rows);
 }

@@ -10,6 +10,13 @@ void qs_error_set(qs_error *err, const char *format, ...) __attribute__((format(
 /* Puts "<subject>: " before the message that `err` holds. */
 void qs_error_prefix(qs_error *err, const char *subject);
 
+/* Gives `status`, and does the same if that is a failure. */
+static inline qs_status qs_about(const char *subject, qs_status status, qs_error *err) {
+    if (status != QS_OK)
+        qs_error_prefix(err, subject);
+    return status;
+}
+
 /* Sets the message and gives `status`. A macro, so that analysers see which status comes back. */
 #define qs_fail(err, status, ...) (qs_error_set(err, __VA_ARGS__), (status))
 

@@ -28,7 +28,11 @@ enum {
 
 #define QS_FUNCTION static inline
 typedef double qs_number;
+typedef uint64_t qs_uint64;
 #endif
+
+/* The library's own operator: it passes the bit of a basis state on, and makes NaN of the rest. */
+enum { QS_BIT = QS_SQRT + 1 };
 
 /* An operator of one argument ignores `b`. */
 QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
@@ -61,6 +65,8 @@ QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
         return exp(a);
     case QS_LOG:
         return log(a);
+    case QS_BIT:
+        return a == 0 || a == 1 ? a : NAN;
     default:
         return sqrt(a);
     }
@@ -96,6 +102,8 @@ QS_FUNCTION qs_number qs_operator_slope_a(unsigned op, qs_number a, qs_number b,
         return value;
     case QS_LOG:
         return 1 / a;
+    case QS_BIT:
+        return 0;
     default:
         return 1 / (2 * value);
     }

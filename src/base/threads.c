@@ -71,3 +71,20 @@ void qs_in_parallel(size_t parts, qs_part_function *function, void *context) {
     for (size_t part = 0; part < parts; part++)
         function(context, part);
 }
+
+typedef struct ranges {
+    size_t parts, count;
+    qs_range_function *function;
+    void *context;
+} ranges;
+
+static void run_range(void *context, size_t part) {
+    const ranges *self = context;
+    self->function(self->context, part, qs_part_start(self->count, self->parts, part),
+                   qs_part_start(self->count, self->parts, part + 1));
+}
+
+void qs_in_ranges(size_t parts, size_t count, qs_range_function *function, void *context) {
+    ranges self = {parts, count, function, context};
+    qs_in_parallel(parts, run_range, &self);
+}

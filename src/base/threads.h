@@ -16,4 +16,9 @@ typedef void qs_part_function(void *context, size_t part);
  * many to give. `parts` is at most qs_cores(). */
 void qs_in_parallel(size_t parts, qs_part_function *function, void *context);
 
+typedef void qs_range_function(void *context, size_t part, size_t first, size_t end);
+
+/* Likewise, for each of `parts` even ranges of the numbers below `count`. */
+void qs_in_ranges(size_t parts, size_t count, qs_range_function *function, void *context);
+
 #endif

@@ -16,7 +16,7 @@ qs_status qs_circuit_check_angle(const qs_circuit *circuit, qs_angle angle, qs_e
     return QS_OK;
 }
 
-static qs_status reserve_nodes(qs_circuit *circuit, size_t count, qs_error *err) {
+qs_status qs_circuit_reserve_nodes(qs_circuit *circuit, size_t count, qs_error *err) {
     QS_TRY(qs_circuit_check_room(circuit->nodes.count, count, "angles", err));
     return qs_array_reserve(&circuit->nodes, count, err);
 }
@@ -29,7 +29,7 @@ static qs_angle add_node(qs_circuit *circuit, qs_node node) {
 
 static qs_status add_columns(qs_circuit *circuit, qs_node node, size_t *n_columns, size_t count,
                              qs_angle *out, qs_error *err) {
-    QS_TRY(reserve_nodes(circuit, count, err));
+    QS_TRY(qs_circuit_reserve_nodes(circuit, count, err));
     for (size_t i = 0; i < count; i++) {
         node.column = (uint32_t)(*n_columns)++;
         out[i] = add_node(circuit, node);
@@ -58,7 +58,7 @@ qs_status qs_angle_constant(qs_circuit *circuit, double value, qs_angle *out, qs
     QS_REQUIRE(out);
     if (!isfinite(value))
         return qs_fail(err, QS_ERR_ARGUMENT, "a constant angle is %g; it must be finite", value);
-    QS_TRY(reserve_nodes(circuit, 1, err));
+    QS_TRY(qs_circuit_reserve_nodes(circuit, 1, err));
     *out = add_node(circuit, (qs_node){.kind = QS_NODE_CONSTANT, .value = value});
     return QS_OK;
 }
@@ -86,7 +86,7 @@ static qs_status add_operator(qs_circuit *circuit, qs_operator op, qs_angle a, q
     if (op == QS_DIVIDE && !right.depends && right.value == 0)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "QS_DIVIDE by the constant 0; an angle must be finite");
-    QS_TRY(reserve_nodes(circuit, 1, err));
+    QS_TRY(qs_circuit_reserve_nodes(circuit, 1, err));
     const qs_node node = {
         .kind = QS_NODE_OPERATOR, .depends = depends, .op = op, .a = a.node, .b = b.node};
     *out = add_node(circuit, node);

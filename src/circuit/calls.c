@@ -1,24 +1,9 @@
 /* Appending gates to a circuit. */
 #include "circuit/circuit.h"
 
-/* Adds a wire to `used`, the set of wires that a gate has named so far. */
-static qs_status claim_wire(const qs_circuit *circuit, unsigned wire, uint32_t *used,
-                            qs_error *err) {
-    if (wire >= circuit->n_wires)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "wire %u is out of range; the circuit has wires 0 to %u", wire,
-                       circuit->n_wires - 1);
-    if (*used >> wire & 1)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "wire %u is used twice; a gate's targets and controls must all differ",
-                       wire);
-    *used |= 1U << wire;
-    return QS_OK;
-}
-
 static qs_status add_control(const qs_circuit *circuit, qs_gate_call *call, qs_control control,
                              uint32_t *used, qs_error *err) {
-    QS_TRY(claim_wire(circuit, control.wire, used, err));
+    QS_TRY(qs_circuit_claim_wire(circuit, control.wire, used, err));
     if (control.value > 1)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "the control on wire %u has the value %u; it must be 0 or 1", control.wire,
@@ -35,18 +20,13 @@ static qs_status add_wires(const qs_circuit *circuit, qs_gate_call *call, const 
         QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, used, err));
     for (unsigned i = 0; i < gate->n_targets; i++) {
         call->targets[i] = wires[gate->n_controls + i];
-        QS_TRY(claim_wire(circuit, call->targets[i], used, err));
+        QS_TRY(qs_circuit_claim_wire(circuit, call->targets[i], used, err));
     }
     return QS_OK;
 }
 
-/* Completes a call that acts on the wires in `used`, and appends it. */
-static qs_status append(qs_circuit *circuit, qs_gate_call *call, uint32_t used,
-                        const qs_angle *angles, const qs_modifiers *modifiers, qs_error *err) {
-    for (unsigned i = 0; i < call->gate->n_angles; i++) {
-        QS_TRY(qs_circuit_check_angle(circuit, angles[i], err));
-        call->angles[i] = angles[i].node;
-    }
+qs_status qs_circuit_append(qs_circuit *circuit, qs_gate_call *call, uint32_t used, size_t n_gates,
+                            const qs_modifiers *modifiers, qs_error *err) {
     if (modifiers) {
         if (modifiers->n_controls && !modifiers->controls)
             return qs_fail(err, QS_ERR_ARGUMENT,
@@ -56,14 +36,20 @@ static qs_status append(qs_circuit *circuit, qs_gate_call *call, uint32_t used,
             QS_TRY(add_control(circuit, call, modifiers->controls[i], &used, err));
         call->inverse = modifiers->inverse;
     }
-    QS_TRY(qs_circuit_check_room(circuit->calls.count, 1, "gates", err));
-    return qs_array_push(&circuit->calls, err, *call);
+    QS_TRY(qs_circuit_check_room(circuit->n_gates, n_gates, "gates", err));
+    QS_TRY(qs_array_push(&circuit->calls, err, *call));
+    circuit->n_gates += n_gates;
+    circuit->used_wires |= used;
+    return QS_OK;
 }
 
-static qs_status name_the_gate(qs_status status, const qs_gate *gate, qs_error *err) {
-    if (status != QS_OK)
-        qs_error_prefix(err, gate->name);
-    return status;
+static qs_status append(qs_circuit *circuit, qs_gate_call *call, uint32_t used,
+                        const qs_angle *angles, const qs_modifiers *modifiers, qs_error *err) {
+    for (unsigned i = 0; i < call->gate->n_angles; i++) {
+        QS_TRY(qs_circuit_check_angle(circuit, angles[i], err));
+        call->angles[i] = angles[i].node;
+    }
+    return qs_circuit_append(circuit, call, used, 1, modifiers, err);
 }
 
 static qs_status check_count(const qs_gate *gate, const char *noun, unsigned needed, size_t given,
@@ -93,8 +79,8 @@ qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle 
         QS_REQUIRE(wires);
     qs_gate_call call = {.gate = gate};
     uint32_t used = 0;
-    QS_TRY(name_the_gate(add_wires(circuit, &call, wires, &used, err), gate, err));
-    return name_the_gate(append(circuit, &call, used, angles, modifiers, err), gate, err);
+    QS_TRY(qs_about(gate->name, add_wires(circuit, &call, wires, &used, err), err));
+    return qs_about(gate->name, append(circuit, &call, used, angles, modifiers, err), err);
 }
 
 qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const char *paulis,
@@ -104,5 +90,5 @@ qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const c
     qs_gate_call call = {.gate = &qs_pauli_rotation};
     QS_TRY(qs_pauli_parse(paulis, circuit->n_wires, &call.pauli, err));
     const uint32_t used = call.pauli.x | call.pauli.z;
-    return name_the_gate(append(circuit, &call, used, &angle, modifiers, err), call.gate, err);
+    return qs_about(call.gate->name, append(circuit, &call, used, &angle, modifiers, err), err);
 }

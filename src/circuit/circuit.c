@@ -28,9 +28,17 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
     to->n_inputs = from->n_inputs;
     to->n_weights = from->n_weights;
     to->n_outputs = from->n_outputs;
-    QS_TRY(qs_array_append(&to->nodes, from->nodes.items, from->nodes.count, err));
-    QS_TRY(qs_array_append(&to->calls, from->calls.items, from->calls.count, err));
-    return qs_array_append(&to->terms, from->terms.items, from->terms.count, err);
+    to->n_gates = from->n_gates;
+    to->used_wires = from->used_wires;
+    to->outputs_state = from->outputs_state;
+#define COPY(array) qs_array_append(&to->array, from->array.items, from->array.count, err)
+    QS_TRY(COPY(nodes));
+    QS_TRY(COPY(starts));
+    QS_TRY(COPY(amplitudes));
+    QS_TRY(COPY(calls));
+    QS_TRY(COPY(entries));
+    QS_TRY(COPY(terms));
+    return COPY(probs);
 }
 
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err) {
@@ -47,8 +55,12 @@ void qs_circuit_destroy(qs_circuit *circuit) {
     if (!circuit)
         return;
     free(circuit->nodes.items);
+    free(circuit->starts.items);
+    free(circuit->amplitudes.items);
     free(circuit->calls.items);
+    free(circuit->entries.items);
     free(circuit->terms.items);
+    free(circuit->probs.items);
     free(circuit);
 }
 

@@ -6,8 +6,10 @@
 #include "circuit/gates.h"
 #include "circuit/pauli.h"
 
-/* The most angles, gates, terms or outputs of a circuit. Programs then index with 32 bits. */
+/* The most angles, gates, terms or amplitudes of a circuit, and the most output columns. Programs
+ * then index with 32 bits. */
 enum { QS_MAX_ITEMS = 1 << 24 };
+#define QS_MAX_OUTPUTS ((size_t)1 << 31)
 
 /* What an angle depends on, as a set. A constant has neither. */
 enum { QS_ON_INPUTS = 1, QS_ON_WEIGHTS = 2 };
@@ -24,9 +26,9 @@ typedef struct qs_node {
     qs_node_kind kind;
     unsigned depends;
     double value;    /* of a constant */
-    uint32_t column; /* of an input or a weight */
-    qs_operator op;
-    uint32_t a, b; /* the same node twice for an operator of one argument */
+    uint32_t column; /* of an input or a weight; for QS_BIT, its wire */
+    unsigned op;     /* a qs_operator, or QS_BIT */
+    uint32_t a, b;   /* the same node twice for an operator of one argument */
 } qs_node;
 
 /* Wire q is a control if bit q of `wires` is set, and must then equal bit q of `values`. */
@@ -39,6 +41,7 @@ typedef struct qs_gate_call {
     uint32_t angles[QS_MAX_ANGLES]; /* nodes */
     unsigned targets[QS_MAX_TARGETS];
     qs_pauli pauli;       /* for qs_pauli_rotation */
+    size_t matrix;        /* for qs_unitaries: where it starts in the circuit's entries */
     qs_controls controls; /* the gate's own, and those added to it */
     bool inverse;
 } qs_gate_call;
@@ -49,13 +52,42 @@ typedef struct qs_output_term {
     uint32_t output;
 } qs_output_term;
 
+typedef struct qs_wire_list {
+    unsigned count;
+    uint8_t at[QS_MAX_WIRES];
+} qs_wire_list;
+
+#define QS_NO_NODE UINT32_MAX
+
+typedef struct qs_amplitude_nodes {
+    uint32_t re, im; /* the latter may be QS_NO_NODE */
+} qs_amplitude_nodes;
+
+/* Wires that start from `count` of the circuit's amplitudes. */
+typedef struct qs_amplitude_start {
+    qs_wire_list wires;
+    size_t first, count;
+} qs_amplitude_start;
+
+typedef struct qs_probs_output {
+    qs_wire_list wires;
+    uint32_t column; /* its first */
+} qs_probs_output;
+
 struct qs_circuit {
     uint32_t id; /* marks its angles; never zero */
     unsigned n_wires;
     size_t n_inputs, n_weights, n_outputs;
+    size_t n_gates;      /* a unitary counts as the rotations that it may become */
+    uint32_t used_wires; /* by gates and starts */
+    bool outputs_state;
     QS_ARRAY(qs_node) nodes;
-    QS_ARRAY(qs_gate_call) calls;
+    QS_ARRAY(qs_amplitude_start) starts;
+    QS_ARRAY(qs_amplitude_nodes) amplitudes;
+    QS_ARRAY(qs_gate_call) calls;   /* basis states among them */
+    QS_ARRAY(double) entries;       /* of the unitaries, as qs_circuit_unitary takes them */
     QS_ARRAY(qs_output_term) terms; /* in order of output */
+    QS_ARRAY(qs_probs_output) probs;
 };
 
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err);
@@ -65,5 +97,20 @@ qs_status qs_circuit_check_room(size_t count, size_t extra, const char *what, qs
 
 /* Refuses an angle that this circuit did not make. */
 qs_status qs_circuit_check_angle(const qs_circuit *circuit, qs_angle angle, qs_error *err);
+
+/* Makes room for `count` more nodes. */
+qs_status qs_circuit_reserve_nodes(qs_circuit *circuit, size_t count, qs_error *err);
+
+/* Adds a wire to `used`, the set of wires that a gate, start or output has named so far. */
+qs_status qs_circuit_claim_wire(const qs_circuit *circuit, unsigned wire, uint32_t *used,
+                                qs_error *err);
+
+/* Checks a caller's list of wires, and gives it as a list and as a set. */
+qs_status qs_circuit_list_wires(const qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+                                qs_wire_list *list, uint32_t *set, qs_error *err);
+
+/* Completes a call that acts on the wires in `used`, and appends it. It counts as `n_gates`. */
+qs_status qs_circuit_append(qs_circuit *circuit, qs_gate_call *call, uint32_t used, size_t n_gates,
+                            const qs_modifiers *modifiers, qs_error *err);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef QS_CIRCUIT_GATES_H
 #define QS_CIRCUIT_GATES_H
 
-enum { QS_MAX_ANGLES = 4, QS_MAX_TARGETS = 2, QS_MAX_STEPS = 6 };
+#include "qshard.h"
+
+enum { QS_MAX_ANGLES = 4, QS_MAX_TARGETS = QS_MAX_UNITARY_WIRES, QS_MAX_STEPS = 6 };
 
 /* What a step does to the gate's targets, under all of the gate's controls, with the angle t. */
 typedef enum qs_step_kind {
@@ -14,7 +16,8 @@ typedef enum qs_step_kind {
     QS_STEP_PHASE,     /* exp(i t) */
     QS_STEP_PHASE_ONE, /* exp(i t) where the target is 1 */
     QS_STEP_FLIP,      /* X */
-    QS_STEP_SWAP
+    QS_STEP_SWAP,
+    QS_STEP_MATRIX /* the one that the caller gave */
 } qs_step_kind;
 
 enum { QS_FIXED_ANGLE = -1 };
@@ -35,6 +38,7 @@ typedef struct qs_gate {
 /* NULL for an unknown name. */
 const qs_gate *qs_gate_find(const char *name);
 
-extern const qs_gate qs_pauli_rotation;
+/* The gates that a caller cannot name. The unitary on n wires is number n - 1. */
+extern const qs_gate qs_pauli_rotation, qs_basis_bit, qs_unitaries[QS_MAX_UNITARY_WIRES];
 
 #endif

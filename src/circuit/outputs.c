@@ -3,6 +3,21 @@
 
 #include <math.h>
 
+static qs_status check_columns(const qs_circuit *circuit, size_t columns, bool state,
+                               qs_error *err) {
+    if (circuit->outputs_state || (state && circuit->n_outputs))
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the state must be a circuit's only output, and this one has %zu columns "
+                       "of output already",
+                       circuit->n_outputs);
+    if (columns > QS_MAX_OUTPUTS - circuit->n_outputs)
+        return qs_fail(
+            err, QS_ERR_LIMIT,
+            "cannot add %zu output columns to the circuit's %zu; it may have %zu at most", columns,
+            circuit->n_outputs, QS_MAX_OUTPUTS);
+    return QS_OK;
+}
+
 qs_status qs_circuit_expval(qs_circuit *circuit, const char *paulis, qs_error *err) {
     QS_REQUIRE(circuit);
     QS_REQUIRE(paulis);
@@ -15,6 +30,7 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
     if (n_terms == 0)
         return qs_fail(err, QS_ERR_ARGUMENT, "a sum of 0 terms was given; it needs at least 1");
     QS_REQUIRE(terms);
+    QS_TRY(check_columns(circuit, 1, false, err));
     QS_TRY(qs_circuit_check_room(circuit->terms.count, n_terms, "terms", err));
     QS_TRY(qs_array_reserve(&circuit->terms, n_terms, err));
 
@@ -34,5 +50,28 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
     }
     circuit->terms.count += n_terms;
     circuit->n_outputs++;
+    return QS_OK;
+}
+
+qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+                           qs_error *err) {
+    QS_REQUIRE(circuit);
+    qs_probs_output probs = {.column = (uint32_t)circuit->n_outputs};
+    uint32_t set = 0;
+    QS_TRY(qs_about("probs",
+                    qs_circuit_list_wires(circuit, wires, n_wires, &probs.wires, &set, err), err));
+    QS_TRY(check_columns(circuit, (size_t)1 << n_wires, false, err));
+    QS_TRY(qs_circuit_check_room(circuit->probs.count, 1, "lists of probabilities", err));
+    QS_TRY(qs_array_push(&circuit->probs, err, probs));
+    circuit->n_outputs += (size_t)1 << n_wires;
+    return QS_OK;
+}
+
+qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
+    QS_REQUIRE(circuit);
+    const size_t columns = (size_t)2 << circuit->n_wires;
+    QS_TRY(check_columns(circuit, columns, true, err));
+    circuit->n_outputs = columns;
+    circuit->outputs_state = true;
     return QS_OK;
 }

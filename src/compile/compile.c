@@ -13,7 +13,8 @@ static double count_work(const qs_program *program) {
         FACTOR = 30,
         COLUMN = 10
     }; /* the first three by amplitude */
-    double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal);
+    double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal +
+                                              program->readouts.count + program->embeddings.count);
     for (size_t i = 0; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
         const unsigned applied = (i >= program->n_starts) + 2U * op->undone;
@@ -26,7 +27,9 @@ static double count_work(const qs_program *program) {
 }
 
 static qs_status run_passes(qs_draft *draft, qs_error *err) {
+    QS_TRY(qs_draft_place(draft, err));
     QS_TRY(qs_draft_lower(draft, err));
+    QS_TRY(qs_draft_read(draft, err));
     QS_TRY(qs_draft_order(draft, err));
     QS_TRY(qs_draft_record(draft, err));
     draft->program->work = count_work(draft->program);
@@ -42,7 +45,8 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
                             .n_bits = circuit->n_wires,
                             .n_inputs = (uint32_t)circuit->n_inputs,
                             .n_weights = (uint32_t)circuit->n_weights,
-                            .n_outputs = (uint32_t)circuit->n_outputs};
+                            .n_outputs = mode.shots ? 0 : (uint32_t)circuit->n_outputs,
+                            .outputs_state = circuit->outputs_state && !mode.shots};
 
     qs_draft draft = {.circuit = circuit, .program = program};
     const qs_status status = run_passes(&draft, err);
@@ -58,6 +62,7 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
 static void free_tape(qs_tape *tape) {
     free(tape->nodes.items);
     free(tape->factors.items);
+    free(tape->amplitudes.items);
     free(tape->first_factor.items);
     free(tape->first_edge.items);
     free(tape->numbers.items);
@@ -66,11 +71,13 @@ static void free_tape(qs_tape *tape) {
 void qs_program_destroy(qs_program *program) {
     if (!program)
         return;
+    free(program->embeddings.items);
     free(program->ops.items);
     free(program->conditions.items);
     free_tape(&program->shared_tape);
     free_tape(&program->row_tape);
     free(program->terms.items);
-    free(program->offsets.items);
+    free(program->expectations.items);
+    free(program->readouts.items);
     free(program);
 }

@@ -1,9 +1,10 @@
-/* A program in the making, and the passes that fill it: lower, which calls fuse; order; record. */
+/* A program in the making, and the passes that fill it, in the order below. */
 #ifndef QS_COMPILE_DRAFT_H
 #define QS_COMPILE_DRAFT_H
 
 #include "circuit/circuit.h"
 #include "compile/program.h"
+#include "compile/wires.h"
 
 /* A rotation by scale * node + offset radians, or by `offset` if `node` is QS_NONE. */
 typedef struct qs_factor {
@@ -27,20 +28,42 @@ typedef struct qs_draft {
     qs_program *program;
     QS_ARRAY(qs_factor) factors;
     QS_ARRAY(qs_run) runs;
+    qs_wires wires; /* after the gates so far */
+    qs_run global;  /* the global phase, where an output shows it; its first factor is constant */
 } qs_draft;
 
-/* Turns the circuit's gates into runs, and its outputs into the program's terms. */
+/* Gives each wire its bit of the index, and each start from amplitudes its embedding. */
+qs_status qs_draft_place(qs_draft *draft, qs_error *err);
+
+/* Turns the circuit's gates into runs, through the two functions that follow. */
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err);
 
 /* Adds a factor to an earlier run that it can reach, or else as a new run. The conditions of
  * `place` are the last in the program. */
 qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err);
 
+/* Multiplies the state by exp(-i angle / 2), unless no output shows its global phase. */
+qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err);
+
+/* Turns the circuit's outputs into terms and readouts. */
+qs_status qs_draft_read(qs_draft *draft, qs_error *err);
+
 /* Makes the runs into proper rotations and phases, with the starts first. */
 qs_status qs_draft_order(qs_draft *draft, qs_error *err);
 
 /* Writes both tapes, and an op for each run. */
 qs_status qs_draft_record(qs_draft *draft, qs_error *err);
+
+static inline qs_factor qs_factor_about(unsigned axis, double multiple, qs_factor angle) {
+    angle.axis = axis;
+    angle.scale *= multiple;
+    angle.offset *= multiple;
+    return angle;
+}
+
+static inline bool qs_draft_has_global(const qs_draft *draft) {
+    return draft->global.multiple != 0;
+}
 
 static inline bool qs_draft_per_row(const qs_draft *draft, unsigned depends) {
     return depends & (QS_ON_INPUTS | (draft->program->mode.row_weights ? QS_ON_WEIGHTS : 0));

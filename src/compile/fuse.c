@@ -44,9 +44,12 @@ static double reduced(double radians) {
     return fabs(radians) <= 2 * M_PI ? radians : 2 * atan2(sin(radians / 2), cos(radians / 2));
 }
 
+static unsigned depends_of(const qs_draft *draft, qs_factor factor) {
+    return factor.node == QS_NONE ? 0 : draft->circuit->nodes.items[factor.node].depends;
+}
+
 qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err) {
-    const unsigned depends =
-        factor.node == QS_NONE ? 0 : draft->circuit->nodes.items[factor.node].depends;
+    const unsigned depends = depends_of(draft, factor);
     const uint32_t index = (uint32_t)draft->factors.count;
     factor.next = QS_NONE;
     QS_TRY(qs_array_push(&draft->factors, err, factor));
@@ -66,5 +69,27 @@ qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error
         last->next = index;
         run->last = index;
     }
+    return QS_OK;
+}
+
+qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err) {
+    qs_run *run = &draft->global;
+    if (!draft->program->outputs_state)
+        return QS_OK;
+    if (!qs_draft_has_global(draft)) {
+        const uint32_t index = (uint32_t)draft->factors.count;
+        QS_TRY(qs_array_push(&draft->factors, err,
+                             (qs_factor){.axis = QS_AXIS_Z, .node = QS_NONE, .next = QS_NONE}));
+        *run = (qs_run){.first = index, .last = index, .multiple = 1};
+    }
+    if (angle.node == QS_NONE) {
+        double *constant = &draft->factors.items[run->first].offset;
+        *constant = reduced(*constant) + reduced(angle.offset);
+        return QS_OK;
+    }
+    angle.next = QS_NONE;
+    QS_TRY(qs_array_push(&draft->factors, err, angle));
+    run->last = draft->factors.items[run->last].next = (uint32_t)draft->factors.count - 1;
+    run->depends |= depends_of(draft, angle);
     return QS_OK;
 }

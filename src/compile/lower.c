@@ -1,26 +1,18 @@
-/* Turns the steps of each gate into factors on the state's indices, and outputs into terms.
- * Expectations cannot see a global phase, so a phase under no control is as a rule dropped. */
+/* Turns the steps of each gate into factors on the state's indices. */
 #include "compile/draft.h"
-#include "compile/wires.h"
+#include "compile/givens.h"
 
 #include <float.h>
 #include <math.h>
 
 typedef struct lowering {
     qs_draft *draft;
-    qs_wires wires;
+    qs_wires *wires;
     qs_error *err;
 } lowering;
 
 static qs_factor fixed(double radians) {
     return (qs_factor){.node = QS_NONE, .offset = radians};
-}
-
-static qs_factor about(unsigned axis, double multiple, qs_factor angle) {
-    angle.axis = axis;
-    angle.scale *= multiple;
-    angle.offset *= multiple;
-    return angle;
 }
 
 static qs_controls with_control(qs_controls controls, unsigned wire) {
@@ -32,10 +24,10 @@ static qs_status emit(lowering *self, uint32_t pair, uint32_t side, qs_controls 
                       qs_condition extra, qs_factor factor) {
     qs_program *program = self->draft->program;
     const size_t first = program->conditions.count;
-    const uint32_t values = controls.values ^ self->wires.flips;
+    const uint32_t values = controls.values ^ self->wires->flips;
     for (uint32_t rest = controls.wires; rest; rest &= rest - 1) {
         const unsigned wire = qs_lowest_bit(rest);
-        const qs_condition condition = {self->wires.side[wire], values >> wire & 1};
+        const qs_condition condition = {self->wires->side[wire], values >> wire & 1};
         QS_TRY(qs_array_push(&program->conditions, self->err, condition));
     }
     if (extra.mask)
@@ -58,34 +50,35 @@ static bool may_fail(const lowering *self, qs_factor angle) {
 
 /* exp(i angle) under the controls. */
 static qs_status lower_phase(lowering *self, qs_controls controls, qs_factor angle) {
-    if (!controls.wires && !may_fail(self, angle))
-        return QS_OK;
+    if (!controls.wires && (self->draft->program->outputs_state || !may_fail(self, angle)))
+        return qs_draft_shift_global(self->draft, qs_factor_about(QS_AXIS_Z, -2, angle), self->err);
     if (qs_bit_count(controls.wires) != 1)
-        return emit(self, 0, 0, controls, always, about(QS_AXIS_Z, -2, angle));
+        return emit(self, 0, 0, controls, always, qs_factor_about(QS_AXIS_Z, -2, angle));
     /* Up to a global phase this is RZ on the control, which can fuse with its neighbours. */
-    const qs_placed_pauli z = qs_wires_place(&self->wires, (qs_pauli){.z = controls.wires});
+    QS_TRY(qs_draft_shift_global(self->draft, qs_factor_about(QS_AXIS_Z, -1, angle), self->err));
+    const qs_placed_pauli z = qs_wires_place(self->wires, (qs_pauli){.z = controls.wires});
     return emit(self, 0, z.z, no_controls, always,
-                about(QS_AXIS_Z, controls.values ? z.sign : -z.sign, angle));
+                qs_factor_about(QS_AXIS_Z, controls.values ? z.sign : -z.sign, angle));
 }
 
 /* exp(-i angle P / 2) under the controls. On indices, any Pauli string is like one of one wire. */
 static qs_status lower_rotation(lowering *self, qs_pauli pauli, qs_controls controls,
                                 qs_factor angle) {
-    const qs_placed_pauli p = qs_wires_place(&self->wires, pauli);
+    const qs_placed_pauli p = qs_wires_place(self->wires, pauli);
     if (!p.x && !p.z)
-        return lower_phase(self, controls, about(QS_AXIS_Z, -0.5, angle));
+        return lower_phase(self, controls, qs_factor_about(QS_AXIS_Z, -0.5, angle));
     if (!p.x || p.imaginary)
         return emit(self, p.x, p.z, controls, always,
-                    about(p.x ? QS_AXIS_Y : QS_AXIS_Z, p.sign, angle));
+                    qs_factor_about(p.x ? QS_AXIS_Y : QS_AXIS_Z, p.sign, angle));
 
     /* Both ends of a pair have the same sign under Z^z: RX where it is +, its inverse where -. */
-    const uint32_t side = self->wires.side[qs_lowest_bit(pauli.x)];
-    QS_TRY(
-        emit(self, p.x, side, controls, (qs_condition){p.z, 0}, about(QS_AXIS_X, p.sign, angle)));
+    const uint32_t side = self->wires->side[qs_lowest_bit(pauli.x)];
+    QS_TRY(emit(self, p.x, side, controls, (qs_condition){p.z, 0},
+                qs_factor_about(QS_AXIS_X, p.sign, angle)));
     if (!p.z)
         return QS_OK;
     return emit(self, p.x, side, controls, (qs_condition){p.z, 1},
-                about(QS_AXIS_X, -p.sign, angle));
+                qs_factor_about(QS_AXIS_X, -p.sign, angle));
 }
 
 static qs_status lower_flip(lowering *self, unsigned target, qs_controls controls) {
@@ -94,17 +87,47 @@ static qs_status lower_flip(lowering *self, unsigned target, qs_controls control
         return lower_phase(self, controls, fixed(M_PI_2));
     }
     if (controls.wires)
-        qs_wires_cnot(&self->wires, qs_lowest_bit(controls.wires), target);
+        qs_wires_cnot(self->wires, qs_lowest_bit(controls.wires), target);
     if (!controls.values)
-        qs_wires_flip(&self->wires, target);
+        qs_wires_flip(self->wires, target);
     return QS_OK;
 }
 
 static qs_status lower_swap(lowering *self, unsigned a, unsigned b, qs_controls controls) {
-    qs_wires_cnot(&self->wires, b, a);
+    qs_wires_cnot(self->wires, b, a);
     QS_TRY(lower_flip(self, b, with_control(controls, a)));
-    qs_wires_cnot(&self->wires, b, a);
+    qs_wires_cnot(self->wires, b, a);
     return QS_OK;
+}
+
+/* Adds to a call's controls those of its targets, but for `skipped`, that pick a basis state. */
+static qs_controls in_state(const qs_gate_call *call, unsigned state, unsigned skipped) {
+    qs_controls controls = call->controls;
+    for (unsigned bit = 0; bit < call->gate->n_targets; bit++) {
+        const unsigned wire = call->targets[call->gate->n_targets - 1 - bit];
+        if (bit != skipped) {
+            controls.wires |= 1U << wire;
+            controls.values |= (state >> bit & 1) << wire;
+        }
+    }
+    return controls;
+}
+
+static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
+    const unsigned n_bits = call->gate->n_targets;
+    qs_givens_product product;
+    qs_givens_factor(self->draft->circuit->entries.items + call->matrix, n_bits, call->inverse,
+                     &product);
+    for (const qs_givens *g = product.rotations; g < product.rotations + product.count; g++) {
+        const uint32_t target = 1U << call->targets[n_bits - 1 - g->bit];
+        for (unsigned i = 0; i < QS_COUNT(g->angles); i++)
+            if (g->angles[i] != 0)
+                QS_TRY(lower_rotation(self, (qs_pauli){i == 1 ? target : 0, target},
+                                      in_state(call, g->state, g->bit), fixed(g->angles[i])));
+    }
+    if (product.phase == 0)
+        return QS_OK;
+    return lower_phase(self, in_state(call, product.last_state, n_bits), fixed(product.phase));
 }
 
 /* Takes one operation with a constant off the outside of an angle, if its operator is in the range
@@ -149,10 +172,12 @@ static qs_factor step_angle(const qs_circuit *circuit, const qs_gate_call *call,
     qs_factor angle = {.node = call->angles[step->angle], .scale = scale};
     if (circuit->nodes.items[angle.node].kind == QS_NODE_CONSTANT)
         return fixed(scale * circuit->nodes.items[angle.node].value);
-    while (peel(circuit, &angle, QS_ADD, QS_SUBTRACT))
-        continue;
-    while (peel(circuit, &angle, QS_MULTIPLY, QS_DIVIDE))
-        continue;
+    enum { MOST = 8 }; /* or gates all along one long expression would cost its length squared */
+    unsigned peeled = 0;
+    while (peeled < MOST && peel(circuit, &angle, QS_ADD, QS_SUBTRACT))
+        peeled++;
+    while (peeled < MOST && peel(circuit, &angle, QS_MULTIPLY, QS_DIVIDE))
+        peeled++;
     return angle;
 }
 
@@ -178,46 +203,20 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
         return lower_phase(self, with_control(call->controls, call->targets[0]), angle);
     case QS_STEP_FLIP:
         return lower_flip(self, call->targets[0], call->controls);
+    case QS_STEP_MATRIX:
+        return lower_matrix(self, call);
     default:
         return lower_swap(self, call->targets[0], call->targets[1], call->controls);
     }
 }
 
-static qs_status lower_terms(lowering *self, bool diagonal) {
-    const qs_circuit *circuit = self->draft->circuit;
-    qs_program *program = self->draft->program;
-    for (size_t i = 0; i < circuit->terms.count; i++) {
-        const qs_output_term *term = &circuit->terms.items[i];
-        if ((term->pauli.x == 0) != diagonal)
-            continue;
-        const qs_placed_pauli p = qs_wires_place(&self->wires, term->pauli);
-        if (!p.x && !p.z) {
-            program->offsets.items[term->output] += term->coefficient;
-            continue;
-        }
-        /* A term reads its sign at the index that it writes, where an imaginary one's is opposite.
-         */
-        const double sign = p.imaginary ? -p.sign : p.sign;
-        const qs_program_term placed = {p.x, p.z, term->output, p.imaginary,
-                                        sign * term->coefficient};
-        QS_TRY(qs_array_push(&program->terms, self->err, placed));
-    }
-    return QS_OK;
-}
-
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err) {
-    lowering self = {.draft = draft, .wires = qs_wires_start(), .err = err};
+    lowering self = {.draft = draft, .wires = &draft->wires, .err = err};
     for (size_t i = 0; i < draft->circuit->calls.count; i++) {
         const qs_gate_call *call = &draft->circuit->calls.items[i];
         for (unsigned s = 0; s < QS_MAX_STEPS; s++)
             QS_TRY(lower_step(&self, call,
                               &call->gate->steps[call->inverse ? QS_MAX_STEPS - 1 - s : s]));
     }
-
-    qs_program *program = draft->program;
-    while (program->offsets.count < program->n_outputs)
-        QS_TRY(qs_array_push(&program->offsets, err, 0));
-    QS_TRY(lower_terms(&self, true));
-    program->n_diagonal = program->terms.count;
-    return lower_terms(&self, false);
+    return QS_OK;
 }

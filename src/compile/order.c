@@ -21,8 +21,12 @@ static qs_status add_run(qs_draft *draft, qs_run run, qs_error *err) {
     if (run.op.pair || !run.op.side)
         return qs_array_push(&draft->runs, err, run);
     /* Without conditions, one side can take both phases: the rest is a global phase. */
-    if (!run.op.n_conditions)
+    if (!run.op.n_conditions) {
+        for (uint32_t f = run.first; f != QS_NONE; f = draft->factors.items[f].next)
+            QS_TRY(qs_draft_shift_global(
+                draft, qs_factor_about(QS_AXIS_Z, -1, draft->factors.items[f]), err));
         return add_phase(draft, run, 0, 2, err);
+    }
     QS_TRY(add_phase(draft, run, 0, 1, err));
     return add_phase(draft, run, 1, -1, err);
 }
@@ -30,7 +34,7 @@ static qs_status add_run(qs_draft *draft, qs_run run, qs_error *err) {
 /* Adds either the starts or all other runs. A start has its bit to itself until it acts. */
 static qs_status add_runs(qs_draft *draft, const qs_run *runs, size_t count, bool starts,
                           qs_error *err) {
-    uint32_t touched = 0;
+    uint32_t touched = draft->program->embeddings.count ? UINT32_MAX : 0;
     for (size_t i = 0; i < count; i++) {
         const qs_op *op = &runs[i].op;
         const bool start = !op->n_conditions && op->pair == op->side &&
@@ -54,6 +58,8 @@ qs_status qs_draft_order(qs_draft *draft, qs_error *err) {
     draft->program->n_starts = draft->runs.count;
     if (status == QS_OK)
         status = add_runs(draft, runs, count, false, err);
+    if (status == QS_OK && qs_draft_has_global(draft))
+        status = qs_array_push(&draft->runs, err, draft->global);
     free(runs);
     return status;
 }

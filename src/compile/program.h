@@ -1,23 +1,25 @@
 /* A compiled circuit: all that a backend learns of it.
  *
- * A state has 2^n_bits amplitudes and starts as 1 at index 0. The compiler has folded X, CNOT and
- * SWAP into the masks below, so a bit of an index is in general no longer a wire. */
+ * A state has 2^n_bits amplitudes. The compiler has folded X, CNOT and SWAP into the masks below,
+ * so a bit of an index is in general no longer a wire. */
 #ifndef QS_COMPILE_PROGRAM_H
 #define QS_COMPILE_PROGRAM_H
 
 #include "base/array.h"
 #include "base/integers.h"
+#include "compile/state_records.h"
 #include "compile/tape_records.h"
 
 /* What a call gives and wants, which decides how gates fuse and which of them are trained. */
 typedef struct qs_mode {
     bool row_weights, input_grads, weight_grads;
+    bool shots; /* in place of outputs, and without gradients */
 } qs_mode;
 
-enum { QS_MODES = 8 };
+enum { QS_MODES = 10 };
 
 static inline unsigned qs_mode_index(qs_mode mode) {
-    return 4U * mode.row_weights + 2U * mode.input_grads + mode.weight_grads;
+    return 8U * mode.shots + 4U * mode.input_grads + 2U * mode.weight_grads + mode.row_weights;
 }
 
 /* Whether the weights' gradient is wanted as a sum over the rows. */
@@ -51,10 +53,16 @@ typedef struct qs_op {
 /* An operator P, where (P ket)[i] is coefficient * (-1)^dot(z, i) * ket[i ^ x], times the imaginary
  * unit if `imaginary`. It is diagonal if x is 0. */
 typedef struct qs_program_term {
-    uint32_t x, z, output;
+    uint32_t x, z, expectation;
     bool imaginary;
     double coefficient;
 } qs_program_term;
+
+/* An output that is its offset plus the sum of <ket|P|ket> / <ket|ket> over its terms. */
+typedef struct qs_expectation {
+    uint32_t column;
+    double offset;
+} qs_expectation;
 
 /* Gate g is the product of the factors from first_factor[g] up to first_factor[g + 1], the first
  * acting first. Source s has the edges from first_edge[s] up to first_edge[s + 1]. */
@@ -62,6 +70,7 @@ typedef struct qs_tape {
     uint32_t n_gates, n_trained, n_edges; /* the trained gates come first */
     QS_ARRAY(qs_tape_node) nodes;
     QS_ARRAY(qs_tape_factor) factors;
+    QS_ARRAY(qs_operand) amplitudes; /* two for each, real and imaginary; only on the row tape */
     QS_ARRAY(uint32_t) first_factor, first_edge;
     QS_ARRAY(double) numbers;
 } qs_tape;
@@ -71,8 +80,14 @@ typedef struct qs_program {
     unsigned n_bits;
     uint32_t n_inputs, n_weights, n_outputs;
 
+    /* The state starts as the product of these, which fill the lowest bits in rising order, and of
+     * |0> on all other bits. If they are trained, the backward sweep takes the bra all the way. */
+    QS_ARRAY(qs_embedding) embeddings;
+    unsigned embedded_bits;
+    bool trains_embeddings;
+
     /* The first n_starts ops are rotations without conditions, each with a bit of its own as both
-     * pair and side: they make a product state. */
+     * pair and side: they make a product state. With embeddings there are none. */
     QS_ARRAY(qs_op) ops;
     size_t n_starts;
     size_t first_trained; /* where the backward sweep ends; ops.count if there is none */
@@ -81,17 +96,21 @@ typedef struct qs_program {
     qs_tape shared_tape; /* the gates that are the same for every row */
     qs_tape row_tape;
 
-    /* An output is its offset plus the sum of <ket|P|ket> / <ket|ket> over its terms. The diagonal
-     * terms come first, and both kinds are in order of output. */
+    /* The diagonal terms come first, and both kinds are in order of expectation. */
+    QS_ARRAY(qs_expectation) expectations;
     QS_ARRAY(qs_program_term) terms;
     size_t n_diagonal;
-    QS_ARRAY(double) offsets;
+
+    /* Each gives the probabilities of its outcomes, in the normalised state. For shots, and where
+     * the program outputs that state itself, there is one of all wires and no expectation. */
+    QS_ARRAY(qs_readout) readouts;
+    bool outputs_state;
 
     double work; /* multiply-adds for one row, roughly and on the low side */
 } qs_program;
 
 static inline bool qs_program_has_backward(const qs_program *program) {
-    return program->first_trained < program->ops.count;
+    return program->trains_embeddings || program->first_trained < program->ops.count;
 }
 
 /* Whether `a` moves amplitudes between indices that `b` tells apart. */

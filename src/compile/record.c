@@ -1,4 +1,4 @@
-/* Writes the runs' angles onto the shared tape and the row tape. */
+/* Writes the runs' angles, and the start's amplitudes, onto the shared tape and the row tape. */
 #include "compile/draft.h"
 
 #include <math.h>
@@ -19,9 +19,11 @@ static bool is_mine(const recorder *self, const qs_run *run) {
     return qs_draft_per_row(self->draft, run->depends) == self->per_row;
 }
 
-/* A global phase has no gradient, and computing one would only magnify rounding. */
+/* A global phase that no output shows has no gradient, and computing one would only magnify
+ * rounding. */
 static bool is_trained(const recorder *self, const qs_run *run) {
-    return qs_draft_trained(self->draft, run->depends) && (run->op.pair || run->op.n_conditions);
+    return qs_draft_trained(self->draft, run->depends) &&
+           (run->op.pair || run->op.n_conditions || self->draft->program->outputs_state);
 }
 
 static void mark(recorder *self, uint32_t node, bool trained) {
@@ -42,6 +44,12 @@ static void mark_needed_nodes(recorder *self) {
              f = draft->factors.items[f].next)
             if (draft->factors.items[f].node != QS_NONE)
                 mark(self, draft->factors.items[f].node, is_trained(self, run));
+    }
+    for (size_t i = 0; self->per_row && i < draft->circuit->amplitudes.count; i++) {
+        const qs_amplitude_nodes amplitude = draft->circuit->amplitudes.items[i];
+        mark(self, amplitude.re, true);
+        if (amplitude.im != QS_NO_NODE)
+            mark(self, amplitude.im, true);
     }
     for (size_t i = draft->circuit->nodes.count; i--;) {
         if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR) {
@@ -123,11 +131,32 @@ static qs_status add_gates(recorder *self, bool trained) {
     return QS_OK;
 }
 
+static qs_status add_amplitudes(recorder *self) {
+    const qs_circuit *circuit = self->draft->circuit;
+    qs_operand zero = {0};
+    if (circuit->amplitudes.count)
+        QS_TRY(add_operand(self, QS_NONE, false, 0, 0, &zero));
+    for (size_t i = 0; i < circuit->amplitudes.count; i++) {
+        const qs_amplitude_nodes amplitude = circuit->amplitudes.items[i];
+        qs_operand parts[] = {zero, zero};
+        QS_TRY(add_argument(self, amplitude.re, true, &parts[0]));
+        if (amplitude.im != QS_NO_NODE)
+            QS_TRY(add_argument(self, amplitude.im, true, &parts[1]));
+        QS_TRY(qs_array_append(&self->tape->amplitudes, parts, 2, self->err));
+        self->draft->program->trains_embeddings |=
+            parts[0].edge != QS_NONE || parts[1].edge != QS_NONE;
+    }
+    return QS_OK;
+}
+
 /* The tape's operands in turn, or NULL past the last. */
 static qs_operand *operand_at(qs_tape *tape, size_t i) {
     if (i < tape->factors.count)
         return &tape->factors.items[i].half_angle;
     i -= tape->factors.count;
+    if (i < tape->amplitudes.count)
+        return &tape->amplitudes.items[i];
+    i -= tape->amplitudes.count;
     if (i >= 2 * tape->nodes.count)
         return NULL;
     return i % 2 ? &tape->nodes.items[i / 2].b : &tape->nodes.items[i / 2].a;
@@ -161,6 +190,8 @@ static qs_status record_tape(recorder *self, bool per_row) {
     QS_TRY(add_gates(self, true));
     tape->n_trained = tape->n_gates;
     QS_TRY(add_gates(self, false));
+    if (per_row)
+        QS_TRY(add_amplitudes(self));
     return number_edges(tape, program->n_inputs + program->n_weights + tape->nodes.count,
                         self->err);
 }
@@ -181,11 +212,11 @@ qs_status qs_draft_record(qs_draft *draft, qs_error *err) {
     qs_program *program = draft->program;
     for (size_t i = 0; i < draft->runs.count; i++)
         QS_TRY(qs_array_push(&program->ops, err, draft->runs.items[i].op));
-    while (program->first_trained < program->ops.count &&
+    while (!program->trains_embeddings && program->first_trained < program->ops.count &&
            !program->ops.items[program->first_trained].trained)
         program->first_trained++;
-    for (size_t i = qs_max(program->n_starts, program->first_trained + 1); i < program->ops.count;
-         i++)
+    const size_t first_undone = program->first_trained + !program->trains_embeddings;
+    for (size_t i = qs_max(program->n_starts, first_undone); i < program->ops.count; i++)
         program->ops.items[i].undone = true;
     return QS_OK;
 }

@@ -1,47 +1,25 @@
 #include "compile/tile.h"
 
+#include "compile/span.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_MISSES = 4096 }; /* terms that a pass looks at in vain, which keeps the cost linear */
 
-/* A subspace in reduced form: each vector has its highest bit to itself, and they rise. */
-typedef struct span {
-    uint32_t basis[QS_MAX_TILE_BITS];
-    unsigned count, capacity;
-} span;
-
-static uint32_t pivot_of(uint32_t vector) {
-    return 1U << (31 - __builtin_clz(vector));
-}
-
-/* Says whether the subspace has the vector, after growing by it if there is room. */
-static bool include(span *space, uint32_t vector) {
-    for (unsigned i = 0; i < space->count; i++)
-        vector ^= vector & pivot_of(space->basis[i]) ? space->basis[i] : 0;
-    if (!vector || space->count == space->capacity)
-        return !vector;
-    unsigned at = space->count++;
-    for (; at && space->basis[at - 1] > vector; at--)
-        space->basis[at] =
-            space->basis[at - 1] ^ (space->basis[at - 1] & pivot_of(vector) ? vector : 0);
-    space->basis[at] = vector;
-    return true;
-}
-
-static void include_low_bits(span *space, unsigned count) {
+static void include_low_bits(qs_span *space, unsigned count) {
     for (unsigned bit = 0; space->count < count; bit++)
-        include(space, 1U << bit);
+        qs_span_include(space, 1U << bit);
 }
 
-static uint32_t local_pair(const span *space, uint32_t pair) {
+static uint32_t local_pair(const qs_span *space, uint32_t pair) {
     uint32_t local = 0;
     for (unsigned i = 0; i < space->count; i++)
-        local |= pair & pivot_of(space->basis[i]) ? 1U << i : 0;
+        local |= pair & qs_pivot_of(space->basis[i]) ? 1U << i : 0;
     return local;
 }
 
-static uint32_t local_mask(const span *space, uint32_t mask) {
+static uint32_t local_mask(const qs_span *space, uint32_t mask) {
     uint32_t local = 0;
     for (unsigned i = 0; i < space->count; i++)
         local |= qs_dot(space->basis[i], mask) << i;
@@ -52,14 +30,14 @@ typedef struct tiler {
     const qs_program *program;
     qs_tiling *tiling;
     unsigned low_bits;
-    span space;              /* of the pass in the making */
+    qs_span space;           /* of the pass in the making */
     QS_ARRAY(qs_op) sweep;   /* the ops of one direction, in its order */
     QS_ARRAY(uint32_t) left; /* where those ops, or the terms not yet placed, are in the program */
     qs_error *err;
 } tiler;
 
 static void open_pass(tiler *self, unsigned low_bits) {
-    self->space = (span){.capacity = self->tiling->tile_bits};
+    self->space = (qs_span){.capacity = self->tiling->tile_bits};
     include_low_bits(&self->space, low_bits);
 }
 
@@ -71,7 +49,7 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
     include_low_bits(&self->space, self->space.capacity);
     for (unsigned i = 0; i < self->space.count; i++) {
         pass.basis[i] = self->space.basis[i];
-        pass.outer &= ~pivot_of(pass.basis[i]);
+        pass.outer &= ~qs_pivot_of(pass.basis[i]);
     }
     return qs_array_push(&self->tiling->passes, self->err, pass);
 }
@@ -79,7 +57,7 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
 /* There is room for every op of the sweep. */
 static bool take_op(void *context, uint32_t op) {
     tiler *self = context;
-    if (!include(&self->space, self->sweep.items[op].pair))
+    if (!qs_span_include(&self->space, self->sweep.items[op].pair))
         return false;
     self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->left.items[op];
     return true;
@@ -135,7 +113,7 @@ static size_t take_terms(tiler *self, size_t next) {
     uint32_t *left = self->left.items;
     size_t end = next, misses = 0;
     for (; end < self->left.count && misses < MAX_MISSES; end++) {
-        if (include(&self->space, self->program->terms.items[left[end]].x))
+        if (qs_span_include(&self->space, self->program->terms.items[left[end]].x))
             tiling->whole_terms.items[tiling->whole_terms.count++] = left[end];
         else
             left[next + misses++] = left[end];
@@ -172,6 +150,7 @@ qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bi
                   qs_tiling *tiling, qs_error *err) {
     tiler self = {.program = program, .tiling = tiling, .low_bits = low_bits, .err = err};
     tiling->tile_bits = tile_bits;
+    tiling->keeps_bra = program->trains_embeddings;
     qs_status status = add_sweep(&self, QS_FORWARD);
     if (status == QS_OK)
         status = add_measuring(&self);
@@ -201,7 +180,7 @@ bool qs_pass_undoes(const qs_tiling *tiling, const qs_pass *pass) {
     bool undoes = false;
     for (size_t i = 0; i < pass->count; i++)
         undoes |= tiling->ops.items[pass->first + i].undone;
-    return undoes && pass + 1 < tiling->passes.items + tiling->passes.count;
+    return undoes && (tiling->keeps_bra || pass + 1 < tiling->passes.items + tiling->passes.count);
 }
 
 qs_status qs_tile_bits_limit(unsigned *out, qs_error *err) {

@@ -18,7 +18,8 @@ enum {
 typedef enum qs_pass_kind { QS_FORWARD, QS_MEASURE, QS_BACKWARD } qs_pass_kind;
 
 /* Local index l of a tile is index qs_combine(basis, l) ^ origin. The origins are all combinations
- * of the bits in `outer`. The first pass has the lowest bits as its basis, and builds the start. */
+ * of the bits in `outer`. The first pass has the lowest bits as its basis, and builds the start
+ * unless that is embedded. */
 typedef struct qs_pass {
     qs_pass_kind kind;
     uint32_t basis[QS_MAX_TILE_BITS], outer;
@@ -29,6 +30,7 @@ typedef struct qs_pass {
  * terms. A backward pass has the ops that are trained or undone, from the last. */
 typedef struct qs_tiling {
     unsigned tile_bits;
+    bool keeps_bra; /* after the last pass, for the gradient of the embeddings */
     QS_ARRAY(qs_pass) passes;
     QS_ARRAY(qs_op) ops; /* in local form */
     QS_ARRAY(qs_condition) conditions;
@@ -52,7 +54,7 @@ static inline qs_op_list qs_pass_ops(const qs_tiling *tiling, const qs_pass *pas
                         tiling->conditions.items};
 }
 
-/* Whether a later pass reads what a backward pass leaves. */
+/* Whether anything reads what a backward pass leaves. */
 bool qs_pass_undoes(const qs_tiling *tiling, const qs_pass *pass);
 
 /* The cap on tiles that QSHARD_TILE_BITS sets, for tests and tuning; else QS_MAX_TILE_BITS. */

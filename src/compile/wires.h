@@ -11,13 +11,6 @@ typedef struct qs_wires {
     uint32_t pair[QS_MAX_WIRES], side[QS_MAX_WIRES], flips;
 } qs_wires;
 
-static inline qs_wires qs_wires_start(void) {
-    qs_wires wires = {0};
-    for (unsigned q = 0; q < QS_MAX_WIRES; q++)
-        wires.pair[q] = wires.side[q] = 1U << q;
-    return wires;
-}
-
 static inline void qs_wires_flip(qs_wires *wires, unsigned wire) {
     wires->flips ^= 1U << wire;
 }

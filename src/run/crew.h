@@ -9,7 +9,7 @@ typedef struct qs_settings {
     qs_choice choice;
     size_t max_threads, cores;
     size_t max_memory;
-    size_t n_weights;
+    const qs_circuit *circuit;
 } qs_settings;
 
 /* The workers of one round of a call, in the order of the list. */

@@ -3,12 +3,15 @@
 #include "base/threads.h"
 #include "circuit/circuit.h"
 #include "run/batch.h"
+#include "run/jacobian.h"
 #include "run/pool.h"
 #include "run/registry.h"
 #include "run/split.h"
 #include "run/stage.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
 struct qs_simulator {
     qs_pool pool;
@@ -19,9 +22,6 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
     QS_REQUIRE(out);
     *out = NULL;
     QS_REQUIRE(circuit);
-    if (!circuit->n_outputs)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "the circuit has 0 outputs; it needs at least 1, from qs_circuit_expval");
     const qs_options chosen = options ? *options : (qs_options){0};
     qs_simulator *simulator = calloc(1, sizeof *simulator);
     if (!simulator)
@@ -30,11 +30,11 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
     settings->max_threads = qs_max_threads(chosen.max_workers);
     settings->cores = qs_cores();
     settings->max_memory = chosen.max_memory;
-    settings->n_weights = circuit->n_weights;
 
     qs_status status = qs_choose_devices(chosen.devices, &settings->choice, err);
     if (status == QS_OK)
         status = qs_circuit_copy(circuit, &simulator->pool.circuit, err);
+    settings->circuit = simulator->pool.circuit;
     if (status == QS_OK)
         *out = simulator;
     else
@@ -48,18 +48,37 @@ void qs_simulator_destroy(qs_simulator *simulator) {
     free(simulator);
 }
 
-static qs_status program_for(qs_pool *pool, const qs_batch *batch, const qs_program **out,
-                             qs_error *err) {
+static qs_status program_for(qs_pool *pool, const qs_batch *batch, bool jacobian,
+                             const qs_program **out, qs_error *err) {
     qs_mode mode;
-    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, &mode, err));
+    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, jacobian, &mode, err));
     return qs_pool_program(pool, mode, out, err);
+}
+
+typedef struct seeded_batch {
+    qs_batch batch;
+    qs_shots shots;
+} seeded_batch;
+
+/* If a batch has shots without a seed, this points `batch` to a copy that has a new one. */
+static qs_status seed(const qs_batch **batch, seeded_batch *copy, qs_error *err) {
+    if (!(*batch)->shots || (*batch)->shots->seeded)
+        return QS_OK;
+    *copy = (seeded_batch){**batch, *(*batch)->shots};
+    copy->batch.shots = &copy->shots;
+    *batch = &copy->batch;
+    if (getentropy(&copy->shots.seed, sizeof copy->shots.seed) != 0)
+        return qs_fail(err, QS_ERR_DEVICE, "the system gave no seed (error %d); pass one", errno);
+    return QS_OK;
 }
 
 static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, double *seconds, qs_error *err) {
     const qs_program *program = NULL;
     qs_crew *crew = NULL;
-    QS_TRY(program_for(pool, batch, &program, err));
+    seeded_batch copy;
+    QS_TRY(program_for(pool, batch, false, &program, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
+    QS_TRY(seed(&batch, &copy, err));
     QS_TRY(qs_pool_take(pool, NULL, &crew, err));
     qs_split split = qs_split_begin(crew, program, batch, seconds != NULL);
     qs_status status = qs_split_run(&split, &split.whole, err);
@@ -74,6 +93,22 @@ qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_er
     return run_on_host(&simulator->pool, batch, NULL, err);
 }
 
+qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    qs_pool *pool = &simulator->pool;
+    const qs_program *program = NULL;
+    qs_crew *crew = NULL;
+    QS_TRY(program_for(pool, batch, true, &program, err));
+    if (!program->mode.input_grads && !program->mode.weight_grads)
+        return run_on_host(pool, batch, NULL, err);
+    QS_TRY(qs_batch_check_pointers(batch, err));
+    QS_TRY(qs_pool_take(pool, NULL, &crew, err));
+    const qs_status status = qs_jacobian_run(crew, program, batch, err);
+    qs_pool_return(pool, crew, status == QS_OK);
+    return status;
+}
+
 qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
                             qs_error *err) {
     QS_REQUIRE(simulator);
@@ -85,7 +120,7 @@ qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, doub
 static qs_status begin_card_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
                                  qs_card_call *call, qs_error *err) {
     *call = (qs_card_call){.batch = batch, .place = place};
-    QS_TRY(program_for(pool, batch, &call->program, err));
+    QS_TRY(program_for(pool, batch, false, &call->program, err));
     return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->home, err);
 }
 
@@ -96,6 +131,8 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
     QS_REQUIRE(place);
     qs_pool *pool = &simulator->pool;
     qs_card_call call;
+    seeded_batch copy;
+    QS_TRY(seed(&batch, &copy, err));
     QS_TRY(begin_card_call(pool, batch, place, &call, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(

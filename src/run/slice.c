@@ -9,6 +9,9 @@ qs_slice qs_slice_of(const qs_batch *batch, const qs_program *program) {
         .inputs = batch->inputs.columns ? batch->inputs.data : NULL,
         .weights = batch->weights.columns ? batch->weights.data : NULL,
         .cotangents = mode.input_grads || mode.weight_grads ? batch->cotangents.data : NULL,
+        .draws = batch->shots ? (qs_draws){batch->outputs.columns, batch->shots->seed,
+                                           batch->shots->first_row}
+                              : (qs_draws){0},
         .outputs = batch->outputs.data,
         .input_grads = mode.input_grads ? batch->input_grads.data : NULL,
         .weight_grads = mode.weight_grads && mode.row_weights ? batch->weight_grads.data : NULL,
@@ -30,7 +33,8 @@ static qs_arrays arrays_of(const qs_slice *slice, size_t rows) {
     const qs_mode mode = program->mode;
     const size_t size = qs_real_size(slice->precision);
     const size_t inputs = rows * program->n_inputs * size,
-                 outputs = rows * program->n_outputs * size;
+                 outputs =
+                     rows * (program->n_outputs * size + slice->draws.shots * sizeof(uint64_t));
     const size_t weights = (mode.row_weights ? rows : 1) * program->n_weights * size;
     qs_arrays arrays = {
         .data = {(void *)slice->inputs, (void *)slice->weights, (void *)slice->cotangents,
@@ -61,6 +65,7 @@ qs_slice qs_slice_part(const qs_slice *slice, size_t first, size_t rows) {
             skipped.data[role] = (char *)skipped.data[role] + skipped.bytes[role];
     qs_slice part = with_data(*slice, skipped.data);
     part.rows = rows;
+    part.draws.first_row += part.draws.shots ? first : 0;
     return part;
 }
 

@@ -5,13 +5,20 @@
 #include "base/reals.h"
 #include "compile/program.h"
 
+/* What decides the samples. All zero in a call without shots. */
+typedef struct qs_draws {
+    uint64_t shots, seed, first_row;
+} qs_draws;
+
 /* Arrays are as in qs_batch, and NULL where the program has no use for them. */
 typedef struct qs_slice {
     const qs_program *program;
     qs_precision precision;
     size_t rows;
     const void *inputs, *weights, *cotangents;
-    void *outputs, *input_grads;
+    qs_draws draws;
+    void *outputs; /* of outcomes, these may be aligned no better than reals */
+    void *input_grads;
     void *weight_grads;  /* where weights are per row */
     double *weight_sums; /* where they are shared: [n_weights], to be added to */
     double *stopwatch;   /* if not NULL, add to it the seconds of computing, without transfers */
@@ -19,11 +26,17 @@ typedef struct qs_slice {
     bool not_finite;     /* a backend sets this if it met NaN or infinity in the rows' arrays */
 } qs_slice;
 
-/* All rows of a batch that has passed its check. */
+/* All rows of a batch that has passed its check. Its shots, if any, have their seed. */
 qs_slice qs_slice_of(const qs_batch *batch, const qs_program *program);
 
 /* `rows` of a slice's rows, from `first` on. */
 qs_slice qs_slice_part(const qs_slice *slice, size_t first, size_t rows);
+
+/* Multiply-adds for one row, as in qs_program, with its shots. */
+static inline double qs_slice_work(const qs_slice *slice) {
+    enum { PER_BIT = 50 };
+    return slice->program->work + PER_BIT * (double)(slice->draws.shots * slice->program->n_bits);
+}
 
 /* The arrays that a device reads, and then those that it writes. */
 typedef enum qs_array_role {
@@ -45,6 +58,12 @@ typedef struct qs_arrays {
 } qs_arrays;
 
 qs_arrays qs_slice_arrays(const qs_slice *slice);
+
+/* How to read an array in a search for what is not finite. Outcomes pass for float64: every one is
+ * then finite, and QS_NO_OUTCOME is a NaN. */
+static inline qs_precision qs_slice_precision(const qs_slice *slice, qs_array_role role) {
+    return role == QS_OUTPUTS && slice->draws.shots ? QS_FLOAT64 : slice->precision;
+}
 
 /* What each row adds to the total of a slice's arrays. */
 size_t qs_slice_row_bytes(const qs_slice *slice);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "run/auto.h"
-#include "run/batch.h"
+#include "run/finite.h"
 #include "run/registry.h"
 #include "run/shares.h"
 
@@ -25,12 +25,22 @@ qs_split qs_split_begin(qs_crew *crew, const qs_program *program, const qs_batch
         if (qs_mode_sums_weights(program->mode))
             memset(worker->weight_sums, 0, program->n_weights * sizeof *worker->weight_sums);
     }
-    return (qs_split){
-        .crew = crew, .batch = batch, .whole = qs_slice_of(batch, program), .timed = timed};
+    return (qs_split){.crew = crew,
+                      .batch = batch,
+                      .whole = qs_slice_of(batch, program),
+                      .timed = timed,
+                      .repeats = 1};
+}
+
+size_t qs_split_piece_rows(const qs_split *split) {
+    enum { PIECE_BYTES = 32 << 20 };
+    const size_t rows = PIECE_BYTES / qs_slice_row_bytes(&split->whole);
+    return qs_min(split->whole.rows, qs_max(split->crew->workers.count, rows));
 }
 
 static void tell(qs_split *split, size_t done) {
-    if (!split->batch->progress(split->batch->progress_context, done, split->whole.rows))
+    if (!split->batch->progress(split->batch->progress_context, done / split->repeats,
+                                split->whole.rows / split->repeats))
         split->crew->feed.stopped = split->cancelled = true;
 }
 
@@ -116,7 +126,8 @@ static qs_status check_rows(const qs_split *split, const qs_team *team, const qs
     if (!lowest.rows)
         return QS_OK;
     const qs_slice bad = qs_slice_part(piece, lowest.first, lowest.rows);
-    QS_TRY(qs_check_rows_finite(&bad, split->rows_before + lowest.first, err));
+    const qs_numbering numbering = {split->rows_before + lowest.first, split->repeats};
+    QS_TRY(qs_check_rows_finite(split->crew->settings->circuit, &bad, numbering, err));
     return qs_fail(err, QS_ERR_ARGUMENT, "the batch's arrays changed during the call");
 }
 
@@ -198,11 +209,18 @@ static int by_first_row(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static qs_status write_report(qs_crew *crew, qs_error *err) {
+/* A row of the caller's counts for the device that ran its first repeat. */
+static qs_status write_report(qs_crew *crew, size_t repeats, qs_error *err) {
     crew->report.count = 0;
     EACH_WORKER (crew) {
-        for (size_t i = 0; i < worker->finished.count; i++)
-            QS_TRY(qs_crew_report(crew, worker, worker->finished.items[i], "", err));
+        for (size_t i = 0; i < worker->finished.count; i++) {
+            qs_finished shard = worker->finished.items[i];
+            const size_t end = qs_divide_up(shard.range.first + shard.range.rows, repeats);
+            shard.range.first = qs_divide_up(shard.range.first, repeats);
+            shard.range.rows = end - shard.range.first;
+            if (shard.range.rows)
+                QS_TRY(qs_crew_report(crew, worker, shard, "", err));
+        }
     }
     if (crew->report.count > 1)
         qsort(crew->report.items, crew->report.count, sizeof(qs_shard), by_first_row);
@@ -225,7 +243,7 @@ static qs_status conclude(qs_split *split, void *weight_sum, qs_error *err) {
         }
         QS_TRY(qs_check_shared_finite(whole, QS_WEIGHT_GRADS, weight_sum, err));
     }
-    QS_TRY(write_report(split->crew, err));
+    QS_TRY(write_report(split->crew, split->repeats, err));
     if (split->batch->progress)
         tell(split, whole->rows);
     return check_cancelled(split, err);

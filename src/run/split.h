@@ -11,11 +11,15 @@ typedef struct qs_split {
     qs_slice whole;
     bool timed, cancelled;
     size_t rows_before; /* those of earlier pieces */
+    size_t repeats;     /* 1 at first: how many of these rows stand for each of the caller's */
     double last_told;
 } qs_split;
 
 qs_split qs_split_begin(qs_crew *crew, const qs_program *program, const qs_batch *batch,
                         bool timed);
+
+/* How many rows to take at a time, where they must first be put together in host memory. */
+size_t qs_split_piece_rows(const qs_split *split);
 
 qs_status qs_split_run(qs_split *split, const qs_slice *piece, qs_error *err);
 

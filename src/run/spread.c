@@ -16,10 +16,8 @@ static void *weight_sum_of(const qs_card_call *call) {
 
 static qs_status check_pointer(const qs_card_call *call, const char *name, const void *pointer,
                                qs_error *err) {
-    const qs_status status = call->home->backend->streams->check_pointer(call->home, pointer, err);
-    if (status != QS_OK)
-        qs_error_prefix(err, name);
-    return status;
+    return qs_about(name, call->home->backend->streams->check_pointer(call->home, pointer, err),
+                    err);
 }
 
 qs_status qs_spread_check_memory(const qs_card_call *call, qs_error *err) {

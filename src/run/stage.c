@@ -4,17 +4,13 @@
 
 #include <stdlib.h>
 
-enum { PIECE_BYTES = 32 << 20 };
-
 static qs_status copy(const qs_card_call *call, void *to, const void *from, size_t bytes,
                       qs_error *err) {
     if (!to || !bytes)
         return QS_OK;
     const qs_status status =
         call->home->backend->streams->copy(call->home, call->place->stream, to, from, bytes, err);
-    if (status != QS_OK)
-        qs_error_prefix(err, call->home->info.name);
-    return status;
+    return qs_about(call->home->info.name, status, err);
 }
 
 static qs_status run_piece(qs_split *split, const qs_card_call *call, const qs_slice *piece,
@@ -30,16 +26,13 @@ static qs_status run_piece(qs_split *split, const qs_card_call *call, const qs_s
 }
 
 qs_status qs_stage_run(qs_crew *crew, const qs_card_call *call, qs_error *err) {
-    const qs_slice whole = qs_slice_of(call->batch, call->program);
-    const size_t piece_rows = qs_max(crew->workers.count, PIECE_BYTES / qs_slice_row_bytes(&whole));
-    const qs_slice largest = qs_slice_part(&whole, 0, qs_min(piece_rows, whole.rows));
+    qs_split split = qs_split_begin(crew, call->program, call->batch, false);
+    const qs_slice whole = split.whole;
+    const size_t piece_rows = qs_split_piece_rows(&split);
+    const qs_slice largest = qs_slice_part(&whole, 0, piece_rows);
     const qs_arrays arrays = qs_slice_arrays(&largest);
     void *block = malloc(arrays.total + 1);
-    if (!block)
-        return qs_fail_memory(err, "a copy of the card's rows");
-
-    qs_split split = qs_split_begin(crew, call->program, call->batch, false);
-    qs_status status = QS_OK;
+    qs_status status = block ? QS_OK : qs_fail_memory(err, "a copy of the card's rows");
     for (size_t first = 0; status == QS_OK && first < whole.rows; first += piece_rows) {
         const qs_slice piece = qs_slice_part(&whole, first, qs_min(piece_rows, whole.rows - first));
         status = run_piece(&split, call, &piece, block, err);

@@ -27,6 +27,15 @@ static const struct {
     {"qs_weight_sums", sizeof(qs_weight_arguments), false},
     {"qs_accumulate", sizeof(qs_accumulate_arguments), false},
     {"qs_ceiling", sizeof(qs_ceiling_arguments), false},
+    {"qs_normalise", sizeof(qs_embed_arguments), false},
+    {"qs_embed", sizeof(qs_embed_arguments), false},
+    {"qs_unembed", sizeof(qs_embed_arguments), false},
+    {"qs_unnormalise", sizeof(qs_embed_arguments), false},
+    {"qs_tally", sizeof(qs_readout_arguments), false},
+    {"qs_read_out", sizeof(qs_readout_arguments), false},
+    {"qs_pull", sizeof(qs_readout_arguments), false},
+    {"qs_grow", sizeof(qs_readout_arguments), false},
+    {"qs_draw", sizeof(qs_readout_arguments), false},
 };
 
 enum { N_KERNELS = sizeof kernels / sizeof *kernels };

@@ -9,12 +9,14 @@
 #include <string.h>
 
 const variant variants[N_VARIANTS] = {
-    {FATBIN_FOLDER "/float32_slots2.fatbin", false, 2, false},
-    {FATBIN_FOLDER "/float32_slots4.fatbin", false, 4, false},
-    {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true},
-    {FATBIN_FOLDER "/float64_slots2.fatbin", true, 2, false},
-    {FATBIN_FOLDER "/float64_slots4.fatbin", true, 4, false},
-    {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true},
+    {FATBIN_FOLDER "/float32_slots2.fatbin", false, 2, false, false},
+    {FATBIN_FOLDER "/float32_slots4.fatbin", false, 4, false, false},
+    {FATBIN_FOLDER "/float32_stored.fatbin", false, 4, true, false},
+    {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true, true},
+    {FATBIN_FOLDER "/float64_slots2.fatbin", true, 2, false, false},
+    {FATBIN_FOLDER "/float64_slots4.fatbin", true, 4, false, false},
+    {FATBIN_FOLDER "/float64_stored.fatbin", true, 4, true, false},
+    {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true},
 };
 
 #define FUNCTIONS(X)                                                                               \
@@ -102,8 +104,8 @@ static cl_program build(const variant *how) {
     char options[256];
     (void)snprintf(options, sizeof options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
-                   "-DQS_GROUP_BITS=%d -DQS_NVIDIA=0 -DQS_WIDE=%d -DSTAND_IN",
-                   how->float64, how->slot_bits, GROUP_BITS, how->wide);
+                   "-DQS_GROUP_BITS=%d -DQS_NVIDIA=0 -DQS_STORED=%d -DQS_WIDE=%d -DSTAND_IN",
+                   how->float64, how->slot_bits, GROUP_BITS, how->stored, how->wide);
     size_t size = 0;
     char *source = read_file(KERNEL_SOURCE, &size);
     cl_int code = CL_SUCCESS;

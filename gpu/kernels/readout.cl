@@ -1,0 +1,124 @@
+/* From a stored ket to probabilities, amplitudes and shots, and from their cotangents to the bra.
+ */
+#if QS_STORED
+
+#define READOUTS TABLE(qs_readout, tables, args.readouts)
+
+/* Cuts a number into its lowest `bits` bits, which it gives, and the rest, which it leaves. */
+QS_INLINE unsigned take_bits(size_t *number, unsigned bits) {
+    const size_t all = *number;
+    *number >>= bits;
+    return (unsigned)(all - (*number << bits));
+}
+
+QS_INLINE real squared_norm(QS_GLOBAL const real *scratch, qs_readout_arguments args, size_t row) {
+    return add_parts(scratch + args.norms, (unsigned)row, args.norm_parts);
+}
+
+/* A span for each part of each outcome of each row. */
+QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
+    QS_SHARED real shares[GROUP_SIZE];
+    QS_GLOBAL const qs_readout *readout = READOUTS;
+    const unsigned shared_bits = args.span_bits + args.part_bits;
+    size_t row = LONG_ITEM;
+    const unsigned own = take_bits(&row, shared_bits), outcome = take_bits(&row, readout->bits);
+    const bool live = row < args.rows;
+    const unsigned count = live ? 1U << (args.states.n_bits - readout->bits - shared_bits) : 0;
+    QS_GLOBAL const stored_amplitude *ket = state_of(scratch, args.states, live ? row : 0, KET);
+    const unsigned first = readout->origin ^ qs_readout_move(readout, 0, outcome) ^
+                           qs_readout_move(readout, readout->bits, own);
+    qs_long_sum sum = qs_long_zero();
+    for (unsigned i = 0, index = first; i < count; i++) {
+        /* In the Gray code, each step is one pair. */
+        index ^= qs_readout_move(readout, readout->bits + shared_bits, i & -i);
+        qs_long_add(&sum, qs_squared(load_amplitude(ket, index)));
+    }
+    const real total = add_in_span(sum.value, args.span_bits, shares);
+    if (!live || ITEM & ((1U << args.span_bits) - 1))
+        return;
+    if (args.part_bits)
+        scratch[args.tallies + (LONG_ITEM >> args.span_bits)] = total;
+    else
+        outputs[row * args.n_outputs + readout->column + outcome] =
+            total / squared_norm(scratch, args, row);
+}
+
+/* An item for each outcome of each row: for tallies in parts, and for readouts of all wires. */
+QS_ENTRY void qs_read_out(QS_BUFFERS, qs_readout_arguments args) {
+    QS_GLOBAL const qs_readout *readout = READOUTS;
+    size_t row = LONG_ITEM;
+    const unsigned outcome = take_bits(&row, readout->bits);
+    if (row >= args.rows)
+        return;
+    QS_GLOBAL real *own = outputs + row * args.n_outputs + readout->column;
+    const real norm = squared_norm(scratch, args, row);
+    if (args.part_bits) {
+        own[outcome] = add_parts(scratch + args.tallies, GLOBAL_ITEM, 1U << args.part_bits) / norm;
+        return;
+    }
+    const qs_amplitude a = load_amplitude(state_of(scratch, args.states, row, KET),
+                                          readout->origin ^ qs_readout_move(readout, 0, outcome));
+    if (args.outputs_state) {
+        const real shrink = 1 / sqrt(norm);
+        own[2 * outcome] = shrink * a.re;
+        own[2 * outcome + 1] = shrink * a.im;
+    } else {
+        own[outcome] = qs_squared(a) / norm;
+    }
+}
+
+/* An item for each index of each row. */
+QS_ENTRY void qs_pull(QS_BUFFERS, qs_readout_arguments args) {
+    QS_GLOBAL const qs_readout *readouts = READOUTS;
+    size_t row = LONG_ITEM;
+    const unsigned index = take_bits(&row, args.states.n_bits);
+    if (row >= args.rows)
+        return;
+    QS_GLOBAL const real *own = cotangents + row * args.n_outputs;
+    QS_GLOBAL stored_amplitude *bra = state_of(scratch, args.states, row, BRA);
+    qs_amplitude pulled;
+    if (args.outputs_state) {
+        const unsigned outcome = qs_readout_outcome(readouts, index);
+        pulled.re = own[2 * outcome] / 2;
+        pulled.im = own[2 * outcome + 1] / 2;
+    } else {
+        real weight = 0;
+        for (unsigned r = 0; r < args.n_readouts; r++)
+            weight += own[readouts[r].column + qs_readout_outcome(readouts + r, index)];
+        pulled = load_amplitude(state_of(scratch, args.states, row, KET), index);
+        pulled.re *= weight;
+        pulled.im *= weight;
+    }
+    if (args.has_bra) {
+        const qs_amplitude before = load_amplitude(bra, index);
+        pulled.re += before.re;
+        pulled.im += before.im;
+    }
+    store_amplitude(bra, index, pulled);
+}
+
+/* An item for each node of the top level, in each row. */
+QS_ENTRY void qs_grow(QS_BUFFERS, qs_readout_arguments args) {
+    size_t row = LONG_ITEM;
+    const unsigned node = take_bits(&row, args.states.n_bits - args.top);
+    if (row < args.rows)
+        qs_tree_grow((qs_cells)state_of(scratch, args.states, row, KET), READOUTS, args.bottom,
+                     args.top, node);
+}
+
+/* An item for each shot of each row. */
+QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
+    const size_t row = LONG_ITEM / args.shots;
+    if (row >= args.rows)
+        return;
+    const qs_uint64 outcome =
+        qs_draw_shot((qs_cells)state_of(scratch, args.states, row, KET), READOUTS,
+                     args.seed[0] | (qs_uint64)args.seed[1] << 32,
+                     row + (args.first_row[0] | (qs_uint64)args.first_row[1] << 32),
+                     (unsigned)(LONG_ITEM - row * args.shots));
+    QS_GLOBAL unsigned *words = (QS_GLOBAL unsigned *)outputs + 2 * LONG_ITEM;
+    words[0] = (unsigned)outcome;
+    words[1] = (unsigned)(outcome >> 32);
+}
+
+#endif

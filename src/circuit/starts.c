@@ -1,0 +1,160 @@
+#include "circuit/starts.h"
+
+#include "base/integers.h"
+#include "base/operators.h"
+#include "base/reals.h"
+#include "circuit/circuit.h"
+
+#include <stdlib.h>
+
+static qs_status refuse_zeros(size_t count, unsigned wire, qs_error *err) {
+    return qs_fail(err, QS_ERR_ARGUMENT,
+                   "the %zu amplitudes that start wire %u are all zero, which cannot be normalised",
+                   count, wire);
+}
+
+static qs_status check_bit(double bit, unsigned wire, qs_error *err) {
+    if (bit != 0 && bit != 1)
+        return qs_fail(err, QS_ERR_ARGUMENT, "the bit for wire %u is %.9g; it must be 0 or 1", wire,
+                       bit);
+    return QS_OK;
+}
+
+static qs_status list_fresh_wires(const qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+                                  qs_wire_list *list, uint32_t *set, qs_error *err) {
+    QS_TRY(qs_circuit_list_wires(circuit, wires, n_wires, list, set, err));
+    if (*set & circuit->used_wires)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "wire %u is already used; a start must come before all else on its wires",
+                       qs_lowest_bit(*set & circuit->used_wires));
+    return QS_OK;
+}
+
+static bool is_zero(const qs_circuit *circuit, uint32_t node) {
+    return node == QS_NO_NODE ||
+           (!circuit->nodes.items[node].depends && circuit->nodes.items[node].value == 0);
+}
+
+static qs_status add_amplitudes(qs_circuit *circuit, const qs_angle *real, const qs_angle *imag,
+                                size_t count, const unsigned *wires, size_t n_wires,
+                                qs_error *err) {
+    qs_amplitude_start start = {.first = circuit->amplitudes.count, .count = count};
+    uint32_t set = 0;
+    QS_TRY(list_fresh_wires(circuit, wires, n_wires, &start.wires, &set, err));
+    if (count < 1 || count > (size_t)1 << n_wires)
+        return qs_fail(err, QS_ERR_ARGUMENT, "%zu were given; %zu wires take from 1 to %zu", count,
+                       n_wires, (size_t)1 << n_wires);
+    QS_TRY(qs_circuit_check_room(start.first, count, "amplitudes", err));
+    QS_TRY(qs_array_reserve(&circuit->amplitudes, count, err));
+
+    /* They count only once all of them have passed. */
+    qs_amplitude_nodes *added = circuit->amplitudes.items + start.first;
+    bool all_zero = true;
+    for (size_t i = 0; i < count; i++) {
+        QS_TRY(qs_circuit_check_angle(circuit, real[i], err));
+        if (imag)
+            QS_TRY(qs_circuit_check_angle(circuit, imag[i], err));
+        added[i] = (qs_amplitude_nodes){real[i].node, imag ? imag[i].node : QS_NO_NODE};
+        all_zero &= is_zero(circuit, added[i].re) && is_zero(circuit, added[i].im);
+    }
+    if (all_zero)
+        return refuse_zeros(count, wires[0], err);
+    QS_TRY(qs_array_push(&circuit->starts, err, start));
+    circuit->amplitudes.count += count;
+    circuit->used_wires |= set;
+    return QS_OK;
+}
+
+qs_status qs_circuit_amplitudes(qs_circuit *circuit, const qs_angle *real, const qs_angle *imag,
+                                size_t count, const unsigned *wires, size_t n_wires,
+                                qs_error *err) {
+    QS_REQUIRE(circuit);
+    if (count)
+        QS_REQUIRE(real);
+    return qs_about("amplitudes", add_amplitudes(circuit, real, imag, count, wires, n_wires, err),
+                    err);
+}
+
+/* There is room for its node and its call. A constant becomes X or nothing, which is exact and
+ * free; any other bit turns its wire by that many half turns. */
+static qs_status add_bit(qs_circuit *circuit, uint32_t node, unsigned wire, qs_error *err) {
+    const qs_node bit = circuit->nodes.items[node];
+    qs_gate_call call = {.gate = qs_gate_find(bit.value == 1 ? "x" : "id"), .targets = {wire}};
+    if (bit.depends) {
+        call.gate = &qs_basis_bit;
+        call.angles[0] = (uint32_t)circuit->nodes.count;
+        circuit->nodes.items[circuit->nodes.count++] = (qs_node){.kind = QS_NODE_OPERATOR,
+                                                                 .depends = bit.depends,
+                                                                 .column = wire,
+                                                                 .op = QS_BIT,
+                                                                 .a = node,
+                                                                 .b = node};
+    }
+    return qs_circuit_append(circuit, &call, 1U << wire, 1, NULL, err);
+}
+
+static qs_status add_bits(qs_circuit *circuit, const qs_angle *bits, const unsigned *wires,
+                          size_t n_wires, qs_error *err) {
+    qs_wire_list list;
+    uint32_t set = 0;
+    QS_TRY(list_fresh_wires(circuit, wires, n_wires, &list, &set, err));
+    for (size_t i = 0; i < n_wires; i++) {
+        QS_TRY(qs_circuit_check_angle(circuit, bits[i], err));
+        const qs_node *bit = &circuit->nodes.items[bits[i].node];
+        if (!bit->depends)
+            QS_TRY(check_bit(bit->value, wires[i], err));
+    }
+    QS_TRY(qs_circuit_reserve_nodes(circuit, n_wires, err));
+    QS_TRY(qs_circuit_check_room(circuit->n_gates, n_wires, "gates", err));
+    QS_TRY(qs_array_reserve(&circuit->calls, n_wires, err));
+    for (size_t i = 0; i < n_wires; i++)
+        QS_TRY(add_bit(circuit, bits[i].node, wires[i], err));
+    return QS_OK;
+}
+
+qs_status qs_circuit_basis_state(qs_circuit *circuit, const qs_angle *bits, const unsigned *wires,
+                                 size_t n_wires, qs_error *err) {
+    QS_REQUIRE(circuit);
+    if (n_wires)
+        QS_REQUIRE(bits);
+    return qs_about("basis_state", add_bits(circuit, bits, wires, n_wires, err), err);
+}
+
+static qs_status check_values(const qs_circuit *circuit, const double *values, qs_error *err) {
+    for (size_t i = 0; i < circuit->nodes.count; i++) {
+        const qs_node *node = &circuit->nodes.items[i];
+        if (node->kind == QS_NODE_OPERATOR && node->op == QS_BIT)
+            QS_TRY(check_bit(values[node->a], node->column, err));
+    }
+    for (size_t s = 0; s < circuit->starts.count; s++) {
+        const qs_amplitude_start *start = &circuit->starts.items[s];
+        const qs_amplitude_nodes *nodes = circuit->amplitudes.items + start->first;
+        bool all_zero = true;
+        for (size_t i = 0; i < start->count; i++)
+            all_zero &=
+                values[nodes[i].re] == 0 && (nodes[i].im == QS_NO_NODE || values[nodes[i].im] == 0);
+        if (all_zero)
+            return refuse_zeros(start->count, start->wires.at[0], err);
+    }
+    return QS_OK;
+}
+
+qs_status qs_circuit_check_starts(const qs_circuit *circuit, const void *inputs,
+                                  const void *weights, qs_precision precision, qs_error *err) {
+    double *values = calloc(circuit->nodes.count + 1, sizeof *values);
+    if (!values)
+        return qs_fail_memory(err, "the angles of a row that failed");
+    for (size_t i = 0; i < circuit->nodes.count; i++) {
+        const qs_node *node = &circuit->nodes.items[i];
+        if (node->kind == QS_NODE_OPERATOR)
+            values[i] = qs_operator_value(node->op, values[node->a], values[node->b]);
+        else if (node->kind == QS_NODE_CONSTANT)
+            values[i] = node->value;
+        else
+            values[i] =
+                qs_real_at(node->kind == QS_NODE_INPUT ? inputs : weights, node->column, precision);
+    }
+    const qs_status status = check_values(circuit, values, err);
+    free(values);
+    return status;
+}

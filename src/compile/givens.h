@@ -1,0 +1,27 @@
+/* A small unitary as a product of rotations that each mix two of its basis states. */
+#ifndef QS_COMPILE_GIVENS_H
+#define QS_COMPILE_GIVENS_H
+
+#include "qshard.h"
+
+enum { QS_MAX_UNITARY_SIZE = 1 << QS_MAX_UNITARY_WIRES };
+
+/* RZ, RY and RZ by these angles in turn, on one bit of the matrix's index, where the other bits are
+ * those of `state`. */
+typedef struct qs_givens {
+    unsigned bit, state;
+    double angles[3];
+} qs_givens;
+
+/* The rotations act in order, and then basis state `last_state` is multiplied by exp(i phase). */
+typedef struct qs_givens_product {
+    qs_givens rotations[QS_MAX_UNITARY_SIZE * (QS_MAX_UNITARY_SIZE - 1) / 2];
+    size_t count;
+    unsigned last_state;
+    double phase;
+} qs_givens_product;
+
+/* Of a matrix as qs_circuit_unitary takes it, or of its inverse. */
+void qs_givens_factor(const double *matrix, unsigned n_bits, bool inverse, qs_givens_product *out);
+
+#endif

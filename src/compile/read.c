@@ -1,0 +1,71 @@
+/* Turns outputs into terms and readouts, on the indices as the last gate has left them. */
+#include "compile/draft.h"
+#include "compile/span.h"
+
+static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
+    const qs_circuit *circuit = draft->circuit;
+    qs_program *program = draft->program;
+    uint32_t expectation = 0;
+    for (size_t i = 0; i < circuit->terms.count; i++) {
+        const qs_output_term *term = &circuit->terms.items[i];
+        expectation += i && term[-1].output != term->output;
+        if (expectation == program->expectations.count)
+            QS_TRY(qs_array_push(&program->expectations, err, (qs_expectation){term->output, 0}));
+        if ((term->pauli.x == 0) != diagonal)
+            continue;
+        const qs_placed_pauli p = qs_wires_place(&draft->wires, term->pauli);
+        if (!p.x && !p.z) {
+            program->expectations.items[expectation].offset += term->coefficient;
+            continue;
+        }
+        /* A term reads its sign at the index that it writes, where an imaginary one's is opposite.
+         */
+        const double sign = p.imaginary ? -p.sign : p.sign;
+        const qs_program_term placed = {p.x, p.z, expectation, p.imaginary,
+                                        sign * term->coefficient};
+        QS_TRY(qs_array_push(&program->terms, err, placed));
+    }
+    return QS_OK;
+}
+
+/* The pairs of the other wires are put in rising order, so that a sum over them stays local. */
+static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t column,
+                             qs_error *err) {
+    const qs_wires *wires = &draft->wires;
+    uint32_t listed = 0;
+    for (unsigned i = 0; i < list->count; i++)
+        listed |= 1U << list->at[i];
+    qs_span others = {.capacity = QS_MAX_WIRES};
+    for (unsigned wire = 0; wire < draft->circuit->n_wires; wire++)
+        if (!(listed >> wire & 1))
+            qs_span_include(&others, wires->pair[wire]);
+
+    qs_readout readout = {.column = column,
+                          .bits = list->count,
+                          .origin = qs_span_reduce(&others, qs_combine(wires->pair, wires->flips))};
+    for (unsigned b = 0; b < list->count; b++) {
+        const unsigned wire = list->at[list->count - 1 - b];
+        readout.pairs[b] = qs_span_reduce(&others, wires->pair[wire]);
+        readout.sides[b] = wires->side[wire];
+    }
+    for (unsigned i = 0; i < others.count; i++)
+        readout.pairs[list->count + i] = others.basis[i];
+    return qs_array_push(&draft->program->readouts, err, readout);
+}
+
+qs_status qs_draft_read(qs_draft *draft, qs_error *err) {
+    const qs_circuit *circuit = draft->circuit;
+    qs_program *program = draft->program;
+    if (program->mode.shots || program->outputs_state) {
+        qs_wire_list all = {.count = circuit->n_wires};
+        for (unsigned wire = 0; wire < all.count; wire++)
+            all.at[wire] = (uint8_t)wire;
+        return add_readout(draft, &all, 0, err);
+    }
+    for (size_t i = 0; i < circuit->probs.count; i++)
+        QS_TRY(add_readout(draft, &circuit->probs.items[i].wires, circuit->probs.items[i].column,
+                           err));
+    QS_TRY(add_terms(draft, true, err));
+    program->n_diagonal = program->terms.count;
+    return add_terms(draft, false, err);
+}

@@ -1,0 +1,27 @@
+/* Between the indices of a state and the outcomes of a readout, for every backend. */
+#ifndef QS_RUN_READOUT_MATH_H
+#define QS_RUN_READOUT_MATH_H
+
+#ifndef QS_KERNEL
+#include "run/tape_math.h"
+
+#define popcount qs_bit_count
+#endif
+
+/* The XOR of a readout's pairs, from number `first` on, by the bits of `bits`. */
+QS_INLINE unsigned qs_readout_move(QS_GLOBAL const qs_readout *readout, unsigned first,
+                                   unsigned bits) {
+    unsigned move = 0;
+    for (; bits; bits &= bits - 1)
+        move ^= readout->pairs[first + popcount(~bits & (bits - 1))];
+    return move;
+}
+
+QS_INLINE unsigned qs_readout_outcome(QS_GLOBAL const qs_readout *readout, unsigned index) {
+    unsigned outcome = 0;
+    for (unsigned b = 0; b < readout->bits; b++)
+        outcome |= (popcount(readout->sides[b] & (index ^ readout->origin)) & 1) << b;
+    return outcome;
+}
+
+#endif
