@@ -109,9 +109,12 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
     /* Without -w, some compilers print their warnings. */
     (void)snprintf(how.options, sizeof how.options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
-                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d",
+                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d%s",
                    module.precision == QS_FLOAT64, module.slot_bits, device->limits.group_bits,
-                   device->is_nvidia, module.stored, module.wide);
+                   device->is_nvidia, module.stored, module.wide,
+                   device->is_nvidia && module.stored && module.precision == QS_FLOAT32
+                       ? " -cl-nv-maxrregcount=128" /* for QS_ADJOINT_ENTRY */
+                       : "");
     how.cache_key =
         qs_opencl_cache_key(qs_opencl_cache_key(device->cache_key, how.options), how.source);
 

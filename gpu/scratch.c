@@ -1,7 +1,7 @@
 #include "gpu/scratch.h"
 
 enum {
-    SCRATCH_BYTES = 256 << 20,      /* unless one row needs more */
+    SCRATCH_BYTES = 256 << 20,      /* twice that for wide circuits, or what one row needs */
     GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums */
     TILES_PER_GROUP = 256           /* a group adds them in the working precision, one by one */
 };
@@ -149,7 +149,7 @@ size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits
 static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows, size_t room,
                  size_t row_bytes) {
     const size_t scratch = qs_gpu_scratch_bytes(code, limits, rows);
-    return scratch <= qs_min(SCRATCH_BYTES, limits->max_allocation) &&
+    return scratch <= qs_min((size_t)SCRATCH_BYTES << code->module.wide, limits->max_allocation) &&
            scratch + rows * row_bytes <= room;
 }
 

@@ -34,6 +34,17 @@ typedef ulong qs_uint64;
 #endif
 #endif
 
+/* Left to itself, NVIDIA's compiler gives the backward sweep over stored states so many registers
+ * that a multiprocessor holds one group, not two. OpenCL gets that cap as an option of the build,
+ * which counts only for kernels that do not fix their group's size. */
+#if !(QS_NVIDIA && QS_STORED && !QS_DOUBLE)
+#define QS_ADJOINT_ENTRY QS_ENTRY
+#elif defined(__CUDACC__)
+#define QS_ADJOINT_ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE, 2)
+#else
+#define QS_ADJOINT_ENTRY __kernel
+#endif
+
 /* For long functions without a barrier, which use neither ITEM nor GROUP. A GPU must inline them to
  * keep states in registers. For a CPU, calling them builds the kernels several times faster. */
 #if !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))

@@ -59,7 +59,7 @@ QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
 }
 
 /* A pass that measures, or one that goes backward. */
-QS_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
+QS_ADJOINT_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
     member self = member_of(tables, scratch, &memory, args);
     const bool adjoint = args.states.count > 1;

@@ -95,7 +95,7 @@ QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
     sweep(tables, cotangents, scratch, &memory, args, false);
 }
 
-QS_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
+QS_ADJOINT_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
     sweep(tables, cotangents, scratch, &memory, args, true);
 }
