@@ -5,7 +5,7 @@ project(qshard VERSION 0.1.0 LANGUAGES C
 option(QSHARD_OPENCL "Build the OpenCL backend if its headers are found" ON)
 option(QSHARD_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(QSHARD_TESTS "Build the tests, which need cmocka" OFF)
-option(QSHARD_BENCH "Build the benchmarks of the splitter" OFF)
+option(QSHARD_BENCH "Build the programs in bench/" OFF)
 option(QSHARD_WERROR "Treat warnings as errors" OFF)
 set(QSHARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -23,6 +23,7 @@ if(QSHARD_SANITIZE)
 endif()
 if(QSHARD_BENCH)
   set(splitter $<TARGET_FILE:splitter>)
+  set(costs $<TARGET_FILE:costs>)
 endif()
 set(settings ${CMAKE_CURRENT_BINARY_DIR}/settings-$<CONFIG>.ini)
 file(GENERATE OUTPUT ${settings} CONTENT "[build]
@@ -36,6 +37,7 @@ qshard_spied = $<TARGET_FILE:qshard_spied>
 moons = $<TARGET_FILE:moons>
 moons_spied = $<TARGET_FILE:moons_spied>
 splitter = ${splitter}
+costs = ${costs}
 bindir = ${CMAKE_INSTALL_BINDIR}
 libdir = ${CMAKE_INSTALL_LIBDIR}
 includedir = ${CMAKE_INSTALL_INCLUDEDIR}

@@ -1,4 +1,4 @@
-"""bench/splitter runs each of its claims, and its ratios follow from its figures."""
+"""The programs in bench/ run, and their ratios follow from their figures."""
 
 import re
 
@@ -46,6 +46,15 @@ class Claims(ProgramTest):
             sizes,
             {"inputs": 400, "weights": 8, "cotangents": 400, "outputs": 400, "weight_grads": 8},
         )
+
+    def test_costs(self):
+        names = [f"{kind}-10" for kind in "amplitudes probs state terms unitary4 shots".split()]
+        lines = self.call(BUILD.costs, *names, "--rows=2").stdout.splitlines()
+        self.assertEqual([line.split()[0] for line in lines], names)
+        for line in lines:
+            base, this = map(float, re.findall(r"(?:base|this) (\S+)", line))
+            self.assert_figure(r"ratio +(\S+)", line, this / base, 0.005)
+        self.assert_fails(BUILD.costs, "fly", status=2, saying="unknown comparison")
 
     def test_wrong_calls(self):
         calls = {"": "no claim", "fly": "unknown claim", "pair": "two devices", "feed": "a device"}
