@@ -1,5 +1,6 @@
 /* The readouts of a wide circuit. */
 #include "base/threads.h"
+#include "compile/span.h"
 #include "cpu/ends.h"
 #include "cpu/float64.h"
 #include "run/readout_math.h"
@@ -71,31 +72,63 @@ static void tally_indices(void *context, size_t part, size_t first, size_t end) 
         tallies[outcome] += visit(&self, i, outcome);
 }
 
+/* An order for the outcomes: the bits of a count stand for these changes of index and outcome. */
+typedef struct route {
+    uint32_t indices[QS_MAX_WIRES], outcomes[QS_MAX_WIRES];
+} route;
+
+/* Where an outcome is a single index, the lanes come first, so that both sides use whole lines of
+ * memory. */
+static route route_of(const job *self) {
+    const qs_readout *readout = self->readout;
+    const unsigned lane_bits =
+        readout->bits == self->row.slice.program->n_bits ? self->row.ket.low_bits : 0;
+    route way = {{0}, {0}};
+    qs_span taken = {.capacity = QS_MAX_WIRES};
+    for (unsigned b = 0; b < lane_bits + readout->bits; b++) {
+        const uint32_t move = b < lane_bits ? 1U << b : readout->pairs[b - lane_bits];
+        if (!qs_span_reduce(&taken, move))
+            continue;
+        way.indices[taken.count] = move;
+        way.outcomes[taken.count] = qs_readout_outcome(readout, readout->origin ^ move);
+        qs_span_include(&taken, move);
+    }
+    return way;
+}
+
+static void read_amplitude(const job *self, size_t index, size_t outcome) {
+    const qs_amplitude a = ket_at(self, index);
+    set_output(self, 2 * outcome, a.re);
+    set_output(self, 2 * outcome + 1, a.im);
+    if (self->backward)
+        add_to_bra(self, index, 0.5,
+                   (qs_amplitude){cotangent(self, 2 * outcome), cotangent(self, 2 * outcome + 1)});
+}
+
 static void read_outcomes(void *context, size_t part, size_t first, size_t end) {
     const job self = *(const job *)context;
     const qs_readout *readout = self.readout;
     const qs_program *program = self.row.slice.program;
     const unsigned hidden = program->n_bits - readout->bits;
-    const carries steps = carries_of(readout->pairs, readout->bits);
-    const carries inner = carries_of(readout->pairs + readout->bits, hidden);
+    const route way = route_of(&self);
+    const carries index_steps = carries_of(way.indices, readout->bits);
+    const carries outcome_steps = carries_of(way.outcomes, readout->bits);
+    const carries hidden_steps = carries_of(readout->pairs + readout->bits, hidden);
     (void)part;
-    uint32_t index = readout->origin ^ qs_readout_move(readout, 0, (uint32_t)first);
-    for (size_t outcome = first; outcome < end; index ^= step_to(&steps, ++outcome)) {
+    uint32_t index = readout->origin ^ qs_combine(way.indices, (uint32_t)first);
+    uint32_t outcome = qs_combine(way.outcomes, (uint32_t)first);
+    for (size_t number = first; number < end;) {
         if (program->outputs_state) {
-            const qs_amplitude a = ket_at(&self, index);
-            set_output(&self, 2 * outcome, a.re);
-            set_output(&self, 2 * outcome + 1, a.im);
-            if (self.backward)
-                add_to_bra(&self, index, 0.5,
-                           (qs_amplitude){cotangent(&self, 2 * outcome),
-                                          cotangent(&self, 2 * outcome + 1)});
-            continue;
+            read_amplitude(&self, index, outcome);
+        } else {
+            double sum = 0;
+            uint32_t i = index;
+            for (size_t inner = 0; !(inner >> hidden); i ^= step_to(&hidden_steps, ++inner))
+                sum += visit(&self, i, outcome);
+            set_output(&self, outcome, sum);
         }
-        double sum = 0;
-        uint32_t i = index;
-        for (size_t number = 0; !(number >> hidden); i ^= step_to(&inner, ++number))
-            sum += visit(&self, i, outcome);
-        set_output(&self, outcome, sum);
+        index ^= step_to(&index_steps, ++number);
+        outcome ^= step_to(&outcome_steps, number);
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LEVELS_AT_ONCE = 10 }; /* a node's cells stay in the cache */
+enum { LEVELS_AT_ONCE = 10, SHOTS_AT_ONCE = 64 }; /* either stays in the cache */
 
 typedef struct job {
     const qs_cpu_row *row;
@@ -21,15 +21,33 @@ static void grow_nodes(void *context, size_t part, size_t first, size_t end) {
         qs_tree_grow(self->row->ket, self->readout, self->bottom, self->top, (unsigned)node);
 }
 
-static void draw_shots(void *context, size_t part, size_t first, size_t end) {
-    const job *self = context;
-    const qs_cpu_row row = *self->row;
-    (void)part;
-    for (size_t shot = first; shot < end; shot++) {
-        const uint64_t outcome = qs_draw_shot(row.ket, self->readout, row.slice.draws.seed,
-                                              row.slice.draws.first_row, (unsigned)shot);
-        memcpy((char *)row.slice.outputs + shot * sizeof outcome, &outcome, sizeof outcome);
+/* Each step of a shot waits for the one before, so many take their steps side by side. */
+static void draw_block(const job *self, size_t first, unsigned count) {
+    const qs_cells tree = self->row->ket;
+    const qs_draws draws = self->row->slice.draws;
+    const qs_readout *readout = self->readout;
+    qs_shot shots[SHOTS_AT_ONCE];
+    for (unsigned s = 0; s < count; s++)
+        shots[s] = (qs_shot){.index = readout->origin};
+    for (unsigned wire = 0; wire < readout->bits; wire++) {
+        const unsigned pair = readout->pairs[readout->bits - 1 - wire];
+        for (unsigned s = 0; wire % 4 == 0 && s < count; s++)
+            shots[s].words = qs_shot_words(draws.seed, draws.first_row, (unsigned)first + s, wire);
+        for (unsigned s = 0; s < count; s++)
+            qs_shot_descend(&shots[s], tree, pair);
     }
+    const bool sound = qs_tree_is_sound(tree, readout);
+    for (unsigned s = 0; s < count; s++) {
+        const uint64_t outcome = sound ? shots[s].outcome : QS_NO_OUTCOME;
+        memcpy((char *)self->row->slice.outputs + (first + s) * sizeof outcome, &outcome,
+               sizeof outcome);
+    }
+}
+
+static void draw_shots(void *context, size_t part, size_t first, size_t end) {
+    (void)part;
+    for (; first < end; first += SHOTS_AT_ONCE)
+        draw_block(context, first, (unsigned)qs_min(end - first, SHOTS_AT_ONCE));
 }
 
 bool qs_cpu_draw(const qs_cpu_row *row) {
@@ -40,5 +58,5 @@ bool qs_cpu_draw(const qs_cpu_row *row) {
         qs_in_ranges(slice->threads, (size_t)1 << (bits - self.top), grow_nodes, &self);
     }
     qs_in_ranges(slice->threads, slice->draws.shots, draw_shots, &self);
-    return qs_reals_finite(slice->outputs, sizeof(uint64_t), qs_slice_precision(slice, QS_OUTPUTS));
+    return qs_tree_is_sound(row->ket, self.readout);
 }

@@ -70,6 +70,8 @@ typedef real scalar, qs_number;
 #define QS_LANE(value, lane) (value)
 #define qs_splat(number) ((real)(number))
 #define qs_abs(value) fabs(value)
+#define qs_dot(a, b) (popcount((a) & (b)) & 1)
+#define qs_lowest_bit(mask) popcount(~(mask) & ((mask)-1))
 
 /* A state in memory, for shot_math.h. */
 typedef QS_GLOBAL real *qs_cells;

@@ -111,14 +111,22 @@ QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
     const size_t row = LONG_ITEM / args.shots;
     if (row >= args.rows)
         return;
-    const qs_uint64 outcome =
-        qs_draw_shot((qs_cells)state_of(scratch, args.states, row, KET), READOUTS,
-                     args.seed[0] | (qs_uint64)args.seed[1] << 32,
-                     row + (args.first_row[0] | (qs_uint64)args.first_row[1] << 32),
-                     (unsigned)(LONG_ITEM - row * args.shots));
-    QS_GLOBAL unsigned *words = (QS_GLOBAL unsigned *)outputs + 2 * LONG_ITEM;
-    words[0] = (unsigned)outcome;
-    words[1] = (unsigned)(outcome >> 32);
+    QS_GLOBAL const qs_readout *readout = READOUTS;
+    const qs_cells tree = (qs_cells)state_of(scratch, args.states, row, KET);
+    const qs_uint64 seed = args.seed[0] | (qs_uint64)args.seed[1] << 32;
+    const qs_uint64 first_row = args.first_row[0] | (qs_uint64)args.first_row[1] << 32;
+    qs_shot shot = {readout->origin, 0, {0, 0, 0, 0}};
+    for (unsigned wire = 0; wire < readout->bits; wire++) {
+        if (wire % 4 == 0)
+            shot.words = qs_shot_words(seed, first_row + row,
+                                       (unsigned)(LONG_ITEM - row * args.shots), wire);
+        qs_shot_descend(&shot, tree, readout->pairs[readout->bits - 1 - wire]);
+    }
+    /* The two halves of an outcome, which QS_NO_OUTCOME has all ones in. */
+    QS_GLOBAL unsigned *halves = (QS_GLOBAL unsigned *)outputs + 2 * LONG_ITEM;
+    const unsigned unsound = qs_tree_is_sound(tree, readout) ? 0 : ~0U;
+    halves[0] = shot.outcome | unsound;
+    halves[1] = unsound;
 }
 
 #endif

@@ -131,20 +131,38 @@ static qs_status add_gates(recorder *self, bool trained) {
     return QS_OK;
 }
 
+/* A start of constants alone is divided by the largest, which brings them into float32's range. */
+static double scale_of(const qs_circuit *circuit, const qs_amplitude_start *start) {
+    double largest = 0;
+    for (size_t i = 0; i < 2 * start->count; i++) {
+        const qs_amplitude_nodes amplitude = circuit->amplitudes.items[start->first + i / 2];
+        const uint32_t node = i % 2 ? amplitude.im : amplitude.re;
+        if (node != QS_NO_NODE && circuit->nodes.items[node].depends)
+            return 1;
+        largest =
+            node == QS_NO_NODE ? largest : fmax(largest, fabs(circuit->nodes.items[node].value));
+    }
+    return largest;
+}
+
+static qs_status add_amplitude_part(recorder *self, uint32_t node, double scale) {
+    qs_operand part;
+    QS_TRY(node == QS_NO_NODE ? add_operand(self, QS_NONE, false, 0, 0, &part)
+                              : add_argument(self, node, true, &part));
+    self->tape->numbers.items[part.number + 1] /= scale;
+    self->draft->program->trains_embeddings |= part.edge != QS_NONE;
+    return qs_array_push(&self->tape->amplitudes, self->err, part);
+}
+
 static qs_status add_amplitudes(recorder *self) {
     const qs_circuit *circuit = self->draft->circuit;
-    qs_operand zero = {0};
-    if (circuit->amplitudes.count)
-        QS_TRY(add_operand(self, QS_NONE, false, 0, 0, &zero));
-    for (size_t i = 0; i < circuit->amplitudes.count; i++) {
-        const qs_amplitude_nodes amplitude = circuit->amplitudes.items[i];
-        qs_operand parts[] = {zero, zero};
-        QS_TRY(add_argument(self, amplitude.re, true, &parts[0]));
-        if (amplitude.im != QS_NO_NODE)
-            QS_TRY(add_argument(self, amplitude.im, true, &parts[1]));
-        QS_TRY(qs_array_append(&self->tape->amplitudes, parts, 2, self->err));
-        self->draft->program->trains_embeddings |=
-            parts[0].edge != QS_NONE || parts[1].edge != QS_NONE;
+    for (size_t s = 0; s < circuit->starts.count; s++) {
+        const qs_amplitude_start *start = &circuit->starts.items[s];
+        const double scale = scale_of(circuit, start);
+        for (size_t i = start->first; i < start->first + start->count; i++) {
+            QS_TRY(add_amplitude_part(self, circuit->amplitudes.items[i].re, scale));
+            QS_TRY(add_amplitude_part(self, circuit->amplitudes.items[i].im, scale));
+        }
     }
     return QS_OK;
 }

@@ -4,8 +4,6 @@
 
 #ifndef QS_KERNEL
 #include "run/tape_math.h"
-
-#define popcount qs_bit_count
 #endif
 
 /* The XOR of a readout's pairs, from number `first` on, by the bits of `bits`. */
@@ -13,14 +11,14 @@ QS_INLINE unsigned qs_readout_move(QS_GLOBAL const qs_readout *readout, unsigned
                                    unsigned bits) {
     unsigned move = 0;
     for (; bits; bits &= bits - 1)
-        move ^= readout->pairs[first + popcount(~bits & (bits - 1))];
+        move ^= readout->pairs[first + qs_lowest_bit(bits)];
     return move;
 }
 
 QS_INLINE unsigned qs_readout_outcome(QS_GLOBAL const qs_readout *readout, unsigned index) {
     unsigned outcome = 0;
     for (unsigned b = 0; b < readout->bits; b++)
-        outcome |= (popcount(readout->sides[b] & (index ^ readout->origin)) & 1) << b;
+        outcome |= qs_dot(readout->sides[b], index ^ readout->origin) << b;
     return outcome;
 }
 

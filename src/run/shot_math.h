@@ -31,8 +31,8 @@ QS_INLINE void qs_tree_grow(qs_cells cells, QS_GLOBAL const qs_readout *readout,
                             unsigned top, unsigned node) {
     const unsigned first = readout->origin ^ qs_readout_move(readout, top, node);
     for (unsigned level = bottom; level < top; level++) {
-        for (unsigned i = 0; i < 1U << (top - level - 1); i++) {
-            const unsigned lower = first ^ qs_readout_move(readout, level + 1, i);
+        for (unsigned i = 0, lower = first; i < 1U << (top - level - 1); i++) {
+            lower ^= qs_readout_move(readout, level + 1, i & -i); /* in the Gray code */
             const unsigned upper = lower ^ readout->pairs[level];
             const real zero = qs_tree_weight(cells, lower, level);
             const real one = qs_tree_weight(cells, upper, level), both = zero + one;
@@ -49,24 +49,30 @@ QS_INLINE real qs_uniform(unsigned word) {
     return ((real)(word >> dropped) + (real)0.5F) * ((real)(1U << dropped) * (real)0x1p-32F);
 }
 
-/* Gives all ones if the state was not finite. */
-QS_INLINE qs_uint64 qs_draw_shot(qs_cells cells, QS_GLOBAL const qs_readout *readout,
-                                 qs_uint64 seed, qs_uint64 row, unsigned shot) {
-    unsigned index = readout->origin, outcome = 0;
-    const real total = qs_cell(cells, index, QS_RE);
-    if (!(total > 0 && isfinite(total)))
-        return ~(qs_uint64)0;
-    qs_words words = {0, 0, 0, 0};
-    for (unsigned wire = 0; wire < readout->bits; wire++) {
-        const qs_words counter = {shot, wire / 4, (unsigned)row, (unsigned)(row >> 32)};
-        const qs_words rest = {words.b, words.c, words.d, 0};
-        words = wire % 4 ? rest : qs_philox(counter, seed);
-        const unsigned pair = readout->pairs[readout->bits - 1 - wire];
-        const unsigned bit = qs_uniform(words.a) >= qs_cell(cells, index ^ pair, QS_IM);
-        index ^= pair & -bit;
-        outcome = 2 * outcome + bit;
-    }
-    return outcome;
+QS_INLINE bool qs_tree_is_sound(qs_cells cells, QS_GLOBAL const qs_readout *readout) {
+    const real total = qs_cell(cells, readout->origin, QS_RE);
+    return total > 0 && isfinite(total);
+}
+
+/* A shot on its way down the tree. It starts at the readout's origin, with no outcome or words. */
+typedef struct qs_shot {
+    unsigned index, outcome;
+    qs_words words; /* the next random numbers */
+} qs_shot;
+
+/* The random numbers for four wires, from a multiple of four on. */
+QS_INLINE qs_words qs_shot_words(qs_uint64 seed, qs_uint64 row, unsigned shot, unsigned wire) {
+    const qs_words counter = {shot, wire / 4, (unsigned)row, (unsigned)(row >> 32)};
+    return qs_philox(counter, seed);
+}
+
+/* Measures the next wire, whose pair this is. */
+QS_INLINE void qs_shot_descend(qs_shot *shot, qs_cells cells, unsigned pair) {
+    const unsigned bit = qs_uniform(shot->words.a) >= qs_cell(cells, shot->index ^ pair, QS_IM);
+    const qs_words rest = {shot->words.b, shot->words.c, shot->words.d, 0};
+    shot->index ^= pair & -bit;
+    shot->outcome = 2 * shot->outcome + bit;
+    shot->words = rest;
 }
 
 #endif
