@@ -2,6 +2,8 @@
 
 #include "gpu/passes.h"
 
+_Static_assert(sizeof(qs_sweep_arguments) <= 128, "see gpu/records.h");
+
 enum { LINE_BITS = 4 }; /* a tile is made of runs of this many bits of memory, if its team allows */
 
 static qs_status add_tape(const qs_gpu_code *code, const qs_tape *tape, qs_tape_arguments *args,
@@ -41,10 +43,10 @@ static void describe_sweep(qs_gpu_code *code) {
     if (code->module.wide) {
         sweep->span_bits = team_bits; /* its sums come whole */
         sweep->first_output = program->shared_tape.n_trained + program->row_tape.n_trained;
-        sweep->n_lines = QS_AXES * (sweep->first_output + sweep->n_expectations + 1);
+        code->n_lines = QS_AXES * (sweep->first_output + sweep->n_expectations + 1);
     } else { /* three sums need at least four items to share them out */
         sweep->span_bits = team_bits < 2 ? 0 : (unsigned)qs_min(team_bits, QS_WARP_BITS);
-        sweep->n_lines = QS_AXES * program->shared_tape.n_trained;
+        code->n_lines = QS_AXES * program->shared_tape.n_trained;
     }
     code->row_tape.parts = 1U << (team_bits - sweep->span_bits);
 }

@@ -18,6 +18,7 @@ typedef struct qs_gpu_code {
     qs_gpu_shape shape;
     qs_tape_arguments shared_tape, row_tape;
     qs_sweep_arguments sweep;
+    unsigned n_lines; /* of a group's sums */
     qs_embed_arguments embed;
     qs_readout_arguments readout;
     QS_ARRAY(qs_gpu_pass) passes; /* a launch each; there is one where states are not stored */

@@ -2,7 +2,7 @@
 
 enum {
     ITEM_BITS = 2,     /* an item adds this many bits of terms before a sum takes more items, */
-    PART_BITS = 4,     /* and this many before it takes more groups */
+    CROWDED_BITS = 4,  /* and this many before it takes more groups */
     LEVELS_AT_ONCE = 3 /* of the tree of chances */
 };
 
@@ -15,16 +15,30 @@ static unsigned span_for(const qs_launcher *to, unsigned bits) {
     return bits_above(bits, ITEM_BITS, to->frame->limits.group_bits);
 }
 
-static qs_status launch_by_row(const qs_launcher *to, qs_gpu_kernel kernel,
-                               qs_embed_arguments args) {
+/* One row of a wide circuit must fill the device, so a long sum of its takes several groups. There
+ * are `sum_bits` bits of such sums at once. */
+static unsigned parts_for(const qs_launcher *to, unsigned bits, unsigned sum_bits) {
+    if (!to->code->module.wide)
+        return 0;
+    return bits_above(bits, span_for(to, bits) + CROWDED_BITS,
+                      bits_above(QS_PART_BITS, sum_bits, QS_PART_BITS));
+}
+
+static qs_status run_stages(const qs_launcher *to, qs_embed_arguments args, unsigned first,
+                            unsigned last) {
     const unsigned count = to->code->program->embeddings.items[args.embedding].count;
-    args.span_bits = span_for(to, 31 - (unsigned)__builtin_clz(count));
-    return QS_LAUNCH_ITEMS(to, kernel, (size_t)args.tape.rows << args.span_bits, &args);
+    const unsigned bits = 31 - (unsigned)__builtin_clz(count);
+    args.span_bits = span_for(to, bits);
+    args.part_bits = parts_for(to, bits, 1);
+    for (args.stage = first; args.stage <= last; args.stage++)
+        QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_NORMALISE,
+                               (size_t)args.tape.rows << (args.span_bits + args.part_bits), &args));
+    return QS_OK;
 }
 
 qs_status qs_gpu_embed(const qs_launcher *to, qs_embed_arguments args) {
     for (args.embedding = 0; args.embedding < args.n_embeddings; args.embedding++)
-        QS_TRY(launch_by_row(to, QS_KERNEL_NORMALISE, args));
+        QS_TRY(run_stages(to, args, QS_STAGE_LOAD, QS_STAGE_NORMALISE));
     return QS_LAUNCH_ITEMS(to, QS_KERNEL_EMBED, (size_t)args.tape.rows << args.states.n_bits,
                            &args);
 }
@@ -35,19 +49,16 @@ qs_status qs_gpu_unembed(const qs_launcher *to, qs_embed_arguments args) {
         args.span_bits = span_for(to, args.bits - embedding.bits);
         QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_UNEMBED,
                                (size_t)args.tape.rows * embedding.count << args.span_bits, &args));
-        QS_TRY(launch_by_row(to, QS_KERNEL_UNNORMALISE, args));
+        QS_TRY(run_stages(to, args, QS_STAGE_ALONG, QS_STAGE_FINISH));
     }
     return QS_OK;
 }
 
-/* One row of a wide circuit must fill the device, so its few outcomes are tallied in parts. */
 static qs_status read_one(const qs_launcher *to, qs_readout_arguments args, unsigned bits) {
     const unsigned hidden = args.states.n_bits - bits;
     const size_t outcomes = (size_t)args.rows << bits;
     args.span_bits = span_for(to, hidden);
-    if (to->code->module.wide)
-        args.part_bits = bits_above(hidden, args.span_bits + PART_BITS,
-                                    bits_above(QS_TALLY_BITS, bits, QS_TALLY_BITS));
+    args.part_bits = parts_for(to, hidden, bits);
     if (hidden)
         QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_TALLY, outcomes << (args.span_bits + args.part_bits),
                                &args));

@@ -21,7 +21,6 @@ const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {[QS_KERNEL_EVALUATE] = 
                                                          [QS_KERNEL_NORMALISE] = "qs_normalise",
                                                          [QS_KERNEL_EMBED] = "qs_embed",
                                                          [QS_KERNEL_UNEMBED] = "qs_unembed",
-                                                         [QS_KERNEL_UNNORMALISE] = "qs_unnormalise",
                                                          [QS_KERNEL_TALLY] = "qs_tally",
                                                          [QS_KERNEL_READ_OUT] = "qs_read_out",
                                                          [QS_KERNEL_PULL] = "qs_pull",

@@ -1,6 +1,7 @@
 #include "gpu/passes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct encoder {
     qs_gpu_code *code;
@@ -187,6 +188,14 @@ static qs_status add_narrow(encoder *self) {
     return qs_array_push(&self->code->passes, self->err, all);
 }
 
+static qs_status add_basis(encoder *self, const qs_pass *pass, unsigned *place) {
+    uint32_t words[1 + QS_MAX_TILE_BITS] = {pass->outer};
+    memcpy(words + 1, pass->basis, sizeof pass->basis);
+    QS_TRY(qs_gpu_add_table(self->tables, words, sizeof words, place, self->err));
+    ++*place;
+    return QS_OK;
+}
+
 static unsigned first_flags(const qs_program *program) {
     return QS_PASS_IS_FIRST | (program->embeddings.count ? 0 : QS_PASS_STARTS);
 }
@@ -200,8 +209,7 @@ static qs_status add_stored(encoder *self) {
     qs_gpu_pass launch = {.kernel = QS_KERNEL_FORWARD};
     qs_pass_arguments *args = &launch.arguments;
     args->flags = first_flags(program) | (backward || reads ? QS_PASS_STORES_KET : 0);
-    QS_TRY(qs_gpu_add_table(self->tables, passes->basis, sizeof passes->basis, &args->basis,
-                            self->err));
+    QS_TRY(add_basis(self, passes, &args->basis));
     QS_TRY(add_sweep(self, &passes[QS_FORWARD], true, &args->forward));
     QS_TRY(add_measuring(self, &passes[QS_MEASURE], args));
     QS_TRY(qs_array_push(&self->code->passes, self->err, launch));
@@ -241,11 +249,9 @@ static qs_status add_wide(encoder *self) {
         qs_gpu_pass launch = {pass->kind == QS_FORWARD ? QS_KERNEL_FORWARD : QS_KERNEL_ADJOINT,
                               idle};
         qs_pass_arguments *args = &launch.arguments;
-        args->outer = pass->outer;
         args->flags = flags_of(self, pass);
         self->layout = edge_layout(self->code);
-        QS_TRY(qs_gpu_add_table(self->tables, pass->basis, sizeof pass->basis, &args->basis,
-                                self->err));
+        QS_TRY(add_basis(self, pass, &args->basis));
         if (pass->kind == QS_MEASURE)
             QS_TRY(add_measuring(self, pass, args));
         else if (pass->kind == QS_FORWARD)

@@ -11,8 +11,8 @@
 enum {
     QS_WARP_BITS = 5, /* sums go no further than this many bits of items without local memory */
     QS_STAGED_GATES = 32,
-    QS_SLICE = 4096,   /* the most terms that one group of qs_add_up adds */
-    QS_TALLY_BITS = 8, /* a row has at most this many bits of tallies */
+    QS_SLICE = 4096,  /* the most terms that one group of qs_add_up adds */
+    QS_PART_BITS = 8, /* a wide row's sums outside the sweeps have this many bits of parts in all */
     QS_CEILING_CHAINS = 16,
     QS_CEILING_STEPS = 16
 };
@@ -93,7 +93,8 @@ enum {
 typedef struct qs_pass_arguments {
     qs_listing forward, backward;
     qs_segments diagonal, others;
-    unsigned basis, outer, flags; /* for stored states: the place of a qs_pass's basis, and so on */
+    unsigned flags;
+    unsigned basis; /* the place of a qs_pass's basis, which its `outer` comes before */
 } qs_pass_arguments;
 
 /* Each row's ket and, if `count` is 2, its bra. All zero where states are not stored. */
@@ -103,12 +104,14 @@ typedef struct qs_states {
 } qs_states;
 
 /* A group's sums are lines, three to a gate: those of the trained shared gates and, in a wide
- * circuit, of the row tape's and then of the expectations. */
+ * circuit, of the row tape's and then of the expectations.
+ *
+ * These take 128 bytes. With more, NVIDIA's compiler makes the sweeps 2% slower. */
 typedef struct qs_sweep_arguments {
     qs_pass_arguments pass;
     unsigned starts; /* an instruction for each bit */
     unsigned terms, coefficients, offsets, columns;
-    unsigned n_outputs, n_expectations, n_lines;
+    unsigned n_outputs, n_expectations;
     unsigned team_bits;
     unsigned span_bits; /* a row's sums are added up over this many bits of its team */
     unsigned rows;
@@ -121,14 +124,18 @@ typedef struct qs_sweep_arguments {
     unsigned first_output; /* as a gate, among the lines */
 } qs_sweep_arguments;
 
-/* In these two, 2^span_bits items share each sum. */
+/* The steps of start_math.h that go over an embedding's amplitudes. */
+enum { QS_STAGE_LOAD, QS_STAGE_MEASURE, QS_STAGE_NORMALISE, QS_STAGE_ALONG, QS_STAGE_FINISH };
+
+/* In these two, a sum has 2^part_bits parts, and a span of 2^span_bits items shares each. */
 typedef struct qs_embed_arguments {
     qs_tape_arguments tape;
     qs_states states;
     unsigned embeddings, operands; /* in the tables */
     unsigned n_embeddings, n_amplitudes, bits;
     unsigned memory; /* in the scratch: each row's for its qs_start_view */
-    unsigned embedding, span_bits;
+    unsigned sums;   /* likewise, the parts of two sums */
+    unsigned embedding, stage, span_bits, part_bits;
 } qs_embed_arguments;
 
 typedef struct qs_readout_arguments {

@@ -1,9 +1,10 @@
 #include "gpu/scratch.h"
 
 enum {
-    SCRATCH_BYTES = 256 << 20,      /* twice that for wide circuits, or what one row needs */
-    GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums */
-    TILES_PER_GROUP = 256           /* a group adds them in the working precision, one by one */
+    SCRATCH_BYTES = 256 << 20,      /* twice that for wide circuits */
+    GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums, unless one wave of groups needs more */
+    RESIDENT_GROUPS = 2,  /* on a unit: of the adjoint sweep in float32, by its registers */
+    TILES_PER_GROUP = 256 /* a group adds them in the working precision, one by one */
 };
 
 static size_t teams_of(const qs_gpu_code *code) {
@@ -11,7 +12,6 @@ static size_t teams_of(const qs_gpu_code *code) {
 }
 
 size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
-    enum { RESIDENT_GROUPS = 2 }; /* of the adjoint sweep in float32, by its registers */
     return code->module.wide ? 1 : RESIDENT_GROUPS * teams_of(code) * limits->compute_units;
 }
 
@@ -22,10 +22,12 @@ static size_t line_reals(const qs_gpu_code *code) {
 
 static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     const size_t group_bytes =
-        code->sweep.n_lines * line_reals(code) * qs_real_size(code->module.precision);
+        code->n_lines * line_reals(code) * qs_real_size(code->module.precision);
     const size_t wanted =
         qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units, QS_SLICE / line_reals(code));
-    return qs_max(1, qs_min(wanted, GROUP_SCRATCH_BYTES / qs_max(1, group_bytes)));
+    const size_t wave = (size_t)RESIDENT_GROUPS * limits->compute_units;
+    const size_t waves = GROUP_SCRATCH_BYTES / qs_max(1, group_bytes) / wave;
+    return qs_min(wanted, qs_max(1, waves) * wave);
 }
 
 /* Gives a place for `count` reals, aligned for a whole gate. */
@@ -67,7 +69,7 @@ static void place_narrow(qs_gpu_chunk *self, const qs_gpu_code *code, size_t mos
     qs_sweep_arguments *sweep = &self->sweep;
     self->groups = qs_min(qs_divide_up(rows, teams_of(code)), most_groups);
     sweep->output_parts = take(self, rows * (sweep->n_expectations + 1) * self->row_tape.parts);
-    sweep->group_sums = take(self, self->groups * sweep->n_lines);
+    sweep->group_sums = take(self, self->groups * code->n_lines);
 }
 
 /* The lines of the row tape and the expectations are added up for each row, into one array. */
@@ -82,11 +84,11 @@ static void place_wide(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_
     self->groups = rows * sweep->row_groups;
     sweep->output_parts = self->row_tape.sums + (unsigned)rows * QS_AXES * self->row_tape.n_trained;
     take(self, rows * QS_AXES * (sweep->n_expectations + 1));
-    sweep->group_sums = take(self, 2 * groups * sweep->n_lines);
+    sweep->group_sums = take(self, 2 * groups * code->n_lines);
     self->row_sums =
         (qs_sum_arguments){sweep->group_sums + 2 * (unsigned)self->groups * shared_lines,
                            self->row_tape.sums, 2 * sweep->row_groups, 1};
-    self->row_lines = rows * (sweep->n_lines - shared_lines);
+    self->row_lines = rows * (code->n_lines - shared_lines);
 }
 
 /* Last in the scratch, where their size need not fit a place. */
@@ -102,8 +104,7 @@ static void place_states(qs_gpu_chunk *self, const qs_gpu_code *code, size_t row
     readout->rows = (unsigned)rows;
     readout->norms = sweep->output_parts + sweep->n_expectations * readout->rows *
                                                (code->module.wide ? QS_AXES : readout->norm_parts);
-    if (readout->n_readouts && code->module.wide)
-        readout->tallies = take(self, rows << QS_TALLY_BITS);
+    embed->sums = readout->tallies = take(self, rows << (code->module.wide ? QS_PART_BITS : 1));
 
     self->small_reals = self->reals = qs_round_up(self->reals, LINE_REALS);
     sweep->states.place = take(self, 2 * rows * sweep->states.count << sweep->states.n_bits);
@@ -146,11 +147,19 @@ size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits
     return qs_gpu_lay_out(code, limits, rows).reals * qs_real_size(code->module.precision);
 }
 
+/* A long circuit may take more than the usual scratch, to keep a wave of groups at work. Places
+ * count reals in 32 bits, which bounds that. */
+static size_t scratch_limit(const qs_gpu_code *code, const qs_gpu_limits *limits) {
+    const size_t usual = (size_t)SCRATCH_BYTES << code->module.wide;
+    const size_t most = qs_min((size_t)2 << 30, limits->max_allocation / 8);
+    const size_t for_a_wave = qs_gpu_scratch_bytes(code, limits, qs_gpu_wave_rows(code, limits));
+    return qs_min(qs_max(usual, qs_min(for_a_wave, most)), limits->max_allocation);
+}
+
 static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows, size_t room,
                  size_t row_bytes) {
     const size_t scratch = qs_gpu_scratch_bytes(code, limits, rows);
-    return scratch <= qs_min((size_t)SCRATCH_BYTES << code->module.wide, limits->max_allocation) &&
-           scratch + rows * row_bytes <= room;
+    return scratch <= scratch_limit(code, limits) && scratch + rows * row_bytes <= room;
 }
 
 size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,

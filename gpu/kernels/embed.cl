@@ -1,15 +1,6 @@
 /* From the row tape's amplitudes to a stored ket, and from a stored bra back to their edges. */
 #if QS_STORED
 
-/* Items past the last row take that row again, for the sake of the barriers, but none of its
- * amplitudes. */
-QS_INLINE qs_share share_of(qs_embed_arguments args, size_t row) {
-    const unsigned span = 1U << args.span_bits;
-    const qs_share share = {args.embedding, row < args.tape.rows ? ITEM & (span - 1) : 1U << 30,
-                            span};
-    return share;
-}
-
 QS_INLINE qs_start_view view_start(QS_GLOBAL const unsigned *tables, QS_GLOBAL real *scratch,
                                    qs_embed_arguments args, size_t row) {
     qs_start_view start;
@@ -23,21 +14,37 @@ QS_INLINE qs_start_view view_start(QS_GLOBAL const unsigned *tables, QS_GLOBAL r
     return start;
 }
 
+/* Items past the last row take that row again, for the sake of the barriers. */
 QS_INLINE unsigned some_row(qs_embed_arguments args, size_t row) {
     return row < args.tape.rows ? (unsigned)row : args.tape.rows - 1;
 }
 
-/* A span for each row. */
+/* One stage, for one embedding: a span for each part of each row. A stage that gives a sum leaves
+ * its parts for the later ones to add. */
 QS_ENTRY void qs_normalise(QS_BUFFERS, qs_embed_arguments args) {
     QS_SHARED real shares[GROUP_SIZE];
-    const unsigned row = some_row(args, LONG_ITEM >> args.span_bits);
-    const qs_share share = share_of(args, LONG_ITEM >> args.span_bits);
+    const unsigned step = 1U << (args.span_bits + args.part_bits), parts = 1U << args.part_bits;
+    const unsigned row = some_row(args, LONG_ITEM / step);
+    const bool live = row == LONG_ITEM / step;
+    const qs_share share = {args.embedding, (unsigned)(LONG_ITEM % step), step};
     const qs_start_view start = view_start(tables, scratch, args, row);
     const qs_tape_view tape = view_row(tables, inputs, weights, scratch, args.tape, row);
-    const real scale = add_in_span(qs_start_load(&start, &tape, share), args.span_bits, shares);
-    const real squares =
-        add_in_span(qs_start_measure(&start, share, scale), args.span_bits, shares);
-    qs_start_normalise(&start, share, scale, squares);
+    QS_GLOBAL real *sums = scratch + args.sums + 2 * row * parts;
+    real sum = 0;
+    if (live && args.stage == QS_STAGE_LOAD)
+        sum = qs_start_load(&start, &tape, share);
+    else if (live && args.stage == QS_STAGE_MEASURE)
+        sum = qs_start_measure(&start, share, add_parts(sums, 0, parts));
+    else if (live && args.stage == QS_STAGE_NORMALISE)
+        qs_start_normalise(&start, share, add_parts(sums, 0, parts), add_parts(sums, 1, parts));
+    else if (live && args.stage == QS_STAGE_ALONG)
+        sum = qs_start_along(&start, share);
+    else if (live)
+        qs_start_finish(&start, &tape, share, add_parts(sums, 0, parts));
+    sum = add_in_span(sum, args.span_bits, shares);
+    if (live && args.stage != QS_STAGE_NORMALISE && args.stage != QS_STAGE_FINISH &&
+        !(ITEM & ((1U << args.span_bits) - 1)))
+        sums[(args.stage == QS_STAGE_MEASURE ? parts : 0) + (share.first >> args.span_bits)] = sum;
 }
 
 /* An item for each index of each row. */
@@ -70,17 +77,6 @@ QS_ENTRY void qs_unembed(QS_BUFFERS, qs_embed_arguments args) {
     slope.im = add_in_span(im.value, args.span_bits, shares);
     if (own == 0 && row == number / embedding.count)
         start.slopes[embedding.first + j] = slope;
-}
-
-/* A span for each row. */
-QS_ENTRY void qs_unnormalise(QS_BUFFERS, qs_embed_arguments args) {
-    QS_SHARED real shares[GROUP_SIZE];
-    const unsigned row = some_row(args, LONG_ITEM >> args.span_bits);
-    const qs_share share = share_of(args, LONG_ITEM >> args.span_bits);
-    const qs_start_view start = view_start(tables, scratch, args, row);
-    const qs_tape_view tape = view_row(tables, inputs, weights, scratch, args.tape, row);
-    qs_start_finish(&start, &tape, share,
-                    add_in_span(qs_start_along(&start, share), args.span_bits, shares));
 }
 
 #endif

@@ -27,7 +27,7 @@ QS_INLINE unsigned count_tiles(const member *self) {
 QS_INLINE void begin_tile(member *self) {
     const unsigned number = (self->tile * GROUP_SIZE + self->item) >> self->args.team_bits;
     self->live = number < count_tiles(self);
-    self->origin = deposit(number, self->args.pass.outer);
+    self->origin = deposit(number, self->tables[self->args.pass.basis - 1]);
 }
 
 QS_INLINE bool next_tile(member *self) {
@@ -39,9 +39,10 @@ QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
     member self = member_of(tables, scratch, &memory, args);
     const bool first = args.pass.flags & QS_PASS_IS_FIRST;
+    const unsigned n_lines = QS_AXES * (args.first_output + args.n_expectations + 1);
     begin_pass(&self);
     QS_NO_UNROLL
-    for (unsigned line = ITEM; line < (first ? args.n_lines : 0); line += GROUP_SIZE)
+    for (unsigned line = ITEM; line < (first ? n_lines : 0); line += GROUP_SIZE)
         group_sum(&self, line)[0] = group_sum(&self, line)[1] = 0;
     do {
         qs_amplitude ket[REGISTERS];

@@ -30,7 +30,6 @@ static const struct {
     {"qs_normalise", sizeof(qs_embed_arguments), false},
     {"qs_embed", sizeof(qs_embed_arguments), false},
     {"qs_unembed", sizeof(qs_embed_arguments), false},
-    {"qs_unnormalise", sizeof(qs_embed_arguments), false},
     {"qs_tally", sizeof(qs_readout_arguments), false},
     {"qs_read_out", sizeof(qs_readout_arguments), false},
     {"qs_pull", sizeof(qs_readout_arguments), false},
