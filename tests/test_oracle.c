@@ -1,6 +1,7 @@
 /* The oracle against known states, identities and derivatives. No simulator is made here. */
 #include "support/expect.h"
 #include "support/oracle.h"
+#include "support/oracle_shots.h"
 #include "support/stock.h"
 #include "support/textbook.h"
 
@@ -155,6 +156,48 @@ TEST(gates_equal_their_decompositions) {
     }
 }
 
+TEST(starts_are_padded_and_normalised_and_their_first_wire_is_the_high_bit) {
+    model *m = model_new(WIRES, "(1, 2i, -2) on wires 2 and 0, and wire 1 set");
+    const angle zero = model_constant(m, 0), one = model_constant(m, 1), two = model_constant(m, 2);
+    model_basis_state(m, &one, wire_range(1, 1));
+    model_amplitudes(m, (angle[]){one, zero, model_unary(m, QS_NEGATE, two)},
+                     (angle[]){zero, two, zero}, 3, (wire_list){{2, 0}, 2});
+    expect_state(m, (double complex[AMPLITUDES]){[2] = 1.0 / 3, [6] = 2.0 * I / 3, [3] = -2.0 / 3});
+    model_output(m, 1, "Z1");
+    model_probs(m, (wire_list){{2, 1}, 2});
+    const double expected[] = {-1, 0, 5.0 / 9, 0, 4.0 / 9};
+    double outputs[COUNT(expected)];
+    oracle_outputs(m, NULL, outputs);
+    for (size_t i = 0; i < COUNT(expected); i++)
+        expect_near(outputs[i], expected[i], EXACT);
+    model_free(m);
+}
+
+TEST(a_matrix_acts_as_the_gate_that_it_spells) {
+    const unitary cy = {.n_wires = 2, .at = {{1}, {0, 1}, {0, 0, 0, -I}, {0, 0, I}}};
+    model *named = scrambled("cy"), *spelt = scrambled("the matrix of cy");
+    step s = {.wires = {2, 0}, .controls = {{1, 0}}, .n_controls = 1};
+    model_unitary(spelt, &cy, s);
+    const unitary dense = unitary_random(&(rng){3}, WIRES, DENSE);
+    for (int inverse = 0; inverse < 2; inverse++)
+        model_unitary(spelt, &dense, (step){.wires = {1, 2, 0}, .inverse = inverse});
+    s.gate = "cy";
+    model_step(named, s);
+    double complex expected[AMPLITUDES];
+    oracle_state(named, NULL, expected);
+    expect_state(spelt, expected);
+    model_free(named);
+    model_free(spelt);
+}
+
+/* From Random123's known answers. */
+TEST(the_generator_is_philox) {
+    uint32_t words[] = {0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344};
+    const uint32_t expected[] = {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1};
+    oracle_philox(words, 0x299f31d0a4093822);
+    assert_memory_equal(words, expected, sizeof words);
+}
+
 TEST(differences_match_a_known_derivative) {
     const double x = 2.5, w = 8;
     model *m = model_new(1, "ry(x w) twice");
@@ -180,6 +223,9 @@ int main(void) {
         cmocka_unit_test(rotations_turn_the_right_way),
         cmocka_unit_test(every_gate_is_undone_by_its_inverse),
         cmocka_unit_test(gates_equal_their_decompositions),
+        cmocka_unit_test(starts_are_padded_and_normalised_and_their_first_wire_is_the_high_bit),
+        cmocka_unit_test(a_matrix_acts_as_the_gate_that_it_spells),
+        cmocka_unit_test(the_generator_is_philox),
         cmocka_unit_test(differences_match_a_known_derivative),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

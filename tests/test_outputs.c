@@ -3,25 +3,12 @@
 #include "support/expect.h"
 #include "support/stock.h"
 
-/* An entangled state with one input and one weight. It ends in gates that only relabel amplitudes,
- * which a measurement must see through. */
-static model *generic_state(unsigned n_wires, const char *name) {
-    model *m = model_new(n_wires, "%s", name);
-    model_rotate(m, "ry", model_input(m), 0);
-    stock_scramble(m, &(rng){n_wires});
-    model_rotate(m, "rx", model_weight(m), n_wires - 1);
-    model_fixed(m, "x", n_wires / 2);
-    for (unsigned wire = 1; wire < n_wires; wire += 2)
-        model_couple(m, wire % 4 == 1 ? "cx" : "swap", wire, wire / 2);
-    return m;
-}
-
 static void check_outputs(model *m) {
     check_everywhere(m, (shape){.rows = 19, .period = 3});
 }
 
 TEST(every_string_on_four_wires) {
-    model *m = generic_state(4, "all 256 strings");
+    model *m = stock_generic(4, "all 256 strings");
     for (unsigned code = 0; code < 256; code++) {
         pauli_string string = {""};
         for (unsigned wire = 0; wire < 4; wire++)
@@ -34,7 +21,7 @@ TEST(every_string_on_four_wires) {
 TEST(a_lone_string_across_every_wire) {
     for (unsigned n_wires = 1; n_wires <= NARROW_WIRES; n_wires++) {
         for (const char *letter = "XYZ"; *letter; letter++) {
-            model *m = generic_state(n_wires, "one letter on every wire");
+            model *m = stock_generic(n_wires, "one letter on every wire");
             pauli_string string = {""};
             for (unsigned wire = 0; wire < n_wires; wire++)
                 pauli_append(&string, *letter, wire);
@@ -48,7 +35,7 @@ TEST(many_outputs) {
     static const char *const alphabets[] = {"Z", "XYZ"};
     static const unsigned widths[] = {1, 3, 6, 9, 12};
     for (size_t i = 0; i < COUNT(widths) * COUNT(alphabets); i++) {
-        model *m = generic_state(widths[i / 2], "67 outputs");
+        model *m = stock_generic(widths[i / 2], "67 outputs");
         rng r = {i};
         while (m->n_outputs < 67) {
             const pauli_string string = stock_paulis(&r, m->n_wires, alphabets[i % 2]);
@@ -60,7 +47,7 @@ TEST(many_outputs) {
 
 TEST(sums_of_many_terms) {
     for (unsigned n_wires = 2; n_wires <= 10; n_wires += 4) {
-        model *m = generic_state(n_wires, "three sums of 100 terms");
+        model *m = stock_generic(n_wires, "three sums of 100 terms");
         rng r = {n_wires};
         for (int i = 0; i < 300; i++) {
             const pauli_string string = stock_paulis(&r, n_wires, "IIXYZZ");
@@ -70,8 +57,22 @@ TEST(sums_of_many_terms) {
     }
 }
 
+/* The widest takes many passes when tiles are forced small. */
+TEST(a_hamiltonian_of_thousands_of_terms) {
+    for (unsigned n_wires = 3; n_wires <= 8; n_wires += 5) {
+        model *m = stock_generic(n_wires, "a sum of 3000 terms");
+        rng r = {n_wires};
+        model_output(m, 1, "Z0");
+        for (int i = 0; i < 3000; i++) {
+            const pauli_string string = stock_paulis(&r, n_wires, i % 3 ? "XYZ" : "Z");
+            (i ? model_plus : model_output)(m, rng_between(&r, -0.05, 0.05), string.text);
+        }
+        check_every_mode(m, (shape){.rows = 3, .period = 1});
+    }
+}
+
 TEST(identity_terms_add_a_constant) {
-    model *m = generic_state(3, "identity terms");
+    model *m = stock_generic(3, "identity terms");
     model_output(m, 1, "I");
     model_output(m, -2.5, "I2");
     model_output(m, 0.5, "Z0 Z1");
@@ -81,13 +82,13 @@ TEST(identity_terms_add_a_constant) {
     model_plus(m, 0.5, "I");
     check_outputs(m);
 
-    m = generic_state(3, "the identity alone");
+    m = stock_generic(3, "the identity alone");
     model_output(m, 1, "I");
     check_outputs(m);
 }
 
 TEST(terms_repeat_cancel_and_vanish) {
-    model *m = generic_state(3, "repeated terms");
+    model *m = stock_generic(3, "repeated terms");
     model_output(m, 0.5, "X0 Y2");
     model_plus(m, 0.25, "Y2 X0");
     model_output(m, 1, "X0 Y2");
@@ -105,6 +106,7 @@ int main(void) {
         cmocka_unit_test(a_lone_string_across_every_wire),
         cmocka_unit_test(many_outputs),
         cmocka_unit_test(sums_of_many_terms),
+        cmocka_unit_test(a_hamiltonian_of_thousands_of_terms),
         cmocka_unit_test(identity_terms_add_a_constant),
         cmocka_unit_test(terms_repeat_cancel_and_vanish),
     };

@@ -16,7 +16,7 @@ static size_t element_size(const call *c) {
     return c->batch.precision == QS_FLOAT32 ? sizeof(float) : sizeof(double);
 }
 
-static double call_get(const call *c, const void *array, size_t index) {
+double call_get(const call *c, const void *array, size_t index) {
     return c->batch.precision == QS_FLOAT32 ? ((const float *)array)[index]
                                             : ((const double *)array)[index];
 }
@@ -100,17 +100,22 @@ static void describe(const call *c, const char *where) {
     static const char *const wanted[] = {"no", "input", "weight", "both"};
     const sample *s = c->sample;
     model_print(s->model);
-    print_error("%s, %s, %s, %zu rows, %s weights, %s gradients: ", where,
-                precision_name(s->precision), s->model->name, s->outputs.rows,
-                s->weights.rows == 1 ? "shared" : "per-row", wanted[c->wanted]);
+    print_error("%s, %s, %s, %zu rows, %s weights, %s %s: ", where, precision_name(s->precision),
+                s->model->name, s->outputs.rows, s->weights.rows == 1 ? "shared" : "per-row",
+                wanted[c->wanted], s->of_jacobians ? "Jacobians" : "gradients");
 }
 
 #define expect_of(c, where, condition, ...)                                                        \
     ((condition) ? (void)0 : (describe(c, where), fail_at(__FILE__, __LINE__, __VA_ARGS__)))
 
+qs_status call_try(const call *c, qs_simulator *simulator, qs_error *err) {
+    return (c->sample->of_jacobians ? qs_simulator_jacobian : qs_simulator_run)(simulator,
+                                                                                &c->batch, err);
+}
+
 void call_run(const call *c, qs_simulator *simulator, const char *where) {
     qs_error err = {""};
-    const qs_status status = qs_simulator_run(simulator, &c->batch, &err);
+    const qs_status status = call_try(c, simulator, &err);
     expect_of(c, where, status == QS_OK, "status %d: %s", status, err.message);
 }
 

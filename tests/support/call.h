@@ -22,6 +22,9 @@ typedef struct call {
 call *call_new(const sample *s, gradients wanted);
 void call_free(call *c);
 
+/* Runs the batch, or takes its Jacobians if the sample is of those. */
+qs_status call_try(const call *c, qs_simulator *simulator, qs_error *err);
+
 /* Each fails the test with a message that starts with `where`. */
 void call_run(const call *c, qs_simulator *simulator, const char *where);
 /* The answers are the oracle's, and the guards and the data are as they were. */
@@ -30,7 +33,8 @@ void call_check(const call *c, const char *where);
 /* Whether two calls on one sample wrote the same bits. */
 bool calls_match(const call *a, const call *b);
 
-/* Sets an element of one of the call's arrays, in its precision. */
+/* Get and set an element of one of the call's arrays, in its precision. */
+double call_get(const call *c, const void *array, size_t index);
 void call_set(const call *c, const void *array, size_t index, double value);
 
 #endif

@@ -13,4 +13,7 @@ void check_everywhere(model *m, shape size);
 /* Likewise, with each kind of gradient alone as well. */
 void check_every_mode(model *m, shape size);
 
+/* On every target that takes its precision, in every mode. Frees the sample. */
+void check_sample(sample *s);
+
 #endif

@@ -4,6 +4,7 @@
 #define TESTS_MODEL_H
 
 #include "qshard.h"
+#include "support/unitary.h"
 
 enum { NARROW_WIRES = 12 }; /* the most for which a state stays on chip */
 
@@ -15,6 +16,7 @@ typedef struct node {
     node_kind kind;
     double low, high; /* the range of an input's or weight's data; a constant is `low` */
     size_t column;    /* of an input or weight */
+    bool is_bit;      /* its data is 0 or 1 */
     qs_operator op;
     angle a, b; /* earlier nodes */
 } node;
@@ -23,10 +25,25 @@ typedef struct pauli_string {
     char text[4 * QS_MAX_WIRES + 1];
 } pauli_string;
 
+typedef struct wire_list {
+    unsigned at[QS_MAX_WIRES], count;
+} wire_list;
+
+/* What some wires start from: a bit for each, or `count` amplitudes. */
+typedef struct start {
+    wire_list wires;
+    bool of_bits, is_complex;
+    size_t count;
+    angle values[]; /* imaginary parts follow all real parts */
+} start;
+
+/* A named gate, a constant unitary or a start; with none of them, a rotation about `paulis`. */
 typedef struct step {
-    const char *gate; /* NULL for a rotation about `paulis` */
+    const char *gate;
+    unitary *unitary; /* this and `start` belong to the model */
+    start *start;
     pauli_string paulis;
-    unsigned wires[3];
+    unsigned wires[QS_MAX_UNITARY_WIRES];
     angle angles[4];
     qs_control controls[QS_MAX_WIRES];
     size_t n_controls;
@@ -36,8 +53,17 @@ typedef struct step {
 typedef struct term {
     pauli_string paulis;
     double coefficient;
-    size_t output;
+    size_t output; /* a column */
 } term;
+
+typedef enum reading_kind { EXPECTATION, PROBABILITIES, STATE } reading_kind;
+
+/* One declaration of outputs. */
+typedef struct reading {
+    reading_kind kind;
+    size_t column;   /* its first */
+    wire_list wires; /* of probabilities */
+} reading;
 
 typedef struct model {
     char name[128]; /* for the message of a failure */
@@ -46,7 +72,8 @@ typedef struct model {
     node *nodes;
     step *steps;
     term *terms;
-    size_t n_nodes, n_steps, n_terms;
+    reading *readings;
+    size_t n_nodes, n_steps, n_terms, n_readings;
 } model;
 
 model *model_new(unsigned n_wires, const char *name_format, ...)
@@ -57,6 +84,8 @@ void model_free(model *m);
 angle model_input(model *m);
 angle model_weight(model *m);
 angle model_parameter(model *m, node_kind kind, double low, double high);
+/* A column of zeros and ones. */
+angle model_bit(model *m, node_kind kind);
 
 angle model_constant(model *m, double value);
 angle model_unary(model *m, qs_operator op, angle a);
@@ -69,9 +98,23 @@ void model_fixed(model *m, const char *gate, unsigned wire);
 void model_rotate(model *m, const char *gate, angle a, unsigned wire);
 void model_couple(model *m, const char *gate, unsigned first, unsigned second);
 
+/* Appends a copy of the matrix, with the wires and modifiers of `s`. */
+void model_unitary(model *m, const unitary *u, step s);
+
+/* `imag` is NULL for real amplitudes. */
+void model_amplitudes(model *m, const angle *real, const angle *imag, size_t count,
+                      wire_list wires);
+void model_basis_state(model *m, const angle *bits, wire_list wires);
+
 /* Starts an output with its first term, and adds a term to the last output. */
 void model_output(model *m, double coefficient, const char *paulis);
 void model_plus(model *m, double coefficient, const char *paulis);
+
+void model_probs(model *m, wire_list wires);
+void model_state(model *m);
+
+/* The `count` wires from `first` on. */
+wire_list wire_range(unsigned first, unsigned count);
 
 /* Appends "X3", or the like, to the string. */
 void pauli_append(pauli_string *string, char letter, unsigned wire);

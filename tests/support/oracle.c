@@ -163,13 +163,94 @@ static void apply_rotation(const model *m, const step *s, const double *values,
     free(product);
 }
 
+/* What the wires spell in the index, with the first as the high bit. */
+static size_t read_wires(const model *m, const unsigned *wires, unsigned count, size_t index) {
+    size_t value = 0;
+    for (unsigned i = 0; i < count; i++)
+        value = 2 * value + ((index & wire_bit(m, wires[i])) != 0);
+    return value;
+}
+
+/* The indices in which the wires spell the value. */
+static subspace spelling(const model *m, const unsigned *wires, unsigned count, size_t value) {
+    subspace where = {0, 0};
+    for (unsigned i = 0; i < count; i++)
+        where = with_wire(m, where, wires[i], value >> (count - 1 - i) & 1);
+    return where;
+}
+
+static void apply_unitary(const model *m, const step *s, double complex *state) {
+    const unitary *u = s->unitary;
+    const unsigned size = 1U << u->n_wires;
+    size_t offsets[UNITARY_SIZE] = {0};
+    for (unsigned k = 0; k < size; k++)
+        offsets[k] = spelling(m, s->wires, u->n_wires, k).value;
+    const subspace where = under_controls(m, s);
+    for (size_t i = 0; i < n_amplitudes(m); i++) {
+        if ((i & (where.mask | offsets[size - 1])) != where.value)
+            continue;
+        double complex after[UNITARY_SIZE] = {0};
+        for (unsigned row = 0; row < size; row++)
+            for (unsigned k = 0; k < size; k++)
+                after[row] +=
+                    (s->inverse ? conj(u->at[k][row]) : u->at[row][k]) * state[i + offsets[k]];
+        for (unsigned row = 0; row < size; row++)
+            state[i + offsets[row]] = after[row];
+    }
+}
+
+/* Returns the state of the start's own wires, in memory that the caller frees. */
+static double complex *start_state(const start *s, const double *values) {
+    double complex *own = allocate((size_t)1 << s->wires.count, sizeof *own);
+    if (s->of_bits) {
+        /* Rounded, so that a finite difference finds no gradient. */
+        size_t index = 0;
+        for (size_t i = 0; i < s->count; i++)
+            index = 2 * index + (values[s->values[i]] > 0.5);
+        own[index] = 1;
+        return own;
+    }
+    long double squares = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        const double real = values[s->values[i]];
+        const double imag = s->is_complex ? values[s->values[s->count + i]] : 0;
+        own[i] = real + I * imag;
+        squares += (long double)real * real + (long double)imag * imag;
+    }
+    const double norm = (double)sqrtl(squares);
+    for (size_t i = 0; i < s->count; i++)
+        own[i] /= norm;
+    return own;
+}
+
+/* The start's wires are still |0>, so this is a tensor product. It runs downwards, so that each
+ * amplitude is read before it is written. */
+static void apply_start(const model *m, const start *s, const double *values,
+                        double complex *state) {
+    const wire_list *wires = &s->wires;
+    const size_t mask = spelling(m, wires->at, wires->count, 0).mask;
+    double complex *own = start_state(s, values);
+    for (size_t i = n_amplitudes(m); i-- > 0;)
+        state[i] = state[i & ~mask] * own[read_wires(m, wires->at, wires->count, i)];
+    free(own);
+}
+
+static void apply_step(const model *m, const step *s, const double *values, double complex *state) {
+    if (s->start)
+        apply_start(m, s->start, values, state);
+    else if (s->unitary)
+        apply_unitary(m, s, state);
+    else
+        (s->gate ? apply_gate : apply_rotation)(m, s, values, state);
+}
+
 void oracle_state(const model *m, const double *parameters, double complex *state) {
     double *values = allocate(m->n_nodes, sizeof *values);
     evaluate_nodes(m, parameters, values);
     for (size_t i = 0; i < n_amplitudes(m); i++)
         state[i] = i == 0;
     for (size_t i = 0; i < m->n_steps; i++)
-        (m->steps[i].gate ? apply_gate : apply_rotation)(m, &m->steps[i], values, state);
+        apply_step(m, &m->steps[i], values, state);
     free(values);
 }
 
@@ -182,6 +263,17 @@ static double expectation(const model *m, const char *paulis, const double compl
     return (double)sum;
 }
 
+static void probabilities(const model *m, const wire_list *wires, const double complex *state,
+                          double norm, double *outputs) {
+    const size_t count = (size_t)1 << wires->count;
+    long double *sums = allocate(count, sizeof *sums);
+    for (size_t i = 0; i < n_amplitudes(m); i++)
+        sums[read_wires(m, wires->at, wires->count, i)] += creal(conj(state[i]) * state[i]);
+    for (size_t i = 0; i < count; i++)
+        outputs[i] = (double)sums[i] / norm;
+    free(sums);
+}
+
 void oracle_outputs(const model *m, const double *parameters, double *outputs) {
     double complex *state = allocate(n_amplitudes(m), sizeof *state);
     oracle_state(m, parameters, state);
@@ -190,6 +282,13 @@ void oracle_outputs(const model *m, const double *parameters, double *outputs) {
     memset(outputs, 0, m->n_outputs * sizeof *outputs);
     for (const term *t = m->terms; t < m->terms + m->n_terms; t++)
         outputs[t->output] += t->coefficient * expectation(m, t->paulis.text, state) / norm;
+    for (size_t i = 0; i < m->n_readings; i++) {
+        const reading *r = &m->readings[i];
+        if (r->kind == PROBABILITIES)
+            probabilities(m, &r->wires, state, norm, outputs + r->column);
+        else if (r->kind == STATE) /* C lays a complex number out as the library does */
+            memcpy(outputs + r->column, state, n_amplitudes(m) * sizeof *state);
+    }
     free(state);
 }
 

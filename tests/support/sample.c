@@ -22,6 +22,10 @@ static double draw(const sample *s, rng *r, double low, double high) {
     return s->precision == QS_FLOAT32 ? (float)value : value;
 }
 
+static double draw_parameter(const sample *s, rng *r, const node *n) {
+    return n->is_bit ? rng_below(r, 2) : draw(s, r, n->low, n->high);
+}
+
 static void draw_parameters(sample *s, rng *r, size_t period) {
     for (size_t i = 0; i < s->model->n_nodes; i++) {
         const node *n = &s->model->nodes[i];
@@ -31,7 +35,7 @@ static void draw_parameters(sample *s, rng *r, size_t period) {
         double *column = t->at + n->column;
         for (size_t row = 0; row < t->rows; row++)
             column[row * t->columns] =
-                row < period ? draw(s, r, n->low, n->high) : column[row % period * t->columns];
+                row < period ? draw_parameter(s, r, n) : column[row % period * t->columns];
     }
 }
 
@@ -56,34 +60,63 @@ static place locate(const table *inputs, const table *weights, size_t row, size_
     return (place){weights, first + parameter - inputs->columns};
 }
 
+void sample_parameters(const sample *s, size_t row, double *parameters) {
+    for (size_t p = 0; p < s->model->n_inputs + s->model->n_weights; p++) {
+        const place from = locate(&s->inputs, &s->weights, row, p);
+        parameters[p] = from.table->at[from.index];
+    }
+}
+
+static void add_gradient(const sample *s, place to, double gradient) {
+    double *tolerance = &to.table->tolerance[to.index];
+    to.table->at[to.index] += gradient;
+    *tolerance = hypot(*tolerance, gradient_tolerance[s->precision] * fmax(1, fabs(gradient)));
+}
+
+static void answer_gradients(sample *s, size_t row, const double *jacobian) {
+    const size_t n_outputs = s->model->n_outputs;
+    for (size_t p = 0; p < s->model->n_inputs + s->model->n_weights; p++) {
+        double gradient = 0;
+        for (size_t o = 0; o < n_outputs; o++)
+            gradient += s->cotangents.at[row * n_outputs + o] * jacobian[p * n_outputs + o];
+        add_gradient(s, locate(&s->input_grads, &s->weight_grads, row, p), gradient);
+    }
+}
+
+static void answer_jacobian(sample *s, size_t row, const double *jacobian) {
+    const model *m = s->model;
+    for (size_t o = 0; o < m->n_outputs; o++) {
+        const size_t line = row * m->n_outputs + o;
+        for (size_t p = 0; p < m->n_inputs; p++)
+            add_gradient(s, (place){&s->input_grads, line * m->n_inputs + p},
+                         jacobian[p * m->n_outputs + o]);
+        for (size_t p = 0; p < m->n_weights; p++)
+            add_gradient(s, (place){&s->weight_grads, line * m->n_weights + p},
+                         jacobian[(m->n_inputs + p) * m->n_outputs + o]);
+    }
+}
+
 static void answer_row(sample *s, size_t row, const double *outputs, const double *jacobian) {
     const size_t n_outputs = s->model->n_outputs;
     for (size_t o = 0; o < n_outputs; o++) {
         s->outputs.at[row * n_outputs + o] = outputs[o];
         s->outputs.tolerance[row * n_outputs + o] = output_tolerance[s->precision];
     }
-    for (size_t p = 0; p < s->model->n_inputs + s->model->n_weights; p++) {
-        double gradient = 0;
-        for (size_t o = 0; o < n_outputs; o++)
-            gradient += s->cotangents.at[row * n_outputs + o] * jacobian[p * n_outputs + o];
-        const place to = locate(&s->input_grads, &s->weight_grads, row, p);
-        double *tolerance = &to.table->tolerance[to.index];
-        to.table->at[to.index] += gradient;
-        *tolerance = hypot(*tolerance, gradient_tolerance[s->precision] * fmax(1, fabs(gradient)));
-    }
+    (s->of_jacobians ? answer_jacobian : answer_gradients)(s, row, jacobian);
 }
 
-static void answer(sample *s, size_t period) {
+static size_t period_of(shape size) {
+    return size.period ? size.period : SIZE_MAX / 2;
+}
+
+static sample *answer(sample *s, size_t period) {
     const model *m = s->model;
     const size_t n_parameters = m->n_inputs + m->n_weights;
     double *parameters = allocate(n_parameters, sizeof *parameters);
     double *outputs = allocate(m->n_outputs, sizeof *outputs);
     double *jacobian = allocate(n_parameters * m->n_outputs, sizeof *jacobian);
     for (size_t first = 0; first < period && first < s->outputs.rows; first++) {
-        for (size_t p = 0; p < n_parameters; p++) {
-            const place from = locate(&s->inputs, &s->weights, first, p);
-            parameters[p] = from.table->at[from.index];
-        }
+        sample_parameters(s, first, parameters);
         oracle_outputs(m, parameters, outputs);
         oracle_jacobian(m, parameters, jacobian);
         for (size_t row = first; row < s->outputs.rows; row += period)
@@ -92,26 +125,40 @@ static void answer(sample *s, size_t period) {
     free(jacobian);
     free(outputs);
     free(parameters);
+    return s;
 }
 
-sample *sample_new(const model *m, shape size, qs_precision precision) {
+static sample *draw_sample(const model *m, shape size, qs_precision precision, bool of_jacobians) {
     const size_t weight_rows = size.per_row_weights ? size.rows : 1;
+    const size_t gradients_a_row = of_jacobians ? m->n_outputs : 1;
     sample *s = allocate(1, sizeof *s);
-    *s = (sample){.model = m,
+    *s = (sample){.of_jacobians = of_jacobians,
+                  .model = m,
                   .precision = precision,
                   .inputs = table_new(size.rows, m->n_inputs),
                   .weights = table_new(weight_rows, m->n_weights),
-                  .cotangents = table_new(size.rows, m->n_outputs),
+                  .cotangents = table_new(size.rows, of_jacobians ? 0 : m->n_outputs),
                   .outputs = table_new(size.rows, m->n_outputs),
-                  .input_grads = table_new(size.rows, m->n_inputs),
-                  .weight_grads = table_new(weight_rows, m->n_weights)};
+                  .input_grads = table_new(size.rows, gradients_a_row * m->n_inputs),
+                  .weight_grads = table_new(of_jacobians ? size.rows : weight_rows,
+                                            gradients_a_row * m->n_weights)};
 
-    const size_t period = size.period ? size.period : SIZE_MAX / 2;
     rng r = {size.rows << 20 | m->n_steps};
-    draw_parameters(s, &r, period);
+    draw_parameters(s, &r, period_of(size));
     draw_cotangents(s, &r);
-    answer(s, period);
     return s;
+}
+
+sample *sample_unanswered(const model *m, shape size, qs_precision precision) {
+    return draw_sample(m, size, precision, false);
+}
+
+sample *sample_new(const model *m, shape size, qs_precision precision) {
+    return answer(draw_sample(m, size, precision, false), period_of(size));
+}
+
+sample *sample_of_jacobians(const model *m, shape size, qs_precision precision) {
+    return answer(draw_sample(m, size, precision, true), period_of(size));
 }
 
 void sample_free(sample *s) {

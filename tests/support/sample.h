@@ -19,6 +19,7 @@ typedef struct table {
 } table;
 
 typedef struct sample {
+    bool of_jacobians;
     const model *model; /* must outlive the sample */
     qs_precision precision;
     table inputs, weights, cotangents; /* exact in that precision */
@@ -26,6 +27,16 @@ typedef struct sample {
 } sample;
 
 sample *sample_new(const model *m, shape size, qs_precision precision);
+
+/* For qs_simulator_jacobian: there are no cotangents, and the gradients are each output's own. */
+sample *sample_of_jacobians(const model *m, shape size, qs_precision precision);
+
+/* The data alone. All answers, and their tolerances, are zero. */
+sample *sample_unanswered(const model *m, shape size, qs_precision precision);
+
+/* Stores a row's inputs and then its weights, as the oracle takes them. */
+void sample_parameters(const sample *s, size_t row, double *parameters);
+
 void sample_free(sample *s);
 
 #endif

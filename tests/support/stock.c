@@ -47,6 +47,63 @@ void stock_probe(model *m, rng *r) {
     }
 }
 
+const unsigned stock_widths[N_WIDTHS] = {1, 2, 3, 4, 5, 9, NARROW_WIRES, NARROW_WIRES + 1};
+
+wire_list stock_wires(rng *r, unsigned n_wires, unsigned count) {
+    wire_list wires = {.count = count};
+    rng_permutation(r, wires.at, n_wires);
+    return wires;
+}
+
+model *stock_generic(unsigned n_wires, const char *name) {
+    model *m = model_new(n_wires, "%s", name);
+    model_rotate(m, "ry", model_input(m), 0);
+    stock_scramble(m, &(rng){n_wires});
+    model_rotate(m, "rx", model_weight(m), n_wires - 1);
+    model_fixed(m, "x", n_wires / 2);
+    for (unsigned wire = 1; wire < n_wires; wire += 2)
+        model_couple(m, wire % 4 == 1 ? "cx" : "swap", wire, wire / 2);
+    return m;
+}
+
+static void start_medley(model *m) {
+    const angle first = model_parameter(m, INPUT, 0.5, 1),
+                second = model_parameter(m, INPUT, -1, 1);
+    model_amplitudes(m, (angle[]){first, second}, NULL, 2, wire_range(m->n_wires - 1, 1));
+    if (m->n_wires > 1)
+        model_basis_state(m, (angle[]){model_bit(m, INPUT)}, wire_range(0, 1));
+    if (m->n_wires > 3) {
+        const angle w = model_parameter(m, WEIGHT, 0.5, 1), half = model_constant(m, 0.5);
+        model_amplitudes(m, (angle[]){w, half, second}, (angle[]){half, first, w}, 3,
+                         (wire_list){{2, 1}, 2});
+    }
+}
+
+model *stock_medley(unsigned n_wires, ending outputs) {
+    model *m = model_new(n_wires, "a medley");
+    rng r = {n_wires};
+    start_medley(m);
+    const angle w = model_weight(m);
+    model_rotate(m, "rx", w, 0);
+    stock_scramble(m, &r);
+    const unitary u = unitary_random(&r, n_wires < 3 ? n_wires : 3, DENSE);
+    const wire_list wires = stock_wires(&r, n_wires, u.n_wires);
+    model_unitary(m, &u, (step){.wires = {wires.at[0], wires.at[1], wires.at[2]}});
+    model_rotate(m, "p", model_weight(m), n_wires - 1);
+    model_step(m, (step){.gate = "gphase", .angles = {w}});
+    model_rotate(m, "ry", w, n_wires - 1);
+
+    if (outputs == THE_STATE)
+        model_state(m);
+    if (outputs == MIXED_OUTPUTS) {
+        model_probs(m, stock_wires(&r, n_wires, n_wires < 2 ? 1 : 2));
+        model_output(m, 0.5, single('Y', n_wires - 1).text);
+        model_plus(m, -0.5, "X0");
+        model_probs(m, wire_range(n_wires - 1, 1));
+    }
+    return m;
+}
+
 model *stock_classifier(unsigned n_wires, unsigned n_layers) {
     model *m = model_new(n_wires, "a classifier of %u layers", n_layers);
     for (unsigned wire = 0; wire < n_wires; wire++) {

@@ -15,6 +15,24 @@ void stock_probe(model *m, rng *r);
 /* Has from 1 to `n_wires` of the letters, on wires below that, in any order. */
 pauli_string stock_paulis(rng *r, unsigned n_wires, const char *letters);
 
+/* `count` of the wires below `n_wires`, in any order. */
+wire_list stock_wires(rng *r, unsigned n_wires, unsigned count);
+
+/* An entangled state with one input and one weight, and no outputs. It ends in gates that only
+ * relabel amplitudes, which a measurement must see through. */
+model *stock_generic(unsigned n_wires, const char *name);
+
+typedef enum ending { NO_OUTPUTS, MIXED_OUTPUTS, THE_STATE } ending;
+
+/* As much of each kind of start and gate as the wires allow. The first two inputs are the two
+ * amplitudes of the last wire, and on more than one wire the third is the bit of wire 0. Mixed
+ * outputs are probabilities and expectations. */
+model *stock_medley(unsigned n_wires, ending outputs);
+
+/* A width for each way in which a device lays a state out, the first that takes tiles included. */
+enum { N_WIDTHS = 8 };
+extern const unsigned stock_widths[N_WIDTHS];
+
 /* A classifier: an input on each wire, layers of two weights a wire and a ring of CNOTs, and an
  * output for each wire. */
 model *stock_classifier(unsigned n_wires, unsigned n_layers);

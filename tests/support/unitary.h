@@ -1,0 +1,25 @@
+/* Seeded constant matrices. */
+#ifndef TESTS_UNITARY_H
+#define TESTS_UNITARY_H
+
+#include "qshard.h"
+#include "support/rng.h"
+
+#include <complex.h>
+
+enum { UNITARY_SIZE = 1 << QS_MAX_UNITARY_WIRES };
+
+typedef enum unitary_kind { DENSE, DIAGONAL, PERMUTATION, N_UNITARY_KINDS } unitary_kind;
+
+/* The first wire is the high bit of an index. A matrix on fewer wires has the top left corner. */
+typedef struct unitary {
+    unsigned n_wires;
+    unitary_kind kind;
+    double complex at[UNITARY_SIZE][UNITARY_SIZE];
+} unitary;
+
+unitary unitary_random(rng *r, unsigned n_wires, unitary_kind kind);
+
+const char *unitary_kind_name(unitary_kind kind);
+
+#endif
