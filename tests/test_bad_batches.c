@@ -33,23 +33,31 @@ static int check_simulator(void **state) {
     return 0;
 }
 
-/* `change` is an assignment to `spoilt`, which starts as a copy of the sound batch. */
-#define expect_refusal(change, ...)                                                                \
+/* `change` is an assignment to `spoilt`, which starts as a copy of the batch. */
+#define expect_refusal_by(function, batch, change, ...)                                            \
     {                                                                                              \
-        qs_batch spoilt = sound->batch;                                                            \
+        qs_batch spoilt = (batch);                                                                 \
         (change);                                                                                  \
-        expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &spoilt, err), __VA_ARGS__);     \
+        expect_error(QS_ERR_ARGUMENT, function(simulator, &spoilt, err), __VA_ARGS__);             \
     }
 
-TEST(a_simulator_needs_a_circuit_with_outputs) {
+#define expect_refusal(...) expect_refusal_by(qs_simulator_run, sound->batch, __VA_ARGS__)
+
+TEST(a_simulator_needs_a_circuit_and_a_run_needs_outputs) {
     qs_circuit *circuit = NULL;
     qs_simulator *made = NULL;
     expect_ok(qs_circuit_create(1, &circuit, err));
-    expect_error(QS_ERR_ARGUMENT, qs_simulator_create(circuit, NULL, &made, err), "output");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_create(NULL, NULL, &made, err), "circuit", "NULL");
     assert_null(made);
-    expect_ok(qs_circuit_expval(circuit, "Z0", err));
     expect_error(QS_ERR_ARGUMENT, qs_simulator_create(circuit, NULL, NULL, err), "out", "NULL");
+    expect_ok(qs_simulator_create(circuit, &(qs_options){.devices = "cpu"}, &made, err));
+    double out;
+    for (size_t columns = 0; columns < 2; columns++) {
+        const qs_batch batch = {.outputs = {&out, 1, columns}};
+        expect_error(QS_ERR_ARGUMENT, qs_simulator_run(made, &batch, err), "outputs");
+        expect_error(QS_ERR_ARGUMENT, qs_simulator_jacobian(made, &batch, err), "outputs");
+    }
+    qs_simulator_destroy(made);
     qs_circuit_destroy(circuit);
 }
 
@@ -58,6 +66,8 @@ TEST(an_argument_is_null) {
     double out;
     expect_error(QS_ERR_ARGUMENT, qs_simulator_run(NULL, batch, err), "simulator", "NULL");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, NULL, err), "batch", "NULL");
+    expect_error(QS_ERR_ARGUMENT, qs_simulator_jacobian(NULL, batch, err), "simulator", "NULL");
+    expect_error(QS_ERR_ARGUMENT, qs_simulator_jacobian(simulator, NULL, err), "batch", "NULL");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_time(NULL, batch, &out, err), "simulator", "NULL");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_time(simulator, NULL, &out, err), "batch", "NULL");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_time(simulator, batch, NULL, err), "seconds",
@@ -142,11 +152,61 @@ TEST(arrays_may_touch_and_those_that_are_read_may_overlap) {
     expect_ok(qs_simulator_run(simulator, &batch, err));
 }
 
+TEST(a_batch_of_shots_has_the_wrong_form) {
+    const qs_batch *b = &sound->batch;
+    uint64_t outcomes[ROWS * 4 + 1];
+    qs_batch batch = {.inputs = b->inputs,
+                      .weights = b->weights,
+                      .outputs = {outcomes, ROWS, 4},
+                      .shots = &(qs_shots){0}};
+#define expect_no_shots(...) expect_refusal_by(qs_simulator_run, batch, __VA_ARGS__)
+    expect_no_shots(spoilt.cotangents = b->cotangents, "shots");
+    expect_no_shots(spoilt.input_grads = b->input_grads, "shots");
+    expect_no_shots((spoilt.cotangents = b->cotangents, spoilt.weight_grads = b->weight_grads),
+                    "shots");
+    expect_no_shots(spoilt.outputs.columns = 0, "0", "shot");
+    expect_no_shots(spoilt.outputs.data = NULL, "outputs", "NULL");
+    expect_no_shots(spoilt.inputs.rows = 10, "inputs", "10", "11");
+    /* An outcome takes 8 bytes in float32 too. */
+    batch.precision = QS_FLOAT32;
+    expect_no_shots(spoilt.outputs.data = (char *)outcomes + 4, "outputs", "8");
+    expect_no_shots(spoilt.weights.data = &outcomes[ROWS * 4 - 1], "overlap", "outputs", "weights");
+
+    batch.outputs.rows = batch.inputs.rows = 0;
+    batch.outputs.columns = (1 << 30) + 1;
+    expect_error(QS_ERR_LIMIT, qs_simulator_run(simulator, &batch, err), "1073741825",
+                 "1073741824");
+    batch.outputs.columns = 1 << 30;
+    expect_ok(qs_simulator_run(simulator, &batch, err));
+}
+
+TEST(a_batch_for_jacobians_has_the_wrong_form) {
+    sample *s = sample_of_jacobians(classifier, (shape){.rows = ROWS}, QS_FLOAT64);
+    call *c = call_new(s, BOTH_GRADS);
+#define expect_no_jacobian(...) expect_refusal_by(qs_simulator_jacobian, c->batch, __VA_ARGS__)
+    expect_no_jacobian(spoilt.cotangents = sound->batch.cotangents, "cotangents");
+    expect_no_jacobian(spoilt.shots = &(qs_shots){0}, "shots");
+    expect_no_jacobian(spoilt.inputs.rows = 10, "inputs", "10", "11");
+    expect_no_jacobian(spoilt.weights.rows = 2, "weights", "2", "11");
+    expect_no_jacobian(spoilt.outputs.columns = 5, "outputs", "5", "4");
+    expect_no_jacobian(spoilt.input_grads.columns = 3, "input_grads", "3", "12");
+    expect_no_jacobian(spoilt.input_grads.rows = 44, "input_grads", "44", "11");
+    expect_no_jacobian(spoilt.weight_grads.columns = 6, "weight_grads", "6", "24");
+    expect_no_jacobian(spoilt.weight_grads.rows = 1, "weight_grads", "1", "11");
+    expect_no_jacobian(spoilt.weight_grads.data = NULL, "weight_grads", "NULL");
+    expect_no_jacobian(spoilt.outputs.data = element(c->batch.weight_grads.data, 24 * ROWS - 1),
+                       "overlap", "outputs", "weight_grads");
+    call_run(c, simulator, "cpu, after refused calls");
+    call_check(c, "cpu, after refused calls");
+    call_free(c);
+    sample_free(s);
+}
+
 #define abusing(test) cmocka_unit_test_setup_teardown(test, make_simulator, check_simulator)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        abusing(a_simulator_needs_a_circuit_with_outputs),
+        abusing(a_simulator_needs_a_circuit_and_a_run_needs_outputs),
         abusing(an_argument_is_null),
         abusing(an_array_is_null),
         abusing(a_needed_array_is_left_out),
@@ -155,6 +215,8 @@ int main(void) {
         abusing(an_array_has_the_wrong_rows),
         abusing(a_written_array_overlaps_another),
         abusing(arrays_may_touch_and_those_that_are_read_may_overlap),
+        abusing(a_batch_of_shots_has_the_wrong_form),
+        abusing(a_batch_for_jacobians_has_the_wrong_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

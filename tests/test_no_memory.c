@@ -1,4 +1,4 @@
-/* Fails each allocation in turn, from the making of a circuit to its gradients. The call that meets
+/* Fails each allocation in turn, from the making of a circuit to its results. The call that meets
  * the failure must recover, or else say so and succeed when repeated. Nothing may leak or change.
  */
 #include "support/expect.h"
@@ -7,14 +7,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { WIRES = 5, LAYERS = 12, WEIGHTS = WIRES * LAYERS, OUTPUTS = 20, ROWS = 7 };
+enum { WIRES = 5, LAYERS = 12, WEIGHTS = WIRES * LAYERS, SUMS = 20, OUTPUTS = SUMS + 6, ROWS = 7 };
+enum { SHOTS = 9, JACOBIAN_ROWS = 2 };
 
 typedef struct attempt {
     size_t failing; /* the number of the allocation that fails */
     unsigned refusals;
     bool used_gpu;
     qs_error err;
+    uint64_t outcomes[ROWS][SHOTS];
     struct results {
+        double state[4], jacobian_values[JACOBIAN_ROWS][OUTPUTS];
+        double jacobians[JACOBIAN_ROWS][OUTPUTS * WIRES];
         double values[ROWS][OUTPUTS], outputs[ROWS][OUTPUTS];
         double input_grads[ROWS][WIRES], weight_grads[WEIGHTS];
     } results;
@@ -52,6 +56,27 @@ static void add_layer(attempt *a, qs_circuit *circuit, const qs_angle *x) {
     PERSIST(a, qs_circuit_gate(circuit, "swap", NULL, 0, (unsigned[]){0, 2}, 2, &under, err));
 }
 
+static void add_starts(attempt *a, qs_circuit *circuit, const qs_angle *x) {
+    qs_error *err = &a->err;
+    qs_angle one;
+    PERSIST(a, qs_angle_constant(circuit, 1, &one, err));
+    PERSIST(a, qs_circuit_amplitudes(circuit, x, x + 1, 3, (unsigned[]){3, 1}, 2, err));
+    PERSIST(a, qs_circuit_basis_state(circuit, &one, (unsigned[]){0}, 1, err));
+    PERSIST(a, qs_circuit_amplitudes(circuit, (qs_angle[]){one, x[4]}, NULL, 2, (unsigned[]){2}, 1,
+                                     err));
+}
+
+static void add_unitaries(attempt *a, qs_circuit *circuit) {
+    /* The Fourier transform on two wires. */
+    static const double matrix[] = {0.5,  0,    0.5, 0, 0.5,  0,    0.5,  0,    0.5, 0,   0,
+                                    0.5,  -0.5, 0,   0, -0.5, 0.5,  0,    -0.5, 0,   0.5, 0,
+                                    -0.5, 0,    0.5, 0, 0,    -0.5, -0.5, 0,    0,   0.5};
+    const qs_modifiers under = {.controls = &(qs_control){4, 0}, .n_controls = 1};
+    for (unsigned wire = 0; wire < 3; wire++)
+        PERSIST(a, qs_circuit_unitary(circuit, matrix, (unsigned[]){3, wire}, 2,
+                                      wire ? &under : NULL, &a->err));
+}
+
 /* It is long enough for each of the library's arrays to grow several times. */
 static qs_circuit *build(attempt *a) {
     static const qs_term terms[] = {{"Z0 Z1", 0.5}, {"X2", -0.25}, {"Y1 X4", 2}, {"I", 1}};
@@ -60,9 +85,13 @@ static qs_circuit *build(attempt *a) {
     qs_angle x[WIRES];
     PERSIST(a, qs_circuit_create(WIRES, &circuit, err));
     PERSIST(a, qs_circuit_inputs(circuit, WIRES, x, err));
+    add_starts(a, circuit, x);
     for (int layer = 0; layer < LAYERS; layer++)
         add_layer(a, circuit, x);
-    for (int i = 0; i < OUTPUTS / 2; i++) {
+    add_unitaries(a, circuit);
+    PERSIST(a, qs_circuit_probs(circuit, (unsigned[]){4, 1}, 2, err));
+    PERSIST(a, qs_circuit_probs(circuit, (unsigned[]){2}, 1, err));
+    for (int i = 0; i < SUMS / 2; i++) {
         PERSIST(a, qs_circuit_expval(circuit, terms[i % 3].paulis, err));
         PERSIST(a, qs_circuit_expval_sum(circuit, terms, COUNT(terms), err));
     }
@@ -93,6 +122,36 @@ static void run(attempt *a, qs_simulator *simulator) {
     batch.weight_grads = (qs_matrix){a->results.weight_grads, 1, WEIGHTS};
     PERSIST(a, qs_simulator_run(simulator, &batch, &a->err));
     note_devices(a, simulator);
+
+    batch = (qs_batch){.inputs = batch.inputs,
+                       .weights = batch.weights,
+                       .outputs = {a->outcomes, ROWS, SHOTS},
+                       .shots = &(qs_shots){.seeded = true}};
+    PERSIST(a, qs_simulator_run(simulator, &batch, &a->err));
+    note_devices(a, simulator);
+
+    batch = (qs_batch){.inputs = {data, JACOBIAN_ROWS, WIRES},
+                       .weights = batch.weights,
+                       .outputs = {a->results.jacobian_values, JACOBIAN_ROWS, OUTPUTS},
+                       .input_grads = {a->results.jacobians, JACOBIAN_ROWS, OUTPUTS * WIRES}};
+    PERSIST(a, qs_simulator_jacobian(simulator, &batch, &a->err));
+    note_devices(a, simulator);
+}
+
+/* The state is the only output, so it needs a circuit of its own. */
+static void take_state(attempt *a, const qs_options *options) {
+    qs_error *err = &a->err;
+    qs_circuit *circuit = NULL;
+    qs_simulator *simulator = NULL;
+    const qs_batch batch = {.outputs = {a->results.state, 1, COUNT(a->results.state)}};
+    PERSIST(a, qs_circuit_create(1, &circuit, err));
+    PERSIST(a, qs_circuit_gate(circuit, "sx", NULL, 0, (unsigned[]){0}, 1, NULL, err));
+    PERSIST(a, qs_circuit_state(circuit, err));
+    PERSIST(a, qs_simulator_create(circuit, options, &simulator, err));
+    PERSIST(a, qs_simulator_run(simulator, &batch, err));
+    note_devices(a, simulator);
+    qs_simulator_destroy(simulator);
+    qs_circuit_destroy(circuit);
 }
 
 static heap_report make_attempt(attempt *a, const char *devices) {
@@ -104,6 +163,7 @@ static heap_report make_attempt(attempt *a, const char *devices) {
     qs_circuit_destroy(circuit);
     run(a, simulator);
     qs_simulator_destroy(simulator);
+    take_state(a, &options);
     return heap_stop();
 }
 
@@ -124,6 +184,7 @@ static bool results_hold(const attempt *a, const attempt *reference, bool same_c
     const struct results *got = &a->results, *expected = &reference->results;
     const size_t exact = same_chunks ? sizeof *got : offsetof(struct results, weight_grads);
     return are_close(got, expected, sizeof *got) &&
+           same_bits(a->outcomes, reference->outcomes, sizeof a->outcomes) &&
            (a->used_gpu || same_bits(got, expected, exact));
 }
 
