@@ -88,12 +88,48 @@ TEST(a_gate_takes_far_less_memory_than_a_state) {
     model_free(deep);
 }
 
+static size_t peak_of_one_row(const model *m, bool shots) {
+    enum { SHOTS = 100 };
+    sample *s = sample_unanswered(m, (shape){.rows = 1}, QS_FLOAT32);
+    call *c = call_new(s, shots ? NO_GRADS : BOTH_GRADS), made = *c;
+    uint64_t outcomes[SHOTS];
+    const qs_shots how = {.seeded = true};
+    if (shots) {
+        made.batch.outputs = (qs_matrix){outcomes, 1, SHOTS};
+        made.batch.shots = &how;
+    }
+    heap_watch(HEAP_NEVER_FAIL);
+    qs_simulator *simulator = simulator_with(&(qs_options){.devices = "cpu", .max_workers = 2}, m);
+    call_run(&made, simulator, "cpu");
+    qs_simulator_destroy(simulator);
+    const size_t peak = heap_stop().peak_bytes;
+    call_free(c);
+    sample_free(s);
+    return peak;
+}
+
+TEST(a_wide_row_takes_two_states_and_a_scratch_that_does_not_follow_them) {
+    const size_t scratch = 2 << 20;
+    for (unsigned n_wires = 16; n_wires <= 20; n_wires += 4) {
+        const size_t state_size = sizeof(float complex) << n_wires;
+        for (ending outputs = NO_OUTPUTS; outputs <= THE_STATE; outputs++) {
+            model *m = stock_medley(n_wires, outputs);
+            if (outputs == MIXED_OUTPUTS)
+                model_probs(m, wire_range(0, n_wires));
+            assert_in_range(peak_of_one_row(m, outputs == NO_OUTPUTS), state_size,
+                            2 * state_size + scratch);
+            model_free(m);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_does_not_grow_with_rows),
         cmocka_unit_test(memory_does_not_grow_with_the_rows_of_a_split),
         cmocka_unit_test(memory_does_not_grow_with_calls),
         cmocka_unit_test(a_gate_takes_far_less_memory_than_a_state),
+        cmocka_unit_test(a_wide_row_takes_two_states_and_a_scratch_that_does_not_follow_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

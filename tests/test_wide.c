@@ -2,7 +2,9 @@
  * with tiles forced small. */
 #include "support/check.h"
 #include "support/expect.h"
+#include "support/oracle_shots.h"
 #include "support/roster.h"
+#include "support/shots.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -40,18 +42,25 @@ TEST(values_and_gradients_are_the_oracles) {
     check_everywhere(tangle(17), (shape){.rows = 1});
 }
 
-/* RY(x) on each wire, a chain of CNOTs, RY(w) on each wire, and Z on each wire. */
-static model *chain(unsigned n_wires) {
+/* RY(x) on each wire, a chain of CNOTs, and RY(w) on each wire. */
+static model *bare_chain(unsigned n_wires) {
     model *m = model_new(n_wires, "a chain");
     const angle x = model_input(m), w = model_weight(m);
     for (unsigned wire = 0; wire < n_wires; wire++)
         model_rotate(m, "ry", x, wire);
     for (unsigned wire = 1; wire < n_wires; wire++)
         model_couple(m, "cx", wire - 1, wire);
+    for (unsigned wire = 0; wire < n_wires; wire++)
+        model_rotate(m, "ry", w, wire);
+    return m;
+}
+
+/* With Z on each wire as its outputs. */
+static model *chain(unsigned n_wires) {
+    model *m = bare_chain(n_wires);
     for (unsigned wire = 0; wire < n_wires; wire++) {
         pauli_string paulis = {""};
         pauli_append(&paulis, 'Z', wire);
-        model_rotate(m, "ry", w, wire);
         model_output(m, 1, paulis.text);
     }
     return m;
@@ -107,8 +116,14 @@ static void check_chain(const target *t, unsigned n_wires, bool gradient) {
     model_free(m);
 }
 
+static bool on_host(const target *t) {
+    return t->isa || device_is_pocl(&t->device);
+}
+
 /* The most wires, up to a limit, whose states take no more than a share of a device's memory. */
-static unsigned widest(const target *t, unsigned limit, unsigned n_states, unsigned share) {
+static unsigned widest(const target *t, unsigned limit, unsigned n_states) {
+    /* OpenCL promises no allocation above a quarter of the memory. */
+    const unsigned share = strncmp(t->name, "cuda", 4) == 0 ? 2 : 5;
     while ((2 * sizeof(float) * n_states << limit) > t->device.memory / share)
         limit--;
     return limit;
@@ -116,22 +131,103 @@ static unsigned widest(const target *t, unsigned limit, unsigned n_states, unsig
 
 TEST(the_widest_circuits_have_their_known_answers) {
     FOR_EACH_TARGET(t) {
-        const bool on_host = t->isa || device_is_pocl(&t->device);
-        /* OpenCL promises no allocation above a quarter of the memory. */
-        const unsigned share = strncmp(t->name, "cuda", 4) == 0 ? 2 : 5;
-        check_chain(t, widest(t, on_host ? 20 : 30, 2, share), true);
-        check_chain(t, widest(t, on_host ? 21 : 32, 1, share), false);
+        check_chain(t, widest(t, on_host(t) ? 20 : 30, 2), true);
+        check_chain(t, widest(t, on_host(t) ? 21 : 32, 1), false);
     }
 }
 
-/* The size that a call is refused with under a cap of one byte. */
-static size_t size_needed(const target *t, unsigned n_wires) {
-    model *m = chain(n_wires);
-    chain_call c = {.x = 1};
-    const qs_options options = {.devices = t->device.name, .max_memory = 1};
-    assert_int_equal(run_chain(simulator_with(&options, m), n_wires, true, &c), QS_ERR_MEMORY);
-    const char *size = strstr(c.err.message, "needs ");
-    expect(size, "%s: the message is \"%s\"", t->name, c.err.message);
+/* The probabilities sum to 1, and give the known Z of the first and of the last of the wires. */
+static void check_chain_probabilities(const target *t, unsigned n_wires, wire_list wires) {
+    const float x = 0.375F, w = 0.75F;
+    const size_t count = (size_t)1 << wires.count;
+    float *p = allocate(count, sizeof *p);
+    const qs_batch batch = {.precision = QS_FLOAT32,
+                            .inputs = {&x, 1, 1},
+                            .weights = {&w, 1, 1},
+                            .outputs = {p, 1, count}};
+    model *m = bare_chain(n_wires);
+    model_probs(m, wires);
+    qs_simulator *simulator = simulator_on(t, m);
+    expect_ok(qs_simulator_run(simulator, &batch, err));
+    qs_simulator_destroy(simulator);
+    double sum = 0, first = 0, last = 0;
+    for (size_t i = 0; i < count; i++) {
+        expect(p[i] >= 0, "%s: probability %zu is %g", t->name, i, p[i]);
+        sum += p[i];
+        first += i < count / 2 ? p[i] : -p[i];
+        last += i % 2 ? -p[i] : p[i];
+    }
+    expect_near(sum, 1, 1e-5);
+    expect_near(first, chain_output(n_wires, wires.at[0], x, w), 2e-5);
+    expect_near(last, chain_output(n_wires, wires.at[wires.count - 1], x, w), 2e-5);
+    print_message("[  WIRES   ] %s: probabilities of %u of %u\n", t->name, wires.count, n_wires);
+    model_free(m);
+    free(p);
+}
+
+TEST(the_widest_float32_probabilities_sum_to_one) {
+    FOR_EACH_TARGET(t) {
+        const unsigned n_wires = widest(t, on_host(t) ? 20 : 28, 2);
+        check_chain_probabilities(t, n_wires, wire_range(0, n_wires));
+        check_chain_probabilities(t, n_wires, (wire_list){{n_wires - 2, 1}, 2});
+    }
+}
+
+/* With w = 0 each bit repeats the one before it with probability cos^2(x / 2). */
+static uint64_t chain_outcome(unsigned n_wires, double x, uint64_t seed, uint32_t shot) {
+    uint64_t outcome = 0;
+    for (unsigned q = 0; q < n_wires; q++) {
+        uint32_t words[] = {shot, q / 4, 0, 0};
+        oracle_philox(words, seed);
+        const double of_zero = pow(outcome & 1 ? sin(x / 2) : cos(x / 2), 2);
+        outcome = 2 * outcome + ((words[q % 4] + 0.5) * 0x1p-32 >= of_zero);
+    }
+    return outcome;
+}
+
+TEST(the_widest_shots_have_their_known_outcomes) {
+    enum { SHOTS = 2000, SEED = 5 };
+    FOR_EACH_TARGET(t) {
+        model *m = bare_chain(widest(t, on_host(t) ? 20 : 28, 2));
+        sample *s = sample_unanswered(m, (shape){.rows = 1}, QS_FLOAT32);
+        s->inputs.at[0] = 1.125;
+        s->weights.at[0] = 0;
+        uint64_t expected[SHOTS];
+        for (uint32_t shot = 0; shot < SHOTS; shot++)
+            expected[shot] = chain_outcome(m->n_wires, s->inputs.at[0], SEED, shot);
+        qs_simulator *simulator = simulator_on(t, m);
+        uint64_t *actual = shots_take(simulator, s, seeded(SEED), SHOTS, t->name);
+        shots_compare(s, actual, expected, SHOTS, t->name);
+        print_message("[  WIRES   ] %s: shots of %u\n", t->name, m->n_wires);
+        free(actual);
+        qs_simulator_destroy(simulator);
+        sample_free(s);
+        model_free(m);
+    }
+}
+
+/* The size that a gradient is refused with under a tiny cap, or shots if the model has no outputs.
+ * The message must give the cap as well. Frees the model. */
+static size_t size_needed(const target *t, model *m) {
+    sample *s = sample_unanswered(m, (shape){.rows = 1}, QS_FLOAT32);
+    call *c = call_new(s, m->n_outputs ? BOTH_GRADS : NO_GRADS);
+    qs_batch batch = c->batch;
+    uint64_t outcomes[100];
+    const qs_shots shots = seeded(1);
+    if (!m->n_outputs) {
+        batch.outputs = (qs_matrix){outcomes, 1, COUNT(outcomes)};
+        batch.shots = &shots;
+    }
+    const qs_options options = {.devices = t->device.name, .max_memory = 777};
+    qs_simulator *simulator = simulator_with(&options, m);
+    qs_error err = {""};
+    const qs_status status = qs_simulator_run(simulator, &batch, &err);
+    const char *size = strstr(err.message, "needs ");
+    expect(status == QS_ERR_MEMORY && size && mentions(err.message, "777"), "%s: status %d: \"%s\"",
+           t->name, status, err.message);
+    qs_simulator_destroy(simulator);
+    call_free(c);
+    sample_free(s);
     model_free(m);
     return strtoull(size + strlen("needs "), NULL, 10);
 }
@@ -140,7 +236,10 @@ TEST(a_row_needs_two_states_and_a_scratch_that_does_not_follow_them) {
     FOR_EACH_TARGET(t) {
         for (unsigned n_wires = 16; n_wires <= QS_MAX_WIRES; n_wires += 8) {
             const size_t states = 4 * sizeof(float) << n_wires;
-            assert_in_range(size_needed(t, n_wires), states, states + (4 << 20));
+            const size_t most = states + (4 << 20);
+            assert_in_range(size_needed(t, chain(n_wires)), states, most);
+            assert_in_range(size_needed(t, stock_medley(n_wires, MIXED_OUTPUTS)), states, most);
+            assert_in_range(size_needed(t, stock_medley(n_wires, NO_OUTPUTS)), states / 2, most);
         }
     }
 }
@@ -191,6 +290,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_and_gradients_are_the_oracles),
         cmocka_unit_test(the_widest_circuits_have_their_known_answers),
+        cmocka_unit_test(the_widest_float32_probabilities_sum_to_one),
+        cmocka_unit_test(the_widest_shots_have_their_known_outcomes),
         cmocka_unit_test(a_row_needs_two_states_and_a_scratch_that_does_not_follow_them),
         cmocka_unit_test(a_state_that_cannot_fit_is_refused_with_both_sizes),
         cmocka_unit_test(a_row_that_is_not_finite_is_named),
