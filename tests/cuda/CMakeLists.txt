@@ -4,7 +4,8 @@ if(NOT TARGET qshard_cuda)
   return()
 endif()
 
-add_library(cuda_test_support STATIC support/card_call.c support/driver.c support/outcome.c)
+add_library(cuda_test_support STATIC
+            support/capture.c support/card_call.c support/driver.c support/outcome.c)
 target_include_directories(cuda_test_support SYSTEM PUBLIC ${QSHARD_CUDA_INCLUDE_DIR})
 target_link_libraries(cuda_test_support PUBLIC test_support qshard ${CMAKE_DL_LIBS})
 
@@ -18,7 +19,7 @@ function(add_cuda_run name)
   set_property(TEST cuda.${name} PROPERTY TIMEOUT 900)
 endfunction()
 
-set(for_any_driver card_data capture)
+set(for_any_driver card_data card_outputs capture)
 foreach(name IN LISTS for_any_driver)
   add_cuda_program(${name})
   add_cuda_run(${name}.real test_cuda_${name} real)

@@ -1,0 +1,251 @@
+/* Starts, probabilities, states and shots in a card's memory, on the stand-in or on real cards. */
+#include "cuda/support/capture.h"
+#include "cuda/support/outcome.h"
+#include "support/oracle_shots.h"
+#include "support/shots.h"
+#include "support/stock.h"
+#include "support/target.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* All but the last only queue their work. "cuda" is every card. */
+static const char *const choices[] = {"auto", "cuda:0=1,cuda:0=2", "cuda", "cuda:0,cpu"};
+enum { N_CHOICES = COUNT(choices), N_QUEUEING = N_CHOICES - 1 };
+
+static const unsigned widths[] = {2, 5, 9, NARROW_WIRES + 1};
+
+typedef void card_check(qs_simulator *simulator, const sample *s, CUstream stream,
+                        const char *where);
+
+/* On a medley of each width, with the precisions and the kinds of weights in turn. */
+static void for_each_case(ending outputs, size_t n_choices, card_check *check) {
+    CUstream stream = stream_new(0);
+    for (size_t i = 0; i < COUNT(widths); i++) {
+        model *m = stock_medley(widths[i], outputs);
+        const shape size = {.rows = widths[i] > 8 ? 5 : 131, .period = 2, .per_row_weights = i / 2};
+        const bool single = (i + (outputs == THE_STATE)) % 2;
+        sample *s = (outputs == NO_OUTPUTS ? sample_unanswered
+                                           : sample_new)(m, size, single ? QS_FLOAT32 : QS_FLOAT64);
+        for (size_t k = 0; k < n_choices; k++) {
+            qs_simulator *simulator = simulator_with(&(qs_options){.devices = choices[k]}, m);
+            check(simulator, s, stream, choices[k]);
+            qs_simulator_destroy(simulator);
+        }
+        sample_free(s);
+        model_free(m);
+    }
+    on(0, cuStreamDestroy, stream);
+}
+
+/* Less than the best scratch, so that the call takes several chunks. */
+static void lend_less(card_call *c, qs_simulator *simulator) {
+    size_t bytes = 0;
+    expect_ok(qs_simulator_scratch_bytes(simulator, &c->batch, 0, &bytes, err));
+    card_call_lend(c, bytes / 4 * 3, 0);
+}
+
+static void check_modes(qs_simulator *simulator, const sample *s, CUstream stream,
+                        const char *where) {
+    for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted++) {
+        card_call *c = card_call_new(s, wanted, 0, stream);
+        card_call_run(c, simulator, where);
+        card_call_check(c, where);
+        expect_whole_report(simulator, s->outputs.rows, where);
+        card_call_free(c);
+    }
+}
+
+TEST(probabilities_are_right) {
+    for_each_case(MIXED_OUTPUTS, N_CHOICES, check_modes);
+}
+
+TEST(states_are_right) {
+    for_each_case(THE_STATE, N_CHOICES, check_modes);
+}
+
+static void check_replays(qs_simulator *simulator, const sample *s, CUstream stream,
+                          const char *where) {
+    const shape size = {s->outputs.rows, 1, s->weights.rows > 1};
+    sample *other = sample_new(s->model, size, s->precision);
+    card_call *c = card_call_new(s, BOTH_GRADS, 0, stream);
+    if (s->outputs.rows > 100)
+        lend_less(c, simulator);
+    card_call_run(c, simulator, where);
+    card_call_check(c, where);
+    CUgraphExec exec = capture(c, simulator, 1, where);
+    check_replay(exec, c, other, where);
+    check_replay(exec, c, s, where);
+    on(0, cuGraphExecDestroy, exec);
+    if (c->place.scratch)
+        (void)card_call_take_back(c, where);
+    card_call_free(c);
+    sample_free(other);
+}
+
+TEST(a_graph_of_probabilities_replays_on_new_data) {
+    for_each_case(MIXED_OUTPUTS, N_QUEUEING, check_replays);
+}
+
+enum { MOST_SHOTS = 300, GUARD = 33, GUARD_BYTE = 0xa5 };
+
+/* Room on the card for outcomes between guards, which stays at one address from call to call. */
+typedef struct tray {
+    CUdeviceptr block;
+    uint64_t *image;
+    size_t count;
+} tray;
+
+static tray tray_new(const sample *s) {
+    tray t = {.count = GUARD + s->outputs.rows * MOST_SHOTS + GUARD};
+    t.image = allocate(t.count, sizeof *t.image);
+    on(0, cuMemAlloc, &t.block, t.count * sizeof *t.image);
+    return t;
+}
+
+static void tray_free(tray t) {
+    on(0, cuMemFree, t.block);
+    free(t.image);
+}
+
+/* Gives the outcomes, which belong to the tray. */
+static uint64_t *take_shots(const card_call *c, qs_simulator *simulator, tray t, qs_shots shots,
+                            size_t n_shots, const char *where) {
+    const size_t rows = c->batch.inputs.rows, bytes = t.count * sizeof *t.image;
+    memset(t.image, GUARD_BYTE, bytes);
+    const uint64_t guard = t.image[0];
+    on(0, cuMemcpyHtoDAsync, t.block, t.image, bytes, c->place.stream);
+    card_call shooting = *c;
+    shooting.batch.shots = &shots;
+    shooting.batch.outputs = (qs_matrix){as_pointer(t.block + GUARD * sizeof guard), rows, n_shots};
+    card_call_run(&shooting, simulator, where);
+    on(0, cuMemcpyDtoHAsync, t.image, t.block, bytes, c->place.stream);
+    on(0, cuStreamSynchronize, c->place.stream);
+    for (size_t i = 0; i < t.count; i++)
+        expect((i >= GUARD && i < GUARD + rows * n_shots) || t.image[i] == guard,
+               "%s: memory next to the outcomes was written", where);
+    return t.image + GUARD;
+}
+
+/* The first calls are alike, so that the library has made graphs of its own before a change. */
+static void check_shots(qs_simulator *simulator, const sample *s, CUstream stream,
+                        const char *where) {
+    static const struct {
+        qs_shots shots;
+        size_t count;
+    } calls[] = {{{true, 5, 0}, 40}, {{true, 5, 0}, 40},          {{true, 5, 0}, 40},
+                 {{true, 6, 0}, 40}, {{true, 6, 0xfffffffe}, 40}, {{true, 5, 0}, MOST_SHOTS},
+                 {{true, 5, 0}, 1}};
+    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
+    const tray t = tray_new(s);
+    for (size_t i = 0; i < COUNT(calls); i++) {
+        const size_t count = calls[i].count;
+        uint64_t *expected = oracle_shots(s, calls[i].shots, count);
+        shots_compare(s, take_shots(c, simulator, t, calls[i].shots, count, where), expected, count,
+                      where);
+        free(expected);
+    }
+    tray_free(t);
+    card_call_free(c);
+}
+
+TEST(shots_are_the_oracles_and_follow_each_calls_seed) {
+    for_each_case(NO_OUTPUTS, N_CHOICES, check_shots);
+}
+
+static void check_unseeded(qs_simulator *simulator, const sample *s, CUstream stream,
+                           const char *where) {
+    const size_t bytes = s->outputs.rows * MOST_SHOTS * sizeof(uint64_t);
+    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
+    const tray t = tray_new(s);
+    uint64_t *before = allocate(bytes, 1);
+    for (int turn = 0; turn < 4; turn++) {
+        const uint64_t *outcomes = take_shots(c, simulator, t, (qs_shots){0}, MOST_SHOTS, where);
+        expect(memcmp(outcomes, before, bytes) != 0, "%s: call %d repeats the last", where, turn);
+        memcpy(before, outcomes, bytes);
+    }
+    free(before);
+    tray_free(t);
+    card_call_free(c);
+}
+
+TEST(calls_without_a_seed_differ) {
+    for_each_case(NO_OUTPUTS, 1, check_unseeded);
+}
+
+/* Rows 0, 2 and 4 get no amplitude, a bit of a half, and NaN. */
+static bool is_spoilt(size_t row) {
+    return row < 5 && row % 2 == 0;
+}
+
+static card_call *spoilt_call(const sample *s, CUstream stream) {
+    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
+    const void *inputs = c->host->batch.inputs.data;
+    call_set(c->host, inputs, 0, 0);
+    call_set(c->host, inputs, 1, 0);
+    call_set(c->host, inputs, 2 * s->inputs.columns + 2, 0.5);
+    call_set(c->host, inputs, 4 * s->inputs.columns, NAN);
+    on(0, cuStreamSynchronize, stream);
+    card_call_send(c);
+    return c;
+}
+
+static void check_nan(qs_simulator *simulator, const sample *s, CUstream stream,
+                      const char *where) {
+    const table *t = &s->outputs;
+    card_call *c = spoilt_call(s, stream);
+    card_call_run(c, simulator, where);
+    card_call_fetch(c, where);
+    for (size_t i = 0; i < t->rows * t->columns; i++) {
+        const double actual = call_get(c->host, c->host->batch.outputs.data, i);
+        expect(is_spoilt(i / t->columns) ? isnan(actual)
+                                         : fabs(actual - t->at[i]) <= t->tolerance[i],
+               "%s, %u wires: outputs[%zu][%zu] is %g", where, s->model->n_wires, i / t->columns,
+               i % t->columns, actual);
+    }
+    card_call_free(c);
+}
+
+TEST(a_bad_start_gives_nan_in_that_row_alone) {
+    for_each_case(MIXED_OUTPUTS, N_QUEUEING, check_nan);
+    for_each_case(THE_STATE, 1, check_nan);
+}
+
+static void check_no_outcome(qs_simulator *simulator, const sample *s, CUstream stream,
+                             const char *where) {
+    enum { SHOTS = 40 };
+    card_call *c = spoilt_call(s, stream);
+    const tray t = tray_new(s);
+    uint64_t *actual = take_shots(c, simulator, t, seeded(5), SHOTS, where);
+    uint64_t *expected = oracle_shots(s, seeded(5), SHOTS);
+    for (size_t i = 0; i < s->outputs.rows * SHOTS; i++) {
+        if (is_spoilt(i / SHOTS)) {
+            expect(actual[i] == QS_NO_OUTCOME, "%s, %u wires: row %zu has an outcome", where,
+                   s->model->n_wires, i / SHOTS);
+            expected[i] = QS_NO_OUTCOME;
+        }
+    }
+    shots_compare(s, actual, expected, SHOTS, where);
+    free(expected);
+    tray_free(t);
+    card_call_free(c);
+}
+
+TEST(a_bad_row_gives_no_outcome) {
+    for_each_case(NO_OUTPUTS, N_QUEUEING, check_no_outcome);
+}
+
+int main(int argc, char **argv) {
+    use_driver(argc, argv);
+    const struct CMUnitTest tests[] = {
+        clean_test(probabilities_are_right),
+        clean_test(states_are_right),
+        clean_test(a_graph_of_probabilities_replays_on_new_data),
+        clean_test(shots_are_the_oracles_and_follow_each_calls_seed),
+        clean_test(calls_without_a_seed_differ),
+        clean_test(a_bad_start_gives_nan_in_that_row_alone),
+        clean_test(a_bad_row_gives_no_outcome),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
