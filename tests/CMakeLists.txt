@@ -50,15 +50,20 @@ endif()
 # The public API, through the shared library.
 foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding
                       devices splitter shares progress sharing races fork workers bad_circuits
-                      bad_batches not_finite wide)
+                      bad_batches not_finite wide starts unitaries probabilities state jacobian
+                      shots split_outputs bad_starts long_circuits)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 # Small tiles take narrow circuits through many passes, for little work.
-add_cmocka_run(random_circuits_tiled test_random_circuits)
-add_cmocka_run(outputs_tiled test_outputs)
-set_property(TEST random_circuits_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=7)
-set_property(TEST outputs_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=5)
+function(add_tiled_runs bits)
+  foreach(name IN LISTS ARGN)
+    add_cmocka_run(${name}_tiled test_${name})
+    set_property(TEST ${name}_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=${bits})
+  endforeach()
+endfunction()
+add_tiled_runs(7 random_circuits unitaries jacobian split_outputs)
+add_tiled_runs(5 outputs starts probabilities state shots)
 add_cmocka_run(workers_default_1 test_workers)
 set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)

@@ -6,9 +6,12 @@
 #include "support/textbook.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef enum outputs { A_PROBE, LISTS_AND_STRINGS, WHOLE_STATE } outputs;
 
 typedef struct flavour {
     const char *name;
@@ -16,6 +19,9 @@ typedef struct flavour {
      * means everything. */
     const char *const *gates;
     unsigned n_gates;
+    unsigned unitary_percent; /* besides those */
+    outputs outputs;
+    bool starts; /* after gates on some wires, the others get amplitudes and bits */
     unsigned control_percent, max_controls;
     /* How often a gate takes the wires and controls of the one before. */
     unsigned repeat_percent;
@@ -80,6 +86,41 @@ static const flavour flavours[] = {
      .n_gates = 360,
      .from_zero = true,
      .deep = true},
+    {.name = "all gates into the state",
+     .n_gates = 30,
+     .unitary_percent = 15,
+     .control_percent = 20,
+     .max_controls = 2,
+     .outputs = WHOLE_STATE,
+     .from_zero = true},
+    {.name = "a product state and its phase",
+     .gates = WORDS("rx", "ry", "rz", "p", "u2", "u3", "h", "y", "z", "t", "sx", "gphase", "[IZ]",
+                    "swap"),
+     .n_gates = 30,
+     .repeat_percent = 60,
+     .outputs = WHOLE_STATE,
+     .from_zero = true,
+     .idle_wires = true},
+    {.name = "permutations into probabilities",
+     .gates = WORDS("x", "cx", "cx", "cx", "swap", "ccx", "y", "ry", "rz"),
+     .n_gates = 30,
+     .unitary_percent = 8,
+     .outputs = LISTS_AND_STRINGS},
+    {.name = "starts into probabilities",
+     .n_gates = 20,
+     .unitary_percent = 15,
+     .control_percent = 25,
+     .max_controls = 2,
+     .outputs = LISTS_AND_STRINGS,
+     .starts = true,
+     .from_zero = true},
+    {.name = "starts and permutations into the state",
+     .gates = WORDS("x", "cx", "cx", "swap", "swap", "cswap", "rx", "p"),
+     .n_gates = 14,
+     .unitary_percent = 10,
+     .outputs = WHOLE_STATE,
+     .starts = true,
+     .from_zero = true},
 };
 
 typedef struct generator {
@@ -153,6 +194,15 @@ static void try_gate(generator *g) {
     step s = {.n_controls = g->n_controls, .inverse = chance(g, 25)};
     memcpy(s.controls, g->controls, sizeof s.controls);
 
+    if (g->flavour->unitary_percent && chance(g, g->flavour->unitary_percent)) {
+        const unsigned most = n_left < QS_MAX_UNITARY_WIRES ? n_left : QS_MAX_UNITARY_WIRES;
+        const unsigned size = 1 + rng_below(&g->r, most);
+        const unitary u = unitary_random(&g->r, size, rng_below(&g->r, N_UNITARY_KINDS));
+        memcpy(s.wires, wires, size * sizeof *wires);
+        model_unitary(g->m, &u, s);
+        return;
+    }
+
     const char *word = draw_word(g);
     unsigned n_angles = 1;
     if (word[0] == '[') {
@@ -169,6 +219,57 @@ static void try_gate(generator *g) {
     for (unsigned i = 0; i < n_angles; i++)
         s.angles[i] = draw_angle(g);
     model_step(g->m, s);
+}
+
+static void add_gates(generator *g, size_t count) {
+    const size_t n_steps = g->m->n_steps + count;
+    while (g->m->n_steps < n_steps)
+        try_gate(g);
+}
+
+static void add_amplitudes(generator *g, wire_list wires) {
+    const size_t size = (size_t)1 << wires.count;
+    const size_t count = chance(g, 50) ? size : 1 + rng_below(&g->r, size);
+    angle *values = allocate(2 * count, sizeof *values);
+    for (size_t i = 0; i < 2 * count; i++)
+        values[i] = draw_angle(g);
+    /* Finite differences fail where the norm is near zero. */
+    values[rng_below(&g->r, count)] = model_constant(g->m, rng_between(&g->r, 2, 3));
+    model_amplitudes(g->m, values, chance(g, 50) ? values + count : NULL, count, wires);
+    free(values);
+}
+
+static void add_bits(generator *g, wire_list wires) {
+    angle bits[NARROW_WIRES];
+    for (unsigned i = 0; i < wires.count; i++)
+        bits[i] = i < 2 && chance(g, 70) ? model_bit(g->m, INPUT)
+                                         : model_constant(g->m, rng_below(&g->r, 2));
+    model_basis_state(g->m, bits, wires);
+}
+
+/* The busy wires grow in groups, each with its start, and with a few gates in between. */
+static void add_starts(generator *g) {
+    const unsigned n_wires = g->n_wires;
+    for (g->n_wires = rng_below(&g->r, n_wires) / 2; g->n_wires < n_wires;) {
+        if (g->n_wires)
+            add_gates(g, rng_below(&g->r, 5));
+        wire_list wires = {.count = 1 + rng_below(&g->r, n_wires - g->n_wires)};
+        memcpy(wires.at, g->wires + g->n_wires, wires.count * sizeof *wires.at);
+        (chance(g, 65) ? add_amplitudes : add_bits)(g, wires);
+        g->n_wires += wires.count;
+    }
+}
+
+static void add_lists_and_strings(generator *g) {
+    model *m = g->m;
+    for (int i = 0; i < 5; i++) {
+        if (i == 2 || chance(g, 40)) {
+            model_probs(m, stock_wires(&g->r, m->n_wires, 1 + rng_below(&g->r, m->n_wires)));
+        } else {
+            const pauli_string string = stock_paulis(&g->r, m->n_wires, "XYZZ");
+            model_output(m, 1, string.text);
+        }
+    }
 }
 
 /* The oracle's time grows with the parameters times the amplitudes. */
@@ -189,10 +290,15 @@ static model *random_model(const flavour *f, unsigned n_wires, unsigned seed) {
     declare_parameters(&g);
     if (!f->from_zero)
         stock_scramble(g.m, &g.r);
-    const size_t n_steps = g.m->n_steps + f->n_gates;
-    while (g.m->n_steps < n_steps)
-        try_gate(&g);
-    stock_probe(g.m, &g.r);
+    if (f->starts)
+        add_starts(&g);
+    add_gates(&g, f->n_gates);
+    if (f->outputs == WHOLE_STATE)
+        model_state(g.m);
+    else if (f->outputs == LISTS_AND_STRINGS)
+        add_lists_and_strings(&g);
+    else
+        stock_probe(g.m, &g.r);
     return g.m;
 }
 
