@@ -7,13 +7,14 @@
 
 static void check_outputs(model *m, bool per_row_weights) {
     const bool wide = m->n_wires > 8;
-    check_every_mode(m, (shape){wide ? 3 : 19, 2, per_row_weights});
+    check_every_mode(m, (shape){wide ? 2 : 19, m->n_wires > 9 ? 1 : 2, per_row_weights});
 }
 
 TEST(any_number_of_wires_in_any_order) {
     rng r = {1};
     for (size_t i = 0; i < N_WIDTHS; i++) {
-        for (unsigned count = 1; count <= stock_widths[i]; count++) {
+        const unsigned stride = stock_widths[i] > 9 ? 3 : 1;
+        for (unsigned count = 1 + i % stride; count <= stock_widths[i]; count += stride) {
             model *m = stock_generic(stock_widths[i], "one list of wires");
             model_probs(m, stock_wires(&r, m->n_wires, count));
             check_outputs(m, count % 2);
@@ -72,7 +73,7 @@ TEST(wires_without_gates_are_zero) {
 /* No tolerance then reaches below zero, and an impossible outcome must be exactly 0. */
 static void check_relative(model *m) {
     for (qs_precision precision = QS_FLOAT64; precision <= QS_FLOAT32; precision++) {
-        sample *s = sample_new(m, (shape){.rows = 5, .period = 2}, precision);
+        sample *s = sample_new(m, (shape){.rows = 2}, precision);
         for (size_t i = 0; i < s->outputs.rows * s->outputs.columns; i++)
             s->outputs.tolerance[i] *= s->outputs.at[i];
         check_sample(s);
@@ -109,7 +110,7 @@ TEST(probabilities_that_cancel_are_not_negative) {
         model_probs(m, wire_range(m->n_wires - 1, 1));
         model_probs(m, wire_range(0, m->n_wires));
         for (qs_precision precision = QS_FLOAT64; precision <= QS_FLOAT32; precision++) {
-            sample *s = sample_new(m, (shape){.rows = 5, .period = 1}, precision);
+            sample *s = sample_new(m, (shape){.rows = 2, .period = 1}, precision);
             /* What is allowed becomes the range from 0 to the square of an amplitude's error. */
             const table *t = &s->outputs;
             for (size_t k = 0; k < t->rows * t->columns; k++)

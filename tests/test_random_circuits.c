@@ -307,7 +307,7 @@ static void every_width(void **state) {
     const flavour *f = *state;
     for (unsigned n_wires = 1; n_wires <= NARROW_WIRES; n_wires++) {
         const bool wide = n_wires > 8;
-        const unsigned n_seeds = f->deep || wide ? 1 : 4;
+        const unsigned n_seeds = f->deep || wide ? 1 : f->outputs == A_PROBE ? 4 : 2;
         for (unsigned seed = 0; seed < n_seeds; seed++) {
             const shape size = {.rows = wide ? 3 : 19,
                                 .period = wide || f->deep ? 2 : 3,

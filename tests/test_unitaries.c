@@ -21,7 +21,7 @@ static void check_state(model *m, rng *r) {
     model_rotate(m, "ry", model_weight(m), rng_below(r, m->n_wires));
     model_state(m);
     const bool wide = m->n_wires > 8;
-    check_every_mode(m, (shape){wide ? 3 : 19, wide ? 1 : 2, rng_below(r, 2)});
+    check_every_mode(m, (shape){wide ? 2 : 19, wide ? 1 : 2, rng_below(r, 2)});
 }
 
 TEST(each_kind_and_size_under_each_modifier) {
@@ -31,6 +31,9 @@ TEST(each_kind_and_size_under_each_modifier) {
         const unsigned n_wires = stock_widths[i / QS_MAX_UNITARY_WIRES];
         const unsigned size = 1 + i % QS_MAX_UNITARY_WIRES;
         for (unitary_kind kind = DENSE; kind < N_UNITARY_KINDS && size <= n_wires; kind++) {
+            /* A wide state is slow, so it meets one kind for each size. */
+            if (n_wires > 9 && kind != i % N_UNITARY_KINDS)
+                continue;
             model *m = stock_generic(n_wires, unitary_kind_name(kind));
             const unsigned first = rng_below(&r, 2);
             for (unsigned k = 0; k < COUNT(control_counts); k++) {

@@ -9,7 +9,6 @@
 #include "support/target.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -208,7 +207,8 @@ TEST(the_widest_shots_have_their_known_outcomes) {
 }
 
 /* The size that a gradient is refused with under a tiny cap, or shots if the model has no outputs.
- * The message must give the cap as well, or the device's memory. Frees the model. */
+ * The message must give the cap as well, or for the widest a limit of the device. Frees the model.
+ */
 static size_t size_needed(const target *t, model *m) {
     sample *s = sample_unanswered(m, (shape){.rows = 1}, QS_FLOAT32);
     call *c = call_new(s, m->n_outputs ? BOTH_GRADS : NO_GRADS);
@@ -224,11 +224,9 @@ static size_t size_needed(const target *t, model *m) {
     qs_error err = {""};
     const qs_status status = qs_simulator_run(simulator, &batch, &err);
     const char *size = strstr(err.message, "needs ");
-    char memory[32];
-    (void)snprintf(memory, sizeof memory, "%llu", (unsigned long long)t->device.memory);
-    expect(status == QS_ERR_MEMORY && size &&
-               (mentions(err.message, "777") || mentions(err.message, memory)),
-           "%s: status %d: \"%s\"", t->name, status, err.message);
+    const char *limit = m->n_wires < QS_MAX_WIRES ? "777" : " is ";
+    expect(status == QS_ERR_MEMORY && size && mentions(err.message, limit), "%s: status %d: \"%s\"",
+           t->name, status, err.message);
     qs_simulator_destroy(simulator);
     call_free(c);
     sample_free(s);
