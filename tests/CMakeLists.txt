@@ -11,8 +11,9 @@ set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
 # The oracle and the harness. They see only the public header; each test picks the library.
 add_library(test_support STATIC
             support/call.c support/check.c support/crowd.c support/expect.c support/heap.c
-            support/model.c support/oracle.c support/rng.c support/roster.c support/sample.c
-            support/stock.c support/target.c support/textbook.c)
+            support/model.c support/model_circuit.c support/model_print.c support/oracle.c
+            support/oracle_shots.c support/rng.c support/roster.c support/sample.c support/shots.c
+            support/stock.c support/target.c support/textbook.c support/unitary.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 
@@ -49,15 +50,20 @@ endif()
 # The public API, through the shared library.
 foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding
                       devices splitter shares progress sharing races fork workers bad_circuits
-                      bad_batches not_finite wide)
+                      bad_batches not_finite wide starts unitaries probabilities state jacobian
+                      shots split_outputs bad_starts long_circuits)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 # Small tiles take narrow circuits through many passes, for little work.
-add_cmocka_run(random_circuits_tiled test_random_circuits)
-add_cmocka_run(outputs_tiled test_outputs)
-set_property(TEST random_circuits_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=7)
-set_property(TEST outputs_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=5)
+function(add_tiled_runs bits)
+  foreach(name IN LISTS ARGN)
+    add_cmocka_run(${name}_tiled test_${name})
+    set_property(TEST ${name}_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=${bits})
+  endforeach()
+endfunction()
+add_tiled_runs(7 random_circuits unitaries jacobian split_outputs)
+add_tiled_runs(5 outputs starts probabilities state shots)
 add_cmocka_run(workers_default_1 test_workers)
 set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)
