@@ -4,6 +4,7 @@ project(qshard VERSION 0.1.0 LANGUAGES C
 
 option(QSHARD_OPENCL "Build the OpenCL backend if its headers are found" ON)
 option(QSHARD_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(QSHARD_PYTHON "Build the Python package, which needs Python's headers" OFF)
 option(QSHARD_TESTS "Build the tests, which need cmocka" OFF)
 option(QSHARD_BENCH "Build the benchmarks of the splitter" OFF)
 option(QSHARD_WERROR "Treat warnings as errors" OFF)
@@ -39,8 +40,15 @@ target_link_options(qshard PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cm
 set_target_properties(qshard PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_subdirectory(src/cli)
-add_subdirectory(examples)
-include(cmake/Install.cmake)
+if(QSHARD_PYTHON)
+  add_subdirectory(python)
+endif()
+
+# A wheel holds only what python/ installs.
+if(NOT SKBUILD)
+  add_subdirectory(examples)
+  include(cmake/Install.cmake)
+endif()
 
 if(QSHARD_BENCH)
   add_subdirectory(bench)

@@ -1,0 +1,12 @@
+/* A qs_circuit in a capsule, and the functions that build it. */
+#ifndef QS_PYTHON_CIRCUIT_H
+#define QS_PYTHON_CIRCUIT_H
+
+#include <Python.h>
+
+extern PyMethodDef qs_py_circuit_functions[];
+
+/* The "O&" converter to a qs_circuit pointer. */
+int qs_py_to_circuit(PyObject *capsule, void *out);
+
+#endif

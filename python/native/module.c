@@ -1,0 +1,52 @@
+/* qshard._native: the C API, function for function. _native.pyi gives the signatures. */
+#include "circuit.h"
+#include "errors.h"
+#include "run.h"
+#include "simulator.h"
+
+enum { MAX_DEVICES = 256 }; /* of one backend */
+
+static bool append_devices(PyObject *list, const char *backend, qs_device_info *infos) {
+    size_t count = 0;
+    PyThreadState *thread = PyEval_SaveThread(); /* a driver takes seconds to load */
+    (void)qs_backend_devices(backend, infos, MAX_DEVICES, &count, NULL);
+    PyEval_RestoreThread(thread);
+    for (size_t i = 0; i < count && i < MAX_DEVICES; i++) {
+        PyObject *item = Py_BuildValue("syK", infos[i].name, infos[i].description,
+                                       (unsigned long long)infos[i].memory);
+        const bool appended = item && PyList_Append(list, item) == 0;
+        Py_XDECREF(item);
+        if (!appended)
+            return false;
+    }
+    return true;
+}
+
+static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    qs_device_info *infos = PyMem_Calloc(MAX_DEVICES, sizeof *infos);
+    PyObject *list = infos ? PyList_New(0) : PyErr_NoMemory();
+    for (size_t backend = 0; list && qs_backend_name(backend); backend++)
+        if (!append_devices(list, qs_backend_name(backend), infos))
+            Py_CLEAR(list);
+    PyMem_Free(infos);
+    return list;
+}
+
+static PyMethodDef functions[] = {{"devices", devices, METH_NOARGS, NULL}, {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "qshard._native", .m_size = -1,
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (module && (qs_py_add_errors(module) < 0 ||
+                   PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
+                   PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
+                   PyModule_AddFunctions(module, qs_py_run_functions) < 0 ||
+                   PyModule_AddStringConstant(module, "VERSION", qs_version()) < 0 ||
+                   PyModule_AddIntConstant(module, "MAX_WIRES", QS_MAX_WIRES) < 0))
+        Py_CLEAR(module);
+    return module;
+}

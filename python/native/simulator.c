@@ -1,0 +1,179 @@
+#include "simulator.h"
+
+#include "circuit.h"
+#include "errors.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char CAPSULE[] = "qshard.simulator";
+
+/* The lock covers the list of those with a key, and every count of owners. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static qs_py_simulator *keyed;
+
+static void enter(void) {
+    (void)pthread_mutex_lock(&lock);
+}
+
+static void leave(void) {
+    (void)pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    (void)pthread_atfork(enter, leave, leave);
+}
+
+void qs_py_simulator_release(qs_py_simulator *self) {
+    enter();
+    const bool last = --self->owners == 0;
+    if (last && self->key_bytes) {
+        qs_py_simulator **link = &keyed;
+        while (*link != self)
+            link = &(*link)->next;
+        *link = self->next;
+    }
+    leave();
+    if (last) {
+        qs_simulator_destroy(self->simulator);
+        free(self);
+    }
+}
+
+static qs_py_simulator *find(const char *key, size_t key_bytes) {
+    enter();
+    qs_py_simulator *found = keyed;
+    while (found && (found->key_bytes != key_bytes || memcmp(found->key, key, key_bytes) != 0))
+        found = found->next;
+    if (found)
+        found->owners++;
+    leave();
+    return found;
+}
+
+static void move_exception(qs_error *err) {
+    PyObject *type = NULL, *value = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *text = value ? PyObject_Str(value) : NULL;
+    const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
+    snprintf(err->message, sizeof err->message, "%s", message ? message : "no simulator was made");
+    Py_XDECREF(text);
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+    PyErr_Clear();
+}
+
+qs_py_simulator *qs_py_simulator_acquire(const char *key, size_t key_bytes, qs_error *err) {
+    qs_py_simulator *found = find(key, key_bytes);
+    if (found)
+        return found;
+    if (!Py_IsInitialized()) {
+        snprintf(err->message, sizeof err->message, "the Python interpreter has shut down");
+        return NULL;
+    }
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *module = PyImport_ImportModule("qshard._engine");
+    PyObject *engine =
+        module ? PyObject_CallMethod(module, "lookup", "s#", key, (Py_ssize_t)key_bytes) : NULL;
+    PyObject *capsule = engine ? PyObject_CallMethod(engine, "open", NULL) : NULL;
+    found = capsule ? find(key, key_bytes) : NULL;
+    if (!found)
+        move_exception(err);
+    Py_XDECREF(capsule);
+    Py_XDECREF(engine);
+    Py_XDECREF(module);
+    PyGILState_Release(gil);
+    return found;
+}
+
+int qs_py_to_simulator(PyObject *capsule, void *out) {
+    return (*(qs_py_simulator **)out = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
+}
+
+static void destroy(PyObject *capsule) {
+    qs_py_simulator_release(PyCapsule_GetPointer(capsule, CAPSULE));
+}
+
+static PyObject *wrap(qs_py_simulator *self) {
+    PyObject *capsule = PyCapsule_New(self, CAPSULE, destroy);
+    if (!capsule)
+        qs_py_simulator_release(self);
+    return capsule;
+}
+
+/* Holding the GIL keeps the circuit as it is, and two threads from making one key twice. */
+static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
+    qs_circuit *circuit = NULL;
+    qs_options options = {0};
+    Py_ssize_t max_memory = 0, key_bytes = 0;
+    const char *key = NULL;
+    if (!PyArg_ParseTuple(args, "O&sIns#", qs_py_to_circuit, &circuit, &options.devices,
+                          &options.max_workers, &max_memory, &key, &key_bytes))
+        return NULL;
+    options.max_memory = (size_t)max_memory;
+    qs_py_simulator *self = find(key, (size_t)key_bytes);
+    if (self)
+        return wrap(self);
+
+    self = malloc(sizeof *self + (size_t)key_bytes);
+    if (!self)
+        return PyErr_NoMemory();
+    *self = (qs_py_simulator){.n_inputs = qs_circuit_n_inputs(circuit),
+                              .n_weights = qs_circuit_n_weights(circuit),
+                              .n_outputs = qs_circuit_n_outputs(circuit),
+                              .owners = 1,
+                              .key_bytes = (size_t)key_bytes};
+    memcpy(self->key, key, self->key_bytes);
+    qs_error err;
+    const qs_status status = qs_simulator_create(circuit, &options, &self->simulator, &err);
+    if (status != QS_OK) {
+        free(self);
+        return qs_py_raise(status, &err);
+    }
+    if (key_bytes) {
+        enter();
+        self->next = keyed;
+        keyed = self;
+        leave();
+    }
+    return wrap(self);
+}
+
+static PyObject *list_shards(const qs_shard *shards, size_t count) {
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        const qs_shard *shard = &shards[i];
+        PyObject *item = Py_BuildValue("snndy", shard->device, (Py_ssize_t)shard->first_row,
+                                       (Py_ssize_t)shard->rows, shard->seconds, shard->failure);
+        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *report(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    qs_py_simulator *self = NULL;
+    if (!qs_py_to_simulator(capsule, &self))
+        return NULL;
+    /* Another thread's call may lengthen the report between one try and the next. */
+    for (size_t capacity = 8;;) {
+        qs_shard *shards = PyMem_Calloc(capacity, sizeof *shards);
+        if (!shards)
+            return PyErr_NoMemory();
+        const size_t count = qs_simulator_report(self->simulator, shards, capacity);
+        PyObject *list = count <= capacity ? list_shards(shards, count) : NULL;
+        PyMem_Free(shards);
+        if (count <= capacity)
+            return list;
+        capacity = count;
+    }
+}
+
+PyMethodDef qs_py_simulator_functions[] = {
+    {"simulator", create, METH_VARARGS, NULL},
+    {"report", report, METH_O, NULL},
+    {0},
+};

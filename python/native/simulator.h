@@ -1,0 +1,30 @@
+/* A qs_simulator with several owners: a capsule, and threads that use it without the GIL. */
+#ifndef QS_PYTHON_SIMULATOR_H
+#define QS_PYTHON_SIMULATOR_H
+
+#include <Python.h>
+#include <qshard.h>
+
+typedef struct qs_py_simulator {
+    qs_simulator *simulator;
+    size_t n_inputs, n_weights, n_outputs;
+
+    /* The rest is for simulator.c. */
+    struct qs_py_simulator *next;
+    size_t owners, key_bytes;
+    char key[];
+} qs_py_simulator;
+
+extern PyMethodDef qs_py_simulator_functions[];
+
+/* The "O&" converter to a qs_py_simulator pointer, which is good while the capsule lives. */
+int qs_py_to_simulator(PyObject *capsule, void *out);
+
+/* Finds the simulator of the shared engine with this key, from any thread. It takes the GIL only if
+ * there is none, to have it made anew. On failure it returns NULL, with the cause in `err`. */
+qs_py_simulator *qs_py_simulator_acquire(const char *key, size_t key_bytes, qs_error *err);
+
+/* Ends what qs_py_simulator_acquire began. It needs no GIL. */
+void qs_py_simulator_release(qs_py_simulator *self);
+
+#endif

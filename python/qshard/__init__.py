@@ -1,0 +1,44 @@
+"""Runs one quantum circuit on many rows of data, with gradients, on every device at once."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._angles import Angle, acos, asin, atan, cos, exp, log, sin, sqrt, tan
+from ._circuit import Circuit
+from ._devices import Device, Shard, devices
+from ._native import DeviceError
+from ._simulator import Simulator
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "Angle",
+    "Circuit",
+    "Device",
+    "DeviceError",
+    "Shard",
+    "Simulator",
+    "acos",
+    "asin",
+    "atan",
+    "cos",
+    "devices",
+    "exp",
+    "log",
+    "sin",
+    "sqrt",
+    "tan",
+]
+
+# Pickles then name the public place of a class, and its private one is free to move.
+for _class in (Circuit, Device, Shard, Simulator):
+    _class.__module__ = __name__
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name in ("torch", "jax"):  # each imports its framework, so only on demand
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

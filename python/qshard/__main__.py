@@ -1,0 +1,19 @@
+"""The `qshard` command: hands the process over to the program inside the package."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from . import _native
+
+
+def main() -> None:
+    # Python ignores these, and the program would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    os.execv(Path(_native.__file__).with_name("qshard"), ["qshard", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""Symbolic angles, and the functions that apply to them."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any, NoReturn, Protocol, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._checks import refusal
+from ._description import Description, Operand
+
+
+def real_number(name: str, value: Any, expected: str = "a finite real number") -> float:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    try:
+        if isinstance(value, numbers.Real | np.bool_) and math.isfinite(value):
+            return float(value)
+    except OverflowError:
+        pass
+    raise refusal(name, value, expected)
+
+
+def operand(description: Description, name: str, value: Any) -> Operand:
+    """An angle or a number, as a step of this circuit holds it."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if not isinstance(value, Angle):
+        return real_number(name, value, "one angle: a finite real number, or a symbolic one")
+    if value._description is not description:
+        raise ValueError(f"{name} belongs to another circuit; it must come from this one")
+    return value._number
+
+
+def _binary(operator: str, *, reflected: bool = False) -> Callable[["Angle", "AngleLike"], "Angle"]:
+    def method(self: "Angle", other: Any) -> Any:
+        if isinstance(other, np.ndarray):
+            return NotImplemented  # NumPy then takes it element by element
+        pair = [self._number, operand(self._description, f"the operand of {operator}", other)]
+        return self._made(operator, pair[::-1] if reflected else pair)
+
+    return method
+
+
+def _unary(operator: str) -> Callable[["Angle"], "Angle"]:
+    return lambda self: self._made(operator, [self._number])
+
+
+class Angle:
+    """An expression over one circuit's inputs and weights, which has a value only in a call.
+
+    Angles come from `Circuit.inputs` and `Circuit.weights`, and from arithmetic on other angles.
+    """
+
+    __slots__ = ("_description", "_number")
+
+    def __init__(self, description: Description, number: int) -> None:
+        self._description = description
+        self._number = number
+
+    def _made(self, operator: str, operands: list[Operand]) -> "Angle":
+        return Angle(self._description, self._description.add("operate", operator, operands))
+
+    __add__, __radd__ = _binary("+"), _binary("+", reflected=True)
+    __sub__, __rsub__ = _binary("-"), _binary("-", reflected=True)
+    __mul__, __rmul__ = _binary("*"), _binary("*", reflected=True)
+    __truediv__, __rtruediv__ = _binary("/"), _binary("/", reflected=True)
+    __pow__, __rpow__ = _binary("**"), _binary("**", reflected=True)
+    __neg__ = _unary("neg")
+
+    def __pos__(self) -> "Angle":
+        return self
+
+    def __bool__(self) -> NoReturn:
+        raise ValueError("a symbolic angle has no value until a call, so it is not true or false")
+
+    def __repr__(self) -> str:
+        return f"<angle {self._number}>"
+
+
+AngleLike: TypeAlias = Angle | float | np.floating[Any] | np.integer[Any]
+Angles: TypeAlias = NDArray[Any]
+
+
+class _Function(Protocol):
+    @overload
+    def __call__(self, value: Angle, /) -> Angle: ...
+    @overload
+    def __call__(self, value: float, /) -> float: ...
+    @overload
+    def __call__(self, value: Angles, /) -> Angles: ...
+
+
+def _function(name: str) -> _Function:
+    def of_one(value: Any) -> Angle | float:
+        if isinstance(value, Angle):
+            return value._made(name, [value._number])
+        number = real_number(f"the argument of {name}", value, "an angle or a finite real number")
+        try:
+            return float(getattr(math, name)(number))
+        except (ValueError, OverflowError):
+            raise refusal(f"the argument of {name}", value, "one with a finite result") from None
+
+    def function(value: Any, /) -> Any:
+        return np.frompyfunc(of_one, 1, 1)(value)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = f"The {name} of an angle or a number, or of each in an array."
+    return function
+
+
+sin, cos, tan = _function("sin"), _function("cos"), _function("tan")
+asin, acos, atan = _function("asin"), _function("acos"), _function("atan")
+exp, log, sqrt = _function("exp"), _function("log"), _function("sqrt")

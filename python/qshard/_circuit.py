@@ -1,0 +1,199 @@
+"""The circuit that users build: it checks each argument, and records a step."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _checks, _native
+from ._angles import Angle, AngleLike, Angles, operand, real_number
+from ._checks import refusal
+from ._description import Description, Operand
+from ._gates import Gates, Modifiers
+
+_MAX_COLUMNS = 2**24
+
+
+class Circuit(Gates):
+    """A circuit on `n_wires` wires, which start as |0>. Wire 0 is the most significant bit.
+
+    A gate takes its angles, then its wires, and optionally `controls` and `inverse`. A call that
+    raises leaves the circuit as it was.
+    """
+
+    def __init__(self, n_wires: int) -> None:
+        self._description = Description(_checks.integer("n_wires", n_wires, 1, _native.MAX_WIRES))
+
+    @property
+    def n_wires(self) -> int:
+        return self._description.n_wires
+
+    @property
+    def n_inputs(self) -> int:
+        return self._description.sizes.n_inputs
+
+    @property
+    def n_weights(self) -> int:
+        return self._description.sizes.n_weights
+
+    @property
+    def n_outputs(self) -> int:
+        """The length of the outputs' last axis."""
+        return self._description.sizes.n_outputs
+
+    @property
+    def input_names(self) -> list[str]:
+        """A name for each column of the inputs."""
+        return [f"x[{column}]" for column in range(self.n_inputs)]
+
+    @property
+    def weight_names(self) -> list[str]:
+        """A name for each column of the weights."""
+        return [f"w[{column}]" for column in range(self.n_weights)]
+
+    def inputs(self, *shape: int) -> Angles:
+        """Appends inputs, which differ from row to row, and gives their angles in this shape."""
+        return self._columns("inputs", shape)
+
+    def weights(self, *shape: int) -> Angles:
+        """Appends weights, which rows share, and gives their angles in this shape."""
+        return self._columns("weights", shape)
+
+    def amplitudes(
+        self,
+        values: Iterable[AngleLike | complex],
+        wires: Iterable[int] | None = None,
+        *,
+        imag: Iterable[AngleLike] | None = None,
+    ) -> None:
+        """Starts unused wires, by default all, from amplitudes: zero-padded and normalised."""
+        items = _checks.sequence("values", values, "amplitudes")
+        if imag is None and any(map(np.iscomplexobj, items)):
+            imag = [item.imag if np.iscomplexobj(item) else 0.0 for item in items]
+            items = [item.real if np.iscomplexobj(item) else item for item in items]
+        real = self._operands("values", items)
+        imaginary = [] if imag is None else self._operands("imag", imag)
+        if imag is not None and len(imaginary) != len(real):
+            raise ValueError(f"imag has {len(imaginary)} items; it needs {len(real)}, like values")
+        self._description.add("amplitudes", real, imaginary, self._wires(wires))
+
+    def basis_state(self, bits: Iterable[AngleLike], wires: Iterable[int] | None = None) -> None:
+        """Starts unused wires, by default all, from bits. These may be inputs or weights."""
+        operands, chosen = self._operands("bits", bits), self._wires(wires)
+        if len(operands) != len(chosen):
+            raise ValueError(f"bits has {len(operands)} items; it needs {len(chosen)}, one a wire")
+        self._description.add("basis_state", operands, chosen)
+
+    def unitary(self, matrix: ArrayLike, wires: Iterable[int], **how: Unpack[Modifiers]) -> None:
+        """Appends a constant unitary matrix on up to four wires."""
+        chosen = _checks.wires("wires", wires, self.n_wires)
+        try:
+            entries = np.asarray(matrix, dtype=np.complex128)
+        except (TypeError, ValueError, OverflowError):
+            raise refusal("matrix", matrix, "an array of constant numbers") from None
+        needed = (2 ** len(chosen),) * 2
+        if entries.shape != needed:
+            raise ValueError(
+                f"matrix has shape {entries.shape}; on wires {chosen} it needs {needed}"
+            )
+        flat = entries.ravel().view(np.float64).tolist()
+        self._description.add("unitary", flat, chosen, *self._modifiers(**how))
+
+    def pauli_rotation(self, angle: AngleLike, paulis: str, **how: Unpack[Modifiers]) -> None:
+        """Appends exp(-i angle P / 2) for a Pauli string P such as "X0 Y2"."""
+        self._description.add(
+            "pauli_rotation",
+            operand(self._description, "angle", angle),
+            _checks.text("paulis", paulis, "X0 Y1"),
+            *self._modifiers(**how),
+        )
+
+    def expval(self, observable: str | Mapping[str, float]) -> None:
+        """Appends an output: the expectation of "Z0 X1", or of a sum {"Z0 X1": 0.5, "I": -1}."""
+        if isinstance(observable, str):
+            observable = {observable: 1.0}
+        if not isinstance(observable, Mapping):
+            raise refusal("observable", observable, 'a Pauli string, or a dict such as {"Z0": 0.5}')
+        terms = [
+            [
+                _checks.text("a Pauli string of observable", paulis, "Z0 Z1"),
+                real_number(f"the coefficient of {paulis!r}", coefficient),
+            ]
+            for paulis, coefficient in observable.items()
+        ]
+        self._description.add("expval", terms)
+
+    def probs(self, wires: Iterable[int] | None = None) -> None:
+        """Appends an output for each outcome of the wires, by default all: its probability."""
+        self._description.add("probs", self._wires(wires))
+
+    def state(self) -> None:
+        """Makes the complex state the only output."""
+        self._description.add("state")
+
+    def __getstate__(self) -> str:
+        return self._description.text()
+
+    def __setstate__(self, text: str) -> None:
+        self._description = Description.from_text(text)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Circuit: n_wires={self.n_wires}, n_inputs={self.n_inputs}, "
+            f"n_weights={self.n_weights}, n_outputs={self.n_outputs}>"
+        )
+
+    def _columns(self, kind: str, shape: tuple[int, ...]) -> Angles:
+        lengths = [_checks.integer(f"a length of {kind}", n, 0, _MAX_COLUMNS) for n in shape]
+        count = math.prod(lengths)
+        if not lengths or count > _MAX_COLUMNS:
+            expected = f"one or more lengths, whose product is at most {_MAX_COLUMNS}"
+            raise refusal(f"the shape of {kind}", shape, expected)
+        angles = np.empty(lengths, dtype=object)
+        first = self._description.add(kind, count)
+        angles.reshape(-1)[:] = [Angle(self._description, first + i) for i in range(count)]
+        return angles
+
+    def _operands(self, name: str, values: Any) -> list[Operand]:
+        items = _checks.sequence(name, values, "angles or numbers")
+        return [operand(self._description, f"{name}[{i}]", item) for i, item in enumerate(items)]
+
+    def _wires(self, wires: Iterable[int] | None) -> list[int]:
+        return _checks.wires("wires", range(self.n_wires) if wires is None else wires, self.n_wires)
+
+    def _modifiers(self, controls: Any = None, inverse: Any = False) -> tuple[Any, bool]:
+        if not isinstance(inverse, bool | np.bool_):
+            raise refusal("inverse", inverse, "True or False")
+        if controls is None:
+            return [], bool(inverse)
+        if not isinstance(controls, Mapping):
+            controls = dict.fromkeys(_checks.wires("controls", controls, self.n_wires), 1)
+        pairs = []
+        for wire, value in controls.items():
+            bit = int(value) if isinstance(value, bool | np.bool_) else value
+            pairs.append(
+                [
+                    _checks.integer("a wire of controls", wire, 0, self.n_wires - 1),
+                    _checks.integer(f"controls[{wire}]", bit, 0, 1),
+                ]
+            )
+        return pairs, bool(inverse)
+
+    def _gate(self, name: str, how: Modifiers, angles: dict[str, AngleLike], **wires: int) -> None:
+        last = self.n_wires - 1
+        self._description.add(
+            "gate",
+            name,
+            [operand(self._description, f"{name}: {key}", value) for key, value in angles.items()],
+            [_checks.integer(f"{name}: {key}", value, 0, last) for key, value in wires.items()],
+            *self._modifiers(**how),
+        )
+
+
+def describe(circuit: Circuit) -> str:
+    """The circuit as it is now, frozen into text."""
+    if not isinstance(circuit, Circuit):
+        raise refusal("circuit", circuit, "a qshard.Circuit")
+    return circuit._description.text()

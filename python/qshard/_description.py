@@ -1,0 +1,144 @@
+"""A circuit as plain data: the steps that build it, and the text that pickles and keys hold.
+
+The text is the JSON of {"format": 1, "wires": n, "steps": [...]}. A step is a list:
+
+    ["inputs" or "weights", count]            makes `count` angles
+    ["operate", operator, operands]           makes one angle
+    ["amplitudes", real, imag, wires]         `imag` is empty for real ones
+    ["basis_state", bits, wires]
+    ["gate", name, angles, wires, controls, inverse]
+    ["unitary", matrix, wires, controls, inverse]      `matrix` is flat: real, imaginary, real, ...
+    ["pauli_rotation", angle, paulis, controls, inverse]
+    ["expval", [[paulis, coefficient], ...]]
+    ["probs", wires]
+    ["state"]
+
+Where a step takes an angle, a float is a constant and an integer counts the angles made so far.
+`controls` is [[wire, value], ...]. Stored circuits must always load: add steps, and change none.
+"""
+
+import json
+from array import array
+from collections.abc import Iterable
+from typing import Any, Self
+
+from . import _native
+from ._shapes import Sizes
+
+FORMAT = 1
+OUTPUT_STEPS = ("expval", "probs", "state")
+
+# In the order of qs_operator.
+OPERATORS = (
+    *("+", "-", "*", "/", "**"),
+    *("neg", "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt"),
+)
+
+Step = list[Any]
+Operand = int | float
+
+_ANGLE_BYTES = 8
+
+
+def _unsigned(numbers: Iterable[int]) -> bytes:
+    return array("I", numbers).tobytes()
+
+
+def _modifiers(controls: list[list[int]], inverse: bool) -> tuple[bytes, bool]:
+    return _unsigned(number for pair in controls for number in pair), inverse
+
+
+class Description:
+    """The steps so far, each of which the library has accepted into the circuit `native`."""
+
+    def __init__(self, n_wires: int) -> None:
+        self.n_wires = n_wires
+        self.native = _native.circuit(n_wires)
+        self.steps: list[Step] = []
+        self._angles = bytearray()
+        self._is_state = False
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        try:
+            data = json.loads(text)
+            if data["format"] == FORMAT:
+                return cls._from_steps(data["wires"], data["steps"])
+        except (ValueError, TypeError, LookupError, OverflowError) as error:
+            raise ValueError(f"the circuit's description is damaged: {error}") from error
+        raise ValueError(
+            f"the circuit was saved in format {data['format']!r}, and qshard {_native.VERSION} "
+            f"reads format {FORMAT}; a newer qshard is needed"
+        )
+
+    @classmethod
+    def _from_steps(cls, n_wires: int, steps: Iterable[Step]) -> Self:
+        self = cls(n_wires)
+        for step in steps:
+            self.add(*step)
+        return self
+
+    def text(self) -> str:
+        data = {"format": FORMAT, "wires": self.n_wires, "steps": self.steps}
+        return json.dumps(data, separators=(",", ":"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Description.from_text, (self.text(),)
+
+    def with_state_output(self) -> Self:
+        kept = [step for step in self.steps if step[0] not in OUTPUT_STEPS]
+        return self._from_steps(self.n_wires, [*kept, ["state"]])
+
+    @property
+    def sizes(self) -> Sizes:
+        n_wires, n_inputs, n_weights, columns = _native.sizes(self.native)
+        n_outputs = columns // 2 if self._is_state else columns
+        return Sizes(n_wires, n_inputs, n_weights, n_outputs, self._is_state)
+
+    def add(self, *step: Any) -> int:
+        """Appends a step, unless it is refused. Returns the number of the first angle it makes."""
+        first = len(self._angles) // _ANGLE_BYTES
+        self._apply(step)
+        self.steps.append(list(step))
+        return first
+
+    def _angle(self, operand: Operand) -> bytes:
+        if isinstance(operand, float):
+            return _native.constant(self.native, operand)
+        if not 0 <= operand < len(self._angles) // _ANGLE_BYTES:
+            raise ValueError(f"there is no angle {operand}")
+        return bytes(self._angles[operand * _ANGLE_BYTES : (operand + 1) * _ANGLE_BYTES])
+
+    def _all(self, operands: Iterable[Operand]) -> bytes:
+        return b"".join(map(self._angle, operands))
+
+    def _apply(self, step: tuple[Any, ...]) -> None:
+        circuit = self.native
+        match step:
+            case ("inputs" | "weights" as kind, count):
+                self._angles += _native.columns(circuit, kind == "weights", count)
+            case ("operate", operator, operands):
+                angles = map(self._angle, operands)
+                self._angles += _native.operate(circuit, OPERATORS.index(operator), *angles)
+            case ("gate", name, operands, wires, controls, inverse):
+                how = _modifiers(controls, inverse)
+                _native.gate(circuit, name, self._all(operands), _unsigned(wires), how)
+            case ("amplitudes", real, imag, wires):
+                _native.amplitudes(circuit, self._all(real), self._all(imag), _unsigned(wires))
+            case ("basis_state", bits, wires):
+                _native.basis_state(circuit, self._all(bits), _unsigned(wires))
+            case ("unitary", matrix, wires, controls, inverse):
+                how = _modifiers(controls, inverse)
+                _native.unitary(circuit, array("d", matrix).tobytes(), _unsigned(wires), how)
+            case ("pauli_rotation", operand, paulis, controls, inverse):
+                how = _modifiers(controls, inverse)
+                _native.pauli_rotation(circuit, self._angle(operand), paulis, how)
+            case ("expval", terms):
+                _native.expval(circuit, tuple((paulis, factor) for paulis, factor in terms))
+            case ("probs", wires):
+                _native.probs(circuit, _unsigned(wires))
+            case ("state",):
+                _native.state(circuit)
+                self._is_state = True
+            case _:
+                raise ValueError(f"the step {step[0]!r} is unknown, or has the wrong parts")
