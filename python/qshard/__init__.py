@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from . import _native
+from . import _native, templates
 from ._angles import Angle, acos, asin, atan, cos, exp, log, sin, sqrt, tan
 from ._circuit import Circuit
 from ._devices import Device, Shard, devices
@@ -30,6 +30,7 @@ __all__ = [
     "sin",
     "sqrt",
     "tan",
+    "templates",
 ]
 
 # Pickles then name the public place of a class, and its private one is free to move.

@@ -1,13 +1,14 @@
 """The circuit that users build: it checks each argument, and records a step."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks, _native
+from . import _checks, _drawing, _native
 from ._angles import Angle, AngleLike, Angles, operand, real_number
 from ._checks import refusal
 from ._description import Description, Operand
@@ -132,6 +133,14 @@ class Circuit(Gates):
     def state(self) -> None:
         """Makes the complex state the only output."""
         self._description.add("state")
+
+    def draw(self, width: int = 100) -> str:
+        """The circuit as text, folded to `width` columns. `print(circuit)` shows the same."""
+        width = _checks.integer("width", width, 1, sys.maxsize)
+        return _drawing.draw(self._description, self.input_names, self.weight_names, width)
+
+    def __str__(self) -> str:
+        return self.draw()
 
     def __getstate__(self) -> str:
         return self._description.text()

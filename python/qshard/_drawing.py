@@ -1,0 +1,154 @@
+"""A circuit's description as a picture in text."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ._description import Description, Operand, Step
+
+_LONGEST_ANGLE = 60  # an expression that reuses its parts can be exponentially long
+_CONTROL_MARKS = "○●"
+_SUM, _PRODUCT, _NEGATION, _POWER, _ATOM = range(5)
+_BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "**": _POWER}
+
+_Labels = dict[int, str]  # what one step shows on each of its wires
+
+
+class _Angles:
+    """The text of each angle so far, with how tightly it binds."""
+
+    def __init__(self, input_names: list[str], weight_names: list[str]) -> None:
+        self._names = {"inputs": iter(input_names), "weights": iter(weight_names)}
+        self._made: list[tuple[str, int]] = []
+
+    def add_columns(self, kind: str, count: int) -> None:
+        self._made += [(next(self._names[kind]), _ATOM) for _ in range(count)]
+
+    def operate(self, operator: str, operands: list[Operand]) -> None:
+        if operator in _BINDING:
+            binding = _BINDING[operator]
+            left = self.text(operands[0], _ATOM if binding == _POWER else binding)
+            text = f"{left}{operator}{self.text(operands[1], binding + 1)}"
+        elif operator == "neg":
+            text, binding = f"-{self.text(operands[0], _POWER)}", _NEGATION
+        else:
+            text, binding = f"{operator}({self.text(operands[0])})", _ATOM
+        self._made.append((text, binding) if len(text) <= _LONGEST_ANGLE else ("…", _ATOM))
+
+    def text(self, operand: Operand, least_binding: int = _SUM) -> str:
+        if isinstance(operand, float):
+            text, binding = f"{operand:.4g}", _SUM if math.copysign(1, operand) < 0 else _ATOM
+        else:
+            text, binding = self._made[operand]
+        return text if binding >= least_binding else f"({text})"
+
+
+def _numbered(name: str, wires: list[int]) -> _Labels:
+    """For a step in which the order of the wires matters."""
+    return {wire: f"{name}:{i}" if len(wires) > 1 else name for i, wire in enumerate(wires)}
+
+
+def _modified(labels: _Labels, controls: list[list[int]], inverse: bool) -> _Labels:
+    marks = {wire: _CONTROL_MARKS[value] for wire, value in controls}
+    return marks | {wire: label + "†" * inverse for wire, label in labels.items()}
+
+
+def _global(label: str, controls: list[list[int]], n_wires: int) -> _Labels:
+    """A phase on no wire goes on one that is free, or else beside a control's mark."""
+    marks = _modified({}, controls, False)
+    wire = next((wire for wire in range(n_wires) if wire not in marks), 0)
+    return marks | {wire: marks.get(wire, "") + label}
+
+
+def _labels(step: Step, angles: _Angles, n_wires: int) -> _Labels:
+    match step:
+        case ["gate", name, operands, wires, controls, inverse]:
+            n_own = len(name) - len(name.lstrip("c"))
+            controls = [*controls, *([wire, 1] for wire in wires[:n_own])]
+            label = name[n_own:] + (f"({', '.join(map(angles.text, operands))})" * bool(operands))
+            if not wires:
+                return _global(label + "†" * inverse, controls, n_wires)
+            return _modified(dict.fromkeys(wires[n_own:], label), controls, inverse)
+        case ["pauli_rotation", operand, paulis, controls, inverse]:
+            factors = [factor for factor in paulis.split() if factor[0] != "I"]
+            label = f"r[{' '.join(factors) or 'I'}]({angles.text(operand)})"
+            if not factors:
+                return _global(label + "†" * inverse, controls, n_wires)
+            return _modified({int(factor[1:]): label for factor in factors}, controls, inverse)
+        case ["unitary", _, wires, controls, inverse]:
+            return _modified(_numbered("unitary", wires), controls, inverse)
+        case ["amplitudes", _, _, wires]:
+            return _numbered("amplitudes", wires)
+        case ["basis_state", bits, wires]:
+            return {wire: f"|{angles.text(bit)}>" for bit, wire in zip(bits, wires, strict=True)}
+    return {}
+
+
+def _output(step: Step) -> str | None:
+    match step:
+        case ["expval", terms]:
+            parts = (
+                paulis if factor == 1 else f"{factor:.4g} {paulis}" for paulis, factor in terms
+            )
+            return f"<{' + '.join(parts).replace('+ -', '- ')}>"
+        case ["probs", wires]:
+            return f"probs({', '.join(map(str, wires))})"
+        case ["state"]:
+            return "state"
+    return None
+
+
+def _cells(column: list[_Labels], n_wires: int) -> list[str]:
+    """A column's piece of each line: even lines are wires, and odd ones lie between them."""
+    width = max(len(label) for labels in column for label in labels.values())
+    cells = [""] * (2 * n_wires - 1)
+    for labels in column:
+        for line in range(2 * min(labels), 2 * max(labels) + 1):
+            cells[line] = "│" if line % 2 else labels.get(line // 2, "┼")
+    return [cell.center(width + 2, " " if line % 2 else "─") for line, cell in enumerate(cells)]
+
+
+def _folded(columns: list[list[str]], margins: list[str], width: int) -> Iterator[str]:
+    blocks: list[list[Any]] = [[margins]]
+    used = len(margins[0])
+    for cells in columns:
+        if used + len(cells[0]) > width and len(blocks[-1]) > 1:
+            blocks.append([margins])
+            used = len(margins[0])
+        blocks[-1].append(cells)
+        used += len(cells[0])
+    for block in blocks:
+        lines = ("".join(pieces).rstrip() for pieces in zip(*block, strict=True))
+        yield "\n".join(line for line in lines if line)
+
+
+def draw(
+    description: Description, input_names: list[str], weight_names: list[str], width: int
+) -> str:
+    n_wires = description.n_wires
+    angles = _Angles(input_names, weight_names)
+    columns: list[list[_Labels]] = []
+    first_free = [0] * n_wires
+    outputs = []
+    for step in description.steps:
+        if step[0] in ("inputs", "weights"):
+            angles.add_columns(*step)
+        elif step[0] == "operate":
+            angles.operate(*step[1:])
+        elif output := _output(step):
+            outputs.append(output)
+        elif labels := _labels(step, angles, n_wires):
+            span = slice(min(labels), max(labels) + 1)
+            column = max(first_free[span])
+            first_free[span] = [column + 1] * (span.stop - span.start)
+            if column == len(columns):
+                columns.append([])
+            columns[column].append(labels)
+
+    digits = len(str(n_wires - 1))
+    margins = [
+        " " * (digits + 3) if line % 2 else f"{line // 2:{digits}}: ─"
+        for line in range(2 * n_wires - 1)
+    ]
+    picture = "\n\n".join(_folded([_cells(column, n_wires) for column in columns], margins, width))
+    return f"{picture}\noutputs: {', '.join(outputs)}" if outputs else picture
