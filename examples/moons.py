@@ -10,6 +10,7 @@ import numpy as np
 
 import qshard as qs
 
+DATA = Path(__file__).with_name("moons.csv")
 EPOCHS, BATCH, RATE = 6, 200, 0.2
 
 
@@ -26,7 +27,7 @@ def build() -> qs.Circuit:
     return c
 
 
-def main(path: str | Path = Path(__file__).with_name("moons.csv"), precision: str = "f64") -> None:
+def main(path: str | Path = DATA, precision: str = "f64") -> None:
     dtype = {"f32": np.float32, "f64": np.float64}[precision]
     table = np.loadtxt(path, delimiter=",", skiprows=1, dtype=dtype)
     sim = qs.Simulator(build())

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# What the scripts in this folder share. They read two variables:
+# What the scripts in this folder share. They read three variables:
 #
 #   QSHARD_BUILD_DIR            where to build; the default is a folder in the checkout
+#   QSHARD_VENV                 where to put Python's packages; the default is venv/ in the build
 #   CMAKE_BUILD_PARALLEL_LEVEL  how many jobs to run at once; the default is one for each core
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -57,4 +58,21 @@ install_packages() {
     # One broken third-party source fails the update, though the lists that matter are fresh.
     "${apt[@]}" update || say "apt-get update failed; trying with the lists that there are"
     "${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}"
+}
+
+# Given the build folder, sets `venv` to an environment that has tests/python/requirements.txt.
+prepare_venv() {
+    local requirements=$root/tests/python/requirements.txt
+    venv=$(realpath --canonicalize-missing "${QSHARD_VENV:-$1/venv}")
+    if cmp --silent "$requirements" "$venv/requirements.txt"; then
+        return
+    fi
+    if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        say "The Python package needs python3 to be 3.11 or later; it is $(python3 --version)"
+        return 1
+    fi
+    say "Installing Python packages with pip, in $venv"
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$requirements"
+    cp "$requirements" "$venv/requirements.txt"
 }

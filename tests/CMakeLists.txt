@@ -71,3 +71,6 @@ add_cmocka_run(missing_platform test_missing_drivers no-platform)
 
 add_subdirectory(cuda)
 add_subdirectory(programs)
+if(QSHARD_PYTHON)
+  add_subdirectory(python)
+endif()

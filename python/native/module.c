@@ -24,7 +24,9 @@ static bool append_devices(PyObject *list, const char *backend, qs_device_info *
 
 static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     qs_device_info *infos = PyMem_Calloc(MAX_DEVICES, sizeof *infos);
-    PyObject *list = infos ? PyList_New(0) : PyErr_NoMemory();
+    if (!infos)
+        return PyErr_NoMemory();
+    PyObject *list = PyList_New(0);
     for (size_t backend = 0; list && qs_backend_name(backend); backend++)
         if (!append_devices(list, qs_backend_name(backend), infos))
             Py_CLEAR(list);

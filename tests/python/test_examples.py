@@ -1,0 +1,29 @@
+"""The NumPy examples, and the code in the manual."""
+
+import re
+import sys
+
+import pytest
+
+from models import MOONS_LOSSES, ROOT
+from processes import run, run_python
+from reference import assert_close
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("f64", 1e-6), ("f32", 1e-5)])
+def test_moons_reaches_the_reference_losses(precision, tolerance):
+    examples = ROOT / "examples"
+    output = run(sys.executable, examples / "moons.py", examples / "moons.csv", precision)
+    assert_close([float(line.split()[-1]) for line in output.splitlines()], MOONS_LOSSES, tolerance)
+
+
+def test_the_kernel_svm_classifies_held_out_data():
+    assert float(run(sys.executable, ROOT / "examples" / "kernel_svm.py").split()[-1]) >= 0.9
+
+
+def test_the_manual_runs_and_prints_what_it_shows():
+    page = (ROOT / "docs" / "python.md").read_text()
+    code = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
+    shown = re.findall(r"^```text\n(.*?)^```", page, re.M | re.S)
+    assert shown
+    assert run_python("\n".join(code), PYTHONUTF8="1") == "".join(shown)

@@ -1,0 +1,84 @@
+"""What the interpreter can do during a call, and what the package brings into a process."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+
+import qshard as qs
+from models import cosine_circuit
+from processes import run_python
+from reference import assert_close
+
+# The call would take hours, so only its interruption lets the process end.
+ENDLESS = """
+    import os, signal, sys, threading, time
+    import numpy as np, pytest, qshard as qs, models
+
+    sim = qs.Simulator(models.layers_circuit(12, 300), "cpu", max_memory=2**28)
+    X, W = np.zeros((2**20, 12)), np.ones(12 * 300 * 3)
+    main = threading.get_ident()
+
+    def interrupt_the_call():
+        # This thread runs during the call only if the call has released the GIL.
+        for _ in range(5):
+            time.sleep(0.02)
+            while sys._current_frames()[main].f_code is not qs._engine.Engine.run.__code__:
+                time.sleep(0.001)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt_the_call, daemon=True).start()
+"""
+
+
+@pytest.mark.parametrize("call", ["run(X, W)", "vjp(X, W, X)", "sample(X, W, shots=1)"])
+def test_ctrl_c_ends_a_call_and_the_simulator_still_works(call):
+    run_python(f"""{ENDLESS}
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        sim.{call}
+    assert sim.run(X[0], 0 * W) == pytest.approx(np.ones(12))
+    """)
+
+
+def test_a_signal_handler_cannot_reenter_its_simulator():
+    run_python(f"""{ENDLESS}
+    signal.signal(signal.SIGINT, lambda *_: sim.run(X[0], W))
+    with pytest.raises(RuntimeError, match="signal handler"):
+        sim.run(X, W)
+    """)
+
+
+def test_the_process_can_end_during_a_call_on_a_daemon_thread():
+    run_python(f"""{ENDLESS}
+    threading.Thread(target=sim.run, args=(X, W), daemon=True).start()
+    time.sleep(0.3)
+    """)
+
+
+def test_the_progress_bar_counts_rows_and_is_off_by_default(capsys):
+    sim, X = qs.Simulator(cosine_circuit()), np.zeros((3, 7, 1))
+    sim.run(X, [0])
+    assert capsys.readouterr() == ("", "")
+    assert_close(sim.run(X, [0], progress=True), np.ones((3, 7, 1)))
+    assert "21/21" in capsys.readouterr().err
+
+
+def test_progress_without_tqdm_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tqdm.auto", None)
+    with pytest.raises(ImportError, match=re.escape("qshard[tqdm]")):
+        qs.Simulator(cosine_circuit()).run([0], [0], progress=True)
+
+
+def test_import_and_a_small_call_load_no_framework_and_no_driver():
+    run_python("""
+        import os, re, sys
+        os.environ.pop("QSHARD_DEVICES", None)
+        import numpy as np, qshard as qs, models
+
+        qs.Simulator(models.cosine_circuit()).run([0], [0])
+        assert not {"torch", "jax", "pennylane", "tqdm"} & set(sys.modules)
+        assert not re.search("libcuda|libOpenCL", open("/proc/self/maps").read())
+        assert np.float32(1e-40) * np.float32(2) > 0, "subnormal numbers are flushed"
+    """)

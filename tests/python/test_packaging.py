@@ -1,0 +1,80 @@
+"""Each way to install, into a fresh environment outside the checkout.
+
+These tests fetch the package's requirements with pip. They leave CUDA out and optimise nothing,
+since the rest of the suite has the library as it is really built.
+"""
+
+import os
+import re
+import shutil
+import sys
+import zipfile
+
+import pytest
+
+import qshard as qs
+from models import MOONS_LOSSES, ROOT
+from processes import run
+from reference import assert_close
+
+pytestmark = pytest.mark.packaging
+
+ENV = {name: value for name, value in os.environ.items() if not re.match("PYTHONPATH|GIT_", name)}
+ENV["CMAKE_ARGS"] = "-DQSHARD_CUDA=OFF -DCMAKE_C_FLAGS_RELEASE=-O0"
+PIP = sys.executable, "-m", "pip", "--disable-pip-version-check"
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A repository of the files as they are now, committed or not."""
+    copy = tmp_path_factory.mktemp("checkout")
+    listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listing.split("\0"):
+        if (ROOT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    git = "git", "-c", "user.name=test", "-c", "user.email=test", "-c", "commit.gpgsign=false"
+    for command in ["init"], ["add", "."], ["commit", "--no-verify", "--message=test"]:
+        run(*git, *command, cwd=copy, env=ENV)
+    return copy
+
+
+def build(kind, checkout, folder):
+    run(sys.executable, "-m", "build", "--no-isolation", kind, "-o", folder, checkout, env=ENV)
+    (built,) = folder.iterdir()
+    return built
+
+
+def check_install(source, folder):
+    run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
+    python = folder / "venv" / "bin" / "python"
+    run(*PIP, "--python", python, "install", "--no-compile", source, env=ENV)
+    for name in "moons.py", "moons.csv":
+        shutil.copy(ROOT / "examples" / name, folder)
+
+    output = run(python, "moons.py", cwd=folder, env=ENV)
+    assert_close([float(line.split()[-1]) for line in output.splitlines()], MOONS_LOSSES, 1e-6)
+    assert qs.__version__ in run(python.with_name("qshard"), "--version", cwd=folder, env=ENV)
+    installed = folder.glob("venv/lib/python*/site-packages/*.dist-info")
+    assert {path.name.split("-")[0] for path in installed} == {"numpy", "qshard"}
+
+
+def test_wheel(checkout, tmp_path):
+    wheel = build("--wheel", checkout, tmp_path / "dist")
+    assert wheel.name.startswith(f"qshard-{qs.__version__}-cp311-abi3-")
+    with zipfile.ZipFile(wheel) as archive:
+        names = {name for name in archive.namelist() if not re.search(r"\.py$|dist-info/", name)}
+        library = archive.extract("qshard/libqshard.so.0", tmp_path / "unpacked")
+    others = "py.typed", "_native.pyi", "_native.abi3.so", "libqshard.so.0", "qshard"
+    assert names == {f"qshard/{name}" for name in others}
+    # A second OpenMP runtime beside PyTorch's would fight it for the cores.
+    assert re.search(r"NEEDED.*\[(libgomp\.so\.1|libomp\.so.*)\]", run("readelf", "-d", library))
+    check_install(wheel, tmp_path)
+
+
+def test_source_distribution(checkout, tmp_path):
+    check_install(build("--sdist", checkout, tmp_path / "dist"), tmp_path)
+
+
+def test_git(checkout, tmp_path):
+    check_install(f"git+{checkout.as_uri()}", tmp_path)

@@ -1,0 +1,99 @@
+"""A pickle is a versioned description, and nothing of a process."""
+
+import copy
+import json
+import pickle
+import pickletools
+
+import numpy as np
+import pytest
+
+import qshard as qs
+from models import cosine_circuit
+from reference import assert_close
+
+# Every kind of step but "state". Circuits that were saved like this must always load.
+FORMAT_1 = (
+    '{"format":1,"wires":3,"steps":[["inputs",1],["weights",1],["amplitudes",[3.0,4.0],[],[1]],'
+    '["basis_state",[1.0],[2]],["operate","*",[0,1]],["gate","ry",[2],[0],[[2,1]],true],'
+    '["unitary",[0.0,0.0,1.0,0.0,1.0,0.0,0.0,0.0],[2],[],false],'
+    '["pauli_rotation",0.5,"Y0",[],false],["expval",[["X0",2.0]]],["probs",[1,2]]]}'
+)
+
+
+def load(text):
+    circuit = qs.Circuit.__new__(qs.Circuit)
+    circuit.__setstate__(text)
+    return circuit
+
+
+def test_the_first_format_loads_and_is_what_is_written():
+    found = qs.Simulator(load(FORMAT_1)).run([0.2], [1.5])
+    assert_close(found, [2 * np.sin(0.2), 0.36, 0, 0.64, 0])
+
+    c = qs.Circuit(3)
+    x, w = c.inputs(1), c.weights(1)
+    c.amplitudes([3, 4], [1])
+    c.basis_state([1], [2])
+    c.ry(x[0] * w[0], 0, controls=[2], inverse=True)
+    c.unitary([[0, 1], [1, 0]], [2])
+    c.pauli_rotation(0.5, "Y0")
+    c.expval({"X0": 2})
+    c.probs([1, 2])
+    assert c.__getstate__() == FORMAT_1
+
+
+def test_a_pickle_names_nothing_private_and_a_call_does_not_change_it():
+    sim = qs.Simulator(cosine_circuit(), "cpu=1,cpu=1", max_workers=1, max_memory=2**20)
+    before = pickle.dumps(sim)
+    sim.run([[0], [1]], [0])
+    assert pickle.dumps(sim) == before
+    texts = [arg for _, arg, _ in pickletools.genops(before) if isinstance(arg, str)]
+    assert texts == ["qshard", "Simulator", cosine_circuit().__getstate__(), "cpu=1,cpu=1"]
+
+    loaded = pickle.loads(before)
+    assert loaded.report() == []
+    assert_close(loaded.run([[0], [1]], [0]), np.cos([[0], [1]]))
+    assert len(loaded.report()) == 2
+    assert pickle.dumps(loaded) == before
+
+
+def test_a_device_is_not_needed_until_a_loaded_simulator_runs():
+    saved = pickle.dumps(qs.Simulator(cosine_circuit(), "cpu,cpu"))
+    loaded = pickle.loads(saved.replace(b"cpu,cpu", b"cuda:99"))
+    with pytest.raises(qs.DeviceError, match="cuda:99"):
+        loaded.run([0], [0])
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_of_a_circuit_grows_apart(duplicate):
+    original = cosine_circuit()
+    other = duplicate(original)
+    other.x(0)
+    assert_close(qs.Simulator(original).run([0], [0]), [1])
+    assert_close(qs.Simulator(other).run([0], [0]), [-1])
+
+
+def test_a_newer_format_says_so():
+    with pytest.raises(ValueError, match=r"format 2, .* reads format 1; a newer qshard"):
+        load(FORMAT_1.replace('"format":1', '"format":2'))
+
+
+def test_a_damaged_description_is_refused_or_still_runs():
+    """Every part of every step is replaced in turn by each of a few wrong values."""
+    refused = 0
+    for wrong in [None, -1, 2**40, 0.5, "x", [], [99], [[0]], [[0, 1, 1]], {}]:
+        for i, step in enumerate(json.loads(FORMAT_1)["steps"]):
+            for j in range(len(step)):
+                data = json.loads(FORMAT_1)
+                data["steps"][i][j] = wrong
+                try:
+                    y = qs.Simulator(load(json.dumps(data))).run([0.2], [1.5])
+                except (ValueError, MemoryError):
+                    refused += 1
+                else:
+                    assert np.isfinite(y).all()
+    assert refused > 250
+    for text in ["", "[]", FORMAT_1[:-9], None]:
+        with pytest.raises(ValueError, match="damaged"):
+            load(text)
