@@ -71,8 +71,10 @@ prepare_venv() {
         say "The Python package needs python3 to be 3.11 or later; it is $(python3 --version)"
         return 1
     fi
-    say "Installing Python packages with pip, in $venv"
+    say "Installing Python packages with pip and uv, in $venv"
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$requirements"
+    # uv unpacks PyTorch three times as fast as pip. It takes a mirror from UV_DEFAULT_INDEX.
+    "$venv/bin/pip" install --quiet --disable-pip-version-check 'uv==0.13.*'
+    "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"
 }

@@ -18,6 +18,7 @@ Where a step takes an angle, a float is a constant and an integer counts the ang
 """
 
 import json
+import threading
 from array import array
 from collections.abc import Iterable
 from typing import Any, Self
@@ -57,6 +58,7 @@ class Description:
         self.steps: list[Step] = []
         self._angles = bytearray()
         self._is_state = False
+        self._lock = threading.RLock()  # or two threads' angles could get one number
 
     @classmethod
     def from_text(cls, text: str) -> Self:
@@ -97,9 +99,10 @@ class Description:
 
     def add(self, *step: Any) -> int:
         """Appends a step, unless it is refused. Returns the number of the first angle it makes."""
-        first = len(self._angles) // _ANGLE_BYTES
-        self._apply(step)
-        self.steps.append(list(step))
+        with self._lock:
+            first = len(self._angles) // _ANGLE_BYTES
+            self._apply(step)
+            self.steps.append(list(step))
         return first
 
     def _angle(self, operand: Operand) -> bytes:

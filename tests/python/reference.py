@@ -195,6 +195,5 @@ def check_model(model, n_wires, n_inputs, n_weights):
     assert_close(found_y, y)
     assert_close(dX, np.einsum("ro,roi->ri", cotangent.conj(), JX).real, 1e-9)
     assert_close(dW, np.einsum("ro,roi->i", cotangent.conj(), JW).real, 1e-9)
-    found_JX, found_JW = sim.jacobian(X, W)
-    assert_close(found_JX, JX, 1e-9)
-    assert_close(found_JW, JW, 1e-9)
+    for found, expected in zip(sim.jacobian(X, W), (JX, JW), strict=True):
+        assert_close(found, expected, 1e-9)

@@ -66,9 +66,7 @@ BAD_STEPS = {
     "rotation is 'W';": lambda c, x: templates.angle_embedding(c, x, rotation="W"),
     "features has shape (1,); it must have shape [2]": lambda c, x: templates.iqp_embedding(c, [1]),
     "pattern[0] is [0]; it must be two": lambda c, x: templates.iqp_embedding(c, x, pattern=[[0]]),
-    "weights has shape (2,); it must have shape [n_layers, 2]": lambda c, x: (
-        templates.basic_entangler_layers(c, x)
-    ),
+    "weights has shape (2,); it must have shape [n_layers, 2]": templates.basic_entangler_layers,
     "ranges is [2]; ... no multiple of 2": lambda c, x: templates.strongly_entangling_layers(
         c, np.ones((1, 2, 3)), ranges=[2]
     ),
