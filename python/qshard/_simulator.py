@@ -1,5 +1,6 @@
 """The NumPy face."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from ._engine import Engine
 # The most overlaps of `gram` that are held as complex numbers at once.
 _GRAM_BLOCK = 2**20
 
+# A training loop repeats its shapes, and checking them anew would show in a small call.
+_layout = functools.lru_cache(maxsize=64)(_shapes.layout)
+
 
 class _Call:
     """The inputs and weights of one call, checked, and as the library's rows."""
@@ -25,7 +29,7 @@ class _Call:
         self.engine = engine
         self.x = x = None if x is None else _arrays.numbers("X", x)
         self.w = w = None if w is None else _arrays.numbers("W", w)
-        self.layout = layout = _shapes.layout(
+        self.layout = layout = _layout(
             engine.sizes, None if x is None else x.shape, None if w is None else w.shape, ("X", "W")
         )
         self.batch = layout.batch
@@ -42,26 +46,6 @@ class _Call:
         _shapes.require_outputs(sizes)
         dtype = _arrays.complex_type(self.dtype) if sizes.is_state else self.dtype
         return np.empty((*self.batch, sizes.n_outputs), dtype)
-
-    def run(self, progress: bool, *arrays: Array | None, **how: Any) -> None:
-        _, rows, weight_rows = self.layout
-        arguments: tuple[Any, ...] = (
-            self.dtype is FLOAT32,
-            rows,
-            weight_rows,
-            self.inputs,
-            self.weights,
-            *arrays,
-        )
-        if not progress:
-            self.engine.run(*arguments, **how)
-            return
-        try:
-            from tqdm.auto import tqdm
-        except ImportError as error:
-            raise ImportError('progress=True needs tqdm: pip install "qshard[tqdm]"') from error
-        with tqdm(total=rows, unit="row") as bar:
-            self.engine.run(*arguments, progress=lambda done: bar.update(done - bar.n), **how)
 
 
 class Simulator:
@@ -233,7 +217,21 @@ class Simulator:
             if call.engine.max_memory:  # two engines at once could hold twice the cap
                 self._latest.close()
             self._latest = call.engine
-        call.run(progress, *arrays, **how)
+        _, rows, weight_rows = call.layout
+        batch: tuple[Any, ...] = call.dtype is FLOAT32, rows, weight_rows, call.inputs, call.weights
+        if not progress:
+            call.engine.run(*batch, *arrays, **how)
+            return
+        with _progress_bar(rows) as bar:
+            call.engine.run(*batch, *arrays, progress=lambda done: bar.update(done - bar.n), **how)
+
+
+def _progress_bar(rows: int) -> Any:
+    try:
+        from tqdm.auto import tqdm
+    except ImportError as error:
+        raise ImportError('progress=True needs tqdm: pip install "qshard[tqdm]"') from error
+    return tqdm(total=rows, unit="row")
 
 
 def _fidelities(a: Array, b: Array) -> Array:
