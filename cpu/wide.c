@@ -11,6 +11,7 @@
 enum {
     TILE_COUNT_BITS = 4,  /* a row has this many bits of tiles for threads to share, */
     LEAST_TILE_BITS = 12, /* unless they would be smaller than this */
+    TILES_AT_ONCE = 64,   /* between asking whether the call is to go on */
     IN_FLIGHT_BYTES = 1 << 30,
     ROWS_PER_THREAD = 4 /* from here on, uneven shares of whole rows cost little */
 };
@@ -119,20 +120,23 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
     const qs_cpu_call *call = job->call;
     const qs_program *program = job->row.slice.program;
     const size_t thread = job->leader + part;
-    const qs_cpu_tiles task = {.program = program,
-                               .tiling = &call->plan->tiling,
-                               .pass = job->pass,
-                               .walks = call->plan->walks,
-                               .gates = {(const double *)call->memory, job->row.tape.memory},
-                               .cotangents = job->row.slice.cotangents,
-                               .ket = job->row.ket.data,
-                               .bra = job->row.bra.data,
-                               .first = first,
-                               .end = end,
-                               .workspace = qs_cpu_call_workspace(call, thread),
-                               .sums = {qs_cpu_call_totals(call, thread), sums_at(call, thread)},
-                               .expectations = sums_at(call, thread) + gate_sums_of(program)};
-    call->plan->body->run_tiles(&task);
+    qs_cpu_tiles task = {.program = program,
+                         .tiling = &call->plan->tiling,
+                         .pass = job->pass,
+                         .walks = call->plan->walks,
+                         .gates = {(const double *)call->memory, job->row.tape.memory},
+                         .cotangents = job->row.slice.cotangents,
+                         .ket = job->row.ket.data,
+                         .bra = job->row.bra.data,
+                         .end = first,
+                         .workspace = qs_cpu_call_workspace(call, thread),
+                         .sums = {qs_cpu_call_totals(call, thread), sums_at(call, thread)},
+                         .expectations = sums_at(call, thread) + gate_sums_of(program)};
+    while (task.end < end && qs_slice_goes_on(&job->row.slice)) {
+        task.first = task.end;
+        task.end = qs_min(end, task.first + TILES_AT_ONCE);
+        call->plan->body->run_tiles(&task);
+    }
 }
 
 static void run_passes(row_job *job, qs_pass_kind kind) {
@@ -208,6 +212,8 @@ static void run_row(row_job *job) {
     if (program->embeddings.count)
         qs_cpu_embed(&job->row);
     run_passes(job, QS_FORWARD);
+    if (!qs_slice_goes_on(slice))
+        return;
     if (!program->mode.shots) {
         measure_row(job);
         differentiate_row(job);
@@ -235,7 +241,7 @@ static qs_cpu_row place_row(const qs_cpu_call *call, size_t leader) {
 static void run_rows(void *context, size_t part, size_t first, size_t end) {
     qs_cpu_call *call = context;
     row_job job = {.call = call, .leader = part, .row = place_row(call, part)};
-    for (size_t row = first; row < end; row++) {
+    for (size_t row = first; row < end && qs_slice_goes_on(call->chunk); row++) {
         job.row.slice = qs_slice_part(call->chunk, row, 1);
         job.row.slice.threads = call->threads / call->rows_in_flight;
         run_row(&job);

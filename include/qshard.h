@@ -251,7 +251,7 @@ typedef struct qs_batch {
     qs_matrix input_grads;      /* the shape of inputs */
     qs_matrix weight_grads;     /* the shape of weights: shared ones get the sum over the rows */
 
-    /* If not NULL, this is called on the caller's thread between chunks of rows, up to 50 times a
+    /* If not NULL, this is called on the caller's thread as the work goes on, up to 50 times a
      * second, and last with all of them done. To cancel the call it returns false. It must not run
      * or destroy the simulator. */
     bool (*progress)(void *context, size_t rows_done, size_t rows);

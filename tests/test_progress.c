@@ -109,10 +109,24 @@ TEST(a_call_on_several_devices_reports_and_can_be_cancelled) {
         check_progress(machine.list);
 }
 
+TEST(the_cpu_can_be_cancelled_within_a_wide_row) {
+    model *m = model_new(NARROW_WIRES + 1, "one wide row");
+    for (unsigned wire = 0; wire < m->n_wires; wire++)
+        model_fixed(m, "h", wire);
+    model_rotate(m, "rz", model_weight(m), 0);
+    model_output(m, 1, "X0");
+    qs_simulator *simulator = simulator_with(&(qs_options){.devices = "cpu"}, m);
+    assert_int_equal(follow(simulator, m, 1, true, "cpu").rows_written, 0);
+    assert_int_equal(follow(simulator, m, 1, false, "cpu").rows_written, 1);
+    qs_simulator_destroy(simulator);
+    model_free(m);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_on_one_device_reports_and_can_be_cancelled),
         cmocka_unit_test(a_call_on_several_devices_reports_and_can_be_cancelled),
+        cmocka_unit_test(the_cpu_can_be_cancelled_within_a_wide_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

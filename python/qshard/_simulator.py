@@ -58,6 +58,7 @@ class Simulator:
     `devices` is "auto", "all", a list such as "cuda:0,cpu" or fixed shares such as
     "cuda:0=3,cpu=1"; the default is QSHARD_DEVICES, else "auto". `max_workers` caps the CPU's
     threads, and `max_memory` the bytes held on each device. Threads may share a simulator.
+    No device is looked for until the first call, so a process may fork before that.
     """
 
     def __init__(
@@ -69,7 +70,6 @@ class Simulator:
         max_memory: int | None = None,
     ) -> None:
         self.__setstate__((describe(circuit), devices, max_workers, max_memory))
-        self._engine.open()
 
     def __getstate__(self) -> tuple[Any, ...]:
         engine = self._engine

@@ -23,7 +23,10 @@ typedef struct qs_slice {
     double *weight_sums; /* where they are shared: [n_weights], to be added to */
     double *stopwatch;   /* if not NULL, add to it the seconds of computing, without transfers */
     size_t threads;      /* the host's cores that the device may use, at least 1 */
-    bool not_finite;     /* a backend sets this if it met NaN or infinity in the rows' arrays */
+    /* Any thread may ask this in a long chunk. After a no, the chunk's results do not matter. */
+    bool (*go_on)(void *context);
+    void *context;
+    bool not_finite; /* a backend sets this if it met NaN or infinity in the rows' arrays */
 } qs_slice;
 
 /* All rows of a batch that has passed its check. Its shots, if any, have their seed. */
@@ -31,6 +34,10 @@ qs_slice qs_slice_of(const qs_batch *batch, const qs_program *program);
 
 /* `rows` of a slice's rows, from `first` on. */
 qs_slice qs_slice_part(const qs_slice *slice, size_t first, size_t rows);
+
+static inline bool qs_slice_goes_on(const qs_slice *slice) {
+    return !slice->go_on || slice->go_on(slice->context);
+}
 
 /* Multiply-adds for one row, as in qs_program, with its shots. */
 static inline double qs_slice_work(const qs_slice *slice) {

@@ -28,6 +28,7 @@ qs_split qs_split_begin(qs_crew *crew, const qs_program *program, const qs_batch
     return (qs_split){.crew = crew,
                       .batch = batch,
                       .whole = qs_slice_of(batch, program),
+                      .caller = pthread_self(),
                       .timed = timed,
                       .repeats = 1};
 }
@@ -45,15 +46,17 @@ static void tell(qs_split *split, size_t done) {
 }
 
 /* The last call of the callback, with all rows done, waits for the end. */
-static void tell_progress(void *context) {
+static bool tell_progress(void *context) {
     qs_split *split = context;
-    if (!split->batch->progress || split->cancelled ||
-        qs_seconds() < split->last_told + PROGRESS_SECONDS)
-        return;
-    const size_t done = split->rows_before + split->crew->feed.done;
-    if (done < split->whole.rows)
-        tell(split, done);
-    split->last_told = qs_seconds();
+    if (split->batch->progress && !split->cancelled &&
+        pthread_equal(pthread_self(), split->caller) &&
+        qs_seconds() >= split->last_told + PROGRESS_SECONDS) {
+        const size_t done = split->rows_before + split->crew->feed.done;
+        if (done < split->whole.rows)
+            tell(split, done);
+        split->last_told = qs_seconds();
+    }
+    return !split->cancelled;
 }
 
 static void brief(qs_split *split, const qs_team *team, const qs_slice *piece, qs_worker *worker) {
@@ -64,14 +67,9 @@ static void brief(qs_split *split, const qs_team *team, const qs_slice *piece, q
         qs_mode_sums_weights(piece->program->mode) ? worker->weight_sums : NULL;
     worker->whole.stopwatch = split->timed ? &worker->stopwatch : NULL;
     worker->first_row = split->rows_before;
-    worker->on_chunk = NULL;
+    worker->whole.go_on = tell_progress;
+    worker->whole.context = split;
     worker->bad_rows.rows = 0;
-}
-
-static void run_here(qs_split *split, qs_worker *worker) {
-    worker->on_chunk = tell_progress;
-    worker->context = split;
-    qs_worker_run(worker);
 }
 
 /* The caller's thread runs a CPU if there is one, since its OpenMP team is likely to be awake. It
@@ -87,7 +85,7 @@ static void run_together(qs_split *split, const qs_team *team) {
     }
     for (size_t i = 0; i < team->count; i++)
         if (!helped[i])
-            run_here(split, team->workers[i]);
+            qs_worker_run(team->workers[i]);
     for (size_t i = 0; i < team->count; i++)
         while (helped[i] && !qs_helper_wait(&team->workers[i]->helper, PROGRESS_SECONDS))
             tell_progress(split);
@@ -190,8 +188,8 @@ qs_status qs_split_run(qs_split *split, const qs_slice *piece, qs_error *err) {
         if (!team.count)
             return blame_all(crew, err);
         const double seconds = run_round(split, &team, memory, &asked);
-        QS_TRY(check_rows(split, &team, piece, err));
         QS_TRY(check_cancelled(split, err));
+        QS_TRY(check_rows(split, &team, piece, err));
         if (kind == QS_CHOSE_SHARES && has_failure(crew))
             return blame_all(crew, err);
         if (!first_round || has_failure(crew))

@@ -9,7 +9,9 @@ typedef struct qs_split {
     qs_crew *crew;
     const qs_batch *batch; /* for its progress callback and its rows */
     qs_slice whole;
-    bool timed, cancelled;
+    pthread_t caller;
+    bool timed;
+    atomic_bool cancelled;
     size_t rows_before; /* those of earlier pieces */
     size_t repeats;     /* 1 at first: how many of these rows stand for each of the caller's */
     double last_told;

@@ -164,8 +164,7 @@ static qs_status collect(conveyor *self) {
         worker->bad_rows = range;
         worker->feed->stopped = true;
     }
-    if (worker->on_chunk)
-        worker->on_chunk(worker->context);
+    (void)qs_slice_goes_on(chunk); /* a no also stops the feed */
     return QS_OK;
 }
 

@@ -36,9 +36,7 @@ typedef struct qs_worker {
     qs_feed *feed;
     qs_taker taker;
     qs_slice whole;
-    size_t first_row;                /* of `whole`, in the caller's batch */
-    void (*on_chunk)(void *context); /* NULL, but on the caller's thread */
-    void *context;
+    size_t first_row; /* of `whole`, in the caller's batch */
 
     /* What came of the call so far. */
     double *weight_sums;

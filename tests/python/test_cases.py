@@ -243,7 +243,7 @@ def test_the_cpu_works_without_opencl(tmp_path):
         assert qs.Simulator(models.cosine_circuit(), "all").run([0], [0]) == pytest.approx([1])
         assert not any(device.name.startswith("opencl") for device in qs.devices())
         with pytest.raises(qs.DeviceError, match="opencl is missing: .*OpenCL"):
-            qs.Simulator(models.cosine_circuit(), "opencl")
+            qs.Simulator(models.cosine_circuit(), "opencl").run([0], [0])
     """
     run_python(code, OCL_ICD_VENDORS=str(tmp_path))
     (tmp_path / "libOpenCL.so.1").write_text("A loader that cannot be loaded.")

@@ -127,7 +127,7 @@ BAD_STARTS = {
     "n_wires is 33;": lambda c: qs.Circuit(33),
     "circuit is 2; it must be a qshard.Circuit": lambda c: qs.Simulator(2),
     "devices is ['cpu']; it must be a string": lambda c: qs.Simulator(c, ["cpu"]),
-    '"gpu" is not a device': lambda c: qs.Simulator(c, "gpu"),
+    '"gpu" is not a device': lambda c: qs.Simulator(c, "gpu").run([0, 0], [0] * 8),
     "max_workers is 0; it must be an integer from 1": lambda c: qs.Simulator(c, max_workers=0),
     "max_memory is '1G'; it must be an integer": lambda c: qs.Simulator(c, max_memory="1G"),
     "the circuit has no outputs; it needs one": lambda c: qs.Simulator(qs.Circuit(1)).run(),
@@ -146,8 +146,9 @@ def test_a_misspelt_modifier_is_not_ignored():
 
 
 def test_a_missing_device():
+    simulator = qs.Simulator(moons_circuit(), "cuda:99")
     with raises("cuda:99", qs.DeviceError):
-        qs.Simulator(moons_circuit(), "cuda:99")
+        simulator.run([0, 0], [0] * 8)
 
 
 def test_too_little_memory():

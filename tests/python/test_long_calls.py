@@ -78,6 +78,7 @@ def test_import_and_a_small_call_load_no_framework_and_no_driver():
         import numpy as np, qshard as qs, models
 
         qs.Simulator(models.cosine_circuit()).run([0], [0])
+        qs.Simulator(models.cosine_circuit(), "all")
         assert not {"torch", "jax", "pennylane", "tqdm"} & set(sys.modules)
         assert not re.search("libcuda|libOpenCL", open("/proc/self/maps").read())
         assert np.float32(1e-40) * np.float32(2) > 0, "subnormal numbers are flushed"
