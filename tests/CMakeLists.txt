@@ -17,13 +17,15 @@ add_library(test_support STATIC
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 
-# Registers a run of a cmocka program, whose kernel caches stay in the build folder.
+set(QSHARD_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH
+    "Where the tests keep the OpenCL kernels that they build")
+set(cache_environment QSHARD_CACHE_DIR=${QSHARD_TEST_CACHE}/qshard
+                      POCL_CACHE_DIR=${QSHARD_TEST_CACHE}/pocl)
+
+# Registers a run of a cmocka program.
 function(add_cmocka_run name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_property(TEST ${name} PROPERTY ENVIRONMENT
-               QSHARD_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/qshard
-               POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
-               CMOCKA_MESSAGE_OUTPUT=stdout)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ${cache_environment} CMOCKA_MESSAGE_OUTPUT=stdout)
   # The library never prints, so any line fails but cmocka's "[  OK  ]..." and " 1 SKIPPED...".
   set_property(TEST ${name} PROPERTY FAIL_REGULAR_EXPRESSION "(^|\n)([^[ \n]|\\[[^ =]| [^0-9])")
 endfunction()
@@ -54,6 +56,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
                       shots split_outputs bad_starts long_circuits)
   add_cmocka_test(${name} qshard)
 endforeach()
+set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 # Small tiles take narrow circuits through many passes, for little work.
 function(add_tiled_runs bits)

@@ -54,9 +54,7 @@ function(add_program_test name)
   add_test(NAME programs.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST programs.${name} PROPERTY ENVIRONMENT
-               QSHARD_TEST_SETTINGS=${settings}
-               QSHARD_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/qshard
-               POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/pocl)
+               QSHARD_TEST_SETTINGS=${settings} ${cache_environment})
 endfunction()
 
 foreach(name IN ITEMS bench command devices install library moons pkg_config workloads)

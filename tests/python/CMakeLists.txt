@@ -5,9 +5,7 @@ function(add_pytest_run name marks)
   add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider -m ${marks}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
-               PYTHONPATH=${PROJECT_BINARY_DIR}/python
-               QSHARD_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/qshard
-               POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/pocl)
+               PYTHONPATH=${PROJECT_BINARY_DIR}/python ${cache_environment})
 endfunction()
 
 add_pytest_run(python "not packaging")
