@@ -3,6 +3,7 @@
 #include "errors.h"
 #include "run.h"
 #include "simulator.h"
+#include "xla.h"
 
 enum { MAX_DEVICES = 256 }; /* of one backend */
 
@@ -47,6 +48,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                    PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
                    PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
                    PyModule_AddFunctions(module, qs_py_run_functions) < 0 ||
+                   PyModule_AddFunctions(module, qs_py_xla_functions) < 0 ||
                    PyModule_AddStringConstant(module, "VERSION", qs_version()) < 0 ||
                    PyModule_AddIntConstant(module, "MAX_WIRES", QS_MAX_WIRES) < 0))
         Py_CLEAR(module);

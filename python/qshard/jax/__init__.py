@@ -1,0 +1,13 @@
+"""Circuits as JAX functions, for jit, grad, vmap and shard_map, on the CPU and on CUDA."""
+
+try:
+    import jax as _jax  # noqa: F401
+except ImportError as error:
+    raise ImportError('qshard.jax needs JAX: pip install "qshard[jax]"') from error
+
+from ._function import Function, function
+
+__all__ = ["Function", "function"]
+
+# Pickles then name the public place of the class.
+Function.__module__ = __name__

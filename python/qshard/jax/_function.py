@@ -1,0 +1,119 @@
+"""The function that users call: it checks its arguments, and casts and broadcasts them."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy.typing
+
+from .. import _arrays, _engine, _shapes
+from .._circuit import Circuit, describe
+from .._devices import Shard
+from . import _primitives
+from ._lowering import Target
+
+Argument = jax.Array | numpy.typing.ArrayLike | None
+
+
+class Function:
+    """What `function` gives."""
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        devices: str | None = None,
+        *,
+        max_workers: int | None = None,
+        max_memory: int | None = None,
+    ) -> None:
+        self.__setstate__((describe(circuit), devices, max_workers, max_memory))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        engine = self._engine
+        return engine.description, engine.devices, engine.max_workers, engine.max_memory
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._engine = engine = _engine.shared(*state)
+        _shapes.require_outputs(engine.sizes)
+        target = Target(engine.key, engine.sizes)
+
+        def qshard(x: jax.Array | None, w: jax.Array | None) -> jax.Array:
+            return _apply(target, x, w)
+
+        # A jit of its own lets the compiled programs go when the function does.
+        self._compiled = jax.jit(qshard)
+
+    def __call__(self, x: Argument = None, w: Argument = None) -> jax.Array:
+        """The outputs, [..., n_outputs]."""
+        self._engine.open()  # a missing device is then a DeviceError, and not one of XLA's
+        y: jax.Array = self._compiled(_accept("x", x), _accept("w", w))
+        return y
+
+    def report(self) -> list[Shard]:
+        """Which device ran which rows in the last call that JAX has run, forward or backward."""
+        return self._engine.report()
+
+
+def function(
+    circuit: Circuit,
+    devices: str | None = None,
+    *,
+    max_workers: int | None = None,
+    max_memory: int | None = None,
+) -> Function:
+    """A copy of `circuit` as a function g(x, w), with first derivatives in reverse mode.
+
+    Inputs x are [..., n_inputs] and weights w are [..., n_weights], each None if the circuit has
+    none; their leading axes broadcast. A call is in float32 if x, or without inputs w, is float32
+    or a 16-bit float, or if JAX's 64-bit types are off, and otherwise in float64.
+
+    The options are those of qshard.Simulator.
+    """
+    return Function(circuit, devices, max_workers=max_workers, max_memory=max_memory)
+
+
+def _accept(name: str, value: Argument) -> Any:
+    """The argument as jit takes it."""
+    if value is None or isinstance(value, jax.Array):
+        return value
+    array = _arrays.numbers(name, value)
+    return array.astype(_arrays.working_type(array.dtype), copy=False)
+
+
+def _apply(target: Target, x: jax.Array | None, w: jax.Array | None) -> jax.Array:
+    for name, value in (("x", x), ("w", w)):
+        if value is not None and not _is_real(value.dtype):
+            raise ValueError(f"{name} has dtype {value.dtype}; it must hold real numbers")
+    sizes = target.sizes
+    layout = _shapes.layout(sizes, None if x is None else x.shape, None if w is None else w.shape)
+    leader = x if sizes.n_inputs or w is None else w
+    single = leader is not None and _shapes.is_single(leader.dtype.name)
+    dtype = jnp.float32 if single else jax.dtypes.canonicalize_dtype(jnp.float64)
+
+    # Casting first makes the gradient of what is broadcast add up in the working precision.
+    x, w = (jnp.zeros(0, dtype) if value is None else value.astype(dtype) for value in (x, w))
+    x = jnp.broadcast_to(x, (*layout.batch, sizes.n_inputs))
+    if layout.weight_rows == 1 or not sizes.n_weights:
+        w = w.reshape(sizes.n_weights)
+    else:
+        w = jnp.broadcast_to(w, (*layout.batch, sizes.n_weights))
+    y: jax.Array = _primitives.forward.bind(*_vary_alike(x, w), target=target)[0]
+    return y
+
+
+def _is_real(dtype: Any) -> bool:
+    return any(jnp.issubdtype(dtype, kind) for kind in (jnp.floating, jnp.integer, jnp.bool_))
+
+
+def _vary_alike(*arrays: jax.Array) -> list[jax.Array]:
+    """Under shard_map, casts each array to vary over every mesh axis that any of them does.
+
+    The cast is free, and its transpose adds up the devices' gradients of what they replicate.
+    """
+    axes = [jax.typeof(array).manual_axis_type.varying for array in arrays]
+    mesh_axes = jax.sharding.get_abstract_mesh().axis_names
+    varying = [axis for axis in mesh_axes if any(axis in own for own in axes)]
+    return [
+        jax.lax.pcast(array, tuple(axis for axis in varying if axis not in own), to="varying")
+        for array, own in zip(arrays, axes, strict=True)
+    ]
