@@ -24,24 +24,22 @@ def cards():
         pytest.skip(f"JAX has no CUDA card: {error}")
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    """Runs the test on each kind of device, with 64-bit types."""
-    chosen = cards()[0] if request.param == "cuda" else jax.devices("cpu")[0]
-    with jax.default_device(chosen), jax.enable_x64(True):
-        yield chosen
-
-
 @pytest.fixture
 def cpu():
+    """Runs the test on the CPU, with 64-bit types."""
     with jax.default_device(jax.devices("cpu")[0]), jax.enable_x64(True):
         yield
 
 
 @pytest.fixture
-def card():
-    with jax.default_device(cards()[0]), jax.enable_x64(True):
+def card(cpu):
+    with jax.default_device(cards()[0]):
         yield cards()[0]
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, cpu):
+    return request.getfixturevalue("card") if request.param == "cuda" else jax.devices("cpu")[0]
 
 
 def gates(c, x, w):

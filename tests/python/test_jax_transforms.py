@@ -183,6 +183,17 @@ def test_shard_map_over_models_and_rows(g, sim):
     assert_close(sharded(x, w), y)
 
 
+def test_unreduced_weights_are_refused(g):
+    def on_each_device(w):
+        return g(numbers(3, 2), jax.lax.pcast(w, "rows", to="unreduced"))
+
+    mesh = mesh_of(jax.devices("cpu")[0], AxisType.Explicit)
+    with jax.set_mesh(mesh), pytest.raises(ValueError, match="x or w is unreduced"):
+        jax.jit(jax.shard_map(on_each_device, out_specs=P()))(
+            jax.device_put(numbers(16), P("rows"))
+        )
+
+
 @pytest.mark.parametrize("axis_type", [AxisType.Auto, AxisType.Explicit])
 @pytest.mark.parametrize("is_mapped", [False, True])
 def test_sharded_arrays_without_shard_map(g, sim, axis_type, is_mapped):

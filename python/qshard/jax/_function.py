@@ -97,23 +97,8 @@ def _apply(target: Target, x: jax.Array | None, w: jax.Array | None) -> jax.Arra
         w = w.reshape(sizes.n_weights)
     else:
         w = jnp.broadcast_to(w, (*layout.batch, sizes.n_weights))
-    y: jax.Array = _primitives.forward.bind(*_vary_alike(x, w), target=target)[0]
-    return y
+    return _primitives.run(target, x, w)
 
 
 def _is_real(dtype: Any) -> bool:
     return any(jnp.issubdtype(dtype, kind) for kind in (jnp.floating, jnp.integer, jnp.bool_))
-
-
-def _vary_alike(*arrays: jax.Array) -> list[jax.Array]:
-    """Under shard_map, casts each array to vary over every mesh axis that any of them does.
-
-    The cast is free, and its transpose adds up the devices' gradients of what they replicate.
-    """
-    axes = [jax.typeof(array).manual_axis_type.varying for array in arrays]
-    mesh_axes = jax.sharding.get_abstract_mesh().axis_names
-    varying = [axis for axis in mesh_axes if any(axis in own for own in axes)]
-    return [
-        jax.lax.pcast(array, tuple(axis for axis in varying if axis not in own), to="varying")
-        for array, own in zip(arrays, axes, strict=True)
-    ]

@@ -11,6 +11,9 @@ With custom_vjp in their place, grad(vmap(g)) would batch the backward rule, and
 of the weights for each row only to add them up. Here vmap comes first, and the weights stay shared.
 """
 
+# The parts of JAX that define primitives have no annotations.
+# mypy: allow-untyped-calls
+
 import functools
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -29,8 +32,28 @@ tangent = Primitive("qshard_tangent")
 backward = Primitive("qshard_backward")
 
 
+def run(target: Target, x: jax.Array, w: jax.Array) -> jax.Array:
+    """Takes arrays of one floating type."""
+    y: jax.Array = forward.bind(*_vary_alike(x, w), target=target)[0]
+    return y
+
+
+def _vary_alike(*arrays: jax.Array) -> list[jax.Array]:
+    """Under shard_map, casts each array to vary over every mesh axis that any of them does.
+
+    The cast is free, and its transpose adds up the devices' gradients of what they replicate.
+    """
+    axes = [jax.typeof(array).manual_axis_type.varying for array in arrays]
+    mesh_axes = jax.sharding.get_abstract_mesh().axis_names
+    varying = [axis for axis in mesh_axes if any(axis in own for own in axes)]
+    return [
+        jax.lax.pcast(array, tuple(axis for axis in varying if axis not in own), to="varying")
+        for array, own in zip(arrays, axes, strict=True)
+    ]
+
+
 def _output_types(x: Any, *others: Any, target: Target, wanted: Wanted | None = None) -> list[Any]:
-    if x.manual_axis_type.unreduced or any(a.sharding.spec.unreduced for a in (x, *others)):
+    if any(a.manual_axis_type.unreduced or a.sharding.spec.unreduced for a in (x, *others)):
         raise ValueError("x or w is unreduced; a circuit is not linear, so it must be summed first")
     sharding = x.sharding.update(spec=jax.P(*x.sharding.spec[:-1], None))
     dtype = jnp.promote_types(x.dtype, jnp.complex64) if target.sizes.is_state else x.dtype
@@ -124,11 +147,11 @@ def _eagerly(primitive: Primitive) -> Callable[..., Any]:
     """A primitive runs only as a compiled program, even under jax.disable_jit."""
     compiled = jax.jit(primitive.bind, static_argnames=("target", "wanted"))
 
-    def run(*arrays: Any, **params: Any) -> Any:
+    def evaluate(*arrays: Any, **params: Any) -> Any:
         with jax.disable_jit(False):
             return compiled(*arrays, **params)
 
-    return run
+    return evaluate
 
 
 for _primitive in (forward, tangent, backward):
