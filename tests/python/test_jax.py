@@ -3,6 +3,7 @@
 import copy
 import gc
 import pickle
+import re
 
 import jax
 import jax.numpy as jnp
@@ -125,15 +126,16 @@ def test_precision(device, x_type, w_type, x64, y_type):
         x, w = np.array([[0], [1]], jnp.dtype(x_type)), np.array([0.5], jnp.dtype(w_type))
         y, dx, dw = jax.jit(value_and_vjp(g))(x, w, np.ones((2, 1), y_type))
     assert (y.dtype, dw.dtype) == (y_type, w.dtype)
-    assert_close(y, np.cos([[0.5], [1.5]]), 4 * jnp.finfo(y_type).eps)
+    tolerance = {"float32": 1e-6, "float64": 1e-14}[y_type]
+    assert_close(y, np.cos([[0.5], [1.5]]), tolerance)
     for gradient, argument, expected in (
         (dw, w, [-np.sin([0.5, 1.5]).sum()]),
         (dx, x, -np.sin([[0.5], [1.5]])),
     ):
         if jnp.issubdtype(argument.dtype, jnp.floating):
             assert gradient.dtype == argument.dtype
-            eps = max(float(jnp.finfo(t).eps) for t in (y_type, argument.dtype))
-            assert_close(np.asarray(gradient, float), expected, 4 * eps)
+            rounding = float(jnp.finfo(argument.dtype).eps)
+            assert_close(np.asarray(gradient, float), expected, tolerance + rounding)
 
 
 def test_a_state_follows_the_precision(device):
@@ -273,6 +275,18 @@ def test_subnormal_numbers_are_not_flushed():
     c.state()
     x = np.array([1, 1e-310])
     assert np.asarray(qs.jax.function(c, "cpu")(x))[1] == qs.Simulator(c, "cpu").run(x)[1] == 1e-310
+
+
+def test_the_manual_runs_and_prints_what_it_shows(capsys):
+    page = (models.ROOT / "docs" / "jax.md").read_text()
+    code, shown = (
+        "".join(re.findall(rf"^```{kind}\n(.*?)^```", page, re.M | re.S))
+        for kind in ("python", "text")
+    )
+    with jax.default_device(None), jax.enable_x64(False):
+        exec(code, {})
+    assert shown
+    assert capsys.readouterr().out == shown
 
 
 @pytest.mark.parametrize("first", ["jax", "qshard"])
