@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""Times qshard.jax against the same calls of the C library, on the CPU and on a card, if any.
+
+A step gives the outputs and the weights' gradient, in float32, from data that is on the device. In
+JAX that is a forward call and then a backward call. The C calls go through the package's private
+layer, on raw pointers. The exit status is 1 if a target is missed.
+"""
+
+import ctypes
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+import qshard as qs
+from qshard import _engine
+from qshard._circuit import describe
+
+ROWS = {"cpu": {8: 1024, 12: 256}, "gpu": {8: 65536, 12: 4096}}
+CALLS_BETWEEN_WAITS = {"cpu": 1, "gpu": 10}
+SECONDS = 1.5  # for each workload
+LEAST_RATE, MOST_COST = 0.85, 1.35
+
+
+def layers(n_wires: int) -> qs.Circuit:
+    c = qs.Circuit(n_wires)
+    qs.templates.angle_embedding(c, c.inputs(n_wires))
+    qs.templates.strongly_entangling_layers(c, c.weights(6, n_wires, 3))
+    for wire in range(n_wires):
+        c.expval(f"Z{wire}")
+    return c
+
+
+def wait_for_card(card: int) -> Callable[[], None]:
+    """JAX does not know of the work that the library queues by itself."""
+    driver = ctypes.CDLL("libcuda.so.1")
+    handle, context = ctypes.c_int(), ctypes.c_void_p()
+
+    def call(name: str, *arguments: Any) -> None:
+        if status := getattr(driver, name)(*arguments):
+            sys.exit(f"{name} gave error {status}")
+
+    def wait() -> None:
+        call("cuCtxPushCurrent_v2", context)
+        call("cuCtxSynchronize")
+        call("cuCtxPopCurrent_v2", ctypes.byref(context))
+
+    call("cuDeviceGet", ctypes.byref(handle), card)
+    call("cuDevicePrimaryCtxRetain", ctypes.byref(context), handle)
+    return wait
+
+
+def medians(runs: list[Callable[[], object]]) -> list[float]:
+    """The runs take turns, so that a busy machine slows them alike."""
+    times: list[list[float]] = [[] for _ in runs]
+    end = time.perf_counter() + SECONDS
+    while len(times[0]) < 3 or time.perf_counter() < end:
+        for run, samples in zip(runs, times, strict=True):
+            run()  # the other run's threads may still be spinning
+            start = time.perf_counter()
+            run()
+            samples.append(time.perf_counter() - start)
+    return [statistics.median(samples) for samples in times]
+
+
+def measure(device: Any, n_wires: int, rows: int) -> bool:
+    """Prints a line, and says whether both targets are met."""
+    circuit = layers(n_wires)
+    name, place, wait = "cpu", None, lambda: None
+    if device.platform == "gpu":
+        card = device.local_hardware_id
+        name, place, wait = f"cuda:{card}", _engine.CudaPlace(card, 0), wait_for_card(card)
+    g = qs.jax.function(circuit, name)
+    engine = _engine.private(describe(circuit), name, None, None)
+
+    rng = np.random.default_rng(0)
+    shapes = [(rows, n_wires), (circuit.n_weights,), (rows, n_wires)]
+    arrays = [
+        jax.device_put(np.float32(rng.uniform(-1, 1, s)), device) for s in shapes + shapes[1:]
+    ]
+    x, w, cotangent, dw, y = jax.block_until_ready(arrays)
+    forward = [a.unsafe_buffer_pointer() for a in (x, w, y)]
+    backward = [*forward, cotangent.unsafe_buffer_pointer(), None, dw.unsafe_buffer_pointer()]
+    repeats = CALLS_BETWEEN_WAITS[device.platform]
+
+    def in_c(*calls: list[Any]) -> None:
+        for pointers in calls * repeats:
+            engine.run(True, rows, 1, *pointers, cuda=place)
+        wait()
+
+    @jax.jit
+    def step(x: jax.Array, w: jax.Array, cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
+        outputs, pull_back = jax.vjp(lambda w: g(x, w), w)
+        return outputs, pull_back(cotangent)[0]
+
+    def in_jax() -> Any:
+        return jax.block_until_ready([step(x, w, cotangent) for _ in range(repeats)])[-1]
+
+    start = time.perf_counter()
+    found = in_jax()
+    first = time.perf_counter() - start
+    in_c(forward, backward)
+    for ours, theirs in zip(found, (y + 0, dw + 0), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * np.abs(theirs).max())
+
+    runs = [in_jax, lambda: in_c(forward, backward), lambda: in_c(backward)]
+    face, both, vjp = (seconds / repeats for seconds in medians(runs))
+    is_met = both / face >= LEAST_RATE and face / vjp <= MOST_COST
+    print(
+        f"{name:7} layers-{n_wires:<2} {rows:6} {first:7.2f} {rows / face:9.3g} {rows / both:9.3g}"
+        f" {both / face:7.0%} {face / vjp:10.2f} {both / vjp:8.2f}{'' if is_met else '  missed'}",
+        flush=True,
+    )
+    return is_met
+
+
+def main() -> None:
+    devices = jax.devices("cpu")[:1]
+    if jax.default_backend() == "gpu":
+        devices += jax.devices("cuda")[:1]
+    print(f"JAX {jax.__version__}; rates are rows a second")
+    print(f"Targets: JAX/C at least {LEAST_RATE:.0%}; JAX's step at most {MOST_COST} times C's vjp")
+    print("device  workload    rows first s  JAX rate    C rate   JAX/C   step/vjp     in C")
+    met = [measure(d, *workload) for d in devices for workload in ROWS[d.platform].items()]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
