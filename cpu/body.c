@@ -3,8 +3,9 @@
 #include "cpu/body.h"
 
 #include "cpu/columns.h"
-#include "cpu/ends.h"
+#include "cpu/lane_embed.h"
 #include "cpu/measure.h"
+#include "cpu/row.h"
 #include "cpu/sweep.h"
 #include "cpu/tiles.h"
 

@@ -1,7 +1,7 @@
 /* The embeddings of a wide circuit. */
 #include "base/threads.h"
-#include "cpu/ends.h"
 #include "cpu/float64.h"
+#include "cpu/row.h"
 
 typedef struct job {
     qs_cells state;

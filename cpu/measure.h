@@ -2,7 +2,7 @@
 #ifndef QS_CPU_MEASURE_H
 #define QS_CPU_MEASURE_H
 
-#include "cpu/lane_ends.h"
+#include "cpu/lane_readout.h"
 
 QS_INLINE void butterfly(qs_amplitude *a, qs_amplitude *b) {
     const qs_amplitude sum = {a->re + b->re, a->im + b->im};

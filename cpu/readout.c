@@ -1,8 +1,8 @@
 /* The readouts of a wide circuit. */
 #include "base/threads.h"
 #include "compile/span.h"
-#include "cpu/ends.h"
 #include "cpu/float64.h"
+#include "cpu/row.h"
 #include "run/readout_math.h"
 
 #include <string.h>

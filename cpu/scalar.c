@@ -6,8 +6,12 @@ static size_t inputs_start(const qs_tape *tape) {
     return tape->n_gates * (sizeof(qs_rotation) / sizeof(real));
 }
 
+static size_t inputs_on(const qs_program *program, const qs_tape *tape) {
+    return tape == &program->row_tape ? program->n_inputs : 0;
+}
+
 static size_t edges_end(const qs_program *program, const qs_tape *tape) {
-    return inputs_start(tape) + program->n_inputs + program->n_weights + tape->nodes.count +
+    return inputs_start(tape) + inputs_on(program, tape) + program->n_weights + tape->nodes.count +
            tape->n_edges;
 }
 
@@ -21,9 +25,10 @@ double *qs_scalar_start_memory(qs_scalar_tape self) {
 
 QS_INLINE qs_tape_view view_of(qs_scalar_tape self) {
     qs_tape_view view = qs_tape_view_of(self.program, self.tape);
+    double *weights = self.memory + inputs_start(self.tape) + inputs_on(self.program, self.tape);
     view.inputs = self.memory + inputs_start(self.tape);
-    view.weights = view.inputs + view.n_inputs;
-    view.values = self.memory + inputs_start(self.tape) + view.n_inputs + view.n_weights;
+    view.weights = weights;
+    view.values = weights + view.n_weights;
     view.edges = view.values + view.n_nodes;
     return view;
 }
@@ -31,10 +36,11 @@ QS_INLINE qs_tape_view view_of(qs_scalar_tape self) {
 void qs_scalar_prepare(qs_scalar_tape self, const qs_slice *slice) {
     const qs_tape_view view = view_of(self);
     double *parameters = self.memory + inputs_start(self.tape);
-    for (size_t i = 0; self.tape == &self.program->row_tape && i < view.n_inputs; i++)
+    const size_t n_inputs = inputs_on(self.program, self.tape);
+    for (size_t i = 0; i < n_inputs; i++)
         parameters[i] = qs_real_at(slice->inputs, i, slice->precision);
     for (size_t w = 0; w < view.n_weights; w++)
-        parameters[view.n_inputs + w] = qs_real_at(slice->weights, w, slice->precision);
+        parameters[n_inputs + w] = qs_real_at(slice->weights, w, slice->precision);
     qs_tape_evaluate(&view);
     for (unsigned g = 0; g < self.tape->n_gates; g++) {
         const qs_rotation gate = qs_tape_prepare(&view, g);

@@ -1,7 +1,7 @@
 /* Shots, for narrow and wide circuits alike. */
 #include "base/threads.h"
-#include "cpu/ends.h"
 #include "cpu/float64.h"
+#include "cpu/row.h"
 #include "run/shot_math.h"
 
 #include <string.h>

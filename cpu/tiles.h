@@ -7,8 +7,6 @@
 #include "cpu/measure.h"
 #include "cpu/sweep.h"
 
-enum { LANE_BITS = QS_LANES == 16 ? 4 : QS_LANES == 8 ? 3 : QS_LANES == 4 ? 2 : 1 };
-
 /* One tile, in a thread's workspace. */
 typedef struct tile {
     const qs_cpu_tiles *task;

@@ -30,6 +30,8 @@ typedef scalar_bits real_bits __attribute__((vector_size(QS_VECTOR_BYTES)));
 
 enum { QS_LANES = QS_VECTOR_BYTES / sizeof(scalar) };
 
+enum { LANE_BITS = QS_LANES == 16 ? 4 : QS_LANES == 8 ? 3 : QS_LANES == 4 ? 2 : 1 };
+
 /* A long sum is carried over to a second one this often. On a flat state the terms are equal, and
  * their roundings would all go one way. */
 enum { QS_TERMS_PER_CARRY = 32 };

@@ -1,19 +1,19 @@
 /* Takes rows through the passes of a tiling: a row for each thread where there are rows and memory
  * enough, and otherwise one row at a time with its tiles shared out. */
 #include "base/threads.h"
-#include "cpu/ends.h"
 #include "cpu/plan.h"
+#include "cpu/row.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    TILE_COUNT_BITS = 4,  /* a row has this many bits of tiles for threads to share, */
-    LEAST_TILE_BITS = 12, /* unless they would be smaller than this */
-    TILES_AT_ONCE = 64,   /* between asking whether the call is to go on */
-    IN_FLIGHT_BYTES = 1 << 30,
-    ROWS_PER_THREAD = 4 /* from here on, uneven shares of whole rows cost little */
+    TILE_COUNT_BITS = 6,       /* a row has this many bits of tiles for threads to share, */
+    LEAST_TILE_BITS = 12,      /* unless they would be smaller than this */
+    TILES_AT_ONCE = 64,        /* between asking whether the call is to go on */
+    IN_FLIGHT_BYTES = 1 << 30, /* unless one row cannot keep all threads busy */
+    ROWS_PER_THREAD = 4        /* from here on, uneven shares of whole rows cost little */
 };
 
 /* A thread's workspace holds two tiles, these sums and its tallies. The sums are three for each
@@ -97,8 +97,8 @@ void qs_cpu_wide_staff(qs_cpu_call *call, size_t room) {
                                              (room - plan->row_bytes) / plan->thread_bytes),
                                       worth / (double)plan->tiling.passes.count);
     const bool even = rows % call->threads == 0 || rows >= ROWS_PER_THREAD * call->threads;
-    const bool fits =
-        by_row * (plan->row_bytes + plan->thread_bytes) <= qs_min(room, IN_FLIGHT_BYTES);
+    const size_t allowed = by_tile < call->threads ? room : qs_min(room, IN_FLIGHT_BYTES);
+    const bool fits = by_row * (plan->row_bytes + plan->thread_bytes) <= allowed;
     call->rows_in_flight = fits && (even ? by_row >= by_tile : by_row > by_tile) ? by_row : 1;
     call->threads = call->rows_in_flight > 1 ? by_row : by_tile;
 }

@@ -1,5 +1,5 @@
-target_sources(qshard_core PRIVATE ceiling.c encode.c ends.c engine.c exchange.c frame.c launch.c
-                                   passes.c pipeline.c scratch.c tables.c)
+target_sources(qshard_core PRIVATE ceiling.c encode.c engine.c exchange.c frame.c launch.c
+                                   passes.c pipeline.c scratch.c stored.c tables.c)
 
 # The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
 set(files

@@ -56,7 +56,8 @@ static qs_status add_ends(qs_gpu_code *code, qs_gpu_tables *tables, qs_error *er
     code->embed =
         (qs_embed_arguments){.n_embeddings = (unsigned)program->embeddings.count,
                              .n_amplitudes = (unsigned)program->row_tape.amplitudes.count / 2,
-                             .bits = program->embedded_bits};
+                             .bits = program->embedded_bits,
+                             .trained = program->trains_embeddings};
     code->readout = (qs_readout_arguments){.n_readouts = (unsigned)program->readouts.count,
                                            .n_outputs = program->n_outputs,
                                            .outputs_state = program->outputs_state,

@@ -16,6 +16,7 @@ typedef struct qs_gpu_code {
     const qs_program *program;
     qs_gpu_module module;
     qs_gpu_shape shape;
+    bool capped; /* whether its engine has a max_memory */
     qs_tape_arguments shared_tape, row_tape;
     qs_sweep_arguments sweep;
     unsigned n_lines; /* of a group's sums */
@@ -25,8 +26,8 @@ typedef struct qs_gpu_code {
     size_t first_backward;        /* the readouts come before this pass */
 } qs_gpu_code;
 
-/* `code` and `tables` start all zero. The caller frees the tables and the code's passes, even after
- * a failure. */
+/* `code` and `tables` start all zero, but for `capped`. The caller frees the tables and the code's
+ * passes, even after a failure. */
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
                         qs_gpu_code *code, qs_gpu_tables *tables, qs_error *err);
 

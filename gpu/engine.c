@@ -58,8 +58,7 @@ static qs_status encode(const qs_gpu_frame *frame, const qs_program *program,
     QS_TRY(qs_gpu_encode(program, precision, frame->limits.group_bits, &plan->code,
                          &plan->host_tables, err));
     plan->table_bytes = plan->host_tables.count * sizeof *plan->host_tables.items;
-    QS_TRY(qs_gpu_check_size(&plan->code, &frame->limits, err));
-    return frame->driver->load(frame->queue, plan->code.module, err);
+    return qs_gpu_check_size(&plan->code, &frame->limits, err);
 }
 
 qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
@@ -67,6 +66,7 @@ qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_prec
     qs_gpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return qs_fail_memory(err, "a plan");
+    plan->code.capped = qs_gpu_engine_of(engine)->cap.max_memory;
     const qs_status status =
         encode(qs_gpu_engine_of(engine)->frames, program, precision, plan, err);
     if (status == QS_OK)

@@ -1,6 +1,6 @@
 #include "gpu/launch.h"
 
-#include "gpu/ends.h"
+#include "gpu/stored.h"
 
 static qs_status prepare(const qs_launcher *to, const qs_tape_arguments *tape) {
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, tape->n_nodes ? tape->rows : 0, tape));

@@ -32,6 +32,8 @@ qs_status qs_gpu_begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
     const size_t one_row = shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
     size_t room = 0;
     QS_TRY(qs_gpu_admit(engine, plan, one_row, &room, err));
+    /* Building kernels takes seconds: after any refusal, and before the rows are timed. */
+    QS_TRY(engine->frames->driver->load(engine->frames->queue, plan->code.module, err));
 
     /* Beside a wide circuit's work its copies are nothing, and its states are too large to treble.
      */

@@ -132,7 +132,7 @@ typedef struct qs_embed_arguments {
     qs_tape_arguments tape;
     qs_states states;
     unsigned embeddings, operands; /* in the tables */
-    unsigned n_embeddings, n_amplitudes, bits;
+    unsigned n_embeddings, n_amplitudes, bits, trained;
     unsigned memory; /* in the scratch: each row's for its qs_start_view */
     unsigned sums;   /* likewise, the parts of two sums */
     unsigned embedding, stage, span_bits, part_bits;

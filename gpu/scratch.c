@@ -20,6 +20,13 @@ static size_t line_reals(const qs_gpu_code *code) {
     return code->module.wide ? 2 : 1;
 }
 
+/* A long circuit may take more than the usual scratch, to keep a wave of groups at work. Places
+ * count reals in 32 bits, which bounds that. */
+static size_t long_scratch_bytes(const qs_gpu_limits *limits) {
+    return qs_min((size_t)2 << 30, limits->max_allocation / 8);
+}
+
+/* Under a cap, one wide row does not insist on a whole wave. */
 static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     const size_t group_bytes =
         code->n_lines * line_reals(code) * qs_real_size(code->module.precision);
@@ -27,7 +34,10 @@ static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
         qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units, QS_SLICE / line_reals(code));
     const size_t wave = (size_t)RESIDENT_GROUPS * limits->compute_units;
     const size_t waves = GROUP_SCRATCH_BYTES / qs_max(1, group_bytes) / wave;
-    return qs_min(wanted, qs_max(1, waves) * wave);
+    const size_t most =
+        code->module.wide && code->capped ? GROUP_SCRATCH_BYTES : long_scratch_bytes(limits);
+    return qs_max(1,
+                  qs_min(qs_min(wanted, qs_max(1, waves) * wave), most / qs_max(1, group_bytes)));
 }
 
 /* Gives a place for `count` reals, aligned for a whole gate. */
@@ -83,6 +93,7 @@ static void place_wide(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_
     sweep->row_groups = (unsigned)(groups / rows);
     self->groups = rows * sweep->row_groups;
     sweep->output_parts = self->row_tape.sums + (unsigned)rows * QS_AXES * self->row_tape.n_trained;
+    /* The row tape's sums were placed last, so this lengthens them. */
     take(self, rows * QS_AXES * (sweep->n_expectations + 1));
     sweep->group_sums = take(self, 2 * groups * code->n_lines);
     self->row_sums =
@@ -99,7 +110,8 @@ static void place_states(qs_gpu_chunk *self, const qs_gpu_code *code, size_t row
     qs_readout_arguments *readout = &self->readout;
     *embed = code->embed;
     embed->tape = self->row_tape;
-    embed->memory = take(self, rows * (4 * (size_t)embed->n_amplitudes + embed->n_embeddings));
+    embed->memory =
+        take(self, rows * QS_START_SIZE(embed->n_amplitudes, embed->n_embeddings, embed->trained));
     *readout = code->readout;
     readout->rows = (unsigned)rows;
     readout->norms = sweep->output_parts + sweep->n_expectations * readout->rows *
@@ -147,13 +159,11 @@ size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits
     return qs_gpu_lay_out(code, limits, rows).reals * qs_real_size(code->module.precision);
 }
 
-/* A long circuit may take more than the usual scratch, to keep a wave of groups at work. Places
- * count reals in 32 bits, which bounds that. */
 static size_t scratch_limit(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     const size_t usual = (size_t)SCRATCH_BYTES << code->module.wide;
-    const size_t most = qs_min((size_t)2 << 30, limits->max_allocation / 8);
     const size_t for_a_wave = qs_gpu_scratch_bytes(code, limits, qs_gpu_wave_rows(code, limits));
-    return qs_min(qs_max(usual, qs_min(for_a_wave, most)), limits->max_allocation);
+    return qs_min(qs_max(usual, qs_min(for_a_wave, long_scratch_bytes(limits))),
+                  limits->max_allocation);
 }
 
 static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows, size_t room,

@@ -107,8 +107,8 @@ QS_API qs_status qs_circuit_amplitudes(qs_circuit *circuit, const qs_angle *real
                                        const qs_angle *imag, size_t count, const unsigned *wires,
                                        size_t n_wires, qs_error *err);
 
-/* Starts each wire from its bit, of bits[n_wires]. Any value but 0 or 1 is an error, likewise.
- * A bit has no gradient. */
+/* Starts each wire from its bit, of bits[n_wires]. A bit has no gradient. One that is not within
+ * 1e-6 of 0 or 1 is an error: here if it is a constant, and otherwise in the call. */
 QS_API qs_status qs_circuit_basis_state(qs_circuit *circuit, const qs_angle *bits,
                                         const unsigned *wires, size_t n_wires, qs_error *err);
 

@@ -1,7 +1,8 @@
 target_sources(qshard_core PRIVATE
   base/array.c base/error.c base/fork.c base/helper.c base/library.c base/reals.c base/threads.c
   circuit/angles.c circuit/calls.c circuit/circuit.c circuit/gates.c circuit/outputs.c
-  circuit/pauli.c circuit/starts.c circuit/unitaries.c circuit/wire_list.c
+  circuit/pauli.c circuit/start_rules.c circuit/starts.c circuit/unitaries.c
+  circuit/wire_list.c
   compile/compile.c compile/fuse.c compile/givens.c compile/lower.c compile/order.c
   compile/picker.c compile/place.c compile/read.c compile/record.c compile/schedule.c
   compile/tile.c

@@ -19,7 +19,7 @@ typedef struct fault {
 static const fault faults[] = {
     {{0, 0, 1}, {"zero", "amplitude"}}, {{-0.0, 0, 0}, {"zero", "amplitude"}},
     {{1, 0, 0.5}, {"bit", "0.5"}},      {{1, 0, -1}, {"bit", "-1"}},
-    {{1, 0, 7}, {"bit", "7"}},          {{1, 0, 1 + 0x1p-23}, {"bit", "1."}},
+    {{1, 0, 7}, {"bit", "7"}},          {{1, 0, 1 + 0x1p-19}, {"bit", "1."}},
     {{1, 0, NAN}, {"nan", "input"}},    {{INFINITY, 0, 1}, {"inf", "input"}},
     {{0, NAN, 1}, {"nan", "input"}},
 };

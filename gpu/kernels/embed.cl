@@ -8,9 +8,10 @@ QS_INLINE qs_start_view view_start(QS_GLOBAL const unsigned *tables, QS_GLOBAL r
     start.operands = TABLE(qs_operand, tables, args.operands);
     start.n_embeddings = args.n_embeddings;
     start.bits = args.bits;
-    qs_start_place(
-        &start, scratch + args.memory + row * qs_start_size(args.n_amplitudes, args.n_embeddings),
-        args.n_amplitudes);
+    qs_start_place(&start,
+                   scratch + args.memory +
+                       row * QS_START_SIZE(args.n_amplitudes, args.n_embeddings, args.trained),
+                   args.n_amplitudes);
     return start;
 }
 

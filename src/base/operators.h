@@ -31,7 +31,8 @@ typedef double qs_number;
 typedef uint64_t qs_uint64;
 #endif
 
-/* The library's own operator: it passes the bit of a basis state on, and makes NaN of the rest. */
+/* The library's own operator: it gives the bit of a basis state, which rounding may have moved a
+ * little, and makes NaN of the rest. It has no slope. */
 enum { QS_BIT = QS_SQRT + 1 };
 
 /* An operator of one argument ignores `b`. */
@@ -66,7 +67,7 @@ QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
     case QS_LOG:
         return log(a);
     case QS_BIT:
-        return a == 0 || a == 1 ? a : NAN;
+        return fabs(a) < 1e-6F ? 0 : fabs(a - 1) < 1e-6F ? 1 : NAN;
     default:
         return sqrt(a);
     }
@@ -102,8 +103,6 @@ QS_FUNCTION qs_number qs_operator_slope_a(unsigned op, qs_number a, qs_number b,
         return value;
     case QS_LOG:
         return 1 / a;
-    case QS_BIT:
-        return 0;
     default:
         return 1 / (2 * value);
     }

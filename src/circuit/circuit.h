@@ -90,6 +90,13 @@ struct qs_circuit {
     QS_ARRAY(qs_probs_output) probs;
 };
 
+/* The nodes of a start's real and imaginary parts, in turn. */
+static inline uint32_t qs_start_node(const qs_circuit *circuit, const qs_amplitude_start *start,
+                                     size_t part) {
+    const qs_amplitude_nodes nodes = circuit->amplitudes.items[start->first + part / 2];
+    return part % 2 ? nodes.im : nodes.re;
+}
+
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err);
 
 /* Refuses to add `extra` to the `count` of `what` that a circuit has, if that passes the limit. */

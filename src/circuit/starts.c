@@ -1,24 +1,8 @@
-#include "circuit/starts.h"
-
+/* Giving wires a start other than |0>. */
 #include "base/integers.h"
 #include "base/operators.h"
-#include "base/reals.h"
 #include "circuit/circuit.h"
-
-#include <stdlib.h>
-
-static qs_status refuse_zeros(size_t count, unsigned wire, qs_error *err) {
-    return qs_fail(err, QS_ERR_ARGUMENT,
-                   "the %zu amplitudes that start wire %u are all zero, which cannot be normalised",
-                   count, wire);
-}
-
-static qs_status check_bit(double bit, unsigned wire, qs_error *err) {
-    if (bit != 0 && bit != 1)
-        return qs_fail(err, QS_ERR_ARGUMENT, "the bit for wire %u is %.9g; it must be 0 or 1", wire,
-                       bit);
-    return QS_OK;
-}
+#include "circuit/start_rules.h"
 
 static qs_status list_fresh_wires(const qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                                   qs_wire_list *list, uint32_t *set, qs_error *err) {
@@ -58,7 +42,7 @@ static qs_status add_amplitudes(qs_circuit *circuit, const qs_angle *real, const
         all_zero &= is_zero(circuit, added[i].re) && is_zero(circuit, added[i].im);
     }
     if (all_zero)
-        return refuse_zeros(count, wires[0], err);
+        return qs_check_amplitudes(count, wires[0], 0, QS_FLOAT64, err);
     QS_TRY(qs_array_push(&circuit->starts, err, start));
     circuit->amplitudes.count += count;
     circuit->used_wires |= set;
@@ -79,7 +63,7 @@ qs_status qs_circuit_amplitudes(qs_circuit *circuit, const qs_angle *real, const
  * free; any other bit turns its wire by that many half turns. */
 static qs_status add_bit(qs_circuit *circuit, uint32_t node, unsigned wire, qs_error *err) {
     const qs_node bit = circuit->nodes.items[node];
-    qs_gate_call call = {.gate = qs_gate_find(bit.value == 1 ? "x" : "id"), .targets = {wire}};
+    qs_gate_call call = {.gate = qs_gate_find(bit.value > 0.5 ? "x" : "id"), .targets = {wire}};
     if (bit.depends) {
         call.gate = &qs_basis_bit;
         call.angles[0] = (uint32_t)circuit->nodes.count;
@@ -102,7 +86,7 @@ static qs_status add_bits(qs_circuit *circuit, const qs_angle *bits, const unsig
         QS_TRY(qs_circuit_check_angle(circuit, bits[i], err));
         const qs_node *bit = &circuit->nodes.items[bits[i].node];
         if (!bit->depends)
-            QS_TRY(check_bit(bit->value, wires[i], err));
+            QS_TRY(qs_check_bit(bit->value, wires[i], err));
     }
     QS_TRY(qs_circuit_reserve_nodes(circuit, n_wires, err));
     QS_TRY(qs_circuit_check_room(circuit->n_gates, n_wires, "gates", err));
@@ -118,43 +102,4 @@ qs_status qs_circuit_basis_state(qs_circuit *circuit, const qs_angle *bits, cons
     if (n_wires)
         QS_REQUIRE(bits);
     return qs_about("basis_state", add_bits(circuit, bits, wires, n_wires, err), err);
-}
-
-static qs_status check_values(const qs_circuit *circuit, const double *values, qs_error *err) {
-    for (size_t i = 0; i < circuit->nodes.count; i++) {
-        const qs_node *node = &circuit->nodes.items[i];
-        if (node->kind == QS_NODE_OPERATOR && node->op == QS_BIT)
-            QS_TRY(check_bit(values[node->a], node->column, err));
-    }
-    for (size_t s = 0; s < circuit->starts.count; s++) {
-        const qs_amplitude_start *start = &circuit->starts.items[s];
-        const qs_amplitude_nodes *nodes = circuit->amplitudes.items + start->first;
-        bool all_zero = true;
-        for (size_t i = 0; i < start->count; i++)
-            all_zero &=
-                values[nodes[i].re] == 0 && (nodes[i].im == QS_NO_NODE || values[nodes[i].im] == 0);
-        if (all_zero)
-            return refuse_zeros(start->count, start->wires.at[0], err);
-    }
-    return QS_OK;
-}
-
-qs_status qs_circuit_check_starts(const qs_circuit *circuit, const void *inputs,
-                                  const void *weights, qs_precision precision, qs_error *err) {
-    double *values = calloc(circuit->nodes.count + 1, sizeof *values);
-    if (!values)
-        return qs_fail_memory(err, "the angles of a row that failed");
-    for (size_t i = 0; i < circuit->nodes.count; i++) {
-        const qs_node *node = &circuit->nodes.items[i];
-        if (node->kind == QS_NODE_OPERATOR)
-            values[i] = qs_operator_value(node->op, values[node->a], values[node->b]);
-        else if (node->kind == QS_NODE_CONSTANT)
-            values[i] = node->value;
-        else
-            values[i] =
-                qs_real_at(node->kind == QS_NODE_INPUT ? inputs : weights, node->column, precision);
-    }
-    const qs_status status = check_values(circuit, values, err);
-    free(values);
-    return status;
 }

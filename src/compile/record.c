@@ -53,6 +53,7 @@ static void mark_needed_nodes(recorder *self) {
     }
     for (size_t i = draft->circuit->nodes.count; i--;) {
         if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR) {
+            self->trained[i] &= nodes[i].op != QS_BIT;
             mark(self, nodes[i].a, self->trained[i]);
             mark(self, nodes[i].b, self->trained[i]);
         }
@@ -135,8 +136,7 @@ static qs_status add_gates(recorder *self, bool trained) {
 static double scale_of(const qs_circuit *circuit, const qs_amplitude_start *start) {
     double largest = 0;
     for (size_t i = 0; i < 2 * start->count; i++) {
-        const qs_amplitude_nodes amplitude = circuit->amplitudes.items[start->first + i / 2];
-        const uint32_t node = i % 2 ? amplitude.im : amplitude.re;
+        const uint32_t node = qs_start_node(circuit, start, i);
         if (node != QS_NO_NODE && circuit->nodes.items[node].depends)
             return 1;
         largest =
@@ -159,10 +159,8 @@ static qs_status add_amplitudes(recorder *self) {
     for (size_t s = 0; s < circuit->starts.count; s++) {
         const qs_amplitude_start *start = &circuit->starts.items[s];
         const double scale = scale_of(circuit, start);
-        for (size_t i = start->first; i < start->first + start->count; i++) {
-            QS_TRY(add_amplitude_part(self, circuit->amplitudes.items[i].re, scale));
-            QS_TRY(add_amplitude_part(self, circuit->amplitudes.items[i].im, scale));
-        }
+        for (size_t i = 0; i < 2 * start->count; i++)
+            QS_TRY(add_amplitude_part(self, qs_start_node(circuit, start, i), scale));
     }
     return QS_OK;
 }

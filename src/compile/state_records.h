@@ -9,6 +9,10 @@ typedef struct qs_embedding {
     unsigned shift, bits, first, count;
 } qs_embedding;
 
+/* The reals that one row needs for its embeddings. */
+#define QS_START_SIZE(n_amplitudes, n_embeddings, trained)                                         \
+    ((size_t)(n_amplitudes) * ((trained) ? 4 : 2) + (n_embeddings))
+
 /* The outcomes of `bits` wires. Index `origin` has outcome 0. XOR with pairs[b] flips bit b of an
  * index's outcome, which dot(sides[b], index ^ origin) reads; the pairs from `bits` on, the last
  * that the state has, leave the outcome alone. */

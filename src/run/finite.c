@@ -1,6 +1,6 @@
 #include "run/finite.h"
 
-#include "circuit/starts.h"
+#include "circuit/start_rules.h"
 #include "run/batch.h"
 
 #include <math.h>

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void copy_row(const void *to, size_t to_row, const qs_const_matrix *from, size_t from_row,
+static void copy_row(void *to, size_t to_row, const qs_const_matrix *from, size_t from_row,
                      size_t size) {
     const size_t bytes = from->columns * size;
     if (bytes)
@@ -32,9 +32,10 @@ static qs_status run_piece(qs_split *split, const qs_batch *batch, size_t first,
     memset((void *)piece.cotangents, 0, count * n_outputs * size);
     for (size_t i = 0; i < count; i++) {
         const size_t row = (first + i) / n_outputs, output = (first + i) % n_outputs;
-        copy_row(piece.inputs, i, &batch->inputs, row, size);
+        copy_row((void *)piece.inputs, i, &batch->inputs, row, size);
         if (mode.row_weights)
-            copy_row(piece.weights, i, &batch->weights, batch->weights.rows == 1 ? 0 : row, size);
+            copy_row((void *)piece.weights, i, &batch->weights, batch->weights.rows == 1 ? 0 : row,
+                     size);
         qs_real_set((void *)piece.cotangents, i * n_outputs + output, batch->precision, 1);
     }
     QS_TRY(qs_split_run(split, &piece, err));

@@ -36,19 +36,15 @@ typedef struct qs_start_view {
     QS_GLOBAL const qs_operand *operands;
     unsigned n_embeddings, bits;
     QS_GLOBAL qs_amplitude *given;  /* each of the tape's amplitudes, normalised */
-    QS_GLOBAL qs_amplitude *slopes; /* the gradient by each of those */
+    QS_GLOBAL qs_amplitude *slopes; /* the gradient by each of those, if they are trained */
     QS_GLOBAL real *shrinks;        /* what normalises each embedding */
 } qs_start_view;
 
-/* The reals that a view needs. */
-QS_INLINE size_t qs_start_size(size_t n_amplitudes, size_t n_embeddings) {
-    return 4 * n_amplitudes + n_embeddings;
-}
-
+/* `memory` has QS_START_SIZE reals. */
 QS_INLINE void qs_start_place(qs_start_view *start, QS_GLOBAL real *memory, size_t n_amplitudes) {
-    start->given = (QS_GLOBAL qs_amplitude *)memory;
+    start->shrinks = memory;
+    start->given = (QS_GLOBAL qs_amplitude *)(memory + start->n_embeddings);
     start->slopes = start->given + n_amplitudes;
-    start->shrinks = memory + 4 * n_amplitudes;
 }
 
 typedef struct qs_share {
@@ -159,7 +155,8 @@ QS_INLINE void qs_start_finish(const qs_start_view *start, const qs_tape_view *t
 
 #ifndef QS_KERNEL
 static inline size_t qs_start_size_of(const qs_program *program) {
-    return qs_start_size(program->row_tape.amplitudes.count / 2, program->embeddings.count);
+    return QS_START_SIZE(program->row_tape.amplitudes.count / 2, program->embeddings.count,
+                         program->trains_embeddings);
 }
 
 static inline qs_start_view qs_start_view_of(const qs_program *program, real *memory) {

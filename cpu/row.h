@@ -1,6 +1,6 @@
 /* What happens to one row's state before its sweeps and between them, an amplitude at a time. */
-#ifndef QS_CPU_ENDS_H
-#define QS_CPU_ENDS_H
+#ifndef QS_CPU_ROW_H
+#define QS_CPU_ROW_H
 
 #include "cpu/scalar.h"
 

@@ -1,29 +1,10 @@
-/* Part of the SIMD body: embeddings and readouts, for a state in which each lane is another row. */
-#ifndef QS_CPU_LANE_ENDS_H
-#define QS_CPU_LANE_ENDS_H
+/* Part of the SIMD body: readouts, for a state in which each lane is another row. */
+#ifndef QS_CPU_LANE_READOUT_H
+#define QS_CPU_LANE_READOUT_H
 
 #include "cpu/vector.h"
 #include "run/readout_math.h"
 #include "run/start_math.h"
-
-static void embed(const qs_start_view *start, qs_amplitude *ket, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        ket[i] = qs_start_at(start, i, QS_NONE);
-}
-
-static void unembed(const qs_start_view *start, const qs_amplitude *bra) {
-    for (unsigned e = 0; e < start->n_embeddings; e++) {
-        const qs_embedding embedding = start->embeddings[e];
-        for (size_t j = 0; j < embedding.count; j++) {
-            qs_long_sum re = qs_long_zero(), im = qs_long_zero();
-            for (size_t rest = 0; !(rest >> (start->bits - embedding.bits)); rest++) {
-                const size_t i = qs_start_index(embedding, j, rest);
-                qs_start_add_slope(start, e, i, bra[i], &re, &im);
-            }
-            start->slopes[embedding.first + j] = (qs_amplitude){re.value, im.value};
-        }
-    }
-}
 
 /* These two set a readout's outputs and, unless `cotangents` is NULL, add to the bra. */
 static void read_state(const qs_readout *readout, const qs_amplitude *ket, qs_amplitude *bra,

@@ -1,4 +1,4 @@
-#include "gpu/ends.h"
+#include "gpu/stored.h"
 
 enum {
     ITEM_BITS = 2,     /* an item adds this many bits of terms before a sum takes more items, */
