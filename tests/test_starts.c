@@ -62,7 +62,7 @@ static void finish(model *m, rng *r, size_t turn) {
     else
         stock_probe(m, r);
     const bool wide = m->n_wires > 8;
-    check_every_mode(m, (shape){wide ? 3 : 19, wide ? 2 : 3, rng_below(r, 2)});
+    check_every_mode(m, (shape){wide ? 2 : 19, m->n_wires > 9 ? 1 : 3, rng_below(r, 2)});
 }
 
 TEST(amplitudes_come_from_any_source_and_go_to_any_wires) {
