@@ -130,11 +130,66 @@ TEST(an_expression_of_weights_gives_no_state) {
     }
 }
 
+/* For a circuit of two inputs and one output: gives that output and then both gradients. */
+static qs_status run_pair(qs_simulator *simulator, const float *inputs, float *results,
+                          qs_error *err) {
+    const qs_batch batch = {.precision = QS_FLOAT32,
+                            .inputs = {inputs, 1, 2},
+                            .outputs = {results, 1, 1},
+                            .cotangents = {(const float[]){1}, 1, 1},
+                            .input_grads = {results + 1, 1, 2}};
+    return qs_simulator_run(simulator, &batch, err);
+}
+
+TEST(amplitudes_past_the_range_are_normalised_or_named) {
+    static const float rows[][2] = {{3e38F, -3e38F}, {1e-41F, -1e-41F}};
+    model *m = model_new(2, "two amplitudes");
+    const angle first = model_input(m), second = model_input(m);
+    model_amplitudes(m, (angle[]){first, second}, NULL, 2, wire_range(0, 1));
+    model_output(m, 1, "X0");
+    FOR_EACH_TARGET(t) {
+        qs_simulator *simulator = simulator_on(t, m);
+        for (size_t i = 0; i < COUNT(rows); i++) {
+            float results[3] = {0};
+            qs_error err = {""};
+            const qs_status status = run_pair(simulator, rows[i], results, &err);
+            expect(status == QS_OK ? fabsf(results[0] + 1) < 2e-5F
+                                   : mentions(err.message, "amplitudes"),
+                   "%s, %g: %g, \"%s\"", t->name, rows[i][0], results[0], err.message);
+        }
+        qs_simulator_destroy(simulator);
+    }
+    model_free(m);
+}
+
+TEST(a_bit_may_be_rounded_and_its_expression_have_no_slope) {
+    static const unsigned widths[] = {2, NARROW_WIRES + 1};
+    for (size_t i = 0; i < COUNT(widths); i++) {
+        model *m = model_new(widths[i], "bits from expressions");
+        const angle first = model_input(m), second = model_input(m);
+        const angle bits[] = {model_binary(m, QS_MULTIPLY, first, model_constant(m, 10)),
+                              model_unary(m, QS_SQRT, second)};
+        model_basis_state(m, bits, wire_range(0, 2));
+        model_output(m, 1, "Z0 Z1");
+        FOR_EACH_TARGET(t) {
+            qs_simulator *simulator = simulator_on(t, m);
+            float results[3] = {NAN, NAN, NAN};
+            expect_ok(run_pair(simulator, (const float[]){0.1F, 0}, results, err));
+            expect_near(results[0], -1, 2e-5);
+            expect(results[1] == 0 && results[2] == 0, "%s: a bit has a gradient", t->name);
+            qs_simulator_destroy(simulator);
+        }
+        model_free(m);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_has_no_amplitude_or_a_bit_that_is_not_one),
         cmocka_unit_test(the_row_lies_in_a_later_shard_or_chunk),
         cmocka_unit_test(an_expression_of_weights_gives_no_state),
+        cmocka_unit_test(amplitudes_past_the_range_are_normalised_or_named),
+        cmocka_unit_test(a_bit_may_be_rounded_and_its_expression_have_no_slope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
