@@ -1,0 +1,169 @@
+#!/usr/bin/env python3
+"""Times qshard.torch against the library's own calls, and against default.qubit under torch.
+
+A step is the outputs and the weights' gradient for a given cotangent, in float32, with the data
+already on the device: the CPU, and then a card if there is one. Contenders must agree, and take
+turns. The comparison with default.qubit is left out where PennyLane is not installed.
+"""
+
+import argparse
+import importlib.util
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import qshard as qs
+from qshard import _engine
+from qshard._circuit import describe
+
+# The rows of layers-N, by device and then by N.
+ROWS = {"cpu": {8: 1024, 12: 256}, "cuda": {8: 65536, 12: 4096}}
+ROUNDS = 10
+
+Step = Callable[[], tuple[Tensor, Tensor]]
+
+
+def moons() -> qs.Circuit:
+    c = qs.Circuit(2)
+    qs.templates.angle_embedding(c, c.inputs(2))
+    for w in c.weights(2, 4):
+        c.cry(w[0], 0, 1)
+        c.cry(w[1], 1, 0)
+        c.ry(w[2], 0)
+        c.ry(w[3], 1)
+    c.expval("Z0")
+    c.expval("Z1")
+    return c
+
+
+def pennylane_moons() -> Callable[[Tensor, Tensor], Tensor]:
+    import pennylane as qml
+
+    @qml.qnode(qml.device("default.qubit", wires=2), interface="torch", diff_method="backprop")
+    def circuit(x: Tensor, w: Tensor) -> Any:
+        qml.RX(x[:, 0], 0)
+        qml.RX(x[:, 1], 1)
+        for layer in w.reshape(2, 4):
+            qml.CRY(layer[0], [0, 1])
+            qml.CRY(layer[1], [1, 0])
+            qml.RY(layer[2], 0)
+            qml.RY(layer[3], 1)
+        return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
+
+    return lambda x, w: torch.stack(circuit(x, w), 1).float()
+
+
+def layers(n_wires: int) -> qs.Circuit:
+    c = qs.Circuit(n_wires)
+    qs.templates.angle_embedding(c, c.inputs(n_wires))
+    qs.templates.strongly_entangling_layers(c, c.weights(6, n_wires, 3))
+    for wire in range(n_wires):
+        c.expval(f"Z{wire}")
+    return c
+
+
+class Workload:
+    def __init__(self, circuit: qs.Circuit, rows: int, device: str) -> None:
+        self.circuit, self.rows, self.device = circuit, rows, device
+        self.devices = "cuda:0" if device == "cuda" else "cpu"
+        self.x = torch.rand(rows, circuit.n_inputs, device=device)
+        self.w = torch.rand(circuit.n_weights, device=device, requires_grad=True)
+        self.cotangent = torch.randn(rows, circuit.n_outputs, device=device)
+
+    def through_autograd(self, f: Callable[[Tensor, Tensor], Tensor]) -> Step:
+        def step() -> tuple[Tensor, Tensor]:
+            y = f(self.x, self.w)
+            return y, torch.autograd.grad(y, self.w, self.cotangent)[0]
+
+        return step
+
+    def face(self) -> Step:
+        return self.through_autograd(qs.torch.function(self.circuit, self.devices))
+
+    def library(self, forward_first: bool) -> Step:
+        """The C calls on fixed addresses, with nothing left for Python to do but make them."""
+        engine = _engine.private(describe(self.circuit), self.devices, None, None)
+        y, dw = torch.empty_like(self.cotangent), torch.empty_like(self.w)
+        addresses = [array.data_ptr() for array in (self.x, self.w, y, self.cotangent, dw)]
+        forward = True, self.rows, 1, *addresses[:3]
+        vjp = *forward, addresses[3], None, addresses[4]
+        place = None
+        if self.device == "cuda":
+            place = _engine.CudaPlace(0, torch.cuda.current_stream().cuda_stream)
+
+        def step() -> tuple[Tensor, Tensor]:
+            if forward_first:
+                engine.run(*forward, cuda=place)
+            engine.run(*vjp, cuda=place)
+            return y, dw
+
+        return step
+
+    def time(self, step: Step) -> float:
+        start = time.perf_counter()
+        step()
+        if self.device == "cuda":
+            torch.cuda.synchronize()
+        return time.perf_counter() - start
+
+    def race(self, title: str, steps: dict[str, Step], seconds: float) -> list[float]:
+        """Prints each step's first and median time, and returns the medians."""
+        first_calls = [self.time(step) for step in steps.values()]
+        expected, *others = (step() for step in steps.values())
+        for other in others:
+            torch.testing.assert_close(other, expected, rtol=1e-4, atol=1e-5 * self.rows**0.5)
+        times: dict[str, list[float]] = {name: [] for name in steps}
+        for _ in range(ROUNDS):
+            for name, step in steps.items():
+                end = time.perf_counter() + seconds / ROUNDS
+                times[name].append(self.time(step))
+                while time.perf_counter() < end:
+                    times[name].append(self.time(step))
+        medians = [statistics.median(found) for found in times.values()]
+        print(f"{title}, {self.rows} rows on {self.devices}")
+        for name, median, first in zip(steps, medians, first_calls, strict=True):
+            print(
+                f"  {name:22}{1e3 * median:9.3f} ms{self.rows / median:10.3g} rows/s"
+                f"   first call {1e3 * first:.1f} ms"
+            )
+        return medians
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=0.4, help="for each figure (%(default)s)")
+    seconds = parser.parse_args().seconds
+    torch.manual_seed(0)
+
+    for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
+        if device == "cuda":
+            print(torch.cuda.get_device_name())
+        work = Workload(moons(), 200, device)
+        steps = {"qshard.torch": work.face(), "C: forward, then vjp": work.library(True)}
+        if device == "cpu" and importlib.util.find_spec("pennylane"):
+            steps["default.qubit"] = work.through_autograd(pennylane_moons())
+        face, _, *peers = work.race("moons", steps, seconds)
+        for peer in peers:
+            print(f"  qshard.torch is {peer / face:.1f} times as fast as default.qubit (target 25)")
+
+        for n_wires, rows in ROWS[device].items():
+            work = Workload(layers(n_wires), rows, device)
+            steps = {
+                "qshard.torch": work.face(),
+                "C: forward, then vjp": work.library(True),
+                "C: vjp": work.library(False),
+            }
+            face, both, vjp = work.race(f"layers-{n_wires}", steps, seconds)
+            print(f"  qshard.torch has {both / face:.0%} of the C rate (target 85%)")
+            print(
+                f"  forward, then backward, costs {face / vjp:.2f} of a vjp (target 1.35); "
+                f"in C, {both / vjp:.2f}"
+            )
+
+
+if __name__ == "__main__":
+    main()

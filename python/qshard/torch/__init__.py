@@ -1,0 +1,8 @@
+"""Circuits as PyTorch modules and functions."""
+
+from ._layer import QuantumLayer, function
+
+__all__ = ["QuantumLayer", "function"]
+
+# Checkpoints then name the public place of a class, and its private one is free to move.
+QuantumLayer.__module__ = function.__module__ = __name__

@@ -1,0 +1,18 @@
+"""A call as torch.compile's front end sees it: one node, which only the back end looks into.
+
+The front end would trace an autograd.Function without its rules for vmap and forward mode.
+"""
+
+import torch
+from torch import Tensor
+
+from .. import _engine
+from . import _routes, _rules
+
+
+def run(key: str, x: Tensor | None, w: Tensor | None) -> Tensor:
+    engine = _engine.lookup(key)
+    return _routes.through_operator(engine, *_rules.as_pair(engine.sizes, x, w))
+
+
+torch.compiler.allow_in_graph(run)  # type: ignore[no-untyped-call]

@@ -1,0 +1,116 @@
+"""The public classes, and what a checkpoint holds of them."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import _engine, _shapes
+from .._circuit import Circuit, describe
+from .._devices import Shard
+from .._engine import Engine
+from . import _routes
+
+# In a checkpoint, this entry stands for the engine. Every release must read what any has written.
+_SAVED = "qshard"
+
+
+def _engine_for(
+    circuit: Circuit, devices: str | None, max_workers: int | None, max_memory: int | None
+) -> Engine:
+    engine = _engine.shared(describe(circuit), devices, max_workers, max_memory)
+    _shapes.require_outputs(engine.sizes)
+    return engine
+
+
+def _saved(attributes: dict[str, Any]) -> dict[str, Any]:
+    state = dict(attributes)
+    engine = state.pop("_engine")
+    state[_SAVED] = engine.description, engine.devices, engine.max_workers, engine.max_memory
+    return state
+
+
+def _restored(state: dict[str, Any]) -> dict[str, Any]:
+    attributes = dict(state)
+    attributes["_engine"] = _engine.shared(*attributes.pop(_SAVED))
+    return attributes
+
+
+class function:  # noqa: N801 (a class only so that it has `report`, and pickles)
+    """A copy of `circuit` as a differentiable function of tensors: `f(x, w)`.
+
+    Inputs x are [..., n_inputs] and weights w are [..., n_weights], on one device, each None if the
+    circuit has none; their leading axes broadcast. The result is [..., n_outputs], on that device.
+    It is in single precision if x, or without inputs w, is float32 or a 16-bit float, and otherwise
+    in double. Second derivatives and forward mode raise NotImplementedError.
+
+    `devices`, `max_workers` and `max_memory` are as for `qshard.Simulator`, but no device is looked
+    for until the first call. By default, tensors on a card are used there, on the current stream.
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        devices: str | None = None,
+        *,
+        max_workers: int | None = None,
+        max_memory: int | None = None,
+    ) -> None:
+        self._engine = _engine_for(circuit, devices, max_workers, max_memory)
+
+    def __call__(self, x: Tensor | None = None, w: Tensor | None = None) -> Tensor:
+        return _routes.run(self._engine, x, w)
+
+    def report(self) -> list[Shard]:
+        """Which device ran which rows in the last pass of this circuit with these options."""
+        return self._engine.report()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _saved(self.__dict__)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(_restored(state))
+
+
+class QuantumLayer(torch.nn.Module):
+    """A copy of `circuit` as a module: `layer(x)` is `function(circuit)(x, layer.weight)`.
+
+    `weight` is [n_weights], in the order declared, and starts uniform on [0, 2 pi).
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        devices: str | None = None,
+        *,
+        max_workers: int | None = None,
+        max_memory: int | None = None,
+    ) -> None:
+        super().__init__()
+        self._engine = _engine_for(circuit, devices, max_workers, max_memory)
+        self.weight = torch.nn.Parameter(torch.empty(self._engine.sizes.n_weights))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        torch.nn.init.uniform_(self.weight, 0, 2 * math.pi)
+
+    def forward(self, x: Tensor | None = None) -> Tensor:
+        return _routes.run(self._engine, x, self.weight)
+
+    def report(self) -> list[Shard]:
+        """Which device ran which rows in the last pass of this circuit with these options."""
+        return self._engine.report()
+
+    def extra_repr(self) -> str:
+        sizes = self._engine.sizes
+        return (
+            f"wires={sizes.n_wires}, inputs={sizes.n_inputs}, "
+            f"weights={sizes.n_weights}, outputs={sizes.n_outputs}"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _saved(super().__getstate__())  # type: ignore[no-untyped-call]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(_restored(state))  # type: ignore[no-untyped-call]

@@ -1,0 +1,78 @@
+"""Chooses how a call reaches the library.
+
+An operator costs several times what a small circuit does, so ordinary tensors go straight to the
+kernels. Whatever torch traces, transforms or subclasses goes through the operators.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
+
+from .._engine import Engine
+from . import _kernels, _operators, _rules
+
+_ORDINARY_TYPES = (Tensor, torch.nn.Parameter)
+
+
+def run(engine: Engine, x: Tensor | None, w: Tensor | None) -> Tensor:
+    if torch.compiler.is_dynamo_compiling():
+        from . import _compiled  # it loads the compiler, which takes seconds
+
+        return _compiled.run(engine.key, x, w)
+    x, w = _rules.as_pair(engine.sizes, x, w)
+    if _are_ordinary(x, w):
+        return _apply_directly(x, w, engine)
+    return through_operator(engine, x, w)
+
+
+def through_operator(engine: Engine, x: Tensor, w: Tensor) -> Tensor:
+    _rules.check(engine.sizes, x, w)  # later, a mapped axis could pass for the columns
+    return _operators.forward(x, w, _operators.label(engine.key))
+
+
+def _are_ordinary(*tensors: Tensor) -> bool:
+    """Whether their memory holds their values, and torch needs to see no operator."""
+    if (
+        torch._C._are_functorch_transforms_active()
+        or torch._C._len_torch_dispatch_stack()
+        or torch.overrides.has_torch_function(tensors)
+    ):
+        return False
+    for tensor in tensors:
+        if type(tensor) not in _ORDINARY_TYPES or tensor.is_meta:
+            return False
+        if not torch._C._has_storage(tensor) or torch._is_functional_tensor(tensor):
+            return False
+    return True
+
+
+class _Direct(torch.autograd.Function):
+    """It has no `setup_context`, with which some releases inspect a signature on every call."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, w: Tensor, engine: Engine) -> Tensor:
+        ctx.engine = engine
+        ctx.save_for_backward(x, w)
+        return _kernels.forward(engine, x, w)
+
+    @staticmethod
+    def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
+        x, w = ctx.saved_tensors
+        need_dx, need_dw, _ = ctx.needs_input_grad
+        # A gradient that may be differentiated, in either mode, needs the node that refuses that.
+        if (
+            not torch.is_grad_enabled()
+            and _are_ordinary(x, w, cotangent)
+            and unpack_dual(cotangent).tangent is None  # type: ignore[no-untyped-call]
+        ):
+            return *_kernels.backward(ctx.engine, x, w, cotangent, need_dx, need_dw), None
+        circuit = _operators.label(ctx.engine.key)
+        return *_operators.backward(x, w, cotangent, circuit, need_dx, need_dw), None
+
+    jvp = staticmethod(_operators.refuse_forward_mode)
+
+
+_apply_directly: Callable[[Tensor, Tensor, Engine], Tensor] = _Direct.apply

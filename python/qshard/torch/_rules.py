@@ -1,0 +1,56 @@
+"""What a call takes and gives. No data is read here, so tensors may be fake or mapped."""
+
+import torch
+from torch import Tensor
+
+from .. import _shapes
+from .._checks import refusal
+from .._shapes import Layout, Sizes
+
+_SINGLE = (torch.float32, torch.float16, torch.bfloat16)
+
+
+def as_pair(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The arguments as dense tensors, with an empty one like the other in place of None."""
+    for name, value, columns, noun in (
+        ("x", x, sizes.n_inputs, "inputs"),
+        ("w", w, sizes.n_weights, "weights"),
+    ):
+        if value is None:
+            _shapes.leading_axes(name, None, columns, noun)
+        elif not isinstance(value, Tensor):
+            raise refusal(name, value, f"a torch.Tensor, not {type(value).__name__}")
+        elif value.layout is not torch.strided or value.is_nested:
+            came = "is nested" if value.is_nested else f"has layout {value.layout}"
+            raise ValueError(f"{name} {came}; it must be a dense tensor")
+    if x is None:
+        x = torch.empty(0, dtype=torch.float64) if w is None else w.new_empty(0)
+    return x, x.new_empty(0) if w is None else w
+
+
+def check(sizes: Sizes, x: Tensor, w: Tensor) -> Layout:
+    for name, value in ("x", x), ("w", w):
+        if value.dtype.is_complex or value.is_quantized:
+            raise ValueError(f"{name} has dtype {value.dtype}; it must hold plain real numbers")
+    if x.device != w.device:
+        raise ValueError(f"x is on {x.device} and w is on {w.device}; they must be on one device")
+    if not (x.is_cpu or x.is_cuda or x.is_meta):
+        raise ValueError(f"x and w are on {x.device}; they must be on the CPU or a CUDA card")
+    return _shapes.layout(sizes, x.shape, w.shape)
+
+
+def check_cotangent(cotangent: Tensor, y: Tensor) -> None:
+    if cotangent.shape != y.shape or cotangent.device != y.device:
+        raise ValueError(
+            f"cotangent has shape {tuple(cotangent.shape)} on {cotangent.device}; "
+            f"it must be like the outputs, {tuple(y.shape)} on {y.device}"
+        )
+
+
+def working_type(sizes: Sizes, x: Tensor, w: Tensor) -> torch.dtype:
+    return torch.float32 if (x if sizes.n_inputs else w).dtype in _SINGLE else torch.float64
+
+
+def new_outputs(sizes: Sizes, layout: Layout, x: Tensor, dtype: torch.dtype) -> Tensor:
+    dtype = dtype.to_complex() if sizes.is_state else dtype
+    return x.new_empty((*layout.batch, sizes.n_outputs), dtype=dtype)
