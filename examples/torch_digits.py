@@ -9,7 +9,7 @@ from torch import nn
 
 import qshard as qs
 
-WIRES, LAYERS = 6, 2
+WIRES, LAYERS = 8, 2
 EPOCHS, BATCH, RATE, HELD_OUT = 15, 64, 0.02, 450
 
 

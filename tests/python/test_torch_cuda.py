@@ -9,10 +9,10 @@ import torch
 import qshard as qs
 from models import MOONS_LOSSES, layers_circuit
 from qshard._engine import Engine
+from qshard.torch._cuda import _captured
 from torch_support import (
     assert_all_close,
     assert_close,
-    layer_with,
     mixed_circuit,
     mixed_formula,
     moons_losses,
@@ -189,13 +189,12 @@ def test_a_capture_without_a_warm_up_is_refused_and_stays_valid():
     assert_close(f(x, w), mixed_formula(x, w))
 
 
-def test_the_compiler_captures_a_layer():
+def test_the_compiler_captures_a_step():
     torch.compiler.reset()
-    layer = layer_with(mixed_circuit(), [0.1, 0.2, 0.3], "cuda")
-    fast = torch.compile(layer, fullgraph=True, mode="reduce-overhead")
+    f = unshared_function(0.3)
+    fast = torch.compile(f, fullgraph=True, mode="reduce-overhead")
     for seed in range(4):
         torch.compiler.cudagraph_mark_step_begin()
-        x, _ = arguments(seed=seed)
-        found = step(lambda x, _: fast(x), x, layer.weight)
-        assert_all_close(found, step(mixed_formula, x, layer.weight))
-        del found
+        x, w = arguments(seed=seed)
+        assert_all_close(step(fast, x, w), step(mixed_formula, x, w))
+    assert f._engine in _captured, "the results are right, but the compiler made no CUDA graph"

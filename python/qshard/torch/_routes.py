@@ -1,7 +1,7 @@
 """Chooses how a call reaches the library.
 
-An operator costs several times what a small circuit does, so ordinary tensors go straight to the
-kernels. Whatever torch traces, transforms or subclasses goes through the operators.
+An operator doubles the time of a small step, so ordinary tensors go straight to the kernels.
+Whatever torch traces, transforms or subclasses goes through the operators.
 """
 
 from collections.abc import Callable
