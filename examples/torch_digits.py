@@ -35,6 +35,7 @@ def main() -> None:
 
     model = build().to(device)
     optimizer = torch.optim.Adam(model.parameters(), lr=RATE)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, EPOCHS)
     for epoch in range(1, EPOCHS + 1):
         losses = []
         for rows in train[torch.randperm(len(train))].split(BATCH):
@@ -43,6 +44,7 @@ def main() -> None:
             loss.backward()
             optimizer.step()
             losses.append(loss.detach())
+        schedule.step()
         print(f"epoch {epoch}: loss {torch.stack(losses).mean():.4f}")
 
     with torch.no_grad():

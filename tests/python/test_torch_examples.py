@@ -10,7 +10,7 @@ from torch_support import assert_close, torchrun
 def run_example(monkeypatch, capsys, name, *arguments):
     """In this process, as a new one would spend most of its time on imports."""
     monkeypatch.setattr("sys.argv", [name, *map(str, arguments)])
-    runpy.run_path(ROOT / "examples" / name, run_name="__main__")
+    runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
     return capsys.readouterr().out
 
 
