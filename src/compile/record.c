@@ -1,4 +1,5 @@
 /* Writes the runs' angles, and the start's amplitudes, onto the shared tape and the row tape. */
+#include "base/operators.h"
 #include "compile/draft.h"
 
 #include <math.h>
