@@ -94,8 +94,20 @@ static void forward(const qs_cpu_task *task, const workspace *space) {
     const qs_program *program = task->program;
     const qs_op *ops = program->ops.items;
     start(task, space);
-    for (size_t i = program->n_starts; i < program->ops.count; i++)
-        apply(space->ket, &ops[i], &task->walks[i], gate_of(task, space, &ops[i]));
+    for (size_t i = program->n_starts; i < program->ops.count; i++) {
+        const qs_rotation u = gate_of(task, space, &ops[i]);
+        const qs_walk *both = &task->walks[2 * i + 1];
+        if (!both->count) {
+            apply(space->ket, &ops[i], &task->walks[2 * i], u);
+            continue;
+        }
+        const qs_op *op = &ops[i], *next = &ops[++i];
+        if (op->about_y)
+            apply_both(space->ket, op->pair, next->pair, both, u, gate_of(task, space, next), true);
+        else
+            apply_both(space->ket, op->pair, next->pair, both, u, gate_of(task, space, next),
+                       false);
+    }
 }
 
 static void backward(const qs_cpu_task *task, const workspace *space) {
@@ -105,7 +117,7 @@ static void backward(const qs_cpu_task *task, const workspace *space) {
         if (!op->trained && !op->undone)
             continue;
         const qs_sums sums =
-            step_back(space->ket, space->bra, op, &task->walks[i], gate_of(task, space, op));
+            step_back(space->ket, space->bra, op, &task->walks[2 * i], gate_of(task, space, op));
         if (op->trained && op->per_row)
             qs_tape_finish(&space->tape, op->gate, sums);
         else if (op->trained)

@@ -14,7 +14,8 @@ enum { QS_CPU_STATE_GAP = 17 };
 /* What one thread does of a narrow circuit. */
 typedef struct qs_cpu_task {
     const qs_program *program;
-    const qs_walk *walks;       /* one for each op */
+    /* Two for each op: its own, and one that is empty unless the next op can join it forward. */
+    const qs_walk *walks;
     const double *shared_gates; /* w, x, y and z of each */
     qs_slice slice;
     void *workspace;

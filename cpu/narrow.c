@@ -5,10 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+static bool go_together(const qs_op *a, const qs_op *b) {
+    return a->pair && b->pair && !a->n_conditions && !b->n_conditions && a->about_y == b->about_y &&
+           !qs_dot(a->pair, b->side) && !qs_dot(b->pair, a->side);
+}
+
 qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_t *bytes,
                              qs_error *err) {
     plan->thread_bytes = plan->totals_bytes + qs_cpu_aligned(plan->body->workspace_bytes(program));
-    *bytes = (program->ops.count + 1) * sizeof *plan->walks;
+    *bytes = (2 * program->ops.count + 1) * sizeof *plan->walks;
     plan->walks = malloc(*bytes);
     if (!plan->walks)
         return qs_fail_memory(err, "a plan");
@@ -18,7 +23,12 @@ qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_
         for (uint32_t c = 0; c < op->n_conditions; c++)
             qs_subspace_restrict(&space, program->conditions.items[op->first_condition + c]);
         qs_subspace_restrict(&space, (qs_condition){op->side, 0});
-        plan->walks[i] = qs_walk_of(&space);
+        plan->walks[2 * i] = qs_walk_of(&space);
+        if (i + 1 < program->ops.count && go_together(op, op + 1))
+            qs_subspace_restrict(&space, (qs_condition){op[1].side, 0});
+        else
+            space.empty = true;
+        plan->walks[2 * i + 1] = qs_walk_of(&space);
     }
     return QS_OK;
 }

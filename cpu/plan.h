@@ -15,7 +15,7 @@ typedef struct qs_cpu_plan {
     const qs_cpu_body *body;
     bool wide;
     qs_tiling tiling; /* if it is wide */
-    qs_walk *walks;   /* one for each op or, if it is wide, two for each of the tiling's */
+    qs_walk *walks;   /* two for each op: the program's or, if it is wide, the tiling's */
     size_t own_bytes; /* what counts against the cap for the plan itself */
 
     /* A call's memory: the shared tape's; for each thread its totals and its workspace; and, if the

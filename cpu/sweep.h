@@ -58,6 +58,23 @@ QS_INLINE void apply(qs_amplitude *ket, const qs_op *op, const qs_walk *walk, qs
     }
 }
 
+/* Two rotations that commute, in one pass: alone, either would wait for the cache. */
+QS_INLINE void apply_both(qs_amplitude *ket, uint32_t first, uint32_t second, const qs_walk *walk,
+                          qs_rotation u, qs_rotation v, bool about_y) {
+    EACH_INDEX (walk) {
+        qs_amplitude a = ket[i], b = ket[i ^ first], c = ket[i ^ second],
+                     d = ket[i ^ first ^ second];
+        rotate(&a, &b, u, about_y);
+        rotate(&c, &d, u, about_y);
+        rotate(&a, &c, v, about_y);
+        rotate(&b, &d, v, about_y);
+        ket[i] = a;
+        ket[i ^ first] = b;
+        ket[i ^ second] = c;
+        ket[i ^ first ^ second] = d;
+    }
+}
+
 QS_INLINE void add_sums(qs_sums *total, qs_sums sums) {
     *total = (qs_sums){total->x + sums.x, total->y + sums.y, total->z + sums.z};
 }
