@@ -7,6 +7,7 @@ layer, on raw pointers. The exit status is 1 if a target is missed.
 """
 
 import ctypes
+import os
 import statistics
 import sys
 import time
@@ -20,7 +21,8 @@ import qshard as qs
 from qshard import _engine
 from qshard._circuit import describe
 
-ROWS = {"cpu": {8: 1024, 12: 256}, "gpu": {8: 65536, 12: 4096}}
+CORES = len(os.sched_getaffinity(0))
+ROWS = {"cpu": {8: 512 * CORES, 12: 128 * CORES}, "gpu": {8: 65536, 12: 4096}}
 CALLS_BETWEEN_WAITS = {"cpu": 1, "gpu": 10}
 SECONDS = 1.5  # for each workload
 LEAST_RATE, MOST_COST = 0.85, 1.35

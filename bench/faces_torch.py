@@ -8,6 +8,7 @@ turns. The comparison with default.qubit is left out where PennyLane is not inst
 
 import argparse
 import importlib.util
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -21,7 +22,10 @@ from qshard import _engine
 from qshard._circuit import describe
 
 # The rows of layers-N, by device and then by N.
-ROWS = {"cpu": {8: 1024, 12: 256}, "cuda": {8: 65536, 12: 4096}}
+CORES = len(os.sched_getaffinity(0))
+ROWS = {"cpu": {8: 512 * CORES, 12: 128 * CORES}, "cuda": {8: 65536, 12: 4096}}
+# As in training, a card's steps are queued without waiting for each.
+STEPS_BETWEEN_WAITS = {"cpu": 1, "cuda": 10}
 ROUNDS = 10
 
 Step = Callable[[], tuple[Tensor, Tensor]]
@@ -104,15 +108,16 @@ class Workload:
         return step
 
     def time(self, step: Step) -> float:
+        count = STEPS_BETWEEN_WAITS[self.device]
         start = time.perf_counter()
-        step()
+        for _ in range(count):
+            step()
         if self.device == "cuda":
             torch.cuda.synchronize()
-        return time.perf_counter() - start
+        return (time.perf_counter() - start) / count
 
     def race(self, title: str, steps: dict[str, Step], seconds: float) -> list[float]:
-        """Prints each step's first and median time, and returns the medians."""
-        first_calls = [self.time(step) for step in steps.values()]
+        """Prints each step's median time, and returns those."""
         expected, *others = (step() for step in steps.values())
         for other in others:
             torch.testing.assert_close(other, expected, rtol=1e-4, atol=1e-5 * self.rows**0.5)
@@ -125,17 +130,14 @@ class Workload:
                     times[name].append(self.time(step))
         medians = [statistics.median(found) for found in times.values()]
         print(f"{title}, {self.rows} rows on {self.devices}")
-        for name, median, first in zip(steps, medians, first_calls, strict=True):
-            print(
-                f"  {name:22}{1e3 * median:9.3f} ms{self.rows / median:10.3g} rows/s"
-                f"   first call {1e3 * first:.1f} ms"
-            )
+        for name, median in zip(steps, medians, strict=True):
+            print(f"  {name:22}{1e3 * median:9.3f} ms{self.rows / median:10.3g} rows/s")
         return medians
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=0.4, help="for each figure (%(default)s)")
+    parser.add_argument("--seconds", type=float, default=1.0, help="for each figure (%(default)s)")
     seconds = parser.parse_args().seconds
     torch.manual_seed(0)
 

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { PAIRED_BITS = 5 }; /* on a smaller state, joining two ops costs more than it saves */
+
 static bool go_together(const qs_op *a, const qs_op *b) {
     return a->pair && b->pair && !a->n_conditions && !b->n_conditions && a->about_y == b->about_y &&
            !qs_dot(a->pair, b->side) && !qs_dot(b->pair, a->side);
@@ -24,7 +26,7 @@ qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_
             qs_subspace_restrict(&space, program->conditions.items[op->first_condition + c]);
         qs_subspace_restrict(&space, (qs_condition){op->side, 0});
         plan->walks[2 * i] = qs_walk_of(&space);
-        if (i + 1 < program->ops.count && go_together(op, op + 1))
+        if (program->n_bits >= PAIRED_BITS && i + 1 < program->ops.count && go_together(op, op + 1))
             qs_subspace_restrict(&space, (qs_condition){op[1].side, 0});
         else
             space.empty = true;

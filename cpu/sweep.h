@@ -58,14 +58,31 @@ QS_INLINE void apply(qs_amplitude *ket, const qs_op *op, const qs_walk *walk, qs
     }
 }
 
-/* Two rotations that commute, in one pass: alone, either would wait for the cache. */
+/* Likewise for a gate whose w is 1. */
+QS_INLINE void rotate_unit(qs_amplitude *p, qs_amplitude *q, qs_rotation u, bool about_y) {
+    const qs_amplitude a = *p, b = *q;
+    *p = (qs_amplitude){a.re - u.y * b.re, a.im - u.y * b.im};
+    *q = (qs_amplitude){b.re + u.y * a.re, b.im + u.y * a.im};
+    if (about_y)
+        return;
+    *p = (qs_amplitude){p->re + u.z * a.im + u.x * b.im, p->im - u.z * a.re - u.x * b.re};
+    *q = (qs_amplitude){q->re + u.x * a.im - u.z * b.im, q->im - u.x * a.re + u.z * b.re};
+}
+
+/* Two rotations that commute, in one pass: alone, either would wait for the cache. The first is
+ * divided by its w, which spares a quarter of its products, and the second makes up for that. */
 QS_INLINE void apply_both(qs_amplitude *ket, uint32_t first, uint32_t second, const qs_walk *walk,
                           qs_rotation u, qs_rotation v, bool about_y) {
+    const real least = qs_splat(QS_REAL_BITS == 32 ? 0x1p-40 : 0x1p-200);
+    const real w = blend((real_bits)(qs_abs(u.w) < least), least, u.w);
+    const real grow = 1 / w;
+    u = (qs_rotation){.x = u.x * grow, .y = u.y * grow, .z = u.z * grow};
+    v = (qs_rotation){v.w * w, v.x * w, v.y * w, v.z * w};
     EACH_INDEX (walk) {
         qs_amplitude a = ket[i], b = ket[i ^ first], c = ket[i ^ second],
                      d = ket[i ^ first ^ second];
-        rotate(&a, &b, u, about_y);
-        rotate(&c, &d, u, about_y);
+        rotate_unit(&a, &b, u, about_y);
+        rotate_unit(&c, &d, u, about_y);
         rotate(&a, &c, v, about_y);
         rotate(&b, &d, v, about_y);
         ket[i] = a;

@@ -1,19 +1,49 @@
 """The two passes, on tensors that have memory of their own. Autograd sees none of this."""
 
+import functools
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
+from .. import _shapes
 from .._engine import CudaPlace, Engine
-from .._shapes import Layout, Shape
+from .._shapes import Shape, Sizes
 from . import _cuda, _rules
 
 # In the order of Engine.run: inputs, weights, outputs, cotangents, input and weight gradients.
 _Arrays = tuple[Tensor, Tensor, Tensor, Tensor | None, Tensor | None, Tensor | None]
 
 
+class _Plan(NamedTuple):
+    """The arrays of a call, as the library takes them."""
+
+    batch: tuple[bool, int, int]  # whether it is in float32, its rows, and those of its weights
+    x_shape: Shape
+    w_shape: Shape
+    y_shape: Shape
+    dtype: torch.dtype
+    y_dtype: torch.dtype
+
+
+# A training loop repeats its shapes, and working them out anew would show in a step.
+@functools.lru_cache(maxsize=64)
+def _plan(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> _Plan:
+    axes, rows, weight_rows = _shapes.layout(sizes, x_shape, w_shape)
+    return _Plan(
+        (dtype is torch.float32, rows, weight_rows),
+        (*axes, sizes.n_inputs),
+        w_shape if weight_rows == 1 else (*axes, sizes.n_weights),
+        (*axes, sizes.n_outputs),
+        dtype,
+        _rules.output_type(sizes, dtype),
+    )
+
+
 def forward(engine: Engine, x: Tensor, w: Tensor) -> Tensor:
-    layout, inputs, weights, y = _prepare(engine, x, w)
-    _run(engine, layout, (inputs, weights, y, None, None, None))
+    plan, inputs, weights = _prepare(engine.sizes, x, w)
+    y = x.new_empty(*plan.y_shape, dtype=plan.y_dtype)
+    _run(engine, plan.batch, (inputs, weights, y, None, None, None))
     return y
 
 
@@ -21,36 +51,33 @@ def backward(
     engine: Engine, x: Tensor, w: Tensor, cotangent: Tensor, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:
     """The library runs forward again here, so that no state is held between the passes."""
-    layout, inputs, weights, y = _prepare(engine, x, w)
-    _rules.check_cotangent(cotangent, y)
-    dx = inputs.new_empty(inputs.shape) if need_dx else None
-    dw = weights.new_empty(weights.shape) if need_dw else None
+    plan, inputs, weights = _prepare(engine.sizes, x, w)
+    _rules.check_cotangent(cotangent, plan.y_shape, x.device)
+    dx = torch.empty_like(inputs) if need_dx else None
+    dw = torch.empty_like(weights) if need_dw else None
     if (need_dx and engine.sizes.n_inputs) or (need_dw and engine.sizes.n_weights):
-        _run(engine, layout, (inputs, weights, y, _dense(cotangent, layout.batch, y.dtype), dx, dw))
+        cotangent = _dense(cotangent, plan.y_shape, plan.y_dtype)
+        _run(engine, plan.batch, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw))
     return _gradient_of(x, dx), _gradient_of(w, dw)
 
 
-def _prepare(engine: Engine, x: Tensor, w: Tensor) -> tuple[Layout, Tensor, Tensor, Tensor]:
-    sizes = engine.sizes
-    layout = _rules.check(sizes, x, w)
-    dtype = _rules.working_type(sizes, x, w)
-    inputs = _dense(x, layout.batch, dtype)
-    weights = _dense(w, w.shape[:-1] if layout.weight_rows == 1 else layout.batch, dtype)
-    return layout, inputs, weights, _rules.new_outputs(sizes, layout, x, dtype)
+def _prepare(sizes: Sizes, x: Tensor, w: Tensor) -> tuple[_Plan, Tensor, Tensor]:
+    _rules.check_kinds(x, w)
+    plan = _plan(sizes, x.shape, w.shape, _rules.working_type(sizes, x, w))
+    return plan, _dense(x, plan.x_shape, plan.dtype), _dense(w, plan.w_shape, plan.dtype)
 
 
-def _dense(tensor: Tensor, batch: Shape, dtype: torch.dtype) -> Tensor:
-    """The tensor with these leading axes, as the library reads it. It is copied only if need be."""
-    shape = tensor.shape
+def _dense(tensor: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
+    """The tensor in this shape, as the library reads it. It is copied only if need be."""
     if (
-        shape[:-1] == batch
+        tensor.shape == shape
         and tensor.dtype is dtype
         and tensor.is_contiguous()
         and not (tensor.is_neg() or tensor.is_conj() or tensor._is_zerotensor())
         and tensor.data_ptr() % dtype.itemsize == 0
     ):
         return tensor
-    return torch.empty((*batch, shape[-1]), dtype=dtype, device=tensor.device).copy_(tensor)
+    return torch.empty(shape, dtype=dtype, device=tensor.device).copy_(tensor)
 
 
 def _gradient_of(argument: Tensor, gradient: Tensor | None) -> Tensor | None:
@@ -62,9 +89,8 @@ def _gradient_of(argument: Tensor, gradient: Tensor | None) -> Tensor | None:
     return gradient if gradient.dtype is argument.dtype else gradient.to(argument.dtype)
 
 
-def _run(engine: Engine, layout: Layout, arrays: _Arrays) -> None:
+def _run(engine: Engine, batch: tuple[bool, int, int], arrays: _Arrays) -> None:
     inputs, _, _, _, dx, dw = arrays
-    batch = inputs.dtype is torch.float32, layout.rows, layout.weight_rows
     if inputs.is_cpu:
         _launch(engine, batch, arrays, None, None)
         return

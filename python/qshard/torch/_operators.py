@@ -144,13 +144,14 @@ def _real_backward(
 
 def _fake_forward(x: Tensor, w: Tensor, circuit: str) -> Tensor:
     sizes = _engine_of(circuit).sizes
-    return _rules.new_outputs(sizes, _rules.check(sizes, x, w), x, _rules.working_type(sizes, x, w))
+    dtype = _rules.output_type(sizes, _rules.working_type(sizes, x, w))
+    return x.new_empty((*_rules.check(sizes, x, w).batch, sizes.n_outputs), dtype=dtype)
 
 
 def _fake_backward(
     x: Tensor, w: Tensor, cotangent: Tensor, circuit: str, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor, Tensor]:
-    _rules.check_cotangent(cotangent, _fake_forward(x, w, circuit))
+    _rules.check_cotangent(cotangent, _fake_forward(x, w, circuit).shape, x.device)
     return x.new_empty(x.shape if need_dx else 0), w.new_empty(w.shape if need_dw else 0)
 
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from .. import _shapes
 from .._checks import refusal
-from .._shapes import Layout, Sizes
+from .._shapes import Layout, Shape, Sizes
 
 _SINGLE = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -28,7 +28,7 @@ def as_pair(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, T
     return x, x.new_empty(0) if w is None else w
 
 
-def check(sizes: Sizes, x: Tensor, w: Tensor) -> Layout:
+def check_kinds(x: Tensor, w: Tensor) -> None:
     for name, value in ("x", x), ("w", w):
         if value.dtype.is_complex or value.is_quantized:
             raise ValueError(f"{name} has dtype {value.dtype}; it must hold plain real numbers")
@@ -36,14 +36,18 @@ def check(sizes: Sizes, x: Tensor, w: Tensor) -> Layout:
         raise ValueError(f"x is on {x.device} and w is on {w.device}; they must be on one device")
     if not (x.is_cpu or x.is_cuda or x.is_meta):
         raise ValueError(f"x and w are on {x.device}; they must be on the CPU or a CUDA card")
+
+
+def check(sizes: Sizes, x: Tensor, w: Tensor) -> Layout:
+    check_kinds(x, w)
     return _shapes.layout(sizes, x.shape, w.shape)
 
 
-def check_cotangent(cotangent: Tensor, y: Tensor) -> None:
-    if cotangent.shape != y.shape or cotangent.device != y.device:
+def check_cotangent(cotangent: Tensor, shape: Shape, device: torch.device) -> None:
+    if cotangent.shape != shape or cotangent.device != device:
         raise ValueError(
             f"cotangent has shape {tuple(cotangent.shape)} on {cotangent.device}; "
-            f"it must be like the outputs, {tuple(y.shape)} on {y.device}"
+            f"it must be like the outputs, {tuple(shape)} on {device}"
         )
 
 
@@ -51,6 +55,5 @@ def working_type(sizes: Sizes, x: Tensor, w: Tensor) -> torch.dtype:
     return torch.float32 if (x if sizes.n_inputs else w).dtype in _SINGLE else torch.float64
 
 
-def new_outputs(sizes: Sizes, layout: Layout, x: Tensor, dtype: torch.dtype) -> Tensor:
-    dtype = dtype.to_complex() if sizes.is_state else dtype
-    return x.new_empty((*layout.batch, sizes.n_outputs), dtype=dtype)
+def output_type(sizes: Sizes, dtype: torch.dtype) -> torch.dtype:
+    return dtype.to_complex() if sizes.is_state else dtype
