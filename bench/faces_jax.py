@@ -7,7 +7,6 @@ layer, on raw pointers. The exit status is 1 if a target is missed.
 """
 
 import ctypes
-import os
 import statistics
 import sys
 import time
@@ -16,25 +15,15 @@ from typing import Any
 
 import jax
 import numpy as np
+from workloads import ROWS, STEPS_BETWEEN_WAITS, layers
 
 import qshard as qs
 from qshard import _engine
 from qshard._circuit import describe
 
-CORES = len(os.sched_getaffinity(0))
-ROWS = {"cpu": {8: 512 * CORES, 12: 128 * CORES}, "gpu": {8: 65536, 12: 4096}}
-CALLS_BETWEEN_WAITS = {"cpu": 1, "gpu": 10}
+KINDS = {"cpu": "cpu", "gpu": "cuda"}  # by JAX's platform
 SECONDS = 1.5  # for each workload
 LEAST_RATE, MOST_COST = 0.85, 1.35
-
-
-def layers(n_wires: int) -> qs.Circuit:
-    c = qs.Circuit(n_wires)
-    qs.templates.angle_embedding(c, c.inputs(n_wires))
-    qs.templates.strongly_entangling_layers(c, c.weights(6, n_wires, 3))
-    for wire in range(n_wires):
-        c.expval(f"Z{wire}")
-    return c
 
 
 def wait_for_card(card: int) -> Callable[[], None]:
@@ -87,7 +76,7 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
     x, w, cotangent, dw, y = jax.block_until_ready(arrays)
     forward = [a.unsafe_buffer_pointer() for a in (x, w, y)]
     backward = [*forward, cotangent.unsafe_buffer_pointer(), None, dw.unsafe_buffer_pointer()]
-    repeats = CALLS_BETWEEN_WAITS[device.platform]
+    repeats = STEPS_BETWEEN_WAITS[KINDS[device.platform]]
 
     def in_c(*calls: list[Any]) -> None:
         for pointers in calls * repeats:
@@ -127,7 +116,7 @@ def main() -> None:
     print(f"JAX {jax.__version__}; rates are rows a second")
     print(f"Targets: JAX/C at least {LEAST_RATE:.0%}; JAX's step at most {MOST_COST} times C's vjp")
     print("device  workload    rows first s  JAX rate    C rate   JAX/C   step/vjp     in C")
-    met = [measure(d, *workload) for d in devices for workload in ROWS[d.platform].items()]
+    met = [measure(d, *workload) for d in devices for workload in ROWS[KINDS[d.platform]].items()]
     sys.exit(not all(met))
 
 

@@ -8,7 +8,6 @@ turns. The comparison with default.qubit is left out where PennyLane is not inst
 
 import argparse
 import importlib.util
-import os
 import statistics
 import time
 from collections.abc import Callable
@@ -16,32 +15,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from workloads import ROWS, STEPS_BETWEEN_WAITS, layers, moons
 
 import qshard as qs
 from qshard import _engine
 from qshard._circuit import describe
 
-# The rows of layers-N, by device and then by N.
-CORES = len(os.sched_getaffinity(0))
-ROWS = {"cpu": {8: 512 * CORES, 12: 128 * CORES}, "cuda": {8: 65536, 12: 4096}}
-# As in training, a card's steps are queued without waiting for each.
-STEPS_BETWEEN_WAITS = {"cpu": 1, "cuda": 10}
 ROUNDS = 10
 
 Step = Callable[[], tuple[Tensor, Tensor]]
-
-
-def moons() -> qs.Circuit:
-    c = qs.Circuit(2)
-    qs.templates.angle_embedding(c, c.inputs(2))
-    for w in c.weights(2, 4):
-        c.cry(w[0], 0, 1)
-        c.cry(w[1], 1, 0)
-        c.ry(w[2], 0)
-        c.ry(w[3], 1)
-    c.expval("Z0")
-    c.expval("Z1")
-    return c
 
 
 def pennylane_moons() -> Callable[[Tensor, Tensor], Tensor]:
@@ -59,15 +41,6 @@ def pennylane_moons() -> Callable[[Tensor, Tensor], Tensor]:
         return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
 
     return lambda x, w: torch.stack(circuit(x, w), 1).float()
-
-
-def layers(n_wires: int) -> qs.Circuit:
-    c = qs.Circuit(n_wires)
-    qs.templates.angle_embedding(c, c.inputs(n_wires))
-    qs.templates.strongly_entangling_layers(c, c.weights(6, n_wires, 3))
-    for wire in range(n_wires):
-        c.expval(f"Z{wire}")
-    return c
 
 
 class Workload:
