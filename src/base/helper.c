@@ -1,7 +1,8 @@
 #include "base/helper.h"
 
+#include "base/clock.h"
+
 #include <signal.h>
-#include <time.h>
 
 static void *serve(void *argument) {
     qs_helper *helper = argument;
@@ -47,13 +48,7 @@ bool qs_helper_start(qs_helper *helper, void (*job)(void *argument), void *argum
 }
 
 bool qs_helper_wait(qs_helper *helper, double seconds) {
-    enum { NANOSECONDS = 1000000000 };
-    struct timespec until;
-    (void)clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += (long)(seconds * NANOSECONDS);
-    until.tv_sec += until.tv_nsec / NANOSECONDS;
-    until.tv_nsec %= NANOSECONDS;
-
+    const struct timespec until = qs_deadline(seconds);
     (void)pthread_mutex_lock(&helper->lock);
     while (helper->job && pthread_cond_timedwait(&helper->changed, &helper->lock, &until) == 0)
         continue;

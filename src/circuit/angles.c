@@ -2,10 +2,9 @@
 #include "base/operators.h"
 #include "circuit/circuit.h"
 
-static const char *const operator_names[] = {"QS_ADD",   "QS_SUBTRACT", "QS_MULTIPLY", "QS_DIVIDE",
-                                             "QS_POWER", "QS_NEGATE",   "QS_SIN",      "QS_COS",
-                                             "QS_TAN",   "QS_ASIN",     "QS_ACOS",     "QS_ATAN",
-                                             "QS_EXP",   "QS_LOG",      "QS_SQRT"};
+static const char *const operator_names[] = {"+",        "-",    "*",   "/",   "**",
+                                             "negation", "sin",  "cos", "tan", "asin",
+                                             "acos",     "atan", "exp", "log", "sqrt"};
 
 qs_status qs_circuit_check_angle(const qs_circuit *circuit, qs_angle angle, qs_error *err) {
     if (angle.circuit != circuit->id || angle.node >= circuit->nodes.count)
@@ -69,8 +68,8 @@ static qs_status fold(qs_circuit *circuit, qs_operator op, double a, double b, q
     if (isfinite(value))
         return qs_angle_constant(circuit, value, out, err);
     if (op <= QS_POWER)
-        return qs_fail(err, QS_ERR_ARGUMENT, "%s of %g and %g is %g; an angle must be finite",
-                       operator_names[op], a, b, value);
+        return qs_fail(err, QS_ERR_ARGUMENT, "%g %s %g is %g; an angle must be finite", a,
+                       operator_names[op], b, value);
     return qs_fail(err, QS_ERR_ARGUMENT, "%s of %g is %g; an angle must be finite",
                    operator_names[op], a, value);
 }
@@ -84,8 +83,7 @@ static qs_status add_operator(qs_circuit *circuit, qs_operator op, qs_angle a, q
     if (!depends)
         return fold(circuit, op, left.value, right.value, out, err);
     if (op == QS_DIVIDE && !right.depends && right.value == 0)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "QS_DIVIDE by the constant 0; an angle must be finite");
+        return qs_fail(err, QS_ERR_ARGUMENT, "division by the constant 0; an angle must be finite");
     QS_TRY(qs_circuit_reserve_nodes(circuit, 1, err));
     const qs_node node = {
         .kind = QS_NODE_OPERATOR, .depends = depends, .op = op, .a = a.node, .b = b.node};
@@ -96,9 +94,9 @@ static qs_status add_operator(qs_circuit *circuit, qs_operator op, qs_angle a, q
 static qs_status check_operator(qs_operator op, qs_operator first, qs_operator last,
                                 const char *function, qs_error *err) {
     if (op < first || op > last)
-        return qs_fail(err, QS_ERR_ARGUMENT, "%s: operator %d is not one of %s (%d) to %s (%d)",
-                       function, (int)op, operator_names[first], (int)first, operator_names[last],
-                       (int)last);
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "%s: operator %d is not one of those that it takes, %d to %d", function,
+                       (int)op, (int)first, (int)last);
     return QS_OK;
 }
 

@@ -6,6 +6,12 @@
 
 extern const char *const qs_array_names[QS_ARRAYS];
 
+/* Between calls of its progress callback. */
+#define QS_PROGRESS_SECONDS 0.02
+
+#define qs_fail_cancelled(err)                                                                     \
+    qs_fail(err, QS_ERR_CANCELLED, "the progress callback cancelled the call")
+
 qs_status qs_check_precision(qs_precision precision, qs_error *err);
 
 /* Says what a call is to compute, from the shapes alone. The rows of a Jacobian are run with

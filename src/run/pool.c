@@ -1,7 +1,9 @@
 #include "run/pool.h"
 
+#include "base/clock.h"
 #include "base/fork.h"
 #include "compile/compile.h"
+#include "run/batch.h"
 
 #include <stdlib.h>
 
@@ -68,28 +70,45 @@ qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, q
     return QS_OK;
 }
 
-/* An idle crew, or NULL. Calls that only queue work are brief, and a capture needs the crew that an
- * earlier call made ready, so those wait for the one crew of their card. So do all under a cap on
- * memory, which a second crew would break. */
-static qs_crew *find_idle(qs_pool *pool, const qs_device *home) {
-    for (;;) {
-        size_t others = 0;
-        for (qs_crew *crew = pool->crews; crew; crew = crew->next) {
-            if (crew->home == home && !crew->busy)
-                return crew;
-            others += crew->home != home;
-        }
-        if (pool->n_hired == others || !(home || pool->settings.max_memory))
-            return NULL;
-        (void)pthread_cond_wait(&returned, &lock);
-    }
+/* Waits a while for some crew to come back, and then lets the batch's callback cancel the call. */
+static bool wait_a_turn(const qs_batch *batch) {
+    const struct timespec until = qs_deadline(QS_PROGRESS_SECONDS);
+    if (pthread_cond_timedwait(&returned, &lock, &until) == 0 || !batch || !batch->progress ||
+        !batch->outputs.rows)
+        return true;
+    leave();
+    const bool go_on = batch->progress(batch->progress_context, 0, batch->outputs.rows);
+    enter();
+    return go_on;
 }
 
-qs_status qs_pool_take(qs_pool *pool, const qs_device *home, qs_crew **out, qs_error *err) {
+/* Finds an idle crew, or NULL; false if the call was cancelled. Calls that only queue work are
+ * brief, and a capture needs the crew that an earlier call made ready, so those wait for the one
+ * crew of their card. So do all under a cap on memory, which a second crew would break. */
+static bool find_idle(qs_pool *pool, const qs_device *home, const qs_batch *batch, qs_crew **out) {
+    do {
+        size_t others = 0;
+        for (*out = pool->crews; *out; *out = (*out)->next) {
+            if ((*out)->home == home && !(*out)->busy)
+                return true;
+            others += (*out)->home != home;
+        }
+        if (pool->n_hired == others || !(home || pool->settings.max_memory))
+            return true;
+    } while (wait_a_turn(batch));
+    return false;
+}
+
+qs_status qs_pool_take(qs_pool *pool, const qs_device *home, const qs_batch *batch, qs_crew **out,
+                       qs_error *err) {
     home = pool->settings.max_memory ? NULL : home;
     enter();
     disown_inherited(pool);
-    qs_crew *crew = find_idle(pool, home);
+    qs_crew *crew = NULL;
+    if (!find_idle(pool, home, batch, &crew)) {
+        leave();
+        return qs_fail_cancelled(err);
+    }
     if (crew)
         crew->busy = true;
     else

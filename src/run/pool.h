@@ -22,8 +22,10 @@ void qs_pool_free(qs_pool *pool);
 /* Compiles it on first use. */
 qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err);
 
-/* Takes a crew for calls that queue work for data on `home`, or with NULL for any other call. */
-qs_status qs_pool_take(qs_pool *pool, const qs_device *home, qs_crew **out, qs_error *err);
+/* Takes a crew for calls that queue work for data on `home`, or with NULL for any other call. While
+ * it waits for one, the progress callback of `batch`, unless that is NULL, can cancel the call. */
+qs_status qs_pool_take(qs_pool *pool, const qs_device *home, const qs_batch *batch, qs_crew **out,
+                       qs_error *err);
 
 /* Gives a crew back. With `publish`, its report becomes the pool's. */
 void qs_pool_return(qs_pool *pool, qs_crew *crew, bool publish);

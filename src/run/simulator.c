@@ -79,7 +79,7 @@ static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, double *secon
     QS_TRY(program_for(pool, batch, false, &program, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(seed(&batch, &copy, err));
-    QS_TRY(qs_pool_take(pool, NULL, &crew, err));
+    QS_TRY(qs_pool_take(pool, NULL, batch, &crew, err));
     qs_split split = qs_split_begin(crew, program, batch, seconds != NULL);
     qs_status status = qs_split_run(&split, &split.whole, err);
     status = qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
@@ -103,7 +103,7 @@ qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, 
     if (!program->mode.input_grads && !program->mode.weight_grads)
         return run_on_host(pool, batch, NULL, err);
     QS_TRY(qs_batch_check_pointers(batch, err));
-    QS_TRY(qs_pool_take(pool, NULL, &crew, err));
+    QS_TRY(qs_pool_take(pool, NULL, batch, &crew, err));
     const qs_status status = qs_jacobian_run(crew, program, batch, err);
     qs_pool_return(pool, crew, status == QS_OK);
     return status;
@@ -146,7 +146,7 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
                        obstacle->info.name);
 
     qs_crew *crew = NULL;
-    QS_TRY(qs_pool_take(pool, obstacle ? NULL : call.home, &crew, err));
+    QS_TRY(qs_pool_take(pool, obstacle ? NULL : call.home, obstacle ? batch : NULL, &crew, err));
     const qs_status status =
         obstacle ? qs_stage_run(crew, &call, err) : qs_spread_run(crew, &call, err);
     qs_pool_return(pool, crew, status == QS_OK);
@@ -166,7 +166,7 @@ qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *ba
     if (qs_spread_obstacle(&pool->settings.choice))
         return QS_OK;
     qs_crew *crew = NULL;
-    QS_TRY(qs_pool_take(pool, call.home, &crew, err));
+    QS_TRY(qs_pool_take(pool, call.home, NULL, &crew, err));
     const qs_status status = qs_spread_scratch_bytes(crew, &call, bytes, err);
     qs_pool_return(pool, crew, false);
     return status;
@@ -182,7 +182,7 @@ qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, 
     QS_REQUIRE(rate);
     QS_TRY(qs_check_precision(precision, err));
     qs_crew *crew = NULL;
-    QS_TRY(qs_pool_take(&simulator->pool, NULL, &crew, err));
+    QS_TRY(qs_pool_take(&simulator->pool, NULL, NULL, &crew, err));
     const qs_status status = qs_crew_ceiling(crew, precision, rate, err);
     qs_pool_return(&simulator->pool, crew, false);
     return status;

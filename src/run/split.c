@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "run/auto.h"
+#include "run/batch.h"
 #include "run/finite.h"
 #include "run/registry.h"
 #include "run/shares.h"
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double PROGRESS_SECONDS = 0.02; /* between calls of the callback */
 static const double REST_SECONDS = 10;
 
 #define EACH_WORKER(crew)                                                                          \
@@ -50,7 +50,7 @@ static bool tell_progress(void *context) {
     qs_split *split = context;
     if (split->batch->progress && !split->cancelled &&
         pthread_equal(pthread_self(), split->caller) &&
-        qs_seconds() >= split->last_told + PROGRESS_SECONDS) {
+        qs_seconds() >= split->last_told + QS_PROGRESS_SECONDS) {
         const size_t done = split->rows_before + split->crew->feed.done;
         if (done < split->whole.rows)
             tell(split, done);
@@ -87,7 +87,7 @@ static void run_together(qs_split *split, const qs_team *team) {
         if (!helped[i])
             qs_worker_run(team->workers[i]);
     for (size_t i = 0; i < team->count; i++)
-        while (helped[i] && !qs_helper_wait(&team->workers[i]->helper, PROGRESS_SECONDS))
+        while (helped[i] && !qs_helper_wait(&team->workers[i]->helper, QS_PROGRESS_SECONDS))
             tell_progress(split);
 }
 
@@ -164,7 +164,7 @@ static void learn_rates(const qs_split *split, const qs_team *team, size_t memor
 
 static qs_status check_cancelled(const qs_split *split, qs_error *err) {
     if (split->cancelled)
-        return qs_fail(err, QS_ERR_CANCELLED, "the progress callback cancelled the call");
+        return qs_fail_cancelled(err);
     return QS_OK;
 }
 
