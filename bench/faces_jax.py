@@ -7,7 +7,6 @@ layer, on raw pointers. The exit status is 1 if a target is missed.
 """
 
 import ctypes
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -15,15 +14,14 @@ from typing import Any
 
 import jax
 import numpy as np
+from timing import LEAST_RATE, MOST_COST, medians
 from workloads import ROWS, STEPS_BETWEEN_WAITS, layers
 
 import qshard as qs
 from qshard import _engine
-from qshard._circuit import describe
 
 KINDS = {"cpu": "cpu", "gpu": "cuda"}  # by JAX's platform
-SECONDS = 1.5  # for each workload
-LEAST_RATE, MOST_COST = 0.85, 1.35
+SECONDS = 3  # for each workload
 
 
 def wait_for_card(card: int) -> Callable[[], None]:
@@ -45,19 +43,6 @@ def wait_for_card(card: int) -> Callable[[], None]:
     return wait
 
 
-def medians(runs: list[Callable[[], object]]) -> list[float]:
-    """The runs take turns, so that a busy machine slows them alike."""
-    times: list[list[float]] = [[] for _ in runs]
-    end = time.perf_counter() + SECONDS
-    while len(times[0]) < 3 or time.perf_counter() < end:
-        for run, samples in zip(runs, times, strict=True):
-            run()  # the other run's threads may still be spinning
-            start = time.perf_counter()
-            run()
-            samples.append(time.perf_counter() - start)
-    return [statistics.median(samples) for samples in times]
-
-
 def measure(device: Any, n_wires: int, rows: int) -> bool:
     """Prints a line, and says whether both targets are met."""
     circuit = layers(n_wires)
@@ -66,7 +51,7 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
         card = device.local_hardware_id
         name, place, wait = f"cuda:{card}", _engine.CudaPlace(card, 0), wait_for_card(card)
     g = qs.jax.function(circuit, name)
-    engine = _engine.private(describe(circuit), name, None, None)
+    engine = qs.Simulator(circuit, name)._engine
 
     rng = np.random.default_rng(0)
     shapes = [(rows, n_wires), (circuit.n_weights,), (rows, n_wires)]
@@ -99,7 +84,7 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * np.abs(theirs).max())
 
     runs = [in_jax, lambda: in_c(forward, backward), lambda: in_c(backward)]
-    face, both, vjp = (seconds / repeats for seconds in medians(runs))
+    face, both, vjp = (seconds / repeats for seconds in medians(runs, SECONDS))
     is_met = both / face >= LEAST_RATE and face / vjp <= MOST_COST
     print(
         f"{name:7} layers-{n_wires:<2} {rows:6} {first:7.2f} {rows / face:9.3g} {rows / both:9.3g}"

@@ -3,25 +3,28 @@
 
 A step is the outputs and the weights' gradient for a given cotangent, in float32, with the data
 already on the device: the CPU, and then a card if there is one. Contenders must agree, and take
-turns. The comparison with default.qubit is left out where PennyLane is not installed.
+turns. The comparison with default.qubit is left out where PennyLane is not installed. The exit
+status is 1 if a target is missed.
 """
 
 import argparse
 import importlib.util
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from timing import LEAST_RATE, MOST_COST
 from torch import Tensor
 from workloads import ROWS, STEPS_BETWEEN_WAITS, layers, moons
 
 import qshard as qs
 from qshard import _engine
-from qshard._circuit import describe
 
 ROUNDS = 10
+LEAST_LEAD = 25
 
 Step = Callable[[], tuple[Tensor, Tensor]]
 
@@ -63,7 +66,7 @@ class Workload:
 
     def library(self, forward_first: bool) -> Step:
         """The C calls on fixed addresses, with nothing left for Python to do but make them."""
-        engine = _engine.private(describe(self.circuit), self.devices, None, None)
+        engine = qs.Simulator(self.circuit, self.devices)._engine
         y, dw = torch.empty_like(self.cotangent), torch.empty_like(self.w)
         addresses = [array.data_ptr() for array in (self.x, self.w, y, self.cotangent, dw)]
         forward = True, self.rows, 1, *addresses[:3]
@@ -113,6 +116,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.0, help="for each figure (%(default)s)")
     seconds = parser.parse_args().seconds
     torch.manual_seed(0)
+    met = []
 
     for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
         if device == "cuda":
@@ -123,7 +127,8 @@ def main() -> None:
             steps["default.qubit"] = work.through_autograd(pennylane_moons())
         face, _, *peers = work.race("moons", steps, seconds)
         for peer in peers:
-            print(f"  qshard.torch is {peer / face:.1f} times as fast as default.qubit (target 25)")
+            print(f"  {peer / face:.1f} times as fast as default.qubit (target {LEAST_LEAD})")
+            met.append(peer / face >= LEAST_LEAD)
 
         for n_wires, rows in ROWS[device].items():
             work = Workload(layers(n_wires), rows, device)
@@ -133,11 +138,13 @@ def main() -> None:
                 "C: vjp": work.library(False),
             }
             face, both, vjp = work.race(f"layers-{n_wires}", steps, seconds)
-            print(f"  qshard.torch has {both / face:.0%} of the C rate (target 85%)")
+            print(f"  qshard.torch has {both / face:.0%} of the C rate (target {LEAST_RATE:.0%})")
             print(
-                f"  forward, then backward, costs {face / vjp:.2f} of a vjp (target 1.35); "
+                f"  forward, then backward, costs {face / vjp:.2f} of a vjp (target {MOST_COST}); "
                 f"in C, {both / vjp:.2f}"
             )
+            met.append(both / face >= LEAST_RATE and face / vjp <= MOST_COST)
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """The circuits and sizes on which the faces are timed."""
 
 import os
+from typing import TYPE_CHECKING
 
-import qshard as qs
+if TYPE_CHECKING:
+    from qshard import Circuit
 
 _CORES = len(os.sched_getaffinity(0))
 
@@ -13,7 +15,9 @@ ROWS = {"cpu": {8: 512 * _CORES, 12: 128 * _CORES}, "cuda": {8: 65536, 12: 4096}
 STEPS_BETWEEN_WAITS = {"cpu": 1, "cuda": 10}
 
 
-def moons() -> qs.Circuit:
+def moons() -> "Circuit":
+    import qshard as qs  # not before, for those who time the order of imports
+
     c = qs.Circuit(2)
     qs.templates.angle_embedding(c, c.inputs(2))
     for w in c.weights(2, 4):
@@ -26,7 +30,9 @@ def moons() -> qs.Circuit:
     return c
 
 
-def layers(n_wires: int) -> qs.Circuit:
+def layers(n_wires: int) -> "Circuit":
+    import qshard as qs
+
     c = qs.Circuit(n_wires)
     qs.templates.angle_embedding(c, c.inputs(n_wires))
     qs.templates.strongly_entangling_layers(c, c.weights(6, n_wires, 3))

@@ -75,7 +75,7 @@ qs_py_simulator *qs_py_simulator_acquire(const char *key, size_t key_bytes, qs_e
         return NULL;
     }
     const PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *module = PyImport_ImportModule("qshard._engine");
+    PyObject *module = PyImport_ImportModule("qshard._shared");
     PyObject *engine =
         module ? PyObject_CallMethod(module, "lookup", "s#", key, (Py_ssize_t)key_bytes) : NULL;
     PyObject *capsule = engine ? PyObject_CallMethod(engine, "open", NULL) : NULL;

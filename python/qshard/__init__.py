@@ -34,10 +34,16 @@ __all__ = [
 ]
 
 # Pickles then name the public place of a class, and its private one is free to move.
-for _class in (Circuit, Device, Shard, Simulator):
+for _class in (Angle, Circuit, Device, Shard, Simulator):
     _class.__module__ = __name__
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from . import jax as jax
+    from . import torch as torch
+else:
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
 
     def __getattr__(name: str) -> ModuleType:
         if name in ("torch", "jax"):  # each imports its framework, so only on demand

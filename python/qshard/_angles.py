@@ -3,13 +3,16 @@
 import math
 import numbers
 from collections.abc import Callable
-from typing import Any, NoReturn, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._checks import refusal
-from ._description import Description, Operand
+from ._description import Operand
+
+if TYPE_CHECKING:
+    from ._circuit import Circuit
 
 
 def real_number(name: str, value: Any, expected: str = "a finite real number") -> float:
@@ -23,13 +26,13 @@ def real_number(name: str, value: Any, expected: str = "a finite real number") -
     raise refusal(name, value, expected)
 
 
-def operand(description: Description, name: str, value: Any) -> Operand:
+def operand(circuit: "Circuit", name: str, value: Any) -> Operand:
     """An angle or a number, as a step of this circuit holds it."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if not isinstance(value, Angle):
         return real_number(name, value, "one angle: a finite real number, or a symbolic one")
-    if value._description is not description:
+    if value._circuit is not circuit:
         raise ValueError(f"{name} belongs to another circuit; it must come from this one")
     return value._number
 
@@ -38,7 +41,7 @@ def _binary(operator: str, *, reflected: bool = False) -> Callable[["Angle", "An
     def method(self: "Angle", other: Any) -> Any:
         if isinstance(other, np.ndarray):
             return NotImplemented  # NumPy then takes it element by element
-        pair = [self._number, operand(self._description, f"the operand of {operator}", other)]
+        pair = [self._number, operand(self._circuit, f"the operand of {operator}", other)]
         return self._made(operator, pair[::-1] if reflected else pair)
 
     return method
@@ -54,14 +57,20 @@ class Angle:
     Angles come from `Circuit.inputs` and `Circuit.weights`, and from arithmetic on other angles.
     """
 
-    __slots__ = ("_description", "_number")
+    __slots__ = ("_circuit", "_number")
 
-    def __init__(self, description: Description, number: int) -> None:
-        self._description = description
+    def __init__(self, circuit: "Circuit", number: int) -> None:
+        self._circuit = circuit
         self._number = number
 
+    def __getstate__(self) -> tuple["Circuit", int]:
+        return self._circuit, self._number
+
+    def __setstate__(self, state: tuple["Circuit", int]) -> None:
+        self._circuit, self._number = state
+
     def _made(self, operator: str, operands: list[Operand]) -> "Angle":
-        return Angle(self._description, self._description.add("operate", operator, operands))
+        return Angle(self._circuit, self._circuit._description.add("operate", operator, operands))
 
     __add__, __radd__ = _binary("+"), _binary("+", reflected=True)
     __sub__, __rsub__ = _binary("-"), _binary("-", reflected=True)
@@ -70,11 +79,23 @@ class Angle:
     __pow__, __rpow__ = _binary("**"), _binary("**", reflected=True)
     __neg__ = _unary("neg")
 
+    # NumPy's functions of these names look for them on an object.
+    sin, cos, tan = _unary("sin"), _unary("cos"), _unary("tan")
+    arcsin, arccos, arctan = _unary("asin"), _unary("acos"), _unary("atan")
+    exp, log, sqrt = _unary("exp"), _unary("log"), _unary("sqrt")
+
     def __pos__(self) -> "Angle":
         return self
 
     def __bool__(self) -> NoReturn:
         raise ValueError("a symbolic angle has no value until a call, so it is not true or false")
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, numbers.Number):
+            raise ValueError(f"a symbolic angle has no value until a call to compare with {other}")
+        return NotImplemented
+
+    __hash__ = object.__hash__
 
     def __repr__(self) -> str:
         return f"<angle {self._number}>"

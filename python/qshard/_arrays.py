@@ -42,7 +42,7 @@ def numbers(name: str, value: ArrayLike, *, allow_complex: bool = False) -> Arra
             raise ValueError(f"{name} has masked entries; every entry must be a number")
         try:
             value = np.asarray(value)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RuntimeError) as error:  # the last from a tensor in a graph
             raise refusal(name, value, f"an array of numbers ({error})") from None
     if not (_is_real(value.dtype) or (allow_complex and value.dtype.kind == "c")):
         kinds = "real or complex" if allow_complex else "real"

@@ -16,12 +16,15 @@ from ._gates import Gates, Modifiers
 
 _MAX_COLUMNS = 2**24
 
+_State = str | tuple[str, dict[str, Any]]
+
 
 class Circuit(Gates):
     """A circuit on `n_wires` wires, which start as |0>. Wire 0 is the most significant bit.
 
     A gate takes its angles, then its wires, and optionally `controls` and `inverse`. A call that
-    raises leaves the circuit as it was.
+    raises leaves the circuit as it was. Outputs are measured after the last gate, whenever they
+    were declared.
     """
 
     def __init__(self, n_wires: int) -> None:
@@ -54,11 +57,11 @@ class Circuit(Gates):
         """A name for each column of the weights."""
         return [f"w[{column}]" for column in range(self.n_weights)]
 
-    def inputs(self, *shape: int) -> Angles:
+    def inputs(self, *shape: int | tuple[int, ...]) -> Angles:
         """Appends inputs, which differ from row to row, and gives their angles in this shape."""
         return self._columns("inputs", shape)
 
-    def weights(self, *shape: int) -> Angles:
+    def weights(self, *shape: int | tuple[int, ...]) -> Angles:
         """Appends weights, which rows share, and gives their angles in this shape."""
         return self._columns("weights", shape)
 
@@ -100,15 +103,15 @@ class Circuit(Gates):
                 f"matrix has shape {entries.shape}; on wires {chosen} it needs {needed}"
             )
         flat = entries.ravel().view(np.float64).tolist()
-        self._description.add("unitary", flat, chosen, *self._modifiers(**how))
+        self._description.add("unitary", flat, chosen, *self._modifiers(how))
 
     def pauli_rotation(self, angle: AngleLike, paulis: str, **how: Unpack[Modifiers]) -> None:
         """Appends exp(-i angle P / 2) for a Pauli string P such as "X0 Y2"."""
         self._description.add(
             "pauli_rotation",
-            operand(self._description, "angle", angle),
+            operand(self, "angle", angle),
             _checks.text("paulis", paulis, "X0 Y1"),
-            *self._modifiers(**how),
+            *self._modifiers(how),
         )
 
     def expval(self, observable: str | Mapping[str, float]) -> None:
@@ -142,19 +145,22 @@ class Circuit(Gates):
     def __str__(self) -> str:
         return self.draw()
 
-    def __getstate__(self) -> str:
-        return self._description.text()
+    def __getstate__(self) -> _State:
+        """The description, with any attributes that a subclass or a user has added."""
+        added = dict(vars(self))
+        text: str = added.pop("_description").text()
+        return (text, added) if added else text
 
-    def __setstate__(self, text: str) -> None:
-        self._description = Description.from_text(text)
+    def __setstate__(self, state: _State) -> None:
+        text, added = state if isinstance(state, tuple) else (state, {})
+        vars(self).update(added, _description=Description.from_text(text))
 
     def __repr__(self) -> str:
-        return (
-            f"<Circuit: n_wires={self.n_wires}, n_inputs={self.n_inputs}, "
-            f"n_weights={self.n_weights}, n_outputs={self.n_outputs}>"
-        )
+        return f"<Circuit: {self._description.sizes}>"
 
-    def _columns(self, kind: str, shape: tuple[int, ...]) -> Angles:
+    def _columns(self, kind: str, shape: tuple[Any, ...]) -> Angles:
+        if len(shape) == 1 and isinstance(shape[0], tuple):
+            shape = shape[0]
         lengths = [_checks.integer(f"a length of {kind}", n, 0, _MAX_COLUMNS) for n in shape]
         count = math.prod(lengths)
         if not lengths or count > _MAX_COLUMNS:
@@ -162,17 +168,20 @@ class Circuit(Gates):
             raise refusal(f"the shape of {kind}", shape, expected)
         angles = np.empty(lengths, dtype=object)
         first = self._description.add(kind, count)
-        angles.reshape(-1)[:] = [Angle(self._description, first + i) for i in range(count)]
+        angles.reshape(-1)[:] = [Angle(self, first + i) for i in range(count)]
         return angles
 
     def _operands(self, name: str, values: Any) -> list[Operand]:
         items = _checks.sequence(name, values, "angles or numbers")
-        return [operand(self._description, f"{name}[{i}]", item) for i, item in enumerate(items)]
+        return [operand(self, f"{name}[{i}]", item) for i, item in enumerate(items)]
 
     def _wires(self, wires: Iterable[int] | None) -> list[int]:
         return _checks.wires("wires", range(self.n_wires) if wires is None else wires, self.n_wires)
 
-    def _modifiers(self, controls: Any = None, inverse: Any = False) -> tuple[Any, bool]:
+    def _modifiers(self, how: Modifiers) -> tuple[Any, bool]:
+        for name in how.keys() - Modifiers.__optional_keys__:
+            raise TypeError(f"a gate has no option {name!r}; its options are controls and inverse")
+        controls, inverse = how.get("controls"), how.get("inverse", False)
         if not isinstance(inverse, bool | np.bool_):
             raise refusal("inverse", inverse, "True or False")
         if controls is None:
@@ -195,9 +204,9 @@ class Circuit(Gates):
         self._description.add(
             "gate",
             name,
-            [operand(self._description, f"{name}: {key}", value) for key, value in angles.items()],
+            [operand(self, f"{name}: {key}", value) for key, value in angles.items()],
             [_checks.integer(f"{name}: {key}", value, 0, last) for key, value in wires.items()],
-            *self._modifiers(**how),
+            *self._modifiers(how),
         )
 
 

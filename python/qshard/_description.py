@@ -84,9 +84,6 @@ class Description:
         data = {"format": FORMAT, "wires": self.n_wires, "steps": self.steps}
         return json.dumps(data, separators=(",", ":"))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Description.from_text, (self.text(),)
-
     def with_state_output(self) -> Self:
         kept = [step for step in self.steps if step[0] not in OUTPUT_STEPS]
         return self._from_steps(self.n_wires, [*kept, ["state"]])

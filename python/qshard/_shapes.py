@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 Shape = tuple[int, ...]
 
+SINGLE_TYPES = ("float32", "float16", "bfloat16")
+
 
 class Sizes(NamedTuple):
     n_wires: int
@@ -12,6 +14,12 @@ class Sizes(NamedTuple):
     n_weights: int
     n_outputs: int  # as users count them: an amplitude is one, and two columns to the library
     is_state: bool
+
+    def __str__(self) -> str:
+        return (
+            f"wires={self.n_wires}, inputs={self.n_inputs}, "
+            f"weights={self.n_weights}, outputs={self.n_outputs}"
+        )
 
 
 class Layout(NamedTuple):
@@ -24,7 +32,7 @@ class Layout(NamedTuple):
 
 def is_single(dtype_name: str) -> bool:
     """Whether a call is in float32, given the type of its inputs or, without any, its weights."""
-    return dtype_name in ("float32", "float16", "bfloat16")
+    return dtype_name in SINGLE_TYPES
 
 
 def count(shape: Sequence[int]) -> int:
@@ -40,10 +48,10 @@ def leading_axes(name: str, shape: Sequence[int] | None, columns: int, noun: str
         return ()
     if shape is None or len(shape) == 0 or shape[-1] != columns:
         came = "is None" if shape is None else f"has shape {tuple(shape)}"
-        raise ValueError(
-            f"{name} {came}; it must have shape (..., {columns}), "
-            f"with a column for each of the circuit's {noun}"
-        )
+        reason = f"with a column for each of the circuit's {noun}"
+        if not columns:
+            reason = f"or be None, as the circuit has no {noun}"
+        raise ValueError(f"{name} {came}; it must have shape (..., {columns}), {reason}")
     return tuple(shape[:-1])
 
 

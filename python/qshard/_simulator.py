@@ -1,51 +1,18 @@
 """The NumPy face."""
 
-import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _checks, _engine, _shapes
-from ._arrays import FLOAT32, FLOAT64, Array
+from . import _arrays, _checks, _gram
+from ._arrays import FLOAT32, Array
+from ._call import Call
 from ._circuit import Circuit, describe
 from ._description import Description
 from ._devices import Shard
 from ._engine import Engine
-
-# The most overlaps of `gram` that are held as complex numbers at once.
-_GRAM_BLOCK = 2**20
-
-# A training loop repeats its shapes, and checking them anew would show in a small call.
-_layout = functools.lru_cache(maxsize=64)(_shapes.layout)
-
-
-class _Call:
-    """The inputs and weights of one call, checked, and as the library's rows."""
-
-    __slots__ = ("batch", "dtype", "engine", "inputs", "layout", "w", "weights", "x")
-
-    def __init__(self, engine: Engine, x: ArrayLike | None, w: ArrayLike | None) -> None:
-        self.engine = engine
-        self.x = x = None if x is None else _arrays.numbers("X", x)
-        self.w = w = None if w is None else _arrays.numbers("W", w)
-        self.layout = layout = _layout(
-            engine.sizes, None if x is None else x.shape, None if w is None else w.shape, ("X", "W")
-        )
-        self.batch = layout.batch
-        leader = x if engine.sizes.n_inputs or w is None else w
-        self.dtype = dtype = FLOAT64 if leader is None else _arrays.working_type(leader.dtype)
-        self.inputs = None if x is None else _arrays.dense(x, layout.batch, dtype)
-        self.weights = None
-        if w is not None:
-            models = w.shape[:-1] if layout.weight_rows == 1 else layout.batch
-            self.weights = _arrays.dense(w, models, dtype)
-
-    def new_outputs(self) -> Array:
-        sizes = self.engine.sizes
-        _shapes.require_outputs(sizes)
-        dtype = _arrays.complex_type(self.dtype) if sizes.is_state else self.dtype
-        return np.empty((*self.batch, sizes.n_outputs), dtype)
+from ._options import Devices, Options
 
 
 class Simulator:
@@ -64,26 +31,29 @@ class Simulator:
     def __init__(
         self,
         circuit: Circuit,
-        devices: str | None = None,
+        devices: Devices = None,
         *,
         max_workers: int | None = None,
-        max_memory: int | None = None,
+        max_memory: float | None = None,
     ) -> None:
         self.__setstate__((describe(circuit), devices, max_workers, max_memory))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        engine = self._engine
-        return engine.description, engine.devices, engine.max_workers, engine.max_memory
+        return self._engine.saved()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._engine = self._latest = _engine.private(*state)
+        description, *options = state
+        self._engine = self._latest = Engine(Options.checked(*options).key(description))
         self._gram_engine = self._engine if self._engine.sizes.is_state else None
+
+    def __repr__(self) -> str:
+        return f"<Simulator: {self._engine.sizes}>"
 
     def run(
         self, X: ArrayLike | None = None, W: ArrayLike | None = None, *, progress: bool = False
     ) -> Array:
         """The outputs, [..., n_outputs]."""
-        call = _Call(self._engine, X, W)
+        call = Call(self._engine, X, W)
         y = call.new_outputs()
         self._run(call, progress, y)
         return y
@@ -101,7 +71,7 @@ class Simulator:
 
         `cotangent` has the shape of y. A gradient is None if its argument is, or is not wanted.
         """
-        call = _Call(self._engine, X, W)
+        call = Call(self._engine, X, W)
         y = call.new_outputs()
         given = _arrays.numbers("cotangent", cotangent, allow_complex=call.engine.sizes.is_state)
         if given.shape != y.shape:
@@ -122,7 +92,7 @@ class Simulator:
 
         They are complex for a state, and None where the argument is. Each output costs a `vjp`.
         """
-        call = _Call(self._engine, X, W)
+        call = Call(self._engine, X, W)
         y = call.new_outputs()
         is_state = call.engine.sizes.is_state
         shape = (*y.shape, 2) if is_state else y.shape
@@ -159,7 +129,7 @@ class Simulator:
         """
         shots = _checks.integer("shots", shots, 1, 2**40)
         seed = None if seed is None else _checks.integer("seed", seed, 0, 2**64 - 1)
-        call = _Call(self._engine, X, W)
+        call = Call(self._engine, X, W)
         outcomes = np.empty((*call.batch, shots), np.int64)
         self._run(call, progress, outcomes, shots=(shots, seed))
         bits = outcomes[..., None] >> np.arange(call.engine.sizes.n_wires)[::-1]
@@ -179,27 +149,12 @@ class Simulator:
         A is [..., m, n_inputs], B is [..., n, n_inputs] and the result is [..., m, n]. The circuit
         needs no outputs. The m + n states are held in memory, and made in one call, A's rows first.
         """
-        sizes = self._engine.sizes
         named = {"A": A} if B is None or B is A else {"A": A, "B": B}
-        tables = [_arrays.numbers(name, value) for name, value in named.items()]
-        w = None if W is None else _arrays.numbers("W", W)
-        batch = _shapes.leading_axes(
-            "W", None if w is None else w.shape, sizes.n_weights, "weights"
-        )
-        others = "W"
-        for name, table in zip(named, tables, strict=True):
-            if not _shapes.leading_axes(name, table.shape, sizes.n_inputs, "inputs"):
-                raise ValueError(f"{name} has shape {table.shape}; it must have an axis of rows")
-            batch = _shapes.broadcast(table.shape[:-2], batch, (name, others))
-            others = "A with W"
-        dtype = np.result_type(*(_arrays.working_type(table.dtype) for table in tables))
-        x = np.concatenate([_arrays.dense(t, (*batch, t.shape[-2]), dtype) for t in tables], -2)
-
-        call = _Call(self._state_engine(), x, None if w is None else w[..., None, :])
+        x, w, m, n = _gram.stack(self._engine.sizes, named, W)
+        call = Call(self._state_engine(), x, w)
         states = call.new_outputs()
         self._run(call, progress, states)
-        m, n = tables[0].shape[-2], tables[-1].shape[-2]
-        return _fidelities(states[..., :m, :], states[..., x.shape[-2] - n :, :])
+        return _gram.fidelities(states[..., :m, :], states[..., x.shape[-2] - n :, :])
 
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last call, with leading axes flattened."""
@@ -207,14 +162,13 @@ class Simulator:
 
     def _state_engine(self) -> Engine:
         if self._gram_engine is None:
-            description, *options = self.__getstate__()
-            text = Description.from_text(description).with_state_output().text()
-            self._gram_engine = _engine.private(text, *options)
+            text = Description.from_text(self._engine.description).with_state_output().text()
+            self._gram_engine = Engine(self._engine.options.key(text))
         return self._gram_engine
 
-    def _run(self, call: _Call, progress: bool, *arrays: Array | None, **how: Any) -> None:
+    def _run(self, call: Call, progress: bool, *arrays: Array | None, **how: Any) -> None:
         if call.engine is not self._latest:
-            if call.engine.max_memory:  # two engines at once could hold twice the cap
+            if call.engine.options.max_memory:  # two engines at once could hold twice the cap
                 self._latest.close()
             self._latest = call.engine
         _, rows, weight_rows = call.layout
@@ -232,13 +186,3 @@ def _progress_bar(rows: int) -> Any:
     except ImportError as error:
         raise ImportError('progress=True needs tqdm: pip install "qshard[tqdm]"') from error
     return tqdm(total=rows, unit="row")
-
-
-def _fidelities(a: Array, b: Array) -> Array:
-    result = np.empty((*a.shape[:-1], b.shape[-2]), a.real.dtype)
-    step = max(256, _GRAM_BLOCK // max(1, b.size // b.shape[-1]))
-    for first in range(0, a.shape[-2], step):
-        rows = np.s_[..., first : first + step, :]
-        overlaps = a[rows].conj() @ b.mT
-        np.add(np.square(overlaps.real), np.square(overlaps.imag), out=result[rows])
-    return result

@@ -178,7 +178,7 @@ def _angles(
         needed = ", ".join(map(str, shape))
         raise ValueError(f"{name} has shape {angles.shape}; it must have shape [{needed}]")
     for index, angle in np.ndenumerate(angles):
-        operand(circuit._description, f"{name}{list(index)}", angle)
+        operand(circuit, f"{name}{list(index)}", angle)
     return angles
 
 

@@ -48,7 +48,9 @@ class Claims(ProgramTest):
         )
 
     def test_costs(self):
-        names = [f"{kind}-10" for kind in "amplitudes probs state terms unitary4 shots".split()]
+        names = [
+            f"{kind}-10" for kind in ["amplitudes", "probs", "state", "terms", "unitary4", "shots"]
+        ]
         lines = self.call(BUILD.costs, *names, "--rows=2").stdout.splitlines()
         self.assertEqual([line.split()[0] for line in lines], names)
         for line in lines:

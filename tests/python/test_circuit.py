@@ -153,3 +153,14 @@ def test_a_constant_keeps_every_bit_and_an_integer_is_a_constant():
         c.state()
 
     assert_close(qs.Simulator(build(model, 1, 2, 0)).run([5, 6]), outputs(model, 1, [], []))
+
+
+@pytest.mark.parametrize(
+    "name", ["sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "sqrt"]
+)
+def test_numpy_functions_take_angles(name):
+    c, function = qs.Circuit(1), getattr(np, name)
+    x = c.inputs((1, 2))
+    c.ry(function(x).sum() + function(x[0, 0]), 0)
+    c.expval("Z0")
+    assert_close(qs.Simulator(c).run([0.2, 0.6]), [np.cos(2 * function(0.2) + function(0.6))])

@@ -1,9 +1,7 @@
 """The private layer that the faces share."""
 
-import copy
 import ctypes
 import gc
-import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,8 +9,9 @@ import numpy as np
 import pytest
 
 import qshard as qs
-from qshard import _engine
+from qshard import _engine, _shared
 from qshard._circuit import describe
+from qshard._options import Options
 
 
 def described(offset=0.0):
@@ -23,7 +22,7 @@ def described(offset=0.0):
 
 
 def test_runs_on_addresses():
-    engine = _engine.shared(described(), "cpu", None, None)
+    engine = _shared.engine(described(), "cpu", None, None)
     x, w, ones = np.array([0.1, 0.4]), np.array([0.3]), np.ones(2)
     y, dx, dw = np.empty(2), np.empty(2), np.empty(1)
     engine.run(False, 2, 1, *(a.ctypes.data for a in (x, w, y, ones, dx, dw)))
@@ -34,45 +33,44 @@ def test_runs_on_addresses():
 
 
 def test_a_buffer_of_the_wrong_size_is_refused():
-    engine = _engine.shared(described(), "cpu", None, None)
+    engine = _shared.engine(described(), "cpu", None, None)
     with pytest.raises(ValueError, match="has 8 bytes; it needs 2 rows"):
         engine.run(False, 2, 1, np.zeros(2), np.zeros(1), (ctypes.c_double * 1)())
 
 
 def test_a_card_that_is_missing_is_a_device_error():
-    engine = _engine.shared(described(), "auto", None, None)
+    engine = _shared.engine(described(), "auto", None, None)
     with pytest.raises(qs.DeviceError, match="cuda:99"):
         engine.run(True, 1, 1, 16, 32, 48, cuda=_engine.CudaPlace(99, 0))
     with pytest.raises(qs.DeviceError, match="cuda:99"):
         engine.scratch_bytes(99, True, 1, 1, weight_grads=True)
 
 
-def test_threads_copies_and_pickles_share_one_engine():
-    key = _engine.make_key(described(0.5), None, None, None)
+def test_threads_and_copies_share_one_engine():
+    key = Options().key(described(0.5))
     with ThreadPoolExecutor(8) as pool:
-        (engine,) = set(pool.map(_engine.lookup, [key] * 64))
-    assert copy.deepcopy(engine) is engine
-    assert pickle.loads(pickle.dumps(engine)) is engine
-    assert _engine.shared(described(0.5), None, 1, None) is not engine
+        (engine,) = set(pool.map(_shared.lookup, [key] * 64))
+    assert _shared.engine(*engine.saved()) is engine
+    assert _shared.engine(described(0.5), None, 1, None) is not engine
 
 
 def test_only_engines_that_are_held_or_recent_stay():
-    held = _engine.shared(described(1.0), None, None, None)
-    dropped = weakref.ref(_engine.shared(described(2.0), None, None, None))
+    held = _shared.engine(described(1.0), None, None, None)
+    dropped = weakref.ref(_shared.engine(described(2.0), None, None, None))
     for i in range(100):
-        _engine.shared(described(3.0 + i), None, None, None).open()
+        _shared.engine(described(3.0 + i), None, None, None).open()
     gc.collect()
     assert dropped() is None
-    assert _engine.lookup(held.key) is held
+    assert _shared.lookup(held.key) is held
 
 
 def test_the_environment_is_part_of_a_key_but_not_of_a_pickle(monkeypatch):
     monkeypatch.setenv("QSHARD_DEVICES", "cuda:99")
-    engine = _engine.shared(described(), None, None, None)
+    engine = _shared.engine(described(), None, None, None)
     with pytest.raises(qs.DeviceError, match="cuda:99"):
         engine.open()
-    saved = pickle.dumps(engine)
+    saved = engine.saved()
     monkeypatch.setenv("QSHARD_DEVICES", "cpu")
     y = np.empty(1)
-    pickle.loads(saved).run(False, 1, 1, np.zeros(1), np.zeros(1), y)
+    _shared.engine(*saved).run(False, 1, 1, np.zeros(1), np.zeros(1), y)
     assert y == pytest.approx([1])

@@ -40,9 +40,10 @@ BAD_STEPS = {
     "u2: lam belongs to another circuit": lambda c, x: c.u2(0, OTHER, 0),
     "the operand of + belongs to another circuit": lambda c, x: x[0] + OTHER,
     "the operand of * is inf;": lambda c, x: x[0] * np.inf,
-    "by the constant 0": lambda c, x: x[0] / 0,
+    "division by the constant 0": lambda c, x: x[0] / 0,
     "the argument of log is -1; it must be one with a finite result": lambda c, x: qs.log(-1),
     "a symbolic angle has no value": lambda c, x: bool(x[0]),
+    "no value until a call to compare with 0": lambda c, x: x[0] == 0,
     "controls[1] is 2; it must be an integer from 0 to 1": lambda c, x: c.x(0, controls={1: 2}),
     "controls is 1; it must be a flat sequence of wires": lambda c, x: c.x(0, controls=1),
     "controls is [1, 1]; it must be wires that all differ": lambda c, x: c.x(0, controls=[1, 1]),
@@ -86,6 +87,19 @@ def test_bad_step(message):
     assert pickle.dumps(c) == before
 
 
+def test_a_misspelt_option_of_a_gate_is_named():
+    with raises("no option 'control'; its options are controls and inverse", TypeError):
+        qs.Circuit(2).x(0, control=[1])
+
+
+def test_weights_in_the_place_of_inputs_that_the_circuit_lacks():
+    c = qs.Circuit(1)
+    c.ry(c.weights(1)[0], 0)
+    c.expval("Z0")
+    with raises("X has shape (1,); ... or be None, as the circuit has no inputs"):
+        qs.Simulator(c).run([0.3])
+
+
 BAD_CALLS = {
     "X has shape (2, 3); it must have shape (..., 2)": lambda s: s.run(X.T, W),
     "X has shape (); it must have shape (..., 2)": lambda s: s.run(1.0, W),
@@ -126,7 +140,7 @@ BAD_STARTS = {
     "n_wires is 0; it must be an integer from 1 to 32": lambda c: qs.Circuit(0),
     "n_wires is 33;": lambda c: qs.Circuit(33),
     "circuit is 2; it must be a qshard.Circuit": lambda c: qs.Simulator(2),
-    "devices is ['cpu']; it must be a string": lambda c: qs.Simulator(c, ["cpu"]),
+    "devices is 0; it must be a string": lambda c: qs.Simulator(c, ["cpu", 0]),
     '"gpu" is not a device': lambda c: qs.Simulator(c, "gpu").run([0, 0], [0] * 8),
     "max_workers is 0; it must be an integer from 1": lambda c: qs.Simulator(c, max_workers=0),
     "max_memory is '1G'; it must be an integer": lambda c: qs.Simulator(c, max_memory="1G"),

@@ -25,7 +25,7 @@ from jax_support import (
     value_and_vjp,
 )
 from processes import run_python
-from qshard import _engine
+from qshard import _shared
 from reference import assert_close
 
 pytest_plugins = ["jax_support"]
@@ -263,9 +263,9 @@ def test_a_compiled_program_outlives_its_function():
     x = np.full((5000, 1), 0.25)
     compiled = jax.jit(lambda x, g=g: g(x)).lower(x).compile()
     del g
-    _engine.lookup.cache_clear()
+    _shared.lookup.cache_clear()
     gc.collect()
-    assert key not in _engine._living
+    assert key not in _shared._living
     assert_close(compiled(x), np.cos(x + 0.125))
 
 
@@ -312,3 +312,12 @@ def test_the_order_of_imports_changes_nothing(first, tmp_path):
         g(np.eye(2), np.ones(4)).tolist(),
     ]
     assert run_python("\n".join(code), tmp_path / "g", JAX_PLATFORMS="cpu") == f"{expected}\n"
+
+
+def test_a_state_needs_no_promotion_of_types():
+    c = qs.Circuit(1)
+    c.rx(c.inputs(1)[0], 0)
+    c.state()
+    with jax.numpy_dtype_promotion("strict"):
+        y = qs.jax.function(c)(np.array([0.8], np.float32))
+    np.testing.assert_allclose(y, [np.cos(0.4), -1j * np.sin(0.4)], atol=1e-6)

@@ -42,6 +42,32 @@ def test_ctrl_c_ends_a_call_and_the_simulator_still_works(call):
     """)
 
 
+def test_ctrl_c_ends_a_call_from_torch():
+    run_python(f"""
+    import torch, qshard.torch
+    {ENDLESS}
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    f = qs.torch.function(models.layers_circuit(12, 300), "cpu")
+    with pytest.raises(KeyboardInterrupt):
+        f(torch.from_numpy(X), torch.from_numpy(W))
+    """)
+
+
+def test_ctrl_c_ends_a_call_that_waits_its_turn_under_a_cap():
+    run_python(f"""{ENDLESS}
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    running = threading.Event()
+    arrays = X, W, np.empty_like(X)
+    threading.Thread(
+        target=lambda: sim._engine.run(False, len(X), 1, *arrays, progress=lambda _: running.set()),
+        daemon=True,
+    ).start()
+    running.wait()
+    with pytest.raises(KeyboardInterrupt):
+        sim.run(X[0], W)
+    """)
+
+
 def test_a_signal_handler_cannot_reenter_its_simulator():
     run_python(f"""{ENDLESS}
     signal.signal(signal.SIGINT, lambda *_: sim.run(X[0], W))
@@ -69,6 +95,16 @@ def test_progress_without_tqdm_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)
     with pytest.raises(ImportError, match=re.escape("qshard[tqdm]")):
         qs.Simulator(cosine_circuit()).run([0], [0], progress=True)
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_a_face_without_its_framework_names_the_extra(framework):
+    run_python(f"""
+        import sys, pytest, qshard as qs
+        sys.modules["{framework}"] = None
+        with pytest.raises(ImportError, match="pip install .qshard.{framework}"):
+            qs.{framework}
+    """)
 
 
 def test_import_and_a_small_call_load_no_framework_and_no_driver():

@@ -74,6 +74,24 @@ def test_a_copy_of_a_circuit_grows_apart(duplicate):
     assert_close(qs.Simulator(other).run([0], [0]), [-1])
 
 
+class Ansatz(qs.Circuit):
+    def __init__(self):
+        super().__init__(1)
+        self.features = self.inputs(1)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda v: pickle.loads(pickle.dumps(v))])
+def test_angles_and_attributes_travel_with_their_circuit(duplicate):
+    original = Ansatz()
+    pair = original, original.weights(1)
+    c, w = duplicate(pair)
+    c.ry(c.features[0] + w[0], 0)
+    c.expval("Z0")
+    assert_close(qs.Simulator(c).run([0.4], [0.3]), [np.cos(0.7)])
+    assert original.n_outputs == 0
+    assert b"qshard._" not in pickle.dumps(pair)
+
+
 def test_a_newer_format_says_so():
     with pytest.raises(ValueError, match=r"format 2, .* reads format 1; a newer qshard"):
         load(FORMAT_1.replace('"format":1', '"format":2'))

@@ -227,3 +227,11 @@ def test_every_device_found_runs():
         sim = qs.Simulator(cosine_circuit(), devices=device.name)
         assert_close(sim.run(X, [0.3]), np.cos(X + 0.3), 1e-6)
         assert {shard.device for shard in sim.report()} == {device.name}
+
+
+def test_devices_may_be_a_list_and_memory_a_whole_float():
+    cpu = qs.Device("cpu", "", 0)
+    sim = qs.Simulator(cosine_circuit(), [cpu, "cpu"], max_memory=2e9)
+    assert_close(sim.run([[0], [1]], [0]), np.cos([[0], [1]]))
+    assert sim.__getstate__()[1:] == ("cpu,cpu", None, 2_000_000_000)
+    assert repr(sim) == "<Simulator: wires=1, inputs=1, weights=1, outputs=1>"

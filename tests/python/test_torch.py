@@ -281,3 +281,8 @@ def test_options_reach_the_library(make):
         call(make(c, "cuda:63"))
     with pytest.raises(ValueError, match="max_workers is 0"):
         make(c, max_workers=0)
+
+
+def test_a_layer_takes_a_device_and_a_type_like_other_modules():
+    layer = torch.nn.utils.skip_init(qs.torch.QuantumLayer, mixed_circuit(), dtype=torch.float64)
+    assert (layer.weight.dtype, layer.weight.device.type) == (torch.float64, "cpu")

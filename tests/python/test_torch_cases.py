@@ -157,6 +157,11 @@ def test_a_second_derivative_does_not_drop_the_circuit(device):
     assert_close(slope, [-0.955513], SIX_PLACES)
     with pytest.raises(NotImplementedError, match="no second derivatives"):
         torch.autograd.grad(slope, x)
+    (slopes,) = torch.autograd.grad(
+        y, x, y.new_ones(1, 1), create_graph=True, is_grads_batched=True
+    )
+    with pytest.raises(NotImplementedError, match="no second derivatives"):
+        torch.autograd.grad(slopes, x)
 
 
 @on_each_device

@@ -118,10 +118,16 @@ def test_second_derivatives_are_refused(f):
     def linear(w):  # its cotangent needs no gradient, and the cube alone would give an answer
         return f(x.detach(), w).sum() + (w**3).sum()
 
+    def mapped_gradient(y):
+        return torch.autograd.grad(y, w, y.new_ones(2), create_graph=True, is_grads_batched=True)[0]
+
     for attempt in (
         lambda: functional.hessian(linear, w),
         lambda: functional.hessian(linear, w, vectorize=True),
         lambda: functional.jvp(linear, w, w),
+        lambda: mapped_gradient(linear(w)).sum().backward(),
+        lambda: functional.jacobian(linear, w, create_graph=True, vectorize=True).sum().backward(),
+        lambda: functional.jacobian(linear, w, create_graph=True).sum().backward(),
         lambda: torch.autograd.grad(linear(w), w, create_graph=True)[0].sum().backward(),
         lambda: jacrev(grad(linear))(w),
         lambda: grad(linear)(w).sum().backward(),

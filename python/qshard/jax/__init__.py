@@ -5,9 +5,9 @@ try:
 except ImportError as error:
     raise ImportError('qshard.jax needs JAX: pip install "qshard[jax]"') from error
 
-from ._function import Function, function
+from ._function import function
 
-__all__ = ["Function", "function"]
+__all__ = ["function"]
 
 # Pickles then name the public place of the class.
-Function.__module__ = __name__
+function.__module__ = __name__

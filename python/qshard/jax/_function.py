@@ -6,35 +6,41 @@ import jax
 import jax.numpy as jnp
 import numpy.typing
 
-from .. import _arrays, _engine, _shapes
+from .. import _arrays, _shapes, _shared
 from .._circuit import Circuit, describe
 from .._devices import Shard
+from .._options import Devices
 from . import _primitives
 from ._lowering import Target
 
 Argument = jax.Array | numpy.typing.ArrayLike | None
 
 
-class Function:
-    """What `function` gives."""
+class function:  # noqa: N801 (a class only so that it has `report`, and pickles)
+    """A copy of `circuit` as a function g(x, w), with first derivatives in reverse mode.
+
+    Inputs x are [..., n_inputs] and weights w are [..., n_weights], each None if the circuit has
+    none; their leading axes broadcast. A call is in float32 if x, or without inputs w, is float32
+    or a 16-bit float, or if JAX's 64-bit types are off, and otherwise in float64.
+
+    The options are those of qshard.Simulator.
+    """
 
     def __init__(
         self,
         circuit: Circuit,
-        devices: str | None = None,
+        devices: Devices = None,
         *,
         max_workers: int | None = None,
-        max_memory: int | None = None,
+        max_memory: float | None = None,
     ) -> None:
         self.__setstate__((describe(circuit), devices, max_workers, max_memory))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        engine = self._engine
-        return engine.description, engine.devices, engine.max_workers, engine.max_memory
+        return self._engine.saved()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._engine = engine = _engine.shared(*state)
-        _shapes.require_outputs(engine.sizes)
+        self._engine = engine = _shared.engine(*state)
         target = Target(engine.key, engine.sizes)
 
         def qshard(x: jax.Array | None, w: jax.Array | None) -> jax.Array:
@@ -52,24 +58,6 @@ class Function:
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last call that JAX has run, forward or backward."""
         return self._engine.report()
-
-
-def function(
-    circuit: Circuit,
-    devices: str | None = None,
-    *,
-    max_workers: int | None = None,
-    max_memory: int | None = None,
-) -> Function:
-    """A copy of `circuit` as a function g(x, w), with first derivatives in reverse mode.
-
-    Inputs x are [..., n_inputs] and weights w are [..., n_weights], each None if the circuit has
-    none; their leading axes broadcast. A call is in float32 if x, or without inputs w, is float32
-    or a 16-bit float, or if JAX's 64-bit types are off, and otherwise in float64.
-
-    The options are those of qshard.Simulator.
-    """
-    return Function(circuit, devices, max_workers=max_workers, max_memory=max_memory)
 
 
 def _accept(name: str, value: Argument) -> Any:

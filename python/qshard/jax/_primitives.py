@@ -24,6 +24,7 @@ import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, partial_eval
 
+from .. import _arrays
 from . import _lowering
 from ._lowering import Target, Wanted
 
@@ -56,7 +57,7 @@ def _output_types(x: Any, *others: Any, target: Target, wanted: Wanted | None = 
     if any(a.manual_axis_type.unreduced or a.sharding.spec.unreduced for a in (x, *others)):
         raise ValueError("x or w is unreduced; a circuit is not linear, so it must be summed first")
     sharding = x.sharding.update(spec=jax.P(*x.sharding.spec[:-1], None))
-    dtype = jnp.promote_types(x.dtype, jnp.complex64) if target.sizes.is_state else x.dtype
+    dtype = _arrays.complex_type(x.dtype) if target.sizes.is_state else x.dtype
     shape = (*x.shape[:-1], target.sizes.n_outputs)
     return [x.update(shape=shape, dtype=dtype, weak_type=False, sharding=sharding)]
 

@@ -1,5 +1,10 @@
 """Circuits as PyTorch modules and functions."""
 
+try:
+    import torch as _torch  # noqa: F401
+except ImportError as error:
+    raise ImportError('qshard.torch needs PyTorch: pip install "qshard[torch]"') from error
+
 from ._layer import QuantumLayer, function
 
 __all__ = ["QuantumLayer", "function"]

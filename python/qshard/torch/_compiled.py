@@ -6,12 +6,12 @@ The front end would trace an autograd.Function without its rules for vmap and fo
 import torch
 from torch import Tensor
 
-from .. import _engine
+from .. import _shared
 from . import _routes, _rules
 
 
 def run(key: str, x: Tensor | None, w: Tensor | None) -> Tensor:
-    engine = _engine.lookup(key)
+    engine = _shared.lookup(key)
     return _routes.through_operator(engine, *_rules.as_pair(engine.sizes, x, w))
 
 

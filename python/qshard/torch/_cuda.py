@@ -21,7 +21,7 @@ def scratch(
     capturing = torch.cuda.is_current_stream_capturing()
     if capturing:
         _captured.add(engine)
-    if engine.max_memory:  # only the library knows how much of the cap its programs leave
+    if engine.options.max_memory:  # only the library knows how much of the cap its programs leave
         return None
     kind = card, single, weight_rows == 1, dx, dw
     prepared = _prepared.setdefault(engine, set())

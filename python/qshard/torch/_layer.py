@@ -6,34 +6,25 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .. import _engine, _shapes
+from .. import _shared
 from .._circuit import Circuit, describe
 from .._devices import Shard
-from .._engine import Engine
+from .._options import Devices
 from . import _routes
 
 # In a checkpoint, this entry stands for the engine. Every release must read what any has written.
 _SAVED = "qshard"
 
 
-def _engine_for(
-    circuit: Circuit, devices: str | None, max_workers: int | None, max_memory: int | None
-) -> Engine:
-    engine = _engine.shared(describe(circuit), devices, max_workers, max_memory)
-    _shapes.require_outputs(engine.sizes)
-    return engine
-
-
 def _saved(attributes: dict[str, Any]) -> dict[str, Any]:
     state = dict(attributes)
-    engine = state.pop("_engine")
-    state[_SAVED] = engine.description, engine.devices, engine.max_workers, engine.max_memory
+    state[_SAVED] = state.pop("_engine").saved()
     return state
 
 
 def _restored(state: dict[str, Any]) -> dict[str, Any]:
     attributes = dict(state)
-    attributes["_engine"] = _engine.shared(*attributes.pop(_SAVED))
+    attributes["_engine"] = _shared.engine(*attributes.pop(_SAVED))
     return attributes
 
 
@@ -52,12 +43,12 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
     def __init__(
         self,
         circuit: Circuit,
-        devices: str | None = None,
+        devices: Devices = None,
         *,
         max_workers: int | None = None,
-        max_memory: int | None = None,
+        max_memory: float | None = None,
     ) -> None:
-        self._engine = _engine_for(circuit, devices, max_workers, max_memory)
+        self._engine = _shared.engine(describe(circuit), devices, max_workers, max_memory)
 
     def __call__(self, x: Tensor | None = None, w: Tensor | None = None) -> Tensor:
         return _routes.run(self._engine, x, w)
@@ -76,20 +67,24 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
 class QuantumLayer(torch.nn.Module):
     """A copy of `circuit` as a module: `layer(x)` is `function(circuit)(x, layer.weight)`.
 
-    `weight` is [n_weights], in the order declared, and starts uniform on [0, 2 pi).
+    `weight` is [n_weights], in the order declared, and starts uniform on [0, 2 pi). `device` and
+    `dtype` are the weight's, as for any module; `devices` says where rows run.
     """
 
     def __init__(
         self,
         circuit: Circuit,
-        devices: str | None = None,
+        devices: Devices = None,
         *,
         max_workers: int | None = None,
-        max_memory: int | None = None,
+        max_memory: float | None = None,
+        device: torch.device | str | int | None = None,
+        dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        self._engine = _engine_for(circuit, devices, max_workers, max_memory)
-        self.weight = torch.nn.Parameter(torch.empty(self._engine.sizes.n_weights))
+        self._engine = _shared.engine(describe(circuit), devices, max_workers, max_memory)
+        n_weights = self._engine.sizes.n_weights
+        self.weight = torch.nn.Parameter(torch.empty(n_weights, device=device, dtype=dtype))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -103,11 +98,7 @@ class QuantumLayer(torch.nn.Module):
         return self._engine.report()
 
     def extra_repr(self) -> str:
-        sizes = self._engine.sizes
-        return (
-            f"wires={sizes.n_wires}, inputs={sizes.n_inputs}, "
-            f"weights={sizes.n_weights}, outputs={sizes.n_outputs}"
-        )
+        return str(self._engine.sizes)
 
     def __getstate__(self) -> dict[str, Any]:
         return _saved(super().__getstate__())  # type: ignore[no-untyped-call]

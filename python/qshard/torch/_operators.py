@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch._compile import _disable_dynamo
 
-from .. import _engine
+from .. import _shared
 from .._engine import Engine
 from . import _kernels, _rules
 
@@ -24,7 +24,7 @@ def label(key: str) -> str:
 
 
 def _engine_of(circuit: str) -> Engine:
-    return _engine.lookup(bytes.fromhex(circuit).decode())
+    return _shared.lookup(bytes.fromhex(circuit).decode())
 
 
 def refuse_forward_mode(ctx: Any, *tangents: Any) -> NoReturn:
@@ -127,7 +127,11 @@ _apply_backward: Callable[..., tuple[Tensor, Tensor]] = _Backward.apply
 def backward(
     x: Tensor, w: Tensor, cotangent: Tensor, circuit: str, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:
-    dx, dw = _apply_backward(x, w, cotangent, circuit, need_dx, need_dw)
+    # The map of is_grads_batched and vectorize=True drops the node that a Function puts on its
+    # results. Only the operator's autograd kernel, which runs beneath that map, keeps the refusal.
+    transformed = torch._C._are_functorch_transforms_active()
+    apply = _apply_backward if transformed else torch.ops.qshard.backward.default
+    dx, dw = apply(x, w, cotangent, circuit, need_dx, need_dw)
     return dx if need_dx else None, dw if need_dw else None
 
 

@@ -7,7 +7,7 @@ from .. import _shapes
 from .._checks import refusal
 from .._shapes import Layout, Shape, Sizes
 
-_SINGLE = (torch.float32, torch.float16, torch.bfloat16)
+_SINGLE = tuple(getattr(torch, name) for name in _shapes.SINGLE_TYPES)
 
 
 def as_pair(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, Tensor]:

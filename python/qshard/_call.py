@@ -1,0 +1,41 @@
+"""The NumPy arguments of one call."""
+
+import functools
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _shapes
+from ._arrays import FLOAT64, Array
+from ._engine import Engine
+
+# A training loop repeats its shapes, and checking them anew would show in a small call.
+_layout = functools.lru_cache(maxsize=64)(_shapes.layout)
+
+
+class Call:
+    """The inputs and weights of one call, checked, and as the library's rows."""
+
+    __slots__ = ("batch", "dtype", "engine", "inputs", "layout", "w", "weights", "x")
+
+    def __init__(self, engine: Engine, x: ArrayLike | None, w: ArrayLike | None) -> None:
+        self.engine = engine
+        self.x = x = None if x is None else _arrays.numbers("X", x)
+        self.w = w = None if w is None else _arrays.numbers("W", w)
+        self.layout = layout = _layout(
+            engine.sizes, None if x is None else x.shape, None if w is None else w.shape, ("X", "W")
+        )
+        self.batch = layout.batch
+        leader = x if engine.sizes.n_inputs or w is None else w
+        self.dtype = dtype = FLOAT64 if leader is None else _arrays.working_type(leader.dtype)
+        self.inputs = None if x is None else _arrays.dense(x, layout.batch, dtype)
+        self.weights = None
+        if w is not None:
+            models = w.shape[:-1] if layout.weight_rows == 1 else layout.batch
+            self.weights = _arrays.dense(w, models, dtype)
+
+    def new_outputs(self) -> Array:
+        sizes = self.engine.sizes
+        _shapes.require_outputs(sizes)
+        dtype = _arrays.complex_type(self.dtype) if sizes.is_state else self.dtype
+        return np.empty((*self.batch, sizes.n_outputs), dtype)
