@@ -54,11 +54,11 @@ qs_status qs_gpu_unembed(const qs_launcher *to, qs_embed_arguments args) {
     return QS_OK;
 }
 
-static qs_status read_one(const qs_launcher *to, qs_readout_arguments args, unsigned bits) {
-    const unsigned hidden = args.states.n_bits - bits;
-    const size_t outcomes = (size_t)args.rows << bits;
+static qs_status read_one(const qs_launcher *to, qs_readout_arguments args, unsigned shown) {
+    const unsigned hidden = args.states.n_bits - shown;
+    const size_t outcomes = (size_t)args.rows << shown;
     args.span_bits = span_for(to, hidden);
-    args.part_bits = parts_for(to, hidden, bits);
+    args.part_bits = parts_for(to, hidden, shown);
     if (hidden)
         QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_TALLY, outcomes << (args.span_bits + args.part_bits),
                                &args));

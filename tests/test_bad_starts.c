@@ -131,13 +131,13 @@ TEST(an_expression_of_weights_gives_no_state) {
 }
 
 /* For a circuit of two inputs and one output: gives that output and then both gradients. */
-static qs_status run_pair(qs_simulator *simulator, const float *inputs, float *results,
+static qs_status run_pair(qs_simulator *simulator, const float *inputs, float (*results)[3],
                           qs_error *err) {
     const qs_batch batch = {.precision = QS_FLOAT32,
                             .inputs = {inputs, 1, 2},
-                            .outputs = {results, 1, 1},
+                            .outputs = {*results, 1, 1},
                             .cotangents = {(const float[]){1}, 1, 1},
-                            .input_grads = {results + 1, 1, 2}};
+                            .input_grads = {*results + 1, 1, 2}};
     return qs_simulator_run(simulator, &batch, err);
 }
 
@@ -152,7 +152,7 @@ TEST(amplitudes_past_the_range_are_normalised_or_named) {
         for (size_t i = 0; i < COUNT(rows); i++) {
             float results[3] = {0};
             qs_error err = {""};
-            const qs_status status = run_pair(simulator, rows[i], results, &err);
+            const qs_status status = run_pair(simulator, rows[i], &results, &err);
             expect(status == QS_OK ? fabsf(results[0] + 1) < 2e-5F
                                    : mentions(err.message, "amplitudes"),
                    "%s, %g: %g, \"%s\"", t->name, rows[i][0], results[0], err.message);
@@ -174,7 +174,7 @@ TEST(a_bit_may_be_rounded_and_its_expression_have_no_slope) {
         FOR_EACH_TARGET(t) {
             qs_simulator *simulator = simulator_on(t, m);
             float results[3] = {NAN, NAN, NAN};
-            expect_ok(run_pair(simulator, (const float[]){0.1F, 0}, results, err));
+            expect_ok(run_pair(simulator, (const float[]){0.1F, 0}, &results, err));
             expect_near(results[0], -1, 2e-5);
             expect(results[1] == 0 && results[2] == 0, "%s: a bit has a gradient", t->name);
             qs_simulator_destroy(simulator);

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_BYTES = 256 };
 
 qs_status qs_array_grow(void *items, size_t *capacity, size_t needed, size_t size, qs_error *err) {
     if (needed <= *capacity)
         return QS_OK;
-    size_t grown = *capacity ? 2 * *capacity : FIRST_CAPACITY;
+    size_t grown = *capacity ? 2 * *capacity : FIRST_BYTES / size;
     if (grown < needed)
         grown = needed;
     void *block = NULL;

@@ -48,13 +48,6 @@ void qs_simulator_destroy(qs_simulator *simulator) {
     free(simulator);
 }
 
-static qs_status program_for(qs_pool *pool, const qs_batch *batch, bool jacobian,
-                             const qs_program **out, qs_error *err) {
-    qs_mode mode;
-    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, jacobian, &mode, err));
-    return qs_pool_program(pool, mode, out, err);
-}
-
 typedef struct seeded_batch {
     qs_batch batch;
     qs_shots shots;
@@ -72,17 +65,30 @@ static qs_status seed(const qs_batch **batch, seeded_batch *copy, qs_error *err)
     return QS_OK;
 }
 
-static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, double *seconds, qs_error *err) {
+static qs_status run_split(qs_crew *crew, const qs_program *program, const qs_batch *batch,
+                           double *seconds, qs_error *err) {
+    qs_split split = qs_split_begin(crew, program, batch, seconds != NULL);
+    const qs_status status = qs_split_run(&split, &split.whole, err);
+    return qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
+}
+
+/* The crew comes before the program, or callers that take turns under a cap on memory would all
+ * compile at once. */
+static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
+                             qs_error *err) {
     const qs_program *program = NULL;
     qs_crew *crew = NULL;
+    qs_mode mode;
     seeded_batch copy;
-    QS_TRY(program_for(pool, batch, false, &program, err));
+    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, jacobian, &mode, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(seed(&batch, &copy, err));
     QS_TRY(qs_pool_take(pool, NULL, batch, &crew, err));
-    qs_split split = qs_split_begin(crew, program, batch, seconds != NULL);
-    qs_status status = qs_split_run(&split, &split.whole, err);
-    status = qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
+    qs_status status = qs_pool_program(pool, mode, &program, err);
+    if (status == QS_OK)
+        status = jacobian && (program->mode.input_grads || program->mode.weight_grads)
+                     ? qs_jacobian_run(crew, program, batch, err)
+                     : run_split(crew, program, batch, seconds, err);
     qs_pool_return(pool, crew, status == QS_OK);
     return status;
 }
@@ -90,23 +96,13 @@ static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, double *secon
 qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
-    return run_on_host(&simulator->pool, batch, NULL, err);
+    return run_on_host(&simulator->pool, batch, false, NULL, err);
 }
 
 qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
-    qs_pool *pool = &simulator->pool;
-    const qs_program *program = NULL;
-    qs_crew *crew = NULL;
-    QS_TRY(program_for(pool, batch, true, &program, err));
-    if (!program->mode.input_grads && !program->mode.weight_grads)
-        return run_on_host(pool, batch, NULL, err);
-    QS_TRY(qs_batch_check_pointers(batch, err));
-    QS_TRY(qs_pool_take(pool, NULL, batch, &crew, err));
-    const qs_status status = qs_jacobian_run(crew, program, batch, err);
-    qs_pool_return(pool, crew, status == QS_OK);
-    return status;
+    return run_on_host(&simulator->pool, batch, true, NULL, err);
 }
 
 qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
@@ -114,13 +110,15 @@ qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, doub
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     QS_REQUIRE(seconds);
-    return run_on_host(&simulator->pool, batch, seconds, err);
+    return run_on_host(&simulator->pool, batch, false, seconds, err);
 }
 
 static qs_status begin_card_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
                                  qs_card_call *call, qs_error *err) {
     *call = (qs_card_call){.batch = batch, .place = place};
-    QS_TRY(program_for(pool, batch, false, &call->program, err));
+    qs_mode mode;
+    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, false, &mode, err));
+    QS_TRY(qs_pool_program(pool, mode, &call->program, err));
     return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->home, err);
 }
 

@@ -51,15 +51,16 @@ typedef struct qs_share {
     unsigned embedding, first, step;
 } qs_share;
 
-#define QS_EACH_GIVEN(j, start, share)                                                             \
+/* Declares j. */
+#define QS_EACH_GIVEN(start, share)                                                                \
     for (unsigned j = (start)->embeddings[(share).embedding].first + (share).first,                \
                   end = j - (share).first + (start)->embeddings[(share).embedding].count;          \
-         (j) < end; (j) += (share).step)
+         j < end; j += (share).step)
 
 /* Evaluates the amplitudes, and gives a scale for them at which their squares stay in range. */
 QS_INLINE real qs_start_load(const qs_start_view *start, const qs_tape_view *tape, qs_share share) {
     real scale = qs_splat(0);
-    QS_EACH_GIVEN (j, start, share) {
+    QS_EACH_GIVEN (start, share) {
         start->given[j].re = qs_operand_value(tape, start->operands[2 * j]);
         start->given[j].im = qs_operand_value(tape, start->operands[2 * j + 1]);
         scale += qs_abs(start->given[j].re) + qs_abs(start->given[j].im);
@@ -71,7 +72,7 @@ QS_INLINE real qs_start_load(const qs_start_view *start, const qs_tape_view *tap
 QS_INLINE real qs_start_measure(const qs_start_view *start, qs_share share, real scale) {
     const real unit = 1 / scale;
     qs_long_sum squares = qs_long_zero();
-    QS_EACH_GIVEN (j, start, share) {
+    QS_EACH_GIVEN (start, share) {
         const qs_amplitude scaled = {unit * start->given[j].re, unit * start->given[j].im};
         qs_long_add(&squares, qs_squared(scaled));
     }
@@ -85,7 +86,7 @@ QS_INLINE void qs_start_normalise(const qs_start_view *start, qs_share share, re
     for (int l = 0; l < QS_LANES; l++)
         QS_LANE(length, l) = (scalar)sqrt((qs_number)QS_LANE(squares, l));
     const real shrink = 1 / scale / length;
-    QS_EACH_GIVEN (j, start, share) {
+    QS_EACH_GIVEN (start, share) {
         start->given[j].re *= shrink;
         start->given[j].im *= shrink;
     }
@@ -131,7 +132,7 @@ QS_INLINE void qs_start_add_slope(const qs_start_view *start, unsigned embedding
 /* Gives the part of the slopes that would only change the length. */
 QS_INLINE real qs_start_along(const qs_start_view *start, qs_share share) {
     qs_long_sum along = qs_long_zero();
-    QS_EACH_GIVEN (j, start, share) {
+    QS_EACH_GIVEN (start, share) {
         qs_long_add(&along, start->given[j].re * start->slopes[j].re +
                                 start->given[j].im * start->slopes[j].im);
     }
@@ -142,7 +143,7 @@ QS_INLINE real qs_start_along(const qs_start_view *start, qs_share share) {
 QS_INLINE void qs_start_finish(const qs_start_view *start, const qs_tape_view *tape, qs_share share,
                                real along) {
     const real shrink = start->shrinks[share.embedding];
-    QS_EACH_GIVEN (j, start, share) {
+    QS_EACH_GIVEN (start, share) {
         const unsigned re = start->operands[2 * j].edge, im = start->operands[2 * j + 1].edge;
         if (re != QS_NONE)
             tape->edges[re * tape->stride] =
