@@ -39,6 +39,7 @@ for _class in (Angle, Circuit, Device, Shard, Simulator):
 
 if TYPE_CHECKING:
     from . import jax as jax
+    from . import pennylane as pennylane
     from . import torch as torch
 else:
 
@@ -46,6 +47,6 @@ else:
         return [*__all__, "__version__"]
 
     def __getattr__(name: str) -> ModuleType:
-        if name in ("torch", "jax"):  # each imports its framework, so only on demand
+        if name in ("torch", "jax", "pennylane"):  # each imports its framework, so only on demand
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

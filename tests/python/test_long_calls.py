@@ -97,7 +97,7 @@ def test_progress_without_tqdm_names_the_extra(monkeypatch):
         qs.Simulator(cosine_circuit()).run([0], [0], progress=True)
 
 
-@pytest.mark.parametrize("framework", ["torch", "jax"])
+@pytest.mark.parametrize("framework", ["torch", "jax", "pennylane"])
 def test_a_face_without_its_framework_names_the_extra(framework):
     run_python(f"""
         import sys, pytest, qshard as qs

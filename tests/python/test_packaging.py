@@ -70,6 +70,8 @@ def test_wheel(checkout, tmp_path):
     # A second OpenMP runtime beside PyTorch's would fight it for the cores.
     assert re.search(r"NEEDED.*\[(libgomp\.so\.1|libomp\.so.*)\]", run("readelf", "-d", library))
     check_install(wheel, tmp_path)
+    (entries,) = tmp_path.glob("venv/lib/python*/site-packages/qshard-*/entry_points.txt")
+    assert "[pennylane.plugins]\nqshard.qubit = qshard.pennylane:QshardQubit" in entries.read_text()
 
 
 def test_source_distribution(checkout, tmp_path):

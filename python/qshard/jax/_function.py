@@ -44,7 +44,7 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
         target = Target(engine.key, engine.sizes)
 
         def qshard(x: jax.Array | None, w: jax.Array | None) -> jax.Array:
-            return _apply(target, x, w)
+            return apply(target, x, w)
 
         # A jit of its own lets the compiled programs go when the function does.
         self._compiled = jax.jit(qshard)
@@ -68,7 +68,7 @@ def _accept(name: str, value: Argument) -> Any:
     return array.astype(_arrays.working_type(array.dtype), copy=False)
 
 
-def _apply(target: Target, x: jax.Array | None, w: jax.Array | None) -> jax.Array:
+def apply(target: Target, x: jax.Array | None, w: jax.Array | None) -> jax.Array:
     for name, value in (("x", x), ("w", w)):
         if value is not None and not _is_real(value.dtype):
             raise ValueError(f"{name} has dtype {value.dtype}; it must hold real numbers")

@@ -140,7 +140,7 @@ def _batch(
 def _refuse(*_: Any, **__: Any) -> NoReturn:
     raise NotImplementedError(
         "qshard has no forward mode (jax.jvp, jax.jacfwd) and no second derivatives; "
-        "take a first derivative with jax.grad, jax.vjp or jax.jacrev"
+        "take a first derivative with jax.grad, jax.vjp or jax.jacrev, or give a QNode max_diff=2"
     )
 
 

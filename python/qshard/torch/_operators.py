@@ -30,7 +30,7 @@ def _engine_of(circuit: str) -> Engine:
 def refuse_forward_mode(ctx: Any, *tangents: Any) -> NoReturn:
     raise NotImplementedError(
         "qshard has no forward-mode derivatives (jvp, jacfwd, hessian); "
-        "use reverse mode: backward, grad, vjp or jacrev"
+        "use reverse mode (backward, grad, vjp, jacrev), or give a QNode max_diff=2"
     )
 
 
@@ -89,7 +89,8 @@ class _Backward(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *cotangents: Tensor) -> NoReturn:
         raise NotImplementedError(
-            "qshard has no second derivatives: the gradient of a circuit cannot be differentiated"
+            "qshard has no second derivatives: the gradient of a circuit cannot be differentiated. "
+            "A QNode with max_diff=2 gets them from default.qubit"
         )
 
     jvp = staticmethod(refuse_forward_mode)

@@ -1,0 +1,53 @@
+"""An engine on NumPy's arrays, and as a primitive of Autograd."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import autograd.numpy as anp
+import numpy as np
+from autograd.extend import defjvp_argnums, defvjp_argnums, primitive
+from pennylane import numpy as pnp
+
+from .._engine import Engine
+from .._simulator import Simulator
+
+
+class Borrowed(Simulator):
+    """The NumPy face, over an engine that is already there."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = self._latest = engine
+
+
+def evaluate(engine: Engine, x: Any, w: Any) -> Any:
+    return Borrowed(engine).run(x, w)
+
+
+@primitive
+def run(engine: Engine, x: Any, w: Any) -> Any:
+    return pnp.array(evaluate(engine, x, w))
+
+
+@primitive
+def _gradients(engine: Engine, x: Any, w: Any, cotangent: Any, wanted: tuple[int, ...]) -> Any:
+    """`wanted` has the places of x and w among the arguments of `run`."""
+    results = Borrowed(engine).vjp(x, w, cotangent, input_grad=1 in wanted)
+    return tuple(np.asarray(results[place]) for place in wanted)
+
+
+def _pull_back(wanted: tuple[int, ...], y: Any, args: Any, kwargs: Any) -> Callable[[Any], Any]:
+    # Autograd pairs a cotangent with dy as it is, and the library conjugates it first.
+    return lambda cotangent: _gradients(*args, anp.conj(cotangent), wanted)
+
+
+def _refuse(*_: Any) -> NoReturn:
+    raise NotImplementedError(
+        "qshard has no second derivatives and no forward mode; "
+        "give the QNode max_diff=2, and default.qubit computes them"
+    )
+
+
+defvjp_argnums(run, _pull_back)
+defvjp_argnums(_gradients, _refuse)
+defjvp_argnums(run, _refuse)
+defjvp_argnums(_gradients, _refuse)

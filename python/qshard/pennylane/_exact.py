@@ -1,0 +1,131 @@
+"""Measurements without shots.
+
+The library computes sums of Pauli words and probabilities. For anything else it gives the state,
+and PennyLane's own measurements read that.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from pennylane import math
+from pennylane.devices.qubit import measure
+from pennylane.measurements import (
+    ExpectationMP,
+    MeasurementProcess,
+    ProbabilityMP,
+    StateMP,
+    VarianceMP,
+)
+from pennylane.pauli import PauliSentence
+from pennylane.tape import QuantumScript
+
+from ._frameworks import Framework
+from ._jobs import Job, Session
+from ._operations import Labels
+from ._structure import Output
+from ._values import is_complex, is_plain, shape_of, type_name
+
+# A variance takes the square of a sum, whose terms may be the square of this many.
+_MOST_TERMS_TO_SQUARE = 64
+
+Reader = Callable[[Any, Framework], Any]
+
+
+class _Columns:
+    """The outputs that a tape's measurements ask for. Each method gives a way to read its own."""
+
+    def __init__(self) -> None:
+        self.outputs: list[Output] = []
+        self.coefficients: list[Any] = []  # those that a framework holds
+        self._count = 0
+
+    def _add(self, outputs: list[Output], count: int) -> slice:
+        self.outputs += outputs
+        self._count += count
+        return slice(self._count - count, self._count)
+
+    def probs(self, wires: Labels) -> Reader:
+        columns = self._add([Output("probs", wires=wires)], 2 ** len(wires))
+        return lambda y, _: y[..., columns]
+
+    def mean(self, sentence: PauliSentence) -> Reader:
+        words, factors = [tuple(word.items()) for word in sentence], list(sentence.values())
+        if all(map(is_plain, factors)):
+            terms = tuple(zip(words, (complex(factor).real for factor in factors), strict=True))
+            column = self._add([Output("expval", terms or (((), 0.0),))], 1).start
+            return lambda y, _: y[column] if y.ndim == 1 else y[:, column]
+
+        factors = [math.real(factor) if is_complex(factor) else factor for factor in factors]
+        self.coefficients += factors
+        columns = self._add([Output("expval", ((word, 1.0),)) for word in words], len(words))
+        return lambda y, on: (y[..., columns] * on.xp.stack(list(map(on.take, factors)))).sum(-1)
+
+    def variance(self, sentence: PauliSentence) -> Reader:
+        mean, square = self.mean(sentence), self.mean(sentence @ sentence)
+        return lambda y, framework: square(y, framework) - mean(y, framework) ** 2
+
+    def reader(self, mp: MeasurementProcess) -> Reader | None:
+        """None if the measurement needs the state."""
+        if type(mp) is ProbabilityMP and mp.obs is None and mp.wires:
+            return self.probs(mp.wires.labels)
+        sentence = getattr(mp.obs, "pauli_rep", None)
+        if sentence is None or any(map(shape_of, sentence.values())):
+            return None
+        if type(mp) is ExpectationMP:
+            return self.mean(sentence)
+        if type(mp) is VarianceMP and len(sentence) <= _MOST_TERMS_TO_SQUARE:
+            return self.variance(sentence)
+        return None
+
+
+def plan(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]:
+    """Submits the tape's job. What it returns gives the measurements, once the session has run."""
+    columns = _Columns()
+    readers = [reader for mp in tape.measurements if (reader := columns.reader(mp))]
+    if len(readers) < len(tape.measurements):
+        return _plan_from_state(tape, session)
+    job = session.add(tape.wires.labels, tape.operations, columns.outputs, columns.coefficients)
+    session.submit([job])
+
+    def finish() -> tuple[Any, ...]:
+        # default.qubit takes a start as it is, so its length counts in values and in gradients.
+        norms = job.norms()
+        y = job.result if norms is None else job.result * norms
+        return tuple(read(y, job.framework) for read in readers)
+
+    return finish
+
+
+def _plan_from_state(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]:
+    whole = [mp.wires.labels for mp in tape.measurements if type(mp) is StateMP]
+    wires = tuple(dict.fromkeys([*(whole[0] if whole else ()), *tape.wires]))
+    parameters = [value for mp in tape.measurements if mp.obs is not None for value in mp.obs.data]
+    job = session.add(wires, tape.operations, [Output("state")], parameters)
+    session.submit([job])
+
+    def finish() -> tuple[Any, ...]:
+        norms = job.norms()
+        state = job.result if wires else job.result[..., :1]
+        state = state if norms is None else state * norms**0.5
+        index = {label: wire for wire, label in enumerate(wires)}
+        return tuple(_read_state(mp.map_wires(index), state, job) for mp in tape.measurements)
+
+    return finish
+
+
+def _read_state(mp: MeasurementProcess, state: Any, job: Job) -> Any:
+    framework, n_wires = job.framework, len(job.structure.wires)
+    if type(mp) is ExpectationMP and isinstance(mp.obs, qml.SparseHamiltonian):
+        # PennyLane would leave the framework here, and lose the gradient.
+        matrix = mp.obs.sparse_matrix(wire_order=range(n_wires)).tocoo()
+        entries = framework.take(matrix.data, is_complex=True)
+        bra, ket = (state[..., places.astype(np.int64)] for places in (matrix.row, matrix.col))
+        return framework.xp.real((framework.xp.conj(bra) * entries * ket).sum(-1))
+    result = measure(mp, state.reshape((*job.rows, *[2] * n_wires)), bool(job.rows))
+    if job.rows == (1,) and not shape_of(result):  # some of them squeeze a batch of one
+        result = math.reshape(result, (1,))
+    if framework.single and type_name(result) in ("float64", "complex128"):
+        return framework.take(result, is_complex=is_complex(result))
+    return result

@@ -1,0 +1,74 @@
+"""The few things that differ between NumPy, Autograd, PyTorch and JAX, for one call."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pennylane.exceptions import DeviceError
+
+from .._engine import Engine
+from . import _autograd
+from ._values import framework_of
+
+_MODULES = {"numpy": "numpy", "autograd": "autograd.numpy", "torch": "torch", "jax": "jax.numpy"}
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: str
+    single: bool
+    card: Any = None  # the torch.device of the results
+
+    @property
+    def xp(self) -> Any:
+        """Its module of functions with NumPy's names."""
+        return importlib.import_module(_MODULES[self.name])
+
+    def take(self, value: Any, *, is_complex: bool = False) -> Any:
+        """A value of this framework or of NumPy, in the call's precision and on its card."""
+        names = ("complex128", "complex64") if is_complex else ("float64", "float32")
+        dtype = names[self.single]
+        if framework_of(value) == "numpy":
+            # A copy, as torch takes neither negative strides nor memory that is read-only.
+            value = np.array(value, dtype)
+        if self.name == "torch":
+            torch = self.xp
+            return torch.as_tensor(value, dtype=getattr(torch, dtype), device=self.card)
+        if self.name == "jax":
+            import jax
+
+            return jax.numpy.asarray(value, jax.dtypes.canonicalize_dtype(dtype))
+        if not hasattr(value, "dtype"):  # a float of Python's that Autograd traces
+            return value * np.ones((), dtype)
+        return value if value.dtype == dtype else value.astype(dtype)
+
+    def run(self, engine: Engine, x: Any, w: Any) -> Any:
+        """The outputs, differentiable in this framework."""
+        if self.name == "torch":
+            from ..torch import _routes
+
+            return _routes.run(engine, x, w)
+        if self.name == "jax":
+            from ..jax import _function, _lowering
+
+            engine.open()
+            return _function.apply(_lowering.Target(engine.key, engine.sizes), x, w)
+        return (_autograd.run if self.name == "autograd" else _autograd.evaluate)(engine, x, w)
+
+
+def choose(values: Sequence[Any], default: str, single: bool) -> Framework:
+    """That of the values, if any has one. The first that is on a card decides the card."""
+    names = {framework_of(value) for value in values} - {"numpy"} or {default}
+    if len(names) > 1 or not names <= _MODULES.keys():
+        raise DeviceError(
+            f"parameters from {' and '.join(sorted(names))} are not supported by qshard.qubit; "
+            "they must be from one of Autograd, PyTorch and JAX, or from NumPy"
+        )
+    (name,) = names
+    if name != "torch":
+        return Framework(name, single)
+    tensors = [value for value in values if framework_of(value) == "torch"]
+    away = [tensor for tensor in tensors if not tensor.is_cpu] or tensors
+    return Framework(name, single, away[0].device if away else None)

@@ -1,0 +1,160 @@
+"""Tapes as structures and numbers, and running those of one structure as one batch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pennylane.operation import Operator
+
+from .. import _shapes, _shared
+from .._devices import Shard
+from .._engine import Engine
+from .._options import Options
+from . import _frameworks, _operations, _structure
+from ._autograd import Borrowed
+from ._frameworks import Framework
+from ._operations import Labels
+from ._structure import ARRAY, PLAIN, SCALAR, Output, Slot, Structure
+from ._values import are_single, is_plain, shape_of
+
+# The most in the arrays of tapes that run together, where each row has a copy of its weights.
+_MOST_NUMBERS = 2**25
+
+
+class UnsupportedError(Exception):
+    """The library cannot run a tape. The message says what in it is the cause."""
+
+
+@dataclass
+class Job:
+    """One circuit on one batch. Running it sets `result`: its outputs, or with shots its bits."""
+
+    structure: Structure
+    values: list[Any]  # one for each slot
+    rows: tuple[int, ...]  # the length of the batch's axis, if there is one
+    framework: Framework
+    shots: int
+    result: Any = None
+
+    def norms(self) -> Any:
+        """The squared length of each row's start, which the library divides out; or None."""
+        steps = self.structure.steps
+        if not steps or steps[0][0].name != "amplitudes":
+            return None
+        parts = map(self.framework.take, self.values[: len(steps[0][1])])
+        return sum((part * part).sum(-1)[..., None] for part in parts)
+
+
+@dataclass
+class Session:
+    """One execution's jobs, and which devices ran them."""
+
+    options: Options
+    interface: str  # that of results where no parameter has one
+    allows_single: bool
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self._groups: dict[object, list[Job]] = defaultdict(list)
+        # JAX may run a call later, so there an engine's key stands for its shards.
+        self.shards: list[Shard | str] = []
+
+    def add(
+        self,
+        wires: Labels,
+        operations: Sequence[Operator],
+        outputs: Iterable[Output] = (),
+        coefficients: Sequence[Any] = (),
+        shots: int = 0,
+    ) -> Job:
+        steps, values, per_row = _separate(operations)
+        lengths = {shape_of(value)[:1] for value in per_row}
+        if len(lengths) > 1:
+            sizes = " and ".join(str(length) for (length,) in sorted(lengths))
+            raise ValueError(f"the operations have batch sizes of {sizes}; they must match")
+        single = self.allows_single and are_single(per_row or values or coefficients)
+        everything = [*per_row, *values, *coefficients]
+        framework = _frameworks.choose(everything, "numpy" if shots else self.interface, single)
+        structure = Structure(wires, steps, tuple(outputs))
+        return Job(structure, values, lengths.pop() if lengths else (), framework, shots)
+
+    def submit(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            self._groups[job.structure, job.rows, job.framework, job.shots].append(job)
+
+    def run(self) -> None:
+        for group in self._groups.values():
+            engine = _shared.lookup(self.options.key(_structure.description(group[0].structure)))
+            for jobs in _pieces(group, engine):
+                self._run_together(engine, jobs)
+
+    def _run_together(self, engine: Engine, jobs: list[Job]) -> None:
+        first, framework = jobs[0], jobs[0].framework
+        slots = first.structure.slots()
+        x, w = ([_columns(job, slots, per_row) for job in jobs] for per_row in (True, False))
+        inputs, weights = x[0], w[0]
+        if len(jobs) > 1:
+            inputs = framework.xp.stack(x)
+            weights = framework.xp.stack(w).reshape((len(jobs), *[1] * len(first.rows), len(w[0])))
+        if first.shots:
+            seed = int(self.rng.integers(2**64, dtype=np.uint64))
+            results = Borrowed(engine).sample(inputs, weights, shots=first.shots, seed=seed)
+        else:
+            results = framework.run(engine, inputs, weights)
+        for job, result in zip(jobs, results if len(jobs) > 1 else [results], strict=True):
+            job.result = result
+        self.shards += [engine.key] if framework.name == "jax" else engine.report()
+
+
+def _separate(operations: Sequence[Operator]) -> tuple[Any, list[Any], list[Any]]:
+    """The steps with their slots, the value for each slot, and those values that have rows."""
+    steps, values, per_row = [], [], []
+    for place, op in enumerate(operations):
+        taken = (None if place else _operations.take_start(op)) or _operations.take(op)
+        if taken is None:
+            raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
+        slots = []
+        for value in taken.angles:
+            shape = shape_of(value)
+            has_rows = len(shape) > taken.ndim
+            if len(shape) - has_rows != taken.ndim:
+                raise ValueError(
+                    f"{op.name} has a parameter of shape {shape}; it must have {taken.ndim} axes, "
+                    "or one more for a batch"
+                )
+            kind = PLAIN if is_plain(value) else ARRAY if taken.ndim else SCALAR
+            slots.append(Slot(has_rows, kind, shape[has_rows:]))
+            values.append(value)
+            if has_rows:
+                per_row.append(value)
+        steps.append((taken.step, tuple(slots)))
+    return tuple(steps), values, per_row
+
+
+def _pieces(group: list[Job], engine: Engine) -> Iterator[list[Job]]:
+    sizes, first = engine.sizes, group[0]
+    row = sizes.n_inputs + sizes.n_weights + sizes.n_outputs + first.shots * sizes.n_wires
+    count = max(1, _MOST_NUMBERS // max(1, row * _shapes.count(first.rows)))
+    return (group[start : start + count] for start in range(0, len(group), count))
+
+
+def _columns(job: Job, slots: list[Slot], per_row: bool) -> Any:
+    """The job's inputs, or its weights."""
+    framework, axes = job.framework, job.rows if per_row else ()
+    kinds: tuple[list[Any], ...] = [], [], []
+    for slot, value in zip(slots, job.values, strict=True):
+        if slot.per_row == per_row:
+            shape = (*axes, _shapes.count(slot.shape))
+            if slot.kind == PLAIN:
+                kinds[PLAIN].append(np.asarray(value).reshape(shape))
+            else:
+                taken = framework.take(value)
+                kinds[slot.kind].append(taken if slot.kind == SCALAR else taken.reshape(shape))
+    plain, scalars, parts = kinds
+    if scalars:
+        parts.insert(0, framework.xp.stack(scalars, len(axes)))
+    if plain or not parts:
+        parts.insert(0, framework.take(np.concatenate([np.empty((*axes, 0)), *plain], -1)))
+    return parts[0] if len(parts) == 1 else framework.xp.concatenate(parts, len(axes))

@@ -1,0 +1,177 @@
+"""Which of PennyLane's operations the library takes as they are, and as what steps."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pennylane as qml
+from pennylane import math
+from pennylane.operation import Operator, StatePrepBase
+from pennylane.ops.op_math import Adjoint, Controlled, Evolution, Exp, Pow
+
+from ._values import is_complex, is_constant, is_plain, type_name
+
+Labels = tuple[Hashable, ...]
+
+_MAX_UNITARY_WIRES = 4
+
+
+class Step(NamedTuple):
+    """An operation without the values of its angles, so that a cache can be keyed on it."""
+
+    name: str  # a method of Circuit, a template, "rot" or "nothing"
+    wires: Labels
+    detail: Hashable = None
+    controls: tuple[tuple[Hashable, int], ...] = ()
+    inverse: bool = False
+
+
+class Taken(NamedTuple):
+    step: Step
+    angles: tuple[Any, ...] = ()
+    ndim: int = 0  # of each of those, or one less if it has a row's axis in front
+
+
+# By exact type, since a subclass may mean something else. Controlled gates are their base's.
+_GATES = {
+    qml.X: "x",
+    qml.Y: "y",
+    qml.Z: "z",
+    qml.H: "h",
+    qml.S: "s",
+    qml.T: "t",
+    qml.SX: "sx",
+    qml.RX: "rx",
+    qml.RY: "ry",
+    qml.RZ: "rz",
+    qml.Rot: "rot",
+    qml.PhaseShift: "p",
+    qml.U1: "p",
+    qml.U2: "u2",
+    qml.U3: "u3",
+    qml.SWAP: "swap",
+    qml.IsingXX: "rxx",
+    qml.IsingYY: "ryy",
+    qml.IsingZZ: "rzz",
+    **dict.fromkeys((qml.Identity, qml.Barrier, qml.WireCut, qml.Snapshot), "nothing"),
+}
+_AXES = {qml.RX: "X", qml.RY: "Y", qml.RZ: "Z"}
+_IMPRIMITIVES = {qml.CNOT: "cx", qml.CY: "cy", qml.CZ: "cz"}
+
+# Their parameters are, or make, a whole matrix.
+MATRICES = (qml.QubitUnitary, qml.DiagonalQubitUnitary, qml.SpecialUnitary, qml.BlockEncode)
+
+# What PennyLane's graph of decompositions is to aim for.
+_NAMES = {kind.__name__ for kind in _GATES} | {"GlobalPhase", "MultiRZ", "PauliRot", "QubitUnitary"}
+TARGET_GATES = {
+    *(form.format(name) for name in _NAMES for form in ("{}", "C({})", "Adjoint({})")),
+    *("CNOT", "CY", "CZ", "CH", "CRX", "CRY", "CRZ", "CRot", "ControlledPhaseShift"),
+    *("CSWAP", "CCZ", "Toffoli", "MultiControlledX", "ControlledQubitUnitary", "MidMeasureMP"),
+}
+
+
+def peel(op: Operator) -> tuple[Operator, tuple[tuple[Hashable, int], ...], bool]:
+    """What is left inside all controls and adjoints, those controls, and whether it is inverted."""
+    controls: tuple[tuple[Hashable, int], ...] = ()
+    inverse = False
+    while type(op) not in _GATES:
+        if isinstance(op, Controlled):
+            controls += tuple(zip(op.control_wires, map(int, op.control_values), strict=True))
+        elif isinstance(op, Adjoint):
+            inverse = not inverse
+        else:
+            break
+        op = op.base
+    return op, controls, inverse
+
+
+def take(op: Operator) -> Taken | None:
+    base, controls, inverse = peel(op)
+    taken = _gate(base) or (_template(op) if base is op else None) or _unitary(base)
+    if taken is None or base is op:
+        return taken
+    return taken._replace(step=taken.step._replace(controls=controls, inverse=inverse))
+
+
+def take_start(op: Operator) -> Taken | None:
+    """For a tape's first operation. Amplitudes come as real parts, and then any imaginary ones."""
+    if not isinstance(op, StatePrepBase):
+        return None
+    if isinstance(op, qml.BasisState):
+        return Taken(Step("basis_state", op.wires.labels), op.data, 1)
+    if isinstance(op, qml.StatePrep):
+        state = op.data[0].toarray()[0] if op.is_sparse else op.data[0]
+    else:
+        state = math.reshape(op.state_vector(), (-1,))
+    parts = (math.real(state), math.imag(state)) if is_complex(state) else (state,)
+    return Taken(Step("amplitudes", op.wires.labels), parts, 1)
+
+
+def is_unitary(matrix: Any) -> bool:
+    """As nearly as float32 can say so. The library would run the nearest unitary in its place."""
+    product = matrix @ matrix.conj().mT
+    return bool(np.abs(product - np.eye(matrix.shape[-1])).max() < 1e-6)
+
+
+def _gate(op: Operator) -> Taken | None:
+    kind, wires = type(op), op.wires.labels
+    if kind in _GATES:
+        step = Step(_GATES[kind], wires)
+    elif kind is qml.GlobalPhase:
+        step = Step("global_phase", ())
+    elif kind is qml.MultiRZ:
+        step = Step("pauli_rotation", wires, "Z" * len(wires))
+    elif kind is qml.PauliRot:
+        step = Step("pauli_rotation", wires, op.hyperparameters["pauli_word"])
+    elif kind is Evolution and len(op.base.pauli_rep or ()) == 1:
+        ((word, factor),) = op.base.pauli_rep.items()
+        step = Step("pauli_rotation", tuple(word), "".join(word.values()))
+        factor = math.real(factor) if is_complex(factor) else factor  # a generator is Hermitian
+        return _with_real_angles(step, (2 * factor * op.param,), 0)
+    else:
+        return None
+    return _with_real_angles(step, () if step.name == "nothing" else op.data, 0)
+
+
+def _template(op: Operator) -> Taken | None:
+    kind, given = type(op), op.hyperparameters
+    options: dict[str, Any]
+    if kind is qml.AngleEmbedding:
+        name, ndim, options = "angle_embedding", 1, {"rotation": _AXES[given["rotation"]]}
+    elif kind is qml.IQPEmbedding and all(len(set(pair)) == 2 for pair in given["pattern"]):
+        options = {"n_repeats": given["n_repeats"], "pattern": tuple(map(tuple, given["pattern"]))}
+        name, ndim = "iqp_embedding", 1
+    elif kind is qml.BasicEntanglerLayers and given["rotation"] in _AXES:
+        name, ndim, options = "basic_entangler_layers", 2, {"rotation": _AXES[given["rotation"]]}
+    elif kind is qml.StronglyEntanglingLayers and given["imprimitive"] in _IMPRIMITIVES:
+        ranges = tuple(map(int, given["ranges"])) if len(op.wires) > 1 else None
+        options = {"ranges": ranges, "imprimitive": _IMPRIMITIVES[given["imprimitive"]]}
+        name, ndim = "strongly_entangling_layers", 3
+    else:
+        return None
+    if type_name(op.data[0]) == "object":  # a list of traced numbers, which decomposing unpacks
+        return None
+    return _with_real_angles(Step(name, op.wires.labels, tuple(options.items())), op.data, ndim)
+
+
+def _with_real_angles(step: Step, angles: tuple[Any, ...], ndim: int) -> Taken | None:
+    if any(map(is_complex, angles)):
+        if any(is_complex(a) and (not is_plain(a) or np.imag(a).any()) for a in angles):
+            return None
+        angles = tuple(np.real(a) if is_complex(a) else a for a in angles)
+    return Taken(step, angles, ndim)
+
+
+def _unitary(op: Operator) -> Taken | None:
+    """A small constant matrix, where that is the operation's meaning or its cheapest form."""
+    n_wires = len(op.wires)
+    if not (1 <= n_wires <= _MAX_UNITARY_WIRES and op.has_matrix):
+        return None
+    if op.batch_size is not None or not all(map(is_constant, op.data)):
+        return None
+    # A fractional power's matrix and its decomposition may take different roots.
+    is_matrix = isinstance(op, (*MATRICES, Exp, Pow)) or (n_wires <= 2 and not op.data)
+    if not is_matrix and op.has_decomposition:
+        return None
+    matrix = np.array(math.to_numpy(op.matrix()), np.complex128)
+    return Taken(Step("unitary", op.wires.labels, matrix.tobytes())) if is_unitary(matrix) else None

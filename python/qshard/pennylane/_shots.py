@@ -1,0 +1,121 @@
+"""Measurements with shots. The library draws the bits, and PennyLane makes results of them."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from pennylane.measurements import CountsMP, ExpectationMP, MeasurementProcess, SampleMeasurement
+from pennylane.operation import Operator
+from pennylane.tape import QuantumScript
+
+from ._decompose import decomposed
+from ._jobs import Job, Session, UnsupportedError
+
+# The angles of an RZ and then an RY that turn each Pauli's basis into Z's.
+_TURNS = {"X": (0.0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0.0, 0.0)}
+
+# A result from the shots in this range.
+Reader = Callable[[slice], Any]
+
+
+class _Sampler:
+    """A tape's measurements as jobs: one for each group that can share its shots."""
+
+    def __init__(self, tape: QuantumScript, session: Session) -> None:
+        self.jobs: list[Job] = []
+        self._tape, self._session = tape, session
+
+    def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
+        readers: dict[int, Reader] = {}
+        bare, words = {}, {}
+        for place, mp in enumerate(measurements):
+            if not isinstance(mp, SampleMeasurement):
+                raise UnsupportedError(f"the measurement {type(mp).__name__}")
+            if mp.obs is None:
+                bare[place] = mp
+            elif len(mp.obs.pauli_rep or ()) == 1:
+                words[place] = _with_plain_word(mp)
+            elif type(mp) is ExpectationMP and (terms := _terms(mp.obs)):
+                readers[place] = self._sum(*terms)
+            else:
+                gates = decomposed(QuantumScript(mp.diagonalizing_gates()), None)
+                readers |= self._group({place: mp}, gates.operations)
+        if bare:
+            readers |= self._group(bare, [])
+        places = list(words)
+        for group in _commuting([mp.obs for mp in words.values()]):
+            members = {places[i]: words[places[i]] for i in group}
+            readers |= self._group(members, self._turns(members))
+        return [readers[place] for place in range(len(measurements))]
+
+    def _sum(self, factors: Sequence[Any], terms: Sequence[Operator]) -> Reader:
+        readers = self.readers([ExpectationMP(term) for term in terms])
+        pairs = list(zip(map(np.real, factors), readers, strict=True))
+        return lambda shots: sum(factor * read(shots) for factor, read in pairs)
+
+    def _turns(self, members: dict[int, MeasurementProcess]) -> list[Operator]:
+        """The same gates whatever the words, so that all groups run as one batch."""
+        letters = dict.fromkeys(self._tape.wires, "Z")
+        for mp in members.values():
+            letters.update(*mp.obs.pauli_rep)
+        return [
+            gate(angle, wire)
+            for wire, letter in letters.items()
+            for gate, angle in zip((qml.RZ, qml.RY), _TURNS[letter], strict=True)
+        ]
+
+    def _group(
+        self, members: dict[int, MeasurementProcess], gates: list[Operator]
+    ) -> dict[int, Reader]:
+        tape = self._tape
+        operations = [*tape.operations, *gates]
+        job = self._session.add(tape.wires.labels, operations, shots=tape.shots.total_shots)
+        self.jobs.append(job)
+
+        def reader(mp: MeasurementProcess) -> Reader:
+            def read(shots: slice) -> Any:
+                bits = job.result[..., shots, :]
+                if not mp.wires and mp.obs is not None:  # a multiple of the identity
+                    return np.full(job.rows, mp.process_samples(bits, tape.wires))[()]
+                if job.rows != (1,):
+                    return mp.process_samples(bits, tape.wires)
+                # PennyLane would squeeze a batch of one.
+                result = mp.process_samples(bits[0], tape.wires)
+                return [result] if isinstance(mp, CountsMP) else np.asarray(result)[None]
+
+            return read
+
+        return {place: reader(mp) for place, mp in members.items()}
+
+
+def plan(tape: QuantumScript, session: Session) -> Callable[[], list[tuple[Any, ...]]]:
+    """Submits the tape's jobs. What it returns gives the measurements for each number of shots."""
+    sampler = _Sampler(tape, session)
+    readers = sampler.readers(tape.measurements)
+    session.submit(sampler.jobs)
+    return lambda: [tuple(read(slice(*ends)) for read in readers) for ends in tape.shots.bins()]
+
+
+def _with_plain_word(mp: MeasurementProcess) -> MeasurementProcess:
+    """Only a product on different wires lists its eigenvalues in the order of Z's outcomes."""
+    ((word, factor),) = mp.obs.pauli_rep.items()
+    plain = copy.copy(mp)
+    plain.obs = word.operation(wire_order=mp.wires)
+    if factor != 1:
+        plain.obs = qml.s_prod(np.real(factor), plain.obs)
+    return plain
+
+
+def _terms(observable: Operator) -> tuple[Sequence[Any], Sequence[Operator]] | None:
+    """The factors and terms of a sum, which are measured apart. None for anything else."""
+    if isinstance(observable, (qml.ops.SProd, qml.ops.Prod)):
+        observable = qml.simplify(observable)
+    return observable.terms() if isinstance(observable, qml.ops.Sum) else None
+
+
+def _commuting(words: list[Operator]) -> Any:
+    if len(words) < 2:
+        return [[0]] * len(words)
+    return qml.pauli.compute_partition_indices(words)

@@ -1,0 +1,109 @@
+"""A tape without its numbers, and the circuit that it makes. Every angle is a column of that."""
+
+import functools
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from pennylane.exceptions import DeviceError
+
+from .. import _native, _shapes, templates
+from .._circuit import Circuit, describe
+from ._operations import Labels, Step
+
+_CACHED_STRUCTURES = 256
+
+# How a parameter is joined to others. Columns come in this order, so that each kind takes one call.
+PLAIN, SCALAR, ARRAY = range(3)
+
+Word = tuple[tuple[Hashable, str], ...]
+
+
+class Slot(NamedTuple):
+    """Where one parameter goes."""
+
+    per_row: bool
+    kind: int
+    shape: tuple[int, ...]  # for one row
+
+
+class Output(NamedTuple):
+    name: str  # "expval", "probs" or "state"
+    terms: tuple[tuple[Word, float], ...] = ()
+    wires: Labels = ()
+
+
+class Structure(NamedTuple):
+    wires: Labels
+    steps: tuple[tuple[Step, tuple[Slot, ...]], ...]
+    outputs: tuple[Output, ...]
+
+    def slots(self) -> list[Slot]:
+        return [slot for _, slots in self.steps for slot in slots]
+
+
+@functools.lru_cache(maxsize=_CACHED_STRUCTURES)
+def description(structure: Structure) -> str:
+    if len(structure.wires) > _native.MAX_WIRES:
+        raise DeviceError(
+            f"{len(structure.wires)} wires, with any that defer a measurement, are not supported "
+            f"by qshard.qubit; the most is {_native.MAX_WIRES}"
+        )
+    circuit = Circuit(max(1, len(structure.wires)))
+    index = {label: wire for wire, label in enumerate(structure.wires)}
+    angles = _declare(circuit, structure.slots())
+    for step, slots in structure.steps:
+        _append(circuit, index, step, [next(angles) for _ in slots])
+    for output in structure.outputs:
+        if output.name == "expval":
+            circuit.expval({_paulis(index, word): factor for word, factor in output.terms})
+        elif output.name == "probs":
+            circuit.probs([index[label] for label in output.wires])
+        else:
+            circuit.state()
+    return describe(circuit)
+
+
+def _declare(circuit: Circuit, slots: list[Slot]) -> Iterator[Any]:
+    angles = {}
+    for place, slot in sorted(enumerate(slots), key=lambda pair: pair[1].kind):
+        columns = circuit.inputs if slot.per_row else circuit.weights
+        angles[place] = columns(_shapes.count(slot.shape)).reshape(slot.shape)[()]
+    return (angles[place] for place in range(len(slots)))
+
+
+def _paulis(index: Mapping[Hashable, int], word: Word) -> str:
+    return " ".join(f"{letter}{index[label]}" for label, letter in word) or "I"
+
+
+def _append(circuit: Circuit, index: Mapping[Hashable, int], step: Step, angles: list[Any]) -> None:
+    wires = [index[label] for label in step.wires]
+    controls = {index[label]: value for label, value in step.controls}
+    how: Any = {"controls": controls, "inverse": step.inverse}
+    detail: Any = step.detail
+    match step.name:
+        case "nothing":
+            pass
+        case "amplitudes":
+            circuit.amplitudes(angles[0], wires, imag=angles[1] if len(angles) == 2 else None)
+        case "basis_state":
+            circuit.basis_state(angles[0], wires)
+        case "unitary":
+            matrix = np.frombuffer(detail, np.complex128).reshape(2 ** len(wires), -1)
+            circuit.unitary(matrix, wires, **how)
+        case "global_phase":
+            circuit.gphase(-angles[0], **how)
+        case "pauli_rotation":
+            word = tuple(zip(step.wires, detail, strict=True))
+            circuit.pauli_rotation(angles[0], _paulis(index, word), **how)
+        case "rot":
+            turns = list(zip((circuit.rz, circuit.ry, circuit.rz), angles, strict=True))
+            for turn, angle in reversed(turns) if step.inverse else turns:
+                turn(angle, wires[0], **how)
+        case name if name in templates.__all__:
+            options = dict(detail)
+            if "pattern" in options:
+                options["pattern"] = [[index[a], index[b]] for a, b in options["pattern"]]
+            getattr(templates, name)(circuit, angles[0], wires, **options)
+        case name:
+            getattr(circuit, name)(*angles, *wires, **how)

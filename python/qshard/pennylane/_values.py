@@ -1,0 +1,70 @@
+"""What can be told about a parameter of any framework, without computing with it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from autograd.tracer import getval
+from pennylane import math
+
+from .. import _shapes
+
+_frameworks: dict[type, str] = {}
+
+
+def framework_of(value: Any) -> str:
+    """PennyLane's name for it. An array of pennylane.numpy counts as NumPy's until it is traced."""
+    kind = type(value)
+    if kind not in _frameworks:
+        name = math.get_interface(value)
+        is_plain = isinstance(value, np.ndarray) or name == "scipy"
+        _frameworks[kind] = "numpy" if is_plain else name
+    return _frameworks[kind]
+
+
+def is_plain(value: Any) -> bool:
+    return framework_of(value) == "numpy"
+
+
+def is_constant(value: Any) -> bool:
+    """Whether its numbers are known now, and nothing will ask for a derivative by them."""
+    name = framework_of(value)
+    if name == "torch":
+        import torch
+
+        is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(value)
+        dual: Any = torch.autograd.forward_ad.unpack_dual
+        return not (value.requires_grad or is_wrapped or dual(value).tangent is not None)
+    return name == "numpy" or not math.requires_grad(value)
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    return tuple(getattr(value, "shape", ()))
+
+
+_type_names: dict[object, str] = {}
+
+
+def type_name(value: Any) -> str:
+    """Such as "float32". Python's numbers have their classes' names."""
+    dtype = getattr(value, "dtype", None)
+    if dtype is None:
+        return type(getval(value)).__name__
+    if dtype not in _type_names:
+        _type_names[dtype] = getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+    return _type_names[dtype]
+
+
+def is_complex(value: Any) -> bool:
+    return "complex" in type_name(value)
+
+
+def are_single(values: Iterable[Any]) -> bool:
+    """Whether these parameters ask for single precision.
+
+    Integers and Python's floats have no say. Beside a framework's arrays NumPy's have none either,
+    since decompositions bring constants of their own.
+    """
+    floating = [v for v in values if "float" in type_name(v) and hasattr(v, "dtype")]
+    voters = [v for v in floating if not is_plain(v)] or floating
+    return bool(voters) and all(_shapes.is_single(type_name(v)) for v in voters)
