@@ -120,6 +120,43 @@ def test_precision_follows_the_rows(x, w, expected):
     assert torch.autograd.grad(results[0].sum(), weight)[0].dtype == w
 
 
+@pytest.mark.parametrize("method", ["finite-diff", "spsa"])
+def test_small_differences_are_taken_in_double(method):
+    def program(w):
+        qml.RX(np.float32([0.5]), 0)
+        qml.RY(w, 0)
+        return qml.expval(qml.Z(0))
+
+    slope = qml.jacobian(qml.QNode(program, device(), diff_method=method))(qml.numpy.array(0.5))
+    assert_close(slope, [-np.cos(0.5) * np.sin(0.5)], 1e-6)
+
+
+def test_torch_results_can_be_changed_in_place():
+    t = torch.tensor(numbers(3), requires_grad=True)
+    tape = QuantumScript([qml.RX(t, 0)], [qml.expval(qml.Z(0)), qml.probs(0)])
+    (z, p), (other, _) = qml.execute([tape, tape], device(), "backprop")
+    loss = z.square().sum()
+    p += 1
+    other *= 2
+    assert p.view(-1).shape == (6,)
+    assert_same(torch.autograd.grad(loss + other.sum(), t)[0], -(2 * t).sin() - 2 * t.sin())
+
+
+def test_a_key_of_jax_repeats_its_samples_also_under_jit():
+    key = jax.random.key(3)
+
+    def program(t):
+        qml.RX(t, 0)
+        return qml.sample(wires=0)
+
+    def sample(t):
+        return qml.QNode(program, device(1, seed=key), shots=64)(t)
+
+    again = qml.QNode(program, device(seed=key), shots=64)
+    assert_close(again(1.5), again(1.5))
+    assert_close(jax.jit(sample)(1.5), again(1.5))
+
+
 def test_no_rows_give_no_rows():
     assert qml.QNode(layers, device())(numbers(0, 3), numbers(2, 3, 3)).shape == (0,)
 
@@ -171,10 +208,19 @@ def test_what_the_library_cannot_take_goes_to_default_qubit(framework, cause):
 
 
 @pytest.mark.parametrize(
-    "gate", [qml.SpecialUnitary, lambda t, w: qml.exp(qml.X(w), t[0] + 1j * t[1])]
+    "gate",
+    [
+        qml.SpecialUnitary,
+        lambda t, w: qml.exp(qml.X(w), t[0] + 1j * t[1]),
+        lambda t, w: qml.exp(qml.Z(w), t[0] - t[0].detach()),
+        lambda t, w: qml.exp(1j * qml.Z(w), 1j * t[0]),
+        lambda t, w: qml.evolve(t[0] * qml.X(w) + 0.3 * qml.Z(w), 0.7),
+        lambda t, w: qml.exp(qml.dot([t[0], 0.3], [qml.X(w), qml.Z(w)]), -0.7j),
+    ],
 )
 def test_trainable_exponentials_go_to_default_qubit(gate):
     def program(t):
+        qml.RY(t[2], 0)
         gate(t, 0)
         return qml.state()
 

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pennylane as qml
 import pytest
+import torch
 
 from pennylane_support import (
     assert_same,
@@ -49,7 +50,7 @@ OBSERVABLES = {
 }
 OTHERS = {
     "probs": lambda: (qml.probs(["a", "c"]), qml.probs()),
-    "probs of an observable": lambda: qml.probs(op=qml.X("a") @ qml.Y(0)),
+    "probs of an observable": lambda: qml.probs(op=qml.X("a") @ qml.I("c") @ qml.Y(0)),
     "state": lambda: (qml.state(), qml.expval(energy())),
     "density matrix": lambda: qml.density_matrix(["a", "c"]),
     "purity": lambda: qml.purity([0]),
@@ -124,6 +125,23 @@ def test_a_sparse_hamiltonian_has_a_gradient(framework):
         for measure in (sparse, lambda: qml.expval(energy()))
     )
     assert_same(found, expected)
+
+
+def test_an_observable_follows_a_coefficient_that_is_trained_in_place():
+    def train(dev):
+        j = torch.tensor(0.5, dtype=torch.float64, requires_grad=True)
+        observable, losses = j * qml.Z(0) + j * (qml.X(0) @ qml.Z(1)), []
+        for _ in range(3):
+            tape = qml.tape.QuantumScript([qml.RY(0.4, 0)], [qml.expval(observable)])
+            losses += qml.execute([tape], dev, "backprop")
+            j.data -= 0.5 * torch.autograd.grad(losses[-1], j)[0]
+        return losses
+
+    assert_same(train(device()), train(qml.device("default.qubit")))
+
+
+def test_the_variance_of_what_is_not_hermitian_is_default_qubits():
+    compare(measuring(lambda: qml.var(0.4 * qml.X(0) @ qml.Y(0))), numbers(3))
 
 
 def test_a_tape_without_wires_or_gates():
@@ -203,3 +221,20 @@ def test_shots_of_a_measurement_in_mid_circuit_need_no_spare_device_wire():
     outcomes, bits = leaves(copy_and_reset())
     assert_close(bits, np.stack([np.zeros(500), outcomes.ravel()], 1))
     assert 200 < outcomes.sum() < 300
+
+
+def test_final_samples_share_their_shots_with_a_mid_circuit_outcome():
+    @qml.qnode(device(seed=0), shots=100)
+    def program(*others):
+        qml.H(0)
+        qml.CNOT([0, 1])
+        qml.H(1)
+        outcome = qml.measure(0)
+        return qml.sample(outcome), qml.sample(qml.X(1)), *(qml.sample(f()) for f in others)
+
+    outcome, x = program()
+    assert_close(x, 1 - 2 * outcome.ravel())
+    assert set(x) == {-1, 1}
+    with pytest.warns(UserWarning, match="default.qubit runs"):
+        outcome, x, _ = program(lambda: qml.Z(1))
+    assert_close(x, 1 - 2 * outcome.ravel())

@@ -5,7 +5,16 @@ import pennylane as qml
 import pytest
 import scipy.sparse
 
-from pennylane_support import compare, in_each_framework, no_fallback, numbers, random_unitary
+from pennylane_support import (
+    assert_same,
+    compare,
+    device,
+    in_each_framework,
+    no_fallback,
+    numbers,
+    random_unitary,
+    value_and_gradients,
+)
 
 pytestmark = no_fallback
 
@@ -42,6 +51,9 @@ GATES = {name: named(name) for name in f"{FIXED} {TURNING}".split()} | {
     "root": lambda t, w: qml.pow(qml.RX(7.0, w[0]), 0.5),
     "evolve": lambda t, w: qml.evolve(qml.X(w[0]) @ qml.Y(w[1]), t[0]),
     "evolve a sum": lambda t, w: qml.evolve(qml.X(w[0]) + qml.Z(w[0]) @ qml.Y(w[1]), 0.4),
+    "evolve commuting terms": lambda t, w: qml.evolve(
+        qml.X(w[0]) @ qml.X(w[1]) - 0.5 * qml.Y(w[0]) @ qml.Y(w[1]) + 2 * qml.I(w[0]), t[1]
+    ),
     "DoubleExcitationPlus": lambda t, w: qml.DoubleExcitationPlus(0.3, w[:4]),
     "exp": lambda t, w: qml.exp(2 * qml.Z(w[0]) @ qml.Y(w[1]), 0.3j),
     "prod": lambda t, w: qml.prod(qml.RX(t[0], w[0]), qml.RY(t[1], w[0]), qml.S(w[1])),
@@ -68,12 +80,15 @@ def test_a_gate_is_exact_with_its_phase_inverted_and_controlled(name):
 @pytest.mark.parametrize("framework", ["autograd", "torch", "jit"])
 @pytest.mark.parametrize("seed", range(6))
 def test_a_random_program(framework, seed):
+    # Under Autograd, default.qubit's own gradient of that one is wrong by orders of magnitude.
+    names = [name for name in GATES if name != "evolve commuting terms"]
+
     def program(x, w):
         rng = np.random.default_rng(seed)
         angles = [x[:, 0], x[:, 1] * w[0], w[1], w[2], 2 * w[3], w[1], 0.3]
         qml.AngleEmbedding(x, LABELS[:2])
         scramble(LABELS)
-        for name in rng.choice(list(GATES), 14):
+        for name in rng.choice(names, 14):
             wires = [LABELS[i] for i in rng.permutation(5)]
             # default.qubit takes a batch in only some places of a gate with several angles.
             first = 2 if name in ("prod", "evolve", "U2", "U3", "CRot") else 0
@@ -128,6 +143,37 @@ def test_a_template(name, rows):
         return qml.state()
 
     compare(program, numbers(*rows, *shape), framework="torch", wires=W)
+
+
+def test_a_batch_of_one_broadcasts_against_a_longer_one():
+    def program(one, four):
+        qml.RX(one, 0)
+        qml.RY(four, 0)
+        return qml.probs(0)
+
+    compare(program, numbers(1), numbers(4), framework="torch")
+
+
+@in_each_framework
+def test_the_coefficients_of_a_generator_have_gradients(framework):
+    def evolving(t):
+        scramble([0, 1])
+        qml.evolve(qml.Hamiltonian([t[0], 0.3], [qml.Z(0) @ qml.Z(1), qml.Z(1)]), t[1])
+        qml.evolve(qml.s_prod(t[1], qml.X(0)), 0.7)
+        return qml.probs()
+
+    def turning(t):
+        scramble([0, 1])
+        qml.IsingZZ(2 * t[0] * t[1], [0, 1])
+        qml.RZ(0.6 * t[1], 1)
+        qml.RX(1.4 * t[1], 0)
+        return qml.probs()
+
+    found, expected = (
+        value_and_gradients(framework, qml.QNode(program, device(2)), [numbers(2)])
+        for program in (evolving, turning)
+    )
+    assert_same(found, expected)
 
 
 def test_a_template_takes_a_list_of_traced_numbers():

@@ -16,7 +16,8 @@ from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
 from . import _operations
-from ._values import is_constant
+from ._paulis import all_commute, hermitian_sentence_of
+from ._values import is_complex, is_constant
 
 NAME = "qshard.qubit"
 
@@ -49,9 +50,11 @@ def refuse_noise(op: Operator) -> None:
 def _is_final(op: Operator) -> bool:
     if isinstance(op, Conditional):
         return _is_final(op.base)
+    base = _operations.peel(op)[0]
+    if _commuting_terms(base):
+        return False
     if isinstance(op, (MidMeasure, Allocate, Deallocate)) or _operations.take(op):
         return True
-    base = _operations.peel(op)[0]
     refuse_noise(base)
     if isinstance(base, Exp):
         return type(base) is not Exp or not _is_imaginary(base.coeff)
@@ -77,6 +80,8 @@ def _decompose(op: Operator) -> Sequence[Operator]:
     base, controls, inverse = _operations.peel(op)
     if type(base) is Exp:
         parts = [_evolution(base)]
+    elif terms := _commuting_terms(base):
+        parts = [Evolution(word.operation(base.wires), k * base.param) for word, k in terms.items()]
     elif base.has_decomposition:
         parts = list(base.decomposition())
     else:
@@ -94,7 +99,14 @@ def _decompose(op: Operator) -> Sequence[Operator]:
 
 
 def _is_imaginary(value: Any) -> bool:
-    return not (math.is_abstract(value) or math.any(math.real(value) != 0))
+    """A real number that is being trained will not stay zero."""
+    return is_complex(value) and not (math.is_abstract(value) or math.any(math.real(value) != 0))
+
+
+def _commuting_terms(op: Operator) -> Any:
+    """Those of an evolution that is the product of several rotations; else None."""
+    terms = hermitian_sentence_of(op.base) if type(op) is Evolution else None
+    return terms if terms and len(terms) > 1 and all_commute(terms) else None
 
 
 def _evolution(op: Exp) -> Operator:

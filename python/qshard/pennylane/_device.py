@@ -23,7 +23,7 @@ from .._options import Devices, Options
 from . import _exact, _fallback, _prepare, _shots
 from ._decompose import NAME
 from ._jobs import Session, UnsupportedError
-from ._values import framework_of, is_constant, is_plain
+from ._values import framework_of, is_constant, is_plain, parameters_of
 
 _OWN_METHODS = ("best", "backprop", "adjoint")
 
@@ -49,7 +49,11 @@ class QshardQubit(Device):
     ) -> None:
         super().__init__(wires=wires, shots=shots)
         self._options: tuple[Any, ...] = tuple(Options.checked(devices, max_workers, max_memory))
-        self._rng = _generator(seed)
+        # As in default.qubit, a key of JAX's gives the same samples every time.
+        self._key = _numbers_of_key(seed) if framework_of(seed) == "jax" else None
+        if isinstance(seed, str) and seed == "global":
+            seed = np.random.randint(2**31)
+        self._rng = np.random.default_rng(seed if self._key is None else None)
         self._shards: list[Shard | str] = []
 
     @property
@@ -107,9 +111,8 @@ class QshardQubit(Device):
         session = Session(
             Options(*self._options),
             interface=(Interface(config.interface).get_like() if is_traced else None) or "numpy",
-            # A callback of JAX's must give the widest type that JAX has.
-            allows_single=is_traced or config.interface != Interface.JAX_JIT,
-            rng=self._rng,
+            allows_single=is_traced or _survives_single(config),
+            rng=self._rng if self._key is None else np.random.default_rng(self._key),
         )
         with _prepare.alone():
             finishers = [_plan(tape, config, session) for tape in circuits]
@@ -120,16 +123,19 @@ class QshardQubit(Device):
         return results
 
 
-def _generator(seed: Any) -> np.random.Generator:
-    if isinstance(seed, str) and seed == "global":
-        seed = np.random.randint(2**31)
-    elif framework_of(seed) == "jax":
-        import jax
+def _numbers_of_key(key: Any) -> Any:
+    import jax
 
-        if not is_constant(seed):
-            raise DeviceError(f"a traced seed is not supported by {NAME}")
-        seed = np.asarray(jax.random.key_data(seed))
-    return np.random.default_rng(seed)
+    if not is_constant(key):
+        raise DeviceError(f"a traced seed is not supported by {NAME}")
+    with jax.ensure_compile_time_eval():
+        return np.asarray(jax.random.key_data(key))
+
+
+def _survives_single(config: ExecutionConfig) -> bool:
+    """Its rounding would swamp finite differences, and JAX's callbacks want the widest type."""
+    is_exact = config.gradient_method in (None, qml.gradients.param_shift)
+    return is_exact and config.interface != Interface.JAX_JIT
 
 
 def _plan(tape: QuantumScript, config: ExecutionConfig, session: Session) -> Callable[[], Any]:
@@ -153,7 +159,8 @@ def _plan(tape: QuantumScript, config: ExecutionConfig, session: Session) -> Cal
 
 
 def _has_gradients(tape: QuantumScript) -> bool:
-    return not all(map(is_constant, tape.get_parameters(trainable_only=False)))
+    operators = [*tape.operations, *(mp.obs for mp in tape.measurements if mp.obs is not None)]
+    return not all(is_constant(value) for op in operators for value in parameters_of(op))
 
 
 def _with_plain_parameters(tape: QuantumScript, is_traced: bool) -> QuantumScript:

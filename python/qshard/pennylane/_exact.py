@@ -24,6 +24,7 @@ from pennylane.tape import QuantumScript
 from ._frameworks import Framework
 from ._jobs import Job, Session
 from ._operations import Labels
+from ._paulis import hermitian_sentence_of, sentence_of
 from ._structure import Output
 from ._values import is_complex, is_plain, shape_of, type_name
 
@@ -70,13 +71,10 @@ class _Columns:
         """None if the measurement needs the state."""
         if type(mp) is ProbabilityMP and mp.obs is None and mp.wires:
             return self.probs(mp.wires.labels)
-        sentence = getattr(mp.obs, "pauli_rep", None)
-        if sentence is None or any(map(shape_of, sentence.values())):
-            return None
-        if type(mp) is ExpectationMP:
+        if type(mp) is ExpectationMP and (sentence := sentence_of(mp.obs)) is not None:
             return self.mean(sentence)
-        if type(mp) is VarianceMP and len(sentence) <= _MOST_TERMS_TO_SQUARE:
-            return self.variance(sentence)
+        if type(mp) is VarianceMP and (sentence := hermitian_sentence_of(mp.obs)) is not None:
+            return self.variance(sentence) if len(sentence) <= _MOST_TERMS_TO_SQUARE else None
         return None
 
 
@@ -93,7 +91,7 @@ def plan(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]
         # default.qubit takes a start as it is, so its length counts in values and in gradients.
         norms = job.norms()
         y = job.result if norms is None else job.result * norms
-        return tuple(read(y, job.framework) for read in readers)
+        return tuple(job.framework.part(read(y, job.framework)) for read in readers)
 
     return finish
 

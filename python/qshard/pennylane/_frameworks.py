@@ -44,6 +44,12 @@ class Framework:
             return value * np.ones((), dtype)
         return value if value.dtype == dtype else value.astype(dtype)
 
+    def part(self, value: Any) -> Any:
+        """A slice of the outputs as a result. A view would tie torch's results to each other."""
+        if self.name != "torch":
+            return value
+        return value.clone(memory_format=self.xp.contiguous_format)
+
     def run(self, engine: Engine, x: Any, w: Any) -> Any:
         """The outputs, differentiable in this framework."""
         if self.name == "torch":

@@ -71,6 +71,10 @@ class Session:
     ) -> Job:
         steps, values, per_row = _separate(operations)
         lengths = {shape_of(value)[:1] for value in per_row}
+        if len(lengths) == 2 and (1,) in lengths:  # a batch of one broadcasts
+            lengths.remove((1,))
+            first, spread = np.zeros(max(lengths), int), {id(v) for v in per_row if len(v) == 1}
+            values = [value[first] if id(value) in spread else value for value in values]
         if len(lengths) > 1:
             sizes = " and ".join(str(length) for (length,) in sorted(lengths))
             raise ValueError(f"the operations have batch sizes of {sizes}; they must match")
@@ -103,7 +107,8 @@ class Session:
             results = Borrowed(engine).sample(inputs, weights, shots=first.shots, seed=seed)
         else:
             results = framework.run(engine, inputs, weights)
-        for job, result in zip(jobs, results if len(jobs) > 1 else [results], strict=True):
+        parts = map(framework.part, results) if len(jobs) > 1 else [results]
+        for job, result in zip(jobs, parts, strict=True):
             job.result = result
         self.shards += [engine.key] if framework.name == "jax" else engine.report()
 

@@ -9,7 +9,8 @@ from pennylane import math
 from pennylane.operation import Operator, StatePrepBase
 from pennylane.ops.op_math import Adjoint, Controlled, Evolution, Exp, Pow
 
-from ._values import is_complex, is_constant, is_plain, type_name
+from ._paulis import hermitian_sentence_of, is_surely_real
+from ._values import is_complex, is_constant, parameters_of, type_name
 
 Labels = tuple[Hashable, ...]
 
@@ -123,10 +124,9 @@ def _gate(op: Operator) -> Taken | None:
         step = Step("pauli_rotation", wires, "Z" * len(wires))
     elif kind is qml.PauliRot:
         step = Step("pauli_rotation", wires, op.hyperparameters["pauli_word"])
-    elif kind is Evolution and len(op.base.pauli_rep or ()) == 1:
-        ((word, factor),) = op.base.pauli_rep.items()
+    elif kind is Evolution and len(sentence := hermitian_sentence_of(op.base) or {}) == 1:
+        ((word, factor),) = sentence.items()
         step = Step("pauli_rotation", tuple(word), "".join(word.values()))
-        factor = math.real(factor) if is_complex(factor) else factor  # a generator is Hermitian
         return _with_real_angles(step, (2 * factor * op.param,), 0)
     else:
         return None
@@ -156,7 +156,7 @@ def _template(op: Operator) -> Taken | None:
 
 def _with_real_angles(step: Step, angles: tuple[Any, ...], ndim: int) -> Taken | None:
     if any(map(is_complex, angles)):
-        if any(is_complex(a) and (not is_plain(a) or np.imag(a).any()) for a in angles):
+        if not all(map(is_surely_real, angles)):
             return None
         angles = tuple(np.real(a) if is_complex(a) else a for a in angles)
     return Taken(step, angles, ndim)
@@ -167,11 +167,14 @@ def _unitary(op: Operator) -> Taken | None:
     n_wires = len(op.wires)
     if not (1 <= n_wires <= _MAX_UNITARY_WIRES and op.has_matrix):
         return None
-    if op.batch_size is not None or not all(map(is_constant, op.data)):
+    if op.batch_size is not None or not all(map(is_constant, parameters_of(op))):
         return None
     # A fractional power's matrix and its decomposition may take different roots.
     is_matrix = isinstance(op, (*MATRICES, Exp, Pow)) or (n_wires <= 2 and not op.data)
     if not is_matrix and op.has_decomposition:
         return None
-    matrix = np.array(math.to_numpy(op.matrix()), np.complex128)
+    matrix = op.matrix()
+    if not is_constant(matrix):  # an exponent may be trained, and jit traces what it computes
+        return None
+    matrix = np.array(math.to_numpy(matrix), np.complex128)
     return Taken(Step("unitary", op.wires.labels, matrix.tobytes())) if is_unitary(matrix) else None

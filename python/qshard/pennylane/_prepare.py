@@ -13,6 +13,7 @@ from pennylane.wires import Wires
 
 from . import _operations
 from ._decompose import NAME, apply, decomposed, refuse_noise
+from ._paulis import common_basis, is_tied_to_history
 
 
 def alone() -> Any:
@@ -32,7 +33,11 @@ def _prepare(tape: QuantumScript, wires: Wires | None) -> tuple[tuple[QuantumScr
         tape = apply(preprocess.validate_device_wires, tape, wires, name=NAME)
         collapses = [op for op in tape.operations if isinstance(op, MidMeasure)]
         if collapses and all(op.postselect is None for op in collapses):
-            tape = decomposed(apply(qml.defer_measurements, tape), None)
+            deferred = apply(qml.defer_measurements, tape)
+            # Samples that share a history but no basis need a simulator that collapses the state.
+            results = deferred.measurements
+            if common_basis(mp for mp in results if is_tied_to_history(mp, results)) is not None:
+                tape = decomposed(deferred, None)
         tape = apply(
             preprocess.validate_measurements,
             tape,

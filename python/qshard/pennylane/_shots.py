@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 import pennylane as qml
-from pennylane.measurements import CountsMP, ExpectationMP, MeasurementProcess, SampleMeasurement
+from pennylane.measurements import (
+    CountsMP,
+    ExpectationMP,
+    MeasurementProcess,
+    ProbabilityMP,
+    SampleMeasurement,
+)
 from pennylane.operation import Operator
 from pennylane.tape import QuantumScript
 
 from ._decompose import decomposed
 from ._jobs import Job, Session, UnsupportedError
+from ._paulis import common_basis, is_tied_to_history, sentence_of
 
 # The angles of an RZ and then an RY that turn each Pauli's basis into Z's.
 _TURNS = {"X": (0.0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0.0, 0.0)}
@@ -29,21 +36,23 @@ class _Sampler:
 
     def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
         readers: dict[int, Reader] = {}
-        bare, words = {}, {}
+        bare: dict[int, MeasurementProcess] = {}  # these all share their shots
+        words: dict[int, MeasurementProcess] = {}
         for place, mp in enumerate(measurements):
             if not isinstance(mp, SampleMeasurement):
                 raise UnsupportedError(f"the measurement {type(mp).__name__}")
             if mp.obs is None:
                 bare[place] = mp
-            elif len(mp.obs.pauli_rep or ()) == 1:
-                words[place] = _with_plain_word(mp)
+            elif type(mp) is not ProbabilityMP and len(sentence_of(mp.obs) or ()) == 1:
+                is_tied = is_tied_to_history(mp, measurements)
+                (bare if is_tied else words)[place] = _with_plain_word(mp)
             elif type(mp) is ExpectationMP and (terms := _terms(mp.obs)):
                 readers[place] = self._sum(*terms)
             else:
                 gates = decomposed(QuantumScript(mp.diagonalizing_gates()), None)
                 readers |= self._group({place: mp}, gates.operations)
         if bare:
-            readers |= self._group(bare, [])
+            readers |= self._group(bare, self._turns(bare))
         places = list(words)
         for group in _commuting([mp.obs for mp in words.values()]):
             members = {places[i]: words[places[i]] for i in group}
@@ -57,9 +66,12 @@ class _Sampler:
 
     def _turns(self, members: dict[int, MeasurementProcess]) -> list[Operator]:
         """The same gates whatever the words, so that all groups run as one batch."""
-        letters = dict.fromkeys(self._tape.wires, "Z")
-        for mp in members.values():
-            letters.update(*mp.obs.pauli_rep)
+        needed = common_basis(members.values())
+        if needed is None:
+            raise UnsupportedError(
+                "samples of a mid-circuit outcome beside ones that do not commute"
+            )
+        letters = dict.fromkeys(self._tape.wires, "Z") | needed
         return [
             gate(angle, wire)
             for wire, letter in letters.items()
@@ -100,7 +112,7 @@ def plan(tape: QuantumScript, session: Session) -> Callable[[], list[tuple[Any, 
 
 def _with_plain_word(mp: MeasurementProcess) -> MeasurementProcess:
     """Only a product on different wires lists its eigenvalues in the order of Z's outcomes."""
-    ((word, factor),) = mp.obs.pauli_rep.items()
+    ((word, factor),) = sentence_of(mp.obs).items()
     plain = copy.copy(mp)
     plain.obs = word.operation(wire_order=mp.wires)
     if factor != 1:

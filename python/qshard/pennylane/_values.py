@@ -1,6 +1,6 @@
 """What can be told about a parameter of any framework, without computing with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -68,3 +68,10 @@ def are_single(values: Iterable[Any]) -> bool:
     floating = [v for v in values if "float" in type_name(v) and hasattr(v, "dtype")]
     voters = [v for v in floating if not is_plain(v)] or floating
     return bool(voters) and all(_shapes.is_single(type_name(v)) for v in voters)
+
+
+def parameters_of(op: Any) -> Iterator[Any]:
+    """An operator's `data`, and what that hides, as an evolution's does of its generator."""
+    yield from op.data
+    for part in getattr(op, "operands", None) or ([op.base] if hasattr(op, "base") else []):
+        yield from parameters_of(part)

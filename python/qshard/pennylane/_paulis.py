@@ -1,0 +1,81 @@
+"""Operators as sums of Pauli words."""
+
+import functools
+import itertools
+import operator
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from pennylane.measurements import MeasurementProcess, SampleMP
+from pennylane.operation import Operator
+from pennylane.ops.op_math import Prod, SProd, Sum
+from pennylane.pauli import PauliSentence
+
+from ._values import is_complex, is_plain, shape_of
+
+
+def sentence_of(op: Operator | None) -> Any:
+    """None if it is no such sum, or has a batch of them.
+
+    An operator's own `pauli_rep` has the coefficients with which it was made, and an optimiser may
+    have changed those in place since.
+    """
+    if isinstance(op, SProd):
+        base = None if shape_of(op.scalar) else sentence_of(op.base)
+        return (
+            None
+            if base is None
+            else PauliSentence({w: _times(op.scalar, k) for w, k in base.items()})
+        )
+    if not isinstance(op, (Sum, Prod)):
+        return op.pauli_rep if op is not None and all(map(is_plain, op.data)) else None
+    parts = [sentence_of(part) for part in op.operands]
+    if any(part is None for part in parts):
+        return None
+    if isinstance(op, Prod):
+        return functools.reduce(operator.matmul, parts) if parts else None
+    total: dict[Any, Any] = {}
+    for word, factor in itertools.chain.from_iterable(part.items() for part in parts):
+        total[word] = total[word] + factor if word in total else factor
+    return PauliSentence(total)
+
+
+def _times(scalar: Any, factor: Any) -> Any:
+    return scalar if is_plain(factor) and factor == 1 else scalar * factor
+
+
+def hermitian_sentence_of(op: Operator | None) -> Any:
+    """With real coefficients; None also if they may not be real."""
+    sentence = sentence_of(op)
+    if sentence is None or not all(map(is_surely_real, sentence.values())):
+        return None
+    return PauliSentence({w: np.real(k) if is_complex(k) else k for w, k in sentence.items()})
+
+
+def is_surely_real(value: Any) -> bool:
+    return not is_complex(value) or (is_plain(value) and not np.any(np.imag(value)))
+
+
+def all_commute(sentence: PauliSentence) -> bool:
+    return all(a.commutes_with(b) for a, b in itertools.combinations(sentence, 2))
+
+
+def common_basis(measurements: Iterable[MeasurementProcess]) -> dict[Hashable, str] | None:
+    """The letter on each wire with which one shot serves them all, if there is one."""
+    letters: dict[Hashable, str] = {}
+    for mp in measurements:
+        words = [dict.fromkeys(mp.wires, "Z")] if mp.obs is None else sentence_of(mp.obs) or ()
+        if len(words) != 1:
+            return None
+        for wire, letter in next(iter(words)).items():
+            if letters.setdefault(wire, letter) != letter:
+                return None
+    return letters
+
+
+def is_tied_to_history(mp: MeasurementProcess, others: Iterable[MeasurementProcess]) -> bool:
+    """Whether users can hold its samples, shot by shot, against those of a mid-circuit outcome."""
+    if mp.obs is not None and not isinstance(mp, SampleMP):
+        return False
+    return any(isinstance(other, SampleMP) and other.mv is not None for other in others)
