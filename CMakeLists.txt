@@ -7,6 +7,7 @@ option(QSHARD_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(QSHARD_PYTHON "Build the Python package, which needs Python's headers" OFF)
 option(QSHARD_TESTS "Build the tests, which need cmocka" OFF)
 option(QSHARD_BENCH "Build the programs in bench/" OFF)
+option(QSHARD_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 option(QSHARD_WERROR "Treat warnings as errors" OFF)
 set(QSHARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -52,6 +53,10 @@ endif()
 
 if(QSHARD_BENCH)
   add_subdirectory(bench)
+endif()
+
+if(QSHARD_TESTS OR QSHARD_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(QSHARD_TESTS)

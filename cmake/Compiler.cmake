@@ -20,3 +20,7 @@ if(QSHARD_SANITIZE)
   add_compile_options(-fsanitize=${QSHARD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${QSHARD_SANITIZE})
 endif()
+
+if(QSHARD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
