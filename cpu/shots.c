@@ -29,7 +29,7 @@ static void draw_block(const job *self, size_t first, unsigned count) {
     qs_shot shots[SHOTS_AT_ONCE];
     for (unsigned s = 0; s < count; s++)
         shots[s] = (qs_shot){.index = readout->origin};
-    for (unsigned wire = 0; wire < readout->bits; wire++) {
+    for (unsigned wire = 0; wire < readout->drawn; wire++) {
         const unsigned pair = readout->pairs[readout->bits - 1 - wire];
         for (unsigned s = 0; wire % 4 == 0 && s < count; s++)
             shots[s].words = qs_shot_words(draws.seed, draws.first_row, (unsigned)first + s, wire);

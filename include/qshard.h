@@ -59,6 +59,12 @@ QS_API size_t qs_circuit_n_inputs(const qs_circuit *circuit);
 QS_API size_t qs_circuit_n_weights(const qs_circuit *circuit);
 QS_API size_t qs_circuit_n_outputs(const qs_circuit *circuit);
 
+/* The bits of an outcome of shots and of qs_circuit_bit_probs. They are the wires, unless the
+ * circuit was read from OpenQASM that measures: then they are the bits that it measures into, in
+ * the order declared, without those that it never does. There are at most QS_MAX_WIRES. Gives 0 for
+ * NULL. */
+QS_API unsigned qs_circuit_n_bits(const qs_circuit *circuit);
+
 /* An expression over inputs, weights and constants, in radians. It is an opaque value that belongs
  * to the circuit that made it, needs no freeing and may drive any number of gates. */
 typedef struct qs_angle {
@@ -159,9 +165,46 @@ QS_API qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms
 QS_API qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                                   qs_error *err);
 
+/* Appends 2^n_bits output columns: the probability of each outcome of the circuit's bits. */
+QS_API qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err);
+
 /* Makes the state, with its global phase, the circuit's only output: two columns for each
- * amplitude, its real and its imaginary part. */
+ * amplitude, its real and its imaginary part. After a reset or a measurement that is not final
+ * there is no one state, and this is refused. */
 QS_API qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err);
+
+/* ---- OpenQASM ---- */
+
+typedef struct qs_qasm_options {
+    const char *file_name; /* for messages, which then begin "model.qasm:3:14: " */
+    /* Which `input` parameters are inputs; the rest are weights. A name stands for itself or for a
+     * whole vector: "x" takes x[0], x[1], ... and Qiskit's _x_0_, _x_1_, ... One that takes nothing
+     * is an error. Columns are in the order of the declarations, whatever the order here. */
+    const char *const *inputs;
+    size_t n_inputs;
+} qs_qasm_options;
+
+/* Reads `length` bytes of OpenQASM 2 or 3, in UTF-8. `options` may be NULL.
+ *
+ * The circuit has a wire for each qubit, in the order declared, and no outputs; it takes more gates
+ * and outputs like any other. Final measurements collapse nothing: they only choose its bits. Other
+ * measurements, and resets, are deferred to extra wires, which cost memory but never show. */
+QS_API qs_status qs_circuit_from_qasm(const char *text, size_t length,
+                                      const qs_qasm_options *options, qs_circuit **out,
+                                      qs_error *err);
+
+/* Writes the circuit, without its outputs, as OpenQASM 3, or says what that cannot express. As with
+ * snprintf, at most `capacity` bytes go to `text`, the last a zero, and `length` gets the length of
+ * the whole without the zero. `text` may be NULL if `capacity` is 0. */
+QS_API qs_status qs_circuit_to_qasm(const qs_circuit *circuit, char *text, size_t capacity,
+                                    size_t *length, qs_error *err);
+
+/* The name that OpenQASM gave a column or a wire, such as "theta", "x[2]" or "q[0]". It lasts as
+ * long as the circuit. Each gives NULL for one that is out of range or was not read from OpenQASM.
+ */
+QS_API const char *qs_circuit_input_name(const qs_circuit *circuit, size_t column);
+QS_API const char *qs_circuit_weight_name(const qs_circuit *circuit, size_t column);
+QS_API const char *qs_circuit_wire_name(const qs_circuit *circuit, unsigned wire);
 
 /* ---- Devices ---- */
 
@@ -257,9 +300,9 @@ typedef struct qs_batch {
     bool (*progress)(void *context, size_t rows_done, size_t rows);
     void *progress_context;
 
-    /* If not NULL, the call measures all wires in place of the circuit's outputs, and takes no
-     * gradients. `outputs` is then of uint64_t, with a column for each shot; wire 0 is the most
-     * significant of an outcome's n_wires bits. */
+    /* If not NULL, the call measures the circuit's bits in place of its outputs, and takes no
+     * gradients. `outputs` is then of uint64_t, with a column for each shot; the first bit is the
+     * most significant of an outcome's qs_circuit_n_bits. */
     const qs_shots *shots;
 } qs_batch;
 

@@ -116,7 +116,7 @@ QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
     const qs_uint64 seed = args.seed[0] | (qs_uint64)args.seed[1] << 32;
     const qs_uint64 first_row = args.first_row[0] | (qs_uint64)args.first_row[1] << 32;
     qs_shot shot = {readout->origin, 0, {0, 0, 0, 0}};
-    for (unsigned wire = 0; wire < readout->bits; wire++) {
+    for (unsigned wire = 0; wire < readout->drawn; wire++) {
         if (wire % 4 == 0)
             shot.words = qs_shot_words(seed, first_row + row,
                                        (unsigned)(LONG_ITEM - row * args.shots), wire);

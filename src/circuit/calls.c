@@ -88,7 +88,7 @@ qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const c
     QS_REQUIRE(circuit);
     QS_REQUIRE(paulis);
     qs_gate_call call = {.gate = &qs_pauli_rotation};
-    QS_TRY(qs_pauli_parse(paulis, circuit->n_wires, &call.pauli, err));
+    QS_TRY(qs_pauli_parse(paulis, circuit->n_visible, &call.pauli, err));
     const uint32_t used = call.pauli.x | call.pauli.z;
     return qs_about(call.gate->name, append(circuit, &call, used, &angle, modifiers, err), err);
 }

@@ -19,12 +19,18 @@ qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err) {
     qs_circuit *circuit = malloc(sizeof *circuit);
     if (!circuit)
         return qs_fail_memory(err, "a circuit");
-    *circuit = (qs_circuit){.id = next_id(), .n_wires = n_wires};
+    *circuit = (qs_circuit){.id = next_id(), .n_wires = n_wires, .n_visible = n_wires};
+    for (unsigned wire = 0; wire < n_wires; wire++)
+        circuit->bits.at[circuit->bits.count++] = (uint8_t)wire;
     *out = circuit;
     return QS_OK;
 }
 
+/* Leaves out the names, which a simulator does not need. */
 static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error *err) {
+    to->n_visible = from->n_visible;
+    to->bits = from->bits;
+    to->measures = from->measures;
     to->n_inputs = from->n_inputs;
     to->n_weights = from->n_weights;
     to->n_outputs = from->n_outputs;
@@ -61,11 +67,19 @@ void qs_circuit_destroy(qs_circuit *circuit) {
     free(circuit->entries.items);
     free(circuit->terms.items);
     free(circuit->probs.items);
+    free(circuit->spellings.items);
+    free(circuit->input_names.items);
+    free(circuit->weight_names.items);
+    free(circuit->wire_names.items);
     free(circuit);
 }
 
 unsigned qs_circuit_n_wires(const qs_circuit *circuit) {
-    return circuit ? circuit->n_wires : 0;
+    return circuit ? circuit->n_visible : 0;
+}
+
+unsigned qs_circuit_n_bits(const qs_circuit *circuit) {
+    return circuit ? circuit->bits.count : 0;
 }
 
 size_t qs_circuit_n_inputs(const qs_circuit *circuit) {
@@ -78,6 +92,22 @@ size_t qs_circuit_n_weights(const qs_circuit *circuit) {
 
 size_t qs_circuit_n_outputs(const qs_circuit *circuit) {
     return circuit ? circuit->n_outputs : 0;
+}
+
+static const char *name_of(const qs_circuit *circuit, const qs_names *names, size_t index) {
+    return index < names->count ? circuit->spellings.items + names->items[index] : NULL;
+}
+
+const char *qs_circuit_input_name(const qs_circuit *circuit, size_t column) {
+    return circuit ? name_of(circuit, &circuit->input_names, column) : NULL;
+}
+
+const char *qs_circuit_weight_name(const qs_circuit *circuit, size_t column) {
+    return circuit ? name_of(circuit, &circuit->weight_names, column) : NULL;
+}
+
+const char *qs_circuit_wire_name(const qs_circuit *circuit, unsigned wire) {
+    return circuit ? name_of(circuit, &circuit->wire_names, wire) : NULL;
 }
 
 qs_status qs_circuit_check_room(size_t count, size_t extra, const char *what, qs_error *err) {

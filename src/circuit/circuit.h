@@ -44,6 +44,7 @@ typedef struct qs_gate_call {
     size_t matrix;        /* for qs_unitaries: where it starts in the circuit's entries */
     qs_controls controls; /* the gate's own, and those added to it */
     bool inverse;
+    uint8_t bit; /* for qs_deferred_measure: which of the circuit's bits it sets */
 } qs_gate_call;
 
 typedef struct qs_output_term {
@@ -74,9 +75,15 @@ typedef struct qs_probs_output {
     uint32_t column; /* its first */
 } qs_probs_output;
 
+/* Where each name starts in a circuit's spellings. */
+typedef QS_ARRAY(size_t) qs_names;
+
 struct qs_circuit {
     uint32_t id; /* marks its angles; never zero */
-    unsigned n_wires;
+    /* The wires from n_visible on hold deferred measurements, and no caller can name them. */
+    unsigned n_wires, n_visible;
+    qs_wire_list bits; /* the wire of each bit of an outcome; they all differ */
+    bool measures;     /* whether measurements chose those */
     size_t n_inputs, n_weights, n_outputs;
     size_t n_gates;      /* a unitary counts as the rotations that it may become */
     uint32_t used_wires; /* by gates and starts */
@@ -88,6 +95,8 @@ struct qs_circuit {
     QS_ARRAY(double) entries;       /* of the unitaries, as qs_circuit_unitary takes them */
     QS_ARRAY(qs_output_term) terms; /* in order of output */
     QS_ARRAY(qs_probs_output) probs;
+    QS_ARRAY(char) spellings;                       /* of the names, each ended by a zero */
+    qs_names input_names, weight_names, wire_names; /* of the first few */
 };
 
 /* The nodes of a start's real and imaginary parts, in turn. */

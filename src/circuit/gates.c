@@ -58,6 +58,9 @@ static const qs_gate gates[] = {
 
 const qs_gate qs_pauli_rotation = {"pauli_rotation", 1, 0, 0, {BY(PAULI, 0)}};
 const qs_gate qs_basis_bit = {"basis_state", 1, 0, 1, {{QS_STEP_RY, 0, M_PI}}};
+const qs_gate qs_deferred_measure = {"measure", 0, 0, 2, {PLAIN(FLIP)}};
+const qs_gate qs_deferred_reset = {"reset", 0, 0, 2, {PLAIN(FLIP)}};
+const qs_gate qs_deferred_copy = {"copy", 0, 0, 2, {PLAIN(FLIP)}};
 
 #define UNITARY(targets) {"unitary", 0, 0, targets, {PLAIN(MATRIX)}}
 const qs_gate qs_unitaries[] = {UNITARY(1), UNITARY(2), UNITARY(3), UNITARY(4)};

@@ -41,4 +41,9 @@ const qs_gate *qs_gate_find(const char *name);
 /* The gates that a caller cannot name. The unitary on n wires is number n - 1. */
 extern const qs_gate qs_pauli_rotation, qs_basis_bit, qs_unitaries[QS_MAX_UNITARY_WIRES];
 
+/* What defers a measurement or a reset. Each is a CNOT from its second target, which is among its
+ * controls too, to its first. They differ only in how they are written back: as a measurement into
+ * a hidden wire, as a reset from one that equals the qubit, and not at all. */
+extern const qs_gate qs_deferred_measure, qs_deferred_reset, qs_deferred_copy;
+
 #endif

@@ -44,7 +44,7 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
             return qs_fail(err, QS_ERR_ARGUMENT,
                            "term %zu: the coefficient is %g; it must be finite", i,
                            terms[i].coefficient);
-        QS_TRY(qs_pauli_parse(terms[i].paulis, circuit->n_wires, &added[i].pauli, err));
+        QS_TRY(qs_pauli_parse(terms[i].paulis, circuit->n_visible, &added[i].pauli, err));
         added[i].coefficient = terms[i].coefficient;
         added[i].output = (uint32_t)circuit->n_outputs;
     }
@@ -53,22 +53,36 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
     return QS_OK;
 }
 
+static qs_status add_probs(qs_circuit *circuit, const qs_wire_list *wires, qs_error *err) {
+    const qs_probs_output probs = {*wires, (uint32_t)circuit->n_outputs};
+    QS_TRY(check_columns(circuit, (size_t)1 << wires->count, false, err));
+    QS_TRY(qs_circuit_check_room(circuit->probs.count, 1, "lists of probabilities", err));
+    QS_TRY(qs_array_push(&circuit->probs, err, probs));
+    circuit->n_outputs += (size_t)1 << wires->count;
+    return QS_OK;
+}
+
 qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                            qs_error *err) {
     QS_REQUIRE(circuit);
-    qs_probs_output probs = {.column = (uint32_t)circuit->n_outputs};
+    qs_wire_list list;
     uint32_t set = 0;
-    QS_TRY(qs_about("probs",
-                    qs_circuit_list_wires(circuit, wires, n_wires, &probs.wires, &set, err), err));
-    QS_TRY(check_columns(circuit, (size_t)1 << n_wires, false, err));
-    QS_TRY(qs_circuit_check_room(circuit->probs.count, 1, "lists of probabilities", err));
-    QS_TRY(qs_array_push(&circuit->probs, err, probs));
-    circuit->n_outputs += (size_t)1 << n_wires;
-    return QS_OK;
+    QS_TRY(
+        qs_about("probs", qs_circuit_list_wires(circuit, wires, n_wires, &list, &set, err), err));
+    return add_probs(circuit, &list, err);
+}
+
+qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err) {
+    QS_REQUIRE(circuit);
+    return add_probs(circuit, &circuit->bits, err);
 }
 
 qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
     QS_REQUIRE(circuit);
+    if (circuit->n_visible < circuit->n_wires)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the circuit resets a qubit or measures one before its end, so it has no "
+                       "one state; ask for probabilities, expectations or shots");
     const size_t columns = (size_t)2 << circuit->n_wires;
     QS_TRY(check_columns(circuit, columns, true, err));
     circuit->n_outputs = columns;

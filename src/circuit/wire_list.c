@@ -3,10 +3,10 @@
 
 qs_status qs_circuit_claim_wire(const qs_circuit *circuit, unsigned wire, uint32_t *used,
                                 qs_error *err) {
-    if (wire >= circuit->n_wires)
+    if (wire >= circuit->n_visible)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "wire %u is out of range; the circuit has wires 0 to %u", wire,
-                       circuit->n_wires - 1);
+                       circuit->n_visible - 1);
     if (*used >> wire & 1)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "wire %u is used twice; the wires, and any controls, must all differ", wire);
@@ -16,10 +16,10 @@ qs_status qs_circuit_claim_wire(const qs_circuit *circuit, unsigned wire, uint32
 
 qs_status qs_circuit_list_wires(const qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                                 qs_wire_list *list, uint32_t *set, qs_error *err) {
-    if (n_wires < 1 || n_wires > circuit->n_wires)
+    if (n_wires < 1 || n_wires > circuit->n_visible)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "%zu wires were given; there must be from 1 to the circuit's %u", n_wires,
-                       circuit->n_wires);
+                       circuit->n_visible);
     if (!wires)
         return qs_fail(err, QS_ERR_ARGUMENT, "wires is NULL; it must be a valid pointer");
     *set = 0;

@@ -53,15 +53,26 @@ static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t
     return qs_array_push(&draft->program->readouts, err, readout);
 }
 
+/* The state and shots read every wire. Those listed come first, and a shot stops after them. */
+static qs_status add_whole_readout(qs_draft *draft, qs_wire_list list, qs_error *err) {
+    const unsigned drawn = list.count;
+    uint32_t listed = 0;
+    for (unsigned i = 0; i < drawn; i++)
+        listed |= 1U << list.at[i];
+    for (unsigned wire = 0; wire < draft->circuit->n_wires; wire++)
+        if (!(listed >> wire & 1))
+            list.at[list.count++] = (uint8_t)wire;
+    QS_TRY(add_readout(draft, &list, 0, err));
+    draft->program->readouts.items[0].drawn = drawn;
+    return QS_OK;
+}
+
 qs_status qs_draft_read(qs_draft *draft, qs_error *err) {
     const qs_circuit *circuit = draft->circuit;
     qs_program *program = draft->program;
-    if (program->mode.shots || program->outputs_state) {
-        qs_wire_list all = {.count = circuit->n_wires};
-        for (unsigned wire = 0; wire < all.count; wire++)
-            all.at[wire] = (uint8_t)wire;
-        return add_readout(draft, &all, 0, err);
-    }
+    if (program->mode.shots || program->outputs_state)
+        return add_whole_readout(draft, program->mode.shots ? circuit->bits : (qs_wire_list){0},
+                                 err);
     for (size_t i = 0; i < circuit->probs.count; i++)
         QS_TRY(add_readout(draft, &circuit->probs.items[i].wires, circuit->probs.items[i].column,
                            err));
