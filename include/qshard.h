@@ -65,6 +65,10 @@ QS_API size_t qs_circuit_n_outputs(const qs_circuit *circuit);
  * NULL. */
 QS_API unsigned qs_circuit_n_bits(const qs_circuit *circuit);
 
+/* The wire whose final value a bit is. Gives QS_MAX_WIRES if no wire's is, as after a deferred
+ * measurement, and for a bit that is out of range. */
+QS_API unsigned qs_circuit_bit_wire(const qs_circuit *circuit, unsigned bit);
+
 /* An expression over inputs, weights and constants, in radians. It is an opaque value that belongs
  * to the circuit that made it, needs no freeing and may drive any number of gates. */
 typedef struct qs_angle {
