@@ -4,6 +4,7 @@ project(qshard VERSION 0.1.0 LANGUAGES C
 
 option(QSHARD_OPENCL "Build the OpenCL backend if its headers are found" ON)
 option(QSHARD_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(QSHARD_LIBCSV "Let the command read CSV if libcsv is found" ON)
 option(QSHARD_PYTHON "Build the Python package, which needs Python's headers" OFF)
 option(QSHARD_TESTS "Build the tests, which need cmocka" OFF)
 option(QSHARD_BENCH "Build the programs in bench/" OFF)

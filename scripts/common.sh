@@ -9,7 +9,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 # What any build needs. OpenMP comes with gcc, and a GPU's driver brings the rest of OpenCL.
-build_packages=(gcc libc6-dev make cmake opencl-c-headers)
+build_packages=(gcc libc6-dev make cmake libcsv-dev opencl-c-headers)
 
 say() {
     echo "==> $*" >&2

@@ -1,9 +1,26 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Libcsv.cmake)
+
+# Reading tables needs no simulator, so the fuzzers link it alone.
+add_library(qshard_cli_tables STATIC
+    table/buffer.c table/names.c table/npy_header.c table/npy_reader.c table/number.c
+    table/source.c table/table.c table/text.c)
+target_include_directories(qshard_cli_tables PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(qshard_cli_tables PUBLIC m)
+if(TARGET libcsv)
+  target_sources(qshard_cli_tables PRIVATE table/csv_reader.c table/layout.c table/records.c)
+  target_link_libraries(qshard_cli_tables PUBLIC libcsv)
+else()
+  target_sources(qshard_cli_tables PRIVATE table/no_csv_reader.c)
+endif()
+
 # All but main stands apart, for bench/ to reuse and for tests/programs to link around a spy.
 add_library(qshard_cli_parts STATIC
     agreement.c arguments.c bench.c contenders.c devices.c failure.c help.c inventory.c json.c
-    measure.c report.c scoreboard.c step.c workload.c)
-target_include_directories(qshard_cli_parts INTERFACE .)
-target_link_libraries(qshard_cli_parts PUBLIC qshard::qshard m)
+    measure.c model.c report.c scoreboard.c step.c workload.c
+    stream/block.c stream/csv_writer.c stream/destination.c stream/digits.c stream/feed.c
+    stream/npy_writer.c stream/pipeline.c stream/progress.c stream/roles.c stream/run.c
+    stream/sheet.c)
+target_link_libraries(qshard_cli_parts PUBLIC qshard_cli_tables qshard::qshard Threads::Threads)
 
 add_executable(qshard_cli main.c)
 target_link_libraries(qshard_cli PRIVATE qshard_cli_parts)

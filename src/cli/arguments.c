@@ -5,11 +5,14 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* Keeps what getopt returns for a long option clear of the letters that it returns otherwise. */
 enum { LONG_OPTION = UCHAR_MAX + 1 };
+
+enum { MAX_SHOTS = 1 << 30 }; /* the library's limit, checked here before memory is set aside */
 
 static const struct option known_options[] = {
     {"help", no_argument, NULL, LONG_OPTION + CLI_HELP},
@@ -20,6 +23,17 @@ static const struct option known_options[] = {
     {"max-workers", required_argument, NULL, LONG_OPTION + CLI_MAX_WORKERS},
     {"max-memory", required_argument, NULL, LONG_OPTION + CLI_MAX_MEMORY},
     {"precision", required_argument, NULL, LONG_OPTION + CLI_PRECISION},
+    {"weights", required_argument, NULL, LONG_OPTION + CLI_WEIGHTS},
+    {"output", required_argument, NULL, LONG_OPTION + CLI_OUTPUT_FILE},
+    {"expval", required_argument, NULL, LONG_OPTION + CLI_EXPVAL},
+    {"probs", optional_argument, NULL, LONG_OPTION + CLI_PROBS},
+    {"state", no_argument, NULL, LONG_OPTION + CLI_STATE},
+    {"shots", required_argument, NULL, LONG_OPTION + CLI_SHOTS},
+    {"seed", required_argument, NULL, LONG_OPTION + CLI_SEED},
+    {"inputs", required_argument, NULL, LONG_OPTION + CLI_INPUTS},
+    {"columns", required_argument, NULL, LONG_OPTION + CLI_COLUMNS},
+    {"keep", required_argument, NULL, LONG_OPTION + CLI_KEEP},
+    {"verbose", no_argument, NULL, LONG_OPTION + CLI_VERBOSE},
     {0},
 };
 
@@ -85,9 +99,66 @@ static cli_status parse_precision(const char *text, qs_precision *out) {
     return CLI_REFUSE("--precision is '%s'; it takes f32 or f64", text);
 }
 
+static bool looks_like_wires(const char *word) {
+    return word[strspn(word, "0123456789q, ")] == '\0' && strpbrk(word, "0123456789");
+}
+
+static cli_status parse_wires(const char *text, cli_output *output) {
+    const char *at = text + strspn(text, ", ");
+    do {
+        at += *at == 'q';
+        char *end = NULL;
+        const uintmax_t wire = isdigit((unsigned char)*at) ? strtoumax(at, &end, 10) : UINTMAX_MAX;
+        if (wire >= QS_MAX_WIRES || output->n_wires == QS_MAX_WIRES)
+            return CLI_REFUSE("--probs is '%s'; it takes up to %d wires from 0 to %d, as in 1,0",
+                              text, QS_MAX_WIRES, QS_MAX_WIRES - 1);
+        output->wires[output->n_wires++] = (unsigned)wire;
+        at = end + strspn(end, ", ");
+    } while (*at);
+    return CLI_OK;
+}
+
+static cli_status add_output(cli_option option, const char *value, cli_arguments *args) {
+    cli_output *outputs = reallocarray(args->outputs, args->n_outputs + 1, sizeof *outputs);
+    if (!outputs)
+        return CLI_FAIL("no memory for the outputs");
+    args->outputs = outputs;
+    cli_output *output = &outputs[args->n_outputs++];
+    *output = (cli_output){.paulis = option == CLI_EXPVAL ? value : NULL};
+    return option == CLI_PROBS && value ? parse_wires(value, output) : CLI_OK;
+}
+
+static cli_status take_file(const char *option, const char *value, const char **out) {
+    if (*out)
+        return CLI_REFUSE("%s is given twice; it takes one file", option);
+    if (*value == '\0')
+        return CLI_REFUSE("%s needs the name of a file", option);
+    *out = value;
+    return CLI_OK;
+}
+
 static cli_status take_option(cli_option option, const char *value, cli_arguments *args) {
     args->given |= option;
     switch (option) {
+    case CLI_WEIGHTS:
+        return take_file("--weights", value, &args->weights_file);
+    case CLI_OUTPUT_FILE:
+        return take_file("-o", value, &args->output_file);
+    case CLI_EXPVAL:
+    case CLI_PROBS:
+        return add_output(option, value, args);
+    case CLI_SHOTS:
+        return parse_positive("--shots", value, MAX_SHOTS, &args->shots);
+    case CLI_SEED:
+        if (cli_parse_count(value, 0, SIZE_MAX, &args->seed))
+            return CLI_OK;
+        return CLI_REFUSE("--seed is '%s'; it takes a whole number from 0 to %zu", value, SIZE_MAX);
+    case CLI_INPUTS:
+        return cli_names_split(&args->inputs, value);
+    case CLI_COLUMNS:
+        return cli_names_split(&args->columns, value);
+    case CLI_KEEP:
+        return cli_names_split(&args->keep, value);
     case CLI_ROWS:
         return parse_positive("--rows", value, SIZE_MAX, &args->rows);
     case CLI_MAX_WORKERS: {
@@ -122,13 +193,16 @@ static cli_status refuse_option(int code, const char *word) {
 cli_status cli_arguments_parse(int argc, char **argv, cli_arguments *out) {
     *out = (cli_arguments){0};
     int code = 0;
-    while ((code = getopt_long(argc, argv, ":h", known_options, NULL)) != -1) {
+    while ((code = getopt_long(argc, argv, ":ho:", known_options, NULL)) != -1) {
         if (code == ':' || code == '?')
             return refuse_option(code, argv[optind - 1]);
-        cli_option option = code == 'h' ? CLI_HELP : (cli_option)(code - LONG_OPTION);
-        cli_status status = take_option(option, optarg, out);
-        if (status != CLI_OK)
-            return status;
+        cli_option option = code == 'h' ? CLI_HELP : CLI_OUTPUT_FILE;
+        if (code >= LONG_OPTION)
+            option = (cli_option)(code - LONG_OPTION);
+        CLI_TRY(take_option(option, optarg, out));
+        /* getopt takes an optional value only after "=". */
+        while (option == CLI_PROBS && !optarg && optind < argc && looks_like_wires(argv[optind]))
+            CLI_TRY(parse_wires(argv[optind++], &out->outputs[out->n_outputs - 1]));
     }
     if (optind < argc) {
         out->command = argv[optind];
@@ -136,6 +210,13 @@ cli_status cli_arguments_parse(int argc, char **argv, cli_arguments *out) {
         out->n_operands = (size_t)(argc - optind - 1);
     }
     return CLI_OK;
+}
+
+void cli_arguments_release(cli_arguments *args) {
+    free(args->outputs);
+    cli_names_release(&args->inputs);
+    cli_names_release(&args->columns);
+    cli_names_release(&args->keep);
 }
 
 cli_status cli_arguments_allow(const cli_arguments *args, unsigned options, size_t max_operands) {

@@ -2,7 +2,7 @@
 #ifndef QS_CLI_ARGUMENTS_H
 #define QS_CLI_ARGUMENTS_H
 
-#include "failure.h"
+#include "table/names.h"
 
 typedef enum cli_option {
     CLI_HELP = 1 << 0,
@@ -12,8 +12,26 @@ typedef enum cli_option {
     CLI_DEVICES = 1 << 4,
     CLI_MAX_WORKERS = 1 << 5,
     CLI_PRECISION = 1 << 6,
-    CLI_MAX_MEMORY = 1 << 7
+    CLI_MAX_MEMORY = 1 << 7,
+    CLI_WEIGHTS = 1 << 8,
+    CLI_OUTPUT_FILE = 1 << 9,
+    CLI_EXPVAL = 1 << 10,
+    CLI_PROBS = 1 << 11,
+    CLI_STATE = 1 << 12,
+    CLI_SHOTS = 1 << 13,
+    CLI_SEED = 1 << 14,
+    CLI_INPUTS = 1 << 15,
+    CLI_COLUMNS = 1 << 16,
+    CLI_KEEP = 1 << 17,
+    CLI_VERBOSE = 1 << 18
 } cli_option;
+
+/* An --expval, or a --probs. */
+typedef struct cli_output {
+    const char *paulis; /* NULL for --probs */
+    unsigned wires[QS_MAX_WIRES];
+    unsigned n_wires; /* 0 for the circuit's bits */
+} cli_output;
 
 /* The strings belong to argv. The value of an option that was not given is zero. */
 typedef struct cli_arguments {
@@ -25,10 +43,18 @@ typedef struct cli_arguments {
     size_t rows;
     qs_options simulator;
     qs_precision precision;
+
+    const char *weights_file, *output_file;
+    cli_output *outputs; /* in the order given */
+    size_t n_outputs;
+    size_t shots, seed;
+    cli_names inputs, columns, keep;
 } cli_arguments;
 
-/* Options may stand before or after the other words. Call it once: getopt keeps state. */
+/* Options may stand before or after the other words. Call it once: getopt keeps state. Release
+ * `out` whether or not this succeeds. */
 cli_status cli_arguments_parse(int argc, char **argv, cli_arguments *out);
+void cli_arguments_release(cli_arguments *args);
 
 /* Refuses options outside the set `options`, and more than `max_operands` operands. */
 cli_status cli_arguments_allow(const cli_arguments *args, unsigned options, size_t max_operands);

@@ -5,6 +5,7 @@
 #include "scoreboard.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct bench {
     qs_options options;
@@ -34,12 +35,20 @@ static cli_status check_list(const bench *b) {
     return status;
 }
 
-static cli_status set_up(const cli_arguments *args, bench *b) {
+static cli_status choose_workload(const cli_arguments *args, cli_workload *out) {
     const char *name = args->n_operands > 0 ? args->operands[0] : CLI_DEFAULT_WORKLOAD;
+    if (strpbrk(name, "./") || strcmp(name, "-") == 0)
+        return cli_workload_read(name, &args->inputs, out);
+    if (args->given & CLI_INPUTS)
+        return CLI_REFUSE("--inputs is for a circuit in a file, and '%s' is none", name);
+    return cli_workload_build(name, out);
+}
+
+static cli_status set_up(const cli_arguments *args, bench *b) {
     const char *list = args->simulator.devices ? args->simulator.devices : default_devices();
     qs_precision precision = args->given & CLI_PRECISION ? args->precision : QS_FLOAT32;
 
-    cli_status status = cli_workload_build(name, &b->workload);
+    cli_status status = choose_workload(args, &b->workload);
     if (status == CLI_OK)
         status = check_list(b);
     if (status == CLI_OK)

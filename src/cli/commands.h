@@ -6,6 +6,8 @@
 
 void cli_help(void);
 cli_status cli_devices(const cli_arguments *args);
+cli_status cli_run(const cli_arguments *args);
+cli_status cli_grad(const cli_arguments *args);
 cli_status cli_bench(const cli_arguments *args);
 
 #endif

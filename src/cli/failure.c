@@ -3,11 +3,24 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static bool status_shows; /* guarded by the lock of stderr */
+
+void cli_show_status(const char *line) {
+    flockfile(stderr);
+    if (status_shows || *line)
+        fprintf(stderr, "\r%s\033[K", line);
+    status_shows = *line;
+    funlockfile(stderr);
+}
+
 void cli_say(const char *format, ...) {
     va_list values;
     va_start(values, format);
+    flockfile(stderr);
+    cli_show_status("");
     fputs("qshard: ", stderr);
     vfprintf(stderr, format, values);
     fputc('\n', stderr);
+    funlockfile(stderr);
     va_end(values);
 }

@@ -15,9 +15,19 @@ typedef enum cli_status {
 /* Prints "qshard: " and one line. */
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
 
+/* Shows a line that the next one replaces, for a terminal. A message or "" rubs it out. */
+void cli_show_status(const char *line);
+
 /* These print their message and give the status. As macros, they let the analyser see which. */
 #define CLI_FAIL(...) (cli_say(__VA_ARGS__), CLI_FAILED)
 #define CLI_REFUSE(...) (cli_say(__VA_ARGS__), CLI_WRONG_CALL)
+
+#define CLI_TRY(call)                                                                              \
+    do {                                                                                           \
+        const cli_status tried = (call);                                                           \
+        if (tried != CLI_OK)                                                                       \
+            return tried;                                                                          \
+    } while (0)
 
 /* Passes on the outcome of a call to the library. */
 static inline cli_status cli_check(qs_status status, const qs_error *err) {

@@ -5,6 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    DEVICE_OPTIONS = CLI_DEVICES | CLI_MAX_WORKERS | CLI_MAX_MEMORY | CLI_PRECISION,
+    TABLE_OPTIONS = CLI_WEIGHTS | CLI_OUTPUT_FILE | CLI_EXPVAL | CLI_PROBS | CLI_STATE |
+                    CLI_INPUTS | CLI_COLUMNS | CLI_KEEP | CLI_VERBOSE
+};
+
 static const struct command {
     const char *name;
     cli_status (*run)(const cli_arguments *args);
@@ -12,8 +18,9 @@ static const struct command {
     size_t max_operands;
 } commands[] = {
     {"devices", cli_devices, CLI_JSON, 0},
-    {"bench", cli_bench,
-     CLI_JSON | CLI_ROWS | CLI_DEVICES | CLI_MAX_WORKERS | CLI_MAX_MEMORY | CLI_PRECISION, 1},
+    {"run", cli_run, DEVICE_OPTIONS | TABLE_OPTIONS | CLI_SHOTS | CLI_SEED, SIZE_MAX},
+    {"grad", cli_grad, DEVICE_OPTIONS | TABLE_OPTIONS, SIZE_MAX},
+    {"bench", cli_bench, DEVICE_OPTIONS | CLI_JSON | CLI_ROWS | CLI_INPUTS, 1},
 };
 
 static cli_status dispatch(const cli_arguments *args) {
@@ -54,6 +61,7 @@ int main(int argc, char **argv) {
         status = dispatch(&args);
     if (status == CLI_OK)
         status = finish_output();
+    cli_arguments_release(&args);
     if (status == CLI_WRONG_CALL)
         fputs("Try 'qshard --help'.\n", stderr);
     return (int)status;

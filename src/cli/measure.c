@@ -1,21 +1,15 @@
 #include "measure.h"
 
+#include "clock.h"
 #include "report.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { MAX_CALLS = 1001 };
 
 static const double rousing_seconds = 1;
 static const cli_span settling = {.min_calls = 4, .max_calls = 20, .seconds = 1};
 static const cli_span timing = {.min_calls = 3, .max_calls = MAX_CALLS, .seconds = 0.4};
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static cli_status time_call(qs_simulator *simulator, const qs_batch *batch, cli_origin origin,
                             double *seconds) {
@@ -24,9 +18,9 @@ static cli_status time_call(qs_simulator *simulator, const qs_batch *batch, cli_
     if (origin == CLI_RESIDENT) {
         status = qs_simulator_time(simulator, batch, seconds, &err);
     } else {
-        double start = now();
+        double start = cli_now();
         status = qs_simulator_run(simulator, batch, &err);
-        *seconds = now() - start;
+        *seconds = cli_now() - start;
     }
     return status == QS_OK ? cli_report_check(simulator) : cli_check(status, &err);
 }
@@ -40,13 +34,13 @@ cli_status cli_measure_calls(qs_simulator *simulator, const qs_batch *batch, cli
                              cli_span span, double *seconds) {
     double times[MAX_CALLS];
     size_t count = 0;
-    double deadline = now() + span.seconds;
+    double deadline = cli_now() + span.seconds;
     do {
         cli_status status = time_call(simulator, batch, origin, &times[count++]);
         if (status != CLI_OK)
             return status;
     } while (count < MAX_CALLS && count < span.max_calls &&
-             (count < span.min_calls || now() < deadline));
+             (count < span.min_calls || cli_now() < deadline));
     qsort(times, count, sizeof *times, ascending);
     *seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
     return CLI_OK;

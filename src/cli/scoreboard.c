@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "json.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,10 +33,12 @@ void cli_scoreboard_table(const cli_workload *workload, const cli_step *step,
     for (size_t i = 0; i < contenders->count; i++) {
         const cli_contender *contender = &contenders->items[i];
         const cli_speed *speed = &contender->speed;
-        printf("%-*s  %7.1f ms  %9.2e  %15.2e  %9.1f%%  %s\n", width, contender->devices,
+        char share[32] = "-";
+        if (!isnan(workload->fmas_per_row))
+            snprintf(share, sizeof share, "%.1f%%", 100 * ceiling_share(workload, speed));
+        printf("%-*s  %7.1f ms  %9.2e  %15.2e  %10s  %s\n", width, contender->devices,
                1e3 * speed->first_call_seconds, speed->rows_per_second,
-               speed->resident_rows_per_second, 100 * ceiling_share(workload, speed),
-               contender->description);
+               speed->resident_rows_per_second, share, contender->description);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "step.h"
 
+#include "reals.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,32 +15,23 @@ static double next_uniform(uint64_t *state) {
 }
 
 double cli_step_element(const cli_step *step, const qs_matrix *matrix, size_t index) {
-    if (step->precision == QS_FLOAT32)
-        return ((const float *)matrix->data)[index];
-    return ((const double *)matrix->data)[index];
-}
-
-static void set_element(const cli_step *step, const qs_matrix *matrix, size_t index, double value) {
-    if (step->precision == QS_FLOAT32)
-        ((float *)matrix->data)[index] = (float)value;
-    else
-        ((double *)matrix->data)[index] = value;
+    return cli_real_at(matrix->data, index, step->precision);
 }
 
 static void fill_uniform(const cli_step *step, const qs_matrix *matrix, double low, double high,
                          uint64_t *state) {
     for (size_t i = 0; i < matrix->rows * matrix->columns; i++)
-        set_element(step, matrix, i, low + (high - low) * next_uniform(state));
+        cli_real_set(matrix->data, i, step->precision, low + (high - low) * next_uniform(state));
 }
 
 static void fill_nan(const cli_step *step, const qs_matrix *matrix) {
     for (size_t i = 0; i < matrix->rows * matrix->columns; i++)
-        set_element(step, matrix, i, NAN);
+        cli_real_set(matrix->data, i, step->precision, NAN);
 }
 
 /* There may be no columns. */
 static bool allocate(const cli_step *step, size_t rows, size_t columns, qs_matrix *out) {
-    size_t row_bytes = columns * (step->precision == QS_FLOAT32 ? sizeof(float) : sizeof(double));
+    size_t row_bytes = columns * cli_real_size(step->precision);
     void *data = rows <= PTRDIFF_MAX / (row_bytes + 1) ? malloc(rows * row_bytes + 1) : NULL;
     *out = (qs_matrix){.data = data, .rows = rows, .columns = columns};
     return data != NULL;

@@ -1,6 +1,7 @@
 #include "workload.h"
 
 #include "arguments.h"
+#include "model.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -163,6 +164,22 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
     return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N, reupload-N and ising-N, "
                       "with N from %d to %d",
                       name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES);
+}
+
+cli_status cli_workload_read(const char *path, const cli_names *inputs, cli_workload *out) {
+    *out = (cli_workload){.name = path, .fmas_per_row = NAN};
+    cli_model model;
+    cli_status status = cli_model_read(path, &model);
+    if (status == CLI_OK)
+        status = cli_model_choose_inputs(&model, inputs->count ? inputs : &model.parameters);
+    builder b = {.circuit = model.circuit, .n_wires = qs_circuit_n_wires(model.circuit)};
+    out->circuit = model.circuit;
+    out->input_grads = model.weights.count == 0;
+    model.circuit = NULL;
+    cli_model_release(&model);
+    CLI_TRY(status);
+    measure_each(&b);
+    return cli_check(b.status, &b.err);
 }
 
 size_t cli_workload_default_rows(const cli_workload *workload, bool gpu) {

@@ -16,3 +16,8 @@ function(add_fuzz_target name)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE qshard_internal ${arg_LIBRARIES})
 endfunction()
+
+add_library(fuzz_reading OBJECT reading.c)
+target_link_libraries(fuzz_reading PUBLIC qshard_cli_tables)
+add_fuzz_target(npy LIBRARIES fuzz_reading qshard_cli_tables)
+add_fuzz_target(table LIBRARIES fuzz_reading qshard_cli_tables)

@@ -1,0 +1,144 @@
+#include "block.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A block is large enough to keep a GPU busy. Where rows are large, it may grow further so as to
+ * have some for each device. */
+enum { BLOCK_BYTES = 4 << 20, FEW_ROWS = 16, FEW_ROWS_BYTES = 64 << 20 };
+
+enum { MAX_TALLIED_BITS = 10 };
+
+static const double least_probability = 1e-12;
+
+static bool allocate(size_t rows, size_t row_bytes, void **out) {
+    *out = malloc(rows * row_bytes + 1);
+    return *out;
+}
+
+cli_status cli_block_make(const cli_sheet *sheet, cli_block *out) {
+    const qs_precision precision = sheet->args->precision;
+    const size_t real = cli_real_size(precision), inputs = sheet->model->inputs.count * real;
+    const size_t outputs =
+        sheet->n_outputs * (sheet->content == CLI_COUNTS ? sizeof(uint64_t) : real);
+    const size_t row_bytes = inputs + outputs * (1 + sheet->n_inputs + sheet->n_weights);
+    size_t rows = BLOCK_BYTES / row_bytes;
+    if (rows < FEW_ROWS)
+        rows = row_bytes < FEW_ROWS_BYTES / FEW_ROWS ? FEW_ROWS : FEW_ROWS_BYTES / row_bytes;
+    if (rows == 0 || inputs == 0)
+        rows = 1;
+
+    *out = (cli_block){.rows = {precision, .capacity = rows}};
+    out->rows.numbers = malloc(rows * sizeof *out->rows.numbers);
+    if (out->rows.numbers && allocate(rows, inputs, &out->rows.values) &&
+        allocate(rows, outputs, &out->outputs) &&
+        allocate(rows, outputs * sheet->n_inputs, &out->input_grads) &&
+        allocate(rows, outputs * sheet->n_weights, &out->weight_grads))
+        return CLI_OK;
+    return CLI_FAIL("no memory for the results, which take %zu bytes for each row", row_bytes);
+}
+
+void cli_block_release(cli_block *block) {
+    free(block->rows.numbers);
+    free(block->rows.values);
+    free(block->rows.kept.data);
+    free(block->outputs);
+    free(block->input_grads);
+    free(block->weight_grads);
+}
+
+/* The library names a bad row as "row 7", by its place in the block. */
+static cli_status explain(const cli_sheet *sheet, const cli_block *block, const char *message) {
+    const cli_rows *rows = &block->rows;
+    const char *file = block->provenance.file;
+    char *rest = NULL;
+    const size_t row = strncmp(message, "row ", 4) == 0 ? strtoumax(message + 4, &rest, 10) : 0;
+    if (!rest || row >= rows->count || !file)
+        return CLI_FAIL("%s", message);
+    rest += strspn(rest, ",: ");
+    const char *subject = strncmp(rest, "has ", 4) == 0 ? "it " : "";
+    if (!block->provenance.npy)
+        return CLI_FAIL("%s, row %zu: %s%s", file, rows->numbers[row], subject, rest);
+
+    const cli_names *inputs = &sheet->model->inputs;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const double value = cli_real_at(rows->values, row * inputs->count + i, rows->precision);
+        if (!isfinite(value))
+            return CLI_FAIL("%s, row %zu, column %zu (from 0): %s is %s", file, rows->first + row,
+                            i, inputs->items[i],
+                            isnan(value) ? "not a number" : "too large for the precision");
+    }
+    return CLI_FAIL("%s, row %zu (from 0): %s%s", file, rows->first + row, subject, rest);
+}
+
+cli_status cli_block_simulate(const cli_sheet *sheet, qs_simulator *simulator, qs_batch call,
+                              cli_block *block) {
+    const cli_arguments *args = sheet->args;
+    const size_t rows = block->rows.count, n_outputs = sheet->n_outputs;
+    const qs_shots shots = {args->given & CLI_SEED, args->seed, block->first_row};
+    call.precision = block->rows.precision;
+    call.inputs = (qs_const_matrix){block->rows.values, rows, sheet->model->inputs.count};
+    call.outputs = (qs_matrix){block->outputs, rows, n_outputs};
+    call.shots = sheet->content == CLI_COUNTS ? &shots : NULL;
+    if (sheet->n_inputs)
+        call.input_grads = (qs_matrix){block->input_grads, rows, n_outputs * sheet->n_inputs};
+    if (sheet->n_weights)
+        call.weight_grads = (qs_matrix){block->weight_grads, rows, n_outputs * sheet->n_weights};
+
+    qs_error err;
+    const qs_status status = sheet->is_input ? qs_simulator_jacobian(simulator, &call, &err)
+                                             : qs_simulator_run(simulator, &call, &err);
+    if (status == QS_OK)
+        return CLI_OK;
+    /* A call is cancelled only by a failure elsewhere, which has had its say. */
+    return status == QS_ERR_CANCELLED ? CLI_FAILED : explain(sheet, block, err.message);
+}
+
+static int ascending(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void sort_shots(uint64_t *shots, size_t count, unsigned n_bits) {
+    const size_t outcomes = (size_t)1 << n_bits;
+    if (n_bits > MAX_TALLIED_BITS || outcomes > 8 * count) {
+        qsort(shots, count, sizeof *shots, ascending);
+        return;
+    }
+    size_t tally[1 << MAX_TALLIED_BITS];
+    memset(tally, 0, outcomes * sizeof *tally);
+    for (size_t i = 0; i < count; i++)
+        tally[shots[i]]++;
+    for (size_t outcome = 0; outcome < outcomes; outcome++)
+        for (size_t i = 0; i < tally[outcome]; i++)
+            *shots++ = outcome;
+}
+
+bool cli_block_next_outcome(const cli_sheet *sheet, const cli_block *block, size_t row,
+                            cli_outcome *outcome) {
+    const size_t count = sheet->n_outputs;
+    while (sheet->content == CLI_PROBABILITIES && outcome->next < count) {
+        const size_t bits = outcome->next++;
+        outcome->probability =
+            cli_real_at(block->outputs, row * count + bits, block->rows.precision);
+        if (outcome->probability > least_probability) {
+            cli_spell_bits(bits, sheet->n_bits, outcome->bits);
+            return true;
+        }
+    }
+    if (outcome->next == count)
+        return false;
+
+    uint64_t *shots = (uint64_t *)block->outputs + row * count;
+    const size_t first = outcome->next;
+    if (first == 0)
+        sort_shots(shots, count, sheet->n_bits);
+    while (outcome->next < count && shots[outcome->next] == shots[first])
+        outcome->next++;
+    outcome->count = outcome->next - first;
+    cli_spell_bits(shots[first], sheet->n_bits, outcome->bits);
+    return true;
+}

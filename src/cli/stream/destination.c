@@ -1,0 +1,130 @@
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char stream_buffer[1 << 16];
+
+/* The temporary file, for a signal handler to remove. */
+static _Atomic(const char *) unfinished;
+
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU};
+
+static void clean_up_and_die(int number) {
+    const char *path = atomic_load(&unfinished);
+    if (path)
+        unlink(path);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* Gives the signals. One that is ignored, as under nohup, stays so. */
+static sigset_t catch_signals(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
+        sigaddset(&set, fatal_signals[i]);
+        if (signal(fatal_signals[i], clean_up_and_die) == SIG_IGN)
+            signal(fatal_signals[i], SIG_IGN);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails, as on a full disk */
+    return set;
+}
+
+static cli_status fail(const cli_destination *destination) {
+    return CLI_FAIL("cannot write to %s: %s", destination->name, strerror(errno));
+}
+
+static bool is_same(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool describe(const char *path, struct stat *out) {
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, out) : stat(path, out)) == 0;
+}
+
+bool cli_is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return describe(a, &first) && describe(b, &second) && S_ISREG(first.st_mode) &&
+           is_same(&first, &second);
+}
+
+/* Beside the target, since a rename cannot cross file systems. `earlier` may be NULL. */
+static int open_temporary(const char *path, const struct stat *earlier, cli_destination *out) {
+    if (earlier && access(path, W_OK) != 0)
+        return -1;
+    out->target = earlier ? realpath(path, NULL) : strdup(path);
+    if (!out->target)
+        return -1;
+    const char *slash = strrchr(out->target, '/');
+    char *name = NULL;
+    if (asprintf(&name, "%.*s.qshard-XXXXXX", slash ? (int)(slash + 1 - out->target) : 0,
+                 out->target) < 0)
+        return -1;
+
+    sigset_t caught = catch_signals(), before;
+    pthread_sigmask(SIG_BLOCK, &caught, &before);
+    const int fd = mkostemp(name, O_CLOEXEC);
+    atomic_store(&unfinished, fd < 0 ? NULL : name);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (fd < 0) {
+        free(name);
+        return -1;
+    }
+    out->temporary = name;
+
+    /* Some file systems have no permissions to set, and the results matter more. */
+    const mode_t mask = umask(0);
+    umask(mask);
+    (void)fchmod(fd, earlier ? earlier->st_mode & 0777 : 0666 & ~mask);
+    return fd;
+}
+
+static int open_file(const char *path, cli_destination *out) {
+    struct stat earlier, standard;
+    if (stat(path, &earlier) != 0)
+        return errno == ENOENT ? open_temporary(path, NULL, out) : -1;
+    /* /dev/stdout may lead to a file that the shell is appending to. */
+    if (strncmp(path, "/dev/", 5) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+        is_same(&earlier, &standard))
+        return dup(STDOUT_FILENO);
+    return S_ISREG(earlier.st_mode) ? open_temporary(path, &earlier, out)
+                                    : open(path, O_WRONLY | O_CLOEXEC);
+}
+
+cli_status cli_destination_open(const char *path, cli_destination *out) {
+    const bool standard = !path || strcmp(path, "-") == 0;
+    *out = (cli_destination){.name = standard ? "standard output" : path};
+    const int fd = standard ? dup(STDOUT_FILENO) : open_file(path, out);
+    out->file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (!out->file)
+        return fail(out);
+    setvbuf(out->file, stream_buffer, _IOFBF, sizeof stream_buffer);
+    return CLI_OK;
+}
+
+cli_status cli_destination_flush(cli_destination *destination) {
+    return ferror(destination->file) || fflush(destination->file) != 0 ? fail(destination) : CLI_OK;
+}
+
+cli_status cli_destination_close(cli_destination *destination, cli_status status) {
+    if (status == CLI_OK)
+        status = cli_destination_flush(destination);
+    if (destination->file && fclose(destination->file) != 0 && status == CLI_OK)
+        status = fail(destination);
+    if (destination->temporary && status == CLI_OK &&
+        rename(destination->temporary, destination->target) != 0)
+        status = fail(destination);
+    if (destination->temporary && status != CLI_OK)
+        unlink(destination->temporary);
+    atomic_store(&unfinished, NULL);
+    free(destination->temporary);
+    free(destination->target);
+    return status;
+}

@@ -1,0 +1,184 @@
+#include "feed.h"
+
+#include "roles.h"
+#include "table/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const cli_names no_names;
+
+/* A misspelt name should not wait for all the files before it. */
+static cli_status measure_files(cli_feed *feed) {
+    for (size_t i = 0; i < feed->n_files; i++) {
+        const char *path = feed->files[i];
+        struct stat info;
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(path, &info)) != 0)
+            return CLI_FAIL("cannot read %s: %s", path, strerror(errno));
+        if (S_ISDIR(info.st_mode))
+            return CLI_FAIL("%s is a folder; name the files in it, as with %s/*.csv", path, path);
+        feed->bytes += S_ISREG(info.st_mode) ? (double)info.st_size : NAN;
+    }
+    return CLI_OK;
+}
+
+static cli_status open_next(cli_feed *feed, const cli_names *sought) {
+    feed->bound = false;
+    return cli_table_open(feed->files[feed->n_opened++], sought, feed->stop, &feed->table);
+}
+
+static cli_status bind(const cli_feed *feed, cli_table *table, const cli_request *request,
+                       const cli_names *parameters) {
+    CLI_TRY(cli_table_bind(table, request));
+    for (size_t i = 0; feed->args->given & CLI_VERBOSE && i < parameters->count; i++) {
+        const size_t column = table->columns[i];
+        if (table->header.count > 0)
+            cli_say("%s, column %zu (%s) feeds %s %s", table->source.name, column + 1,
+                    cli_show(table->header.items[column]).text, request->noun,
+                    parameters->items[i]);
+        else
+            cli_say("%s, column %zu feeds %s %s", table->source.name,
+                    column + (table->format != &cli_npy_format), request->noun,
+                    parameters->items[i]);
+    }
+    return CLI_OK;
+}
+
+static cli_status choose_inputs(cli_feed *feed, cli_model *model, const cli_table *weights) {
+    const cli_arguments *args = feed->args;
+    if (args->given & CLI_INPUTS)
+        return cli_model_choose_inputs(model, &args->inputs);
+    if (feed->n_files == 0)
+        return cli_model_choose_inputs(model, &no_names);
+    if (!args->weights_file)
+        return cli_model_choose_inputs(model, &model->parameters);
+    if (weights->header.count > 0)
+        return cli_roles_from_header(model, weights, false);
+    if (!(args->given & CLI_COLUMNS))
+        CLI_TRY(open_next(feed, &model->parameters));
+    if (feed->table.header.count > 0)
+        return cli_roles_from_header(model, &feed->table, true);
+    return CLI_FAIL("%s has no header, and the data names no parameter either; say with --inputs "
+                    "which parameters are inputs",
+                    weights->source.name);
+}
+
+static cli_status check_supply(const cli_feed *feed) {
+    const cli_arguments *args = feed->args;
+    const cli_names *inputs = &feed->model->inputs, *weights = &feed->model->weights;
+    const char *circuit = feed->model->source.name;
+    if (weights->count > 0 && !args->weights_file)
+        return CLI_FAIL("%s needs a value for '%s'; give it %s--weights FILE", circuit,
+                        weights->items[0], inputs->count ? "" : "in a data file or ");
+    if (weights->count == 0 && args->weights_file)
+        return CLI_FAIL("every parameter of %s is an input, so %s has nothing to supply", circuit,
+                        args->weights_file);
+    if (inputs->count > 0 && feed->n_files == 0)
+        return CLI_FAIL("%s needs a value for '%s'; give a data file, or - for standard input",
+                        circuit, inputs->items[0]);
+    if (inputs->count == 0 && feed->n_files > 0)
+        return CLI_FAIL("%s has no parameter left for %s to supply%s", circuit, feed->files[0],
+                        weights->count ? "; say with --inputs which are inputs" : "");
+    if (!(args->given & CLI_COLUMNS))
+        return CLI_OK;
+    if (args->columns.count != inputs->count)
+        return CLI_FAIL("--columns names %zu column%s, but %s has %zu input%s", args->columns.count,
+                        cli_plural(args->columns.count), circuit, inputs->count,
+                        cli_plural(inputs->count));
+    return cli_roles_check_order(feed->model, &args->inputs);
+}
+
+static cli_status read_weights(cli_feed *feed, cli_table *table) {
+    const cli_names *names = &feed->model->weights;
+    const qs_precision precision = feed->args->precision;
+    const cli_request request = {names, &feed->model->parameters, &no_names, "weight"};
+    CLI_TRY(bind(feed, table, &request, names));
+
+    size_t numbers[2];
+    feed->weights = calloc(2 * names->count, cli_real_size(precision));
+    if (!feed->weights)
+        return CLI_FAIL("no memory for %zu weights", names->count);
+    cli_rows rows = {precision, .capacity = 2, .values = feed->weights, .numbers = numbers};
+    CLI_TRY(cli_table_read(table, &rows));
+    if (rows.count != 1)
+        return CLI_FAIL("%s has %s; a weights file has one", table->source.name,
+                        rows.count ? "several rows of numbers" : "no row of numbers");
+    for (size_t i = 0; i < names->count; i++)
+        if (!isfinite(cli_real_at(feed->weights, i, precision)))
+            return CLI_FAIL("%s, column %zu (from 0): %s is not finite in this precision",
+                            table->source.name, i, names->items[i]);
+    return CLI_OK;
+}
+
+cli_status cli_feed_open(const cli_arguments *args, cli_model *model, const atomic_bool *stop,
+                         cli_feed *out) {
+    *out =
+        (cli_feed){args, model, stop, .files = args->operands + 1, .n_files = args->n_operands - 1};
+    cli_table weights = {0};
+    cli_status status = measure_files(out);
+    if (status == CLI_OK && args->weights_file && model->parameters.count == 0)
+        status = CLI_FAIL("%s has no parameter for %s to supply", model->source.name,
+                          args->weights_file);
+    if (status == CLI_OK && args->weights_file)
+        status = cli_table_open(args->weights_file, &model->parameters, stop, &weights);
+    if (status == CLI_OK)
+        status = choose_inputs(out, model, &weights);
+    if (status == CLI_OK)
+        status = check_supply(out);
+    if (status == CLI_OK && args->weights_file)
+        status = read_weights(out, &weights);
+    cli_table_close(&weights);
+    return status;
+}
+
+void cli_feed_close(cli_feed *feed) {
+    cli_table_close(&feed->table);
+    free(feed->weights);
+}
+
+static cli_status bind_data(cli_feed *feed) {
+    const cli_arguments *args = feed->args;
+    const cli_model *model = feed->model;
+    const bool by_option = args->given & CLI_COLUMNS;
+    const cli_request request = {by_option ? &args->columns : &model->inputs,
+                                 by_option ? &args->columns : &model->parameters, &args->keep,
+                                 "input"};
+    if (!feed->table.format)
+        CLI_TRY(open_next(feed, request.values));
+    if (feed->table.header.count == 0 && by_option)
+        return CLI_FAIL("%s has no header with a column named '%s'; without one, its columns bind "
+                        "in order, and --columns cannot be used",
+                        feed->table.source.name, args->columns.items[0]);
+    if (feed->table.header.count == 0)
+        CLI_TRY(cli_roles_check_order(model, &args->inputs));
+    else if (!(args->given & (CLI_INPUTS | CLI_COLUMNS)))
+        CLI_TRY(cli_roles_check_data(model, &feed->table));
+    feed->bound = true;
+    return bind(feed, &feed->table, &request, &model->inputs);
+}
+
+cli_status cli_feed_read(cli_feed *feed, cli_rows *rows, cli_provenance *provenance) {
+    cli_table *table = &feed->table;
+    rows->count = feed->n_files == 0 && !feed->served;
+    feed->served = true;
+    *provenance = (cli_provenance){.from = feed->reached, .to = 1};
+    while (table->format || feed->n_opened < feed->n_files) {
+        if (!table->format || !feed->bound)
+            CLI_TRY(bind_data(feed));
+        CLI_TRY(cli_table_read(table, rows));
+        const double size = (double)table->source.size;
+        feed->reached = (feed->bytes_before + table->share * size) / feed->bytes;
+        provenance->file = table->source.name;
+        provenance->npy = table->format == &cli_npy_format;
+        provenance->to = feed->reached;
+        if (rows->count > 0)
+            break;
+        feed->bytes_before += size;
+        cli_table_close(table);
+    }
+    return CLI_OK;
+}

@@ -1,0 +1,95 @@
+#include "pipeline.h"
+
+#include <pthread.h>
+#include <string.h>
+
+typedef struct pipeline {
+    cli_stage *const *stages;
+    void *context;
+    cli_block *ring;
+    atomic_bool *stop;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t done[CLI_STAGES]; /* the blocks that each stage has finished */
+    size_t total;            /* SIZE_MAX until reading has ended */
+    cli_status status;
+} pipeline;
+
+static bool is_over(const pipeline *p, size_t stage) {
+    return p->status != CLI_OK || p->done[stage] == p->total;
+}
+
+static bool has_block(const pipeline *p, size_t stage) {
+    return p->done[stage] <
+           (stage == CLI_READ ? p->done[CLI_WRITE] + CLI_RING_BLOCKS : p->done[stage - 1]);
+}
+
+/* Call it with the lock held. */
+static void announce(pipeline *p, cli_status status) {
+    if (status != CLI_OK && p->status == CLI_OK) {
+        p->status = status;
+        atomic_store(p->stop, true);
+    }
+    pthread_cond_broadcast(&p->changed);
+}
+
+static void work(pipeline *p, size_t stage) {
+    pthread_mutex_lock(&p->lock);
+    while (!is_over(p, stage)) {
+        if (!has_block(p, stage)) {
+            pthread_cond_wait(&p->changed, &p->lock);
+            continue;
+        }
+        cli_block *block = &p->ring[p->done[stage] % CLI_RING_BLOCKS];
+        pthread_mutex_unlock(&p->lock);
+        const cli_status status = p->stages[stage](p->context, block);
+        pthread_mutex_lock(&p->lock);
+        if (block->rows.count == 0)
+            p->total = p->done[stage];
+        else
+            p->done[stage]++;
+        announce(p, status);
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
+static void *read_blocks(void *p) {
+    work(p, CLI_READ);
+    return NULL;
+}
+
+static void *write_blocks(void *p) {
+    work(p, CLI_WRITE);
+    return NULL;
+}
+
+static bool start(pipeline *p, void *(*function)(void *), pthread_t *out) {
+    const int error = pthread_create(out, NULL, function, p);
+    if (error != 0) {
+        pthread_mutex_lock(&p->lock);
+        announce(p, CLI_FAIL("cannot start a thread: %s", strerror(error)));
+        pthread_mutex_unlock(&p->lock);
+    }
+    return error == 0;
+}
+
+cli_status cli_pipeline_run(cli_stage *const stages[CLI_STAGES], void *context,
+                            cli_block ring[CLI_RING_BLOCKS], atomic_bool *stop) {
+    pipeline p = {stages,
+                  context,
+                  ring,
+                  stop,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .changed = PTHREAD_COND_INITIALIZER,
+                  .total = SIZE_MAX};
+    pthread_t reader, writer;
+    if (!start(&p, write_blocks, &writer))
+        return p.status;
+    if (start(&p, read_blocks, &reader)) {
+        work(&p, CLI_SIMULATE);
+        pthread_join(reader, NULL);
+    }
+    pthread_join(writer, NULL);
+    return p.status;
+}

@@ -1,0 +1,58 @@
+#include "progress.h"
+
+#include "clock.h"
+#include "table/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static const char full[] = "########################";
+enum { WIDTH = sizeof full - 1 };
+static const double redraw_seconds = 0.1, estimate_after_seconds = 1;
+
+cli_progress cli_progress_start(void) {
+    const char *terminal = getenv("TERM");
+    const bool dumb = terminal && strcmp(terminal, "dumb") == 0;
+    return (cli_progress){isatty(STDERR_FILENO) && !dumb, cli_now(), .last_drawn = -INFINITY};
+}
+
+static void draw(uint64_t rows, double share, double seconds) {
+    char line[160];
+    size_t used = 0;
+    if (!isnan(share))
+        used = (size_t)snprintf(line, sizeof line, "[%-*.*s] %3d%%  ", WIDTH, (int)(WIDTH * share),
+                                full, (int)(100 * share));
+    used += (size_t)snprintf(line + used, sizeof line - used, "%" PRIu64 " row%s", rows,
+                             cli_plural(rows));
+    if (share > 0 && seconds > estimate_after_seconds)
+        snprintf(line + used, sizeof line - used, ", %.0f s left", seconds * (1 - share) / share);
+
+    /* A line that wraps cannot be rubbed out. */
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 &&
+        size.ws_col < sizeof line)
+        line[size.ws_col - 1] = '\0';
+    cli_show_status(line);
+}
+
+void cli_progress_update(cli_progress *progress, uint64_t rows, double share) {
+    const double now = cli_now();
+    flockfile(stderr);
+    if (progress->shown && now - progress->last_drawn >= redraw_seconds) {
+        progress->last_drawn = now;
+        draw(rows, share > 1 ? 1 : share, now - progress->start); /* a file may have grown */
+    }
+    funlockfile(stderr);
+}
+
+void cli_progress_end(cli_progress *progress) {
+    flockfile(stderr);
+    progress->shown = false;
+    cli_show_status("");
+    funlockfile(stderr);
+}

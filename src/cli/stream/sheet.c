@@ -1,0 +1,137 @@
+#include "sheet.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const size_t max_width = (size_t)1 << 31;
+
+static qs_status add_outputs(const cli_sheet *sheet, qs_error *err) {
+    qs_circuit *circuit = sheet->model->circuit;
+    if (sheet->content == CLI_PROBABILITIES)
+        return qs_circuit_bit_probs(circuit, err);
+    if (sheet->args->given & CLI_STATE)
+        return qs_circuit_state(circuit, err);
+    qs_status status = QS_OK;
+    for (size_t i = 0; status == QS_OK && i < sheet->args->n_outputs; i++) {
+        const cli_output *output = &sheet->args->outputs[i];
+        if (output->paulis)
+            status = qs_circuit_expval(circuit, output->paulis, err);
+        else if (output->n_wires > 0)
+            status = qs_circuit_probs(circuit, output->wires, output->n_wires, err);
+        else
+            status = qs_circuit_bit_probs(circuit, err);
+    }
+    return status;
+}
+
+static cli_status add_derivatives(cli_sheet *sheet) {
+    const cli_names *all = &sheet->model->parameters, *inputs = &sheet->model->inputs;
+    if (all->count == 0)
+        return CLI_FAIL("%s has no `input` parameter to differentiate by",
+                        sheet->model->source.name);
+    sheet->n_inputs = inputs->count;
+    sheet->n_weights = sheet->model->weights.count;
+    if (cli_sheet_width(sheet) > max_width)
+        return CLI_FAIL("%zu outputs and their derivatives make %zu columns; the most is %zu",
+                        sheet->n_outputs, cli_sheet_width(sheet), max_width);
+    sheet->is_input = calloc(all->count, sizeof *sheet->is_input);
+    if (!sheet->is_input)
+        return CLI_FAIL("no memory for %zu parameters", all->count);
+    for (size_t i = 0, next = 0; i < all->count && next < inputs->count; i++) {
+        sheet->is_input[i] = strcmp(all->items[i], inputs->items[next]) == 0;
+        next += sheet->is_input[i];
+    }
+    return CLI_OK;
+}
+
+cli_status cli_sheet_plan(const cli_arguments *args, const cli_model *model, bool gradients,
+                          cli_sheet *out) {
+    *out = (cli_sheet){args, model, CLI_VALUES, .n_bits = qs_circuit_n_bits(model->circuit)};
+    if (!(args->given & (CLI_EXPVAL | CLI_PROBS | CLI_STATE)))
+        out->content = args->shots ? CLI_COUNTS : CLI_PROBABILITIES;
+    qs_error err;
+    CLI_TRY(cli_check(add_outputs(out, &err), &err));
+    out->n_outputs = args->shots ? args->shots : qs_circuit_n_outputs(model->circuit);
+    return gradients ? add_derivatives(out) : CLI_OK;
+}
+
+void cli_spell_bits(uint64_t bits, unsigned count, char out[QS_MAX_WIRES + 1]) {
+    for (unsigned i = 0; i < count; i++)
+        out[i] = bits >> (count - 1 - i) & 1 ? '1' : '0';
+    out[count] = '\0';
+}
+
+/* One pass over the outputs, for their own headings or for those of their derivatives. */
+typedef struct walk {
+    const cli_sheet *sheet;
+    bool derivatives;
+    void (*take)(void *context, const char *text);
+    void *context;
+} walk;
+
+static cli_status visit(const walk *w, const char *output) {
+    if (!w->derivatives)
+        w->take(w->context, output);
+    const cli_names *parameters = &w->sheet->model->parameters;
+    for (size_t i = 0; w->derivatives && i < parameters->count; i++) {
+        char *heading = NULL;
+        if (asprintf(&heading, "d(%s)/d(%s)", output, parameters->items[i]) < 0)
+            return CLI_FAIL("no memory for the header");
+        w->take(w->context, heading);
+        free(heading);
+    }
+    return CLI_OK;
+}
+
+static cli_status visit_state(const walk *w) {
+    for (size_t i = 0; i < w->sheet->n_outputs; i++) {
+        char bits[QS_MAX_WIRES + 1], name[sizeof bits + sizeof "re()"];
+        cli_spell_bits(i / 2, qs_circuit_n_wires(w->sheet->model->circuit), bits);
+        snprintf(name, sizeof name, "%s(%s)", i % 2 ? "im" : "re", bits);
+        CLI_TRY(visit(w, name));
+    }
+    return CLI_OK;
+}
+
+static cli_status visit_probs(const walk *w, const cli_output *output) {
+    const qs_circuit *circuit = w->sheet->model->circuit;
+    const unsigned count = output->n_wires ? output->n_wires : w->sheet->n_bits;
+    char name[QS_MAX_WIRES * sizeof "q31 " + sizeof "P(=)"] = "P(";
+    size_t used = strlen(name);
+    for (unsigned i = 0; i < count; i++) {
+        /* A bit that was measured in mid-circuit is no wire's any more. */
+        const unsigned wire = output->n_wires ? output->wires[i] : qs_circuit_bit_wire(circuit, i);
+        used += (size_t)snprintf(name + used, sizeof name - used, "%c%u%c",
+                                 wire < QS_MAX_WIRES ? 'q' : 'b', wire < QS_MAX_WIRES ? wire : i,
+                                 i + 1 < count ? ' ' : '=');
+    }
+    for (uint64_t outcome = 0; outcome >> count == 0; outcome++) {
+        char bits[QS_MAX_WIRES + 1];
+        cli_spell_bits(outcome, count, bits);
+        snprintf(name + used, sizeof name - used, "%s)", bits);
+        CLI_TRY(visit(w, name));
+    }
+    return CLI_OK;
+}
+
+static cli_status visit_all(const walk *w) {
+    const cli_arguments *args = w->sheet->args;
+    if (args->given & CLI_STATE)
+        return visit_state(w);
+    for (const cli_output *at = args->outputs; at < args->outputs + args->n_outputs; at++)
+        CLI_TRY(at->paulis ? visit(w, at->paulis) : visit_probs(w, at));
+    return CLI_OK;
+}
+
+cli_status cli_sheet_headings(const cli_sheet *sheet, void (*take)(void *context, const char *text),
+                              void *context) {
+    if (sheet->content != CLI_VALUES) {
+        take(context, "row");
+        take(context, "bits");
+        take(context, sheet->content == CLI_COUNTS ? "count" : "probability");
+        return CLI_OK;
+    }
+    CLI_TRY(visit_all(&(walk){sheet, false, take, context}));
+    return sheet->is_input ? visit_all(&(walk){sheet, true, take, context}) : CLI_OK;
+}

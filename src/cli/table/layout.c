@@ -1,0 +1,153 @@
+#include "layout.h"
+
+#include "number.h"
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Enough for the header and as many rows again, though a line may end with two bytes. */
+enum { SAMPLE_ROWS = 2 * CLI_MAX_HEADER_ROW, SAMPLE_LINE_ENDS = 4 * SAMPLE_ROWS };
+
+/* Of two that serve equally well, the earlier is taken. */
+static const char delimiters[] = ",;\t| ";
+
+/* The sample, as one delimiter splits it. */
+typedef struct reading {
+    cli_layout named; /* by the row with most of the names */
+    size_t names;     /* how many that has */
+    size_t misfits;   /* the rows after it that have another width */
+    bool hollow;      /* whether it has numbers too, and rows above it but none below */
+
+    cli_layout first; /* by the first row that is not a comment */
+    size_t numbers;   /* how many of its cells are numbers */
+} reading;
+
+typedef struct search {
+    cli_index sought;
+    size_t *seen; /* for each entry of that, the last visit at which a row had it */
+    size_t visit;
+} search;
+
+static cli_status take_sample(cli_source *source) {
+    CLI_TRY(cli_source_look(source, strlen(CLI_BYTE_ORDER_MARK)));
+    const char *start = cli_source_next(source);
+    if (cli_skip(&start, CLI_BYTE_ORDER_MARK))
+        source->taken += strlen(CLI_BYTE_ORDER_MARK);
+    for (size_t at = 0, ends = 0; at <= CLI_MAX_ROW_BYTES && ends < SAMPLE_LINE_ENDS; at++) {
+        if (at == cli_source_ahead(source))
+            CLI_TRY(cli_source_look(source, at + 1));
+        if (at == cli_source_ahead(source))
+            break;
+        ends += cli_source_next(source)[at] == '\n' || cli_source_next(source)[at] == '\r';
+    }
+    return CLI_OK;
+}
+
+void cli_layout_preview(const cli_source *source, char delimiter, cli_source *view,
+                        cli_records *out) {
+    *view = *source;
+    view->ended = true;
+    cli_records_start(view, delimiter, out);
+    out->partial = !source->ended;
+}
+
+static size_t count_names(search *s, const cli_records *records) {
+    size_t names = 0;
+    s->visit++;
+    for (size_t column = 0, first = 0; column < records->filled; column++) {
+        const char *cell = cli_records_cell(records, column);
+        if (cli_is_blank(cell) || cli_index_find(&s->sought, cell, &first) == 0)
+            continue;
+        names += s->seen[first] != s->visit;
+        s->seen[first] = s->visit;
+    }
+    return names;
+}
+
+static size_t count_numbers(const cli_records *records) {
+    size_t numbers = 0;
+    for (size_t column = 0; column < records->filled; column++)
+        numbers += cli_is_number(cli_records_cell(records, column));
+    return numbers;
+}
+
+static cli_layout layout_at(const cli_records *records, bool has_header) {
+    return (cli_layout){records->delimiter, has_header, records->row, records->count,
+                        records->filled};
+}
+
+static cli_status read_sample(search *s, cli_records *records, reading *out) {
+    for (size_t i = 0; i < SAMPLE_ROWS; i++) {
+        const char *line = cli_source_next(records->source);
+        CLI_TRY(cli_records_next(records));
+        if (records->count == 0)
+            break;
+        const size_t names = i < CLI_MAX_HEADER_ROW ? count_names(s, records) : 0;
+        out->misfits += !cli_layout_fits(&out->named, records);
+        out->hollow = names > out->names && i > 0 && count_numbers(records) > 0;
+        if (names > out->names) {
+            out->named = layout_at(records, true);
+            out->names = names;
+            out->misfits = 0;
+        }
+        /* "#N/A" is no comment, but a spreadsheet's word for a missing value. */
+        line = cli_after_padding(line);
+        if (!out->first.row && !(cli_skip(&line, "#") && cli_after_padding(line) != line)) {
+            out->numbers = count_numbers(records);
+            out->first = layout_at(records, out->numbers == 0);
+        }
+    }
+    return CLI_OK;
+}
+
+/* With no name to go by, a row of numbers alone is best; the others only shape the message. */
+static bool is_better(const reading *a, const reading *b) {
+    if (a->names || b->names)
+        return a->names != b->names ? a->names > b->names : a->misfits < b->misfits;
+    if (!a->first.row || (b->first.row && b->numbers == b->first.filled))
+        return false;
+    if (!b->first.row || a->numbers == a->first.filled || a->numbers > b->numbers)
+        return true;
+    return b->numbers == 0 && b->first.filled == 1 && a->first.filled > 1;
+}
+
+static cli_status choose(search *s, const cli_source *source, reading *best) {
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        cli_source view;
+        cli_records records;
+        reading trial = {0};
+        cli_layout_preview(source, *delimiter, &view, &records);
+        const cli_status status = read_sample(s, &records, &trial);
+        cli_records_release(&records);
+        CLI_TRY(status);
+        /* That is a last row of data with a name for its text. As a header it would hide the rest.
+         */
+        if (trial.hollow)
+            trial.names = 0;
+        if (is_better(&trial, best))
+            *best = trial;
+    }
+    return CLI_OK;
+}
+
+cli_status cli_layout_find(cli_source *source, const cli_names *sought, cli_layout *out) {
+    CLI_TRY(take_sample(source));
+    search s = {.seen = calloc(sought->count + 1, sizeof *s.seen)};
+    reading best = {0};
+    cli_status status = s.seen ? cli_index_make(sought, &s.sought)
+                               : CLI_FAIL("no memory for %zu names", sought->count);
+    if (status == CLI_OK)
+        status = choose(&s, source, &best);
+    free(s.seen);
+    free(s.sought.entries);
+    CLI_TRY(status);
+
+    *out = best.names ? best.named : best.first;
+    if (out->row)
+        return CLI_OK;
+    if (source->ended)
+        return CLI_FAIL("%s has neither a header nor rows", source->name);
+    return CLI_FAIL("%s has neither a header nor a whole row in its first %d rows or %d MiB",
+                    source->name, CLI_MAX_HEADER_ROW, CLI_MAX_ROW_BYTES >> 20);
+}

@@ -1,0 +1,31 @@
+/* Works out, from the start of a CSV file, what parts its cells and where its header is. */
+#ifndef QS_CLI_TABLE_LAYOUT_H
+#define QS_CLI_TABLE_LAYOUT_H
+
+#include "names.h"
+#include "records.h"
+
+enum { CLI_MAX_HEADER_ROW = 100 }; /* among the rows that are not blank */
+
+typedef struct cli_layout {
+    char delimiter;
+    bool has_header;
+    size_t row;           /* the header or, without one, the first row of data */
+    size_t count, filled; /* the cells of that row, as in cli_records */
+} cli_layout;
+
+/* The header is the row with most of the names `sought`. If none has any, it is the first row,
+ * unless that has numbers. This takes nothing from `source` but a byte-order mark. */
+cli_status cli_layout_find(cli_source *source, const cli_names *sought, cli_layout *out);
+
+/* Starts on the rows that cli_layout_find saw, and leaves `source` as it is. `view` is scratch. */
+void cli_layout_preview(const cli_source *source, char delimiter, cli_source *view,
+                        cli_records *out);
+
+/* Whether the present row has a cell for each column, and nothing beyond them. */
+static inline bool cli_layout_fits(const cli_layout *layout, const cli_records *records) {
+    return records->count >= layout->filled &&
+           records->filled <= (layout->has_header ? layout->count : layout->filled);
+}
+
+#endif

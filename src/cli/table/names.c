@@ -1,0 +1,143 @@
+#include "names.h"
+
+#include "text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cli_status add(cli_names *names, const char *name, size_t length) {
+    if (names->count == names->capacity) {
+        const size_t capacity = 2 * names->capacity + 8;
+        char **items = reallocarray(names->items, capacity, sizeof *items);
+        if (!items)
+            return CLI_FAIL("no memory for %zu names", capacity);
+        names->items = items;
+        names->capacity = capacity;
+    }
+    char *copy = strndup(name, length);
+    if (!copy)
+        return CLI_FAIL("no memory for a name");
+    names->items[names->count++] = copy;
+    return CLI_OK;
+}
+
+cli_status cli_names_add(cli_names *names, const char *name) {
+    return add(names, name, strlen(name));
+}
+
+cli_status cli_names_split(cli_names *names, const char *list) {
+    for (const char *at = list;; at++) {
+        const char *name = cli_after_padding(at);
+        at = strchrnul(name, ',');
+        size_t length = (size_t)(at - name);
+        while (length > 0 && name[length - 1] == ' ')
+            length--;
+        if (length == 0)
+            return CLI_REFUSE("the list '%s' has an empty name", list);
+        CLI_TRY(add(names, name, length));
+        if (*at == '\0')
+            return CLI_OK;
+    }
+}
+
+void cli_names_release(cli_names *names) {
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+    *names = (cli_names){0};
+}
+
+/* Steps to the next letter that counts, given the one before. The end is 0. */
+static int next_letter(const char **at, int previous) {
+    const char *start = *at;
+    *at = cli_after_padding(*at);
+    while (**at && strchr("_[]()#", **at))
+        *at = cli_after_padding(*at + 1);
+    const int letter = tolower((unsigned char)**at);
+    if (*at != start && isdigit(previous) && isdigit(letter))
+        return '_';
+    *at += letter != 0;
+    return letter;
+}
+
+static int compare_loosely(const char *a, const char *b) {
+    int left = 0, right = 0;
+    do {
+        left = next_letter(&a, left);
+        right = next_letter(&b, right);
+    } while (left == right && left != 0);
+    return left - right;
+}
+
+static int compare_exactly(const char *a, const char *b) {
+    const int order = compare_loosely(a, b);
+    return order ? order : strcmp(a, b);
+}
+
+bool cli_name_is_within(const char *name, const char *vector) {
+    int own = 0, letter = 0;
+    do {
+        own = next_letter(&name, own);
+        letter = next_letter(&vector, letter);
+    } while (own == letter && letter != 0);
+    while (letter == 0 && (isdigit(own) || own == '_'))
+        own = next_letter(&name, own);
+    return letter == 0 && own == 0;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct cli_entry *a = left, *b = right;
+    const int order = compare_exactly(a->name, b->name);
+    return order ? order : (a->place > b->place) - (a->place < b->place);
+}
+
+cli_status cli_index_make(const cli_names *names, cli_index *out) {
+    *out = (cli_index){.entries = calloc(names->count + 1, sizeof *out->entries)};
+    if (!out->entries)
+        return CLI_FAIL("no memory for %zu names", names->count);
+    for (size_t i = 0; i < names->count; i++)
+        if (!cli_is_blank(names->items[i]))
+            out->entries[out->count++] = (struct cli_entry){names->items[i], i};
+    qsort(out->entries, out->count, sizeof *out->entries, compare_entries);
+    return CLI_OK;
+}
+
+typedef int comparison(const char *a, const char *b);
+
+/* The first entry whose order against `name` is `least` or more. */
+static size_t bisect(const cli_index *index, const char *name, comparison *compare, int least) {
+    size_t low = 0, high = index->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare(index->entries[middle].name, name) < least)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static size_t find(const cli_index *index, const char *name, comparison *compare, size_t *first) {
+    *first = bisect(index, name, compare, 0);
+    return bisect(index, name, compare, 1) - *first;
+}
+
+size_t cli_index_find(const cli_index *index, const char *name, size_t *first) {
+    return find(index, name, compare_loosely, first);
+}
+
+cli_match cli_index_match(const cli_index *columns, const cli_index *rivals, const char *name) {
+    size_t first = 0, rival = 0;
+    const size_t exact = find(columns, name, compare_exactly, &first);
+    const size_t count = exact ? exact : cli_index_find(columns, name, &first);
+    const struct cli_entry *column = columns->entries + first;
+    if (count > 1)
+        return (cli_match){CLI_TWO_COLUMNS, column[0].place, column[1].place};
+    if (count == 0 || (!exact && find(rivals, column->name, compare_exactly, &rival)))
+        return (cli_match){.kind = CLI_MISSING};
+    for (size_t n = exact ? 0 : cli_index_find(rivals, name, &rival); n > 0; n--, rival++)
+        if (strcmp(rivals->entries[rival].name, name) != 0)
+            return (cli_match){CLI_TWO_NAMES, column->place, rivals->entries[rival].place};
+    return (cli_match){.kind = CLI_FOUND, .column = column->place};
+}

@@ -1,0 +1,35 @@
+/* The header of an NPY file, in versions 1 to 3 of NumPy's format. */
+#ifndef QS_CLI_TABLE_NPY_HEADER_H
+#define QS_CLI_TABLE_NPY_HEADER_H
+
+#include "source.h"
+
+#define CLI_NPY_MAGIC "\x93NUMPY"
+
+enum { CLI_NPY_MAX_HEADER_BYTES = 1 << 16, CLI_NPY_WRITTEN_BYTES = 192 };
+
+typedef struct cli_npy_header {
+    char kind;              /* 'b' for Boolean, 'i', 'u' or 'f' */
+    size_t size;            /* of an element */
+    bool swapped;           /* whether its bytes are in the other order than this machine's */
+    bool fortran;           /* whether the array lies column by column */
+    unsigned axes;          /* 0, 1 or 2 */
+    uint64_t rows, columns; /* fewer than two axes make one row */
+    uint64_t bytes;         /* of the data */
+} cli_npy_header;
+
+/* Takes the header from a source that starts with the magic string. Refuses any array that is not
+ * a table of real numbers. */
+cli_status cli_npy_header_read(cli_source *source, cli_npy_header *out);
+
+/* A header of fixed size, so that it can be written again once the rows are counted. `descr` is
+ * NumPy's type as Python text. With no `columns`, the array has one axis. */
+void cli_npy_header_write(const char *descr, uint64_t rows, uint64_t columns,
+                          char out[CLI_NPY_WRITTEN_BYTES]);
+
+/* '<' or '>', for this machine. */
+static inline char cli_npy_byte_order(void) {
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+}
+
+#endif

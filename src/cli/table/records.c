@@ -1,0 +1,128 @@
+#include "records.h"
+
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LENIENT = CSV_REPALL_NL | CSV_EMPTY_IS_NULL,
+    STRICT = LENIENT | CSV_STRICT | CSV_STRICT_FINI,
+    GROWTH_BYTES = 1 << 12
+};
+
+void cli_records_start(cli_source *source, char delimiter, cli_records *out) {
+    *out = (cli_records){.source = source, .delimiter = delimiter};
+    csv_init(&out->parser, LENIENT);
+    csv_set_delim(&out->parser, (unsigned char)delimiter);
+    csv_set_blk_size(&out->parser, GROWTH_BYTES);
+}
+
+void cli_records_release(cli_records *records) {
+    csv_free(&records->parser);
+    free(records->text.data);
+    free(records->cuts.data);
+}
+
+static cli_status add_cell(cli_records *r, const char *text, size_t length) {
+    const size_t start = r->text.size;
+    CLI_TRY(cli_buffer_append(&r->cuts, &start, sizeof start));
+    CLI_TRY(cli_buffer_reserve(&r->text, length + 1));
+    memcpy(r->text.data + start, text, length);
+    r->text.data[start + length] = '\0';
+    r->text.size += length + 1;
+    r->count++;
+    if (!cli_is_blank(r->text.data + start))
+        r->filled = r->count;
+    return CLI_OK;
+}
+
+/* `text` is NULL for a cell that is empty and has no quotes. */
+static void end_cell(void *text, size_t length, void *context) {
+    cli_records *r = context;
+    /* NumPy puts "# " before a header, which spaces would make a column. */
+    const bool comment = !r->strict && r->count == 0 && length == 1 && *(char *)text == '#';
+    if (r->status != CLI_OK || (r->delimiter == ' ' && (!text || comment)))
+        return;
+    r->quoted = text && length == 0;
+    r->status = add_cell(r, text ? text : "", length);
+}
+
+static void end_row(int terminator, void *context) {
+    cli_records *r = context;
+    r->complete = true;
+    r->after_return = terminator == '\r';
+}
+
+static cli_status refuse(const cli_records *r, const char *problem) {
+    return CLI_FAIL("%s, row %zu, column %zu: %s", r->source->name, r->row, r->count + 1, problem);
+}
+
+static cli_status parse(cli_records *r, const char *bytes, size_t length) {
+    for (size_t done = 0; done < length && r->status == CLI_OK;) {
+        csv_set_opts(&r->parser, r->strict ? STRICT : LENIENT);
+        done += csv_parse(&r->parser, bytes + done, length - done, end_cell, end_row, r);
+        if (done == length)
+            break;
+        if (csv_error(&r->parser) != CSV_EPARSE)
+            return refuse(r, csv_strerror(csv_error(&r->parser)));
+        if (r->parser.quoted)
+            return refuse(r, "the cell opens with a quote, and goes on after the closing one");
+        /* Inside a cell that does not open with one, as in 5" disk, a quote hides nothing. */
+        csv_set_opts(&r->parser, LENIENT);
+        done += csv_parse(&r->parser, bytes + done, 1, end_cell, end_row, r);
+    }
+    return r->status;
+}
+
+static cli_status finish(cli_records *r) {
+    csv_set_opts(&r->parser, r->strict ? STRICT : LENIENT);
+    if (r->partial)
+        r->count = r->filled = 0;
+    else if (csv_fini(&r->parser, end_cell, end_row, r) != 0)
+        return refuse(r, "the cell opens with a quote that is never closed");
+    return r->status;
+}
+
+/* Gives libcsv a line at a time, so that it stops with a row. */
+static cli_status read_row(cli_records *r) {
+    cli_source *source = r->source;
+    r->row++;
+    r->count = r->filled = r->text.size = r->cuts.size = 0;
+    r->complete = false;
+    for (size_t bytes = 0; !r->complete;) {
+        if (cli_source_ahead(source) == 0 && !source->ended)
+            CLI_TRY(cli_source_look(source, 1));
+        if (cli_source_ahead(source) == 0)
+            return finish(r);
+        const char *line = cli_source_next(source);
+        const bool line_feed_of_last_row = r->after_return && *line == '\n';
+        r->after_return = false;
+        size_t length = strcspn(line, "\r\n");
+        if (length < cli_source_ahead(source) && line[length++] == '\0')
+            return CLI_FAIL("%s, row %zu has a zero byte, so the file is neither NPY nor text in "
+                            "UTF-8; from a spreadsheet, save it as \"CSV UTF-8\"",
+                            source->name, r->row);
+        source->taken += length;
+        if (line_feed_of_last_row)
+            continue;
+        bytes += length;
+        if (bytes > CLI_MAX_ROW_BYTES)
+            return CLI_FAIL("%s, row %zu is longer than %d MiB, the most that a row may be%s",
+                            source->name, r->row, CLI_MAX_ROW_BYTES >> 20,
+                            r->parser.quoted ? "; it has a quote that is not closed" : "");
+        CLI_TRY(parse(r, line, length));
+    }
+    return CLI_OK;
+}
+
+cli_status cli_records_next(cli_records *records) {
+    do {
+        CLI_TRY(read_row(records));
+        /* In a table of one column, "" is how pandas tells a missing value from a blank row. */
+        if (records->filled > 0 || (records->strict && records->count == 1 && records->quoted))
+            return CLI_OK;
+    } while (records->complete);
+    records->count = 0;
+    return CLI_OK;
+}

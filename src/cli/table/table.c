@@ -1,0 +1,115 @@
+#include "table.h"
+
+#include "npy_header.h"
+#include "text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COLUMNS_SHOWN = 8 };
+
+cli_status cli_table_open(const char *path, const cli_names *sought, const atomic_bool *stop,
+                          cli_table *out) {
+    *out = (cli_table){0};
+    CLI_TRY(cli_source_open(path, stop, &out->source));
+    CLI_TRY(cli_source_look(&out->source, strlen(CLI_NPY_MAGIC)));
+    const char *start = cli_source_next(&out->source);
+    if (cli_skip(&start, "PK\3\4"))
+        return CLI_FAIL("%s is a ZIP archive, as XLSX and NPZ files are; save the table as CSV or "
+                        "with numpy.save",
+                        out->source.name);
+    out->format = cli_skip(&start, CLI_NPY_MAGIC) ? &cli_npy_format : &cli_csv_format;
+    return out->format->open(out, sought);
+}
+
+void cli_table_close(cli_table *table) {
+    if (table->state)
+        table->format->close(table);
+    cli_source_close(&table->source);
+    cli_names_release(&table->header);
+    free(table->columns);
+    *table = (cli_table){0};
+}
+
+static cli_status refuse_missing(const cli_table *table, const char *name) {
+    const cli_names *header = &table->header;
+    char list[COLUMNS_SHOWN * (sizeof(cli_excerpt) + 4)] = "";
+    for (size_t i = 0, used = 0; i < header->count && i < COLUMNS_SHOWN; i++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s'%s'", i ? ", " : "",
+                                 cli_show(header->items[i]).text);
+    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s", table->source.name,
+                    table->header_row, name, list, header->count > COLUMNS_SHOWN ? ", ..." : "");
+}
+
+static cli_status explain(const cli_table *table, const cli_names *rivals, const char *name,
+                          cli_match match) {
+    if (match.kind == CLI_FOUND)
+        return CLI_OK;
+    if (match.kind == CLI_MISSING)
+        return refuse_missing(table, name);
+    const cli_excerpt column = cli_show(table->header.items[match.column]);
+    if (match.kind == CLI_TWO_NAMES)
+        return CLI_FAIL("%s, row %zu, column %zu: '%s' may stand for '%s' or for '%s'; spell it as "
+                        "one of them",
+                        table->source.name, table->header_row, match.column + 1, column.text, name,
+                        rivals->items[match.other]);
+    return CLI_FAIL("%s, row %zu: column %zu ('%s') and column %zu ('%s') may each stand for '%s'; "
+                    "rename one",
+                    table->source.name, table->header_row, match.column + 1, column.text,
+                    match.other + 1, cli_show(table->header.items[match.other]).text, name);
+}
+
+static cli_status find_columns(const cli_table *table, const cli_names *names,
+                               const cli_names *rivals, size_t *columns) {
+    cli_index header = {0}, others = {0};
+    cli_status status = cli_index_make(&table->header, &header);
+    if (status == CLI_OK)
+        status = cli_index_make(rivals, &others);
+    for (size_t i = 0; status == CLI_OK && i < names->count; i++) {
+        const cli_match match = cli_index_match(&header, &others, names->items[i]);
+        status = explain(table, rivals, names->items[i], match);
+        columns[i] = match.column;
+    }
+    free(header.entries);
+    free(others.entries);
+    return status;
+}
+
+static cli_status bind_in_order(cli_table *table, const cli_request *request) {
+    const size_t count = table->n_values;
+    if (table->n_kept > 0)
+        return CLI_FAIL("%s has no header, so no column to keep is named '%s'", table->source.name,
+                        request->kept->items[0]);
+    if (table->flat && count == 1)
+        table->n_columns = 1;
+    if (table->n_columns != count)
+        return CLI_FAIL("%s has no header and %zu %s%s, but the circuit has %zu %s%s; without "
+                        "names, a row must have exactly as many",
+                        table->source.name, table->n_columns, table->flat ? "number" : "column",
+                        cli_plural(table->n_columns), count, request->noun, cli_plural(count));
+    for (size_t i = 0; i < count; i++)
+        table->columns[i] = i;
+    return CLI_OK;
+}
+
+cli_status cli_table_bind(cli_table *table, const cli_request *request) {
+    table->n_values = request->values->count;
+    table->n_kept = request->kept->count;
+    table->columns = calloc(table->n_values + table->n_kept + 1, sizeof *table->columns);
+    if (!table->columns)
+        return CLI_FAIL("no memory for the columns of %s", table->source.name);
+    if (table->header.count == 0) {
+        CLI_TRY(bind_in_order(table, request));
+    } else {
+        CLI_TRY(find_columns(table, request->values, request->rivals, table->columns));
+        CLI_TRY(
+            find_columns(table, request->kept, request->kept, table->columns + table->n_values));
+    }
+    return table->format->start(table);
+}
+
+cli_status cli_table_read(cli_table *table, cli_rows *rows) {
+    rows->count = rows->kept.size = 0;
+    return table->format->read(table, rows);
+}

@@ -1,0 +1,40 @@
+/* The text of a cell. */
+#ifndef QS_CLI_TABLE_TEXT_H
+#define QS_CLI_TABLE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define CLI_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define CLI_NO_BREAK_SPACE "\xC2\xA0"
+#define CLI_NARROW_SPACE "\xE2\x80\xAF"
+
+/* Moves `*text` past `prefix`, if it starts with that. */
+static inline bool cli_skip(const char **text, const char *prefix) {
+    size_t length = 0;
+    for (; prefix[length]; length++)
+        if ((*text)[length] != prefix[length])
+            return false;
+    *text += length;
+    return true;
+}
+
+/* The first character that shows. */
+const char *cli_after_padding(const char *text);
+
+static inline bool cli_is_blank(const char *text) {
+    return *cli_after_padding(text) == '\0';
+}
+
+/* Text from a file, made fit for a message: cut short, and with nothing that steers a terminal. */
+typedef struct cli_excerpt {
+    char text[72];
+} cli_excerpt;
+
+cli_excerpt cli_show(const char *text);
+
+static inline const char *cli_plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+#endif

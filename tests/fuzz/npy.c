@@ -1,0 +1,17 @@
+/* NPY files, as the values of one parameter and of two. */
+#include "reading.h"
+#include "table/npy_header.h"
+
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < strlen(CLI_NPY_MAGIC) || memcmp(data, CLI_NPY_MAGIC, strlen(CLI_NPY_MAGIC)) != 0)
+        return 0;
+    for (size_t count = 1; count <= 2; count++) {
+        const cli_names names = {.items = (char *[]){"a", "b"}, .count = count}, none = {0};
+        const cli_request request = {&names, &names, &none, "input"};
+        fuzz_read_twice(data, size, &request, QS_FLOAT64);
+        fuzz_read_twice(data, size, &request, QS_FLOAT32);
+    }
+    return 0;
+}
