@@ -6,3 +6,9 @@ target_link_libraries(splitter PRIVATE bench_race Threads::Threads)
 
 add_executable(costs costs.c recipe.c)
 target_link_libraries(costs PRIVATE bench_race)
+
+add_executable(tables tables.c)
+target_link_libraries(tables PRIVATE qshard_cli_parts)
+target_compile_definitions(tables PRIVATE QSHARD="$<TARGET_FILE:qshard_cli>"
+                                          EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+add_dependencies(tables qshard_cli)

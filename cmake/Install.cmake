@@ -11,6 +11,7 @@ set_property(TARGET qshard_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_l
 install(FILES include/qshard.h TYPE INCLUDE)
 install(TARGETS qshard EXPORT qshard)
 install(TARGETS qshard_cli)
+install(FILES docs/qshard.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 # The library has no public dependency, so its exported target is the whole CMake package.
 install(EXPORT qshard NAMESPACE qshard:: FILE qshardConfig.cmake DESTINATION ${package_dir})

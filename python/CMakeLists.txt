@@ -16,6 +16,7 @@ if(SKBUILD)
   set_target_properties(qshard_native qshard_cli PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS qshard LIBRARY DESTINATION qshard NAMELINK_SKIP)
   install(TARGETS qshard_native qshard_cli DESTINATION qshard)
+  install_libcsv(qshard)
 else()
   # Links complete the package, so that this folder of the build can go on PYTHONPATH.
   file(GLOB stale ${package}/*)

@@ -4,6 +4,9 @@ if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
   message(FATAL_ERROR "The tests need cmocka: install libcmocka-dev, or set CMOCKA_INCLUDE_DIR "
                       "and CMOCKA_LIBRARY")
 endif()
+if(NOT TARGET libcsv)
+  message(FATAL_ERROR "The tests need libcsv: install libcsv-dev, and leave QSHARD_LIBCSV on")
+endif()
 add_library(cmocka UNKNOWN IMPORTED)
 set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
                                         INTERFACE_INCLUDE_DIRECTORIES ${CMOCKA_INCLUDE_DIR})
@@ -48,6 +51,8 @@ get_target_property(core_definitions qshard_core INTERFACE_COMPILE_DEFINITIONS)
 if(QS_WITH_OPENCL IN_LIST core_definitions)
   add_cmocka_test(opencl_cache qshard_core)
 endif()
+
+add_cmocka_test(table_numbers qshard_cli_parts)
 
 # The public API, through the shared library.
 foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding

@@ -10,6 +10,10 @@ add_executable(qshard_spied ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 target_link_libraries(qshard_spied PRIVATE spy qshard_cli_parts)
 add_executable(moons_spied ${PROJECT_SOURCE_DIR}/examples/moons.c)
 target_link_libraries(moons_spied PRIVATE spy)
+# Its own reader keeps the real one from being linked.
+add_executable(qshard_without_libcsv ${PROJECT_SOURCE_DIR}/src/cli/table/no_csv_reader.c
+                                     $<TARGET_OBJECTS:qshard_cli>)
+target_link_libraries(qshard_without_libcsv PRIVATE qshard_cli_parts)
 # clang-tidy misreads va_start in a file that it is given twice.
 set_target_properties(qshard_spied moons_spied PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
@@ -24,6 +28,7 @@ endif()
 if(QSHARD_BENCH)
   set(splitter $<TARGET_FILE:splitter>)
   set(costs $<TARGET_FILE:costs>)
+  set(tables $<TARGET_FILE:tables>)
 endif()
 set(settings ${CMAKE_CURRENT_BINARY_DIR}/settings-$<CONFIG>.ini)
 file(GENERATE OUTPUT ${settings} CONTENT "[build]
@@ -34,13 +39,16 @@ config = $<CONFIG>
 library = $<TARGET_FILE:qshard>
 qshard = $<TARGET_FILE:qshard_cli>
 qshard_spied = $<TARGET_FILE:qshard_spied>
+qshard_without_libcsv = $<TARGET_FILE:qshard_without_libcsv>
 moons = $<TARGET_FILE:moons>
 moons_spied = $<TARGET_FILE:moons_spied>
 splitter = ${splitter}
 costs = ${costs}
+tables = ${tables}
 bindir = ${CMAKE_INSTALL_BINDIR}
 libdir = ${CMAKE_INSTALL_LIBDIR}
 includedir = ${CMAKE_INSTALL_INCLUDEDIR}
+mandir = ${CMAKE_INSTALL_MANDIR}
 cmake = ${CMAKE_COMMAND}
 generator = ${CMAKE_GENERATOR}
 cc = ${CMAKE_C_COMPILER}
@@ -57,7 +65,8 @@ function(add_program_test name)
                QSHARD_TEST_SETTINGS=${settings} ${cache_environment})
 endfunction()
 
-foreach(name IN ITEMS bench command devices install library moons pkg_config workloads)
+foreach(name IN ITEMS bench binding command csv destination devices install library moons npy
+                      pkg_config run workloads)
   add_program_test(${name})
 endforeach()
 if(QSHARD_BENCH)

@@ -21,6 +21,11 @@ CONSUMER = Path(__file__).parent / "consumer"
 _IGNORED = {"QSHARD_DEVICES": None, "POSIXLY_CORRECT": None, "DESTDIR": None}
 
 
+def environment(changes):
+    merged = {**os.environ, **_IGNORED, **(changes or {})}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
 def _refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
 
@@ -30,17 +35,18 @@ class ProgramTest(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp(prefix="qshard-"))
         self.addCleanup(shutil.rmtree, self.folder)
 
-    def call(self, *command, status=0, env=None, stdout=subprocess.PIPE):
+    def call(self, *command, status=0, env=None, stdout=subprocess.PIPE, stdin=b"", **options):
         """Runs a program and checks its exit status. A variable that is None in env is unset."""
-        merged = {**os.environ, **_IGNORED, **(env or {})}
         done = subprocess.run(
             command,
-            env={name: value for name, value in merged.items() if value is not None},
+            env=environment(env),
+            input=stdin,
             stdout=stdout,
             stderr=subprocess.PIPE,
-            encoding="utf-8",
             check=False,
+            **options,
         )
+        done.stdout, done.stderr = (done.stdout or b"").decode(), done.stderr.decode()
         self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}\n{done.stderr}")
         # A sanitizer also exits with 1, which would pass for an expected failure.
         self.assertNotRegex(done.stderr, r"ERROR: \w+Sanitizer|runtime error:")

@@ -56,6 +56,13 @@ class Claims(ProgramTest):
             self.assert_figure(r"ratio +(\S+)", line, this / base, 0.005)
         self.assert_fails(BUILD.costs, "fly", status=2, saying="unknown comparison")
 
+    def test_tables(self):
+        output = self.call(BUILD.tables, "100", env={"TMPDIR": self.folder}).stdout
+        _, npy, library, copy = map(float, re.findall(r"(\S+) s(?:,| and|;)", output))
+        (ratio,) = re.findall(r"(\S+) times their sum", output)
+        self.assertAlmostEqual(float(ratio) * (library + copy) / npy, 1, delta=0.02)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
     def test_wrong_calls(self):
         calls = {"": "no claim", "fly": "unknown claim", "pair": "two devices", "feed": "a device"}
         for arguments, saying in calls.items():

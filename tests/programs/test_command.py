@@ -2,7 +2,7 @@
 
 import re
 
-from support import BUILD, ProgramTest
+from support import BUILD, SOURCE, ProgramTest
 
 WRONG_CALLS = {
     (): "no command",
@@ -34,6 +34,26 @@ WRONG_CALLS = {
     ("bench", "layers-"): "unknown workload 'layers-'",
     ("bench", "layers-1"): "N from 2 to",
     ("bench", "reupload-99"): "N from 2 to",
+    ("bench", "moons", "--inputs", "x"): "--inputs is for a circuit in a file",
+    ("run",): "'run' needs the file of a circuit",
+    ("run", "c.qasm", "--json"): "'run' does not take --json",
+    ("run", "c.qasm", "-o"): "-o needs a value",
+    ("run", "c.qasm", "-o", ""): "-o needs the name of a file",
+    ("run", "c.qasm", "--weights", "a", "--weights", "b"): "--weights is given twice",
+    ("run", "c.qasm", "--state", "--expval", "Z0"): "--state goes with no other output",
+    ("run", "c.qasm", "--shots", "5", "--probs"): "--shots goes with no other output",
+    ("run", "c.qasm", "--shots", "0"): "--shots is '0'",
+    ("run", "c.qasm", "--shots", str(2**30 + 1)): f"from 1 to {2**30}",
+    ("run", "c.qasm", "--seed", "5"): "--seed is for --shots",
+    ("run", "c.qasm", "--shots", "5", "--seed", "-1"): "--seed is '-1'",
+    ("run", "c.qasm", "--probs=a"): "--probs is 'a'",
+    ("run", "c.qasm", "--probs", "0,32"): "--probs is '0,32'",
+    ("run", "c.qasm", "--keep", "id"): "--keep needs a data file",
+    ("run", "c.qasm", "d.csv", "--keep", "a,,b"): "has an empty name",
+    ("run", "c.qasm", "d.csv", "--keep", "id", "-o", "y.npy"): "--keep copies text",
+    ("run", "c.qasm", "-", "--weights", "-"): "standard input can be read only once",
+    ("grad", "c.qasm"): "'grad' needs an output",
+    ("grad", "c.qasm", "--shots", "5"): "'grad' does not take --shots",
     ("devices", "cpu"): "unexpected argument 'cpu'",
     ("devices", "--rows", "5"): "'devices' does not take --rows",
 }
@@ -55,7 +75,21 @@ class Command(ProgramTest):
         for example in examples:
             small = ["--devices", "cpu", "--rows", "1"] if example.startswith("bench") else []
             with self.subTest(example):
-                self.assertTrue(self.call(BUILD.qshard, *example.split(), *small).stdout)
+                done = self.call(BUILD.qshard, *example.split(), *small, cwd=SOURCE / "examples")
+                self.assertTrue(done.stdout)
+
+    def test_the_help_and_the_manuals_have_every_option(self):
+        options = re.findall(
+            r'{"([a-z-]+)", \w+_argument', (SOURCE / "src/cli/arguments.c").read_text()
+        )
+        self.assertIn("weights", options)
+        texts = {name: (SOURCE / "docs" / name).read_text() for name in ("qshard.1", "command.md")}
+        texts["--help"] = self.call(BUILD.qshard, "--help").stdout
+        for name, text in texts.items():
+            with self.subTest(name):
+                plain = text.replace("\\-", "-")
+                self.assertEqual([option for option in options if f"--{option}" not in plain], [])
+                self.assertIn("the reverse of Qiskit's order", plain)
 
     def test_wrong_calls(self):
         for arguments, message in WRONG_CALLS.items():

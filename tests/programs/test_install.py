@@ -15,6 +15,7 @@ class Install(ProgramTest):
             f"{BUILD.libdir}/libqshard.so.0",
             f"{BUILD.libdir}/libqshard.so.{BUILD.version}",
             f"{BUILD.libdir}/pkgconfig/qshard.pc",
+            f"{BUILD.mandir}/man1/qshard.1",
             f"{package}/qshardConfig.cmake",
             f"{package}/qshardConfig-{BUILD.config.lower()}.cmake",
             f"{package}/qshardConfigVersion.cmake",

@@ -7,6 +7,7 @@ since the rest of the suite has the library as it is really built.
 import os
 import re
 import shutil
+import subprocess
 import sys
 import zipfile
 
@@ -22,6 +23,7 @@ pytestmark = pytest.mark.packaging
 ENV = {name: value for name, value in os.environ.items() if not re.match("PYTHONPATH|GIT_", name)}
 ENV["CMAKE_ARGS"] = "-DQSHARD_CUDA=OFF -DCMAKE_C_FLAGS_RELEASE=-O0"
 PIP = sys.executable, "-m", "pip", "--disable-pip-version-check"
+MOONS_CALL = "run", "moons.qasm", "moons.csv", "--weights", "moons_weights.csv", "--expval", "Z0"
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +47,11 @@ def build(kind, checkout, folder):
     return built
 
 
-def check_install(source, folder):
+def check_install(source, folder, env=ENV):
+    """Gives the installed command."""
     run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
     python = folder / "venv" / "bin" / "python"
-    run(*PIP, "--python", python, "install", "--no-compile", source, env=ENV)
+    run(*PIP, "--python", python, "install", "--no-compile", source, env=env)
     for name in "moons.py", "moons.csv":
         shutil.copy(ROOT / "examples" / name, folder)
 
@@ -57,6 +60,7 @@ def check_install(source, folder):
     assert qs.__version__ in run(python.with_name("qshard"), "--version", cwd=folder, env=ENV)
     installed = folder.glob("venv/lib/python*/site-packages/*.dist-info")
     assert {path.name.split("-")[0] for path in installed} == {"numpy", "qshard"}
+    return python.with_name("qshard")
 
 
 def test_wheel(checkout, tmp_path):
@@ -66,15 +70,26 @@ def test_wheel(checkout, tmp_path):
         names = {name for name in archive.namelist() if not re.search(r"\.py$|dist-info/", name)}
         library = archive.extract("qshard/libqshard.so.0", tmp_path / "unpacked")
     others = "py.typed", "_native.pyi", "_native.abi3.so", "libqshard.so.0", "qshard"
+    others += "libcsv.so.3", "libcsv/LICENSE.txt", "libcsv/NOTICE.txt"
     assert names == {f"qshard/{name}" for name in others}
     # A second OpenMP runtime beside PyTorch's would fight it for the cores.
     assert re.search(r"NEEDED.*\[(libgomp\.so\.1|libomp\.so.*)\]", run("readelf", "-d", library))
-    check_install(wheel, tmp_path)
+    command = check_install(wheel, tmp_path)
+    assert run(command, *MOONS_CALL, cwd=ROOT / "examples", env=ENV).count("\n") == 3001
+    (package,) = tmp_path.glob("venv/lib/python*/site-packages/qshard")
+    assert f"libcsv.so.3 => {package}/libcsv.so.3" in run("ldd", package / "qshard")
+    assert "LESSER GENERAL PUBLIC LICENSE" in (package / "libcsv" / "LICENSE.txt").read_text()
 
 
 def test_source_distribution(checkout, tmp_path):
     check_install(build("--sdist", checkout, tmp_path / "dist"), tmp_path)
 
 
-def test_git(checkout, tmp_path):
-    check_install(f"git+{checkout.as_uri()}", tmp_path)
+def test_git_without_libcsv(checkout, tmp_path):
+    env = {**ENV, "CMAKE_ARGS": f"{ENV['CMAKE_ARGS']} -DQSHARD_LIBCSV=OFF"}
+    command = check_install(f"git+{checkout.as_uri()}", tmp_path, env)
+    done = subprocess.run(
+        [command, *MOONS_CALL], cwd=ROOT / "examples", env=ENV, capture_output=True, check=False
+    )
+    assert done.returncode == 1
+    assert b"install libcsv-dev" in done.stderr
