@@ -6,6 +6,10 @@ target_sources(qshard_core PRIVATE
   compile/compile.c compile/fuse.c compile/givens.c compile/lower.c compile/order.c
   compile/picker.c compile/place.c compile/read.c compile/record.c compile/schedule.c
   compile/tile.c
+  qasm/columns.c qasm/deferral.c qasm/dense.c qasm/evaluate.c qasm/execute.c qasm/lexer.c
+  qasm/limits.c qasm/numbers.c qasm/parse_declaration.c qasm/parse_expression.c
+  qasm/parse_operation.c qasm/parse_statement.c qasm/parse_tokens.c qasm/power.c qasm/read.c
+  qasm/rewrite.c qasm/symbols.c qasm/value.c
   run/auto.c run/batch.c run/cap.c run/choose.c run/crew.c run/feed.c run/finite.c run/jacobian.c
   run/pool.c run/registry.c run/shares.c run/simulator.c run/slice.c run/split.c run/spread.c
   run/stage.c run/worker.c)

@@ -1,0 +1,117 @@
+/* Sorts the parameters into inputs and weights. Until the text ends, all of them are weights. */
+#include "qasm/reader.h"
+
+#include <stdio.h>
+
+/* A name as a member of a vector. */
+typedef struct member {
+    qs_word vector;
+    size_t index; /* SIZE_MAX if it is none */
+    bool loose;   /* x_0 or x0, which may as well be a name of its own */
+} member;
+
+static member as_member(qs_word name) {
+    enum { MOST_DIGITS = 9 };
+    const char *start = name.at, *end = start + name.length;
+    const bool bracketed = name.length && end[-1] == ']';
+    const bool escaped = name.length > 1 && *start == '_' && end[-1] == '_';
+    start += escaped;
+    end -= bracketed || escaped;
+    size_t index = 0, n_digits = 0;
+    for (size_t weight = 1; end > start && end[-1] >= '0' && end[-1] <= '9';
+         weight *= 10, n_digits++)
+        index += weight * (size_t)(*--end - '0');
+    const bool parted = end > start && end[-1] == (bracketed ? '[' : '_');
+    if (!n_digits || n_digits > MOST_DIGITS || (!parted && (bracketed || escaped)))
+        return (member){name, SIZE_MAX, true};
+    return (member){{start, (size_t)(end - start) - parted}, index, !bracketed && !escaped};
+}
+
+/* Takes what a name is declared as, or one element of a declared array. */
+static bool take_declared(qs_reader *r, qs_word name, size_t index) {
+    const qs_symbol *symbol = qs_symbols_find(&r->symbols, name, false);
+    if (!symbol || symbol->kind != QS_SYMBOL_REGISTER || symbol->source.kind != QS_PARAMETERS)
+        return false;
+    qs_stretch taken = symbol->source.members;
+    if (index != SIZE_MAX) {
+        if (symbol->source.single || index >= taken.count)
+            return false;
+        taken = (qs_stretch){taken.first + index, 1};
+    }
+    for (size_t i = 0; i < taken.count; i++)
+        r->parameters.items[r->members.items[taken.first + i]].is_input = true;
+    return true;
+}
+
+/* Takes the single parameters whose names make them this vector's members, or this member. */
+static bool take_spelled(qs_reader *r, qs_word name, member wanted, bool loose) {
+    bool found = false;
+    for (size_t i = 0; i < r->parameters.count; i++) {
+        qs_parameter *parameter = &r->parameters.items[i];
+        const member own = as_member(parameter->name);
+        if (parameter->element == SIZE_MAX && own.index != SIZE_MAX && own.loose == loose &&
+            (qs_words_match(own.vector, name) ||
+             (own.index == wanted.index && qs_words_match(own.vector, wanted.vector))))
+            found = parameter->is_input = true;
+    }
+    return found;
+}
+
+static qs_status refuse_name(qs_reader *r, qs_word name) {
+    enum { MOST_LISTED = 8 };
+    char list[768] = "none";
+    size_t length = 0, listed = 0;
+    for (size_t i = 0; i < r->parameters.count && listed <= MOST_LISTED; i++) {
+        const qs_parameter *parameter = &r->parameters.items[i];
+        if (parameter->element && parameter->element != SIZE_MAX)
+            continue;
+        const qs_word shown = listed++ < MOST_LISTED ? parameter->name : (qs_word){"...", 3};
+        length += (size_t)snprintf(list + length, sizeof list - length, "%s%.*s",
+                                   length ? ", " : "", QS_QUOTE(shown));
+    }
+    return qs_fail(
+        r->err, QS_ERR_ARGUMENT,
+        "\"%.*s\" was named as an input, but is no input parameter; the text declares %s",
+        QS_QUOTE(name), list);
+}
+
+static qs_status choose_inputs(qs_reader *r, const qs_qasm_options *options) {
+    for (size_t i = 0; i < options->n_inputs; i++) {
+        const qs_word name = {options->inputs[i], strlen(options->inputs[i])};
+        const member wanted = as_member(name);
+        if (!take_declared(r, name, SIZE_MAX) && !take_declared(r, wanted.vector, wanted.index) &&
+            !take_spelled(r, name, wanted, false) && !take_spelled(r, name, wanted, true))
+            return refuse_name(r, name);
+    }
+    return QS_OK;
+}
+
+qs_status qs_reader_add_name(qs_reader *r, qs_names *names, qs_word name, size_t element) {
+    char suffix[32] = "";
+    if (element != SIZE_MAX)
+        snprintf(suffix, sizeof suffix, "[%zu]", element);
+    QS_TRY(qs_array_push(names, r->err, r->circuit->spellings.count));
+    QS_TRY(qs_array_append(&r->circuit->spellings, name.at, name.length, r->err));
+    return qs_array_append(&r->circuit->spellings, suffix, strlen(suffix) + 1, r->err);
+}
+
+qs_status qs_reader_assign_columns(qs_reader *r, const qs_qasm_options *options) {
+    qs_circuit *circuit = r->circuit;
+    QS_TRY(choose_inputs(r, options));
+    circuit->n_weights = 0;
+    for (size_t i = 0; i < r->parameters.count; i++) {
+        const qs_parameter *parameter = &r->parameters.items[i];
+        const bool input = parameter->is_input;
+        circuit->nodes.items[parameter->node] =
+            (qs_node){.kind = input ? QS_NODE_INPUT : QS_NODE_WEIGHT,
+                      .depends = input ? QS_ON_INPUTS : QS_ON_WEIGHTS,
+                      .column = (uint32_t)(input ? circuit->n_inputs++ : circuit->n_weights++)};
+        QS_TRY(qs_reader_add_name(r, input ? &circuit->input_names : &circuit->weight_names,
+                                  parameter->name, parameter->element));
+    }
+    qs_node *nodes = circuit->nodes.items;
+    for (size_t i = 0; i < circuit->nodes.count; i++)
+        if (nodes[i].kind == QS_NODE_OPERATOR)
+            nodes[i].depends = nodes[nodes[i].a].depends | nodes[nodes[i].b].depends;
+    return QS_OK;
+}

@@ -1,0 +1,275 @@
+/* Runs statements: writes out gates, loops and both sides of a condition. */
+#include "qasm/run.h"
+
+/* A statement on whole registers acts on their first members, then their second, and so on. */
+static qs_status count_rounds(qs_reader *r, const qs_statement *s, size_t *rounds) {
+    *rounds = 0;
+    for (size_t i = 0; i < s->operands.count; i++) {
+        const qs_operand *operand = &r->syntax.operands.items[s->operands.first + i];
+        qs_series series;
+        if (qs_is_single(operand))
+            continue;
+        QS_TRY(qs_series_of_operand(r, operand, &series));
+        if (*rounds && series.count != *rounds)
+            return qs_refuse(r, operand->place,
+                             "\"%.*s\" has size %zu here, and an operand before it has size %zu; "
+                             "they must be equal",
+                             QS_QUOTE(operand->source.name), series.count, *rounds);
+        *rounds = series.count;
+    }
+    *rounds += !*rounds;
+    return qs_reader_spend(r, *rounds - 1);
+}
+
+static qs_status member_in_round(qs_reader *r, const qs_operand *operand, size_t round,
+                                 size_t *member) {
+    qs_series series;
+    QS_TRY(qs_series_of_operand(r, operand, &series));
+    return qs_operand_member(r, operand, &series, qs_is_single(operand) ? 0 : round, member);
+}
+
+static qs_status check_operands(qs_reader *r, const qs_statement *s) {
+    for (size_t i = 0, member = 0; i < s->operands.count; i++)
+        QS_TRY(member_in_round(r, &r->syntax.operands.items[s->operands.first + i], 0, &member));
+    return QS_OK;
+}
+
+static qs_status run_measure_or_reset(qs_reader *r, const qs_statement *s) {
+    const qs_operand *operands = &r->syntax.operands.items[s->operands.first];
+    size_t rounds = 0, qubit = 0, bit = 0;
+    QS_TRY(count_rounds(r, s, &rounds));
+    if (s->kind == QS_DO_MEASURE && rounds > 1 &&
+        (qs_is_single(&operands[0]) || qs_is_single(&operands[1])))
+        return qs_refuse(r, s->place, "measure needs as many bits as qubits, and has 1 and %zu",
+                         rounds);
+    for (size_t round = 0; round < rounds; round++) {
+        QS_TRY(member_in_round(r, &operands[0], round, &qubit));
+        if (s->kind == QS_DO_MEASURE)
+            QS_TRY(member_in_round(r, &operands[1], round, &bit));
+        QS_TRY(s->kind == QS_DO_MEASURE ? qs_defer_measure(r, (unsigned)qubit, bit)
+                                        : qs_defer_reset(r, (unsigned)qubit));
+    }
+    return QS_OK;
+}
+
+static qs_status list_qubits(qs_reader *r, const qs_statement *s, size_t round, uint8_t *qubits,
+                             uint32_t *set) {
+    for (size_t i = 0; i < s->operands.count; i++) {
+        const qs_operand *operand = &r->syntax.operands.items[s->operands.first + i];
+        size_t qubit = 0;
+        QS_TRY(member_in_round(r, operand, round, &qubit));
+        if (*set >> qubit & 1)
+            return qs_refuse(
+                r, operand->place,
+                "\"%.*s\" gives the gate a qubit that it has already; they must differ",
+                QS_QUOTE(operand->source.name));
+        *set |= 1U << qubit;
+        qubits[i] = (uint8_t)qubit;
+    }
+    return QS_OK;
+}
+
+static qs_status evaluate_argument(qs_reader *r, const qs_statement *s, size_t index,
+                                   qs_value *out) {
+    return qs_evaluate_as(r, r->syntax.expressions.items[s->arguments.first + index],
+                          (qs_type){.kind = QS_TYPE_FLOAT}, out);
+}
+
+static qs_status emit_native(qs_reader *r, const qs_statement *s, const uint8_t *qubits) {
+    const qs_gate *gate = s->gate.native;
+    qs_gate_call call = {.gate = gate};
+    for (unsigned i = 0; i < gate->n_angles; i++) {
+        qs_value angle;
+        QS_TRY(evaluate_argument(r, s, i, &angle));
+        QS_TRY(qs_value_node(r->circuit, angle, &call.angles[i], r->err));
+    }
+    for (unsigned i = 0; i < gate->n_controls; i++)
+        call.controls.wires |= 1U << qubits[i];
+    call.controls.values = call.controls.wires;
+    for (unsigned i = 0; i < gate->n_targets; i++)
+        call.targets[i] = qubits[gate->n_controls + i];
+    return qs_emit(r, call);
+}
+
+/* The last modifier acts first. `qubits` points past the controls of them all. */
+static qs_status apply_prefixes(qs_reader *r, const qs_statement *s, const uint8_t *qubits,
+                                size_t first) {
+    for (size_t i = s->prefixes.count; i--;) {
+        const qs_prefix *prefix = &r->syntax.prefixes.items[s->prefixes.first + i];
+        uint32_t wires = 0;
+        for (unsigned k = 0; k < prefix->n_controls; k++)
+            wires |= 1U << *--qubits;
+        const qs_controls controls = {wires, prefix->kind == QS_CTRL ? wires : 0};
+        if (prefix->kind == QS_POW)
+            QS_TRY(qs_rewrite_power(r, first, prefix->exponent));
+        else
+            QS_TRY(wires ? qs_rewrite_controlled(r, first, controls)
+                         : qs_rewrite_inverse(r, first));
+    }
+    return QS_OK;
+}
+
+static qs_status add_slots(qs_reader *r, size_t count) {
+    QS_TRY(qs_reader_work(r, count));
+    QS_TRY(qs_array_reserve(&r->slots, count, r->err));
+    r->slots.count += count;
+    return QS_OK;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): qs_reader_descend bounds the depth, and the wires that of split.
+ */
+
+static qs_status run_block(qs_reader *r, qs_block block);
+
+static qs_status run_nested(qs_reader *r, qs_block block) {
+    QS_TRY(qs_reader_descend(r, r->current));
+    QS_TRY(run_block(r, block));
+    r->depth--;
+    return QS_OK;
+}
+
+static qs_status expand(qs_reader *r, const qs_statement *s, const uint8_t *qubits) {
+    const qs_definition *gate = &s->gate;
+    const size_t outer = r->frame, frame = r->slots.count;
+    QS_TRY(add_slots(r, gate->n_slots));
+    for (size_t i = 0; i < gate->n_angles; i++)
+        QS_TRY(evaluate_argument(r, s, i, &r->slots.items[frame + i]));
+    for (size_t i = 0; i < gate->n_qubits; i++)
+        r->slots.items[frame + gate->n_angles + i] = qs_integer(qubits[i]);
+    r->frame = frame;
+    r->call_depth++;
+    QS_TRY(run_nested(r, gate->body));
+    r->call_depth--;
+    r->frame = outer;
+    r->slots.count = frame;
+    return QS_OK;
+}
+
+static qs_status run_gate(qs_reader *r, const qs_statement *s) {
+    size_t rounds = 0, n_controls = 0;
+    QS_TRY(qs_reader_work(r, s->prefixes.count));
+    for (size_t i = 0; i < s->prefixes.count; i++)
+        n_controls += r->syntax.prefixes.items[s->prefixes.first + i].n_controls;
+    QS_TRY(count_rounds(r, s, &rounds));
+    if (rounds > 1 && s->operands.count > n_controls + s->gate.n_qubits)
+        return qs_refuse(r, s->place,
+                         "gphase acts on no qubit, so it cannot take a whole register");
+    QS_TRY(qs_reader_foresee(r, (double)rounds * s->gate.body.cost));
+    for (size_t round = 0; round < rounds; round++) {
+        uint8_t qubits[QS_MAX_WIRES] = {0};
+        uint32_t set = 0;
+        QS_TRY(list_qubits(r, s, round, qubits, &set));
+        if (!r->call_depth)
+            QS_TRY(qs_defer_touch(r, set));
+        const size_t first = r->circuit->calls.count;
+        const uint8_t *own = qubits + n_controls;
+        QS_TRY(s->gate.native ? emit_native(r, s, own) : expand(r, s, own));
+        QS_TRY(apply_prefixes(r, s, own, first));
+        if (!r->call_depth)
+            QS_TRY(qs_rewrite_conditional(r, first));
+    }
+    return QS_OK;
+}
+
+static qs_status evaluate_condition(qs_reader *r, const qs_statement *s, qs_controls assumed,
+                                    qs_value *out) {
+    r->assumed = assumed;
+    QS_TRY(qs_evaluate(r, s->expression, out));
+    if (out->kind == QS_VALUE_SYMBOLIC)
+        return qs_refuse(r, s->expression.place, "a condition cannot depend on an input parameter");
+    return QS_OK;
+}
+
+/* Assumes outcomes until the condition is decided, and adds the cases in which it is `wanted`. */
+static qs_status split(qs_reader *r, const qs_statement *s, qs_controls assumed, bool wanted,
+                       qs_stretch *cases) {
+    qs_value value;
+    QS_TRY(evaluate_condition(r, s, assumed, &value));
+    if (value.kind == QS_VALUE_UNDECIDED) {
+        assumed.wires |= 1U << value.wire;
+        QS_TRY(split(r, s, assumed, wanted, cases));
+        assumed.values |= 1U << value.wire;
+        return split(r, s, assumed, wanted, cases);
+    }
+    if ((qs_number_of(value) != 0) != wanted)
+        return QS_OK;
+    if (cases->count++ == QS_MAX_CASES)
+        return qs_exceed(r, s->place, "this condition splits into more than %d cases, the most",
+                         QS_MAX_CASES);
+    return qs_array_push(&r->cases, r->err, assumed);
+}
+
+static qs_status run_if(qs_reader *r, const qs_statement *s) {
+    qs_value value;
+    QS_TRY(evaluate_condition(r, s, (qs_controls){0}, &value));
+    if (qs_is_number(value))
+        return run_nested(r, qs_number_of(value) != 0 ? s->body : s->otherwise);
+
+    /* The cases of both sides come first, since either side may measure into the bits again. */
+    const qs_block sides[] = {s->body, s->otherwise};
+    const qs_stretch outer = r->active;
+    qs_stretch cases[2];
+    for (size_t side = 0; side < 2; side++) {
+        cases[side] = (qs_stretch){.first = r->cases.count};
+        for (size_t i = 0; i < outer.count && sides[side].first != QS_NO_STATEMENT; i++)
+            QS_TRY(split(r, s, r->cases.items[outer.first + i], side == 0, &cases[side]));
+    }
+    for (size_t side = 0; side < 2; side++) {
+        r->active = cases[side];
+        if (r->active.count)
+            QS_TRY(run_nested(r, sides[side]));
+    }
+    r->active = outer;
+    r->cases.count = cases[0].first;
+    return QS_OK;
+}
+
+static qs_status run_for(qs_reader *r, const qs_statement *s) {
+    qs_series series;
+    QS_TRY(qs_series_of(r, &s->values, NULL, &series));
+    if (series.count)
+        QS_TRY(qs_reader_foresee(r, (double)series.count * (1 + s->body.cost)));
+    for (size_t i = 0; i < series.count; i++) {
+        qs_value *variable = &r->slots.items[r->frame + s->slot];
+        QS_TRY(qs_reader_spend(r, 1));
+        QS_TRY(qs_series_value(r, &series, i, variable));
+        QS_TRY(qs_at(r, s->place, qs_value_convert(s->type, variable, r->err)));
+        QS_TRY(run_nested(r, s->body));
+    }
+    return QS_OK;
+}
+
+static qs_status run_statement(qs_reader *r, const qs_statement *s) {
+    QS_TRY(qs_reader_foresee(r, s->cost));
+    QS_TRY(qs_reader_spend(r, 1));
+    switch (s->kind) {
+    case QS_DO_NOTHING:
+        return check_operands(r, s);
+    case QS_DO_GATE:
+        return run_gate(r, s);
+    case QS_DO_BLOCK:
+        return run_nested(r, s->body);
+    case QS_DO_IF:
+        return run_if(r, s);
+    case QS_DO_FOR:
+        return run_for(r, s);
+    case QS_DO_BIND:
+        return qs_evaluate_as(r, s->expression, s->type, &r->slots.items[r->frame + s->slot]);
+    default:
+        return run_measure_or_reset(r, s);
+    }
+}
+
+static qs_status run_block(qs_reader *r, qs_block block) {
+    for (size_t at = block.first; at != QS_NO_STATEMENT; at = r->syntax.statements.items[at].next)
+        QS_TRY(run_statement(r, &r->syntax.statements.items[at]));
+    return QS_OK;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+qs_status qs_execute(qs_reader *r, qs_block statement) {
+    r->slots.count = 0;
+    QS_TRY(add_slots(r, r->n_slots));
+    return run_block(r, statement);
+}

@@ -1,0 +1,212 @@
+/* Parses the declarations that stand only at the top of a text, and carries them out. */
+#include "qasm/parse.h"
+#include "qasm/run.h"
+
+#include <inttypes.h>
+
+#define UNUSED __attribute__((unused))
+
+qs_status qs_parse_include(qs_reader *r, qs_statement *s UNUSED) {
+    const qs_token file = r->lexer.token;
+    if (file.kind != QS_TOKEN_STRING)
+        return qs_unexpected(r, "a file's name in quotes");
+    const qs_word name = {file.word.at + 1, file.word.length - 2};
+    const bool old = qs_word_is(name, "qelib1.inc");
+    if (!old && !qs_word_is(name, "stdgates.inc"))
+        return qs_refuse(r, file.place,
+                         "include of \"%.*s\" is not supported; only qelib1.inc and stdgates.inc "
+                         "are built in, so paste its gates here",
+                         QS_QUOTE(name));
+    if (!r->version)
+        r->version = old ? 2 : 3;
+    qs_lexer_advance(&r->lexer);
+    return qs_expect(r, ";");
+}
+
+static qs_status add_member(qs_reader *r, qs_register_kind kind, qs_word name, size_t element) {
+    if (kind == QS_QUBITS) {
+        QS_TRY(qs_reader_add_name(r, &r->circuit->wire_names, name, element));
+        return qs_array_push(&r->members, r->err, r->n_qubits++);
+    }
+    if (kind == QS_BITS) {
+        QS_TRY(qs_array_push(&r->members, r->err, r->deferral.holder.count));
+        return qs_array_push(&r->deferral.holder, r->err, QS_NO_WIRE);
+    }
+    qs_angle angle;
+    QS_TRY(qs_circuit_weights(r->circuit, 1, &angle, r->err));
+    QS_TRY(qs_array_push(&r->members, r->err, r->parameters.count));
+    const qs_parameter parameter = {.name = name, .element = element, .node = angle.node};
+    return qs_array_push(&r->parameters, r->err, parameter);
+}
+
+/* A size of 0 declares a single one. */
+static qs_status declare_register(qs_reader *r, qs_register_kind kind, qs_token name, int64_t size,
+                                  qs_register *out) {
+    static const char *const nouns[] = {"qubits", "bits", "input parameters"};
+    static const size_t limits[] = {QS_MAX_WIRES, QS_MAX_BITS, QS_MAX_PARAMETERS};
+    const size_t counts[] = {r->n_qubits, r->deferral.holder.count, r->parameters.count};
+    const uint64_t count = size ? (uint64_t)size : 1;
+    if (count > limits[kind] - counts[kind])
+        return qs_exceed(r, name.place, "with \"%.*s\" there are %" PRIu64 " %s; the most is %zu",
+                         QS_QUOTE(name.word), counts[kind] + count, nouns[kind], limits[kind]);
+    if (kind == QS_QUBITS && r->physical)
+        return qs_refuse(r, name.place,
+                         "qubits cannot be declared beside physical ones such as $0");
+    QS_TRY(qs_reader_work(r, count));
+    *out = (qs_register){kind, !size, name.word, {r->members.count, count}};
+    QS_TRY(qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_REGISTER, .source = *out}));
+    for (size_t i = 0; i < count; i++)
+        QS_TRY(add_member(r, kind, name.word, size ? i : SIZE_MAX));
+    return QS_OK;
+}
+
+static qs_status parse_size(qs_reader *r, int64_t *size) {
+    if (!qs_accept(r, "["))
+        return QS_OK;
+    QS_TRY(qs_parse_count(r, size));
+    return qs_expect(r, "]");
+}
+
+/* The size stands before the name in OpenQASM 3, and after it in 2. */
+static qs_status parse_register(qs_reader *r, qs_register_kind kind, bool old, qs_statement *s) {
+    qs_token name;
+    int64_t size = 0;
+    if (!old)
+        QS_TRY(parse_size(r, &size));
+    QS_TRY(qs_parse_name(r, &name));
+    if (!size)
+        QS_TRY(parse_size(r, &size));
+    qs_operand declared = {.place = name.place};
+    QS_TRY(declare_register(r, kind, name, size, &declared.source));
+    if (kind != QS_BITS || !qs_accept(r, "="))
+        return qs_expect(r, ";");
+    if (!qs_accept(r, "measure"))
+        return qs_refuse(r, qs_here(r), "bits start as 0; to set them, only measure is supported");
+    return qs_parse_measure(r, &declared, s);
+}
+
+qs_status qs_parse_qreg(qs_reader *r, qs_statement *s) {
+    return parse_register(r, QS_QUBITS, true, s);
+}
+
+qs_status qs_parse_creg(qs_reader *r, qs_statement *s) {
+    return parse_register(r, QS_BITS, true, s);
+}
+
+qs_status qs_parse_qubit(qs_reader *r, qs_statement *s) {
+    return parse_register(r, QS_QUBITS, false, s);
+}
+
+qs_status qs_parse_bit(qs_reader *r, qs_statement *s) {
+    return parse_register(r, QS_BITS, false, s);
+}
+
+qs_status qs_parse_output(qs_reader *r, qs_statement *s) {
+    if (!qs_accept(r, "bit"))
+        return qs_refuse(r, s->place, "output is supported only for bits");
+    return qs_parse_bit(r, s);
+}
+
+qs_status qs_parse_input(qs_reader *r, qs_statement *s) {
+    const bool array = qs_accept(r, "array");
+    if (array)
+        QS_TRY(qs_expect(r, "["));
+    if (!qs_comes(r, "float") && !qs_comes(r, "angle"))
+        return qs_unexpected(r, "float or angle, the only types of input that are supported");
+    qs_type type;
+    int64_t size = 0;
+    QS_TRY(qs_parse_type(r, &type));
+    if (array) {
+        QS_TRY(qs_expect(r, ","));
+        QS_TRY(qs_parse_count(r, &size));
+        if (qs_comes(r, ","))
+            return qs_refuse(r, s->place, "an array of more than one dimension is not supported");
+        QS_TRY(qs_expect(r, "]"));
+    }
+    qs_token name;
+    qs_register declared;
+    QS_TRY(qs_parse_name(r, &name));
+    QS_TRY(declare_register(r, QS_PARAMETERS, name, size, &declared));
+    return qs_expect(r, ";");
+}
+
+static qs_status extend_alias(qs_reader *r, qs_register *alias, bool first) {
+    qs_operand part;
+    qs_series series;
+    QS_TRY(qs_parse_operand(r, &part));
+    QS_TRY(qs_series_of_operand(r, &part, &series));
+    if (!first && part.source.kind != alias->kind)
+        return qs_refuse(r, part.place, "an alias cannot hold both qubits and bits");
+    if (series.count > QS_MAX_BITS - alias->members.count)
+        return qs_exceed(r, part.place, "an alias may have %d members at most", QS_MAX_BITS);
+    QS_TRY(qs_reader_spend(r, series.count));
+    alias->kind = part.source.kind;
+    for (size_t i = 0; i < series.count; i++) {
+        size_t member = 0;
+        QS_TRY(qs_operand_member(r, &part, &series, i, &member));
+        QS_TRY(qs_array_push(&r->members, r->err, member));
+    }
+    alias->members.count += series.count;
+    alias->single = first && qs_is_single(&part);
+    return QS_OK;
+}
+
+/* Qiskit lists an alias's members in braces. */
+qs_status qs_parse_alias(qs_reader *r, qs_statement *s UNUSED) {
+    qs_token name;
+    QS_TRY(qs_parse_name(r, &name));
+    QS_TRY(qs_expect(r, "="));
+    qs_register alias = {.name = name.word, .members.first = r->members.count};
+    const bool listed = qs_accept(r, "{");
+    for (bool first = true; first || qs_accept(r, listed ? "," : "++"); first = false)
+        QS_TRY(extend_alias(r, &alias, first));
+    if (listed)
+        QS_TRY(qs_expect(r, "}"));
+    alias.single &= !listed;
+    QS_TRY(qs_expect(r, ";"));
+    return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_REGISTER, .source = alias});
+}
+
+static qs_status parse_formals(qs_reader *r, qs_symbol_kind kind, size_t *count) {
+    do {
+        qs_token name;
+        QS_TRY(qs_parse_name(r, &name));
+        QS_TRY(qs_declare_local(r, name, kind));
+        ++*count;
+    } while (qs_accept(r, ","));
+    return QS_OK;
+}
+
+/* The gate's name is declared last, so that no gate can call itself. */
+static qs_status parse_definition(qs_reader *r, bool opaque) {
+    qs_token name;
+    qs_definition gate = {.opaque = opaque, .body.first = QS_NO_STATEMENT};
+    QS_TRY(qs_parse_name(r, &name));
+    const size_t outer = qs_symbols_open(&r->symbols);
+    if (qs_accept(r, "(") && !qs_accept(r, ")")) {
+        QS_TRY(parse_formals(r, QS_SYMBOL_LOCAL, &gate.n_angles));
+        QS_TRY(qs_expect(r, ")"));
+    }
+    QS_TRY(parse_formals(r, QS_SYMBOL_LOCAL_QUBIT, &gate.n_qubits));
+    QS_TRY(qs_expect(r, opaque ? ";" : "{"));
+    if (!opaque) {
+        r->in_gate = true;
+        r->depth++;
+        QS_TRY(qs_parse_statements(r, &gate.body));
+        r->depth--;
+        r->in_gate = false;
+    }
+    qs_symbols_close(&r->symbols, outer);
+    gate.n_slots = r->n_slots;
+    /* Qiskit declares its delay so, and without noise waiting does nothing. */
+    gate.opaque &= !qs_word_is(name.word, "delay");
+    return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_GATE, .gate = gate});
+}
+
+qs_status qs_parse_gate(qs_reader *r, qs_statement *s UNUSED) {
+    return parse_definition(r, false);
+}
+
+qs_status qs_parse_opaque(qs_reader *r, qs_statement *s UNUSED) {
+    return parse_definition(r, true);
+}

@@ -1,0 +1,253 @@
+/* Parses expressions and types. */
+#include "qasm/parse.h"
+#include "qasm/run.h"
+
+#include <inttypes.h>
+
+typedef struct spelling {
+    const char *text;
+    unsigned op;
+    int rank; /* of an infix, how tightly it binds; of a function, how many arguments it takes */
+} spelling;
+
+enum { UNARY_RANK = 11, POWER_RANK = 12 };
+
+/* clang-format off */
+static const spelling infixes[] = {
+    {"||", QS_OR, 1}, {"&&", QS_AND, 2}, {"|", QS_BIT_OR, 3}, {"^", QS_BIT_XOR, 4},
+    {"&", QS_BIT_AND, 5}, {"==", QS_EQUAL, 6}, {"!=", QS_UNEQUAL, 6},
+    {"<", QS_LESS, 7}, {"<=", QS_AT_MOST, 7}, {">", QS_GREATER, 7}, {">=", QS_AT_LEAST, 7},
+    {"<<", QS_SHIFT_LEFT, 8}, {">>", QS_SHIFT_RIGHT, 8}, {"+", QS_ADD, 9}, {"-", QS_SUBTRACT, 9},
+    {"*", QS_MULTIPLY, 10}, {"/", QS_DIVIDE, 10}, {"%", QS_REMAINDER, 10},
+    {"**", QS_POWER, POWER_RANK}};
+
+static const spelling signs[] = {{"-", QS_NEGATE, 1}, {"!", QS_NOT, 1}, {"~", QS_BIT_NOT, 1}};
+
+static const spelling functions[] = {
+    {"sin", QS_SIN, 1}, {"cos", QS_COS, 1}, {"tan", QS_TAN, 1},
+    {"arcsin", QS_ASIN, 1}, {"arccos", QS_ACOS, 1}, {"arctan", QS_ATAN, 1},
+    {"asin", QS_ASIN, 1}, {"acos", QS_ACOS, 1}, {"atan", QS_ATAN, 1},
+    {"exp", QS_EXP, 1}, {"log", QS_LOG, 1}, {"ln", QS_LOG, 1}, {"sqrt", QS_SQRT, 1},
+    {"abs", QS_ABS, 1}, {"floor", QS_FLOOR, 1}, {"ceiling", QS_CEILING, 1},
+    {"pow", QS_POWER, 2}, {"mod", QS_REMAINDER, 2}};
+
+static const spelling types[] = {
+    {"float", QS_TYPE_FLOAT, 0}, {"angle", QS_TYPE_ANGLE, 0}, {"int", QS_TYPE_INT, 0},
+    {"uint", QS_TYPE_UINT, 0}, {"bool", QS_TYPE_BOOL, 0}};
+/* clang-format on */
+
+static const spelling *find(const qs_reader *r, const spelling *table, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (qs_comes(r, table[i].text))
+            return &table[i];
+    return NULL;
+}
+
+#define FIND(r, table) find(r, table, QS_COUNT(table))
+
+static qs_status emit(qs_reader *r, qs_postfix step) {
+    return qs_array_push(&r->syntax.steps, r->err, step);
+}
+
+bool qs_type_comes(const qs_reader *r) {
+    return FIND(r, types);
+}
+
+unsigned qs_division_for(qs_type type) {
+    return type.kind <= QS_TYPE_ANGLE ? QS_EXACT_DIVIDE : QS_QUOTIENT;
+}
+
+bool qs_is_fixed(const qs_reader *r, qs_expression expression) {
+    for (size_t i = 0; i < expression.steps.count; i++)
+        if (r->syntax.steps.items[expression.steps.first + i].kind == QS_PUSH_LOCAL)
+            return false;
+    return true;
+}
+
+/* A row of bits such as "0110", whose first is the highest. */
+static qs_status read_bit_string(qs_reader *r, qs_value *value) {
+    const qs_word word = r->lexer.token.word;
+    *value = qs_integer(0);
+    for (size_t i = 1; i + 1 < word.length; i++) {
+        if (word.at[i] == '_')
+            continue;
+        if ((word.at[i] != '0' && word.at[i] != '1') || ++value->width > 63)
+            return qs_refuse(r, qs_here(r), "a string here must be of 0 and 1, and 63 at most");
+        value->integer = 2 * value->integer + (word.at[i] - '0');
+    }
+    return QS_OK;
+}
+
+static qs_status parse_literal(qs_reader *r) {
+    const qs_token token = r->lexer.token;
+    qs_postfix step = {.kind = QS_PUSH_VALUE, .value = qs_integer(token.integer)};
+    if (token.kind == QS_TOKEN_REAL)
+        step.value = qs_real_value(token.real);
+    else if (token.kind == QS_TOKEN_STRING)
+        QS_TRY(read_bit_string(r, &step.value));
+    else if (token.kind == QS_TOKEN_QUANTITY)
+        return qs_refuse(r, token.place,
+                         "\"%.*s\" is no real number; durations and complex numbers are not "
+                         "supported, and a product needs *",
+                         QS_QUOTE(token.word));
+    else if (token.kind != QS_TOKEN_INTEGER)
+        return qs_unexpected(r, "a value");
+    qs_lexer_advance(&r->lexer);
+    return emit(r, step);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): qs_reader_descend bounds the depth. */
+
+static qs_status parse_ranked(qs_reader *r, int least_rank);
+
+static qs_status parse_with(qs_reader *r, unsigned division) {
+    const unsigned outer = r->division;
+    r->division = r->version == 2 ? QS_DIVIDE : division;
+    const qs_status status = parse_ranked(r, 0);
+    r->division = outer;
+    return status;
+}
+
+static qs_status parse_cast(qs_reader *r) {
+    qs_postfix step = {.kind = QS_APPLY_TYPE, .place = qs_here(r)};
+    QS_TRY(qs_parse_type(r, &step.type));
+    QS_TRY(qs_expect(r, "("));
+    QS_TRY(parse_with(r, qs_division_for(step.type)));
+    QS_TRY(qs_expect(r, ")"));
+    return emit(r, step);
+}
+
+static qs_status parse_function(qs_reader *r) {
+    const qs_token name = r->lexer.token;
+    const spelling *function = FIND(r, functions);
+    if (!function)
+        return qs_refuse(r, name.place, "the function \"%.*s\" is not supported",
+                         QS_QUOTE(name.word));
+    qs_lexer_advance(&r->lexer);
+    for (int i = 0; i < function->rank; i++) {
+        QS_TRY(qs_expect(r, i ? "," : "("));
+        QS_TRY(parse_ranked(r, 0));
+    }
+    QS_TRY(qs_expect(r, ")"));
+    const qs_postfix_kind kind = function->rank == 1 ? QS_APPLY_UNARY : QS_APPLY_BINARY;
+    return emit(r, (qs_postfix){.kind = kind, .place = name.place, .op = function->op});
+}
+
+static qs_status parse_register(qs_reader *r, qs_register source, qs_place place) {
+    if (source.kind == QS_BITS && !r->in_condition)
+        return qs_refuse(r, place,
+                         "the bits of \"%.*s\" can be read only in the condition of an if",
+                         QS_QUOTE(source.name));
+    qs_postfix step = {.kind = QS_PUSH_REGISTER, .place = place, .source = source};
+    if (!source.single && (source.kind == QS_PARAMETERS || qs_comes(r, "["))) {
+        step.kind = QS_INDEX_REGISTER;
+        QS_TRY(qs_expect(r, "["));
+        QS_TRY(parse_with(r, QS_QUOTIENT));
+        QS_TRY(qs_expect(r, "]"));
+    }
+    return emit(r, step);
+}
+
+static qs_status parse_named(qs_reader *r) {
+    const qs_token name = r->lexer.token;
+    qs_lexer ahead = r->lexer;
+    qs_lexer_advance(&ahead);
+    if (qs_type_comes(r) && !qs_symbols_find(&r->symbols, name.word, false))
+        return parse_cast(r);
+    if (qs_word_is(ahead.token.word, "("))
+        return parse_function(r);
+    qs_symbol symbol;
+    QS_TRY(qs_parse_symbol(r, "a value", &symbol));
+    if (symbol.kind == QS_SYMBOL_CONSTANT)
+        return emit(r, (qs_postfix){.kind = QS_PUSH_VALUE, .value = symbol.value});
+    if (symbol.kind == QS_SYMBOL_LOCAL)
+        return emit(r, (qs_postfix){.kind = QS_PUSH_LOCAL, .slot = symbol.slot});
+    if (symbol.kind == QS_SYMBOL_LOCAL_QUBIT || symbol.source.kind == QS_QUBITS)
+        return qs_refuse(r, name.place, "\"%.*s\" names qubits, which have no value",
+                         QS_QUOTE(name.word));
+    return parse_register(r, symbol.source, name.place);
+}
+
+static qs_status parse_first(qs_reader *r) {
+    const qs_place place = qs_here(r);
+    const spelling *sign = FIND(r, signs);
+    if (sign || qs_comes(r, "+")) {
+        qs_lexer_advance(&r->lexer);
+        QS_TRY(parse_ranked(r, UNARY_RANK));
+        return sign ? emit(r, (qs_postfix){.kind = QS_APPLY_UNARY, .place = place, .op = sign->op})
+                    : QS_OK;
+    }
+    if (qs_accept(r, "(")) {
+        QS_TRY(parse_ranked(r, 0));
+        return qs_expect(r, ")");
+    }
+    return r->lexer.token.kind == QS_TOKEN_NAME ? parse_named(r) : parse_literal(r);
+}
+
+static qs_status parse_ranked(qs_reader *r, int least_rank) {
+    static const spelling old_power = {"^", QS_POWER, POWER_RANK};
+    QS_TRY(qs_reader_descend(r, qs_here(r)));
+    QS_TRY(parse_first(r));
+    for (;;) {
+        const spelling *infix = r->version == 2 && qs_comes(r, "^") ? &old_power : FIND(r, infixes);
+        if (!infix || infix->rank < least_rank)
+            break;
+        const qs_postfix step = {.kind = QS_APPLY_BINARY,
+                                 .place = qs_here(r),
+                                 .op = infix->op == QS_DIVIDE ? r->division : infix->op};
+        qs_lexer_advance(&r->lexer);
+        QS_TRY(parse_ranked(r, infix->rank + (infix->rank != POWER_RANK)));
+        QS_TRY(emit(r, step));
+    }
+    r->depth--;
+    return QS_OK;
+}
+
+qs_status qs_parse_expression(qs_reader *r, unsigned division, qs_expression *out) {
+    *out = (qs_expression){.steps.first = r->syntax.steps.count, .place = qs_here(r)};
+    QS_TRY(parse_with(r, division));
+    out->steps.count = r->syntax.steps.count - out->steps.first;
+    return QS_OK;
+}
+
+qs_status qs_parse_count(qs_reader *r, int64_t *count) {
+    const bool in_condition = r->in_condition;
+    qs_expression expression;
+    r->in_condition = false;
+    QS_TRY(qs_parse_expression(r, QS_QUOTIENT, &expression));
+    r->in_condition = in_condition;
+    if (!qs_is_fixed(r, expression))
+        return qs_refuse(r, expression.place, "a size or a count must be a constant");
+    QS_TRY(qs_evaluate_integer(r, expression, count));
+    r->syntax.steps.count = expression.steps.first;
+    if (*count < 1)
+        return qs_refuse(r, expression.place, "this is %" PRId64 "; it must be at least 1", *count);
+    return QS_OK;
+}
+
+qs_status qs_parse_type(qs_reader *r, qs_type *type) {
+    const spelling *name = FIND(r, types);
+    if (!name)
+        return qs_unexpected(r, "one of the types float, angle, int, uint and bool");
+    qs_lexer_advance(&r->lexer);
+    int64_t width = 0;
+    if (qs_accept(r, "[")) {
+        QS_TRY(qs_parse_count(r, &width));
+        QS_TRY(qs_expect(r, "]"));
+    }
+    *type = (qs_type){name->op, name->op >= QS_TYPE_INT && width < 64 ? (unsigned)width : 0};
+    return QS_OK;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+qs_status qs_parse_list(qs_reader *r, unsigned division, const char *close, qs_stretch *out) {
+    *out = (qs_stretch){.first = r->syntax.expressions.count};
+    for (bool more = true; more && !qs_comes(r, close); more = qs_accept(r, ",")) {
+        qs_expression expression;
+        QS_TRY(qs_parse_expression(r, division, &expression));
+        QS_TRY(qs_array_push(&r->syntax.expressions, r->err, expression));
+        out->count++;
+    }
+    return qs_expect(r, close);
+}

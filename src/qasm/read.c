@@ -1,0 +1,159 @@
+/* Reads OpenQASM into a circuit. */
+#include "qasm/parse.h"
+#include "qasm/run.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What every text may use beyond the gate table: the constants, the rest of both standard includes,
+ * and what Qiskit assumes with them. A text's own definitions hide these. */
+static const char PRELUDE[] =
+    "const float pi = 3.141592653589793; const float π = pi;"
+    "const float tau = 2 * pi; const float τ = tau;"
+    "const float euler = 2.718281828459045; const float ℇ = euler;"
+    "const bool false = 0; const bool true = 1;"
+    "gate U(a, b, c) q { u3(a, b, c) q; }"
+    "gate u(a, b, c) q { u3(a, b, c) q; }"
+    "gate u0(time) q {}"
+    "gate cu1(a) k, q { cp(a) k, q; }"
+    "gate cu3(a, b, c) k, q { ctrl @ u3(a, b, c) k, q; }"
+    "gate csx k, q { ctrl @ sx k, q; }"
+    "gate c3sqrtx k, l, m, q { ctrl(3) @ sx k, l, m, q; }"
+    "gate c3x k, l, m, q { ctrl(3) @ x k, l, m, q; }"
+    "gate c4x k, l, m, n, q { ctrl(4) @ x k, l, m, n, q; }"
+    "gate rccx k, l, q { ctrl @ negctrl @ z k, l, q; ctrl(2) @ y k, l, q; }"
+    "gate rc3x k, l, m, q { ctrl(2) @ negctrl @ rz(-pi) k, l, m, q; ctrl(3) @ ry(-pi) k, l, m, q; "
+    "}";
+
+static qs_status read_version(qs_reader *r) {
+    if (!qs_accept(r, "OPENQASM"))
+        return QS_OK;
+    const qs_token token = r->lexer.token;
+    if (token.kind != QS_TOKEN_INTEGER && token.kind != QS_TOKEN_REAL)
+        return qs_unexpected(r, "a version");
+    const double version = token.kind == QS_TOKEN_REAL ? token.real : (double)token.integer;
+    if (version < 2 || version >= 4)
+        return qs_refuse(r, token.place, "OpenQASM %.*s is not supported; versions 2 and 3 are",
+                         QS_QUOTE(token.word));
+    r->version = (unsigned)version;
+    qs_lexer_advance(&r->lexer);
+    return qs_expect(r, ";");
+}
+
+static qs_status read_statement(qs_reader *r) {
+    qs_syntax *syntax = &r->syntax;
+    const qs_syntax before = *syntax;
+    const bool defines = qs_comes(r, "gate");
+    qs_block statement;
+    r->n_slots = 0;
+    QS_TRY(qs_parse_statement(r, &statement));
+    QS_TRY(qs_execute(r, statement));
+    if (defines) {
+        syntax->statements.count--; /* its body stays */
+        return QS_OK;
+    }
+    syntax->steps.count = before.steps.count;
+    syntax->expressions.count = before.expressions.count;
+    syntax->operands.count = before.operands.count;
+    syntax->prefixes.count = before.prefixes.count;
+    syntax->statements.count = before.statements.count;
+    return QS_OK;
+}
+
+static qs_status read_statements(qs_reader *r, size_t max_statements) {
+    r->statements_left = r->max_statements = max_statements;
+    r->operations_left = max_statements * QS_OPERATIONS_PER_STATEMENT;
+    for (r->current = qs_here(r); r->lexer.token.kind != QS_TOKEN_END; r->current = qs_here(r))
+        QS_TRY(read_statement(r));
+    return QS_OK;
+}
+
+static qs_status read_prelude(qs_reader *r) {
+    const qs_controls always = {0};
+    QS_TRY(qs_circuit_create(QS_MAX_WIRES, &r->circuit, r->err));
+    QS_TRY(qs_array_push(&r->cases, r->err, always));
+    r->active.count = 1;
+    r->lexer = qs_lexer_start(PRELUDE, strlen(PRELUDE));
+    r->lexer.place.line = 0; /* an error in one of its gates is then the caller's */
+    QS_TRY(read_statements(r, QS_MAX_STATEMENTS));
+    qs_symbols_open(&r->symbols);
+    return QS_OK;
+}
+
+static qs_status read_text(qs_reader *r, const char *text, size_t length, size_t max_statements) {
+    r->lexer = qs_lexer_start(text, length);
+    QS_TRY(read_version(r));
+    QS_TRY(read_statements(r, max_statements));
+    return qs_defer_finish(r);
+}
+
+/* Puts the place of a failure before its message. One in a gate's body names the call too. */
+static void locate(const qs_reader *r, const char *file) {
+    if (!r->err)
+        return;
+    const qs_error cause = *r->err;
+    const qs_place at = r->failed_at.line ? r->failed_at : r->current;
+    char call[64] = "";
+    if (r->call_depth && at.line != r->current.line)
+        snprintf(call, sizeof call, " (in a gate that line %zu calls)", r->current.line);
+    if (file)
+        qs_error_set(r->err, "%.500s:%zu:%zu: %s%s", file, at.line, at.column, cause.message, call);
+    else
+        qs_error_set(r->err, "line %zu, column %zu: %s%s", at.line, at.column, cause.message, call);
+}
+
+static void free_reader(qs_reader *r) {
+    void *const blocks[] = {r->symbols.all.items,
+                            r->symbols.buckets.items,
+                            r->syntax.steps.items,
+                            r->syntax.expressions.items,
+                            r->syntax.operands.items,
+                            r->syntax.prefixes.items,
+                            r->syntax.statements.items,
+                            r->members.items,
+                            r->parameters.items,
+                            r->stack.items,
+                            r->slots.items,
+                            r->cases.items,
+                            r->deferral.holder.items};
+    for (size_t i = 0; i < QS_COUNT(blocks); i++)
+        free(blocks[i]);
+}
+
+static qs_status read_all(qs_reader *r, const char *text, size_t length,
+                          const qs_qasm_options *options, size_t max_statements) {
+    QS_TRY(read_prelude(r));
+    qs_status status = read_text(r, text, length, max_statements);
+    if (status != QS_OK) {
+        locate(r, options->file_name);
+        return status;
+    }
+    status = qs_reader_assign_columns(r, options);
+    return options->file_name ? qs_about(options->file_name, status, r->err) : status;
+}
+
+qs_status qs_qasm_read(const char *text, size_t length, const qs_qasm_options *options,
+                       size_t max_statements, qs_circuit **out, qs_error *err) {
+    qs_reader reader = {.err = err};
+    const qs_status status = read_all(&reader, text, length, options, max_statements);
+    free_reader(&reader);
+    if (status == QS_OK)
+        *out = reader.circuit;
+    else
+        qs_circuit_destroy(reader.circuit);
+    return status;
+}
+
+qs_status qs_circuit_from_qasm(const char *text, size_t length, const qs_qasm_options *options,
+                               qs_circuit **out, qs_error *err) {
+    QS_REQUIRE(out);
+    *out = NULL;
+    if (length)
+        QS_REQUIRE(text);
+    const qs_qasm_options chosen = options ? *options : (qs_qasm_options){0};
+    for (size_t i = 0; i < chosen.n_inputs; i++)
+        if (!chosen.inputs || !chosen.inputs[i])
+            return qs_fail(err, QS_ERR_ARGUMENT,
+                           "name %zu of the inputs is NULL; it must be a valid pointer", i);
+    return qs_qasm_read(length ? text : "", length, &chosen, QS_MAX_STATEMENTS, out, err);
+}

@@ -1,0 +1,68 @@
+/* Running parsed statements, which appends gates to the circuit. */
+#ifndef QS_QASM_RUN_H
+#define QS_QASM_RUN_H
+
+#include "qasm/reader.h"
+
+/* evaluate.c */
+
+qs_status qs_evaluate(qs_reader *r, qs_expression expression, qs_value *out);
+qs_status qs_evaluate_as(qs_reader *r, qs_expression expression, qs_type type, qs_value *out);
+qs_status qs_evaluate_integer(qs_reader *r, qs_expression expression, int64_t *out);
+
+/* The values that a selector stands for: those of a `set`, or else `count` evenly spaced ones. */
+typedef struct qs_series {
+    const qs_expression *set;
+    int64_t start, step;
+    size_t count;
+} qs_series;
+
+/* They are indices into `source`, or for a loop that is NULL. */
+qs_status qs_series_of(qs_reader *r, const qs_selector *selector, const qs_register *source,
+                       qs_series *out);
+qs_status qs_series_value(qs_reader *r, const qs_series *series, size_t index, qs_value *out);
+
+qs_status qs_series_of_operand(qs_reader *r, const qs_operand *operand, qs_series *out);
+
+/* The number of a qubit or a bit. */
+qs_status qs_operand_member(qs_reader *r, const qs_operand *operand, const qs_series *series,
+                            size_t index, size_t *member);
+
+static inline bool qs_is_single(const qs_operand *operand) {
+    return operand->source.single || operand->selector.kind == QS_SELECT_ONE;
+}
+
+/* execute.c */
+
+/* Runs a statement at the top of the text. */
+qs_status qs_execute(qs_reader *r, qs_block statement);
+
+/* rewrite.c: those with `first` change the circuit's calls from that one on */
+
+qs_status qs_emit(qs_reader *r, qs_gate_call call);
+void qs_take_back(qs_reader *r, size_t first);
+qs_status qs_rewrite_controlled(qs_reader *r, size_t first, qs_controls controls);
+qs_status qs_rewrite_inverse(qs_reader *r, size_t first);
+qs_status qs_rewrite_repeated(qs_reader *r, size_t first, double times);
+
+/* Has them act only in the active cases. */
+qs_status qs_rewrite_conditional(qs_reader *r, size_t first);
+
+/* power.c */
+
+qs_status qs_rewrite_power(qs_reader *r, size_t first, qs_expression exponent);
+
+/* deferral.c */
+
+/* To be called before a gate acts on these qubits. */
+qs_status qs_defer_touch(qs_reader *r, uint32_t qubits);
+qs_status qs_defer_measure(qs_reader *r, unsigned qubit, size_t bit);
+qs_status qs_defer_reset(qs_reader *r, unsigned qubit);
+
+/* The hidden wire that a condition can read a bit from, or QS_NO_WIRE if it is still 0. */
+qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire);
+
+/* Gives the circuit its wires and its bits. */
+qs_status qs_defer_finish(qs_reader *r);
+
+#endif

@@ -1,0 +1,139 @@
+/* Statements as the parser leaves them: every name is resolved, and all but values is checked.
+ * Parts refer to each other by their index in a qs_syntax. */
+#ifndef QS_QASM_SYNTAX_H
+#define QS_QASM_SYNTAX_H
+
+#include "qasm/lexer.h"
+#include "qasm/value.h"
+
+#define QS_NO_STATEMENT SIZE_MAX
+
+/* Some consecutive items of an array. */
+typedef struct qs_stretch {
+    size_t first, count;
+} qs_stretch;
+
+typedef enum qs_register_kind { QS_QUBITS, QS_BITS, QS_PARAMETERS } qs_register_kind;
+
+/* Qubits, bits or parameters under one name. The reader's `members` has their numbers. */
+typedef struct qs_register {
+    qs_register_kind kind;
+    bool single; /* declared without a size, so that it takes no index */
+    qs_word name;
+    qs_stretch members;
+} qs_register;
+
+typedef enum qs_postfix_kind {
+    QS_PUSH_VALUE,
+    QS_PUSH_LOCAL,
+    QS_PUSH_REGISTER,
+    QS_INDEX_REGISTER, /* replaces an index by that member */
+    QS_APPLY_UNARY,
+    QS_APPLY_BINARY,
+    QS_APPLY_TYPE
+} qs_postfix_kind;
+
+/* One step of an expression, on a stack of values. A long sum then needs no deep recursion. */
+typedef struct qs_postfix {
+    qs_postfix_kind kind;
+    qs_place place;
+    union {
+        qs_value value;
+        size_t slot;
+        qs_register source;
+        unsigned op;
+        qs_type type;
+    };
+} qs_postfix;
+
+typedef struct qs_expression {
+    qs_stretch steps; /* none for a part of a range that was left out */
+    qs_place place;
+} qs_expression;
+
+typedef enum qs_selector_kind {
+    QS_SELECT_ALL,
+    QS_SELECT_ONE,
+    QS_SELECT_RANGE, /* start, step and end, the last included */
+    QS_SELECT_SET
+} qs_selector_kind;
+
+/* The indices of an operand, or the values of a loop. */
+typedef struct qs_selector {
+    qs_selector_kind kind;
+    qs_stretch expressions;
+} qs_selector;
+
+typedef enum qs_operand_kind {
+    QS_OF_REGISTER,
+    QS_OF_GATE, /* one of the qubits that the enclosing gate was given */
+    QS_OF_HARDWARE
+} qs_operand_kind;
+
+typedef struct qs_operand {
+    qs_operand_kind kind;
+    qs_place place;
+    qs_register source;
+    qs_selector selector;
+    size_t number; /* the slot, or the physical qubit */
+} qs_operand;
+
+typedef enum qs_prefix_kind { QS_CTRL, QS_NEGCTRL, QS_INV, QS_POW } qs_prefix_kind;
+
+/* A gate modifier. */
+typedef struct qs_prefix {
+    qs_prefix_kind kind;
+    unsigned n_controls;
+    qs_expression exponent;
+} qs_prefix;
+
+/* A list of statements. Running it runs `cost` of them at least, so one that is too much work is
+ * known before it starts. */
+typedef struct qs_block {
+    size_t first;
+    double cost;
+} qs_block;
+
+/* A gate of the table, or else one that the text defines. Its first slots are its arguments: the
+ * angles, and then the qubits. */
+typedef struct qs_definition {
+    const qs_gate *native;
+    size_t n_angles, n_qubits, n_slots;
+    bool opaque;
+    qs_block body;
+} qs_definition;
+
+typedef enum qs_statement_kind {
+    QS_DO_NOTHING, /* but check the operands: a barrier or a delay */
+    QS_DO_GATE,
+    QS_DO_MEASURE, /* operands: the qubits and then the bits, if there are any */
+    QS_DO_RESET,
+    QS_DO_BLOCK,
+    QS_DO_IF,
+    QS_DO_FOR,
+    QS_DO_BIND /* gives a local constant its value */
+} qs_statement_kind;
+
+typedef struct qs_statement {
+    qs_statement_kind kind;
+    qs_place place;
+    size_t next;
+    double cost; /* as for a block, with the statement itself */
+    qs_definition gate;
+    qs_stretch prefixes, arguments, operands;
+    qs_expression expression; /* the condition, or the value to bind */
+    qs_selector values;       /* of a loop */
+    size_t slot;              /* of the variable that a loop or a binding sets */
+    qs_type type;
+    qs_block body, otherwise;
+} qs_statement;
+
+typedef struct qs_syntax {
+    QS_ARRAY(qs_postfix) steps;
+    QS_ARRAY(qs_expression) expressions;
+    QS_ARRAY(qs_operand) operands;
+    QS_ARRAY(qs_prefix) prefixes;
+    QS_ARRAY(qs_statement) statements;
+} qs_syntax;
+
+#endif
