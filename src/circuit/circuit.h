@@ -47,6 +47,20 @@ typedef struct qs_gate_call {
     uint8_t bit; /* for qs_deferred_measure: which of the circuit's bits it sets */
 } qs_gate_call;
 
+/* Adds to a call's controls those of its targets, but for `skipped`, that pick a basis state. */
+static inline qs_controls qs_call_in_state(const qs_gate_call *call, unsigned state,
+                                           unsigned skipped) {
+    qs_controls controls = call->controls;
+    for (unsigned bit = 0; bit < call->gate->n_targets; bit++) {
+        const unsigned wire = call->targets[call->gate->n_targets - 1 - bit];
+        if (bit != skipped) {
+            controls.wires |= 1U << wire;
+            controls.values |= (state >> bit & 1) << wire;
+        }
+    }
+    return controls;
+}
+
 typedef struct qs_output_term {
     qs_pauli pauli;
     double coefficient;

@@ -100,19 +100,6 @@ static qs_status lower_swap(lowering *self, unsigned a, unsigned b, qs_controls 
     return QS_OK;
 }
 
-/* Adds to a call's controls those of its targets, but for `skipped`, that pick a basis state. */
-static qs_controls in_state(const qs_gate_call *call, unsigned state, unsigned skipped) {
-    qs_controls controls = call->controls;
-    for (unsigned bit = 0; bit < call->gate->n_targets; bit++) {
-        const unsigned wire = call->targets[call->gate->n_targets - 1 - bit];
-        if (bit != skipped) {
-            controls.wires |= 1U << wire;
-            controls.values |= (state >> bit & 1) << wire;
-        }
-    }
-    return controls;
-}
-
 static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
     const unsigned n_bits = call->gate->n_targets;
     qs_givens_product product;
@@ -123,11 +110,13 @@ static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
         for (unsigned i = 0; i < QS_COUNT(g->angles); i++)
             if (g->angles[i] != 0)
                 QS_TRY(lower_rotation(self, (qs_pauli){i == 1 ? target : 0, target},
-                                      in_state(call, g->state, g->bit), fixed(g->angles[i])));
+                                      qs_call_in_state(call, g->state, g->bit),
+                                      fixed(g->angles[i])));
     }
     if (product.phase == 0)
         return QS_OK;
-    return lower_phase(self, in_state(call, product.last_state, n_bits), fixed(product.phase));
+    return lower_phase(self, qs_call_in_state(call, product.last_state, n_bits),
+                       fixed(product.phase));
 }
 
 /* Takes one operation with a constant off the outside of an angle, if its operator is in the range
