@@ -106,7 +106,7 @@ class Binding(TableTest):
         self.assert_pairs("1,2\n", [(1, 2)])
 
     def test_verbose(self):
-        call = "run model.qasm x.csv x.npy --weights w.csv --verbose --devices cpu".split()
+        call = "run", "model.qasm", "x.csv", "x.npy", "--weights", "w.csv", "--verbose"
         self.assertEqual(
             self.qshard(*call).stderr.replace("qshard: ", "").splitlines(),
             [

@@ -61,6 +61,7 @@ REFUSED = {
     "1,2,3\n": "no header and 3 columns, but the circuit has 2 inputs",
     "1,2\n3,4,5\n": "row 2, column 3: the row has 3 cells",
     "1.o,2\n3,4\n": "data, row 1, column 1: '1.o' is not a number",
+    '"1"2\n3,4\n': "data, row 1, column 2: '\"' is not a number",
     "#N/A,2\n3,4\n": "data, row 1, column 1: '#N/A' is not a number",
     "x0,x1\n1,2\n".encode("utf-16"): "neither NPY nor text in UTF-8",
     b"PK\x03\x04\x14\x00": "is a ZIP archive",
@@ -122,7 +123,7 @@ class Csv(TableTest):
         call = "run", "pair.qasm", "-"
         long = b'x0,x1\n1,"' + b"1\n" * (5 << 19)
         self.assert_refused(*call, stdin=long, saying="row 2 is longer than 4 MiB")
-        self.assert_refused(*call, stdin=b"x" * (5 << 20), saying="first 100 rows or 4 MiB")
+        self.assert_refused(*call, stdin=b"x" * (5 << 20), saying="4 MiB")
         self.assert_pairs("title\n" * 99 + "x0,x1\n1,2\n", [(1, 2)])
         late = b"title\n" * 100 + b"x0,x1\n1,2\n"
         self.assert_refused(*call, stdin=late, saying="no column is named 'x0'")

@@ -58,14 +58,25 @@ static cli_status refuse(const cli_records *r, const char *problem) {
     return CLI_FAIL("%s, row %zu, column %zu: %s", r->source->name, r->row, r->count + 1, problem);
 }
 
+/* Ends a title such as "Moons" of 2024 with its line. Left to libcsv, it would run on to the next
+ * quote. What is dropped leaves a cell, so that the row cannot pass for one of numbers. */
+static cli_status cut_row(cli_records *r, char last) {
+    csv_set_opts(&r->parser, LENIENT);
+    csv_fini(&r->parser, end_cell, NULL, r);
+    end_row(last, r);
+    return r->status == CLI_OK ? add_cell(r, "\"", 1) : r->status;
+}
+
 static cli_status parse(cli_records *r, const char *bytes, size_t length) {
     for (size_t done = 0; done < length && r->status == CLI_OK;) {
-        csv_set_opts(&r->parser, r->strict ? STRICT : LENIENT);
+        csv_set_opts(&r->parser, STRICT);
         done += csv_parse(&r->parser, bytes + done, length - done, end_cell, end_row, r);
         if (done == length)
             break;
         if (csv_error(&r->parser) != CSV_EPARSE)
             return refuse(r, csv_strerror(csv_error(&r->parser)));
+        if (r->parser.quoted && !r->strict)
+            return cut_row(r, bytes[length - 1]);
         if (r->parser.quoted)
             return refuse(r, "the cell opens with a quote, and goes on after the closing one");
         /* Inside a cell that does not open with one, as in 5" disk, a quote hides nothing. */
