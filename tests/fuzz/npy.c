@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     for (size_t count = 1; count <= 2; count++) {
         const cli_names names = {.items = (char *[]){"a", "b"}, .count = count}, none = {0};
-        const cli_request request = {&names, &names, &none, "input"};
+        const cli_request request = {&names, &names, &none, .noun = "input"};
         fuzz_read_twice(data, size, &request, QS_FLOAT64);
         fuzz_read_twice(data, size, &request, QS_FLOAT32);
     }

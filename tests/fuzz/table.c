@@ -10,8 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const cli_names one = {.items = parameters + 2, .count = 1};
 
     /* The size chooses, so that every byte is the file's and the seeds are plain tables. */
-    const cli_request pair = {&two, &all, size % 2 ? &id : &none, "input"};
+    const cli_request pair = {&two, &all, size % 2 ? &id : &none, .noun = "input"};
     fuzz_read_twice(data, size, &pair, QS_FLOAT64);
-    fuzz_read_twice(data, size, &(cli_request){&one, &all, &none, "weight"}, QS_FLOAT32);
+    fuzz_read_twice(data, size, &(cli_request){&one, &all, &none, .noun = "weight"}, QS_FLOAT32);
     return 0;
 }

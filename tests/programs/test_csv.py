@@ -32,6 +32,7 @@ SAME = {
     "joined files": "\ufeffx0,x1\n0.5,-1.25\n\ufeffx0,x1\n1.571,2000.5\n",
     "no header": "0.5,-1.25\n1.571,2000.5\n",
     "no header, decimal commas": "0,5;-1,25\n1,571;2000,5\n",
+    "no header, a hint for Excel": "sep=;\n0,5;-1,25\n1,571;2000,5\n",
     "no header, a comment": "# two angles\n0.5 -1.25\n1.571 2000.5\n",
 }
 
@@ -95,6 +96,11 @@ class Csv(TableTest):
         self.assert_pairs(",0,1\n0,0.5,2\n", [(2, 0.5)], "--columns", "1,0")
         done = self.qshard("run", "pair.qasm", "-", *Z0_Z1, stdin=b"0,1\n0.5,2\n")
         self.assertIn("row 1 is read as data", done.stderr)
+
+    def test_a_row_of_totals_is_pointed_out(self):
+        done = self.qshard("run", "pair.qasm", "-", *Z0_Z1, stdin=b"id,x0,x1\na,1,2\nTotal,1,2\n")
+        self.assertIn("row 3 is read as data, though it starts with 'Total'", done.stderr)
+        self.assertEqual(done.stdout.count("\n"), 3)
 
     def test_random_tables_in_random_dialects(self):
         generator = random.Random(7)

@@ -95,7 +95,7 @@ static cli_status check_supply(const cli_feed *feed) {
 static cli_status read_weights(cli_feed *feed, cli_table *table) {
     const cli_names *names = &feed->model->weights;
     const qs_precision precision = feed->args->precision;
-    const cli_request request = {names, &feed->model->parameters, &no_names, "weight"};
+    const cli_request request = {names, &feed->model->parameters, &no_names, .noun = "weight"};
     CLI_TRY(bind(feed, table, &request, names));
 
     size_t numbers[2];
@@ -140,13 +140,21 @@ void cli_feed_close(cli_feed *feed) {
     free(feed->weights);
 }
 
+/* A parameter may have become an input only because nothing else supplies it. */
+static const char *advice_for(const cli_arguments *args) {
+    if (args->given & (CLI_INPUTS | CLI_COLUMNS))
+        return NULL;
+    return args->weights_file ? "; name it there or in the weights file, or use --columns"
+                              : "; name it there, or use --columns or --weights";
+}
+
 static cli_status bind_data(cli_feed *feed) {
     const cli_arguments *args = feed->args;
     const cli_model *model = feed->model;
     const bool by_option = args->given & CLI_COLUMNS;
     const cli_request request = {by_option ? &args->columns : &model->inputs,
                                  by_option ? &args->columns : &model->parameters, &args->keep,
-                                 "input"};
+                                 "input", advice_for(args)};
     if (!feed->table.format)
         CLI_TRY(open_next(feed, request.values));
     if (feed->table.header.count == 0 && by_option)

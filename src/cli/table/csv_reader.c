@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_KEPT_BYTES = 4 << 20 }; /* in a block, but for its last row */
 
@@ -16,6 +17,7 @@ typedef struct csv {
     cli_records records;
     char mark;       /* the file's decimal mark, or 0 while no number has had one */
     size_t mark_row; /* the row that showed it */
+    bool has_total;
 } csv;
 
 static const char *mark_name(char mark) {
@@ -181,6 +183,16 @@ static bool repeats_header(const cli_table *table, const cli_records *records) {
     return !cli_is_number(table->header.items[table->columns[0]]);
 }
 
+/* A spreadsheet's row of totals has numbers like any other, and "Total" may be a real label. */
+static void remark_on_total(const cli_table *table, csv *self) {
+    const char *first = cli_records_cell(&self->records, 0);
+    if (self->has_total || strcasecmp(first, "total") != 0)
+        return;
+    self->has_total = true;
+    cli_say("%s, row %zu is read as data, though it starts with '%s'", table->source.name,
+            self->records.row, first);
+}
+
 static cli_status refuse_width(const cli_table *table, const csv *self) {
     const cli_records *records = &self->records;
     const bool is_short = records->count < self->layout.filled;
@@ -209,6 +221,7 @@ static cli_status read_csv(cli_table *table, cli_rows *rows) {
             return refuse_width(table, self);
         CLI_TRY(take_values(table, self, rows));
         CLI_TRY(take_kept(table, self, rows));
+        remark_on_total(table, self);
         rows->numbers[rows->count++] = records->row;
     }
     if (table->source.size > 0)

@@ -77,6 +77,11 @@ static cli_layout layout_at(const cli_records *records, bool has_header) {
                         records->filled};
 }
 
+/* "#N/A" is none, but a spreadsheet's word for a missing value. "sep=;" is a hint for Excel. */
+static bool is_comment(const char *line) {
+    return cli_skip(&line, "sep=") || (cli_skip(&line, "#") && cli_after_padding(line) != line);
+}
+
 static cli_status read_sample(search *s, cli_records *records, reading *out) {
     for (size_t i = 0; i < SAMPLE_ROWS; i++) {
         const char *line = cli_source_next(records->source);
@@ -91,9 +96,7 @@ static cli_status read_sample(search *s, cli_records *records, reading *out) {
             out->names = names;
             out->misfits = 0;
         }
-        /* "#N/A" is no comment, but a spreadsheet's word for a missing value. */
-        line = cli_after_padding(line);
-        if (!out->first.row && !(cli_skip(&line, "#") && cli_after_padding(line) != line)) {
+        if (!out->first.row && !is_comment(cli_after_padding(line))) {
             out->numbers = count_numbers(records);
             out->first = layout_at(records, out->numbers == 0);
         }
@@ -109,7 +112,8 @@ static bool is_better(const reading *a, const reading *b) {
         return false;
     if (!b->first.row || a->numbers == a->first.filled || a->numbers > b->numbers)
         return true;
-    return b->numbers == 0 && b->first.filled == 1 && a->first.filled > 1;
+    return b->numbers == 0 && b->first.filled == 1 && a->first.filled > 1 &&
+           a->first.delimiter != ' ';
 }
 
 static cli_status choose(search *s, const cli_source *source, reading *best) {

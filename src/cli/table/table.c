@@ -32,43 +32,45 @@ void cli_table_close(cli_table *table) {
     *table = (cli_table){0};
 }
 
-static cli_status refuse_missing(const cli_table *table, const char *name) {
+static cli_status refuse_missing(const cli_table *table, const char *name, const char *advice) {
     const cli_names *header = &table->header;
     char list[COLUMNS_SHOWN * (sizeof(cli_excerpt) + 4)] = "";
     for (size_t i = 0, used = 0; i < header->count && i < COLUMNS_SHOWN; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s'%s'", i ? ", " : "",
                                  cli_show(header->items[i]).text);
-    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s", table->source.name,
-                    table->header_row, name, list, header->count > COLUMNS_SHOWN ? ", ..." : "");
+    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s%s",
+                    table->source.name, table->header_row, name, list,
+                    header->count > COLUMNS_SHOWN ? ", ..." : "", advice ? advice : "");
 }
 
-static cli_status explain(const cli_table *table, const cli_names *rivals, const char *name,
+static cli_status explain(const cli_table *table, const cli_request *request, const char *name,
                           cli_match match) {
     if (match.kind == CLI_FOUND)
         return CLI_OK;
     if (match.kind == CLI_MISSING)
-        return refuse_missing(table, name);
+        return refuse_missing(table, name, request->advice);
     const cli_excerpt column = cli_show(table->header.items[match.column]);
     if (match.kind == CLI_TWO_NAMES)
         return CLI_FAIL("%s, row %zu, column %zu: '%s' may stand for '%s' or for '%s'; spell it as "
                         "one of them",
                         table->source.name, table->header_row, match.column + 1, column.text, name,
-                        rivals->items[match.other]);
+                        request->rivals->items[match.other]);
     return CLI_FAIL("%s, row %zu: column %zu ('%s') and column %zu ('%s') may each stand for '%s'; "
                     "rename one",
                     table->source.name, table->header_row, match.column + 1, column.text,
                     match.other + 1, cli_show(table->header.items[match.other]).text, name);
 }
 
-static cli_status find_columns(const cli_table *table, const cli_names *names,
-                               const cli_names *rivals, size_t *columns) {
+static cli_status find_columns(const cli_table *table, const cli_request *request,
+                               size_t *columns) {
+    const cli_names *names = request->values;
     cli_index header = {0}, others = {0};
     cli_status status = cli_index_make(&table->header, &header);
     if (status == CLI_OK)
-        status = cli_index_make(rivals, &others);
+        status = cli_index_make(request->rivals, &others);
     for (size_t i = 0; status == CLI_OK && i < names->count; i++) {
         const cli_match match = cli_index_match(&header, &others, names->items[i]);
-        status = explain(table, rivals, names->items[i], match);
+        status = explain(table, request, names->items[i], match);
         columns[i] = match.column;
     }
     free(header.entries);
@@ -102,9 +104,9 @@ cli_status cli_table_bind(cli_table *table, const cli_request *request) {
     if (table->header.count == 0) {
         CLI_TRY(bind_in_order(table, request));
     } else {
-        CLI_TRY(find_columns(table, request->values, request->rivals, table->columns));
-        CLI_TRY(
-            find_columns(table, request->kept, request->kept, table->columns + table->n_values));
+        const cli_request kept = {.values = request->kept, .rivals = request->kept};
+        CLI_TRY(find_columns(table, request, table->columns));
+        CLI_TRY(find_columns(table, &kept, table->columns + table->n_values));
     }
     return table->format->start(table);
 }

@@ -59,6 +59,7 @@ typedef struct cli_request {
     const cli_names *rivals; /* those, and any other names to which a column may belong */
     const cli_names *kept;   /* the columns to copy as text */
     const char *noun;        /* what a value is to the circuit: "input" or "weight" */
+    const char *advice;      /* if not NULL, it follows the message that a value has no column */
 } cli_request;
 
 cli_status cli_table_bind(cli_table *table, const cli_request *request);
