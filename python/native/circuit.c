@@ -57,6 +57,13 @@ static void destroy(PyObject *capsule) {
     qs_circuit_destroy(PyCapsule_GetPointer(capsule, CAPSULE));
 }
 
+PyObject *qs_py_from_circuit(qs_circuit *circuit) {
+    PyObject *capsule = PyCapsule_New(circuit, CAPSULE, destroy);
+    if (!capsule)
+        qs_circuit_destroy(circuit);
+    return capsule;
+}
+
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
     int n_wires = 0;
     if (!PyArg_ParseTuple(args, "i", &n_wires))
@@ -64,21 +71,17 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_circuit *circuit = NULL;
     qs_error err;
     const qs_status status = qs_circuit_create((unsigned)n_wires, &circuit, &err);
-    if (status != QS_OK)
-        return qs_py_raise(status, &err);
-    PyObject *capsule = PyCapsule_New(circuit, CAPSULE, destroy);
-    if (!capsule)
-        qs_circuit_destroy(circuit);
-    return capsule;
+    return status == QS_OK ? qs_py_from_circuit(circuit) : qs_py_raise(status, &err);
 }
 
 static PyObject *sizes(PyObject *Py_UNUSED(module), PyObject *capsule) {
     qs_circuit *circuit = NULL;
     if (!qs_py_to_circuit(capsule, &circuit))
         return NULL;
-    return Py_BuildValue(
-        "Innn", qs_circuit_n_wires(circuit), (Py_ssize_t)qs_circuit_n_inputs(circuit),
-        (Py_ssize_t)qs_circuit_n_weights(circuit), (Py_ssize_t)qs_circuit_n_outputs(circuit));
+    return Py_BuildValue("IInnn", qs_circuit_n_wires(circuit), qs_circuit_n_bits(circuit),
+                         (Py_ssize_t)qs_circuit_n_inputs(circuit),
+                         (Py_ssize_t)qs_circuit_n_weights(circuit),
+                         (Py_ssize_t)qs_circuit_n_outputs(circuit));
 }
 
 static PyObject *angles_result(qs_status status, const qs_angle *angles, size_t count,
@@ -228,6 +231,14 @@ static PyObject *probs(PyObject *Py_UNUSED(module), PyObject *args) {
     return qs_py_result(qs_circuit_probs(circuit, wires.data, COUNT(unsigned, wires), &err), &err);
 }
 
+static PyObject *bit_probs(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    qs_circuit *circuit = NULL;
+    if (!qs_py_to_circuit(capsule, &circuit))
+        return NULL;
+    qs_error err;
+    return qs_py_result(qs_circuit_bit_probs(circuit, &err), &err);
+}
+
 static PyObject *state(PyObject *Py_UNUSED(module), PyObject *capsule) {
     qs_circuit *circuit = NULL;
     if (!qs_py_to_circuit(capsule, &circuit))
@@ -249,6 +260,7 @@ PyMethodDef qs_py_circuit_functions[] = {
     {"pauli_rotation", pauli_rotation, METH_VARARGS, NULL},
     {"expval", expval, METH_VARARGS, NULL},
     {"probs", probs, METH_VARARGS, NULL},
+    {"bit_probs", bit_probs, METH_O, NULL},
     {"state", state, METH_O, NULL},
     {0},
 };

@@ -4,9 +4,14 @@
 
 #include <Python.h>
 
+#include "qshard.h"
+
 extern PyMethodDef qs_py_circuit_functions[];
 
 /* The "O&" converter to a qs_circuit pointer. */
 int qs_py_to_circuit(PyObject *capsule, void *out);
+
+/* Gives a capsule that owns the circuit. Without one, the circuit is destroyed. */
+PyObject *qs_py_from_circuit(qs_circuit *circuit);
 
 #endif

@@ -1,6 +1,7 @@
 /* qshard._native: the C API, function for function. _native.pyi gives the signatures. */
 #include "circuit.h"
 #include "errors.h"
+#include "qasm.h"
 #include "run.h"
 #include "simulator.h"
 #include "xla.h"
@@ -46,6 +47,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (qs_py_add_errors(module) < 0 ||
                    PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
+                   PyModule_AddFunctions(module, qs_py_qasm_functions) < 0 ||
                    PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
                    PyModule_AddFunctions(module, qs_py_run_functions) < 0 ||
                    PyModule_AddFunctions(module, qs_py_xla_functions) < 0 ||

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +30,27 @@ class Circuit(Gates):
     def __init__(self, n_wires: int) -> None:
         self._description = Description(_checks.integer("n_wires", n_wires, 1, _native.MAX_WIRES))
 
+    @classmethod
+    def from_qasm(cls, text: str, inputs: Iterable[str] = ()) -> Self:
+        """Reads OpenQASM 2 or 3. The circuit has no outputs yet, and takes further gates.
+
+        The `input` parameters named in `inputs` are inputs and the rest weights, each in the order
+        declared. A name stands for itself or for a vector: "x" takes x[0], x[1], ... and Qiskit's
+        _x_0_, _x_1_, ... Final measurements collapse nothing: they only choose the bits that
+        `probs()` and `Simulator.sample` give.
+        """
+        if not isinstance(text, str) or (text.endswith(".qasm") and ";" not in text):
+            raise refusal("text", text, "the OpenQASM itself as a string, as Path.read_text gives")
+        names = _checks.sequence("inputs", inputs, 'names, such as ["x"]')
+        names = [_checks.text(f"inputs[{i}]", name, "x") for i, name in enumerate(names)]
+        self = cls.__new__(cls)
+        self._description = Description.from_qasm(text, names)
+        return self
+
+    def to_qasm(self) -> str:
+        """The circuit, without its outputs, as OpenQASM 3. Inputs are declared before weights."""
+        return self._description.to_qasm()
+
     @property
     def n_wires(self) -> int:
         return self._description.n_wires
@@ -50,12 +71,12 @@ class Circuit(Gates):
     @property
     def input_names(self) -> list[str]:
         """A name for each column of the inputs."""
-        return [f"x[{column}]" for column in range(self.n_inputs)]
+        return self._description.column_names("inputs")
 
     @property
     def weight_names(self) -> list[str]:
         """A name for each column of the weights."""
-        return [f"w[{column}]" for column in range(self.n_weights)]
+        return self._description.column_names("weights")
 
     def inputs(self, *shape: int | tuple[int, ...]) -> Angles:
         """Appends inputs, which differ from row to row, and gives their angles in this shape."""
@@ -130,8 +151,14 @@ class Circuit(Gates):
         self._description.add("expval", terms)
 
     def probs(self, wires: Iterable[int] | None = None) -> None:
-        """Appends an output for each outcome of the wires, by default all: its probability."""
-        self._description.add("probs", self._wires(wires))
+        """Appends an output for each outcome of the wires, by default all: its probability.
+
+        If the circuit's OpenQASM measures, the default is the bits that it measures into.
+        """
+        if wires is None and self._description.is_from_qasm:
+            self._description.add("bit_probs")
+        else:
+            self._description.add("probs", self._wires(wires))
 
     def state(self) -> None:
         """Makes the complex state the only output."""

@@ -2,6 +2,7 @@
 
 The text is the JSON of {"format": 1, "wires": n, "steps": [...]}. A step is a list:
 
+    ["qasm", text, inputs]                    only as the first step; makes no angles
     ["inputs" or "weights", count]            makes `count` angles
     ["operate", operator, operands]           makes one angle
     ["amplitudes", real, imag, wires]         `imag` is empty for real ones
@@ -11,6 +12,7 @@ The text is the JSON of {"format": 1, "wires": n, "steps": [...]}. A step is a l
     ["pauli_rotation", angle, paulis, controls, inverse]
     ["expval", [[paulis, coefficient], ...]]
     ["probs", wires]
+    ["bit_probs"]
     ["state"]
 
 Where a step takes an angle, a float is a constant and an integer counts the angles made so far.
@@ -27,7 +29,7 @@ from . import _native
 from ._shapes import Sizes
 
 FORMAT = 1
-OUTPUT_STEPS = ("expval", "probs", "state")
+OUTPUT_STEPS = ("expval", "probs", "bit_probs", "state")
 
 # In the order of qs_operator.
 OPERATORS = (
@@ -77,8 +79,34 @@ class Description:
     def _from_steps(cls, n_wires: int, steps: Iterable[Step]) -> Self:
         self = cls(n_wires)
         for step in steps:
-            self.add(*step)
+            if step[0] == "qasm" and not self.steps:
+                self = cls.from_qasm(*step[1:])
+            else:
+                self.add(*step)
         return self
+
+    @classmethod
+    def from_qasm(cls, text: str, inputs: list[str]) -> Self:
+        native = _native.from_qasm(str.encode(text, errors="surrogatepass"), tuple(inputs))
+        self = cls(_native.sizes(native)[0])
+        self.native = native
+        self.steps.append(["qasm", text, inputs])
+        return self
+
+    @property
+    def is_from_qasm(self) -> bool:
+        return bool(self.steps) and self.steps[0][0] == "qasm"
+
+    def to_qasm(self) -> str:
+        return _native.to_qasm(self.native)
+
+    def column_names(self, kind: str) -> list[str]:
+        """For "inputs" or "weights": as OpenQASM declared them, and else x[i] or w[i]."""
+        weights = kind == "weights"
+        return [
+            _native.column_name(self.native, weights, column) or f"{'xw'[weights]}[{column}]"
+            for column in range(self.sizes.n_weights if weights else self.sizes.n_inputs)
+        ]
 
     def text(self) -> str:
         data = {"format": FORMAT, "wires": self.n_wires, "steps": self.steps}
@@ -90,9 +118,9 @@ class Description:
 
     @property
     def sizes(self) -> Sizes:
-        n_wires, n_inputs, n_weights, columns = _native.sizes(self.native)
+        n_wires, n_bits, n_inputs, n_weights, columns = _native.sizes(self.native)
         n_outputs = columns // 2 if self._is_state else columns
-        return Sizes(n_wires, n_inputs, n_weights, n_outputs, self._is_state)
+        return Sizes(n_wires, n_inputs, n_weights, n_outputs, self._is_state, n_bits)
 
     def add(self, *step: Any) -> int:
         """Appends a step, unless it is refused. Returns the number of the first angle it makes."""
@@ -137,6 +165,8 @@ class Description:
                 _native.expval(circuit, tuple((paulis, factor) for paulis, factor in terms))
             case ("probs", wires):
                 _native.probs(circuit, _unsigned(wires))
+            case ("bit_probs",):
+                _native.bit_probs(circuit)
             case ("state",):
                 _native.state(circuit)
                 self._is_state = True

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from . import _listing
 from ._description import Description, Operand, Step
 
 _LONGEST_ANGLE = 60  # an expression that reuses its parts can be exponentially long
@@ -21,8 +22,12 @@ class _Angles:
         self._names = {"inputs": iter(input_names), "weights": iter(weight_names)}
         self._made: list[tuple[str, int]] = []
 
+    def take_names(self, kind: str, count: int) -> list[str]:
+        """The names of the next columns. Those that OpenQASM declares make no angles."""
+        return [next(self._names[kind]) for _ in range(count)]
+
     def add_columns(self, kind: str, count: int) -> None:
-        self._made += [(next(self._names[kind]), _ATOM) for _ in range(count)]
+        self._made += [(name, _ATOM) for name in self.take_names(kind, count)]
 
     def operate(self, operator: str, operands: list[Operand]) -> None:
         if operator in _BINDING:
@@ -60,15 +65,27 @@ def _global(label: str, controls: list[list[int]], n_wires: int) -> _Labels:
     return marks | {wire: marks.get(wire, "") + label}
 
 
+def _gate(
+    name: str,
+    angles: list[str],
+    wires: list[int],
+    controls: list[list[int]],
+    inverse: bool,
+    n_wires: int,
+) -> _Labels:
+    n_own = len(name) - len(name.lower().lstrip("c"))
+    controls = [*controls, *([wire, 1] for wire in wires[:n_own])]
+    label = name[n_own:] + (f"({', '.join(angles)})" * bool(angles))
+    if not wires:
+        return _global(label + "†" * inverse, controls, n_wires)
+    return _modified(dict.fromkeys(wires[n_own:], label), controls, inverse)
+
+
 def _labels(step: Step, angles: _Angles, n_wires: int) -> _Labels:
     match step:
         case ["gate", name, operands, wires, controls, inverse]:
-            n_own = len(name) - len(name.lstrip("c"))
-            controls = [*controls, *([wire, 1] for wire in wires[:n_own])]
-            label = name[n_own:] + (f"({', '.join(map(angles.text, operands))})" * bool(operands))
-            if not wires:
-                return _global(label + "†" * inverse, controls, n_wires)
-            return _modified(dict.fromkeys(wires[n_own:], label), controls, inverse)
+            texts = list(map(angles.text, operands))
+            return _gate(name, texts, wires, controls, inverse, n_wires)
         case ["pauli_rotation", operand, paulis, controls, inverse]:
             factors = [factor for factor in paulis.split() if factor[0] != "I"]
             label = f"r[{' '.join(factors) or 'I'}]({angles.text(operand)})"
@@ -84,6 +101,23 @@ def _labels(step: Step, angles: _Angles, n_wires: int) -> _Labels:
     return {}
 
 
+def _imported(read: Description, names: list[str]) -> Iterator[tuple[_Labels, list[int]]]:
+    """The labels of each operation of some OpenQASM, with the bits that it sets or tests."""
+    try:
+        text = read.to_qasm()
+    except ValueError:  # it has no listing, and is drawn as one block
+        yield dict.fromkeys(range(read.n_wires), "OpenQASM"), []
+        return
+    for name, angles, wires, controls, inverse, bit, conditions in _listing.operations(text, names):
+        texts = [angle if len(angle) <= _LONGEST_ANGLE else "…" for angle in angles]
+        label = name if bit is None else f"measure→c{bit}"
+        labels = _gate(label, texts, wires, controls, inverse, read.n_wires)
+        if conditions:
+            tests = (f"{'' if value else '!'}c{tested}" for tested, value in conditions)
+            labels[wires[-1] if wires else min(labels)] += f" if {' '.join(tests)}"
+        yield labels, [tested for tested, _ in conditions] + ([] if bit is None else [bit])
+
+
 def _output(step: Step) -> str | None:
     match step:
         case ["expval", terms]:
@@ -93,6 +127,8 @@ def _output(step: Step) -> str | None:
             return f"<{' + '.join(parts).replace('+ -', '- ')}>"
         case ["probs", wires]:
             return f"probs({', '.join(map(str, wires))})"
+        case ["bit_probs"]:
+            return "probs"
         case ["state"]:
             return "state"
     return None
@@ -130,20 +166,32 @@ def draw(
     columns: list[list[_Labels]] = []
     first_free = [0] * n_wires
     outputs = []
+    bits_free: dict[int, int] = {}
+
+    def place(labels: _Labels, bits: list[int]) -> None:
+        span = slice(min(labels), max(labels) + 1)
+        column = max(first_free[span] + [bits_free.get(bit, 0) for bit in bits])
+        first_free[span] = [column + 1] * (span.stop - span.start)
+        bits_free.update(dict.fromkeys(bits, column + 1))
+        if column == len(columns):
+            columns.append([])
+        columns[column].append(labels)
+
     for step in description.steps:
-        if step[0] in ("inputs", "weights"):
+        if step[0] == "qasm":
+            read = Description.from_qasm(*step[1:])
+            names = angles.take_names("inputs", read.sizes.n_inputs)
+            names += angles.take_names("weights", read.sizes.n_weights)
+            for labels, bits in _imported(read, names):
+                place(labels, bits)
+        elif step[0] in ("inputs", "weights"):
             angles.add_columns(*step)
         elif step[0] == "operate":
             angles.operate(*step[1:])
         elif output := _output(step):
             outputs.append(output)
         elif labels := _labels(step, angles, n_wires):
-            span = slice(min(labels), max(labels) + 1)
-            column = max(first_free[span])
-            first_free[span] = [column + 1] * (span.stop - span.start)
-            if column == len(columns):
-                columns.append([])
-            columns[column].append(labels)
+            place(labels, [])
 
     digits = len(str(n_wires - 1))
     margins = [

@@ -14,6 +14,7 @@ class Sizes(NamedTuple):
     n_weights: int
     n_outputs: int  # as users count them: an amplitude is one, and two columns to the library
     is_state: bool
+    n_bits: int  # of a sample
 
     def __str__(self) -> str:
         return (

@@ -125,6 +125,7 @@ class Simulator:
     ) -> NDArray[np.int64]:
         """Measures every wire `shots` times: [..., shots, n_wires] of 0 and 1.
 
+        If the circuit's OpenQASM measures, the last axis has the bits that it measures into.
         The circuit needs no outputs. One seed gives the same samples however rows are split.
         """
         shots = _checks.integer("shots", shots, 1, 2**40)
@@ -132,7 +133,7 @@ class Simulator:
         call = Call(self._engine, X, W)
         outcomes = np.empty((*call.batch, shots), np.int64)
         self._run(call, progress, outcomes, shots=(shots, seed))
-        bits = outcomes[..., None] >> np.arange(call.engine.sizes.n_wires)[::-1]
+        bits = outcomes[..., None] >> np.arange(call.engine.sizes.n_bits)[::-1]
         bits &= 1
         return bits
 
