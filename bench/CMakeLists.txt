@@ -6,3 +6,6 @@ target_link_libraries(splitter PRIVATE bench_race Threads::Threads)
 
 add_executable(costs costs.c recipe.c)
 target_link_libraries(costs PRIVATE bench_race)
+
+add_executable(qasm qasm.c)
+target_link_libraries(qasm PRIVATE qshard::qshard m)

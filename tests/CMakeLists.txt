@@ -12,8 +12,8 @@ set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
 add_library(test_support STATIC
             support/call.c support/check.c support/crowd.c support/expect.c support/heap.c
             support/model.c support/model_circuit.c support/model_print.c support/oracle.c
-            support/oracle_shots.c support/rng.c support/roster.c support/sample.c support/shots.c
-            support/stock.c support/target.c support/textbook.c support/unitary.c)
+            support/oracle_shots.c support/qasm.c support/rng.c support/roster.c support/sample.c
+            support/shots.c support/stock.c support/target.c support/textbook.c support/unitary.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 
@@ -53,11 +53,14 @@ endif()
 foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding
                       devices splitter shares progress sharing races fork workers bad_circuits
                       bad_batches not_finite wide starts unitaries probabilities state jacobian
-                      shots split_outputs bad_starts long_circuits)
+                      shots split_outputs bad_starts long_circuits qasm qasm_measure qasm_write)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+execute_process(COMMAND localedef -c -i ${CMAKE_CURRENT_SOURCE_DIR}/support/comma.locale
+                        ${CMAKE_CURRENT_BINARY_DIR}/comma ERROR_QUIET)
+set_property(TEST qasm APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 # Small tiles take narrow circuits through many passes, for little work.
 function(add_tiled_runs bits)
   foreach(name IN LISTS ARGN)
@@ -72,7 +75,7 @@ set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=
 set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)
 
 # The public API on a machine that lacks something. Only a static library can be wrapped.
-foreach(name IN ITEMS no_memory footprint memory_cap endurance)
+foreach(name IN ITEMS no_memory footprint memory_cap endurance qasm_errors)
   add_cmocka_test(${name} qshard_core WRAP malloc calloc realloc aligned_alloc free)
 endforeach()
 add_cmocka_test(missing_drivers qshard_core WRAP dlopen)

@@ -159,7 +159,7 @@ qs_status qs_series_value(qs_reader *r, const qs_series *series, size_t index, q
     return QS_OK;
 }
 
-qs_status qs_series_of_operand(qs_reader *r, const qs_operand *operand, qs_series *out) {
+qs_status qs_series_of_operand(qs_reader *r, const qs_qasm_operand *operand, qs_series *out) {
     QS_TRY(qs_series_of(r, &operand->selector, &operand->source, out));
     if (!out->count)
         return qs_refuse(r, operand->place, "this selects nothing of \"%.*s\"",
@@ -167,7 +167,7 @@ qs_status qs_series_of_operand(qs_reader *r, const qs_operand *operand, qs_serie
     return QS_OK;
 }
 
-qs_status qs_operand_member(qs_reader *r, const qs_operand *operand, const qs_series *series,
+qs_status qs_operand_member(qs_reader *r, const qs_qasm_operand *operand, const qs_series *series,
                             size_t index, size_t *member) {
     QS_TRY(qs_reader_work(r, 1));
     *member = operand->number;

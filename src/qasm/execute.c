@@ -5,7 +5,7 @@
 static qs_status count_rounds(qs_reader *r, const qs_statement *s, size_t *rounds) {
     *rounds = 0;
     for (size_t i = 0; i < s->operands.count; i++) {
-        const qs_operand *operand = &r->syntax.operands.items[s->operands.first + i];
+        const qs_qasm_operand *operand = &r->syntax.operands.items[s->operands.first + i];
         qs_series series;
         if (qs_is_single(operand))
             continue;
@@ -21,7 +21,7 @@ static qs_status count_rounds(qs_reader *r, const qs_statement *s, size_t *round
     return qs_reader_spend(r, *rounds - 1);
 }
 
-static qs_status member_in_round(qs_reader *r, const qs_operand *operand, size_t round,
+static qs_status member_in_round(qs_reader *r, const qs_qasm_operand *operand, size_t round,
                                  size_t *member) {
     qs_series series;
     QS_TRY(qs_series_of_operand(r, operand, &series));
@@ -35,7 +35,7 @@ static qs_status check_operands(qs_reader *r, const qs_statement *s) {
 }
 
 static qs_status run_measure_or_reset(qs_reader *r, const qs_statement *s) {
-    const qs_operand *operands = &r->syntax.operands.items[s->operands.first];
+    const qs_qasm_operand *operands = &r->syntax.operands.items[s->operands.first];
     size_t rounds = 0, qubit = 0, bit = 0;
     QS_TRY(count_rounds(r, s, &rounds));
     if (s->kind == QS_DO_MEASURE && rounds > 1 &&
@@ -55,7 +55,7 @@ static qs_status run_measure_or_reset(qs_reader *r, const qs_statement *s) {
 static qs_status list_qubits(qs_reader *r, const qs_statement *s, size_t round, uint8_t *qubits,
                              uint32_t *set) {
     for (size_t i = 0; i < s->operands.count; i++) {
-        const qs_operand *operand = &r->syntax.operands.items[s->operands.first + i];
+        const qs_qasm_operand *operand = &r->syntax.operands.items[s->operands.first + i];
         size_t qubit = 0;
         QS_TRY(member_in_round(r, operand, round, &qubit));
         if (*set >> qubit & 1)

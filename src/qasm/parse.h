@@ -61,10 +61,10 @@ unsigned qs_division_for(qs_type type);
 
 /* Takes what stands within square brackets: an index, a range or a set. */
 qs_status qs_parse_selector(qs_reader *r, qs_selector *selector);
-qs_status qs_parse_operand(qs_reader *r, qs_operand *operand);
+qs_status qs_parse_operand(qs_reader *r, qs_qasm_operand *operand);
 
 /* These start after their keyword. A measurement's `bits` are NULL unless they came before it. */
-qs_status qs_parse_measure(qs_reader *r, const qs_operand *bits, qs_statement *s);
+qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_statement *s);
 qs_status qs_parse_reset(qs_reader *r, qs_statement *s);
 qs_status qs_parse_barrier(qs_reader *r, qs_statement *s);
 

@@ -76,7 +76,7 @@ static qs_status parse_register(qs_reader *r, qs_register_kind kind, bool old, q
     QS_TRY(qs_parse_name(r, &name));
     if (!size)
         QS_TRY(parse_size(r, &size));
-    qs_operand declared = {.place = name.place};
+    qs_qasm_operand declared = {.place = name.place};
     QS_TRY(declare_register(r, kind, name, size, &declared.source));
     if (kind != QS_BITS || !qs_accept(r, "="))
         return qs_expect(r, ";");
@@ -131,7 +131,7 @@ qs_status qs_parse_input(qs_reader *r, qs_statement *s) {
 }
 
 static qs_status extend_alias(qs_reader *r, qs_register *alias, bool first) {
-    qs_operand part;
+    qs_qasm_operand part;
     qs_series series;
     QS_TRY(qs_parse_operand(r, &part));
     QS_TRY(qs_series_of_operand(r, &part, &series));

@@ -24,7 +24,7 @@ qs_status qs_parse_selector(qs_reader *r, qs_selector *selector) {
     return qs_array_append(&r->syntax.expressions, parts, count, r->err);
 }
 
-static qs_status parse_physical(qs_reader *r, qs_operand *operand) {
+static qs_status parse_physical(qs_reader *r, qs_qasm_operand *operand) {
     const int64_t number = r->lexer.token.integer;
     if (r->in_gate || (r->n_qubits && !r->physical))
         return qs_refuse(r, operand->place,
@@ -43,8 +43,9 @@ static qs_status parse_physical(qs_reader *r, qs_operand *operand) {
     return QS_OK;
 }
 
-qs_status qs_parse_operand(qs_reader *r, qs_operand *operand) {
-    *operand = (qs_operand){.place = qs_here(r), .source = {.kind = QS_QUBITS, .single = true}};
+qs_status qs_parse_operand(qs_reader *r, qs_qasm_operand *operand) {
+    *operand =
+        (qs_qasm_operand){.place = qs_here(r), .source = {.kind = QS_QUBITS, .single = true}};
     operand->source.name = r->lexer.token.word;
     if (r->lexer.token.kind == QS_TOKEN_PHYSICAL)
         return parse_physical(r, operand);
@@ -68,7 +69,7 @@ qs_status qs_parse_operand(qs_reader *r, qs_operand *operand) {
     return qs_expect(r, "]");
 }
 
-static qs_status add_operand(qs_reader *r, qs_operand operand, qs_register_kind kind,
+static qs_status add_operand(qs_reader *r, qs_qasm_operand operand, qs_register_kind kind,
                              qs_statement *s) {
     if (operand.source.kind != kind)
         return qs_refuse(r, operand.place, "\"%.*s\" names %s", QS_QUOTE(operand.source.name),
@@ -80,7 +81,7 @@ static qs_status add_operand(qs_reader *r, qs_operand operand, qs_register_kind 
 }
 
 static qs_status take_operand(qs_reader *r, qs_register_kind kind, qs_statement *s) {
-    qs_operand operand;
+    qs_qasm_operand operand;
     QS_TRY(qs_parse_operand(r, &operand));
     return add_operand(r, operand, kind, s);
 }
@@ -91,7 +92,7 @@ static qs_status parse_qubits(qs_reader *r, qs_statement *s) {
     return qs_expect(r, ";");
 }
 
-qs_status qs_parse_measure(qs_reader *r, const qs_operand *bits, qs_statement *s) {
+qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_statement *s) {
     s->kind = QS_DO_MEASURE;
     QS_TRY(take_operand(r, QS_QUBITS, s));
     if (bits)
@@ -107,7 +108,7 @@ qs_status qs_parse_measure(qs_reader *r, const qs_operand *bits, qs_statement *s
 qs_status qs_parse_assignment(qs_reader *r, qs_statement *s) {
     const qs_symbol *target = qs_symbols_find(&r->symbols, r->lexer.token.word, false);
     if (!target || (target->kind == QS_SYMBOL_REGISTER && target->source.kind == QS_BITS)) {
-        qs_operand bits;
+        qs_qasm_operand bits;
         QS_TRY(qs_parse_operand(r, &bits));
         if (qs_accept(r, "=") && qs_accept(r, "measure"))
             return qs_parse_measure(r, &bits, s);

@@ -22,13 +22,13 @@ qs_status qs_series_of(qs_reader *r, const qs_selector *selector, const qs_regis
                        qs_series *out);
 qs_status qs_series_value(qs_reader *r, const qs_series *series, size_t index, qs_value *out);
 
-qs_status qs_series_of_operand(qs_reader *r, const qs_operand *operand, qs_series *out);
+qs_status qs_series_of_operand(qs_reader *r, const qs_qasm_operand *operand, qs_series *out);
 
 /* The number of a qubit or a bit. */
-qs_status qs_operand_member(qs_reader *r, const qs_operand *operand, const qs_series *series,
+qs_status qs_operand_member(qs_reader *r, const qs_qasm_operand *operand, const qs_series *series,
                             size_t index, size_t *member);
 
-static inline bool qs_is_single(const qs_operand *operand) {
+static inline bool qs_is_single(const qs_qasm_operand *operand) {
     return operand->source.single || operand->selector.kind == QS_SELECT_ONE;
 }
 

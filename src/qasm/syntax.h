@@ -70,13 +70,13 @@ typedef enum qs_operand_kind {
     QS_OF_HARDWARE
 } qs_operand_kind;
 
-typedef struct qs_operand {
+typedef struct qs_qasm_operand {
     qs_operand_kind kind;
     qs_place place;
     qs_register source;
     qs_selector selector;
     size_t number; /* the slot, or the physical qubit */
-} qs_operand;
+} qs_qasm_operand;
 
 typedef enum qs_prefix_kind { QS_CTRL, QS_NEGCTRL, QS_INV, QS_POW } qs_prefix_kind;
 
@@ -131,7 +131,7 @@ typedef struct qs_statement {
 typedef struct qs_syntax {
     QS_ARRAY(qs_postfix) steps;
     QS_ARRAY(qs_expression) expressions;
-    QS_ARRAY(qs_operand) operands;
+    QS_ARRAY(qs_qasm_operand) operands;
     QS_ARRAY(qs_prefix) prefixes;
     QS_ARRAY(qs_statement) statements;
 } qs_syntax;

@@ -16,3 +16,8 @@ function(add_fuzz_target name)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE qshard_internal ${arg_LIBRARIES})
 endfunction()
+
+file(GLOB qasm_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/src/circuit/*.c ${PROJECT_SOURCE_DIR}/src/compile/*.c
+     ${PROJECT_SOURCE_DIR}/src/qasm/*.c)
+add_fuzz_target(qasm SOURCES ${qasm_sources} src/base/array.c src/base/error.c src/base/reals.c)

@@ -1,0 +1,130 @@
+/* Measures how the time for an OpenQASM file grows with its gates: to read it, to get the first
+ * result from it, and to write it again. */
+#include "qshard.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { WIRES = 6, ROUNDS = 7, DEFAULT_GATES = 100000 };
+enum { READ, RUN, WRITE, N_STAGES };
+
+/* Each writes about three gates for a wire. */
+static void plain(FILE *out, size_t i, unsigned wire) {
+    fprintf(out, "rz(%.15f) q[%u];\nsx q[%u];\ncx q[%u], q[%u];\n", sin((double)i), wire, wire,
+            wire, (wire + 1) % WIRES);
+}
+
+static void with_parameters(FILE *out, size_t i, unsigned wire) {
+    fprintf(out,
+            "input float[64] _w_%zu_;\nry(2*_w_%zu_ - pi/4) q[%u];\nh q[%u];\ncz q[%u], q[%u];\n",
+            i, i, wire, wire, wire, (wire + 1) % WIRES);
+}
+
+static void with_definitions(FILE *out, size_t i, unsigned wire) {
+    fprintf(out, "gate g%zu(t) a, b { cx a, b; ry(t/%zu) b; h a; }\ng%zu(pi) q[%u], q[%u];\n", i,
+            i + 1, i, wire, (wire + 1) % WIRES);
+}
+
+static const struct style {
+    const char *name;
+    void (*write)(FILE *out, size_t i, unsigned wire);
+} styles[] = {{"plain", plain}, {"parameters", with_parameters}, {"definitions", with_definitions}};
+
+typedef struct file {
+    char *text;
+    size_t length;
+    double seconds[N_STAGES]; /* the least so far */
+} file;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static bool make_file(const struct style *style, size_t gates, file *made) {
+    *made = (file){.seconds = {INFINITY, INFINITY, INFINITY}};
+    FILE *out = open_memstream(&made->text, &made->length);
+    if (!out)
+        return false;
+    fprintf(out, "OPENQASM 3.0;\ninclude \"stdgates.inc\";\nqubit[%d] q;\n", WIRES);
+    for (size_t i = 0; i < gates / 3; i++)
+        style->write(out, i, (unsigned)(i % WIRES));
+    return fclose(out) == 0;
+}
+
+static qs_status run_once(qs_circuit *circuit, qs_error *err) {
+    const size_t n_weights = qs_circuit_n_weights(circuit);
+    double *weights = calloc(n_weights + 1, sizeof *weights), z = 0;
+    const qs_batch batch = {.weights = {weights, 1, n_weights}, .outputs = {&z, 1, 1}};
+    const qs_options options = {.devices = "cpu", .max_workers = 1};
+    qs_simulator *simulator = NULL;
+    qs_status status = qs_circuit_expval(circuit, "Z0", err);
+    if (status == QS_OK)
+        status = qs_simulator_create(circuit, &options, &simulator, err);
+    if (status == QS_OK)
+        status = qs_simulator_run(simulator, &batch, err);
+    qs_simulator_destroy(simulator);
+    free(weights);
+    return status;
+}
+
+static qs_status time_stages(file *self, qs_error *err) {
+    qs_circuit *circuit = NULL;
+    size_t length = 0;
+    qs_status status = QS_OK;
+    for (int stage = 0; status == QS_OK && stage < N_STAGES; stage++) {
+        const double start = now();
+        if (stage == READ)
+            status = qs_circuit_from_qasm(self->text, self->length, NULL, &circuit, err);
+        else
+            status = stage == RUN ? run_once(circuit, err)
+                                  : qs_circuit_to_qasm(circuit, NULL, 0, &length, err);
+        self->seconds[stage] = fmin(self->seconds[stage], now() - start);
+    }
+    qs_circuit_destroy(circuit);
+    return status;
+}
+
+static void print_line(const char *style, const char *stage, double few, double many) {
+    printf("%-12s %-13s %.3e s  %.3e s  ratio %5.2f\n", style, stage, few, many, many / few);
+}
+
+static bool compare(const struct style *style, size_t gates) {
+    file few = {0}, many = {0};
+    qs_error err = {"no memory for the files"};
+    bool ok = make_file(style, gates, &few) && make_file(style, 10 * gates, &many);
+    for (int round = 0; ok && round < ROUNDS; round++)
+        ok = time_stages(&few, &err) == QS_OK && time_stages(&many, &err) == QS_OK;
+    if (ok) {
+        print_line(style->name, "read", few.seconds[READ], many.seconds[READ]);
+        print_line(style->name, "read and run", few.seconds[READ] + few.seconds[RUN],
+                   many.seconds[READ] + many.seconds[RUN]);
+        print_line(style->name, "write", few.seconds[WRITE], many.seconds[WRITE]);
+    } else {
+        fprintf(stderr, "qasm: %s\n", err.message);
+    }
+    free(few.text);
+    free(many.text);
+    return ok;
+}
+
+int main(int argc, char **argv) {
+    char *end = "";
+    const size_t gates = argc > 1 ? strtoul(argv[1], &end, 10) : DEFAULT_GATES;
+    if (argc > 2 || *end || gates < 3 || gates > 10 * DEFAULT_GATES) {
+        fprintf(stderr,
+                "Usage: qasm [GATES]\n\nTimes files of GATES gates (3 to %d, default %d), "
+                "and of ten times as many.\n",
+                10 * DEFAULT_GATES, DEFAULT_GATES);
+        return 2;
+    }
+    printf("Processor time for %zu gates and for %zu, the least of %d rounds\n", gates, 10 * gates,
+           ROUNDS);
+    for (size_t i = 0; i < sizeof styles / sizeof *styles; i++)
+        if (!compare(&styles[i], gates))
+            return 1;
+    return 0;
+}
