@@ -12,3 +12,6 @@ target_link_libraries(tables PRIVATE qshard_cli_parts)
 target_compile_definitions(tables PRIVATE QSHARD="$<TARGET_FILE:qshard_cli>"
                                           EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(tables qshard_cli)
+
+add_executable(qasm qasm.c)
+target_link_libraries(qasm PRIVATE qshard::qshard m)
