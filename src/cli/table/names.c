@@ -48,14 +48,29 @@ void cli_names_release(cli_names *names) {
     *names = (cli_names){0};
 }
 
+static bool is_digit(int letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+/* Sorting calls this for each letter, so the usual ones take the shortest way. */
+static const char *after_ornaments(const char *text) {
+    for (;; text++) {
+        if (*text == '_')
+            continue;
+        if (is_digit(*text) || (*text >= 'a' && *text <= 'z'))
+            return text;
+        text = cli_after_padding(text);
+        if (*text == '\0' || !strchr("_[]()#", *text))
+            return text;
+    }
+}
+
 /* Steps to the next letter that counts, given the one before. The end is 0. */
 static int next_letter(const char **at, int previous) {
     const char *start = *at;
-    *at = cli_after_padding(*at);
-    while (**at && strchr("_[]()#", **at))
-        *at = cli_after_padding(*at + 1);
+    *at = after_ornaments(*at);
     const int letter = tolower((unsigned char)**at);
-    if (*at != start && isdigit(previous) && isdigit(letter))
+    if (*at != start && is_digit(previous) && is_digit(letter))
         return '_';
     *at += letter != 0;
     return letter;
@@ -81,7 +96,7 @@ bool cli_name_is_within(const char *name, const char *vector) {
         own = next_letter(&name, own);
         letter = next_letter(&vector, letter);
     } while (own == letter && letter != 0);
-    while (letter == 0 && (isdigit(own) || own == '_'))
+    while (letter == 0 && (is_digit(own) || own == '_'))
         own = next_letter(&name, own);
     return letter == 0 && own == 0;
 }
