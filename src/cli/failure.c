@@ -1,15 +1,17 @@
 #include "failure.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
-static bool status_shows; /* guarded by the lock of stderr */
+/* It changes under the lock of stderr, which ThreadSanitizer cannot see. */
+static atomic_bool status_shows;
 
 void cli_show_status(const char *line) {
     flockfile(stderr);
     if (status_shows || *line)
         fprintf(stderr, "\r%s\033[K", line);
-    status_shows = *line;
+    status_shows = *line != '\0';
     funlockfile(stderr);
 }
 

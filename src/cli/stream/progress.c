@@ -13,12 +13,14 @@
 
 static const char full[] = "########################";
 enum { WIDTH = sizeof full - 1 };
-static const double redraw_seconds = 0.1, estimate_after_seconds = 1;
+static const double redraw_seconds = 0.1, short_run_seconds = 1;
 
-cli_progress cli_progress_start(void) {
+void cli_progress_start(cli_progress *progress, bool piped) {
     const char *terminal = getenv("TERM");
     const bool dumb = terminal && strcmp(terminal, "dumb") == 0;
-    return (cli_progress){isatty(STDERR_FILENO) && !dumb, cli_now(), .last_drawn = -INFINITY};
+    progress->shown = isatty(STDERR_FILENO) && !dumb;
+    progress->start = cli_now();
+    progress->next_drawing = progress->start + (piped ? short_run_seconds : 0);
 }
 
 static void draw(uint64_t rows, double share, double seconds) {
@@ -29,7 +31,7 @@ static void draw(uint64_t rows, double share, double seconds) {
                                 full, (int)(100 * share));
     used += (size_t)snprintf(line + used, sizeof line - used, "%" PRIu64 " row%s", rows,
                              cli_plural(rows));
-    if (share > 0 && seconds > estimate_after_seconds)
+    if (share > 0 && seconds > short_run_seconds)
         snprintf(line + used, sizeof line - used, ", %.0f s left", seconds * (1 - share) / share);
 
     /* A line that wraps cannot be rubbed out. */
@@ -43,8 +45,8 @@ static void draw(uint64_t rows, double share, double seconds) {
 void cli_progress_update(cli_progress *progress, uint64_t rows, double share) {
     const double now = cli_now();
     flockfile(stderr);
-    if (progress->shown && now - progress->last_drawn >= redraw_seconds) {
-        progress->last_drawn = now;
+    if (progress->shown && now >= progress->next_drawing) {
+        progress->next_drawing = now + redraw_seconds;
         draw(rows, share > 1 ? 1 : share, now - progress->start); /* a file may have grown */
     }
     funlockfile(stderr);

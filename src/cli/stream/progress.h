@@ -4,12 +4,16 @@
 
 #include "failure.h"
 
+#include <stdatomic.h>
+
 typedef struct cli_progress {
-    bool shown; /* guarded by the lock of stderr */
-    double start, last_drawn;
+    atomic_bool shown;
+    double start, next_drawing;
 } cli_progress;
 
-cli_progress cli_progress_start(void);
+/* Results that go to a pipe may reach the same terminal, as through `head`. The bar then holds back
+ * at first, so that a short run shows none. */
+void cli_progress_start(cli_progress *progress, bool piped);
 
 /* `share` is from 0 to 1, or NaN where the size of the data is unknown. */
 void cli_progress_update(cli_progress *progress, uint64_t rows, double share);

@@ -132,7 +132,7 @@ static cli_status set_up(const cli_arguments *args, bool gradients, job *j) {
 
 static cli_status stream(job *j) {
     static cli_stage *const stages[CLI_STAGES] = {read_block, simulate_block, write_block};
-    j->progress = cli_progress_start();
+    cli_progress_start(&j->progress, lseek(fileno(j->destination.file), 0, SEEK_CUR) < 0);
     const cli_status status = cli_pipeline_run(stages, j, j->ring, &j->stop);
     cli_progress_end(&j->progress);
     CLI_TRY(status);
