@@ -5,7 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { WIRES = 6, ROUNDS = 7, DEFAULT_GATES = 100000 };
 enum { READ, RUN, WRITE, N_STAGES };
@@ -92,22 +95,38 @@ static void print_line(const char *style, const char *stage, double few, double 
     printf("%-12s %-13s %.3e s  %.3e s  ratio %5.2f\n", style, stage, few, many, many / few);
 }
 
-static bool compare(const struct style *style, size_t gates) {
-    file few = {0}, many = {0};
-    qs_error err = {"no memory for the files"};
-    bool ok = make_file(style, gates, &few) && make_file(style, 10 * gates, &many);
-    for (int round = 0; ok && round < ROUNDS; round++)
-        ok = time_stages(&few, &err) == QS_OK && time_stages(&many, &err) == QS_OK;
-    if (ok) {
-        print_line(style->name, "read", few.seconds[READ], many.seconds[READ]);
-        print_line(style->name, "read and run", few.seconds[READ] + few.seconds[RUN],
-                   many.seconds[READ] + many.seconds[RUN]);
-        print_line(style->name, "write", few.seconds[WRITE], many.seconds[WRITE]);
-    } else {
-        fprintf(stderr, "qasm: %s\n", err.message);
+/* In one process a small file would reuse warm memory, and a large one never. */
+static bool time_in_new_process(file *shared) {
+    int result = 0;
+    const pid_t child = fork();
+    if (child == 0) {
+        qs_error err;
+        const qs_status status = time_stages(shared, &err);
+        if (status != QS_OK)
+            fprintf(stderr, "qasm: %s\n", err.message);
+        _exit(status != QS_OK);
     }
-    free(few.text);
-    free(many.text);
+    return child > 0 && waitpid(child, &result, 0) == child && result == 0;
+}
+
+static bool compare(const struct style *style, size_t gates) {
+    file *few =
+        mmap(NULL, 2 * sizeof *few, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (few == MAP_FAILED)
+        return false;
+    file *many = few + 1;
+    bool ok = make_file(style, gates, few) && make_file(style, 10 * gates, many);
+    for (int round = 0; ok && round < ROUNDS; round++)
+        ok = time_in_new_process(few) && time_in_new_process(many);
+    if (ok) {
+        print_line(style->name, "read", few->seconds[READ], many->seconds[READ]);
+        print_line(style->name, "read and run", few->seconds[READ] + few->seconds[RUN],
+                   many->seconds[READ] + many->seconds[RUN]);
+        print_line(style->name, "write", few->seconds[WRITE], many->seconds[WRITE]);
+    }
+    free(few->text);
+    free(many->text);
+    munmap(few, 2 * sizeof *few);
     return ok;
 }
 
@@ -123,8 +142,11 @@ int main(int argc, char **argv) {
     }
     printf("Processor time for %zu gates and for %zu, the least of %d rounds\n", gates, 10 * gates,
            ROUNDS);
-    for (size_t i = 0; i < sizeof styles / sizeof *styles; i++)
-        if (!compare(&styles[i], gates))
+    for (size_t i = 0; i < sizeof styles / sizeof *styles; i++) {
+        if (!compare(&styles[i], gates)) {
+            fprintf(stderr, "qasm: the measurement of \"%s\" failed\n", styles[i].name);
             return 1;
+        }
+    }
     return 0;
 }

@@ -135,14 +135,14 @@ TEST(huge_requests_are_refused_at_once) {
     refused(QS_ERR_LIMIT, "\nx $32;", 3, "$32");
 }
 
-/* Each gate calls the one before it so often. */
-static char *tower(unsigned height, size_t calls) {
+/* Each gate calls the one before it so often, each time after `prefix`. */
+static char *tower(unsigned height, size_t calls, const char *prefix) {
     char *text = NULL, piece[64];
     qasm_append(&text, "qubit q; gate g0 a { x a; }", 1);
     for (unsigned i = 1; i <= height; i++) {
         snprintf(piece, sizeof piece, "gate g%u a {", i);
         qasm_append(&text, piece, 1);
-        snprintf(piece, sizeof piece, "g%u a;", i - 1);
+        snprintf(piece, sizeof piece, "%s g%u a;", prefix, i - 1);
         qasm_append(&text, piece, calls);
         qasm_append(&text, "}", 1);
     }
@@ -152,11 +152,13 @@ static char *tower(unsigned height, size_t calls) {
 }
 
 TEST(definitions_that_explode_are_refused_at_once) {
-    char *texts[] = {tower(24, 2), tower(300, 3), tower(100, 1), tower(99, 1)};
-    refused(QS_ERR_LIMIT, texts[0], 1, "the most is 16777216");
-    refused(QS_ERR_LIMIT, texts[1], 1, "the most is 16777216");
-    refused(QS_ERR_LIMIT, texts[2], 1, "nest 100 deep");
-    qs_circuit_destroy(qasm_read(texts[3]));
+    char *texts[] = {tower(24, 2, ""),          tower(300, 3, ""),
+                     tower(30, 1, "pow(-2) @"), tower(30, 1, "for i in [0:1]"),
+                     tower(100, 1, ""),         tower(99, 1, "")};
+    for (size_t i = 0; i < 4; i++)
+        refused(QS_ERR_LIMIT, texts[i], 1, "the most is 16777216");
+    refused(QS_ERR_LIMIT, texts[4], 1, "nest 100 deep");
+    qs_circuit_destroy(qasm_read(texts[5]));
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
 }

@@ -154,7 +154,7 @@ static qs_status run_gate(qs_reader *r, const qs_statement *s) {
     if (rounds > 1 && s->operands.count > n_controls + s->gate.n_qubits)
         return qs_refuse(r, s->place,
                          "gphase acts on no qubit, so it cannot take a whole register");
-    QS_TRY(qs_reader_foresee(r, (double)rounds * s->gate.body.cost));
+    QS_TRY(qs_reader_foresee(r, (double)rounds * s->gate.body.cost.statements));
     for (size_t round = 0; round < rounds; round++) {
         uint8_t qubits[QS_MAX_WIRES] = {0};
         uint32_t set = 0;
@@ -228,7 +228,7 @@ static qs_status run_for(qs_reader *r, const qs_statement *s) {
     qs_series series;
     QS_TRY(qs_series_of(r, &s->values, NULL, &series));
     if (series.count)
-        QS_TRY(qs_reader_foresee(r, (double)series.count * (1 + s->body.cost)));
+        QS_TRY(qs_reader_foresee(r, (double)series.count * (1 + s->body.cost.statements)));
     for (size_t i = 0; i < series.count; i++) {
         qs_value *variable = &r->slots.items[r->frame + s->slot];
         QS_TRY(qs_reader_spend(r, 1));
@@ -240,7 +240,7 @@ static qs_status run_for(qs_reader *r, const qs_statement *s) {
 }
 
 static qs_status run_statement(qs_reader *r, const qs_statement *s) {
-    QS_TRY(qs_reader_foresee(r, s->cost));
+    QS_TRY(qs_reader_foresee(r, s->cost.statements));
     QS_TRY(qs_reader_spend(r, 1));
     switch (s->kind) {
     case QS_DO_NOTHING:

@@ -14,10 +14,8 @@ static unsigned char peek(const qs_lexer *self, size_t ahead) {
 }
 
 static bool comes(const qs_lexer *self, const char *text) {
-    for (size_t i = 0; text[i]; i++)
-        if (peek(self, i) != (unsigned char)text[i])
-            return false;
-    return true;
+    const size_t length = strlen(text);
+    return length <= (size_t)(self->end - self->at) && memcmp(self->at, text, length) == 0;
 }
 
 static bool is_among(unsigned char c, const char *set) {
@@ -163,7 +161,7 @@ static qs_token_kind scan_string(qs_lexer *self) {
 }
 
 static qs_token_kind scan_sign(qs_lexer *self) {
-    static const char pairs[][3] = {
+    static const char *const pairs[] = {
         "->", "**", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "++"};
     if (peek(self, 0) >= 0x80)
         return bad(self, "the text is not UTF-8; save it in that encoding");
@@ -171,7 +169,7 @@ static qs_token_kind scan_sign(qs_lexer *self) {
         return bad(self, "there is a control character here; OpenQASM is plain text, in UTF-8");
     size_t size = 1;
     for (size_t i = 0; i < QS_COUNT(pairs); i++)
-        size += comes(self, pairs[i]);
+        size += self->at[0] == pairs[i][0] && comes(self, pairs[i]);
     step(self, size);
     return QS_TOKEN_SIGN;
 }

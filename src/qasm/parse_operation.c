@@ -1,7 +1,9 @@
 /* Parses the statements that act on qubits, and their operands. */
 #include "qasm/parse.h"
+#include "qasm/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 qs_status qs_parse_selector(qs_reader *r, qs_selector *selector) {
     if (qs_accept(r, "{")) {
@@ -182,6 +184,26 @@ static qs_status check_count(qs_reader *r, qs_token name, const char *noun, size
     return QS_OK;
 }
 
+static qs_status count_cost(qs_reader *r, qs_statement *s) {
+    qs_cost_add(&s->cost, s->gate.body.cost, 1);
+    if (s->gate.native)
+        s->cost.gates = s->gate.n_angles == 1 ? 0.5 : 1;
+    for (size_t i = s->prefixes.count; i--;) {
+        const qs_prefix *prefix = &r->syntax.prefixes.items[s->prefixes.first + i];
+        if (prefix->kind != QS_POW)
+            continue;
+        qs_value exponent = qs_integer(0);
+        if (qs_is_fixed(r, prefix->exponent))
+            QS_TRY(qs_evaluate(r, prefix->exponent, &exponent));
+        const double times = fabs(qs_number_of(exponent));
+        if (times == 0 || times != floor(times))
+            s->cost.gates = 0;
+        else if (s->cost.gates >= 1)
+            qs_cost_add(&s->cost, (qs_cost){s->cost.gates, s->cost.gates}, times - 1);
+    }
+    return QS_OK;
+}
+
 qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     size_t n_controls = 0;
     s->kind = QS_DO_GATE;
@@ -207,6 +229,5 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     if (s->operands.count > QS_MAX_WIRES)
         return qs_exceed(r, name.place, "%zu qubits are more than a circuit's %d wires",
                          s->operands.count, QS_MAX_WIRES);
-    s->cost += s->gate.body.cost;
-    return QS_OK;
+    return count_cost(r, s);
 }

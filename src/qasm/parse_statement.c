@@ -49,7 +49,7 @@ static qs_status parse_box(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_BLOCK;
     QS_TRY(qs_skip_duration(r));
     QS_TRY(parse_body(r, &s->body));
-    s->cost += s->body.cost;
+    qs_cost_add(&s->cost, s->body.cost, 1);
     return QS_OK;
 }
 
@@ -63,7 +63,7 @@ static qs_status parse_if(qs_reader *r, qs_statement *s) {
     QS_TRY(parse_body(r, &s->body));
     if (qs_accept(r, "else"))
         QS_TRY(parse_body(r, &s->otherwise));
-    s->cost += fmin(s->body.cost, s->otherwise.cost);
+    s->cost.statements += fmin(s->body.cost.statements, s->otherwise.cost.statements);
     return QS_OK;
 }
 
@@ -93,6 +93,13 @@ static qs_status parse_values(qs_reader *r, qs_statement *s) {
     return qs_expect(r, "]");
 }
 
+/* Qiskit declares its loops' variables as int, but means a quotient of one to keep its remainder.
+ */
+static bool is_qiskit_counter(qs_word name) {
+    static const char start[] = "_loop_i_";
+    return name.length > strlen(start) && memcmp(name.at, start, strlen(start)) == 0;
+}
+
 static qs_status parse_for(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_FOR;
     s->type.kind = QS_TYPE_INT;
@@ -101,6 +108,8 @@ static qs_status parse_for(qs_reader *r, qs_statement *s) {
     qs_token name;
     double passes = 0;
     QS_TRY(qs_parse_name(r, &name));
+    if (is_qiskit_counter(name.word))
+        s->type = (qs_type){.kind = QS_TYPE_FLOAT};
     QS_TRY(qs_expect(r, "in"));
     QS_TRY(parse_values(r, s));
     QS_TRY(count_passes(r, &s->values, &passes));
@@ -109,7 +118,8 @@ static qs_status parse_for(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_declare_local(r, name, QS_SYMBOL_LOCAL));
     QS_TRY(parse_body(r, &s->body));
     qs_symbols_close(&r->symbols, outer);
-    s->cost += passes > 0 ? passes * (1 + s->body.cost) : 0;
+    s->cost.statements += passes;
+    qs_cost_add(&s->cost, s->body.cost, passes);
     return QS_OK;
 }
 
@@ -183,8 +193,11 @@ static qs_status parse_any(qs_reader *r, qs_statement *s) {
 }
 
 qs_status qs_parse_statement(qs_reader *r, qs_block *out) {
-    qs_statement s = {
-        .place = qs_here(r), .next = QS_NO_STATEMENT, .cost = 1, .body = empty, .otherwise = empty};
+    qs_statement s = {.place = qs_here(r),
+                      .next = QS_NO_STATEMENT,
+                      .cost.statements = 1,
+                      .body = empty,
+                      .otherwise = empty};
     QS_TRY(parse_any(r, &s));
     *out = (qs_block){r->syntax.statements.count, s.cost};
     return qs_array_push(&r->syntax.statements, r->err, s);
@@ -200,7 +213,7 @@ qs_status qs_parse_statements(qs_reader *r, qs_block *out) {
         *(last == QS_NO_STATEMENT ? &out->first : &r->syntax.statements.items[last].next) =
             one.first;
         last = one.first;
-        out->cost += one.cost;
+        qs_cost_add(&out->cost, one.cost, 1);
     }
     return QS_OK;
 }

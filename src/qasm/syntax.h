@@ -87,11 +87,22 @@ typedef struct qs_prefix {
     qs_expression exponent;
 } qs_prefix;
 
-/* A list of statements. Running it runs `cost` of them at least, so one that is too much work is
- * known before it starts. */
+/* The least that running something takes, so that too much work is known before it starts. A power
+ * repeats gates, but not a lone rotation; so a rotation counts as half of one. */
+typedef struct qs_cost {
+    double statements, gates;
+} qs_cost;
+
+static inline void qs_cost_add(qs_cost *sum, qs_cost cost, double times) {
+    if (times > 0)
+        *sum =
+            (qs_cost){sum->statements + times * cost.statements, sum->gates + times * cost.gates};
+}
+
+/* A list of statements. */
 typedef struct qs_block {
     size_t first;
-    double cost;
+    qs_cost cost;
 } qs_block;
 
 /* A gate of the table, or else one that the text defines. Its first slots are its arguments: the
@@ -118,7 +129,7 @@ typedef struct qs_statement {
     qs_statement_kind kind;
     qs_place place;
     size_t next;
-    double cost; /* as for a block, with the statement itself */
+    qs_cost cost;
     qs_definition gate;
     qs_stretch prefixes, arguments, operands;
     qs_expression expression; /* the condition, or the value to bind */

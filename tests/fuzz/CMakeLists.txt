@@ -20,4 +20,4 @@ endfunction()
 file(GLOB qasm_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/src/circuit/*.c ${PROJECT_SOURCE_DIR}/src/compile/*.c
      ${PROJECT_SOURCE_DIR}/src/qasm/*.c)
-add_fuzz_target(qasm SOURCES ${qasm_sources} src/base/array.c src/base/error.c src/base/reals.c)
+add_fuzz_target(qasm SOURCES ${qasm_sources} src/base/array.c src/base/error.c)

@@ -114,8 +114,8 @@ def test_the_drawing_has_the_measurements_and_no_hidden_wire():
     c.cp(c.inputs(1)[0], 0, 1)
     c.probs()
     assert c.draw(120) == (
-        "0: ──ry(_x_0_)──measure→c1─────────reset──────────────────────●────\n"
-        "                                                              │\n"
+        "0: ──ry(_x_0_)──measure→c1─────────reset────────────────────────●────\n"
+        "                                                                │\n"
         "1: ─────────────────────────ry(θ+2*_x_1_) if c1──measure→c0──p(x[2])─\n"
         "outputs: probs"
     )

@@ -1,4 +1,4 @@
-"""Seeded programs that measure, reset and branch, against a simulation of each of their histories."""
+"""Seeded programs that measure, reset and branch, against a simulation of each history."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""What Qiskit, Cirq and PennyLane export gives their own results, and Qiskit reads what we write."""
+"""What Qiskit, Cirq and PennyLane export gives their own results, and Qiskit reads our export."""
 
 import cirq
 import numpy as np
@@ -127,6 +127,7 @@ def test_qiskit_control_flow():
     assert_close(probabilities_of(qasm3.dumps(circuit)), [zero, 0, zero, 0, 0, one, one, 0])
 
 
+@pytest.mark.filterwarnings("ignore:OpenQASM 2.0 does not support global phase")
 @pytest.mark.parametrize("version", ["2.0", "3.0"])
 @pytest.mark.parametrize("seed", range(8))
 def test_cirq_random_circuits(version, seed):
