@@ -1,6 +1,7 @@
 """The programs in bench/ run, and their ratios follow from their figures."""
 
 import re
+from pathlib import Path
 
 from support import BUILD, ProgramTest
 
@@ -46,6 +47,15 @@ class Claims(ProgramTest):
             sizes,
             {"inputs": 400, "weights": 8, "cotangents": 400, "outputs": 400, "weight_grads": 8},
         )
+
+    def test_qasm(self):
+        program = Path(BUILD.costs).with_name("qasm")
+        lines = self.call(program, "30").stdout.splitlines()[1:]
+        self.assertEqual(len(lines), 9)
+        for line in lines:
+            few, many = map(float, re.findall(r"(\S+) s ", line))
+            self.assert_figure(r"ratio +(\S+)", line, many / few, 0.005)
+        self.assert_fails(program, "fly", status=2, saying="Usage")
 
     def test_costs(self):
         names = [
