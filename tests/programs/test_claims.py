@@ -1,6 +1,7 @@
 """The programs in bench/ run, and their ratios follow from their figures."""
 
 import re
+from pathlib import Path
 
 from support import BUILD, ProgramTest
 
@@ -47,6 +48,15 @@ class Claims(ProgramTest):
             {"inputs": 400, "weights": 8, "cotangents": 400, "outputs": 400, "weight_grads": 8},
         )
 
+    def test_qasm(self):
+        program = Path(BUILD.costs).with_name("qasm")
+        lines = self.call(program, "30").stdout.splitlines()[1:]
+        self.assertEqual(len(lines), 9)
+        for line in lines:
+            few, many = map(float, re.findall(r"(\S+) s ", line))
+            self.assert_figure(r"ratio +(\S+)", line, many / few, 0.005)
+        self.assert_fails(program, "fly", status=2, saying="Usage")
+
     def test_costs(self):
         names = [
             f"{kind}-10" for kind in ["amplitudes", "probs", "state", "terms", "unitary4", "shots"]
@@ -57,6 +67,13 @@ class Claims(ProgramTest):
             base, this = map(float, re.findall(r"(?:base|this) (\S+)", line))
             self.assert_figure(r"ratio +(\S+)", line, this / base, 0.005)
         self.assert_fails(BUILD.costs, "fly", status=2, saying="unknown comparison")
+
+    def test_tables(self):
+        output = self.call(BUILD.tables, "100", env={"TMPDIR": self.folder}).stdout
+        _, npy, library, copy = map(float, re.findall(r"(\S+) s(?:,| and|;)", output))
+        (ratio,) = re.findall(r"(\S+) times their sum", output)
+        self.assertAlmostEqual(float(ratio) * (library + copy) / npy, 1, delta=0.02)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_wrong_calls(self):
         calls = {"": "no claim", "fly": "unknown claim", "pair": "two devices", "feed": "a device"}
