@@ -6,6 +6,7 @@ agree. The exit status is 1 if a target is missed.
 """
 
 import argparse
+import contextlib
 import functools
 import runpy
 import sys
@@ -82,7 +83,9 @@ def under_torch(program: Any, x: Any, w: Any, place: str, name: str) -> Step:
     qnode = qml.QNode(program, qml.device(name, wires=wires_of(x, w)))
 
     def step() -> Any:
-        y = torch.stack(qnode(x, w), -1)
+        # default.qubit starts its state on the default device, and cannot move a batch from there.
+        with torch.device(place) if place == "cuda" else contextlib.nullcontext():
+            y = torch.stack(qnode(x, w), -1)
         wanted = [tensor for tensor in (w, x) if tensor.requires_grad]
         dw = torch.autograd.grad(y.sum(), wanted)[0] / len(x) if wanted else w
         return y[:1].numpy(force=True), dw.numpy(force=True)
