@@ -103,6 +103,16 @@ TEST(the_text_is_plain_and_its_names_are_legal) {
     qs_circuit_destroy(circuit);
 }
 
+TEST(a_name_never_passes_to_another_column) {
+    qs_circuit *circuit =
+        qasm_read("input float t; input float t_0; input array[float, 1] v;"
+                  "input float _v_0_; qubit q; qubit k; cu(t, t_0, v[0], _v_0_) q, k;");
+    char *text = qasm_write(circuit);
+    expect(strstr(text, "cu(t_1, t_0, _v_0__0, _v_0_)"), "%s", text);
+    free(text);
+    qs_circuit_destroy(circuit);
+}
+
 static void refused(qs_circuit *circuit, qs_status status, const char *words) {
     char text[256] = "?";
     size_t length = 1;
@@ -148,6 +158,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_gate_reads_back),
         cmocka_unit_test(the_text_is_plain_and_its_names_are_legal),
+        cmocka_unit_test(a_name_never_passes_to_another_column),
         cmocka_unit_test(what_cannot_be_expressed_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,12 +46,16 @@ static bool is_free(const qs_symbols *taken, const char *name) {
            !qs_symbols_find(taken, (qs_word){name, strlen(name)}, false);
 }
 
+static const char *given_name(const qs_circuit *circuit, size_t index) {
+    return index < circuit->n_inputs ? qs_circuit_input_name(circuit, index)
+                                     : qs_circuit_weight_name(circuit, index - circuit->n_inputs);
+}
+
 /* Spells x[0] as _x_0_ and a taken x as x_0, as Qiskit does. A reader's "x" then finds both. */
 static void spell(const qs_circuit *circuit, size_t index, char *name, size_t room) {
     const size_t weight = index - circuit->n_inputs;
     const bool is_input = index < circuit->n_inputs;
-    const char *given =
-        is_input ? qs_circuit_input_name(circuit, index) : qs_circuit_weight_name(circuit, weight);
+    const char *given = given_name(circuit, index);
     const char *bracket = given ? strchr(given, '[') : NULL;
     if (bracket)
         snprintf(name, room, "_%.*s_%.*s_", (int)(bracket - given), given, (int)strlen(bracket) - 2,
@@ -64,18 +68,30 @@ static void spell(const qs_circuit *circuit, size_t index, char *name, size_t ro
         snprintf(name, room, weight == circuit->n_weights ? "q" : "c");
 }
 
+static qs_status take(qs_writer *w, size_t index, const char *name, qs_symbols *taken) {
+    w->names[index] = name;
+    const qs_symbol symbol = {.kind = QS_SYMBOL_CONSTANT, .name = {name, strlen(name)}};
+    return qs_symbols_add(taken, symbol, w->err);
+}
+
+/* Names that can stay come first, so that none passes from one column to another. */
 static qs_status spell_all(qs_writer *w, size_t count, size_t room, qs_symbols *taken) {
+    for (size_t i = 0; i < count; i++) {
+        const char *given = given_name(w->circuit, i);
+        if (given && !strchr(given, '[') && is_free(taken, given))
+            QS_TRY(take(w, i, given, taken));
+    }
     char *name = w->spellings;
     for (size_t i = 0; i < count; i++) {
+        if (w->names[i])
+            continue;
         spell(w->circuit, i, name, room);
         const size_t stem = strlen(name);
         for (size_t suffix = 0; !is_free(taken, name); suffix++)
             snprintf(name + stem, room - stem, "_%zu", suffix);
-        const qs_symbol symbol = {.kind = QS_SYMBOL_CONSTANT, .name = {name, strlen(name)}};
-        QS_TRY(qs_symbols_add(taken, symbol, w->err));
-        w->names[i] = name;
-        name += symbol.name.length + 1;
-        room -= symbol.name.length + 1;
+        QS_TRY(take(w, i, name, taken));
+        room -= strlen(name) + 1;
+        name += strlen(name) + 1;
     }
     w->qubits = w->names[count - 2];
     w->bits = w->names[count - 1];
