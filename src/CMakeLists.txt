@@ -6,8 +6,8 @@ target_sources(qshard_core PRIVATE
   compile/compile.c compile/fuse.c compile/givens.c compile/lower.c compile/order.c
   compile/picker.c compile/place.c compile/read.c compile/record.c compile/schedule.c
   compile/tile.c
-  qasm/columns.c qasm/deferral.c qasm/dense.c qasm/evaluate.c qasm/execute.c qasm/lexer.c
-  qasm/limits.c qasm/numbers.c qasm/parse_declaration.c qasm/parse_expression.c
+  qasm/columns.c qasm/cost.c qasm/deferral.c qasm/dense.c qasm/evaluate.c qasm/execute.c
+  qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/parse_declaration.c qasm/parse_expression.c
   qasm/parse_operation.c qasm/parse_statement.c qasm/parse_tokens.c qasm/power.c qasm/read.c
   qasm/rewrite.c qasm/symbols.c qasm/value.c qasm/write.c qasm/write_angle.c
   qasm/write_gate.c qasm/write_text.c

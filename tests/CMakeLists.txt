@@ -12,8 +12,9 @@ set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
 add_library(test_support STATIC
             support/call.c support/check.c support/crowd.c support/expect.c support/heap.c
             support/model.c support/model_circuit.c support/model_print.c support/oracle.c
-            support/oracle_shots.c support/qasm.c support/rng.c support/roster.c support/sample.c
-            support/shots.c support/stock.c support/target.c support/textbook.c support/unitary.c)
+            support/oracle_shots.c support/qasm.c support/qasm_refusal.c support/rng.c
+            support/roster.c support/sample.c support/shots.c support/stock.c support/target.c
+            support/textbook.c support/unitary.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 
@@ -75,7 +76,7 @@ set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=
 set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)
 
 # The public API on a machine that lacks something. Only a static library can be wrapped.
-foreach(name IN ITEMS no_memory footprint memory_cap endurance qasm_errors)
+foreach(name IN ITEMS no_memory footprint memory_cap endurance qasm_errors qasm_limits)
   add_cmocka_test(${name} qshard_core WRAP malloc calloc realloc aligned_alloc free)
 endforeach()
 add_cmocka_test(missing_drivers qshard_core WRAP dlopen)

@@ -76,7 +76,7 @@ TEST(expressions) {
         {".5 + 2. + 1e-1 + 1_0.2_5E+0", 12.85},
         {"0x1F + 0b101 + 0o17 + 1_000", 1051},
         {"6 / 3 + int(7 / 2) + 7 % 4 + mod(5.5, 2)", 9.5},
-        {"(1 << 3 | 5 & 6 ^ 1) + (9 >> 1) + ~2", 14},
+        {"int(1 << 3 | 5 & 6 ^ 1) + (9 >> 1) + ~2", 14},
         {"(1 < 2) + (2 <= 1) + (3 != 3.0) + (true && !false) + (0 || 2 > 1) + (1 >= 1)", 4},
         {"int[3](7) + uint[2](7) + float(1) / 2 + bool(9) + angle(-pi)", 3.5 + M_PI},
         {"floor(-1.5) + ceiling(1.2) + abs(-3) + pow(2, 0.5)", 3 + M_SQRT2},
@@ -100,6 +100,8 @@ TEST(registers) {
     same("let a = r ++ q[1:2]; let b = {a[3], q[0]}; let c = a[1]; cx b[0], c; h b[1];",
          "cx q[2], r[1]; h q[0];");
     same("barrier q, r[0]; barrier; delay[20ns] q; box { x q[0]; } ;", "x q[0];");
+    same("qubit[0] none; creg empty[0]; bit[2] c = \"00\"; bit d = false; h q[0b10 ^ 3];",
+         "h q[1];");
     qs_circuit *physical = qasm_read("h $2; cx $2, $0;");
     qs_circuit *declared = qasm_read("qubit a; qreg b; qubit c; h c; cx c, a;");
     expect_ok(qs_circuit_state(physical, err));
@@ -117,6 +119,7 @@ TEST(definitions_have_their_own_scope) {
     same("gate cp(a) k, l { } cu1(1) r[0], r[1];", "ctrl @ p(1) r[0], r[1];");
     same("gate φάση(θ) 量子 { p(θ) 量子; } φάση(t) q[1];", "p(t) q[1];");
     same("input float x; x q[0]; rx(x) q[0];", "input float y; x q[0]; rx(y) q[0];");
+    same_in(V2, "gate prepare(a, b) k { h k; } prepare((0.6-0.1j), -1e-05j) r;", "h r;");
     same_in(V2, "gate pow(input) bit { rx(input) bit; } pow(1) q; opaque delay(a) b; delay(9) r;",
             "rx(1) q;");
 }
@@ -160,6 +163,7 @@ TEST(other_powers_take_the_principal_branch) {
          "ryy(0.3 * t) q[0], r[1]; p(-t * t) q[1];");
     same("pow(0.3) @ ryy(1) q[0], r[1]; pow(0.3) @ rxx(5) q[0], r[0];",
          "ryy(0.3) q[0], r[1]; rxx(1.5) q[0], r[0];");
+    same("pow(0.5) @ p(t + 0.4 - pi) q[0]; pow(0.5) @ inv @ p(t + 0.4 + pi) q[1];", "s q[0:1];");
     same("pow(t) @ y q[0];", "ry(pi * t) q[0]; gphase(pi * t / 2);");
     same("gate g a, b, c, d { h a; cswap a, b, d; pow(0.4) @ cu(1, 2, 3, 4) d, c; negctrl @ rzz(2) "
          "b, a, c; inv @ u2(1, 2) b; } pow(5) @ pow(0.2) @ g r[1], q[0], r[0], q[2];",

@@ -76,6 +76,11 @@ TEST(conditions) {
         {"int[3](c) < 0", 0xF0},
         {"int(c) >= 6", 0xC0},
         {"c[1] == true", 0xCC},
+        {"uint[3](c) == 6", 0x40},
+        {"int[3](c) == 3 || int[3](c) == -1", 0x88},
+        {"(int(c[1]) << 1 | c[0]) == 2", 0x44},
+        {"(2 ^ c) == 3", 0x02},
+        {"c + 7 == 9", 0x04},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         char text[256], outcomes[256] = "";
@@ -134,6 +139,16 @@ TEST(hidden_wires_cannot_be_named) {
     qs_circuit_destroy(circuit);
 }
 
+TEST(a_start_cannot_come_before_a_measurement_that_has_been_read) {
+    qs_circuit *circuit = qasm_read("qubit[2] q; bit c = measure q[0]; if (c) x q[1];");
+    qs_angle angles[2];
+    expect_ok(qs_circuit_inputs(circuit, 2, angles, err));
+    expect_error(QS_ERR_ARGUMENT,
+                 qs_circuit_amplitudes(circuit, angles, NULL, 2, (unsigned[]){0}, 1, err),
+                 "already used");
+    qs_circuit_destroy(circuit);
+}
+
 static void check_shots(const qs_circuit *circuit, const target *t) {
     enum { SHOTS = 4000 };
     static uint64_t outcomes[SHOTS];
@@ -177,6 +192,7 @@ int main(void) {
         cmocka_unit_test(a_measurement_under_a_condition_keeps_the_old_bit_elsewhere),
         cmocka_unit_test(only_final_measurements_collapse_nothing),
         cmocka_unit_test(hidden_wires_cannot_be_named),
+        cmocka_unit_test(a_start_cannot_come_before_a_measurement_that_has_been_read),
         cmocka_unit_test(shots_are_of_the_bits_on_every_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,17 @@ static unsigned new_wire(qs_reader *r) {
     return QS_MAX_WIRES - 1;
 }
 
+static qs_status check_wires(qs_reader *r, size_t most) {
+    const qs_deferral *self = &r->deferral;
+    if (r->n_qubits + self->n_hidden > most)
+        return qs_exceed(r, self->overflow,
+                         "the circuit needs %zu wires%s: %u for its qubits, and %zu to defer its "
+                         "resets and the measurements that are not final; the most is %d",
+                         r->n_qubits + self->n_hidden, most > QS_MAX_WIRES ? " or more" : "",
+                         r->n_qubits, self->n_hidden, QS_MAX_WIRES);
+    return QS_OK;
+}
+
 static qs_status emit_cnot(qs_reader *r, const qs_gate *gate, unsigned from, unsigned to) {
     return qs_emit(
         r,
@@ -37,6 +48,7 @@ static qs_status collapse(qs_reader *r, unsigned qubit) {
     const unsigned wire = new_wire(r);
     self->pending &= ~(1U << qubit);
     self->twinned |= 1U << qubit;
+    r->circuit->used_wires |= 1U << qubit;
     self->holder.items[bit] = self->twin[qubit] = (uint8_t)wire;
     self->bit[wire] = bit;
     return emit_cnot(r, &qs_deferred_measure, qubit, wire);
@@ -62,6 +74,7 @@ qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire) {
 qs_status qs_defer_measure(qs_reader *r, unsigned qubit, size_t bit) {
     qs_deferral *self = &r->deferral;
     unsigned old = 0;
+    QS_TRY(check_wires(r, QS_MAX_COUNTED_WIRES));
     QS_TRY(collapse(r, qubit));
     QS_TRY(qs_defer_read(r, bit, &old));
     const unsigned wire = is_conditional(r) ? new_wire(r) : qubit;
@@ -85,6 +98,7 @@ qs_status qs_defer_measure(qs_reader *r, unsigned qubit, size_t bit) {
 qs_status qs_defer_reset(qs_reader *r, unsigned qubit) {
     qs_deferral *self = &r->deferral;
     const uint32_t mask = 1U << qubit;
+    QS_TRY(check_wires(r, QS_MAX_COUNTED_WIRES));
     QS_TRY(collapse(r, qubit));
     r->circuit->used_wires |= mask;
     if (!(self->stirred & mask))
@@ -139,11 +153,7 @@ qs_status qs_defer_finish(qs_reader *r) {
     qs_circuit *circuit = r->circuit;
     if (!r->n_qubits)
         return qs_refuse(r, r->current, "the text ends without a qubit; a circuit needs one");
-    if (self->n_hidden > QS_MAX_WIRES - r->n_qubits)
-        return qs_exceed(r, self->overflow,
-                         "the circuit needs %zu wires: %u for its qubits, and %zu to defer its "
-                         "resets and the measurements that are not final; the most is %d",
-                         r->n_qubits + self->n_hidden, r->n_qubits, self->n_hidden, QS_MAX_WIRES);
+    QS_TRY(check_wires(r, QS_MAX_WIRES));
     circuit->n_visible = circuit->bits.count = r->n_qubits;
     circuit->n_wires = r->n_qubits + (unsigned)self->n_hidden;
 

@@ -18,7 +18,7 @@ static qs_status count_rounds(qs_reader *r, const qs_statement *s, size_t *round
         *rounds = series.count;
     }
     *rounds += !*rounds;
-    return qs_reader_spend(r, *rounds - 1);
+    return qs_reader_spend(r, (double)*rounds - 1);
 }
 
 static qs_status member_in_round(qs_reader *r, const qs_qasm_operand *operand, size_t round,
@@ -109,6 +109,14 @@ static qs_status apply_prefixes(qs_reader *r, const qs_statement *s, const uint8
     return QS_OK;
 }
 
+static qs_status foresee_times(qs_reader *r, qs_cost each, size_t times) {
+    qs_cost all = {0};
+    if (each.statements == 0)
+        return QS_OK;
+    qs_cost_add(&all, each, (double)times);
+    return qs_reader_foresee(r, all);
+}
+
 static qs_status add_slots(qs_reader *r, size_t count) {
     QS_TRY(qs_reader_work(r, count));
     QS_TRY(qs_array_reserve(&r->slots, count, r->err));
@@ -154,7 +162,7 @@ static qs_status run_gate(qs_reader *r, const qs_statement *s) {
     if (rounds > 1 && s->operands.count > n_controls + s->gate.n_qubits)
         return qs_refuse(r, s->place,
                          "gphase acts on no qubit, so it cannot take a whole register");
-    QS_TRY(qs_reader_foresee(r, (double)rounds * s->gate.body.cost.statements));
+    QS_TRY(foresee_times(r, s->gate.body.cost, rounds));
     for (size_t round = 0; round < rounds; round++) {
         uint8_t qubits[QS_MAX_WIRES] = {0};
         uint32_t set = 0;
@@ -227,11 +235,10 @@ static qs_status run_if(qs_reader *r, const qs_statement *s) {
 static qs_status run_for(qs_reader *r, const qs_statement *s) {
     qs_series series;
     QS_TRY(qs_series_of(r, &s->values, NULL, &series));
-    if (series.count)
-        QS_TRY(qs_reader_foresee(r, (double)series.count * (1 + s->body.cost.statements)));
+    QS_TRY(qs_reader_spend(r, (double)series.count));
+    QS_TRY(foresee_times(r, s->body.cost, series.count));
     for (size_t i = 0; i < series.count; i++) {
         qs_value *variable = &r->slots.items[r->frame + s->slot];
-        QS_TRY(qs_reader_spend(r, 1));
         QS_TRY(qs_series_value(r, &series, i, variable));
         QS_TRY(qs_at(r, s->place, qs_value_convert(s->type, variable, r->err)));
         QS_TRY(run_nested(r, s->body));
@@ -240,8 +247,6 @@ static qs_status run_for(qs_reader *r, const qs_statement *s) {
 }
 
 static qs_status run_statement(qs_reader *r, const qs_statement *s) {
-    QS_TRY(qs_reader_foresee(r, s->cost.statements));
-    QS_TRY(qs_reader_spend(r, 1));
     switch (s->kind) {
     case QS_DO_NOTHING:
         return check_operands(r, s);
@@ -261,8 +266,13 @@ static qs_status run_statement(qs_reader *r, const qs_statement *s) {
 }
 
 static qs_status run_block(qs_reader *r, qs_block block) {
-    for (size_t at = block.first; at != QS_NO_STATEMENT; at = r->syntax.statements.items[at].next)
-        QS_TRY(run_statement(r, &r->syntax.statements.items[at]));
+    for (size_t at = block.first; at != QS_NO_STATEMENT; at = r->syntax.statements.items[at].next) {
+        const qs_statement *s = &r->syntax.statements.items[at];
+        qs_cost outer;
+        QS_TRY(qs_reader_begin(r, s->cost, &outer));
+        QS_TRY(run_statement(r, s));
+        qs_reader_end(r, outer);
+    }
     return QS_OK;
 }
 

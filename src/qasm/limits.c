@@ -1,33 +1,111 @@
-/* Bounds the work and the depth that a short text can ask for. */
+/* Bounds the work and the depth that a short text can ask for.
+ *
+ * What a statement's constants tell of its cost is planned before it runs. Work beyond the plan
+ * shows only while running, so it has a limit of its own, which takes little time to reach. */
 #include "qasm/reader.h"
 
 #include <math.h>
 
-qs_status qs_reader_foresee(qs_reader *r, double statements) {
-    if (statements <= (double)r->statements_left)
-        return QS_OK;
-    const double total = statements + (double)(r->max_statements - r->statements_left);
-    return qs_exceed(
-        r, r->current,
-        "with its gates, loops and powers written out, the text comes to at least %.0f "
-        "statements here; the most is %zu",
-        fmin(total, 1e18), r->max_statements);
+enum { UNPLANNED_SHARE = 16, SLIGHT_SHARE = 256 };
+
+/* The limit that a sum has passed. */
+typedef struct excess {
+    const char *noun; /* NULL for none */
+    double found, most;
+} excess;
+
+static excess find_excess(qs_cost sum, double most) {
+    if (sum.statements > most)
+        return (excess){"statements", sum.statements, most};
+    if (sum.terms > most)
+        return (excess){"terms of angles", sum.terms, most};
+    most *= QS_OPERATIONS_PER_STATEMENT;
+    return (excess){sum.operations > most ? "operations" : NULL, sum.operations, most};
 }
 
-qs_status qs_reader_spend(qs_reader *r, size_t statements) {
-    QS_TRY(qs_reader_foresee(r, (double)statements));
-    r->statements_left -= statements;
+static qs_status check_whole(qs_reader *r, qs_cost sum) {
+    const excess over = find_excess(sum, r->budget.most);
+    if (over.noun)
+        return qs_exceed(r, r->current,
+                         "with its gates, loops and powers written out, the text comes to at least "
+                         "%.0f %s here; the most is %.0f",
+                         fmin(over.found, 1e18), over.noun, over.most);
     return QS_OK;
+}
+
+qs_status qs_reader_plan(qs_reader *r, qs_cost cost) {
+    qs_cost_add(&r->budget.planned, cost, 1);
+    r->budget.expected = r->budget.planned;
+    return check_whole(r, r->budget.planned);
+}
+
+bool qs_reader_plans_much(const qs_reader *r) {
+    return find_excess(r->budget.planned, r->budget.most / SLIGHT_SHARE + r->budget.bytes).noun;
+}
+
+static qs_cost spent(const qs_reader *r) {
+    qs_cost sum = r->budget.spent;
+    sum.terms = (double)(r->circuit->nodes.count - r->parameters.count);
+    return sum;
+}
+
+static qs_cost minus(qs_cost a, qs_cost b) {
+    return (qs_cost){.statements = a.statements - b.statements,
+                     .operations = a.operations - b.operations,
+                     .terms = a.terms - b.terms};
+}
+
+static qs_cost least(qs_cost a, qs_cost b) {
+    return (qs_cost){.statements = a.statements < b.statements ? a.statements : b.statements,
+                     .operations = a.operations < b.operations ? a.operations : b.operations,
+                     .terms = a.terms < b.terms ? a.terms : b.terms};
+}
+
+/* A statement has its own cost to spend, and none of what was planned for later ones. */
+qs_status qs_reader_begin(qs_reader *r, qs_cost cost, qs_cost *outer) {
+    qs_budget *self = &r->budget;
+    qs_cost end = minus(spent(r), self->unplanned);
+    qs_cost_add(&end, cost, 1);
+    *outer = self->expected;
+    self->expected = least(end, *outer);
+    QS_TRY(qs_reader_foresee(r, cost));
+    self->spent.statements++;
+    return QS_OK;
+}
+
+void qs_reader_end(qs_reader *r, qs_cost outer) {
+    qs_budget *self = &r->budget;
+    const qs_cost now = spent(r);
+    self->unplanned = minus(now, least(self->expected, minus(now, self->unplanned)));
+    self->expected = outer;
+}
+
+qs_status qs_reader_foresee(qs_reader *r, qs_cost cost) {
+    const qs_budget *self = &r->budget;
+    qs_cost_add(&cost, spent(r), 1);
+    QS_TRY(check_whole(r, cost));
+    const excess over =
+        find_excess(minus(cost, self->expected), self->most / UNPLANNED_SHARE + self->bytes);
+    if (over.noun)
+        return qs_exceed(r, r->current,
+                         "counts that are not constants, such as those from a gate's arguments or "
+                         "from measurements, add at least %.0f %s here; the most is %.0f",
+                         over.found, over.noun, over.most);
+    return QS_OK;
+}
+
+qs_status qs_reader_spend(qs_reader *r, double statements) {
+    qs_budget *self = &r->budget;
+    self->spent.statements += statements;
+    return self->spent.statements <= self->expected.statements ? QS_OK
+                                                               : qs_reader_foresee(r, (qs_cost){0});
 }
 
 qs_status qs_reader_work(qs_reader *r, size_t operations) {
-    if (operations > r->operations_left)
-        return qs_exceed(r, r->current,
-                         "the text's expressions and modifiers come to more than %zu operations "
-                         "here, which is the most",
-                         r->max_statements * QS_OPERATIONS_PER_STATEMENT);
-    r->operations_left -= operations;
-    return QS_OK;
+    qs_budget *self = &r->budget;
+    self->spent.operations += (double)operations;
+    return self->spent.operations <= self->expected.operations ? QS_OK
+                                                               : qs_reader_foresee(r, (qs_cost){0});
 }
 
 qs_status qs_reader_descend(qs_reader *r, qs_place place) {

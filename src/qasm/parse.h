@@ -50,8 +50,8 @@ qs_status qs_parse_list(qs_reader *r, unsigned division, const char *close, qs_s
 /* Whether an expression has one value wherever it runs. */
 bool qs_is_fixed(const qs_reader *r, qs_expression expression);
 
-/* Takes a constant integer of at least 1. */
-qs_status qs_parse_count(qs_reader *r, int64_t *count);
+/* Takes a constant integer. */
+qs_status qs_parse_count(qs_reader *r, int least, int64_t *count);
 
 bool qs_type_comes(const qs_reader *r);
 qs_status qs_parse_type(qs_reader *r, qs_type *type);
@@ -70,6 +70,11 @@ qs_status qs_parse_barrier(qs_reader *r, qs_statement *s);
 
 qs_status qs_parse_assignment(qs_reader *r, qs_statement *s);
 qs_status qs_parse_call(qs_reader *r, qs_statement *s);
+
+/* cost.c */
+
+/* Sets the cost of a statement that has been parsed. */
+qs_status qs_find_cost(qs_reader *r, qs_statement *s);
 
 /* parse_statement.c */
 

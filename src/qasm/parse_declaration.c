@@ -6,6 +6,8 @@
 
 #define UNUSED __attribute__((unused))
 
+enum { NO_SIZE = -1 }; /* of a single qubit, bit or parameter */
+
 qs_status qs_parse_include(qs_reader *r, qs_statement *s UNUSED) {
     const qs_token file = r->lexer.token;
     if (file.kind != QS_TOKEN_STRING)
@@ -39,13 +41,12 @@ static qs_status add_member(qs_reader *r, qs_register_kind kind, qs_word name, s
     return qs_array_push(&r->parameters, r->err, parameter);
 }
 
-/* A size of 0 declares a single one. */
 static qs_status declare_register(qs_reader *r, qs_register_kind kind, qs_token name, int64_t size,
                                   qs_register *out) {
     static const char *const nouns[] = {"qubits", "bits", "input parameters"};
     static const size_t limits[] = {QS_MAX_WIRES, QS_MAX_BITS, QS_MAX_PARAMETERS};
     const size_t counts[] = {r->n_qubits, r->deferral.holder.count, r->parameters.count};
-    const uint64_t count = size ? (uint64_t)size : 1;
+    const uint64_t count = size == NO_SIZE ? 1 : (uint64_t)size;
     if (count > limits[kind] - counts[kind])
         return qs_exceed(r, name.place, "with \"%.*s\" there are %" PRIu64 " %s; the most is %zu",
                          QS_QUOTE(name.word), counts[kind] + count, nouns[kind], limits[kind]);
@@ -53,36 +54,46 @@ static qs_status declare_register(qs_reader *r, qs_register_kind kind, qs_token 
         return qs_refuse(r, name.place,
                          "qubits cannot be declared beside physical ones such as $0");
     QS_TRY(qs_reader_work(r, count));
-    *out = (qs_register){kind, !size, name.word, {r->members.count, count}};
+    *out = (qs_register){kind, size == NO_SIZE, name.word, {r->members.count, count}};
     QS_TRY(qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_REGISTER, .source = *out}));
     for (size_t i = 0; i < count; i++)
-        QS_TRY(add_member(r, kind, name.word, size ? i : SIZE_MAX));
+        QS_TRY(add_member(r, kind, name.word, out->single ? SIZE_MAX : i));
     return QS_OK;
 }
 
+/* Qiskit writes empty registers too. */
 static qs_status parse_size(qs_reader *r, int64_t *size) {
     if (!qs_accept(r, "["))
         return QS_OK;
-    QS_TRY(qs_parse_count(r, size));
+    QS_TRY(qs_parse_count(r, 0, size));
     return qs_expect(r, "]");
+}
+
+static qs_status parse_first_value(qs_reader *r) {
+    qs_expression expression;
+    int64_t value = 0;
+    QS_TRY(qs_parse_expression(r, QS_QUOTIENT, &expression));
+    QS_TRY(qs_evaluate_integer(r, expression, &value));
+    if (value)
+        return qs_refuse(r, expression.place,
+                         "bits start as 0; to set them, only measure is supported");
+    return qs_expect(r, ";");
 }
 
 /* The size stands before the name in OpenQASM 3, and after it in 2. */
 static qs_status parse_register(qs_reader *r, qs_register_kind kind, bool old, qs_statement *s) {
     qs_token name;
-    int64_t size = 0;
+    int64_t size = NO_SIZE;
     if (!old)
         QS_TRY(parse_size(r, &size));
     QS_TRY(qs_parse_name(r, &name));
-    if (!size)
+    if (size == NO_SIZE)
         QS_TRY(parse_size(r, &size));
     qs_qasm_operand declared = {.place = name.place};
     QS_TRY(declare_register(r, kind, name, size, &declared.source));
     if (kind != QS_BITS || !qs_accept(r, "="))
         return qs_expect(r, ";");
-    if (!qs_accept(r, "measure"))
-        return qs_refuse(r, qs_here(r), "bits start as 0; to set them, only measure is supported");
-    return qs_parse_measure(r, &declared, s);
+    return qs_accept(r, "measure") ? qs_parse_measure(r, &declared, s) : parse_first_value(r);
 }
 
 qs_status qs_parse_qreg(qs_reader *r, qs_statement *s) {
@@ -114,11 +125,11 @@ qs_status qs_parse_input(qs_reader *r, qs_statement *s) {
     if (!qs_comes(r, "float") && !qs_comes(r, "angle"))
         return qs_unexpected(r, "float or angle, the only types of input that are supported");
     qs_type type;
-    int64_t size = 0;
+    int64_t size = NO_SIZE;
     QS_TRY(qs_parse_type(r, &type));
     if (array) {
         QS_TRY(qs_expect(r, ","));
-        QS_TRY(qs_parse_count(r, &size));
+        QS_TRY(qs_parse_count(r, 1, &size));
         if (qs_comes(r, ","))
             return qs_refuse(r, s->place, "an array of more than one dimension is not supported");
         QS_TRY(qs_expect(r, "]"));
@@ -139,7 +150,7 @@ static qs_status extend_alias(qs_reader *r, qs_register *alias, bool first) {
         return qs_refuse(r, part.place, "an alias cannot hold both qubits and bits");
     if (series.count > QS_MAX_BITS - alias->members.count)
         return qs_exceed(r, part.place, "an alias may have %d members at most", QS_MAX_BITS);
-    QS_TRY(qs_reader_spend(r, series.count));
+    QS_TRY(qs_reader_spend(r, (double)series.count));
     alias->kind = part.source.kind;
     for (size_t i = 0; i < series.count; i++) {
         size_t member = 0;
@@ -177,12 +188,21 @@ static qs_status parse_formals(qs_reader *r, qs_symbol_kind kind, size_t *count)
     return QS_OK;
 }
 
+/* Whether the steps from `first` on use none of a gate's angles. */
+static bool ignores_angles(const qs_reader *r, size_t first, size_t n_angles) {
+    for (size_t i = first; i < r->syntax.steps.count; i++)
+        if (r->syntax.steps.items[i].kind == QS_PUSH_LOCAL &&
+            r->syntax.steps.items[i].slot < n_angles)
+            return false;
+    return true;
+}
+
 /* The gate's name is declared last, so that no gate can call itself. */
 static qs_status parse_definition(qs_reader *r, bool opaque) {
     qs_token name;
     qs_definition gate = {.opaque = opaque, .body.first = QS_NO_STATEMENT};
     QS_TRY(qs_parse_name(r, &name));
-    const size_t outer = qs_symbols_open(&r->symbols);
+    const size_t outer = qs_symbols_open(&r->symbols), first_step = r->syntax.steps.count;
     if (qs_accept(r, "(") && !qs_accept(r, ")")) {
         QS_TRY(parse_formals(r, QS_SYMBOL_LOCAL, &gate.n_angles));
         QS_TRY(qs_expect(r, ")"));
@@ -198,6 +218,7 @@ static qs_status parse_definition(qs_reader *r, bool opaque) {
     }
     qs_symbols_close(&r->symbols, outer);
     gate.n_slots = r->n_slots;
+    gate.ignores_angles = ignores_angles(r, first_step, gate.n_angles);
     /* Qiskit declares its delay so, and without noise waiting does nothing. */
     gate.opaque &= !qs_word_is(name.word, "delay");
     return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_GATE, .gate = gate});

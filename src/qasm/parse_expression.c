@@ -78,6 +78,27 @@ static qs_status read_bit_string(qs_reader *r, qs_value *value) {
     return QS_OK;
 }
 
+/* Outside version 2, ^ is exclusive or. This refuses it where a power is far more likely meant. */
+static qs_status refuse_xor(qs_reader *r, const char *remedy) {
+    return qs_refuse(r, qs_here(r),
+                     "in OpenQASM 3, ^ is exclusive or, and a power is written **; if exclusive or "
+                     "is meant, %s",
+                     remedy);
+}
+
+/* The specification's own examples test int[2](c) == 3, and mean a uint. */
+static qs_status check_compared(qs_reader *r, const qs_postfix *cast, const qs_postfix *other) {
+    if (cast->kind != QS_APPLY_TYPE || cast->type.kind != QS_TYPE_INT || !cast->type.width ||
+        other->kind != QS_PUSH_VALUE || other->value.kind != QS_VALUE_INTEGER)
+        return QS_OK;
+    const unsigned width = cast->type.width;
+    if (other->value.integer >= (int64_t)1 << (width - 1))
+        return qs_refuse(r, cast->place,
+                         "int[%u] has a sign, so it never reaches %" PRId64 "; write uint[%u]",
+                         width, other->value.integer, width);
+    return QS_OK;
+}
+
 static qs_status parse_literal(qs_reader *r) {
     const qs_token token = r->lexer.token;
     qs_postfix step = {.kind = QS_PUSH_VALUE, .value = qs_integer(token.integer)};
@@ -85,6 +106,9 @@ static qs_status parse_literal(qs_reader *r) {
         step.value = qs_real_value(token.real);
     else if (token.kind == QS_TOKEN_STRING)
         QS_TRY(read_bit_string(r, &step.value));
+    else if (token.kind == QS_TOKEN_QUANTITY && r->in_unread_arguments &&
+             token.word.at[token.word.length - 1] == 'j')
+        step.value = qs_real_value(0); /* Qiskit lists a state's amplitudes so */
     else if (token.kind == QS_TOKEN_QUANTITY)
         return qs_refuse(r, token.place,
                          "\"%.*s\" is no real number; durations and complex numbers are not "
@@ -93,6 +117,9 @@ static qs_status parse_literal(qs_reader *r) {
     else if (token.kind != QS_TOKEN_INTEGER)
         return qs_unexpected(r, "a value");
     qs_lexer_advance(&r->lexer);
+    if (r->version != 2 && !r->in_condition && qs_comes(r, "^") &&
+        (qs_word_is(token.word, "2") || qs_word_is(token.word, "10")))
+        return refuse_xor(r, "write the number before it in binary, as in 0b10");
     return emit(r, step);
 }
 
@@ -143,6 +170,9 @@ static qs_status parse_register(qs_reader *r, qs_register source, qs_place place
         step.kind = QS_INDEX_REGISTER;
         QS_TRY(qs_expect(r, "["));
         QS_TRY(parse_with(r, QS_QUOTIENT));
+        if (qs_comes(r, ":"))
+            return qs_refuse(r, qs_here(r),
+                             "a slice is not supported in an expression; name it first, with let");
         QS_TRY(qs_expect(r, "]"));
     }
     return emit(r, step);
@@ -156,6 +186,9 @@ static qs_status parse_named(qs_reader *r) {
         return parse_cast(r);
     if (qs_word_is(ahead.token.word, "("))
         return parse_function(r);
+    if (qs_comes(r, "measure") && !qs_symbols_find(&r->symbols, name.word, false))
+        return qs_refuse(r, name.place,
+                         "measure is not supported in an expression; measure into a bit first");
     qs_symbol symbol;
     QS_TRY(qs_parse_symbol(r, "a value", &symbol));
     if (symbol.kind == QS_SYMBOL_CONSTANT)
@@ -192,11 +225,19 @@ static qs_status parse_ranked(qs_reader *r, int least_rank) {
         const spelling *infix = r->version == 2 && qs_comes(r, "^") ? &old_power : FIND(r, infixes);
         if (!infix || infix->rank < least_rank)
             break;
+        if (infix->op == QS_BIT_XOR && r->division != QS_QUOTIENT)
+            return refuse_xor(r, "put int() around it");
+        const size_t left = r->syntax.steps.count - 1;
         const qs_postfix step = {.kind = QS_APPLY_BINARY,
                                  .place = qs_here(r),
                                  .op = infix->op == QS_DIVIDE ? r->division : infix->op};
         qs_lexer_advance(&r->lexer);
         QS_TRY(parse_ranked(r, infix->rank + (infix->rank != POWER_RANK)));
+        if (step.op >= QS_EQUAL && step.op <= QS_AT_LEAST) {
+            const qs_postfix *steps = r->syntax.steps.items;
+            QS_TRY(check_compared(r, &steps[left], &steps[r->syntax.steps.count - 1]));
+            QS_TRY(check_compared(r, &steps[r->syntax.steps.count - 1], &steps[left]));
+        }
         QS_TRY(emit(r, step));
     }
     r->depth--;
@@ -210,7 +251,7 @@ qs_status qs_parse_expression(qs_reader *r, unsigned division, qs_expression *ou
     return QS_OK;
 }
 
-qs_status qs_parse_count(qs_reader *r, int64_t *count) {
+qs_status qs_parse_count(qs_reader *r, int least, int64_t *count) {
     const bool in_condition = r->in_condition;
     qs_expression expression;
     r->in_condition = false;
@@ -220,8 +261,9 @@ qs_status qs_parse_count(qs_reader *r, int64_t *count) {
         return qs_refuse(r, expression.place, "a size or a count must be a constant");
     QS_TRY(qs_evaluate_integer(r, expression, count));
     r->syntax.steps.count = expression.steps.first;
-    if (*count < 1)
-        return qs_refuse(r, expression.place, "this is %" PRId64 "; it must be at least 1", *count);
+    if (*count < least)
+        return qs_refuse(r, expression.place, "this is %" PRId64 "; it must be at least %d", *count,
+                         least);
     return QS_OK;
 }
 
@@ -232,7 +274,7 @@ qs_status qs_parse_type(qs_reader *r, qs_type *type) {
     qs_lexer_advance(&r->lexer);
     int64_t width = 0;
     if (qs_accept(r, "[")) {
-        QS_TRY(qs_parse_count(r, &width));
+        QS_TRY(qs_parse_count(r, 1, &width));
         QS_TRY(qs_expect(r, "]"));
     }
     *type = (qs_type){name->op, name->op >= QS_TYPE_INT && width < 64 ? (unsigned)width : 0};

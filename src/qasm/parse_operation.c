@@ -1,9 +1,7 @@
 /* Parses the statements that act on qubits, and their operands. */
 #include "qasm/parse.h"
-#include "qasm/run.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 qs_status qs_parse_selector(qs_reader *r, qs_selector *selector) {
     if (qs_accept(r, "{")) {
@@ -166,7 +164,7 @@ static qs_status parse_prefix(qs_reader *r, qs_prefix *prefix) {
         QS_TRY(qs_parse_expression(r, QS_DIVIDE, &prefix->exponent));
         QS_TRY(qs_expect(r, ")"));
     } else if (count && qs_accept(r, "(")) {
-        QS_TRY(qs_parse_count(r, &count));
+        QS_TRY(qs_parse_count(r, 1, &count));
         QS_TRY(qs_expect(r, ")"));
     }
     if (count > QS_MAX_WIRES)
@@ -181,26 +179,6 @@ static qs_status check_count(qs_reader *r, qs_token name, const char *noun, size
     if (given != needed)
         return qs_refuse(r, name.place, "\"%.*s\" takes %zu %s%s here, but was given %zu",
                          QS_QUOTE(name.word), needed, noun, needed == 1 ? "" : "s", given);
-    return QS_OK;
-}
-
-static qs_status count_cost(qs_reader *r, qs_statement *s) {
-    qs_cost_add(&s->cost, s->gate.body.cost, 1);
-    if (s->gate.native)
-        s->cost.gates = s->gate.n_angles == 1 ? 0.5 : 1;
-    for (size_t i = s->prefixes.count; i--;) {
-        const qs_prefix *prefix = &r->syntax.prefixes.items[s->prefixes.first + i];
-        if (prefix->kind != QS_POW)
-            continue;
-        qs_value exponent = qs_integer(0);
-        if (qs_is_fixed(r, prefix->exponent))
-            QS_TRY(qs_evaluate(r, prefix->exponent, &exponent));
-        const double times = fabs(qs_number_of(exponent));
-        if (times == 0 || times != floor(times))
-            s->cost.gates = 0;
-        else if (s->cost.gates >= 1)
-            qs_cost_add(&s->cost, (qs_cost){s->cost.gates, s->cost.gates}, times - 1);
-    }
     return QS_OK;
 }
 
@@ -219,8 +197,10 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
         return qs_refuse(r, name.place, "the gate \"%.*s\" is opaque, so what it does is not known",
                          QS_QUOTE(name.word));
     qs_lexer_advance(&r->lexer);
+    r->in_unread_arguments = s->gate.ignores_angles;
     if (qs_accept(r, "("))
         QS_TRY(qs_parse_list(r, QS_EXACT_DIVIDE, ")", &s->arguments));
+    r->in_unread_arguments = false;
     QS_TRY(parse_qubits(r, s));
     QS_TRY(check_count(r, name, "angle", s->gate.n_angles, s->arguments.count));
     /* gphase may list qubits beyond its controls, which change nothing. */
@@ -229,5 +209,5 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     if (s->operands.count > QS_MAX_WIRES)
         return qs_exceed(r, name.place, "%zu qubits are more than a circuit's %d wires",
                          s->operands.count, QS_MAX_WIRES);
-    return count_cost(r, s);
+    return QS_OK;
 }

@@ -2,8 +2,6 @@
 #include "qasm/parse.h"
 #include "qasm/run.h"
 
-#include <math.h>
-
 static const qs_block empty = {.first = QS_NO_STATEMENT};
 
 /* A variable is a constant too, as nothing can assign to it. */
@@ -48,9 +46,7 @@ static qs_status parse_body(qs_reader *r, qs_block *out) {
 static qs_status parse_box(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_BLOCK;
     QS_TRY(qs_skip_duration(r));
-    QS_TRY(parse_body(r, &s->body));
-    qs_cost_add(&s->cost, s->body.cost, 1);
-    return QS_OK;
+    return parse_body(r, &s->body);
 }
 
 static qs_status parse_if(qs_reader *r, qs_statement *s) {
@@ -61,22 +57,7 @@ static qs_status parse_if(qs_reader *r, qs_statement *s) {
     r->in_condition = false;
     QS_TRY(qs_expect(r, ")"));
     QS_TRY(parse_body(r, &s->body));
-    if (qs_accept(r, "else"))
-        QS_TRY(parse_body(r, &s->otherwise));
-    s->cost.statements += fmin(s->body.cost.statements, s->otherwise.cost.statements);
-    return QS_OK;
-}
-
-/* How often a loop runs at least. */
-static qs_status count_passes(qs_reader *r, const qs_selector *values, double *passes) {
-    *passes = 0;
-    for (size_t i = 0; values->kind == QS_SELECT_RANGE && i < values->expressions.count; i++)
-        if (!qs_is_fixed(r, r->syntax.expressions.items[values->expressions.first + i]))
-            return QS_OK;
-    qs_series series;
-    QS_TRY(qs_series_of(r, values, NULL, &series));
-    *passes = (double)series.count;
-    return QS_OK;
+    return qs_accept(r, "else") ? parse_body(r, &s->otherwise) : QS_OK;
 }
 
 static qs_status parse_values(qs_reader *r, qs_statement *s) {
@@ -106,20 +87,16 @@ static qs_status parse_for(qs_reader *r, qs_statement *s) {
     if (qs_type_comes(r))
         QS_TRY(qs_parse_type(r, &s->type));
     qs_token name;
-    double passes = 0;
     QS_TRY(qs_parse_name(r, &name));
     if (is_qiskit_counter(name.word))
         s->type = (qs_type){.kind = QS_TYPE_FLOAT};
     QS_TRY(qs_expect(r, "in"));
     QS_TRY(parse_values(r, s));
-    QS_TRY(count_passes(r, &s->values, &passes));
     const size_t outer = qs_symbols_open(&r->symbols);
     s->slot = r->n_slots;
     QS_TRY(qs_declare_local(r, name, QS_SYMBOL_LOCAL));
     QS_TRY(parse_body(r, &s->body));
     qs_symbols_close(&r->symbols, outer);
-    s->cost.statements += passes;
-    qs_cost_add(&s->cost, s->body.cost, passes);
     return QS_OK;
 }
 
@@ -186,6 +163,8 @@ static qs_status parse_any(qs_reader *r, qs_statement *s) {
         return qs_parse_assignment(r, s);
     if (qs_symbols_find(&r->symbols, r->lexer.token.word, true))
         return qs_parse_call(r, s);
+    if (qs_comes(r, "else"))
+        return qs_refuse(r, s->place, "this else follows no if; several statements need { and }");
     for (size_t i = 0; i < QS_COUNT(keywords); i++)
         if (qs_comes(r, keywords[i].text))
             return parse_keyword(r, &keywords[i], s);
@@ -193,12 +172,10 @@ static qs_status parse_any(qs_reader *r, qs_statement *s) {
 }
 
 qs_status qs_parse_statement(qs_reader *r, qs_block *out) {
-    qs_statement s = {.place = qs_here(r),
-                      .next = QS_NO_STATEMENT,
-                      .cost.statements = 1,
-                      .body = empty,
-                      .otherwise = empty};
+    qs_statement s = {
+        .place = qs_here(r), .next = QS_NO_STATEMENT, .body = empty, .otherwise = empty};
     QS_TRY(parse_any(r, &s));
+    QS_TRY(qs_find_cost(r, &s));
     *out = (qs_block){r->syntax.statements.count, s.cost};
     return qs_array_push(&r->syntax.statements, r->err, s);
 }

@@ -19,7 +19,8 @@ static qs_gate_call *lone_rotation(const qs_reader *r, size_t first) {
     return r->circuit->calls.count == first + 1 && call->gate->n_angles == 1 ? call : NULL;
 }
 
-/* A symbolic angle is brought within half a period of 0 by a tangent and its inverse. */
+/* A symbolic angle is brought within half a period of 0 by a tangent and its inverse. The
+ * tolerance moves the jump, so that -pi counts as pi. */
 static qs_status scale_rotation(qs_reader *r, qs_gate_call *call, qs_value exponent, bool wrap) {
     const qs_step_kind kind = call->gate->steps[0].kind;
     const qs_value period =
@@ -29,10 +30,12 @@ static qs_status scale_rotation(qs_reader *r, qs_gate_call *call, qs_value expon
         QS_TRY(operate(r, QS_NEGATE, &angle, angle));
     call->inverse = false;
     if (wrap) {
+        QS_TRY(operate(r, QS_SUBTRACT, &angle, qs_real_value(HALF_TURN_TOLERANCE)));
         QS_TRY(operate(r, QS_DIVIDE, &angle, period));
         QS_TRY(operate(r, QS_TAN, &angle, angle));
         QS_TRY(operate(r, QS_ATAN, &angle, angle));
         QS_TRY(operate(r, QS_MULTIPLY, &angle, period));
+        QS_TRY(operate(r, QS_ADD, &angle, qs_real_value(HALF_TURN_TOLERANCE)));
     }
     QS_TRY(operate(r, QS_MULTIPLY, &angle, exponent));
     return qs_value_node(r->circuit, angle, &call->angles[0], r->err);
@@ -95,14 +98,19 @@ static qs_status emit_phase(qs_reader *r, double complex eigenvalue, qs_value ex
     return qs_emit(r, call);
 }
 
+double qs_matrix_power_work(double n_calls, size_t n_wires) {
+    enum { CALLS_PER_DIAGONALISATION = 32, LEAST_WORK = 16 };
+    const size_t each = LEAST_WORK + ((size_t)1 << 3 * qs_min(n_wires, QS_MAX_UNITARY_WIRES)) / 8;
+    return (n_calls + CALLS_PER_DIAGONALISATION) * (double)each;
+}
+
 /* Replaces the calls by a change to their eigenvectors, a phase on each, and the change back. */
 static qs_status raise_matrix(qs_reader *r, size_t first, qs_value exponent) {
-    enum { CALLS_PER_DIAGONALISATION = 32, LEAST_WORK = 16 };
     qs_controls shared;
     uint32_t wires = 0;
     QS_TRY(survey(r, first, &shared, &wires));
-    const size_t work = LEAST_WORK + ((size_t)1 << 3 * qs_bit_count(wires)) / 8;
-    QS_TRY(qs_reader_work(r, (r->circuit->calls.count - first + CALLS_PER_DIAGONALISATION) * work));
+    const double n_calls = (double)(r->circuit->calls.count - first);
+    QS_TRY(qs_reader_work(r, (size_t)qs_matrix_power_work(n_calls, qs_bit_count(wires))));
     qs_dense matrix, vectors;
     qs_dense_product(r->circuit, first, wires, &matrix);
     if (!qs_dense_diagonalise(&matrix, &vectors))

@@ -40,14 +40,28 @@ static qs_status read_version(qs_reader *r) {
     return qs_expect(r, ";");
 }
 
-static qs_status read_statement(qs_reader *r) {
+/* A reading first tries to run each statement as it comes. If they expand far, it starts again, and
+ * plans them all before it runs any. */
+typedef enum pass { TRY, PLAN, RUN } pass;
+
+static bool gives_up(const qs_reader *r, pass how) {
+    return how == TRY && qs_reader_plans_much(r);
+}
+
+static bool runs(const qs_reader *r, pass how) {
+    return how != PLAN && !gives_up(r, how);
+}
+
+static qs_status read_statement(qs_reader *r, pass how) {
     qs_syntax *syntax = &r->syntax;
     const qs_syntax before = *syntax;
     const bool defines = qs_comes(r, "gate");
     qs_block statement;
     r->n_slots = 0;
     QS_TRY(qs_parse_statement(r, &statement));
-    QS_TRY(qs_execute(r, statement));
+    QS_TRY(qs_reader_plan(r, statement.cost));
+    if (runs(r, how))
+        QS_TRY(qs_execute(r, statement));
     if (defines) {
         syntax->statements.count--; /* its body stays */
         return QS_OK;
@@ -60,11 +74,10 @@ static qs_status read_statement(qs_reader *r) {
     return QS_OK;
 }
 
-static qs_status read_statements(qs_reader *r, size_t max_statements) {
-    r->statements_left = r->max_statements = max_statements;
-    r->operations_left = max_statements * QS_OPERATIONS_PER_STATEMENT;
-    for (r->current = qs_here(r); r->lexer.token.kind != QS_TOKEN_END; r->current = qs_here(r))
-        QS_TRY(read_statement(r));
+static qs_status read_statements(qs_reader *r, pass how) {
+    for (r->current = qs_here(r); r->lexer.token.kind != QS_TOKEN_END && !gives_up(r, how);
+         r->current = qs_here(r))
+        QS_TRY(read_statement(r, how));
     return QS_OK;
 }
 
@@ -75,16 +88,24 @@ static qs_status read_prelude(qs_reader *r) {
     r->active.count = 1;
     r->lexer = qs_lexer_start(PRELUDE, strlen(PRELUDE));
     r->lexer.place.line = 0; /* an error in one of its gates is then the caller's */
-    QS_TRY(read_statements(r, QS_MAX_STATEMENTS));
+    r->budget = (qs_budget){.most = QS_MAX_STATEMENTS};
+    QS_TRY(read_statements(r, RUN));
     qs_symbols_open(&r->symbols);
     return QS_OK;
 }
 
-static qs_status read_text(qs_reader *r, const char *text, size_t length, size_t max_statements) {
-    r->lexer = qs_lexer_start(text, length);
+typedef struct request {
+    const char *text;
+    size_t length, max_statements;
+    const qs_qasm_options *options;
+} request;
+
+static qs_status read_text(qs_reader *r, const request *asked, pass how) {
+    r->lexer = qs_lexer_start(asked->text, asked->length);
+    r->budget = (qs_budget){.most = (double)asked->max_statements, .bytes = (double)asked->length};
     QS_TRY(read_version(r));
-    QS_TRY(read_statements(r, max_statements));
-    return qs_defer_finish(r);
+    QS_TRY(read_statements(r, how));
+    return runs(r, how) ? qs_defer_finish(r) : QS_OK;
 }
 
 /* Puts the place of a failure before its message. One in a gate's body names the call too. */
@@ -120,28 +141,32 @@ static void free_reader(qs_reader *r) {
         free(blocks[i]);
 }
 
-static qs_status read_all(qs_reader *r, const char *text, size_t length,
-                          const qs_qasm_options *options, size_t max_statements) {
+static qs_status read_all(qs_reader *r, const request *asked, pass how) {
+    const char *file = asked->options->file_name;
     QS_TRY(read_prelude(r));
-    qs_status status = read_text(r, text, length, max_statements);
-    if (status != QS_OK) {
-        locate(r, options->file_name);
+    qs_status status = read_text(r, asked, how);
+    if (status != QS_OK)
+        locate(r, file);
+    if (status != QS_OK || !runs(r, how))
         return status;
-    }
-    status = qs_reader_assign_columns(r, options);
-    return options->file_name ? qs_about(options->file_name, status, r->err) : status;
+    status = qs_reader_assign_columns(r, asked->options);
+    return file ? qs_about(file, status, r->err) : status;
 }
 
 qs_status qs_qasm_read(const char *text, size_t length, const qs_qasm_options *options,
                        size_t max_statements, qs_circuit **out, qs_error *err) {
-    qs_reader reader = {.err = err};
-    const qs_status status = read_all(&reader, text, length, options, max_statements);
-    free_reader(&reader);
-    if (status == QS_OK)
-        *out = reader.circuit;
-    else
+    const request asked = {text, length, max_statements, options};
+    for (pass how = TRY;; how++) {
+        qs_reader reader = {.err = err};
+        const qs_status status = read_all(&reader, &asked, how);
+        free_reader(&reader);
+        if (status == QS_OK && runs(&reader, how)) {
+            *out = reader.circuit;
+            return QS_OK;
+        }
         qs_circuit_destroy(reader.circuit);
-    return status;
+        QS_TRY(status);
+    }
 }
 
 qs_status qs_circuit_from_qasm(const char *text, size_t length, const qs_qasm_options *options,

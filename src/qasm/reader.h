@@ -14,7 +14,8 @@ enum {
     QS_OPERATIONS_PER_STATEMENT = 8,
     QS_MAX_BITS = 4096,
     QS_MAX_PARAMETERS = 1 << 20,
-    QS_MAX_CASES = 1024
+    QS_MAX_CASES = 1024,
+    QS_MAX_COUNTED_WIRES = 1000
 };
 
 enum { QS_NO_WIRE = UINT8_MAX };
@@ -39,18 +40,26 @@ typedef struct qs_deferral {
     size_t bit[QS_MAX_WIRES]; /* what a pending qubit or a hidden wire was measured into */
 } qs_deferral;
 
+typedef struct qs_budget {
+    double most;  /* statements */
+    double bytes; /* of the text */
+    qs_cost planned, spent;
+    qs_cost unplanned; /* of what finished statements have spent */
+    qs_cost expected;  /* what is spent at the end of the running one, without any of that */
+} qs_budget;
+
 typedef struct qs_reader {
     qs_circuit *circuit;
     qs_error *err;
     qs_place current;   /* of the statement at the top */
     qs_place failed_at; /* line 0 stands for `current` */
-    size_t max_statements, statements_left, operations_left;
+    qs_budget budget;
     unsigned depth;
 
     /* Parsing. */
     qs_lexer lexer;
     unsigned version; /* 0 until the text shows it */
-    bool in_gate, in_condition;
+    bool in_gate, in_condition, in_unread_arguments;
     unsigned division; /* the operator that / stands for here */
     size_t n_slots;    /* of the gate or the statement at the top */
     qs_symbols symbols;
@@ -93,9 +102,19 @@ static inline qs_status qs_at(qs_reader *r, qs_place place, qs_status status) {
 
 /* limits.c */
 
-/* Refuses to start on what would run this many statements, if fewer are left. */
-qs_status qs_reader_foresee(qs_reader *r, double statements);
-qs_status qs_reader_spend(qs_reader *r, size_t statements);
+/* Takes on a statement at the top of the text, unless it costs too much. */
+qs_status qs_reader_plan(qs_reader *r, qs_cost cost);
+
+/* Whether running the plan takes far longer than parsing the text. */
+bool qs_reader_plans_much(const qs_reader *r);
+
+/* These enclose the running of each statement. `outer` is the caller's to keep in between. */
+qs_status qs_reader_begin(qs_reader *r, qs_cost cost, qs_cost *outer);
+void qs_reader_end(qs_reader *r, qs_cost outer);
+
+/* Refuses to start on what costs more than is left. */
+qs_status qs_reader_foresee(qs_reader *r, qs_cost cost);
+qs_status qs_reader_spend(qs_reader *r, double statements);
 qs_status qs_reader_work(qs_reader *r, size_t operations);
 
 /* Goes one level deeper. The caller takes it off `depth` again, unless the reading has failed. */

@@ -45,8 +45,7 @@ qs_status qs_rewrite_repeated(qs_reader *r, size_t first, double times) {
         qs_take_back(r, first);
         return QS_OK;
     }
-    QS_TRY(qs_reader_foresee(r, copies));
-    QS_TRY(qs_reader_spend(r, (size_t)copies));
+    QS_TRY(qs_reader_spend(r, copies));
     for (size_t i = 0; i < (size_t)copies; i++)
         QS_TRY(qs_emit(r, r->circuit->calls.items[first + i]));
     return QS_OK;

@@ -52,6 +52,9 @@ qs_status qs_rewrite_conditional(qs_reader *r, size_t first);
 
 qs_status qs_rewrite_power(qs_reader *r, size_t first, qs_expression exponent);
 
+/* The operations that a power of so many calls takes, if its exponent is no integer. */
+double qs_matrix_power_work(double n_calls, size_t n_wires);
+
 /* deferral.c */
 
 /* To be called before a gate acts on these qubits. */

@@ -87,16 +87,20 @@ typedef struct qs_prefix {
     qs_expression exponent;
 } qs_prefix;
 
-/* The least that running something takes, so that too much work is known before it starts. A power
- * repeats gates, but not a lone rotation; so a rotation counts as half of one. */
+/* What running something takes, so that too much work is known before it starts. */
 typedef struct qs_cost {
-    double statements, gates;
+    double statements, operations, terms;
+    double gates, rotations; /* a power repeats gates, but not a lone rotation */
 } qs_cost;
 
 static inline void qs_cost_add(qs_cost *sum, qs_cost cost, double times) {
-    if (times > 0)
-        *sum =
-            (qs_cost){sum->statements + times * cost.statements, sum->gates + times * cost.gates};
+    if (times <= 0)
+        return;
+    sum->statements += times * cost.statements;
+    sum->operations += times * cost.operations;
+    sum->terms += times * cost.terms;
+    sum->gates += times * cost.gates;
+    sum->rotations += times * cost.rotations;
 }
 
 /* A list of statements. */
@@ -110,7 +114,7 @@ typedef struct qs_block {
 typedef struct qs_definition {
     const qs_gate *native;
     size_t n_angles, n_qubits, n_slots;
-    bool opaque;
+    bool opaque, ignores_angles;
     qs_block body;
 } qs_definition;
 

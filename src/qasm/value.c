@@ -59,9 +59,13 @@ static qs_status on_symbols(qs_circuit *circuit, unsigned op, qs_value a, qs_val
     return QS_OK;
 }
 
+static bool is_whole(qs_value value) {
+    return value.kind == QS_VALUE_INTEGER || value.kind == QS_VALUE_UNDECIDED;
+}
+
 /* Decides what it can from what is known, so that c == 5 is one case and not one for each value. */
 static qs_value on_undecided(unsigned op, qs_value a, qs_value b) {
-    const bool whole = a.kind != QS_VALUE_REAL && b.kind != QS_VALUE_REAL;
+    const bool whole = is_whole(a) && is_whole(b);
     const uint64_t differing = (uint64_t)(a.integer ^ b.integer) & ~(a.undecided | b.undecided);
     if ((op == QS_EQUAL || op == QS_UNEQUAL) && whole && differing)
         return truth(op == QS_UNEQUAL);
@@ -102,6 +106,10 @@ static qs_status on_bits(unsigned op, qs_value a, qs_value b, qs_value *out, qs_
         return qs_fail(err, QS_ERR_ARGUMENT, "this operator takes integers%s",
                        op == QS_BIT_XOR ? "; in OpenQASM 3 a power is written **" : "");
     const uint64_t x = (uint64_t)a.integer, y = (uint64_t)b.integer;
+    if (op == QS_SHIFT_LEFT && a.width == 1 && y)
+        return qs_fail(
+            err, QS_ERR_ARGUMENT,
+            "a single bit keeps its width, so this shift always gives 0; put int() around the bit");
     if (op == QS_SHIFT_LEFT || op == QS_SHIFT_RIGHT) {
         if (a.integer < 0 || y > 62 || (op == QS_SHIFT_LEFT && !a.width && x >> (63 - y)))
             return qs_fail(err, QS_ERR_ARGUMENT,

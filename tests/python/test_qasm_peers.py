@@ -9,7 +9,7 @@ from qiskit import qasm2, qasm3
 from qiskit.circuit import Parameter, ParameterVector, library
 from qiskit.circuit.classical import expr
 from qiskit.circuit.random import random_circuit
-from qiskit.quantum_info import Statevector, random_unitary
+from qiskit.quantum_info import Statevector, random_statevector, random_unitary
 
 import qshard as qs
 from reference import GATES, arity, assert_close
@@ -98,6 +98,16 @@ def test_qiskit_expressions_and_parameters_in_gates():
     circuit.delay(10, 0)
     bound = circuit.decompose().assign_parameters({x: 0.6, t: [0.3, -1.1]})
     assert_same_ray(state_of(qasm3.dumps(circuit), ["x"], [0.6], [0.3, -1.1]), qiskit_state(bound))
+
+
+@EXPORTERS
+def test_qiskit_prepared_states_and_empty_registers(dumps):
+    registers = qiskit.QuantumRegister(3), qiskit.QuantumRegister(0), qiskit.ClassicalRegister(0)
+    circuit = qiskit.QuantumCircuit(*registers)
+    circuit.prepare_state(random_statevector(8, seed=1))
+    circuit.prepare_state(random_statevector(8, seed=2))
+    circuit.prepare_state([0.6, 0, 0, -0.8], [2, 0])
+    assert_same_ray(state_of(dumps(circuit)), qiskit_state(circuit))
 
 
 def test_qiskit_transpiled_circuits():
