@@ -81,6 +81,8 @@ class Description:
         for step in steps:
             if step[0] == "qasm" and not self.steps:
                 self = cls.from_qasm(*step[1:])
+                if self.n_wires != n_wires:
+                    raise ValueError(f"its OpenQASM has {self.n_wires} wires, and not {n_wires}")
             else:
                 self.add(*step)
         return self
