@@ -32,12 +32,17 @@ class Destination(TableTest):
         self.assertEqual(self.out.read_text(), "earlier")
         self.assertEqual(list(self.folder.glob(".*")), [])
 
-    def test_a_file_is_replaced_through_its_link_and_keeps_its_mode(self):
+    def test_a_file_is_replaced_through_its_link_and_keeps_its_permissions(self):
         self.out.chmod(0o640)
+        with contextlib.suppress(OSError):  # unless run by root
+            os.chown(self.out, 1, 1)
+        before = self.out.stat()
         (self.folder / "link.csv").symlink_to("out.csv")
         self.assertEqual(self.qshard(*CALL, "x.csv", "-o", "link.csv").stdout, "")
         self.assert_lines(cells(self.out.read_text())[1:], pair_outputs([(1, 2)] * 1000))
-        self.assertEqual(self.out.stat().st_mode & 0o777, 0o640)
+        after = self.out.stat()
+        self.assertEqual(after.st_mode & 0o777, 0o640)
+        self.assertEqual((after.st_uid, after.st_gid), (before.st_uid, before.st_gid))
         self.assertEqual(list(self.folder.glob(".*")), [])
 
     def test_a_new_file_follows_the_umask(self):
@@ -87,10 +92,14 @@ class Destination(TableTest):
     def test_no_input_is_replaced(self):
         for name in "./x.csv", "pair.qasm":
             self.assert_refused(*CALL, "x.csv", "-o", name, status=2, saying="also to be read")
+        with (self.folder / "x.csv").open("a") as out:
+            self.assert_refused(*CALL, "x.csv", stdout=out, status=2, saying="also to be read")
 
     def test_places_that_cannot_be_written(self):
         self.assert_refused(*CALL, "x.csv", "-o", "absent/out.csv", saying="No such file")
         self.assert_refused(*CALL, "x.csv", "-o", ".", saying="Is a directory")
+        (self.folder / "link.csv").symlink_to("absent.csv")
+        self.assert_refused(*CALL, "x.csv", "-o", "link.csv", saying="a link to no file")
         (self.folder / "pipe.npy").symlink_to("/dev/stdout")
         self.assert_refused(*CALL, "x.csv", "-o", "pipe.npy", saying="not a plain file")
 

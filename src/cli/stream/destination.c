@@ -45,14 +45,31 @@ static bool is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool describe(const char *path, struct stat *out) {
-    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, out) : stat(path, out)) == 0;
+static bool is_standard(const char *path) {
+    return !path || strcmp(path, "-") == 0;
 }
 
-bool cli_is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return describe(a, &first) && describe(b, &second) && S_ISREG(first.st_mode) &&
-           is_same(&first, &second);
+static bool describe(const char *path, int standard, struct stat *out) {
+    return (is_standard(path) ? fstat(standard, out) : stat(path, out)) == 0;
+}
+
+bool cli_destination_is_source(const char *path, const char *source) {
+    struct stat written, read;
+    return describe(path, STDOUT_FILENO, &written) && describe(source, STDIN_FILENO, &read) &&
+           S_ISREG(written.st_mode) && is_same(&written, &read);
+}
+
+/* Only root may give a file away, and some file systems have no permissions to set. The results
+ * matter more, so nothing here fails. */
+static void set_permissions(int fd, const struct stat *earlier) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    mode_t mode = earlier ? earlier->st_mode & 0777 : 0666 & ~mask;
+    /* What one group was allowed must not pass to another. */
+    if (earlier && fchown(fd, earlier->st_uid, earlier->st_gid) != 0 &&
+        fchown(fd, (uid_t)-1, earlier->st_gid) != 0)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    (void)fchmod(fd, mode);
 }
 
 /* Beside the target, since a rename cannot cross file systems. `earlier` may be NULL. */
@@ -78,11 +95,7 @@ static int open_temporary(const char *path, const struct stat *earlier, cli_dest
         return -1;
     }
     out->temporary = name;
-
-    /* Some file systems have no permissions to set, and the results matter more. */
-    const mode_t mask = umask(0);
-    umask(mask);
-    (void)fchmod(fd, earlier ? earlier->st_mode & 0777 : 0666 & ~mask);
+    set_permissions(fd, earlier);
     return fd;
 }
 
@@ -99,8 +112,11 @@ static int open_file(const char *path, cli_destination *out) {
 }
 
 cli_status cli_destination_open(const char *path, cli_destination *out) {
-    const bool standard = !path || strcmp(path, "-") == 0;
+    const bool standard = is_standard(path);
     *out = (cli_destination){.name = standard ? "standard output" : path};
+    struct stat link;
+    if (!standard && access(path, F_OK) != 0 && lstat(path, &link) == 0)
+        return CLI_FAIL("cannot write to %s, which is a link to no file", path);
     const int fd = standard ? dup(STDOUT_FILENO) : open_file(path, out);
     out->file = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out->file)

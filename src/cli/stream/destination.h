@@ -22,7 +22,7 @@ cli_status cli_destination_flush(cli_destination *destination);
 /* Puts the file in place if `status` is CLI_OK, and otherwise removes it. Gives the new status. */
 cli_status cli_destination_close(cli_destination *destination, cli_status status);
 
-/* Whether two paths, of which either may be "-" for standard input, lead to one regular file. */
-bool cli_is_same_file(const char *a, const char *b);
+/* Whether the results would go to the regular file `source`, where "-" is standard input. */
+bool cli_destination_is_source(const char *path, const char *source);
 
 #endif

@@ -60,13 +60,13 @@ static cli_status check_files(const cli_arguments *args) {
     if (args->n_operands == 1 && args->given & (CLI_KEEP | CLI_COLUMNS))
         return CLI_REFUSE("%s needs a data file, or - for standard input",
                           args->given & CLI_KEEP ? "--keep" : "--columns");
-    const char *output = args->output_file;
     size_t from_standard_input = 0;
     for (size_t i = 0; i < args->n_operands + (args->weights_file != NULL); i++) {
         const char *path = i < args->n_operands ? args->operands[i] : args->weights_file;
         from_standard_input += strcmp(path, "-") == 0;
-        if (output && strcmp(output, "-") != 0 && cli_is_same_file(path, output))
-            return CLI_REFUSE("-o would replace %s, which is also to be read", output);
+        if (cli_destination_is_source(args->output_file, path))
+            return CLI_REFUSE("the results would go to %s, which is also to be read",
+                              strcmp(path, "-") == 0 ? "the file on standard input" : path);
     }
     return from_standard_input > 1 ? CLI_REFUSE("standard input can be read only once") : CLI_OK;
 }
