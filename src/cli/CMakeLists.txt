@@ -7,7 +7,8 @@ add_library(qshard_cli_tables STATIC
 target_include_directories(qshard_cli_tables PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(qshard_cli_tables PUBLIC m)
 if(TARGET libcsv)
-  target_sources(qshard_cli_tables PRIVATE table/csv_reader.c table/layout.c table/records.c)
+  target_sources(qshard_cli_tables PRIVATE
+      table/csv_reader.c table/decimal_mark.c table/layout.c table/records.c table/survey.c)
   target_link_libraries(qshard_cli_tables PUBLIC libcsv)
 else()
   target_sources(qshard_cli_tables PRIVATE table/no_csv_reader.c)

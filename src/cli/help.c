@@ -26,7 +26,7 @@ static const char about_tables[] =
     "  --weights FILE       A table of one row, for the parameters that rows share.\n"
     "  --inputs NAMES       The parameters that DATA supplies, as in a,b; x stands\n"
     "                       for all of x[0], x[1], ... By default, headers decide.\n"
-    "  --columns NAMES      The columns that feed those, in the order declared.\n"
+    "  --columns NAMES      The headings that feed those, in the order declared.\n"
     "  --keep NAMES         Columns to copy to the output.\n"
     "  -o, --output FILE    Write to FILE, as NPY if it ends in .npy, and replace it\n"
     "                       only on success. The default is CSV on standard output.\n"

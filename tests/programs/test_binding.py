@@ -23,6 +23,8 @@ FILES = {
     "w_short.csv": "w0\n0.25\n",
     "w_rows.csv": "w0,w1\n1,2\n3,4\n",
     "w_none.csv": "w0,w1\n",
+    "w_column.csv": "0.25\n0.75\n",
+    "w_series.csv": ",0\nw0,0.25\nw1,0.75\n",
     "w_nan.npy": npy_array([0.25, math.nan], (2,)),
 }
 SAME = [
@@ -43,7 +45,9 @@ REFUSED = {
     "": "needs a value for '_w_0_'; give it in a data file or --weights FILE",
     "x.csv": "x.csv, row 1: no column is named '_w_0_'",
     "x.csv --inputs x": "needs a value for '_w_0_'; give it --weights FILE",
-    "--weights w.csv": "w.csv, row 1: no column is named '_x_0_'",
+    "--weights w.csv": "'loss'; name it there, or give a data file, or - for standard input",
+    "x.csv --weights w_column.csv": "w_column.csv has its numbers in one column",
+    "x.csv --weights w_series.csv": "w_series.csv has its numbers in one column",
     "--weights w.csv --inputs x": "needs a value for '_x_0_'; give a data file",
     "x.csv --weights w.csv --inputs why": "why",
     "x.csv --weights w_short.csv": "has 'x1', 'id', 'x0'; name it there or in the weights file",
@@ -91,7 +95,26 @@ class Binding(TableTest):
     def test_inputs_out_of_order_do_not_bind_by_position(self):
         for data in "x.npy", "x.csv --columns x1,x0":
             call = f"run model.qasm {data} --weights w.csv --inputs _x_1_,_x_0_".split()
-            self.assert_refused(*call, status=2, saying="the circuit declares it before")
+            self.assert_refused(*call, status=2, saying="declares '_x_1_' as input 2")
+
+    def test_the_order_of_inputs_whose_names_are_close(self):
+        for declared, right, wrong in [
+            ("x1 x10", "x1,x10", "x10,x1"),
+            ("_x_1_ _x_10_", "x1,x10", "x10,x1"),
+            ("a0 a_0", "a0,a_0", "a_0,a0"),
+            ("_x_0_ _X_0_", "x,X", "X,x"),
+            ("_x_0_ _x1_0_", "x,x1", "x1,x"),
+        ]:
+            with self.subTest(declared):
+                self.write("pair.qasm", pair_circuit(*declared.split()))
+                self.assert_pairs("1,2\n", [(1, 2)], "--inputs", right)
+                call = "run", "pair.qasm", "data", "--inputs", wrong
+                self.assert_refused(*call, status=2, saying="another order than the circuit")
+
+    def test_vectors_that_alternate_do_not_bind_by_position(self):
+        self.write("mixed.qasm", qasm("x0 y0 x1 y1", "ry(x0 + y0 + x1 + y1) q[0];"))
+        call = "run", "mixed.qasm", "-", "--inputs", "x,y"
+        self.assert_refused(*call, stdin=b"1,2,3,4\n", status=2, saying="'x1' as input 3")
 
     def test_names_that_are_alike(self):
         call = "run", self.write("alike.qasm", pair_circuit("a0", "A_0")), "-", *Z0_Z1
@@ -134,3 +157,8 @@ class Binding(TableTest):
         call = "run", "pair.qasm", "-", "--keep", "n,x0", "--expval", "Z0"
         _, lines = self.table(*call, stdin=b"x0;x1;n\n-0,5;1;a,b\n")
         self.assert_lines(lines, [["a,b", "-0.5", math.cos(0.5)]])
+        # Whole numbers show no mark, so the delimiter does.
+        _, lines = self.table(*call, stdin=b"x0;x1;n\n0;1;0,5\n0;1;-1.234,5\n0;1;1,2,3\n")
+        self.assertEqual([line[0] for line in lines], ["0.5", "-1234.5", "1,2,3"])
+        _, lines = self.table(*call, stdin=b'x0,x1,n\n0,1,"1,2"\n')
+        self.assertEqual(lines[0][0], "1,2")

@@ -30,6 +30,9 @@ SAME = {
     "Latin-1 elsewhere": b"x0,x1,caf\xe9\n0.5,-1.25,\xe9\n1.571,2000.5,\xe9\n",
     "last delimiters": "x0,x1,\n0.5,-1.25,\n1.571,2000.5,,\n",
     "joined files": "\ufeffx0,x1\n0.5,-1.25\n\ufeffx0,x1\n1.571,2000.5\n",
+    "last delimiters in the data alone": "x0,x1,n\n0.5,-1.25,a,\n1.571,2000.5,b,\n",
+    "R's write.csv2": '"";"x0";"x1"\n"1";0,5;-1,25\n"2";1,571;2000,5\n',
+    "no header, numbers in a comment": "# 100 2\n0.5 -1.25\n1.571 2000.5\n",
     "no header": "0.5,-1.25\n1.571,2000.5\n",
     "no header, decimal commas": "0,5;-1,25\n1,571;2000,5\n",
     "no header, a hint for Excel": "sep=;\n0,5;-1,25\n1,571;2000,5\n",
@@ -62,9 +65,22 @@ REFUSED = {
     "1,2,3\n": "no header and 3 columns, but the circuit has 2 inputs",
     "1,2\n3,4,5\n": "row 2, column 3: the row has 3 cells",
     "1.o,2\n3,4\n": "data, row 1, column 1: '1.o' is not a number",
-    '"1"2\n3,4\n': "data, row 1, column 2: '\"' is not a number",
+    '"1"2\n3,4\n': "data, row 1, column 1: the cell opens with a quote, but does not end",
+    'x0,x1,"n\n1,2,a\n3,4,b\n': "data, row 1, column 3: the cell opens with a quote, but",
+    'x0,x1,"n\n1,2,"a"\n3,4,b,c\n': "data, row 1, column 3: the cell opens with a quote, but",
+    "x0\tx1\tp\n1.234\t2\t0,5\n": "row 2, column 1 (x0): '1.234' is ambiguous",
+    "x0;x1;p\n1,234;2;3\n1;2;0.5\n": "row 2, column 1 (x0): '1,234' is ambiguous",
+    "x0,x1,n\n1,2,\n1,234.5,2,\n": "row 3, column 4: the row has more cells than the header",
+    "x0,x1,n\n1,234.5,2,\n1,2,\n": "row 2, column 4: the row has more cells than the header",
+    '"x0" "x1"\n"1" 0.5 2\n': "row names, as from R's write.table, need a heading too",
+    "# x1 x0\n0.5,2\n": "the header and the data need the same delimiter",
+    ",0,1\n0,0.5,2\n": "no column is named 'x0'; the header has '', '0', '1'",
+    "x0 (rad),x1 (rad)\n1,2\n": "the header has 'x0 (rad)', 'x1 (rad)'",
+    "feature 1,feature 2\n0.5,2\n": "the header has 'feature 1', 'feature 2'",
+    "Title\na,b\n1,2\n": "data, row 2: no column is named 'x0'; the header has 'a', 'b'",
+    "Run 3\n0.5,2\n": "a title above data with no header must start with '# '",
     "#N/A,2\n3,4\n": "data, row 1, column 1: '#N/A' is not a number",
-    "x0,x1\n1,2\n".encode("utf-16"): "neither NPY nor text in UTF-8",
+    "x0,x1\n1,2\n".encode("utf-16"): "as UTF-16 and compressed files do",
     b"PK\x03\x04\x14\x00": "is a ZIP archive",
 }
 
@@ -84,6 +100,9 @@ class Csv(TableTest):
         self.assert_pairs("x0;x1\n1.234;2\n0.5;3\n", [(1.234, 2), (0.5, 3)])
         self.assert_pairs("x0\tx1\n1,234\t2\n0,5\t3\n", [(1.234, 2), (0.5, 3)])
 
+    def test_other_columns_with_both_marks_raise_no_doubt(self):
+        self.assert_pairs("x0;x1;day;p\n1,234;2;25.12;0,5\n", [(1.234, 2)])
+
     def test_one_column(self):
         self.write("one.qasm", qasm("x", "ry(x) q[0]; cx q[0], q[1];"))
         call = "run", "one.qasm", "-", *Z0_Z1
@@ -94,13 +113,24 @@ class Csv(TableTest):
 
     def test_a_header_of_numbers(self):
         self.assert_pairs(",0,1\n0,0.5,2\n", [(2, 0.5)], "--columns", "1,0")
-        done = self.qshard("run", "pair.qasm", "-", *Z0_Z1, stdin=b"0,1\n0.5,2\n")
-        self.assertIn("row 1 is read as data", done.stderr)
+        joined = "0,1,label\n0.5,2,7\n" * 2
+        self.assert_pairs(joined, [(0.5, 2)] * 2, "--columns", "0,1")
 
-    def test_a_row_of_totals_is_pointed_out(self):
-        done = self.qshard("run", "pair.qasm", "-", *Z0_Z1, stdin=b"id,x0,x1\na,1,2\nTotal,1,2\n")
-        self.assertIn("row 3 is read as data, though it starts with 'Total'", done.stderr)
-        self.assertEqual(done.stdout.count("\n"), 3)
+    def test_rows_that_may_be_data_or_not_are_pointed_out(self):
+        self.write("one.qasm", qasm("x", "ry(x) q[0];"))
+        by_name = "pair.qasm --columns 0,1"
+        for call, content, rows, saying in [
+            ("pair.qasm", "0,1\n0.5,2\n", 2, "row 1 is read as data; if it is the header"),
+            ("one.qasm", "0\n0.5\n", 2, "row 1 is read as data; if it is the header"),
+            ("pair.qasm", "id,x0,x1\na,1,2\nTotal,1,2\n", 2, "row 3 is read as data, though it"),
+            (by_name, "0,1\n0.5,2\n" * 3, 5, "row 3 is read as data, though it repeats"),
+            (by_name, "1,0,0.5\n0,0,0.7\n", 1, "row 1 is read as the header, though it may"),
+        ]:
+            with self.subTest(content):
+                done = self.qshard("run", *call.split(), self.write("data", content), *Z0_Z1)
+                self.assertRegex(done.stderr, rf"^qshard: data, {saying}.*\n$")
+                self.assertEqual(done.stdout.count("\n"), 1 + rows)
+        self.assert_pairs("0,1\n", [(0, 1)])
 
     def test_random_tables_in_random_dialects(self):
         generator = random.Random(7)

@@ -110,6 +110,14 @@ class Run(TableTest):
         counts = [[line[1:] for line in whole if line[0] == row] for row in "02"]
         self.assertNotEqual(*counts)
 
+    def test_seeded_shots_do_not_depend_on_blocks(self):
+        shots = "--shots", "20000", "--seed", "5"  # a block has 26 rows of these
+        _, whole = self.table("run", "pair.qasm", "-", *shots, stdin=b"1,2\n" * 60)
+        _, parts = self.table("run", "pair.qasm", *[self.write("x.csv", "1,2\n" * 20)] * 3, *shots)
+        self.assertEqual(parts, whole)
+        counts = {tuple(line[2] for line in whole if line[0] == str(row)) for row in range(60)}
+        self.assertEqual(len(counts), 60)
+
     def test_grad_on_every_device(self):
         self.write("g.qasm", qasm("w x0 v", "ry(w * x0) q[0]; ry(v) q[1]; cx q[0], q[1];"))
         call = "grad", "g.qasm", "-", "--weights", self.write("w.csv", "v,w\n0.7,3\n"), *Z0_Z1

@@ -1,6 +1,7 @@
 #include "feed.h"
 
 #include "roles.h"
+#include "table/number.h"
 #include "table/text.h"
 
 #include <errno.h>
@@ -92,10 +93,24 @@ static cli_status check_supply(const cli_feed *feed) {
     return cli_roles_check_order(feed->model, &args->inputs);
 }
 
+/* As numpy.savetxt writes a vector, and pandas a Series, whose first name passes for a header. */
+static bool runs_downwards(const cli_table *table, size_t n_weights) {
+    const cli_names *header = &table->header;
+    if (header->count == 0)
+        return table->n_columns == 1 && !table->flat && n_weights > 1;
+    return header->count == 2 && cli_is_number(header->items[1]);
+}
+
 static cli_status read_weights(cli_feed *feed, cli_table *table) {
     const cli_names *names = &feed->model->weights;
     const qs_precision precision = feed->args->precision;
-    const cli_request request = {names, &feed->model->parameters, &no_names, .noun = "weight"};
+    if (runs_downwards(table, names->count))
+        return CLI_FAIL("%s has its numbers in one column; a weights file has them in one row, as "
+                        "from numpy.savetxt(file, [weights])",
+                        table->source.name);
+    const cli_request request = {
+        names, &feed->model->parameters, &no_names, "weight",
+        feed->n_files ? NULL : "; name it there, or give a data file, or - for standard input"};
     CLI_TRY(bind(feed, table, &request, names));
 
     size_t numbers[2];

@@ -3,6 +3,7 @@
 #include "number.h"
 #include "text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,9 +19,11 @@ typedef struct reading {
     size_t names;     /* how many that has */
     size_t misfits;   /* the rows after it that have another width */
     bool hollow;      /* whether it has numbers too, and rows above it but none below */
+    size_t widest;    /* the most cells in a row below it */
 
-    cli_layout first; /* by the first row that is not a comment */
-    size_t numbers;   /* how many of its cells are numbers */
+    cli_layout first;     /* by the first row that is not a comment, nor a title above more names */
+    bool numeric;         /* whether all of its cells are numbers */
+    size_t numbers_below; /* in all the rows after it */
 } reading;
 
 typedef struct search {
@@ -65,11 +68,25 @@ static size_t count_names(search *s, const cli_records *records) {
     return names;
 }
 
-static size_t count_numbers(const cli_records *records) {
+size_t cli_count_numbers(const cli_records *records) {
     size_t numbers = 0;
     for (size_t column = 0; column < records->filled; column++)
         numbers += cli_is_number(cli_records_cell(records, column));
     return numbers;
+}
+
+bool cli_counts_from_zero(const cli_records *records) {
+    size_t next = 0;
+    for (size_t column = 0; column < records->filled; column++) {
+        const char *cell = cli_records_cell(records, column);
+        if (!cli_is_number(cell))
+            continue;
+        char digits[24];
+        snprintf(digits, sizeof digits, "%zu", next++);
+        if (strcmp(cell, digits) != 0)
+            return false;
+    }
+    return next > 0;
 }
 
 static cli_layout layout_at(const cli_records *records, bool has_header) {
@@ -82,38 +99,64 @@ static bool is_comment(const char *line) {
     return cli_skip(&line, "sep=") || (cli_skip(&line, "#") && cli_after_padding(line) != line);
 }
 
+static void seek_named(const cli_records *records, size_t names, bool is_top, reading *out) {
+    out->misfits += !cli_layout_fits(&out->named, records);
+    out->widest = records->count > out->widest ? records->count : out->widest;
+    out->hollow = names > out->names && !is_top && cli_count_numbers(records) > 0;
+    if (names > out->names) {
+        out->named = layout_at(records, true);
+        out->names = names;
+        out->misfits = out->widest = 0;
+    }
+}
+
+static void seek_first(const cli_records *records, reading *out) {
+    const size_t numbers = cli_count_numbers(records);
+    const bool under_title = out->first.has_header && out->numbers_below + numbers == 0 &&
+                             records->filled > out->first.filled;
+    if (out->first.row && !under_title) {
+        out->numbers_below += numbers;
+        return;
+    }
+    out->numeric = numbers == records->filled;
+    out->first =
+        layout_at(records, numbers == 0 || (!out->numeric && cli_counts_from_zero(records)));
+}
+
 static cli_status read_sample(search *s, cli_records *records, reading *out) {
     for (size_t i = 0; i < SAMPLE_ROWS; i++) {
         const char *line = cli_source_next(records->source);
         CLI_TRY(cli_records_next(records));
         if (records->count == 0)
             break;
-        const size_t names = i < CLI_MAX_HEADER_ROW ? count_names(s, records) : 0;
-        out->misfits += !cli_layout_fits(&out->named, records);
-        out->hollow = names > out->names && i > 0 && count_numbers(records) > 0;
-        if (names > out->names) {
-            out->named = layout_at(records, true);
-            out->names = names;
-            out->misfits = 0;
-        }
-        if (!out->first.row && !is_comment(cli_after_padding(line))) {
-            out->numbers = count_numbers(records);
-            out->first = layout_at(records, out->numbers == 0);
-        }
+        const bool may_be_header = i < CLI_MAX_HEADER_ROW;
+        seek_named(records, may_be_header ? count_names(s, records) : 0, i == 0, out);
+        if (out->first.row ? may_be_header : !is_comment(cli_after_padding(line)))
+            seek_first(records, out);
     }
     return CLI_OK;
+}
+
+/* Whether the row with the names only seems to be the header. It may be a last row of data with a
+ * name for its text, which would hide the rest; or spaces may part no more than the words of a
+ * heading such as "x (rad)". A comment is still believed, lest its names be ignored. */
+static bool is_false_header(const reading *r) {
+    const bool is_in_comment = !r->first.row || r->named.row < r->first.row;
+    return r->hollow ||
+           (r->named.delimiter == ' ' && r->named.filled > 1 && r->widest == 1 && !is_in_comment);
 }
 
 /* With no name to go by, a row of numbers alone is best; the others only shape the message. */
 static bool is_better(const reading *a, const reading *b) {
     if (a->names || b->names)
         return a->names != b->names ? a->names > b->names : a->misfits < b->misfits;
-    if (!a->first.row || (b->first.row && b->numbers == b->first.filled))
+    if (!a->first.row || b->numeric)
         return false;
-    if (!b->first.row || a->numbers == a->first.filled || a->numbers > b->numbers)
+    if (!b->first.row || a->numeric)
         return true;
-    return b->numbers == 0 && b->first.filled == 1 && a->first.filled > 1 &&
-           a->first.delimiter != ' ';
+    if (a->numbers_below != b->numbers_below)
+        return a->numbers_below > b->numbers_below;
+    return b->first.filled == 1 && a->first.filled > 1 && a->first.delimiter != ' ';
 }
 
 static cli_status choose(search *s, const cli_source *source, reading *best) {
@@ -125,9 +168,7 @@ static cli_status choose(search *s, const cli_source *source, reading *best) {
         const cli_status status = read_sample(s, &records, &trial);
         cli_records_release(&records);
         CLI_TRY(status);
-        /* That is a last row of data with a name for its text. As a header it would hide the rest.
-         */
-        if (trial.hollow)
+        if (is_false_header(&trial))
             trial.names = 0;
         if (is_better(&trial, best))
             *best = trial;

@@ -15,12 +15,18 @@ typedef struct cli_layout {
 } cli_layout;
 
 /* The header is the row with most of the names `sought`. If none has any, it is the first row,
- * unless that has numbers. This takes nothing from `source` but a byte-order mark. */
+ * unless that is data. This takes nothing from `source` but a byte-order mark. */
 cli_status cli_layout_find(cli_source *source, const cli_names *sought, cli_layout *out);
 
 /* Starts on the rows that cli_layout_find saw, and leaves `source` as it is. `view` is scratch. */
 void cli_layout_preview(const cli_source *source, char delimiter, cli_source *view,
                         cli_records *out);
+
+/* How many cells of the present row are numbers. */
+size_t cli_count_numbers(const cli_records *records);
+
+/* Whether those are 0, 1, 2 and so on, as pandas heads columns that have no names. */
+bool cli_counts_from_zero(const cli_records *records);
 
 /* Whether the present row has a cell for each column, and nothing beyond them. */
 static inline bool cli_layout_fits(const cli_layout *layout, const cli_records *records) {

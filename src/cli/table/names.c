@@ -69,7 +69,7 @@ static const char *after_ornaments(const char *text) {
 static int next_letter(const char **at, int previous) {
     const char *start = *at;
     *at = after_ornaments(*at);
-    const int letter = tolower((unsigned char)**at);
+    const int letter = (unsigned char)**at;
     if (*at != start && is_digit(previous) && is_digit(letter))
         return '_';
     *at += letter != 0;
@@ -79,8 +79,8 @@ static int next_letter(const char **at, int previous) {
 static int compare_loosely(const char *a, const char *b) {
     int left = 0, right = 0;
     do {
-        left = next_letter(&a, left);
-        right = next_letter(&b, right);
+        left = tolower(next_letter(&a, left));
+        right = tolower(next_letter(&b, right));
     } while (left == right && left != 0);
     return left - right;
 }
@@ -92,13 +92,19 @@ static int compare_exactly(const char *a, const char *b) {
 
 bool cli_name_is_within(const char *name, const char *vector) {
     int own = 0, letter = 0;
+    bool after_digit = false; /* x10 is no element of x1 */
     do {
+        after_digit = is_digit(letter);
         own = next_letter(&name, own);
         letter = next_letter(&vector, letter);
     } while (own == letter && letter != 0);
-    while (letter == 0 && (is_digit(own) || own == '_'))
+    if (letter != 0 || (after_digit && is_digit(own)))
+        return false;
+    if (own == '_')
         own = next_letter(&name, own);
-    return letter == 0 && own == 0;
+    while (is_digit(own))
+        own = next_letter(&name, own);
+    return own == 0;
 }
 
 static int compare_entries(const void *left, const void *right) {

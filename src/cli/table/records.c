@@ -64,6 +64,7 @@ static cli_status cut_row(cli_records *r, char last) {
     csv_set_opts(&r->parser, LENIENT);
     csv_fini(&r->parser, end_cell, NULL, r);
     end_row(last, r);
+    r->stray_quote = true;
     return r->status == CLI_OK ? add_cell(r, "\"", 1) : r->status;
 }
 
@@ -87,11 +88,12 @@ static cli_status parse(cli_records *r, const char *bytes, size_t length) {
 }
 
 static cli_status finish(cli_records *r) {
-    csv_set_opts(&r->parser, r->strict ? STRICT : LENIENT);
+    csv_set_opts(&r->parser, STRICT);
     if (r->partial)
         r->count = r->filled = 0;
     else if (csv_fini(&r->parser, end_cell, end_row, r) != 0)
-        return refuse(r, "the cell opens with a quote that is never closed");
+        return r->strict ? refuse(r, "the cell opens with a quote that is never closed")
+                         : cut_row(r, '\0');
     return r->status;
 }
 
@@ -100,7 +102,7 @@ static cli_status read_row(cli_records *r) {
     cli_source *source = r->source;
     r->row++;
     r->count = r->filled = r->text.size = r->cuts.size = 0;
-    r->complete = false;
+    r->complete = r->stray_quote = false;
     for (size_t bytes = 0; !r->complete;) {
         if (cli_source_ahead(source) == 0 && !source->ended)
             CLI_TRY(cli_source_look(source, 1));
@@ -111,8 +113,9 @@ static cli_status read_row(cli_records *r) {
         r->after_return = false;
         size_t length = strcspn(line, "\r\n");
         if (length < cli_source_ahead(source) && line[length++] == '\0')
-            return CLI_FAIL("%s, row %zu has a zero byte, so the file is neither NPY nor text in "
-                            "UTF-8; from a spreadsheet, save it as \"CSV UTF-8\"",
+            return CLI_FAIL("%s, row %zu has a zero byte, as UTF-16 and compressed files do, so it "
+                            "is neither NPY nor text in UTF-8; from a spreadsheet, save it as "
+                            "\"CSV UTF-8\"",
                             source->name, r->row);
         source->taken += length;
         if (line_feed_of_last_row)

@@ -19,6 +19,7 @@ typedef struct cli_records {
     size_t count;          /* of its cells; 0 after the last row */
     size_t filled;         /* likewise, less the blank ones at its end */
     cli_buffer text, cuts; /* the cells, each with its zero byte, and a size_t for each start */
+    bool stray_quote;      /* whether it would have been refused if `strict` */
 
     struct csv_parser parser;
     cli_status status; /* of the callbacks */

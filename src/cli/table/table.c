@@ -38,9 +38,11 @@ static cli_status refuse_missing(const cli_table *table, const char *name, const
     for (size_t i = 0, used = 0; i < header->count && i < COLUMNS_SHOWN; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s'%s'", i ? ", " : "",
                                  cli_show(header->items[i]).text);
-    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s%s",
+    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s%s%s",
                     table->source.name, table->header_row, name, list,
-                    header->count > COLUMNS_SHOWN ? ", ..." : "", advice ? advice : "");
+                    header->count > COLUMNS_SHOWN ? ", ..." : "", advice ? advice : "",
+                    header->count == 1 ? "; a title above data with no header must start with '# '"
+                                       : "");
 }
 
 static cli_status explain(const cli_table *table, const cli_request *request, const char *name,

@@ -1,0 +1,13 @@
+/* Looks over the start of a CSV file whose columns are bound, before any row is read. */
+#ifndef QS_CLI_TABLE_SURVEY_H
+#define QS_CLI_TABLE_SURVEY_H
+
+#include "decimal_mark.h"
+#include "layout.h"
+#include "table.h"
+
+/* Finds what the first rows show of the decimal mark. Refuses data that would be lost as a title,
+ * and remarks on a first row that could be a header as well as data. */
+cli_status cli_survey(const cli_table *table, const cli_layout *layout, cli_decimal_mark *out);
+
+#endif
