@@ -1,0 +1,73 @@
+"""Times qshard and every peer that is installed on the same workloads, in float32.
+
+It writes FOLDER/PLACE.json, a table in PLACE.md and a plot in PLACE.svg. A workload's results
+replace its earlier ones there, and the others stay. The exit status is 1 if any contender's results
+differ.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import qshard as qs
+
+from . import race, report, workload
+from .contenders import CONTENDERS
+
+
+def hardware(place: str) -> str:
+    found = {device.name: device.description for device in qs.devices()}
+    if place == "gpu" and "cuda:0" not in found:
+        sys.exit("there is no CUDA card; `qshard devices` says why")
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next(
+        (line.split(":")[1].strip() for line in lines if line.startswith("model name")), "CPU"
+    )
+    return found["cuda:0"] if place == "gpu" else f"{model} ({found['cpu']})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m peers", description=__doc__)
+    option = parser.add_argument
+    option(
+        "workloads", nargs="*", default=workload.NAMES, help=f"default: {' '.join(workload.NAMES)}"
+    )
+    option("--place", choices=["cpu", "gpu"], default="cpu", help="default: %(default)s")
+    option("--folder", type=Path, default=Path("results"), help="default: %(default)s")
+    option(
+        "--only",
+        action="append",
+        choices=CONTENDERS,
+        metavar="NAME",
+        help="a contender; repeatable",
+    )
+    option("--seconds", type=float, default=1.0, help="to time each batch for (%(default)s)")
+    option("--limit", type=float, default=300.0, help="most seconds for one batch (%(default)s)")
+    given = parser.parse_args()
+    try:
+        chosen = [workload.find(name) for name in given.workloads]
+    except ValueError as error:
+        parser.error(str(error))
+
+    machine, path = hardware(given.place), given.folder / f"{given.place}.json"
+    saved = json.loads(path.read_text()) if path.exists() else {"hardware": machine, "results": {}}
+    if saved["hardware"] != machine:
+        parser.error(
+            f"{path} is from {saved['hardware']}, and this is {machine}; give another --folder"
+        )
+    given.folder.mkdir(parents=True, exist_ok=True)
+    results = saved["results"]
+    for work in chosen:
+        results[work.name] = race.run(
+            work, given.place, given.only or CONTENDERS, given.seconds, given.limit
+        )
+        path.write_text(json.dumps(saved, indent=1) + "\n")
+    path.with_suffix(".md").write_text(report.table(results))
+    report.plot(results, machine, path.with_suffix(".svg"))
+    print(report.table(results), end="")
+    sys.exit(not all(e.get("agrees", True) for work in chosen for e in results[work.name].values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Who takes part, and with which settings each is tried."""
+
+from typing import Any, NamedTuple
+
+OURS = "qshard"
+
+
+class Contender(NamedTuple):
+    maker: str  # "module.function" here, which makes a step from (workload, rows, on_card)
+    needs: tuple[str, ...]  # distributions, whose versions are recorded
+    places: tuple[str, ...] = ("cpu", "gpu")
+    settings: tuple[dict[str, Any], ...] = ({},)  # further arguments; the best one counts
+    most_rows: int | None = (
+        None  # for one that loops over rows, so that more would only take longer
+    )
+
+
+_FUSION = tuple({"fused_wires": count} for count in (2, 3, 4, 5))
+
+CONTENDERS = {
+    OURS: Contender("ours.native", ("qshard",)),
+    f"{OURS}, OpenCL": Contender("ours.opencl", ("qshard",), ("gpu",)),
+    "JAX by hand": Contender("by_hand.jitted", ("jax",)),
+    "TensorCircuit-NG": Contender("on_tensorcircuit.jitted", ("tensorcircuit-ng", "jax")),
+    "default.qubit, jax.jit": Contender("on_pennylane.under_jit", ("pennylane", "jax")),
+    "default.qubit, torch": Contender("on_pennylane.under_torch", ("pennylane", "torch")),
+    "lightning.qubit": Contender(
+        "on_pennylane.lightning", ("pennylane-lightning", "torch"), ("cpu",), most_rows=16
+    ),
+    "lightning.gpu": Contender(
+        "on_pennylane.lightning", ("pennylane-lightning-gpu", "torch"), ("gpu",), most_rows=16
+    ),
+    "qsim": Contender("forward_only.qsim", ("qsimcirq",), ("cpu",), _FUSION),
+    "Qiskit Aer": Contender("forward_only.aer", ("qiskit-aer",), ("cpu",), _FUSION),
+}

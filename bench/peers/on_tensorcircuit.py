@@ -1,0 +1,32 @@
+"""TensorCircuit-NG on JAX, with jit and vmap."""
+
+from typing import Any
+
+import jax
+import tensorcircuit as tc
+
+from .steps import Step, in_jax
+from .workload import Workload
+
+
+def jitted(work: Workload, rows: int, on_card: bool) -> Step:
+    tc.set_backend("jax")
+
+    def one_row(x: Any, w: Any) -> Any:
+        c = tc.Circuit(work.n_wires)
+        for gate in work.gates:
+            getattr(c, gate.name)(
+                *gate.wires, **dict(zip(["theta"], gate.angles(x, w), strict=False))
+            )
+        if work.output == "gram":
+            return c.state()
+
+        def mean(word: dict[int, str]) -> Any:
+            wires = {p.lower(): [q for q in word if word[q] == p] for p in "XZ"}
+            return c.expectation_ps(**wires).real
+
+        return jax.numpy.stack(
+            [sum(k * mean(word) for k, word in terms) for terms in work.observables()]
+        )
+
+    return in_jax(jax.vmap(one_row, (0, None)), work, rows, on_card)

@@ -1,0 +1,159 @@
+"""The workloads, as plain lists of gates that every contender translates."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+NAMES = [
+    "moons",
+    *(f"layers-{n}" for n in (4, 8, 12, 16, 20, 24)),
+    "reupload-8",
+    "ising-20",
+    "iqp-12",
+]
+
+# By width, on the CPU and on a card.
+_ROWS = {
+    2: (200, 2**24),
+    4: (4096, 2**20),
+    8: (1024, 65536),
+    12: (256, 4096),
+    16: (32, 256),
+    20: (2, 16),
+}
+_GRAM_ROWS = 1000
+
+
+class Gate(NamedTuple):
+    name: str  # as in OpenQASM
+    wires: tuple[int, ...]
+    weight: int | None = None
+    inputs: tuple[int, ...] = ()  # the angle is their product
+
+    def angles(self, x: Any, w: Any) -> list[Any]:
+        """None or one, from anything that can be indexed by column."""
+        if self.weight is not None:
+            return [w[self.weight]]
+        if len(self.inputs) == 2:
+            return [x[self.inputs[0]] * x[self.inputs[1]]]
+        return [x[column] for column in self.inputs]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A step gives the outputs and, for a given cotangent, any gradients."""
+
+    name: str
+    n_wires: int
+    gates: tuple[Gate, ...]
+    output: Literal["z", "energy", "gram"] = "z"  # Z on each wire, or an Ising chain's energy
+    weight_grad: bool = True
+    input_grad: bool = False
+
+    @property
+    def family(self) -> str:
+        return self.name.split("-")[0]
+
+    @property
+    def n_inputs(self) -> int:
+        return len({column for gate in self.gates for column in gate.inputs})
+
+    @property
+    def n_weights(self) -> int:
+        return sum(gate.weight is not None for gate in self.gates)
+
+    def observables(self) -> list[list[tuple[float, dict[int, str]]]]:
+        """For each output, its terms."""
+        wires = range(self.n_wires)
+        if self.output == "z":
+            return [[(1.0, {wire: "Z"})] for wire in wires]
+        chain = [{wire: "Z", wire + 1: "Z"} for wire in wires[:-1]]
+        return [[(-1.0, word) for word in chain + [{wire: "X"} for wire in wires]]]
+
+    def rows(self, on_card: bool) -> int:
+        if self.output == "gram":
+            return _GRAM_ROWS
+        width = min((width for width in _ROWS if width >= self.n_wires), default=None)
+        return _ROWS[width][on_card] if width and self.n_inputs else 1
+
+    def data(self, rows: int) -> tuple[Any, Any, Any]:
+        """Inputs, weights and a cotangent, in float32. Fewer rows are the first of more."""
+        n_outputs = 1 if self.output == "energy" else self.n_wires
+        shapes = (rows, self.n_inputs), (self.n_weights,), (rows, n_outputs)
+        x, w, cotangent = (
+            2 * np.random.default_rng(seed).random(shape, np.float32) - 1
+            for seed, shape in enumerate(shapes)
+        )
+        return x, np.float32(np.pi) * w, cotangent
+
+
+def find(name: str) -> Workload:
+    family, _, width = name.partition("-")
+    if name == "moons":
+        return Workload(name, 2, tuple(_moons()))
+    if family not in ("layers", "reupload", "ising", "iqp") or not (
+        width.isdecimal() and 2 < int(width) <= 32
+    ):
+        raise ValueError(
+            f"{name!r} is not moons, or layers-N, reupload-N, ising-N or iqp-N for N from 3 to 32"
+        )
+    n = int(width)
+    if family == "layers":  # the widest are for comparing with simulators that have no gradients
+        return Workload(name, n, tuple(_layers(n)), weight_grad=n < 24)
+    if family == "reupload":
+        return Workload(name, n, tuple(_reupload(n)), input_grad=True)
+    if family == "ising":
+        return Workload(name, n, tuple(_ising(n)), "energy")
+    return Workload(name, n, tuple(_iqp(n)), "gram", weight_grad=False)
+
+
+def _embedding(n: int) -> Iterator[Gate]:
+    return (Gate("rx", (wire,), inputs=(wire,)) for wire in range(n))
+
+
+def _rots(n: int) -> Iterator[tuple[str, tuple[int]]]:
+    return ((name, (wire,)) for wire in range(n) for name in ("rz", "ry", "rz"))
+
+
+def _ring(name: str, n: int, reach: int) -> Iterator[Gate]:
+    return (Gate(name, (wire, (wire + reach) % n)) for wire in range(n))
+
+
+def _moons() -> Iterator[Gate]:
+    yield from _embedding(2)
+    layer = [("cry", (0, 1)), ("cry", (1, 0)), ("ry", (0,)), ("ry", (1,))]
+    yield from (Gate(*gate, weight) for weight, gate in enumerate(2 * layer))
+
+
+def _layers(n: int) -> Iterator[Gate]:
+    weights = itertools.count()
+    yield from _embedding(n)
+    for layer in range(6):
+        yield from (Gate(*gate, next(weights)) for gate in _rots(n))
+        yield from _ring("cx", n, layer % (n - 1) + 1)
+
+
+def _reupload(n: int) -> Iterator[Gate]:
+    inputs, weights = itertools.count(), itertools.count()
+    for _ in range(5):
+        yield from (Gate(*gate, inputs=(next(inputs),)) for gate in _rots(n))
+        yield from (Gate(*gate, next(weights)) for gate in _rots(n))
+        yield from _ring("cz", n, 1)
+
+
+def _ising(n: int) -> Iterator[Gate]:
+    weights = itertools.count()
+    yield from (Gate("h", (wire,)) for wire in range(n))
+    for _ in range(10):
+        yield from (Gate("rzz", (wire, wire + 1), next(weights)) for wire in range(n - 1))
+        yield from (Gate("rx", (wire,), next(weights)) for wire in range(n))
+
+
+def _iqp(n: int) -> Iterator[Gate]:
+    for _ in range(5):
+        for wire in range(n):
+            yield from (Gate("h", (wire,)), Gate("rz", (wire,), inputs=(wire,)))
+        yield from (Gate("rzz", pair, inputs=pair) for pair in itertools.combinations(range(n), 2))

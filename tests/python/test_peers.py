@@ -1,0 +1,67 @@
+"""The benchmark against other simulators: its workloads, its check of results and its files."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+
+import qshard as qs
+from models import ROOT, layers_circuit, moons_circuit
+from processes import run
+from reference import assert_close
+
+
+@pytest.fixture
+def peers(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    import peers.race
+    import peers.report
+
+    return peers
+
+
+@pytest.mark.parametrize(
+    ("name", "circuit"), [("moons", moons_circuit), ("layers-4", lambda: layers_circuit(4))]
+)
+def test_a_workload_is_the_circuit_of_that_name(peers, name, circuit):
+    work = peers.workload.find(name)
+    y, _, dw = qs.Simulator(circuit()).vjp(*work.data(5))
+    for found, expected in zip(peers.ours.native(work, 5, False)(), (y, dw), strict=True):
+        assert_close(found, expected, 1e-5)
+
+
+def test_a_wrong_result_is_named_and_does_not_count(peers):
+    work = peers.workload.find("reupload-3")
+    right = peers.trial.first_rows(peers.ours.native(work, 4, False)())
+    wrong = [*right[:2], np.flip(right[2], 0)]
+    entries = {
+        name: peers.race._entry(work, 4, peers.trial.Timing(1.0, step, 0, results))
+        for name, step, results in [
+            ("qshard", 1, right),
+            ("qsim", 8, right),
+            ("Qiskit Aer", 2, wrong),
+        ]
+    }
+    table = peers.report.table({work.name: entries})
+    assert "| `reupload-3` | 4.00e+00 | 5.00e-01 | 8 |" in table
+    assert "Qiskit Aer: its results differ" in table
+
+
+def test_runs_of_one_workload_each_are_merged(tmp_path):
+    command = (
+        sys.executable,
+        "-m",
+        "peers",
+        "--seconds=0.01",
+        f"--folder={tmp_path}",
+        "--only=qshard",
+    )
+    run(*command, "ising-3", "--only=default.qubit, torch", cwd=ROOT / "bench")
+    table = run(*command, "iqp-3", cwd=ROOT / "bench")
+    results = json.loads((tmp_path / "cpu.json").read_text())["results"]
+    assert list(results) == ["ising-3", "iqp-3"]
+    ours, theirs = (entry["rows_per_second"] for entry in results["ising-3"].values())
+    assert f"| `ising-3` | {ours:.2e} | {theirs:.2e} | {ours / theirs:.3g} |" in table
+    assert (tmp_path / "cpu.md").read_text() == table
+    assert "<svg" in (tmp_path / "cpu.svg").read_text()
