@@ -286,3 +286,15 @@ def test_options_reach_the_library(make):
 def test_a_layer_takes_a_device_and_a_type_like_other_modules():
     layer = torch.nn.utils.skip_init(qs.torch.QuantumLayer, mixed_circuit(), dtype=torch.float64)
     assert (layer.weight.dtype, layer.weight.device.type) == (torch.float64, "cpu")
+
+
+@on_each_device
+def test_a_default_device_changes_neither_the_place_nor_the_values(device):
+    f, x, w = (
+        qs.torch.function(mixed_circuit()),
+        random(4, 2, device=device),
+        random(2, 1, 3, device=device),
+    )
+    with torch.device("meta"):
+        found = step(f, x, w)
+    assert_all_close(found, step(mixed_formula, x, w))

@@ -91,7 +91,11 @@ def plan(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]
         # default.qubit takes a start as it is, so its length counts in values and in gradients.
         norms = job.norms()
         y = job.result if norms is None else job.result * norms
-        return tuple(job.framework.part(read(y, job.framework)) for read in readers)
+        on = job.framework
+        if on.name == "torch" and len(readers) == y.shape[-1] and not columns.coefficients:
+            # Each is one column. Taken apart at once, their gradients join in one kernel.
+            return tuple(map(on.part, y.unbind(-1)))
+        return tuple(on.part(read(y, on)) for read in readers)
 
     return finish
 

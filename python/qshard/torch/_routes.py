@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
+from torch.utils._device import DeviceContext
 
 from .._engine import Engine
 from . import _kernels, _operators, _rules
@@ -38,7 +39,7 @@ def _are_ordinary(*tensors: Tensor) -> bool:
     if (
         torch._C._are_functorch_transforms_active()
         or torch._C._len_torch_dispatch_stack()
-        or torch.overrides.has_torch_function(tensors)
+        or (torch.overrides.has_torch_function(tensors) and not _only_sets_default_device())
     ):
         return False
     for tensor in tensors:
@@ -47,6 +48,12 @@ def _are_ordinary(*tensors: Tensor) -> bool:
         if not torch._C._has_storage(tensor) or torch._is_functional_tensor(tensor):
             return False
     return True
+
+
+def _only_sets_default_device() -> bool:
+    """That mode is common, and changes nothing in kernels that name the device of every tensor."""
+    modes = torch.overrides._get_current_function_mode_stack()  # type: ignore[no-untyped-call]
+    return all(type(mode) is DeviceContext for mode in modes)
 
 
 class _Direct(torch.autograd.Function):
