@@ -22,7 +22,7 @@ from .._devices import Shard
 from .._options import Devices, Options
 from . import _exact, _fallback, _prepare, _shots
 from ._decompose import NAME
-from ._jobs import Session, UnsupportedError
+from ._jobs import Execution, UnsupportedError
 from ._values import framework_of, is_constant, is_plain, parameters_of
 
 _OWN_METHODS = ("best", "backprop", "adjoint")
@@ -108,18 +108,18 @@ class QshardQubit(Device):
     def execute(self, circuits: Any, execution_config: ExecutionConfig | None = None) -> Any:
         config = execution_config or ExecutionConfig()
         is_traced = config.gradient_method == "backprop"
-        session = Session(
+        execution = Execution(
             Options(*self._options),
             interface=(Interface(config.interface).get_like() if is_traced else None) or "numpy",
             allows_single=is_traced or _survives_single(config),
             rng=self._rng if self._key is None else np.random.default_rng(self._key),
         )
         with _prepare.alone():
-            finishers = [_plan(tape, config, session) for tape in circuits]
-        session.run()
+            finishers = [_plan(tape, config, execution) for tape in circuits]
+        execution.run()
         with _prepare.alone():
             results = tuple(finish() for finish in finishers)
-        self._shards = session.shards
+        self._shards = execution.shards
         return results
 
 
@@ -138,8 +138,8 @@ def _survives_single(config: ExecutionConfig) -> bool:
     return is_exact and config.interface != Interface.JAX_JIT
 
 
-def _plan(tape: QuantumScript, config: ExecutionConfig, session: Session) -> Callable[[], Any]:
-    """Submits the tape's work. What it returns gives the result, once the session has run."""
+def _plan(tape: QuantumScript, config: ExecutionConfig, execution: Execution) -> Callable[[], Any]:
+    """Submits the tape's work. What it returns gives the result, once the execution has run."""
     is_traced = config.gradient_method == "backprop"
     if tape.shots:
         tape = _with_plain_parameters(tape, is_traced)
@@ -147,15 +147,15 @@ def _plan(tape: QuantumScript, config: ExecutionConfig, session: Session) -> Cal
         if not tape.measurements:
             return lambda: ()
         if tape.shots:
-            sampled = _shots.plan(tape, session)
+            sampled = _shots.plan(tape, execution)
             is_vector = tape.shots.has_partitioned_shots
             return lambda: tuple(map(_bare, sampled())) if is_vector else _bare(sampled()[0])
         if is_traced and config.derivative_order > 1 and _has_gradients(tape):
             raise UnsupportedError(f"derivatives of order {config.derivative_order}")
-        exact = _exact.plan(tape, session)
+        exact = _exact.plan(tape, execution)
         return lambda: _bare(exact())
     except UnsupportedError as cause:
-        return functools.partial(_fallback.run, tape, str(cause), config, session)
+        return functools.partial(_fallback.run, tape, str(cause), config, execution)
 
 
 def _has_gradients(tape: QuantumScript) -> bool:

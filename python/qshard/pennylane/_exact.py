@@ -22,7 +22,7 @@ from pennylane.pauli import PauliSentence
 from pennylane.tape import QuantumScript
 
 from ._frameworks import Framework
-from ._jobs import Job, Session
+from ._jobs import Execution, Job
 from ._operations import Labels
 from ._paulis import hermitian_sentence_of, sentence_of
 from ._structure import Output
@@ -78,14 +78,14 @@ class _Columns:
         return None
 
 
-def plan(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]:
-    """Submits the tape's job. What it returns gives the measurements, once the session has run."""
+def plan(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, ...]]:
+    """Submits the tape's job. What it returns gives the measurements, once that has run."""
     columns = _Columns()
     readers = [reader for mp in tape.measurements if (reader := columns.reader(mp))]
     if len(readers) < len(tape.measurements):
-        return _plan_from_state(tape, session)
-    job = session.add(tape.wires.labels, tape.operations, columns.outputs, columns.coefficients)
-    session.submit([job])
+        return _plan_from_state(tape, execution)
+    job = execution.add(tape.wires.labels, tape.operations, columns.outputs, columns.coefficients)
+    execution.submit([job])
 
     def finish() -> tuple[Any, ...]:
         # default.qubit takes a start as it is, so its length counts in values and in gradients.
@@ -100,12 +100,12 @@ def plan(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]
     return finish
 
 
-def _plan_from_state(tape: QuantumScript, session: Session) -> Callable[[], tuple[Any, ...]]:
+def _plan_from_state(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, ...]]:
     whole = [mp.wires.labels for mp in tape.measurements if type(mp) is StateMP]
     wires = tuple(dict.fromkeys([*(whole[0] if whole else ()), *tape.wires]))
     parameters = [value for mp in tape.measurements if mp.obs is not None for value in mp.obs.data]
-    job = session.add(wires, tape.operations, [Output("state")], parameters)
-    session.submit([job])
+    job = execution.add(wires, tape.operations, [Output("state")], parameters)
+    execution.submit([job])
 
     def finish() -> tuple[Any, ...]:
         norms = job.norms()

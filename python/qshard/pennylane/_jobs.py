@@ -48,8 +48,8 @@ class Job:
 
 
 @dataclass
-class Session:
-    """One execution's jobs, and which devices ran them."""
+class Execution:
+    """The jobs of one call to the device, and which devices ran them."""
 
     options: Options
     interface: str  # that of results where no parameter has one

@@ -17,7 +17,7 @@ from pennylane.operation import Operator
 from pennylane.tape import QuantumScript
 
 from ._decompose import decomposed
-from ._jobs import Job, Session, UnsupportedError
+from ._jobs import Execution, Job, UnsupportedError
 from ._paulis import common_basis, is_tied_to_history, sentence_of
 
 # The angles of an RZ and then an RY that turn each Pauli's basis into Z's.
@@ -30,9 +30,9 @@ Reader = Callable[[slice], Any]
 class _Sampler:
     """A tape's measurements as jobs: one for each group that can share its shots."""
 
-    def __init__(self, tape: QuantumScript, session: Session) -> None:
+    def __init__(self, tape: QuantumScript, execution: Execution) -> None:
         self.jobs: list[Job] = []
-        self._tape, self._session = tape, session
+        self._tape, self._execution = tape, execution
 
     def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
         readers: dict[int, Reader] = {}
@@ -83,7 +83,7 @@ class _Sampler:
     ) -> dict[int, Reader]:
         tape = self._tape
         operations = [*tape.operations, *gates]
-        job = self._session.add(tape.wires.labels, operations, shots=tape.shots.total_shots)
+        job = self._execution.add(tape.wires.labels, operations, shots=tape.shots.total_shots)
         self.jobs.append(job)
 
         def reader(mp: MeasurementProcess) -> Reader:
@@ -102,11 +102,11 @@ class _Sampler:
         return {place: reader(mp) for place, mp in members.items()}
 
 
-def plan(tape: QuantumScript, session: Session) -> Callable[[], list[tuple[Any, ...]]]:
+def plan(tape: QuantumScript, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
     """Submits the tape's jobs. What it returns gives the measurements for each number of shots."""
-    sampler = _Sampler(tape, session)
+    sampler = _Sampler(tape, execution)
     readers = sampler.readers(tape.measurements)
-    session.submit(sampler.jobs)
+    execution.submit(sampler.jobs)
     return lambda: [tuple(read(slice(*ends)) for read in readers) for ends in tape.shots.bins()]
 
 
