@@ -49,7 +49,7 @@ def _best(work: Workload, place: str, name: str, seconds: float, limit: float) -
             if isinstance(outcome, UnsuitedError):
                 return None
             if isinstance(outcome, Exception):
-                best.setdefault("failure", str(outcome))
+                best = best or {"failure": str(outcome)}
                 if isinstance(outcome, TimeoutError) and rows < full:
                     break  # it is compiling that takes so long
             elif rows / outcome.step > best.get("rows_per_second", 0):
