@@ -1,12 +1,12 @@
 /* Measures how a step's time grows with a circuit, and what each start and output adds to it. */
 #include "arguments.h"
+#include "clock.h"
 #include "race.h"
 #include "recipe.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     ROUNDS = 3,
@@ -55,22 +55,16 @@ typedef struct side {
     double first_seconds; /* from a circuit to the end of its first call */
 } side;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static cli_status enter(const bench_recipe *recipe, side *self, bench_runner *runner) {
     cli_workload *workload = &self->setting.workload;
     workload->input_grads = recipe->amplitudes;
     cli_status status = bench_recipe_build(recipe, &workload->circuit);
     if (status == CLI_OK)
         status = cli_step_make(workload, self->setting.rows, self->setting.precision, &self->step);
-    const double start = now();
+    const double start = cli_now();
     if (status == CLI_OK)
         status = bench_enter(&self->setting, &self->step, runner, 1);
-    self->first_seconds = now() - start;
+    self->first_seconds = cli_now() - start;
     return status;
 }
 

@@ -15,7 +15,7 @@ from typing import Any
 import jax
 import numpy as np
 from timing import LEAST_RATE, MOST_COST, medians
-from workloads import ROWS, STEPS_BETWEEN_WAITS, layers
+from workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 
 import qshard as qs
 from qshard import _engine
@@ -45,7 +45,7 @@ def wait_for_card(card: int) -> Callable[[], None]:
 
 def measure(device: Any, n_wires: int, rows: int) -> bool:
     """Prints a line, and says whether both targets are met."""
-    circuit = layers(n_wires)
+    circuit = circuit_named(f"layers-{n_wires}")
     name, place, wait = "cpu", None, lambda: None
     if device.platform == "gpu":
         card = device.local_hardware_id

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 import numpy as np
 from timing import LEAST_RATE, medians
-from workloads import ROWS, layers
+from workloads import ROWS, circuit_named
 
 SECONDS = 2  # for each workload
 
@@ -25,7 +25,7 @@ def steps(device: str, n_wires: int, rows: int) -> tuple[Step, Step]:
     """Through the face, and in C on arrays that are ready. They must agree."""
     import qshard as qs
 
-    circuit, rng = layers(n_wires), np.random.default_rng(0)
+    circuit, rng = circuit_named(f"layers-{n_wires}"), np.random.default_rng(0)
     sim = qs.Simulator(circuit, device)
     x, cotangent = rng.random((2, rows, n_wires), np.float32)
     w = rng.random(circuit.n_weights, np.float32)

@@ -18,7 +18,7 @@ from typing import Any
 import torch
 from timing import LEAST_RATE, MOST_COST
 from torch import Tensor
-from workloads import ROWS, STEPS_BETWEEN_WAITS, layers, moons
+from workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 
 import qshard as qs
 from qshard import _engine
@@ -121,7 +121,7 @@ def main() -> None:
     for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
         if device == "cuda":
             print(torch.cuda.get_device_name())
-        work = Workload(moons(), 200, device)
+        work = Workload(circuit_named("moons"), 200, device)
         steps = {"qshard.torch": work.face(), "C: forward, then vjp": work.library(True)}
         if device == "cpu" and importlib.util.find_spec("pennylane"):
             steps["default.qubit"] = work.through_autograd(pennylane_moons())
@@ -131,7 +131,7 @@ def main() -> None:
             met.append(peer / face >= LEAST_LEAD)
 
         for n_wires, rows in ROWS[device].items():
-            work = Workload(layers(n_wires), rows, device)
+            work = Workload(circuit_named(f"layers-{n_wires}"), rows, device)
             steps = {
                 "qshard.torch": work.face(),
                 "C: forward, then vjp": work.library(True),

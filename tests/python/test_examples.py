@@ -1,10 +1,10 @@
 """The NumPy examples, and the code in the manual."""
 
-import re
 import sys
 
 import pytest
 
+from manual import code_and_output
 from models import MOONS_LOSSES, ROOT
 from processes import run, run_python
 from reference import assert_close
@@ -22,8 +22,5 @@ def test_the_kernel_svm_classifies_held_out_data():
 
 
 def test_the_manual_runs_and_prints_what_it_shows():
-    page = (ROOT / "docs" / "python.md").read_text()
-    code = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
-    shown = re.findall(r"^```text\n(.*?)^```", page, re.M | re.S)
-    assert shown
-    assert run_python("\n".join(code), PYTHONUTF8="1") == "".join(shown)
+    code, shown = code_and_output("python.md")
+    assert run_python(code, PYTHONUTF8="1") == shown

@@ -1,6 +1,5 @@
 """Models of the kinds that PennyLane's demos train, and the example."""
 
-import re
 import runpy
 
 import jax
@@ -10,6 +9,7 @@ import pennylane as qml
 import pytest
 import torch
 
+from manual import code_and_output
 from models import MOONS_LOSSES, ROOT
 from pennylane_support import assert_same, compare, device, no_fallback, numbers
 from reference import assert_close
@@ -150,6 +150,6 @@ def test_the_example_reaches_the_reference_losses(cards):
 
 
 def test_the_manual_runs_and_prints_what_it_shows(capsys):
-    page = (ROOT / "docs" / "pennylane.md").read_text()
-    exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
-    assert capsys.readouterr().out == "".join(re.findall(r"^```text\n(.*?)^```", page, re.M | re.S))
+    code, shown = code_and_output("pennylane.md")
+    exec(code, {})
+    assert capsys.readouterr().out == shown

@@ -1,8 +1,8 @@
 """The PyTorch examples, and the code in its page of the manual."""
 
-import re
 import runpy
 
+from manual import code_and_output
 from models import MOONS_LOSSES, ROOT
 from torch_support import assert_close, torchrun
 
@@ -38,10 +38,7 @@ def test_two_processes_reach_the_reference_losses():
 
 
 def test_the_manual_runs_and_prints_what_it_shows(monkeypatch, capsys, tmp_path):
-    page = (ROOT / "docs" / "torch.md").read_text()
-    code = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
-    shown = re.findall(r"^```text\n(.*?)^```", page, re.M | re.S)
-    assert shown
+    code, shown = code_and_output("torch.md")
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(code), {})
-    assert capsys.readouterr().out == "".join(shown)
+    exec(code, {})
+    assert capsys.readouterr().out == shown

@@ -21,7 +21,7 @@ from .. import _shared
 from .._devices import Shard
 from .._options import Devices, Options
 from . import _exact, _fallback, _prepare, _shots
-from ._decompose import NAME
+from ._decompose import NAME, apply
 from ._jobs import Execution, UnsupportedError
 from ._values import framework_of, is_constant, is_plain, parameters_of
 
@@ -168,8 +168,7 @@ def _with_plain_parameters(tape: QuantumScript, is_traced: bool) -> QuantumScrip
         return tape
     if is_traced and _has_gradients(tape):
         raise DeviceError(f"shots are not supported by {NAME} under backpropagation")
-    (plain,), _ = qml.transforms.convert_to_numpy_parameters(tape)
-    return plain
+    return apply(qml.transforms.convert_to_numpy_parameters, tape)
 
 
 def _bare(results: tuple[Any, ...]) -> Any:
