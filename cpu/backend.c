@@ -94,7 +94,8 @@ static void release_plan(qs_engine *engine, qs_plan *opaque) {
     qs_cpu_plan *plan = (qs_cpu_plan *)opaque;
     ((cpu_engine *)engine)->cap.kept -= plan->own_bytes;
     qs_tiling_free(&plan->tiling);
-    free(plan->walks);
+    qs_bundles_free(&plan->bundles);
+    free(plan->first_bundles.items);
     free(plan);
 }
 
@@ -113,7 +114,7 @@ static qs_status fill_plan(cpu_engine *engine, const qs_program *program, qs_cpu
     plan->totals_bytes = qs_cpu_aligned(qs_cpu_totals(program) * sizeof(double));
     QS_TRY(plan->wide ? qs_cpu_wide_plan(program, tile_bits, plan, &bytes, err)
                       : qs_cpu_narrow_plan(program, plan, &bytes, err));
-    bytes += sizeof *plan;
+    bytes += sizeof *plan + qs_bundles_bytes(&plan->bundles);
     QS_TRY(qs_check_one_row(one_row_bytes(plan), engine->device->info.memory, "the host's memory",
                             err));
     QS_TRY(qs_cap_room(&engine->cap, bytes, false, one_row_bytes(plan), &room, err));

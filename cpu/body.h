@@ -2,7 +2,7 @@
 #ifndef QS_CPU_BODY_H
 #define QS_CPU_BODY_H
 
-#include "cpu/walk.h"
+#include "cpu/bundle.h"
 #include "run/device.h"
 
 enum { QS_CPU_ALIGNMENT = 128 }; /* of workspaces: no two threads share a cache line */
@@ -11,11 +11,18 @@ enum { QS_CPU_ALIGNMENT = 128 }; /* of workspaces: no two threads share a cache 
  * cache. */
 enum { QS_CPU_STATE_GAP = 17 };
 
+/* How a narrow circuit's sweeps go. The first bundles are of the starts. */
+typedef struct qs_cpu_route {
+    const qs_bundles *bundles;
+    size_t n_starts;
+    size_t first_back; /* the bundle where the backward sweep ends */
+    size_t n_checkpoints;
+} qs_cpu_route;
+
 /* What one thread does of a narrow circuit. */
 typedef struct qs_cpu_task {
     const qs_program *program;
-    /* Two for each op: its own, and one that is empty unless the next op can join it forward. */
-    const qs_walk *walks;
+    const qs_cpu_route *route;
     const double *shared_gates; /* w, x, y and z of each */
     qs_slice slice;
     void *workspace;
@@ -36,19 +43,20 @@ typedef struct qs_cpu_tiles {
     const qs_program *program;
     const qs_tiling *tiling; /* whose low bits are the lanes' */
     const qs_pass *pass;
-    const qs_walk *walks;
+    const qs_bundles *bundles;
+    size_t first_bundle, end_bundle; /* the pass's */
     const double *gates[2];
     const void *cotangents;
     void *ket, *bra;      /* the bra is NULL without a backward sweep */
     size_t first, end;    /* tiles */
-    void *workspace;      /* for two tiles and the gap */
+    void *workspace;      /* for two tiles, the gap and two tables */
     double *sums[2];      /* three for each trained gate, to be added to */
     double *expectations; /* likewise, and then the squared norm */
 } qs_cpu_tiles;
 
 typedef struct qs_cpu_body {
     size_t lanes, amplitude_bytes;
-    size_t (*workspace_bytes)(const qs_program *program);
+    size_t (*workspace_bytes)(const qs_program *program, const qs_cpu_route *route);
     /* Says whether every number in the rows' arrays was finite. */
     bool (*run)(const qs_cpu_task *task);
     void (*run_tiles)(const qs_cpu_tiles *task);

@@ -3,6 +3,7 @@
 #define QS_CPU_MEASURE_H
 
 #include "cpu/lane_readout.h"
+#include "cpu/sweep.h"
 
 QS_INLINE void butterfly(qs_amplitude *a, qs_amplitude *b) {
     const qs_amplitude sum = {a->re + b->re, a->im + b->im};
@@ -43,10 +44,6 @@ static void load_probabilities(const qs_amplitude *ket, qs_amplitude *bra, size_
 static void apply_diagonal(const qs_amplitude *ket, qs_amplitude *bra, size_t size) {
     for (size_t i = 0; i < size; i++)
         bra[i] = (qs_amplitude){bra[i].im * ket[i].re, bra[i].im * ket[i].im};
-}
-
-QS_INLINE qs_amplitude permute(qs_amplitude value, real_bits from) {
-    return (qs_amplitude){shuffle(value.re, from), shuffle(value.im, from)};
 }
 
 /* Gives a term's value but for its coefficient, and adds its image with a weight to the bra, unless

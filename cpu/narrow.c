@@ -5,33 +5,43 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PAIRED_BITS = 5 }; /* on a smaller state, joining two ops costs more than it saves */
+/* Copies of the ket spare the backward sweep undoing it, while they stay in a core's own cache. */
+enum { CHECKPOINT_BYTES = 1 << 19 };
 
-static bool go_together(const qs_op *a, const qs_op *b) {
-    return a->pair && b->pair && !a->n_conditions && !b->n_conditions && a->about_y == b->about_y &&
-           !qs_dot(a->pair, b->side) && !qs_dot(b->pair, a->side);
+static qs_status add_bundles(const qs_program *program, size_t first, size_t end,
+                             qs_bundles *bundles, qs_error *err) {
+    const qs_op_list ops = {program->ops.items, end, program->conditions.items};
+    return qs_bundles_add(bundles, ops, first, err);
+}
+
+static void plan_backward(const qs_program *program, qs_cpu_plan *plan) {
+    qs_bundle *list = plan->bundles.list.items;
+    const size_t count = plan->bundles.list.count;
+    qs_cpu_route *route = &plan->route;
+    while (!program->trains_embeddings && route->first_back < count &&
+           !list[route->first_back].trained)
+        route->first_back++;
+    const size_t most =
+        CHECKPOINT_BYTES / (plan->body->lanes * plan->body->amplitude_bytes) >> program->n_bits;
+    for (size_t b = 0; b < count; b++) {
+        list[b].undone = b >= route->n_starts && b + program->trains_embeddings > route->first_back;
+        list[b].checkpoint =
+            list[b].undone && list[b].kind == QS_BLOCK && route->n_checkpoints + 2 < most;
+        route->n_checkpoints += list[b].checkpoint;
+    }
 }
 
 qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_t *bytes,
                              qs_error *err) {
-    plan->thread_bytes = plan->totals_bytes + qs_cpu_aligned(plan->body->workspace_bytes(program));
-    *bytes = (2 * program->ops.count + 1) * sizeof *plan->walks;
-    plan->walks = malloc(*bytes);
-    if (!plan->walks)
-        return qs_fail_memory(err, "a plan");
-    for (size_t i = 0; i < program->ops.count; i++) {
-        const qs_op *op = &program->ops.items[i];
-        qs_subspace space = qs_subspace_all(program->n_bits);
-        for (uint32_t c = 0; c < op->n_conditions; c++)
-            qs_subspace_restrict(&space, program->conditions.items[op->first_condition + c]);
-        qs_subspace_restrict(&space, (qs_condition){op->side, 0});
-        plan->walks[2 * i] = qs_walk_of(&space);
-        if (program->n_bits >= PAIRED_BITS && i + 1 < program->ops.count && go_together(op, op + 1))
-            qs_subspace_restrict(&space, (qs_condition){op[1].side, 0});
-        else
-            space.empty = true;
-        plan->walks[2 * i + 1] = qs_walk_of(&space);
-    }
+    (void)bytes;
+    qs_bundles *bundles = &plan->bundles;
+    bundles->bits = program->n_bits;
+    QS_TRY(add_bundles(program, 0, program->n_starts, bundles, err));
+    plan->route = (qs_cpu_route){.bundles = bundles, .n_starts = bundles->list.count};
+    QS_TRY(add_bundles(program, program->n_starts, program->ops.count, bundles, err));
+    plan_backward(program, plan);
+    plan->thread_bytes =
+        plan->totals_bytes + qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route));
     return QS_OK;
 }
 
@@ -53,7 +63,7 @@ static void run_part(void *context, size_t part) {
     const size_t end = qs_part_start(vectors_of(call), call->threads, part + 1) * plan->body->lanes;
     const qs_cpu_task task = {
         .program = call->chunk->program,
-        .walks = plan->walks,
+        .route = &plan->route,
         .shared_gates = (const double *)call->memory,
         .slice = qs_slice_part(call->chunk, first, qs_min(end, call->chunk->rows) - first),
         .workspace = qs_cpu_call_workspace(call, part),

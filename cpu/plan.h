@@ -14,9 +14,11 @@ enum { QS_CPU_WORK_PER_THREAD = 20000 };
 typedef struct qs_cpu_plan {
     const qs_cpu_body *body;
     bool wide;
-    qs_tiling tiling; /* if it is wide */
-    qs_walk *walks;   /* two for each op: the program's or, if it is wide, the tiling's */
-    size_t own_bytes; /* what counts against the cap for the plan itself */
+    qs_bundles bundles;             /* of the program's ops or, if it is wide, the tiling's */
+    qs_cpu_route route;             /* if it is narrow */
+    qs_tiling tiling;               /* if it is wide, and so is */
+    QS_ARRAY(size_t) first_bundles; /* of each pass, and past the last */
+    size_t own_bytes;               /* what counts against the cap for the plan itself */
 
     /* A call's memory: the shared tape's; for each thread its totals and its workspace; and, if the
      * plan is wide, the states and the tape of each row in flight. */

@@ -18,6 +18,10 @@ QS_INLINE qs_rotation splat_gate(const double *gates, size_t index) {
                          qs_splat(gate[3])};
 }
 
+QS_INLINE qs_amplitude permute(qs_amplitude value, real_bits from) {
+    return (qs_amplitude){shuffle(value.re, from), shuffle(value.im, from)};
+}
+
 /* Doubles a product state of the bits below `bit`. `u` is NULL where the bit stays 0. */
 static inline void extend_start(qs_amplitude *ket, unsigned bit, const qs_rotation *u) {
     const size_t size = (size_t)1 << bit;
@@ -43,7 +47,7 @@ QS_INLINE void rotate(qs_amplitude *p, qs_amplitude *q, qs_rotation u, bool abou
 
 QS_INLINE void apply(qs_amplitude *ket, const qs_op *op, const qs_walk *walk, qs_rotation u) {
     const uint32_t pair = op->pair;
-    if (op->about_y) {
+    if (op->axis == QS_AXIS_Y) {
         EACH_INDEX (walk) {
             rotate(&ket[i], &ket[i ^ pair], u, true);
         }
@@ -55,40 +59,6 @@ QS_INLINE void apply(qs_amplitude *ket, const qs_op *op, const qs_walk *walk, qs
         EACH_INDEX (walk) {
             ket[i] = qs_stay(ket[i], u);
         }
-    }
-}
-
-/* Likewise for a gate whose w is 1. */
-QS_INLINE void rotate_unit(qs_amplitude *p, qs_amplitude *q, qs_rotation u, bool about_y) {
-    const qs_amplitude a = *p, b = *q;
-    *p = (qs_amplitude){a.re - u.y * b.re, a.im - u.y * b.im};
-    *q = (qs_amplitude){b.re + u.y * a.re, b.im + u.y * a.im};
-    if (about_y)
-        return;
-    *p = (qs_amplitude){p->re + u.z * a.im + u.x * b.im, p->im - u.z * a.re - u.x * b.re};
-    *q = (qs_amplitude){q->re + u.x * a.im - u.z * b.im, q->im - u.x * a.re + u.z * b.re};
-}
-
-/* Two rotations that commute, in one pass: alone, either would wait for the cache. The first is
- * divided by its w, which spares a quarter of its products, and the second makes up for that. */
-QS_INLINE void apply_both(qs_amplitude *ket, uint32_t first, uint32_t second, const qs_walk *walk,
-                          qs_rotation u, qs_rotation v, bool about_y) {
-    const real least = qs_splat(QS_REAL_BITS == 32 ? 0x1p-40 : 0x1p-200);
-    const real w = blend((real_bits)(qs_abs(u.w) < least), least, u.w);
-    const real grow = 1 / w;
-    u = (qs_rotation){.x = u.x * grow, .y = u.y * grow, .z = u.z * grow};
-    v = (qs_rotation){v.w * w, v.x * w, v.y * w, v.z * w};
-    EACH_INDEX (walk) {
-        qs_amplitude a = ket[i], b = ket[i ^ first], c = ket[i ^ second],
-                     d = ket[i ^ first ^ second];
-        rotate_unit(&a, &b, u, about_y);
-        rotate_unit(&c, &d, u, about_y);
-        rotate(&a, &c, v, about_y);
-        rotate(&b, &d, v, about_y);
-        ket[i] = a;
-        ket[i ^ first] = b;
-        ket[i ^ second] = c;
-        ket[i ^ first ^ second] = d;
     }
 }
 
@@ -144,19 +114,19 @@ QS_INLINE qs_sums retreat(qs_amplitude *ket, qs_amplitude *bra, uint32_t pair, c
 }
 
 QS_INLINE qs_sums step_back_as(qs_amplitude *ket, qs_amplitude *bra, const qs_op *op,
-                               const qs_walk *walk, qs_rotation u, bool about_y) {
-    if (op->trained && op->undone)
+                               const qs_walk *walk, qs_rotation u, bool about_y, bool undo) {
+    if (op->trained && undo)
         return retreat(ket, bra, op->pair, walk, u, about_y, true, true);
     if (op->trained)
         return retreat(ket, bra, op->pair, walk, u, about_y, true, false);
     return retreat(ket, bra, op->pair, walk, u, about_y, false, true);
 }
 
-/* Gives the sums of an op that is trained, and undoes one that is to be undone. */
+/* Gives the sums of an op if it is trained. One that is not must be to undo. */
 QS_INLINE qs_sums step_back(qs_amplitude *ket, qs_amplitude *bra, const qs_op *op,
-                            const qs_walk *walk, qs_rotation u) {
-    return op->about_y ? step_back_as(ket, bra, op, walk, u, true)
-                       : step_back_as(ket, bra, op, walk, u, false);
+                            const qs_walk *walk, qs_rotation u, bool undo) {
+    return op->axis == QS_AXIS_Y ? step_back_as(ket, bra, op, walk, u, true, undo)
+                                 : step_back_as(ket, bra, op, walk, u, false, undo);
 }
 
 #endif

@@ -25,10 +25,14 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
     const qs_cpu_call *call = job->call;
     const qs_program *program = job->row.slice.program;
     const size_t thread = job->leader + part;
+    const size_t *bundles =
+        call->plan->first_bundles.items + (job->pass - call->plan->tiling.passes.items);
     qs_cpu_tiles task = {.program = program,
                          .tiling = &call->plan->tiling,
                          .pass = job->pass,
-                         .walks = call->plan->walks,
+                         .bundles = &call->plan->bundles,
+                         .first_bundle = bundles[0],
+                         .end_bundle = bundles[1],
                          .gates = {(const double *)call->memory, job->row.tape.memory},
                          .cotangents = job->row.slice.cotangents,
                          .ket = job->row.ket.data,

@@ -13,19 +13,17 @@ enum {
     ROWS_PER_THREAD = 4        /* from here on, uneven shares of whole rows cost little */
 };
 
-/* Walks over vectors, whose index is a tile's without the lanes' bits. The side is the same all
- * along each walk but for the lanes, and where both are needed it is 0 in the first. */
-static void plan_walks(const qs_op *op, unsigned tile_bits, unsigned lane_bits, qs_walk *walks) {
-    const uint32_t pair = op->pair >> lane_bits, side = op->side >> lane_bits;
-    for (uint32_t value = 0; value < 2; value++) {
-        qs_subspace space = qs_subspace_all(tile_bits - lane_bits);
-        qs_subspace_restrict(&space, (qs_condition){side, value});
-        if (qs_dot(pair, side))
-            space.empty |= value;
-        else
-            qs_subspace_restrict(&space, (qs_condition){pair & -pair, 0});
-        walks[value] = qs_walk_of(&space);
+static qs_status plan_bundles(qs_cpu_plan *plan, qs_error *err) {
+    const qs_tiling *tiling = &plan->tiling;
+    for (size_t p = 0; p < tiling->passes.count; p++) {
+        const qs_pass *pass = &tiling->passes.items[p];
+        const qs_op_list ops = {tiling->ops.items, pass->first + pass->count,
+                                tiling->conditions.items};
+        QS_TRY(qs_array_push(&plan->first_bundles, err, plan->bundles.list.count));
+        if (pass->kind != QS_MEASURE)
+            QS_TRY(qs_bundles_add(&plan->bundles, ops, pass->first, err));
     }
+    return qs_array_push(&plan->first_bundles, err, plan->bundles.list.count);
 }
 
 qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs_cpu_plan *plan,
@@ -34,13 +32,9 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
     const unsigned tile_bits =
         (unsigned)qs_min(max_tile_bits, qs_max(LEAST_TILE_BITS, program->n_bits - TILE_COUNT_BITS));
     qs_tiling *tiling = &plan->tiling;
-    QS_TRY(qs_tile(program, tile_bits, lane_bits, tiling, err));
-    const size_t walks_bytes = (2 * tiling->ops.count + 1) * sizeof *plan->walks;
-    plan->walks = malloc(walks_bytes);
-    if (!plan->walks)
-        return qs_fail_memory(err, "a plan");
-    for (size_t i = 0; i < tiling->ops.count; i++)
-        plan_walks(&tiling->ops.items[i], tile_bits, lane_bits, plan->walks + 2 * i);
+    QS_TRY(qs_tile(program, tile_bits, lane_bits, true, tiling, err));
+    plan->bundles = (qs_bundles){.bits = tile_bits, .lane_bits = lane_bits};
+    QS_TRY(plan_bundles(plan, err));
 
     const size_t doubles = sums_of(program) + qs_cpu_tally_size(program);
     plan->thread_bytes =
@@ -48,7 +42,7 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
     plan->row_bytes =
         states_bytes(program, plan) +
         qs_cpu_aligned(qs_scalar_tape_size(program, &program->row_tape) * sizeof(double));
-    *bytes = walks_bytes + qs_tiling_bytes(tiling);
+    *bytes = plan->first_bundles.capacity * sizeof(size_t) + qs_tiling_bytes(tiling);
     return QS_OK;
 }
 

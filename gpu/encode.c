@@ -90,7 +90,7 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
 
     qs_tiling tiling = {0};
     qs_status status =
-        qs_tile(program, tile_bits, (unsigned)qs_min(team_bits, LINE_BITS), &tiling, err);
+        qs_tile(program, tile_bits, (unsigned)qs_min(team_bits, LINE_BITS), false, &tiling, err);
     if (status == QS_OK)
         status = qs_gpu_encode_passes(code, &tiling, tables, err);
     qs_tiling_free(&tiling);

@@ -24,7 +24,7 @@ static scheduled schedule_model(model *m, bool backward) {
     const qs_layout plain = qs_layout_plain();
     scheduled s = {0};
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &s.program, err));
-    expect_ok(qs_tile(s.program, m->n_wires, 0, &s.tiling, err));
+    expect_ok(qs_tile(s.program, m->n_wires, 0, false, &s.tiling, err));
     s.list = qs_pass_ops(&s.tiling, &s.tiling.passes.items[backward ? QS_BACKWARD : QS_FORWARD]);
     expect_ok(qs_schedule_ops(s.list, SLOTS, &plain, &s.schedule, err));
     qs_circuit_destroy(circuit);
@@ -98,7 +98,7 @@ static size_t count_passes(model *m, qs_pass_kind kind) {
     qs_program *program = NULL;
     qs_tiling tiling = {0};
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &program, err));
-    expect_ok(qs_tile(program, QS_NARROW_BITS, 4, &tiling, err));
+    expect_ok(qs_tile(program, QS_NARROW_BITS, 4, false, &tiling, err));
     size_t count = 0;
     for (size_t i = 0; i < tiling.passes.count; i++)
         count += tiling.passes.items[i].kind == kind;

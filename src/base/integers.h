@@ -48,6 +48,14 @@ static inline uint32_t qs_deposit(uint32_t bits, uint32_t mask) {
     return spread;
 }
 
+/* Gathers the bits at the places that are set in `mask`, which undoes qs_deposit. */
+static inline uint32_t qs_extract(uint32_t bits, uint32_t mask) {
+    uint32_t gathered = 0;
+    for (uint32_t bit = 1; bits & mask; bit *= 2, mask &= mask - 1)
+        gathered |= bits & mask & -mask ? bit : 0;
+    return gathered;
+}
+
 /* The product over GF(2) of a matrix, given by its columns, and a vector. */
 static inline uint32_t qs_combine(const uint32_t *columns, uint32_t vector) {
     uint32_t sum = 0;

@@ -32,6 +32,8 @@ typedef struct qs_condition {
     uint32_t mask, value;
 } qs_condition;
 
+enum { QS_ANY_AXIS = QS_AXES };
+
 /* Applies the gate w - i(xX + yY + zZ) where all of its conditions hold; their masks are
  * independent.
  *
@@ -46,7 +48,7 @@ typedef struct qs_op {
     uint32_t first_condition, n_conditions;
     uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
     bool per_row, trained;
-    bool about_y; /* its gate is real, and of its sums only that for Y is used */
+    uint8_t axis; /* that all its factors are about, and whose sum alone is used; or QS_ANY_AXIS */
     bool undone;  /* by the backward sweep; the starts commute, so their sums need no undoing */
 } qs_op;
 

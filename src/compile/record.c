@@ -105,10 +105,10 @@ static qs_status add_nodes(recorder *self) {
 static qs_status add_gate(recorder *self, qs_run *run) {
     qs_tape *tape = self->tape;
     const double half = run->multiple / 2;
-    run->op.about_y = true;
+    run->op.axis = (uint8_t)self->draft->factors.items[run->first].axis;
     for (uint32_t f = run->first; f != QS_NONE; f = self->draft->factors.items[f].next) {
         const qs_factor *factor = &self->draft->factors.items[f];
-        run->op.about_y &= factor->axis == QS_AXIS_Y;
+        run->op.axis = factor->axis == run->op.axis ? run->op.axis : QS_ANY_AXIS;
         const double offset = half * factor->offset;
         qs_tape_factor record = {.axis = factor->axis};
         QS_TRY(factor->node == QS_NONE

@@ -14,6 +14,13 @@ static inline uint32_t qs_pivot_of(uint32_t vector) {
     return 1U << (31 - __builtin_clz(vector));
 }
 
+static inline uint32_t qs_span_pivots(const qs_span *space) {
+    uint32_t pivots = 0;
+    for (unsigned i = 0; i < space->count; i++)
+        pivots |= qs_pivot_of(space->basis[i]);
+    return pivots;
+}
+
 /* The vector of the same coset that has none of the pivots. */
 static inline uint32_t qs_span_reduce(const qs_span *space, uint32_t vector) {
     for (unsigned i = 0; i < space->count; i++)

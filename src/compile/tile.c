@@ -14,8 +14,12 @@ static void include_low_bits(qs_span *space, unsigned count) {
 
 static uint32_t local_pair(const qs_span *space, uint32_t pair) {
     uint32_t local = 0;
-    for (unsigned i = 0; i < space->count; i++)
-        local |= pair & qs_pivot_of(space->basis[i]) ? 1U << i : 0;
+    for (unsigned i = space->count; i--;) {
+        if (pair & qs_pivot_of(space->basis[i])) {
+            local |= 1U << i;
+            pair ^= space->basis[i];
+        }
+    }
     return local;
 }
 
@@ -30,6 +34,7 @@ typedef struct tiler {
     const qs_program *program;
     qs_tiling *tiling;
     unsigned low_bits;
+    bool twists;
     qs_span space;           /* of the pass in the making */
     QS_ARRAY(qs_op) sweep;   /* the ops of one direction, in its order */
     QS_ARRAY(uint32_t) left; /* where those ops, or the terms not yet placed, are in the program */
@@ -41,16 +46,33 @@ static void open_pass(tiler *self, unsigned low_bits) {
     include_low_bits(&self->space, low_bits);
 }
 
+/* Gives the other vectors of a full basis such low bits that, as far as can be, the local pairs of
+ * the ops from `first` up to `end` have none. */
+static void twist(tiler *self, size_t first, size_t end) {
+    const uint32_t *whole = self->tiling->whole_ops.items;
+    qs_span pairs = {.capacity = QS_MAX_WIRES};
+    for (size_t i = first; i < end; i++)
+        if (qs_span_reduce(&pairs, self->program->ops.items[whole[i]].pair) >> self->low_bits)
+            qs_span_include(&pairs, self->program->ops.items[whole[i]].pair);
+    for (unsigned i = self->low_bits; i < self->space.count; i++) {
+        const uint32_t rest = qs_span_reduce(&pairs, self->space.basis[i]);
+        if (rest >> self->low_bits)
+            qs_span_include(&pairs, rest);
+        else
+            self->space.basis[i] ^= rest;
+    }
+}
+
 static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t end) {
     qs_pass pass = {.kind = kind,
                     .outer = (uint32_t)(((uint64_t)1 << self->program->n_bits) - 1),
                     .first = first,
                     .count = end - first};
     include_low_bits(&self->space, self->space.capacity);
-    for (unsigned i = 0; i < self->space.count; i++) {
-        pass.basis[i] = self->space.basis[i];
-        pass.outer &= ~qs_pivot_of(pass.basis[i]);
-    }
+    if (self->twists && kind != QS_MEASURE && self->tiling->passes.count)
+        twist(self, first, end);
+    memcpy(pass.basis, self->space.basis, self->space.count * sizeof *pass.basis);
+    pass.outer &= ~qs_span_pivots(&self->space);
     return qs_array_push(&self->tiling->passes, self->err, pass);
 }
 
@@ -146,9 +168,10 @@ static qs_status add_measuring(tiler *self) {
     return QS_OK;
 }
 
-qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits,
+qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits, bool twists,
                   qs_tiling *tiling, qs_error *err) {
-    tiler self = {.program = program, .tiling = tiling, .low_bits = low_bits, .err = err};
+    tiler self = {
+        .program = program, .tiling = tiling, .low_bits = low_bits, .twists = twists, .err = err};
     tiling->tile_bits = tile_bits;
     tiling->keeps_bra = program->trains_embeddings;
     qs_status status = add_sweep(&self, QS_FORWARD);

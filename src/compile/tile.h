@@ -39,9 +39,10 @@ typedef struct qs_tiling {
 } qs_tiling;
 
 /* Fills a zeroed tiling, which the caller frees even after a failure. Every basis starts with the
- * `low_bits` lowest bits, which no other of its vectors has, so a tile is made of whole runs of
- * memory. They are fewer than `tile_bits`, and that is at most the program's bits. */
-qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits,
+ * `low_bits` lowest bits, so a tile is made of whole runs of memory. They are fewer than
+ * `tile_bits`, and that is at most the program's bits. No other vector of a basis has them, unless
+ * the tiling `twists`: that puts each run in such an order that few local pairs have them. */
+qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits, bool twists,
                   qs_tiling *tiling, qs_error *err);
 
 void qs_tiling_free(qs_tiling *tiling);

@@ -1,0 +1,118 @@
+/* Part of the SIMD body: one pass of a block of rotations, cube by cube. */
+#ifndef QS_CPU_BLOCK_H
+#define QS_CPU_BLOCK_H
+
+#include "cpu/block_math.h"
+
+/* What a block is to do. Sums are taken first. */
+typedef struct block_job {
+    const qs_bundle *bundle;
+    unsigned lane_bits;
+    const real_bits *orders; /* if it crosses: for each mask, the lanes' numbers XORed with it */
+    uint32_t pairs[MOST_GATES];
+    qs_rotation gates[MOST_GATES];
+    const qs_amplitude *ket, *bra; /* the bra is NULL unless sums are wanted */
+    unsigned n_turned;
+    const qs_amplitude *from[2]; /* the states to turn, */
+    qs_amplitude *to[2];         /* and where they go, which may be the same place */
+    qs_sums sums[MOST_GATES];
+} block_job;
+
+/* An offset in bytes, but for its lowest bits: the lanes' numbers are XORed with those. */
+QS_INLINE size_t place_of(const block_job *job, uint32_t index, block_form form) {
+    return (index >> job->lane_bits) * sizeof(qs_amplitude) | (form.crosses ? index % QS_LANES : 0);
+}
+
+QS_INLINE qs_amplitude *vector_at(const qs_amplitude *state, size_t place, block_form form) {
+    return (qs_amplitude *)((char *)state + (form.crosses ? place - place % QS_LANES : place));
+}
+
+QS_INLINE qs_amplitude in_order(const block_job *job, qs_amplitude value, size_t place,
+                                block_form form) {
+    return form.crosses ? permute(value, job->orders[place % QS_LANES]) : value;
+}
+
+QS_INLINE qs_amplitude load_corner(const block_job *job, const qs_amplitude *state, size_t place,
+                                   block_form form) {
+    return in_order(job, *vector_at(state, place, form), place, form);
+}
+
+QS_INLINE void work_on_cube(const block_job *job, const size_t *places, const factored *gates,
+                            cube_sums *sums, block_form form) {
+    qs_amplitude cube[CORNERS];
+    if (job->bra) {
+        EACH_CORNER (j, form) {
+            cube[j] = load_corner(job, job->ket, places[j], form);
+        }
+        EACH_CORNER (j, form) {
+            add_corner_sums(sums, cube, load_corner(job, job->bra, places[j], form), gates, j,
+                            form);
+        }
+    }
+#pragma GCC unroll 1
+    for (unsigned s = 0; s < job->n_turned; s++) {
+        EACH_CORNER (j, form) {
+            cube[j] = load_corner(job, job->from[s], places[j], form);
+        }
+        turn_cube(cube, gates, form);
+        EACH_CORNER (j, form) {
+            *vector_at(job->to[s], places[j], form) = in_order(job, cube[j], places[j], form);
+        }
+    }
+}
+
+QS_INLINE void run_block_as(block_job *job, block_form form) {
+    factored gates;
+    factor(job->gates, job->pairs, form, &gates);
+    size_t corners[CORNERS] = {0}, places[CORNERS];
+    EACH_GATE (g, form) {
+        job->sums[g] = (qs_sums){0};
+        EACH_CORNER (j, form) {
+            corners[j] ^= j >> g & 1 ? place_of(job, job->pairs[g], form) : 0;
+        }
+    }
+    cube_sums sums = {0};
+    EACH_INDEX (&job->bundle->walk) {
+        EACH_CORNER (j, form) {
+            places[j] = place_of(job, i, form) ^ corners[j];
+        }
+        work_on_cube(job, places, &gates, &sums, form);
+        if (job->bra && (visit % (QS_TERMS_PER_CARRY / 2) == 0 || visit == count))
+            carry_cube_sums(job->sums, &sums, form);
+    }
+}
+
+QS_INLINE void run_block_of(block_job *job, unsigned count, bool crosses, bool within) {
+    if (job->bundle->axis == QS_AXIS_X)
+        run_block_as(job, (block_form){count, QS_AXIS_X, crosses, within});
+    else if (job->bundle->axis == QS_AXIS_Y)
+        run_block_as(job, (block_form){count, QS_AXIS_Y, crosses, within});
+    else
+        run_block_as(job, (block_form){count, QS_ANY_AXIS, crosses, within});
+}
+
+QS_INLINE void run_block_across(block_job *job, bool crosses) {
+    if (job->bundle->count == 1)
+        run_block_of(job, 1, crosses, false);
+    else if (job->bundle->count == 2)
+        run_block_of(job, 2, crosses, false);
+    else
+        run_block_of(job, QS_BLOCK_BITS, crosses, false);
+}
+
+static void run_block(block_job *job) {
+    const qs_bundle *bundle = job->bundle;
+    if (bundle->kind == QS_WITHIN) {
+        for (unsigned g = bundle->count; g < LANE_BITS; g++) {
+            job->pairs[g] = 0;
+            job->gates[g] = (qs_rotation){.w = qs_splat(1)};
+        }
+        run_block_of(job, LANE_BITS, true, true);
+    } else if (bundle->crosses) {
+        run_block_across(job, true);
+    } else {
+        run_block_across(job, false);
+    }
+}
+
+#endif

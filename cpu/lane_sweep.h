@@ -1,0 +1,135 @@
+/* Part of the SIMD body: the sweeps of a narrow circuit, with a row in each lane. */
+#ifndef QS_CPU_LANE_SWEEP_H
+#define QS_CPU_LANE_SWEEP_H
+
+#include "cpu/block.h"
+#include "cpu/lane_embed.h"
+#include "cpu/workspace.h"
+
+QS_INLINE qs_rotation gate_of(const qs_cpu_task *task, const workspace *space, const qs_op *op) {
+    return op->per_row ? space->gates[op->gate] : splat_gate(task->shared_gates, op->gate);
+}
+
+static void start(const qs_cpu_task *task, const workspace *space) {
+    const qs_program *program = task->program;
+    const qs_op *ops = program->ops.items;
+    if (program->embeddings.count) {
+        const qs_start_view view = qs_start_view_of(program, space->embeddings);
+        qs_start_prepare_all(&view, &space->tape);
+        embed(&view, space->ket, (size_t)1 << program->n_bits);
+        return;
+    }
+    qs_rotation gates[QS_NARROW_BITS];
+    uint32_t started = 0;
+    for (size_t i = 0; i < program->n_starts; i++) {
+        gates[qs_lowest_bit(ops[i].pair)] = gate_of(task, space, &ops[i]);
+        started |= ops[i].pair;
+    }
+    space->ket[0] = (qs_amplitude){qs_splat(1), qs_splat(0)};
+    for (unsigned bit = 0; bit < program->n_bits; bit++)
+        extend_start(space->ket, bit, started >> bit & 1 ? &gates[bit] : NULL);
+}
+
+QS_INLINE const qs_member *members_of(const qs_cpu_task *task, const qs_bundle *bundle) {
+    return task->route->bundles->members.items + bundle->first;
+}
+
+QS_INLINE const qs_op *op_of(const qs_cpu_task *task, const qs_member *member) {
+    return &task->program->ops.items[member->op];
+}
+
+QS_INLINE void keep_sums(const workspace *space, const qs_op *op, qs_sums sums) {
+    if (op->trained && op->per_row)
+        qs_tape_finish(&space->tape, op->gate, sums);
+    else if (op->trained)
+        add_sums(&space->shared_sums[op->gate], sums);
+}
+
+/* `ket` is where the state is, and the result where it has gone. */
+static qs_amplitude *sweep_block(const qs_cpu_task *task, const workspace *space,
+                                 const qs_bundle *bundle, qs_amplitude *ket, bool backward) {
+    const qs_member *members = members_of(task, bundle);
+    const size_t step = bundle->checkpoint ? space->ket_stride : 0;
+    block_job work;
+    work.bundle = bundle;
+    work.lane_bits = 0;
+    for (uint32_t m = 0; m < bundle->count; m++) {
+        const qs_rotation u = gate_of(task, space, op_of(task, &members[m]));
+        work.pairs[m] = op_of(task, &members[m])->pair;
+        work.gates[m] = backward ? qs_inverse(u) : u;
+    }
+    work.orders = NULL;
+    work.ket = ket;
+    work.bra = backward && bundle->trained ? space->bra : NULL;
+    work.n_turned = !backward ? 1 : bundle->undone ? 2 - bundle->checkpoint : 0;
+    work.from[0] = backward ? space->bra : ket;
+    work.to[0] = backward ? space->bra : ket + step;
+    work.from[1] = work.to[1] = ket;
+    run_block(&work);
+    for (uint32_t m = 0; backward && m < bundle->count; m++)
+        keep_sums(space, op_of(task, &members[m]), work.sums[m]);
+    return backward ? ket - step : ket + step;
+}
+
+static void make_table(const qs_cpu_task *task, const workspace *space, const qs_bundle *bundle,
+                       bool backward) {
+    const qs_member *members = members_of(task, bundle);
+    fill_table(space->table.ket, bundle, 1);
+    for (const qs_member *member = members; member < members + bundle->count; member++) {
+        const qs_rotation u = gate_of(task, space, op_of(task, member));
+        apply(space->table.ket, op_of(task, member), &member->walk, backward ? qs_inverse(u) : u);
+    }
+}
+
+/* Takes a ket through the bundles from `first` up to `end`, and says where it has gone. */
+static qs_amplitude *sweep_forward(const qs_cpu_task *task, const workspace *space,
+                                   qs_amplitude *ket, size_t first, size_t end) {
+    const qs_bundle *list = task->route->bundles->list.items;
+    for (size_t b = first; b < end; b++) {
+        const qs_bundle *bundle = &list[b];
+        const qs_member *member = members_of(task, bundle);
+        if (bundle->kind == QS_SINGLE) {
+            apply(ket, op_of(task, member), &member->walk,
+                  gate_of(task, space, op_of(task, member)));
+        } else if (bundle->kind == QS_TABLE) {
+            make_table(task, space, bundle, false);
+            apply_table(&space->table, bundle, ket);
+        } else {
+            ket = sweep_block(task, space, bundle, ket, false);
+        }
+    }
+    return ket;
+}
+
+QS_INLINE void step_member_back(const qs_cpu_task *task, const workspace *space,
+                                const qs_member *member, qs_amplitude *ket, qs_amplitude *bra,
+                                bool undo) {
+    const qs_op *op = op_of(task, member);
+    if (op->trained || undo)
+        keep_sums(space, op,
+                  step_back(ket, bra, op, &member->walk, gate_of(task, space, op), undo));
+}
+
+/* Likewise the other way, with the bra. */
+static qs_amplitude *sweep_backward(const qs_cpu_task *task, const workspace *space,
+                                    qs_amplitude *ket, size_t first, size_t end) {
+    const qs_bundle *list = task->route->bundles->list.items;
+    for (size_t b = end; b-- > first;) {
+        const qs_bundle *bundle = &list[b];
+        const qs_member *members = members_of(task, bundle);
+        if (bundle->kind == QS_SINGLE) {
+            step_member_back(task, space, members, ket, space->bra, bundle->undone);
+        } else if (bundle->kind == QS_TABLE) {
+            make_table(task, space, bundle, true);
+            undo_table(&space->table, bundle, ket, space->bra);
+            for (uint32_t m = 0; m < bundle->count; m++)
+                step_member_back(task, space, &members[m], space->table.ket, space->table.bra,
+                                 false);
+        } else if (bundle->trained || bundle->undone) {
+            ket = sweep_block(task, space, bundle, ket, true);
+        }
+    }
+    return ket;
+}
+
+#endif
