@@ -3,13 +3,22 @@
 #include "cpu/body.h"
 
 #include "cpu/columns.h"
-#include "cpu/lane_sweep.h"
+#include "cpu/matrix.h"
 #include "cpu/measure.h"
 #include "cpu/row.h"
 #include "cpu/tiles.h"
 
-/* How many vectors of rows add up in the working precision before their sum moves to float64. */
-enum { VECTORS_PER_SUM = 16 };
+/* Making a matrix costs about as much as so many rows for each of its columns. */
+enum { ROWS_PER_COLUMN = 8 };
+
+static bool uses_matrix(const qs_cpu_task *task) {
+    const size_t columns = qs_max(QS_LANES, (size_t)1 << task->program->n_bits);
+    return task->route->matrix_end && task->slice.rows >= ROWS_PER_COLUMN * columns;
+}
+
+static size_t place_in_sum(row_range rows) {
+    return rows.first / QS_LANES % VECTORS_PER_SUM;
+}
 
 static real load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_program *program = task->program;
@@ -26,16 +35,30 @@ static real load_rows(const qs_cpu_task *task, const workspace *space, row_range
 }
 
 /* Says where the ket has gone. */
-static qs_amplitude *forward(const qs_cpu_task *task, const workspace *space) {
+static qs_amplitude *forward(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_cpu_route *route = task->route;
+    const size_t end = route->bundles->list.count;
     start(task, space);
-    return sweep_forward(task, space, space->ket, route->n_starts, route->bundles->list.count);
+    if (!uses_matrix(task))
+        return sweep_forward(task, space, space->ket, route->n_starts, end);
+    qs_amplitude *ket =
+        sweep_forward(task, space, space->ket, route->n_starts, route->matrix_first);
+    apply_matrix(space, ket, place_in_sum(rows));
+    return sweep_forward(task, space, ket, route->matrix_end, end);
 }
 
-static void backward(const qs_cpu_task *task, const workspace *space, qs_amplitude *ket) {
+static void backward(const qs_cpu_task *task, const workspace *space, qs_amplitude *ket,
+                     row_range rows) {
     const qs_program *program = task->program;
     const qs_cpu_route *route = task->route;
-    sweep_backward(task, space, ket, route->first_back, route->bundles->list.count);
+    size_t end = route->bundles->list.count;
+    if (uses_matrix(task) && route->first_back < route->matrix_end) {
+        ket = sweep_backward(task, space, ket, route->matrix_end, end);
+        end = route->matrix_first;
+        step_matrix_back(space, ket, place_in_sum(rows),
+                         route->first_back < end || program->trains_embeddings);
+    }
+    sweep_backward(task, space, ket, route->first_back, end);
     if (program->trains_embeddings) {
         const qs_start_view view = qs_start_view_of(program, space->embeddings);
         unembed(&view, space->bra);
@@ -85,31 +108,46 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     qs_tape_evaluate(&space->tape);
     for (unsigned g = 0; g < program->row_tape.n_gates; g++)
         space->gates[g] = qs_tape_prepare(&space->tape, g);
-    qs_amplitude *ket = forward(task, space);
+    qs_amplitude *ket = forward(task, space, rows);
     if (program->mode.shots)
         return probe + draw_rows(task, space, rows);
     measure(program, ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
     if (trained)
-        backward(task, space, ket);
+        backward(task, space, ket, rows);
     return probe + store_rows(task, space, rows);
+}
+
+/* Moves the sums over rows to float64. */
+static void carry_totals(const qs_cpu_task *task, const workspace *space) {
+    real *sums = (real *)space->shared_sums;
+    for (size_t i = 0; i < qs_cpu_totals(task->program); i++) {
+        task->totals[i] += add_lanes(sums[i]);
+        sums[i] = (real){0};
+    }
 }
 
 static bool run(const qs_cpu_task *task) {
     const qs_program *program = task->program;
     const workspace space = lay_out(program, task->route, task->workspace, false);
     const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
-    real *sums = (real *)space.shared_sums;
+    const bool trains_matrix = uses_matrix(task) && task->route->trains_matrix;
+    memset(space.shared_sums, 0, n_totals * sizeof(real));
     memset(task->totals, 0, n_totals * sizeof *task->totals);
     for (size_t w = 0; !program->mode.row_weights && w < program->n_weights; w++)
         space.weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
+    if (uses_matrix(task))
+        make_matrix(task, &space);
 
     real probe = {0};
     for (size_t first = 0; first < rows;) {
-        memset(sums, 0, n_totals * sizeof *sums);
-        for (size_t v = 0; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
+        size_t v = 0;
+        for (; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
             probe += run_rows(task, &space, (row_range){first, qs_min(QS_LANES, rows - first)});
-        for (size_t i = 0; i < n_totals; i++)
-            task->totals[i] += add_lanes(sums[i]);
+        if (trains_matrix)
+            add_column_bras(&space, v);
+        if (trains_matrix && first >= rows)
+            sweep_columns_back(task, &space);
+        carry_totals(task, &space);
     }
     return add_lanes(probe) == 0;
 }

@@ -22,9 +22,26 @@ static real probe_columns(const real *columns, size_t n_columns) {
     return probe;
 }
 
+/* Of rows so short that a few vectors hold them all, and shuffles cost less than loads. */
+static inline real pick_column(const scalar *first, size_t n_columns, size_t c) {
+    const real_bits places = lane_numbers() * (scalar_bits)n_columns + (scalar_bits)c;
+    real column = {0}, part;
+    for (size_t v = 0; v < n_columns; v++) {
+        memcpy(&part, first + v * QS_LANES, sizeof part);
+        column = blend((real_bits)(places >> LANE_BITS == (scalar_bits)v),
+                       shuffle(part, places % QS_LANES), column);
+    }
+    return column;
+}
+
 /* Lanes past the last row repeat it: a made-up row might have no finite angle. */
 static real load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
     const scalar *first = n_columns ? (const scalar *)matrix + rows.first * n_columns : NULL;
+    if (rows.count == QS_LANES && n_columns <= QS_LANES / 4) {
+        for (size_t c = 0; c < n_columns; c++)
+            columns[c] = pick_column(first, n_columns, c);
+        return probe_columns(columns, n_columns);
+    }
     if (rows.count == QS_LANES && n_columns <= BLOCK_COLUMNS) {
         for (size_t c = 0; c < n_columns; c++) {
             real column = {0};

@@ -49,7 +49,7 @@ QS_INLINE void keep_sums(const workspace *space, const qs_op *op, qs_sums sums) 
 static qs_amplitude *sweep_block(const qs_cpu_task *task, const workspace *space,
                                  const qs_bundle *bundle, qs_amplitude *ket, bool backward) {
     const qs_member *members = members_of(task, bundle);
-    const size_t step = bundle->checkpoint ? space->ket_stride : 0;
+    const size_t step = bundle->checkpoint ? space->size : 0;
     block_job work;
     work.bundle = bundle;
     work.lane_bits = 0;

@@ -31,6 +31,42 @@ static void plan_backward(const qs_program *program, qs_cpu_plan *plan) {
     }
 }
 
+/* What a bundle costs going forward, in multiply-adds; or nothing, if a gate is not shared. */
+static double shared_work(const qs_program *program, const qs_bundles *bundles, size_t b) {
+    enum { FOR_EACH_OP = 16, FOR_EACH_PAIR = 12 };
+    const qs_member *members = bundles->members.items + bundles->list.items[b].first;
+    double work = 0;
+    for (uint32_t m = 0; m < bundles->list.items[b].count; m++) {
+        const qs_op *op = &program->ops.items[members[m].op];
+        if (op->per_row)
+            return 0;
+        work +=
+            FOR_EACH_OP + ldexp(FOR_EACH_PAIR, (int)program->n_bits - 1 - (int)op->n_conditions);
+    }
+    return work;
+}
+
+/* Shots do without, because their last bits must not depend on how many rows a thread has. */
+static void plan_matrix(const qs_program *program, qs_cpu_route *route) {
+    if (program->n_bits < QS_CPU_LEAST_MATRIX_BITS || program->n_bits > QS_CPU_MOST_MATRIX_BITS ||
+        program->mode.shots)
+        return;
+    double best = ldexp(4, 2 * (int)program->n_bits), run = 0;
+    size_t first = route->n_starts;
+    for (size_t b = first; b < route->bundles->list.count; b++) {
+        const double work = shared_work(program, route->bundles, b);
+        run = work ? run + work : 0;
+        first = work ? first : b + 1;
+        if (run > best) {
+            best = run;
+            route->matrix_first = first;
+            route->matrix_end = b + 1;
+        }
+    }
+    for (size_t b = route->matrix_first; b < route->matrix_end; b++)
+        route->trains_matrix |= route->bundles->list.items[b].trained;
+}
+
 qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_t *bytes,
                              qs_error *err) {
     (void)bytes;
@@ -40,6 +76,7 @@ qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_
     plan->route = (qs_cpu_route){.bundles = bundles, .n_starts = bundles->list.count};
     QS_TRY(add_bundles(program, program->n_starts, program->ops.count, bundles, err));
     plan_backward(program, plan);
+    plan_matrix(program, &plan->route);
     plan->thread_bytes =
         plan->totals_bytes + qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route));
     return QS_OK;

@@ -42,18 +42,6 @@ static inline real qs_splat(double number) {
     return (scalar)number - (real){0};
 }
 
-static inline double add_lanes(real value) {
-    double lanes[QS_LANES];
-    for (size_t l = 0; l < QS_LANES; l++)
-        lanes[l] = value[l];
-#pragma GCC unroll 4
-    for (size_t half = QS_LANES / 2; half; half /= 2)
-#pragma GCC unroll 8
-        for (size_t l = 0; l < half; l++)
-            lanes[l] += lanes[l + half];
-    return lanes[0];
-}
-
 static inline real blend(real_bits mask, real yes, real no) {
     return (real)((mask & (real_bits)yes) | (~mask & (real_bits)no));
 }
@@ -64,6 +52,7 @@ static inline real qs_abs(real value) {
 
 static inline real_bits lane_numbers(void) {
     real_bits numbers;
+#pragma GCC unroll 16
     for (int l = 0; l < QS_LANES; l++)
         numbers[l] = (scalar_bits)l;
     return numbers;
@@ -79,6 +68,13 @@ static inline real shuffle(real value, real_bits from) {
 #else
     return __builtin_shuffle(value, from);
 #endif
+}
+
+static inline double add_lanes(real value) {
+#pragma GCC unroll 4
+    for (unsigned bit = LANE_BITS; bit--;)
+        value += shuffle(value, lane_numbers() ^ (scalar_bits)1 << bit);
+    return value[0];
 }
 
 static inline bool any_lane(real_bits mask) {

@@ -5,10 +5,26 @@
 #include "cpu/body.h"
 #include "cpu/table.h"
 
+/* How many vectors of rows add up in the working precision before their sum moves to float64. */
+enum { VECTORS_PER_SUM = 16 };
+
+typedef struct matrix_entry {
+    scalar re, im;
+} matrix_entry;
+
+/* See matrix.h. */
+typedef struct matrix_memory {
+    matrix_entry *forward, *inverse;
+    double *column_bras;       /* real and imaginary parts in turn */
+    qs_amplitude *kets, *bras; /* of each vector in a sum, before the matrix and after it */
+    size_t stride; /* of those: a power of two would put them in the same sets of the cache */
+} matrix_memory;
+
 typedef struct workspace {
+    size_t size;             /* of a state */
     qs_amplitude *ket, *bra; /* the ket has room after it for its checkpoints */
-    size_t ket_stride;
     phase_table table;
+    matrix_memory matrix;
     real *inputs, *weights, *cotangents, *outputs;
     real *embeddings;
     qs_rotation *gates; /* of the row tape */
@@ -28,8 +44,7 @@ static workspace lay_out(const qs_program *program, const qs_cpu_route *route, c
                          bool sizing) {
     const qs_tape *tape = &program->row_tape;
     const size_t size = (size_t)1 << program->n_bits;
-    workspace space = {.tape = qs_tape_view_of(program, tape), .sizing = sizing};
-    space.ket_stride = size;
+    workspace space = {.size = size, .tape = qs_tape_view_of(program, tape), .sizing = sizing};
     space.ket = take(&space, memory, (1 + route->n_checkpoints) * size + QS_CPU_STATE_GAP,
                      sizeof(qs_amplitude));
     space.bra = take(&space, memory, size, sizeof(qs_amplitude));
@@ -45,6 +60,14 @@ static workspace lay_out(const qs_program *program, const qs_cpu_route *route, c
     space.gates = take(&space, memory, tape->n_gates, sizeof(qs_rotation));
     space.shared_sums = take(&space, memory, program->shared_tape.n_trained, sizeof(qs_sums));
     space.weight_sums = take(&space, memory, program->n_weights, sizeof(real));
+    const size_t side = route->matrix_end ? size : 0;
+    space.matrix.stride = side ? side + 1 : 0;
+    const size_t kept = VECTORS_PER_SUM * space.matrix.stride;
+    space.matrix.kets = take(&space, memory, kept, sizeof(qs_amplitude));
+    space.matrix.bras = take(&space, memory, kept, sizeof(qs_amplitude));
+    space.matrix.column_bras = take(&space, memory, 2 * side * side, sizeof(double));
+    space.matrix.forward = take(&space, memory, side * side, sizeof(matrix_entry));
+    space.matrix.inverse = take(&space, memory, side * side, sizeof(matrix_entry));
     return space;
 }
 
