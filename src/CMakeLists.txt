@@ -4,8 +4,8 @@ target_sources(qshard_core PRIVATE
   circuit/pauli.c circuit/start_rules.c circuit/starts.c circuit/unitaries.c
   circuit/wire_list.c
   compile/compile.c compile/fuse.c compile/givens.c compile/lower.c compile/order.c
-  compile/picker.c compile/place.c compile/read.c compile/record.c compile/schedule.c
-  compile/tile.c
+  compile/picker.c compile/place.c compile/prune.c compile/read.c compile/record.c
+  compile/schedule.c compile/tile.c
   qasm/columns.c qasm/cost.c qasm/deferral.c qasm/dense.c qasm/evaluate.c qasm/execute.c
   qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/parse_declaration.c qasm/parse_expression.c
   qasm/parse_operation.c qasm/parse_statement.c qasm/parse_tokens.c qasm/power.c qasm/read.c

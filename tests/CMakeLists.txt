@@ -59,7 +59,8 @@ add_cmocka_test(table_numbers qshard_cli_parts)
 foreach(name IN ITEMS oracle known_values gates angles outputs batches random_circuits rounding
                       devices splitter shares progress sharing races fork workers bad_circuits
                       bad_batches not_finite wide starts unitaries probabilities state jacobian
-                      shots split_outputs bad_starts long_circuits qasm qasm_measure qasm_write)
+                      shots split_outputs bad_starts long_circuits qasm qasm_measure qasm_write
+                      shortcuts)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
@@ -75,6 +76,7 @@ function(add_tiled_runs bits)
   endforeach()
 endfunction()
 add_tiled_runs(7 random_circuits starts unitaries jacobian split_outputs)
+add_tiled_runs(9 shortcuts)
 add_tiled_runs(5 outputs probabilities state shots)
 add_cmocka_run(workers_default_1 test_workers)
 set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)

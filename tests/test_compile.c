@@ -5,10 +5,11 @@
 
 static const qs_mode TRAINING = {.weight_grads = true};
 
-/* Frees the model. */
+/* Frees the model. Without outputs it gets some that see every gate. */
 static qs_program *compile(model *m, qs_mode mode) {
+    rng r = {0};
     if (!m->n_outputs)
-        model_output(m, 1, "Z0");
+        stock_probe(m, &r);
     qs_circuit *circuit = model_circuit(m);
     qs_program *program = NULL;
     expect_ok(qs_compile(circuit, mode, &program, err));
@@ -87,6 +88,24 @@ TEST(shared_gates_join_a_rows_gates_only_in_a_wide_circuit) {
     qs_program_destroy(wide);
 }
 
+TEST(gates_outside_the_light_cone_go) {
+    model *m = model_new(3, "light cone");
+    for (unsigned wire = 0; wire < 3; wire++)
+        model_rotate(m, "ry", model_weight(m), wire);
+    model_couple(m, "cx", 1, 0);
+    model_rotate(m, "rx", model_weight(m), 1);
+    model_couple(m, "cz", 0, 2);
+    model_output(m, 1, "Z0");
+    expect_ops(m, 2);
+}
+
+TEST(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail) {
+    model *m = model_new(2, "a logarithm that nothing sees");
+    model_rotate(m, "ry", model_unary(m, QS_LOG, model_input(m)), 1);
+    model_output(m, 1, "Z0");
+    expect_ops(m, 1);
+}
+
 TEST(values_alone_need_no_backward_sweep) {
     qs_program *program = compile(stock_classifier(4, 2), (qs_mode){0});
     assert_false(qs_program_has_backward(program));
@@ -125,6 +144,8 @@ int main(void) {
         cmocka_unit_test(only_gates_under_the_same_controls_fuse),
         cmocka_unit_test(a_rotation_about_a_long_string_is_one_op),
         cmocka_unit_test(shared_gates_join_a_rows_gates_only_in_a_wide_circuit),
+        cmocka_unit_test(gates_outside_the_light_cone_go),
+        cmocka_unit_test(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail),
         cmocka_unit_test(values_alone_need_no_backward_sweep),
         cmocka_unit_test(a_scale_and_an_offset_fold_unless_digits_would_cancel),
         cmocka_unit_test(scales_fold_only_while_their_product_is_in_float32s_range),

@@ -114,7 +114,7 @@ TEST(the_cpu_can_be_cancelled_within_a_wide_row) {
     for (unsigned wire = 0; wire < m->n_wires; wire++)
         model_fixed(m, "h", wire);
     model_rotate(m, "rz", model_weight(m), 0);
-    model_output(m, 1, "X0");
+    stock_probe(m, &(rng){0});
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = "cpu"}, m);
     assert_int_equal(follow(simulator, m, 1, true, "cpu").rows_written, 0);
     assert_int_equal(follow(simulator, m, 1, false, "cpu").rows_written, 1);

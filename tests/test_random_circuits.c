@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 typedef enum outputs { A_PROBE, LISTS_AND_STRINGS, WHOLE_STATE } outputs;
 
 typedef struct flavour {

@@ -6,12 +6,16 @@
 TEST(sums_over_a_flat_state_keep_their_digits) {
     for (unsigned n_wires = NARROW_WIRES - 1; n_wires <= NARROW_WIRES; n_wires++) {
         model *m = model_new(n_wires, "a flat state");
-        for (unsigned wire = 1; wire < n_wires; wire++)
+        pauli_string all = {""}; /* an output that keeps every gate in the light cone */
+        for (unsigned wire = 1; wire < n_wires; wire++) {
             model_fixed(m, "h", wire);
+            pauli_append(&all, 'X', wire);
+        }
         model_rotate(m, "ry", model_input(m), 0);
         model_step(m, (step){.gate = "cp", .wires = {0, 1}, .angles = {model_weight(m)}});
         model_output(m, 1, "X0");
         model_output(m, 1, "Z0");
+        model_output(m, 1, all.text);
         check_everywhere(m, (shape){.rows = 48});
     }
 }

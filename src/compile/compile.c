@@ -30,6 +30,7 @@ static qs_status run_passes(qs_draft *draft, qs_error *err) {
     QS_TRY(qs_draft_place(draft, err));
     QS_TRY(qs_draft_lower(draft, err));
     QS_TRY(qs_draft_read(draft, err));
+    qs_draft_prune(draft);
     QS_TRY(qs_draft_order(draft, err));
     QS_TRY(qs_draft_record(draft, err));
     draft->program->work = count_work(draft->program);

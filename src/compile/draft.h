@@ -48,6 +48,9 @@ qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err)
 /* Turns the circuit's outputs into terms and readouts. */
 qs_status qs_draft_read(qs_draft *draft, qs_error *err);
 
+/* Drops the runs that no output can show. */
+void qs_draft_prune(qs_draft *draft);
+
 /* Makes the runs into proper rotations and phases, with the starts first. */
 qs_status qs_draft_order(qs_draft *draft, qs_error *err);
 
@@ -59,6 +62,12 @@ static inline qs_factor qs_factor_about(unsigned axis, double multiple, qs_facto
     angle.scale *= multiple;
     angle.offset *= multiple;
     return angle;
+}
+
+/* Whether finite data could give an angle that is not finite, which has to show in the outputs. */
+static inline bool qs_factor_may_fail(const qs_draft *draft, qs_factor angle) {
+    return angle.node != QS_NONE &&
+           draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR;
 }
 
 static inline bool qs_draft_has_global(const qs_draft *draft) {

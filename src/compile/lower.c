@@ -42,15 +42,10 @@ static qs_status emit(lowering *self, uint32_t pair, uint32_t side, qs_controls 
 static const qs_condition always = {0};
 static const qs_controls no_controls = {0};
 
-/* Whether finite data could give an angle that is not finite, which has to show in the outputs. */
-static bool may_fail(const lowering *self, qs_factor angle) {
-    return angle.node != QS_NONE &&
-           self->draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR;
-}
-
 /* exp(i angle) under the controls. */
 static qs_status lower_phase(lowering *self, qs_controls controls, qs_factor angle) {
-    if (!controls.wires && (self->draft->program->outputs_state || !may_fail(self, angle)))
+    if (!controls.wires &&
+        (self->draft->program->outputs_state || !qs_factor_may_fail(self->draft, angle)))
         return qs_draft_shift_global(self->draft, qs_factor_about(QS_AXIS_Z, -2, angle), self->err);
     if (qs_bit_count(controls.wires) != 1)
         return emit(self, 0, 0, controls, always, qs_factor_about(QS_AXIS_Z, -2, angle));

@@ -11,6 +11,7 @@
 
 #include <cmocka.h>
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Defines a test that takes no state. */

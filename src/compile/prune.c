@@ -1,0 +1,61 @@
+/* Drops the runs outside the outputs' light cone. A run that commutes with the outputs, and with
+ * all later runs that stay, changes no output and has no gradient. */
+#include "compile/draft.h"
+#include "compile/span.h"
+
+/* What the runs that stay, and the outputs, pair and tell apart. */
+typedef struct cone {
+    qs_span pairs, masks;
+} cone;
+
+static bool meets(const qs_span *space, uint32_t vector) {
+    for (unsigned i = 0; i < space->count; i++)
+        if (qs_dot(space->basis[i], vector))
+            return true;
+    return false;
+}
+
+static void widen(cone *self, uint32_t pair, uint32_t mask) {
+    qs_span_include(&self->pairs, pair);
+    qs_span_include(&self->masks, mask);
+}
+
+static bool stays(const qs_draft *draft, const cone *seen, const qs_run *run) {
+    const qs_op *op = &run->op;
+    if (meets(&seen->masks, op->pair) || meets(&seen->pairs, op->side))
+        return true;
+    for (uint32_t c = 0; c < op->n_conditions; c++)
+        if (meets(&seen->pairs, draft->program->conditions.items[op->first_condition + c].mask))
+            return true;
+    for (uint32_t f = run->first; f != QS_NONE; f = draft->factors.items[f].next)
+        if (qs_factor_may_fail(draft, draft->factors.items[f]))
+            return true;
+    return false;
+}
+
+void qs_draft_prune(qs_draft *draft) {
+    const qs_program *program = draft->program;
+    if (program->outputs_state)
+        return;
+    cone seen = {{.capacity = QS_MAX_WIRES}, {.capacity = QS_MAX_WIRES}};
+    for (size_t t = 0; t < program->terms.count; t++)
+        widen(&seen, program->terms.items[t].x, program->terms.items[t].z);
+    for (size_t r = 0; r < program->readouts.count; r++)
+        for (unsigned b = 0; b < program->readouts.items[r].bits; b++)
+            widen(&seen, 0, program->readouts.items[r].sides[b]);
+
+    qs_run *runs = draft->runs.items;
+    size_t first_kept = draft->runs.count;
+    for (size_t i = draft->runs.count; i--;) {
+        if (!stays(draft, &seen, &runs[i]))
+            continue;
+        const qs_op op = runs[i].op;
+        widen(&seen, op.pair, op.side);
+        for (uint32_t c = 0; c < op.n_conditions; c++)
+            widen(&seen, 0, program->conditions.items[op.first_condition + c].mask);
+        runs[--first_kept] = runs[i];
+    }
+    draft->runs.count -= first_kept;
+    for (size_t i = 0; i < draft->runs.count; i++)
+        runs[i] = runs[first_kept + i];
+}
