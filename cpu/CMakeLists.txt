@@ -1,5 +1,5 @@
-target_sources(qshard_core PRIVATE backend.c bundle.c embed.c isa.c narrow.c readout.c scalar.c
-                                   shots.c walk.c wide.c wide_plan.c)
+target_sources(qshard_core PRIVATE backend.c bundle.c embed.c isa.c narrow.c readout.c route.c
+                                   scalar.c shots.c walk.c wide.c wide_plan.c)
 
 # Builds the SIMD body for one instruction set, in both precisions.
 function(qshard_add_cpu_body isa vector_bytes)

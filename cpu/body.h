@@ -2,7 +2,7 @@
 #ifndef QS_CPU_BODY_H
 #define QS_CPU_BODY_H
 
-#include "cpu/bundle.h"
+#include "cpu/route.h"
 #include "run/device.h"
 
 enum { QS_CPU_ALIGNMENT = 128 }; /* of workspaces: no two threads share a cache line */
@@ -10,18 +10,6 @@ enum { QS_CPU_ALIGNMENT = 128 }; /* of workspaces: no two threads share a cache 
 /* In vectors. Without a gap, those of the ket and of the bra would compete for one set of the
  * cache. */
 enum { QS_CPU_STATE_GAP = 17 };
-
-enum { QS_CPU_LEAST_MATRIX_BITS = 2, QS_CPU_MOST_MATRIX_BITS = 5 };
-
-/* How a narrow circuit's sweeps go. The first bundles are of the starts. */
-typedef struct qs_cpu_route {
-    const qs_bundles *bundles;
-    size_t n_starts;
-    size_t first_back; /* the bundle where the backward sweep ends */
-    size_t n_checkpoints;
-    size_t matrix_first, matrix_end; /* shared bundles that many rows take as one matrix, if any */
-    bool trains_matrix;
-} qs_cpu_route;
 
 /* What one thread does of a narrow circuit. */
 typedef struct qs_cpu_task {

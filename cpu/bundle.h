@@ -17,7 +17,6 @@ typedef struct qs_bundle {
     qs_bundle_kind kind;
     uint32_t first, count; /* its members */
     bool trained, undone;  /* any of them is */
-    bool checkpoint;       /* it leaves the ket as it was, and writes the next one */
     unsigned axis;         /* that all of them have, or QS_ANY_AXIS */
     bool crosses;          /* a block's corners do not have their lanes in line */
     uint32_t key;          /* the bits of a mask that make its mask for the vectors of a member */

@@ -45,30 +45,46 @@ QS_INLINE void keep_sums(const workspace *space, const qs_op *op, qs_sums sums) 
         add_sums(&space->shared_sums[op->gate], sums);
 }
 
-/* `ket` is where the state is, and the result where it has gone. */
-static qs_amplitude *sweep_block(const qs_cpu_task *task, const workspace *space,
-                                 const qs_bundle *bundle, qs_amplitude *ket, bool backward) {
-    const qs_member *members = members_of(task, bundle);
-    const size_t step = bundle->checkpoint ? space->size : 0;
-    block_job work;
-    work.bundle = bundle;
-    work.lane_bits = 0;
+/* Sets the fields that both directions share. An initialiser would clear a kilobyte each time. */
+QS_INLINE void give_gates(const qs_cpu_task *task, const workspace *space, const qs_bundle *bundle,
+                          bool backward, block_job *job) {
+    job->bundle = bundle;
+    job->lane_bits = 0;
+    job->orders = NULL;
     for (uint32_t m = 0; m < bundle->count; m++) {
-        const qs_rotation u = gate_of(task, space, op_of(task, &members[m]));
-        work.pairs[m] = op_of(task, &members[m])->pair;
-        work.gates[m] = backward ? qs_inverse(u) : u;
+        const qs_op *op = op_of(task, members_of(task, bundle) + m);
+        const qs_rotation u = gate_of(task, space, op);
+        job->pairs[m] = op->pair;
+        job->gates[m] = backward ? qs_inverse(u) : u;
     }
-    work.orders = NULL;
-    work.ket = ket;
-    work.bra = backward && bundle->trained ? space->bra : NULL;
-    work.n_turned = !backward ? 1 : bundle->undone ? 2 - bundle->checkpoint : 0;
-    work.from[0] = backward ? space->bra : ket;
-    work.to[0] = backward ? space->bra : ket + step;
-    work.from[1] = work.to[1] = ket;
-    run_block(&work);
-    for (uint32_t m = 0; backward && m < bundle->count; m++)
-        keep_sums(space, op_of(task, &members[m]), work.sums[m]);
-    return backward ? ket - step : ket + step;
+}
+
+/* `ket` is where the state is, and the result where it has gone. */
+static qs_amplitude *block_forward(const qs_cpu_task *task, const workspace *space,
+                                   const qs_bundle *bundle, qs_leg leg, qs_amplitude *ket) {
+    block_job job;
+    give_gates(task, space, bundle, false, &job);
+    job.bra = NULL;
+    job.n_turned = 1;
+    job.from[0] = ket;
+    job.to[0] = leg.checkpoint ? ket + space->size : ket;
+    run_block(&job);
+    return job.to[0];
+}
+
+static qs_amplitude *block_backward(const qs_cpu_task *task, const workspace *space,
+                                    const qs_bundle *bundle, qs_leg leg, qs_amplitude *ket) {
+    block_job job;
+    give_gates(task, space, bundle, true, &job);
+    job.ket = ket;
+    job.bra = bundle->trained ? space->bra : NULL;
+    job.n_turned = leg.undone ? 2 - leg.checkpoint : 0;
+    job.from[0] = job.to[0] = space->bra;
+    job.from[1] = job.to[1] = ket;
+    run_block(&job);
+    for (uint32_t m = 0; m < bundle->count; m++)
+        keep_sums(space, op_of(task, members_of(task, bundle) + m), job.sums[m]);
+    return leg.checkpoint ? ket - space->size : ket;
 }
 
 static void make_table(const qs_cpu_task *task, const workspace *space, const qs_bundle *bundle,
@@ -95,7 +111,7 @@ static qs_amplitude *sweep_forward(const qs_cpu_task *task, const workspace *spa
             make_table(task, space, bundle, false);
             apply_table(&space->table, bundle, ket);
         } else {
-            ket = sweep_block(task, space, bundle, ket, false);
+            ket = block_forward(task, space, bundle, task->route->legs[b], ket);
         }
     }
     return ket;
@@ -117,16 +133,17 @@ static qs_amplitude *sweep_backward(const qs_cpu_task *task, const workspace *sp
     for (size_t b = end; b-- > first;) {
         const qs_bundle *bundle = &list[b];
         const qs_member *members = members_of(task, bundle);
+        const qs_leg leg = task->route->legs[b];
         if (bundle->kind == QS_SINGLE) {
-            step_member_back(task, space, members, ket, space->bra, bundle->undone);
+            step_member_back(task, space, members, ket, space->bra, leg.undone);
         } else if (bundle->kind == QS_TABLE) {
             make_table(task, space, bundle, true);
             undo_table(&space->table, bundle, ket, space->bra);
             for (uint32_t m = 0; m < bundle->count; m++)
                 step_member_back(task, space, &members[m], space->table.ket, space->table.bra,
                                  false);
-        } else if (bundle->trained || bundle->undone) {
-            ket = sweep_block(task, space, bundle, ket, true);
+        } else if (bundle->trained || leg.undone) {
+            ket = block_backward(task, space, bundle, leg, ket);
         }
     }
     return ket;
