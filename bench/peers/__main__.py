@@ -1,6 +1,6 @@
 """Times qshard and every peer that is installed on the same workloads, in float32.
 
-It writes FOLDER/PLACE.json, a table in PLACE.md and a plot in PLACE.svg. A workload's results
+It writes FOLDER/PLACE.json, tables in PLACE.md and a plot in PLACE.svg. A workload's results
 replace its earlier ones there, and the others stay. The exit status is 1 if any contender's results
 differ.
 """
@@ -45,6 +45,8 @@ def main() -> None:
     option("--seconds", type=float, default=1.0, help="to time each batch for (%(default)s)")
     option("--limit", type=float, default=300.0, help="most seconds for one batch (%(default)s)")
     given = parser.parse_args()
+    if given.seconds <= 0:
+        parser.error("--seconds must be above 0")
     try:
         chosen = [workload.find(name) for name in given.workloads]
     except ValueError as error:
@@ -63,9 +65,9 @@ def main() -> None:
             work, given.place, given.only or CONTENDERS, given.seconds, given.limit
         )
         path.write_text(json.dumps(saved, indent=1) + "\n")
-    path.with_suffix(".md").write_text(report.table(results))
+    path.with_suffix(".md").write_text(report.tables(results))
     report.plot(results, machine, path.with_suffix(".svg"))
-    print(report.table(results), end="")
+    print(report.tables(results), end="")
     sys.exit(not all(e.get("agrees", True) for work in chosen for e in results[work.name].values()))
 
 

@@ -10,9 +10,8 @@ class Contender(NamedTuple):
     needs: tuple[str, ...]  # distributions, whose versions are recorded
     places: tuple[str, ...] = ("cpu", "gpu")
     settings: tuple[dict[str, Any], ...] = ({},)  # further arguments; the best one counts
-    most_rows: int | None = (
-        None  # for one that loops over rows, so that more would only take longer
-    )
+    most_rows: int | None = None  # for one that loops over rows
+    jitted: bool = False
 
 
 _FUSION = tuple({"fused_wires": count} for count in (2, 3, 4, 5))
@@ -20,9 +19,13 @@ _FUSION = tuple({"fused_wires": count} for count in (2, 3, 4, 5))
 CONTENDERS = {
     OURS: Contender("ours.native", ("qshard",)),
     f"{OURS}, OpenCL": Contender("ours.opencl", ("qshard",), ("gpu",)),
-    "JAX by hand": Contender("by_hand.jitted", ("jax",)),
-    "TensorCircuit-NG": Contender("on_tensorcircuit.jitted", ("tensorcircuit-ng", "jax")),
-    "default.qubit, jax.jit": Contender("on_pennylane.under_jit", ("pennylane", "jax")),
+    "JAX by hand": Contender("by_hand.jitted", ("jax",), jitted=True),
+    "TensorCircuit-NG": Contender(
+        "on_tensorcircuit.jitted", ("tensorcircuit-ng", "jax"), jitted=True
+    ),
+    "default.qubit, jax.jit": Contender(
+        "on_pennylane.under_jit", ("pennylane", "jax"), jitted=True
+    ),
     "default.qubit, torch": Contender("on_pennylane.under_torch", ("pennylane", "torch")),
     "lightning.qubit": Contender(
         "on_pennylane.lightning", ("pennylane-lightning", "torch"), ("cpu",), most_rows=16

@@ -1,12 +1,13 @@
 """qshard, from Python like its peers: the NumPy face on the CPU, and the JAX face on a card."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import qshard as qs
 
 from .steps import Step, gram, in_jax
-from .workload import Workload
+from .workload import Workload, find
 
 
 def circuit_of(work: Workload) -> qs.Circuit:
@@ -22,7 +23,17 @@ def circuit_of(work: Workload) -> qs.Circuit:
     return c
 
 
+@functools.cache
+def _open(devices: str) -> qs.Simulator:
+    """Keeps a device open, so that a first step is the cost of its circuit alone."""
+    other = find("layers-3")
+    sim = qs.Simulator(circuit_of(other), devices)
+    sim.vjp(*other.data(1))
+    return sim
+
+
 def from_host(work: Workload, rows: int, devices: str) -> Step:
+    _open(devices)
     sim, (x, w, cotangent) = qs.Simulator(circuit_of(work), devices), work.data(rows)
 
     def step() -> Sequence[Any]:
@@ -36,6 +47,7 @@ def from_host(work: Workload, rows: int, devices: str) -> Step:
 
 def native(work: Workload, rows: int, on_card: bool) -> Step:
     if on_card:
+        _open("cuda:0")
         return in_jax(qs.jax.function(circuit_of(work), "cuda:0"), work, rows, on_card)
     return from_host(work, rows, "cpu")
 

@@ -74,7 +74,7 @@ def _entry(work: Workload, rows: int, timing: Timing) -> Entry:
         "rows": rows,
         "rows_per_second": rows / timing.step,
         "first_step_seconds": timing.first_step,
-        "peak_host_bytes": timing.peak_host_bytes,
+        "peak_bytes": timing.peak_bytes,
         "error": error,
         "agrees": error <= _TOLERANCE,
     }

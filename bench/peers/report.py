@@ -1,4 +1,4 @@
-"""Results as a table and as a plot."""
+"""Results as tables and as a plot."""
 
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,14 @@ def rates(entries: dict[str, dict[str, Any]]) -> dict[str, float]:
     return {name: e["rows_per_second"] for name, e in entries.items() if e.get("agrees")}
 
 
-def table(results: Results) -> str:
+def tables(results: Results) -> str:
+    return f"{speeds(results)}\n{costs(results)}"
+
+
+def speeds(results: Results) -> str:
+    """In rows per second, and with the reason for each contender that has no figure."""
     names = _present(results)
-    rows = [["Workload", *names, "Lead"], ["---"] * (len(names) + 2)]
-    notes = []
+    rows, notes = [], []
     for workload, entries in results.items():
         found = rates(entries)
         peers = [rate for name, rate in found.items() if not name.startswith(OURS)]
@@ -28,8 +32,34 @@ def table(results: Results) -> str:
         for name, entry in entries.items():
             if name not in found:
                 reason = entry.get("failure") or f"its results differ by {entry['error']:.1e}"
-                notes.append(f"- `{workload}`, {name}: {reason}")
-    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *notes]).strip() + "\n"
+                notes.append(f"- `{workload}`, {name}: {reason}\n")
+    return _markdown(["Workload", *names, "Lead"], rows) + "\n" * bool(notes) + "".join(notes)
+
+
+def costs(results: Results) -> str:
+    """Ours beside the peers' least. A peer's best batch may be smaller than ours."""
+    rows = []
+    for workload, entries in results.items():
+        ran = {name: entries[name] for name in rates(entries)}
+        if OURS not in ran:
+            continue
+        jitted = [e["first_step_seconds"] for name, e in ran.items() if CONTENDERS[name].jitted]
+        peaks = [e["peak_bytes"] for name, e in ran.items() if not name.startswith(OURS)]
+        rows.append(
+            [
+                f"`{workload}`",
+                f"{ran[OURS]['first_step_seconds']:.2g} s",
+                f"{min(jitted):.3g} s" if jitted else "",
+                f"{ran[OURS]['peak_bytes'] >> 20:,} MiB",
+                f"{min(peaks) >> 20:,} MiB" if peaks else "",
+            ]
+        )
+    header = ["Workload", "First step", "Jitted peers' least", "Peak memory", "Peers' least"]
+    return _markdown(header, rows)
+
+
+def _markdown(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
 def plot(results: Results, title: str, path: Path) -> None:

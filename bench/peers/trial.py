@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import resource
 import statistics
+import sys
 import time
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -35,7 +36,7 @@ class Trial(NamedTuple):
 class Timing(NamedTuple):
     first_step: float  # in seconds, with any compiling
     step: float  # the median of the later ones
-    peak_host_bytes: int
+    peak_bytes: int  # of the whole process, or on a card of the arrays that JAX and torch hold
     results: list[Any]  # the first rows of the outputs, and the gradients
 
 
@@ -77,16 +78,27 @@ def _serve(trial: Trial, parent: Connection) -> None:
         )
 
 
+def _peak_bytes(on_card: bool) -> int:
+    if not on_card:
+        return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    if torch and torch.cuda.is_initialized():
+        return int(torch.cuda.max_memory_allocated())
+    return int(jax.devices("cuda")[0].memory_stats()["peak_bytes_in_use"]) if jax else 0
+
+
 def _measure(trial: Trial) -> Timing:
     module, name = CONTENDERS[trial.contender].maker.split(".")
     make = getattr(importlib.import_module(f".{module}", __package__), name)
     step = make(workload.find(trial.workload), trial.rows, trial.on_card, **trial.settings)
-    times = []
-    while len(times) <= _LEAST_STEPS or sum(times[1:]) < trial.seconds:
+    start = time.perf_counter()
+    results = step()
+    first_step, times, spent = time.perf_counter() - start, [], 0.0
+    # One long step is steady enough.
+    while spent < trial.seconds * (10 if len(times) < _LEAST_STEPS else 1):
         start = time.perf_counter()
         results = step()
         times.append(time.perf_counter() - start)
-        if sum(times[1:]) > 10 * trial.seconds:  # one long step is steady enough
-            break
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Timing(times[0], statistics.median(times[1:]), peak, first_rows(results))
+        spent += times[-1]
+    peak = _peak_bytes(trial.on_card)
+    return Timing(first_step, statistics.median(times), peak, first_rows(results))

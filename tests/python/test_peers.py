@@ -43,9 +43,28 @@ def test_a_wrong_result_is_named_and_does_not_count(peers):
             ("Qiskit Aer", 2, wrong),
         ]
     }
-    table = peers.report.table({work.name: entries})
+    table = peers.report.speeds({work.name: entries})
     assert "| `reupload-3` | 4.00e+00 | 5.00e-01 | 8 |" in table
     assert "Qiskit Aer: its results differ" in table
+
+
+def test_a_first_step_is_compared_with_the_jitted_peers_alone(peers):
+    entries = {
+        name: {
+            "agrees": True,
+            "rows_per_second": 1,
+            "first_step_seconds": first,
+            "peak_bytes": peak,
+        }
+        for name, first, peak in [
+            ("qshard", 0.01, 2**20),
+            ("default.qubit, torch", 0.5, 2**30),
+            ("JAX by hand", 4.0, 2**31),
+        ]
+    }
+    assert "| `moons` | 0.01 s | 4 s | 1 MiB | 1,024 MiB |" in peers.report.costs(
+        {"moons": entries}
+    )
 
 
 def test_runs_of_one_workload_each_are_merged(tmp_path):
