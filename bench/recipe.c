@@ -86,13 +86,24 @@ static void add_hamiltonian(builder *b) {
     free((void *)paulis);
 }
 
+/* The sum of Z on each wire, which leaves no gate outside the light cone. */
+static void add_magnetisation(builder *b) {
+    char paulis[QS_MAX_WIRES][12];
+    qs_term terms[QS_MAX_WIRES];
+    for (unsigned wire = 0; wire < b->recipe->wires; wire++) {
+        (void)snprintf(paulis[wire], sizeof *paulis, "Z%u", wire);
+        terms[wire] = (qs_term){paulis[wire], 1};
+    }
+    ADD(b, qs_circuit_expval_sum, terms, b->recipe->wires);
+}
+
 static void add_outputs(builder *b) {
     if (b->recipe->output == BENCH_PROBS)
         ADD(b, qs_circuit_probs, b->wires, b->recipe->size);
     else if (b->recipe->output == BENCH_HAMILTONIAN)
         add_hamiltonian(b);
     else if (b->recipe->output == BENCH_Z)
-        ADD(b, qs_circuit_expval, "Z0");
+        add_magnetisation(b);
     else if (b->status == QS_OK)
         b->status = qs_circuit_state(b->circuit, &b->err);
 }

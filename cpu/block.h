@@ -4,13 +4,14 @@
 
 #include "cpu/block_math.h"
 
-/* What a block is to do. Sums are taken first. */
+/* What a block is to do. Sums are taken before the states are turned. */
 typedef struct block_job {
     const qs_bundle *bundle;
     unsigned lane_bits;
     const real_bits *orders; /* if it crosses: for each mask, the lanes' numbers XORed with it */
     uint32_t pairs[MOST_GATES];
     qs_rotation gates[MOST_GATES];
+    bool whole;                    /* they must not be factored */
     const qs_amplitude *ket, *bra; /* the bra is NULL unless sums are wanted */
     unsigned n_turned;
     const qs_amplitude *from[2]; /* the states to turn, */
@@ -54,7 +55,10 @@ QS_INLINE void work_on_cube(const block_job *job, const size_t *places, const fa
         EACH_CORNER (j, form) {
             cube[j] = load_corner(job, job->from[s], places[j], form);
         }
-        turn_cube(cube, gates, form);
+        if (form.whole)
+            turn_cube_whole(cube, job->gates, gates, form);
+        else
+            turn_cube(cube, gates, form);
         EACH_CORNER (j, form) {
             *vector_at(job->to[s], places[j], form) = in_order(job, cube[j], places[j], form);
         }
@@ -82,13 +86,16 @@ QS_INLINE void run_block_as(block_job *job, block_form form) {
     }
 }
 
+/* These make each part of the form a constant in turn. */
 QS_INLINE void run_block_of(block_job *job, unsigned count, bool crosses, bool within) {
-    if (job->bundle->axis == QS_AXIS_X)
-        run_block_as(job, (block_form){count, QS_AXIS_X, crosses, within});
+    if (job->whole || !can_factor(job->gates, count))
+        run_block_as(job, (block_form){count, QS_ANY_AXIS, crosses, within, true});
+    else if (job->bundle->axis == QS_AXIS_X)
+        run_block_as(job, (block_form){count, QS_AXIS_X, crosses, within, false});
     else if (job->bundle->axis == QS_AXIS_Y)
-        run_block_as(job, (block_form){count, QS_AXIS_Y, crosses, within});
+        run_block_as(job, (block_form){count, QS_AXIS_Y, crosses, within, false});
     else
-        run_block_as(job, (block_form){count, QS_ANY_AXIS, crosses, within});
+        run_block_as(job, (block_form){count, QS_ANY_AXIS, crosses, within, false});
 }
 
 QS_INLINE void run_block_across(block_job *job, bool crosses) {

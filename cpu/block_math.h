@@ -16,11 +16,23 @@ enum { CORNERS = 1 << QS_BLOCK_BITS, MOST_GATES = 4 };
 typedef struct block_form {
     unsigned count, axis;
     bool crosses, within;
+    bool whole; /* the gates are not factored */
 } block_form;
 
-#define EACH_GATE(g, form) _Pragma("GCC unroll 4") for (unsigned g = 0; (g) < (form).count; (g)++)
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare their first argument */
+#define EACH_GATE(g, form) _Pragma("GCC unroll 4") for (unsigned g = 0; g < (form).count; g++)
 #define EACH_CORNER(j, form)                                                                       \
-    _Pragma("GCC unroll 8") for (unsigned j = 0; (j) < 1U << (form).count * !(form).within; (j)++)
+    _Pragma("GCC unroll 8") for (unsigned j = 0; j < 1U << (form).count * !(form).within; j++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Near half turns the diagonal is tiny and the shears are huge, and a state would underflow between
+ * them. */
+QS_INLINE bool can_factor(const qs_rotation *gates, unsigned count) {
+    real squared = qs_splat(1);
+    for (const qs_rotation *u = gates; u < gates + count; u++)
+        squared *= u->w * u->w + u->z * u->z;
+    return !any_lane((real_bits)(squared < qs_splat(0x1p-32)));
+}
 
 /* Each shear is the matrix (1, -conj(t); t, 1). */
 typedef struct factored {
@@ -31,12 +43,9 @@ typedef struct factored {
 
 QS_INLINE void factor(const qs_rotation *gates, const uint32_t *pairs, block_form form,
                       factored *out) {
-    /* Half a turn has no such form, but a gate that differs from it by less than a rounding has. */
-    const real least = qs_splat(QS_REAL_BITS == 32 ? 0x1p-26 : 0x1p-55);
     qs_amplitude diagonal[CORNERS] = {{qs_splat(1), qs_splat(0)}};
     EACH_GATE (g, form) {
-        qs_rotation u = gates[g];
-        u.w = blend((real_bits)(u.w * u.w + u.z * u.z < least * least), least, u.w);
+        const qs_rotation u = gates[g];
         const real grow = 1 / (u.w * u.w + u.z * u.z);
         out->t[g] = qs_rise((qs_amplitude){u.w * grow, u.z * grow}, u);
         out->partners[g] = lane_numbers() ^ (scalar_bits)pairs[g];
@@ -82,6 +91,17 @@ QS_INLINE void turn_cube(qs_amplitude *cube, const factored *gates, block_form f
             cube[j] = add_product(p, (qs_amplitude){-t.re, t.im}, q, form.axis);
             if (!form.within)
                 cube[j | 1U << g] = add_product(q, t, p, form.axis);
+        }
+    }
+}
+
+QS_INLINE void turn_cube_whole(qs_amplitude *cube, const qs_rotation *whole, const factored *gates,
+                               block_form form) {
+    EACH_GATE (g, form) {
+        EACH_CORNER (j, form) {
+            qs_amplitude other = partner(cube, gates, j, g, form);
+            if (!(j >> g & 1))
+                qs_rotate(&cube[j], form.within ? &other : &cube[j | 1U << g], whole[g]);
         }
     }
 }

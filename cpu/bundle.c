@@ -55,7 +55,7 @@ static unsigned table_capacity(const qs_bundles *bundles) {
     return qs_min(QS_TABLE_BITS, bits - TABLE_SHARE_BITS);
 }
 
-/* There is room for every op. */
+/* Room for the member has been reserved. */
 static bool take(void *context, uint32_t index) {
     bundler *self = context;
     const qs_op *op = &self->list.ops[index];

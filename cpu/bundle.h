@@ -19,7 +19,7 @@ typedef struct qs_bundle {
     bool trained, undone;  /* any of them is */
     unsigned axis;         /* that all of them have, or QS_ANY_AXIS */
     bool crosses;          /* a block's corners do not have their lanes in line */
-    uint32_t key;          /* the bits of a mask that make its mask for the vectors of a member */
+    uint32_t key;          /* qs_extract(mask, key) is a mask on the vectors that members walk */
 
     /* Of a block, the index where all its sides are 0 in each set of vectors that it mixes. Of a
      * table, the entry for each vector in turn. */

@@ -51,9 +51,12 @@ QS_INLINE void give_gates(const qs_cpu_task *task, const workspace *space, const
     job->bundle = bundle;
     job->lane_bits = 0;
     job->orders = NULL;
+    job->whole = false;
     for (uint32_t m = 0; m < bundle->count; m++) {
         const qs_op *op = op_of(task, members_of(task, bundle) + m);
         const qs_rotation u = gate_of(task, space, op);
+        /* One row can keep a block from being factored, and must not change another's shots. */
+        job->whole |= op->per_row && task->program->mode.shots;
         job->pairs[m] = op->pair;
         job->gates[m] = backward ? qs_inverse(u) : u;
     }

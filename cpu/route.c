@@ -24,7 +24,8 @@ static bool is_shared(const router *self, const qs_bundle *bundle) {
     return true;
 }
 
-/* Bundling has reordered the ops, so their own flags no longer say which to undo. */
+/* A checkpoint undoes all that came after it. The bra must match, so every later bundle is undone,
+ * even one whose ops bundling has moved from before the first that is trained. */
 static void plan_backward(const router *self, size_t most_states) {
     qs_cpu_route *route = self->route;
     const bool to_the_start = self->program->trains_embeddings;

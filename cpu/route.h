@@ -9,7 +9,7 @@ enum { QS_CPU_LEAST_MATRIX_BITS = 2, QS_CPU_MOST_MATRIX_BITS = 5 };
 /* What becomes of one bundle. */
 typedef struct qs_leg {
     bool undone;
-    bool checkpoint; /* it leaves the ket as it was, and writes the next one after that */
+    bool checkpoint; /* it leaves the ket as it was, and writes the new one beside it */
 } qs_leg;
 
 typedef struct qs_cpu_route {

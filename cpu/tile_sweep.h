@@ -99,7 +99,7 @@ QS_INLINE qs_sums walk_pairs(const tile_op *op, duties does, bool crosses) {
             turn_pair(op, ket, i, p, q, u, active, crosses);
     }
     add_sums(&total, sums);
-    const scalar share = op->pair < QS_LANES ? 0.5 : 1; /* both ends of a pair have counted it */
+    const real share = qs_splat(op->pair < QS_LANES ? 0.5 : 1); /* both ends have counted a pair */
     return (qs_sums){share * total.x, share * total.y, share * total.z};
 }
 

@@ -17,7 +17,7 @@ typedef struct matrix_memory {
     matrix_entry *forward, *inverse;
     double *column_bras;       /* real and imaginary parts in turn */
     qs_amplitude *kets, *bras; /* of each vector in a sum, before the matrix and after it */
-    size_t stride; /* of those: a power of two would put them in the same sets of the cache */
+    size_t stride; /* of those: odd, or they would compete for the same sets of the cache */
 } matrix_memory;
 
 typedef struct workspace {

@@ -64,7 +64,8 @@ static inline qs_factor qs_factor_about(unsigned axis, double multiple, qs_facto
     return angle;
 }
 
-/* Whether finite data could give an angle that is not finite, which has to show in the outputs. */
+/* Whether an angle has an operator, which may be undefined for finite data. That has to show in the
+ * outputs. */
 static inline bool qs_factor_may_fail(const qs_draft *draft, qs_factor angle) {
     return angle.node != QS_NONE &&
            draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR;
