@@ -194,11 +194,14 @@ static qs_status submit(qs_engine *opaque_engine, const qs_plan *opaque_plan, un
     (void)lane;
     cpu_engine *engine = (cpu_engine *)opaque_engine;
     const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
-    qs_cpu_call call = {.plan = plan, .chunk = chunk, .threads = chunk->threads};
+    qs_cpu_call call = {.plan = plan,
+                        .chunk = chunk,
+                        .threads = chunk->threads,
+                        .thread_bytes = plan->thread_bytes};
     (plan->wide ? qs_cpu_wide_staff : qs_cpu_narrow_staff)(&call,
                                                            engine->room - plan->shared_bytes);
     QS_TRY(reserve(engine,
-                   plan->shared_bytes + call.threads * plan->thread_bytes +
+                   plan->shared_bytes + call.threads * call.thread_bytes +
                        call.rows_in_flight * plan->row_bytes,
                    err));
     call.memory = engine->memory;

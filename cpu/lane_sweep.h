@@ -114,7 +114,7 @@ static qs_amplitude *sweep_forward(const qs_cpu_task *task, const workspace *spa
             make_table(task, space, bundle, false);
             apply_table(&space->table, bundle, ket);
         } else {
-            ket = block_forward(task, space, bundle, task->route->legs[b], ket);
+            ket = block_forward(task, space, bundle, qs_cpu_leg(task->route, b), ket);
         }
     }
     return ket;
@@ -136,7 +136,7 @@ static qs_amplitude *sweep_backward(const qs_cpu_task *task, const workspace *sp
     for (size_t b = end; b-- > first;) {
         const qs_bundle *bundle = &list[b];
         const qs_member *members = members_of(task, bundle);
-        const qs_leg leg = task->route->legs[b];
+        const qs_leg leg = qs_cpu_leg(task->route, b);
         if (bundle->kind == QS_SINGLE) {
             step_member_back(task, space, members, ket, space->bra, leg.undone);
         } else if (bundle->kind == QS_TABLE) {

@@ -70,6 +70,23 @@ QS_INLINE real measure_term(const qs_program_term *term, uint32_t x_lanes, size_
     return total + value;
 }
 
+/* Without a bra to make, the probabilities of two indices share an amplitude, which halves the
+ * transform. Its step over the highest bit is left to each term. */
+static real measure_diagonal_alone(const qs_program *program, const qs_amplitude *ket,
+                                   qs_amplitude *pairs, real *outputs) {
+    const size_t count = (size_t)1 << (program->n_bits - 1);
+    for (size_t i = 0; i < count; i++)
+        pairs[i] = (qs_amplitude){qs_squared(ket[i]), qs_squared(ket[count + i])};
+    transform(pairs, count);
+    for (size_t t = 0; t < program->n_diagonal; t++) {
+        const qs_program_term *term = &program->terms.items[t];
+        const qs_amplitude pair = pairs[term->z & (count - 1)];
+        outputs[program->expectations.items[term->expectation].column] +=
+            qs_splat(term->coefficient) * (term->z & count ? pair.re - pair.im : pair.re + pair.im);
+    }
+    return pairs[0].re + pairs[0].im;
+}
+
 /* For a row in each lane, as are the rest: adds the diagonal terms to the outputs and, unless
  * `cotangents` is NULL, sets the bra. Gives the squared norm. */
 static real measure_diagonal(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
@@ -85,8 +102,10 @@ static real measure_diagonal(const qs_program *program, const qs_amplitude *ket,
             memset(bra, 0, size * sizeof *bra);
         return norm.value;
     }
+    if (!cotangents)
+        return measure_diagonal_alone(program, ket, bra, outputs);
     load_probabilities(ket, bra, size);
-    for (size_t t = 0; cotangents && t < program->n_diagonal; t++)
+    for (size_t t = 0; t < program->n_diagonal; t++)
         bra[terms[t].z].im +=
             qs_splat(terms[t].coefficient) * cotangents[expectations[terms[t].expectation].column];
     transform(bra, size);
@@ -94,8 +113,7 @@ static real measure_diagonal(const qs_program *program, const qs_amplitude *ket,
     for (size_t t = 0; t < program->n_diagonal; t++)
         outputs[expectations[terms[t].expectation].column] +=
             qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
-    if (cotangents)
-        apply_diagonal(ket, bra, size);
+    apply_diagonal(ket, bra, size);
     return norm;
 }
 

@@ -9,8 +9,11 @@ qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_
     QS_TRY(qs_cpu_find_route(program, plan->body->amplitude_bytes * plan->body->lanes,
                              &plan->bundles, &plan->route, err));
     *bytes = plan->bundles.list.count * sizeof *plan->route.legs;
-    plan->thread_bytes =
-        plan->totals_bytes + qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route));
+    plan->lean_route = qs_cpu_lean_route(plan->route);
+    const size_t lean = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->lean_route));
+    plan->thread_bytes = plan->totals_bytes + lean;
+    plan->shortcut_bytes =
+        qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route)) - lean;
     return QS_OK;
 }
 
@@ -21,8 +24,9 @@ static size_t vectors_of(const qs_cpu_call *call) {
 void qs_cpu_narrow_staff(qs_cpu_call *call, size_t room) {
     const size_t worthwhile =
         vectors_of(call) / (size_t)ceil(QS_CPU_WORK_PER_THREAD / qs_slice_work(call->chunk));
-    call->threads =
-        qs_max(1, qs_min(qs_min(call->threads, worthwhile), room / call->plan->thread_bytes));
+    call->threads = qs_max(1, qs_min(qs_min(call->threads, worthwhile), room / call->thread_bytes));
+    if (call->thread_bytes + call->plan->shortcut_bytes <= room / call->threads)
+        call->thread_bytes += call->plan->shortcut_bytes;
 }
 
 static void run_part(void *context, size_t part) {
@@ -32,7 +36,7 @@ static void run_part(void *context, size_t part) {
     const size_t end = qs_part_start(vectors_of(call), call->threads, part + 1) * plan->body->lanes;
     const qs_cpu_task task = {
         .program = call->chunk->program,
-        .route = &plan->route,
+        .route = call->thread_bytes > plan->thread_bytes ? &plan->route : &plan->lean_route,
         .shared_gates = (const double *)call->memory,
         .slice = qs_slice_part(call->chunk, first, qs_min(end, call->chunk->rows) - first),
         .workspace = qs_cpu_call_workspace(call, part),

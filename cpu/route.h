@@ -27,4 +27,17 @@ typedef struct qs_cpu_route {
 qs_status qs_cpu_find_route(const qs_program *program, size_t vector_bytes, qs_bundles *bundles,
                             qs_cpu_route *route, qs_error *err);
 
+/* The same route without the shortcuts that need memory. It shares the other's legs. */
+static inline qs_cpu_route qs_cpu_lean_route(qs_cpu_route route) {
+    return (qs_cpu_route){.bundles = route.bundles,
+                          .legs = route.legs,
+                          .n_starts = route.n_starts,
+                          .first_back = route.first_back};
+}
+
+static inline qs_leg qs_cpu_leg(const qs_cpu_route *route, size_t bundle) {
+    const qs_leg leg = route->legs[bundle];
+    return (qs_leg){leg.undone, leg.checkpoint && route->n_checkpoints};
+}
+
 #endif

@@ -73,10 +73,12 @@ static outcome follow(qs_simulator *simulator, const model *m, size_t rows, bool
 static void check_progress(const char *devices) {
     model *m = stock_laborious();
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = devices}, m);
-    /* Reports come by the clock, so the batch grows until it lasts for a few of them. */
+    /* Reports come by the clock, so the batch grows until it lasts for a few of them. It must do so
+     * twice, because a small call lasts that long if it has to open a device. */
     size_t rows = 1;
-    while (follow(simulator, m, rows, false, devices).reports < 3) {
-        rows *= 4;
+    for (unsigned long_calls = 0; long_calls < 2;) {
+        long_calls = follow(simulator, m, rows, false, devices).reports < 3 ? 0 : long_calls + 1;
+        rows *= long_calls ? 1 : 4;
         expect(rows <= LABORIOUS_MAX_ROWS, "%s: a long call has too few reports", devices);
     }
 
