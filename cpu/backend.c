@@ -95,7 +95,6 @@ static void release_plan(qs_engine *engine, qs_plan *opaque) {
     ((cpu_engine *)engine)->cap.kept -= plan->own_bytes;
     qs_tiling_free(&plan->tiling);
     qs_bundles_free(&plan->bundles);
-    free(plan->route.legs);
     free(plan->first_bundles.items);
     free(plan);
 }

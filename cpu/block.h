@@ -11,11 +11,10 @@ typedef struct block_job {
     const real_bits *orders; /* if it crosses: for each mask, the lanes' numbers XORed with it */
     uint32_t pairs[MOST_GATES];
     qs_rotation gates[MOST_GATES];
-    bool whole;                    /* they must not be factored */
-    const qs_amplitude *ket, *bra; /* the bra is NULL unless sums are wanted */
+    bool whole;              /* they must not be factored */
+    qs_amplitude *states[2]; /* the ket and the bra */
     unsigned n_turned;
-    const qs_amplitude *from[2]; /* the states to turn, */
-    qs_amplitude *to[2];         /* and where they go, which may be the same place */
+    bool sums_wanted;
     qs_sums sums[MOST_GATES];
 } block_job;
 
@@ -41,26 +40,26 @@ QS_INLINE qs_amplitude load_corner(const block_job *job, const qs_amplitude *sta
 QS_INLINE void work_on_cube(const block_job *job, const size_t *places, const factored *gates,
                             cube_sums *sums, block_form form) {
     qs_amplitude cube[CORNERS];
-    if (job->bra) {
+    if (job->sums_wanted) {
         EACH_CORNER (j, form) {
-            cube[j] = load_corner(job, job->ket, places[j], form);
+            cube[j] = load_corner(job, job->states[0], places[j], form);
         }
         EACH_CORNER (j, form) {
-            add_corner_sums(sums, cube, load_corner(job, job->bra, places[j], form), gates, j,
+            add_corner_sums(sums, cube, load_corner(job, job->states[1], places[j], form), gates, j,
                             form);
         }
     }
 #pragma GCC unroll 1
     for (unsigned s = 0; s < job->n_turned; s++) {
         EACH_CORNER (j, form) {
-            cube[j] = load_corner(job, job->from[s], places[j], form);
+            cube[j] = load_corner(job, job->states[s], places[j], form);
         }
         if (form.whole)
             turn_cube_whole(cube, job->gates, gates, form);
         else
             turn_cube(cube, gates, form);
         EACH_CORNER (j, form) {
-            *vector_at(job->to[s], places[j], form) = in_order(job, cube[j], places[j], form);
+            *vector_at(job->states[s], places[j], form) = in_order(job, cube[j], places[j], form);
         }
     }
 }
@@ -81,7 +80,7 @@ QS_INLINE void run_block_as(block_job *job, block_form form) {
             places[j] = place_of(job, i, form) ^ corners[j];
         }
         work_on_cube(job, places, &gates, &sums, form);
-        if (job->bra && (visit % (QS_TERMS_PER_CARRY / 2) == 0 || visit == count))
+        if (job->sums_wanted && (visit % (QS_TERMS_PER_CARRY / 2) == 0 || visit == count))
             carry_cube_sums(job->sums, &sums, form);
     }
 }

@@ -34,31 +34,29 @@ static real load_rows(const qs_cpu_task *task, const workspace *space, row_range
     return probe;
 }
 
-/* Says where the ket has gone. */
-static qs_amplitude *forward(const qs_cpu_task *task, const workspace *space, row_range rows) {
+static void forward(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_cpu_route *route = task->route;
-    const size_t end = route->bundles->list.count;
+    size_t first = route->n_starts;
     start(task, space);
-    if (!uses_matrix(task))
-        return sweep_forward(task, space, space->ket, route->n_starts, end);
-    qs_amplitude *ket =
-        sweep_forward(task, space, space->ket, route->n_starts, route->matrix_first);
-    apply_matrix(space, ket, place_in_sum(rows));
-    return sweep_forward(task, space, ket, route->matrix_end, end);
+    if (uses_matrix(task)) {
+        sweep_forward(task, space, first, route->matrix_first);
+        apply_matrix(space, place_in_sum(rows));
+        first = route->matrix_end;
+    }
+    sweep_forward(task, space, first, route->bundles->list.count);
 }
 
-static void backward(const qs_cpu_task *task, const workspace *space, qs_amplitude *ket,
-                     row_range rows) {
+static void backward(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_program *program = task->program;
     const qs_cpu_route *route = task->route;
     size_t end = route->bundles->list.count;
     if (uses_matrix(task) && route->first_back < route->matrix_end) {
-        ket = sweep_backward(task, space, ket, route->matrix_end, end);
+        sweep_backward(task, space, route->matrix_end, end);
         end = route->matrix_first;
-        step_matrix_back(space, ket, place_in_sum(rows),
+        step_matrix_back(space, place_in_sum(rows),
                          route->first_back < end || program->trains_embeddings);
     }
-    sweep_backward(task, space, ket, route->first_back, end);
+    sweep_backward(task, space, route->first_back, end);
     if (program->trains_embeddings) {
         const qs_start_view view = qs_start_view_of(program, space->embeddings);
         unembed(&view, space->bra);
@@ -108,12 +106,12 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     qs_tape_evaluate(&space->tape);
     for (unsigned g = 0; g < program->row_tape.n_gates; g++)
         space->gates[g] = qs_tape_prepare(&space->tape, g);
-    qs_amplitude *ket = forward(task, space, rows);
+    forward(task, space, rows);
     if (program->mode.shots)
         return probe + draw_rows(task, space, rows);
-    measure(program, ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
+    measure(program, space->ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
     if (trained)
-        backward(task, space, ket, rows);
+        backward(task, space, rows);
     return probe + store_rows(task, space, rows);
 }
 

@@ -45,49 +45,29 @@ QS_INLINE void keep_sums(const workspace *space, const qs_op *op, qs_sums sums) 
         add_sums(&space->shared_sums[op->gate], sums);
 }
 
-/* Sets the fields that both directions share. An initialiser would clear a kilobyte each time. */
-QS_INLINE void give_gates(const qs_cpu_task *task, const workspace *space, const qs_bundle *bundle,
-                          bool backward, block_job *job) {
-    job->bundle = bundle;
-    job->lane_bits = 0;
-    job->orders = NULL;
-    job->whole = false;
+static void sweep_block(const qs_cpu_task *task, const workspace *space, const qs_bundle *bundle,
+                        bool backward, bool turned) {
+    const qs_member *members = members_of(task, bundle);
+    block_job job; /* an initialiser would clear a kilobyte each time */
+    job.bundle = bundle;
+    job.lane_bits = 0;
+    job.orders = NULL;
+    job.whole = false;
+    job.states[0] = space->ket;
+    job.states[1] = space->bra;
+    job.n_turned = turned ? 1 + backward : 0;
+    job.sums_wanted = backward && bundle->trained;
     for (uint32_t m = 0; m < bundle->count; m++) {
-        const qs_op *op = op_of(task, members_of(task, bundle) + m);
+        const qs_op *op = op_of(task, &members[m]);
         const qs_rotation u = gate_of(task, space, op);
         /* One row can keep a block from being factored, and must not change another's shots. */
-        job->whole |= op->per_row && task->program->mode.shots;
-        job->pairs[m] = op->pair;
-        job->gates[m] = backward ? qs_inverse(u) : u;
+        job.whole |= op->per_row && task->program->mode.shots;
+        job.pairs[m] = op->pair;
+        job.gates[m] = backward ? qs_inverse(u) : u;
     }
-}
-
-/* `ket` is where the state is, and the result where it has gone. */
-static qs_amplitude *block_forward(const qs_cpu_task *task, const workspace *space,
-                                   const qs_bundle *bundle, qs_leg leg, qs_amplitude *ket) {
-    block_job job;
-    give_gates(task, space, bundle, false, &job);
-    job.bra = NULL;
-    job.n_turned = 1;
-    job.from[0] = ket;
-    job.to[0] = leg.checkpoint ? ket + space->size : ket;
     run_block(&job);
-    return job.to[0];
-}
-
-static qs_amplitude *block_backward(const qs_cpu_task *task, const workspace *space,
-                                    const qs_bundle *bundle, qs_leg leg, qs_amplitude *ket) {
-    block_job job;
-    give_gates(task, space, bundle, true, &job);
-    job.ket = ket;
-    job.bra = bundle->trained ? space->bra : NULL;
-    job.n_turned = leg.undone ? 2 - leg.checkpoint : 0;
-    job.from[0] = job.to[0] = space->bra;
-    job.from[1] = job.to[1] = ket;
-    run_block(&job);
-    for (uint32_t m = 0; m < bundle->count; m++)
-        keep_sums(space, op_of(task, members_of(task, bundle) + m), job.sums[m]);
-    return leg.checkpoint ? ket - space->size : ket;
+    for (uint32_t m = 0; backward && m < bundle->count; m++)
+        keep_sums(space, op_of(task, &members[m]), job.sums[m]);
 }
 
 static void make_table(const qs_cpu_task *task, const workspace *space, const qs_bundle *bundle,
@@ -100,24 +80,22 @@ static void make_table(const qs_cpu_task *task, const workspace *space, const qs
     }
 }
 
-/* Takes a ket through the bundles from `first` up to `end`, and says where it has gone. */
-static qs_amplitude *sweep_forward(const qs_cpu_task *task, const workspace *space,
-                                   qs_amplitude *ket, size_t first, size_t end) {
-    const qs_bundle *list = task->route->bundles->list.items;
+/* Takes the ket through the bundles from `first` up to `end`. */
+static void sweep_forward(const qs_cpu_task *task, const workspace *space, size_t first,
+                          size_t end) {
     for (size_t b = first; b < end; b++) {
-        const qs_bundle *bundle = &list[b];
+        const qs_bundle *bundle = &task->route->bundles->list.items[b];
         const qs_member *member = members_of(task, bundle);
         if (bundle->kind == QS_SINGLE) {
-            apply(ket, op_of(task, member), &member->walk,
+            apply(space->ket, op_of(task, member), &member->walk,
                   gate_of(task, space, op_of(task, member)));
         } else if (bundle->kind == QS_TABLE) {
             make_table(task, space, bundle, false);
-            apply_table(&space->table, bundle, ket);
+            apply_table(&space->table, bundle, space->ket);
         } else {
-            ket = block_forward(task, space, bundle, qs_cpu_leg(task->route, b), ket);
+            sweep_block(task, space, bundle, false, true);
         }
     }
-    return ket;
 }
 
 QS_INLINE void step_member_back(const qs_cpu_task *task, const workspace *space,
@@ -129,27 +107,25 @@ QS_INLINE void step_member_back(const qs_cpu_task *task, const workspace *space,
                   step_back(ket, bra, op, &member->walk, gate_of(task, space, op), undo));
 }
 
-/* Likewise the other way, with the bra. */
-static qs_amplitude *sweep_backward(const qs_cpu_task *task, const workspace *space,
-                                    qs_amplitude *ket, size_t first, size_t end) {
-    const qs_bundle *list = task->route->bundles->list.items;
+/* Takes the ket and the bra back through the bundles from `first` up to `end`. */
+static void sweep_backward(const qs_cpu_task *task, const workspace *space, size_t first,
+                           size_t end) {
     for (size_t b = end; b-- > first;) {
-        const qs_bundle *bundle = &list[b];
+        const qs_bundle *bundle = &task->route->bundles->list.items[b];
         const qs_member *members = members_of(task, bundle);
-        const qs_leg leg = qs_cpu_leg(task->route, b);
+        const bool undone = b >= task->route->first_undone;
         if (bundle->kind == QS_SINGLE) {
-            step_member_back(task, space, members, ket, space->bra, leg.undone);
+            step_member_back(task, space, members, space->ket, space->bra, undone);
         } else if (bundle->kind == QS_TABLE) {
             make_table(task, space, bundle, true);
-            undo_table(&space->table, bundle, ket, space->bra);
+            undo_table(&space->table, bundle, space->ket, space->bra);
             for (uint32_t m = 0; m < bundle->count; m++)
                 step_member_back(task, space, &members[m], space->table.ket, space->table.bra,
                                  false);
-        } else if (bundle->trained || leg.undone) {
-            ket = block_backward(task, space, bundle, leg, ket);
+        } else if (bundle->trained || undone) {
+            sweep_block(task, space, bundle, true, undone);
         }
     }
-    return ket;
 }
 
 #endif

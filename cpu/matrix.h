@@ -11,19 +11,19 @@
 enum { SIDE_BY_SIDE = 1 << QS_CPU_LEAST_MATRIX_BITS }; /* sums, which hide each other's latency */
 
 /* Takes the columns from `first` on through the run, one in each lane. */
-static qs_amplitude *sweep_columns(const qs_cpu_task *task, const workspace *space, size_t first) {
+static void sweep_columns(const qs_cpu_task *task, const workspace *space, size_t first) {
     for (size_t i = 0; i < space->size; i++) {
         const real_bits own = (real_bits)(lane_numbers() + (scalar_bits)first == (scalar_bits)i);
         space->ket[i] = (qs_amplitude){blend(own, qs_splat(1), qs_splat(0)), {0}};
     }
-    return sweep_forward(task, space, space->ket, task->route->matrix_first,
-                         task->route->matrix_end);
+    sweep_forward(task, space, task->route->matrix_first, task->route->matrix_end);
 }
 
 static void make_matrix(const qs_cpu_task *task, const workspace *space) {
     const size_t size = space->size;
     for (size_t first = 0; first < size; first += QS_LANES) {
-        const qs_amplitude *columns = sweep_columns(task, space, first);
+        const qs_amplitude *columns = space->ket;
+        sweep_columns(task, space, first);
         for (size_t i = 0; i < size; i++) {
             for (size_t j = first; j < qs_min(first + QS_LANES, size); j++) {
                 const matrix_entry entry = {columns[i].re[j - first], columns[i].im[j - first]};
@@ -56,19 +56,20 @@ static void multiply(const matrix_entry *entries, const qs_amplitude *from, qs_a
 }
 
 /* `vector` numbers the rows' vector among those that add up together. */
-static void apply_matrix(const workspace *space, qs_amplitude *ket, size_t vector) {
+static void apply_matrix(const workspace *space, size_t vector) {
     qs_amplitude *kept = space->matrix.kets + vector * space->matrix.stride;
-    memcpy(kept, ket, space->size * sizeof *ket);
-    multiply(space->matrix.forward, kept, ket, space->size);
+    memcpy(kept, space->ket, space->size * sizeof *kept);
+    multiply(space->matrix.forward, kept, space->ket, space->size);
 }
 
-static void step_matrix_back(const workspace *space, qs_amplitude *ket, size_t vector, bool undo) {
+static void step_matrix_back(const workspace *space, size_t vector, bool undo) {
     qs_amplitude *kept = space->matrix.bras + vector * space->matrix.stride;
     memcpy(kept, space->bra, space->size * sizeof *kept);
     if (!undo)
         return;
     multiply(space->matrix.inverse, kept, space->bra, space->size);
-    memcpy(ket, space->matrix.kets + vector * space->matrix.stride, space->size * sizeof *ket);
+    memcpy(space->ket, space->matrix.kets + vector * space->matrix.stride,
+           space->size * sizeof *kept);
 }
 
 /* Adds the shares of the vectors that have been kept. */
@@ -99,7 +100,7 @@ static void sweep_columns_back(const qs_cpu_task *task, const workspace *space) 
     const qs_cpu_route *route = task->route;
     const size_t size = space->size;
     for (size_t first = 0; first < size; first += QS_LANES) {
-        qs_amplitude *columns = sweep_columns(task, space, first);
+        sweep_columns(task, space, first);
         memset(space->bra, 0, size * sizeof *space->bra);
         for (size_t j = first; j < qs_min(first + QS_LANES, size); j++) {
             for (size_t i = 0; i < size; i++) {
@@ -108,7 +109,7 @@ static void sweep_columns_back(const qs_cpu_task *task, const workspace *space) 
                 space->bra[i].im[j - first] = (scalar)total[1];
             }
         }
-        sweep_backward(task, space, columns, qs_max(route->first_back, route->matrix_first),
+        sweep_backward(task, space, qs_max(route->first_back, route->matrix_first),
                        route->matrix_end);
     }
 }

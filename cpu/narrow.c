@@ -6,14 +6,12 @@
 
 qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_t *bytes,
                              qs_error *err) {
-    QS_TRY(qs_cpu_find_route(program, plan->body->amplitude_bytes * plan->body->lanes,
-                             &plan->bundles, &plan->route, err));
-    *bytes = plan->bundles.list.count * sizeof *plan->route.legs;
-    plan->lean_route = qs_cpu_lean_route(plan->route);
+    *bytes = 0;
+    QS_TRY(qs_cpu_find_route(program, &plan->bundles, &plan->route, err));
+    plan->lean_route = qs_cpu_without_matrix(plan->route);
     const size_t lean = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->lean_route));
     plan->thread_bytes = plan->totals_bytes + lean;
-    plan->shortcut_bytes =
-        qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route)) - lean;
+    plan->matrix_bytes = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route)) - lean;
     return QS_OK;
 }
 
@@ -25,8 +23,8 @@ void qs_cpu_narrow_staff(qs_cpu_call *call, size_t room) {
     const size_t worthwhile =
         vectors_of(call) / (size_t)ceil(QS_CPU_WORK_PER_THREAD / qs_slice_work(call->chunk));
     call->threads = qs_max(1, qs_min(qs_min(call->threads, worthwhile), room / call->thread_bytes));
-    if (call->thread_bytes + call->plan->shortcut_bytes <= room / call->threads)
-        call->thread_bytes += call->plan->shortcut_bytes;
+    if (call->thread_bytes + call->plan->matrix_bytes <= room / call->threads)
+        call->thread_bytes += call->plan->matrix_bytes;
 }
 
 static void run_part(void *context, size_t part) {

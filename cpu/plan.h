@@ -15,7 +15,7 @@ typedef struct qs_cpu_plan {
     const qs_cpu_body *body;
     bool wide;
     qs_bundles bundles;             /* of the program's ops or, if it is wide, the tiling's */
-    qs_cpu_route route, lean_route; /* if it is narrow: with its shortcuts, and without */
+    qs_cpu_route route, lean_route; /* if it is narrow: with any matrix, and without */
     qs_tiling tiling;               /* if it is wide, and so is */
     QS_ARRAY(size_t) first_bundles; /* of each pass, and past the last */
     size_t own_bytes;               /* what counts against the cap for the plan itself */
@@ -23,14 +23,14 @@ typedef struct qs_cpu_plan {
     /* A call's memory: the shared tape's; for each thread its totals and its workspace; and, if the
      * plan is wide, the states and the tape of each row in flight. */
     size_t shared_bytes, totals_bytes, thread_bytes, row_bytes;
-    size_t shortcut_bytes; /* more for each thread, if there is room */
+    size_t matrix_bytes; /* more for each thread, if there is room */
 } qs_cpu_plan;
 
 typedef struct qs_cpu_call {
     const qs_cpu_plan *plan;
     const qs_slice *chunk;
     size_t threads, rows_in_flight;
-    size_t thread_bytes; /* the plan's, perhaps with its shortcuts' */
+    size_t thread_bytes; /* the plan's, perhaps with a matrix's */
     char *memory;
     atomic_bool not_finite;
 } qs_cpu_call;

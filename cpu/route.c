@@ -1,10 +1,6 @@
 #include "cpu/route.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* Checkpoints pay only while they stay in a core's own cache. */
-enum { CHECKPOINT_BYTES = 1 << 19 };
 
 typedef struct router {
     const qs_program *program;
@@ -24,21 +20,13 @@ static bool is_shared(const router *self, const qs_bundle *bundle) {
     return true;
 }
 
-/* A checkpoint undoes all that came after it. The bra must match, so every later bundle is undone,
- * even one whose ops bundling has moved from before the first that is trained. */
-static void plan_backward(const router *self, size_t most_states) {
+static void plan_backward(const router *self) {
     qs_cpu_route *route = self->route;
     const bool to_the_start = self->program->trains_embeddings;
     while (!to_the_start && route->first_back < self->count &&
            !self->list[route->first_back].trained)
         route->first_back++;
-    for (size_t b = qs_max(route->n_starts, route->first_back + !to_the_start); b < self->count;
-         b++) {
-        qs_leg *leg = &route->legs[b];
-        leg->undone = true;
-        leg->checkpoint = self->list[b].kind == QS_BLOCK && route->n_checkpoints + 2 < most_states;
-        route->n_checkpoints += leg->checkpoint;
-    }
+    route->first_undone = qs_max(route->n_starts, route->first_back + !to_the_start);
 }
 
 /* What a bundle costs going forward, in multiply-adds. */
@@ -71,20 +59,17 @@ static void plan_matrix(const router *self) {
         route->trains_matrix |= self->list[b].trained;
 }
 
-qs_status qs_cpu_find_route(const qs_program *program, size_t vector_bytes, qs_bundles *bundles,
-                            qs_cpu_route *route, qs_error *err) {
+qs_status qs_cpu_find_route(const qs_program *program, qs_bundles *bundles, qs_cpu_route *route,
+                            qs_error *err) {
     qs_op_list ops = {program->ops.items, program->n_starts, program->conditions.items};
     bundles->bits = program->n_bits;
     QS_TRY(qs_bundles_add(bundles, ops, 0, err));
     *route = (qs_cpu_route){.bundles = bundles, .n_starts = bundles->list.count};
     ops.count = program->ops.count;
     QS_TRY(qs_bundles_add(bundles, ops, program->n_starts, err));
-    route->legs = calloc(bundles->list.count + 1, sizeof *route->legs);
-    if (!route->legs)
-        return qs_fail_memory(err, "a plan");
 
     const router self = {program, route, bundles->list.items, bundles->list.count};
-    plan_backward(&self, CHECKPOINT_BYTES / vector_bytes >> program->n_bits);
+    plan_backward(&self);
     /* Whether a thread takes the matrix depends on its share of the rows, and shots must not. */
     if (program->n_bits >= QS_CPU_LEAST_MATRIX_BITS && program->n_bits <= QS_CPU_MOST_MATRIX_BITS &&
         !program->mode.shots)

@@ -181,11 +181,9 @@ static void run_tile_block(const tile *self, const qs_bundle *bundle, const qs_m
     block_job job = {.bundle = bundle,
                      .lane_bits = LANE_BITS,
                      .orders = self->orders,
-                     .ket = self->ket,
-                     .bra = does.sums ? self->bra : NULL,
+                     .states = {self->ket, self->bra},
                      .n_turned = does.ket + does.bra,
-                     .from = {self->ket, self->bra},
-                     .to = {self->ket, self->bra}};
+                     .sums_wanted = does.sums};
     for (uint32_t m = 0; m < bundle->count; m++) {
         job.pairs[m] = local_op(self, &members[m])->pair;
         job.gates[m] = lane_gate(self, &members[m], does.bra);

@@ -21,8 +21,8 @@ typedef struct matrix_memory {
 } matrix_memory;
 
 typedef struct workspace {
-    size_t size;             /* of a state */
-    qs_amplitude *ket, *bra; /* the ket has room after it for its checkpoints */
+    size_t size; /* of a state */
+    qs_amplitude *ket, *bra;
     phase_table table;
     matrix_memory matrix;
     real *inputs, *weights, *cotangents, *outputs;
@@ -45,8 +45,7 @@ static workspace lay_out(const qs_program *program, const qs_cpu_route *route, c
     const qs_tape *tape = &program->row_tape;
     const size_t size = (size_t)1 << program->n_bits;
     workspace space = {.size = size, .tape = qs_tape_view_of(program, tape), .sizing = sizing};
-    space.ket = take(&space, memory, (1 + route->n_checkpoints) * size + QS_CPU_STATE_GAP,
-                     sizeof(qs_amplitude));
+    space.ket = take(&space, memory, size + QS_CPU_STATE_GAP, sizeof(qs_amplitude));
     space.bra = take(&space, memory, size, sizeof(qs_amplitude));
     space.table.ket = take(&space, memory, qs_table_size(route->bundles), sizeof(qs_amplitude));
     space.table.bra = take(&space, memory, qs_table_size(route->bundles), sizeof(qs_amplitude));

@@ -65,7 +65,7 @@ static void check_least_cap(const char *device, const sample *s, gradients wante
 
 TEST(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works) {
     const roster machine = roster_of_machine();
-    model *models[] = {stock_classifier(3, 2), stock_classifier(7, 3), wide_and_short()};
+    model *models[] = {stock_classifier(3, 2), wide_and_short()};
     for (size_t i = 0; i < 2 * COUNT(models); i++) {
         const shape size = {.rows = 131, .period = 3, .per_row_weights = i % 2};
         sample *s =

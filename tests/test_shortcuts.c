@@ -97,7 +97,7 @@ TEST(a_phase_for_every_pair_of_wires) {
     }
 }
 
-TEST(more_layers_than_a_cache_has_room_for_copies_of_the_state) {
+TEST(deep_layers_among_controlled_gates) {
     model *m = model_new(8, "deep layers");
     pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT);
     for (unsigned layer = 0; layer < 24; layer++) {
@@ -177,7 +177,7 @@ int main(void) {
         cmocka_unit_test(layers_about_each_axis_and_about_all),
         cmocka_unit_test(layers_of_whole_quarter_turns),
         cmocka_unit_test(a_phase_for_every_pair_of_wires),
-        cmocka_unit_test(more_layers_than_a_cache_has_room_for_copies_of_the_state),
+        cmocka_unit_test(deep_layers_among_controlled_gates),
         cmocka_unit_test(many_rows_through_a_long_run_of_shared_gates),
         cmocka_unit_test(the_state_after_a_long_run_of_shared_gates_keeps_its_phase),
         cmocka_unit_test(one_output_of_a_shallow_circuit),
