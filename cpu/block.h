@@ -87,14 +87,15 @@ QS_INLINE void run_block_as(block_job *job, block_form form) {
 
 /* These make each part of the form a constant in turn. */
 QS_INLINE void run_block_of(block_job *job, unsigned count, bool crosses, bool within) {
+    const unsigned corners = within ? 1 : 1U << count;
     if (job->whole || !can_factor(job->gates, count))
-        run_block_as(job, (block_form){count, QS_ANY_AXIS, crosses, within, true});
+        run_block_as(job, (block_form){count, corners, QS_ANY_AXIS, crosses, within, true});
     else if (job->bundle->axis == QS_AXIS_X)
-        run_block_as(job, (block_form){count, QS_AXIS_X, crosses, within, false});
+        run_block_as(job, (block_form){count, corners, QS_AXIS_X, crosses, within, false});
     else if (job->bundle->axis == QS_AXIS_Y)
-        run_block_as(job, (block_form){count, QS_AXIS_Y, crosses, within, false});
+        run_block_as(job, (block_form){count, corners, QS_AXIS_Y, crosses, within, false});
     else
-        run_block_as(job, (block_form){count, QS_ANY_AXIS, crosses, within, false});
+        run_block_as(job, (block_form){count, corners, QS_ANY_AXIS, crosses, within, false});
 }
 
 QS_INLINE void run_block_across(block_job *job, bool crosses) {

@@ -14,15 +14,14 @@ enum { CORNERS = 1 << QS_BLOCK_BITS, MOST_GATES = 4 };
 /* Constants in the loops. If rotations pair lanes `within` a vector, the cube is that vector, and
  * every lane plays corner 0. */
 typedef struct block_form {
-    unsigned count, axis;
+    unsigned count, corners, axis;
     bool crosses, within;
     bool whole; /* the gates are not factored */
 } block_form;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these declare their first argument */
 #define EACH_GATE(g, form) _Pragma("GCC unroll 4") for (unsigned g = 0; g < (form).count; g++)
-#define EACH_CORNER(j, form)                                                                       \
-    _Pragma("GCC unroll 8") for (unsigned j = 0; j < 1U << (form).count * !(form).within; j++)
+#define EACH_CORNER(j, form) _Pragma("GCC unroll 8") for (unsigned j = 0; j < (form).corners; j++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Near half turns the diagonal is tiny and the shears are huge, and a state would underflow between
