@@ -10,6 +10,9 @@ function(qshard_add_cpu_body isa vector_bytes)
     target_compile_definitions(${body} PRIVATE QS_BODY=qs_cpu_${isa}_f${bits} QS_REAL_BITS=${bits}
                                                QS_VECTOR_BYTES=${vector_bytes})
     target_compile_options(${body} PRIVATE -ffp-contract=fast ${ARGN})
+    if(QSHARD_SANITIZE) # tracking the variables of its unrolled loops would take minutes
+      target_compile_options(${body} PRIVATE -g1)
+    endif()
     target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:${body}>)
   endforeach()
 endfunction()
