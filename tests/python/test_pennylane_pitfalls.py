@@ -1,5 +1,6 @@
 """Programs that default.qubit gets wrong under a framework, against its plain values."""
 
+import jax
 import numpy as np
 import pennylane as qml
 import pytest
@@ -58,9 +59,13 @@ def ising():
         lambda t: qml.exp(ising(), 0.2 * t),
         lambda t: qml.exp(qml.dot([0.5j, -0.5j], [qml.X(0) @ qml.Y(1), qml.Z(0)]), t),
         lambda t: qml.ctrl(qml.adjoint(qml.evolve(ising(), t)), 2),
+        lambda t: qml.exp(1j * qml.X(0), t),
+        lambda t: qml.exp(-1j * (qml.Z(0) @ qml.Z(1)), t),
+        lambda t: qml.exp(1j * (qml.X(0) + qml.Y(1)), t),
+        lambda t: qml.exp(qml.RZ(np.pi, 0), t),
     ],
 )
-def test_an_exponential_of_terms_that_share_a_wire_under_autograd(gate):
+def test_an_exponential_of_shared_wires_or_imaginary_terms_under_autograd(gate):
     def program(t):
         qml.BasicEntanglerLayers(numbers(1, 3), range(3))
         gate(t)
@@ -181,8 +186,27 @@ def test_a_decomposed_batch_is_refused_only_where_autograd_differentiates_it(pre
         qml.grad(lambda v: f(v)[0, 0])(batch)
 
 
+def test_the_exponential_of_a_pauli_word_takes_an_integer():
+    f = qml.QNode(lambda: qml.expval(qml.exp(qml.X(0) @ qml.Z(1), 2)), device())
+    assert_close(f(), np.cosh(2), 1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:scatter inputs have incompatible types")
+def test_a_projector_on_traced_bits_needs_no_matrix():
+    @qml.qnode(device())
+    def f(x, bits):
+        qml.AngleEmbedding(x, range(8))
+        return qml.expval(qml.Projector(bits, range(8)))
+
+    x, bits = np.linspace(1, 2, 8), np.arange(8) % 2
+    assert "256x256" not in jax.jit(f).lower(x, bits).as_text()
+    expected = np.prod(np.where(bits, np.sin(x / 2), np.cos(x / 2)) ** 2)
+    assert_close(plain(jax.jit(f)(x, bits)) / expected, 1, 1e-5)
+
+
 REFUSED = {
     "coefficient of shape": lambda t: qml.expval(qml.s_prod(t[0], qml.Z(0)) + qml.X(0)),
+    "coefficient is an integer": lambda t: qml.expval(qml.exp(0.5 * qml.X(0), 1) + qml.Z(1)),
     "ProbabilityMP of an observable with trainable": lambda t: qml.probs(op=qml.Hermitian(t, 0)),
     "trainable observable Hermitian": lambda t: qml.expval(qml.pow(qml.Hermitian(t, 0), 0.5)),
     "BlockEncode": lambda t: (qml.BlockEncode(t / 4, [0, 1]), qml.expval(qml.Z(0)))[1],

@@ -8,8 +8,9 @@ from pennylane.exceptions import DeviceError
 from pennylane.measurements import ExpectationMP, MeasurementProcess
 from pennylane.operation import Operator
 from pennylane.ops.op_math import CompositeOp, Exp, Prod, SProd, Sum
+from pennylane.ops.qubit.observables import BasisStateProjector
 
-from ._values import framework_of, is_trained, parts_of, shape_of
+from ._values import framework_of, is_complex, is_trained, parts_of, shape_of, type_name
 
 
 def refuse_operation(op: Operator) -> None:
@@ -29,23 +30,39 @@ def refuse_operation(op: Operator) -> None:
         )
 
 
-def refuse_batched_coefficients(observable: Operator) -> None:
-    """PennyLane would broadcast them against the eigenvalues."""
+def refuse_coefficients(observable: Operator) -> None:
+    """PennyLane would broadcast a batch against the eigenvalues, or round those to integers."""
     for part in parts_of(observable):
         if isinstance(part, SProd) and shape_of(part.scalar) not in ((), (1,)):
             raise DeviceError(
                 f"an observable has a coefficient of shape {shape_of(part.scalar)}, and a batch of "
                 "them is not supported; measure the terms, and multiply the results"
             )
+        is_rounded = isinstance(part, Exp) and "int" in type_name(part.scalar)
+        if is_rounded and not _has_integer_eigenvalues(part.base):
+            raise DeviceError(
+                "PennyLane rounds the eigenvalues of an exponential whose coefficient is an "
+                "integer; make it a float"
+            )
+
+
+def _has_integer_eigenvalues(op: Operator) -> bool:
+    """As a plain Pauli word has. Others' may be costly to find, or just short of an integer."""
+    return not op.data and list((op.pauli_rep or {}).values()) == [1]
 
 
 def has_wrong_matrix(op: Operator) -> bool:
-    """For Autograd, an exponential records the terms that share a wire as a gate of their own."""
+    """For Autograd, an exponential records the terms that share a wire as a gate of their own,
+    and casts its operator's eigenvalues to the type of its coefficient.
+    """
     return any(
         isinstance(part, Exp)
         and math.get_interface(part.scalar) == "autograd"
         and math.requires_grad(part.scalar)
-        and _shares_a_wire(part.base, CompositeOp)
+        and (
+            _shares_a_wire(part.base, CompositeOp)
+            or not (is_complex(part.scalar) or part.base.is_verified_hermitian)
+        )
         for part in parts_of(op)
     )
 
@@ -83,7 +100,9 @@ def _has_misread_mean(op: Operator | None) -> bool:
 
 def _has_trained_eigenvectors(op: Operator | None) -> bool:
     """It finds them in NumPy, or keeps those of an earlier call."""
-    return _has_trained_eigenvectors(op.base) if isinstance(op, (SProd, Exp)) else is_trained(op)
+    if isinstance(op, (SProd, Exp)):
+        return _has_trained_eigenvectors(op.base)
+    return is_trained(op) and not isinstance(op, BasisStateProjector)  # jit may trace its bits
 
 
 def _shares_a_wire(op: Operator, kind: type[CompositeOp]) -> bool:

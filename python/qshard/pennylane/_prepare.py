@@ -26,7 +26,7 @@ def alone() -> Any:
 def _prepare(tape: QuantumScript, wires: Wires | None) -> tuple[tuple[QuantumScript], Any]:
     for mp in tape.measurements:
         if mp.obs is not None:
-            _pitfalls.refuse_batched_coefficients(mp.obs)
+            _pitfalls.refuse_coefficients(mp.obs)
     with alone():
         if not wires and any(mp.obs is None and not mp.wires for mp in tape.measurements):
             tape = _with_default_order(tape)
