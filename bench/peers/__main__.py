@@ -53,7 +53,7 @@ def main() -> None:
         "--jobs",
         type=int,
         default=1,
-        help="batches to compile at once, which slows first steps alone (%(default)s)",
+        help="batches to compile at once; they slow first steps, and share memory (%(default)s)",
     )
     given = parser.parse_args()
     if min(given.seconds, given.limit, given.jobs) <= 0:

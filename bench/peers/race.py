@@ -27,6 +27,7 @@ class _Search:
     def __init__(self, work: Workload, on_card: bool, name: str) -> None:
         self.work, self.name, self._on_card = work, name, on_card
         self.entry: Entry = {}
+        self._setbacks: list[str] = []  # a batch that failed might have been its best
         contender = CONTENDERS[name]
         self.settings = list(contender.settings)  # still to be tried
         self._rows = self._full = min(work.rows(on_card), contender.most_rows or sys.maxsize)
@@ -51,9 +52,11 @@ class _Search:
             return
         if isinstance(outcome, Exception):
             self.entry = self.entry or {"failure": str(outcome)}
+            self._setbacks.append(f"{self._rows} rows failed: {outcome}")
             goes_on = not isinstance(outcome, trial.CompileTimeoutError)
         elif goes_on := self._rows / outcome.step > self.rate:
             about = {"settings": self.settings[0], "versions": self._versions}
+            about["setbacks"] = self._setbacks  # which later ones join
             self.entry = _entry(self.work, self._rows, outcome) | about
         self._rows = self._rows // _SHRINK if goes_on and not self._is_fixed else 0
         if not self._rows:

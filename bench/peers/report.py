@@ -19,7 +19,7 @@ def tables(results: Results) -> str:
 
 
 def speeds(results: Results) -> str:
-    """In rows per second, and with the reason for each contender that has no figure."""
+    """In rows per second, and with the reason for each contender or batch that has no figure."""
     names = _present(results)
     rows, notes = [], []
     for workload, entries in results.items():
@@ -33,6 +33,7 @@ def speeds(results: Results) -> str:
             if name not in found:
                 reason = entry.get("failure") or f"its results differ by {entry['error']:.1e}"
                 notes.append(f"- `{workload}`, {name}: {reason}\n")
+            notes += [f"- `{workload}`, {name}: {said}\n" for said in entry.get("setbacks", ())]
     return _markdown(["Workload", *names, "Lead"], rows) + "\n" * bool(notes) + "".join(notes)
 
 

@@ -120,6 +120,14 @@ def test_the_search_for_a_batch_passes_a_failure_and_stops_at_the_best(pretend):
     assert (entries["JAX by hand"]["rows"], entries["JAX by hand"]["agrees"]) == (64, True)
 
 
+def test_batches_that_fail_are_named_beside_the_one_that_ran(peers, pretend):
+    entries, _ = pretend(["JAX by hand"], lambda trial: 1 if trial.rows == 512 else None)
+    notes = peers.report.speeds({"layers-4": entries})
+    assert "| `layers-4` | 5.12e+02 |" in notes
+    for rows in 4096, 64:
+        assert f"JAX by hand: {rows} rows failed: too large" in notes
+
+
 def test_a_peer_far_behind_another_tries_no_smaller_batch(pretend):
     steps = {"JAX by hand": 1.0, "TensorCircuit-NG": 2.0, "default.qubit, torch": 4.0}
     _, turns = pretend(steps, lambda trial: steps[trial.contender])
