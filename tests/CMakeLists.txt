@@ -56,6 +56,7 @@ if(QS_WITH_OPENCL IN_LIST core_definitions)
   set_property(TEST opencl_limits PROPERTY SKIP_RETURN_CODE 77)
 endif()
 
+add_cmocka_test(cgroup qshard_core WRAP fopen)
 add_cmocka_test(threads qshard_core WRAP pthread_create)
 add_cmocka_test(table_numbers qshard_cli_parts)
 

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static size_t count_threads(void) {
@@ -27,10 +28,16 @@ static size_t count_lasting_threads(size_t expected) {
     return count_threads();
 }
 
+/* The cores that the process may use, which its affinity mask and its CPU quota both limit. */
 static size_t count_cores(void) {
-    cpu_set_t cores;
-    assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
-    return (size_t)CPU_COUNT(&cores);
+    qs_device_info cpu;
+    size_t count = 0;
+    assert_int_equal(qs_backend_devices("cpu", &cpu, 1, &count, NULL), QS_OK);
+    cpu_set_t allowed;
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    const size_t cores = strtoul(cpu.description + strlen("OpenMP, "), NULL, 10);
+    assert_in_range(cores, 1, CPU_COUNT(&allowed));
+    return cores;
 }
 
 TEST(max_workers_caps_the_threads_and_defaults_to_omp_num_threads) {

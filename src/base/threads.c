@@ -1,16 +1,27 @@
 #include "base/threads.h"
 
+#include "base/cgroup.h"
 #include "base/fork.h"
 #include "base/integers.h"
 
+#include <math.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 enum { MAX_THREADS = 1024 };
 
+/* More threads than the CPU quota pays for would all be stopped for a part of each period. */
+static size_t cores_in_quota;
+
+static void read_quota(void) {
+    cores_in_quota = (size_t)fmin(ceil(qs_cgroup_cpu_quota()), MAX_THREADS);
+}
+
 size_t qs_cores(void) {
-    return qs_min((size_t)omp_get_num_procs(), MAX_THREADS);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, read_quota);
+    return qs_min((size_t)omp_get_num_procs(), cores_in_quota);
 }
 
 /* OpenMP's own default is not asked for, as torch.set_num_threads and its like change it. */

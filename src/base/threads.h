@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* The cores that this process may use. */
+/* The cores that this process may use, by its affinity mask and its CPU quota. */
 size_t qs_cores(void);
 
 /* The threads that a cpu device may use, given qs_options.max_workers. */
