@@ -22,8 +22,12 @@ extern "C" {
 
 #define QS_API __attribute__((visibility("default")))
 
-/* The widest circuit, and the widest matrix for qs_circuit_unitary. */
+/* The most wires that a circuit may have, and the most of them that its gates, starts and outputs
+ * may name. Wires that are not used cost nothing, unless an output spans them. */
+#define QS_MAX_DECLARED_WIRES 4096
 #define QS_MAX_WIRES 32
+
+/* The widest matrix for qs_circuit_unitary. */
 #define QS_MAX_UNITARY_WIRES 4
 
 /* The most shots for each row in one call. A later version may raise any of these limits. */
@@ -67,8 +71,8 @@ QS_API size_t qs_circuit_n_outputs(const qs_circuit *circuit);
 
 /* The bits of an outcome of shots and of qs_circuit_bit_probs. They are the wires, unless the
  * circuit was read from OpenQASM that measures: then they are the bits that it measures into, in
- * the order declared, without those that it never does. There are at most QS_MAX_WIRES. Gives 0 for
- * NULL. */
+ * the order declared, without those that it never does. There are at most QS_MAX_WIRES: a circuit
+ * that has more wires and measures none has no bits. Gives 0 for NULL. */
 QS_API unsigned qs_circuit_n_bits(const qs_circuit *circuit);
 
 /* The wire whose final value a bit is. Gives QS_NO_WIRE if no wire's is, as after a deferred

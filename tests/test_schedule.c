@@ -117,6 +117,8 @@ TEST(a_wide_circuit_takes_a_pass_for_every_eight_gates) {
 
 TEST(a_sum_of_thousands_of_local_terms_takes_few_passes) {
     model *m = model_new(24, "all pairs");
+    for (unsigned wire = 0; wire < 24; wire++)
+        model_fixed(m, "h", wire);
     model_output(m, 1, "Z0");
     for (unsigned i = 0; i < 24 * 24 * 9; i++) {
         pauli_string paulis = {""};

@@ -45,16 +45,18 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (qs_py_add_errors(module) < 0 ||
-                   PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
-                   PyModule_AddFunctions(module, qs_py_qasm_functions) < 0 ||
-                   PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
-                   PyModule_AddFunctions(module, qs_py_run_functions) < 0 ||
-                   PyModule_AddFunctions(module, qs_py_xla_functions) < 0 ||
-                   PyModule_AddStringConstant(module, "VERSION", qs_version()) < 0 ||
-                   PyModule_AddIntConstant(module, "MAX_WIRES", QS_MAX_WIRES) < 0 ||
-                   PyModule_AddIntConstant(module, "MAX_SHOTS", QS_MAX_SHOTS) < 0 ||
-                   PyModule_AddIntConstant(module, "MAX_UNITARY_WIRES", QS_MAX_UNITARY_WIRES) < 0))
+    if (module &&
+        (qs_py_add_errors(module) < 0 ||
+         PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
+         PyModule_AddFunctions(module, qs_py_qasm_functions) < 0 ||
+         PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
+         PyModule_AddFunctions(module, qs_py_run_functions) < 0 ||
+         PyModule_AddFunctions(module, qs_py_xla_functions) < 0 ||
+         PyModule_AddStringConstant(module, "VERSION", qs_version()) < 0 ||
+         PyModule_AddIntConstant(module, "MAX_WIRES", QS_MAX_WIRES) < 0 ||
+         PyModule_AddIntConstant(module, "MAX_DECLARED_WIRES", QS_MAX_DECLARED_WIRES) < 0 ||
+         PyModule_AddIntConstant(module, "MAX_SHOTS", QS_MAX_SHOTS) < 0 ||
+         PyModule_AddIntConstant(module, "MAX_UNITARY_WIRES", QS_MAX_UNITARY_WIRES) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -26,7 +26,8 @@ class Circuit(Gates):
     """
 
     def __init__(self, n_wires: int) -> None:
-        self._description = Description(_checks.integer("n_wires", n_wires, 1, _native.MAX_WIRES))
+        n_wires = _checks.integer("n_wires", n_wires, 1, _native.MAX_DECLARED_WIRES)
+        self._description = Description(n_wires)
 
     @classmethod
     def from_qasm(cls, text: str, inputs: Iterable[str] = ()) -> Self:

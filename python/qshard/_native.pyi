@@ -9,6 +9,7 @@ _Call: TypeAlias = tuple[Simulator, bool, int, int, Any, Any, Any, Any, Any, Any
 
 VERSION: str
 MAX_WIRES: int
+MAX_DECLARED_WIRES: int
 MAX_SHOTS: int
 MAX_UNITARY_WIRES: int
 

@@ -40,6 +40,11 @@ static inline unsigned qs_lowest_bit(uint32_t mask) {
     return (unsigned)__builtin_ctz(mask);
 }
 
+/* One more than the place of the highest bit that is set, or 0 if none is. */
+static inline unsigned qs_bit_width(uint32_t mask) {
+    return mask ? 32 - (unsigned)__builtin_clz(mask) : 0;
+}
+
 /* Spreads the low bits of `bits` over the places that are set in `mask`. */
 static inline uint32_t qs_deposit(uint32_t bits, uint32_t mask) {
     uint32_t spread = 0;

@@ -1,27 +1,27 @@
 /* Appending gates to a circuit. */
 #include "circuit/circuit.h"
 
-static qs_status add_control(const qs_circuit *circuit, qs_gate_call *call, qs_control control,
+static qs_status add_control(qs_circuit *circuit, qs_gate_call *call, qs_control control,
                              uint32_t *used, qs_error *err) {
-    QS_TRY(qs_circuit_claim_wire(circuit, control.wire, used, err));
+    unsigned wire = 0;
+    QS_TRY(qs_circuit_claim_wire(circuit, control.wire, used, &wire, err));
     if (control.value > 1)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "the control on wire %u has the value %u; it must be 0 or 1", control.wire,
                        control.value);
-    call->controls.wires |= 1U << control.wire;
-    call->controls.values |= control.value << control.wire;
+    call->controls.wires |= 1U << wire;
+    call->controls.values |= control.value << wire;
     return QS_OK;
 }
 
-static qs_status add_wires(const qs_circuit *circuit, qs_gate_call *call, const unsigned *wires,
+static qs_status add_wires(qs_circuit *circuit, qs_gate_call *call, const unsigned *wires,
                            uint32_t *used, qs_error *err) {
     const qs_gate *gate = call->gate;
     for (unsigned i = 0; i < gate->n_controls; i++)
         QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, used, err));
-    for (unsigned i = 0; i < gate->n_targets; i++) {
-        call->targets[i] = wires[gate->n_controls + i];
-        QS_TRY(qs_circuit_claim_wire(circuit, call->targets[i], used, err));
-    }
+    for (unsigned i = 0; i < gate->n_targets; i++)
+        QS_TRY(qs_circuit_claim_wire(circuit, wires[gate->n_controls + i], used, &call->targets[i],
+                                     err));
     return QS_OK;
 }
 
@@ -41,6 +41,7 @@ qs_status qs_circuit_append(qs_circuit *circuit, qs_gate_call *call, uint32_t us
     QS_TRY(qs_array_push(&circuit->calls, err, *call));
     circuit->n_gates += n_gates;
     circuit->used_wires |= used;
+    qs_circuit_keep_wires(circuit, used);
     return QS_OK;
 }
 
@@ -89,7 +90,7 @@ qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const c
     QS_REQUIRE(circuit);
     QS_REQUIRE(paulis);
     qs_gate_call call = {.gate = &qs_pauli_rotation};
-    QS_TRY(qs_pauli_parse(paulis, circuit->n_visible, &call.pauli, err));
-    const uint32_t used = call.pauli.x | call.pauli.z;
+    uint32_t used = 0;
+    QS_TRY(qs_circuit_parse_pauli(circuit, paulis, &used, &call.pauli, err));
     return qs_about(call.gate->name, append(circuit, &call, used, &angle, modifiers, err), err);
 }

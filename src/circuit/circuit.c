@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 static uint32_t next_id(void) {
     static atomic_uint made;
@@ -12,23 +13,27 @@ static uint32_t next_id(void) {
 qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err) {
     QS_REQUIRE(out);
     *out = NULL;
-    if (n_wires < 1 || n_wires > QS_MAX_WIRES)
+    if (n_wires < 1 || n_wires > QS_MAX_DECLARED_WIRES)
         return qs_fail(err, n_wires ? QS_ERR_LIMIT : QS_ERR_ARGUMENT,
                        "a circuit of %u wires was asked for; it must have from 1 to %d", n_wires,
-                       QS_MAX_WIRES);
+                       QS_MAX_DECLARED_WIRES);
     qs_circuit *circuit = malloc(sizeof *circuit);
     if (!circuit)
         return qs_fail_memory(err, "a circuit");
-    *circuit = (qs_circuit){.id = next_id(), .n_wires = n_wires, .n_visible = n_wires};
-    for (unsigned wire = 0; wire < n_wires; wire++)
+    const unsigned numbered = n_wires <= QS_MAX_WIRES ? n_wires : 0;
+    *circuit = (qs_circuit){.id = next_id(), .n_wires = numbered, .n_visible = n_wires};
+    for (unsigned wire = 0; wire < numbered; wire++) {
+        circuit->labels[wire] = wire;
         circuit->bits.at[circuit->bits.count++] = (uint8_t)wire;
+    }
     *out = circuit;
     return QS_OK;
 }
 
 /* Leaves out the names, which a simulator does not need. */
 static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error *err) {
-    to->n_visible = from->n_visible;
+    to->n_wires = from->n_wires;
+    memcpy(to->labels, from->labels, sizeof to->labels);
     to->bits = from->bits;
     to->measures = from->measures;
     to->n_inputs = from->n_inputs;
@@ -48,7 +53,7 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
 }
 
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err) {
-    QS_TRY(qs_circuit_create(circuit->n_wires, out, err));
+    QS_TRY(qs_circuit_create(circuit->n_visible, out, err));
     const qs_status status = copy_contents(*out, circuit, err);
     if (status != QS_OK) {
         qs_circuit_destroy(*out);
@@ -82,9 +87,10 @@ unsigned qs_circuit_n_bits(const qs_circuit *circuit) {
 }
 
 unsigned qs_circuit_bit_wire(const qs_circuit *circuit, unsigned bit) {
-    const bool shows =
-        bit < qs_circuit_n_bits(circuit) && circuit->bits.at[bit] < circuit->n_visible;
-    return shows ? circuit->bits.at[bit] : QS_NO_WIRE;
+    if (bit >= qs_circuit_n_bits(circuit))
+        return QS_NO_WIRE;
+    const unsigned label = circuit->labels[circuit->bits.at[bit]];
+    return label < circuit->n_visible ? label : QS_NO_WIRE;
 }
 
 size_t qs_circuit_n_inputs(const qs_circuit *circuit) {

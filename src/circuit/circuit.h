@@ -1,4 +1,7 @@
-/* What the user described, validated and otherwise as it was given. */
+/* What the user described, validated and otherwise as it was given.
+ *
+ * The number by which a caller names a wire is its label, and may be in the thousands. Inside the
+ * library, wires are numbered from 0 to at most 31, so that a set of them is a 32-bit mask. */
 #ifndef QS_CIRCUIT_CIRCUIT_H
 #define QS_CIRCUIT_CIRCUIT_H
 
@@ -26,7 +29,7 @@ typedef struct qs_node {
     qs_node_kind kind;
     unsigned depends;
     double value;    /* of a constant */
-    uint32_t column; /* of an input or a weight; for QS_BIT, its wire */
+    uint32_t column; /* of an input or a weight; for QS_BIT, its wire's label */
     unsigned op;     /* a qs_operator, or QS_BIT */
     uint32_t a, b;   /* the same node twice for an operator of one argument */
 } qs_node;
@@ -46,6 +49,14 @@ typedef struct qs_gate_call {
     bool inverse;
     uint8_t bit; /* for qs_deferred_measure: which of the circuit's bits it sets */
 } qs_gate_call;
+
+/* The set of wires that a call acts on or is controlled by. */
+static inline uint32_t qs_call_wires(const qs_gate_call *call) {
+    uint32_t wires = call->controls.wires | call->pauli.x | call->pauli.z;
+    for (unsigned i = 0; i < call->gate->n_targets; i++)
+        wires |= 1U << call->targets[i];
+    return wires;
+}
 
 /* Adds to a call's controls those of its targets, but for `skipped`, that pick a basis state. */
 static inline qs_controls qs_call_in_state(const qs_gate_call *call, unsigned state,
@@ -72,6 +83,13 @@ typedef struct qs_wire_list {
     uint8_t at[QS_MAX_WIRES];
 } qs_wire_list;
 
+static inline uint32_t qs_wire_set(const qs_wire_list *list) {
+    uint32_t set = 0;
+    for (unsigned i = 0; i < list->count; i++)
+        set |= 1U << list->at[i];
+    return set;
+}
+
 #define QS_NO_NODE UINT32_MAX
 
 typedef struct qs_amplitude_nodes {
@@ -94,10 +112,15 @@ typedef QS_ARRAY(size_t) qs_names;
 
 struct qs_circuit {
     uint32_t id; /* marks its angles; never zero */
-    /* The wires from n_visible on hold deferred measurements, and no caller can name them. */
+    /* Callers may give any label below n_visible. Where all of those fit, wire q has label q.
+     * Otherwise a label gets the next wire when it is first named. A wire whose label is n_visible
+     * or more is hidden: it holds a deferred measurement, and no caller can name it. */
     unsigned n_wires, n_visible;
-    qs_wire_list bits; /* the wire of each bit of an outcome; they all differ */
-    bool measures;     /* whether measurements chose those */
+    unsigned labels[QS_MAX_WIRES];
+    /* The wire of each bit of an outcome; they all differ. The list is empty if the bits would be
+     * all the labels, and those do not fit. */
+    qs_wire_list bits;
+    bool measures; /* whether measurements chose those */
     size_t n_inputs, n_weights, n_outputs;
     size_t n_gates;      /* a unitary counts as the rotations that it may become */
     uint32_t used_wires; /* by gates and starts */
@@ -131,13 +154,29 @@ qs_status qs_circuit_check_angle(const qs_circuit *circuit, qs_angle angle, qs_e
 /* Makes room for `count` more nodes. */
 qs_status qs_circuit_reserve_nodes(qs_circuit *circuit, size_t count, qs_error *err);
 
-/* Adds a wire to `used`, the set of wires that a gate, start or output has named so far. */
-qs_status qs_circuit_claim_wire(const qs_circuit *circuit, unsigned wire, uint32_t *used,
-                                qs_error *err);
+/* Gives the wire of a label, and adds it to `named`, the set of wires that the gate, start or
+ * output being built has named so far. A label that has no wire yet gets the next free one, but
+ * only for as long as `named` is passed on: a call that fails thus leaves the circuit as it was. */
+qs_status qs_circuit_find_wire(qs_circuit *circuit, unsigned label, uint32_t *named, unsigned *wire,
+                               qs_error *err);
 
-/* Checks a caller's list of wires, and gives it as a list and as a set. */
-qs_status qs_circuit_list_wires(const qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+/* Makes the new wires in `named` permanent, once the call that named them has succeeded. */
+void qs_circuit_keep_wires(qs_circuit *circuit, uint32_t named);
+
+/* As qs_circuit_find_wire, but refuses a wire that is in `named` already. */
+qs_status qs_circuit_claim_wire(qs_circuit *circuit, unsigned label, uint32_t *named,
+                                unsigned *wire, qs_error *err);
+
+/* Checks a caller's list of labels, and gives their wires as a list and as a set. */
+qs_status qs_circuit_list_wires(qs_circuit *circuit, const unsigned *labels, size_t count,
                                 qs_wire_list *list, uint32_t *set, qs_error *err);
+
+/* Reads a string such as "X0 Y2". `named` is as for qs_circuit_find_wire. */
+qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t *named,
+                                 qs_pauli *out, qs_error *err);
+
+/* Refuses a circuit that has no bits, because it has too many wires to measure them all. */
+qs_status qs_circuit_require_bits(const qs_circuit *circuit, qs_error *err);
 
 /* Completes a call that acts on the wires in `used`, and appends it. It counts as `n_gates`. */
 qs_status qs_circuit_append(qs_circuit *circuit, qs_gate_call *call, uint32_t used, size_t n_gates,

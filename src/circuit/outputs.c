@@ -36,6 +36,7 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
 
     /* The terms count only once all of them have passed. */
     qs_output_term *added = circuit->terms.items + circuit->terms.count;
+    uint32_t named = 0;
     for (size_t i = 0; i < n_terms; i++) {
         if (!terms[i].paulis)
             return qs_fail(err, QS_ERR_ARGUMENT,
@@ -44,12 +45,13 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
             return qs_fail(err, QS_ERR_ARGUMENT,
                            "term %zu: the coefficient is %g; it must be finite", i,
                            terms[i].coefficient);
-        QS_TRY(qs_pauli_parse(terms[i].paulis, circuit->n_visible, &added[i].pauli, err));
+        QS_TRY(qs_circuit_parse_pauli(circuit, terms[i].paulis, &named, &added[i].pauli, err));
         added[i].coefficient = terms[i].coefficient;
         added[i].output = (uint32_t)circuit->n_outputs;
     }
     circuit->terms.count += n_terms;
     circuit->n_outputs++;
+    qs_circuit_keep_wires(circuit, named);
     return QS_OK;
 }
 
@@ -59,6 +61,7 @@ static qs_status add_probs(qs_circuit *circuit, const qs_wire_list *wires, qs_er
     QS_TRY(qs_circuit_check_room(circuit->probs.count, 1, "lists of probabilities", err));
     QS_TRY(qs_array_push(&circuit->probs, err, probs));
     circuit->n_outputs += (size_t)1 << wires->count;
+    qs_circuit_keep_wires(circuit, qs_wire_set(wires));
     return QS_OK;
 }
 
@@ -74,15 +77,23 @@ qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, size_t n_
 
 qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err) {
     QS_REQUIRE(circuit);
+    QS_TRY(qs_about("probs", qs_circuit_require_bits(circuit, err), err));
     return add_probs(circuit, &circuit->bits, err);
 }
 
 qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
     QS_REQUIRE(circuit);
-    if (circuit->n_visible < circuit->n_wires)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "the circuit resets a qubit or measures one before its end, so it has no "
-                       "one state; ask for probabilities, expectations or shots");
+    for (unsigned wire = 0; wire < circuit->n_wires; wire++)
+        if (circuit->labels[wire] >= circuit->n_visible)
+            return qs_fail(
+                err, QS_ERR_ARGUMENT,
+                "the circuit resets a qubit or measures one before its end, so it has no "
+                "one state; ask for probabilities, expectations or shots");
+    if (circuit->n_visible > QS_MAX_WIRES)
+        return qs_fail(err, QS_ERR_LIMIT,
+                       "the state spans all the circuit's %u wires, used or not, but at most %d "
+                       "wires can be simulated",
+                       circuit->n_visible, QS_MAX_WIRES);
     const size_t columns = (size_t)2 << circuit->n_wires;
     QS_TRY(check_columns(circuit, columns, true, err));
     circuit->n_outputs = columns;

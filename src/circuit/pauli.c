@@ -1,7 +1,6 @@
-#include "circuit/pauli.h"
-
-#include "base/error.h"
+/* Reading Pauli strings. */
 #include "base/integers.h"
+#include "circuit/circuit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +11,16 @@
 
 enum { SHOWN = 40 }; /* the most characters of one factor that a message quotes */
 
-qs_status qs_pauli_parse(const char *text, unsigned n_wires, qs_pauli *out, qs_error *err) {
+qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t *named,
+                                 qs_pauli *out, qs_error *err) {
     const char *factor = text + strspn(text, SPACES);
     if (!*factor)
         return qs_fail(err, QS_ERR_ARGUMENT, ABOUT "it is empty; write the identity as \"I\"",
                        text);
 
     qs_pauli pauli = {0};
-    uint32_t seen = 0;
+    bool seen[QS_MAX_DECLARED_WIRES];
+    memset(seen, 0, circuit->n_visible * sizeof *seen);
     for (size_t length = 0; *factor; factor += length + strspn(factor + length, SPACES)) {
         length = strcspn(factor, SPACES);
         const int shown = (int)qs_min(length, SHOWN);
@@ -36,16 +37,20 @@ qs_status qs_pauli_parse(const char *text, unsigned n_wires, qs_pauli *out, qs_e
                                  "put spaces between factors, as in \"X0 Y1\"",
                            text, shown, factor);
 
-        const unsigned long wire = strtoul(factor + 1, NULL, 10);
-        if (wire >= n_wires)
+        const unsigned long label = strtoul(factor + 1, NULL, 10);
+        if (label >= circuit->n_visible)
             return qs_fail(err, QS_ERR_ARGUMENT,
                            ABOUT "wire %.*s is out of range; the circuit has wires 0 to %u", text,
-                           shown - 1, factor + 1, n_wires - 1);
-        const uint32_t bit = 1U << wire;
-        if (seen & bit)
+                           shown - 1, factor + 1, circuit->n_visible - 1);
+        if (seen[label])
             return qs_fail(err, QS_ERR_ARGUMENT,
-                           ABOUT "wire %lu is used twice; each may stand once", text, wire);
-        seen |= bit;
+                           ABOUT "wire %lu is used twice; each may stand once", text, label);
+        seen[label] = true;
+        if (*factor == 'I')
+            continue;
+        unsigned wire = 0;
+        QS_TRY(qs_circuit_find_wire(circuit, (unsigned)label, named, &wire, err));
+        const uint32_t bit = 1U << wire;
         pauli.x |= *factor == 'X' || *factor == 'Y' ? bit : 0;
         pauli.z |= *factor == 'Z' || *factor == 'Y' ? bit : 0;
     }

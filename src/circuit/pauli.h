@@ -8,7 +8,4 @@ typedef struct qs_pauli {
     uint32_t x, z;
 } qs_pauli;
 
-/* Reads a string such as "X0 Y2", for a circuit of `n_wires`. */
-qs_status qs_pauli_parse(const char *text, unsigned n_wires, qs_pauli *out, qs_error *err);
-
 #endif

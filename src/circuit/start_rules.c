@@ -45,7 +45,8 @@ static qs_status check_amplitudes(const qs_circuit *circuit, const qs_amplitude_
     }
     if (constant)
         return QS_OK;
-    return qs_check_amplitudes(start->count, start->wires.at[0], magnitude, precision, err);
+    return qs_check_amplitudes(start->count, circuit->labels[start->wires.at[0]], magnitude,
+                               precision, err);
 }
 
 static qs_status check_values(const qs_circuit *circuit, const double *values,

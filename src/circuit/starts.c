@@ -4,13 +4,13 @@
 #include "circuit/circuit.h"
 #include "circuit/start_rules.h"
 
-static qs_status list_fresh_wires(const qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+static qs_status list_fresh_wires(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                                   qs_wire_list *list, uint32_t *set, qs_error *err) {
     QS_TRY(qs_circuit_list_wires(circuit, wires, n_wires, list, set, err));
     if (*set & circuit->used_wires)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "wire %u is already used; a start must come before all else on its wires",
-                       qs_lowest_bit(*set & circuit->used_wires));
+                       circuit->labels[qs_lowest_bit(*set & circuit->used_wires)]);
     return QS_OK;
 }
 
@@ -46,6 +46,7 @@ static qs_status add_amplitudes(qs_circuit *circuit, const qs_angle *real, const
     QS_TRY(qs_array_push(&circuit->starts, err, start));
     circuit->amplitudes.count += count;
     circuit->used_wires |= set;
+    qs_circuit_keep_wires(circuit, set);
     return QS_OK;
 }
 
@@ -69,7 +70,7 @@ static qs_status add_bit(qs_circuit *circuit, uint32_t node, unsigned wire, qs_e
         call.angles[0] = (uint32_t)circuit->nodes.count;
         circuit->nodes.items[circuit->nodes.count++] = (qs_node){.kind = QS_NODE_OPERATOR,
                                                                  .depends = bit.depends,
-                                                                 .column = wire,
+                                                                 .column = circuit->labels[wire],
                                                                  .op = QS_BIT,
                                                                  .a = node,
                                                                  .b = node};
@@ -92,7 +93,7 @@ static qs_status add_bits(qs_circuit *circuit, const qs_angle *bits, const unsig
     QS_TRY(qs_circuit_check_room(circuit->n_gates, n_wires, "gates", err));
     QS_TRY(qs_array_reserve(&circuit->calls, n_wires, err));
     for (size_t i = 0; i < n_wires; i++)
-        QS_TRY(add_bit(circuit, bits[i].node, wires[i], err));
+        QS_TRY(add_bit(circuit, bits[i].node, list.at[i], err));
     return QS_OK;
 }
 

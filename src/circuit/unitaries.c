@@ -45,7 +45,7 @@ static qs_status add_unitary(qs_circuit *circuit, const double *matrix, const un
 
     qs_gate_call call = {.gate = &qs_unitaries[n_wires - 1], .matrix = circuit->entries.count};
     for (size_t i = 0; i < n_wires; i++)
-        call.targets[i] = wires[i];
+        call.targets[i] = list.at[i];
     QS_TRY(qs_array_reserve(&circuit->entries, n_entries, err));
     QS_TRY(qs_circuit_append(circuit, &call, used, size * size / 2, modifiers, err));
     return qs_array_append(&circuit->entries, matrix, n_entries, err);

@@ -43,7 +43,6 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
     if (!program)
         return qs_fail_memory(err, "a program");
     *program = (qs_program){.mode = mode,
-                            .n_bits = circuit->n_wires,
                             .n_inputs = (uint32_t)circuit->n_inputs,
                             .n_weights = (uint32_t)circuit->n_weights,
                             .n_outputs = mode.shots ? 0 : (uint32_t)circuit->n_outputs,

@@ -28,11 +28,13 @@ typedef struct qs_draft {
     qs_program *program;
     QS_ARRAY(qs_factor) factors;
     QS_ARRAY(qs_run) runs;
-    qs_wires wires; /* after the gates so far */
-    qs_run global;  /* the global phase, where an output shows it; its first factor is constant */
+    uint32_t placed; /* the set of wires that have a bit of the index */
+    qs_wires wires;  /* after the gates so far */
+    qs_run global;   /* the global phase, where an output shows it; its first factor is constant */
 } qs_draft;
 
-/* Gives each wire its bit of the index, and each start from amplitudes its embedding. */
+/* Gives each wire in the outputs' light cone its bit of the index, and each start from amplitudes
+ * its embedding. */
 qs_status qs_draft_place(qs_draft *draft, qs_error *err);
 
 /* Turns the circuit's gates into runs, through the two functions that follow. */

@@ -198,6 +198,8 @@ qs_status qs_draft_lower(qs_draft *draft, qs_error *err) {
     lowering self = {.draft = draft, .wires = &draft->wires, .err = err};
     for (size_t i = 0; i < draft->circuit->calls.count; i++) {
         const qs_gate_call *call = &draft->circuit->calls.items[i];
+        if (qs_call_wires(call) & ~draft->placed) /* the gate is outside the light cone */
+            continue;
         for (unsigned s = 0; s < QS_MAX_STEPS; s++)
             QS_TRY(lower_step(&self, call,
                               &call->gate->steps[call->inverse ? QS_MAX_STEPS - 1 - s : s]));

@@ -1,29 +1,83 @@
-/* Decides where the wires start. An embedding's wires take consecutive bits, its last the lowest,
- * so that a few bits of an index are the number of an amplitude. */
+/* Decides which wires are in the state, and which bit of the index each starts on.
+ *
+ * Only the wires of embeddings and those in the outputs' light cone get a bit, so the others cost
+ * nothing. An embedding's wires take consecutive bits, its last the lowest, so that a few bits of
+ * an index are the number of an amplitude. */
 #include "compile/draft.h"
 
-static void place_wire(qs_wires *wires, unsigned wire, unsigned *n_placed) {
-    if (!wires->pair[wire])
-        wires->pair[wire] = wires->side[wire] = 1U << (*n_placed)++;
+/* The wires whose outcomes the call gives. These need a bit even if no gate acts on them. */
+static uint32_t read_wires(const qs_draft *draft) {
+    const qs_circuit *circuit = draft->circuit;
+    if (draft->program->outputs_state)
+        return UINT32_MAX;
+    if (draft->program->mode.shots)
+        return qs_wire_set(&circuit->bits);
+    uint32_t wires = 0;
+    for (size_t i = 0; i < circuit->probs.count; i++)
+        wires |= qs_wire_set(&circuit->probs.items[i].wires);
+    return wires;
+}
+
+static uint32_t term_wires(const qs_draft *draft) {
+    const qs_circuit *circuit = draft->circuit;
+    uint32_t wires = 0;
+    for (size_t i = 0; !draft->program->mode.shots && i < circuit->terms.count; i++)
+        wires |= circuit->terms.items[i].pauli.x | circuit->terms.items[i].pauli.z;
+    return wires;
+}
+
+static bool may_fail(const qs_draft *draft, const qs_gate_call *call) {
+    for (unsigned i = 0; i < call->gate->n_angles; i++)
+        if (qs_factor_may_fail(draft, (qs_factor){.node = call->angles[i]}))
+            return true;
+    return false;
+}
+
+/* Walks back from the outputs, adding the wires of each gate that acts on a wire already found. An
+ * angle that may be undefined has to be reported, so its gate always counts. A wire that no gate
+ * acts on stays |0>, so a Pauli term can do without it. */
+static uint32_t light_cone(const qs_draft *draft) {
+    const qs_circuit *circuit = draft->circuit;
+    const uint32_t read = read_wires(draft), observed = read | term_wires(draft);
+    uint32_t cone = 0;
+    for (size_t i = circuit->calls.count; i--;) {
+        const uint32_t wires = qs_call_wires(&circuit->calls.items[i]);
+        if (wires & (observed | cone) || may_fail(draft, &circuit->calls.items[i]))
+            cone |= wires;
+    }
+    return cone | read;
+}
+
+static void place_wire(qs_draft *draft, unsigned wire) {
+    if (!(draft->placed >> wire & 1))
+        draft->wires.pair[wire] = draft->wires.side[wire] = 1U << qs_bit_count(draft->placed);
+    draft->placed |= 1U << wire;
 }
 
 qs_status qs_draft_place(qs_draft *draft, qs_error *err) {
     const qs_circuit *circuit = draft->circuit;
     qs_program *program = draft->program;
-    unsigned n_placed = 0;
+    if (program->mode.shots)
+        QS_TRY(qs_about("shots", qs_circuit_require_bits(circuit, err), err));
     for (size_t s = circuit->starts.count; s--;) {
         const qs_amplitude_start *start = &circuit->starts.items[s];
-        const qs_embedding embedding = {n_placed, start->wires.count, (unsigned)start->first,
-                                        (unsigned)start->count};
+        const qs_embedding embedding = {qs_bit_count(draft->placed), start->wires.count,
+                                        (unsigned)start->first, (unsigned)start->count};
         QS_TRY(qs_array_push(&program->embeddings, err, embedding));
         for (unsigned i = start->wires.count; i--;)
-            place_wire(&draft->wires, start->wires.at[i], &n_placed);
+            place_wire(draft, start->wires.at[i]);
     }
-    program->embedded_bits = n_placed;
+    program->embedded_bits = qs_bit_count(draft->placed);
 
     /* Readouts go through memory in the order of the outcomes, so they like wire 0 at the top. */
     const bool falling = program->mode.shots || circuit->outputs_state || circuit->probs.count;
-    for (unsigned i = 0; i < circuit->n_wires; i++)
-        place_wire(&draft->wires, falling ? circuit->n_wires - 1 - i : i, &n_placed);
+    const uint32_t cone = light_cone(draft);
+    for (unsigned i = 0; i < circuit->n_wires; i++) {
+        const unsigned wire = falling ? circuit->n_wires - 1 - i : i;
+        if (cone >> wire & 1)
+            place_wire(draft, wire);
+    }
+    /* The backends take no state of a single amplitude. */
+    program->n_bits = (unsigned)qs_max(qs_bit_count(draft->placed), 1);
     return QS_OK;
 }

@@ -11,7 +11,8 @@ static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
         expectation += i && term[-1].output != term->output;
         if (expectation == program->expectations.count)
             QS_TRY(qs_array_push(&program->expectations, err, (qs_expectation){term->output, 0}));
-        if ((term->pauli.x == 0) != diagonal)
+        /* A term's wire that has no bit stays |0>, where Z is 1 and X and Y are 0. */
+        if ((term->pauli.x == 0) != diagonal || term->pauli.x & ~draft->placed)
             continue;
         const qs_placed_pauli p = qs_wires_place(&draft->wires, term->pauli);
         if (!p.x && !p.z) {
@@ -32,13 +33,9 @@ static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
 static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t column,
                              qs_error *err) {
     const qs_wires *wires = &draft->wires;
-    uint32_t listed = 0;
-    for (unsigned i = 0; i < list->count; i++)
-        listed |= 1U << list->at[i];
     qs_span others = {.capacity = QS_MAX_WIRES};
-    for (unsigned wire = 0; wire < draft->circuit->n_wires; wire++)
-        if (!(listed >> wire & 1))
-            qs_span_include(&others, wires->pair[wire]);
+    for (uint32_t rest = draft->placed & ~qs_wire_set(list); rest; rest &= rest - 1)
+        qs_span_include(&others, wires->pair[qs_lowest_bit(rest)]);
 
     qs_readout readout = {.column = column,
                           .bits = list->count,
@@ -53,15 +50,12 @@ static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t
     return qs_array_push(&draft->program->readouts, err, readout);
 }
 
-/* The state and shots read every wire. Those listed come first, and a shot stops after them. */
+/* The state and shots read every wire that has a bit. Those listed come first, and a shot stops
+ * after them. */
 static qs_status add_whole_readout(qs_draft *draft, qs_wire_list list, qs_error *err) {
     const unsigned drawn = list.count;
-    uint32_t listed = 0;
-    for (unsigned i = 0; i < drawn; i++)
-        listed |= 1U << list.at[i];
-    for (unsigned wire = 0; wire < draft->circuit->n_wires; wire++)
-        if (!(listed >> wire & 1))
-            list.at[list.count++] = (uint8_t)wire;
+    for (uint32_t rest = draft->placed & ~qs_wire_set(&list); rest; rest &= rest - 1)
+        list.at[list.count++] = (uint8_t)qs_lowest_bit(rest);
     QS_TRY(add_readout(draft, &list, 0, err));
     draft->program->readouts.items[0].drawn = drawn;
     return QS_OK;
