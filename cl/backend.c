@@ -13,5 +13,6 @@ const qs_backend qs_opencl_backend = {
     .open = open_engine,
     .close = qs_gpu_close,
     .reset = qs_gpu_reset,
+    .held = qs_gpu_held,
     QS_GPU_SLOTS,
 };

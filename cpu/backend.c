@@ -2,16 +2,17 @@
 #include "cpu/backend.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/threads.h"
 #include "cpu/isa.h"
 #include "cpu/plan.h"
+#include "run/idle.h"
 #include "run/tile_limit.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* In vector multiply-adds of one core. */
 static const double WORK_PER_CHUNK = 6e7; /* some tens of milliseconds */
@@ -21,29 +22,13 @@ typedef struct cpu_engine {
     const qs_device *device;
     const qs_cpu_isa *isa;
     qs_cap cap;
-    size_t room; /* for the call in progress */
+    size_t room;         /* for the call in progress */
+    size_t result_bytes; /* of that call's results, until its first chunk starts */
     char *memory;
     size_t capacity;
 } cpu_engine;
 
 static atomic_size_t held_bytes; /* by all engines of the process, for rows */
-
-/* Linux grants more memory than there is, and kills the process that uses it. */
-static uint64_t usable_memory(void) {
-    static const char *const limits[] = {"/sys/fs/cgroup/memory.max",
-                                         "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
-    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    for (size_t i = 0; i < QS_COUNT(limits); i++) {
-        char text[32] = "";
-        FILE *file = fopen(limits[i], "re");
-        if (!file)
-            continue;
-        const uint64_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-        bytes = limit && limit < bytes ? limit : bytes;
-        (void)fclose(file);
-    }
-    return bytes;
-}
 
 static qs_status discover(qs_device *devices, unsigned *count, qs_error *err) {
     (void)err;
@@ -53,7 +38,7 @@ static qs_status discover(qs_device *devices, unsigned *count, qs_error *err) {
     devices->units = (unsigned)qs_cores();
     (void)snprintf(info->description, sizeof info->description, "OpenMP, %u core%s, %s",
                    devices->units, devices->units == 1 ? "" : "s", isa->name);
-    info->memory = usable_memory();
+    info->memory = qs_memory_total();
     info->float64 = true;
     devices->is_host = true;
     *count = 1;
@@ -85,6 +70,10 @@ static void reset(qs_engine *opaque) {
     held_bytes -= engine->capacity;
     engine->memory = NULL;
     engine->capacity = 0;
+}
+
+static size_t held(qs_engine *engine) {
+    return ((cpu_engine *)engine)->capacity;
 }
 
 static void close_engine(qs_engine *engine) {
@@ -145,27 +134,48 @@ static qs_status begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
         qs_cap_room(&engine->cap, plan->own_bytes, true, one_row_bytes(plan), &engine->room, err));
     const size_t spare = engine->device->info.memory / 2 / engine->cap.engines;
     engine->room = qs_min(engine->room, qs_max(one_row_bytes(plan), spare));
+    const qs_arrays arrays = qs_slice_arrays(whole);
+    engine->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];
     const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / qs_slice_work(whole);
     const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
     *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .tracks = 1};
     return QS_OK;
 }
 
+/* Says whether the process can take `bytes` more and live. If memory is tight, the idle states of
+ * all simulators are freed first. The call's results count towards that, because a caller's new
+ * arrays take no memory until they are written. */
+static bool find_room(cpu_engine *engine, size_t bytes) {
+    enum { WORTH_ASKING = 16 << 20, MARGIN = 64 << 20 };
+    const size_t wanted = bytes + engine->result_bytes;
+    engine->result_bytes = 0;
+    if (wanted < WORTH_ASKING)
+        return true;
+    qs_memory_left left = qs_memory_left_now();
+    if (wanted + MARGIN > left.easily && qs_idle_release(NULL, engine->device))
+        left = qs_memory_left_now();
+    return bytes <= left.at_most;
+}
+
 /* Tiles are scattered over a state, so with small pages most of their vectors would miss the TLB.
  */
 static qs_status reserve(cpu_engine *engine, size_t bytes, qs_error *err) {
     enum { HUGE_PAGE = 2 << 20 };
-    if (bytes <= engine->capacity)
+    if (bytes <= engine->capacity) {
+        (void)find_room(engine, 0);
         return QS_OK;
+    }
     reset((qs_engine *)engine);
+    const bool has_room = find_room(engine, bytes);
+    /* The kernel does not know yet of states that other calls have allocated but not written. */
     const size_t others = atomic_fetch_add(&held_bytes, bytes);
-    if (others + bytes <= engine->device->info.memory)
+    if (has_room && others + bytes <= engine->device->info.memory)
         engine->memory = aligned_alloc(QS_CPU_ALIGNMENT, bytes);
     if (!engine->memory) {
         held_bytes -= bytes;
         return qs_fail(err, QS_ERR_MEMORY,
                        "not enough host memory for %zu bytes of states, beside the %zu that other "
-                       "calls and simulators hold",
+                       "calls are using",
                        bytes, others);
     }
     engine->capacity = bytes;
@@ -251,6 +261,7 @@ const qs_backend qs_cpu_backend = {.discover = discover,
                                    .open = open_engine,
                                    .close = close_engine,
                                    .reset = reset,
+                                   .held = held,
                                    .plan = make_plan,
                                    .release = release_plan,
                                    .begin = begin,

@@ -15,6 +15,10 @@ static void reset(qs_engine *engine) {
     qs_gpu_reset(engine);
 }
 
+static size_t held(qs_engine *engine) {
+    return qs_cuda_berth_held(engine) + qs_gpu_held(engine);
+}
+
 static void close_engine(qs_engine *engine) {
     qs_cuda_berth_close(engine);
     qs_gpu_close(engine);
@@ -34,6 +38,7 @@ const qs_backend qs_cuda_backend = {
     .open = open_engine,
     .close = close_engine,
     .reset = reset,
+    .held = held,
     .streams = &streams,
     QS_GPU_SLOTS,
 };

@@ -41,7 +41,7 @@ static void free_blocks(qs_cuda_berth *berth) {
         qs_cuda_driver.deallocate(berth->queue, berth->outgrown.items[--berth->outgrown.count]);
     if (berth->block_bytes)
         qs_cuda_driver.deallocate(berth->queue, berth->block);
-    berth->block_bytes = 0;
+    berth->block_bytes = berth->outgrown_bytes = 0;
 }
 
 qs_status qs_cuda_berth_reserve(qs_gpu_engine *engine, size_t bytes, size_t room, qs_error *err) {
@@ -61,6 +61,7 @@ qs_status qs_cuda_berth_reserve(qs_gpu_engine *engine, size_t bytes, size_t room
     QS_TRY(qs_cuda_driver.allocate(berth->queue, bytes, &block, err));
     if (berth->block_bytes)
         berth->outgrown.items[berth->outgrown.count++] = berth->block;
+    berth->outgrown_bytes += berth->block_bytes;
     berth->block = block;
     berth->block_bytes = bytes;
     return QS_OK;
@@ -80,6 +81,11 @@ void qs_cuda_berth_reset(qs_engine *engine) {
     qs_cuda_forget_graphs(berth->queue);
     if (!berth->captured)
         free_blocks(berth);
+}
+
+size_t qs_cuda_berth_held(qs_engine *engine) {
+    const qs_cuda_berth *berth = qs_gpu_engine_of(engine)->own;
+    return berth && !berth->captured ? berth->block_bytes + berth->outgrown_bytes : 0;
 }
 
 void qs_cuda_berth_close(qs_engine *engine) {

@@ -22,8 +22,9 @@ typedef struct qs_cuda_berth {
     qs_gpu_buffer block;
     size_t block_bytes;
     QS_ARRAY(qs_gpu_buffer) outgrown; /* earlier blocks: freeing one would wait */
-    bool captured;                    /* a caller's graph may use its memory at any time */
-    size_t timed_rows, timed_label;   /* what lies between START and END, until it is polled */
+    size_t outgrown_bytes;
+    bool captured;                  /* a caller's graph may use its memory at any time */
+    size_t timed_rows, timed_label; /* what lies between START and END, until it is polled */
 } qs_cuda_berth;
 
 /* Makes an engine's berth if it has none. */
@@ -35,8 +36,9 @@ qs_status qs_cuda_berth_reserve(qs_gpu_engine *engine, size_t bytes, size_t room
 /* From now on the block stays, and counts against the cap for good. */
 void qs_cuda_berth_capture(qs_gpu_engine *engine);
 
-/* Parts of qs_backend's `reset` and `close`, and qs_streams' `poll`. */
+/* Parts of qs_backend's `reset`, `held` and `close`, and qs_streams' `poll`. */
 void qs_cuda_berth_reset(qs_engine *engine);
+size_t qs_cuda_berth_held(qs_engine *engine);
 void qs_cuda_berth_close(qs_engine *engine);
 double qs_cuda_berth_poll(qs_engine *engine, size_t *label);
 

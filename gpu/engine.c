@@ -47,6 +47,17 @@ void qs_gpu_reset(qs_engine *engine) {
     }
 }
 
+size_t qs_gpu_held(qs_engine *engine) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < QS_MAX_TRACKS; i++) {
+        const qs_gpu_frame *frame = &qs_gpu_engine_of(engine)->frames[i];
+        bytes += frame->pinned_capacity;
+        for (unsigned role = 0; role < QS_GPU_BUFFERS; role++)
+            bytes += frame->capacities[role];
+    }
+    return bytes;
+}
+
 void qs_gpu_close(qs_engine *engine) {
     for (size_t i = 0; i < QS_MAX_TRACKS; i++)
         qs_gpu_frame_close(&qs_gpu_engine_of(engine)->frames[i]);

@@ -41,6 +41,7 @@ qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_c
 qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole);
 void qs_gpu_close(qs_engine *engine);
 void qs_gpu_reset(qs_engine *engine);
+size_t qs_gpu_held(qs_engine *engine);
 qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
                            qs_plan **out, qs_error *err);
 void qs_gpu_release(qs_engine *engine, qs_plan *plan);

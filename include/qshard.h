@@ -273,6 +273,19 @@ QS_API qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options
 /* Accepts NULL. */
 QS_API void qs_simulator_destroy(qs_simulator *simulator);
 
+/* A simulator keeps its states between calls, so that a loop of calls does not allocate. When any
+ * call in the process runs short of memory, the states that no call is using are freed for it.
+ *
+ * This gives the bytes that a simulator keeps, on the host and its GPUs together: its idle states,
+ * and an estimate for its circuit and compiled programs. NULL stands for all simulators. */
+QS_API size_t qs_simulator_memory(const qs_simulator *simulator);
+
+/* Frees a simulator's idle states, or with NULL those of all simulators, so that other code can
+ * have the memory. Any thread may call this at any time. States that a call is using stay, and so
+ * does memory that a captured CUDA graph uses. A later call allocates again, so a capture needs
+ * its warm-up call after this. */
+QS_API void qs_simulator_release_memory(qs_simulator *simulator);
+
 typedef enum qs_precision { QS_FLOAT64 = 0, QS_FLOAT32 = 1 } qs_precision;
 
 /* Dense row-major arrays, of double or float as the batch's precision says.
@@ -335,8 +348,9 @@ typedef struct qs_batch {
  * Its message starts with such a row, as in "row 7", or names a shared weight's column. After an
  * error the arrays that are written hold unspecified values. Several threads may call at once.
  *
- * A device that runs out of memory tries smaller chunks. If one fails, the others take its rows and
- * the report says so; with fixed shares, or no device left, the call fails with its error. */
+ * A device that runs out of memory frees the idle states of all simulators, and then tries smaller
+ * chunks. If one fails, the others take its rows and the report says so; with fixed shares, or no
+ * device left, the call fails with its error. */
 QS_API qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err);
 
 /* As qs_simulator_run, but gives the derivative of each output of each row, and takes neither

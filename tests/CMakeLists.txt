@@ -91,6 +91,7 @@ set_property(TEST workers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)
 foreach(name IN ITEMS no_memory footprint memory_cap endurance qasm_errors qasm_limits)
   add_cmocka_test(${name} qshard_core WRAP malloc calloc realloc aligned_alloc free)
 endforeach()
+add_cmocka_test(idle_memory qshard_core WRAP aligned_alloc fopen)
 add_cmocka_test(missing_drivers qshard_core WRAP dlopen)
 add_cmocka_run(missing_platform test_missing_drivers no-platform)
 

@@ -56,6 +56,7 @@ PyMODINIT_FUNC PyInit__native(void) {
          PyModule_AddIntConstant(module, "MAX_WIRES", QS_MAX_WIRES) < 0 ||
          PyModule_AddIntConstant(module, "MAX_DECLARED_WIRES", QS_MAX_DECLARED_WIRES) < 0 ||
          PyModule_AddIntConstant(module, "MAX_SHOTS", QS_MAX_SHOTS) < 0 ||
+         PyModule_AddIntConstant(module, "UNHELD_BYTES", QS_PY_UNHELD_BYTES) < 0 ||
          PyModule_AddIntConstant(module, "MAX_UNITARY_WIRES", QS_MAX_UNITARY_WIRES) < 0))
         Py_CLEAR(module);
     return module;

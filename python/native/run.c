@@ -185,6 +185,7 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args) {
         status = qs_simulator_jacobian(simulator, &self.batch, &err);
     else
         status = qs_simulator_run(simulator, &self.batch, &err);
+    qs_py_simulator_settle(self.owner);
     PyEval_RestoreThread(self.thread);
     return end(&self, PyErr_Occurred() ? NULL : qs_py_result(status, &err));
 }

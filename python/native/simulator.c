@@ -10,7 +10,8 @@
 
 static const char CAPSULE[] = "qshard.simulator";
 
-/* The lock covers the list of those with a key, and every count of owners. */
+/* The lock covers the list of simulators with a key, and their fields from `next` on. Of those that
+ * are not held, the one that was used last comes first. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static qs_py_simulator *keyed;
 
@@ -26,19 +27,65 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     (void)pthread_atfork(enter, leave, leave);
 }
 
+static void remove_from_list(const qs_py_simulator *self) {
+    qs_py_simulator **link = &keyed;
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+}
+
 void qs_py_simulator_release(qs_py_simulator *self) {
     enter();
     const bool last = --self->owners == 0;
-    if (last && self->key_bytes) {
-        qs_py_simulator **link = &keyed;
-        while (*link != self)
-            link = &(*link)->next;
-        *link = self->next;
-    }
+    if (last && self->key_bytes)
+        remove_from_list(self);
     leave();
     if (last) {
         qs_simulator_destroy(self->simulator);
         free(self);
+    }
+}
+
+static size_t kept_bytes(const qs_py_simulator *self) {
+    return self->engine_bytes + qs_simulator_memory(self->simulator);
+}
+
+/* Gives a simulator whose states do not fit in the budget, with the caller as an owner, or NULL.
+ * Programs cannot be freed here, so those of emptied simulators count first. Then the budget goes
+ * to the most recently used simulators that fit. */
+static qs_py_simulator *find_excess(void) {
+    size_t total = 0;
+    qs_py_simulator *found = NULL;
+    enter();
+    for (const qs_py_simulator *each = keyed; each; each = each->next)
+        total += !each->held && each->emptied ? kept_bytes(each) : 0;
+    for (qs_py_simulator *each = keyed; each && !found; each = each->next) {
+        if (each->held || each->emptied)
+            continue;
+        total += kept_bytes(each);
+        if (total > QS_PY_UNHELD_BYTES) {
+            found = each;
+            found->emptied = true;
+            found->owners++;
+        }
+    }
+    leave();
+    return found;
+}
+
+void qs_py_simulator_settle(qs_py_simulator *self) {
+    enter();
+    const bool counts = self->key_bytes && !self->held;
+    self->emptied = false;
+    if (counts) {
+        remove_from_list(self);
+        self->next = keyed;
+        keyed = self;
+    }
+    leave();
+    for (qs_py_simulator *excess = NULL; counts && (excess = find_excess());) {
+        qs_simulator_release_memory(excess->simulator);
+        qs_py_simulator_release(excess);
     }
 }
 
@@ -133,6 +180,8 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
         free(self);
         return qs_py_raise(status, &err);
     }
+    /* The Engine has a circuit of its own, and the text of that as its key and its description. */
+    self->engine_bytes = qs_simulator_memory(self->simulator) + 3 * self->key_bytes;
     if (key_bytes) {
         enter();
         self->next = keyed;
@@ -172,7 +221,36 @@ static PyObject *report(PyObject *Py_UNUSED(module), PyObject *capsule) {
     }
 }
 
+static PyObject *set_held(PyObject *Py_UNUSED(module), PyObject *args) {
+    qs_py_simulator *self = NULL;
+    int held = 0;
+    if (!PyArg_ParseTuple(args, "O&p", qs_py_to_simulator, &self, &held))
+        return NULL;
+    enter();
+    self->held = held;
+    leave();
+    qs_py_simulator_settle(self);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *memory(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    qs_py_simulator *self = NULL;
+    if (capsule != Py_None && !qs_py_to_simulator(capsule, &self))
+        return NULL;
+    return PyLong_FromSize_t(self ? kept_bytes(self) : qs_simulator_memory(NULL));
+}
+
+static PyObject *release_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    PyThreadState *thread = PyEval_SaveThread();
+    qs_simulator_release_memory(NULL);
+    PyEval_RestoreThread(thread);
+    return Py_NewRef(Py_None);
+}
+
 PyMethodDef qs_py_simulator_functions[] = {
+    {"set_held", set_held, METH_VARARGS, NULL},
+    {"memory", memory, METH_O, NULL},
+    {"release_memory", release_memory, METH_NOARGS, NULL},
     {"simulator", create, METH_VARARGS, NULL},
     {"report", report, METH_O, NULL},
     {0},

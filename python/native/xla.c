@@ -122,6 +122,7 @@ static qs_status run(const call *self, const qs_cuda_place *place, qs_error *err
     const qs_batch batch = batch_of(self);
     const qs_status status = place ? qs_simulator_run_cuda(owner->simulator, &batch, place, err)
                                    : qs_simulator_run(owner->simulator, &batch, err);
+    qs_py_simulator_settle(owner);
     qs_py_simulator_release(owner);
     return status;
 }

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from . import _native
+from . import _memory, _native
 from ._description import Description
 from ._devices import Shard
 from ._options import Options
@@ -26,14 +26,15 @@ class CudaPlace(NamedTuple):
 class Engine:
     """Touches no device until `open`. Threads may share one, and so may a forked child."""
 
-    def __init__(self, key: str, *, is_shared: bool = False) -> None:
+    is_shared = False  # whether code in C can find its simulator by the key
+
+    def __init__(self, key: str) -> None:
         line, self.description = key.split("\n")
         *options, self._chosen = json.loads(line)
         self.key, self.options = key, Options.stored(options)
         circuit = Description.from_text(self.description)
         self.sizes = circuit.sizes
         self._circuit = circuit.native
-        self._is_shared = is_shared
         self._simulator: _native.Simulator | None = None
 
     def saved(self) -> tuple[Any, ...]:
@@ -44,6 +45,7 @@ class Engine:
         """The library's simulator. Making it checks the choice of devices, and loads drivers."""
         simulator = self._simulator
         if simulator is None:
+            _memory.collect_garbage_if_grown()
             # Left to read the variable itself, the library names it in its errors.
             is_default = self.options.devices is None
             is_variable = is_default and self._chosen == os.environ.get("QSHARD_DEVICES")
@@ -52,7 +54,7 @@ class Engine:
                 None if is_variable else self._chosen,
                 self.options.max_workers or 0,
                 self.options.max_memory or 0,
-                self.key if self._is_shared else "",
+                self.key if self.is_shared else "",
             )
         return simulator
 

@@ -1,20 +1,31 @@
-"""The engines that a framework's operators, which take only text, find again by their keys."""
+"""The engines that a framework's operators, which take only text, find again by their keys.
 
-import functools
+A layer, function or device keeps a `Hold` on its engine, and the engine then keeps its states
+between calls. A mere reference to an engine, as from an autograd graph, does not count.
+
+Engines without a hold still run: an exported program has only the key, and a training loop may
+make its function anew in each step. So the most recently used of them stay open, within a budget
+of `_native.UNHELD_BYTES` for all together. native/simulator.c frees the states that pass the
+budget, since XLA's calls never enter Python. This module drops whole engines, with their programs.
+"""
+
 import os
 import threading
 import weakref
 from typing import Any
 
-from . import _shapes
+from . import _native, _shapes
 from ._engine import Engine
 from ._options import Options
 
-# Engines that nothing else holds keep their memory, so only this many of them stay.
-_IDLE_ENGINES = 8
+# An open engine also has threads and streams, which the budget does not count.
+_MOST_RECENT = 8
 
 _lock = threading.RLock()
-_living: weakref.WeakValueDictionary[str, Engine] = weakref.WeakValueDictionary()
+_living: "weakref.WeakValueDictionary[str, _SharedEngine]" = weakref.WeakValueDictionary()
+_holds: "weakref.WeakValueDictionary[str, Hold]" = weakref.WeakValueDictionary()
+# Its keys are the open engines without a hold that are kept alive. The oldest is first.
+_recent: dict["_SharedEngine", None] = {}
 
 
 def _renew_lock() -> None:
@@ -25,13 +36,73 @@ def _renew_lock() -> None:
 os.register_at_fork(after_in_child=_renew_lock)
 
 
-@functools.lru_cache(maxsize=_IDLE_ENGINES)
+class _SharedEngine(Engine):
+    is_shared = True
+
+    def open(self) -> "_native.Simulator":
+        was_open = self._simulator is not None
+        simulator = super().open()
+        if not was_open:
+            self.settle()
+        return simulator
+
+    def run(self, *arguments: Any, **options: Any) -> None:
+        try:
+            super().run(*arguments, **options)
+        finally:
+            if self.key not in _holds:
+                self.settle()
+
+    def settle(self) -> None:
+        """Brings the budget up to date with whether this engine is held, and with its size."""
+        with _lock:
+            _recent.pop(self, None)
+            if self._simulator is None:
+                return
+            is_held = self.key in _holds
+            _native.set_held(self._simulator, is_held)
+            if not is_held:
+                _recent[self] = None
+                _drop_oldest()
+
+    def kept_bytes(self) -> int:
+        return 0 if self._simulator is None else _native.memory(self._simulator)
+
+
+def _drop_oldest() -> None:
+    total = 0
+    for count, recent in enumerate(reversed(list(_recent))):
+        size = recent.kept_bytes()
+        if count < _MOST_RECENT and total + size <= _native.UNHELD_BYTES:
+            total += size
+        else:
+            _recent.pop(recent, None)
+
+
+class Hold:
+    """While this lives, an engine keeps its states and is outside the budget."""
+
+    def __init__(self, held: _SharedEngine) -> None:
+        weakref.finalize(self, held.settle).atexit = False
+
+
+def hold(held: Engine) -> Hold:
+    """The one hold on an engine that `lookup` or `engine` gave."""
+    with _lock:
+        found = _holds.get(held.key)
+        if found is None:
+            shared = _living[held.key]
+            found = _holds[held.key] = Hold(shared)
+            shared.settle()
+        return found
+
+
 def lookup(key: str) -> Engine:
-    """This process's one engine for a key. It lives while it is held, or was lately looked up."""
+    """This process's one engine for a key."""
     with _lock:
         found = _living.get(key)
         if found is None:
-            found = _living[key] = Engine(key, is_shared=True)
+            found = _living[key] = _SharedEngine(key)
         return found
 
 

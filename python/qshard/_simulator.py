@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _checks, _gram, _native, _pickling
+from . import _arrays, _checks, _gram, _memory, _native, _pickling
 from ._arrays import FLOAT32, Array
 from ._call import Call
 from ._circuit import Circuit, describe
@@ -49,6 +49,7 @@ class Simulator:
     def __repr__(self) -> str:
         return f"<Simulator: {self._engine.sizes}>"
 
+    @_memory.retrying(MemoryError)
     def run(
         self, X: ArrayLike | None = None, W: ArrayLike | None = None, *, progress: bool = False
     ) -> Array:
@@ -58,6 +59,7 @@ class Simulator:
         self._run(call, progress, y)
         return y
 
+    @_memory.retrying(MemoryError)
     def vjp(
         self,
         X: ArrayLike | None,
@@ -85,6 +87,7 @@ class Simulator:
             None if dw is None or call.w is None else _arrays.gradient_of(call.w, dw),
         )
 
+    @_memory.retrying(MemoryError)
     def jacobian(
         self, X: ArrayLike | None = None, W: ArrayLike | None = None, *, progress: bool = False
     ) -> tuple[Any, Any]:
@@ -114,6 +117,7 @@ class Simulator:
 
         return finish(jx, call.x), finish(jw, call.w)
 
+    @_memory.retrying(MemoryError)
     def sample(
         self,
         X: ArrayLike | None = None,
@@ -137,6 +141,7 @@ class Simulator:
         bits &= 1
         return bits
 
+    @_memory.retrying(MemoryError)
     def gram(
         self,
         A: ArrayLike,

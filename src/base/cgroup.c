@@ -1,5 +1,7 @@
 #include "base/cgroup.h"
 
+#include "base/statistics.h"
+
 #include <limits.h>
 #include <math.h>
 #include <stdbool.h>
@@ -26,6 +28,23 @@ typedef double limit_reader(const char *group, bool version_2);
 
 static double read_memory_limit(const char *group, bool version_2) {
     return read_number(group, version_2 ? "memory.max" : "memory.limit_in_bytes", 0);
+}
+
+static double read_memory_left(const char *group, bool version_2) {
+    const double limit = read_memory_limit(group, version_2);
+    const double used =
+        read_number(group, version_2 ? "memory.current" : "memory.usage_in_bytes", 0);
+    if (!isfinite(limit) || !isfinite(used))
+        return limit;
+    char path[PATH_MAX + NAME_MAX];
+    (void)snprintf(path, sizeof path, "%s/memory.stat", group);
+    uint64_t active = 0, inactive = 0, slabs = 0;
+    qs_read_statistics(
+        path, (qs_statistic[]){{version_2 ? "active_file" : "total_active_file", &active},
+                               {version_2 ? "inactive_file" : "total_inactive_file", &inactive},
+                               {"slab_reclaimable", &slabs},
+                               {0}});
+    return fmax(0, limit - used + (double)(active + inactive + slabs));
 }
 
 static double read_cpu_quota(const char *group, bool version_2) {
@@ -79,6 +98,11 @@ static double lowest_limit(const char *controller, limit_reader *read_limit) {
 
 uint64_t qs_cgroup_memory_limit(void) {
     const double bytes = lowest_limit("memory", read_memory_limit);
+    return isfinite(bytes) ? (uint64_t)bytes : UINT64_MAX;
+}
+
+uint64_t qs_cgroup_memory_left(void) {
+    const double bytes = lowest_limit("memory", read_memory_left);
     return isfinite(bytes) ? (uint64_t)bytes : UINT64_MAX;
 }
 

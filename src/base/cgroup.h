@@ -8,6 +8,10 @@
 /* The most bytes of memory that the process may use, or UINT64_MAX if there is no limit. */
 uint64_t qs_cgroup_memory_limit(void);
 
+/* The bytes that the process could still take before a group reaches its limit, or UINT64_MAX.
+ * Caches count as free, since the kernel drops them before it kills a process. */
+uint64_t qs_cgroup_memory_left(void);
+
 /* The seconds of CPU time that the process may use in each second, or infinity. */
 double qs_cgroup_cpu_quota(void);
 

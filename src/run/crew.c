@@ -15,7 +15,8 @@ static qs_status add_worker(qs_crew *crew, const qs_device *device, qs_worker **
         listings += settings->choice.devices[i] == device;
     const qs_cap cap = {.max_memory = settings->max_memory, .engines = qs_max(1, listings)};
     QS_TRY(qs_array_reserve(&crew->workers, 1, err));
-    QS_TRY(qs_worker_create(device, cap, qs_circuit_n_weights(settings->circuit), out, err));
+    QS_TRY(qs_worker_create(device, cap, settings->account, qs_circuit_n_weights(settings->circuit),
+                            out, err));
     crew->workers.items[crew->workers.count++] = *out;
     return QS_OK;
 }

@@ -10,6 +10,7 @@ typedef struct qs_settings {
     size_t max_threads, cores;
     size_t max_memory;
     const qs_circuit *circuit;
+    qs_account *account;
 } qs_settings;
 
 /* The workers of one round of a call, in the order of the list. */

@@ -58,6 +58,8 @@ struct qs_backend {
     /* Waits for whatever is under way, drops its results and frees the memory for rows. It comes
      * after any failure and, under a cap, before a new plan or another kind of call. */
     void (*reset)(qs_engine *engine);
+    /* The bytes that `reset` would free, on the device and on the host together. */
+    size_t (*held)(qs_engine *engine);
     /* The program outlives the plan. */
     qs_status (*plan)(qs_engine *engine, const qs_program *program, qs_precision precision,
                       qs_plan **out, qs_error *err);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fork.h"
+#include "circuit/circuit.h"
 #include "compile/compile.h"
 #include "run/batch.h"
 
@@ -37,6 +38,33 @@ static void disown_inherited(qs_pool *pool) {
     pool->n_hired = 0;
 }
 
+#define BYTES_OF(array) ((array).capacity * qs_array_item_size(&(array)))
+
+static size_t circuit_bytes(const qs_circuit *circuit) {
+    return BYTES_OF(circuit->nodes) + BYTES_OF(circuit->amplitudes) + BYTES_OF(circuit->calls) +
+           BYTES_OF(circuit->entries) + BYTES_OF(circuit->terms) + BYTES_OF(circuit->spellings);
+}
+
+static size_t tape_bytes(const qs_tape *tape) {
+    return BYTES_OF(tape->nodes) + BYTES_OF(tape->factors) + BYTES_OF(tape->amplitudes) +
+           BYTES_OF(tape->first_factor) + BYTES_OF(tape->first_edge) + BYTES_OF(tape->numbers);
+}
+
+/* A device's plan for a program is taken to be as large as the program. */
+static size_t program_and_plan_bytes(const qs_program *program) {
+    return 2 * (BYTES_OF(program->ops) + BYTES_OF(program->conditions) + BYTES_OF(program->terms) +
+                BYTES_OF(program->expectations) + tape_bytes(&program->shared_tape) +
+                tape_bytes(&program->row_tape));
+}
+
+qs_status qs_pool_init(qs_pool *pool, const qs_circuit *circuit, qs_error *err) {
+    QS_TRY(qs_circuit_copy(circuit, &pool->circuit, err));
+    pool->settings.circuit = pool->circuit;
+    pool->settings.account = &pool->account;
+    qs_account_add(&pool->account, circuit_bytes(pool->circuit));
+    return QS_OK;
+}
+
 void qs_pool_free(qs_pool *pool) {
     disown_inherited(pool);
     while (pool->crews) {
@@ -48,6 +76,7 @@ void qs_pool_free(qs_pool *pool) {
         qs_program_destroy(pool->programs[mode]);
     qs_circuit_destroy(pool->circuit);
     qs_report_free(&pool->report);
+    qs_account_subtract(&pool->account, qs_account_bytes(&pool->account));
 }
 
 qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err) {
@@ -65,7 +94,9 @@ qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, q
         *slot = program;
     *out = *slot;
     leave();
-    if (program != *out) /* another thread was quicker */
+    if (program == *out)
+        qs_account_add(&pool->account, program_and_plan_bytes(program));
+    else /* another thread was quicker */
         qs_program_destroy(program);
     return QS_OK;
 }
@@ -136,6 +167,8 @@ qs_status qs_pool_take(qs_pool *pool, const qs_device *home, const qs_batch *bat
 }
 
 void qs_pool_return(qs_pool *pool, qs_crew *crew, bool publish) {
+    for (size_t i = 0; i < crew->workers.count; i++)
+        qs_worker_rest(crew->workers.items[i]);
     enter();
     if (publish) {
         const qs_report older = pool->report;

@@ -5,10 +5,10 @@
 
 #include "run/crew.h"
 
-/* All zero but for the first two, at the start. */
 typedef struct qs_pool {
     qs_circuit *circuit; /* its own */
     qs_settings settings;
+    qs_account account; /* of the circuit, the programs and the workers' idle memory */
     qs_program *programs[QS_MODES];
     qs_crew *crews;
     size_t n_hired; /* those in the list, and any that is being made */
@@ -16,7 +16,10 @@ typedef struct qs_pool {
     qs_report report;
 } qs_pool;
 
-/* No call is under way. */
+/* Completes a pool that is all zero but for its settings. It takes a copy of the circuit. */
+qs_status qs_pool_init(qs_pool *pool, const qs_circuit *circuit, qs_error *err);
+
+/* No call is under way. The pool may also be one that is all zero. */
 void qs_pool_free(qs_pool *pool);
 
 /* Compiles it on first use. */

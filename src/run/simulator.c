@@ -34,8 +34,7 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
 
     qs_status status = qs_choose_devices(chosen.devices, &settings->choice, err);
     if (status == QS_OK)
-        status = qs_circuit_copy(circuit, &simulator->pool.circuit, err);
-    settings->circuit = simulator->pool.circuit;
+        status = qs_pool_init(&simulator->pool, circuit, err);
     if (status == QS_OK)
         *out = simulator;
     else
@@ -47,6 +46,21 @@ void qs_simulator_destroy(qs_simulator *simulator) {
     if (simulator)
         qs_pool_free(&simulator->pool);
     free(simulator);
+}
+
+size_t qs_simulator_memory(const qs_simulator *simulator) {
+    return qs_account_bytes(simulator ? &simulator->pool.account : NULL);
+}
+
+void qs_simulator_release_memory(qs_simulator *simulator) {
+    (void)qs_idle_release(simulator ? &simulator->pool.account : NULL, NULL);
+}
+
+/* Whether a call that ended with `status` deserves a second try, because it lacked memory and idle
+ * states have been freed for it. Workers do that themselves for the memory of their rows, so this
+ * serves the rest: compiling, staging, and the pinned memory that a GPU takes from the host. */
+static bool has_made_room(qs_status status) {
+    return status == QS_ERR_MEMORY && qs_idle_release(NULL, NULL);
 }
 
 typedef struct seeded_batch {
@@ -77,7 +91,7 @@ static qs_status run_split(qs_crew *crew, const qs_program *program, const qs_ba
 
 /* The crew comes before the program, or callers that take turns under a cap on memory would all
  * compile at once. */
-static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
+static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
                              qs_error *err) {
     const qs_program *program = NULL;
     qs_crew *crew = NULL;
@@ -94,6 +108,12 @@ static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
                      : run_split(crew, program, batch, seconds, err);
     qs_pool_return(pool, crew, status == QS_OK);
     return status;
+}
+
+static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
+                             qs_error *err) {
+    const qs_status status = try_on_host(pool, batch, jacobian, seconds, err);
+    return has_made_room(status) ? try_on_host(pool, batch, jacobian, seconds, err) : status;
 }
 
 qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
@@ -125,6 +145,16 @@ static qs_status begin_card_call(qs_pool *pool, const qs_batch *batch, const qs_
     return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->home, err);
 }
 
+/* A call that is `staged` copies its arrays through the host, and waits. */
+static qs_status try_on_gpu(qs_pool *pool, const qs_card_call *call, bool staged, qs_error *err) {
+    qs_crew *crew = NULL;
+    QS_TRY(qs_pool_take(pool, staged ? NULL : call->home, staged ? call->batch : NULL, &crew, err));
+    const qs_status status =
+        staged ? qs_stage_run(crew, call, err) : qs_spread_run(crew, call, err);
+    qs_pool_return(pool, crew, status == QS_OK);
+    return status;
+}
+
 qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
                                 const qs_cuda_place *place, qs_error *err) {
     QS_REQUIRE(simulator);
@@ -147,12 +177,9 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
                        "captured, the devices must be \"auto\" or CUDA's alone",
                        obstacle->info.name);
 
-    qs_crew *crew = NULL;
-    QS_TRY(qs_pool_take(pool, obstacle ? NULL : call.home, obstacle ? batch : NULL, &crew, err));
-    const qs_status status =
-        obstacle ? qs_stage_run(crew, &call, err) : qs_spread_run(crew, &call, err);
-    qs_pool_return(pool, crew, status == QS_OK);
-    return status;
+    const qs_status status = try_on_gpu(pool, &call, obstacle, err);
+    return !call.capturing && has_made_room(status) ? try_on_gpu(pool, &call, obstacle, err)
+                                                    : status;
 }
 
 qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch, unsigned card,

@@ -7,13 +7,14 @@
 
 enum { SHRINKAGE = 4 }; /* of the chunks, each time that memory runs out */
 
-qs_status qs_worker_create(const qs_device *device, qs_cap cap, size_t n_weights, qs_worker **out,
-                           qs_error *err) {
+qs_status qs_worker_create(const qs_device *device, qs_cap cap, qs_account *account,
+                           size_t n_weights, qs_worker **out, qs_error *err) {
     qs_worker *worker = calloc(1, sizeof *worker + n_weights * sizeof(double));
     if (!worker)
         return qs_fail_memory(err, "a simulator's devices");
     worker->device = device;
     worker->cap = cap;
+    worker->idle = (qs_idle_entry){.device = device, .account = account};
     worker->weight_sums = (double *)(worker + 1);
     *out = worker;
     return QS_OK;
@@ -36,12 +37,19 @@ static bool release_plans(qs_worker *worker, qs_plan *const *kept) {
 }
 
 bool qs_worker_make_room(qs_worker *worker, const qs_slice *whole) {
-    return worker->engine && worker->cap.max_memory && !worker->captured &&
-           release_plans(worker, qs_worker_plan_slot(worker, whole));
+    qs_idle_take(&worker->idle);
+    return (worker->engine && worker->cap.max_memory && !worker->captured &&
+            release_plans(worker, qs_worker_plan_slot(worker, whole))) ||
+           qs_idle_release(NULL, worker->device);
+}
+
+void qs_worker_rest(qs_worker *worker) {
+    qs_idle_offer(&worker->idle, worker->engine);
 }
 
 void qs_worker_destroy(qs_worker *worker) {
     qs_helper_stop(&worker->helper);
+    qs_idle_take(&worker->idle);
     if (worker->engine) {
         release_plans(worker, NULL);
         worker->device->backend->close(worker->engine);
@@ -58,6 +66,7 @@ bool qs_any_gpu_is_open(void) {
 
 qs_status qs_worker_open(qs_worker *worker) {
     const qs_device *device = worker->device;
+    qs_idle_take(&worker->idle);
     if (worker->engine)
         return QS_OK;
     QS_TRY(device->backend->open(device, worker->cap, &worker->engine, &worker->error));
@@ -195,12 +204,18 @@ static qs_status work(conveyor *self) {
     self->last_finish = qs_seconds();
     qs_feed_arrive(worker->feed, &worker->taker, self->last_finish);
 
-    for (;;) {
+    for (bool has_released = false;;) {
         const qs_status status = convey(self);
-        if (status != QS_ERR_MEMORY || (self->largest == 1 && self->chunking.tracks == 1))
+        if (status != QS_ERR_MEMORY)
             return status;
         worker->device->backend->reset(worker->engine);
-        self->chunking = (qs_chunking){qs_divide_up(self->largest, SHRINKAGE), 1};
+        /* Idle states go before the chunks shrink, since small chunks are slow. They are asked for
+         * only once at each size, as other threads may leave new ones all the time. */
+        has_released = !has_released && qs_idle_release(NULL, worker->device);
+        if (!has_released && self->largest == 1 && self->chunking.tracks == 1)
+            return status;
+        if (!has_released)
+            self->chunking = (qs_chunking){qs_divide_up(self->largest, SHRINKAGE), 1};
         self->submitted = self->largest = self->oldest = self->n_chunks = 0;
     }
 }
@@ -213,5 +228,6 @@ void qs_worker_run(void *worker_pointer) {
         worker->device->backend->reset(worker->engine);
     if (worker->status != QS_OK && worker->share) /* fixed shares cannot be taken over */
         worker->feed->stopped = true;
+    qs_worker_rest(worker);
     qs_feed_leave(worker->feed, &worker->taker, self.claims, self.n_claims);
 }

@@ -4,6 +4,7 @@
 
 #include "base/helper.h"
 #include "run/feed.h"
+#include "run/idle.h"
 
 typedef enum qs_call_kind { QS_HOST_CALL, QS_TIMED_CALL, QS_QUEUED_CALL } qs_call_kind;
 
@@ -28,6 +29,7 @@ typedef struct qs_worker {
     bool captured;     /* by a graph of the caller's, which may use what the engine holds */
     qs_engine *engine; /* it and the plans are made on first use */
     qs_plan *plans[QS_MODES][2];
+    qs_idle_entry idle;
     qs_call_kind last_kind;
     qs_helper helper;
     qs_pace paces[QS_MEMORIES];
@@ -48,14 +50,17 @@ typedef struct qs_worker {
     qs_error error;
 } qs_worker;
 
-qs_status qs_worker_create(const qs_device *device, qs_cap cap, size_t n_weights, qs_worker **out,
-                           qs_error *err);
+qs_status qs_worker_create(const qs_device *device, qs_cap cap, qs_account *account,
+                           size_t n_weights, qs_worker **out, qs_error *err);
 void qs_worker_destroy(qs_worker *worker);
 
 /* Whether any worker of the process has opened a device that is not the host. */
 bool qs_any_gpu_is_open(void);
 
-/* These two put their message in `worker->error`. */
+/* Ends a use of the engine. Until the next, other threads may free its memory for rows. */
+void qs_worker_rest(qs_worker *worker);
+
+/* Each of these two begins a use of the engine. They put their message in `worker->error`. */
 qs_status qs_worker_open(qs_worker *worker);
 qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind kind,
                          qs_plan **out);
@@ -64,7 +69,8 @@ static inline qs_plan **qs_worker_plan_slot(qs_worker *worker, const qs_slice *w
     return &worker->plans[qs_mode_index(whole->program->mode)][whole->precision];
 }
 
-/* Under a cap, releases the plans for calls unlike this one. False if there was none to release. */
+/* Frees memory for a call that has too little: under a cap the plans for calls unlike this one, and
+ * failing that the idle states of all simulators on the device. False if there was nothing. */
 bool qs_worker_make_room(qs_worker *worker, const qs_slice *whole);
 
 /* Gives `status`, and if it is a failure puts the worker's message in `err` with the device's name.

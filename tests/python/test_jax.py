@@ -263,7 +263,7 @@ def test_a_compiled_program_outlives_its_function():
     x = np.full((5000, 1), 0.25)
     compiled = jax.jit(lambda x, g=g: g(x)).lower(x).compile()
     del g
-    _shared.lookup.cache_clear()
+    _shared._recent.clear()
     gc.collect()
     assert key not in _shared._living
     assert_close(compiled(x), np.cos(x + 0.125))

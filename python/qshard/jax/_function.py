@@ -37,10 +37,11 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
         self.__setstate__((describe(circuit), devices, max_workers, max_memory))
 
     def __getstate__(self) -> Any:
-        return _pickling.pack(self, self._engine.saved(), "_engine", "_compiled")
+        return _pickling.pack(self, self._engine.saved(), "_engine", "_hold", "_compiled")
 
     def __setstate__(self, state: Any) -> None:
         self._engine = engine = _shared.engine(*_pickling.unpack(self, state))
+        self._hold = _shared.hold(engine)
         target = Target(engine.key, engine.sizes)
 
         def qshard(x: jax.Array | None, w: jax.Array | None) -> jax.Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .. import _shapes
+from .. import _memory, _shapes
 from .._engine import CudaPlace, Engine
 from .._shapes import Shape, Sizes
 from . import _cuda, _rules
@@ -40,6 +40,7 @@ def _plan(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> _
     )
 
 
+@_memory.retrying(torch.OutOfMemoryError, MemoryError)
 def forward(engine: Engine, x: Tensor, w: Tensor) -> Tensor:
     plan, inputs, weights = _prepare(engine.sizes, x, w)
     y = x.new_empty(*plan.y_shape, dtype=plan.y_dtype)
@@ -47,6 +48,7 @@ def forward(engine: Engine, x: Tensor, w: Tensor) -> Tensor:
     return y
 
 
+@_memory.retrying(torch.OutOfMemoryError, MemoryError)
 def backward(
     engine: Engine, x: Tensor, w: Tensor, cotangent: Tensor, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:

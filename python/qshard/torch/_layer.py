@@ -18,6 +18,7 @@ _SAVED = "qshard"
 
 def _saved(attributes: dict[str, Any]) -> dict[str, Any]:
     state = dict(attributes)
+    del state["_hold"]
     state[_SAVED] = state.pop("_engine").saved()
     return state
 
@@ -25,6 +26,7 @@ def _saved(attributes: dict[str, Any]) -> dict[str, Any]:
 def _restored(state: dict[str, Any]) -> dict[str, Any]:
     attributes = dict(state)
     attributes["_engine"] = _shared.engine(*attributes.pop(_SAVED))
+    attributes["_hold"] = _shared.hold(attributes["_engine"])
     return attributes
 
 
@@ -49,6 +51,7 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
         max_memory: float | None = None,
     ) -> None:
         self._engine = _shared.engine(describe(circuit), devices, max_workers, max_memory)
+        self._hold = _shared.hold(self._engine)
 
     def __call__(self, x: Tensor | None = None, w: Tensor | None = None) -> Tensor:
         return _routes.run(self._engine, x, w)
@@ -83,6 +86,7 @@ class QuantumLayer(torch.nn.Module):
     ) -> None:
         super().__init__()
         self._engine = _shared.engine(describe(circuit), devices, max_workers, max_memory)
+        self._hold = _shared.hold(self._engine)
         n_weights = self._engine.sizes.n_weights
         self.weight = torch.nn.Parameter(torch.empty(n_weights, device=device, dtype=dtype))
         self.reset_parameters()
