@@ -8,7 +8,8 @@ target_include_directories(qshard_cli_tables PUBLIC . ${PROJECT_SOURCE_DIR}/incl
 target_link_libraries(qshard_cli_tables PUBLIC m)
 if(TARGET libcsv)
   target_sources(qshard_cli_tables PRIVATE
-      table/csv_reader.c table/decimal_mark.c table/layout.c table/records.c table/survey.c)
+      table/column.c table/csv_reader.c table/decimal_mark.c table/layout.c table/records.c
+      table/row_names.c table/sieve.c table/survey.c)
   target_link_libraries(qshard_cli_tables PUBLIC libcsv)
 else()
   target_sources(qshard_cli_tables PRIVATE table/no_csv_reader.c)
@@ -18,9 +19,9 @@ endif()
 add_library(qshard_cli_parts STATIC
     agreement.c arguments.c bench.c contenders.c devices.c failure.c help.c inventory.c json.c
     measure.c model.c report.c scoreboard.c step.c workload.c
-    stream/block.c stream/csv_writer.c stream/destination.c stream/digits.c stream/feed.c
-    stream/npy_writer.c stream/pipeline.c stream/progress.c stream/roles.c stream/run.c
-    stream/sheet.c)
+    stream/block.c stream/budget.c stream/csv_writer.c stream/destination.c stream/digits.c
+    stream/feed.c stream/npy_writer.c stream/pipeline.c stream/progress.c stream/roles.c
+    stream/run.c stream/sheet.c)
 target_link_libraries(qshard_cli_parts PUBLIC qshard_cli_tables qshard::qshard Threads::Threads)
 
 add_executable(qshard_cli main.c)

@@ -31,6 +31,8 @@ static const struct option known_options[] = {
     {"inputs", required_argument, NULL, LONG_OPTION + CLI_INPUTS},
     {"columns", required_argument, NULL, LONG_OPTION + CLI_COLUMNS},
     {"keep", required_argument, NULL, LONG_OPTION + CLI_KEEP},
+    {"encoding", required_argument, NULL, LONG_OPTION + CLI_ENCODING},
+    {"header", required_argument, NULL, LONG_OPTION + CLI_HEADER},
     {"verbose", no_argument, NULL, LONG_OPTION + CLI_VERBOSE},
     {0},
 };
@@ -97,6 +99,13 @@ static cli_status parse_precision(const char *text, qs_precision *out) {
     return CLI_REFUSE("--precision is '%s'; it takes f32 or f64", text);
 }
 
+static cli_status parse_header(const char *text, cli_header *out) {
+    *out = strcmp(text, "yes") == 0 ? CLI_HEADER_YES : CLI_HEADER_NO;
+    if (*out == CLI_HEADER_YES || strcmp(text, "no") == 0)
+        return CLI_OK;
+    return CLI_REFUSE("--header is '%s'; it takes yes or no", text);
+}
+
 static bool looks_like_wires(const char *word) {
     return word[strspn(word, "0123456789q, ")] == '\0' && strpbrk(word, "0123456789");
 }
@@ -107,9 +116,10 @@ static cli_status parse_wires(const char *text, cli_output *output) {
         at += *at == 'q';
         char *end = NULL;
         const uintmax_t wire = isdigit((unsigned char)*at) ? strtoumax(at, &end, 10) : UINTMAX_MAX;
-        if (wire >= QS_MAX_WIRES || output->n_wires == QS_MAX_WIRES)
-            return CLI_REFUSE("--probs is '%s'; it takes up to %d wires from 0 to %d, as in 1,0",
-                              text, QS_MAX_WIRES, QS_MAX_WIRES - 1);
+        if (wire >= QS_NO_WIRE || output->n_wires == QS_MAX_WIRES)
+            return CLI_REFUSE(
+                "--probs is '%s'; it takes up to %d wires by their numbers, as in 1,0", text,
+                QS_MAX_WIRES);
         output->wires[output->n_wires++] = (unsigned)wire;
         at = end + strspn(end, ", ");
     } while (*at);
@@ -157,6 +167,11 @@ static cli_status take_option(cli_option option, const char *value, cli_argument
         return cli_names_split(&args->columns, value);
     case CLI_KEEP:
         return cli_names_split(&args->keep, value);
+    case CLI_ENCODING:
+        args->encoding = value;
+        return CLI_OK;
+    case CLI_HEADER:
+        return parse_header(value, &args->header);
     case CLI_ROWS:
         return parse_positive("--rows", value, SIZE_MAX, &args->rows);
     case CLI_MAX_WORKERS: {

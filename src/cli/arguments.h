@@ -2,7 +2,7 @@
 #ifndef QS_CLI_ARGUMENTS_H
 #define QS_CLI_ARGUMENTS_H
 
-#include "table/names.h"
+#include "table/table.h"
 
 typedef enum cli_option {
     CLI_HELP = 1 << 0,
@@ -23,7 +23,9 @@ typedef enum cli_option {
     CLI_INPUTS = 1 << 15,
     CLI_COLUMNS = 1 << 16,
     CLI_KEEP = 1 << 17,
-    CLI_VERBOSE = 1 << 18
+    CLI_VERBOSE = 1 << 18,
+    CLI_ENCODING = 1 << 19,
+    CLI_HEADER = 1 << 20
 } cli_option;
 
 /* An --expval, or a --probs. */
@@ -49,6 +51,8 @@ typedef struct cli_arguments {
     size_t n_outputs;
     size_t shots, seed;
     cli_names inputs, columns, keep;
+    const char *encoding;
+    cli_header header;
 } cli_arguments;
 
 /* Options may stand before or after the other words. Call it once: getopt keeps state. Release

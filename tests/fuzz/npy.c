@@ -1,4 +1,4 @@
-/* NPY files, as the values of one parameter and of two. */
+/* NPY files, as the values of one parameter and of two, and as weights. */
 #include "reading.h"
 #include "table/npy_header.h"
 
@@ -12,6 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         const cli_request request = {&names, &names, &none, .noun = "input"};
         fuzz_read_twice(data, size, &request, QS_FLOAT64);
         fuzz_read_twice(data, size, &request, QS_FLOAT32);
+        fuzz_read_twice(data, size, &(cli_request){&names, &names, &none, .noun = "weight"},
+                        QS_FLOAT64);
     }
     return 0;
 }

@@ -55,12 +55,13 @@ static outcome read_once(int fd, const cli_request *request, qs_precision precis
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     cli_rows rows = {precision, capacity,
                      .values = calloc(capacity * request->values->count, cli_real_size(precision)),
-                     .numbers = calloc(capacity, sizeof(size_t))};
+                     .numbers = calloc(capacity, sizeof(size_t)), .max_kept = PIPE_BYTES};
     require(rows.values && rows.numbers, "there is memory");
 
     cli_table table;
     message[0] = '\0';
-    outcome out = {.status = cli_table_open(path, request->values, NULL, &table)};
+    const cli_table_options options = {request->values, .vector = !strcmp(request->noun, "weight")};
+    outcome out = {.status = cli_table_open(path, &options, &table)};
     if (out.status == CLI_OK)
         out.status = cli_table_bind(&table, request);
     if (out.status == CLI_OK)

@@ -13,5 +13,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const cli_request pair = {&two, &all, size % 2 ? &id : &none, .noun = "input"};
     fuzz_read_twice(data, size, &pair, QS_FLOAT64);
     fuzz_read_twice(data, size, &(cli_request){&one, &all, &none, .noun = "weight"}, QS_FLOAT32);
+    fuzz_read_twice(data, size, &(cli_request){&two, &all, &none, .noun = "weight"}, QS_FLOAT64);
     return 0;
 }

@@ -65,8 +65,8 @@ function(add_program_test name)
                QSHARD_TEST_SETTINGS=${settings} ${cache_environment})
 endfunction()
 
-foreach(name IN ITEMS bench binding command csv destination devices install library moons npy
-                      pkg_config released run workloads)
+foreach(name IN ITEMS bench binding command csv destination devices install library memory moons
+                      npy pkg_config released run weights workloads)
   add_program_test(${name})
 endforeach()
 if(QSHARD_BENCH)

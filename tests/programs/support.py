@@ -46,7 +46,10 @@ class ProgramTest(unittest.TestCase):
             check=False,
             **options,
         )
-        done.stdout, done.stderr = (done.stdout or b"").decode(), done.stderr.decode()
+        done.stdout, done.stderr = (
+            (done.stdout or b"").decode(),
+            done.stderr.decode(errors="replace"),
+        )
         self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}\n{done.stderr}")
         # A sanitizer also exits with 1, which would pass for an expected failure.
         self.assertNotRegex(done.stderr, r"ERROR: \w+Sanitizer|runtime error:")

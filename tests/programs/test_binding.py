@@ -23,8 +23,6 @@ FILES = {
     "w_short.csv": "w0\n0.25\n",
     "w_rows.csv": "w0,w1\n1,2\n3,4\n",
     "w_none.csv": "w0,w1\n",
-    "w_column.csv": "0.25\n0.75\n",
-    "w_series.csv": ",0\nw0,0.25\nw1,0.75\n",
     "w_nan.npy": npy_array([0.25, math.nan], (2,)),
 }
 SAME = [
@@ -46,8 +44,6 @@ REFUSED = {
     "x.csv": "x.csv, row 1: no column is named '_w_0_'",
     "x.csv --inputs x": "needs a value for '_w_0_'; give it --weights FILE",
     "--weights w.csv": "'loss'; name it there, or give a data file, or - for standard input",
-    "x.csv --weights w_column.csv": "w_column.csv has its numbers in one column",
-    "x.csv --weights w_series.csv": "w_series.csv has its numbers in one column",
     "--weights w.csv --inputs x": "needs a value for '_x_0_'; give a data file",
     "x.csv --weights w.csv --inputs why": "why",
     "x.csv --weights w_short.csv": "has 'x1', 'id', 'x0'; name it there or in the weights file",

@@ -21,9 +21,9 @@ SAME = {
     "tabs": "x0\tnote\tx1\n0,5\t\t-1,25\n1,571\ta, b\t2000,5\n",
     "bars": "x0|x1\n0.5|-1.25\n1.571|2000.5\n",
     "savetxt": "# x1 x0\n-1.25e+00 5.0e-01\n2.0005e+03   1.571e+00\n",
-    "quotes": '\ufeff"x0","x1"\n"0.5","-1.25"\n"",""\n"1.571","2000.5"\n',
+    "quotes": '\ufeff"x0","x1"\n"0.5","-1.25"\n"1.571","2000.5"\n"",""\n',
     "padding": ' x0 ,\tx1\u00a0\n +.5 , " -1.25 "\n1.571\u00a0,  2000.5  \n',
-    "blank rows": "\n\nx0,x1\n\n0.5,-1.25\n,\n  \n1.571,2000.5\n\n,,\n",
+    "blank rows": "\n\nx0,x1\n\n0.5,-1.25\n\n  \n1.571,2000.5\n\n,,\n",
     "title": '"Moons" for x0, run 3\nSaved,2024\n,\nx0,x1\n0.5,-1.25\n1.571,2000.5\n',
     "other names and order": "X[1],_x_0_\n-1.25,0.5\n2000.5,1.571\n",
     "extra columns": ',x0,note,x1,note\n0,0.5,5" disk,-1.25,\n1,1.571,"a\n""b"", c",2000.5,x0\n',
@@ -32,6 +32,27 @@ SAME = {
     "joined files": "\ufeffx0,x1\n0.5,-1.25\n\ufeffx0,x1\n1.571,2000.5\n",
     "last delimiters in the data alone": "x0,x1,n\n0.5,-1.25,a,\n1.571,2000.5,b,\n",
     "R's write.csv2": '"";"x0";"x1"\n"1";0,5;-1,25\n"2";1,571;2000,5\n',
+    "R's write.table": '"x0" "x1"\n"1" 0.5 -1.25\n"2" 1.571 2000.5\n',
+    "write.table, empty text": '"x0" "x1" "note"\n"1" 0.5 -1.25 ""\n"2" 1.571 2000.5 ""\n',
+    "write.table, some rows": '"n" "x0" "x1"\n"7" 1 0.5 -1.25\n"3" NA 1.571 2000.5\n',
+    "write.table, no quotes": "x0\tx1\n1\t0.5\t-1.25\n2\t1.571\t2000.5\n",
+    "write.table, joined": '"x0" "x1"\n"1" 0.5 -1.25\n"x0" "x1"\n"1" 1.571 2000.5\n',
+    "index_label=False": "x0,x1\n0,0.5,-1.25\n1,1.571,2000.5\n",
+    "index_label=False, empty text": "x0,x1,note\n0,0.5,-1.25,\n1,1.571,2000.5,\n",
+    "index_label=False, names": "x0,x1,note\nann,0.5,-1.25,\nbo,1.571,2000.5,\n",
+    "an index and spaces": " x0 x1\n0 0.5 -1.25\n1 1.571 2000.5\n",
+    "an id and last delimiters": "id,x0,x1\n0,0.5,-1.25,\n1,1.571,2000.5,\n",
+    "last spaces": "x0 x1 n\n0.5 -1.25 0 \n1.571 2000.5 1 \n",
+    "savetxt with a footer": '# x0 x1\n0.5 -1.25\n1.571 2000.5\n# 3 4\n# \n# "x0, in rad\n',
+    "savetxt, joined": "# x0,x1\n0.5,-1.25\n# a, b\n# x0,x1\n1.571,2000.5\n# a, b\n",
+    "a comment above the header": "# x0 and x1 are angles\nx0 x1\n0.5 -1.25\n1.571 2000.5\n",
+    "a comment among the rows": "x0,x1\n0.5,-1.25\n# second day\n1.571,2000.5\n",
+    "MATLAB's comments": "% run 3\n% x1 x0\n-1.25 0.5\n2000.5 1.571\n%end\n",
+    "MATLAB's comments and commas": "%x1,x0\n-1.25,0.5\n2000.5,1.571\n% end\n",
+    "MATLAB's save -ascii": "   5.0000000e-01  -1.2500000e+00\n   1.5710000e+00   2.0005000e+03\n",
+    "labels like comments": "#,x0,x1\n#1,0.5,-1.25\n#2,1.571,2000.5\n",
+    "labels like summaries": "film,x0,x1\nTotal Recall,0.5,-1.25\nMean Streets,1.571,2000.5\n",
+    "no header, a footer": "#angles\n0.5 -1.25\n1.571 2000.5\n# x0 is in radians\n",
     "no header, numbers in a comment": "# 100 2\n0.5 -1.25\n1.571 2000.5\n",
     "no header": "0.5,-1.25\n1.571,2000.5\n",
     "no header, decimal commas": "0,5;-1,25\n1,571;2000,5\n",
@@ -49,9 +70,28 @@ REFUSED = {
     'n,x0,x1\n"a\nb",1,2\nc,NaN,2\n': "data, row 3, column 2 (x0): 'NaN' is not a number",
     "x0,x1\n1,\x1b[2J\n": "'?[2J' is not a number",
     "x0,x1\n1,1e999\n": "row 2, column 2 (x1): '1e999' is too large",
-    "x0,x1\n1,2\nTotal,2\n": "row 3, column 1 (x0): 'Total' is not a number",
+    "x0,x1\n1,2\nTotal,2\n": "row 3 is labelled as a total",
     "x0,x1\n1,2\nx1,x0\n3,4\n": "row 3, column 1 (x0): 'x1' is not a number",
-    "x0 x1\n1 2\n# 3 4\n": "row 3, column 3: the row has 3 cells",
+    "x0,x1\n1,2\n,\n3,4\n": "data, row 3 has no values, and later results would not line up",
+    "x0,x1\n,\n3,4\n": "row 2 has no values",
+    ",\n3,4\n": "row 1 has no values",
+    "x0\tx1\n1\t2\n\n\t\n3\t4\n": "row 4 has no values",
+    "x0 x1\n1 2\n \n3 4\n": "row 3 has no values",
+    'x0,x1\n1,2\n"",""\n# a\n3,4\n': "row 3 has no values",
+    "x0,x1\n1,2\n#N/A,#N/A\n": "row 3, column 1 (x0): '#N/A' is not a number",
+    "n,x0,x1\na,1,2\n#b,3,4\n": "row 3 starts as a comment does, but has the cells of data",
+    "n,x0,x1\n#1,1,2\n#2,,4\n": "row 3, column 2 (x0): the cell is empty",
+    "# x0 x1\n1 2\n# x1 x0\n3 4\n": "row 3 is a comment, but may be the header of other columns",
+    "# on x0 and x1\n1 2\n": "a comment that names a parameter is taken as the header",
+    "n,x0,x1\na,1,2\nTOTAL:,1,2\nb,3,4\n": "row 3 is labelled as a total",
+    "n,k,x0,x1\n1,a,1,2\n2,Mean of all,1,2\n,,,\n": "row 3 is labelled as a total or a mean",
+    "x0,x1,a,b\n0,1,0.5,2,,\n": "row 2 has several cells more than the header",
+    "x0,x1\n5,1,2\n3,3,4\n": "row 2 has one cell more than the header, which may be a row name",
+    "n,x0,x1,k\n0,1,2,3,\n1,3,4,5,\n": "or an empty cell at its end; add a heading",
+    "x0 x1 n\n1 0.5 2 \n2 0.5 2 \n": "remove the row names, or the spaces at the ends",
+    '"x0","x1"\n"1","2","3"\n': "row 2 has one cell more than the header",
+    '"x0" "x1"\n"1" NA 2\n"2" 3 4\n': "row 2, column 2 (x0): 'NA' is not a number",
+    "x0,x1,n\n0,1,NA,\n1,3,4,\n": "row 2, column 3 (x1): 'NA' is not a number",
     "x0,x1,label\n1,2,0\n3,4\n": "row 3, column 3: the row has 2 cells, but row 1 has 3",
     "x0,x1\n0,5,1,5\n": "row 2, column 4: the row has 4 cells, but row 1 has 2; a cell with a",
     "x0;x1\n1.234;2\n": "row 2, column 1 (x0): '1.234' is ambiguous",
@@ -72,7 +112,7 @@ REFUSED = {
     "x0;x1;p\n1,234;2;3\n1;2;0.5\n": "row 2, column 1 (x0): '1,234' is ambiguous",
     "x0,x1,n\n1,2,\n1,234.5,2,\n": "row 3, column 4: the row has more cells than the header",
     "x0,x1,n\n1,234.5,2,\n1,2,\n": "row 2, column 4: the row has more cells than the header",
-    '"x0" "x1"\n"1" 0.5 2\n': "row names, as from R's write.table, need a heading too",
+    "x0,x1\n0.5,2,1\n": "give each column a heading",
     "# x1 x0\n0.5,2\n": "the header and the data need the same delimiter",
     ",0,1\n0,0.5,2\n": "no column is named 'x0'; the header has '', '0', '1'",
     "x0 (rad),x1 (rad)\n1,2\n": "the header has 'x0 (rad)', 'x1 (rad)'",
@@ -106,8 +146,11 @@ class Csv(TableTest):
     def test_one_column(self):
         self.write("one.qasm", qasm("x", "ry(x) q[0]; cx q[0], q[1];"))
         call = "run", "one.qasm", "-", *Z0_Z1
-        _, lines = self.table(*call, stdin=b"Values of x\nx\n2\n\n0,5\n")
+        _, lines = self.table(*call, stdin=b"Values of x\nx\n2\n0,5\n\n")
         self.assert_lines(lines, pair_outputs([(2, 0), (0.5, 0)]))
+        for named in b'"x"\n"1" 2\n"2" 0.5\n', b"x\n0,2.0\n1,0.5\n":
+            self.assertEqual(self.table(*call, stdin=named)[1], lines)
+        self.assert_refused(*call, stdin=b"x\n2\n\n0.5\n", saying="row 3 has no values")
         self.assert_refused(*call, stdin=b'x\n1\n""\n', saying="row 3, column 1 (x): the cell is")
         self.assert_refused(*call, stdin=b"0,5\n", saying="no header and 2 columns")
 
@@ -115,22 +158,65 @@ class Csv(TableTest):
         self.assert_pairs(",0,1\n0,0.5,2\n", [(2, 0.5)], "--columns", "1,0")
         joined = "0,1,label\n0.5,2,7\n" * 2
         self.assert_pairs(joined, [(0.5, 2)] * 2, "--columns", "0,1")
+        self.assert_pairs("400,410\n0.5,2\n", [(2, 0.5)], "--columns", "410,400")
+        self.assert_pairs("0,1\n0,0.5,2\n1,3,4\n", [(0.5, 2), (3, 4)], "--columns", "0,1")
 
-    def test_rows_that_may_be_data_or_not_are_pointed_out(self):
-        self.write("one.qasm", qasm("x", "ry(x) q[0];"))
-        by_name = "pair.qasm --columns 0,1"
-        for call, content, rows, saying in [
-            ("pair.qasm", "0,1\n0.5,2\n", 2, "row 1 is read as data; if it is the header"),
-            ("one.qasm", "0\n0.5\n", 2, "row 1 is read as data; if it is the header"),
-            ("pair.qasm", "id,x0,x1\na,1,2\nTotal,1,2\n", 2, "row 3 is read as data, though it"),
-            (by_name, "0,1\n0.5,2\n" * 3, 5, "row 3 is read as data, though it repeats"),
-            (by_name, "1,0,0.5\n0,0,0.7\n", 1, "row 1 is read as the header, though it may"),
-        ]:
-            with self.subTest(content):
-                done = self.qshard("run", *call.split(), self.write("data", content), *Z0_Z1)
-                self.assertRegex(done.stderr, rf"^qshard: data, {saying}.*\n$")
-                self.assertEqual(done.stdout.count("\n"), 1 + rows)
+    def test_rows_in_doubt_are_refused_and_each_way_out_works(self):
+        def refuse(content, saying, *options):
+            data = self.write("data", content)
+            self.assert_refused("run", "pair.qasm", data, *options, saying=saying)
+
+        by_name = "--columns", "0,1"
+        refuse("0,1\n0.5,2\n", "row 1 may be data, or the header that pandas gives")
+        self.assert_pairs("0,1\n0.5,2\n", [(0, 1), (0.5, 2)], "--header", "no")
+        self.assert_pairs("0,1\n0.5,2\n", [(0.5, 2)], *by_name)
         self.assert_pairs("0,1\n", [(0, 1)])
+
+        refuse("1,0,0.5\n2,3,0.7\n", "row 1 may be the header or data", *by_name)
+        self.assert_pairs("1,0,0.5\n2,3,0.7\n", [(3, 2)], *by_name, "--header", "yes")
+
+        refuse("0,1\n0.5,2\n0,1\n", "row 3 repeats the header", *by_name)
+        self.assert_pairs("0,1\n0.5,2\n0,1.0\n", [(0.5, 2), (0, 1)], *by_name)
+
+        refuse("n,x0,x1\na,1,2\nTotal,1,2\n", "row 3 is labelled as a total")
+        self.assert_pairs("n,x0,x1\na,1,2\nTotalEnergies,1,2\n", [(1, 2)] * 2)
+        self.assert_pairs('n,x0,x1\na,1,2\n"#b",1,2\n', [(1, 2)] * 2)
+
+        rows = "5,1,2,\n3,3,4,\n"
+        refuse(f"x0,x1,n\n{rows}", "add a heading for it at that end of the header")
+        self.assert_pairs(f"id,x0,x1,n\n{rows}", [(1, 2), (3, 4)])
+        self.assert_pairs(f"x0,x1,n,spare\n{rows}", [(5, 1), (3, 3)])
+
+    def test_row_names_move_kept_columns_too(self):
+        data = self.write("data", '"x0" "x1" "n"\n"1" 0 0 "a b"\n')
+        _, lines = self.table("run", "pair.qasm", data, "--keep", "n", *Z0_Z1)
+        self.assert_lines(lines, [["a b", 1, 1]])
+
+    def test_encodings(self):
+        # The rows are many, so that characters straddle the reads.
+        for encoding, note in ("UTF-16", "€😀"), ("WINDOWS-1252", "€é"), ("UTF-8", "€😀"):
+            with self.subTest(encoding):
+                text = "x0\tHöhe\tn\r\n" + f"0.5\t2\t{note}.\r\n" * 9000
+                data = self.write("data", text.encode(encoding))
+                call = "run", "pair.qasm", data, "--columns", "x0,Höhe", "--keep", "n", *Z0_Z1
+                _, lines = self.table(*call, "--encoding", encoding)
+                self.assert_lines(lines, [[f"{note}.", *pair_outputs([(0.5, 2)])[0]]] * 9000)
+
+    def test_the_encoding_is_of_csv_data_alone(self):
+        files = (
+            self.write("x.csv", "x0\n1\n".encode("utf-16")),
+            self.write("x.npy", npy_array([1], ())),
+        )
+        call = "run", "pair.qasm", *files, "--weights", self.write("w.csv", "x1\n2\n"), *Z0_Z1
+        self.assert_lines(self.table(*call, "--encoding", "utf-16")[1], pair_outputs([(1, 2)] * 2))
+
+    def test_wrong_encodings(self):
+        call = "run", "pair.qasm", "-"
+        self.assert_refused(*call, stdin=b"x0,H\xf6he\n1,2\n", saying="needs --encoding")
+        call += ("--encoding",)
+        self.assert_refused(*call, "UTF-8", stdin=b"x0,\xf6\n", saying="is not UTF-8 at byte 4")
+        self.assert_refused(*call, "UTF-16LE", stdin=b"1\0,\0002", saying="UTF-16LE at byte 5")
+        self.assert_refused(*call, "runes", stdin=b"1,2\n", status=2, saying="`iconv -l`")
 
     def test_random_tables_in_random_dialects(self):
         generator = random.Random(7)

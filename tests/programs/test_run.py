@@ -153,7 +153,7 @@ class Run(TableTest):
 
     def test_a_row_that_the_circuit_cannot_take(self):
         self.write("log.qasm", qasm("x", "ry(log(x)) q[0]; ry(sqrt(x - 1)) q[1];"))
-        self.write("x.csv", "Title\nx\n2\n\n-1\n")
+        self.write("x.csv", "Title\nx\n2\n# note\n-1\n")
         self.assert_refused("run", "log.qasm", "x.csv", saying="x.csv, row 5: column 0 of outputs")
         self.assert_refused("run", "log.qasm", "x.csv", "--shots", "1", saying="row 5: it has no")
         self.write("x.csv", "x\n2\n1\n")

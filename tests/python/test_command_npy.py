@@ -17,9 +17,9 @@ Z0_Z1 = "--expval", "Z0", "--expval", "Z1"
 def command(tmp_path):
     """Runs the moons circuit on an array, and gives the path of the result."""
 
-    def call(name, X, *options, output="y.npy"):
+    def call(name, X, *options, output="y.npy", W=MOONS_WEIGHTS):
         np.save(tmp_path / "x.npy", X)
-        np.save(tmp_path / "w.npy", MOONS_WEIGHTS)
+        np.save(tmp_path / "w.npy", W)
         files = ROOT / "examples" / "moons.qasm", tmp_path / "x.npy"
         options += "--weights", tmp_path / "w.npy", "--inputs", "x0,x1", "--devices", "cpu"
         run(sys.executable, "-m", "qshard", name, *files, *options, "-o", tmp_path / output)
@@ -44,6 +44,14 @@ def test_arrays_of_several_blocks(command, sim, dtype, order):
     y = np.load(command("run", X, *Z0_Z1))
     assert y.dtype == np.float64
     assert_close(y, sim.run(X.astype(float), MOONS_WEIGHTS), 1e-12)
+
+
+@pytest.mark.parametrize("shape", [(8, 1), (2, 4), (2, 2, 2), (1, 4, 1, 2)])
+@pytest.mark.parametrize("order", "CF")
+def test_weights_of_any_shape(command, sim, shape, order):
+    W = np.reshape(MOONS_WEIGHTS, shape).copy(order=order)
+    y = np.load(command("run", rows(3), *Z0_Z1, W=W))
+    assert_close(y, sim.run(rows(3), MOONS_WEIGHTS), 1e-12)
 
 
 def test_no_rows(command):

@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A block is large enough to keep a GPU busy. Where rows are large, it may grow further so as to
- * have some for each device. */
-enum { BLOCK_BYTES = 4 << 20, FEW_ROWS = 16, FEW_ROWS_BYTES = 64 << 20 };
-
 enum { MAX_TALLIED_BITS = 10 };
 
 static const double least_probability = 1e-12;
@@ -19,26 +15,19 @@ static bool allocate(size_t rows, size_t row_bytes, void **out) {
     return *out;
 }
 
-cli_status cli_block_make(const cli_sheet *sheet, cli_block *out) {
-    const qs_precision precision = sheet->args->precision;
-    const size_t real = cli_real_size(precision), inputs = sheet->model->inputs.count * real;
-    const size_t outputs =
-        sheet->n_outputs * (sheet->content == CLI_COUNTS ? sizeof(uint64_t) : real);
-    const size_t row_bytes = inputs + outputs * (1 + sheet->n_inputs + sheet->n_weights);
-    size_t rows = BLOCK_BYTES / row_bytes;
-    if (rows < FEW_ROWS)
-        rows = row_bytes < FEW_ROWS_BYTES / FEW_ROWS ? FEW_ROWS : FEW_ROWS_BYTES / row_bytes;
-    if (rows == 0 || inputs == 0)
-        rows = 1;
-
-    *out = (cli_block){.rows = {precision, .capacity = rows}};
+cli_status cli_block_make(const cli_sheet *sheet, const cli_budget *budget, cli_block *out) {
+    const size_t rows = budget->rows;
+    const size_t inputs = cli_sheet_input_bytes(sheet), outputs = cli_sheet_output_bytes(sheet);
+    *out = (cli_block){
+        .rows = {sheet->args->precision, .capacity = rows, .max_kept = budget->kept_bytes}};
     out->rows.numbers = malloc(rows * sizeof *out->rows.numbers);
     if (out->rows.numbers && allocate(rows, inputs, &out->rows.values) &&
         allocate(rows, outputs, &out->outputs) &&
         allocate(rows, outputs * sheet->n_inputs, &out->input_grads) &&
         allocate(rows, outputs * sheet->n_weights, &out->weight_grads))
         return CLI_OK;
-    return CLI_FAIL("no memory for the results, which take %zu bytes for each row", row_bytes);
+    return CLI_FAIL("no memory for the results, which take %zu bytes for each row",
+                    outputs * (1 + sheet->n_inputs + sheet->n_weights));
 }
 
 void cli_block_release(cli_block *block) {
@@ -94,6 +83,8 @@ cli_status cli_block_simulate(const cli_sheet *sheet, qs_simulator *simulator, q
                                              : qs_simulator_run(simulator, &call, &err);
     if (status == QS_OK)
         return CLI_OK;
+    if (status == QS_ERR_MEMORY)
+        return cli_budget_refuse(sheet, err.message);
     /* A call is cancelled only by a failure elsewhere, which has had its say. */
     return status == QS_ERR_CANCELLED ? CLI_FAILED : explain(sheet, block, err.message);
 }

@@ -2,8 +2,8 @@
 #ifndef QS_CLI_STREAM_BLOCK_H
 #define QS_CLI_STREAM_BLOCK_H
 
+#include "budget.h"
 #include "feed.h"
-#include "sheet.h"
 
 typedef struct cli_block {
     cli_rows rows;
@@ -12,8 +12,8 @@ typedef struct cli_block {
     void *outputs, *input_grads, *weight_grads;
 } cli_block;
 
-/* Sizes the block by what a row takes. Release `out` whether or not this succeeds. */
-cli_status cli_block_make(const cli_sheet *sheet, cli_block *out);
+/* Release `out` whether or not this succeeds. */
+cli_status cli_block_make(const cli_sheet *sheet, const cli_budget *budget, cli_block *out);
 void cli_block_release(cli_block *block);
 
 /* Runs the block. `call` has the weights, and the callback for progress. An error that the library

@@ -1,7 +1,6 @@
 #include "feed.h"
 
 #include "roles.h"
-#include "table/number.h"
 #include "table/text.h"
 
 #include <errno.h>
@@ -29,7 +28,9 @@ static cli_status measure_files(cli_feed *feed) {
 
 static cli_status open_next(cli_feed *feed, const cli_names *sought) {
     feed->bound = false;
-    return cli_table_open(feed->files[feed->n_opened++], sought, feed->stop, &feed->table);
+    const cli_table_options options = {sought, feed->stop, feed->args->encoding,
+                                       .header = feed->args->header};
+    return cli_table_open(feed->files[feed->n_opened++], &options, &feed->table);
 }
 
 static cli_status bind(const cli_feed *feed, cli_table *table, const cli_request *request,
@@ -38,11 +39,11 @@ static cli_status bind(const cli_feed *feed, cli_table *table, const cli_request
     for (size_t i = 0; feed->args->given & CLI_VERBOSE && i < parameters->count; i++) {
         const size_t column = table->columns[i];
         if (table->header.count > 0)
-            cli_say("%s, column %zu (%s) feeds %s %s", table->source.name, column + 1,
-                    cli_show(table->header.items[column]).text, request->noun,
+            cli_say("%s, %s %zu (%s) feeds %s %s", table->source.name, cli_table_field(table),
+                    column + 1, cli_show(table->header.items[column]).text, request->noun,
                     parameters->items[i]);
         else
-            cli_say("%s, column %zu feeds %s %s", table->source.name,
+            cli_say("%s, %s %zu feeds %s %s", table->source.name, cli_table_field(table),
                     column + (table->format != &cli_npy_format), request->noun,
                     parameters->items[i]);
     }
@@ -93,21 +94,9 @@ static cli_status check_supply(const cli_feed *feed) {
     return cli_roles_check_order(feed->model, &args->inputs);
 }
 
-/* As numpy.savetxt writes a vector, and pandas a Series, whose first name passes for a header. */
-static bool runs_downwards(const cli_table *table, size_t n_weights) {
-    const cli_names *header = &table->header;
-    if (header->count == 0)
-        return table->n_columns == 1 && !table->flat && n_weights > 1;
-    return header->count == 2 && cli_is_number(header->items[1]);
-}
-
 static cli_status read_weights(cli_feed *feed, cli_table *table) {
     const cli_names *names = &feed->model->weights;
     const qs_precision precision = feed->args->precision;
-    if (runs_downwards(table, names->count))
-        return CLI_FAIL("%s has its numbers in one column; a weights file has them in one row, as "
-                        "from numpy.savetxt(file, [weights])",
-                        table->source.name);
     const cli_request request = {
         names, &feed->model->parameters, &no_names, "weight",
         feed->n_files ? NULL : "; name it there, or give a data file, or - for standard input"};
@@ -120,12 +109,15 @@ static cli_status read_weights(cli_feed *feed, cli_table *table) {
     cli_rows rows = {precision, .capacity = 2, .values = feed->weights, .numbers = numbers};
     CLI_TRY(cli_table_read(table, &rows));
     if (rows.count != 1)
-        return CLI_FAIL("%s has %s; a weights file has one", table->source.name,
+        return CLI_FAIL("%s has %s; a weights file has one row or one column, as from "
+                        "numpy.savetxt(file, weights.ravel())",
+                        table->source.name,
                         rows.count ? "several rows of numbers" : "no row of numbers");
     for (size_t i = 0; i < names->count; i++)
         if (!isfinite(cli_real_at(feed->weights, i, precision)))
-            return CLI_FAIL("%s, column %zu (from 0): %s is not finite in this precision",
-                            table->source.name, i, names->items[i]);
+            return CLI_FAIL("%s, %s %zu (from 0): %s is not finite in this precision",
+                            table->source.name, cli_table_field(table), table->columns[i],
+                            names->items[i]);
     return CLI_OK;
 }
 
@@ -133,13 +125,14 @@ cli_status cli_feed_open(const cli_arguments *args, cli_model *model, const atom
                          cli_feed *out) {
     *out =
         (cli_feed){args, model, stop, .files = args->operands + 1, .n_files = args->n_operands - 1};
+    const cli_table_options options = {&model->parameters, stop, .vector = true};
     cli_table weights = {0};
     cli_status status = measure_files(out);
     if (status == CLI_OK && args->weights_file && model->parameters.count == 0)
         status = CLI_FAIL("%s has no parameter for %s to supply", model->source.name,
                           args->weights_file);
     if (status == CLI_OK && args->weights_file)
-        status = cli_table_open(args->weights_file, &model->parameters, stop, &weights);
+        status = cli_table_open(args->weights_file, &options, &weights);
     if (status == CLI_OK)
         status = choose_inputs(out, model, &weights);
     if (status == CLI_OK)

@@ -7,6 +7,7 @@ typedef struct pipeline {
     cli_stage *const *stages;
     void *context;
     cli_block *ring;
+    size_t n_blocks;
     atomic_bool *stop;
 
     pthread_mutex_t lock;
@@ -22,7 +23,7 @@ static bool is_over(const pipeline *p, size_t stage) {
 
 static bool has_block(const pipeline *p, size_t stage) {
     return p->done[stage] <
-           (stage == CLI_READ ? p->done[CLI_WRITE] + CLI_RING_BLOCKS : p->done[stage - 1]);
+           (stage == CLI_READ ? p->done[CLI_WRITE] + p->n_blocks : p->done[stage - 1]);
 }
 
 /* Call it with the lock held. */
@@ -41,7 +42,7 @@ static void work(pipeline *p, size_t stage) {
             pthread_cond_wait(&p->changed, &p->lock);
             continue;
         }
-        cli_block *block = &p->ring[p->done[stage] % CLI_RING_BLOCKS];
+        cli_block *block = &p->ring[p->done[stage] % p->n_blocks];
         pthread_mutex_unlock(&p->lock);
         const cli_status status = p->stages[stage](p->context, block);
         pthread_mutex_lock(&p->lock);
@@ -74,11 +75,12 @@ static bool start(pipeline *p, void *(*function)(void *), pthread_t *out) {
     return error == 0;
 }
 
-cli_status cli_pipeline_run(cli_stage *const stages[CLI_STAGES], void *context,
-                            cli_block ring[CLI_RING_BLOCKS], atomic_bool *stop) {
+cli_status cli_pipeline_run(cli_stage *const stages[CLI_STAGES], void *context, cli_block *ring,
+                            size_t n_blocks, atomic_bool *stop) {
     pipeline p = {stages,
                   context,
                   ring,
+                  n_blocks,
                   stop,
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .changed = PTHREAD_COND_INITIALIZER,

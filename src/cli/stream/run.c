@@ -15,7 +15,8 @@
 typedef struct job {
     cli_model model;
     cli_sheet sheet;
-    cli_block ring[CLI_RING_BLOCKS];
+    cli_budget budget;
+    cli_block ring[CLI_MAX_BLOCKS];
     atomic_bool stop;
     cli_progress progress;
 
@@ -119,21 +120,23 @@ static cli_status set_up(const cli_arguments *args, bool gradients, job *j) {
     CLI_TRY(cli_model_read(args->operands[0], &j->model));
     CLI_TRY(cli_feed_open(args, &j->model, &j->stop, &j->feed));
     CLI_TRY(cli_sheet_plan(args, &j->model, gradients, &j->sheet));
-    for (size_t i = 0; i < CLI_RING_BLOCKS; i++)
-        CLI_TRY(cli_block_make(&j->sheet, &j->ring[i]));
+    j->budget = cli_budget_plan(&j->sheet);
+    for (size_t i = 0; i < j->budget.n_blocks; i++)
+        CLI_TRY(cli_block_make(&j->sheet, &j->budget, &j->ring[i]));
     CLI_TRY(cli_destination_open(args->output_file, &j->destination));
     if (j->writer->end && lseek(fileno(j->destination.file), 0, SEEK_CUR) != 0)
         return CLI_FAIL("%s is not a plain file, which NPY needs for its count of rows",
                         j->destination.name);
+    qs_options options = args->simulator;
+    options.max_memory = j->budget.simulator_bytes;
     qs_error err;
-    return cli_check(qs_simulator_create(j->model.circuit, &args->simulator, &j->simulator, &err),
-                     &err);
+    return cli_check(qs_simulator_create(j->model.circuit, &options, &j->simulator, &err), &err);
 }
 
 static cli_status stream(job *j) {
     static cli_stage *const stages[CLI_STAGES] = {read_block, simulate_block, write_block};
     cli_progress_start(&j->progress, lseek(fileno(j->destination.file), 0, SEEK_CUR) < 0);
-    const cli_status status = cli_pipeline_run(stages, j, j->ring, &j->stop);
+    const cli_status status = cli_pipeline_run(stages, j, j->ring, j->budget.n_blocks, &j->stop);
     cli_progress_end(&j->progress);
     CLI_TRY(status);
     CLI_TRY(begin_output(j));
@@ -155,7 +158,7 @@ static cli_status run(const cli_arguments *args, bool gradients) {
 
     free(j.tally.entries);
     qs_simulator_destroy(j.simulator);
-    for (size_t i = 0; i < CLI_RING_BLOCKS; i++)
+    for (size_t i = 0; i < j.budget.n_blocks; i++)
         cli_block_release(&j.ring[i]);
     free(j.sheet.is_input);
     cli_feed_close(&j.feed);

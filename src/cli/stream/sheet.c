@@ -97,7 +97,7 @@ static cli_status visit_state(const walk *w) {
 static cli_status visit_probs(const walk *w, const cli_output *output) {
     const qs_circuit *circuit = w->sheet->model->circuit;
     const unsigned count = output->n_wires ? output->n_wires : w->sheet->n_bits;
-    char name[QS_MAX_WIRES * sizeof "q31 " + sizeof "P(=)"] = "P(";
+    char name[QS_MAX_WIRES * sizeof "q4294967295 " + sizeof "P(=)"] = "P(";
     size_t used = strlen(name);
     for (unsigned i = 0; i < count; i++) {
         /* A bit that was measured in mid-circuit is no wire's any more. */

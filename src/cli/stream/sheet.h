@@ -30,6 +30,17 @@ static inline size_t cli_sheet_width(const cli_sheet *sheet) {
     return sheet->n_outputs * (1 + sheet->n_inputs + sheet->n_weights);
 }
 
+/* The bytes of one row's inputs. */
+static inline size_t cli_sheet_input_bytes(const cli_sheet *sheet) {
+    return sheet->model->inputs.count * cli_real_size(sheet->args->precision);
+}
+
+/* The bytes of one row's outputs or shots, and of their derivatives by any one parameter. */
+static inline size_t cli_sheet_output_bytes(const cli_sheet *sheet) {
+    const size_t real = cli_real_size(sheet->args->precision);
+    return sheet->n_outputs * (sheet->content == CLI_COUNTS ? sizeof(uint64_t) : real);
+}
+
 /* Calls `take` with the heading of each column, after those that are kept. */
 cli_status cli_sheet_headings(const cli_sheet *sheet, void (*take)(void *context, const char *text),
                               void *context);

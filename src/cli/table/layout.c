@@ -10,15 +10,12 @@
 /* Enough for the header and as many rows again, though a line may end with two bytes. */
 enum { SAMPLE_ROWS = 2 * CLI_MAX_HEADER_ROW, SAMPLE_LINE_ENDS = 4 * SAMPLE_ROWS };
 
-/* Of two that serve equally well, the earlier is taken. */
-static const char delimiters[] = ",;\t| ";
-
 /* The sample, as one delimiter splits it. */
 typedef struct reading {
     cli_layout named; /* by the row with most of the names */
     size_t names;     /* how many that has */
-    size_t misfits;   /* the rows after it that have another width */
-    bool hollow;      /* whether it has numbers too, and rows above it but none below */
+    size_t misfits;   /* the sum of `misfit` over the rows after it */
+    bool hollow;      /* whether it has numbers or is a comment, with rows above but none below */
     size_t widest;    /* the most cells in a row below it */
 
     cli_layout first;     /* by the first row that is not a comment, nor a title above more names */
@@ -75,38 +72,58 @@ size_t cli_count_numbers(const cli_records *records) {
     return numbers;
 }
 
+size_t cli_count_values(const cli_table *table, const cli_records *records, size_t shift) {
+    size_t numbers = 0;
+    for (size_t i = 0; i < table->n_values; i++) {
+        const size_t column = table->columns[i] + shift;
+        numbers += column < records->filled && cli_is_number(cli_records_cell(records, column));
+    }
+    return numbers;
+}
+
+bool cli_spells(const char *text, size_t number) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%zu", number);
+    return strcmp(text, digits) == 0;
+}
+
 bool cli_counts_from_zero(const cli_records *records) {
     size_t next = 0;
     for (size_t column = 0; column < records->filled; column++) {
         const char *cell = cli_records_cell(records, column);
-        if (!cli_is_number(cell))
-            continue;
-        char digits[24];
-        snprintf(digits, sizeof digits, "%zu", next++);
-        if (strcmp(cell, digits) != 0)
+        if (cli_is_number(cell) && !cli_spells(cell, next++))
             return false;
     }
     return next > 0;
 }
 
 static cli_layout layout_at(const cli_records *records, bool has_header) {
-    return (cli_layout){records->delimiter, has_header, records->row, records->count,
-                        records->filled};
+    return (cli_layout){records->delimiter, has_header,      records->row,
+                        records->count,     records->filled, .in_comment = records->marked};
 }
 
-/* "#N/A" is none, but a spreadsheet's word for a missing value. "sep=;" is a hint for Excel. */
-static bool is_comment(const char *line) {
-    return cli_skip(&line, "sep=") || (cli_skip(&line, "#") && cli_after_padding(line) != line);
+/* How badly a row fits under the header, from 0 to 2. One cell too many may be a row name. */
+static size_t misfit(const cli_layout *header, const cli_records *records) {
+    if (!cli_layout_fits(header, records))
+        return records->filled == header->count + 1 && !records->stray_quote ? 1 : 2;
+    return header->count == 1 && !cli_is_number(cli_records_cell(records, 0)) ? 2 : 0;
 }
 
 static void seek_named(const cli_records *records, size_t names, bool is_top, reading *out) {
-    out->misfits += !cli_layout_fits(&out->named, records);
-    out->widest = records->count > out->widest ? records->count : out->widest;
-    out->hollow = names > out->names && !is_top && cli_count_numbers(records) > 0;
-    if (names > out->names) {
+    /* A comment may mention the names above the real header. */
+    const bool under_comment = names == out->names && out->named.in_comment && out->widest == 0 &&
+                               cli_count_numbers(records) == 0;
+    if (names > out->names || under_comment) {
+        out->hollow = records->marked ? out->first.row && (out->numeric || out->numbers_below)
+                                      : !is_top && cli_count_numbers(records) > 0;
         out->named = layout_at(records, true);
+        out->named.named = true;
         out->names = names;
         out->misfits = out->widest = 0;
+    } else if (!records->marked) {
+        out->misfits += misfit(&out->named, records);
+        out->widest = records->count > out->widest ? records->count : out->widest;
+        out->hollow = false;
     }
 }
 
@@ -125,13 +142,14 @@ static void seek_first(const cli_records *records, reading *out) {
 
 static cli_status read_sample(search *s, cli_records *records, reading *out) {
     for (size_t i = 0; i < SAMPLE_ROWS; i++) {
-        const char *line = cli_source_next(records->source);
+        const char *line = cli_after_padding(cli_source_next(records->source));
         CLI_TRY(cli_records_next(records));
         if (records->count == 0)
             break;
         const bool may_be_header = i < CLI_MAX_HEADER_ROW;
         seek_named(records, may_be_header ? count_names(s, records) : 0, i == 0, out);
-        if (out->first.row ? may_be_header : !is_comment(cli_after_padding(line)))
+        /* "sep=;" is a hint for Excel. */
+        if (!records->marked && (out->first.row ? may_be_header : !cli_skip(&line, "sep=")))
             seek_first(records, out);
     }
     return CLI_OK;
@@ -160,7 +178,7 @@ static bool is_better(const reading *a, const reading *b) {
 }
 
 static cli_status choose(search *s, const cli_source *source, reading *best) {
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    for (const char *delimiter = CLI_DELIMITERS; *delimiter; delimiter++) {
         cli_source view;
         cli_records records;
         reading trial = {0};
@@ -176,7 +194,9 @@ static cli_status choose(search *s, const cli_source *source, reading *best) {
     return CLI_OK;
 }
 
-cli_status cli_layout_find(cli_source *source, const cli_names *sought, cli_layout *out) {
+cli_status cli_layout_find(cli_source *source, const cli_table_options *options, cli_layout *out) {
+    static const cli_names no_names;
+    const cli_names *sought = options->header == CLI_HEADER_NO ? &no_names : options->sought;
     CLI_TRY(take_sample(source));
     search s = {.seen = calloc(sought->count + 1, sizeof *s.seen)};
     reading best = {0};
@@ -189,6 +209,8 @@ cli_status cli_layout_find(cli_source *source, const cli_names *sought, cli_layo
     CLI_TRY(status);
 
     *out = best.names ? best.named : best.first;
+    if (options->header != CLI_HEADER_AUTO)
+        out->has_header = options->header == CLI_HEADER_YES;
     if (out->row)
         return CLI_OK;
     if (source->ended)

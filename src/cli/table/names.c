@@ -67,6 +67,8 @@ static const char *after_ornaments(const char *text) {
 
 /* Steps to the next letter that counts, given the one before. The end is 0. */
 static int next_letter(const char **at, int previous) {
+    if (previous == 0)
+        cli_skip(at, "%");
     const char *start = *at;
     *at = after_ornaments(*at);
     const int letter = (unsigned char)**at;

@@ -1,7 +1,8 @@
 /* Lists of names, and which name of one list stands for which of another.
  *
  * Names are alike if they differ only in the case of ASCII letters, and in spaces, underscores,
- * brackets and '#': so are x[0], x_0, X0 and _x_0_. Between two digits these still part them. */
+ * brackets and '#': so are x[0], x_0, X0 and _x_0_. Between two digits these still part them.
+ * A '%' at the start, as in a header that is a MATLAB comment, does not count either. */
 #ifndef QS_CLI_TABLE_NAMES_H
 #define QS_CLI_TABLE_NAMES_H
 

@@ -1,8 +1,7 @@
 /* Takes the place of csv_reader.c in a build without libcsv. */
 #include "table.h"
 
-static cli_status refuse(cli_table *table, const cli_names *sought) {
-    (void)sought;
+static cli_status refuse(cli_table *table) {
     return CLI_FAIL("%s is not NPY, and this qshard was built without libcsv, which reads CSV; "
                     "install libcsv-dev (libcsv-devel on Fedora) and build qshard again",
                     table->source.name);

@@ -73,12 +73,14 @@ static cli_status take_shape(parser *p) {
     for (bool more = true; !take(p, ")"); more = take(p, ",")) {
         if (!more || !isdigit((unsigned char)*p->at))
             return refuse(p, "the length of an axis");
-        if (++header->axes > 2)
-            return CLI_FAIL("%s has more than two axes; reshape it to rows and columns", p->name);
+        if (header->axes == CLI_NPY_MAX_AXES)
+            return CLI_FAIL("%s has more than %d axes", p->name, CLI_NPY_MAX_AXES);
         char *end = NULL;
-        header->rows = header->columns;
+        if (__builtin_mul_overflow(header->rows, header->columns, &header->rows))
+            header->rows = UINT64_MAX;
         header->columns = strtoumax(p->at, &end, 10); /* the largest, if it is too large */
-        p->at = end + (*end == 'L');                  /* as Python 2 wrote it */
+        header->shape[header->axes++] = header->columns;
+        p->at = end + (*end == 'L'); /* as Python 2 wrote it */
     }
     return CLI_OK;
 }

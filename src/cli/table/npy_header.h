@@ -6,20 +6,21 @@
 
 #define CLI_NPY_MAGIC "\x93NUMPY"
 
-enum { CLI_NPY_MAX_HEADER_BYTES = 1 << 16, CLI_NPY_WRITTEN_BYTES = 192 };
+enum { CLI_NPY_MAX_HEADER_BYTES = 1 << 16, CLI_NPY_WRITTEN_BYTES = 192, CLI_NPY_MAX_AXES = 64 };
 
 typedef struct cli_npy_header {
-    char kind;              /* 'b' for Boolean, 'i', 'u' or 'f' */
-    size_t size;            /* of an element */
-    bool swapped;           /* whether its bytes are in the other order than this machine's */
-    bool fortran;           /* whether the array lies column by column */
-    unsigned axes;          /* 0, 1 or 2 */
-    uint64_t rows, columns; /* fewer than two axes make one row */
+    char kind;    /* 'b' for Boolean, 'i', 'u' or 'f' */
+    size_t size;  /* of an element */
+    bool swapped; /* whether its bytes are in the other order than this machine's */
+    bool fortran; /* whether the array lies column by column */
+    unsigned axes;
+    uint64_t shape[CLI_NPY_MAX_AXES];
+    uint64_t rows, columns; /* the product of all axes but the last, and the last */
     uint64_t bytes;         /* of the data */
 } cli_npy_header;
 
-/* Takes the header from a source that starts with the magic string. Refuses any array that is not
- * a table of real numbers. */
+/* Takes the header from a source that starts with the magic string. Refuses any array that does
+ * not hold real numbers. */
 cli_status cli_npy_header_read(cli_source *source, cli_npy_header *out);
 
 /* A header of fixed size, so that it can be written again once the rows are counted. `descr` is

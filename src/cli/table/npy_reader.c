@@ -92,21 +92,24 @@ static cli_status check_size(const cli_table *table, npy *self) {
     return CLI_OK;
 }
 
-static cli_status open_npy(cli_table *table, const cli_names *sought) {
-    (void)sought;
+static cli_status open_npy(cli_table *table) {
     npy *self = table->state = calloc(1, sizeof *self);
     if (!self)
         return CLI_FAIL("no memory to read %s", table->source.name);
     CLI_TRY(cli_npy_header_read(&table->source, &self->header));
-    table->n_columns = self->header.columns;
-    table->flat = self->header.axes < 2;
+    const bool vector = table->options.vector;
+    if (self->header.axes > 2 && !vector)
+        return CLI_FAIL("%s has more than two axes; reshape it to rows and columns",
+                        table->source.name);
+    table->n_columns = self->header.columns * (vector ? self->header.rows : 1);
+    table->flat = self->header.axes < 2 || vector;
     return check_size(table, self);
 }
 
 static cli_status start_npy(cli_table *table) {
     npy *self = table->state;
     self->rows = self->header.bytes / self->header.size / table->n_columns;
-    self->header.fortran &= self->rows > 1 && table->n_columns > 1;
+    self->header.fortran &= table->n_columns > 1 && (self->rows > 1 || table->options.vector);
     if (!self->header.fortran || table->source.regular)
         return CLI_OK;
     /* The first row ends with the last column, and a pipe cannot go back from there. */
@@ -138,13 +141,21 @@ static cli_status take_run(cli_table *table, npy *self, uint64_t first, size_t c
     return CLI_OK;
 }
 
+/* The place in a Fortran-ordered file of the element that C order puts at `index`. */
+static uint64_t fortran_place(const cli_npy_header *header, uint64_t index) {
+    uint64_t place = 0;
+    for (unsigned axis = header->axes; axis-- > 0; index /= header->shape[axis])
+        place = place * header->shape[axis] + index % header->shape[axis];
+    return place;
+}
+
 static cli_status take_rows(cli_table *table, npy *self, const cli_rows *rows) {
     const cli_npy_header *header = &self->header;
     const size_t columns = table->n_columns, count = rows->count * columns;
     if (header->fortran) {
         for (size_t i = 0; i < columns; i++)
-            CLI_TRY(
-                take_run(table, self, i * self->rows + self->done, rows->count, rows, i, columns));
+            CLI_TRY(take_run(table, self, fortran_place(header, self->done * columns + i),
+                             rows->count, rows, i, columns));
         return CLI_OK;
     }
     if (header->kind == 'f' && header->size == cli_real_size(rows->precision) && !header->swapped)

@@ -8,7 +8,8 @@
 enum {
     LENIENT = CSV_REPALL_NL | CSV_EMPTY_IS_NULL,
     STRICT = LENIENT | CSV_STRICT | CSV_STRICT_FINI,
-    GROWTH_BYTES = 1 << 12
+    GROWTH_BYTES = 1 << 12,
+    START_BYTES = 8 /* enough of a line to classify it */
 };
 
 void cli_records_start(cli_source *source, char delimiter, cli_records *out) {
@@ -40,11 +41,13 @@ static cli_status add_cell(cli_records *r, const char *text, size_t length) {
 /* `text` is NULL for a cell that is empty and has no quotes. */
 static void end_cell(void *text, size_t length, void *context) {
     cli_records *r = context;
-    /* NumPy puts "# " before a header, which spaces would make a column. */
-    const bool comment = !r->strict && r->count == 0 && length == 1 && *(char *)text == '#';
-    if (r->status != CLI_OK || (r->delimiter == ' ' && (!text || comment)))
+    /* NumPy puts "# " before a header, and MATLAB's users "% ", which spaces would make a column.
+     */
+    const bool mark = r->prose && r->count == 0 && length == 1 && strchr("#%", *(char *)text);
+    r->ends_spaced = r->delimiter == ' ' && !text;
+    if (r->status != CLI_OK || (r->delimiter == ' ' && (!text || mark)))
         return;
-    r->quoted = text && length == 0;
+    r->ends_quoted = text && length == 0;
     r->status = add_cell(r, text ? text : "", length);
 }
 
@@ -76,7 +79,7 @@ static cli_status parse(cli_records *r, const char *bytes, size_t length) {
             break;
         if (csv_error(&r->parser) != CSV_EPARSE)
             return refuse(r, csv_strerror(csv_error(&r->parser)));
-        if (r->parser.quoted && !r->strict)
+        if (r->parser.quoted && (!r->strict || r->prose))
             return cut_row(r, bytes[length - 1]);
         if (r->parser.quoted)
             return refuse(r, "the cell opens with a quote, and goes on after the closing one");
@@ -92,20 +95,34 @@ static cli_status finish(cli_records *r) {
     if (r->partial)
         r->count = r->filled = 0;
     else if (csv_fini(&r->parser, end_cell, end_row, r) != 0)
-        return r->strict ? refuse(r, "the cell opens with a quote that is never closed")
-                         : cut_row(r, '\0');
+        return r->strict && !r->prose
+                   ? refuse(r, "the cell opens with a quote that is never closed")
+                   : cut_row(r, '\0');
     return r->status;
+}
+
+/* A spreadsheet's error values, such as #N/A and #DIV/0!, start with capitals and are no comments.
+ */
+static void classify(cli_records *r, const char *line) {
+    cli_skip(&line, CLI_BYTE_ORDER_MARK);
+    if (*line == ' ' && r->delimiter == ' ')
+        r->indented_row = r->row;
+    line += strspn(line, " ");
+    r->opens_quoted = *line == '"';
+    r->marked =
+        *line == '%' || (*line == '#' && strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/") < 2);
+    r->prose = r->marked && line[1] == ' ';
 }
 
 /* Gives libcsv a line at a time, so that it stops with a row. */
 static cli_status read_row(cli_records *r) {
     cli_source *source = r->source;
     r->row++;
-    r->count = r->filled = r->text.size = r->cuts.size = 0;
+    r->count = r->filled = r->quotes = r->text.size = r->cuts.size = 0;
     r->complete = r->stray_quote = false;
     for (size_t bytes = 0; !r->complete;) {
-        if (cli_source_ahead(source) == 0 && !source->ended)
-            CLI_TRY(cli_source_look(source, 1));
+        if (cli_source_ahead(source) < START_BYTES && !source->ended)
+            CLI_TRY(cli_source_look(source, START_BYTES));
         if (cli_source_ahead(source) == 0)
             return finish(r);
         const char *line = cli_source_next(source);
@@ -114,18 +131,25 @@ static cli_status read_row(cli_records *r) {
         size_t length = strcspn(line, "\r\n");
         if (length < cli_source_ahead(source) && line[length++] == '\0')
             return CLI_FAIL("%s, row %zu has a zero byte, as UTF-16 and compressed files do, so it "
-                            "is neither NPY nor text in UTF-8; from a spreadsheet, save it as "
-                            "\"CSV UTF-8\"",
+                            "is neither NPY nor text in UTF-8; save it as \"CSV UTF-8\" or, for "
+                            "DATA, give --encoding UTF-16",
                             source->name, r->row);
         source->taken += length;
         if (line_feed_of_last_row)
             continue;
+        if (bytes == 0)
+            classify(r, line);
+        for (size_t i = 0; r->opens_quoted && i < length; i++)
+            r->quotes += line[i] == '"';
         bytes += length;
         if (bytes > CLI_MAX_ROW_BYTES)
             return CLI_FAIL("%s, row %zu is longer than %d MiB, the most that a row may be%s",
                             source->name, r->row, CLI_MAX_ROW_BYTES >> 20,
                             r->parser.quoted ? "; it has a quote that is not closed" : "");
         CLI_TRY(parse(r, line, length));
+        /* A comment ends with its line, whatever quotes it leaves open. */
+        if (r->prose && !r->complete && strchr("\r\n", line[length - 1]))
+            CLI_TRY(cut_row(r, line[length - 1]));
     }
     return CLI_OK;
 }
@@ -134,8 +158,13 @@ cli_status cli_records_next(cli_records *records) {
     do {
         CLI_TRY(read_row(records));
         /* In a table of one column, "" is how pandas tells a missing value from a blank row. */
-        if (records->filled > 0 || (records->strict && records->count == 1 && records->quoted))
+        if (records->filled > 0 || (records->strict && records->count == 1 && records->ends_quoted))
             return CLI_OK;
+        const bool has_delimiter = records->count > 1 || records->indented_row == records->row;
+        if (!records->blank_row && !records->marked)
+            records->blank_row = records->row;
+        if (!records->hollow_row && !records->marked && has_delimiter)
+            records->hollow_row = records->row;
     } while (records->complete);
     records->count = 0;
     return CLI_OK;

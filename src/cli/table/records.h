@@ -20,10 +20,21 @@ typedef struct cli_records {
     size_t filled;         /* likewise, less the blank ones at its end */
     cli_buffer text, cuts; /* the cells, each with its zero byte, and a size_t for each start */
     bool stray_quote;      /* whether it would have been refused if `strict` */
+    bool marked;           /* whether it starts with # or %, as a comment does */
+    bool opens_quoted;     /* whether its first cell has quotes */
+    bool ends_quoted;      /* whether its last cell is "" */
+    bool ends_spaced;      /* whether a space that is a delimiter follows its last cell */
+    size_t quotes;         /* the quotation marks in it, if it opens with one */
+
+    /* The first blank row that was skipped, and the first such row with a delimiter in it. They are
+     * 0 until there is one, and the caller may set them to 0 again. */
+    size_t blank_row, hollow_row;
 
     struct csv_parser parser;
-    cli_status status; /* of the callbacks */
-    bool complete, quoted, after_return;
+    cli_status status;   /* of the callbacks */
+    size_t indented_row; /* the last row that started with a space for a delimiter */
+    bool prose;          /* whether the row is `marked`, and a space follows the mark */
+    bool complete, after_return;
 } cli_records;
 
 /* Release `out` whatever becomes of it. */

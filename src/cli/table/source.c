@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +34,9 @@ cli_status cli_source_open(const char *path, const atomic_bool *stop, cli_source
 void cli_source_close(cli_source *source) {
     if (source->name && source->fd >= 0)
         close(source->fd);
+    if (source->encoding)
+        iconv_close(source->decoder);
+    free(source->raw.data);
     free(source->window.data);
     *source = (cli_source){0};
 }
@@ -52,15 +56,49 @@ static cli_status fetch(cli_source *source, char *to, size_t count, size_t *got)
     return CLI_OK;
 }
 
+/* Moves the whole characters of `raw` to the window. */
+static cli_status convert(cli_source *source) {
+    cli_buffer *raw = &source->raw, *window = &source->window;
+    char *from = raw->data;
+    int error = E2BIG;
+    while (error == E2BIG) {
+        CLI_TRY(cli_buffer_reserve(window, READ_BYTES + 1));
+        char *to = window->data + window->size;
+        size_t room = READ_BYTES;
+        error = iconv(source->decoder, &from, &raw->size, &to, &room) == SIZE_MAX ? errno : 0;
+        window->size += READ_BYTES - room;
+    }
+    memmove(raw->data, from, raw->size);
+    if (error == EILSEQ || (source->ended && raw->size > 0))
+        return CLI_FAIL("%s is not %s at byte %" PRIu64 "; give its encoding with --encoding",
+                        source->name, source->encoding, source->fetched - raw->size + 1);
+    return CLI_OK;
+}
+
+cli_status cli_source_decode(cli_source *source, const char *encoding) {
+    source->decoder = iconv_open("UTF-8", encoding);
+    if ((intptr_t)source->decoder == -1)
+        return CLI_REFUSE("--encoding is '%s'; it takes a name that `iconv -l` lists, such as "
+                          "UTF-16 or WINDOWS-1252",
+                          encoding);
+    source->encoding = encoding;
+    CLI_TRY(cli_buffer_append(&source->raw, cli_source_next(source), cli_source_ahead(source)));
+    source->taken = source->window.size = 0;
+    CLI_TRY(convert(source));
+    return cli_source_look(source, 1);
+}
+
 cli_status cli_source_look(cli_source *source, size_t count) {
-    cli_buffer *window = &source->window;
+    cli_buffer *window = &source->window, *to = source->encoding ? &source->raw : window;
     if (cli_source_ahead(source) == 0)
         source->taken = window->size = 0;
     while (cli_source_ahead(source) < count && !source->ended) {
         size_t got = 0;
-        CLI_TRY(cli_buffer_reserve(window, READ_BYTES + 1));
-        CLI_TRY(fetch(source, window->data + window->size, READ_BYTES, &got));
-        window->size += got;
+        CLI_TRY(cli_buffer_reserve(to, READ_BYTES + 1));
+        CLI_TRY(fetch(source, to->data + to->size, READ_BYTES, &got));
+        to->size += got;
+        if (source->encoding)
+            CLI_TRY(convert(source));
     }
     if (window->data)
         window->data[window->size] = '\0';

@@ -6,8 +6,9 @@
 #include "layout.h"
 #include "table.h"
 
-/* Finds what the first rows show of the decimal mark. Refuses data that would be lost as a title,
- * and remarks on a first row that could be a header as well as data. */
-cli_status cli_survey(const cli_table *table, const cli_layout *layout, cli_decimal_mark *out);
+/* Finds what the first rows show of the decimal mark, and whether they start with row names, for
+ * which it gives the table one more column. Refuses data that would be lost as a title, and a first
+ * row that could be a header as well as data. */
+cli_status cli_survey(cli_table *table, cli_layout *layout, cli_decimal_mark *out);
 
 #endif

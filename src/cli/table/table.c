@@ -1,6 +1,7 @@
 #include "table.h"
 
 #include "npy_header.h"
+#include "number.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -9,10 +10,9 @@
 
 enum { COLUMNS_SHOWN = 8 };
 
-cli_status cli_table_open(const char *path, const cli_names *sought, const atomic_bool *stop,
-                          cli_table *out) {
-    *out = (cli_table){0};
-    CLI_TRY(cli_source_open(path, stop, &out->source));
+cli_status cli_table_open(const char *path, const cli_table_options *options, cli_table *out) {
+    *out = (cli_table){.options = *options};
+    CLI_TRY(cli_source_open(path, options->stop, &out->source));
     CLI_TRY(cli_source_look(&out->source, strlen(CLI_NPY_MAGIC)));
     const char *start = cli_source_next(&out->source);
     if (cli_skip(&start, "PK\3\4"))
@@ -20,7 +20,9 @@ cli_status cli_table_open(const char *path, const cli_names *sought, const atomi
                         "with numpy.save",
                         out->source.name);
     out->format = cli_skip(&start, CLI_NPY_MAGIC) ? &cli_npy_format : &cli_csv_format;
-    return out->format->open(out, sought);
+    if (options->encoding && out->format == &cli_csv_format)
+        CLI_TRY(cli_source_decode(&out->source, options->encoding));
+    return out->format->open(out);
 }
 
 void cli_table_close(cli_table *table) {
@@ -38,11 +40,17 @@ static cli_status refuse_missing(const cli_table *table, const char *name, const
     for (size_t i = 0, used = 0; i < header->count && i < COLUMNS_SHOWN; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s'%s'", i ? ", " : "",
                                  cli_show(header->items[i]).text);
-    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s%s%s",
+    if (table->options.vector && cli_is_number(header->items[0]))
+        advice = CLI_ADVICE_ON_LISTS;
+    if (table->turned)
+        return CLI_FAIL("%s has no entry named '%s'; its names are %s%s", table->source.name, name,
+                        list, header->count > COLUMNS_SHOWN ? ", ..." : "");
+    return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s%s%s%s",
                     table->source.name, table->header_row, name, list,
                     header->count > COLUMNS_SHOWN ? ", ..." : "", advice ? advice : "",
                     header->count == 1 ? "; a title above data with no header must start with '# '"
-                                       : "");
+                                       : "",
+                    cli_advice_on_encoding(list));
 }
 
 static cli_status explain(const cli_table *table, const cli_request *request, const char *name,
@@ -53,14 +61,15 @@ static cli_status explain(const cli_table *table, const cli_request *request, co
         return refuse_missing(table, name, request->advice);
     const cli_excerpt column = cli_show(table->header.items[match.column]);
     if (match.kind == CLI_TWO_NAMES)
-        return CLI_FAIL("%s, row %zu, column %zu: '%s' may stand for '%s' or for '%s'; spell it as "
+        return CLI_FAIL("%s, row %zu, %s %zu: '%s' may stand for '%s' or for '%s'; spell it as "
                         "one of them",
-                        table->source.name, table->header_row, match.column + 1, column.text, name,
-                        request->rivals->items[match.other]);
-    return CLI_FAIL("%s, row %zu: column %zu ('%s') and column %zu ('%s') may each stand for '%s'; "
+                        table->source.name, table->header_row, cli_table_field(table),
+                        match.column + 1, column.text, name, request->rivals->items[match.other]);
+    return CLI_FAIL("%s, row %zu: %s %zu ('%s') and %s %zu ('%s') may each stand for '%s'; "
                     "rename one",
-                    table->source.name, table->header_row, match.column + 1, column.text,
-                    match.other + 1, cli_show(table->header.items[match.other]).text, name);
+                    table->source.name, table->header_row, cli_table_field(table), match.column + 1,
+                    column.text, cli_table_field(table), match.other + 1,
+                    cli_show(table->header.items[match.other]).text, name);
 }
 
 static cli_status find_columns(const cli_table *table, const cli_request *request,
@@ -85,15 +94,20 @@ static cli_status bind_in_order(cli_table *table, const cli_request *request) {
     if (table->n_kept > 0)
         return CLI_FAIL("%s has no header, so no column to keep is named '%s'", table->source.name,
                         request->kept->items[0]);
-    if (table->flat && count == 1)
+    if (table->flat && count == 1 && !table->options.vector)
         table->n_columns = 1;
-    if (table->n_columns != count)
+    const size_t skipped = table->spare_zero && table->n_columns == count + 1;
+    if (table->n_columns != skipped + count && table->turned)
+        return CLI_FAIL("%s has %zu number%s, starting in row %zu, but the circuit has %zu %s%s",
+                        table->source.name, table->n_columns, cli_plural(table->n_columns),
+                        table->header_row, count, request->noun, cli_plural(count));
+    if (table->n_columns != skipped + count)
         return CLI_FAIL("%s has no header and %zu %s%s, but the circuit has %zu %s%s; without "
-                        "names, a row must have exactly as many",
+                        "names, it must have exactly as many",
                         table->source.name, table->n_columns, table->flat ? "number" : "column",
                         cli_plural(table->n_columns), count, request->noun, cli_plural(count));
     for (size_t i = 0; i < count; i++)
-        table->columns[i] = i;
+        table->columns[i] = skipped + i;
     return CLI_OK;
 }
 

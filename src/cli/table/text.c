@@ -27,3 +27,10 @@ cli_excerpt cli_show(const char *text) {
         memcpy(excerpt.text + length, "...", sizeof "...");
     return excerpt;
 }
+
+const char *cli_advice_on_encoding(const char *text) {
+    for (; *text; text++)
+        if ((unsigned char)*text > 0x7F)
+            return "; DATA that is not UTF-8 needs --encoding, as in --encoding WINDOWS-1252";
+    return "";
+}

@@ -33,6 +33,9 @@ typedef struct cli_excerpt {
 
 cli_excerpt cli_show(const char *text);
 
+/* The end of a message about text that was not understood: empty, unless `text` is beyond ASCII. */
+const char *cli_advice_on_encoding(const char *text);
+
 static inline const char *cli_plural(size_t count) {
     return count == 1 ? "" : "s";
 }

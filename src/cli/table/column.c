@@ -1,0 +1,188 @@
+#include "column.h"
+
+#include "number.h"
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROWS_SEEN = 2 * CLI_MAX_HEADER_ROW };
+enum { SPARE_ENTRIES = 1000 }; /* beyond the parameters, such as one named "loss" */
+
+/* The start of the file, as one delimiter splits it. */
+typedef struct trial {
+    cli_layout layout; /* of the first entry */
+    size_t entries;    /* how many follow each other from there */
+    size_t base;       /* the first index */
+    bool named;        /* whether the entries have names, and no index */
+    bool heading;      /* whether a row that is no comment is above them */
+    bool goes_on;      /* whether a row of one cell follows them */
+    bool split;        /* whether that row has a comma, so that commas are no decimal marks */
+    bool from_r;       /* whether that row ends with "x", which is R's heading for any vector */
+} trial;
+
+static bool is_entry(const cli_records *records, trial *t) {
+    const char *label = cli_records_cell(records, 0);
+    if (records->filled > 2 || records->stray_quote || cli_is_blank(label) ||
+        !cli_is_number(cli_records_cell(records, records->filled - 1)))
+        return false;
+    /* What seemed a first entry with a name was the heading of an index, as in "id,0". */
+    if (t->entries == 1 && t->named && cli_is_number(label))
+        *t = (trial){.heading = true};
+    if (t->entries == 0) {
+        t->layout = (cli_layout){records->delimiter, false, records->row, records->count,
+                                 .filled = records->filled};
+        t->named = !cli_is_number(label);
+        t->base = cli_spells(label, 1);
+    }
+    return records->filled == t->layout.filled &&
+           (records->filled == 1 || t->named || cli_spells(label, t->base + t->entries));
+}
+
+static cli_status try_delimiter(cli_records *records, trial *t) {
+    for (size_t i = 0; i < ROWS_SEEN; i++) {
+        CLI_TRY(cli_records_next(records));
+        if (records->count == 0)
+            break;
+        if (records->marked)
+            continue;
+        const char *last = cli_records_cell(records, records->filled - 1);
+        if (is_entry(records, t)) {
+            t->entries++;
+            continue;
+        }
+        t->goes_on = t->entries > 0 && t->layout.filled == 1 && records->filled == 1;
+        /* Only a heading may have a number, and only the 0 of an unnamed Series from pandas. */
+        if (t->entries > 0 || (cli_is_number(last) && !cli_spells(last, 0)))
+            break;
+        t->heading = true;
+        t->split = strchr(cli_records_cell(records, 0), ',') || strchr(last, ',');
+        t->from_r = strcmp(last, "x") == 0;
+    }
+    return CLI_OK;
+}
+
+/* One entry alone is also a row, and so are numbers under a header that names parameters. */
+static bool is_list(const trial *t, const cli_layout *as_row) {
+    if (t->entries == 0 || (t->split && t->layout.filled == 1))
+        return false;
+    if (as_row->named && as_row->row < t->layout.row)
+        return t->from_r && (t->entries > 1 || t->named);
+    return t->entries > 1 || t->heading || t->goes_on || (t->named && as_row->named);
+}
+
+cli_status cli_column_find(cli_table *table, cli_layout *layout) {
+    trial best = {0};
+    for (const char *delimiter = CLI_DELIMITERS; *delimiter; delimiter++) {
+        cli_source view;
+        cli_records records;
+        trial t = {0};
+        cli_layout_preview(&table->source, *delimiter, &view, &records);
+        const cli_status status = try_delimiter(&records, &t);
+        cli_records_release(&records);
+        CLI_TRY(status);
+        if (!is_list(&t, layout))
+            continue;
+        if (t.entries == best.entries && t.layout.row == best.layout.row &&
+            t.layout.filled != best.layout.filled)
+            return CLI_FAIL("%s, row %zu may be a number with a decimal comma, or an index and a "
+                            "number; write the numbers with decimal points",
+                            table->source.name, t.layout.row);
+        if (t.entries > best.entries)
+            best = t;
+    }
+    table->turned = best.entries > 0;
+    if (table->turned)
+        *layout = best.layout;
+    return CLI_OK;
+}
+
+/* The state of a table that has been turned. */
+typedef struct list {
+    cli_buffer values; /* doubles */
+    bool served;
+} list;
+
+static cli_status start_list(cli_table *table) {
+    (void)table;
+    return CLI_OK;
+}
+
+static cli_status read_list(cli_table *table, cli_rows *rows) {
+    list *self = table->state;
+    const double *values = (const double *)self->values.data;
+    rows->count = !self->served;
+    self->served = true;
+    for (size_t i = 0; i < rows->count * table->n_values; i++)
+        cli_real_set(rows->values, i, rows->precision, values[table->columns[i]]);
+    return CLI_OK;
+}
+
+static void close_list(cli_table *table) {
+    list *self = table->state;
+    free(self->values.data);
+    free(self);
+}
+
+static const cli_format list_format = {NULL, start_list, read_list, close_list};
+
+/* Reads the entries through the CSV reader, each as one value and one kept cell, its first. */
+static cli_status read_entries(cli_table *table, cli_rows *entry, cli_buffer *values,
+                               cli_names *first_cells) {
+    CLI_TRY(table->format->start(table));
+    for (;;) {
+        CLI_TRY(cli_table_read(table, entry));
+        if (entry->count == 0)
+            return CLI_OK;
+        if (first_cells->count > table->options.sought->count + SPARE_ENTRIES)
+            return CLI_FAIL("%s has far more numbers than the circuit has parameters",
+                            table->source.name);
+        if (first_cells->count == 0)
+            table->header_row = entry->numbers[0];
+        CLI_TRY(cli_buffer_append(values, entry->values, sizeof(double)));
+        CLI_TRY(cli_names_add(first_cells, entry->kept.data));
+    }
+}
+
+static cli_status check_index(const cli_table *table, const cli_names *labels) {
+    const size_t base = cli_spells(labels->items[0], 1);
+    for (size_t i = 0; i < labels->count; i++)
+        if (!cli_spells(labels->items[i], base + i))
+            return CLI_FAIL("%s, entry %zu has the index '%s', and not %zu; sort the entries by "
+                            "their index, or save them without one",
+                            table->source.name, i + 1, cli_show(labels->items[i]).text, base + i);
+    return CLI_OK;
+}
+
+cli_status cli_column_turn(cli_table *table, bool labelled) {
+    list *self = calloc(1, sizeof *self);
+    if (!self)
+        return CLI_FAIL("no memory to read %s", table->source.name);
+    size_t columns[] = {labelled, 0}, row = 0;
+    double value = 0;
+    cli_rows entry = {QS_FLOAT64, .capacity = 1, .values = &value, .numbers = &row};
+    cli_names first_cells = {0};
+    table->columns = columns;
+    table->n_values = table->n_kept = 1;
+    cli_status status = read_entries(table, &entry, &self->values, &first_cells);
+    free(entry.kept.data);
+
+    table->format->close(table);
+    table->format = &list_format;
+    table->state = self;
+    table->columns = NULL;
+    table->n_columns = first_cells.count;
+    const char *first = status == CLI_OK && first_cells.count > 0 ? first_cells.items[0] : NULL;
+    if (first && labelled && !cli_is_number(first)) {
+        table->header = first_cells;
+        return CLI_OK;
+    }
+    if (first && labelled)
+        status = check_index(table, &first_cells);
+    /* pandas writes a float 0 as 0.0, so only its heading is a bare 0. */
+    table->spare_zero = first && !labelled && cli_spells(first, 0);
+    for (size_t i = 1; i < first_cells.count; i++)
+        table->spare_zero &= strpbrk(first_cells.items[i], ".e") != NULL;
+    cli_names_release(&first_cells);
+    return status;
+}

@@ -1,0 +1,98 @@
+#include "row_names.h"
+
+#include "number.h"
+
+#include <string.h>
+
+enum { ROWS_SEEN = 100 };
+
+typedef struct evidence {
+    size_t rows, first_row;
+
+    /* These hold for every row. */
+    bool wide;    /* it has one cell more than the header */
+    bool name;    /* its first cell is text or a whole number */
+    bool r_quote; /* its first cell has quotes and another has none, as R writes them */
+    bool from[2]; /* its first cell counts the rows, from 0 or from 1 */
+
+    /* These hold for some row. */
+    bool last_cell;     /* its last cell is more than a delimiter at the end of the line */
+    bool has_values[2]; /* the values are numbers, without a row name or with one */
+} evidence;
+
+static void weigh(const cli_table *table, const cli_layout *layout, const cli_records *records,
+                  evidence *e) {
+    const char *first = cli_records_cell(records, 0);
+    const size_t width = layout->count + 1;
+    const bool r_quote = records->opens_quoted && records->quotes < 2 * records->count;
+    cli_number number;
+    e->wide &= records->count == width || (records->count == layout->count && records->ends_spaced);
+    e->name &= r_quote || !cli_number_parse(first, &number) || !number.mark;
+    e->r_quote &= r_quote;
+    e->last_cell |= records->filled == width || (records->count == width && records->ends_quoted);
+    for (size_t i = 0; i < 2; i++) {
+        e->from[i] &= cli_spells(first, e->rows + i);
+        e->has_values[i] |= cli_count_values(table, records, i) == table->n_values;
+    }
+    if (e->rows++ == 0)
+        e->first_row = records->row;
+}
+
+static cli_status gather(const cli_table *table, const cli_layout *layout, cli_records *records,
+                         evidence *e) {
+    do {
+        CLI_TRY(cli_records_next(records));
+        /* Where files were joined, the header comes again. */
+        if (records->row > layout->row && !records->marked && cli_count_numbers(records) > 0)
+            weigh(table, layout, records, e);
+    } while (records->count > 0 && e->wide && e->rows < ROWS_SEEN);
+    return CLI_OK;
+}
+
+static bool is_certain(const cli_table *table, const cli_layout *layout, const evidence *e) {
+    const bool counts = e->rows > 1 && (e->from[0] || e->from[1]);
+    if (!e->has_values[0] || (e->last_cell && (e->r_quote || counts)))
+        return true;
+    /* The last column may be empty. Then only pandas' default index tells row names from a spare
+     * delimiter, and not under a heading such as "id", where a count would be no surprise. */
+    for (size_t i = 0; counts && e->from[0] && layout->delimiter != ' ' && i < table->n_values; i++)
+        if (table->columns[i] == 0)
+            return true;
+    return false;
+}
+
+static cli_status add_column(cli_table *table, cli_layout *layout) {
+    cli_names *header = &table->header;
+    CLI_TRY(cli_names_add(header, ""));
+    char *empty = header->items[header->count - 1];
+    memmove(header->items + 1, header->items, (header->count - 1) * sizeof *header->items);
+    header->items[0] = empty;
+    for (size_t i = 0; i < table->n_values + table->n_kept; i++)
+        table->columns[i]++;
+    table->n_columns++;
+    layout->count++;
+    layout->filled++;
+    layout->row_names = true;
+    return CLI_OK;
+}
+
+cli_status cli_row_names_find(cli_table *table, cli_layout *layout) {
+    if (!layout->has_header)
+        return CLI_OK;
+    evidence e = {.wide = true, .name = true, .r_quote = true, .from = {true, true}};
+    cli_source view;
+    cli_records records;
+    cli_layout_preview(&table->source, layout->delimiter, &view, &records);
+    const cli_status status = gather(table, layout, &records, &e);
+    cli_records_release(&records);
+    if (status != CLI_OK || !e.wide || !e.name || !e.has_values[1])
+        return status;
+    if (is_certain(table, layout, &e))
+        return add_column(table, layout);
+    return CLI_FAIL("%s, row %zu has one cell more than the header, which may be a row name at its "
+                    "start or %s at its end; %s",
+                    table->source.name, e.first_row, e.last_cell ? "a value" : "an empty cell",
+                    layout->delimiter == ' ' && !e.last_cell
+                        ? "remove the row names, or the spaces at the ends of the rows"
+                        : "add a heading for it at that end of the header");
+}
