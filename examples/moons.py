@@ -31,7 +31,7 @@ def main(path: str | Path = DATA, precision: str = "f64") -> None:
     dtype = {"f32": np.float32, "f64": np.float64}[precision]
     table = np.loadtxt(path, delimiter=",", skiprows=1, dtype=dtype)
     sim = qs.Simulator(build())
-    weights = np.array([0.1, -0.2, 0.05, 0.15, -0.1, 0.2, -0.05, 0.1])
+    weights = np.array([0.1, -0.2, 0.05, 0.15, -0.1, 0.2, -0.05, 0.1], dtype)
     head, bias = np.array([0.5, -0.3]), 0.1
 
     for epoch in range(1, EPOCHS + 1):

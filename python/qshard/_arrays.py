@@ -27,8 +27,16 @@ def _is_real(dtype: np.dtype[Any]) -> bool:
 
 
 @functools.lru_cache(maxsize=64)
-def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return FLOAT32 if _shapes.is_single(dtype.name) else FLOAT64
+def working_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    return FLOAT32 if _shapes.is_single(*(dtype.name for dtype in dtypes)) else FLOAT64
+
+
+@functools.lru_cache(maxsize=64)
+def call_type(
+    sizes: _shapes.Sizes, x: np.dtype[Any] | None, w: np.dtype[Any] | None
+) -> np.dtype[Any]:
+    """The type in which a call runs, given those of its inputs and weights."""
+    return working_type(*_shapes.deciding(sizes, x, w))
 
 
 @functools.lru_cache(maxsize=64)

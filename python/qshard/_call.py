@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _shapes
-from ._arrays import FLOAT64, Array
+from ._arrays import Array
 from ._engine import Engine
 
 # A training loop repeats its shapes, and checking them anew would show in a small call.
@@ -26,8 +26,9 @@ class Call:
             engine.sizes, None if x is None else x.shape, None if w is None else w.shape, ("X", "W")
         )
         self.batch = layout.batch
-        leader = x if engine.sizes.n_inputs or w is None else w
-        self.dtype = dtype = FLOAT64 if leader is None else _arrays.working_type(leader.dtype)
+        self.dtype = dtype = _arrays.call_type(
+            engine.sizes, None if x is None else x.dtype, None if w is None else w.dtype
+        )
         self.inputs = None if x is None else _arrays.dense(x, layout.batch, dtype)
         self.weights = None
         if w is not None:

@@ -23,7 +23,8 @@ def stack(
             raise ValueError(f"{name} has shape {table.shape}; it must have an axis of rows")
         batch = _shapes.broadcast(table.shape[:-2], batch, (name, others))
         others = "A with W"
-    dtype = np.result_type(*(_arrays.working_type(table.dtype) for table in tables))
+    weights = [w] if w is not None and sizes.n_weights else []
+    dtype = _arrays.working_type(*(array.dtype for array in tables + weights))
     x = np.concatenate([_arrays.dense(t, (*batch, t.shape[-2]), dtype) for t in tables], -2)
     return x, None if w is None else w[..., None, :], tables[0].shape[-2], tables[-1].shape[-2]
 

@@ -1,11 +1,15 @@
 """The rules of shape and precision, on plain tuples and names, for every face to share."""
 
+import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 Shape = tuple[int, ...]
+_Argument = TypeVar("_Argument")
 
-SINGLE_TYPES = ("float32", "float16", "bfloat16")
+# How the names of the floating types that float32 holds exactly begin, and the integer ones.
+_NARROW_FLOATS = ("float32", "float16", "bfloat16", "float8")
+NARROW_INTEGERS = ("bool", "int8", "uint8", "int16", "uint16")
 
 
 class Sizes(NamedTuple):
@@ -31,9 +35,23 @@ class Layout(NamedTuple):
     weight_rows: int  # 1 if all rows share the weights, else `rows`
 
 
-def is_single(dtype_name: str) -> bool:
-    """Whether a call is in float32, given the type of its inputs or, without any, its weights."""
-    return dtype_name in SINGLE_TYPES
+@functools.lru_cache(maxsize=64)
+def is_single(*dtype_names: str) -> bool:
+    """Whether a call on arrays of these types runs in float32, and not in float64.
+
+    This is NumPy's promotion: one type must be floating, and float32 must hold all of them exactly.
+    """
+    others = [name for name in dtype_names if name not in NARROW_INTEGERS]
+    return bool(others) and all(name.startswith(_NARROW_FLOATS) for name in others)
+
+
+def deciding(sizes: Sizes, x: _Argument | None, w: _Argument | None) -> list[_Argument]:
+    """The arguments whose types decide a call's precision.
+
+    One without columns has no number to round, so it counts only if there is nothing else.
+    """
+    given = [(a, n) for a, n in ((x, sizes.n_inputs), (w, sizes.n_weights)) if a is not None]
+    return [argument for argument, columns in given if columns] or [a for a, _ in given[-1:]]
 
 
 def count(shape: Sequence[int]) -> int:

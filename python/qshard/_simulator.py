@@ -1,4 +1,4 @@
-"""The NumPy face."""
+"""The NumPy front end."""
 
 from typing import Any
 
@@ -19,8 +19,8 @@ class Simulator:
     """Runs a copy of `circuit` on NumPy arrays.
 
     Inputs X are [..., n_inputs] and weights W are [..., n_weights], each None if the circuit has
-    none; their leading axes broadcast. A call is in float32 if X, or without inputs W, is float32
-    or a 16-bit float, and otherwise in float64. `progress=True` shows a bar, and needs tqdm.
+    none; their leading axes broadcast. A call runs in the type to which NumPy promotes X and W,
+    and at least in float32. A list counts as float64. `progress=True` shows a bar, and needs tqdm.
 
     `devices` is "auto", "all", a list such as "cuda:0,cpu" or fixed shares such as
     "cuda:0=3,cpu=1"; the default is QSHARD_DEVICES, else "auto". `max_workers` caps the CPU's

@@ -116,7 +116,7 @@ def test_strided_and_fortran_rows(tmp_path):
 
 
 def test_float32_stays_float32():
-    y = qs.Simulator(cosine_circuit()).run(np.float32([0.7]), [0.0])
+    y = qs.Simulator(cosine_circuit()).run(np.float32([0.7]), np.float32([0.0]))
     assert y.dtype == np.float32
     assert_close(y, [0.764842], SIX_PLACES)
 

@@ -111,7 +111,9 @@ def test_missing_arguments(device):
 @pytest.mark.parametrize(
     ("x_type", "w_type", "x64", "y_type"),
     [
-        ("float32", "float64", True, "float32"),
+        ("float32", "float64", True, "float64"),
+        ("float32", "float64", False, "float32"),
+        ("uint8", "float32", True, "float32"),
         ("float64", "float32", True, "float64"),
         ("float16", "bfloat16", True, "float32"),
         ("bfloat16", "float32", False, "float32"),
@@ -125,6 +127,8 @@ def test_precision(device, x_type, w_type, x64, y_type):
     with jax.enable_x64(x64):
         x, w = np.array([[0], [1]], jnp.dtype(x_type)), np.array([0.5], jnp.dtype(w_type))
         y, dx, dw = jax.jit(value_and_vjp(g))(x, w, np.ones((2, 1), y_type))
+        assert g(x, w).dtype == y_type
+        w = jnp.asarray(w)
     assert (y.dtype, dw.dtype) == (y_type, w.dtype)
     tolerance = {"float32": 1e-6, "float64": 1e-14}[y_type]
     assert_close(y, np.cos([[0.5], [1.5]]), tolerance)
@@ -141,10 +145,19 @@ def test_precision(device, x_type, w_type, x64, y_type):
 def test_a_state_follows_the_precision(device):
     g = qs.jax.function(circuit(state_model))
     x, w, cotangent = numbers(3, 2), numbers(4), numbers(3, 4) * (1 + 2j)
-    found = jax.jit(value_and_vjp(g))(np.float32(x), w, np.complex64(cotangent))
-    assert [array.dtype for array in found] == [np.complex64, np.float32, np.float64]
+    found = jax.jit(value_and_vjp(g))(np.float32(x), np.float32(w), np.complex64(cotangent))
+    assert [array.dtype for array in found] == [np.complex64, np.float32, np.float32]
     expected = qs.Simulator(circuit(state_model), "cpu").vjp(x, w, cotangent.conj())
     assert_all_close(found, expected, 1e-5)
+
+
+def test_float32_rows_do_not_round_float64_weights():
+    """C18."""
+    g, x = qs.jax.function(models.cosine_circuit()), jnp.float32([[0.3], [0.5]])
+    weak = jnp.full(1, 2.5 + 1e-9)
+    assert weak.weak_type
+    for w in weak, np.asarray(weak), [2.5 + 1e-9]:
+        assert_close(g(x, w), np.cos(np.float64(x) + 2.5 + 1e-9), 1e-14)
 
 
 def test_lists_and_foreign_arrays():

@@ -135,6 +135,8 @@ def test_the_operators_of_an_exported_program_run(folder):
     dx, dw = operators.backward.default(x, w, torch.ones_like(x), circuit, True, True)
     assert_close(dx.numpy(), [[-np.sin(0.7)]])
     assert_close(dw.numpy(), [-np.sin(0.7)])
+    # The operators that follow in a stored program expect the type that it was exported with.
+    assert operators.forward.default(x.float(), w, circuit).dtype is torch.float32
 
 
 @each_release

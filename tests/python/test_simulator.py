@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 import qshard as qs
 from models import cosine_circuit, layers_circuit
@@ -54,7 +55,7 @@ def test_leading_axes_broadcast(cosine, x_axes, w_axes):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "result", "gradient"),
+    ("dtype", "beside_float32", "gradient"),
     [
         (np.float32, np.float32, np.float32),
         (">f4", np.float32, np.float32),
@@ -63,21 +64,43 @@ def test_leading_axes_broadcast(cosine, x_axes, w_axes):
         (np.float64, np.float64, np.float64),
         (">f8", np.float64, np.float64),
         (np.longdouble, np.float64, np.longdouble),
-        (np.int8, np.float64, np.float64),
+        (np.int8, np.float32, np.float64),
+        (np.uint16, np.float32, np.float64),
+        (np.int32, np.float64, np.float64),
         (np.uint64, np.float64, np.float64),
-        (bool, np.float64, np.float64),
+        (bool, np.float32, np.float64),
     ],
 )
-def test_results_follow_the_inputs_and_gradients_their_arguments(cosine, dtype, result, gradient):
+def test_results_have_the_wider_type_and_gradients_their_arguments(
+    cosine, dtype, beside_float32, gradient
+):
     X = np.array([[0], [1]]).astype(dtype)
-    tolerance = 1e-6 if result is np.float32 else 1e-12
-    for W in np.float32([0.5]), np.float64([0.5]):
+    for W, result in (np.float32([0.5]), beside_float32), (np.float64([0.5]), np.float64):
+        tolerance = 1e-6 if result is np.float32 else 1e-12
+        assert cosine.run(W, X).dtype == cosine.gram(X, None, W).dtype == result
         y, dX, dW = cosine.vjp(X, W, [[1], [1]])
         assert (y.dtype, dX.dtype, dW.dtype) == (result, gradient, W.dtype)
         assert [slopes.dtype for slopes in cosine.jacobian(X, W)] == [gradient, W.dtype]
         assert_close(y, np.cos([[0.5], [1.5]]), tolerance)
         expected = -np.sin([[0.5], [1.5]]).astype(gradient)
         assert_close(dX.astype(float), expected.astype(float), tolerance)
+
+
+def test_lists_and_integers_alone_are_float64(cosine):
+    assert cosine.run(np.float32([[0.5]]), [0.1]).dtype == np.float64
+    assert cosine.run([[1]], np.float32([0.5])).dtype == np.float64
+    assert cosine.run(np.int8([[1]]), np.int8([2])).dtype == np.float64
+
+
+def test_float32_rows_do_not_round_float64_weights(cosine):
+    """C18."""
+    X, step = np.float32([[0.3], [0.5]]), 1e-7
+    slopes = (cosine.run(X, [2.5 + step]) - cosine.run(X, [2.5 - step])) / (2 * step)
+    assert_close(slopes, [[-0.334988], [-0.141120]], 1e-6)
+    assert minimize(lambda w: cosine.run(X, w).sum(), [2.5]).x == pytest.approx(np.pi - 0.4, 1e-5)
+    # Rounding this weight to float32 would move it by more than a radian.
+    half_turn = np.array([np.pi * (2**25 + 1)])
+    assert cosine.sample(np.float32([0]), half_turn, shots=200, seed=0).all()
 
 
 def test_without_inputs_the_weights_decide():
@@ -173,8 +196,8 @@ def test_gram_broadcasts_like_a_matrix_product():
     assert_close(sim.gram(A, B, W), [[fidelities(a[0], B, w) for w in W] for a in A])
     assert sim.gram(B[:0], B, W[0]).shape == (0, 4)
     assert sim.gram(B, B[:0], W[0]).shape == (4, 0)
-    assert sim.gram(B.astype(np.float32), None, W[0]).dtype == np.float32
-    assert sim.gram(B.astype(np.float32), B, W[0]).dtype == np.float64
+    assert sim.gram(B.astype(np.float32), None, np.float32(W[0])).dtype == np.float32
+    assert sim.gram(B.astype(np.float32), B, np.float32(W[0])).dtype == np.float64
 
 
 def test_a_gram_matrix_of_several_blocks(cosine):

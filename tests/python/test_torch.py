@@ -89,12 +89,12 @@ def test_a_larger_circuit_agrees_with_numpy(device, n_wires):
     ],
     ids=str,
 )
-def test_precision_follows_the_inputs_and_gradients_their_arguments(device, state, x_type, w_type):
+def test_results_have_the_wider_type_and_gradients_their_arguments(device, state, x_type, w_type):
     x, w = random(5, 2, device=device, dtype=x_type), random(3, device=device, dtype=w_type)
     found = step(qs.torch.function(mixed_circuit(state)), x, w)
     exact = (value.detach().double().requires_grad_() for value in (x, w))
     expected = step(lambda x, w: mixed_formula(x, w, state), *exact)
-    working = torch.float64 if x_type is torch.float64 else torch.float32
+    working = torch.float64 if torch.float64 in (x_type, w_type) else torch.float32
     dtypes = working.to_complex() if state else working, x_type, w_type
     for one, other, dtype in zip(found, expected, dtypes, strict=True):
         assert one.dtype is dtype
@@ -107,6 +107,33 @@ def test_precision_follows_the_inputs_and_gradients_their_arguments(device, stat
 def test_whole_numbers_are_double(device, dtype):
     y = cosine_layer(device)(torch.tensor([[0], [1]], dtype=dtype, device=device))
     assert_close(y, np.cos([[0.3], [1.3]]))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "result"), [(torch.int64, torch.float64), (torch.uint8, torch.float32)], ids=str
+)
+def test_whole_numbers_beside_float32_promote_as_in_numpy(dtype, result):
+    y = cosine_layer().float()(torch.tensor([[0], [1]], dtype=dtype))
+    assert y.dtype is result
+    assert_close(y, np.cos([[0.3], [1.3]]), 1e-6)
+
+
+@pytest.mark.parametrize("route", ["eager", "autocast", "vmap", "compile", "export"])
+def test_float32_rows_do_not_round_float64_weights(route):
+    """C18."""
+    layer, x = cosine_layer(), torch.tensor([[0.3], [0.5]], requires_grad=True)
+    run = {
+        "eager": lambda: layer,
+        "autocast": lambda: torch.autocast("cpu")(layer),
+        "vmap": lambda: torch.func.vmap(layer),
+        "compile": lambda: torch.compile(layer, backend="aot_eager", fullgraph=True),
+        "export": lambda: torch.export.export(layer, (x,)).module(),
+    }[route]()
+    y = run(x)
+    assert_close(y, (x.double() + 0.3).cos(), 1e-14)
+    (dx,) = torch.autograd.grad(y.sum(), x)
+    assert dx.dtype is torch.float32
+    assert_close(dx, -(x + 0.3).sin(), 1e-6)
 
 
 @on_each_device

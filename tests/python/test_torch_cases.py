@@ -176,7 +176,7 @@ def test_strided_and_fortran_rows(device, tmp_path):
 
 @on_each_device
 def test_float32_stays_float32(device):
-    y = cosine_layer(device)(tensor([0.4], device, torch.float32))
+    y = cosine_layer(device).float()(tensor([0.4], device, torch.float32))
     assert y.dtype is torch.float32
     assert_close(y, [0.764842], SIX_PLACES)
 

@@ -20,8 +20,8 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
     """A copy of `circuit` as a function g(x, w), with first derivatives in reverse mode.
 
     Inputs x are [..., n_inputs] and weights w are [..., n_weights], each None if the circuit has
-    none; their leading axes broadcast. A call is in float32 if x, or without inputs w, is float32
-    or a 16-bit float, or if JAX's 64-bit types are off, and otherwise in float64.
+    none; their leading axes broadcast. A call runs in the type to which NumPy would promote x and
+    w, and at least in float32. If JAX's 64-bit types are off, it always runs in float32.
 
     The options are those of qshard.Simulator.
     """
@@ -66,6 +66,10 @@ def _accept(name: str, value: Argument) -> Any:
     if value is None or isinstance(value, jax.Array):
         return value
     array = _arrays.numbers(name, value)
+    if (
+        array.dtype.name in _shapes.NARROW_INTEGERS
+    ):  # these leave the precision to the other argument
+        return array.astype(array.dtype.name, copy=False)
     return array.astype(_arrays.working_type(array.dtype), copy=False)
 
 
@@ -75,8 +79,8 @@ def apply(target: Target, x: jax.Array | None, w: jax.Array | None) -> jax.Array
             raise ValueError(f"{name} has dtype {value.dtype}; it must hold real numbers")
     sizes = target.sizes
     layout = _shapes.layout(sizes, None if x is None else x.shape, None if w is None else w.shape)
-    leader = x if sizes.n_inputs or w is None else w
-    single = leader is not None and _shapes.is_single(leader.dtype.name)
+    # A weakly typed float64 counts like any other, since its value has the digits of one.
+    single = _shapes.is_single(*(array.dtype.name for array in _shapes.deciding(sizes, x, w)))
     dtype = jnp.float32 if single else jax.dtypes.canonicalize_dtype(jnp.float64)
 
     # Casting first makes the gradient of what is broadcast add up in the working precision.

@@ -35,8 +35,8 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
 
     Inputs x are [..., n_inputs] and weights w are [..., n_weights], on one device, each None if the
     circuit has none; their leading axes broadcast. The result is [..., n_outputs], on that device.
-    It is in single precision if x, or without inputs w, is float32 or a 16-bit float, and otherwise
-    in double. Second derivatives and forward mode raise NotImplementedError.
+    The call runs in the type to which NumPy would promote x and w, and at least in float32.
+    Second derivatives and forward mode raise NotImplementedError.
 
     `devices`, `max_workers` and `max_memory` are as for `qshard.Simulator`, but no device is looked
     for until the first call. By default, tensors on a card are used there, on the current stream.

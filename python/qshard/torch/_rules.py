@@ -1,5 +1,7 @@
 """What a call takes and gives. No data is read here, so tensors may be fake or mapped."""
 
+import functools
+
 import torch
 from torch import Tensor
 
@@ -7,11 +9,12 @@ from .. import _shapes
 from .._checks import refusal
 from .._shapes import Layout, Shape, Sizes
 
-_SINGLE = tuple(getattr(torch, name) for name in _shapes.SINGLE_TYPES)
-
 
 def as_pair(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, Tensor]:
-    """The arguments as dense tensors, with an empty one like the other in place of None."""
+    """The arguments as dense tensors, with an empty one like the other in place of None.
+
+    Where the weights change the call's precision, the inputs are cast to it: see `working_type`.
+    """
     for name, value, columns, noun in (
         ("x", x, sizes.n_inputs, "inputs"),
         ("w", w, sizes.n_weights, "weights"),
@@ -25,7 +28,19 @@ def as_pair(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, T
             raise ValueError(f"{name} {came}; it must be a dense tensor")
     if x is None:
         x = torch.empty(0, dtype=torch.float64) if w is None else w.new_empty(0)
-    return x, x.new_empty(0) if w is None else w
+    if w is None:
+        return x, x.new_empty(0)
+    if x.dtype is not w.dtype and sizes.n_inputs and sizes.n_weights:
+        check_kinds(x, w)
+        if _promoted(x.dtype, w.dtype) is not _promoted(x.dtype):
+            x = x.to(_promoted(x.dtype, w.dtype))
+    return x, w
+
+
+@functools.cache
+def _promoted(*dtypes: torch.dtype) -> torch.dtype:
+    names = (str(dtype).removeprefix("torch.") for dtype in dtypes)
+    return torch.float32 if _shapes.is_single(*names) else torch.float64
 
 
 def check_kinds(x: Tensor, w: Tensor) -> None:
@@ -52,7 +67,11 @@ def check_cotangent(cotangent: Tensor, shape: Shape, device: torch.device) -> No
 
 
 def working_type(sizes: Sizes, x: Tensor, w: Tensor) -> torch.dtype:
-    return torch.float32 if (x if sizes.n_inputs else w).dtype in _SINGLE else torch.float64
+    """The precision of the kernels and operators, which one argument decides.
+
+    An exported program records the type of each operator's result, so this rule must never change.
+    """
+    return _promoted((x if sizes.n_inputs else w).dtype)
 
 
 def output_type(sizes: Sizes, dtype: torch.dtype) -> torch.dtype:
