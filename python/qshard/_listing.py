@@ -50,7 +50,7 @@ def operations(text: str, column_names: list[str]) -> Iterator[Operation]:
             wires = list(map(int, _INDEX.findall(parts["wires"])))
             angles = _WORD.sub(shown, parts["angles"][1:-1]).split(",") if parts["angles"] else []
             yield Operation(
-                parts["name"],
+                parts["name"].removeprefix("qshard_"),
                 [angle.replace(" ", "") for angle in angles],
                 wires[len(values) :],
                 [[wire, value] for wire, value in zip(wires, values, strict=False)],

@@ -1,26 +1,47 @@
-/* Writes gates as those of stdgates.inc, with their global phase. */
+/* Writes gates, with their global phase, as those of stdgates.inc that all readers take alike. */
 #include "base/integers.h"
 #include "circuit/givens.h"
 #include "qasm/writer.h"
 
 #include <string.h>
 
-static const struct {
-    const char *name, *text;
-} definitions[] = {
-    {"rxx", "gate rxx(a) k, l { cx k, l; rx(a) k; cx k, l; }\n"},
-    {"ryy", "gate ryy(a) k, l { cy k, l; ry(a) k; cy k, l; }\n"},
-    {"rzz", "gate rzz(a) k, l { cx k, l; rz(a) l; cx k, l; }\n"},
+/* The gates that are written under a definition or under another name. stdgates.inc lacks the first
+ * three. It has the rest, but readers give them different phases, which controls would expose. */
+typedef struct substitute {
+    const char *name, *written, *definition;
+} substitute;
+
+static const substitute substitutes[] = {
+    {"rxx", "rxx", "(a) k, l { cx k, l; rx(a) k; cx k, l; }\n"},
+    {"ryy", "ryy", "(a) k, l { cy k, l; ry(a) k; cy k, l; }\n"},
+    {"rzz", "rzz", "(a) k, l { cx k, l; rz(a) l; cx k, l; }\n"},
+    {"u2", "qshard_u2", "(a, b) k { p(b) k; ry(pi/2) k; p(a) k; }\n"},
+    {"u3", "qshard_u3", "(a, b, c) k { p(c) k; ry(a) k; p(b) k; }\n"},
+    {"cu", "qshard_cu", "(a, b, c, d) k, l { cp(c) k, l; cry(a) k, l; cp(b) k, l; p(d) k; }\n"},
+    {"CX", "cx", NULL},
 };
 
+static const char *written_name(const qs_gate *gate) {
+    for (size_t i = 0; i < QS_COUNT(substitutes); i++)
+        if (*gate->name == *substitutes[i].name && strcmp(gate->name, substitutes[i].name) == 0)
+            return substitutes[i].written;
+    return gate->name;
+}
+
+static bool is_called(const qs_circuit *circuit, const qs_gate *gate) {
+    for (size_t i = 0; i < circuit->calls.count; i++)
+        if (circuit->calls.items[i].gate == gate)
+            return true;
+    return false;
+}
+
 void qs_put_definitions(qs_writer *w) {
-    for (size_t d = 0; d < QS_COUNT(definitions); d++) {
-        const qs_gate *gate = qs_gate_find(definitions[d].name);
-        size_t i = 0;
-        while (i < w->circuit->calls.count && w->circuit->calls.items[i].gate != gate)
-            i++;
-        if (i < w->circuit->calls.count)
-            qs_put(w, definitions[d].text);
+    for (const substitute *s = substitutes; s < substitutes + QS_COUNT(substitutes); s++) {
+        if (!s->definition || !is_called(w->circuit, qs_gate_find(s->name)))
+            continue;
+        qs_put(w, "gate ");
+        qs_put(w, s->written);
+        qs_put(w, s->definition);
     }
 }
 
@@ -41,7 +62,7 @@ static void put_head(qs_writer *w, const qs_gate_call *call) {
         qs_put(w, call->controls.values >> qs_lowest_bit(rest) & 1 ? "ctrl @ " : "negctrl @ ");
     const bool sxdg = strcmp(call->gate->name, "sxdg") == 0;
     qs_put(w, call->inverse != sxdg ? "inv @ " : "");
-    qs_put(w, sxdg ? "sx" : call->gate->name);
+    qs_put(w, sxdg ? "sx" : written_name(call->gate));
     qs_put(w, call->gate->n_angles ? "(" : "");
 }
 

@@ -12,7 +12,8 @@ static const char RESERVED[] =
     " OPENQASM U angle array barrier bit bool box break cal case complex const continue creg ctrl"
     " def default defcal defcalgrammar delay duration durationof else end euler extern false float"
     " for gate if im in include input int inv let measure mutable negctrl nop output pi pow pragma"
-    " qreg qubit readonly reset return stretch switch tau true uint void while π τ ℇ ";
+    " qreg qshard_cu qshard_u2 qshard_u3 qubit readonly reset return stretch switch tau true uint"
+    " void while π τ ℇ ";
 
 enum { NAME_EXTRA = 48 }; /* the room for a default name, and for a suffix that sets one apart */
 

@@ -52,7 +52,7 @@ qs_status qs_put_angle(qs_writer *w, uint32_t node, bool as_operand);
 
 /* write_gate.c */
 
-/* Defines those gates of the circuit that stdgates.inc lacks. */
+/* Defines those gates of the circuit that stdgates.inc lacks, or that readers take differently. */
 void qs_put_definitions(qs_writer *w);
 void qs_put_indent(qs_writer *w);
 

@@ -11,6 +11,7 @@ from qiskit.circuit.classical import expr
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Statevector, random_statevector, random_unitary
 
+import qasm_specification
 import qshard as qs
 from reference import GATES, arity, assert_close
 
@@ -210,7 +211,7 @@ def test_pennylane_measurements_in_the_middle():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_qiskit_reads_what_we_write(seed):
+def test_qiskit_and_the_specification_read_what_we_write(seed):
     rng = np.random.default_rng(seed)
     c = qs.Circuit(5)
     x, w = c.inputs(2), c.weights(1)
@@ -231,8 +232,21 @@ def test_qiskit_reads_what_we_write(seed):
     c.pauli_rotation(w[0] + 1, "I", **modifiers([1]))
     c.unitary(random_unitary(4, seed=seed).data, [3, 0], **modifiers([2]))
     c.state()
-    read = qasm3.loads(c.to_qasm()).assign_parameters({"_x_0_": 0.3, "_x_1_": 0.8, "_w_0_": -0.5})
-    assert_close(qiskit_state(read), qs.Simulator(c, "cpu").run([0.3, 0.8], [-0.5]), 1e-9)
+    values = {"_x_0_": 0.3, "_x_1_": 0.8, "_w_0_": -0.5}
+    expected = qs.Simulator(c, "cpu").run([0.3, 0.8], [-0.5])
+    assert_close(qiskit_state(qasm3.loads(c.to_qasm()).assign_parameters(values)), expected, 1e-9)
+    assert_close(qasm_specification.final_state(c.to_qasm(), values), expected, 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("gate", "by_specification", "here"),
+    [("ctrl @ u3(1.0, 0.4, 2.3)", 0.539, 0.881), ("h q[1];\nCX", 0.25, 0.5)],
+)
+def test_gates_with_disputed_phases_are_written_as_others(gate, by_specification, here):
+    text = f"qubit[2] q;\nh q[0];\n{gate} q[0], q[1];\nh q[0];\n"
+    for version, expected in (text, by_specification), (qs.Circuit.from_qasm(text).to_qasm(), here):
+        assert_close(abs(qasm_specification.final_state(version, {})[0]) ** 2, expected, 5e-4)
+    assert_close(probabilities_of(text)[0], here, 5e-4)
 
 
 def test_qiskit_reads_our_measurements_and_conditions():
