@@ -62,7 +62,9 @@ static qs_status read_register(qs_reader *r, const qs_postfix *step, qs_value *v
     }
     if (step->source.kind == QS_BITS)
         return read_bits(r, members, step->place, value);
-    *value = qs_node_value(r->circuit, r->parameters.items[r->members.items[members.first]].node);
+    const qs_parameter *parameter = &r->parameters.items[r->members.items[members.first]];
+    *value = qs_node_value(r->circuit, parameter->node);
+    value->angle = step->source.of_angles ? QS_ANGLE_AS_GIVEN : QS_NOT_AN_ANGLE;
     return QS_OK;
 }
 
@@ -82,7 +84,7 @@ static qs_status take_step(qs_reader *r, const qs_postfix *step) {
     case QS_INDEX_REGISTER:
         return read_register(r, step, top);
     case QS_APPLY_TYPE:
-        return qs_at(r, step->place, qs_value_convert(step->type, top, r->err));
+        return qs_at(r, step->place, qs_value_convert(r->circuit, step->type, top, r->err));
     default:
         return qs_at(r, step->place,
                      qs_value_operate(r->circuit, step->op, *top,
@@ -100,7 +102,7 @@ qs_status qs_evaluate(qs_reader *r, qs_expression expression, qs_value *out) {
 
 qs_status qs_evaluate_as(qs_reader *r, qs_expression expression, qs_type type, qs_value *out) {
     QS_TRY(qs_evaluate(r, expression, out));
-    return qs_at(r, expression.place, qs_value_convert(type, out, r->err));
+    return qs_at(r, expression.place, qs_value_convert(r->circuit, type, out, r->err));
 }
 
 qs_status qs_evaluate_integer(qs_reader *r, qs_expression expression, int64_t *out) {

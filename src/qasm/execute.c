@@ -240,7 +240,7 @@ static qs_status run_for(qs_reader *r, const qs_statement *s) {
     for (size_t i = 0; i < series.count; i++) {
         qs_value *variable = &r->slots.items[r->frame + s->slot];
         QS_TRY(qs_series_value(r, &series, i, variable));
-        QS_TRY(qs_at(r, s->place, qs_value_convert(s->type, variable, r->err)));
+        QS_TRY(qs_at(r, s->place, qs_value_convert(r->circuit, s->type, variable, r->err)));
         QS_TRY(run_nested(r, s->body));
     }
     return QS_OK;

@@ -39,8 +39,9 @@ static qs_status add_member(qs_reader *r, qs_register_kind kind, qs_word name, s
     return qs_array_push(&r->parameters, r->err, parameter);
 }
 
-static qs_status declare_register(qs_reader *r, qs_register_kind kind, qs_token name, int64_t size,
-                                  qs_register *out) {
+/* `out` comes with the register's kind and type, and gets the rest. */
+static qs_status declare_register(qs_reader *r, qs_token name, int64_t size, qs_register *out) {
+    const qs_register_kind kind = out->kind;
     static const char *const nouns[] = {"qubits", "bits", "input parameters"};
     static const size_t limits[] = {QS_MAX_WIRES, QS_MAX_BITS, QS_MAX_PARAMETERS};
     const size_t counts[] = {r->n_qubits, r->deferral.holder.count, r->parameters.count};
@@ -52,7 +53,8 @@ static qs_status declare_register(qs_reader *r, qs_register_kind kind, qs_token 
         return qs_refuse(r, name.place,
                          "qubits cannot be declared beside physical ones such as $0");
     QS_TRY(qs_reader_work(r, count));
-    *out = (qs_register){kind, size == NO_SIZE, name.word, {r->members.count, count}};
+    *out =
+        (qs_register){kind, size == NO_SIZE, name.word, {r->members.count, count}, out->of_angles};
     QS_TRY(qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_REGISTER, .source = *out}));
     for (size_t i = 0; i < count; i++)
         QS_TRY(add_member(r, kind, name.word, out->single ? SIZE_MAX : i));
@@ -87,8 +89,8 @@ static qs_status parse_register(qs_reader *r, qs_register_kind kind, bool old, q
     QS_TRY(qs_parse_name(r, &name));
     if (size == NO_SIZE)
         QS_TRY(parse_size(r, &size));
-    qs_qasm_operand declared = {.place = name.place};
-    QS_TRY(declare_register(r, kind, name, size, &declared.source));
+    qs_qasm_operand declared = {.place = name.place, .source.kind = kind};
+    QS_TRY(declare_register(r, name, size, &declared.source));
     if (kind != QS_BITS || !qs_accept(r, "="))
         return qs_expect(r, ";");
     return qs_accept(r, "measure") ? qs_parse_measure(r, &declared, s) : parse_first_value(r);
@@ -133,9 +135,9 @@ qs_status qs_parse_input(qs_reader *r, qs_statement *s) {
         QS_TRY(qs_expect(r, "]"));
     }
     qs_token name;
-    qs_register declared;
+    qs_register declared = {.kind = QS_PARAMETERS, .of_angles = type.kind == QS_TYPE_ANGLE};
     QS_TRY(qs_parse_name(r, &name));
-    QS_TRY(declare_register(r, QS_PARAMETERS, name, size, &declared));
+    QS_TRY(declare_register(r, name, size, &declared));
     return qs_expect(r, ";");
 }
 

@@ -1,4 +1,5 @@
 /* Parses expressions and types. */
+#include "qasm/angle_type.h"
 #include "qasm/parse.h"
 #include "qasm/run.h"
 
@@ -277,7 +278,8 @@ qs_status qs_parse_type(qs_reader *r, qs_type *type) {
         QS_TRY(qs_parse_count(r, 1, &width));
         QS_TRY(qs_expect(r, "]"));
     }
-    *type = (qs_type){name->op, name->op >= QS_TYPE_INT && width < 64 ? (unsigned)width : 0};
+    const int64_t widest = name->op == QS_TYPE_ANGLE ? QS_MAX_ANGLE_BITS : 63;
+    *type = (qs_type){name->op, name->op != QS_TYPE_FLOAT && width <= widest ? (unsigned)width : 0};
     return QS_OK;
 }
 

@@ -132,7 +132,7 @@ static qs_status raise_matrix(qs_reader *r, size_t first, qs_value exponent) {
 
 qs_status qs_rewrite_power(qs_reader *r, size_t first, qs_expression exponent) {
     qs_value value;
-    QS_TRY(qs_evaluate(r, exponent, &value));
+    QS_TRY(qs_evaluate_as(r, exponent, (qs_type){.kind = QS_TYPE_FLOAT}, &value));
     if (first == r->circuit->calls.count)
         return QS_OK;
     const double number = qs_number_of(value);

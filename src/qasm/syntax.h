@@ -21,6 +21,7 @@ typedef struct qs_register {
     bool single; /* declared without a size, so that it takes no index */
     qs_word name;
     qs_stretch members;
+    bool of_angles; /* whether its parameters have the angle type */
 } qs_register;
 
 typedef enum qs_postfix_kind {

@@ -1,6 +1,7 @@
 #include "qasm/value.h"
 
 #include "base/operators.h"
+#include "qasm/angle_type.h"
 
 #include <inttypes.h>
 
@@ -198,6 +199,8 @@ qs_status qs_value_operate(qs_circuit *circuit, unsigned op, qs_value a, qs_valu
         return qs_fail(err, QS_ERR_ARGUMENT, "this divides by zero");
     if (a.kind == QS_VALUE_UNDECIDED || b.kind == QS_VALUE_UNDECIDED)
         *out = on_undecided(op, a, b);
+    else if (a.angle || b.angle)
+        return qs_angle_type_operate(circuit, op, a, b, out, err);
     else if (a.kind == QS_VALUE_SYMBOLIC || b.kind == QS_VALUE_SYMBOLIC)
         return on_symbols(circuit, as_real(op), a, b, out, err);
     else if (op >= QS_EQUAL && op <= QS_NOT)
@@ -223,20 +226,19 @@ static qs_status to_integer(qs_type type, qs_value *value, qs_error *err) {
     return QS_OK;
 }
 
-qs_status qs_value_convert(qs_type type, qs_value *value, qs_error *err) {
-    if (value->kind == QS_VALUE_SYMBOLIC)
-        return type.kind <= QS_TYPE_ANGLE
-                   ? QS_OK
-                   : qs_fail(err, QS_ERR_ARGUMENT, "conversion to int or bool " ON_PARAMETER);
+qs_status qs_value_convert(qs_circuit *circuit, qs_type type, qs_value *value, qs_error *err) {
+    if (value->kind == QS_VALUE_SYMBOLIC && type.kind > QS_TYPE_ANGLE)
+        return qs_fail(err, QS_ERR_ARGUMENT, "conversion to int or bool " ON_PARAMETER);
     const double number = qs_number_of(*value);
     if (value->kind == QS_VALUE_UNDECIDED) {
         if (type.width || (type.kind != QS_TYPE_INT && type.kind != QS_TYPE_UINT))
             *value = undecided(value->wire);
+    } else if (type.kind == QS_TYPE_ANGLE) {
+        qs_angle_type_convert(type.width, value);
+    } else if (value->kind == QS_VALUE_SYMBOLIC) {
+        return qs_angle_type_to_float(circuit, value, err);
     } else if (type.kind == QS_TYPE_FLOAT) {
         *value = qs_real_value(number);
-    } else if (type.kind == QS_TYPE_ANGLE) {
-        const double turned = fmod(number, 2 * M_PI);
-        *value = qs_real_value(turned < 0 ? turned + 2 * M_PI : turned);
     } else if (type.kind == QS_TYPE_BOOL) {
         *value = truth(number != 0);
     } else {

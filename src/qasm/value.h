@@ -11,9 +11,19 @@ typedef enum qs_value_kind {
     QS_VALUE_UNDECIDED /* it depends on a measurement whose outcome has not been assumed */
 } qs_value_kind;
 
+/* Whether a real or symbolic value has the angle type, and how far it is wrapped into [0, 2 pi). */
+typedef enum qs_angle_state {
+    QS_NOT_AN_ANGLE,
+    QS_ANGLE_WRAPPED,
+    QS_ANGLE_UNWRAPPED, /* it is symbolic, and is right only up to a multiple of 2 pi */
+    QS_ANGLE_AS_GIVEN   /* it is an `input angle`, which only angle arithmetic wraps */
+} qs_angle_state;
+
 typedef struct qs_value {
     qs_value_kind kind;
-    unsigned width;  /* of a row of bits, beyond which ~ and << set none; 0 for a plain integer */
+    qs_angle_state angle;
+    /* The size of an angle, or of a row of bits, beyond which ~ and << set none; 0 for no size. */
+    unsigned width;
     int64_t integer; /* of an undecided value, the bits that are decided */
     double real;
     uint32_t node;      /* of a symbolic value */
@@ -57,7 +67,7 @@ typedef enum qs_type_kind {
 
 typedef struct qs_type {
     qs_type_kind kind;
-    unsigned width; /* of an integer type of under 64 bits; otherwise 0 */
+    unsigned width; /* of an integer under 64 bits, or an angle up to QS_MAX_ANGLE_BITS; else 0 */
 } qs_type;
 
 static inline qs_value qs_integer(int64_t integer) {
@@ -80,7 +90,7 @@ static inline double qs_number_of(qs_value value) {
 qs_status qs_value_operate(qs_circuit *circuit, unsigned op, qs_value a, qs_value b, qs_value *out,
                            qs_error *err);
 
-qs_status qs_value_convert(qs_type type, qs_value *value, qs_error *err);
+qs_status qs_value_convert(qs_circuit *circuit, qs_type type, qs_value *value, qs_error *err);
 
 /* The node of a value that is not undecided. */
 qs_status qs_value_node(qs_circuit *circuit, qs_value value, uint32_t *node, qs_error *err);
