@@ -12,7 +12,7 @@ target_sources(qshard_core PRIVATE
   qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/parse_declaration.c qasm/parse_expression.c
   qasm/parse_operation.c qasm/parse_statement.c qasm/parse_tokens.c qasm/power.c qasm/read.c
   qasm/rewrite.c qasm/symbols.c qasm/value.c qasm/write.c qasm/write_angle.c
-  qasm/angle_type.c
+  qasm/angle_type.c qasm/parse_pragma.c qasm/prelude.c qasm/wires.c
   qasm/write_gate.c qasm/write_text.c
   run/auto.c run/batch.c run/cap.c run/choose.c run/crew.c run/feed.c run/finite.c run/idle.c
   run/jacobian.c

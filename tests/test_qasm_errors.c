@@ -33,7 +33,20 @@ TEST(mistakes) {
         {"if (c) x q; h q; else z q;", 18, "follows no if"},
         {"gate g a { g a; }", 12, "not defined"},
         {"gate g a { h q; }", 14, "only its own qubits"},
-        {"gate g a { reset a; }", 12, "within a gate"},
+        {"gate g a { measure a -> c; }", 12, "within a gate"},
+        {"gate g a { reset a; } gate k a { g a; } inv @ k q;", 47, "has a reset"},
+        {"include \"stdgates.inc\"; v q;", 25, "Braket's gates are known"},
+        {"duration d = 2 * (5ns) x q;", 24, "expected \";\""},
+        {"U1q(1, 2) q;", 1, "after include \"hqslib1.inc\""},
+        {"order2 q[0], q[1];", 1, "\"order2\" is not defined"},
+        {"#pragma braket unitary([[1, 1], [0, 1]]) q[0]", 1, "not unitary"},
+        {"#pragma braket unitary([[1, 0], [0]]) q[0]", 24, "not square"},
+        {"#pragma braket unitary([[1, 0], [0, 1], [0, 0]]) q[0]", 24, "not square"},
+        {"#pragma braket unitary([[1, 0], [0, 1j]]) q[0]", 37, "0.6 - 0.8im"},
+        {"#pragma braket unitary([[1, 0], [0, 1]]) q[0], q[1]", 1, "2 rows cannot act on 2"},
+        {"#pragma braket unitary([[1, 0], [0, 1]]) q[0] q[1]", 47, "end of the pragma's line"},
+        {"#pragma braket result state_vector; x q;", 37, "end of the pragma's line"},
+        {"#pragma braket verbatim x q;", 25, "expected \"box\""},
         {"gate g(u) a { } rx(u) q;", 20, "not declared"},
         {"gate g(u) a { rx(1 / u) a; }\ng(0) q;", 20, "by zero (in a gate that line 3 calls)"},
         {"rx(sqrt(-1)) q;", 4, "not a real number"},
@@ -74,7 +87,11 @@ TEST(what_is_not_supported_is_named) {
         {"defcal x $0 { }", 1, "\"defcal\""},
         {"array[int, 2] a;", 1, "\"array\""},
         {"for int i in [0:1] { break; }", 22, "\"break\""},
-        {"#pragma noise", 1, "#pragma"},
+        {"#pragma noise", 1, "#pragma noise is not"},
+        {"pragma braket noise bit_flip(0.1) q[0]", 1, "braket noise bit_flip is not"},
+        {"#pragma braket shuffle", 1, "#pragma braket shuffle is not"},
+        {"#pragma\nbraket result", 1, "may change"},
+        {"@twirl\nbox { }", 1, "@annotation"},
         {"include \"mine.inc\";", 9, "mine.inc"},
         {"opaque magic a; magic q;", 17, "opaque"},
         {"input int n;", 7, "float or angle"},
@@ -118,6 +135,7 @@ static qs_status read_and_write(char *written, size_t capacity, qs_error *err) {
         "input array[float, 40] x; let a = q[1:2] ++ q[0]; gate g(u) k { rx(u * t) k; h k; }"
         "for int i in [0:39] inv @ pow(2) @ g(x[i]) a[i % 3]; pow(0.3) @ swap q[0], q[1];"
         "c = measure q[0:1]; if (c != 2) { reset q[2]; g(1) q; } c[0] = measure q[2];"
+        "#pragma braket unitary([[0, 1im], [1, 0]]) q[0]\n"
         "if (false) for i in [0:99999] { }"; /* which has the text planned, and read again */
     const qs_qasm_options options = {.inputs = (const char *[]){"x"}, .n_inputs = 1};
     qs_circuit *circuit = NULL;

@@ -10,8 +10,13 @@
 
 TEST(huge_requests_are_refused_at_once) {
     static const qasm_mistake cases[] = {
-        {"qreg r[30];", 6, "33 qubits; the most is 32"},
-        {"qubit[9223372036854775807] r;", 28, "the most is 32"},
+        {"qreg r[4094];", 6, "4097 qubits; the most is 4096"},
+        {"qreg r[30]; h q; h r;", 18, "33 qubits in use; the most is 32"},
+        {"qreg r[4000]; for i in [0:9999] reset r;", 15, "the most is 16777216"},
+        {"qreg r[99]; bit[99] d; d = measure r; d = measure r;", 39, "33 qubits in use"},
+        {"gate g a { h a; reset a; } for i in [1:3000000] g q[0];", 28, "1001 wires or more"},
+        {"#pragma braket unitary([[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0", 58, "4 qubits at most"},
+        {"qubit[9223372036854775807] r;", 28, "the most is 4096"},
         {"bit[1000000000] d;", 17, "the most is 4096"},
         {"input array[float, 2 ** 40] x;", 29, "the most is 1048576"},
         {"ctrl(4000000000) @ x q;", 1, "32 wires"},
@@ -20,7 +25,7 @@ TEST(huge_requests_are_refused_at_once) {
         {"for i in [0:9999] for j in [0:9999] h q;", 1, "the most is 16777216"},
         {"for i in [9:9] for j in [0:10 ** i] h q;", 1, "the most is 16777216"},
         {"for i in [-9223372036854775807 - 1:9223372036854775807] { }", 1, "the most is"},
-        {"for i in [1:40] { h q[0]; reset q[0]; }", 1, "needs 43 wires"},
+        {"for i in [1:40] { h q[0]; reset q[0]; }", 1, "needs 41 wires"},
         {"for i in [1:3000000] { h q[0]; reset q[0]; }", 1, "needs 1001 wires or more"},
         {"bit[25] d; for i in [0:24] d[i] = measure q[0]; if (d % 2 == 5) x q;", 49,
          "from measurements"},
@@ -31,7 +36,7 @@ TEST(huge_requests_are_refused_at_once) {
          69, "4 qubits at most"},
     };
     qasm_all_refused(QS_ERR_LIMIT, cases, COUNT(cases));
-    qasm_refused(QS_ERR_LIMIT, "\nx $32;", 3, "$32");
+    qasm_refused(QS_ERR_LIMIT, "\nx $4096;", 3, "$4096");
 }
 
 /* Each gate calls the one before it so often, each time after `prefix`. `call` is line 2. */

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from . import _listing
+from . import _listing, _native
 from ._description import Description, Operand, Step
 
 _LONGEST_ANGLE = 60  # an expression that reuses its parts can be exponentially long
@@ -158,17 +158,12 @@ def _folded(columns: list[list[str]], margins: list[str], width: int) -> Iterato
         yield "\n".join(line for line in lines if line)
 
 
-def draw(
-    description: Description, input_names: list[str], weight_names: list[str], width: int
-) -> str:
-    n_wires = description.n_wires
-    angles = _Angles(input_names, weight_names)
+def _columns(steps: list[tuple[_Labels, list[int]]], n_wires: int) -> list[list[_Labels]]:
+    """Puts each step in the first column after all that it crosses, or shares a bit with."""
     columns: list[list[_Labels]] = []
     first_free = [0] * n_wires
-    outputs = []
     bits_free: dict[int, int] = {}
-
-    def place(labels: _Labels, bits: list[int]) -> None:
+    for labels, bits in steps:
         span = slice(min(labels), max(labels) + 1)
         column = max(first_free[span] + [bits_free.get(bit, 0) for bit in bits])
         first_free[span] = [column + 1] * (span.stop - span.start)
@@ -176,27 +171,47 @@ def draw(
         if column == len(columns):
             columns.append([])
         columns[column].append(labels)
+    return columns
 
+
+def _shown_wires(steps: list[tuple[_Labels, list[int]]], n_wires: int) -> list[int]:
+    """A circuit that has more wires than can be used is drawn without its idle ones."""
+    if n_wires <= _native.MAX_WIRES:
+        return list(range(n_wires))
+    return sorted({wire for labels, _ in steps for wire in labels}) or [0]
+
+
+def draw(
+    description: Description, input_names: list[str], weight_names: list[str], width: int
+) -> str:
+    angles = _Angles(input_names, weight_names)
+    steps: list[tuple[_Labels, list[int]]] = []
+    outputs = []
     for step in description.steps:
         if step[0] == "qasm":
             read = Description.from_qasm(*step[1:])
             names = angles.take_names("inputs", read.sizes.n_inputs)
             names += angles.take_names("weights", read.sizes.n_weights)
-            for labels, bits in _imported(read, names):
-                place(labels, bits)
+            steps += _imported(read, names)
         elif step[0] in ("inputs", "weights"):
             angles.add_columns(*step)
         elif step[0] == "operate":
             angles.operate(*step[1:])
         elif output := _output(step):
             outputs.append(output)
-        elif labels := _labels(step, angles, n_wires):
-            place(labels, [])
+        elif labels := _labels(step, angles, description.n_wires):
+            steps.append((labels, []))
 
-    digits = len(str(n_wires - 1))
+    wires = _shown_wires(steps, description.n_wires)
+    rows = {wire: row for row, wire in enumerate(wires)}
+    steps = [({rows[wire]: text for wire, text in labels.items()}, bits) for labels, bits in steps]
+    columns = _columns(steps, len(wires))
+    digits = len(str(wires[-1]))
     margins = [
-        " " * (digits + 3) if line % 2 else f"{line // 2:{digits}}: ─"
-        for line in range(2 * n_wires - 1)
+        " " * (digits + 3) if line % 2 else f"{wires[line // 2]:{digits}}: ─"
+        for line in range(2 * len(wires) - 1)
     ]
-    picture = "\n\n".join(_folded([_cells(column, n_wires) for column in columns], margins, width))
+    picture = "\n\n".join(
+        _folded([_cells(column, len(wires)) for column in columns], margins, width)
+    )
     return f"{picture}\noutputs: {', '.join(outputs)}" if outputs else picture

@@ -55,11 +55,19 @@ qs_status qs_circuit_list_wires(qs_circuit *circuit, const unsigned *labels, siz
 }
 
 qs_status qs_circuit_require_bits(const qs_circuit *circuit, qs_error *err) {
+    if (!circuit->bits.count && circuit->measures)
+        return qs_fail(
+            err, QS_ERR_LIMIT,
+            "an outcome of all the measured bits was asked for, but with the idle qubits "
+            "that are measured the circuit has more than the %d wires that can be "
+            "simulated; ask for the probabilities of the wires that matter, or measure "
+            "only those in the OpenQASM text",
+            QS_MAX_WIRES);
     if (!circuit->bits.count)
         return qs_fail(err, QS_ERR_LIMIT,
                        "an outcome of all the circuit's %u wires was asked for, but at most %d "
-                       "wires can be simulated; ask for the probabilities of the wires that "
-                       "matter, or measure those in the OpenQASM text",
+                       "wires can be simulated, hidden ones included; ask for the probabilities of "
+                       "the wires that matter, or measure those in the OpenQASM text",
                        circuit->n_visible, QS_MAX_WIRES);
     return QS_OK;
 }

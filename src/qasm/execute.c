@@ -52,21 +52,44 @@ static qs_status run_measure_or_reset(qs_reader *r, const qs_statement *s) {
     return QS_OK;
 }
 
-static qs_status list_qubits(qs_reader *r, const qs_statement *s, size_t round, uint8_t *qubits,
-                             uint32_t *set) {
+static qs_status list_qubits(qs_reader *r, const qs_statement *s, size_t round, uint16_t *qubits) {
     for (size_t i = 0; i < s->operands.count; i++) {
         const qs_qasm_operand *operand = &r->syntax.operands.items[s->operands.first + i];
         size_t qubit = 0;
         QS_TRY(member_in_round(r, operand, round, &qubit));
-        if (*set >> qubit & 1)
-            return qs_refuse(
-                r, operand->place,
-                "\"%.*s\" gives the gate a qubit that it has already; they must differ",
-                QS_QUOTE(operand->source.name));
-        *set |= 1U << qubit;
-        qubits[i] = (uint8_t)qubit;
+        for (size_t k = 0; k < i; k++)
+            if (qubits[k] == qubit)
+                return qs_refuse(
+                    r, operand->place,
+                    "\"%.*s\" gives the gate a qubit that it has already; they must differ",
+                    QS_QUOTE(operand->source.name));
+        qubits[i] = (uint16_t)qubit;
     }
     return QS_OK;
+}
+
+/* An identity leaves idle qubits idle. Other qubits count as used by it, so that a measurement
+ * before it is not final. But a scheduled circuit for a large device pads its measured qubits with
+ * delays, which are empty gates in version 2, and those must not each cost a hidden wire. */
+static bool can_be_left_out(const qs_reader *r, const qs_statement *s, const uint16_t *qubits) {
+    if (!s->gate.is_identity)
+        return false;
+    if (!s->gate.native && r->n_qubits > QS_MAX_WIRES)
+        return true;
+    for (size_t i = 0; i < s->operands.count; i++)
+        if (!qs_qubit_is_idle(r, qubits[i]))
+            return false;
+    return true;
+}
+
+static qs_status use_qubits(qs_reader *r, const uint16_t *qubits, size_t count) {
+    uint32_t wires = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned wire = 0;
+        QS_TRY(qs_use_qubit(r, qubits[i], &wire));
+        wires |= 1U << wire;
+    }
+    return qs_defer_touch(r, wires);
 }
 
 static qs_status evaluate_argument(qs_reader *r, const qs_statement *s, size_t index,
@@ -75,30 +98,30 @@ static qs_status evaluate_argument(qs_reader *r, const qs_statement *s, size_t i
                           (qs_type){.kind = QS_TYPE_FLOAT}, out);
 }
 
-static qs_status emit_native(qs_reader *r, const qs_statement *s, const uint8_t *qubits) {
+static qs_status emit_native(qs_reader *r, const qs_statement *s, const uint16_t *qubits) {
     const qs_gate *gate = s->gate.native;
-    qs_gate_call call = {.gate = gate};
+    qs_gate_call call = {.gate = gate, .matrix = s->gate.matrix};
     for (unsigned i = 0; i < gate->n_angles; i++) {
         qs_value angle;
         QS_TRY(evaluate_argument(r, s, i, &angle));
         QS_TRY(qs_value_node(r->circuit, angle, &call.angles[i], r->err));
     }
     for (unsigned i = 0; i < gate->n_controls; i++)
-        call.controls.wires |= 1U << qubits[i];
+        call.controls.wires |= 1U << qs_wire_of(r, qubits[i]);
     call.controls.values = call.controls.wires;
     for (unsigned i = 0; i < gate->n_targets; i++)
-        call.targets[i] = qubits[gate->n_controls + i];
+        call.targets[i] = qs_wire_of(r, qubits[gate->n_controls + i]);
     return qs_emit(r, call);
 }
 
 /* The last modifier acts first. `qubits` points past the controls of them all. */
-static qs_status apply_prefixes(qs_reader *r, const qs_statement *s, const uint8_t *qubits,
+static qs_status apply_prefixes(qs_reader *r, const qs_statement *s, const uint16_t *qubits,
                                 size_t first) {
     for (size_t i = s->prefixes.count; i--;) {
         const qs_prefix *prefix = &r->syntax.prefixes.items[s->prefixes.first + i];
         uint32_t wires = 0;
         for (unsigned k = 0; k < prefix->n_controls; k++)
-            wires |= 1U << *--qubits;
+            wires |= 1U << qs_wire_of(r, *--qubits);
         const qs_controls controls = {wires, prefix->kind == QS_CTRL ? wires : 0};
         if (prefix->kind == QS_POW)
             QS_TRY(qs_rewrite_power(r, first, prefix->exponent));
@@ -136,7 +159,7 @@ static qs_status run_nested(qs_reader *r, qs_block block) {
     return QS_OK;
 }
 
-static qs_status expand(qs_reader *r, const qs_statement *s, const uint8_t *qubits) {
+static qs_status expand(qs_reader *r, const qs_statement *s, const uint16_t *qubits) {
     const qs_definition *gate = &s->gate;
     const size_t outer = r->frame, frame = r->slots.count;
     QS_TRY(add_slots(r, gate->n_slots));
@@ -146,7 +169,9 @@ static qs_status expand(qs_reader *r, const qs_statement *s, const uint8_t *qubi
         r->slots.items[frame + gate->n_angles + i] = qs_integer(qubits[i]);
     r->frame = frame;
     r->call_depth++;
+    r->unitary_depth += !gate->resets;
     QS_TRY(run_nested(r, gate->body));
+    r->unitary_depth -= !gate->resets;
     r->call_depth--;
     r->frame = outer;
     r->slots.count = frame;
@@ -163,17 +188,20 @@ static qs_status run_gate(qs_reader *r, const qs_statement *s) {
         return qs_refuse(r, s->place,
                          "gphase acts on no qubit, so it cannot take a whole register");
     QS_TRY(foresee_times(r, s->gate.body.cost, rounds));
+    /* The body of a gate that resets runs as if it stood in the gate's place. */
+    const bool outermost = !r->unitary_depth && !s->gate.resets;
     for (size_t round = 0; round < rounds; round++) {
-        uint8_t qubits[QS_MAX_WIRES] = {0};
-        uint32_t set = 0;
-        QS_TRY(list_qubits(r, s, round, qubits, &set));
-        if (!r->call_depth)
-            QS_TRY(qs_defer_touch(r, set));
+        uint16_t qubits[QS_MAX_WIRES] = {0};
+        QS_TRY(list_qubits(r, s, round, qubits));
+        if (outermost && can_be_left_out(r, s, qubits))
+            continue;
+        if (outermost)
+            QS_TRY(use_qubits(r, qubits, s->operands.count));
         const size_t first = r->circuit->calls.count;
-        const uint8_t *own = qubits + n_controls;
+        const uint16_t *own = qubits + n_controls;
         QS_TRY(s->gate.native ? emit_native(r, s, own) : expand(r, s, own));
         QS_TRY(apply_prefixes(r, s, own, first));
-        if (!r->call_depth)
+        if (outermost)
             QS_TRY(qs_rewrite_conditional(r, first));
     }
     return QS_OK;

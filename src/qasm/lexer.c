@@ -211,6 +211,16 @@ qs_lexer qs_lexer_start(const char *text, size_t length) {
     return lexer;
 }
 
+bool qs_word_is_numbered(qs_word word, const char *stem) {
+    const size_t length = strlen(stem);
+    if (word.length <= length || memcmp(word.at, stem, length) != 0)
+        return false;
+    for (size_t i = length; i < word.length; i++)
+        if (digit_value((unsigned char)word.at[i]) >= 10)
+            return false;
+    return true;
+}
+
 int qs_word_shown(qs_word word) {
     enum { MOST = 80 };
     if (word.length <= MOST)

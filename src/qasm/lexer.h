@@ -57,6 +57,9 @@ static inline bool qs_words_match(qs_word a, qs_word b) {
     return a.length == b.length && memcmp(a.at, b.at, a.length) == 0;
 }
 
+/* Whether the word is `stem` and then one or more digits. */
+bool qs_word_is_numbered(qs_word word, const char *stem);
+
 /* The arguments for "%.*s" that quote a word in a message, or the start of a long one. */
 #define QS_QUOTE(word) qs_word_shown(word), (word).at
 int qs_word_shown(qs_word word);

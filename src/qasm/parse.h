@@ -63,10 +63,14 @@ unsigned qs_division_for(qs_type type);
 qs_status qs_parse_selector(qs_reader *r, qs_selector *selector);
 qs_status qs_parse_operand(qs_reader *r, qs_qasm_operand *operand);
 
+/* Parses the next operand of a statement. */
+qs_status qs_take_operand(qs_reader *r, qs_register_kind kind, qs_statement *s);
+
 /* These start after their keyword. A measurement's `bits` are NULL unless they came before it. */
 qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_statement *s);
 qs_status qs_parse_reset(qs_reader *r, qs_statement *s);
 qs_status qs_parse_barrier(qs_reader *r, qs_statement *s);
+qs_status qs_parse_delay(qs_reader *r, qs_statement *s); /* its time may be in round brackets */
 
 qs_status qs_parse_assignment(qs_reader *r, qs_statement *s);
 qs_status qs_parse_call(qs_reader *r, qs_statement *s);
@@ -83,6 +87,14 @@ qs_status qs_parse_statement(qs_reader *r, qs_block *out);
 
 /* Takes statements up to and with a closing brace. */
 qs_status qs_parse_statements(qs_reader *r, qs_block *out);
+
+/* Starts after the keyword. */
+qs_status qs_parse_box(qs_reader *r, qs_statement *s);
+
+/* parse_pragma.c */
+
+/* Starts after the keyword. */
+qs_status qs_parse_pragma(qs_reader *r, qs_statement *s);
 
 /* parse_declaration.c: each starts after its keyword, and takes effect at once */
 

@@ -1,5 +1,6 @@
 /* Parses the declarations that stand only at the top of a text, and carries them out. */
 #include "qasm/parse.h"
+#include "qasm/prelude.h"
 #include "qasm/run.h"
 
 #include <inttypes.h>
@@ -13,14 +14,16 @@ qs_status qs_parse_include(qs_reader *r, qs_statement *s UNUSED) {
     if (file.kind != QS_TOKEN_STRING)
         return qs_unexpected(r, "a file's name in quotes");
     const qs_word name = {file.word.at + 1, file.word.length - 2};
-    const bool old = qs_word_is(name, "qelib1.inc");
-    if (!old && !qs_word_is(name, "stdgates.inc"))
+    const qs_include *include = qs_include_find(name);
+    if (!include)
         return qs_refuse(r, file.place,
-                         "include of \"%.*s\" is not supported; only qelib1.inc and stdgates.inc "
-                         "are built in, so paste its gates here",
+                         "include of \"%.*s\" is not supported; only stdgates.inc, qelib1.inc and "
+                         "Quantinuum's and Braket's are built in, so paste its gates here",
                          QS_QUOTE(name));
     if (!r->version)
-        r->version = old ? 2 : 3;
+        r->version = include->version;
+    r->included_dialects |= include->dialects;
+    r->symbols.dialects = r->included_dialects;
     qs_lexer_advance(&r->lexer);
     return qs_expect(r, ";");
 }
@@ -43,7 +46,7 @@ static qs_status add_member(qs_reader *r, qs_register_kind kind, qs_word name, s
 static qs_status declare_register(qs_reader *r, qs_token name, int64_t size, qs_register *out) {
     const qs_register_kind kind = out->kind;
     static const char *const nouns[] = {"qubits", "bits", "input parameters"};
-    static const size_t limits[] = {QS_MAX_WIRES, QS_MAX_BITS, QS_MAX_PARAMETERS};
+    static const size_t limits[] = {QS_MAX_DECLARED_WIRES, QS_MAX_BITS, QS_MAX_PARAMETERS};
     const size_t counts[] = {r->n_qubits, r->deferral.holder.count, r->parameters.count};
     const uint64_t count = size == NO_SIZE ? 1 : (uint64_t)size;
     if (count > limits[kind] - counts[kind])
@@ -211,16 +214,19 @@ static qs_status parse_definition(qs_reader *r, bool opaque) {
     QS_TRY(qs_expect(r, opaque ? ";" : "{"));
     if (!opaque) {
         r->in_gate = true;
+        r->gate_resets = false;
         r->depth++;
         QS_TRY(qs_parse_statements(r, &gate.body));
         r->depth--;
         r->in_gate = false;
+        gate.resets = r->gate_resets;
     }
     qs_symbols_close(&r->symbols, outer);
     gate.n_slots = r->n_slots;
     gate.ignores_angles = ignores_angles(r, first_step, gate.n_angles);
-    /* Qiskit declares its delay so, and without noise waiting does nothing. */
-    gate.opaque &= !qs_word_is(name.word, "delay");
+    /* Qiskit declares its delays so, with a number after the name of each but the first. */
+    gate.opaque &= !qs_word_is(name.word, "delay") && !qs_word_is_numbered(name.word, "delay_");
+    gate.is_identity = gate.body.first == QS_NO_STATEMENT;
     return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_GATE, .gate = gate});
 }
 

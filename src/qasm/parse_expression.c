@@ -202,7 +202,24 @@ static qs_status parse_named(qs_reader *r) {
     return parse_register(r, symbol.source, name.place);
 }
 
+/* Qiskit lists the labels of a state such as |+r>, as arguments that the gate never reads. */
+static bool state_label_comes(const qs_reader *r) {
+    if (!r->in_unread_arguments ||
+        !(qs_comes(r, "+") || qs_comes(r, "-") || qs_comes(r, "r") || qs_comes(r, "l")))
+        return false;
+    qs_lexer ahead = r->lexer;
+    qs_lexer_advance(&ahead);
+    const qs_symbol *named = qs_symbols_find(&r->symbols, r->lexer.token.word, false);
+    const bool has_value =
+        named && (named->kind != QS_SYMBOL_REGISTER || named->source.kind == QS_PARAMETERS);
+    return !has_value && (qs_word_is(ahead.token.word, ",") || qs_word_is(ahead.token.word, ")"));
+}
+
 static qs_status parse_first(qs_reader *r) {
+    if (state_label_comes(r)) {
+        qs_lexer_advance(&r->lexer);
+        return emit(r, (qs_postfix){.kind = QS_PUSH_VALUE, .value = qs_integer(0)});
+    }
     const qs_place place = qs_here(r);
     const spelling *sign = FIND(r, signs);
     if (sign || qs_comes(r, "+")) {

@@ -1,5 +1,6 @@
 /* Parses the statements that act on qubits, and their operands. */
 #include "qasm/parse.h"
+#include "qasm/prelude.h"
 
 #include <inttypes.h>
 
@@ -30,10 +31,10 @@ static qs_status parse_physical(qs_reader *r, qs_qasm_operand *operand) {
         return qs_refuse(r, operand->place,
                          "a physical qubit such as $%" PRId64 " cannot be used %s", number,
                          r->in_gate ? "within a gate" : "beside declared qubits");
-    if (number >= QS_MAX_WIRES)
+    if (number >= QS_MAX_DECLARED_WIRES)
         return qs_exceed(r, operand->place,
                          "$%" PRId64 " would be the wire of that number, and a circuit may have %d",
-                         number, QS_MAX_WIRES);
+                         number, QS_MAX_DECLARED_WIRES);
     operand->kind = QS_OF_HARDWARE;
     operand->number = (size_t)number;
     r->physical = true;
@@ -80,7 +81,7 @@ static qs_status add_operand(qs_reader *r, qs_qasm_operand operand, qs_register_
     return qs_array_push(&r->syntax.operands, r->err, operand);
 }
 
-static qs_status take_operand(qs_reader *r, qs_register_kind kind, qs_statement *s) {
+qs_status qs_take_operand(qs_reader *r, qs_register_kind kind, qs_statement *s) {
     qs_qasm_operand operand;
     QS_TRY(qs_parse_operand(r, &operand));
     return add_operand(r, operand, kind, s);
@@ -88,17 +89,17 @@ static qs_status take_operand(qs_reader *r, qs_register_kind kind, qs_statement 
 
 static qs_status parse_qubits(qs_reader *r, qs_statement *s) {
     for (bool more = true; more && !qs_comes(r, ";"); more = qs_accept(r, ","))
-        QS_TRY(take_operand(r, QS_QUBITS, s));
+        QS_TRY(qs_take_operand(r, QS_QUBITS, s));
     return qs_expect(r, ";");
 }
 
 qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_statement *s) {
     s->kind = QS_DO_MEASURE;
-    QS_TRY(take_operand(r, QS_QUBITS, s));
+    QS_TRY(qs_take_operand(r, QS_QUBITS, s));
     if (bits)
         QS_TRY(add_operand(r, *bits, QS_BITS, s));
     else if (qs_accept(r, "->"))
-        QS_TRY(take_operand(r, QS_BITS, s));
+        QS_TRY(qs_take_operand(r, QS_BITS, s));
     else if (qs_comes(r, ";"))
         return qs_refuse(r, s->place,
                          "a measure that keeps its outcome in no bit is not supported");
@@ -118,13 +119,21 @@ qs_status qs_parse_assignment(qs_reader *r, qs_statement *s) {
 
 qs_status qs_parse_reset(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_RESET;
-    QS_TRY(take_operand(r, QS_QUBITS, s));
+    r->gate_resets = true;
+    QS_TRY(qs_take_operand(r, QS_QUBITS, s));
     return qs_expect(r, ";");
 }
 
 qs_status qs_parse_barrier(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_skip_duration(r));
     return parse_qubits(r, s);
+}
+
+qs_status qs_parse_delay(qs_reader *r, qs_statement *s) {
+    qs_stretch duration;
+    if (qs_accept(r, "("))
+        QS_TRY(qs_parse_list(r, QS_DIVIDE, ")", &duration));
+    return qs_parse_barrier(r, s);
 }
 
 /* A gate that the text defines comes before a built-in one, and before a modifier of its name. */
@@ -142,8 +151,20 @@ static bool find_gate(const qs_reader *r, qs_definition *gate) {
     if (native)
         *gate = (qs_definition){.native = native,
                                 .n_angles = native->n_angles,
-                                .n_qubits = native->n_controls + native->n_targets};
+                                .n_qubits = native->n_controls + native->n_targets,
+                                .is_identity = native->steps[0].kind == QS_STEP_END};
     return native;
+}
+
+static qs_status refuse_gate(qs_reader *r, qs_token name) {
+    qs_symbols of_all_dialects = r->symbols;
+    of_all_dialects.dialects = ~0U;
+    const qs_symbol *foreign = qs_symbols_find(&of_all_dialects, name.word, true);
+    for (size_t i = 0; foreign && i < QS_N_PRELUDE_PARTS; i++)
+        if (qs_prelude[i].dialect == foreign->dialect)
+            return qs_refuse(r, name.place, "the gate \"%.*s\" is not defined; %s",
+                             QS_QUOTE(name.word), qs_prelude[i].when);
+    return qs_refuse(r, name.place, "the gate \"%.*s\" is not defined", QS_QUOTE(name.word));
 }
 
 static qs_status parse_prefix(qs_reader *r, qs_prefix *prefix) {
@@ -153,10 +174,7 @@ static qs_status parse_prefix(qs_reader *r, qs_prefix *prefix) {
     while (kind < QS_COUNT(names) && !qs_accept(r, names[kind]))
         kind++;
     if (kind == QS_COUNT(names))
-        return name.kind == QS_TOKEN_NAME
-                   ? qs_refuse(r, name.place, "the gate \"%.*s\" is not defined",
-                               QS_QUOTE(name.word))
-                   : qs_unexpected(r, "a statement");
+        return name.kind == QS_TOKEN_NAME ? refuse_gate(r, name) : qs_unexpected(r, "a statement");
     *prefix = (qs_prefix){.kind = (qs_prefix_kind)kind};
     int64_t count = kind <= QS_NEGCTRL;
     if (kind == QS_POW) {
@@ -196,6 +214,10 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     if (s->gate.opaque)
         return qs_refuse(r, name.place, "the gate \"%.*s\" is opaque, so what it does is not known",
                          QS_QUOTE(name.word));
+    if (s->gate.resets && s->prefixes.count)
+        return qs_refuse(r, name.place, "the gate \"%.*s\" has a reset, so it takes no modifier",
+                         QS_QUOTE(name.word));
+    r->gate_resets |= s->gate.resets;
     qs_lexer_advance(&r->lexer);
     r->in_unread_arguments = s->gate.ignores_angles;
     if (qs_accept(r, "("))

@@ -1,12 +1,31 @@
 /* Tells statements apart, and parses those that hold others. */
 #include "qasm/parse.h"
+#include "qasm/prelude.h"
 #include "qasm/run.h"
 
 static const qs_block empty = {.first = QS_NO_STATEMENT};
 
+/* A duration or a stretch can only time a delay or a box, and so has no effect. */
+static qs_status skip_timing(qs_reader *r, qs_statement *s) {
+    qs_token name;
+    s->kind = QS_DO_NOTHING;
+    QS_TRY(qs_parse_name(r, &name));
+    /* Two values in a row end the expression, so that a missing ; cannot swallow a statement. */
+    for (bool more = qs_accept(r, "="); more && r->lexer.token.kind > QS_TOKEN_BAD;) {
+        const bool ends_value = r->lexer.token.kind != QS_TOKEN_SIGN || qs_comes(r, ")");
+        if (qs_comes(r, ";") || qs_comes(r, "{"))
+            break;
+        qs_lexer_advance(&r->lexer);
+        more = !ends_value || r->lexer.token.kind == QS_TOKEN_SIGN;
+    }
+    return qs_expect(r, ";");
+}
+
 /* A variable is a constant too, as nothing can assign to it. */
 static qs_status parse_constant(qs_reader *r, qs_statement *s) {
     qs_token name;
+    if (qs_accept(r, "duration"))
+        return skip_timing(r, s);
     QS_TRY(qs_parse_type(r, &s->type));
     QS_TRY(qs_parse_name(r, &name));
     if (qs_comes(r, ";"))
@@ -43,7 +62,7 @@ static qs_status parse_body(qs_reader *r, qs_block *out) {
     return QS_OK;
 }
 
-static qs_status parse_box(qs_reader *r, qs_statement *s) {
+qs_status qs_parse_box(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_BLOCK;
     QS_TRY(qs_skip_duration(r));
     return parse_body(r, &s->body);
@@ -110,19 +129,20 @@ typedef struct keyword {
 
 /* clang-format off */
 static const keyword keywords[] = {
-    {"measure", OUTSIDE_GATES, parse_lone_measure}, {"reset", OUTSIDE_GATES, qs_parse_reset},
+    {"measure", OUTSIDE_GATES, parse_lone_measure}, {"reset", ANYWHERE, qs_parse_reset},
     {"barrier", ANYWHERE, qs_parse_barrier}, {"nop", ANYWHERE, qs_parse_barrier},
-    {"delay", ANYWHERE, qs_parse_barrier}, {"box", ANYWHERE, parse_box},
+    {"delay", ANYWHERE, qs_parse_delay}, {"box", ANYWHERE, qs_parse_box},
     {"if", ANYWHERE, parse_if}, {"for", ANYWHERE, parse_for}, {"const", ANYWHERE, parse_constant},
     {"include", AT_TOP, qs_parse_include}, {"let", AT_TOP, qs_parse_alias},
     {"qreg", AT_TOP, qs_parse_qreg}, {"creg", AT_TOP, qs_parse_creg},
     {"qubit", AT_TOP, qs_parse_qubit}, {"bit", AT_TOP, qs_parse_bit},
     {"input", AT_TOP, qs_parse_input}, {"output", AT_TOP, qs_parse_output},
     {"gate", AT_TOP, qs_parse_gate}, {"opaque", AT_TOP, qs_parse_opaque},
+    {"duration", ANYWHERE, skip_timing}, {"stretch", ANYWHERE, skip_timing},
+    {"pragma", OUTSIDE_GATES, qs_parse_pragma},
     {.text = "while"}, {.text = "switch"}, {.text = "break"}, {.text = "continue"}, {.text = "end"},
     {.text = "def"}, {.text = "return"}, {.text = "extern"}, {.text = "cal"}, {.text = "defcal"},
-    {.text = "defcalgrammar"}, {.text = "duration"}, {.text = "stretch"}, {.text = "complex"},
-    {.text = "array"}, {.text = "pragma"}};
+    {.text = "defcalgrammar"}, {.text = "complex"}, {.text = "array"}};
 /* clang-format on */
 
 static qs_status parse_keyword(qs_reader *r, const keyword *word, qs_statement *s) {
@@ -148,13 +168,25 @@ static bool assignment_comes(const qs_reader *r) {
              qs_comes(r, "delay") || qs_comes(r, "array") || qs_comes(r, "complex"));
 }
 
+/* These hints to Quantinuum's scheduler change no state. */
+static bool scheduling_hint_comes(const qs_reader *r) {
+    const qs_word word = r->lexer.token.word;
+    return r->symbols.dialects & QS_QUANTINUUM_DEV &&
+           (qs_word_is(word, "sleep") || qs_word_is_numbered(word, "order") ||
+            qs_word_is_numbered(word, "group"));
+}
+
 /* OpenQASM 2 reserves few of the keywords, so a gate that the text defines comes before them. */
 static qs_status parse_any(qs_reader *r, qs_statement *s) {
+    static const keyword pragma = {"pragma", OUTSIDE_GATES, qs_parse_pragma};
+    static const keyword hint = {"sleep", ANYWHERE, qs_parse_delay};
     if (qs_comes(r, "{"))
-        return parse_box(r, s);
-    if (qs_comes(r, "#") || qs_comes(r, "@"))
-        return qs_refuse(r, s->place, "%s is not supported, as it may change what the circuit does",
-                         qs_comes(r, "#") ? "a #pragma" : "an @annotation");
+        return qs_parse_box(r, s);
+    if (qs_accept(r, "#"))
+        return qs_comes(r, "pragma") ? parse_keyword(r, &pragma, s) : qs_unexpected(r, "pragma");
+    if (qs_comes(r, "@"))
+        return qs_refuse(r, s->place,
+                         "an @annotation is not supported, as it may change what the circuit does");
     if (qs_comes(r, "OPENQASM"))
         return qs_refuse(r, s->place, "OPENQASM must be the first statement, and stand once");
     if (r->lexer.token.kind != QS_TOKEN_NAME)
@@ -168,6 +200,8 @@ static qs_status parse_any(qs_reader *r, qs_statement *s) {
     for (size_t i = 0; i < QS_COUNT(keywords); i++)
         if (qs_comes(r, keywords[i].text))
             return parse_keyword(r, &keywords[i], s);
+    if (scheduling_hint_comes(r))
+        return parse_keyword(r, &hint, s);
     return qs_type_comes(r) ? parse_constant(r, s) : qs_parse_call(r, s);
 }
 

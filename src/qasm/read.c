@@ -1,29 +1,10 @@
 /* Reads OpenQASM into a circuit. */
 #include "qasm/parse.h"
+#include "qasm/prelude.h"
 #include "qasm/run.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* What every text may use beyond the gate table: the constants, the rest of both standard includes,
- * and what Qiskit assumes with them. A text's own definitions hide these. */
-static const char PRELUDE[] =
-    "const float pi = 3.141592653589793; const float π = pi;"
-    "const float tau = 2 * pi; const float τ = tau;"
-    "const float euler = 2.718281828459045; const float ℇ = euler;"
-    "const bool false = 0; const bool true = 1;"
-    "gate U(a, b, c) q { u3(a, b, c) q; }"
-    "gate u(a, b, c) q { u3(a, b, c) q; }"
-    "gate u0(time) q {}"
-    "gate cu1(a) k, q { cp(a) k, q; }"
-    "gate cu3(a, b, c) k, q { ctrl @ u3(a, b, c) k, q; }"
-    "gate csx k, q { ctrl @ sx k, q; }"
-    "gate c3sqrtx k, l, m, q { ctrl(3) @ sx k, l, m, q; }"
-    "gate c3x k, l, m, q { ctrl(3) @ x k, l, m, q; }"
-    "gate c4x k, l, m, n, q { ctrl(4) @ x k, l, m, n, q; }"
-    "gate rccx k, l, q { ctrl @ negctrl @ z k, l, q; ctrl(2) @ y k, l, q; }"
-    "gate rc3x k, l, m, q { ctrl(2) @ negctrl @ rz(-pi) k, l, m, q; ctrl(3) @ ry(-pi) k, l, m, q; "
-    "}";
 
 static qs_status read_version(qs_reader *r) {
     if (!qs_accept(r, "OPENQASM"))
@@ -86,11 +67,15 @@ static qs_status read_prelude(qs_reader *r) {
     QS_TRY(qs_circuit_create(QS_MAX_WIRES, &r->circuit, r->err));
     QS_TRY(qs_array_push(&r->cases, r->err, always));
     r->active.count = 1;
-    r->lexer = qs_lexer_start(PRELUDE, strlen(PRELUDE));
-    r->lexer.place.line = 0; /* an error in one of its gates is then the caller's */
     r->budget = (qs_budget){.most = QS_MAX_STATEMENTS};
-    QS_TRY(read_statements(r, RUN));
-    qs_symbols_open(&r->symbols);
+    for (const qs_prelude_part *part = qs_prelude; part < qs_prelude + QS_N_PRELUDE_PARTS; part++) {
+        r->lexer = qs_lexer_start(part->text, strlen(part->text));
+        r->lexer.place.line = 0; /* an error in one of its gates is then the caller's */
+        QS_TRY(read_statements(r, RUN));
+        for (size_t i = r->symbols.scope; i < r->symbols.all.count; i++)
+            r->symbols.all.items[i].dialect = part->dialect;
+        qs_symbols_open(&r->symbols);
+    }
     return QS_OK;
 }
 
@@ -104,8 +89,9 @@ static qs_status read_text(qs_reader *r, const request *asked, pass how) {
     r->lexer = qs_lexer_start(asked->text, asked->length);
     r->budget = (qs_budget){.most = (double)asked->max_statements, .bytes = (double)asked->length};
     QS_TRY(read_version(r));
+    r->symbols.dialects = r->version == 2 ? 0 : QS_BRAKET; /* Braket writes no include */
     QS_TRY(read_statements(r, how));
-    return runs(r, how) ? qs_defer_finish(r) : QS_OK;
+    return runs(r, how) ? qs_finish_wires(r) : QS_OK;
 }
 
 /* Puts the place of a failure before its message. One in a gate's body names the call too. */

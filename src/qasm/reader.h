@@ -18,7 +18,8 @@ enum {
     QS_MAX_COUNTED_WIRES = 1000
 };
 
-enum { QS_NO_HOLDER = UINT8_MAX };
+/* What holds a bit, if no wire does: nothing, or the idle qubit `holder - QS_IDLE_HOLDER`. */
+enum { QS_NO_HOLDER = QS_MAX_WIRES, QS_IDLE_HOLDER };
 
 typedef struct qs_parameter {
     qs_word name;
@@ -27,15 +28,21 @@ typedef struct qs_parameter {
     bool is_input;
 } qs_parameter;
 
-/* Where measurements are. Until the number of qubits is known, hidden wires count down from the
- * last that a circuit can have. */
+/* Which qubits have wires so far. In both arrays, which a qubit's number indexes, 0 means none. */
+typedef struct qs_wires {
+    unsigned n_used, n_idle_measured;
+    size_t n_hidden;   /* counted on past the limit, for the message */
+    qs_place overflow; /* where the wires passed the limit */
+    uint8_t wire_plus_one[QS_MAX_DECLARED_WIRES];
+    uint16_t idle_bit_plus_one[QS_MAX_DECLARED_WIRES]; /* what it was measured into while idle */
+} qs_wires;
+
+/* Where measurements are. Qubits are named by their wires here. */
 typedef struct qs_deferral {
-    size_t n_hidden;          /* counted on past the limit, for the message */
-    qs_place overflow;        /* where they passed it */
-    QS_ARRAY(uint8_t) holder; /* of each bit: a hidden wire, a pending qubit or QS_NO_HOLDER */
-    uint32_t pending;         /* qubits whose measurement is final so far */
-    uint32_t twinned;         /* qubits that equal the hidden wire twin[qubit] */
-    uint32_t stirred;         /* qubits that may not be |0> */
+    QS_ARRAY(uint16_t) holder; /* of each bit: a hidden wire, a pending qubit, or as above */
+    uint32_t pending;          /* qubits whose measurement is final so far */
+    uint32_t twinned;          /* qubits that equal the hidden wire twin[qubit] */
+    uint32_t stirred;          /* qubits that may not be |0> */
     uint8_t twin[QS_MAX_WIRES];
     size_t bit[QS_MAX_WIRES]; /* what a pending qubit or a hidden wire was measured into */
 } qs_deferral;
@@ -59,7 +66,9 @@ typedef struct qs_reader {
     /* Parsing. */
     qs_lexer lexer;
     unsigned version; /* 0 until the text shows it */
+    unsigned included_dialects;
     bool in_gate, in_condition, in_unread_arguments;
+    bool gate_resets;  /* whether the gate being defined has a reset so far */
     unsigned division; /* the operator that / stands for here */
     size_t n_slots;    /* of the gate or the statement at the top */
     qs_symbols symbols;
@@ -76,11 +85,14 @@ typedef struct qs_reader {
     QS_ARRAY(qs_value) slots;
     size_t frame;        /* the first slot of the gate that is running */
     unsigned call_depth; /* how many are */
+    unsigned
+        unitary_depth; /* how many of those have no reset, so that modifiers may rewrite them */
     /* A statement acts where the hidden wires fit one of the `active` cases, which never overlap.
      */
     QS_ARRAY(qs_controls) cases;
     qs_stretch active;
     qs_controls assumed; /* the outcomes for which a condition is being evaluated */
+    qs_wires wires;
     qs_deferral deferral;
 } qs_reader;
 

@@ -55,17 +55,41 @@ qs_status qs_rewrite_power(qs_reader *r, size_t first, qs_expression exponent);
 /* The operations that a power of so many calls takes, if its exponent is no integer. */
 double qs_matrix_power_work(double n_calls, size_t n_wires);
 
+/* wires.c */
+
+/* The qubit must have a wire. */
+static inline unsigned qs_wire_of(const qs_reader *r, unsigned qubit) {
+    return r->wires.wire_plus_one[qubit] - 1U;
+}
+
+/* Whether nothing has used or measured the qubit so far. */
+bool qs_qubit_is_idle(const qs_reader *r, unsigned qubit);
+
+/* Gives the qubit's wire, which it gets now if it has none. */
+qs_status qs_use_qubit(qs_reader *r, unsigned qubit, unsigned *wire);
+
+/* Past the limit this gives any wire, as the reading goes on only to count them. */
+unsigned qs_new_hidden_wire(qs_reader *r);
+
+/* Refuses a text whose used qubits and hidden wires are more than `most`. */
+qs_status qs_check_wires(qs_reader *r, size_t most);
+
+/* Gives the circuit its wires and its bits. */
+qs_status qs_finish_wires(qs_reader *r);
+
 /* deferral.c */
 
-/* To be called before a gate acts on these qubits. */
-qs_status qs_defer_touch(qs_reader *r, uint32_t qubits);
-qs_status qs_defer_measure(qs_reader *r, unsigned qubit, size_t bit);
-qs_status qs_defer_reset(qs_reader *r, unsigned qubit);
+/* To be called before a gate acts on these wires. */
+qs_status qs_defer_touch(qs_reader *r, uint32_t wires);
+
+/* Notes that a qubit's wire has a measurement into the bit, which is final so far. */
+void qs_defer_hold(qs_reader *r, unsigned wire, size_t bit);
+
+/* These two take the qubit's number in the text. */
+qs_status qs_defer_measure(qs_reader *r, unsigned number, size_t bit);
+qs_status qs_defer_reset(qs_reader *r, unsigned number);
 
 /* The hidden wire that a condition can read a bit from, or QS_NO_HOLDER if it is still 0. */
 qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire);
-
-/* Gives the circuit its wires and its bits. */
-qs_status qs_defer_finish(qs_reader *r);
 
 #endif

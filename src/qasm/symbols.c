@@ -28,7 +28,8 @@ static qs_status double_buckets(qs_symbols *symbols, qs_error *err) {
 const qs_symbol *qs_symbols_find(const qs_symbols *symbols, qs_word name, bool gate) {
     for (size_t at = symbols->all.count ? *bucket_of(symbols, name) : 0; at;) {
         const qs_symbol *symbol = &symbols->all.items[at - 1];
-        if ((symbol->kind == QS_SYMBOL_GATE) == gate && qs_words_match(symbol->name, name))
+        if ((symbol->kind == QS_SYMBOL_GATE) == gate && qs_words_match(symbol->name, name) &&
+            !(symbol->dialect & ~symbols->dialects))
             return symbol;
         at = symbol->earlier;
     }

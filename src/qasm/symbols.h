@@ -15,7 +15,8 @@ typedef enum qs_symbol_kind {
 typedef struct qs_symbol {
     qs_symbol_kind kind;
     qs_word name;
-    size_t earlier; /* in the same bucket, counted from 1 */
+    unsigned dialect; /* that a text needs to see it; 0 for none */
+    size_t earlier;   /* in the same bucket, counted from 1 */
     union {
         qs_definition gate;
         qs_value value;
@@ -28,6 +29,7 @@ typedef struct qs_symbols {
     QS_ARRAY(qs_symbol) all;
     QS_ARRAY(size_t) buckets; /* the latest symbol of each, counted from 1 */
     size_t scope;             /* the first symbol of the innermost one */
+    unsigned dialects;        /* the set whose symbols can be found */
 } qs_symbols;
 
 /* The innermost of that name, or NULL. It is good until the next is added. */

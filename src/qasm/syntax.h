@@ -116,6 +116,9 @@ typedef struct qs_definition {
     const qs_gate *native;
     size_t n_angles, n_qubits, n_slots;
     bool opaque, ignores_angles;
+    bool is_identity; /* it is `id`, or its body is empty */
+    bool resets;      /* its body has a reset, or calls a gate that has */
+    size_t matrix;    /* for qs_unitaries: where it starts in the circuit's entries */
     qs_block body;
 } qs_definition;
 

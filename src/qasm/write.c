@@ -8,14 +8,31 @@ static qs_status check_starts(const qs_circuit *circuit, qs_error *err) {
     if (circuit->starts.count)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "OpenQASM cannot express the start from amplitudes on wire %u",
-                       circuit->starts.items[0].wires.at[0]);
+                       circuit->labels[circuit->starts.items[0].wires.at[0]]);
     for (size_t i = 0; i < circuit->calls.count; i++)
         if (circuit->calls.items[i].gate == &qs_basis_bit)
             return qs_fail(err, QS_ERR_ARGUMENT,
                            "OpenQASM cannot express the basis state on wire %u, whose bit is a "
                            "parameter; ry(pi * bit) gives the same state",
-                           circuit->calls.items[i].targets[0]);
+                           circuit->labels[circuit->calls.items[i].targets[0]]);
     return QS_OK;
+}
+
+static qs_status check_bits(const qs_circuit *circuit, qs_error *err) {
+    if (circuit->measures && !circuit->bits.count)
+        return qs_fail(err, QS_ERR_LIMIT,
+                       "the circuit cannot be written as OpenQASM again: its measurements and its "
+                       "gates together take more than %d wires",
+                       QS_MAX_WIRES);
+    return QS_OK;
+}
+
+static uint32_t visible_wires(const qs_circuit *circuit) {
+    uint32_t wires = 0;
+    for (unsigned wire = 0; wire < circuit->n_wires; wire++)
+        if (circuit->labels[wire] < circuit->n_visible)
+            wires |= 1U << wire;
+    return wires;
 }
 
 static void put_register(qs_writer *w, const char *type, unsigned size, const char *name) {
@@ -70,7 +87,7 @@ static qs_status enter(qs_writer *w, qs_controls wanted) {
 
 static void put_on_qubit(qs_writer *w, const char *keyword, unsigned qubit) {
     qs_put(w, keyword);
-    qs_put_element(w, w->qubits, qubit);
+    qs_put_qubit(w, qubit);
     qs_put(w, ";\n");
 }
 
@@ -83,7 +100,7 @@ static void put_measure(qs_writer *w, unsigned qubit, unsigned bit) {
 static qs_status put_call(qs_writer *w, qs_gate_call call) {
     if (call.gate == &qs_deferred_copy)
         return QS_OK;
-    const uint32_t visible = UINT32_MAX >> (QS_MAX_WIRES - w->circuit->n_visible);
+    const uint32_t visible = w->visible;
     const uint32_t own = call.gate == &qs_deferred_reset ? 1U << call.targets[1] : 0;
     const uint32_t hidden = call.controls.wires & ~visible & ~own;
     QS_TRY(enter(w, (qs_controls){hidden, call.controls.values & hidden}));
@@ -109,8 +126,10 @@ static qs_status put_call(qs_writer *w, qs_gate_call call) {
 static qs_status put_circuit(qs_writer *w, size_t max_terms) {
     const qs_circuit *circuit = w->circuit;
     QS_TRY(check_starts(circuit, w->err));
+    QS_TRY(check_bits(circuit, w->err));
     QS_TRY(qs_writer_check_terms(w, max_terms));
     QS_TRY(qs_writer_choose_names(w));
+    w->visible = visible_wires(circuit);
     put_declarations(w);
     for (size_t i = 0; i < circuit->calls.count; i++)
         QS_TRY(put_call(w, circuit->calls.items[i]));
@@ -119,7 +138,7 @@ static qs_status put_circuit(qs_writer *w, size_t max_terms) {
     for (; w->unused; w->unused &= w->unused - 1)
         put_on_qubit(w, "id ", qs_lowest_bit(w->unused));
     for (unsigned bit = 0; circuit->measures && bit < circuit->bits.count; bit++)
-        if (circuit->bits.at[bit] < circuit->n_visible)
+        if (w->visible >> circuit->bits.at[bit] & 1)
             put_measure(w, circuit->bits.at[bit], bit);
     return QS_OK;
 }

@@ -77,7 +77,7 @@ static void put_tail(qs_writer *w, const qs_gate_call *call) {
     qs_put(w, call->gate->n_angles ? ")" : "");
     for (unsigned i = 0; i < wires.count; i++) {
         qs_put(w, i ? ", " : " ");
-        qs_put_element(w, w->qubits, wires.at[i]);
+        qs_put_qubit(w, wires.at[i]);
     }
     qs_put(w, ";\n");
 }

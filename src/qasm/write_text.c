@@ -34,6 +34,10 @@ void qs_put_element(qs_writer *w, const char *name, unsigned index) {
     qs_put(w, brackets);
 }
 
+void qs_put_qubit(qs_writer *w, unsigned wire) {
+    qs_put_element(w, w->qubits, w->circuit->labels[wire]);
+}
+
 void qs_put_number(qs_writer *w, double number) {
     char text[QS_DECIMAL_SIZE];
     qs_decimal_write(number, text);

@@ -14,6 +14,7 @@ typedef struct qs_piece {
 
 typedef struct qs_writer {
     const qs_circuit *circuit;
+    uint32_t visible; /* the wires that are not hidden */
     qs_error *err;
     char *text;
     size_t capacity, length;
@@ -39,6 +40,7 @@ qs_status qs_qasm_write(const qs_circuit *circuit, size_t max_terms, char *text,
 
 void qs_put(qs_writer *w, const char *text);
 void qs_put_element(qs_writer *w, const char *name, unsigned index);
+void qs_put_qubit(qs_writer *w, unsigned wire); /* by its label */
 void qs_put_number(qs_writer *w, double number);
 
 /* Gives each column and register a name that is legal, and differs from all others. */

@@ -22,7 +22,7 @@ static void require(bool holds, const char *what, const char *detail) {
 static void check_compiles(const qs_circuit *circuit) {
     qs_program *program = NULL;
     qs_error err = {""};
-    require(qs_compile(circuit, (qs_mode){.shots = true}, &program, &err) == QS_OK,
+    require(qs_compile(circuit, (qs_mode){.shots = circuit->bits.count}, &program, &err) == QS_OK,
             "the circuit does not compile", err.message);
     qs_program_destroy(program);
 }
@@ -40,7 +40,9 @@ static void check_reads_back(const qs_circuit *circuit) {
     if (status == QS_ERR_LIMIT && strstr(err.message, "to defer"))
         return;
     require(status == QS_OK, err.message, text);
-    require(again->n_visible == circuit->n_visible && again->bits.count == circuit->bits.count &&
+    /* Without measurements, whether the wires fit as bits depends on the hidden ones too. */
+    require(again->n_visible == circuit->n_visible &&
+                (again->bits.count == circuit->bits.count || !circuit->measures) &&
                 again->n_weights == circuit->n_inputs + circuit->n_weights,
             "it reads back with other sizes", text);
     qs_circuit_destroy(again);

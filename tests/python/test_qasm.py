@@ -137,7 +137,7 @@ def test_the_drawing_has_the_measurements_and_no_hidden_wire():
     [
         (lambda: qs.Circuit.from_qasm("qubit q;\n  hh q;"), 'line 2, column 3: the gate "hh"'),
         (lambda: qs.Circuit.from_qasm("qubit \ud800;"), "not UTF-8"),
-        (lambda: qs.Circuit.from_qasm("qubit[33] q;"), "the most is 32"),
+        (lambda: qs.Circuit.from_qasm("qubit[33] q; h q;"), "the most is 32"),
         (lambda: qs.Circuit.from_qasm("model.qasm"), "the OpenQASM itself"),
         (lambda: qs.Circuit.from_qasm(Path("model.qasm")), "the OpenQASM itself"),
         (lambda: qs.Circuit.from_qasm(MODEL, inputs="x"), "inputs is 'x'"),
