@@ -44,7 +44,10 @@ static void end_cell(void *text, size_t length, void *context) {
     /* NumPy puts "# " before a header, and MATLAB's users "% ", which spaces would make a column.
      */
     const bool mark = r->prose && r->count == 0 && length == 1 && strchr("#%", *(char *)text);
-    r->ends_spaced = r->delimiter == ' ' && !text;
+    if (r->delimiter == ' ' && !text) {
+        r->spare_spaces++;
+        r->spare_at = r->count;
+    }
     if (r->status != CLI_OK || (r->delimiter == ' ' && (!text || mark)))
         return;
     r->ends_quoted = text && length == 0;
@@ -118,7 +121,7 @@ static void classify(cli_records *r, const char *line) {
 static cli_status read_row(cli_records *r) {
     cli_source *source = r->source;
     r->row++;
-    r->count = r->filled = r->quotes = r->text.size = r->cuts.size = 0;
+    r->count = r->filled = r->quotes = r->spare_spaces = r->text.size = r->cuts.size = 0;
     r->complete = r->stray_quote = false;
     for (size_t bytes = 0; !r->complete;) {
         if (cli_source_ahead(source) < START_BYTES && !source->ended)

@@ -23,7 +23,8 @@ typedef struct cli_records {
     bool marked;           /* whether it starts with # or %, as a comment does */
     bool opens_quoted;     /* whether its first cell has quotes */
     bool ends_quoted;      /* whether its last cell is "" */
-    bool ends_spaced;      /* whether a space that is a delimiter follows its last cell */
+    size_t spare_spaces;   /* the delimiting spaces beyond one between each two cells */
+    size_t spare_at;       /* how many cells come before the last of those */
     size_t quotes;         /* the quotation marks in it, if it opens with one */
 
     /* The first blank row that was skipped, and the first such row with a delimiter in it. They are

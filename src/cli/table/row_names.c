@@ -16,9 +16,23 @@ typedef struct evidence {
     bool from[2]; /* its first cell counts the rows, from 0 or from 1 */
 
     /* These hold for some row. */
+    bool gap;           /* its spare cell is only a spare space */
     bool last_cell;     /* its last cell is more than a delimiter at the end of the line */
     bool has_values[2]; /* the values are numbers, without a row name or with one */
 } evidence;
+
+/* Runs of spaces count as one delimiter, but R and pandas write an empty cell as one more space.
+ * This says whether the values would be other numbers if the row had a name and such a cell. */
+static bool gap_moves_values(const cli_table *table, const cli_records *records) {
+    bool moved = false;
+    for (size_t i = 0; i < table->n_values; i++) {
+        const size_t cell = table->columns[i] + 1, gap = records->spare_at;
+        if (cell == gap || !cli_is_number(cli_records_cell(records, cell - (cell > gap))))
+            return false;
+        moved |= cell < gap;
+    }
+    return moved;
+}
 
 static void weigh(const cli_table *table, const cli_layout *layout, const cli_records *records,
                   evidence *e) {
@@ -26,14 +40,17 @@ static void weigh(const cli_table *table, const cli_layout *layout, const cli_re
     const size_t width = layout->count + 1;
     const bool r_quote = records->opens_quoted && records->quotes < 2 * records->count;
     cli_number number;
-    e->wide &= records->count == width || (records->count == layout->count && records->ends_spaced);
+    const bool gap = records->count == layout->count && records->spare_spaces == 1;
+    e->wide &= records->count == width || gap;
+    e->gap |= gap;
     e->name &= r_quote || !cli_number_parse(first, &number) || !number.mark;
     e->r_quote &= r_quote;
     e->last_cell |= records->filled == width || (records->count == width && records->ends_quoted);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < 2; i++)
         e->from[i] &= cli_spells(first, e->rows + i);
-        e->has_values[i] |= cli_count_values(table, records, i) == table->n_values;
-    }
+    e->has_values[0] |= cli_count_values(table, records, 0) == table->n_values;
+    e->has_values[1] |= gap ? gap_moves_values(table, records)
+                            : cli_count_values(table, records, 1) == table->n_values;
     if (e->rows++ == 0)
         e->first_row = records->row;
 }
@@ -49,13 +66,13 @@ static cli_status gather(const cli_table *table, const cli_layout *layout, cli_r
     return CLI_OK;
 }
 
-static bool is_certain(const cli_table *table, const cli_layout *layout, const evidence *e) {
+static bool is_certain(const cli_table *table, const evidence *e) {
     const bool counts = e->rows > 1 && (e->from[0] || e->from[1]);
     if (!e->has_values[0] || (e->last_cell && (e->r_quote || counts)))
         return true;
     /* The last column may be empty. Then only pandas' default index tells row names from a spare
      * delimiter, and not under a heading such as "id", where a count would be no surprise. */
-    for (size_t i = 0; counts && e->from[0] && layout->delimiter != ' ' && i < table->n_values; i++)
+    for (size_t i = 0; counts && e->from[0] && i < table->n_values; i++)
         if (table->columns[i] == 0)
             return true;
     return false;
@@ -87,12 +104,14 @@ cli_status cli_row_names_find(cli_table *table, cli_layout *layout) {
     cli_records_release(&records);
     if (status != CLI_OK || !e.wide || !e.name || !e.has_values[1])
         return status;
-    if (is_certain(table, layout, &e))
+    if (e.gap)
+        return CLI_FAIL(
+            "%s, row %zu may start with a row name, since a spare space may stand for an "
+            "empty cell; save the table with commas, or remove the spare spaces",
+            table->source.name, e.first_row);
+    if (is_certain(table, &e))
         return add_column(table, layout);
     return CLI_FAIL("%s, row %zu has one cell more than the header, which may be a row name at its "
-                    "start or %s at its end; %s",
-                    table->source.name, e.first_row, e.last_cell ? "a value" : "an empty cell",
-                    layout->delimiter == ' ' && !e.last_cell
-                        ? "remove the row names, or the spaces at the ends of the rows"
-                        : "add a heading for it at that end of the header");
+                    "start or %s at its end; add a heading for it at that end of the header",
+                    table->source.name, e.first_row, e.last_cell ? "a value" : "an empty cell");
 }
