@@ -38,9 +38,10 @@ static cli_status check_list(const bench *b) {
 static cli_status choose_workload(const cli_arguments *args, cli_workload *out) {
     const char *name = args->n_operands > 0 ? args->operands[0] : CLI_DEFAULT_WORKLOAD;
     if (strpbrk(name, "./") || strcmp(name, "-") == 0)
-        return cli_workload_read(name, &args->inputs, out);
-    if (args->given & CLI_INPUTS)
-        return CLI_REFUSE("--inputs is for a circuit in a file, and '%s' is none", name);
+        return cli_workload_read(name, args, out);
+    if (args->given & (CLI_INPUTS | CLI_EXPVAL))
+        return CLI_REFUSE("%s is for a circuit in a file, and '%s' is none",
+                          args->given & CLI_INPUTS ? "--inputs" : "--expval", name);
     return cli_workload_build(name, out);
 }
 

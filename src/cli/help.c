@@ -39,6 +39,7 @@ static const char about_tables[] =
     "\n"
     "Outputs:\n"
     "  --expval PAULIS      The expectation of a string such as \"Z0 Z1\". Repeatable.\n"
+    "                       bench takes it too, for a circuit in a file.\n"
     "  --probs [WIRES]      The probabilities of wires such as 1,0 or q1 q0, or\n"
     "                       else of the measured bits. Repeatable.\n"
     "  --state              The real and the imaginary part of each amplitude.\n"

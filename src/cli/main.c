@@ -20,7 +20,7 @@ static const struct command {
     {"devices", cli_devices, CLI_JSON, 0},
     {"run", cli_run, DEVICE_OPTIONS | TABLE_OPTIONS | CLI_SHOTS | CLI_SEED, SIZE_MAX},
     {"grad", cli_grad, DEVICE_OPTIONS | TABLE_OPTIONS, SIZE_MAX},
-    {"bench", cli_bench, DEVICE_OPTIONS | CLI_JSON | CLI_ROWS | CLI_INPUTS, 1},
+    {"bench", cli_bench, DEVICE_OPTIONS | CLI_JSON | CLI_ROWS | CLI_INPUTS | CLI_EXPVAL, 1},
 };
 
 static cli_status dispatch(const cli_arguments *args) {

@@ -52,12 +52,16 @@ static void ring(builder *b, const char *gate, unsigned count, unsigned reach) {
     }
 }
 
-static void measure_each(builder *b) {
-    for (unsigned wire = 0; wire < b->n_wires && b->status == QS_OK; wire++) {
-        char paulis[16];
-        snprintf(paulis, sizeof paulis, "Z%u", wire);
+static void measure(builder *b, unsigned wire) {
+    char paulis[16];
+    snprintf(paulis, sizeof paulis, "Z%u", wire);
+    if (b->status == QS_OK)
         b->status = qs_circuit_expval(b->circuit, paulis, &b->err);
-    }
+}
+
+static void measure_each(builder *b) {
+    for (unsigned wire = 0; wire < b->n_wires; wire++)
+        measure(b, wire);
 }
 
 static void add_moons(builder *b, unsigned depth) {
@@ -166,25 +170,46 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
                       name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES);
 }
 
-cli_status cli_workload_read(const char *path, const cli_names *inputs, cli_workload *out) {
+/* A circuit that was mapped to a large device cannot have an output on every wire. */
+static cli_status add_file_outputs(const cli_arguments *args, const cli_workload *workload) {
+    builder b = {.circuit = workload->circuit, .n_wires = qs_circuit_n_wires(workload->circuit)};
+    for (size_t i = 0; i < args->n_outputs && b.status == QS_OK; i++)
+        b.status = qs_circuit_expval(b.circuit, args->outputs[i].paulis, &b.err);
+    if (args->n_outputs > 0)
+        return cli_check(b.status, &b.err);
+    if (b.n_wires <= QS_MAX_WIRES)
+        measure_each(&b);
+    for (unsigned bit = 0; b.n_wires > QS_MAX_WIRES && bit < qs_circuit_n_bits(b.circuit); bit++)
+        if (qs_circuit_bit_wire(b.circuit, bit) != QS_NO_WIRE)
+            measure(&b, qs_circuit_bit_wire(b.circuit, bit));
+    CLI_TRY(cli_check(b.status, &b.err));
+    if (qs_circuit_n_outputs(b.circuit) == 0)
+        return CLI_FAIL("%s declares %u qubits and measures none at its end; say what to time with "
+                        "--expval, as in --expval Z0",
+                        workload->name, b.n_wires);
+    return CLI_OK;
+}
+
+cli_status cli_workload_read(const char *path, const cli_arguments *args, cli_workload *out) {
     *out = (cli_workload){.name = path, .fmas_per_row = NAN};
+    const cli_names *inputs = &args->inputs;
     cli_model model;
     cli_status status = cli_model_read(path, &model);
     if (status == CLI_OK)
         status = cli_model_choose_inputs(&model, inputs->count ? inputs : &model.parameters);
-    builder b = {.circuit = model.circuit, .n_wires = qs_circuit_n_wires(model.circuit)};
     out->circuit = model.circuit;
     out->input_grads = model.weights.count == 0;
     model.circuit = NULL;
     cli_model_release(&model);
     CLI_TRY(status);
-    measure_each(&b);
-    return cli_check(b.status, &b.err);
+    return add_file_outputs(args, out);
 }
 
 size_t cli_workload_default_rows(const cli_workload *workload, bool gpu) {
     /* At 4, 8 and 12 wires: 2^20, 65536 and 4096 rows with a GPU; 4096, 1024 and 256 without. */
     unsigned n_wires = qs_circuit_n_wires(workload->circuit);
+    if (n_wires > QS_MAX_WIRES && qs_circuit_n_bits(workload->circuit) > 0)
+        n_wires = qs_circuit_n_bits(workload->circuit);
     if (qs_circuit_n_inputs(workload->circuit) == 0)
         return 1;
     /* At 16 and 20: 256 and 16 rows with a GPU; 32 and 2 without. */

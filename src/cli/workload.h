@@ -2,7 +2,7 @@
 #ifndef QS_CLI_WORKLOAD_H
 #define QS_CLI_WORKLOAD_H
 
-#include "table/names.h"
+#include "arguments.h"
 
 #define CLI_DEFAULT_WORKLOAD "layers-8"
 #define CLI_WORKLOAD_MIN_WIRES 2
@@ -18,7 +18,7 @@ typedef struct cli_workload {
 cli_status cli_workload_build(const char *name, cli_workload *out);
 
 /* Likewise, from an OpenQASM file. With no `inputs`, every parameter is one. */
-cli_status cli_workload_read(const char *path, const cli_names *inputs, cli_workload *out);
+cli_status cli_workload_read(const char *path, const cli_arguments *args, cli_workload *out);
 
 /* Enough rows to fill a GPU, or else a CPU, without making a call slow. */
 size_t cli_workload_default_rows(const cli_workload *workload, bool gpu);

@@ -178,6 +178,29 @@ class Run(TableTest):
         self.assertRegex(done.stderr, r"^qshard: abacus:0 gave up.*a bead is stuck\n$")
         self.assert_lines(cells(done.stdout)[1:], pair_outputs([(1, 2), (0, 0)] * 2))
 
+    def test_a_few_qubits_of_a_large_device(self):
+        gates = "ry(x) q[78]; cx q[78], q[3]; x q[155]; cx q[155], q[100];"
+        measured = "bit[2] c; c[0] = measure q[100]; c[1] = measure q[3];"
+        self.write("bare.qasm", qasm("x", gates, 156))
+        self.write("measured.qasm", qasm("x", gates + measured, 156))
+        data, low, high = self.write("x.csv", "1\n"), cos(0.5) ** 2, sin(0.5) ** 2
+
+        header, lines = self.table("run", "bare.qasm", data, "--probs", "155,78", "--expval", "Z3")
+        self.assertEqual(header[3:], ["P(q155 q78=11)", "Z3"])
+        self.assert_lines(lines, [[0, 0, low, high, cos(1)]])
+        _, lines = self.table("grad", "bare.qasm", data, "--expval", "Z78 Z155")
+        self.assert_lines(lines, [[-cos(1), sin(1)]])
+        _, lines = self.table("run", "measured.qasm", data)
+        self.assert_lines(lines, [["0", "10", low], ["0", "11", high]])
+        self.assertEqual(self.table("run", "measured.qasm", data, "--probs")[0][0], "P(q100 q3=00)")
+        for output in [], ["--state"], ["--shots", "5"]:
+            self.assert_refused("run", "bare.qasm", data, *output, saying="156")
+
+        for call in "measured.qasm", "bare.qasm --expval Z78":
+            done = self.qshard("bench", *call.split(), "--rows", "2", "--json")
+            self.assertGreater(json.loads(done.stdout)["results"][0]["rows_per_second"], 0)
+        self.assert_refused("bench", "bare.qasm", saying="say what to time with --expval")
+
     def test_bench_of_a_file(self):
         self.write("plain.qasm", COUPLED)
         calls = {"pair.qasm": 8192, "pair.qasm --inputs x1 --rows 3": 3, "plain.qasm": 1}
