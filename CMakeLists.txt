@@ -15,17 +15,17 @@ set(QSHARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,u
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 
-find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 # What every part of the library is compiled with.
 add_library(qshard_internal INTERFACE)
 target_include_directories(qshard_internal INTERFACE include src .)
-target_link_libraries(qshard_internal INTERFACE OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(qshard_internal INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The whole library. Each folder adds its sources; tests of its inner parts link it directly.
 add_library(qshard_core STATIC)
 target_link_libraries(qshard_core PUBLIC qshard_internal)
+include(cmake/Libgomp.cmake)
 add_subdirectory(src)
 add_subdirectory(cpu)
 add_subdirectory(gpu)

@@ -10,6 +10,7 @@ set_property(TARGET qshard_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_l
 
 install(FILES include/qshard.h TYPE INCLUDE)
 install(TARGETS qshard EXPORT qshard)
+install_libgomp(${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_DOCDIR})
 install(TARGETS qshard_cli)
 install(FILES docs/qshard.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 

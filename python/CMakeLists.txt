@@ -17,6 +17,7 @@ if(SKBUILD)
   install(TARGETS qshard LIBRARY DESTINATION qshard NAMELINK_SKIP)
   install(TARGETS qshard_native qshard_cli DESTINATION qshard)
   install_libcsv(qshard)
+  install_libgomp(qshard qshard)
 else()
   # Links complete the package, so that this folder of the build can go on PYTHONPATH.
   file(GLOB stale ${package}/*)

@@ -63,7 +63,7 @@ TEST(too_few_or_too_many_wires) {
     qs_circuit *made = NULL;
     expect_refusal(qs_circuit_create(0, &made, err), "0", "wires");
     expect_error(QS_ERR_LIMIT, qs_circuit_create(4097, &made, err), "4097", "4096");
-    expect_error(QS_ERR_LIMIT, qs_circuit_create(UINT_MAX, &made, err), "4294967295", "32");
+    expect_error(QS_ERR_LIMIT, qs_circuit_create(UINT_MAX, &made, err), "4294967295", "4096");
     assert_null(made);
 }
 

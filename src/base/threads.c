@@ -3,9 +3,9 @@
 #include "base/cgroup.h"
 #include "base/fork.h"
 #include "base/integers.h"
+#include "base/openmp_choice.h"
 
 #include <math.h>
-#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -21,7 +21,8 @@ static void read_quota(void) {
 size_t qs_cores(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)pthread_once(&once, read_quota);
-    return qs_min((size_t)omp_get_num_procs(), cores_in_quota);
+    const qs_openmp *openmp = qs_openmp_default();
+    return openmp ? qs_min((size_t)openmp->omp_get_num_procs(), cores_in_quota) : 1;
 }
 
 /* OpenMP's own default is not asked for, as torch.set_num_threads and its like change it. */
@@ -69,28 +70,49 @@ static void do_nothing(void *context, size_t part) {
     (void)part;
 }
 
+typedef struct region {
+    qs_openmp_choice choice;
+    size_t parts;
+    qs_part_function *function;
+    void *context;
+} region;
+
+static void run_own_parts(void *data) {
+    const region *self = data;
+    const size_t thread = (size_t)self->choice.openmp->omp_get_thread_num();
+    const size_t threads = (size_t)self->choice.openmp->omp_get_num_threads();
+    if (thread == 1 && self->choice.clock)
+        (void)pthread_getcpuclockid(pthread_self(), self->choice.clock);
+    for (size_t part = thread; part < self->parts; part += threads)
+        self->function(self->context, part);
+}
+
+/* OpenMP ends the process if it cannot start a thread, so a team grows only by threads that have
+ * just been seen to start. Each calling thread has a team of its own in each copy of the runtime,
+ * and libgomp ends the threads that a smaller region leaves over. */
+static size_t available_threads(const qs_openmp *openmp, size_t wanted) {
+    static _Thread_local size_t teams[2] = {1, 1};
+    size_t *team = &teams[openmp == qs_openmp_default()];
+    if (wanted > *team)
+        *team += run_on_new_threads(wanted - *team + 1, do_nothing, NULL) - 1;
+    return *team = qs_min(wanted, *team);
+}
+
 void qs_in_parallel(size_t parts, qs_part_function *function, void *context) {
-    /* In a child, OpenMP would wait for ever on the threads of its parent's team. */
-    if (parts > 1 && qs_is_forked()) {
+    if (parts <= 1) {
+        if (parts)
+            function(context, 0);
+        return;
+    }
+    /* In a forked child, OpenMP would wait for ever on the threads of its parent's team. */
+    const qs_openmp_choice choice = qs_is_forked() ? (qs_openmp_choice){0} : qs_openmp_choose();
+    const qs_openmp *openmp = choice.openmp;
+    if (!openmp) {
         (void)run_on_new_threads(parts, function, context);
         return;
     }
-    /* OpenMP ends the process if it cannot start a thread, so a team grows only by threads that
-     * have just been seen to start. Each calling thread has a team of its own, and libgomp lets
-     * those go that a smaller one leaves over. */
-    static _Thread_local size_t team = 1;
-    if (parts > team)
-        team += run_on_new_threads(parts - team + 1, do_nothing, NULL) - 1;
-    const int threads = (int)qs_min(parts, team);
-    if (threads == 1) {
-        for (size_t part = 0; part < parts; part++)
-            function(context, part);
-        return;
-    }
-    team = (size_t)threads;
-#pragma omp parallel for num_threads(threads) schedule(static)
-    for (size_t part = 0; part < parts; part++)
-        function(context, part);
+    region self = {choice, parts, function, context};
+    openmp->GOMP_parallel(run_own_parts, &self, (unsigned)available_threads(openmp, parts), 0);
 }
 
 typedef struct ranges {

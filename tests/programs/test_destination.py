@@ -54,7 +54,7 @@ class Destination(TableTest):
         self.assert_untouched()
 
     def test_a_full_disk_leaves_the_earlier_file(self):
-        def limit():  # LLVM's OpenMP needs a file of 1 KiB
+        def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
         saying = "cannot write to out.csv: File too large"

@@ -11,11 +11,13 @@ class Install(ProgramTest):
         expected = [
             f"{BUILD.bindir}/qshard",
             f"{BUILD.includedir}/qshard.h",
+            f"{BUILD.libdir}/libqomp.so.1",
             f"{BUILD.libdir}/libqshard.so",
             f"{BUILD.libdir}/libqshard.so.0",
             f"{BUILD.libdir}/libqshard.so.{BUILD.version}",
             f"{BUILD.libdir}/pkgconfig/qshard.pc",
             f"{BUILD.mandir}/man1/qshard.1",
+            "share/doc/qshard/libgomp-notice.txt",
             f"{package}/qshardConfig.cmake",
             f"{package}/qshardConfig-{BUILD.config.lower()}.cmake",
             f"{package}/qshardConfigVersion.cmake",

@@ -71,9 +71,10 @@ def test_wheel(checkout, tmp_path):
         library = archive.extract("qshard/libqshard.so.0", tmp_path / "unpacked")
     others = "py.typed", "_native.pyi", "_native.abi3.so", "libqshard.so.0", "qshard"
     others += "libcsv.so.3", "libcsv/LICENSE.txt", "libcsv/NOTICE.txt"
+    others += "libqomp.so.1", "libgomp-notice.txt"
     assert names == {f"qshard/{name}" for name in others}
-    # A second OpenMP runtime beside PyTorch's would fight it for the cores.
-    assert re.search(r"NEEDED.*\[(libgomp\.so\.1|libomp\.so.*)\]", run("readelf", "-d", library))
+    # A bare system has no libgomp, so the wheel must run on its own copy.
+    assert not re.search(r"NEEDED.*omp", run("readelf", "-d", library))
     command = check_install(wheel, tmp_path)
     assert run(command, *MOONS_CALL, cwd=ROOT / "examples", env=ENV).count("\n") == 3001
     (package,) = tmp_path.glob("venv/lib/python*/site-packages/qshard")

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Times how qshard's threads share two cores: with other processes, alone, and with PyTorch's."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+from command import print_header, print_row
+from workloads import circuit_named
+
+DEFAULT: dict[str, str] = {}
+PASSIVE = {"OMP_WAIT_POLICY": "passive"}
+# Bound threads run on the program's own copy of libgomp, where they spin as long as it likes.
+SHARED = {"GOMP_CPU_AFFINITY": " ".join(map(str, sorted(os.sched_getaffinity(0))[:2]))}
+SPINNING = {"GOMP_SPINCOUNT": "300000"}  # libgomp's own default
+
+LONE_ROWS = {
+    "moons": 8192,
+    "layers-4": 4096,
+    "layers-8": 256,
+    "layers-12": 32,
+    "layers-16": 1,
+    "layers-20": 1,
+    "reupload-8": 256,
+    "ising-20": 1,
+}
+# The widths of a dense layer before the circuit. PyTorch runs only the second on several threads.
+SMALL_LAYER, LARGE_LAYER = 8, 2048
+
+
+def step_of(workload: str, rows: int, features: int) -> Callable[[], object]:
+    """A step through NumPy or, given a number of features, through PyTorch."""
+    import numpy as np
+
+    import qshard as qs
+
+    circuit = circuit_named(workload)
+    if features:
+        import torch
+
+        layers = torch.nn.Linear(features, circuit.n_inputs), qs.torch.QuantumLayer(circuit, "cpu")
+        model, data = torch.nn.Sequential(*layers), torch.rand(rows, features)
+        return lambda: model(data).sum().backward()
+    random = np.random.default_rng(0).random
+    x = random((rows, circuit.n_inputs), np.float32) if circuit.n_inputs else None
+    w = random(circuit.n_weights, np.float32)
+    simulator = qs.Simulator(circuit, "cpu")
+    cotangent = simulator.run(x, w)
+    return lambda: simulator.vjp(x, w, cotangent, input_grad=False)
+
+
+def serve(workload: str, rows: int, features: int) -> None:
+    """For each line of input, a number of seconds, runs steps that long and prints their mean."""
+    step = step_of(workload, rows, features)
+    for line in sys.stdin:
+        start, steps = time.perf_counter(), 0
+        while (elapsed := time.perf_counter() - start) < float(line):
+            step()
+            steps += 1
+        print(elapsed / steps, flush=True)
+
+
+def compare(count: int, step: tuple[str, int, int], *settings: dict[str, str]) -> list[float]:
+    """For each setting, the seconds of a step in the slowest of `count` processes at once."""
+    command = [sys.executable, __file__, "--serve", *map(str, step)]
+    clean = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    groups = [
+        [subprocess.Popen(command, env=clean | setting, **pipes) for _ in range(count)]
+        for setting in settings
+    ]
+
+    def turn(group: list[subprocess.Popen], seconds: float) -> float:
+        for process in group:
+            print(seconds, file=process.stdin)
+        return max(float(process.stdout.readline()) for process in group)
+
+    for group in groups:
+        turn(group, 0.2)
+    # A turn with PyTorch is long enough to include a change between the two copies of libgomp.
+    seconds, rounds = (3.5, 3) if step[2] else (0.25, 7)
+    turns = [[turn(group, seconds) for group in groups] for _ in range(rounds)]
+    for process in (process for group in groups for process in group):
+        process.communicate()
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
+def report(title: str, count: int, step: tuple[str, int, int], rival: dict[str, str]) -> None:
+    ours, theirs = compare(count, step, DEFAULT, rival)
+    against = " ".join(f"`{name}={value}`" for name, value in rival.items())
+    print_row(title, str(count), f"{1e3 * ours:.3g}", against, f"{ours / theirs:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--serve", nargs=3, help=argparse.SUPPRESS)
+    if step := parser.parse_args().serve:
+        serve(step[0], int(step[1]), int(step[2]))
+        return
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    print_header("Step", "Processes", "ms", "Against", "Times as long")
+    report("`layers-8`, 256 rows", 3, ("layers-8", 256, 0), PASSIVE)
+    report("the same through PyTorch", 3, ("layers-8", 256, SMALL_LAYER), PASSIVE)
+    for workload, rows in LONE_ROWS.items():
+        report(f"`{workload}`, {rows:,} rows", 1, (workload, rows, 0), SPINNING)
+    report("`layers-8` through PyTorch", 1, ("layers-8", 256, SMALL_LAYER), SHARED)
+    report("the same after a large layer", 1, ("layers-8", 256, LARGE_LAYER), SHARED)
+
+
+if __name__ == "__main__":
+    main()
