@@ -338,8 +338,14 @@ typedef struct qs_batch {
      * most significant of an outcome's qs_circuit_n_bits. */
     const qs_shots *shots;
 
-    uint64_t reserved[8];
+    uint64_t flags; /* a sum of the constants below */
+    uint64_t reserved[7];
 } qs_batch;
+
+/* A flag of a batch. With it, NaN or infinity in the cotangents or in the gradients is no error:
+ * the gradients that depend on such a number are not finite, and other rows' are unaffected.
+ * Training with a scaled loss relies on that. Inputs, weights and outputs must still be finite. */
+#define QS_ALLOW_NONFINITE_GRADS 1
 
 /* Computes the outputs, and the gradients that the batch has arrays for, all in host memory. Blocks
  * until done.

@@ -2,10 +2,12 @@
 #include "support/check.h"
 #include "support/expect.h"
 #include "support/roster.h"
+#include "support/stock.h"
 #include "support/target.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { ROWS = 301 };
 
@@ -188,6 +190,63 @@ TEST(a_gradient_is_not_finite) {
                  &(fault){WEIGHTS, 0, 0, 0, WEIGHT_GRADS, "column 0 of weight_grads"}, 1);
 }
 
+/* Checks the gradients that have a row for each row of the batch, after a call in which only
+ * `bad_row` had a cotangent that is not finite. `clean` is the same call without it. */
+static void check_only_one_row_spoiled(const call *c, const qs_matrix *got, const qs_matrix *clean,
+                                       size_t bad_row, const char *where) {
+    const size_t size = c->batch.precision == QS_FLOAT32 ? sizeof(float) : sizeof(double);
+    for (size_t i = 0; i < got->rows * got->columns; i++) {
+        const double value = call_get(c, got->data, i), usual = call_get(c, clean->data, i);
+        if (got->rows > 1 && i / got->columns != bad_row)
+            expect(memcmp((char *)got->data + i * size, (char *)clean->data + i * size, size) == 0,
+                   "%s: element %zu is %g, and was %g", where, i, value, usual);
+        else /* a gradient that is zero whatever the cotangent does not depend on it */
+            expect(!isfinite(value) || fabs(usual) < 1e-5, "%s: element %zu is finite: %g", where,
+                   i, value);
+    }
+}
+
+static void check_flow(qs_simulator *simulator, const sample *s, const char *where) {
+    const size_t rows = s->outputs.rows, columns = s->outputs.columns;
+    call *clean = call_new(s, BOTH_GRADS);
+    call_run(clean, simulator, where);
+    for (size_t row = 1; row < rows; row += rows - 2) {
+        call *c = call_new(s, BOTH_GRADS);
+        c->batch.flags = QS_ALLOW_NONFINITE_GRADS;
+        for (size_t column = 0; column < columns; column++)
+            call_set(c, c->batch.cotangents.data, row * columns + column,
+                     row == 1 ? NAN : INFINITY);
+        call_run(c, simulator, where);
+        check_only_one_row_spoiled(c, &c->batch.outputs, &clean->batch.outputs, rows, where);
+        check_only_one_row_spoiled(c, &c->batch.input_grads, &clean->batch.input_grads, row, where);
+        check_only_one_row_spoiled(c, &c->batch.weight_grads, &clean->batch.weight_grads, row,
+                                   where);
+        call_set(c, c->batch.inputs.data, 2 * c->batch.inputs.columns, NAN);
+        expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &c->batch, err), "row 2",
+                     "inputs");
+        call_free(c);
+    }
+    call_free(clean);
+    qs_simulator_destroy(simulator);
+}
+
+/* Many rows of the classifier take the CPU's shortcut of one matrix for its shared gates. */
+TEST(with_the_flag_a_cotangent_that_is_not_finite_flows_into_its_own_gradients) {
+    for (size_t i = 0; i <= 2 * (size_t)N_WIDTHS; i++) {
+        const bool many = i == 2 * (size_t)N_WIDTHS;
+        model *m = many ? stock_classifier(3, 12)
+                        : stock_medley(stock_widths[i / 2], i % 2 ? THE_STATE : MIXED_OUTPUTS);
+        const shape size = {.rows = many ? 5003 : 5, .per_row_weights = i % 3 == 2};
+        sample *s = sample_unanswered(m, size, QS_FLOAT32);
+        FOR_EACH_TARGET(t) {
+            check_flow(simulator_on(t, m), s, t->name);
+        }
+        check_flow(simulator_with(&(qs_options){.devices = "cpu=1,cpu=2"}, m), s, "a split");
+        sample_free(s);
+        model_free(m);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_is_not_finite),
@@ -200,6 +259,7 @@ int main(void) {
         cmocka_unit_test(an_angle_without_effect_is_not_finite),
         cmocka_unit_test(a_global_phase_is_not_finite),
         cmocka_unit_test(a_gradient_is_not_finite),
+        cmocka_unit_test(with_the_flag_a_cotangent_that_is_not_finite_flows_into_its_own_gradients),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -197,6 +197,9 @@ TEST(a_field_from_a_later_version_is_refused) {
                  "newer");
     LAST(shots.reserved) = 1;
     expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &batch, err), "shots", "newer");
+    batch.shots = NULL;
+    batch.flags = 1ULL << 63;
+    expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &batch, err), "flags", "newer");
     LAST(batch.reserved) = 1;
     expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &batch, err), "batch->reserved",
                  "newer");

@@ -13,7 +13,7 @@ enum { INPUTS, WEIGHTS, OUTPUTS, COTANGENTS, INPUT_GRADS, WEIGHT_GRADS, N_ARRAYS
 
 typedef struct call {
     qs_py_simulator *owner;
-    int single, jacobian;
+    int single, jacobian, allow_nonfinite_grads;
     Py_ssize_t rows, weight_rows, n_shots;
     PyObject *arrays[N_ARRAYS], *progress;
 
@@ -114,6 +114,7 @@ static bool fill_batch(call *self) {
     batch->inputs = read_only(inputs);
     batch->weights = read_only(weights);
     batch->cotangents = read_only(cotangents);
+    batch->flags = self->allow_nonfinite_grads ? QS_ALLOW_NONFINITE_GRADS : 0;
     batch->shots = self->n_shots ? &self->shots : NULL;
     return true;
 }
@@ -164,8 +165,8 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args) {
     call self = {0};
     PyObject *cuda = NULL;
     qs_cuda_place place = {0};
-    if (!PyArg_ParseTuple(args, "O&OpO&O", to_call, &self, &cuda, &self.jacobian, to_shots, &self,
-                          &self.progress) ||
+    if (!PyArg_ParseTuple(args, "O&OppO&O", to_call, &self, &cuda, &self.jacobian,
+                          &self.allow_nonfinite_grads, to_shots, &self, &self.progress) ||
         !to_place(cuda, &place) || !fill_batch(&self))
         return end(&self, NULL);
     if (self.jacobian && cuda != Py_None)

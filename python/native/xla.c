@@ -88,6 +88,7 @@ static qs_batch batch_of(const call *self) {
         .cotangents = read_only(self, COTANGENTS),
         .input_grads = matrix(self, INPUT_GRADS),
         .weight_grads = matrix(self, WEIGHT_GRADS),
+        .flags = QS_ALLOW_NONFINITE_GRADS,
     };
 }
 

@@ -76,13 +76,14 @@ class Engine:
         *,
         cuda: CudaPlace | None = None,
         jacobian: bool = False,
+        allow_nonfinite_grads: bool = False,
         shots: tuple[int, int | None] | None = None,
         progress: Callable[[int], object] | None = None,
     ) -> None:
         """Runs the qs_batch of these arrays, without the GIL. `shots` is a count and a seed."""
         arrays = inputs, weights, outputs, cotangents, input_grads, weight_grads
         call = self.open(), single, rows, weight_rows, *arrays
-        _native.run(call, cuda, jacobian, shots, progress)
+        _native.run(call, cuda, jacobian, allow_nonfinite_grads, shots, progress)
 
     def scratch_bytes(
         self,

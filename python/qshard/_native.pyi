@@ -45,6 +45,7 @@ def run(
     call: _Call,
     cuda: tuple[int, int, int, int] | None,
     jacobian: bool,
+    allow_nonfinite_grads: bool,
     shots: tuple[int, int | None] | None,
     progress: Callable[[int], object] | None,
     /,

@@ -48,18 +48,41 @@ static qs_status explain_outputs(const qs_circuit *circuit, const qs_slice *row,
     return QS_OK;
 }
 
+static bool must_be_finite(const qs_slice *slice, qs_array_role role) {
+    return !slice->allows_nonfinite_grads || role == QS_INPUTS || role == QS_WEIGHTS ||
+           role == QS_OUTPUTS;
+}
+
+/* Searches one of the arrays that have a row for each of the slice's rows. */
+static bool find_bad_in_rows(const qs_slice *slice, qs_array_role role, size_t *index,
+                             double *value) {
+    const qs_arrays arrays = qs_slice_arrays(slice);
+    const qs_precision precision = qs_slice_precision(slice, role);
+    return arrays.data[role] && must_be_finite(slice, role) &&
+           (role != QS_WEIGHTS || slice->program->mode.row_weights) &&
+           find_bad(arrays.data[role], arrays.bytes[role] / qs_real_size(precision), precision,
+                    index, value);
+}
+
+bool qs_has_bad_row(const qs_slice *slice) {
+    size_t i = 0;
+    double value = 0;
+    for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
+        if (find_bad_in_rows(slice, role, &i, &value))
+            return true;
+    return false;
+}
+
 qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
                                qs_numbering numbering, qs_error *err) {
     const qs_arrays arrays = qs_slice_arrays(slice);
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++) {
-        const qs_precision precision = qs_slice_precision(slice, role);
-        const size_t count = arrays.bytes[role] / qs_real_size(precision);
-        const size_t columns = count / slice->rows;
         size_t i = 0;
         double value = 0;
-        if (!arrays.data[role] || (role == QS_WEIGHTS && !slice->program->mode.row_weights) ||
-            !find_bad(arrays.data[role], count, precision, &i, &value))
+        if (!find_bad_in_rows(slice, role, &i, &value))
             continue;
+        const size_t columns =
+            arrays.bytes[role] / qs_real_size(qs_slice_precision(slice, role)) / slice->rows;
         char subject[32]; /* qshard.h promises this form, and the command reads it */
         (void)snprintf(subject, sizeof subject, "row %zu",
                        (numbering.first + i / columns) / numbering.repeats);
@@ -78,7 +101,8 @@ qs_status qs_check_shared_finite(const qs_slice *slice, qs_array_role role, cons
                                  qs_error *err) {
     size_t i = 0;
     double value = 0;
-    if (find_bad(data, slice->program->n_weights, slice->precision, &i, &value))
+    if (must_be_finite(slice, role) &&
+        find_bad(data, slice->program->n_weights, slice->precision, &i, &value))
         return qs_fail(err, QS_ERR_ARGUMENT, "column %zu of %s is %g; %s", i, qs_array_names[role],
                        value, rule_for(role));
     return QS_OK;

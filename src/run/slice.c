@@ -15,7 +15,8 @@ qs_slice qs_slice_of(const qs_batch *batch, const qs_program *program) {
         .outputs = batch->outputs.data,
         .input_grads = mode.input_grads ? batch->input_grads.data : NULL,
         .weight_grads = mode.weight_grads && mode.row_weights ? batch->weight_grads.data : NULL,
-        .threads = 1};
+        .threads = 1,
+        .allows_nonfinite_grads = batch->flags & QS_ALLOW_NONFINITE_GRADS};
 }
 
 static qs_slice with_data(qs_slice slice, void *const *data) {

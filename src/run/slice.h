@@ -26,6 +26,7 @@ typedef struct qs_slice {
     /* Any thread may ask this in a long chunk. After a no, the chunk's results do not matter. */
     bool (*go_on)(void *context);
     void *context;
+    bool allows_nonfinite_grads; /* as the flag of qs_batch; backends need not look at it */
     bool not_finite; /* a backend sets this if it met NaN or infinity in the rows' arrays */
 } qs_slice;
 

@@ -1,6 +1,7 @@
 #include "run/worker.h"
 
 #include "base/clock.h"
+#include "run/finite.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -169,7 +170,9 @@ static qs_status collect(conveyor *self) {
     record(worker, range, now - self->last_finish);
     self->last_finish = now;
     qs_feed_complete(worker->feed, &worker->taker, range.rows, now);
-    if (chunk->not_finite && (!worker->bad_rows.rows || range.first < worker->bad_rows.first)) {
+    const bool is_bad =
+        chunk->not_finite && (!chunk->allows_nonfinite_grads || qs_has_bad_row(chunk));
+    if (is_bad && (!worker->bad_rows.rows || range.first < worker->bad_rows.first)) {
         worker->bad_rows = range;
         worker->feed->stopped = true;
     }

@@ -119,4 +119,4 @@ def _launch(
         memory = (0, 0) if scratch is None else (scratch.data_ptr(), scratch.numel())
         place = CudaPlace(arrays[0].device.index, stream, *memory)
     addresses = [None if array is None else array.data_ptr() for array in arrays]
-    engine.run(*batch, *addresses, cuda=place)
+    engine.run(*batch, *addresses, cuda=place, allow_nonfinite_grads=True)
