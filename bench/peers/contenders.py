@@ -15,11 +15,13 @@ class Contender(NamedTuple):
 
 
 _FUSION = tuple({"fused_wires": count} for count in (2, 3, 4, 5))
+_PRODUCTS = {"precision": "highest"}, {"precision": "BF16_BF16_F32_X3"}
 
 CONTENDERS = {
     OURS: Contender("ours.native", ("qshard",)),
     f"{OURS}, OpenCL": Contender("ours.opencl", ("qshard",), ("gpu",)),
     "JAX by hand": Contender("by_hand.jitted", ("jax",), jitted=True),
+    "JAX, one matrix": Contender("dense.jitted", ("jax",), settings=_PRODUCTS, jitted=True),
     "TensorCircuit-NG": Contender(
         "on_tensorcircuit.jitted", ("tensorcircuit-ng", "jax"), jitted=True
     ),

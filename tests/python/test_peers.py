@@ -1,5 +1,6 @@
 """The benchmark against other simulators: its workloads, its check of results and its files."""
 
+import importlib
 import json
 import sys
 
@@ -29,6 +30,14 @@ def test_a_workload_is_the_circuit_of_that_name(peers, name, circuit):
     y, _, dw = qs.Simulator(circuit()).vjp(*work.data(5))
     for found, expected in zip(peers.ours.native(work, 5, False)(), (y, dw), strict=True):
         assert_close(found, expected, 1e-5)
+
+
+@pytest.mark.parametrize("module", ["by_hand", "dense"])
+def test_the_programs_in_jax_compute_the_workload(peers, module):
+    work = peers.workload.find("layers-3")
+    step = importlib.import_module(f"peers.{module}").jitted(work, 5, False)
+    for found, expected in zip(step(), peers.ours.native(work, 5, False)(), strict=True):
+        assert_close(np.asarray(found), expected, 1e-5)
 
 
 def test_a_wrong_result_is_named_and_does_not_count(peers):
