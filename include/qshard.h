@@ -195,10 +195,14 @@ typedef struct qs_qasm_options {
     const char *file_name; /* for messages, which then begin "model.qasm:3:14: " */
     /* Which `input` parameters are inputs; the rest are weights. A name stands for itself or for a
      * whole vector: "x" takes x[0], x[1], ... and Qiskit's _x_0_, _x_1_, ... One that takes nothing
-     * is an error. Columns are in the order of the declarations, whatever the order here. */
+     * is an error. Columns are in the order of the declarations, so names in another order are an
+     * error too, as is a vector whose elements are not declared in the order of their indices. */
     const char *const *inputs;
     size_t n_inputs;
-    uint64_t reserved[8];
+    /* Accepts the names in any order. The columns stay in the order of the declarations, so this is
+     * for a caller who finds them with qs_circuit_input_name. */
+    bool any_order;
+    uint64_t reserved[7];
 } qs_qasm_options;
 
 /* Reads `length` bytes of OpenQASM 2 or 3, in UTF-8. `options` may be NULL.

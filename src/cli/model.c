@@ -5,7 +5,8 @@ enum { MAX_FILE_BYTES = 1 << 30 };
 static cli_status parse(cli_model *model, const cli_names *inputs) {
     const qs_qasm_options options = {.file_name = model->source.name,
                                      .inputs = (const char *const *)inputs->items,
-                                     .n_inputs = inputs->count};
+                                     .n_inputs = inputs->count,
+                                     .any_order = true};
     qs_circuit_destroy(model->circuit);
     model->circuit = NULL;
     qs_error err;
