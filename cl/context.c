@@ -1,14 +1,24 @@
 #include "cl/context.h"
 
+#include "base/signals.h"
 #include "cl/program.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* It is all zero until the build is tried. */
+typedef struct build {
+    cl_program program;
+    qs_status status;
+    char *failure; /* the message, if the build failed */
+} build;
 
 /* A build takes seconds, so each device has a lock of its own and they build at the same time. */
 typedef struct shared {
     pthread_mutex_t lock;
     cl_context context;
-    cl_program programs[QS_GPU_MODULES];
+    build builds[QS_OPENCL_PROGRAMS];
 } shared;
 
 static shared states[QS_MAX_DEVICES];
@@ -32,22 +42,41 @@ qs_status qs_opencl_context(const qs_device *device, cl_context *out, qs_error *
         const qs_opencl_device *own = qs_opencl_device_of(device);
         const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                     (cl_context_properties)own->platform, 0};
+        qs_signals signals;
+        qs_signals_save(&signals);
         state->context = qs_opencl.clCreateContext(properties, 1, &own->id, NULL, NULL, &code);
+        qs_signals_restore(&signals);
     }
     *out = state->context;
     pthread_mutex_unlock(&state->lock);
     return qs_opencl_check(code, "clCreateContext", err);
 }
 
+static qs_status try_build(const qs_device *device, cl_context context, qs_gpu_module module,
+                           build *self, qs_error *err) {
+    qs_error failure;
+    qs_signals signals;
+    qs_signals_save(&signals);
+    self->status = qs_opencl_program_build(qs_opencl_device_of(device), context, module,
+                                           &self->program, &failure);
+    qs_signals_restore(&signals);
+    if (self->status == QS_OK)
+        return QS_OK;
+    if (self->status != QS_ERR_MEMORY)
+        self->failure = strdup(failure.message);
+    return qs_fail(err, self->status, "%s", failure.message);
+}
+
 qs_status qs_opencl_program(const qs_device *device, qs_gpu_module module, cl_program *out,
                             qs_error *err) {
     shared *state = lock_state(device);
-    cl_program *program = &state->programs[qs_gpu_module_index(module)];
+    build *self = &state->builds[qs_opencl_program_index(module)];
     qs_status status = QS_OK;
-    if (!*program)
-        status = qs_opencl_program_build(qs_opencl_device_of(device), state->context, module,
-                                         program, err);
-    *out = *program;
+    if (self->failure)
+        status = qs_fail(err, self->status, "%s", self->failure);
+    else if (!self->program)
+        status = try_build(device, state->context, module, self, err);
+    *out = self->program;
     pthread_mutex_unlock(&state->lock);
     return status;
 }

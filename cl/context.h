@@ -1,5 +1,6 @@
 /* Each device's context and programs. They are made on first use, by whichever thread comes first,
- * and last for the process. What failed is tried again at the next call. */
+ * and last for the process. A context that failed is tried again at the next call. A build that
+ * failed is not, unless it lacked memory: it would take seconds to fail alike. */
 #ifndef QS_CL_CONTEXT_H
 #define QS_CL_CONTEXT_H
 

@@ -111,7 +111,8 @@ static qs_status describe(qs_opencl_device *own, qs_device *device, qs_error *er
     QS_TRY(read_limits(own->id, type, &own->limits, err));
     QS_TRY(ASK_DEVICE(own->id, CL_DEVICE_GLOBAL_MEM_SIZE, device->info.memory));
     device->units = own->limits.compute_units;
-    device->is_host = (type & CL_DEVICE_TYPE_CPU) != 0;
+    /* An accelerator is no GPU: the common one, Intel's FPGA emulator, runs on the host's cores. */
+    device->is_host = type & CL_DEVICE_TYPE_CPU || !(type & CL_DEVICE_TYPE_GPU);
 
     cl_device_fp_config float64 = 0;
     ask_optional(own->id, CL_DEVICE_DOUBLE_FP_CONFIG, &float64, sizeof float64);

@@ -13,7 +13,6 @@ typedef struct recipe {
     cl_context context;
     cl_device_id device;
     qs_gpu_module module;
-    size_t group_size;
     const char *source;
     char options[256];
     uint64_t cache_key;
@@ -57,40 +56,45 @@ static void append_log(const recipe *how, cl_program program, qs_error *err) {
 }
 
 /* A kernel's registers may allow it fewer items than the device's most. */
-static qs_status check_groups(const recipe *how, const cl_kernel *kernels, qs_error *err) {
-    for (unsigned i = 0; i < qs_gpu_kernel_count(how->module); i++) {
-        size_t most = 0;
-        QS_TRY(QS_OPENCL_CALL(err, clGetKernelWorkGroupInfo, kernels[i], how->device,
-                              CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL));
-        if (most < how->group_size)
-            return qs_fail(
-                err, QS_ERR_DEVICE,
-                "its driver allows the kernel %s only %zu items in a work-group, and it needs %zu",
-                qs_gpu_kernel_names[i], most, how->group_size);
-    }
-    return QS_OK;
-}
-
-/* Builds the program and checks that every kernel can run, or else releases it. A program from a
- * binary needs this as much as one from source. */
-static qs_status finish(const recipe *how, cl_program program, qs_error *err) {
+static qs_status check_groups(const recipe *how, cl_program program, qs_error *err) {
+    const size_t group_size = (size_t)1 << how->module.group_bits;
+    const bool can_shrink = how->module.group_bits > QS_GPU_MIN_GROUP_BITS;
     cl_kernel kernels[QS_GPU_KERNELS] = {NULL};
-    qs_status status =
-        QS_OPENCL_CALL(err, clBuildProgram, program, 1, &how->device, how->options, NULL, NULL);
-    if (status == QS_OK)
-        status = qs_opencl_kernels_create(program, how->module, kernels, err);
-    else
-        append_log(how, program, err);
-    if (status == QS_OK)
-        status = check_groups(how, kernels, err);
+    qs_status status = qs_opencl_kernels_create(program, how->module, kernels, err);
+    for (unsigned i = 0; status == QS_OK && i < qs_gpu_kernel_count(how->module); i++) {
+        size_t most = 0;
+        status = QS_OPENCL_CALL(err, clGetKernelWorkGroupInfo, kernels[i], how->device,
+                                CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+        if (status == QS_OK && most < group_size)
+            status = qs_fail(
+                err, can_shrink ? QS_ERR_LIMIT : QS_ERR_DEVICE,
+                "its driver allows the kernel %s only %zu items in a work-group, and it needs %zu",
+                qs_gpu_kernel_names[i], most, group_size);
+    }
     qs_opencl_kernels_release(kernels);
-    if (status != QS_OK)
-        (void)qs_opencl.clReleaseProgram(program);
     return status;
 }
 
-/* Gives NULL after any failure, which a build from source then mends. */
-static cl_program load_cached(const recipe *how) {
+/* Builds the program and checks that every kernel can run. A program from a binary needs this as
+ * much as one from source. */
+static qs_status finish(const recipe *how, cl_program program, qs_error *err) {
+    const qs_status status =
+        QS_OPENCL_CALL(err, clBuildProgram, program, 1, &how->device, how->options, NULL, NULL);
+    if (status == QS_OK)
+        return check_groups(how, program, err);
+    append_log(how, program, err);
+    return status;
+}
+
+/* A program whose work-groups are too large is cached too, so that the next process learns that
+ * without compiling it. */
+static bool is_compiled(qs_status finished) {
+    return finished == QS_OK || finished == QS_ERR_LIMIT;
+}
+
+/* Gives the program, and in `finished` what `finish` said of it. Gives NULL if the cache has no sound
+ * binary, which a build from source then mends. */
+static cl_program load_cached(const recipe *how, qs_status *finished, qs_error *err) {
     size_t size = 0;
     unsigned char *binary = qs_opencl_cache_read(how->cache_key, &size);
     if (!binary)
@@ -98,10 +102,13 @@ static cl_program load_cached(const recipe *how) {
     const unsigned char *binaries[] = {binary};
     cl_program program = qs_opencl.clCreateProgramWithBinary(how->context, 1, &how->device, &size,
                                                              binaries, NULL, NULL);
-    if (program && finish(how, program, NULL) != QS_OK)
-        program = NULL;
+    if (program)
+        *finished = finish(how, program, err);
     free(binary);
-    return program;
+    if (!program || is_compiled(*finished))
+        return program;
+    (void)qs_opencl.clReleaseProgram(program);
+    return NULL;
 }
 
 /* The context has one device, so the program has one binary. */
@@ -123,13 +130,12 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
     recipe how = {.context = context,
                   .device = device->id,
                   .module = module,
-                  .group_size = (size_t)1 << device->limits.group_bits,
                   .source = (const char *)qs_opencl_source};
     /* Without -w, some compilers print their warnings. */
     (void)snprintf(how.options, sizeof how.options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
                    "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d%s",
-                   module.precision == QS_FLOAT64, module.slot_bits, device->limits.group_bits,
+                   module.precision == QS_FLOAT64, module.slot_bits, module.group_bits,
                    device->is_nvidia, module.stored, module.wide,
                    device->is_nvidia && module.stored && module.precision == QS_FLOAT32
                        ? " -cl-nv-maxrregcount=128" /* for QS_ADJOINT_ENTRY */
@@ -137,14 +143,19 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
     how.cache_key =
         qs_opencl_cache_key(qs_opencl_cache_key(device->cache_key, how.options), how.source);
 
-    cl_program program = load_cached(&how);
+    qs_status status = QS_OK;
+    cl_program program = load_cached(&how, &status, err);
     if (!program) {
         cl_int code = CL_SUCCESS;
         program = qs_opencl.clCreateProgramWithSource(context, 1, &how.source, NULL, &code);
         QS_TRY(qs_opencl_check(code, "clCreateProgramWithSource", err));
-        QS_TRY(finish(&how, program, err));
-        store_cached(&how, program);
+        status = finish(&how, program, err);
+        if (is_compiled(status))
+            store_cached(&how, program);
     }
-    *out = program;
-    return QS_OK;
+    if (status == QS_OK)
+        *out = program;
+    else
+        (void)qs_opencl.clReleaseProgram(program);
+    return status;
 }

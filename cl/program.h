@@ -4,7 +4,16 @@
 
 #include "cl/discover.h"
 
-/* A failed build leaves the start of the compiler's log in `err`. */
+/* A device has a program for each module and size of work-group. */
+enum { QS_OPENCL_PROGRAMS = QS_GPU_MODULES * QS_GPU_GROUP_SIZES };
+
+static inline unsigned qs_opencl_program_index(qs_gpu_module module) {
+    return (module.group_bits - QS_GPU_MIN_GROUP_BITS) * QS_GPU_MODULES +
+           qs_gpu_module_index(module);
+}
+
+/* A failed build leaves the start of the compiler's log in `err`. QS_ERR_LIMIT is as for the `load`
+ * of qs_gpu_driver. */
 qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,
                                   qs_gpu_module module, cl_program *out, qs_error *err);
 

@@ -13,9 +13,8 @@ struct qs_gpu_queue {
     cl_command_queue commands;
     QS_ARRAY(cl_event) events; /* of the copies and kernels since the last wait */
     cl_event mark;             /* NULL before the first */
-    size_t group_size;
     /* A kernel object holds its arguments, so queues cannot share one. */
-    cl_kernel kernels[QS_GPU_MODULES][QS_GPU_KERNELS];
+    cl_kernel kernels[QS_OPENCL_PROGRAMS][QS_GPU_KERNELS];
 };
 
 static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
@@ -31,7 +30,6 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
     queue->device = device;
     queue->context = context;
     queue->commands = qs_opencl.clCreateCommandQueue(context, own->id, 0, &code);
-    queue->group_size = (size_t)1 << own->limits.group_bits;
     const qs_status status = qs_opencl_check(code, "clCreateCommandQueue", err);
     if (status != QS_OK) {
         free(queue);
@@ -58,14 +56,14 @@ static void queue_close(qs_gpu_queue *queue) {
     drop_events(queue);
     free(queue->events.items);
     drop_mark(queue);
-    for (unsigned i = 0; i < QS_GPU_MODULES; i++)
+    for (unsigned i = 0; i < QS_OPENCL_PROGRAMS; i++)
         qs_opencl_kernels_release(queue->kernels[i]);
     (void)qs_opencl.clReleaseCommandQueue(queue->commands);
     free(queue);
 }
 
 static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error *err) {
-    cl_kernel *kernels = queue->kernels[qs_gpu_module_index(module)];
+    cl_kernel *kernels = queue->kernels[qs_opencl_program_index(module)];
     if (kernels[0])
         return QS_OK;
     cl_program program = NULL;
@@ -156,18 +154,19 @@ static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer fro
 }
 
 static qs_status enqueue_kernel(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
-    cl_kernel kernel = queue->kernels[qs_gpu_module_index(launch->module)][launch->kernel];
+    cl_kernel kernel = queue->kernels[qs_opencl_program_index(launch->module)][launch->kernel];
     for (cl_uint i = 0; i < QS_GPU_BUFFERS; i++) {
         cl_mem memory = launch->buffers[i].object;
         QS_TRY(QS_OPENCL_CALL(err, clSetKernelArg, kernel, i, sizeof(cl_mem), (void *)&memory));
     }
     QS_TRY(QS_OPENCL_CALL(err, clSetKernelArg, kernel, QS_GPU_BUFFERS, launch->arguments_size,
                           launch->arguments));
-    const size_t items = launch->groups * queue->group_size;
+    const size_t group_size = (size_t)1 << launch->module.group_bits;
+    const size_t items = launch->groups * group_size;
     cl_event *event = NULL;
     QS_TRY(add_event(queue, &event, err));
     return QS_OPENCL_CALL(err, clEnqueueNDRangeKernel, queue->commands, kernel, 1, NULL, &items,
-                          &queue->group_size, 0, NULL, event);
+                          &group_size, 0, NULL, event);
 }
 
 /* PoCL miscounts its references to a kernel, and aborts, if the kernel starts on a wider grid than

@@ -198,7 +198,7 @@ static qs_status accumulate(const job *self, uint64_t sum, uint64_t terms,
     lent.frame.buffers[QS_WEIGHT_GRADS].address = sum;
     lent.frame.buffers[QS_SCRATCH].address = sum_at(self, REMAINDER);
     args.n_weights = self->part->slice.program->n_weights;
-    const size_t groups = qs_divide_up(args.n_weights, (size_t)1 << lent.frame.limits.group_bits);
+    const size_t groups = qs_divide_up(args.n_weights, (size_t)1 << lent.code->module.group_bits);
     return qs_gpu_frame_launch(&lent.frame, lent.code->module, QS_KERNEL_ACCUMULATE, groups, &args,
                                sizeof args, err);
 }

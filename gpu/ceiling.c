@@ -9,10 +9,15 @@ qs_status qs_gpu_ceiling(qs_engine *engine, qs_precision precision, size_t threa
     static const double long_seconds = 0.01;
     (void)threads;
     qs_gpu_frame *frame = qs_gpu_engine_of(engine)->frames;
-    const qs_gpu_module module = {.precision = precision, .slot_bits = QS_GPU_MANY_SLOTS};
+    qs_gpu_module module = {.precision = precision,
+                            .slot_bits = QS_GPU_MANY_SLOTS,
+                            .group_bits = frame->limits.group_bits};
+    qs_status loaded = QS_OK;
+    while ((loaded = frame->driver->load(frame->queue, module, err)) == QS_ERR_LIMIT)
+        module.group_bits--;
+    QS_TRY(loaded);
     const size_t groups = (size_t)QS_GPU_GROUPS_PER_UNIT * frame->limits.compute_units;
-    const size_t items = groups << frame->limits.group_bits;
-    QS_TRY(frame->driver->load(frame->queue, module, err));
+    const size_t items = groups << module.group_bits;
 
     /* The runs double in length until a launch's own cost no longer shows. */
     qs_ceiling_arguments args = {.repeats = 1};

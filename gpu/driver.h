@@ -14,16 +14,18 @@
  *   QS_SLOT_BITS   QS_GPU_FEW_SLOTS or QS_GPU_MANY_SLOTS
  *   QS_STORED      1 for states in memory, which take QS_GPU_MANY_SLOTS, else 0
  *   QS_WIDE        1 for stored states of more than one tile, else 0
- *   QS_GROUP_BITS  as in qs_gpu_limits
+ *   QS_GROUP_BITS  every work-group has 2^group_bits items
  *   QS_NVIDIA      1 where inline PTX works, else 0 */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned slot_bits;
     bool stored, wide;
+    unsigned group_bits;
 } qs_gpu_module;
 
 enum { QS_GPU_FEW_SLOTS = 2, QS_GPU_MANY_SLOTS = 4, QS_GPU_MODULES = 8 };
 
+/* Modules that differ only in `group_bits` have the same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
     return 4U * (module.precision == QS_FLOAT64) + (module.slot_bits == QS_GPU_MANY_SLOTS) +
            module.stored + module.wide;
@@ -67,12 +69,13 @@ extern const char *const qs_gpu_kernel_names[QS_GPU_KERNELS];
 enum { QS_GPU_BUFFERS = 8 };
 
 enum { QS_GPU_MIN_GROUP_BITS = 5, QS_GPU_MAX_GROUP_BITS = 8 };
+enum { QS_GPU_GROUP_SIZES = QS_GPU_MAX_GROUP_BITS - QS_GPU_MIN_GROUP_BITS + 1 };
 
 /* The most local memory that any kernel needs for each work-item, in bytes. */
 enum { QS_GPU_LOCAL_BYTES_PER_ITEM = 176 };
 
 typedef struct qs_gpu_limits {
-    unsigned group_bits; /* every work-group has 2^group_bits items: as many as the device allows */
+    unsigned group_bits; /* of the largest work-group that the device allows */
     unsigned compute_units;
     uint64_t max_allocation; /* in bytes */
 } qs_gpu_limits;
@@ -117,7 +120,8 @@ typedef struct qs_gpu_driver {
     qs_status (*open)(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
                       qs_error *err);
     void (*close)(qs_gpu_queue *queue); /* the queue is idle, or its device has failed */
-    /* Makes the module's kernels ready for this queue. Quick when they already are. */
+    /* Makes the module's kernels ready for this queue. Quick when they already are. It gives
+     * QS_ERR_LIMIT if they cannot fill the module's work-groups, and smaller ones may do. */
     qs_status (*load)(qs_gpu_queue *queue, qs_gpu_module module, qs_error *err);
 
     /* Sizes are above zero. What is freed was allocated, and no command is using it. */

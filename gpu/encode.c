@@ -81,7 +81,7 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
         tile_bits <= QS_GPU_FEW_SLOTS && !stored ? QS_GPU_FEW_SLOTS : QS_GPU_MANY_SLOTS;
     const unsigned team_bits = tile_bits > slot_bits ? tile_bits - slot_bits : 0;
     code->program = program;
-    code->module = (qs_gpu_module){precision, slot_bits, stored, wide};
+    code->module = (qs_gpu_module){precision, slot_bits, stored, wide, group_bits};
     code->shape = (qs_gpu_shape){slot_bits, team_bits, group_bits};
     QS_TRY(add_tape(code, &program->shared_tape, &code->shared_tape, tables, err));
     QS_TRY(add_tape(code, &program->row_tape, &code->row_tape, tables, err));

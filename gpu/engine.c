@@ -64,38 +64,52 @@ void qs_gpu_close(qs_engine *engine) {
     free(engine);
 }
 
-static qs_status encode(const qs_gpu_frame *frame, const qs_program *program,
-                        qs_precision precision, qs_gpu_plan *plan, qs_error *err) {
-    QS_TRY(qs_gpu_encode(program, precision, frame->limits.group_bits, &plan->code,
-                         &plan->host_tables, err));
-    plan->table_bytes = plan->host_tables.count * sizeof *plan->host_tables.items;
-    return qs_gpu_check_size(&plan->code, &frame->limits, err);
-}
-
-qs_status qs_gpu_make_plan(qs_engine *engine, const qs_program *program, qs_precision precision,
-                           qs_plan **out, qs_error *err) {
-    qs_gpu_plan *plan = calloc(1, sizeof *plan);
-    if (!plan)
-        return qs_fail_memory(err, "a plan");
-    plan->code.capped = qs_gpu_engine_of(engine)->cap.max_memory;
-    const qs_status status =
-        encode(qs_gpu_engine_of(engine)->frames, program, precision, plan, err);
-    if (status == QS_OK)
-        *out = (qs_plan *)plan;
-    else
-        qs_gpu_release(engine, (qs_plan *)plan);
-    return status;
-}
-
-void qs_gpu_release(qs_engine *engine, qs_plan *opaque_plan) {
-    const qs_gpu_frame *frame = qs_gpu_engine_of(engine)->frames;
-    qs_gpu_plan *plan = (qs_gpu_plan *)opaque_plan;
+static void empty_plan(qs_gpu_engine *engine, qs_gpu_plan *plan) {
     if (plan->tables.address) {
-        frame->driver->deallocate(frame->queue, plan->tables);
-        qs_gpu_engine_of(engine)->cap.kept -= plan->table_bytes;
+        engine->frames->driver->deallocate(engine->frames->queue, plan->tables);
+        engine->cap.kept -= plan->table_bytes;
     }
     free(plan->host_tables.items);
     free(plan->code.passes.items);
+}
+
+/* Replaces what `plan` holds. A failure leaves it as it was. */
+static qs_status encode(qs_gpu_engine *engine, const qs_program *program, qs_precision precision,
+                        unsigned group_bits, qs_gpu_plan *plan, qs_error *err) {
+    qs_gpu_plan fresh = {.code.capped = engine->cap.max_memory};
+    qs_status status =
+        qs_gpu_encode(program, precision, group_bits, &fresh.code, &fresh.host_tables, err);
+    fresh.table_bytes = fresh.host_tables.count * sizeof *fresh.host_tables.items;
+    if (status == QS_OK)
+        status = qs_gpu_check_size(&fresh.code, &engine->frames->limits, err);
+    empty_plan(engine, status == QS_OK ? plan : &fresh);
+    if (status == QS_OK)
+        *plan = fresh;
+    return status;
+}
+
+qs_status qs_gpu_make_plan(qs_engine *opaque_engine, const qs_program *program,
+                           qs_precision precision, qs_plan **out, qs_error *err) {
+    qs_gpu_engine *engine = qs_gpu_engine_of(opaque_engine);
+    qs_gpu_plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return qs_fail_memory(err, "a plan");
+    const qs_status status =
+        encode(engine, program, precision, engine->frames->limits.group_bits, plan, err);
+    if (status == QS_OK)
+        *out = (qs_plan *)plan;
+    else
+        free(plan);
+    return status;
+}
+
+qs_status qs_gpu_replan(qs_gpu_engine *engine, qs_gpu_plan *plan, unsigned group_bits,
+                        qs_error *err) {
+    return encode(engine, plan->code.program, plan->code.module.precision, group_bits, plan, err);
+}
+
+void qs_gpu_release(qs_engine *engine, qs_plan *plan) {
+    empty_plan(qs_gpu_engine_of(engine), (qs_gpu_plan *)plan);
     free(plan);
 }
 

@@ -34,6 +34,11 @@ static inline bool qs_gpu_is_admitted(const qs_gpu_plan *plan) {
 qs_status qs_gpu_admit(qs_gpu_engine *engine, qs_gpu_plan *plan, size_t one_row, size_t *room,
                        qs_error *err);
 
+/* Encodes a plan again, for work-groups of 2^group_bits items. No command is using the plan, and it
+ * has to be admitted again. */
+qs_status qs_gpu_replan(qs_gpu_engine *engine, qs_gpu_plan *plan, unsigned group_bits,
+                        qs_error *err);
+
 qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
                       qs_engine **out, qs_error *err);
 

@@ -29,11 +29,19 @@ qs_status qs_gpu_begin(qs_engine *opaque_engine, qs_plan *opaque_plan, const qs_
     const qs_slice one = qs_slice_part(whole, 0, 1);
     const size_t row_bytes = qs_slice_row_bytes(whole);
     const size_t shared_bytes = qs_slice_arrays(&one).total - row_bytes;
-    const size_t one_row = shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
-    size_t room = 0;
-    QS_TRY(qs_gpu_admit(engine, plan, one_row, &room, err));
-    /* Building kernels takes seconds: after any refusal, and before the rows are timed. */
-    QS_TRY(engine->frames->driver->load(engine->frames->queue, plan->code.module, err));
+    size_t one_row = 0, room = 0;
+    for (;;) {
+        one_row = shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
+        QS_TRY(qs_gpu_admit(engine, plan, one_row, &room, err));
+        /* Building kernels takes seconds: after any refusal, and before the rows are timed. */
+        const qs_status loaded =
+            engine->frames->driver->load(engine->frames->queue, plan->code.module, err);
+        if (loaded == QS_OK)
+            break;
+        QS_TRY(loaded == QS_ERR_LIMIT
+                   ? qs_gpu_replan(engine, plan, plan->code.module.group_bits - 1, err)
+                   : loaded);
+    }
 
     /* Beside a wide circuit's work its copies are nothing, and its states are too large to treble.
      */

@@ -12,7 +12,7 @@ static unsigned bits_above(unsigned bits, unsigned floor, unsigned most) {
 
 /* The items that share a sum of 2^bits terms. */
 static unsigned span_for(const qs_launcher *to, unsigned bits) {
-    return bits_above(bits, ITEM_BITS, to->frame->limits.group_bits);
+    return bits_above(bits, ITEM_BITS, to->code->module.group_bits);
 }
 
 /* One row of a wide circuit must fill the device, so a long sum of its takes several groups. There

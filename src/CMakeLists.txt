@@ -1,7 +1,7 @@
 target_sources(qshard_core PRIVATE
   base/array.c base/cgroup.c base/error.c base/fork.c base/helper.c base/library.c base/memory.c
   base/statistics.c base/reals.c
-  base/openmp.c base/openmp_choice.c base/threads.c
+  base/openmp.c base/openmp_choice.c base/signals.c base/threads.c
   circuit/angles.c circuit/calls.c circuit/circuit.c circuit/gates.c circuit/givens.c
   circuit/outputs.c circuit/pauli.c circuit/start_rules.c circuit/starts.c circuit/unitaries.c
   circuit/wire_list.c

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/fork.h"
+#include "base/signals.h"
 #include "cpu/backend.h"
 
 #include <pthread.h>
@@ -69,13 +70,25 @@ bool qs_registry_find(const char *name, size_t length, size_t *backend) {
     return false;
 }
 
+static qs_status discover(size_t backend, findings *found) {
+    const qs_backend *slots = backends[backend].backend;
+    if (backend == QS_BACKEND_CPU) /* it loads no driver */
+        return slots->discover(found->devices, &found->count, &found->reason);
+    qs_signals signals;
+    qs_signals_save(&signals);
+    qs_signals_defer(&signals);
+    const qs_status status = slots->discover(found->devices, &found->count, &found->reason);
+    qs_signals_restore(&signals);
+    return status;
+}
+
 static qs_status search(size_t backend, findings *found) {
     const char *name = backends[backend].name;
     if (!backends[backend].backend)
         return qs_fail(&found->reason, QS_ERR_DEVICE,
                        "this qshard was built without %s, which needs %s", name,
                        backends[backend].needs);
-    QS_TRY(backends[backend].backend->discover(found->devices, &found->count, &found->reason));
+    QS_TRY(discover(backend, found));
     for (unsigned i = 0; i < found->count; i++) {
         qs_device *device = &found->devices[i];
         device->backend = backends[backend].backend;
