@@ -14,5 +14,7 @@ const qs_backend qs_opencl_backend = {
     .close = qs_gpu_close,
     .reset = qs_gpu_reset,
     .held = qs_gpu_held,
+    .begin = qs_gpu_begin,
+    .ceiling = qs_gpu_ceiling,
     QS_GPU_SLOTS,
 };

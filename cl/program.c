@@ -92,8 +92,8 @@ static bool is_compiled(qs_status finished) {
     return finished == QS_OK || finished == QS_ERR_LIMIT;
 }
 
-/* Gives the program, and in `finished` what `finish` said of it. Gives NULL if the cache has no sound
- * binary, which a build from source then mends. */
+/* Gives the program, and in `finished` what `finish` said of it. Gives NULL if the cache has no
+ * sound binary, which a build from source then mends. */
 static cl_program load_cached(const recipe *how, qs_status *finished, qs_error *err) {
     size_t size = 0;
     unsigned char *binary = qs_opencl_cache_read(how->cache_key, &size);

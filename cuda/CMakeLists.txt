@@ -45,18 +45,21 @@ if(NOT architectures)
 endif()
 list(SORT architectures COMPARE NATURAL)
 list(GET architectures 0 lowest)
+list(SORT supported COMPARE NATURAL)
+list(GET supported 0 oldest)
 list(JOIN architectures ", " listed)
 message(STATUS "CUDA backend: built with ${nvcc} for ${listed}, and as PTX for ${lowest}")
 
 # Every card allows groups of this size, so the kernels are built for no other.
 set(group_bits 8)
 
-add_library(qshard_cuda OBJECT api.c backend.c berth.c context.c discover.c graphs.c queue.c
-                                resident.c stream.c)
+add_library(qshard_cuda OBJECT api.c backend.c berth.c context.c discover.c graphs.c peer.c
+                                queue.c recover.c resident.c stream.c)
 target_link_libraries(qshard_cuda PRIVATE qshard_internal)
 target_include_directories(qshard_cuda SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR})
 target_compile_definitions(qshard_cuda PRIVATE QS_CUDA_GROUP_BITS=${group_bits}
-                           QS_CUDA_LOWEST_ARCHITECTURE=${lowest} QS_CUDA_ARCHITECTURES="${listed}")
+                           QS_CUDA_LOWEST_ARCHITECTURE=${lowest} QS_CUDA_ARCHITECTURES="${listed}"
+                           QS_CUDA_OLDEST_BUILDABLE=${oldest})
 
 # The driver compiles the PTX for a card that none of the architectures fits.
 set(flags -x cu -fatbin --threads 0 -Xfatbin=-compress-all -DQS_NVIDIA=1

@@ -21,7 +21,10 @@ qs_status qs_cuda_load(qs_error *err) {
 
 /* What a user can do, for the errors that come from how the machine is set up. */
 static const char *advice(CUresult code) {
-    switch (code) {
+    enum { DEVICE_UNAVAILABLE = 46 }; /* which the oldest toolkits do not name */
+    switch ((int)code) {
+    case DEVICE_UNAVAILABLE:
+        return "; another process may hold the GPU in exclusive-process mode: check nvidia-smi";
     case CUDA_ERROR_NOT_INITIALIZED:
         return "; CUDA does not work in a process that was forked after its parent used it: "
                "start the process with spawn, not fork";
@@ -51,6 +54,13 @@ qs_status qs_cuda_check(CUresult code, const char *function, qs_error *err) {
                        "install NVIDIA's GPU driver, and keep the toolkit's stubs folder out of "
                        "LD_LIBRARY_PATH",
                        function, driver.file);
+    /* The function is not named, since it only came upon the damage. */
+    if (code == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
+        return qs_fail(err, QS_ERR_DEVICE,
+                       "the stream's capture has been invalidated by an earlier operation "
+                       "(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED), such as waiting for the GPU, or "
+                       "freeing memory or another graph as a garbage collector may; end the "
+                       "capture and begin it again");
 
     const char *name = NULL;
     const char *meaning = NULL;

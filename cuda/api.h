@@ -22,6 +22,7 @@
     X(cuDeviceTotalMem)                                                                            \
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxEnablePeerAccess)                                                                       \
     X(cuCtxPopCurrent)                                                                             \
     X(cuModuleLoadData)                                                                            \
     X(cuModuleGetFunction)                                                                         \
@@ -47,6 +48,7 @@
     X(cuGraphExecDestroy)                                                                          \
     X(cuEventCreate)                                                                               \
     X(cuEventRecord)                                                                               \
+    X(cuEventRecordWithFlags)                                                                      \
     X(cuEventQuery)                                                                                \
     X(cuEventElapsedTime)                                                                          \
     X(cuEventDestroy)                                                                              \

@@ -3,6 +3,7 @@
 #include "cuda/berth.h"
 #include "cuda/discover.h"
 #include "cuda/queue.h"
+#include "cuda/recover.h"
 #include "cuda/resident.h"
 #include "cuda/stream.h"
 
@@ -10,7 +11,20 @@ static qs_status open_engine(const qs_device *device, qs_cap cap, qs_engine **ou
     return qs_gpu_open(&qs_cuda_driver, device, cap, out, err);
 }
 
+static qs_status begin(qs_engine *engine, qs_plan *plan, const qs_slice *whole, qs_chunking *out,
+                       qs_error *err) {
+    QS_TRY(qs_cuda_recover(qs_gpu_engine_of(engine), (qs_gpu_plan *)plan, err));
+    return qs_gpu_begin(engine, plan, whole, out, err);
+}
+
+static qs_status ceiling(qs_engine *engine, qs_precision precision, size_t threads, double *rate,
+                         qs_error *err) {
+    QS_TRY(qs_cuda_recover(qs_gpu_engine_of(engine), NULL, err));
+    return qs_gpu_ceiling(engine, precision, threads, rate, err);
+}
+
 static void reset(qs_engine *engine) {
+    (void)qs_cuda_was_reset(qs_gpu_engine_of(engine)->frames->queue->context);
     qs_cuda_berth_reset(engine);
     qs_gpu_reset(engine);
 }
@@ -22,6 +36,10 @@ static size_t held(qs_engine *engine) {
 static void close_engine(qs_engine *engine) {
     qs_cuda_berth_close(engine);
     qs_gpu_close(engine);
+}
+
+bool qs_cuda_is_exclusive(const qs_device *device) {
+    return qs_cuda_device_of(device)->exclusive;
 }
 
 static const qs_streams streams = {
@@ -39,6 +57,8 @@ const qs_backend qs_cuda_backend = {
     .close = close_engine,
     .reset = reset,
     .held = held,
+    .begin = begin,
+    .ceiling = ceiling,
     .streams = &streams,
     QS_GPU_SLOTS,
 };

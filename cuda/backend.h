@@ -6,4 +6,7 @@
 
 extern const qs_backend qs_cuda_backend;
 
+/* Whether only one process at a time may open the device. */
+bool qs_cuda_is_exclusive(const qs_device *device);
+
 #endif

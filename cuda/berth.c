@@ -91,7 +91,9 @@ size_t qs_cuda_berth_held(qs_engine *engine) {
 void qs_cuda_berth_close(qs_engine *engine) {
     qs_cuda_berth *berth = qs_gpu_engine_of(engine)->own;
     if (berth && berth->queue) {
+        (void)qs_cuda_was_reset(berth->queue->context);
         free_blocks(berth);
+        qs_cuda_peer_close(&berth->peer, berth->queue);
         for (size_t i = 0; i < QS_CUDA_EVENTS && berth->events[i]; i++)
             (void)QS_CUDA_CALL_IN(berth->queue->context, NULL, cuEventDestroy, berth->events[i]);
         qs_cuda_driver.close(berth->queue);
@@ -100,11 +102,13 @@ void qs_cuda_berth_close(qs_engine *engine) {
         free(berth->outgrown.items);
     }
     free(berth);
+    qs_gpu_engine_of(engine)->own = NULL;
 }
 
 double qs_cuda_berth_poll(qs_engine *engine, size_t *label) {
     qs_cuda_berth *berth = qs_gpu_engine_of(engine)->own;
-    if (!berth || !berth->timed_rows || qs_cuda_enter(berth->queue->context, NULL) != QS_OK)
+    if (!berth || !berth->timed_rows || qs_cuda_was_reset(berth->queue->context) ||
+        qs_cuda_enter(berth->queue->context, NULL) != QS_OK)
         return 0;
     float milliseconds = 0;
     double rate = 0;

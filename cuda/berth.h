@@ -3,13 +3,13 @@
 #ifndef QS_CUDA_BERTH_H
 #define QS_CUDA_BERTH_H
 
-#include "cuda/queue.h"
+#include "cuda/peer.h"
 #include "gpu/engine.h"
 
 typedef enum qs_cuda_event {
     QS_EVENT_FORK, /* the caller's stream has the data ready */
     QS_EVENT_JOIN, /* this card's part is done, and its results are home */
-    QS_EVENT_FREE, /* the block is not in use; never recorded in a capture */
+    QS_EVENT_FREE, /* the block is not in use; graphs record it too, each time they run */
     QS_EVENT_START,
     QS_EVENT_END,
     QS_CUDA_EVENTS
@@ -19,6 +19,7 @@ typedef struct qs_cuda_berth {
     qs_gpu_queue *queue;
     qs_gpu_queue *watch; /* waits for the work of every call, on whatever stream, and does none */
     CUevent events[QS_CUDA_EVENTS];
+    qs_cuda_peer peer; /* for calls whose data is elsewhere */
     qs_gpu_buffer block;
     size_t block_bytes;
     QS_ARRAY(qs_gpu_buffer) outgrown; /* earlier blocks: freeing one would wait */

@@ -28,8 +28,25 @@ static qs_status check_driver_version(qs_error *err) {
     return QS_OK;
 }
 
-/* `architecture` is the compute capability as nvcc writes it: 86 for 8.6. */
-static qs_status describe(int ordinal, qs_device *device, int *architecture, qs_error *err) {
+static qs_status check_architecture(int architecture, const char *description, qs_error *err) {
+    if (architecture >= QS_CUDA_LOWEST_ARCHITECTURE)
+        return QS_OK;
+    if (architecture >= QS_CUDA_OLDEST_BUILDABLE)
+        return qs_fail(err, QS_ERR_DEVICE,
+                       "%s is too old for the kernels, which were built for sm_%d and later; use "
+                       "\"opencl\", or add %d to QSHARD_CUDA_ARCHITECTURES and rebuild qshard",
+                       description, QS_CUDA_LOWEST_ARCHITECTURE, architecture);
+    return qs_fail(err, QS_ERR_DEVICE,
+                   "%s is too old for CUDA %d, which builds kernels only for sm_%d and later; use "
+                   "\"opencl\"",
+                   description, CUDA_VERSION / 1000, QS_CUDA_OLDEST_BUILDABLE);
+}
+
+qs_status qs_cuda_check_architecture(const qs_device *device, qs_error *err) {
+    return check_architecture(found[device->index].architecture, device->info.description, err);
+}
+
+static qs_status describe(int ordinal, qs_device *device, qs_error *err) {
     CUdevice id = 0;
     char name[200] = "";
     size_t memory = 0;
@@ -37,6 +54,7 @@ static qs_status describe(int ordinal, qs_device *device, int *architecture, qs_
     int major = 0;
     int minor = 0;
     int units = 0;
+    int mode = 0;
     QS_TRY(QS_CUDA_CALL(err, cuDeviceGet, &id, ordinal));
     QS_TRY(QS_CUDA_CALL(err, cuDeviceGetName, name, (int)sizeof name - 1, id));
     QS_TRY(QS_CUDA_CALL(err, cuDeviceTotalMem, &memory, id));
@@ -47,16 +65,19 @@ static qs_status describe(int ordinal, qs_device *device, int *architecture, qs_
                         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, id));
     QS_TRY(QS_CUDA_CALL(err, cuDeviceGetAttribute, &units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                         id));
+    QS_TRY(QS_CUDA_CALL(err, cuDeviceGetAttribute, &mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, id));
 
-    *architecture = 10 * major + minor;
+    const int architecture = 10 * major + minor;
     (void)snprintf(device->info.description, sizeof device->info.description, "%s (sm_%d)", name,
-                   *architecture);
+                   architecture);
     device->info.memory = memory;
     device->info.float64 = true;
     device->units = (unsigned)units;
     memcpy(device->uuid, uuid.bytes, sizeof device->uuid);
     found[ordinal] = (qs_cuda_device){
         .id = id,
+        .architecture = architecture,
+        .exclusive = mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS,
         .limits = {.group_bits = QS_CUDA_GROUP_BITS,
                    .compute_units = (unsigned)units,
                    .max_allocation = memory},
@@ -77,19 +98,13 @@ qs_status qs_cuda_discover(qs_device *devices, unsigned *count, qs_error *err) {
     if (n_cards > QS_MAX_DEVICES)
         n_cards = QS_MAX_DEVICES;
 
-    bool any_fits = false;
+    int newest = 0;
     for (int i = 0; i < n_cards; i++) {
-        int architecture = 0;
-        QS_TRY(describe(i, &devices[i], &architecture, err));
-        any_fits |= architecture >= QS_CUDA_LOWEST_ARCHITECTURE;
+        QS_TRY(describe(i, &devices[i], err));
+        newest = found[i].architecture > found[newest].architecture ? i : newest;
     }
-    /* Saying so now, and not at the first load, lets "all" reach such cards through OpenCL. */
-    if (!any_fits)
-        return qs_fail(err, QS_ERR_DEVICE,
-                       "the kernels were built for sm_%d and later, and no card is that new: the "
-                       "first is %s; add its architecture to QSHARD_CUDA_ARCHITECTURES and rebuild "
-                       "qshard with a toolkit that supports it, or use \"opencl\"",
-                       QS_CUDA_LOWEST_ARCHITECTURE, devices[0].info.description);
+    /* Failing now, and not at the first load, lets "all" reach such GPUs through OpenCL. */
+    QS_TRY(check_architecture(found[newest].architecture, devices[newest].info.description, err));
     *count = (unsigned)n_cards;
     return QS_OK;
 }

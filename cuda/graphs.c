@@ -20,7 +20,8 @@ qs_status qs_cuda_record_copy(qs_gpu_queue *queue, CUDA_MEMCPY3D copy, qs_error 
     CUgraphNode before = queue->last_node;
     copy.Height = copy.Depth = 1;
     return QS_CUDA_CALL(err, cuGraphAddMemcpyNode, &queue->last_node, queue->recording,
-                        before ? &before : NULL, before != NULL, &copy, queue->context);
+                        before ? &before : NULL, before != NULL, &copy,
+                        qs_cuda_handle(queue->context));
 }
 
 qs_status qs_cuda_record_kernel(qs_gpu_queue *queue, const CUDA_KERNEL_NODE_PARAMS *kernel,

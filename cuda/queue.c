@@ -9,11 +9,13 @@
 
 static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_limits *limits,
                             qs_error *err) {
+    QS_TRY(qs_cuda_check_architecture(device, err));
+    qs_cuda_detect_reset(device);
     qs_gpu_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return qs_fail_memory(err, "a CUDA queue");
     queue->device = device;
-    qs_status status = qs_cuda_context(device, &queue->context, err);
+    qs_status status = qs_cuda_context_of(device, &queue->context, err);
     /* A blocking stream would wait for whatever other libraries put on the default one. */
     if (status == QS_OK)
         status = QS_CUDA_CALL_IN(queue->context, err, cuStreamCreate, &queue->stream,
@@ -27,7 +29,9 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
     return QS_OK;
 }
 
+/* After a reset there is nothing left to free, and an old address may be another library's. */
 static void queue_close(qs_gpu_queue *queue) {
+    (void)qs_cuda_was_reset(queue->context);
     qs_cuda_forget_graphs(queue);
     if (queue->mark)
         (void)QS_CUDA_CALL_IN(queue->context, NULL, cuEventDestroy, queue->mark);
@@ -40,7 +44,7 @@ static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error 
     if (*kernels)
         return QS_OK;
     QS_TRY(qs_cuda_enter(queue->context, err));
-    return qs_cuda_leave(qs_cuda_kernels(queue->device, module, kernels, err));
+    return qs_cuda_leave(qs_cuda_kernels(queue->context, module, kernels, err));
 }
 
 static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer *out,
@@ -52,6 +56,7 @@ static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer
 }
 
 static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
+    (void)qs_cuda_was_reset(queue->context);
     qs_cuda_forget_graphs(queue);
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFree, buffer.address);
 }
@@ -65,6 +70,7 @@ static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out
 }
 
 static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
+    (void)qs_cuda_was_reset(queue->context);
     qs_cuda_forget_graphs(queue);
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFreeHost, pinned.data);
 }

@@ -2,8 +2,7 @@
 #ifndef QS_CUDA_QUEUE_H
 #define QS_CUDA_QUEUE_H
 
-#include "cuda/api.h"
-#include "gpu/driver.h"
+#include "cuda/context.h"
 
 /* Commands that a queue has seen, and from the second time on their graph. */
 typedef struct qs_cuda_graph {
@@ -16,7 +15,7 @@ enum { QS_CUDA_GRAPHS = 16 };
 
 struct qs_gpu_queue {
     const qs_device *device;
-    CUcontext context;
+    qs_cuda_context *context;
     CUstream stream;
     CUevent mark;                              /* NULL until it is first needed */
     const CUfunction *kernels[QS_GPU_MODULES]; /* NULL until loaded */

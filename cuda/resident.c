@@ -8,6 +8,7 @@
 #include "cuda/berth.h"
 #include "cuda/context.h"
 #include "cuda/graphs.h"
+#include "cuda/recover.h"
 
 enum { ALIGNMENT = 256 };
 
@@ -125,6 +126,7 @@ static qs_status check_not_captured(const job *self, qs_error *err) {
 
 /* Does all that can fail for want of something, and queues nothing. */
 static qs_status prepare(job *self, qs_error *err) {
+    QS_TRY(qs_cuda_recover(self->engine, self->plan, err));
     const qs_cuda_berth *berth = self->engine->own;
     if (self->call->capturing && (!berth || !qs_gpu_is_admitted(self->plan) ||
                                   (self->own_memory && berth->block_bytes < bytes_for(self, 1))))
@@ -154,15 +156,21 @@ static qs_status await(const job *self, const job *other, qs_cuda_event event, q
                            other->berth->events[event], 0);
 }
 
-/* On the stream of `self`. The copy that names both contexts cannot be captured, and the other
- * cannot reach a memory pool of another card. */
-static qs_status copy(const job *self, const job *target, uint64_t to, const job *source,
-                      uint64_t from, size_t bytes, qs_error *err) {
-    CUcontext context = self->berth->queue->context;
-    if (self->call->capturing)
-        return QS_CUDA_CALL_IN(context, err, cuMemcpyAsync, to, from, bytes, self->stream);
-    return QS_CUDA_CALL_IN(context, err, cuMemcpyPeerAsync, to, target->berth->queue->context, from,
-                           source->berth->queue->context, bytes, self->stream);
+/* These two copy between the home and a job that is away from it, on that job's stream. */
+static qs_status fetch(const job *self, uint64_t to, uint64_t from, size_t bytes, qs_error *err) {
+    const qs_cuda_peer_copy copy = {
+        .at_home = from, .away = to, .bytes = bytes, .capturing = self->call->capturing};
+    return qs_cuda_peer_transfer(&self->berth->peer, self->berth->queue, copy, err);
+}
+
+static qs_status send_home(const job *self, uint64_t to, uint64_t from, size_t bytes,
+                           qs_error *err) {
+    const qs_cuda_peer_copy copy = {.at_home = to,
+                                    .away = from,
+                                    .bytes = bytes,
+                                    .homeward = true,
+                                    .capturing = self->call->capturing};
+    return qs_cuda_peer_transfer(&self->berth->peer, self->berth->queue, copy, err);
 }
 
 /* A frame over memory that it does not own. Its queue is a copy of the berth's, on the job's
@@ -204,8 +212,7 @@ static qs_status accumulate(const job *self, uint64_t sum, uint64_t terms,
 }
 
 /* Leaves the chunk's sum of gradients, if there is one, at `sum`. */
-static qs_status run_chunk(const job *self, const job *home, const qs_slice *chunk, uint64_t sum,
-                           qs_error *err) {
+static qs_status run_chunk(const job *self, const qs_slice *chunk, uint64_t sum, qs_error *err) {
     const qs_arrays arrays = qs_slice_arrays(chunk);
     const uint64_t copies = self->memory + self->sums_bytes;
     loan lent;
@@ -221,20 +228,20 @@ static qs_status run_chunk(const job *self, const job *home, const qs_slice *chu
 
     for (qs_array_role role = QS_INPUTS; !self->home && role < QS_OUTPUTS; role++)
         if (arrays.data[role])
-            QS_TRY(copy(self, self, buffers[role].address, home, (uintptr_t)arrays.data[role],
-                        arrays.bytes[role], err));
+            QS_TRY(fetch(self, buffers[role].address, (uintptr_t)arrays.data[role],
+                         arrays.bytes[role], err));
     const qs_gpu_commands commands =
         qs_gpu_frame_commands(&lent.frame, lent.code, chunk, issue, &lent);
     QS_TRY(self->call->capturing ? issue(&lent, &lent.queue, err)
                                  : qs_cuda_replay(self->berth->queue, &lent.queue, &commands, err));
     for (qs_array_role role = QS_OUTPUTS; !self->home && role < QS_ARRAYS; role++)
         if (arrays.data[role])
-            QS_TRY(copy(self, home, (uintptr_t)arrays.data[role], self, buffers[role].address,
-                        arrays.bytes[role], err));
+            QS_TRY(send_home(self, (uintptr_t)arrays.data[role], buffers[role].address,
+                             arrays.bytes[role], err));
     return QS_OK;
 }
 
-static qs_status run_rows(const job *self, const job *home, uint64_t sum, qs_error *err) {
+static qs_status run_rows(const job *self, uint64_t sum, qs_error *err) {
     const qs_slice *slice = &self->part->slice;
     const bool timed = self->call->timed && slice->rows && !self->berth->timed_rows;
     if (timed)
@@ -242,7 +249,7 @@ static qs_status run_rows(const job *self, const job *home, uint64_t sum, qs_err
     for (size_t first = 0; first < slice->rows; first += self->chunk_rows) {
         const qs_slice chunk =
             qs_slice_part(slice, first, qs_min(self->chunk_rows, slice->rows - first));
-        QS_TRY(run_chunk(self, home, &chunk, first ? sum_at(self, CHUNK_SUM) : sum, err));
+        QS_TRY(run_chunk(self, &chunk, first ? sum_at(self, CHUNK_SUM) : sum, err));
         const qs_accumulate_arguments one_more = {
             .count = 1, .has_sum = true, .has_remainder = first > self->chunk_rows};
         if (first && self->weight_bytes)
@@ -256,18 +263,33 @@ static qs_status run_rows(const job *self, const job *home, uint64_t sum, qs_err
     return QS_OK;
 }
 
-/* Calls on different streams take turns at the job's own memory. */
-static bool takes_turns(const job *self) {
-    return self->own_memory && !self->call->capturing;
+/* Calls on different streams take turns at the job's own memory, and so do replays of a graph: in a
+ * capture the wait and the record are external, which makes each a node that acts at every launch.
+ */
+static qs_status begin_turn(const job *self, qs_error *err) {
+    if (!self->own_memory)
+        return QS_OK;
+    return QS_CUDA_CALL_IN(self->berth->queue->context, err, cuStreamWaitEvent, self->stream,
+                           self->berth->events[QS_EVENT_FREE],
+                           self->call->capturing ? CU_EVENT_WAIT_EXTERNAL : CU_EVENT_WAIT_DEFAULT);
+}
+
+static qs_status end_turn(const job *self, qs_error *err) {
+    if (!self->own_memory)
+        return QS_OK;
+    return QS_CUDA_CALL_IN(self->berth->queue->context, err, cuEventRecordWithFlags,
+                           self->berth->events[QS_EVENT_FREE], self->stream,
+                           self->call->capturing ? CU_EVENT_RECORD_EXTERNAL
+                                                 : CU_EVENT_RECORD_DEFAULT);
 }
 
 static qs_status run_away(const job *self, const job *home, uint64_t home_sum, qs_error *err) {
-    if (takes_turns(self))
-        QS_TRY(await(self, self, QS_EVENT_FREE, err));
-    QS_TRY(run_rows(self, home, sum_at(self, SUMS), err));
+    qs_cuda_peer_connect(&self->berth->peer, self->berth->queue, home->berth->queue);
+    QS_TRY(begin_turn(self, err));
+    QS_TRY(run_rows(self, sum_at(self, SUMS), err));
     if (!self->weight_bytes)
         return QS_OK;
-    return copy(self, home, home_sum, self, sum_at(self, SUMS), self->weight_bytes, err);
+    return send_home(self, home_sum, sum_at(self, SUMS), self->weight_bytes, err);
 }
 
 /* The first failure of a call, after which steps go on only to tie the streams together again. */
@@ -309,8 +331,7 @@ static size_t fork_parts(job *jobs, outcome *so_far) {
 /* Marks the end of a job's work, and says whether that succeeded. */
 static bool end_job(const job *self, outcome *so_far) {
     const qs_cuda_berth *berth = self->berth;
-    if (takes_turns(self))
-        tie(so_far, self, record(self, QS_EVENT_FREE, so_far->err));
+    tie(so_far, self, end_turn(self, so_far->err));
     if (self->home && self->call->capturing)
         return true;
     const qs_status recorded = record(self, QS_EVENT_JOIN, so_far->err);
@@ -337,13 +358,13 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
         if (jobs[i].own_memory)
             qs_cuda_berth_capture(jobs[i].engine);
     }
-    if (takes_turns(home) && !note(&so_far, home, await(home, home, QS_EVENT_FREE, err)))
+    if (!note(&so_far, home, begin_turn(home, err)))
         return so_far.status;
 
     const uint64_t sum = (uintptr_t)call->weight_sum;
     const size_t forked = fork_parts(jobs, &so_far);
     if (so_far.status == QS_OK)
-        note(&so_far, home, run_rows(home, home, sum, err));
+        note(&so_far, home, run_rows(home, sum, err));
     for (i = 1; i <= forked; i++)
         if (end_job(&jobs[i], &so_far))
             tie(&so_far, &jobs[i], await(home, &jobs[i], QS_EVENT_JOIN, so_far.err));

@@ -3,15 +3,18 @@
 #include "cuda/context.h"
 
 static qs_status enter(const qs_device *device, qs_error *err) {
-    CUcontext context = NULL;
-    QS_TRY(qs_cuda_context(device, &context, err));
+    qs_cuda_context *context = NULL;
+    QS_TRY(qs_cuda_context_of(device, &context, err));
     return qs_cuda_enter(context, err);
 }
 
 qs_status qs_cuda_is_capturing(const qs_device *device, void *stream, bool *out, qs_error *err) {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    qs_cuda_detect_reset(device); /* every call on a GPU's memory comes here first */
     QS_TRY(enter(device, err));
     QS_TRY(qs_cuda_leave(QS_CUDA_CALL(err, cuStreamIsCapturing, stream, &capture)));
+    if (capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+        return qs_cuda_check(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "cuStreamIsCapturing", err);
     *out = capture != CU_STREAM_CAPTURE_STATUS_NONE;
     return QS_OK;
 }

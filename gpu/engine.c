@@ -37,6 +37,19 @@ qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_c
     return status;
 }
 
+qs_status qs_gpu_reopen(qs_gpu_engine *engine, qs_error *err) {
+    qs_gpu_frame first = {.driver = engine->frames->driver, .device = engine->frames->device};
+    QS_TRY(qs_gpu_frame_open(&first, err));
+    for (size_t i = 0; i < QS_MAX_TRACKS; i++)
+        qs_gpu_frame_close(&engine->frames[i]);
+    engine->frames[0] = first;
+    engine->leader = NULL;
+    engine->cap.kept = 0;
+    engine->cap.frozen = false;
+    engine->opening++;
+    return QS_OK;
+}
+
 void qs_gpu_reset(qs_engine *engine) {
     qs_gpu_engine_of(engine)->leader = NULL;
     for (size_t i = 0; i < QS_MAX_TRACKS; i++) {
@@ -65,7 +78,7 @@ void qs_gpu_close(qs_engine *engine) {
 }
 
 static void empty_plan(qs_gpu_engine *engine, qs_gpu_plan *plan) {
-    if (plan->tables.address) {
+    if (plan->tables.address && plan->opening == engine->opening) {
         engine->frames->driver->deallocate(engine->frames->queue, plan->tables);
         engine->cap.kept -= plan->table_bytes;
     }
@@ -76,7 +89,7 @@ static void empty_plan(qs_gpu_engine *engine, qs_gpu_plan *plan) {
 /* Replaces what `plan` holds. A failure leaves it as it was. */
 static qs_status encode(qs_gpu_engine *engine, const qs_program *program, qs_precision precision,
                         unsigned group_bits, qs_gpu_plan *plan, qs_error *err) {
-    qs_gpu_plan fresh = {.code.capped = engine->cap.max_memory};
+    qs_gpu_plan fresh = {.code.capped = engine->cap.max_memory, .opening = engine->opening};
     qs_status status =
         qs_gpu_encode(program, precision, group_bits, &fresh.code, &fresh.host_tables, err);
     fresh.table_bytes = fresh.host_tables.count * sizeof *fresh.host_tables.items;

@@ -12,6 +12,7 @@ typedef struct qs_gpu_engine {
     size_t frame_room;          /* what each may hold in the call in progress */
     bool overlapping;           /* whether that call has several chunks under way */
     const qs_gpu_queue *leader; /* then, the queue of its latest chunk */
+    unsigned opening;           /* how many times it has been reopened */
     void *own;                  /* the backend's */
 } qs_gpu_engine;
 
@@ -20,6 +21,7 @@ typedef struct qs_gpu_plan {
     qs_gpu_tables host_tables; /* until they are on the device */
     qs_gpu_buffer tables;
     size_t table_bytes;
+    unsigned opening; /* the engine's, when the plan was encoded */
 } qs_gpu_plan;
 
 static inline qs_gpu_engine *qs_gpu_engine_of(qs_engine *engine) {
@@ -42,6 +44,11 @@ qs_status qs_gpu_replan(qs_gpu_engine *engine, qs_gpu_plan *plan, unsigned group
 qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
                       qs_engine **out, qs_error *err);
 
+/* Starts afresh on a device that has lost all that the engine had there. The driver must ignore the
+ * freeing of those things. Each plan then needs qs_gpu_replan before its next use. A failure leaves
+ * the engine as it was. */
+qs_status qs_gpu_reopen(qs_gpu_engine *engine, qs_error *err);
+
 /* Slots of qs_backend. */
 qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole);
 void qs_gpu_close(qs_engine *engine);
@@ -62,7 +69,6 @@ qs_status qs_gpu_ceiling(qs_engine *engine, qs_precision precision, size_t threa
 /* Those that no backend adds to. */
 #define QS_GPU_SLOTS                                                                               \
     .estimate = qs_gpu_estimate, .plan = qs_gpu_make_plan, .release = qs_gpu_release,              \
-    .begin = qs_gpu_begin, .submit = qs_gpu_submit, .collect = qs_gpu_collect,                     \
-    .ceiling = qs_gpu_ceiling
+    .submit = qs_gpu_submit, .collect = qs_gpu_collect
 
 #endif

@@ -16,7 +16,7 @@ typedef struct qs_launcher {
                         (to)->err)
 
 #define QS_LAUNCH_ITEMS(to, kernel, items, args)                                                   \
-    QS_LAUNCH_GROUPS(to, kernel, qs_divide_up(items, (size_t)1 << (to)->code->module.group_bits), \
+    QS_LAUNCH_GROUPS(to, kernel, qs_divide_up(items, (size_t)1 << (to)->code->module.group_bits),  \
                      args)
 
 #endif

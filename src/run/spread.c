@@ -1,7 +1,12 @@
 #include "run/spread.h"
 
+#include "base/clock.h"
 #include "run/batch.h"
 #include "run/shares.h"
+
+/* How long a GPU that could not be opened is left alone, since trying may take longer than a call.
+ */
+static const double RETRY_SECONDS = 10;
 
 const qs_device *qs_spread_obstacle(const qs_choice *choice) {
     for (size_t i = 0; choice->kind != QS_CHOSE_AUTO && i < choice->count; i++)
@@ -40,6 +45,7 @@ qs_status qs_spread_check_memory(const qs_card_call *call, qs_error *err) {
 typedef struct spread {
     qs_worker *home;
     qs_team team;
+    qs_team absent; /* the listed workers that could not be opened */
     qs_part parts[QS_MAX_PARTS];
     qs_part *part_of[QS_MAX_CHOSEN]; /* each member's */
     qs_queued_call queued;
@@ -60,14 +66,48 @@ static qs_status add_part(spread *self, qs_worker *worker, const qs_card_call *c
     return QS_OK;
 }
 
+/* A capture opens nothing, and goes by what the calls before it found. */
+static bool is_absent(qs_worker *worker, bool capturing) {
+    if (worker->engine)
+        return false;
+    if (capturing)
+        return worker->resting_until > 0;
+    if (worker->resting_until > qs_seconds())
+        return true;
+    if (qs_worker_open(worker) == QS_OK)
+        return false;
+    worker->resting_until = qs_seconds() + RETRY_SECONDS;
+    return true;
+}
+
+/* As in a call on host memory, the others do without a GPU that is too old, or that another process
+ * holds. If none is left the team stays whole, and fails with its first member's reason. */
+static void leave_out_absent(spread *self, bool capturing) {
+    size_t kept = 0;
+    for (size_t i = 0; i < self->team.count; i++) {
+        qs_worker *worker = self->team.workers[i];
+        if (worker != self->home && is_absent(worker, capturing))
+            self->absent.workers[self->absent.count++] = worker;
+        else
+            self->team.workers[kept++] = worker;
+    }
+    if (kept)
+        self->team.count = kept;
+    else
+        self->absent.count = 0;
+}
+
 static qs_status assemble(spread *self, qs_crew *crew, const qs_card_call *call, qs_error *err) {
     const qs_choice_kind kind = crew->settings->choice.kind;
     qs_worker *home = NULL;
     QS_TRY(qs_crew_worker_on(crew, call->home, &home, err));
     self->team.workers[0] = self->home = home;
     self->team.count = 1;
+    self->absent.count = 0;
     if (kind != QS_CHOSE_AUTO)
         QS_TRY(qs_crew_enlist(crew, call->batch->precision, &self->team, err));
+    if (kind != QS_CHOSE_SHARES)
+        leave_out_absent(self, call->capturing);
     self->queued = (qs_queued_call){.place = call->place,
                                     .capturing = call->capturing,
                                     .timed = self->team.count > 1 && kind != QS_CHOSE_SHARES &&
@@ -111,6 +151,8 @@ static qs_status enqueue(qs_crew *crew, const qs_card_call *call, qs_error *err)
         if (shard.range.rows)
             QS_TRY(qs_report_shard(&crew->report, self.team.workers[i]->device, shard, err));
     }
+    for (size_t i = 0; i < self.absent.count; i++)
+        QS_TRY(qs_report_failure(&crew->report, self.absent.workers[i], err));
     QS_TRY(streams->enqueue(&self.queued, err));
     self.home->captured |= call->capturing;
     for (size_t i = 0; i < self.team.count; i++)
@@ -119,6 +161,11 @@ static qs_status enqueue(qs_crew *crew, const qs_card_call *call, qs_error *err)
 }
 
 qs_status qs_spread_run(qs_crew *crew, const qs_card_call *call, qs_error *err) {
+    if (call->capturing && call->batch->shots && !call->batch->shots->seeded)
+        return qs_fail(
+            err, QS_ERR_ARGUMENT,
+            "shots without a seed cannot be captured, since every replay would draw the "
+            "same ones; draw them outside the graph, or give a seed to have them repeat");
     const qs_status status = enqueue(crew, call, err);
     if (status != QS_ERR_MEMORY || call->capturing)
         return status;

@@ -100,6 +100,37 @@ TEST(a_graph_outlives_a_larger_call) {
     for_each_choice(check_replay_after_growth);
 }
 
+/* Two graphs and a plain call, each on a stream of its own, all use the simulator's memory. */
+static void check_overlapping_replays(qs_simulator *simulator, card_call *c, const char *where) {
+    card_call *twin = card_call_new(second, c->host->wanted, 0, stream_new(0));
+    card_call *plain = card_call_new(first, c->host->wanted, 0, stream_new(0));
+    run_and_check(c, simulator, where);
+    run_and_check(twin, simulator, where);
+    CUgraphExec exec = capture(c, simulator, 1, where);
+    CUgraphExec twin_exec = capture(twin, simulator, 2, where);
+    card_call_send(c);
+    card_call_send(twin);
+    for (int turn = 0; turn < 4; turn++) {
+        on(0, cuGraphLaunch, exec, c->place.stream);
+        card_call_run(plain, simulator, where);
+        on(0, cuGraphLaunch, twin_exec, twin->place.stream);
+    }
+    card_call_check(twin, where);
+    card_call_check(plain, where);
+    card_call_check(c, where);
+    on(0, cuGraphExecDestroy, twin_exec);
+    on(0, cuGraphExecDestroy, exec);
+    CUstream streams[] = {twin->place.stream, plain->place.stream};
+    card_call_free(plain);
+    card_call_free(twin);
+    for (size_t i = 0; i < COUNT(streams); i++)
+        on(0, cuStreamDestroy, streams[i]);
+}
+
+TEST(replays_take_turns_with_each_other_and_with_calls) {
+    for_each_choice(check_overlapping_replays);
+}
+
 /* The call is refused, and leaves the capture sound. */
 static void expect_refusal(qs_simulator *simulator, const card_call *c, const char *where) {
     qs_error err = {""};
@@ -149,6 +180,68 @@ TEST(a_choice_with_opencl_is_refused) {
     check_never_captured("cuda:0,opencl:0");
 }
 
+/* The larger call has arrays of more than 1 MiB, which the relay takes in several pieces. The last
+ * two choices have a card with access to card 0's memory, and a card without. */
+TEST(memory_from_a_pool_reaches_the_other_cards) {
+    static const struct {
+        const char *devices;
+        size_t rows;
+        int cards;
+    } cases[] = {{"cuda:0=1,cuda:0=2", ROWS, 1},
+                 {"cuda:0=1,cuda:0=99", 150000, 1},
+                 {"cuda", ROWS, 1},
+                 {"cuda:1", ROWS, 2},
+                 {"cuda:0=1,cuda:2=99", 150000, 3}};
+    CUstream stream = stream_new(0);
+    for (size_t i = 0; i < COUNT(cases) && cases[i].cards <= count_cards(); i++) {
+        const char *where = cases[i].devices;
+        sample *a =
+            sample_new(classifier, (shape){.rows = cases[i].rows, .period = 13}, QS_FLOAT32);
+        sample *b =
+            sample_new(classifier, (shape){.rows = cases[i].rows, .period = 11}, QS_FLOAT32);
+        qs_simulator *simulator = simulator_for(where);
+        card_call *c = card_call_new_pooled(a, BOTH_GRADS, 0, stream);
+        size_t bytes = 0;
+        expect_ok(qs_simulator_scratch_bytes(simulator, &c->batch, 0, &bytes, err));
+        card_call_lend(c, bytes, 0);
+        run_and_check(c, simulator, where);
+        CUgraphExec exec = capture(c, simulator, 2, where);
+        check_replay(exec, c, b, where);
+        run_and_check(c, simulator, where);
+        on(0, cuGraphExecDestroy, exec);
+        (void)card_call_take_back(c, where);
+        card_call_free(c);
+        qs_simulator_destroy(simulator);
+        sample_free(b);
+        sample_free(a);
+    }
+    on(0, cuStreamDestroy, stream);
+}
+
+/* Waiting for a stream under capture invalidates the capture. */
+static void check_invalidated_capture(qs_simulator *simulator, card_call *c, const char *where) {
+    CUstream stream = c->place.stream;
+    CUgraph graph = NULL;
+    qs_error err = {""};
+    run_and_check(c, simulator, where);
+    begin_capture(stream);
+    const CUresult waited = try_on(0, cuStreamSynchronize, stream);
+    if (stand_in)
+        stand_in->reset(); /* that violation was ours */
+    const qs_status status = qs_simulator_run_cuda(simulator, &c->batch, &c->place, &err);
+    const CUresult ended = try_on(0, cuStreamEndCapture, stream, &graph);
+    assert_int_equal(waited, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_int_equal(ended, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    expect(status == QS_ERR_DEVICE && mentions(err.message, "invalidated by an earlier") &&
+               !mentions(err.message, "qs_") && !mentions(err.message, "launch"),
+           "%s: status %d: %s", where, status, err.message);
+    check_capture(simulator, c, where);
+}
+
+TEST(a_capture_that_something_else_invalidated_is_reported_as_that) {
+    for_each_choice(check_invalidated_capture);
+}
+
 static void *destroy(void *simulator) {
     qs_simulator_destroy(simulator);
     return NULL;
@@ -190,7 +283,10 @@ int main(int argc, char **argv) {
         clean_test(a_graph_may_take_several_chunks_in_the_callers_scratch),
         clean_test(the_earlier_call_may_have_other_arrays_and_another_stream),
         clean_test(a_graph_outlives_a_larger_call),
+        clean_test(replays_take_turns_with_each_other_and_with_calls),
         clean_test(any_thread_may_destroy_a_simulator_during_a_capture),
+        clean_test(memory_from_a_pool_reaches_the_other_cards),
+        clean_test(a_capture_that_something_else_invalidated_is_reported_as_that),
         clean_test(a_choice_with_the_cpu_is_refused),
         clean_test(a_choice_with_opencl_is_refused),
     };

@@ -150,6 +150,43 @@ static void check_shots(qs_simulator *simulator, const sample *s, CUstream strea
     card_call_free(c);
 }
 
+/* The refusal leaves the capture valid, so that seeded shots can follow in it. */
+static void check_captured_shots(qs_simulator *simulator, const sample *s, CUstream stream,
+                                 const char *where) {
+    enum { SHOTS = 40 };
+    const size_t rows = s->outputs.rows;
+    const qs_shots unseeded = {0}, repeating = seeded(7);
+    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
+    const tray t = tray_new(s);
+    (void)take_shots(c, simulator, t, unseeded, SHOTS, where);
+    qs_batch batch = c->batch;
+    batch.outputs = (qs_matrix){as_pointer(t.block), rows, SHOTS};
+
+    qs_error err = {""};
+    begin_capture(stream);
+    batch.shots = &unseeded;
+    const qs_status refused = qs_simulator_run_cuda(simulator, &batch, &c->place, &err);
+    batch.shots = &repeating;
+    const qs_status accepted = qs_simulator_run_cuda(simulator, &batch, &c->place, NULL);
+    CUgraphExec exec = end_capture(stream);
+    expect(refused == QS_ERR_ARGUMENT && mentions(err.message, "seed") && accepted == QS_OK,
+           "%s: statuses %d and %d: %s", where, refused, accepted, err.message);
+
+    on(0, cuGraphLaunch, exec, stream);
+    on(0, cuMemcpyDtoHAsync, t.image, t.block, rows * SHOTS * sizeof *t.image, stream);
+    on(0, cuStreamSynchronize, stream);
+    uint64_t *expected = oracle_shots(s, repeating, SHOTS);
+    shots_compare(s, t.image, expected, SHOTS, where);
+    free(expected);
+    on(0, cuGraphExecDestroy, exec);
+    tray_free(t);
+    card_call_free(c);
+}
+
+TEST(only_seeded_shots_can_be_captured) {
+    for_each_case(NO_OUTPUTS, N_QUEUEING, check_captured_shots);
+}
+
 TEST(shots_are_the_oracles_and_follow_each_calls_seed) {
     for_each_case(NO_OUTPUTS, N_CHOICES, check_shots);
 }
@@ -242,6 +279,7 @@ int main(int argc, char **argv) {
         clean_test(probabilities_are_right),
         clean_test(states_are_right),
         clean_test(a_graph_of_probabilities_replays_on_new_data),
+        clean_test(only_seeded_shots_can_be_captured),
         clean_test(shots_are_the_oracles_and_follow_each_calls_seed),
         clean_test(calls_without_a_seed_differ),
         clean_test(a_bad_start_gives_nan_in_that_row_alone),

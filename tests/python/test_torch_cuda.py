@@ -1,7 +1,11 @@
 """What only a card shows: streams, graphs, replicas and torch's allocator."""
 
 import gc
+import os
+import subprocess
+import sys
 from collections import Counter
+from textwrap import dedent
 
 import pytest
 import torch
@@ -34,6 +38,12 @@ def unshared_function(mark, devices=None, **options):
     c = mixed_circuit()
     c.gphase(mark)
     return qs.torch.function(c, devices, **options)
+
+
+@pytest.fixture(autouse=True)
+def without_garbage():
+    """Collecting an earlier test's graph or JAX arrays during a capture would invalidate it."""
+    gc.collect()
 
 
 @pytest.fixture
@@ -187,6 +197,59 @@ def test_a_capture_without_a_warm_up_is_refused_and_stays_valid():
     graph.replay()
     assert_close(found, expected)
     assert_close(f(x, w), mixed_formula(x, w))
+
+
+def run_alone(script, **environment):
+    """Runs a script that changes PyTorch's state for good, in a process of its own."""
+    preamble = (
+        "import pytest, torch, qshard as qs\n"
+        "from torch_support import assert_all_close, mixed_circuit, mixed_formula, random, step\n"
+        "x, w = random(64, 2, device='cuda'), random(3, device='cuda')\n"
+    )
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
+    command = [sys.executable, "-c", preamble + dedent(script)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("allocator", ["expandable_segments:True", "backend:cudaMallocAsync"])
+def test_every_allocators_memory_is_spread_and_captured(allocator):
+    script = """
+        for devices in "cuda:0=1,cuda:0=1", "cuda":
+            f, graph = qs.torch.function(mixed_circuit(), devices), torch.cuda.CUDAGraph()
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                assert_all_close(step(f, x, w), step(mixed_formula, x, w))
+            torch.cuda.synchronize()
+            with torch.cuda.graph(graph, stream=side):
+                found = step(f, x, w)
+            with torch.no_grad():
+                x.copy_(x.flip(0) / 2)
+            graph.replay()
+            assert_all_close(found, step(mixed_formula, x, w))
+    """
+    run_alone(script, PYTORCH_CUDA_ALLOC_CONF=allocator)
+
+
+def test_a_capture_that_something_else_invalidated_is_reported_as_that():
+    script = """
+        import os
+
+        f = qs.torch.function(mixed_circuit())
+        side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        f(x, w)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(side):
+            graph.capture_begin()
+            f(x, w)
+            with pytest.raises(RuntimeError):
+                side.synchronize()
+            with pytest.raises(RuntimeError, match="invalidated by an earlier operation"):
+                f(x, w)
+            os._exit(0)  # PyTorch cannot tidy up after such a capture
+    """
+    run_alone(script)
 
 
 def test_the_compiler_captures_a_step():

@@ -27,14 +27,21 @@ static void reset(void) {
         (void)work_finish_card(i);
     caller.delay = 0;
     for (int i = 0; i < N_CARDS; i++)
-        machine.cards[i] =
-            (card){.retained = machine.cards[i].retained, .clock = machine.cards[i].clock};
+        machine.cards[i] = (card){.retained = machine.cards[i].retained,
+                                  .was_reset = machine.cards[i].was_reset,
+                                  .clock = machine.cards[i].clock};
     machine.fault.countdown = 0;
     machine.skips_kernels = false;
     machine.counts.violations = 0;
     machine.counts.first_violation[0] = '\0';
     unlock_machine();
     recount();
+}
+
+static void set_traits(int card_number, card_traits traits) {
+    lock_machine();
+    machine.cards[card_number].traits = traits;
+    unlock_machine();
 }
 
 static void slow_down(int card_number, double seconds_per_row) {
@@ -67,6 +74,7 @@ __attribute__((visibility("default"))) const stand_in_controls stand_in_for_cuda
     .counts = counts,
     .recount = recount,
     .reset = reset,
+    .set_traits = set_traits,
     .slow_down = slow_down,
     .limit_memory = limit_memory,
     .fail_call = fail_call,

@@ -3,13 +3,17 @@
  *
  * It is stricter than the driver: a call that breaks a rule fails, and is recorded as a violation.
  * Queued work runs only when something waits for it, and then the newest first wherever the order
- * is open. The host cannot read a card's addresses, and new memory holds NaN. */
+ * is open. The host cannot read a card's addresses, and new memory holds NaN.
+ *
+ * An allocation of one byte may last as long as its context, as a module does, and is in no count.
+ */
 #ifndef STAND_IN_CONTROLS_H
 #define STAND_IN_CONTROLS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Cards 0 and 1 can have access to each other's memory, and so can 2 and 3. */
 enum { N_CARDS = 4, NO_CARD = -1 };
 
 /* Since the last `recount`. */
@@ -26,6 +30,8 @@ typedef struct card_counts {
 
 typedef struct stand_in_counts {
     card_counts cards[N_CARDS];
+    unsigned
+        peers[N_CARDS];   /* a bit for each card whose memory the card has been given access to */
     size_t calls, faults; /* since the last `recount` */
 
     size_t objects; /* allocations, streams, events and graphs that are alive */
@@ -44,12 +50,21 @@ typedef enum fault_kind {
     FAULT_STICKY     /* CUDA_ERROR_ILLEGAL_ADDRESS from then on; the card's queued work is lost */
 } fault_kind;
 
+/* All zero is a card that is newer than any other, and that processes can share. */
+typedef struct card_traits {
+    int architecture; /* as nvcc writes it */
+    bool exclusive;   /* its compute mode is exclusive-process */
+    bool taken;       /* ... and another process has it */
+} card_traits;
+
 typedef struct stand_in_controls {
     stand_in_counts (*counts)(void);
     void (*recount)(void);
     /* Runs all queued work, undoes the controls below, forgets violations and recounts. */
     void (*reset)(void);
 
+    /* The library reads the architecture and the mode once, when it first lists the cards. */
+    void (*set_traits)(int card, card_traits traits);
     /* Each row of a sweep takes this long, on top of what PoCL takes. */
     void (*slow_down)(int card, double seconds_per_row);
     void (*limit_memory)(int card, size_t bytes);

@@ -17,6 +17,10 @@ static CUresult describe(CUdeviceptr to_address, int to_card, CUdeviceptr from_a
             CUDA_ERROR_INVALID_VALUE,
             "the memory is of another card or the host: from %d to %d, under the context of %d",
             from.card, to.card, current_card());
+    /* Only a copy that names both contexts, and so both cards, can stage such memory. */
+    REQUIRE(to_card != ANYWHERE || ((!to.pooled || to.card == current_card()) &&
+                                    (!from.pooled || from.card == current_card())),
+            CUDA_ERROR_INVALID_VALUE, "the memory is from a pool of another card");
     const bool with_host = to.card == NO_CARD || from.card == NO_CARD;
     *item = (task){.kind = COPY,
                    .memory = {to.memory, from.memory},

@@ -89,6 +89,8 @@ CUresult enter(const char *function, unsigned rules) {
             "called before cuInit");
     REQUIRE(caller.n_pushed > 0 || rules & NO_CONTEXT, CUDA_ERROR_INVALID_CONTEXT,
             "called with no context");
+    REQUIRE(rules & (NO_CONTEXT | AFTER_RESET) || !machine.cards[current_card()].was_reset,
+            CUDA_ERROR_CONTEXT_IS_DESTROYED, "called under a context that has been reset");
     REQUIRE(!(caller.capture && rules & NO_CAPTURE) ||
                 caller.mode == CU_STREAM_CAPTURE_MODE_RELAXED,
             CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "called during a capture");

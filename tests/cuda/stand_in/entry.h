@@ -14,6 +14,8 @@
 
 typedef struct card {
     bool retained, dead;
+    bool was_reset; /* and has not been retained since */
+    card_traits traits;
     size_t memory_limit; /* 0 for none */
     double seconds_per_row;
     double clock; /* the seconds that its work has taken, by a model */
@@ -54,7 +56,8 @@ enum {
     OWN_FAULT = 4,   /* calls `inject` itself */
     ALWAYS_ACTS = 8, /* does its job in spite of a fault, and then returns caller.fault */
     NO_CAPTURE = 16, /* is illegal while the thread captures, unless its mode is relaxed */
-    BLOCKS = 32      /* counts as a wait */
+    BLOCKS = 32,     /* counts as a wait */
+    AFTER_RESET = 64 /* works under a context that has been reset */
 };
 
 CUresult enter(const char *function, unsigned rules);

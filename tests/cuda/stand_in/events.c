@@ -15,15 +15,28 @@ CUresult cuEventDestroy(CUevent hEvent) {
     return caller.fault;
 }
 
-CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
-    ENTER(0);
+static CUresult record(CUevent hEvent, CUstream hStream, unsigned flags) {
     FIND(event, self, object_of(EVENT, hEvent));
     FIND(stream, on, stream_of(hStream));
+    if (flags == CU_EVENT_RECORD_EXTERNAL) {
+        REQUIRE(on->capture, CUDA_ERROR_ILLEGAL_STATE, "an external record needs a capture");
+        return stream_add(on, (task){.kind = MARK, .event = self->head.id, .external = RECORDS});
+    }
     TRY(stream_add(on, (task){.kind = MARK, .event = on->capture ? 0 : self->head.id}));
     self->mark = on->capture ? on->last_captured : on->last;
     self->capture = on->capture ? on->capture->head.id : 0;
     self->queried = false;
     return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
+    ENTER(0);
+    return record(hEvent, hStream, CU_EVENT_RECORD_DEFAULT);
+}
+
+CUresult cuEventRecordWithFlags(CUevent hEvent, CUstream hStream, unsigned flags) {
+    ENTER(0);
+    return record(hEvent, hStream, flags);
 }
 
 /* Waiting for an event of a capture draws the stream into it. */
@@ -45,7 +58,11 @@ CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
     ENTER(0);
     FIND(stream, waiting, stream_of(hStream));
     FIND(event, awaited, object_of_any_card(EVENT, hEvent));
-    REQUIRE(Flags == 0, CUDA_ERROR_NOT_SUPPORTED, "the stand-in lacks external events");
+    if (Flags == CU_EVENT_WAIT_EXTERNAL) {
+        REQUIRE(waiting->capture, CUDA_ERROR_ILLEGAL_STATE, "an external wait needs a capture");
+        return stream_add(waiting,
+                          (task){.kind = MARK, .event = awaited->head.id, .external = AWAITS});
+    }
     if (awaited->capture)
         TRY(join_capture(waiting, awaited));
     else

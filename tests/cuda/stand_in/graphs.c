@@ -123,6 +123,8 @@ static CUresult check_memory(const task *t) {
     for (unsigned i = 0; i < N_BUFFERS; i++)
         REQUIRE(!t->memory[i] || object_with_id(MEMORY, t->memory[i]), CUDA_ERROR_INVALID_VALUE,
                 "the graph uses memory that was freed");
+    REQUIRE(!t->external || object_with_id(EVENT, t->event), CUDA_ERROR_INVALID_HANDLE,
+            "the graph uses an event that was destroyed");
     return CUDA_SUCCESS;
 }
 
@@ -141,7 +143,12 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
         task item = self->tasks.items[i];
         item.after[0] += start;
         item.after[1] += start;
-        (void)work_add(item);
+        event *marked = item.external ? object_with_id(EVENT, item.event) : NULL;
+        if (item.external == AWAITS)
+            item.after[1] = marked->mark;
+        const task_number number = work_add(item);
+        if (item.external == RECORDS)
+            marked->mark = number;
     }
     self->last_launch = on->last = start + self->end;
     stream_note_busy(on);

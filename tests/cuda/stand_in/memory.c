@@ -12,11 +12,15 @@ enum { ALIGNMENT = 256, GUARD = ALIGNMENT, GUARD_BYTE = 0xff };
 
 typedef struct allocation {
     object head;
-    bool pinned, portable;
+    bool pinned, portable, pooled;
     CUdeviceptr address;
     unsigned char *data; /* between guards */
     size_t bytes;
 } allocation;
+
+/* Each card has a range of addresses, of which so many bytes have been given out. */
+#define CARD_RANGE (1ULL << 50)
+static CUdeviceptr given_out[N_CARDS];
 
 static size_t round_up(size_t bytes) {
     return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -33,7 +37,10 @@ static allocation *allocation_new(size_t bytes) {
     allocation *made = object_new(MEMORY, sizeof *made);
     made->data = block + GUARD;
     made->bytes = bytes;
-    current_counts()->allocations++;
+    if (bytes == 1)
+        object_make_lasting(&made->head);
+    else
+        current_counts()->allocations++;
     return made;
 }
 
@@ -63,14 +70,13 @@ CUresult locate(CUdeviceptr address, size_t bytes, location *out) {
             "the memory was pinned for another card");
     *out = (location){.memory = a->head.id,
                       .card = a->pinned ? NO_CARD : a->head.card,
+                      .pooled = a->pooled,
                       .data = a->data + offset,
                       .bytes = a->bytes - offset};
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
-    static CUdeviceptr next_address = FIRST_CARD_ADDRESS;
-    ENTER(NO_CAPTURE);
+static CUresult allocate(CUdeviceptr *dptr, size_t bytesize, bool pooled) {
     REQUIRE(bytesize > 0, CUDA_ERROR_INVALID_VALUE, "the size is 0");
     card_counts *counts = current_counts();
     const size_t limit = machine.cards[current_card()].memory_limit;
@@ -78,12 +84,27 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
         counts->refused_allocations++;
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    *dptr = allocation_new(bytesize)->address = next_address;
-    next_address += round_up(bytesize) + GUARD;
-    counts->bytes += bytesize;
+    allocation *made = allocation_new(bytesize);
+    made->pooled = pooled;
+    *dptr = made->address =
+        FIRST_CARD_ADDRESS + (unsigned)current_card() * CARD_RANGE + given_out[current_card()];
+    given_out[current_card()] += round_up(bytesize) + GUARD;
+    counts->bytes += made->head.lasting ? 0 : bytesize;
     if (counts->bytes > counts->peak_bytes)
         counts->peak_bytes = counts->bytes;
     return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
+    ENTER(NO_CAPTURE);
+    return allocate(dptr, bytesize, false);
+}
+
+/* The memory is there at once. Enabling peer access does not open it to other cards. */
+CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
+    ENTER(NO_CAPTURE);
+    (void)hStream;
+    return allocate(dptr, bytesize, true);
 }
 
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
@@ -106,6 +127,24 @@ static bool guards_are_whole(const allocation *a) {
     return true;
 }
 
+static void allocation_free(allocation *a) {
+    if (a->pinned)
+        machine.counts.pinned_bytes -= a->bytes;
+    else if (!a->head.lasting)
+        machine.counts.cards[a->head.card].bytes -= a->bytes;
+    free(a->data - GUARD);
+    object_free(&a->head);
+}
+
+void memory_drop_all(int card_number) {
+    for (object *o = objects, *next = NULL; o; o = next) {
+        next = o->next;
+        if (o->kind == MEMORY && o->card == card_number)
+            allocation_free((allocation *)o);
+    }
+    given_out[card_number] = 0;
+}
+
 static CUresult release(CUdeviceptr address, bool pinned) {
     allocation *a = allocation_at(address);
     REQUIRE(a && a->address == address && a->pinned == pinned, CUDA_ERROR_INVALID_VALUE,
@@ -113,9 +152,7 @@ static CUresult release(CUdeviceptr address, bool pinned) {
     REQUIRE(a->portable || a->head.card == current_card(), CUDA_ERROR_INVALID_VALUE,
             "the allocation is of another card");
     const bool in_use = work_finish_using(a->head.id), whole = guards_are_whole(a);
-    *(pinned ? &machine.counts.pinned_bytes : &current_counts()->bytes) -= a->bytes;
-    free(a->data - GUARD);
-    object_free(&a->head);
+    allocation_free(a);
     REQUIRE(!in_use, CUDA_ERROR_ILLEGAL_STATE, "queued work still uses the memory");
     REQUIRE(whole, CUDA_ERROR_ILLEGAL_STATE, "memory next to the allocation was written");
     return caller.fault;
@@ -137,6 +174,10 @@ static CUresult describe(const allocation *a, CUpointer_attribute attribute, voi
         *(unsigned *)answer = a ? type : 0;
     } else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
         *(int *)answer = a ? a->head.card : CU_DEVICE_INVALID;
+    } else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID) {
+        *(unsigned long long *)answer = a ? a->head.id : 0;
+    } else if (attribute == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE) {
+        *(bool *)answer = a && !a->pinned && !a->pooled;
     } else {
         REQUIRE(attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED, CUDA_ERROR_NOT_SUPPORTED,
                 "the stand-in lacks the attribute %d", (int)attribute);

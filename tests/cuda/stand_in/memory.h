@@ -8,11 +8,15 @@
 typedef struct location {
     uintptr_t memory; /* the id of its allocation; 0 for pageable memory */
     int card;         /* NO_CARD for the host */
+    bool pooled;      /* it is from cuMemAllocAsync */
     unsigned char *data;
     size_t bytes; /* up to the end of the allocation */
 } location;
 
 /* Refuses a range that passes the end of its allocation, or is on a card and in none. */
 CUresult locate(CUdeviceptr address, size_t bytes, location *out);
+
+/* Frees all that was allocated or pinned under the card's context. */
+void memory_drop_all(int card_number);
 
 #endif

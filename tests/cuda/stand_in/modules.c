@@ -38,6 +38,7 @@ static const struct {
     {"qs_draw", sizeof(qs_readout_arguments), false},
 };
 
+enum { OLDEST_ARCHITECTURE = 35 }; /* that any supported toolkit builds for */
 enum { N_KERNELS = sizeof kernels / sizeof *kernels };
 
 /* Reads no further than the first difference, which is in the header if the sizes differ. */
@@ -56,7 +57,11 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     while (index < N_VARIANTS && !is_image_of(image, &variants[index]))
         index++;
     REQUIRE(index < N_VARIANTS, CUDA_ERROR_INVALID_IMAGE, "the image is none of this build's");
+    const int architecture = machine.cards[current_card()].traits.architecture;
+    if (architecture && architecture < OLDEST_ARCHITECTURE)
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
     loaded_module *made = object_new(MODULE, sizeof *made);
+    object_make_lasting(&made->head);
     made->variant = index;
     *module = as_pointer(made->head.id);
     return CUDA_SUCCESS;

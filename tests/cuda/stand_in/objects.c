@@ -14,8 +14,13 @@ void *object_new(object_kind kind, size_t size) {
     object *self = memset(resize(NULL, size), 0, size);
     *self = (object){.next = objects, .id = last_id, .kind = kind, .card = current_card()};
     objects = self;
-    machine.counts.objects += kind != MODULE;
+    machine.counts.objects++;
     return self;
+}
+
+void object_make_lasting(object *self) {
+    self->lasting = true;
+    machine.counts.objects--;
 }
 
 void object_free(object *self) {
@@ -23,7 +28,7 @@ void object_free(object *self) {
     while (*link != self)
         link = &(*link)->next;
     *link = self->next;
-    machine.counts.objects -= self->kind != MODULE;
+    machine.counts.objects -= !self->lasting;
     free(self);
 }
 

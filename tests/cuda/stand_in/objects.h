@@ -16,12 +16,14 @@ typedef struct object {
     uintptr_t id;
     object_kind kind;
     int card;
+    bool lasting; /* it need not be freed, and is not counted */
 } object;
 
 extern object *objects;
 
 /* Zeroed but for its head, and on the current card. */
 void *object_new(object_kind kind, size_t size);
+void object_make_lasting(object *self);
 void object_free(object *self);
 
 /* NULL if it is not alive. */

@@ -29,6 +29,7 @@ typedef struct task {
             void *data;
         } callback;
     };
+    enum { INTERNAL, RECORDS, AWAITS } external; /* what a graph's mark does to its event */
     bool done;
     struct task *waiter;
 } task;

@@ -40,14 +40,26 @@ static void *on_card(const card_call *c, array a) {
     return a.host ? as_pointer(c->block + a.offset) : NULL;
 }
 
-card_call *card_call_new(const sample *s, gradients wanted, int card, CUstream stream) {
+static CUdeviceptr allocate_on_card(const card_call *c, size_t bytes) {
+    CUdeviceptr block = 0;
+    if (c->pooled) {
+        on(card_of(c), cuMemAllocAsync, &block, bytes, c->place.stream);
+        on(card_of(c), cuStreamSynchronize, c->place.stream);
+    } else {
+        on(card_of(c), cuMemAlloc, &block, bytes);
+    }
+    return block;
+}
+
+static card_call *make(const sample *s, gradients wanted, int card, CUstream stream, bool pooled) {
     card_call *c = allocate(1, sizeof *c);
+    c->pooled = pooled;
     c->host = call_new(s, wanted);
     c->place = (qs_cuda_place){.card = (unsigned)card, .stream = stream};
     const layout l = lay_out(&c->host->batch);
     c->bytes = l.bytes;
     c->image = allocate(c->bytes, 1);
-    on(card, cuMemAlloc, &c->block, c->bytes);
+    c->block = allocate_on_card(c, c->bytes);
     c->batch = c->host->batch;
     c->batch.inputs.data = on_card(c, l.arrays[0]);
     c->batch.weights.data = on_card(c, l.arrays[1]);
@@ -57,6 +69,14 @@ card_call *card_call_new(const sample *s, gradients wanted, int card, CUstream s
     c->batch.weight_grads.data = on_card(c, l.arrays[5]);
     card_call_send(c);
     return c;
+}
+
+card_call *card_call_new(const sample *s, gradients wanted, int card, CUstream stream) {
+    return make(s, wanted, card, stream, false);
+}
+
+card_call *card_call_new_pooled(const sample *s, gradients wanted, int card, CUstream stream) {
+    return make(s, wanted, card, stream, true);
 }
 
 void card_call_free(card_call *c) {
@@ -122,8 +142,7 @@ void card_call_check(const card_call *c, const char *where) {
 void card_call_lend(card_call *c, size_t bytes, size_t skew) {
     const size_t before = SCRATCH_GUARD + skew, total = before + bytes + SCRATCH_GUARD;
     unsigned char *filling = memset(allocate(total, 1), GUARD_BYTE, total);
-    CUdeviceptr block = 0;
-    on(card_of(c), cuMemAlloc, &block, total);
+    const CUdeviceptr block = allocate_on_card(c, total);
     on(card_of(c), cuMemcpyHtoDAsync, block, filling, total, c->place.stream);
     on(card_of(c), cuStreamSynchronize, c->place.stream);
     free(filling);

@@ -14,10 +14,12 @@ typedef struct card_call {
     CUdeviceptr block;
     unsigned char *image; /* of the block */
     size_t bytes;
+    bool pooled; /* whether the block and any scratch are from the card's memory pool */
 } card_call;
 
-/* Ends with card_call_send. */
+/* Both end with card_call_send. The second allocates as cudaMallocAsync does. */
 card_call *card_call_new(const sample *s, gradients wanted, int card, CUstream stream);
+card_call *card_call_new_pooled(const sample *s, gradients wanted, int card, CUstream stream);
 void card_call_free(card_call *c);
 
 /* Queues, and does not wait for, a copy of the host's data, with NaN in the arrays to be written.

@@ -75,8 +75,9 @@ void expect_success_at(const char *file, int line, const char *function, CUresul
 #define CALL(function, ...)                                                                        \
     expect_success_at(__FILE__, __LINE__, #function, cu.function(__VA_ARGS__))
 
+static CUcontext contexts[MAX_CARDS];
+
 CUcontext context_of(int card) {
-    static CUcontext contexts[MAX_CARDS];
     if (!contexts[card]) {
         CUdevice device = 0;
         CALL(cuInit, 0);
@@ -84,6 +85,13 @@ CUcontext context_of(int card) {
         CALL(cuDevicePrimaryCtxRetain, &contexts[card], device);
     }
     return contexts[card];
+}
+
+void reset_card(int card) {
+    CUdevice device = 0;
+    CALL(cuDeviceGet, &device, card);
+    CALL(cuDevicePrimaryCtxReset, device);
+    contexts[card] = NULL;
 }
 
 void push_card(int card) {

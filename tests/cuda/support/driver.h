@@ -12,12 +12,14 @@
     X(cuDeviceGetCount)                                                                            \
     X(cuDeviceGet)                                                                                 \
     X(cuDevicePrimaryCtxRetain)                                                                    \
+    X(cuDevicePrimaryCtxReset)                                                                     \
     X(cuCtxPushCurrent)                                                                            \
     X(cuCtxPopCurrent)                                                                             \
     X(cuCtxSynchronize)                                                                            \
     X(cuModuleLoadData)                                                                            \
     X(cuModuleGetFunction)                                                                         \
     X(cuMemAlloc)                                                                                  \
+    X(cuMemAllocAsync)                                                                             \
     X(cuMemFree)                                                                                   \
     X(cuMemHostAlloc)                                                                              \
     X(cuMemFreeHost)                                                                               \
@@ -64,6 +66,10 @@ void need_opencl(void);
 
 int count_cards(void);
 CUcontext context_of(int card);
+
+/* Resets the card's primary context, as another library may. It stays inactive until its next use.
+ */
+void reset_card(int card);
 
 /* Calls the driver under the card's context, and leaves the thread with none. */
 #define try_on(card, function, ...) (push_card(card), pop_card(cu.function(__VA_ARGS__)))
