@@ -15,6 +15,6 @@ target_sources(qshard_core PRIVATE
   qasm/angle_type.c qasm/parse_pragma.c qasm/prelude.c qasm/wires.c
   qasm/write_gate.c qasm/write_text.c
   run/auto.c run/batch.c run/cap.c run/choose.c run/crew.c run/feed.c run/finite.c run/idle.c
-  run/jacobian.c
+  run/jacobian.c run/rank.c
   run/pool.c run/registry.c run/report.c run/shares.c run/simulator.c run/slice.c run/split.c
   run/spread.c run/stage.c run/tile_limit.c run/worker.c)

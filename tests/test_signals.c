@@ -62,7 +62,7 @@ TEST(a_handler_installed_between_two_calls_outlasts_opening_and_building) {
     install(SIGTERM, count_later_warning);
     qs_signals before;
     qs_signals_save(&before);
-    FOR_EACH_TARGET (t) {
+    FOR_EACH_TARGET(t) {
         qs_simulator *simulator = simulator_on(t, m);
         check_call(simulator, s, BOTH_GRADS, t->name);
         qs_simulator_destroy(simulator);

@@ -5,15 +5,18 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <string.h>
 
 /* The load addresses of the executable and of the libraries that came before any driver. A handler
- * in one of those is the program's, and a handler in any other library counts as a driver's. */
+ * in one of those is the program's, and a handler in any other library counts as a driver's. So
+ * does one in LLVM, which the program may have loaded already for OpenGL. */
 static QS_ARRAY(uintptr_t) program_objects;
 
 static int add_program_object(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size;
     (void)unused;
-    return qs_array_push(&program_objects, NULL, object->dlpi_addr) != QS_OK;
+    return !strstr(object->dlpi_name, "libLLVM") &&
+           qs_array_push(&program_objects, NULL, object->dlpi_addr) != QS_OK;
 }
 
 static void list_program_objects(void) {
@@ -27,9 +30,8 @@ static bool has_handler(const struct sigaction *action) {
 static bool has_drivers_handler(const struct sigaction *action) {
     Dl_info symbol;
     struct link_map *object = NULL;
-    if (!has_handler(action) ||
-        !dladdr1(__extension__(void *) action->sa_handler, &symbol, (void **)&object,
-                 RTLD_DL_LINKMAP))
+    if (!has_handler(action) || !dladdr1(__extension__(void *) action->sa_handler, &symbol,
+                                         (void **)&object, RTLD_DL_LINKMAP))
         return false;
     for (size_t i = 0; i < program_objects.count; i++)
         if (program_objects.items[i] == object->l_addr)

@@ -29,6 +29,12 @@ static const double RETRIAL_COST = 0.01, LEAST_LOSS = 0.1;
 
 static atomic_uint_least64_t savable_microseconds; /* in all crews of the process */
 
+/* What all GPUs together might have saved over the best team with one, in all crews. */
+static atomic_uint_least64_t spreadable_microseconds;
+
+/* A GPU that "auto" has opened in this process. Crews that use only one GPU prefer it. */
+static const qs_device *_Atomic first_gpu;
+
 static double savable(double seconds) {
     return fmax(0, seconds - QUICKEST_GPU_CALL_SECONDS);
 }
@@ -53,6 +59,12 @@ static bool gpus_are_due(const qs_crew *crew, double expected_seconds) {
             1e-6 * (double)savable_microseconds + saving > PROCESS_OPENING_SECONDS);
 }
 
+static bool is_better_alone(const qs_worker *worker, const qs_worker *rival) {
+    if (worker->device == first_gpu || rival->device == first_gpu)
+        return worker->device == first_gpu;
+    return worker->device->units > rival->device->units;
+}
+
 /* Empty where the option would be the same as a smaller one. */
 static void form_team(const qs_team *all, qs_option option, qs_team *team) {
     size_t gpus = 0;
@@ -63,7 +75,7 @@ static void form_team(const qs_team *all, qs_option option, qs_team *team) {
         gpus += gpu;
         if (option == QS_EVERYTHING || gpu == (option != QS_THE_CPU))
             team->workers[team->count++] = worker;
-        if (gpu && option == QS_ONE_GPU && worker->device->units > team->workers[0]->device->units)
+        if (gpu && option == QS_ONE_GPU && is_better_alone(worker, team->workers[0]))
             team->workers[0] = worker;
     }
     if (option == QS_ONE_GPU)
@@ -120,6 +132,59 @@ static qs_pick pick_best(const qs_crew *crew, const qs_memory *memory, const qs_
     return best;
 }
 
+/* Leaves in the team the CPU, one GPU and, with `others`, the GPUs that processes can share. An
+ * open GPU stays open, so a second one in exclusive-process mode would be lost to other processes
+ * even if it proved to be of no use here. */
+static void limit_gpus(qs_team *team, bool others) {
+    const qs_worker *first = NULL;
+    for (size_t i = 0; i < team->count; i++) {
+        const qs_worker *worker = team->workers[i];
+        if (qs_is_cpu(worker->device))
+            continue;
+        if (worker->engine && !first_gpu)
+            first_gpu = worker->device;
+        if (!first || is_better_alone(worker, first))
+            first = worker;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < team->count; i++) {
+        qs_worker *worker = team->workers[i];
+        if (worker == first || qs_is_cpu(worker->device) ||
+            (others && !qs_is_exclusive(worker->device)))
+            team->workers[kept++] = worker;
+    }
+    team->count = kept;
+}
+
+/* The same rent-or-buy choice for the GPUs beyond the first, each of which needs a context. The
+ * best team without them would take `seconds`. */
+static bool other_gpus_are_due(const qs_crew *crew, const qs_memory *memory, const qs_team *all,
+                               const qs_slice *whole, double seconds) {
+    qs_team gpus;
+    form_team(all, QS_ALL_GPUS, &gpus);
+    if (!gpus.count)
+        return false;
+    const double cost = (double)(gpus.count - 1) * PROCESS_OPENING_SECONDS;
+    const double saving =
+        seconds - hoped_seconds(&memory->trials[QS_ONE_GPU], least_seconds(crew, &gpus, whole));
+    spreadable_microseconds += (uint64_t)(1e6 * fmax(0, saving));
+    return 1e-6 * (double)spreadable_microseconds > cost;
+}
+
+/* `all` holds at least one worker. */
+static qs_pick pick_team(const qs_crew *crew, const qs_memory *memory, qs_team *all,
+                         const qs_slice *whole, qs_team *team, double *seconds) {
+    qs_team few = *all;
+    limit_gpus(&few, false);
+    limit_gpus(all, true);
+    qs_pick pick = pick_best(crew, memory, &few, whole, seconds);
+    const bool spread = other_gpus_are_due(crew, memory, all, whole, *seconds);
+    if (spread)
+        pick = pick_best(crew, memory, all, whole, seconds);
+    form_team(spread ? all : &few, pick.option, team);
+    return pick;
+}
+
 /* A GPU that failed lately is left out, unless nothing else is left. */
 static qs_status enlist_rested(const qs_crew *crew, const qs_slice *whole, qs_team *all,
                                qs_error *err) {
@@ -142,10 +207,8 @@ qs_status qs_auto_pick(qs_crew *crew, size_t memory, const qs_slice *whole, qs_t
         double seconds = INFINITY;
         team->count = 0;
         QS_TRY(enlist_rested(crew, whole, &all, err));
-        if (all.count) {
-            *pick = pick_best(crew, &crew->memories[memory], &all, whole, &seconds);
-            form_team(&all, pick->option, team);
-        }
+        if (all.count)
+            *pick = pick_team(crew, &crew->memories[memory], &all, whole, team, &seconds);
         if (crew->has_gpus || !gpus_are_due(crew, seconds))
             return QS_OK;
         QS_TRY(add_gpus(crew, err));

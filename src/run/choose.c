@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "run/rank.h"
 #include "run/registry.h"
 
 #include <stdlib.h>
@@ -147,14 +148,14 @@ qs_status qs_choose_gpus(qs_choice *choice, qs_error *err) {
             choice->devices[kept++] = choice->devices[i];
     choice->count = kept;
 
-    /* torchrun starts a process for each card, numbered as the first backend numbers them. */
-    const char *rank = getenv("LOCAL_RANK");
-    if (!kept || !rank || !*rank || rank[strspn(rank, "0123456789")])
+    /* A launcher starts a process for each GPU, numbered as the first backend numbers them. */
+    unsigned long rank = 0;
+    if (!kept || !qs_local_rank(&rank))
         return QS_OK;
     size_t cards = 1;
     while (cards < kept && choice->devices[cards]->backend == choice->devices[0]->backend)
         cards++;
-    choice->devices[0] = choice->devices[strtoul(rank, NULL, 10) % cards];
+    choice->devices[0] = choice->devices[rank % cards];
     choice->count = 1;
     return QS_OK;
 }

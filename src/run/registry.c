@@ -160,6 +160,15 @@ bool qs_is_cpu(const qs_device *device) {
     return device->backend == &qs_cpu_backend;
 }
 
+bool qs_is_exclusive(const qs_device *device) {
+#ifdef QS_WITH_CUDA
+    return device->backend == CUDA_BACKEND && qs_cuda_is_exclusive(device);
+#else
+    (void)device;
+    return false;
+#endif
+}
+
 static bool same_hardware(const qs_device *a, const qs_device *b) {
     static const uint8_t unknown[sizeof a->uuid];
     return (a->is_host && b->is_host) || (memcmp(a->uuid, unknown, sizeof unknown) != 0 &&

@@ -23,6 +23,9 @@ qs_status qs_registry_check(const qs_device *device, qs_error *err);
 
 bool qs_is_cpu(const qs_device *device);
 
+/* Whether opening the device keeps every other process from using it. */
+bool qs_is_exclusive(const qs_device *device);
+
 /* False if "all" reaches the same hardware through an earlier backend. */
 bool qs_registry_in_all(size_t backend, const qs_device *device);
 

@@ -1,6 +1,6 @@
 /* What happens once in a process: finding the cards, opening them and forking. This program never
  * touches a device itself, so that each test starts afresh in a child. */
-#include "cuda/support/card_call.h"
+#include "cuda/support/capture.h"
 #include "cuda/support/outcome.h"
 #include "support/check.h"
 #include "support/crowd.h"
@@ -78,12 +78,126 @@ TEST_IN_CHILD(heavy_work_opens_the_cards) {
     expect_clean("auto");
 }
 
+static void expect_only_card(int card) {
+    assert_int_not_equal(stand_in->counts().cards[card].rows, 0);
+    assert_int_equal(stand_in->counts().cards[card].calls, total_counts().calls);
+    expect_clean("auto");
+}
+
 TEST_IN_CHILD(a_rank_keeps_to_its_own_card) {
     assert_int_equal(setenv("LOCAL_RANK", "2", 1), 0);
     work_hard(30);
-    assert_int_not_equal(stand_in->counts().cards[2].rows, 0);
-    assert_int_equal(stand_in->counts().cards[2].calls, total_counts().calls);
-    expect_clean("auto");
+    expect_only_card(2);
+}
+
+TEST_IN_CHILD(a_slurm_task_keeps_to_its_own_card) {
+    assert_int_equal(setenv("SLURM_LOCALID", "7", 1), 0);
+    work_hard(30);
+    expect_only_card(7 % N_CARDS);
+}
+
+/* By the estimates, a card of the stand-in is some times faster than one core. */
+static qs_simulator *auto_with_one_core(const model *m) {
+    return simulator_with(&(qs_options){.devices = "auto", .max_workers = 1}, m);
+}
+
+/* Card 0 is opened by name, after which "auto" tries GPUs at once. The calls are so short that all
+ * cards together could not win back the time that opening the others takes. */
+TEST_IN_CHILD(auto_opens_no_more_cards_than_its_calls_repay) {
+    enum { CALLS = 12 };
+    stand_in->skip_kernels();
+    call *c = call_new(heavy, BOTH_GRADS);
+    call_run(c, simulator_for("cuda:0"), "cuda:0");
+    stand_in->recount();
+    qs_simulator *simulator = auto_with_one_core(classifier);
+    for (int i = 0; i < CALLS; i++)
+        call_run(c, simulator, "auto");
+    assert_int_not_equal(total_counts().rows, 0);
+    assert_int_equal(stand_in->counts().cards[0].calls, total_counts().calls);
+}
+
+static bool cancel(void *context, size_t done, size_t rows) {
+    (void)context, (void)done, (void)rows;
+    return false;
+}
+
+/* Gives a bit for each card that has been opened for calls that, by the estimates, would take one
+ * card many seconds. The calls are cancelled as soon as they have started. */
+static unsigned cards_opened_for_long_work(void) {
+    enum { CALLS = 3 };
+    stand_in->skip_kernels();
+    model *m = stock_classifier(10, 40);
+    const sample *s = sample_unanswered(m, (shape){.rows = 400000, .period = 1}, QS_FLOAT32);
+    call *c = call_new(s, BOTH_GRADS);
+    c->batch.progress = cancel;
+    qs_simulator *simulator = auto_with_one_core(m);
+    for (int i = 0; i < CALLS; i++)
+        assert_int_equal(call_try(c, simulator, NULL), QS_ERR_CANCELLED);
+    unsigned opened = 0;
+    for (int card = 0; card < N_CARDS; card++)
+        opened |= (unsigned)(stand_in->counts().cards[card].allocations > 0) << card;
+    return opened;
+}
+
+TEST_IN_CHILD(long_work_opens_all_cards) {
+    assert_int_equal(cards_opened_for_long_work(), (1 << N_CARDS) - 1);
+}
+
+TEST_IN_CHILD(in_exclusive_process_mode_auto_takes_one_free_card) {
+    for (int card = 0; card < N_CARDS; card++)
+        stand_in->set_traits(card, (card_traits){.exclusive = true, .taken = card == 0});
+    assert_int_equal(cards_opened_for_long_work(), 1 << 1);
+    assert_int_equal(stand_in->counts().cards[2].calls + stand_in->counts().cards[3].calls, 0);
+}
+
+TEST_IN_CHILD(data_on_a_good_card_does_without_an_old_and_a_busy_one) {
+    stand_in->set_traits(1, (card_traits){.architecture = 30});
+    stand_in->set_traits(3, (card_traits){.exclusive = true, .taken = true});
+    CUstream stream = stream_new(0);
+    card_call *c = card_call_new(light, BOTH_GRADS, 0, stream);
+    qs_simulator *simulator = simulator_for("cuda");
+    for (int turn = 0; turn < 2; turn++) {
+        card_call_send(c);
+        card_call_run(c, simulator, "cuda");
+        card_call_check(c, "cuda");
+        assert_int_equal(rows_on(simulator, "cuda:0") + rows_on(simulator, "cuda:2"),
+                         light->outputs.rows);
+        assert_true(reports_failure(simulator, "cuda:1", "too old"));
+        assert_true(reports_failure(simulator, "cuda:3", "exclusive-process"));
+    }
+    assert_int_equal(stand_in->counts().cards[1].calls, 0);
+    check_replay(capture(c, simulator, 1, "cuda"), c, light, "a replay");
+    check_call(simulator, light, BOTH_GRADS, "host data");
+
+    /* Fixed shares cannot be taken over, and a lone card has nobody to take over. */
+    simulator = simulator_for("cuda:0=1,cuda:3=1");
+    expect_error(QS_ERR_DEVICE, qs_simulator_run_cuda(simulator, &c->batch, &c->place, err),
+                 "cuda:3", "exclusive-process");
+    simulator = simulator_for("cuda:1");
+    expect_error(QS_ERR_DEVICE, qs_simulator_run_cuda(simulator, &c->batch, &c->place, err),
+                 "cuda:1", "too old");
+}
+
+TEST_IN_CHILD(no_rebuild_is_advised_for_a_card_that_the_toolkit_cannot_build_for) {
+    for (int card = 0; card < N_CARDS; card++)
+        stand_in->set_traits(card, (card_traits){.architecture = 30});
+    qs_error err = {""};
+    size_t count = 0;
+    assert_int_equal(qs_backend_devices("cuda", NULL, 0, &count, &err), QS_ERR_DEVICE);
+    expect(mentions(err.message, "sm_30") && mentions(err.message, "opencl") &&
+               !mentions(err.message, "QSHARD_CUDA_ARCHITECTURES"),
+           "%s", err.message);
+}
+
+TEST_IN_CHILD(cards_that_can_reach_each_others_memory_are_given_access) {
+    card_call *c = card_call_new(light, BOTH_GRADS, 0, NULL);
+    for (int turn = 0; turn < 2; turn++) { /* the second simulator finds the access enabled */
+        card_call_send(c);
+        card_call_run(c, simulator_for("cuda"), "cuda");
+        card_call_check(c, "cuda");
+    }
+    const stand_in_counts counts = stand_in->counts();
+    assert_memory_equal(counts.peers, ((unsigned[N_CARDS]){1 << 1, 1 << 0}), sizeof counts.peers);
 }
 
 static size_t failing_call;
@@ -189,11 +303,21 @@ int main(void) {
         cmocka_unit_test(small_calls_never_reach_the_driver),
         cmocka_unit_test(heavy_work_opens_the_cards),
         cmocka_unit_test(a_rank_keeps_to_its_own_card),
+        cmocka_unit_test(a_slurm_task_keeps_to_its_own_card),
+        cmocka_unit_test(auto_opens_no_more_cards_than_its_calls_repay),
+        cmocka_unit_test(long_work_opens_all_cards),
+        cmocka_unit_test(in_exclusive_process_mode_auto_takes_one_free_card),
+        cmocka_unit_test(data_on_a_good_card_does_without_an_old_and_a_busy_one),
+        cmocka_unit_test(no_rebuild_is_advised_for_a_card_that_the_toolkit_cannot_build_for),
+        cmocka_unit_test(cards_that_can_reach_each_others_memory_are_given_access),
         cmocka_unit_test(a_fault_while_finding_the_cards_is_a_clear_error),
         cmocka_unit_test(after_a_fork_the_cpu_works_and_a_card_suggests_spawn),
     };
-    if (unsetenv("QSHARD_DEVICES") != 0 || unsetenv("LOCAL_RANK") != 0)
-        return EXIT_FAILURE;
+    for (const char *const *name =
+             WORDS("QSHARD_DEVICES", "LOCAL_RANK", "SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK");
+         *name; name++)
+        if (unsetenv(*name) != 0)
+            return EXIT_FAILURE;
     classifier = stock_classifier(3, 8);
     light = sample_new(classifier, (shape){.rows = 50, .period = 7}, QS_FLOAT32);
     heavy = sample_new(classifier, (shape){.rows = HEAVY_ROWS, .period = 7}, QS_FLOAT32);
