@@ -94,7 +94,8 @@ def _transpose(
     return [None, None, *(next(gradients) if is_linear else None for is_linear in linear)]
 
 
-def _drop_unused_gradients(used: list[bool], equation: Any) -> tuple[list[bool], Any]:
+def _drop_unused_gradients(used: list[bool], *rest: Any) -> tuple[list[bool], Any]:
+    equation = rest[-1]  # from 0.12 on, JAX passes which operands are live before it
     if not any(used):
         return [False] * 3, None
     params = equation.params | {"wanted": _narrow(equation.params["wanted"], used)}
