@@ -51,6 +51,17 @@ def test_other_kinds_of_device_are_refused():
         f(torch.empty(4, 2, device="xla:0"), torch.empty(3, device="xla:0"))
 
 
+def test_tensors_of_rocm_are_not_taken_for_those_of_nvidia(monkeypatch):
+    f = qs.torch.function(mixed_circuit())
+    with FakeTensorMode():
+        x, w = torch.empty(4, 2, device="cuda:0"), torch.empty(3, device="cuda:0")
+        assert f(x, w).is_cuda
+        monkeypatch.setattr(torch.version, "hip", "7.0")
+        with pytest.raises(ValueError, match=r"AMD GPU .* ROCm; move them to the CPU"):
+            f(x, w)
+    assert_close(f(X, W), mixed_formula(X, W), 1e-6)
+
+
 @pytest.mark.parametrize("make", [qs.torch.function, qs.torch.QuantumLayer])
 def test_bad_circuits_are_refused_at_once(make):
     with pytest.raises(ValueError, match="circuit is 'h 0'"):

@@ -49,6 +49,11 @@ def check_kinds(x: Tensor, w: Tensor) -> None:
             raise ValueError(f"{name} has dtype {value.dtype}; it must hold plain real numbers")
     if x.device != w.device:
         raise ValueError(f"x is on {x.device} and w is on {w.device}; they must be on one device")
+    if x.is_cuda and torch.version.hip:  # its addresses and streams mean nothing to CUDA's driver
+        raise ValueError(
+            f"x and w are on {x.device}, which is an AMD GPU in this build of PyTorch for ROCm; "
+            'move them to the CPU, from where devices="opencl" can still run them on the GPU'
+        )
     if not (x.is_cpu or x.is_cuda or x.is_meta):
         raise ValueError(f"x and w are on {x.device}; they must be on the CPU or a CUDA card")
 
