@@ -1,4 +1,9 @@
-/* qshard._native: the C API, function for function. _native.pyi gives the signatures. */
+/* qshard._native: the C API, function for function. _native.pyi gives the signatures.
+ *
+ * One build must run on every Python from 3.11 on, whichever one's headers it was compiled with.
+ * Newer headers break that for two things, so no file here uses them. They link a format with a
+ * hash sign to functions that refuse it in 3.11 and 3.12, and their macros for returning None or a
+ * boolean omit the new reference that 3.11 needs. */
 #include "circuit.h"
 #include "errors.h"
 #include "qasm.h"

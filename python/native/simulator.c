@@ -123,14 +123,15 @@ qs_py_simulator *qs_py_simulator_acquire(const char *key, size_t key_bytes, qs_e
     }
     const PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *module = PyImport_ImportModule("qshard._shared");
-    PyObject *engine =
-        module ? PyObject_CallMethod(module, "lookup", "s#", key, (Py_ssize_t)key_bytes) : NULL;
+    PyObject *text = module ? PyUnicode_FromStringAndSize(key, (Py_ssize_t)key_bytes) : NULL;
+    PyObject *engine = text ? PyObject_CallMethod(module, "lookup", "O", text) : NULL;
     PyObject *capsule = engine ? PyObject_CallMethod(engine, "open", NULL) : NULL;
     found = capsule ? find(key, key_bytes) : NULL;
     if (!found)
         move_exception(err);
     Py_XDECREF(capsule);
     Py_XDECREF(engine);
+    Py_XDECREF(text);
     Py_XDECREF(module);
     PyGILState_Release(gil);
     return found;
@@ -155,24 +156,25 @@ static PyObject *wrap(qs_py_simulator *self) {
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_circuit *circuit = NULL;
     qs_options options = {0};
-    Py_ssize_t max_memory = 0, key_bytes = 0;
+    Py_ssize_t max_memory = 0;
     const char *key = NULL;
-    if (!PyArg_ParseTuple(args, "O&zIns#", qs_py_to_circuit, &circuit, &options.devices,
-                          &options.max_workers, &max_memory, &key, &key_bytes))
+    if (!PyArg_ParseTuple(args, "O&zIns", qs_py_to_circuit, &circuit, &options.devices,
+                          &options.max_workers, &max_memory, &key))
         return NULL;
+    const size_t key_bytes = strlen(key);
     options.max_memory = (size_t)max_memory;
-    qs_py_simulator *self = find(key, (size_t)key_bytes);
+    qs_py_simulator *self = find(key, key_bytes);
     if (self)
         return wrap(self);
 
-    self = malloc(sizeof *self + (size_t)key_bytes);
+    self = malloc(sizeof *self + key_bytes);
     if (!self)
         return PyErr_NoMemory();
     *self = (qs_py_simulator){.n_inputs = qs_circuit_n_inputs(circuit),
                               .n_weights = qs_circuit_n_weights(circuit),
                               .n_outputs = qs_circuit_n_outputs(circuit),
                               .owners = 1,
-                              .key_bytes = (size_t)key_bytes};
+                              .key_bytes = key_bytes};
     memcpy(self->key, key, self->key_bytes);
     qs_error err;
     const qs_status status = qs_simulator_create(circuit, &options, &self->simulator, &err);
