@@ -14,6 +14,7 @@ TEST(huge_requests_are_refused_at_once) {
         {"qreg r[30]; h q; h r;", 18, "33 qubits in use; the most is 32"},
         {"qreg r[4000]; for i in [0:9999] reset r;", 15, "the most is 16777216"},
         {"qreg r[99]; bit[99] d; d = measure r; d = measure r;", 39, "33 qubits in use"},
+        {"for i in [1:3000000] c[0] = !c[0];", 1, "1001 wires or more"},
         {"gate g a { h a; reset a; } for i in [1:3000000] g q[0];", 28, "1001 wires or more"},
         {"#pragma braket unitary([[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0", 58, "4 qubits at most"},
         {"qubit[9223372036854775807] r;", 28, "the most is 4096"},

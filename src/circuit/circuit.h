@@ -120,7 +120,8 @@ struct qs_circuit {
     /* The wire of each bit of an outcome; they all differ. The list is empty if the bits would be
      * all the labels, and those do not fit. */
     qs_wire_list bits;
-    bool measures; /* whether measurements chose those */
+    bool measures;     /* whether measurements chose those */
+    bool assigns_bits; /* whether its OpenQASM sets a bit other than by a measurement */
     size_t n_inputs, n_weights, n_outputs;
     size_t n_gates;      /* a unitary counts as the rotations that it may become */
     uint32_t used_wires; /* by gates and starts */

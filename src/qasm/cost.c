@@ -109,6 +109,9 @@ qs_status qs_find_cost(qs_reader *r, qs_statement *s) {
         s->cost.statements += passes;
         s->cost.operations = count_steps(r, s->values.expressions);
         break;
+    case QS_DO_ASSIGN:
+        s->cost.operations = (double)s->expression.steps.count;
+        return add_rounds(r, s);
     case QS_DO_BLOCK:
         break;
     default:

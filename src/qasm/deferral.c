@@ -57,6 +57,36 @@ qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire) {
     return QS_OK;
 }
 
+/* Moves a bit to a new hidden wire, which is 0 in the active cases and else the bit's old value. */
+static qs_status renew_bit(qs_reader *r, size_t bit, unsigned *wire) {
+    unsigned old = 0;
+    QS_TRY(qs_defer_read(r, bit, &old));
+    *wire = qs_new_hidden_wire(r);
+    r->deferral.holder.items[bit] = (uint16_t)*wire;
+    r->deferral.bit[*wire] = bit;
+    if (old == QS_NO_HOLDER || !is_conditional(r))
+        return QS_OK;
+    QS_TRY(emit_cnot(r, &qs_deferred_copy, old, *wire));
+    const size_t first = r->circuit->calls.count;
+    QS_TRY(emit_cnot(r, &qs_deferred_copy, old, *wire));
+    return qs_rewrite_conditional(r, first);
+}
+
+qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_stretch ones, bool scratch) {
+    unsigned wire = 0;
+    QS_TRY(qs_check_wires(r, QS_MAX_COUNTED_WIRES));
+    QS_TRY(qs_reader_spend(r, (double)ones.count));
+    QS_TRY(renew_bit(r, bit, &wire));
+    r->deferral.scratch |= (uint32_t)scratch << wire;
+    r->circuit->assigns_bits = true;
+    qs_gate_call flip = {.gate = qs_gate_find("x"), .targets = {wire}};
+    for (size_t i = 0; i < ones.count; i++) {
+        flip.controls = r->cases.items[ones.first + i];
+        QS_TRY(qs_emit(r, flip));
+    }
+    return QS_OK;
+}
+
 qs_status qs_defer_measure(qs_reader *r, unsigned number, size_t bit) {
     qs_deferral *self = &r->deferral;
     unsigned qubit = 0, old = 0;
@@ -75,16 +105,10 @@ qs_status qs_defer_measure(qs_reader *r, unsigned number, size_t bit) {
         qs_defer_hold(r, qubit, bit);
         return QS_OK;
     }
-    const unsigned wire = qs_new_hidden_wire(r);
-    self->holder.items[bit] = (uint16_t)wire;
-    self->bit[wire] = bit;
-    /* The new wire takes the bit's old value, which the active cases exchange for the qubit's. */
+    unsigned wire = 0;
+    QS_TRY(renew_bit(r, bit, &wire));
     r->circuit->used_wires |= 1U << qubit;
-    if (old != QS_NO_HOLDER)
-        QS_TRY(emit_cnot(r, &qs_deferred_copy, old, wire));
     const size_t first = r->circuit->calls.count;
-    if (old != QS_NO_HOLDER)
-        QS_TRY(emit_cnot(r, &qs_deferred_copy, old, wire));
     QS_TRY(emit_cnot(r, &qs_deferred_measure, qubit, wire));
     return qs_rewrite_conditional(r, first);
 }

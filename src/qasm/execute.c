@@ -227,6 +227,9 @@ static qs_status split(qs_reader *r, const qs_statement *s, qs_controls assumed,
         assumed.values |= 1U << value.wire;
         return split(r, s, assumed, wanted, cases);
     }
+    if (s->kind == QS_DO_ASSIGN && qs_number_of(value) != 0 && qs_number_of(value) != 1)
+        return qs_refuse(r, s->expression.place, "this can be %g, and a bit must be 0 or 1",
+                         qs_number_of(value));
     if ((qs_number_of(value) != 0) != wanted)
         return QS_OK;
     if (cases->count++ == QS_MAX_CASES)
@@ -260,6 +263,23 @@ static qs_status run_if(qs_reader *r, const qs_statement *s) {
     return QS_OK;
 }
 
+static qs_status run_assignment(qs_reader *r, const qs_statement *s) {
+    static const char scratch[] = "tk_SCRATCH_BIT"; /* pytket leaves these out of its results */
+    const qs_qasm_operand *target = &r->syntax.operands.items[s->operands.first];
+    const qs_word name = target->source.name;
+    const bool is_scratch =
+        name.length >= strlen(scratch) && memcmp(name.at, scratch, strlen(scratch)) == 0;
+    size_t rounds = 0, bit = 0;
+    QS_TRY(count_rounds(r, s, &rounds));
+    QS_TRY(member_in_round(r, target, 0, &bit));
+    qs_stretch ones = {.first = r->cases.count};
+    for (size_t i = 0; i < r->active.count; i++)
+        QS_TRY(split(r, s, r->cases.items[r->active.first + i], true, &ones));
+    QS_TRY(qs_defer_assign(r, bit, ones, is_scratch));
+    r->cases.count = ones.first;
+    return QS_OK;
+}
+
 static qs_status run_for(qs_reader *r, const qs_statement *s) {
     qs_series series;
     QS_TRY(qs_series_of(r, &s->values, NULL, &series));
@@ -284,6 +304,8 @@ static qs_status run_statement(qs_reader *r, const qs_statement *s) {
         return run_nested(r, s->body);
     case QS_DO_IF:
         return run_if(r, s);
+    case QS_DO_ASSIGN:
+        return run_assignment(r, s);
     case QS_DO_FOR:
         return run_for(r, s);
     case QS_DO_BIND:

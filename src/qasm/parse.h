@@ -44,6 +44,9 @@ qs_status qs_declare_local(qs_reader *r, qs_token name, qs_symbol_kind kind);
 /* `division` is what / means there in OpenQASM 3: QS_DIVIDE, QS_QUOTIENT or QS_EXACT_DIVIDE. */
 qs_status qs_parse_expression(qs_reader *r, unsigned division, qs_expression *out);
 
+/* An expression that may read bits. With `as_version_3`, its operators mean what they do there. */
+qs_status qs_parse_condition(qs_reader *r, bool as_version_3, qs_expression *out);
+
 /* Appends expressions, apart by commas, up to and with the closing bracket. */
 qs_status qs_parse_list(qs_reader *r, unsigned division, const char *close, qs_stretch *out);
 

@@ -79,7 +79,7 @@ static qs_status parse_first_value(qs_reader *r) {
     QS_TRY(qs_evaluate_integer(r, expression, &value));
     if (value)
         return qs_refuse(r, expression.place,
-                         "bits start as 0; to set them, only measure is supported");
+                         "bits start as 0; to set them, measure into them or assign to each");
     return qs_expect(r, ";");
 }
 

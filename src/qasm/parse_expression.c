@@ -269,6 +269,16 @@ qs_status qs_parse_expression(qs_reader *r, unsigned division, qs_expression *ou
     return QS_OK;
 }
 
+qs_status qs_parse_condition(qs_reader *r, bool as_version_3, qs_expression *out) {
+    const unsigned version = r->version;
+    r->version = as_version_3 ? 3 : version;
+    r->in_condition = true;
+    QS_TRY(qs_parse_expression(r, QS_QUOTIENT, out));
+    r->in_condition = false;
+    r->version = version;
+    return QS_OK;
+}
+
 qs_status qs_parse_count(qs_reader *r, int least, int64_t *count) {
     const bool in_condition = r->in_condition;
     qs_expression expression;

@@ -106,15 +106,26 @@ qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_stateme
     return qs_expect(r, ";");
 }
 
+static qs_status parse_bit_value(qs_reader *r, qs_qasm_operand bit, qs_statement *s) {
+    if (!qs_is_single(&bit) && bit.source.members.count != 1)
+        return qs_refuse(r, s->place,
+                         "assignment to several bits is not supported, except of a measure");
+    s->kind = QS_DO_ASSIGN;
+    QS_TRY(add_operand(r, bit, QS_BITS, s));
+    QS_TRY(qs_parse_condition(r, true, &s->expression));
+    return qs_expect(r, ";");
+}
+
 qs_status qs_parse_assignment(qs_reader *r, qs_statement *s) {
     const qs_symbol *target = qs_symbols_find(&r->symbols, r->lexer.token.word, false);
     if (!target || (target->kind == QS_SYMBOL_REGISTER && target->source.kind == QS_BITS)) {
         qs_qasm_operand bits;
         QS_TRY(qs_parse_operand(r, &bits));
-        if (qs_accept(r, "=") && qs_accept(r, "measure"))
-            return qs_parse_measure(r, &bits, s);
+        if (qs_accept(r, "="))
+            return qs_accept(r, "measure") ? qs_parse_measure(r, &bits, s)
+                                           : parse_bit_value(r, bits, s);
     }
-    return qs_refuse(r, s->place, "assignment is not supported, except of a measure to bits");
+    return qs_refuse(r, s->place, "assignment is not supported, except with = to bits");
 }
 
 qs_status qs_parse_reset(qs_reader *r, qs_statement *s) {

@@ -71,9 +71,8 @@ qs_status qs_parse_box(qs_reader *r, qs_statement *s) {
 static qs_status parse_if(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_IF;
     QS_TRY(qs_expect(r, "("));
-    r->in_condition = true;
-    QS_TRY(qs_parse_expression(r, QS_QUOTIENT, &s->expression));
-    r->in_condition = false;
+    /* Quantinuum adds operators on bits to version 2, and ^ among them is exclusive or. */
+    QS_TRY(qs_parse_condition(r, r->symbols.dialects & QS_QUANTINUUM, &s->expression));
     QS_TRY(qs_expect(r, ")"));
     QS_TRY(parse_body(r, &s->body));
     return qs_accept(r, "else") ? parse_body(r, &s->otherwise) : QS_OK;

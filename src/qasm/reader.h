@@ -43,6 +43,7 @@ typedef struct qs_deferral {
     uint32_t pending;          /* qubits whose measurement is final so far */
     uint32_t twinned;          /* qubits that equal the hidden wire twin[qubit] */
     uint32_t stirred;          /* qubits that may not be |0> */
+    uint32_t scratch;          /* hidden wires whose bits are no part of an outcome */
     uint8_t twin[QS_MAX_WIRES];
     size_t bit[QS_MAX_WIRES]; /* what a pending qubit or a hidden wire was measured into */
 } qs_deferral;

@@ -28,10 +28,6 @@ qs_status qs_series_of_operand(qs_reader *r, const qs_qasm_operand *operand, qs_
 qs_status qs_operand_member(qs_reader *r, const qs_qasm_operand *operand, const qs_series *series,
                             size_t index, size_t *member);
 
-static inline bool qs_is_single(const qs_qasm_operand *operand) {
-    return operand->source.single || operand->selector.kind == QS_SELECT_ONE;
-}
-
 /* execute.c */
 
 /* Runs a statement at the top of the text. */
@@ -88,6 +84,10 @@ void qs_defer_hold(qs_reader *r, unsigned wire, size_t bit);
 /* These two take the qubit's number in the text. */
 qs_status qs_defer_measure(qs_reader *r, unsigned number, size_t bit);
 qs_status qs_defer_reset(qs_reader *r, unsigned number);
+
+/* Within the active cases, makes a bit 1 in the cases `ones` and 0 in the rest. A scratch bit is
+ * no part of an outcome. */
+qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_stretch ones, bool scratch);
 
 /* The hidden wire that a condition can read a bit from, or QS_NO_HOLDER if it is still 0. */
 qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire);

@@ -79,6 +79,10 @@ typedef struct qs_qasm_operand {
     size_t number; /* the slot, or the physical qubit */
 } qs_qasm_operand;
 
+static inline bool qs_is_single(const qs_qasm_operand *operand) {
+    return operand->source.single || operand->selector.kind == QS_SELECT_ONE;
+}
+
 typedef enum qs_prefix_kind { QS_CTRL, QS_NEGCTRL, QS_INV, QS_POW } qs_prefix_kind;
 
 /* A gate modifier. */
@@ -127,6 +131,7 @@ typedef enum qs_statement_kind {
     QS_DO_GATE,
     QS_DO_MEASURE, /* operands: the qubits and then the bits, if there are any */
     QS_DO_RESET,
+    QS_DO_ASSIGN, /* sets its operand, a single bit, to the expression */
     QS_DO_BLOCK,
     QS_DO_IF,
     QS_DO_FOR,
@@ -140,7 +145,7 @@ typedef struct qs_statement {
     qs_cost cost;
     qs_definition gate;
     qs_stretch prefixes, arguments, operands;
-    qs_expression expression; /* the condition, or the value to bind */
+    qs_expression expression; /* the condition, or the value to bind or assign */
     qs_selector values;       /* of a loop */
     size_t slot;              /* of the variable that a loop or a binding sets */
     qs_type type;

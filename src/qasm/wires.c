@@ -93,12 +93,13 @@ static void choose_bits(qs_reader *r, const uint8_t *moved, uint8_t *place) {
     qs_circuit *circuit = r->circuit;
     qs_wire_list measured = {0};
     for (size_t bit = 0; bit < deferral->holder.count && !r->wires.n_idle_measured; bit++) {
-        if (deferral->holder.items[bit] == QS_NO_HOLDER)
+        const unsigned holder = deferral->holder.items[bit];
+        if (holder == QS_NO_HOLDER || deferral->scratch >> holder & 1)
             continue;
         for (unsigned wire = 0; wire < QS_MAX_WIRES; wire++)
             if (deferral->bit[wire] == bit)
                 place[wire] = (uint8_t)measured.count;
-        measured.at[measured.count++] = moved[deferral->holder.items[bit]];
+        measured.at[measured.count++] = moved[holder];
     }
     circuit->measures = measured.count || r->wires.n_idle_measured;
     if (circuit->measures)

@@ -19,6 +19,9 @@ static qs_status check_starts(const qs_circuit *circuit, qs_error *err) {
 }
 
 static qs_status check_bits(const qs_circuit *circuit, qs_error *err) {
+    if (circuit->assigns_bits)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the circuit cannot be written as OpenQASM again, as it assigns to a bit");
     if (circuit->measures && !circuit->bits.count)
         return qs_fail(err, QS_ERR_LIMIT,
                        "the circuit cannot be written as OpenQASM again: its measurements and its "

@@ -1,6 +1,7 @@
 """What Amazon Braket, pytket and Qiskit write beyond the standard gates gives their own results."""
 
 import json
+import operator
 import re
 from pathlib import Path
 
@@ -138,6 +139,42 @@ def test_pytket_conditions():
     zero, one = np.cos(0.15 * np.pi) ** 2 / 2, np.sin(0.15 * np.pi) ** 2 / 2
     found = result(circuit_to_qasm_str(circuit, "hqslib1", maxwidth=32), "probs")
     assert_close(found, [zero, 0, 0, zero, 0, one, one, 0])
+
+
+@pytest.mark.parametrize("combine", [operator.xor, operator.and_, operator.or_])
+def test_pytket_conditions_that_combine_bits(combine):
+    circuit = Circuit(3, 3).Ry(0.3, 0).Ry(0.6, 1).Measure(0, 0).Measure(1, 1)
+    c = circuit.get_c_register("c")
+    circuit.X(2, condition=combine(c[0], c[1])).Measure(2, 2)
+    text = circuit_to_qasm_str(circuit, "hqslib1")
+    assert "tk_SCRATCH_BIT" in text
+    first, second = (np.sin(np.pi / 2 * (np.array([1, 0]) - t)) ** 2 for t in (0.3, 0.6))
+    expected = np.zeros((2, 2, 2))
+    for a, b in np.ndindex(2, 2):
+        expected[a, b, combine(a, b)] = first[a] * second[b]
+    assert_close(result(text, "probs"), expected.ravel())
+
+
+@pytest.mark.parametrize(
+    ("statements", "bits"),
+    [
+        ("c[2] = 1;", lambda a, b: (a, b, 1)),
+        ("c[0] = 0; c[2] = ~c[0];", lambda a, b: (0, b, 1)),
+        ("c[0] = c[0] ^ c[1]; c[2] = c[0];", lambda a, b: (a ^ b, b, a ^ b)),
+        ("c[2] = c[1]; if (c[0] == 1) c[2] = ~c[2];", lambda a, b: (a, b, a ^ b)),
+        ("c[2] = 0; if (c[0] ^ c[1]) c[0] = 1;", lambda a, b: (a | b, b, 0)),
+    ],
+)
+def test_assignments_to_single_bits(statements, bits):
+    text = """include "hqslib1.inc"; qreg q[2]; creg c[3]; ry(1) q[0]; ry(2) q[1];
+    measure q[0] -> c[0]; measure q[1] -> c[1];"""
+    first, second = (np.array([np.cos(t), np.sin(t)]) ** 2 for t in (0.5, 1))
+    expected = np.zeros((2, 2, 2))
+    for a, b in np.ndindex(2, 2):
+        expected[bits(a, b)] += first[a] * second[b]
+    assert_close(result(text + statements, "probs"), expected.ravel())
+    with pytest.raises(ValueError, match="assigns to a bit"):
+        qs.Circuit.from_qasm(text + statements).to_qasm()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -12,5 +12,6 @@ RZZ(0.2*pi) q[78], q[3];
 order2 q[3], q[4];
 measure q[9] -> d[0];
 if (d[0] == 0) load(0.6, 0.8j) q[3];
+if (d[0] == 0) d[1] = d[0] ^ ~d[1];
 delay_12(4) q[9];
 measure q -> c;
