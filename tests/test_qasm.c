@@ -195,7 +195,7 @@ static void columns_are(const char *inputs, const char *weights, const char *con
     static const char text[] =
         "input float z; input float _x_10_; input array[float[64], 2] v; input angle[32] _x_2_;"
         "input float y_0; input float y1; input float z0; qubit q;";
-    const qs_qasm_options options = {.inputs = names, .n_inputs = count};
+    const qs_qasm_options options = {.inputs = names, .n_inputs = count, .any_order = true};
     qs_circuit *circuit = NULL;
     expect_ok(qs_circuit_from_qasm(text, strlen(text), &options, &circuit, err));
     const char *(*const getters[])(const qs_circuit *, size_t) = {qs_circuit_input_name,

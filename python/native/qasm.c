@@ -5,7 +5,8 @@
 
 static PyObject *from_qasm(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *bytes = NULL, *names = NULL;
-    if (!PyArg_ParseTuple(args, "SO!", &bytes, &PyTuple_Type, &names))
+    int any_order = 0;
+    if (!PyArg_ParseTuple(args, "SO!p", &bytes, &PyTuple_Type, &names, &any_order))
         return NULL;
     const size_t count = (size_t)PyTuple_Size(names);
     const char **inputs = (const char **)PyMem_Calloc(count, sizeof *inputs);
@@ -18,7 +19,8 @@ static PyObject *from_qasm(PyObject *Py_UNUSED(module), PyObject *args) {
     if (parsed) {
         const char *text = PyBytes_AsString(bytes);
         const size_t length = (size_t)PyBytes_Size(bytes);
-        const qs_qasm_options options = {.inputs = inputs, .n_inputs = count};
+        const qs_qasm_options options = {
+            .inputs = inputs, .n_inputs = count, .any_order = any_order};
         qs_circuit *circuit = NULL;
         qs_error err;
         PyThreadState *thread = PyEval_SaveThread(); /* no other thread has this circuit yet */

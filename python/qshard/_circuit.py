@@ -34,16 +34,16 @@ class Circuit(Gates):
         """Reads OpenQASM 2 or 3. The circuit has no outputs yet, and takes further gates.
 
         The `input` parameters named in `inputs` are inputs and the rest weights, each in the order
-        declared. A name stands for itself or for a vector: "x" takes x[0], x[1], ... and Qiskit's
-        _x_0_, _x_1_, ... Final measurements collapse nothing: they only choose the bits that
-        `probs()` and `Simulator.sample` give.
+        declared, so `inputs` must list them in that order. A name stands for itself or for a
+        vector: "x" takes x[0], x[1], ... and Qiskit's _x_0_, _x_1_, ... Final measurements collapse
+        nothing: they only choose the bits that `probs()` and `Simulator.sample` give.
         """
         if not isinstance(text, str) or (text.endswith(".qasm") and ";" not in text):
             raise refusal("text", text, "the OpenQASM itself as a string, as Path.read_text gives")
         names = _checks.sequence("inputs", inputs, 'names, such as ["x"]')
         names = [_checks.text(f"inputs[{i}]", name, "x") for i, name in enumerate(names)]
         self = cls.__new__(cls)
-        self._description = Description.from_qasm(text, names)
+        self._description = Description.from_qasm(text, names, any_order=False)
         return self
 
     def to_qasm(self) -> str:

@@ -93,8 +93,10 @@ class Description:
         return self
 
     @classmethod
-    def from_qasm(cls, text: str, inputs: list[str]) -> Self:
-        native = _native.from_qasm(str.encode(text, errors="surrogatepass"), tuple(inputs))
+    def from_qasm(cls, text: str, inputs: list[str], *, any_order: bool = True) -> Self:
+        """A stored step may list its inputs in any order; columns follow the declarations."""
+        encoded = str.encode(text, errors="surrogatepass")
+        native = _native.from_qasm(encoded, tuple(inputs), any_order)
         self = cls(_native.sizes(native)[0])
         self.native = native
         self.steps.append(["qasm", text, inputs])

@@ -27,8 +27,13 @@ static member as_member(qs_word name) {
     return (member){{start, (size_t)(end - start) - parted}, index, !bracketed && !escaped};
 }
 
+static void take(qs_parameter *parameter, size_t chooser) {
+    if (!parameter->chosen_by)
+        parameter->chosen_by = chooser;
+}
+
 /* Takes what a name is declared as, or one element of a declared array. */
-static bool take_declared(qs_reader *r, qs_word name, size_t index) {
+static bool take_declared(qs_reader *r, qs_word name, size_t index, size_t chooser) {
     const qs_symbol *symbol = qs_symbols_find(&r->symbols, name, false);
     if (!symbol || symbol->kind != QS_SYMBOL_REGISTER || symbol->source.kind != QS_PARAMETERS)
         return false;
@@ -39,20 +44,22 @@ static bool take_declared(qs_reader *r, qs_word name, size_t index) {
         taken = (qs_stretch){taken.first + index, 1};
     }
     for (size_t i = 0; i < taken.count; i++)
-        r->parameters.items[r->members.items[taken.first + i]].is_input = true;
+        take(&r->parameters.items[r->members.items[taken.first + i]], chooser);
     return true;
 }
 
 /* Takes the single parameters whose names make them this vector's members, or this member. */
-static bool take_spelled(qs_reader *r, qs_word name, member wanted, bool loose) {
+static bool take_spelled(qs_reader *r, qs_word name, member wanted, bool loose, size_t chooser) {
     bool found = false;
     for (size_t i = 0; i < r->parameters.count; i++) {
         qs_parameter *parameter = &r->parameters.items[i];
         const member own = as_member(parameter->name);
         if (parameter->element == SIZE_MAX && own.index != SIZE_MAX && own.loose == loose &&
             (qs_words_match(own.vector, name) ||
-             (own.index == wanted.index && qs_words_match(own.vector, wanted.vector))))
-            found = parameter->is_input = true;
+             (own.index == wanted.index && qs_words_match(own.vector, wanted.vector)))) {
+            take(parameter, chooser);
+            found = true;
+        }
     }
     return found;
 }
@@ -79,9 +86,43 @@ static qs_status choose_inputs(qs_reader *r, const qs_qasm_options *options) {
     for (size_t i = 0; i < options->n_inputs; i++) {
         const qs_word name = {options->inputs[i], strlen(options->inputs[i])};
         const member wanted = as_member(name);
-        if (!take_declared(r, name, SIZE_MAX) && !take_declared(r, wanted.vector, wanted.index) &&
-            !take_spelled(r, name, wanted, false) && !take_spelled(r, name, wanted, true))
+        if (!take_declared(r, name, SIZE_MAX, i + 1) &&
+            !take_declared(r, wanted.vector, wanted.index, i + 1) &&
+            !take_spelled(r, name, wanted, false, i + 1) &&
+            !take_spelled(r, name, wanted, true, i + 1))
             return refuse_name(r, name);
+    }
+    return QS_OK;
+}
+
+/* Checks two inputs that are neighbours in the order of the declarations. */
+static qs_status check_neighbours(qs_reader *r, const qs_qasm_options *options,
+                                  const qs_parameter *early, const qs_parameter *late) {
+    const char *early_name = options->inputs[early->chosen_by - 1];
+    if (late->chosen_by < early->chosen_by)
+        return qs_fail(r->err, QS_ERR_ARGUMENT,
+                       "the inputs name \"%.80s\" before \"%.80s\", but the text declares them in "
+                       "another order; list the inputs, and their columns, in the text's order",
+                       options->inputs[late->chosen_by - 1], early_name);
+    if (late->chosen_by == early->chosen_by &&
+        as_member(late->name).index < as_member(early->name).index)
+        return qs_fail(r->err, QS_ERR_ARGUMENT,
+                       "the text declares %.*s before %.*s, so the columns of \"%.80s\" would be "
+                       "out of order; list its elements, and their columns, in the text's order",
+                       QS_QUOTE(early->name), QS_QUOTE(late->name), early_name);
+    return QS_OK;
+}
+
+/* Columns follow the declarations, and a caller expects them to follow the names of the inputs. */
+static qs_status check_order(qs_reader *r, const qs_qasm_options *options) {
+    const qs_parameter *previous = NULL;
+    for (size_t i = 0; i < r->parameters.count; i++) {
+        const qs_parameter *parameter = &r->parameters.items[i];
+        if (!parameter->chosen_by)
+            continue;
+        if (previous)
+            QS_TRY(check_neighbours(r, options, previous, parameter));
+        previous = parameter;
     }
     return QS_OK;
 }
@@ -99,10 +140,12 @@ static qs_status add_name(qs_reader *r, qs_names *names, qs_word name, size_t el
 qs_status qs_reader_assign_columns(qs_reader *r, const qs_qasm_options *options) {
     qs_circuit *circuit = r->circuit;
     QS_TRY(choose_inputs(r, options));
+    if (!options->any_order)
+        QS_TRY(check_order(r, options));
     circuit->n_weights = 0;
     for (size_t i = 0; i < r->parameters.count; i++) {
         const qs_parameter *parameter = &r->parameters.items[i];
-        const bool input = parameter->is_input;
+        const bool input = parameter->chosen_by;
         circuit->nodes.items[parameter->node] =
             (qs_node){.kind = input ? QS_NODE_INPUT : QS_NODE_WEIGHT,
                       .depends = input ? QS_ON_INPUTS : QS_ON_WEIGHTS,

@@ -25,7 +25,7 @@ typedef struct qs_parameter {
     qs_word name;
     size_t element; /* its index in an array, or SIZE_MAX */
     uint32_t node;
-    bool is_input;
+    size_t chosen_by; /* the first name among the inputs that takes it, from 1; 0 for a weight */
 } qs_parameter;
 
 /* Which qubits have wires so far. In both arrays, which a qubit's number indexes, 0 means none. */

@@ -45,6 +45,22 @@ def test_sizes_and_names():
     assert qs.Circuit.from_qasm(MODEL).weight_names == ["_x_0_", "θ", "_x_1_"]
 
 
+@pytest.mark.parametrize(
+    ("declared", "wrong", "words", "right"),
+    [
+        ("a b", ["b", "a"], 'name "b" before "a"', ["a", "b"]),
+        ("x0 a x1", ["x", "a"], 'name "x" before "a"', ["x0", "a", "x1"]),
+        ("_x_0_ _x_1_", ["x[1]", "x[0]"], 'name "x[1]" before "x[0]"', ["x[0]", "x[1]"]),
+        ("x1 x10 x2", ["x"], "declares x10 before x2", ["x1", "x10", "x2"]),
+    ],
+)
+def test_inputs_in_another_order_than_declared_are_refused(declared, wrong, words, right):
+    text = "".join(f"input float {name};" for name in declared.split()) + "qubit q;"
+    with pytest.raises(ValueError, match=re.escape(words)):
+        qs.Circuit.from_qasm(text, inputs=wrong)
+    assert qs.Circuit.from_qasm(text, inputs=right).input_names == declared.split()
+
+
 def test_probabilities_and_samples_are_of_the_measured_bits():
     c = model()
     c.probs()

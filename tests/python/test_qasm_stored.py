@@ -62,6 +62,21 @@ def test_version_3():
     assert_close(qs.Simulator(c).run(X, W), expected.ket.ravel())
 
 
+def test_inputs_that_were_stored_in_another_order():
+    """Release 0.1 wrote these pickles, of a circuit made with inputs=["b", "a"]."""
+    head = b"ccopy_reg\n_reconstructor\np0\n(cqshard\n%s\np1\nc__builtin__\nobject\np2\nNtp3\nRp4\n"
+    description = (
+        b'V{"format":1,"wires":1,"steps":[["qasm","input float a; input float b; qubit q; '
+        b'ry(a + 2 * b) q;",["b","a"]],["expval",[["Z0",1.0]]]]}\np5\n'
+    )
+    c = pickle.loads(head % b"Circuit" + description + b"b.")
+    sim = pickle.loads(head % b"Simulator" + b"(" + description + b"Vcpu\np6\nNNtp7\nb.")
+    assert c.input_names == ["a", "b"]
+    assert "ry(a+2*b)" in c.draw()
+    for opened in qs.Simulator(c), sim:
+        assert_close(opened.run([0.3, 0.5]), [np.cos(0.3 + 2 * 0.5)])
+
+
 def test_measurements():
     one, both = np.sin(0.5) ** 2, (np.sin(0.5) * np.sin(1)) ** 2
     found = qs.Simulator(load(MEASURED, [], "bit_probs")).run()
