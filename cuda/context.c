@@ -77,16 +77,20 @@ static qs_status retain(const qs_device *device, qs_cuda_context *context, qs_er
     return qs_cuda_leave(place_witness(context, err));
 }
 
+/* A device's first context is static, so that a process without resets keeps nothing on the heap.
+ */
 static qs_status renew(const qs_device *device, qs_error *err) {
-    qs_cuda_context *context = calloc(1, sizeof *context);
+    static qs_cuda_context first[QS_MAX_DEVICES];
+    qs_cuda_context *earlier = latest[device->index];
+    qs_cuda_context *context = earlier ? calloc(1, sizeof *context) : &first[device->index];
     if (!context)
         return qs_fail_memory(err, "a CUDA context");
     context->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    context->earlier = latest[device->index];
+    context->earlier = earlier;
     const qs_status status = retain(device, context, err);
     if (status == QS_OK)
         latest[device->index] = context;
-    else
+    else if (earlier)
         free(context);
     return status;
 }

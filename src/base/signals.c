@@ -10,13 +10,18 @@
 /* The load addresses of the executable and of the libraries that came before any driver. A handler
  * in one of those is the program's, and a handler in any other library counts as a driver's. So
  * does one in LLVM, which the program may have loaded already for OpenGL. */
-static QS_ARRAY(uintptr_t) program_objects;
+static struct {
+    uintptr_t items[4096];
+    size_t count;
+} program_objects;
 
+/* The listing stops once this returns nonzero. */
 static int add_program_object(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size;
     (void)unused;
-    return !strstr(object->dlpi_name, "libLLVM") &&
-           qs_array_push(&program_objects, NULL, object->dlpi_addr) != QS_OK;
+    if (!strstr(object->dlpi_name, "libLLVM"))
+        program_objects.items[program_objects.count++] = object->dlpi_addr;
+    return program_objects.count == QS_COUNT(program_objects.items);
 }
 
 static void list_program_objects(void) {
