@@ -14,6 +14,12 @@ no_fallback = pytest.mark.filterwarnings("error:qshard.qubit cannot run")
 in_each_framework = pytest.mark.parametrize("framework", ["autograd", "torch", "jit"])
 
 
+@pytest.fixture(params=[False, True], ids=["rules", "graph"])
+def each_way_to_decompose(request):
+    with qml.decomposition.toggle_graph_ctx(request.param):
+        yield
+
+
 def numbers(*shape, seed=0):
     return np.random.default_rng([seed, *shape]).uniform(-1.5, 1.5, shape)
 

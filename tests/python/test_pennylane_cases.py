@@ -173,7 +173,7 @@ def test_rows_in_any_order_of_memory():
     close(np.stack(pair(tuple)(ROWS[::-1]), 1), OUTPUTS[::-1])
 
 
-@pytest.mark.parametrize("convert", [np.float32, torch.tensor, jax.numpy.float32])
+@pytest.mark.parametrize("convert", [torch.tensor, jax.numpy.float32])
 def test_float32_is_kept(convert):
     y = plain(qml.QNode(turns, device())(convert(0.7), 0.0))
     assert y.dtype == np.float32
@@ -181,7 +181,7 @@ def test_float32_is_kept(convert):
 
 
 def test_float32_rows_can_be_sampled():
-    @qml.qnode(device(seed=1), shots=200)
+    @qml.qnode(device(seed=1, c_dtype=np.complex64), shots=200)
     def program(x):
         for _ in range(50):
             qml.RY(x / 50, 0)

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 import pennylane as qml
 import pytest
+import scipy.optimize
 import torch
 from pennylane.exceptions import DeviceError, WireError
 from pennylane.tape import QuantumScript
@@ -22,7 +23,7 @@ from pennylane_support import (
     random_unitary,
 )
 from qshard._engine import Engine
-from qshard.pennylane import _structure
+from qshard.pennylane import QshardQubit, _structure
 from reference import assert_close
 
 pytestmark = no_fallback
@@ -100,14 +101,14 @@ def test_the_cache_is_by_structure_and_is_bounded():
 @pytest.mark.parametrize(
     ("x", "w", "expected"),
     [
-        (torch.float32, torch.float64, torch.float32),
+        (torch.float32, torch.float64, torch.float64),
         (torch.float64, torch.float32, torch.float64),
         (torch.bfloat16, torch.float32, torch.float32),
-        (torch.int64, torch.float32, torch.float64),
+        (torch.int64, torch.float32, torch.float32),
     ],
     ids=str,
 )
-def test_precision_follows_the_rows(x, w, expected):
+def test_precision_is_the_widest_among_the_tensors(x, w, expected):
     @qml.qnode(device())
     def program(x, w):
         qml.RX(x, 0)
@@ -118,6 +119,59 @@ def test_precision_follows_the_rows(x, w, expected):
     results = program(torch.ones(2, dtype=x), weight)
     assert [y.dtype for y in results] == [expected, expected, expected.to_complex()]
     assert torch.autograd.grad(results[0].sum(), weight)[0].dtype == w
+
+
+def turns(x, w, coefficient=1.0):
+    qml.RY(x, 0)
+    qml.RY(w, 0)
+    return qml.expval(qml.s_prod(coefficient, qml.Z(0)))
+
+
+@pytest.mark.parametrize("method", ["best", "parameter-shift"])
+def test_arrays_of_numpy_beside_tensors_are_constants(method):
+    f, x = qml.QNode(turns, device(), diff_method=method), np.array([0.3, 0.5])
+    assert f(x, torch.tensor(2.5)).dtype == torch.float32
+    assert f(x, torch.tensor(2.5), torch.tensor(1.0).double()).dtype == torch.float64
+    assert f(np.float32(x), np.float32(2.5)).dtype == np.float64
+    with jax.enable_x64():
+        assert f(x, jax.numpy.float32(2.5)).dtype == np.float32
+        assert f(jax.numpy.float32(x), jax.numpy.float64(2.5)).dtype == np.float64
+
+
+def test_float32_rows_do_not_round_a_float64_weight():
+    f, x = qml.QNode(turns, device()), qml.numpy.array([0.3, 0.5], np.float32, requires_grad=False)
+    slopes = [-0.334988, -0.141120]
+    assert_close(qml.gradients.finite_diff(f)(x, qml.numpy.array(2.5)), slopes, 1e-6)
+    rows, w = torch.tensor([0.3, 0.5]), torch.tensor(2.5, dtype=torch.float64, requires_grad=True)
+    differences = qml.gradients.finite_diff(qml.QNode(lambda w: turns(rows, w), device()))
+    assert_close(differences(w).detach(), slopes, 1e-6)
+    best = scipy.optimize.minimize(lambda w: f(x, w[0]).sum(), [2.5])
+    assert_close(best.x, [np.pi - 0.4], 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("c_dtype", "real"), [(np.complex64, "float32"), (np.complex128, "float64")]
+)
+def test_c_dtype_chooses_the_precision(c_dtype, real):
+    dev = pickle.loads(pickle.dumps(device(c_dtype=c_dtype)))
+    assert dev.c_dtype is c_dtype
+    for x in np.float32(0.3), 0.3, torch.tensor(0.3), torch.tensor(0.3).double():
+        assert str(qml.QNode(turns, dev)(x, 0.2).dtype).endswith(real)
+    with jax.enable_x64():
+        shifted = qml.QNode(turns, dev, diff_method="parameter-shift")
+        found = jax.jit(jax.value_and_grad(shifted))(0.3, 0.2)
+    assert_close(found, [np.cos(0.5), -np.sin(0.5)], 1e-6)
+    with pytest.raises(TypeError, match=r"must be numpy\.complex64 or"):
+        device(c_dtype=np.float32)
+
+
+def test_a_stored_device_that_has_no_c_dtype_opens():
+    state = device().__getstate__()
+    del state["_single"]
+    dev = object.__new__(QshardQubit)
+    dev.__setstate__(state)
+    assert dev.c_dtype is None
+    assert_close(qml.QNode(turns, dev)(0.3, 0.2), np.cos(0.5))
 
 
 @pytest.mark.parametrize("method", ["finite-diff", "spsa"])

@@ -9,6 +9,7 @@ from pennylane.exceptions import DeviceError
 
 from pennylane_support import (
     device,
+    each_way_to_decompose,  # noqa: F401 (a fixture)
     in_each_framework,
     leaves,
     mix,
@@ -23,14 +24,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:qshard.qubit cannot run")
 
 MATRIX = np.array([[1.0, 0.4], [0.4, -0.7]])
 BATCH = np.array([[0.6, 0.8], [0.8, 0.6], [0.28, 0.96]])
-
-
-@pytest.fixture(params=[False, True], ids=["rules", "graph"])
-def _each_way_to_decompose(request):
-    if request.param:
-        qml.decomposition.enable_graph()
-    yield
-    qml.decomposition.disable_graph()
 
 
 def assert_matches_differences(program, framework, **options):
@@ -49,7 +42,7 @@ def ising():
     return qml.dot([1.0, 0.6, 0.6], [qml.Z(0) @ qml.Z(1), qml.X(0), qml.X(1)])
 
 
-@pytest.mark.usefixtures("_each_way_to_decompose")
+@pytest.mark.usefixtures("each_way_to_decompose")
 @pytest.mark.parametrize(
     "gate",
     [
@@ -147,7 +140,7 @@ def test_a_trainable_coefficient_survives_postselection(framework):
 
 
 @no_fallback
-@pytest.mark.usefixtures("_each_way_to_decompose")
+@pytest.mark.usefixtures("each_way_to_decompose")
 @pytest.mark.parametrize("wires", [2, None])
 @pytest.mark.parametrize("before", [lambda: None, lambda: qml.Z(0)], ids=["first", "later"])
 def test_a_batch_of_starts_under_autograd(before, wires):
@@ -174,7 +167,7 @@ def test_a_batch_of_starts_under_autograd(before, wires):
         lambda v: (qml.exp(qml.X(1), 0.3), qml.StatePrep(v, 0)),
     ],
 )
-def test_a_decomposed_batch_is_refused_only_where_autograd_differentiates_it(prepare, wires):
+def test_a_decomposed_batch_of_amplitudes_under_autograd(prepare, wires):
     def program(v):
         prepare(v)
         return qml.probs()
@@ -182,8 +175,9 @@ def test_a_decomposed_batch_is_refused_only_where_autograd_differentiates_it(pre
     f, batch = qml.QNode(program, device(wires)), qml.numpy.array(BATCH)
     expected = qml.QNode(program, qml.device("default.qubit", wires=wires))
     assert_close(f(batch), np.stack([expected(row) for row in BATCH]), 1e-10)
-    with pytest.raises(DeviceError, match="gets wrong for a batch that Autograd differentiates"):
-        qml.grad(lambda v: f(v)[0, 0])(batch)
+    step = 1e-6 * BATCH[:, ::-1] * [1, -1]
+    slope = (qml.grad(lambda v: mix(f(v)))(batch) * step).sum()
+    assert_close(slope / 1e-6, (mix(f(BATCH + step)) - mix(f(BATCH - step))) / 2e-6, 1e-7)
 
 
 def test_the_exponential_of_a_pauli_word_takes_an_integer():

@@ -11,41 +11,48 @@ from pennylane.devices import preprocess
 from pennylane.exceptions import DeviceError
 from pennylane.operation import Channel, Operator
 from pennylane.ops import Conditional, MidMeasure
-from pennylane.ops.op_math import CompositeOp, Controlled, Evolution, Exp, SymbolicOp
+from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _operations, _pitfalls, _starts
-from ._paulis import all_commute, hermitian_sentence_of
+from . import _amplitudes, _operations, _pitfalls, _powers, _starts
+from ._paulis import all_commute, hermitian_sentence_of, sentence_of
 from ._values import is_complex, is_constant
 
 NAME = "qshard.qubit"
 
 
 def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
+    """`wires` are the device's, of which a decomposition may borrow those that the tape leaves."""
     starts = _starts.identities(tape.operations)
+    n_spare = None if wires is None else len(set(wires) - set(tape.wires))
     return apply(
         preprocess.decompose,
         tape,
-        stopping_condition=lambda op: id(op) in starts or _is_final(op),
-        decomposer=_decompose,
-        device_wires=wires,
-        target_gates=_operations.TARGET_GATES,
+        stopping_condition=lambda op: id(op) in starts or is_final(op),
+        decomposer=lambda op: decompose_once(op, n_spare),
         name=NAME,
     )
 
 
-def with_right_matrices(tape: QuantumScript) -> QuantumScript:
-    """For default.qubit. Only now is it known whether Autograd's parameters reach the device."""
+def for_default_qubit(tape: QuantumScript) -> QuantumScript:
+    """Rewrites what the library takes whole, but default.qubit would get wrong.
+
+    Only now is it known whether Autograd's parameters reach the device.
+    """
 
     def mend(op: Operator) -> Sequence[Operator]:
         base, controls, inverse = _operations.peel(op)
-        return _under(controls, inverse, [_pitfalls.with_dense_exponent(base)])
+        if _amplitudes.is_trained_preparation(base):
+            return decompose_once(op, 0)
+        return _operations.under(controls, inverse, [_pitfalls.with_dense_exponent(base)])
 
     return apply(
         preprocess.decompose,
         tape,
-        stopping_condition=lambda op: not _pitfalls.has_wrong_matrix(op),
+        stopping_condition=lambda op: (
+            not (_pitfalls.has_wrong_matrix(op) or _amplitudes.is_trained_preparation(op))
+        ),
         decomposer=mend,
         name=NAME,
     )
@@ -64,16 +71,18 @@ def refuse_noise(op: Operator) -> None:
         )
 
 
-def _is_final(op: Operator) -> bool:
+def is_final(op: Operator) -> bool:
     if isinstance(op, Conditional):
-        return _is_final(op.base)
+        return is_final(op.base)
     base = _operations.peel(op)[0]
-    if _commuting_terms(base):
+    if isinstance(base, (Pow, Conditional)) or _commuting_terms(base):
         return False
     if isinstance(op, (MidMeasure, Allocate, Deallocate)) or _operations.take(op):
         return True
     refuse_noise(base)
     _pitfalls.refuse_operation(base)
+    if _pitfalls.holds_condition(base) and (isinstance(base, Exp) or not base.has_decomposition):
+        raise DeviceError(f"a condition within {base.name} is not supported by {NAME}")
     if isinstance(base, Exp):
         return type(base) is not Exp or not _is_imaginary(base.coeff)
     if isinstance(base, _operations.MATRICES) and not _decomposes_exactly(base):
@@ -93,31 +102,71 @@ def _decomposes_exactly(op: Operator) -> bool:
     return not isinstance(op, qml.QubitUnitary) or _operations.is_unitary(entries)
 
 
-def _decompose(op: Operator) -> Sequence[Operator]:
+def decompose_once(op: Operator, n_spare: int | None) -> Sequence[Operator]:
     """The library takes controls on any gate, so they pass to the parts of what they control."""
+    if conditional := _powers.with_condition_outside(op):
+        return [conditional]
     base, controls, inverse = _operations.peel(op)
-    if type(base) is Exp:
-        parts = [_evolution(base)]
-    elif terms := _commuting_terms(base):
-        parts = [Evolution(word.operation(base.wires), k * base.param) for word, k in terms.items()]
-    elif base.has_decomposition:
-        parts = list(base.decomposition())
-    else:
-        return list(op.decomposition())
-    if base is not op and any(isinstance(part, Allocate) for part in parts):
-        return list(op.decomposition())
+    parts = _parts(base, n_spare)
     if not isinstance(base, (CompositeOp, SymbolicOp)):  # so its parts are PennyLane's, and unitary
         parts = [_evolution(part) if type(part) is Exp else part for part in parts]
-    return _under(controls, inverse, parts)
+    # A borrowed wire is taken and returned whatever the controls say.
+    taken = [part for part in parts if isinstance(part, Allocate)]
+    returned = [part for part in parts if isinstance(part, Deallocate)]
+    if base is op or not taken:
+        return _operations.under(controls, inverse, parts)
+    gates = [part for part in parts if not isinstance(part, (Allocate, Deallocate))]
+    return [*taken, *_operations.under(controls, inverse, gates), *returned]
 
 
-def _under(controls: _operations.Controls, inverse: bool, parts: list[Operator]) -> list[Operator]:
-    if inverse:
-        parts = [qml.adjoint(part) for part in reversed(parts)]
-    if controls:
-        wires, values = zip(*controls, strict=True)
-        parts = [Controlled(part, wires, values) for part in parts]
-    return parts
+def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
+    """One step of decomposition, which keeps the global phase, since a control may expose it."""
+    if isinstance(op, Pow):
+        return _powers.decomposition(op, _gates_of)
+    if type(op) is Exp:
+        return [_evolution(op)]
+    if terms := _commuting_terms(op):
+        return [Evolution(word.operation(op.wires), k * op.param) for word, k in terms.items()]
+    if _amplitudes.is_trained_preparation(op):
+        return _amplitudes.decomposition(op)
+    if isinstance(op, qml.ApproxTimeEvolution):
+        return _trotter_steps(op)
+    if isinstance(op, qml.ControlledSequence):
+        return list(op.compute_decomposition(base=op.base, control_wires=op.control, lazy=True))
+    if op.has_decomposition or not qml.decomposition.enabled_graph():
+        return list(op.decomposition())
+    # The graph's rules for powers and controls share PennyLane's faults, so it is the last resort.
+    return list(
+        apply(
+            preprocess.decompose,
+            QuantumScript([op]),
+            stopping_condition=lambda part: part is not op,
+            skip_initial_state_prep=False,
+            num_work_wires=n_spare,
+            target_gates=_operations.TARGET_GATES,
+            name=NAME,
+        ).operations
+    )
+
+
+def _gates_of(op: Operator) -> list[Operator]:
+    tape = apply(
+        preprocess.decompose,
+        QuantumScript([op]),
+        stopping_condition=is_final,
+        skip_initial_state_prep=False,
+        decomposer=lambda part: decompose_once(part, 0),
+        name=NAME,
+    )
+    return list(tape.operations)
+
+
+def _trotter_steps(op: Operator) -> list[Operator]:
+    """PennyLane's own decomposition leaves out the Hamiltonian's multiple of the identity."""
+    given, time = op.hyperparameters, op.data[-1]
+    terms = sentence_of(given["hamiltonian"]) or given["hamiltonian"].pauli_rep
+    phases = [qml.GlobalPhase(time * factor) for word, factor in terms.items() if not word]
+    return [*op.decomposition(), *phases]
 
 
 def _is_imaginary(value: Any) -> bool:

@@ -21,8 +21,9 @@ from .. import _shared
 from .._description import refuse_newer
 from .._devices import Shard
 from .._options import Devices, Options
-from . import _exact, _fallback, _prepare, _shots
+from . import _exact, _fallback, _precision, _prepare, _shifts, _shots
 from ._decompose import NAME, apply
+from ._holds import Holds
 from ._jobs import Execution, UnsupportedError, bare
 from ._values import framework_of, has_gradients, is_constant, is_plain
 
@@ -36,8 +37,13 @@ class QshardQubit(Device):
     """Gives default.qubit's results, with each batch spread over this machine's devices.
 
     `wires`, `shots` and `seed` are as for default.qubit, and `devices`, `max_workers` and
-    `max_memory` as for `qshard.Simulator`. Results have the precision of the parameters.
+    `max_memory` as for `qshard.Simulator`.
+
+    It runs in double precision or, under PyTorch and JAX, in the widest floating type among the
+    tensors. A `c_dtype` of `numpy.complex64` or `numpy.complex128` chooses the precision outright.
     """
+
+    _single: bool | None = None  # what c_dtype chose; a pickle need not have it
 
     def __init__(
         self,
@@ -45,31 +51,41 @@ class QshardQubit(Device):
         shots: Any = None,
         seed: Any = "global",
         *,
+        c_dtype: Any = None,
         devices: Devices = None,
         max_workers: int | None = None,
         max_memory: float | None = None,
     ) -> None:
         super().__init__(wires=wires, shots=shots)
         self._options: tuple[Any, ...] = tuple(Options.checked(devices, max_workers, max_memory))
+        self._single = None if c_dtype is None else _precision.is_single_type(c_dtype)
         # As in default.qubit, a key of JAX's gives the same samples every time.
         self._key = _numbers_of_key(seed) if framework_of(seed) == "jax" else None
         if isinstance(seed, str) and seed == "global":
             seed = np.random.randint(2**31)
         self._rng = np.random.default_rng(seed if self._key is None else None)
         self._shards: list[Shard | str] = []
+        self._holds = Holds()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_shards": [], "format": _FORMAT}
+        state = vars(self) | {"_shards": [], "format": _FORMAT}
+        del state["_holds"]
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         attributes = dict(state)
         if (found := attributes.pop("format")) != _FORMAT:
             refuse_newer("device", found, _FORMAT)
-        self.__dict__.update(attributes)
+        self.__dict__.update(attributes, _holds=Holds())
 
     @property
     def name(self) -> str:
         return NAME
+
+    @property
+    def c_dtype(self) -> Any:
+        """The type of the state, or None if the parameters of each circuit decide it."""
+        return {None: None, True: np.complex64, False: np.complex128}[self._single]
 
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last execution, circuit by circuit.
@@ -109,7 +125,8 @@ class QshardQubit(Device):
                 use_device_jacobian_product=False,
                 grad_on_execution=False,
             )
-        return config
+        method = _shifts.with_own_decompositions(config.gradient_method)
+        return replace(config, gradient_method=method)
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> Any:
         pipeline = qml.CompilePipeline()
@@ -122,8 +139,9 @@ class QshardQubit(Device):
         execution = Execution(
             Options(*self._options),
             interface=(Interface(config.interface).get_like() if is_traced else None) or "numpy",
-            allows_single=is_traced or _survives_single(config),
             rng=self._rng if self._key is None else np.random.default_rng(self._key),
+            is_single=_precision.rule(self._single, config),
+            holds=self._holds,
         )
         with _prepare.alone():
             finishers = [_plan(tape, config, execution) for tape in circuits]
@@ -131,7 +149,7 @@ class QshardQubit(Device):
         with _prepare.alone():
             results = tuple(finish() for finish in finishers)
         self._shards = execution.shards
-        return results
+        return _precision.for_callback(results, self._single, config)
 
 
 def _numbers_of_key(key: Any) -> Any:
@@ -141,12 +159,6 @@ def _numbers_of_key(key: Any) -> Any:
         raise DeviceError(f"a traced seed is not supported by {NAME}")
     with jax.ensure_compile_time_eval():
         return np.asarray(jax.random.key_data(key))
-
-
-def _survives_single(config: ExecutionConfig) -> bool:
-    """Its rounding would swamp finite differences, and JAX's callbacks want the widest type."""
-    is_exact = config.gradient_method in (None, qml.gradients.param_shift)
-    return is_exact and config.interface != Interface.JAX_JIT
 
 
 def _plan(tape: QuantumScript, config: ExecutionConfig, execution: Execution) -> Callable[[], Any]:

@@ -76,7 +76,10 @@ def plan(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, .
     readers = [reader for mp in tape.measurements if (reader := columns.reader(mp))]
     if len(readers) < len(tape.measurements):
         return _plan_from_state(tape, execution)
-    job = execution.add(tape.wires.labels, tape.operations, columns.outputs, columns.coefficients)
+    single = execution.is_single(tape)
+    job = execution.add(
+        single, tape.wires.labels, tape.operations, columns.outputs, columns.coefficients
+    )
     execution.submit([job])
 
     def finish() -> tuple[Any, ...]:
@@ -94,7 +97,8 @@ def plan(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, .
 
 def _plan_from_state(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, ...]]:
     wires = _state.wires_of(tape)
-    job = execution.add(wires, tape.operations, [Output("state")], _state.coefficients_of(tape))
+    single, coefficients = execution.is_single(tape), _state.coefficients_of(tape)
+    job = execution.add(single, wires, tape.operations, [Output("state")], coefficients)
     execution.submit([job])
 
     def finish() -> tuple[Any, ...]:

@@ -5,6 +5,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+import pennylane as qml
 from pennylane.devices import DefaultQubit, ExecutionConfig
 from pennylane.exceptions import DeviceError
 from pennylane.measurements import StateMP
@@ -12,8 +13,8 @@ from pennylane.ops import MidMeasure
 from pennylane.tape import QuantumScript
 
 from .._devices import Shard
-from . import _frameworks, _pitfalls, _state
-from ._decompose import NAME, with_right_matrices
+from . import _frameworks, _mid_circuit, _pitfalls, _postselection, _state
+from ._decompose import NAME, for_default_qubit
 from ._jobs import Execution, bare
 from ._values import has_gradients
 
@@ -21,17 +22,20 @@ from ._values import has_gradients
 def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Execution) -> Any:
     """Raises DeviceError if default.qubit cannot run the tape either."""
     start = time.perf_counter()
-    for op in tape.operations[1:]:
-        _pitfalls.refuse_operation(op)
-    tape = with_right_matrices(tape)
+    tape = for_default_qubit(tape)
     reads_state = _needs_own_reading(tape)
     handed = tape.copy(measurements=[StateMP(_state.wires_of(tape))]) if reads_state else tape
     device = DefaultQubit(seed=execution.rng)
     config = device.setup_execution_config(replace(config, device_options={}), handed)
-    tapes, finish = device.preprocess_transforms(config)([handed])
+    pipeline = device.preprocess_transforms(config)
+    if config.mcm_config.mcm_method == "deferred":
+        pipeline = qml.CompilePipeline(_mid_circuit.defer) + pipeline
+    tapes, finish = pipeline([handed])
+    tapes = [_postselection.guarded(one, execution.is_single(tape)) for one in tapes]
     reason = f"{NAME} cannot run {cause}"
     warnings.warn(f"{reason}, so default.qubit runs this circuit, more slowly", stacklevel=2)
     (result,) = finish(device.execute(tapes, config))
+    _postselection.refuse_if_no_shot_is_left(tape, result)
     if reads_state:
         result = _read(tape, result, execution)
     execution.shards += [

@@ -1,12 +1,13 @@
 """Tapes as structures and numbers, and running those of one structure as one batch."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pennylane.operation import Operator
+from pennylane.tape import QuantumScript
 
 from .. import _shapes, _shared
 from .._devices import Shard
@@ -15,9 +16,10 @@ from .._options import Options
 from . import _frameworks, _operations, _starts, _structure
 from ._autograd import Borrowed
 from ._frameworks import Framework
+from ._holds import Holds
 from ._operations import Labels
 from ._structure import ARRAY, PLAIN, SCALAR, Output, Slot, Structure
-from ._values import are_single, is_plain, shape_of
+from ._values import is_plain, shape_of
 
 # The most in the arrays of tapes that run together, where each row has a copy of its weights.
 _MOST_NUMBERS = 2**25
@@ -41,7 +43,7 @@ class Job:
     def norms(self) -> Any:
         """The squared length of each row's first start, which the library divides out; or None."""
         steps = self.structure.steps
-        if not steps or steps[0][0].name != "amplitudes":
+        if not steps or steps[0][0].name != "amplitudes" or not steps[0][0].detail:
             return None
         parts = map(self.framework.take, self.values[: len(steps[0][1])])
         return sum((part * part).sum(-1)[..., None] for part in parts)
@@ -53,8 +55,9 @@ class Execution:
 
     options: Options
     interface: str  # that of results where no parameter has one
-    allows_single: bool
     rng: np.random.Generator
+    is_single: Callable[[QuantumScript], bool]
+    holds: Holds
 
     def __post_init__(self) -> None:
         self._groups: dict[object, list[Job]] = defaultdict(list)
@@ -63,6 +66,7 @@ class Execution:
 
     def add(
         self,
+        single: bool,
         wires: Labels,
         operations: Sequence[Operator],
         outputs: Iterable[Output] = (),
@@ -78,7 +82,6 @@ class Execution:
         if len(lengths) > 1:
             sizes = " and ".join(str(length) for (length,) in sorted(lengths))
             raise ValueError(f"the operations have batch sizes of {sizes}; they must match")
-        single = self.allows_single and are_single(per_row or values or coefficients)
         everything = [*per_row, *values, *coefficients]
         framework = _frameworks.choose(everything, "numpy" if shots else self.interface, single)
         structure = Structure(wires, steps, tuple(outputs))
@@ -91,6 +94,7 @@ class Execution:
     def run(self) -> None:
         for group in self._groups.values():
             engine = _shared.lookup(self.options.key(_structure.description(group[0].structure)))
+            self.holds.before_running(engine)
             for jobs in _pieces(group, engine):
                 self._run_together(engine, jobs)
 

@@ -1,17 +1,17 @@
 """Which of PennyLane's operations the library takes as they are, and as what steps."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
 from pennylane import math
 from pennylane.operation import Operator
-from pennylane.ops.op_math import Adjoint, Controlled, Evolution, Exp, Pow
+from pennylane.ops.op_math import Adjoint, CompositeOp, Controlled, Evolution, Exp, Pow, SymbolicOp
 
 from .._native import MAX_UNITARY_WIRES
 from ._paulis import hermitian_sentence_of, is_surely_real
-from ._pitfalls import has_wrong_matrix
+from ._pitfalls import has_wrong_matrix, holds_condition
 from ._values import is_complex, is_constant, is_trained, type_name
 
 Labels = tuple[Hashable, ...]
@@ -87,6 +87,22 @@ def peel(op: Operator) -> tuple[Operator, Controls, bool]:
     return op, controls, inverse
 
 
+def under(controls: Controls, inverse: bool, parts: Sequence[Operator]) -> list[Operator]:
+    """Undoes `peel` for the sequence of operations that make up what it left."""
+    if inverse:
+        parts = [Adjoint(part) for part in reversed(parts)]
+    if controls:
+        wires, values = zip(*controls, strict=True)
+        parts = [Controlled(part, wires, values) for part in parts]
+    return list(parts)
+
+
+def when_wires_are(wires: Sequence[Hashable], index: int, gate: Operator) -> Operator:
+    """The gate, controlled on a basis state of the wires. The first wire is its highest bit."""
+    bits = [(index >> place) & 1 for place in reversed(range(len(wires)))]
+    return Controlled(gate, wires, bits) if bits else gate
+
+
 def take(op: Operator) -> Taken | None:
     base, controls, inverse = peel(op)
     taken = _gate(base) or (_template(op) if base is op else None) or _unitary(base)
@@ -160,12 +176,14 @@ def _unitary(op: Operator) -> Taken | None:
         return None
     if op.batch_size is not None or is_trained(op) or has_wrong_matrix(op):
         return None
-    # A fractional power's matrix and its decomposition may take different roots.
-    is_matrix = isinstance(op, (*MATRICES, Exp, Pow)) or (n_wires <= 2 and not op.data)
+    if isinstance(op, Pow) or holds_condition(op):
+        return None
+    is_plain_gate = n_wires <= 2 and not op.data and not isinstance(op, (CompositeOp, SymbolicOp))
+    is_matrix = isinstance(op, (*MATRICES, Exp)) or is_plain_gate
     if not is_matrix and op.has_decomposition:
         return None
     matrix = op.matrix()
-    if not is_constant(matrix):  # an exponent may be trained, and jit traces what it computes
+    if not is_constant(matrix):  # jit traces what it computes
         return None
     matrix = np.array(math.to_numpy(matrix), np.complex128)
     return Taken(Step("unitary", op.wires.labels, matrix.tobytes())) if is_unitary(matrix) else None

@@ -7,7 +7,7 @@ from pennylane import math
 from pennylane.exceptions import DeviceError
 from pennylane.measurements import ExpectationMP, MeasurementProcess
 from pennylane.operation import Operator
-from pennylane.ops.op_math import CompositeOp, Exp, Prod, SProd, Sum
+from pennylane.ops.op_math import CompositeOp, Conditional, Exp, Prod, SProd, Sum
 from pennylane.ops.qubit.observables import BasisStateProjector
 
 from ._values import framework_of, is_complex, is_trained, parts_of, shape_of, type_name
@@ -15,19 +15,16 @@ from ._values import framework_of, is_complex, is_trained, parts_of, shape_of, t
 
 def refuse_operation(op: Operator) -> None:
     """For one that PennyLane is about to decompose or run."""
-    # Autograd's `take` there reads axis -1 as axis 0.
-    is_amplitudes = isinstance(op, (qml.StatePrep, qml.MottonenStatePreparation))
-    if is_amplitudes and op.batch_size is not None and framework_of(op.data[0]) == "autograd":
-        raise DeviceError(
-            f"{op.name} on wires {op.wires.tolist()} would be decomposed, which PennyLane gets "
-            "wrong for a batch that Autograd differentiates; make it a StatePrep and the circuit's "
-            "first operation, or use PyTorch or JAX"
-        )
     if isinstance(op, qml.BlockEncode) and framework_of(op.data[0]) == "torch" and is_trained(op):
         raise DeviceError(
             "PennyLane loses the gradient of a BlockEncode's matrix under PyTorch; detach it, or "
             "use Autograd or JAX"
         )
+
+
+def holds_condition(op: Operator) -> bool:
+    """The matrix that PennyLane gives such an operator is as if the condition always held."""
+    return any(isinstance(part, Conditional) for part in parts_of(op))
 
 
 def refuse_coefficients(observable: Operator) -> None:

@@ -6,12 +6,13 @@ import pennylane as qml
 from pennylane.allocation import Allocate
 from pennylane.devices import default_qubit, preprocess
 from pennylane.operation import Operator
-from pennylane.ops import MidMeasure
+from pennylane.ops import Conditional, MidMeasure
+from pennylane.ops.op_math import Pow
 from pennylane.queuing import AnnotatedQueue
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _operations, _pitfalls, _starts
+from . import _amplitudes, _mid_circuit, _operations, _pitfalls, _precision, _starts
 from ._decompose import NAME, apply, decomposed, refuse_noise
 from ._paulis import common_basis, is_tied_to_history
 from ._values import is_trained
@@ -28,20 +29,17 @@ def _prepare(tape: QuantumScript, wires: Wires | None) -> tuple[tuple[QuantumScr
         if mp.obs is not None:
             _pitfalls.refuse_coefficients(mp.obs)
     with alone():
-        if not wires and any(mp.obs is None and not mp.wires for mp in tape.measurements):
-            tape = _with_default_order(tape)
-        tape = decomposed(tape, wires)
+        needs_order = not wires and any(mp.obs is None and not mp.wires for mp in tape.measurements)
+        order = _default_order(tape) if needs_order else None
+        tape = decomposed(_precision.marked(tape), wires)
         if any(isinstance(op, Allocate) for op in tape.operations):
             tape = apply(preprocess.device_resolve_dynamic_wires, tape, wires, allow_resets=False)
+        if order is not None:
+            wires = order + tape.wires
         # Deferral comes afterwards, so the wires that it adds need not be the device's.
         tape = apply(preprocess.validate_device_wires, tape, wires, name=NAME)
-        collapses = [op for op in tape.operations if isinstance(op, MidMeasure)]
-        if collapses and all(op.postselect is None for op in collapses):
-            deferred = apply(qml.defer_measurements, tape)
-            # Samples that share a history but no basis need a simulator that collapses the state.
-            results = deferred.measurements
-            if common_basis(mp for mp in results if is_tied_to_history(mp, results)) is not None:
-                tape = decomposed(deferred, None)
+        if any(isinstance(op, (MidMeasure, Conditional)) for op in tape.operations):
+            tape = _deferred_if_possible(_mid_circuit.simplified(tape))
         tape = apply(
             preprocess.validate_measurements,
             tape,
@@ -55,14 +53,27 @@ def _prepare(tape: QuantumScript, wires: Wires | None) -> tuple[tuple[QuantumScr
 prepare = qml.transform(_prepare)
 
 
-def _with_default_order(tape: QuantumScript) -> QuantumScript:
-    """Gives measurements without wires those that default.qubit would, in its order.
+def _deferred_if_possible(tape: QuantumScript) -> QuantumScript:
+    """Postselection, and samples that share a history but no basis, need a state that collapses."""
+    if any(isinstance(op, MidMeasure) and op.postselect is not None for op in tape.operations):
+        return tape
+    (deferred,), _ = _mid_circuit.defer(tape)
+    results = deferred.measurements
+    if common_basis(mp for mp in results if is_tied_to_history(mp, results)) is None:
+        return tape
+    return decomposed(deferred, None)
 
-    That order follows the gates that it runs, so it is fixed before they are decomposed further.
+
+def _default_order(tape: QuantumScript) -> Wires:
+    """The wires that default.qubit gives a measurement that names none, in its order.
+
+    That order follows the gates that it would run, so this decomposes the tape as it would.
     """
     # A constant start loses its gates of zero angle, so its wires' order depends on its values.
     constant = {
-        id(op) for op in tape.operations[1:] if isinstance(op, qml.StatePrep) and not is_trained(op)
+        id(op)
+        for op in tape.operations
+        if isinstance(op, _amplitudes.PREPARATIONS) and not is_trained(op)
     }
     starts = _starts.identities(tape.operations) - constant
     tape = apply(
@@ -76,13 +87,16 @@ def _with_default_order(tape: QuantumScript) -> QuantumScript:
     )
     tape = apply(preprocess.device_resolve_dynamic_wires, tape, None, allow_resets=False)
     place = dict(zip(tape.wires, tape.map_to_standard_wires().wires, strict=True))
-    return apply(
-        preprocess.validate_device_wires, tape, Wires(sorted(place, key=place.__getitem__))
-    )
+    return Wires(sorted(place, key=place.__getitem__))
 
 
 def _is_whole(op: Operator) -> bool:
-    """A template whose decomposition first uses its wires in their order."""
+    """Whether the order can do without the operation's decomposition, or has to."""
     refuse_noise(op)
-    _pitfalls.refuse_operation(_operations.peel(op)[0])
-    return not op.has_matrix and bool(op.data) and _operations.take(op) is not None
+    base = _operations.peel(op)[0]
+    if op.has_matrix:
+        return isinstance(base, Pow)
+    if _amplitudes.is_trained_preparation(base) or not op.has_decomposition:
+        return True
+    # These templates first use their wires in their order.
+    return bool(op.data) and _operations.take(op) is not None

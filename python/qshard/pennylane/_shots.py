@@ -33,6 +33,7 @@ class _Sampler:
     def __init__(self, tape: QuantumScript, execution: Execution) -> None:
         self.jobs: list[Job] = []
         self._tape, self._execution = tape, execution
+        self._single = execution.is_single(tape)
 
     def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
         readers: dict[int, Reader] = {}
@@ -83,7 +84,8 @@ class _Sampler:
     ) -> dict[int, Reader]:
         tape = self._tape
         operations = [*tape.operations, *gates]
-        job = self._execution.add(tape.wires.labels, operations, shots=tape.shots.total_shots)
+        shots = tape.shots.total_shots
+        job = self._execution.add(self._single, tape.wires.labels, operations, shots=shots)
         self.jobs.append(job)
 
         def reader(mp: MeasurementProcess) -> Reader:

@@ -6,25 +6,26 @@ import pennylane as qml
 from pennylane import math
 from pennylane.operation import Operator, StatePrepBase
 
+from ._amplitudes import PREPARATIONS
 from ._operations import Step, Taken, does_nothing
+from ._pitfalls import is_sparse
 from ._values import is_complex
 
 
 def places(operations: Sequence[Operator]) -> set[int]:
     """Those of a first preparation, and of later ones of amplitudes that act on unused wires.
 
-    The later ones' decomposition has no gradient where an amplitude is zero. Like it, the library
-    divides out their length.
+    The library divides out the length of the later ones, as their decomposition would.
     """
     starts = {0} if operations and isinstance(operations[0], StatePrepBase) else set()
-    if not any(isinstance(op, qml.StatePrep) for op in operations[1:]):
+    if not any(isinstance(op, PREPARATIONS) for op in operations[len(starts) :]):
         return starts
     used: set[Hashable] = set()
     for place, op in enumerate(operations):
-        if place and isinstance(op, qml.StatePrep) and not op.is_sparse:
+        if place not in starts and isinstance(op, PREPARATIONS) and not is_sparse(op):
             if used.isdisjoint(op.wires):
                 starts.add(place)
-            if not op.hyperparameters["normalize"]:
+            if isinstance(op, qml.StatePrep) and not op.hyperparameters["normalize"]:
                 op.decomposition()  # raises unless the length is nearly 1
         if not does_nothing(op):
             used.update(op.wires)
@@ -40,9 +41,10 @@ def take(op: Operator) -> Taken:
     """Amplitudes come as real parts, and then any imaginary ones."""
     if isinstance(op, qml.BasisState):
         return Taken(Step("basis_state", op.wires.labels), op.data, 1)
-    if isinstance(op, qml.StatePrep):
-        state = op.data[0].toarray()[0] if op.is_sparse else op.data[0]
+    if isinstance(op, PREPARATIONS):
+        state = op.data[0].toarray()[0] if is_sparse(op) else op.data[0]
     else:
         state = math.reshape(op.state_vector(), (-1,))
     parts = (math.real(state), math.imag(state)) if is_complex(state) else (state,)
-    return Taken(Step("amplitudes", op.wires.labels), parts, 1)
+    keeps_length = isinstance(op, StatePrepBase)
+    return Taken(Step("amplitudes", op.wires.labels, keeps_length), parts, 1)

@@ -1,14 +1,13 @@
 """What can be told about a parameter of any framework, without computing with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from autograd.tracer import getval
 from pennylane import math
+from pennylane.ops.op_math import Pow
 from pennylane.tape import QuantumScript
-
-from .. import _shapes
 
 _frameworks: dict[type, str] = {}
 
@@ -60,17 +59,6 @@ def is_complex(value: Any) -> bool:
     return "complex" in type_name(value)
 
 
-def are_single(values: Iterable[Any]) -> bool:
-    """Whether these parameters ask for single precision.
-
-    Integers and Python's floats have no say. Beside a framework's arrays NumPy's have none either,
-    since decompositions bring constants of their own.
-    """
-    floating = [v for v in values if "float" in type_name(v) and hasattr(v, "dtype")]
-    voters = [v for v in floating if not is_plain(v)] or floating
-    return bool(voters) and all(_shapes.is_single(type_name(v)) for v in voters)
-
-
 def parts_of(op: Any) -> Iterator[Any]:
     """An operator, and all those of which it is made."""
     yield op
@@ -79,8 +67,11 @@ def parts_of(op: Any) -> Iterator[Any]:
 
 
 def parameters_of(op: Any) -> Iterator[Any]:
-    """An operator's `data`, and what that hides, as an evolution's does of its generator."""
-    return (value for part in parts_of(op) for value in part.data)
+    """An operator's `data`, and what that hides: a generator's coefficients, or an exponent."""
+    for part in parts_of(op):
+        yield from part.data
+        if isinstance(part, Pow):
+            yield part.z
 
 
 def is_trained(op: Any) -> bool:

@@ -1,0 +1,119 @@
+"""Brings mid-circuit measurements into the one form that PennyLane's transforms get right.
+
+Those take every measurement to be in the Z basis, and see only the outermost condition of a gate.
+"""
+
+import copy
+import functools
+import itertools
+import numbers
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from pennylane.exceptions import DeviceError
+from pennylane.measurements import MeasurementProcess
+from pennylane.operation import Operator
+from pennylane.ops import Conditional, MeasurementValue, MidMeasure
+from pennylane.tape import QuantumScript
+
+from ._decompose import NAME
+from ._operations import under
+
+
+def simplified(tape: QuantumScript) -> QuantumScript:
+    """The same decomposed tape with measurements in the Z basis, and one condition on a gate."""
+    rewriter = _Rewriter()
+    operations = list(rewriter.operations(iter(tape.operations)))
+    measurements = [rewriter.measurement(mp) for mp in tape.measurements]
+    return tape.copy(operations=operations, measurements=measurements)
+
+
+class _Rewriter:
+    def __init__(self) -> None:
+        self._in_z_basis: dict[Any, MidMeasure] = {}  # by the `meas_uid` of what each replaces
+
+    def operations(self, remaining: Iterator[Operator]) -> Iterator[Operator]:
+        for op in remaining:
+            condition, base = self._split(op)
+            if not isinstance(base, MidMeasure):
+                yield base if condition is None else Conditional(condition, base)
+            elif condition is None:
+                yield from self._measure([(None, base)])
+            else:
+                # `ftqc.cond_measure` records one measurement as two, under opposite conditions.
+                otherwise, other = self._split(next(remaining, op))
+                if not _is_other_branch(condition, base, otherwise, other):
+                    raise DeviceError(f"a measurement under a condition is not supported by {NAME}")
+                yield from self._measure([(condition, base), (otherwise, other)])
+
+    def measurement(self, mp: MeasurementProcess) -> MeasurementProcess:
+        if mp.mv is None or not self._in_z_basis:
+            return mp
+        mp = copy.copy(mp)
+        is_one = isinstance(mp.mv, MeasurementValue)
+        mp.mv = self._value(mp.mv) if is_one else [self._value(value) for value in mp.mv]
+        return mp
+
+    def _split(self, op: Operator) -> tuple[MeasurementValue | None, Operator]:
+        """All of the operation's conditions as one, and what they apply to."""
+        conditions = []
+        while isinstance(op, Conditional):
+            conditions.append(self._value(op.meas_val))
+            op = op.base
+        return functools.reduce(operator.and_, conditions) if conditions else None, op
+
+    def _measure(self, branches: list[tuple[Any, MidMeasure]]) -> list[Operator]:
+        """Turns the basis into Z's, measures, and turns it back unless the wire is reset."""
+        (condition, first), *_ = branches
+        if condition is None and type(first) is MidMeasure:
+            return [first]
+        plain = MidMeasure(first.wires, first.reset, first.postselect, first.meas_uid)
+        self._in_z_basis |= {op.meas_uid: plain for _, op in branches}
+
+        def turns(inverse: bool) -> list[Operator]:
+            return [
+                gate if condition is None else Conditional(condition, gate)
+                for condition, op in branches
+                for gate in under((), inverse, op.diagonalizing_gates())
+            ]
+
+        return [*turns(False), plain, *([] if first.reset else turns(True))]
+
+    def _value(self, value: MeasurementValue) -> MeasurementValue:
+        """The same function of outcomes, in terms of the measurements in the Z basis."""
+        if not any(op.meas_uid in self._in_z_basis for op in value.measurements):
+            return value
+        sources = [self._in_z_basis.get(op.meas_uid, op) for op in value.measurements]
+        distinct = list(dict.fromkeys(sources))
+        if len(distinct) == len(sources) and not value.has_processing:
+            return MeasurementValue(distinct)
+        places = [distinct.index(op) for op in sources]
+        # The function of `cond_measure` takes no arrays, so a table of its values stands for it.
+        outcomes = itertools.product((0, 1), repeat=len(distinct))
+        table = np.array([value.processing_fn(*(bits[i] for i in places)) for bits in outcomes])
+        table = table.reshape([2] * len(distinct))
+        return MeasurementValue(distinct, lambda *x: table[tuple(np.asarray(b, int) for b in x)])
+
+
+def _is_other_branch(condition: Any, op: MidMeasure, otherwise: Any, other: Operator) -> bool:
+    if otherwise is None or not isinstance(other, MidMeasure):
+        return False
+    is_alike = (op.wires, op.reset, op.postselect) == (other.wires, other.reset, other.postselect)
+    return is_alike and all((condition ^ otherwise).branches.values())
+
+
+def _defer(tape: QuantumScript) -> Any:
+    """PennyLane numbers the wires that it adds after the labels of type `int`, and so may reuse
+    one that is an integer of NumPy's. A barrier on a higher wire moves them out of the way."""
+    labels = [label for label in tape.wires if isinstance(label, numbers.Real)]
+    if all(isinstance(label, int) for label in labels):
+        return qml.defer_measurements(tape)
+    barrier = qml.Barrier(int(max(labels)) + 1)
+    tapes, finish = qml.defer_measurements(tape.copy(operations=[*tape.operations, barrier]))
+    return [one.copy(operations=one.operations[:-1]) for one in tapes], finish
+
+
+defer = qml.transform(_defer)

@@ -1,0 +1,68 @@
+"""Raises an error where default.qubit would postselect on an impossible outcome and give NaN."""
+
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from pennylane import math
+from pennylane.devices.qubit import apply_operation
+from pennylane.operation import Operation
+from pennylane.ops import MidMeasure
+from pennylane.tape import QuantumScript
+
+from ._values import type_name
+
+
+class _Guard(Operation):
+    """Stands before a projector, and checks that the projector will leave some of the state."""
+
+    def __init__(self, projector: qml.Projector, single: bool) -> None:
+        super().__init__(wires=projector.wires)
+        self.projector, self.single = projector, single
+
+    def map_wires(self, wire_map: dict[Any, Any]) -> "_Guard":
+        return _Guard(self.projector.map_wires(wire_map), self.single)
+
+
+@apply_operation.register
+def _check(op: _Guard, state: Any, is_state_batched: bool = False, **_: Any) -> Any:
+    # A shorter projection is rounding error, which normalising would blow up into a state.
+    least = 1e-6 if op.single or type_name(state) == "complex64" else 1e-8
+
+    def refuse(length: Any) -> None:
+        if np.any(math.to_numpy(length) <= least):
+            raise ValueError(
+                "the circuit postselects on an outcome whose probability is 0, so it has no result"
+            )
+
+    length = math.norm(math.detach(apply_operation(op.projector, state, is_state_batched)))
+    if math.is_abstract(length):
+        import jax
+
+        jax.debug.callback(refuse, length)
+    else:
+        refuse(length)
+    return state
+
+
+def guarded(tape: QuantumScript, single: bool) -> QuantumScript:
+    """For a tape that default.qubit has preprocessed, where postselection is a projector."""
+    operations = []
+    for op in tape.operations:
+        operations += [_Guard(op, single), op] if isinstance(op, qml.Projector) else [op]
+    return tape.copy(operations=operations) if len(operations) > len(tape.operations) else tape
+
+
+def refuse_if_no_shot_is_left(tape: QuantumScript, result: Any) -> None:
+    """A statistic of no shots is NaN. Empty samples and counts are a true answer."""
+    postselects = any(
+        isinstance(op, qml.Projector) or (isinstance(op, MidMeasure) and op.postselect is not None)
+        for op in tape.operations
+    )
+    if not (tape.shots and postselects):
+        return
+    if any(np.isnan(math.to_numpy(leaf)).any() for leaf in qml.pytrees.flatten(result)[0]):
+        raise ValueError(
+            "postselection discarded every shot, so the circuit has no result; the outcome's "
+            "probability is 0, or too small for this number of shots"
+        )
