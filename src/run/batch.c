@@ -127,10 +127,8 @@ qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit
     QS_REQUIRE_KNOWN(batch);
     QS_REQUIRE_KNOWN(batch->shots);
     if (batch->flags & ~(uint64_t)QS_ALLOW_NONFINITE_GRADS)
-        return qs_fail(
-            err, QS_ERR_ARGUMENT,
-            "batch->flags has a bit that qshard %s does not know; clear it, or use a newer qshard",
-            qs_version());
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "batch->flags has an unknown bit; clear it, or use a newer qshard");
     QS_TRY(qs_check_precision(batch->precision, err));
     if (jacobian && batch->shots)
         return qs_fail(err, QS_ERR_ARGUMENT, "shots is given, but shots have no Jacobian");

@@ -140,7 +140,7 @@ def test_bad_call(message):
 
 
 BAD_STARTS = {
-    "n_wires is 0; it must be an integer from 1 to 32": lambda c: qs.Circuit(0),
+    "n_wires is 0; it must be an integer from 1 to 4096": lambda c: qs.Circuit(0),
     "n_wires is 4097;": lambda c: qs.Circuit(4097),
     "circuit is 2; it must be a qshard.Circuit": lambda c: qs.Simulator(2),
     "devices is 0; it must be a string": lambda c: qs.Simulator(c, ["cpu", 0]),
