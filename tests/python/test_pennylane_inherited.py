@@ -287,7 +287,58 @@ def test_samples_of_a_measurement_whose_basis_follows_an_outcome(postselect):
     assert_close(second, first)
 
 
+def scaled(t):
+    return t * torch.tensor([[1.0, 0.4], [0.4, -0.7]]).to(t)
+
+
+SHIFTED = {
+    "hermitian": lambda t: 2 * qml.Hermitian(scaled(t), 0) @ qml.Z(1) + qml.X(0),
+    "projector": lambda t: qml.Projector(torch.stack([t.cos(), t.sin()]), [0]),
+    "condition": lambda t: qml.cond(qml.measure(0), qml.RY)(t, 1),
+    "conditions": lambda t: qml.cond(qml.measure(0), qml.cond(qml.measure(2), qml.CRY))(t, [0, 1]),
+    "through a condition": lambda t: (qml.RY(t, 0), qml.cond(qml.measure(0), qml.X)(1)),
+    "basis": lambda t: ftqc.measure_arbitrary_basis(1, t, "ZX"),
+    "controlled": lambda t: qml.ctrl(qml.U3(t, 2 * t, t, 1), 0),
+    "generator": lambda t: qml.evolve(t * qml.X(1), t),
+    "scaled generator": lambda t: qml.exp(2 * qml.X(1), 1j * t),
+    "postselection elsewhere": lambda t: (qml.RY(t, 1), qml.measure(2, postselect=1)),
+}
+
+
+@pytest.mark.parametrize(
+    ("method", "dtype"), [("parameter-shift", torch.float32), ("finite-diff", torch.float64)]
+)
+@pytest.mark.parametrize("name", SHIFTED)
+def test_a_gradient_transform_agrees_with_backpropagation(name, method, dtype):
+    def program(t):
+        qml.AngleEmbedding([0.9, 0.4, 1.7], range(3), "Y")
+        made = SHIFTED[name](t)
+        return qml.expval(made if name in ("hermitian", "projector") else qml.Z(1))
+
+    t = torch.tensor(0.7, dtype=dtype, requires_grad=True)
+    found, expected = (qml.QNode(program, device(3), diff_method=m)(t) for m in (method, "best"))
+    slopes = [plain(torch.autograd.grad(y, t)[0]) for y in (found, expected)]
+    assert abs(slopes[1]) > 0.01
+    assert_close([plain(found), slopes[0]], [plain(expected), slopes[1]], 1e-5)
+
+
+def test_a_shift_rule_is_refused_for_what_changes_a_postselection():
+    @qml.qnode(device(), diff_method="parameter-shift")
+    def program(t):
+        qml.RY(t, 0)
+        qml.cond(qml.measure(0), qml.RY)(1.0, 1)
+        qml.measure(1, postselect=0)
+        return qml.expval(qml.Z(0))
+
+    y = program(torch.tensor(0.7, dtype=torch.float64, requires_grad=True))
+    assert_close(plain(y), 2 / (1 + (np.tan(0.35) * np.cos(0.5)) ** 2) - 1, 1e-10)
+    with pytest.raises(DeviceError, match="RY can change the probability"):
+        y.backward()
+    assert qml.workflow.get_best_diff_method(qml.set_shots(program, 5))(0.7) == "parameter-shift"
+
+
 REFUSED = {
+    "BasisRotation": lambda t: qml.BasisRotation([0, 1], torch.linalg.qr(scaled(t))[0]),
     "must be a rotation by one angle": lambda t: qml.pow(qml.Rot(t, 0.1, 0.2, 0), 0.5),
     "complex power": lambda t: qml.pow(qml.X(0), 1j),
     "condition within": lambda t: qml.exp(qml.ops.Conditional(qml.measure(1), qml.X(0)), 1j),

@@ -108,7 +108,7 @@ def _is_other_branch(condition: Any, op: MidMeasure, otherwise: Any, other: Oper
 def _defer(tape: QuantumScript) -> Any:
     """PennyLane numbers the wires that it adds after the labels of type `int`, and so may reuse
     one that is an integer of NumPy's. A barrier on a higher wire moves them out of the way."""
-    labels = [label for label in tape.wires if isinstance(label, numbers.Real)]
+    labels: list[Any] = [label for label in tape.wires if isinstance(label, numbers.Real)]
     if all(isinstance(label, int) for label in labels):
         return qml.defer_measurements(tape)
     barrier = qml.Barrier(int(max(labels)) + 1)

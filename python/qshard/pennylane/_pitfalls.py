@@ -15,10 +15,11 @@ from ._values import framework_of, is_complex, is_trained, parts_of, shape_of, t
 
 def refuse_operation(op: Operator) -> None:
     """For one that PennyLane is about to decompose or run."""
-    if isinstance(op, qml.BlockEncode) and framework_of(op.data[0]) == "torch" and is_trained(op):
+    is_detached = isinstance(op, (qml.BlockEncode, qml.BasisRotation))
+    if is_detached and framework_of(op.data[0]) == "torch" and is_trained(op):
         raise DeviceError(
-            "PennyLane loses the gradient of a BlockEncode's matrix under PyTorch; detach it, or "
-            "use Autograd or JAX"
+            f"PennyLane loses the gradient of a {op.name}'s matrix under PyTorch; detach it, or "
+            "use JAX"
         )
 
 

@@ -1,4 +1,4 @@
-"""Raises an error where default.qubit would postselect on an impossible outcome and give NaN."""
+"""Raises an error where postselection would give NaN, or a wrong gradient."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import numpy as np
 import pennylane as qml
 from pennylane import math
 from pennylane.devices.qubit import apply_operation
-from pennylane.operation import Operation
-from pennylane.ops import MidMeasure
+from pennylane.exceptions import DeviceError
+from pennylane.operation import Operation, Operator
+from pennylane.ops import Conditional, MidMeasure
 from pennylane.tape import QuantumScript
 
-from ._values import type_name
+from ._values import parts_of, type_name
 
 
 class _Guard(Operation):
@@ -55,14 +56,34 @@ def guarded(tape: QuantumScript, single: bool) -> QuantumScript:
 
 def refuse_if_no_shot_is_left(tape: QuantumScript, result: Any) -> None:
     """A statistic of no shots is NaN. Empty samples and counts are a true answer."""
-    postselects = any(
-        isinstance(op, qml.Projector) or (isinstance(op, MidMeasure) and op.postselect is not None)
-        for op in tape.operations
-    )
-    if not (tape.shots and postselects):
+    if not (tape.shots and any(map(_postselects, tape.operations))):
         return
     if any(np.isnan(math.to_numpy(leaf)).any() for leaf in qml.pytrees.flatten(result)[0]):
         raise ValueError(
             "postselection discarded every shot, so the circuit has no result; the outcome's "
             "probability is 0, or too small for this number of shots"
         )
+
+
+def refuse_shift_rule(tape: QuantumScript) -> None:
+    """A shift rule is wrong for a parameter that can change the probability of a postselection."""
+    if not any(map(_postselects, tape.operations)):
+        return
+    trained = {tape.par_info[index]["op_idx"] for index in tape.trainable_params}
+    cone: set[Any] = set()  # the wires that can affect a later postselection
+    for place, op in reversed(list(enumerate(tape.operations))):
+        if _postselects(op) or not cone.isdisjoint(op.wires):
+            if place in trained:
+                raise DeviceError(
+                    f"{op.name} can change the probability of a postselection, so no shift rule "
+                    'gives its gradient; use diff_method="backprop" without shots, or "finite-diff"'
+                )
+            conditions = [part.meas_val for part in parts_of(op) if isinstance(part, Conditional)]
+            cone.update(op.wires, *(condition.wires for condition in conditions))
+
+
+def _postselects(op: Operator) -> bool:
+    if isinstance(op, Conditional):
+        return _postselects(op.base)
+    is_selecting = isinstance(op, MidMeasure) and op.postselect is not None
+    return is_selecting or isinstance(op, qml.Projector)

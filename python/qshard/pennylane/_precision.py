@@ -51,7 +51,7 @@ def for_callback(results: Any, single: bool | None, config: ExecutionConfig) -> 
 
 
 def _is_callback(config: ExecutionConfig) -> bool:
-    return config.interface == Interface.JAX_JIT and config.gradient_method != "backprop"
+    return config.interface is Interface.JAX_JIT and config.gradient_method != "backprop"
 
 
 def _asks_for_single(tape: QuantumScript) -> bool:

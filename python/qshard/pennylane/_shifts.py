@@ -5,6 +5,7 @@ tape. PennyLane's decompositions would then take the wrong root of a power, lose
 under a control, or give NaN for a state preparation.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,24 +13,59 @@ import pennylane as qml
 from pennylane import math
 from pennylane.devices import preprocess
 from pennylane.operation import Operator
-from pennylane.ops.op_math import Evolution, Exp, SymbolicOp
+from pennylane.ops import MidMeasure
+from pennylane.ops.op_math import Conditional, Evolution, Exp, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.transforms.core import Transform
 
+from . import _mid_circuit, _shifted_observables
 from ._decompose import NAME, apply, decompose_once, is_final
 from ._operations import peel, take, under
+from ._postselection import refuse_shift_rule
 from ._prepare import alone
-from ._values import parameters_of
+from ._values import is_trained, parameters_of, parts_of
 
 
 class GradientTransform(Transform):
-    """The same transform as the one that it is made from, but for its first step."""
+    """One of PennyLane's gradient transforms, with steps added. It compares equal to that one."""
+
+    original: Transform
 
     def __eq__(self, other: object) -> bool:
-        return getattr(other, "tape_transform", None) is self.tape_transform
+        return other is self or other is self.original
 
     def __hash__(self) -> int:
-        return hash(self.tape_transform)
+        return hash(self.original)
+
+
+class _ShiftedConditional(Conditional):
+    """Has its gate's shift rule. For want of one, PennyLane would take a finite difference with a
+    step of 1e-7, which the noise of shots or of single precision swamps."""
+
+    @property
+    def grad_method(self) -> Any:
+        return getattr(self.base, "grad_method", None)
+
+    @property
+    def parameter_frequencies(self) -> Any:
+        # A global phase has no frequencies, and a rule needs at least one.
+        return [frequencies or (1,) for frequencies in self.base.parameter_frequencies]
+
+
+def _with_shift_rules(tape: QuantumScript) -> QuantumScript:
+    def rewrite(op: Operator) -> Operator:
+        if not isinstance(op, Conditional):
+            return op
+        base = rewrite(op.base)
+        shifted = _ShiftedConditional(op.meas_val, base)
+        shifted.grad_recipe = getattr(base, "grad_recipe", None) or shifted.grad_recipe
+        return shifted
+
+    if not any(isinstance(op, Conditional) for op in tape.operations):
+        return tape
+    with alone():
+        operations = list(map(rewrite, tape.operations))
+    return tape.copy(operations=operations, trainable_params=tape.trainable_params)
 
 
 def with_own_decompositions(method: Any) -> Any:
@@ -47,17 +83,34 @@ def with_own_decompositions(method: Any) -> Any:
                 decomposer=_decompose,
                 name=NAME,
             )
+            if any(map(_has_trained_basis, ours.operations)):
+                ours = _mid_circuit.simplified(ours)
+            ours = _shifted_observables.rewritten(ours)
         if ours is not tape:
             parameters = ours.get_parameters(trainable_only=False)
             ours.trainable_params = math.get_trainable_indices(parameters)
         return expand(ours, *args, **options)
 
-    return GradientTransform(
-        method.tape_transform,
+    @functools.wraps(method.tape_transform)
+    def differentiate(tape: QuantumScript, *args: Any, **options: Any) -> Any:
+        if method not in (qml.gradients.finite_diff, qml.gradients.spsa_grad):
+            refuse_shift_rule(tape)
+        return method.tape_transform(_with_shift_rules(tape), *args, **options)
+
+    transform = GradientTransform(
+        differentiate,
         expand_transform=expand_both,
         classical_cotransform=method.classical_cotransform,
         final_transform=method.is_final_transform,
     )
+    transform.original = method
+    return transform
+
+
+def _has_trained_basis(op: Operator) -> bool:
+    """A gradient transform sees the angle of a measurement only once it is that of a gate."""
+    measurements = [part for part in parts_of(op) if isinstance(part, MidMeasure)]
+    return any(is_trained(gate) for one in measurements for gate in one.diagonalizing_gates())
 
 
 def _is_left(op: Operator) -> bool:
@@ -67,7 +120,8 @@ def _is_left(op: Operator) -> bool:
         return is_final(op) and _as_pauli_rotation(base) is None
     if not any(map(math.requires_grad, parameters_of(op))):
         return True
-    if controls and isinstance(base, (qml.PauliRot, qml.MultiRZ)):
+    has_many_angles = base.num_params > 1 and not isinstance(op, qml.CRot)
+    if controls and (has_many_angles or isinstance(base, (qml.PauliRot, qml.MultiRZ))):
         return False  # PennyLane fails to find the frequencies of these under a control
     has_rule = not isinstance(op, SymbolicOp) and getattr(op, "grad_method", None) is not None
     return has_rule or is_final(op)
