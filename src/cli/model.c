@@ -2,18 +2,21 @@
 
 enum { MAX_FILE_BYTES = 1 << 30 };
 
-static cli_status parse(cli_model *model, const cli_names *inputs) {
-    const qs_qasm_options options = {.file_name = model->source.name,
+static qs_status from_qasm(const cli_source *source, const cli_names *inputs, bool any_order,
+                           qs_circuit **out, qs_error *err) {
+    const qs_qasm_options options = {.file_name = source->name,
                                      .inputs = (const char *const *)inputs->items,
                                      .n_inputs = inputs->count,
-                                     .any_order = true};
+                                     .any_order = any_order};
+    return qs_circuit_from_qasm(cli_source_next(source), cli_source_ahead(source), &options, out,
+                                err);
+}
+
+static cli_status parse(cli_model *model, const cli_names *inputs) {
     qs_circuit_destroy(model->circuit);
     model->circuit = NULL;
     qs_error err;
-    return cli_check(qs_circuit_from_qasm(cli_source_next(&model->source),
-                                          cli_source_ahead(&model->source), &options,
-                                          &model->circuit, &err),
-                     &err);
+    return cli_check(from_qasm(&model->source, inputs, true, &model->circuit, &err), &err);
 }
 
 static cli_status list(const qs_circuit *circuit, const char *(*name)(const qs_circuit *, size_t),
@@ -41,6 +44,17 @@ cli_status cli_model_choose_inputs(cli_model *model, const cli_names *names) {
         CLI_TRY(parse(model, names));
     CLI_TRY(list(model->circuit, qs_circuit_input_name, &model->inputs));
     return list(model->circuit, qs_circuit_weight_name, &model->weights);
+}
+
+cli_status cli_model_check_order(const cli_model *model, const cli_names *listed) {
+    if (listed->count == 0)
+        return CLI_OK;
+    qs_circuit *circuit = NULL;
+    qs_error err;
+    const qs_status status = from_qasm(&model->source, listed, false, &circuit, &err);
+    qs_circuit_destroy(circuit);
+    return status == QS_ERR_ARGUMENT ? CLI_REFUSE("--inputs: %s", err.message)
+                                     : cli_check(status, &err);
 }
 
 void cli_model_release(cli_model *model) {

@@ -18,4 +18,8 @@ void cli_model_release(cli_model *model);
 /* Makes inputs of the parameters and vectors named. Call it at most once. */
 cli_status cli_model_choose_inputs(cli_model *model, const cli_names *names);
 
+/* For columns that feed the inputs by position. Refuses a list from --inputs in another order than
+ * the circuit's, since the columns might then follow either. */
+cli_status cli_model_check_order(const cli_model *model, const cli_names *listed);
+
 #endif

@@ -91,7 +91,7 @@ class Binding(TableTest):
     def test_inputs_out_of_order_do_not_bind_by_position(self):
         for data in "x.npy", "x.csv --columns x1,x0":
             call = f"run model.qasm {data} --weights w.csv --inputs _x_1_,_x_0_".split()
-            self.assert_refused(*call, status=2, saying="declares '_x_1_' as input 2")
+            self.assert_refused(*call, status=2, saying='"_x_1_" before "_x_0_"')
 
     def test_the_order_of_inputs_whose_names_are_close(self):
         for declared, right, wrong in [
@@ -105,12 +105,16 @@ class Binding(TableTest):
                 self.write("pair.qasm", pair_circuit(*declared.split()))
                 self.assert_pairs("1,2\n", [(1, 2)], "--inputs", right)
                 call = "run", "pair.qasm", "data", "--inputs", wrong
-                self.assert_refused(*call, status=2, saying="another order than the circuit")
+                self.assert_refused(*call, status=2, saying="declares them in another order")
 
     def test_vectors_that_alternate_do_not_bind_by_position(self):
         self.write("mixed.qasm", qasm("x0 y0 x1 y1", "ry(x0 + y0 + x1 + y1) q[0];"))
         call = "run", "mixed.qasm", "-", "--inputs", "x,y"
-        self.assert_refused(*call, stdin=b"1,2,3,4\n", status=2, saying="'x1' as input 3")
+        self.assert_refused(*call, stdin=b"1,2,3,4\n", status=2, saying='"x" before "y"')
+
+    def test_a_vector_that_is_declared_out_of_order_does_not_bind_by_position(self):
+        call = "run", self.write("pair.qasm", pair_circuit("x10", "x2")), "-", "--inputs", "x"
+        self.assert_refused(*call, stdin=b"1,2\n", status=2, saying="declares x10 before x2")
 
     def test_names_that_are_alike(self):
         call = "run", self.write("alike.qasm", pair_circuit("a0", "A_0")), "-", *Z0_Z1

@@ -91,7 +91,7 @@ static cli_status check_supply(const cli_feed *feed) {
         return CLI_FAIL("--columns names %zu column%s, but %s has %zu input%s", args->columns.count,
                         cli_plural(args->columns.count), circuit, inputs->count,
                         cli_plural(inputs->count));
-    return cli_roles_check_order(feed->model, &args->inputs);
+    return cli_model_check_order(feed->model, &args->inputs);
 }
 
 static cli_status read_weights(cli_feed *feed, cli_table *table) {
@@ -170,7 +170,7 @@ static cli_status bind_data(cli_feed *feed) {
                         "in order, and --columns cannot be used",
                         feed->table.source.name, args->columns.items[0]);
     if (feed->table.header.count == 0)
-        CLI_TRY(cli_roles_check_order(model, &args->inputs));
+        CLI_TRY(cli_model_check_order(model, &args->inputs));
     else if (!(args->given & (CLI_INPUTS | CLI_COLUMNS)))
         CLI_TRY(cli_roles_check_data(model, &feed->table));
     feed->bound = true;

@@ -3,7 +3,6 @@
 #include "table/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Adds to `out` those of `names` that have a column in the table, or those that have none. One with
  * a doubtful column counts as having it, so that binding says what the doubt is. */
@@ -49,29 +48,4 @@ cli_status cli_roles_check_data(const cli_model *model, const cli_table *data) {
                           data->source.name, data->header_row, both.items[0]);
     cli_names_release(&both);
     return status;
-}
-
-/* Whether the entry `place` of --inputs is what made an input of this parameter. */
-static bool stands_for(const cli_names *listed, size_t place, const char *input) {
-    if (strcmp(listed->items[place], input) == 0)
-        return true;
-    if (!cli_name_is_within(input, listed->items[place]))
-        return false;
-    for (size_t i = 0; i < listed->count; i++)
-        if (strcmp(listed->items[i], input) == 0)
-            return false;
-    return true;
-}
-
-cli_status cli_roles_check_order(const cli_model *model, const cli_names *listed) {
-    const cli_names *inputs = &model->inputs;
-    size_t at = 0;
-    for (size_t i = 0; i < listed->count; i++)
-        while (at < inputs->count && stands_for(listed, i, inputs->items[at]))
-            at++;
-    if (at == inputs->count || listed->count < 2)
-        return CLI_OK;
-    return CLI_REFUSE("--inputs has another order than the circuit, which declares '%s' as input "
-                      "%zu; list them, and their columns, in the circuit's order",
-                      inputs->items[at], at + 1);
 }

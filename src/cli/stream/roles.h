@@ -12,8 +12,4 @@ cli_status cli_roles_from_header(cli_model *model, const cli_table *table, bool 
 /* Refuses data whose header names a weight, which might then be meant as an input. */
 cli_status cli_roles_check_data(const cli_model *model, const cli_table *data);
 
-/* For columns that feed the inputs by position. Refuses a list from --inputs in another order than
- * the circuit's, since the columns might then follow either. */
-cli_status cli_roles_check_order(const cli_model *model, const cli_names *listed);
-
 #endif

@@ -92,23 +92,6 @@ static int compare_exactly(const char *a, const char *b) {
     return order ? order : strcmp(a, b);
 }
 
-bool cli_name_is_within(const char *name, const char *vector) {
-    int own = 0, letter = 0;
-    bool after_digit = false; /* x10 is no element of x1 */
-    do {
-        after_digit = is_digit(letter);
-        own = next_letter(&name, own);
-        letter = next_letter(&vector, letter);
-    } while (own == letter && letter != 0);
-    if (letter != 0 || (after_digit && is_digit(own)))
-        return false;
-    if (own == '_')
-        own = next_letter(&name, own);
-    while (is_digit(own))
-        own = next_letter(&name, own);
-    return own == 0;
-}
-
 static int compare_entries(const void *left, const void *right) {
     const struct cli_entry *a = left, *b = right;
     const int order = compare_exactly(a->name, b->name);

@@ -21,9 +21,6 @@ cli_status cli_names_split(cli_names *names, const char *list);
 
 void cli_names_release(cli_names *names);
 
-/* Whether `name` is like `vector`, or like an element of it. Here case counts. */
-bool cli_name_is_within(const char *name, const char *vector);
-
 /* A list in sorted order, so that a table of many columns binds in n log n steps. */
 typedef struct cli_index {
     struct cli_entry {
