@@ -72,7 +72,8 @@ QS_API size_t qs_circuit_n_outputs(const qs_circuit *circuit);
 /* The bits of an outcome of shots and of qs_circuit_bit_probs. They are the wires, unless the
  * circuit was read from OpenQASM that measures: then they are the bits that it measures into, in
  * the order declared, without those that it never does. There are at most QS_MAX_WIRES: a circuit
- * that has more wires and measures none has no bits. Gives 0 for NULL. */
+ * whose bits do not fit in that many wires, beside the wires that it uses, has none. Gives 0 for
+ * NULL. */
 QS_API unsigned qs_circuit_n_bits(const qs_circuit *circuit);
 
 /* The wire whose final value a bit is. Gives QS_NO_WIRE if no wire's is, as after a deferred
@@ -385,7 +386,7 @@ typedef struct qs_cuda_place {
  * If all of the simulator's devices are CUDA's, or they are "auto", the call only queues its work.
  * It does not call `progress`, a bad row gives NaN, and no device takes over from another. After
  * one call with the same shapes, it can be captured into a graph. The graph uses the simulator's
- * memory: keep the simulator alive, and order replays with its other calls.
+ * memory: keep the simulator alive. Shots need a seed to be captured.
  *
  * With any other device, the call copies through the host and waits, and capture is refused. */
 QS_API qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
