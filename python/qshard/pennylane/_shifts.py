@@ -9,6 +9,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pennylane as qml
 from pennylane import math
 from pennylane.devices import preprocess
@@ -23,7 +24,7 @@ from ._decompose import NAME, apply, decompose_once, is_final
 from ._operations import peel, take, under
 from ._postselection import refuse_shift_rule
 from ._prepare import alone
-from ._values import is_trained, parameters_of, parts_of
+from ._values import framework_of, is_trained, parameters_of, parts_of
 
 
 class GradientTransform(Transform):
@@ -116,9 +117,11 @@ def _has_trained_basis(op: Operator) -> bool:
 def _is_left(op: Operator) -> bool:
     """Whether the gradient transform has a rule for the operation, or decomposes it rightly."""
     base, controls, _ = peel(op)
+    is_trainable = any(map(math.requires_grad, parameters_of(op)))
     if isinstance(base, Exp):
-        return is_final(op) and _as_pauli_rotation(base) is None
-    if not any(map(math.requires_grad, parameters_of(op))):
+        is_mutable = isinstance(base.coeff, np.ndarray) or framework_of(base.coeff) == "torch"
+        return not (is_trainable or is_mutable) or (is_final(op) and not _as_pauli_rotation(base))
+    if not is_trainable:
         return True
     has_many_angles = base.num_params > 1 and not isinstance(op, qml.CRot)
     if controls and (has_many_angles or isinstance(base, (qml.PauliRot, qml.MultiRZ))):
