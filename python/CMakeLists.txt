@@ -4,7 +4,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 add_library(qshard_native MODULE
             native/circuit.c native/errors.c native/module.c native/qasm.c native/run.c
             native/simulator.c native/xla.c)
-target_compile_definitions(qshard_native PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
+target_compile_definitions(qshard_native PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(qshard_native PRIVATE qshard::qshard Python::Module Threads::Threads m)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/qshard)
 set_target_properties(qshard_native PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
