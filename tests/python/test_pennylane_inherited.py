@@ -299,6 +299,8 @@ SHIFTED = {
     "through a condition": lambda t: (qml.RY(t, 0), qml.cond(qml.measure(0), qml.X)(1)),
     "basis": lambda t: ftqc.measure_arbitrary_basis(1, t, "ZX"),
     "controlled": lambda t: qml.ctrl(qml.U3(t, 2 * t, t, 1), 0),
+    "identity term": lambda t: qml.ApproxTimeEvolution(ENERGY + qml.X(1), t, 1),
+    "global phase": lambda t: (qml.RY(t, 1), qml.adjoint(qml.GlobalPhase(t, 1))),
     "generator": lambda t: qml.evolve(t * qml.X(1), t),
     "scaled generator": lambda t: qml.exp(2 * qml.X(1), 1j * t),
     "postselection elsewhere": lambda t: (qml.RY(t, 1), qml.measure(2, postselect=1)),

@@ -65,9 +65,11 @@ def _integer_power(op: Operator, count: int, expand: Expand) -> list[Operator]:
         matrix = _constant_matrix(op, expand)
         if matrix is not None:
             return [qml.QubitUnitary(np.linalg.matrix_power(matrix, count), op.wires)]
-    if count >= 0:
+    if count > 0:
         return [op] * count
-    return [_inverse(gate) for gate in reversed(expand(op))] * -count
+    inverse = [_inverse(gate) for gate in reversed(expand(op))]
+    # An empty list for a count of 0 would lose the axis of a batch, and the link to a gradient.
+    return inverse * -count if count else [op, *inverse]
 
 
 def _inverse(gate: Operator) -> Operator:

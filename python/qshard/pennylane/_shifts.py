@@ -5,6 +5,7 @@ tape. PennyLane's decompositions would then take the wrong root of a power, lose
 under a control, or give NaN for a state preparation.
 """
 
+import copy
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -49,12 +50,19 @@ class _ShiftedConditional(Conditional):
 
     @property
     def parameter_frequencies(self) -> Any:
-        # A global phase has no frequencies, and a rule needs at least one.
-        return [frequencies or (1,) for frequencies in self.base.parameter_frequencies]
+        return self.base.parameter_frequencies
+
+
+def _is_bare_phase(op: Operator) -> bool:
+    base, controls, _ = peel(op)
+    return isinstance(base, qml.GlobalPhase) and not controls
 
 
 def _with_shift_rules(tape: QuantumScript) -> QuantumScript:
     def rewrite(op: Operator) -> Operator:
+        if _is_bare_phase(op):  # PennyLane finds no frequencies for it, and then fails
+            op = copy.copy(op)
+            peel(op)[0].grad_recipe = ([[0.5, 1, np.pi / 2], [-0.5, 1, -np.pi / 2]],)
         if not isinstance(op, Conditional):
             return op
         base = rewrite(op.base)
@@ -62,7 +70,7 @@ def _with_shift_rules(tape: QuantumScript) -> QuantumScript:
         shifted.grad_recipe = getattr(base, "grad_recipe", None) or shifted.grad_recipe
         return shifted
 
-    if not any(isinstance(op, Conditional) for op in tape.operations):
+    if not any(isinstance(op, Conditional) or _is_bare_phase(op) for op in tape.operations):
         return tape
     with alone():
         operations = list(map(rewrite, tape.operations))
