@@ -71,8 +71,9 @@ static qs_simulator *wide_simulator(const char *devices) {
             QS_OK);
     assert_int_equal(qs_circuit_expval(circuit, "Z0", NULL), QS_OK);
     assert_int_equal(qs_circuit_expval(circuit, "Z19", NULL), QS_OK);
-    assert_int_equal(
-        qs_simulator_create(circuit, &(qs_options){.devices = devices}, &simulator, NULL), QS_OK);
+    /* The workspaces of many threads would not fit beside the state. */
+    const qs_options options = {.devices = devices, .max_workers = 2};
+    assert_int_equal(qs_simulator_create(circuit, &options, &simulator, NULL), QS_OK);
     qs_circuit_destroy(circuit);
     return simulator;
 }

@@ -22,6 +22,8 @@ static char vendors[] = "vendors-XXXXXX";
 
 /* A hidden library is sought where nothing can be, so that dlerror has its usual kind of text. */
 void *staged_dlopen(const char *file, int flags) {
+    if (strstr(file, "omp.so")) /* the CPU backend's OpenMP runtime */
+        return real_dlopen(file, flags);
     n_loads++;
     if (has_loader && strstr(file, "libOpenCL"))
         return real_dlopen(file, flags);

@@ -51,9 +51,9 @@ def calls(monkeypatch):
     """The addresses and the place of each call to the library."""
     seen, run = [], Engine.run
 
-    def spy(engine, *arguments, cuda=None):
+    def spy(engine, *arguments, cuda=None, **options):
         seen.append((arguments[3:], cuda))
-        run(engine, *arguments, cuda=cuda)
+        run(engine, *arguments, cuda=cuda, **options)
 
     monkeypatch.setattr(Engine, "run", spy)
     return seen
@@ -228,6 +228,7 @@ def test_every_allocators_memory_is_spread_and_captured(allocator):
                 x.copy_(x.flip(0) / 2)
             graph.replay()
             assert_all_close(found, step(mixed_formula, x, w))
+            del found  # cudaMallocAsync cannot free it during the next capture
     """
     run_alone(script, PYTORCH_CUDA_ALLOC_CONF=allocator)
 
