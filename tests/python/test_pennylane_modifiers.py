@@ -185,7 +185,7 @@ class Program:
 
 
 @pytest.mark.filterwarnings("ignore:qshard.qubit cannot run")
-@pytest.mark.parametrize("seed", [*range(40), 100, 126, 129])  # the last have rare shapes
+@pytest.mark.parametrize("seed", [*range(40), 100, 126, 129, 140, 210])  # and rare shapes
 def test_nested_modifiers(seed):
     program = Program(seed)
     framework = "jit" if seed % 16 == 15 else ["autograd", "torch"][seed % 2]

@@ -40,6 +40,13 @@ class _Rewriter:
             condition, base = self._split(op)
             if not isinstance(base, MidMeasure):
                 yield base if condition is None else Conditional(condition, base)
+                if (
+                    condition is not None
+                    and base.batch_size
+                    and not any(condition.branches.values())
+                ):
+                    # Deferral drops a gate that never acts, but the results need its batch's axis.
+                    yield qml.RX(np.zeros(base.batch_size), (base.wires or condition.wires)[0])
             elif condition is None:
                 yield from self._measure([(None, base)])
             else:

@@ -124,6 +124,8 @@ def _has_trained_basis(op: Operator) -> bool:
 
 def _is_left(op: Operator) -> bool:
     """Whether the gradient transform has a rule for the operation, or decomposes it rightly."""
+    if isinstance(op, Conditional):
+        return _is_left(op.base)
     base, controls, _ = peel(op)
     is_trainable = any(map(math.requires_grad, parameters_of(op)))
     if isinstance(base, Exp):
