@@ -1,8 +1,8 @@
 #include "race.h"
 
-#include "agreement.h"
 #include "arguments.h"
-#include "report.h"
+#include "bench/agreement.h"
+#include "bench/report.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef QS_BENCH_RACE_H
 #define QS_BENCH_RACE_H
 
-#include "measure.h"
-#include "step.h"
+#include "bench/measure.h"
+#include "bench/step.h"
 
 /* The command line, with the subcommand's defaults filled in. */
 typedef struct bench_setting {

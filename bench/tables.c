@@ -3,9 +3,9 @@
  * Times `qshard run` of examples/moons.qasm on the CPU, from CSV to CSV and from NPY to NPY, on
  * ROWS rows and on a tenth of them. The files are in TMPDIR, and take 120 bytes for each row. */
 #include "arguments.h"
+#include "bench/measure.h"
+#include "bench/step.h"
 #include "clock.h"
-#include "measure.h"
-#include "step.h"
 #include "table/npy_header.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef QS_CL_BACKEND_H
 #define QS_CL_BACKEND_H
 
-#include "run/device.h"
+#include "device/device.h"
 
 extern const qs_backend qs_opencl_backend;
 

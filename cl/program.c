@@ -133,9 +133,9 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
                   .source = (const char *)qs_opencl_source};
     /* Without -w, some compilers print their warnings. */
     (void)snprintf(how.options, sizeof how.options,
-                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
+                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
                    "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d%s",
-                   module.precision == QS_FLOAT64, module.slot_bits, module.group_bits,
+                   module.precision == QS_FLOAT64, module.register_bits, module.group_bits,
                    device->is_nvidia, module.stored, module.wide,
                    device->is_nvidia && module.stored && module.precision == QS_FLOAT32
                        ? " -cl-nv-maxrregcount=128" /* for QS_ADJOINT_ENTRY */

@@ -1,11 +1,13 @@
-target_sources(qshard_core PRIVATE backend.c bundle.c embed.c isa.c narrow.c readout.c route.c
-                                   scalar.c shots.c walk.c wide.c wide_plan.c)
+target_sources(qshard_core PRIVATE
+  backend.c isa.c narrow.c wide.c wide_plan.c
+  scalar/embed.c scalar/readout.c scalar/scalar.c scalar/shots.c
+  schedule/gate_group.c schedule/schedule.c schedule/walk.c)
 
 # Builds the SIMD body for one instruction set, in both precisions.
 function(qshard_add_cpu_body isa vector_bytes)
   foreach(bits 32 64)
     set(body qshard_cpu_${isa}_f${bits})
-    add_library(${body} OBJECT body.c)
+    add_library(${body} OBJECT simd/body.c)
     target_link_libraries(${body} PRIVATE qshard_internal)
     target_compile_definitions(${body} PRIVATE QS_BODY=qs_cpu_${isa}_f${bits} QS_REAL_BITS=${bits}
                                                QS_VECTOR_BYTES=${vector_bytes})

@@ -1,7 +1,7 @@
 #ifndef QS_CPU_BACKEND_H
 #define QS_CPU_BACKEND_H
 
-#include "run/device.h"
+#include "device/device.h"
 
 extern const qs_backend qs_cpu_backend;
 

@@ -2,7 +2,7 @@
 #ifndef QS_CPU_ISA_H
 #define QS_CPU_ISA_H
 
-#include "cpu/body.h"
+#include "cpu/simd/body.h"
 
 typedef struct qs_cpu_isa {
     const char *name;

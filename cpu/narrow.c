@@ -7,11 +7,12 @@
 qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_t *bytes,
                              qs_error *err) {
     *bytes = 0;
-    QS_TRY(qs_cpu_find_route(program, &plan->bundles, &plan->route, err));
-    plan->lean_route = qs_cpu_without_matrix(plan->route);
-    const size_t lean = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->lean_route));
+    QS_TRY(qs_cpu_make_schedule(program, &plan->groups, &plan->schedule, err));
+    plan->lean_schedule = qs_cpu_without_matrix(plan->schedule);
+    const size_t lean = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->lean_schedule));
     plan->thread_bytes = plan->totals_bytes + lean;
-    plan->matrix_bytes = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->route)) - lean;
+    plan->matrix_bytes =
+        qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->schedule)) - lean;
     return QS_OK;
 }
 
@@ -42,7 +43,8 @@ static void run_vectors(void *context, size_t part, size_t first_vector, size_t 
     const size_t first = first_vector * plan->body->lanes, end = end_vector * plan->body->lanes;
     const qs_cpu_task task = {
         .program = call->chunk->program,
-        .route = call->thread_bytes > plan->thread_bytes ? &plan->route : &plan->lean_route,
+        .schedule =
+            call->thread_bytes > plan->thread_bytes ? &plan->schedule : &plan->lean_schedule,
         .shared_gates = (const double *)call->memory,
         .slice = qs_slice_part(call->chunk, first, qs_min(end, call->chunk->rows) - first),
         .workspace = qs_cpu_call_workspace(call, part),

@@ -3,8 +3,8 @@
 #ifndef QS_CPU_PLAN_H
 #define QS_CPU_PLAN_H
 
-#include "cpu/body.h"
-#include "cpu/scalar.h"
+#include "cpu/scalar/scalar.h"
+#include "cpu/simd/body.h"
 
 #include <stdatomic.h>
 
@@ -14,11 +14,11 @@ enum { QS_CPU_WORK_PER_THREAD = 20000 };
 typedef struct qs_cpu_plan {
     const qs_cpu_body *body;
     bool wide;
-    qs_bundles bundles;             /* of the program's ops or, if it is wide, the tiling's */
-    qs_cpu_route route, lean_route; /* if it is narrow: with any matrix, and without */
-    qs_tiling tiling;               /* if it is wide, and so is */
-    QS_ARRAY(size_t) first_bundles; /* of each pass, and past the last */
-    size_t own_bytes;               /* what counts against the cap for the plan itself */
+    qs_gate_groups groups; /* of the program's ops or, if it is wide, the tiling's */
+    qs_cpu_schedule schedule, lean_schedule; /* if it is narrow: with any matrix, and without */
+    qs_tiling tiling;                        /* if it is wide, and so is */
+    QS_ARRAY(size_t) first_groups;           /* of each pass, and past the last */
+    size_t own_bytes;                        /* what counts against the cap for the plan itself */
 
     /* A call's memory: the shared tape's; for each thread its totals and its workspace; and, if the
      * plan is wide, the states and the tape of each row in flight. */

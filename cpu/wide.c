@@ -1,6 +1,6 @@
 /* Takes rows through the passes of a tiling. */
 #include "base/threads.h"
-#include "cpu/row.h"
+#include "cpu/scalar/row.h"
 #include "cpu/wide_sizes.h"
 
 #include <math.h>
@@ -25,15 +25,15 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
     const qs_cpu_call *call = job->call;
     const qs_program *program = job->row.slice.program;
     const size_t thread = job->leader + part;
-    const size_t *bundles =
-        call->plan->first_bundles.items + (job->pass - call->plan->tiling.passes.items);
+    const size_t *groups =
+        call->plan->first_groups.items + (job->pass - call->plan->tiling.passes.items);
     qs_cpu_tiles task = {.program = program,
                          .tiling = &call->plan->tiling,
                          .pass = job->pass,
-                         .bundles = &call->plan->bundles,
-                         .first_bundle = bundles[0],
-                         .end_bundle = bundles[1],
-                         .gates = {(const double *)call->memory, job->row.tape.memory},
+                         .groups = &call->plan->groups,
+                         .first_group = groups[0],
+                         .end_group = groups[1],
+                         .gates = {(const double *)call->memory, job->row.angles.memory},
                          .cotangents = job->row.slice.cotangents,
                          .ket = job->row.ket.data,
                          .bra = job->row.bra.data,
@@ -87,18 +87,18 @@ static void measure_row(row_job *job) {
 static void differentiate_row(row_job *job) {
     const qs_slice *slice = &job->row.slice;
     const qs_program *program = slice->program;
-    const qs_scalar_tape tape = job->row.tape;
+    const qs_scalar_angles angles = job->row.angles;
     run_passes(job, QS_BACKWARD);
     if (program->trains_embeddings)
         qs_cpu_unembed(&job->row);
-    qs_scalar_finish(tape, gather_sums(job, 0, gate_sums_of(program)));
+    qs_scalar_finish(angles, gather_sums(job, 0, gate_sums_of(program)));
 
     double *weight_totals = qs_cpu_call_totals(job->call, job->leader) +
-                            QS_AXES * (size_t)program->shared_tape.n_trained;
+                            QS_AXES * (size_t)program->shared_angles.n_trained;
     for (unsigned i = 0; slice->input_grads && i < program->n_inputs; i++)
-        store(job, slice->input_grads, i, qs_scalar_gradient(tape, i));
+        store(job, slice->input_grads, i, qs_scalar_gradient(angles, i));
     for (unsigned w = 0; program->mode.weight_grads && w < program->n_weights; w++) {
-        const double gradient = qs_scalar_gradient(tape, program->n_inputs + w);
+        const double gradient = qs_scalar_gradient(angles, program->n_inputs + w);
         if (program->mode.row_weights)
             store(job, slice->weight_grads, w, gradient);
         else
@@ -117,7 +117,7 @@ static void run_row(row_job *job) {
     for (size_t part = 0; part < slice->threads; part++)
         memset(sums_at(job->call, job->leader + part), 0, sums_of(program) * sizeof(double));
 
-    qs_scalar_prepare(job->row.tape, slice);
+    qs_scalar_prepare(job->row.angles, slice);
     if (program->embeddings.count)
         qs_cpu_embed(&job->row);
     run_passes(job, QS_FORWARD);
@@ -139,7 +139,7 @@ static qs_cpu_row place_row(const qs_cpu_call *call, size_t leader) {
     char *memory = (char *)qs_cpu_call_totals(call, call->threads) + leader * plan->row_bytes;
     qs_cpu_row row = {
         .ket = {memory, call->chunk->precision, lane_bits, lane_bits},
-        .tape = {program, &program->row_tape, (double *)(memory + states_bytes(program, plan))},
+        .angles = {program, &program->row_angles, (double *)(memory + states_bytes(program, plan))},
         .tallies = sums_at(call, leader) + sums_of(program),
         .tally_stride = plan->thread_bytes / sizeof(double)};
     row.bra = row.ket;

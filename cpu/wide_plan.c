@@ -1,6 +1,6 @@
 /* Plans a wide circuit, and staffs its calls: a row for each thread where there are rows and memory
  * enough, and otherwise one row at a time with its tiles shared out. */
-#include "cpu/row.h"
+#include "cpu/scalar/row.h"
 #include "cpu/wide_sizes.h"
 
 #include <math.h>
@@ -19,11 +19,11 @@ static qs_status plan_bundles(qs_cpu_plan *plan, qs_error *err) {
         const qs_pass *pass = &tiling->passes.items[p];
         const qs_op_list ops = {tiling->ops.items, pass->first + pass->count,
                                 tiling->conditions.items};
-        QS_TRY(qs_array_push(&plan->first_bundles, err, plan->bundles.list.count));
+        QS_TRY(qs_array_push(&plan->first_groups, err, plan->groups.list.count));
         if (pass->kind != QS_MEASURE)
-            QS_TRY(qs_bundles_add(&plan->bundles, ops, pass->first, err));
+            QS_TRY(qs_gate_groups_add(&plan->groups, ops, pass->first, err));
     }
-    return qs_array_push(&plan->first_bundles, err, plan->bundles.list.count);
+    return qs_array_push(&plan->first_groups, err, plan->groups.list.count);
 }
 
 qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs_cpu_plan *plan,
@@ -33,7 +33,7 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
         (unsigned)qs_min(max_tile_bits, qs_max(LEAST_TILE_BITS, program->n_bits - TILE_COUNT_BITS));
     qs_tiling *tiling = &plan->tiling;
     QS_TRY(qs_tile(program, tile_bits, lane_bits, true, tiling, err));
-    plan->bundles = (qs_bundles){.bits = tile_bits, .lane_bits = lane_bits};
+    plan->groups = (qs_gate_groups){.bits = tile_bits, .lane_bits = lane_bits};
     QS_TRY(plan_bundles(plan, err));
 
     const size_t doubles = sums_of(program) + qs_cpu_tally_size(program);
@@ -41,8 +41,8 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
         plan->totals_bytes + tiles_bytes(plan) + qs_cpu_aligned(doubles * sizeof(double));
     plan->row_bytes =
         states_bytes(program, plan) +
-        qs_cpu_aligned(qs_scalar_tape_size(program, &program->row_tape) * sizeof(double));
-    *bytes = plan->first_bundles.capacity * sizeof(size_t) + qs_tiling_bytes(tiling);
+        qs_cpu_aligned(qs_scalar_angles_size(program, &program->row_angles) * sizeof(double));
+    *bytes = plan->first_groups.capacity * sizeof(size_t) + qs_tiling_bytes(tiling);
     return QS_OK;
 }
 

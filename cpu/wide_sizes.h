@@ -7,7 +7,7 @@
 /* A thread's workspace holds two tiles, two tables, these sums and its tallies. The sums are three
  * for each trained gate of the row tape, then the expectations and the squared norm. */
 static inline size_t gate_sums_of(const qs_program *program) {
-    return QS_AXES * (size_t)program->row_tape.n_trained;
+    return QS_AXES * (size_t)program->row_angles.n_trained;
 }
 
 static inline size_t sums_of(const qs_program *program) {
@@ -15,7 +15,7 @@ static inline size_t sums_of(const qs_program *program) {
 }
 
 static inline size_t tiles_bytes(const qs_cpu_plan *plan) {
-    const size_t vectors = QS_CPU_STATE_GAP + 2 * qs_table_size(&plan->bundles);
+    const size_t vectors = QS_CPU_STATE_GAP + 2 * qs_table_size(&plan->groups);
     return qs_cpu_aligned((((size_t)2 << plan->tiling.tile_bits) + vectors * plan->body->lanes) *
                           plan->body->amplitude_bytes);
 }

@@ -53,8 +53,8 @@ message(STATUS "CUDA backend: built with ${nvcc} for ${listed}, and as PTX for $
 # Every card allows groups of this size, so the kernels are built for no other.
 set(group_bits 8)
 
-add_library(qshard_cuda OBJECT api.c backend.c berth.c context.c discover.c graphs.c peer.c
-                                queue.c recover.c resident.c stream.c)
+add_library(qshard_cuda OBJECT api.c backend.c context.c discover.c graphs.c peer.c
+                                queue.c recover.c resident.c stream.c stream_state.c)
 target_link_libraries(qshard_cuda PRIVATE qshard_internal)
 target_include_directories(qshard_cuda SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR})
 target_compile_definitions(qshard_cuda PRIVATE QS_CUDA_GROUP_BITS=${group_bits}
@@ -76,11 +76,11 @@ qshard_join_kernels(kernel_source)
 add_dependencies(qshard_cuda qshard_kernel_source)
 
 # Builds one module of gpu/driver.h into the array qs_cuda_<name>.
-function(qshard_cuda_module name double slot_bits stored wide)
+function(qshard_cuda_module name double register_bits stored wide)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(
     OUTPUT ${image}
-    COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_SLOT_BITS=${slot_bits}
+    COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_REGISTER_BITS=${register_bits}
             -DQS_STORED=${stored} -DQS_WIDE=${wide} ${kernel_source} -o ${image}
     DEPENDS ${kernel_source} ${nvcc}
     COMMENT "Building the CUDA module ${name}"

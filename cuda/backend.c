@@ -1,41 +1,42 @@
 #include "cuda/backend.h"
 
-#include "cuda/berth.h"
 #include "cuda/discover.h"
 #include "cuda/queue.h"
 #include "cuda/recover.h"
 #include "cuda/resident.h"
 #include "cuda/stream.h"
+#include "cuda/stream_state.h"
 
-static qs_status open_engine(const qs_device *device, qs_cap cap, qs_engine **out, qs_error *err) {
+static qs_status open_executor(const qs_device *device, qs_cap cap, qs_executor **out,
+                               qs_error *err) {
     return qs_gpu_open(&qs_cuda_driver, device, cap, out, err);
 }
 
-static qs_status begin(qs_engine *engine, qs_plan *plan, const qs_slice *whole, qs_chunking *out,
-                       qs_error *err) {
-    QS_TRY(qs_cuda_recover(qs_gpu_engine_of(engine), (qs_gpu_plan *)plan, err));
-    return qs_gpu_begin(engine, plan, whole, out, err);
+static qs_status begin(qs_executor *executor, qs_plan *plan, const qs_slice *whole,
+                       qs_chunking *out, qs_error *err) {
+    QS_TRY(qs_cuda_recover(qs_gpu_executor_of(executor), (qs_gpu_plan *)plan, err));
+    return qs_gpu_begin(executor, plan, whole, out, err);
 }
 
-static qs_status ceiling(qs_engine *engine, qs_precision precision, size_t threads, double *rate,
-                         qs_error *err) {
-    QS_TRY(qs_cuda_recover(qs_gpu_engine_of(engine), NULL, err));
-    return qs_gpu_ceiling(engine, precision, threads, rate, err);
+static qs_status peak_rate(qs_executor *executor, qs_precision precision, size_t threads,
+                           double *rate, qs_error *err) {
+    QS_TRY(qs_cuda_recover(qs_gpu_executor_of(executor), NULL, err));
+    return qs_gpu_peak_rate(executor, precision, threads, rate, err);
 }
 
-static void reset(qs_engine *engine) {
-    (void)qs_cuda_was_reset(qs_gpu_engine_of(engine)->frames->queue->context);
-    qs_cuda_berth_reset(engine);
-    qs_gpu_reset(engine);
+static void reset(qs_executor *executor) {
+    (void)qs_cuda_was_reset(qs_gpu_executor_of(executor)->slots->queue->context);
+    qs_cuda_stream_state_reset(executor);
+    qs_gpu_reset(executor);
 }
 
-static size_t held(qs_engine *engine) {
-    return qs_cuda_berth_held(engine) + qs_gpu_held(engine);
+static size_t held(qs_executor *executor) {
+    return qs_cuda_stream_state_held(executor) + qs_gpu_held(executor);
 }
 
-static void close_engine(qs_engine *engine) {
-    qs_cuda_berth_close(engine);
-    qs_gpu_close(engine);
+static void close_executor(qs_executor *executor) {
+    qs_cuda_stream_state_close(executor);
+    qs_gpu_close(executor);
 }
 
 bool qs_cuda_is_exclusive(const qs_device *device) {
@@ -48,17 +49,17 @@ static const qs_streams streams = {
     .copy = qs_cuda_copy,
     .scratch_bytes = qs_cuda_scratch_bytes,
     .enqueue = qs_cuda_enqueue,
-    .poll = qs_cuda_berth_poll,
+    .poll = qs_cuda_stream_state_poll,
 };
 
 const qs_backend qs_cuda_backend = {
     .discover = qs_cuda_discover,
-    .open = open_engine,
-    .close = close_engine,
+    .open = open_executor,
+    .close = close_executor,
     .reset = reset,
     .held = held,
     .begin = begin,
-    .ceiling = ceiling,
+    .peak_rate = peak_rate,
     .streams = &streams,
     QS_GPU_SLOTS,
 };

@@ -14,7 +14,8 @@ extern const unsigned char qs_cuda_float32_slots2[], qs_cuda_float32_slots4[],
 extern const unsigned char qs_cuda_float64_slots2[], qs_cuda_float64_slots4[],
     qs_cuda_float64_stored[], qs_cuda_float64_wide[];
 
-_Static_assert(QS_GPU_FEW_SLOTS == 2 && QS_GPU_MANY_SLOTS == 4 && QS_GPU_MODULES == 8,
+_Static_assert(QS_GPU_FEW_REGISTER_BITS == 2 && QS_GPU_MANY_REGISTER_BITS == 4 &&
+                   QS_GPU_MODULES == 8,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
 /* By qs_gpu_module_index. */

@@ -1,13 +1,13 @@
 #include "cuda/recover.h"
 
-#include "cuda/berth.h"
+#include "cuda/stream_state.h"
 
-qs_status qs_cuda_recover(qs_gpu_engine *engine, qs_gpu_plan *plan, qs_error *err) {
-    if (qs_cuda_was_reset(engine->frames->queue->context)) {
-        qs_cuda_berth_close((qs_engine *)engine);
-        QS_TRY(qs_gpu_reopen(engine, err));
+qs_status qs_cuda_recover(qs_gpu_executor *executor, qs_gpu_plan *plan, qs_error *err) {
+    if (qs_cuda_was_reset(executor->slots->queue->context)) {
+        qs_cuda_stream_state_close((qs_executor *)executor);
+        QS_TRY(qs_gpu_reopen(executor, err));
     }
-    if (plan && plan->opening != engine->opening)
-        return qs_gpu_replan(engine, plan, plan->code.module.group_bits, err);
+    if (plan && plan->opening != executor->opening)
+        return qs_gpu_replan(executor, plan, plan->code.module.group_bits, err);
     return QS_OK;
 }

@@ -5,10 +5,10 @@
  * sum; away from home, a chunk's arrays; and the kernels' scratch. */
 #include "cuda/resident.h"
 
-#include "cuda/berth.h"
 #include "cuda/context.h"
 #include "cuda/graphs.h"
 #include "cuda/recover.h"
+#include "cuda/stream_state.h"
 
 enum { ALIGNMENT = 256 };
 
@@ -18,9 +18,9 @@ enum { REMAINDER, CHUNK_SUM, SUMS };
 typedef struct job {
     const qs_queued_call *call;
     const qs_part *part;
-    qs_gpu_engine *engine;
+    qs_gpu_executor *executor;
     qs_gpu_plan *plan;
-    qs_cuda_berth *berth;
+    qs_cuda_stream_state *stream_state;
     bool home, own_memory;
     size_t weight_bytes;           /* 0 unless the gradient is a sum */
     size_t sums_bytes;             /* of all the arrays for that sum */
@@ -36,7 +36,7 @@ static job job_of(const qs_queued_call *call, size_t index) {
         &(qs_slice){.program = part->slice.program, .precision = part->slice.precision});
     job self = {.call = call,
                 .part = part,
-                .engine = qs_gpu_engine_of(part->engine),
+                .executor = qs_gpu_executor_of(part->executor),
                 .plan = (qs_gpu_plan *)part->plan,
                 .home = index == 0,
                 .own_memory = index > 0 || !call->place->scratch,
@@ -48,13 +48,13 @@ static job job_of(const qs_queued_call *call, size_t index) {
 }
 
 static size_t rows_within(const job *self, size_t bytes) {
-    return qs_gpu_fit_rows(&self->plan->code, &self->engine->frames->limits, self->call->rows,
+    return qs_gpu_fit_rows(&self->plan->code, &self->executor->slots->limits, self->call->rows,
                            bytes - self->fixed_bytes, self->row_bytes);
 }
 
 static size_t bytes_for(const job *self, size_t rows) {
     return self->fixed_bytes + rows * self->row_bytes +
-           qs_gpu_scratch_bytes(&self->plan->code, &self->engine->frames->limits, rows);
+           qs_gpu_scratch_bytes(&self->plan->code, &self->executor->slots->limits, rows);
 }
 
 /* Enough for all of the call's rows, whatever its share: shares change from call to call, and a
@@ -84,38 +84,38 @@ static size_t most_for_one_row(const qs_queued_call *call) {
 /* Finds the job's memory. In a capture it does with what there is. */
 static qs_status find_memory(job *self, size_t *bytes, qs_error *err) {
     const qs_cuda_place *place = self->call->place;
-    const qs_cuda_berth *berth = self->berth;
+    const qs_cuda_stream_state *stream_state = self->stream_state;
     const size_t one_row = bytes_for(self, 1);
     const bool cannot_grow =
-        self->call->capturing || (berth->captured && self->engine->cap.max_memory);
+        self->call->capturing || (stream_state->captured && self->executor->cap.max_memory);
     const size_t asked =
-        self->engine->cap.max_memory && !cannot_grow ? most_for_one_row(self->call) : 0;
+        self->executor->cap.max_memory && !cannot_grow ? most_for_one_row(self->call) : 0;
     size_t room = 0;
     if (!self->own_memory) {
         self->memory = (uintptr_t)place->scratch;
         *bytes = place->scratch_bytes;
         QS_TRY(qs_check_one_row(one_row, *bytes, "scratch_bytes", err));
-        return qs_gpu_admit(self->engine, self->plan, asked, &room, err);
+        return qs_gpu_admit(self->executor, self->plan, asked, &room, err);
     }
-    if (cannot_grow && berth->block_bytes < one_row)
+    if (cannot_grow && stream_state->block_bytes < one_row)
         return qs_fail(err, QS_ERR_MEMORY,
                        "one row needs %zu bytes, and under max_memory a captured graph keeps the "
                        "simulator at %zu; make the largest call before capturing",
-                       one_row, berth->block_bytes);
-    QS_TRY(qs_gpu_admit(self->engine, self->plan, asked, &room, err));
+                       one_row, stream_state->block_bytes);
+    QS_TRY(qs_gpu_admit(self->executor, self->plan, asked, &room, err));
     if (!cannot_grow)
-        QS_TRY(qs_cuda_berth_reserve(self->engine, best_bytes(self, room), room, err));
-    self->memory = berth->block.address;
-    *bytes = cannot_grow ? qs_min(berth->block_bytes, best_bytes(self, SIZE_MAX))
+        QS_TRY(qs_cuda_stream_state_reserve(self->executor, best_bytes(self, room), room, err));
+    self->memory = stream_state->block.address;
+    *bytes = cannot_grow ? qs_min(stream_state->block_bytes, best_bytes(self, SIZE_MAX))
                          : best_bytes(self, room);
     return QS_OK;
 }
 
 /* A stream that has joined a capture stays in it until the caller ends that. */
 static qs_status check_not_captured(const job *self, qs_error *err) {
-    const qs_gpu_queue *queue = self->berth->queue;
+    const qs_gpu_queue *queue = self->stream_state->queue;
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (self->berth->captured && !self->call->capturing)
+    if (self->stream_state->captured && !self->call->capturing)
         QS_TRY(QS_CUDA_CALL_IN(queue->context, err, cuStreamIsCapturing, queue->stream, &capture));
     if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return qs_fail(
@@ -126,19 +126,20 @@ static qs_status check_not_captured(const job *self, qs_error *err) {
 
 /* Does all that can fail for want of something, and queues nothing. */
 static qs_status prepare(job *self, qs_error *err) {
-    QS_TRY(qs_cuda_recover(self->engine, self->plan, err));
-    const qs_cuda_berth *berth = self->engine->own;
-    if (self->call->capturing && (!berth || !qs_gpu_is_admitted(self->plan) ||
-                                  (self->own_memory && berth->block_bytes < bytes_for(self, 1))))
+    QS_TRY(qs_cuda_recover(self->executor, self->plan, err));
+    const qs_cuda_stream_state *stream_state = self->executor->own;
+    if (self->call->capturing &&
+        (!stream_state || !qs_gpu_is_admitted(self->plan) ||
+         (self->own_memory && stream_state->block_bytes < bytes_for(self, 1))))
         return qs_fail(err, QS_ERR_ARGUMENT, QS_UNPREPARED_CAPTURE);
-    QS_TRY(qs_cuda_berth_open(self->engine, &self->berth, err));
-    QS_TRY(qs_cuda_driver.load(self->berth->queue, self->plan->code.module, err));
+    QS_TRY(qs_cuda_stream_state_open(self->executor, &self->stream_state, err));
+    QS_TRY(qs_cuda_driver.load(self->stream_state->queue, self->plan->code.module, err));
     QS_TRY(check_not_captured(self, err));
     size_t bytes = 0;
     QS_TRY(find_memory(self, &bytes, err));
     self->memory = qs_round_up(self->memory, ALIGNMENT);
     self->chunk_rows = rows_within(self, bytes);
-    self->stream = self->home ? self->call->place->stream : self->berth->queue->stream;
+    self->stream = self->home ? self->call->place->stream : self->stream_state->queue->stream;
     return QS_OK;
 }
 
@@ -147,20 +148,20 @@ static uint64_t sum_at(const job *self, size_t index) {
 }
 
 static qs_status record(const job *self, qs_cuda_event event, qs_error *err) {
-    return QS_CUDA_CALL_IN(self->berth->queue->context, err, cuEventRecord,
-                           self->berth->events[event], self->stream);
+    return QS_CUDA_CALL_IN(self->stream_state->queue->context, err, cuEventRecord,
+                           self->stream_state->events[event], self->stream);
 }
 
 static qs_status await(const job *self, const job *other, qs_cuda_event event, qs_error *err) {
-    return QS_CUDA_CALL_IN(self->berth->queue->context, err, cuStreamWaitEvent, self->stream,
-                           other->berth->events[event], 0);
+    return QS_CUDA_CALL_IN(self->stream_state->queue->context, err, cuStreamWaitEvent, self->stream,
+                           other->stream_state->events[event], 0);
 }
 
 /* These two copy between the home and a job that is away from it, on that job's stream. */
 static qs_status fetch(const job *self, uint64_t to, uint64_t from, size_t bytes, qs_error *err) {
     const qs_cuda_peer_copy copy = {
         .at_home = from, .away = to, .bytes = bytes, .capturing = self->call->capturing};
-    return qs_cuda_peer_transfer(&self->berth->peer, self->berth->queue, copy, err);
+    return qs_cuda_peer_transfer(&self->stream_state->peer, self->stream_state->queue, copy, err);
 }
 
 static qs_status send_home(const job *self, uint64_t to, uint64_t from, size_t bytes,
@@ -170,45 +171,45 @@ static qs_status send_home(const job *self, uint64_t to, uint64_t from, size_t b
                                     .bytes = bytes,
                                     .homeward = true,
                                     .capturing = self->call->capturing};
-    return qs_cuda_peer_transfer(&self->berth->peer, self->berth->queue, copy, err);
+    return qs_cuda_peer_transfer(&self->stream_state->peer, self->stream_state->queue, copy, err);
 }
 
 /* A frame over memory that it does not own. Its queue is a copy of the berth's, on the job's
  * stream. */
 typedef struct loan {
-    qs_gpu_frame frame;
+    qs_pipeline_slot slot;
     qs_gpu_queue queue;
     const qs_gpu_code *code;
     const qs_slice *chunk;
 } loan;
 
 static void borrow(const job *self, loan *out) {
-    out->queue = *self->berth->queue;
+    out->queue = *self->stream_state->queue;
     out->queue.stream = self->stream;
-    out->frame = (qs_gpu_frame){
-        .driver = &qs_cuda_driver, .queue = &out->queue, .limits = self->engine->frames->limits};
-    out->frame.buffers[QS_TABLES] = self->plan->tables;
+    out->slot = (qs_pipeline_slot){
+        .driver = &qs_cuda_driver, .queue = &out->queue, .limits = self->executor->slots->limits};
+    out->slot.buffers[QS_TABLES] = self->plan->tables;
     out->code = &self->plan->code;
 }
 
 static qs_status issue(const void *context, qs_gpu_queue *queue, qs_error *err) {
     const loan *lent = context;
-    qs_gpu_frame frame = lent->frame;
-    frame.queue = queue;
-    return qs_gpu_launch_chunk(&frame, lent->code, lent->chunk, err);
+    qs_pipeline_slot slot = lent->slot;
+    slot.queue = queue;
+    return qs_gpu_launch_chunk(&slot, lent->code, lent->chunk, err);
 }
 
 static qs_status accumulate(const job *self, uint64_t sum, uint64_t terms,
                             qs_accumulate_arguments args, qs_error *err) {
     loan lent;
     borrow(self, &lent);
-    lent.frame.buffers[QS_INPUTS].address = terms;
-    lent.frame.buffers[QS_WEIGHT_GRADS].address = sum;
-    lent.frame.buffers[QS_SCRATCH].address = sum_at(self, REMAINDER);
+    lent.slot.buffers[QS_INPUTS].address = terms;
+    lent.slot.buffers[QS_WEIGHT_GRADS].address = sum;
+    lent.slot.buffers[QS_SCRATCH].address = sum_at(self, REMAINDER);
     args.n_weights = self->part->slice.program->n_weights;
     const size_t groups = qs_divide_up(args.n_weights, (size_t)1 << lent.code->module.group_bits);
-    return qs_gpu_frame_launch(&lent.frame, lent.code->module, QS_KERNEL_ACCUMULATE, groups, &args,
-                               sizeof args, err);
+    return qs_pipeline_slot_launch(&lent.slot, lent.code->module, QS_KERNEL_ACCUMULATE, groups,
+                                   &args, sizeof args, err);
 }
 
 /* Leaves the chunk's sum of gradients, if there is one, at `sum`. */
@@ -218,7 +219,7 @@ static qs_status run_chunk(const job *self, const qs_slice *chunk, uint64_t sum,
     loan lent;
     borrow(self, &lent);
     lent.chunk = chunk;
-    qs_gpu_buffer *buffers = lent.frame.buffers;
+    qs_gpu_buffer *buffers = lent.slot.buffers;
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
         buffers[role].address =
             self->home ? (uintptr_t)arrays.data[role] : copies + arrays.offsets[role];
@@ -231,9 +232,10 @@ static qs_status run_chunk(const job *self, const qs_slice *chunk, uint64_t sum,
             QS_TRY(fetch(self, buffers[role].address, (uintptr_t)arrays.data[role],
                          arrays.bytes[role], err));
     const qs_gpu_commands commands =
-        qs_gpu_frame_commands(&lent.frame, lent.code, chunk, issue, &lent);
-    QS_TRY(self->call->capturing ? issue(&lent, &lent.queue, err)
-                                 : qs_cuda_replay(self->berth->queue, &lent.queue, &commands, err));
+        qs_pipeline_slot_commands(&lent.slot, lent.code, chunk, issue, &lent);
+    QS_TRY(self->call->capturing
+               ? issue(&lent, &lent.queue, err)
+               : qs_cuda_replay(self->stream_state->queue, &lent.queue, &commands, err));
     for (qs_array_role role = QS_OUTPUTS; !self->home && role < QS_ARRAYS; role++)
         if (arrays.data[role])
             QS_TRY(send_home(self, (uintptr_t)arrays.data[role], buffers[role].address,
@@ -243,7 +245,7 @@ static qs_status run_chunk(const job *self, const qs_slice *chunk, uint64_t sum,
 
 static qs_status run_rows(const job *self, uint64_t sum, qs_error *err) {
     const qs_slice *slice = &self->part->slice;
-    const bool timed = self->call->timed && slice->rows && !self->berth->timed_rows;
+    const bool timed = self->call->timed && slice->rows && !self->stream_state->timed_rows;
     if (timed)
         QS_TRY(record(self, QS_EVENT_START, err));
     for (size_t first = 0; first < slice->rows; first += self->chunk_rows) {
@@ -257,8 +259,8 @@ static qs_status run_rows(const job *self, uint64_t sum, qs_error *err) {
     }
     if (timed) {
         QS_TRY(record(self, QS_EVENT_END, err));
-        self->berth->timed_rows = slice->rows;
-        self->berth->timed_label = self->call->label;
+        self->stream_state->timed_rows = slice->rows;
+        self->stream_state->timed_label = self->call->label;
     }
     return QS_OK;
 }
@@ -269,22 +271,23 @@ static qs_status run_rows(const job *self, uint64_t sum, qs_error *err) {
 static qs_status begin_turn(const job *self, qs_error *err) {
     if (!self->own_memory)
         return QS_OK;
-    return QS_CUDA_CALL_IN(self->berth->queue->context, err, cuStreamWaitEvent, self->stream,
-                           self->berth->events[QS_EVENT_FREE],
+    return QS_CUDA_CALL_IN(self->stream_state->queue->context, err, cuStreamWaitEvent, self->stream,
+                           self->stream_state->events[QS_EVENT_FREE],
                            self->call->capturing ? CU_EVENT_WAIT_EXTERNAL : CU_EVENT_WAIT_DEFAULT);
 }
 
 static qs_status end_turn(const job *self, qs_error *err) {
     if (!self->own_memory)
         return QS_OK;
-    return QS_CUDA_CALL_IN(self->berth->queue->context, err, cuEventRecordWithFlags,
-                           self->berth->events[QS_EVENT_FREE], self->stream,
+    return QS_CUDA_CALL_IN(self->stream_state->queue->context, err, cuEventRecordWithFlags,
+                           self->stream_state->events[QS_EVENT_FREE], self->stream,
                            self->call->capturing ? CU_EVENT_RECORD_EXTERNAL
                                                  : CU_EVENT_RECORD_DEFAULT);
 }
 
 static qs_status run_away(const job *self, const job *home, uint64_t home_sum, qs_error *err) {
-    qs_cuda_peer_connect(&self->berth->peer, self->berth->queue, home->berth->queue);
+    qs_cuda_peer_connect(&self->stream_state->peer, self->stream_state->queue,
+                         home->stream_state->queue);
     QS_TRY(begin_turn(self, err));
     QS_TRY(run_rows(self, sum_at(self, SUMS), err));
     if (!self->weight_bytes)
@@ -309,7 +312,8 @@ static bool note(outcome *so_far, const job *self, qs_status status) {
 /* If events fail, only waiting can keep the job's work from outlasting the caller's stream. */
 static void tie(outcome *so_far, const job *self, qs_status status) {
     if (!note(so_far, self, status) && !self->call->capturing)
-        (void)QS_CUDA_CALL_IN(self->berth->queue->context, NULL, cuStreamSynchronize, self->stream);
+        (void)QS_CUDA_CALL_IN(self->stream_state->queue->context, NULL, cuStreamSynchronize,
+                              self->stream);
 }
 
 /* Returns how many parts have forked, and puts them after the home in `jobs`. */
@@ -330,7 +334,7 @@ static size_t fork_parts(job *jobs, outcome *so_far) {
 
 /* Marks the end of a job's work, and says whether that succeeded. */
 static bool end_job(const job *self, outcome *so_far) {
-    const qs_cuda_berth *berth = self->berth;
+    const qs_cuda_stream_state *stream_state = self->stream_state;
     tie(so_far, self, end_turn(self, so_far->err));
     if (self->home && self->call->capturing)
         return true;
@@ -338,8 +342,8 @@ static bool end_job(const job *self, outcome *so_far) {
     tie(so_far, self,
         recorded != QS_OK || self->call->capturing
             ? recorded
-            : QS_CUDA_CALL_IN(berth->queue->context, so_far->err, cuStreamWaitEvent,
-                              berth->watch->stream, berth->events[QS_EVENT_JOIN], 0));
+            : QS_CUDA_CALL_IN(stream_state->queue->context, so_far->err, cuStreamWaitEvent,
+                              stream_state->watch->stream, stream_state->events[QS_EVENT_JOIN], 0));
     return recorded == QS_OK;
 }
 
@@ -354,9 +358,9 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
             return so_far.status;
     } while (++i < call->n_parts);
     for (i = 0; call->capturing && i < call->n_parts; i++) {
-        jobs[i].engine->cap.frozen = true;
+        jobs[i].executor->cap.frozen = true;
         if (jobs[i].own_memory)
-            qs_cuda_berth_capture(jobs[i].engine);
+            qs_cuda_stream_state_capture(jobs[i].executor);
     }
     if (!note(&so_far, home, begin_turn(home, err)))
         return so_far.status;

@@ -2,7 +2,7 @@
 #ifndef QS_CUDA_RESIDENT_H
 #define QS_CUDA_RESIDENT_H
 
-#include "run/device.h"
+#include "device/device.h"
 
 /* Slots of qs_streams. */
 size_t qs_cuda_scratch_bytes(const qs_queued_call *call);

@@ -2,7 +2,7 @@
 #ifndef QS_CUDA_STREAM_H
 #define QS_CUDA_STREAM_H
 
-#include "run/device.h"
+#include "device/device.h"
 
 qs_status qs_cuda_is_capturing(const qs_device *device, void *stream, bool *out, qs_error *err);
 qs_status qs_cuda_check_pointer(const qs_device *device, const void *pointer, qs_error *err);

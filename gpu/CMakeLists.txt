@@ -1,20 +1,23 @@
-target_sources(qshard_core PRIVATE ceiling.c encode.c engine.c exchange.c frame.c launch.c
-                                   listing.c passes.c pipeline.c scratch.c stored.c tables.c)
+target_sources(qshard_core PRIVATE
+  encode/emitter.c encode/encode.c encode/exchange.c encode/passes.c encode/schedule.c
+  encode/tables.c
+  runtime/engine.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
+  runtime/scratch.c runtime/stored.c)
 
 # The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
 set(files
     gpu/kernels/dialect.cl
     src/base/operators.h
-    src/compile/tape_records.h
+    src/compile/angle_records.h
     src/compile/state_records.h
-    src/run/tape_math.h
-    src/run/gate_math.h
-    src/run/start_math.h
-    src/run/readout_math.h
-    src/run/philox.h
-    src/run/shot_math.h
+    src/kernel/angle_math.h
+    src/kernel/gate_math.h
+    src/kernel/start_math.h
+    src/kernel/readout_math.h
+    src/kernel/philox.h
+    src/kernel/shot_math.h
     gpu/records.h
-    gpu/kernels/tape.cl
+    gpu/kernels/angles.cl
     gpu/kernels/sums.cl
     gpu/kernels/team.cl
     gpu/kernels/gates.cl
@@ -25,6 +28,6 @@ set(files
     gpu/kernels/passes.cl
     gpu/kernels/embed.cl
     gpu/kernels/readout.cl
-    gpu/kernels/ceiling.cl)
+    gpu/kernels/peak_rate.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_KERNEL_FILES ${files} PARENT_SCOPE)

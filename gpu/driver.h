@@ -7,28 +7,28 @@
 #ifndef QS_GPU_DRIVER_H
 #define QS_GPU_DRIVER_H
 
-#include "run/device.h"
+#include "device/device.h"
 
 /* The kernel source is built once for each module, with these macros:
  *   QS_DOUBLE      1 for QS_FLOAT64, else 0
- *   QS_SLOT_BITS   QS_GPU_FEW_SLOTS or QS_GPU_MANY_SLOTS
- *   QS_STORED      1 for states in memory, which take QS_GPU_MANY_SLOTS, else 0
+ *   QS_REGISTER_BITS   QS_GPU_FEW_REGISTER_BITS or QS_GPU_MANY_REGISTER_BITS
+ *   QS_STORED      1 for states in memory, which take QS_GPU_MANY_REGISTER_BITS, else 0
  *   QS_WIDE        1 for stored states of more than one tile, else 0
  *   QS_GROUP_BITS  every work-group has 2^group_bits items
  *   QS_NVIDIA      1 where inline PTX works, else 0 */
 typedef struct qs_gpu_module {
     qs_precision precision;
-    unsigned slot_bits;
+    unsigned register_bits;
     bool stored, wide;
     unsigned group_bits;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_SLOTS = 2, QS_GPU_MANY_SLOTS = 4, QS_GPU_MODULES = 8 };
+enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 8 };
 
 /* Modules that differ only in `group_bits` have the same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
-    return 4U * (module.precision == QS_FLOAT64) + (module.slot_bits == QS_GPU_MANY_SLOTS) +
-           module.stored + module.wide;
+    return 4U * (module.precision == QS_FLOAT64) +
+           (module.register_bits == QS_GPU_MANY_REGISTER_BITS) + module.stored + module.wide;
 }
 
 typedef enum qs_gpu_kernel {
@@ -43,8 +43,8 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_ROW_GRADS,
     QS_KERNEL_WEIGHT_SUMS,
     QS_KERNEL_ACCUMULATE,
-    QS_KERNEL_CEILING,
-    QS_KERNEL_FACTOR, /* not with QS_GPU_FEW_SLOTS */
+    QS_KERNEL_PEAK_RATE,
+    QS_KERNEL_FACTOR, /* not with QS_GPU_FEW_REGISTER_BITS */
     /* Only where states are stored. */
     QS_KERNEL_NORMALISE,
     QS_KERNEL_EMBED,
@@ -58,7 +58,7 @@ typedef enum qs_gpu_kernel {
 } qs_gpu_kernel;
 
 static inline unsigned qs_gpu_kernel_count(qs_gpu_module module) {
-    if (module.slot_bits == QS_GPU_FEW_SLOTS)
+    if (module.register_bits == QS_GPU_FEW_REGISTER_BITS)
         return QS_KERNEL_FACTOR;
     return module.stored ? QS_GPU_KERNELS : QS_KERNEL_NORMALISE;
 }

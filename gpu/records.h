@@ -14,8 +14,8 @@ enum {
     QS_BLOCK_REALS = 68, /* a block's factors; those of all blocks are first in the scratch */
     QS_SLICE = 4096,     /* the most terms that one group of qs_add_up adds */
     QS_PART_BITS = 8, /* a wide row's sums outside the sweeps have this many bits of parts in all */
-    QS_CEILING_CHAINS = 16,
-    QS_CEILING_STEPS = 16
+    QS_PEAK_RATE_CHAINS = 16,
+    QS_PEAK_RATE_STEPS = 16
 };
 
 /* The lowest byte of an instruction's code. Oclgrind misreads a switch on fewer bits. */
@@ -39,7 +39,7 @@ enum { QS_COUNT_SHIFT = 8, QS_STAGED_SHIFT = 24 };
  * that hold a mask of the whole index are only for wide circuits. */
 typedef struct __attribute__((aligned(16))) qs_instruction {
     unsigned code, gate, list;
-    unsigned side; /* of the whole index */
+    unsigned z_mask; /* of the whole index */
 } qs_instruction;
 
 typedef struct __attribute__((aligned(16))) qs_slot_masks {
@@ -71,7 +71,7 @@ typedef struct __attribute__((aligned(16))) qs_gpu_term {
 } qs_gpu_term;
 
 /* The shared tape has one row. In the scratch, all rows of one value, edge or gate are together. */
-typedef struct qs_tape_arguments {
+typedef struct qs_angles_arguments {
     unsigned nodes, factors, first_factor, first_edge, numbers; /* in the tables */
     unsigned n_inputs, n_weights, n_nodes, n_gates, n_trained;
     unsigned weight_stride;           /* from row to row: 0 where weights are shared */
@@ -79,7 +79,7 @@ typedef struct qs_tape_arguments {
     unsigned rows;
     unsigned parts;                      /* that each of a row's sums comes in */
     unsigned values, edges, gates, sums; /* in the scratch */
-} qs_tape_arguments;
+} qs_angles_arguments;
 
 typedef struct qs_block_arguments {
     unsigned gates; /* in the tables: for each slot of each block, a shared gate or QS_NONE */
@@ -88,9 +88,9 @@ typedef struct qs_block_arguments {
 } qs_block_arguments;
 
 /* At least one instruction. */
-typedef struct qs_listing {
+typedef struct qs_bytecode {
     unsigned place, count;
-} qs_listing;
+} qs_bytecode;
 
 /* Runs of terms with one expectation each. Run s is from firsts[s] up to firsts[s + 1], and
  * outputs[s] is its expectation plus `first_output`. One more follows the last: the squared norm.
@@ -108,7 +108,7 @@ enum {
 };
 
 typedef struct qs_pass_arguments {
-    qs_listing forward, backward;
+    qs_bytecode forward, backward;
     qs_segments diagonal, others;
     unsigned flags;
     unsigned basis; /* the place of a qs_pass's basis, which its `outer` comes before */
@@ -146,7 +146,7 @@ enum { QS_STAGE_LOAD, QS_STAGE_MEASURE, QS_STAGE_NORMALISE, QS_STAGE_ALONG, QS_S
 
 /* In these two, a sum has 2^part_bits parts, and a span of 2^span_bits items shares each. */
 typedef struct qs_embed_arguments {
-    qs_tape_arguments tape;
+    qs_angles_arguments angles;
     qs_states states;
     unsigned embeddings, operands; /* in the tables */
     unsigned n_embeddings, n_amplitudes, bits, trained;
@@ -188,8 +188,8 @@ typedef struct qs_accumulate_arguments {
     unsigned has_sum, has_remainder; /* where one is 0, that array starts from zero */
 } qs_accumulate_arguments;
 
-typedef struct qs_ceiling_arguments {
+typedef struct qs_peak_rate_arguments {
     unsigned repeats;
-} qs_ceiling_arguments;
+} qs_peak_rate_arguments;
 
 #endif

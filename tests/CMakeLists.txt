@@ -34,10 +34,13 @@ function(add_cmocka_run name)
   set_property(TEST ${name} PROPERTY FAIL_REGULAR_EXPRESSION "(^|\n)([^[ \n]|\\[[^ =]| [^0-9])")
 endfunction()
 
-# Builds and registers test_<name>.c. The linker sends the functions after WRAP to the test.
+# Builds and registers test_<name>.c, which lies in the folder of its subject. The linker sends the
+# functions after WRAP to the test.
 function(add_cmocka_test name library)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" WRAP)
-  add_executable(test_${name} test_${name}.c)
+  file(GLOB source CONFIGURE_DEPENDS */test_${name}.c)
+  list(FILTER source EXCLUDE REGEX "/cuda/[^/]*$")
+  add_executable(test_${name} ${source})
   target_link_libraries(test_${name} PRIVATE test_support ${library})
   list(TRANSFORM arg_WRAP PREPEND LINKER:--wrap=)
   target_link_options(test_${name} PRIVATE ${arg_WRAP})
@@ -45,7 +48,7 @@ function(add_cmocka_test name library)
 endfunction()
 
 # The inner parts, without a device.
-foreach(name IN ITEMS compile feed philox schedule sincos)
+foreach(name IN ITEMS compile work_queue philox schedule sincos)
   add_cmocka_test(${name} qshard_core)
 endforeach()
 get_target_property(core_definitions qshard_core INTERFACE_COMPILE_DEFINITIONS)

@@ -4,15 +4,15 @@
  * Each RX is divided by the larger of its cosine and sine, which leaves one multiply-add for each
  * real, and the last diagonal makes up for that. RX commutes with X, so where a tile sees a gate
  * through an X, the diagonals are only read in another order. */
-#if QS_SLOT_BITS == 4
+#if QS_REGISTER_BITS == 4
 
 #define EACH_SLOT(slot)                                                                            \
     QS_UNROLL                                                                                      \
-    for (int slot = 0; slot < QS_SLOT_BITS; slot++)
+    for (int slot = 0; slot < QS_REGISTER_BITS; slot++)
 
 /* A ratio is the tangent of half of RX's angle or, with its sign bit set, minus the cotangent. */
 typedef struct __attribute__((aligned(16))) factored_block {
-    real ratios[QS_SLOT_BITS];
+    real ratios[QS_REGISTER_BITS];
     stored_amplitude before[REGISTERS], after[REGISTERS];
 } factored_block;
 QS_ASSERT(the_host_reserves_a_block, sizeof(factored_block) == QS_BLOCK_REALS * sizeof(real));
@@ -55,9 +55,9 @@ QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
     qs_amplitude before = {1, 0}, after = {1, 0};
     real growth = 1; /* of a state's squared norm */
     QS_NO_UNROLL
-    for (unsigned slot = 0; slot < QS_SLOT_BITS; slot++) {
-        const unsigned gate = tables[args.gates + QS_SLOT_BITS * number + slot];
-        qs_rotation u = {1, 0, 0, 0};
+    for (unsigned slot = 0; slot < QS_REGISTER_BITS; slot++) {
+        const unsigned gate = tables[args.gates + QS_REGISTER_BITS * number + slot];
+        qs_quaternion u = {1, 0, 0, 0};
         if (gate != QS_NONE)
             u = ((QS_GLOBAL const stored_gate *)(scratch + args.shared_gates))[gate].u;
         const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
@@ -79,9 +79,9 @@ QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
 QS_INLINE unsigned find_flips(const member *self, qs_instruction instruction) {
     unsigned flips = 0;
 #if QS_WIDE
-    const qs_slot_masks sides = *TABLE(qs_slot_masks, self->tables, instruction.list);
+    const qs_slot_masks z_masks = *TABLE(qs_slot_masks, self->tables, instruction.list);
     EACH_SLOT (slot) {
-        flips |= item_parity(self, 0, sides.of_slot[slot]) << slot;
+        flips |= item_parity(self, 0, z_masks.of_slot[slot]) << slot;
     }
 #endif
     return flips;
@@ -122,7 +122,7 @@ QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplit
         (QS_GLOBAL const factored_block *)self->scratch + instruction.gate;
     const unsigned flips = find_flips(self, instruction);
     const real sense = backward ? -1 : 1;
-    real ratios[QS_SLOT_BITS];
+    real ratios[QS_REGISTER_BITS];
     EACH_SLOT (slot) {
         ratios[slot] = block->ratios[slot];
     }
@@ -143,7 +143,7 @@ QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplit
 
 /* The sums for Z all follow from one product at each register. */
 QS_LEAF void find_block_sums(const member *self, qs_instruction instruction,
-                             const qs_amplitude *ket, const qs_amplitude *bra, qs_sums *sums) {
+                             const qs_amplitude *ket, const qs_amplitude *bra, qs_overlaps *sums) {
     const unsigned flips = find_flips(self, instruction);
     real products[REGISTERS];
     EACH_REGISTER (j) {
@@ -151,9 +151,9 @@ QS_LEAF void find_block_sums(const member *self, qs_instruction instruction,
     }
     EACH_SLOT (slot) {
         const int bit = 1 << slot;
-        qs_sums own = {0, 0, 0};
+        qs_overlaps own = {0, 0, 0};
         EACH_PAIR (j, slot, ALL_REGISTERS) {
-            qs_add_pair_sums(&own, ket[j], ket[j | bit], bra[j], bra[j | bit]);
+            qs_add_pair_overlaps(&own, ket[j], ket[j | bit], bra[j], bra[j | bit]);
         }
         own.z = 0; /* the compiler drops the pairs' share of it */
         EACH_REGISTER (j)
@@ -169,20 +169,22 @@ QS_LEAF void find_block_sums(const member *self, qs_instruction instruction,
 
 #if QS_NVIDIA
 /* Two items add up two gates' sums, and each keeps one gate's. */
-QS_INLINE qs_sums share_out(const member *self, qs_sums a, qs_sums b, unsigned distance) {
+QS_INLINE qs_overlaps share_out(const member *self, qs_overlaps a, qs_overlaps b,
+                                unsigned distance) {
     const bool second = self->item & distance;
-    const qs_sums kept = {(second ? b.x : a.x) + warp_swap(second ? a.x : b.x, distance),
-                          (second ? b.y : a.y) + warp_swap(second ? a.y : b.y, distance),
-                          (second ? b.z : a.z) + warp_swap(second ? a.z : b.z, distance)};
+    const qs_overlaps kept = {(second ? b.x : a.x) + warp_swap(second ? a.x : b.x, distance),
+                              (second ? b.y : a.y) + warp_swap(second ? a.y : b.y, distance),
+                              (second ? b.z : a.z) + warp_swap(second ? a.z : b.z, distance)};
     return kept;
 }
 #endif
 
-QS_INLINE void stage_block_sums(const member *self, unsigned staged, qs_sums *sums, bool wanted) {
+QS_INLINE void stage_block_sums(const member *self, unsigned staged, qs_overlaps *sums,
+                                bool wanted) {
 #if QS_NVIDIA
-    const unsigned span = WARP_SIZE / QS_SLOT_BITS, lane = self->item % WARP_SIZE;
-    const qs_sums own = share_out(self, share_out(self, sums[0], sums[1], span),
-                                  share_out(self, sums[2], sums[3], span), 2 * span);
+    const unsigned span = WARP_SIZE / QS_REGISTER_BITS, lane = self->item % WARP_SIZE;
+    const qs_overlaps own = share_out(self, share_out(self, sums[0], sums[1], span),
+                                      share_out(self, sums[2], sums[3], span), 2 * span);
     stage_total(self, staged + lane / span, span, add_over_span(self, own, span, true));
 #else
     unsigned slot = 0;
@@ -191,7 +193,7 @@ QS_INLINE void stage_block_sums(const member *self, unsigned staged, qs_sums *su
         sums[0] = sums[1];
         sums[1] = sums[2];
         sums[2] = sums[3];
-    } while (wanted && ++slot < QS_SLOT_BITS);
+    } while (wanted && ++slot < QS_REGISTER_BITS);
 #endif
 }
 
@@ -199,7 +201,7 @@ QS_INLINE void undo_block(const member *self, qs_instruction instruction, qs_amp
                           qs_amplitude *bra, bool wanted) {
     RETURN_UNLESS(wanted);
     const bool trained = wanted && instruction.code & QS_IS_TRAINED;
-    qs_sums sums[QS_SLOT_BITS] = {{0, 0, 0}};
+    qs_overlaps sums[QS_REGISTER_BITS] = {{0, 0, 0}};
     if (trained)
         find_block_sums(self, instruction, ket, bra, sums);
     if (!QS_NVIDIA || trained)

@@ -81,7 +81,8 @@ typedef QS_GLOBAL real *qs_cells;
 #define qs_cell(cells, index, part) (cells)[2 * (size_t)(index) + (part)]
 #define qs_set_cell(cells, index, part, value) (qs_cell(cells, index, part) = (value))
 
-/* Every kernel takes the same buffers, in the order of their roles in gpu/frame.h. */
+/* Every kernel takes the same buffers, in the order of their roles in gpu/runtime/pipeline_slot.h.
+ */
 #define QS_BUFFERS                                                                                 \
     QS_GLOBAL const real *__restrict inputs, QS_GLOBAL const real *__restrict weights,             \
         QS_GLOBAL const real *__restrict cotangents, QS_GLOBAL real *outputs,                      \

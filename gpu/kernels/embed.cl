@@ -17,7 +17,7 @@ QS_INLINE qs_start_view view_start(QS_GLOBAL const unsigned *tables, QS_GLOBAL r
 
 /* Items past the last row take that row again, for the sake of the barriers. */
 QS_INLINE unsigned some_row(qs_embed_arguments args, size_t row) {
-    return row < args.tape.rows ? (unsigned)row : args.tape.rows - 1;
+    return row < args.angles.rows ? (unsigned)row : args.angles.rows - 1;
 }
 
 /* One stage, for one embedding: a span for each part of each row. A stage that gives a sum leaves
@@ -29,11 +29,11 @@ QS_ENTRY void qs_normalise(QS_BUFFERS, qs_embed_arguments args) {
     const bool live = row == LONG_ITEM / step;
     const qs_share share = {args.embedding, (unsigned)(LONG_ITEM % step), step};
     const qs_start_view start = view_start(tables, scratch, args, row);
-    const qs_tape_view tape = view_row(tables, inputs, weights, scratch, args.tape, row);
+    const qs_angles_view angles = view_row(tables, inputs, weights, scratch, args.angles, row);
     QS_GLOBAL real *sums = scratch + args.sums + 2 * row * parts;
     real sum = 0;
     if (live && args.stage == QS_STAGE_LOAD)
-        sum = qs_start_load(&start, &tape, share);
+        sum = qs_start_load(&start, &angles, share);
     else if (live && args.stage == QS_STAGE_MEASURE)
         sum = qs_start_measure(&start, share, add_parts(sums, 0, parts));
     else if (live && args.stage == QS_STAGE_NORMALISE)
@@ -41,7 +41,7 @@ QS_ENTRY void qs_normalise(QS_BUFFERS, qs_embed_arguments args) {
     else if (live && args.stage == QS_STAGE_ALONG)
         sum = qs_start_along(&start, share);
     else if (live)
-        qs_start_finish(&start, &tape, share, add_parts(sums, 0, parts));
+        qs_start_finish(&start, &angles, share, add_parts(sums, 0, parts));
     sum = add_in_span(sum, args.span_bits, shares);
     if (live && args.stage != QS_STAGE_NORMALISE && args.stage != QS_STAGE_FINISH &&
         !(ITEM & ((1U << args.span_bits) - 1)))
@@ -52,7 +52,7 @@ QS_ENTRY void qs_normalise(QS_BUFFERS, qs_embed_arguments args) {
 QS_ENTRY void qs_embed(QS_BUFFERS, qs_embed_arguments args) {
     const size_t row = LONG_ITEM >> args.states.n_bits;
     const size_t index = LONG_ITEM - (row << args.states.n_bits);
-    if (row >= args.tape.rows)
+    if (row >= args.angles.rows)
         return;
     const qs_start_view start = view_start(tables, scratch, args, row);
     store_amplitude(state_of(scratch, args.states, row, KET), index,
@@ -68,7 +68,7 @@ QS_ENTRY void qs_unembed(QS_BUFFERS, qs_embed_arguments args) {
     const unsigned own = ITEM & ((1U << args.span_bits) - 1);
     const qs_start_view start = view_start(tables, scratch, args, row);
     QS_GLOBAL const stored_amplitude *bra = state_of(scratch, args.states, row, BRA);
-    qs_long_sum re = qs_long_zero(), im = qs_long_zero();
+    qs_kahan_sum re = qs_kahan_zero(), im = qs_kahan_zero();
     for (size_t rest = own; !(rest >> (args.bits - embedding.bits)); rest += 1U << args.span_bits) {
         const size_t index = qs_start_index(embedding, j, rest);
         qs_start_add_slope(&start, args.embedding, index, load_amplitude(bra, index), &re, &im);

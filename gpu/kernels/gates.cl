@@ -7,7 +7,7 @@
     EACH_REGISTER (j)                                                                              \
         if (!(j >> (slot)&1) && (active) >> j & 1)
 
-QS_INLINE qs_rotation load_gate(const member *self, qs_instruction instruction) {
+QS_INLINE qs_quaternion load_gate(const member *self, qs_instruction instruction) {
     const unsigned place =
         instruction.code & QS_IS_PER_ROW
             ? self->args.row_gates + 4 * (instruction.gate * self->args.rows + self->row)
@@ -33,9 +33,9 @@ QS_INLINE unsigned find_active(const member *self, qs_instruction instruction) {
     return active;
 }
 
-QS_INLINE qs_rotation load_start(const member *self, unsigned bit) {
+QS_INLINE qs_quaternion load_start(const member *self, unsigned bit) {
     const qs_instruction start = TABLE(qs_instruction, self->tables, self->args.starts)[bit];
-    const qs_rotation identity = {1, 0, 0, 0};
+    const qs_quaternion identity = {1, 0, 0, 0};
     return start.code == QS_DO_NOTHING ? identity : load_gate(self, start);
 }
 
@@ -43,18 +43,18 @@ QS_INLINE qs_rotation load_start(const member *self, unsigned bit) {
 QS_LEAF void start_state(const member *self, qs_amplitude *ket) {
     ket[0].re = 1;
     ket[0].im = 0;
-    const unsigned tile_bits = QS_SLOT_BITS + self->args.team_bits;
+    const unsigned tile_bits = QS_REGISTER_BITS + self->args.team_bits;
     QS_NO_UNROLL
-    for (unsigned bit = QS_SLOT_BITS; bit < (QS_WIDE ? self->args.states.n_bits : tile_bits);
+    for (unsigned bit = QS_REGISTER_BITS; bit < (QS_WIDE ? self->args.states.n_bits : tile_bits);
          bit++) {
-        const qs_rotation u = load_start(self, bit);
+        const qs_quaternion u = load_start(self, bit);
         const unsigned bits =
-            QS_WIDE && bit >= tile_bits ? self->origin : self->item << QS_SLOT_BITS;
+            QS_WIDE && bit >= tile_bits ? self->origin : self->item << QS_REGISTER_BITS;
         ket[0] = bits >> bit & 1 ? qs_rise(ket[0], u) : qs_stay(ket[0], u);
     }
     QS_UNROLL
-    for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
-        const qs_rotation u = load_start(self, slot);
+    for (int slot = 0; slot < QS_REGISTER_BITS; slot++) {
+        const qs_quaternion u = load_start(self, slot);
         EACH_REGISTER (j)
             if (j < 1 << slot) {
                 ket[j | 1 << slot] = qs_rise(ket[j], u);
@@ -65,9 +65,9 @@ QS_LEAF void start_state(const member *self, qs_amplitude *ket) {
 
 /* What to do with a gate. Going backward, `u` is already its inverse. */
 typedef struct gate_step {
-    qs_rotation u;
+    qs_quaternion u;
     bool backward, trained, applied;
-    qs_sums sums;
+    qs_overlaps sums;
 } gate_step;
 
 QS_INLINE void rotate_slot(qs_amplitude *ket, qs_amplitude *bra, gate_step *gate, int slot,
@@ -75,7 +75,7 @@ QS_INLINE void rotate_slot(qs_amplitude *ket, qs_amplitude *bra, gate_step *gate
     const int bit = 1 << slot;
     if (gate->trained) {
         EACH_PAIR (j, slot, active) {
-            qs_add_pair_sums(&gate->sums, ket[j], ket[j | bit], bra[j], bra[j | bit]);
+            qs_add_pair_overlaps(&gate->sums, ket[j], ket[j | bit], bra[j], bra[j | bit]);
         }
     }
     if (gate->applied) {
@@ -91,7 +91,7 @@ QS_INLINE void shift_phase(qs_amplitude *ket, qs_amplitude *bra, gate_step *gate
     if (gate->trained) {
         EACH_REGISTER (j)
             if (active >> j & 1) {
-                qs_add_phase_sums(&gate->sums, ket[j], bra[j]);
+                qs_add_phase_overlaps(&gate->sums, ket[j], bra[j]);
             }
     }
     if (gate->applied) {
@@ -105,14 +105,14 @@ QS_INLINE void shift_phase(qs_amplitude *ket, qs_amplitude *bra, gate_step *gate
 }
 
 /* Runs a rotation or a phase. Forward, it leaves the bra alone and the sums zero. */
-QS_LEAF qs_sums run_gate(const member *self, qs_instruction instruction, qs_amplitude *ket,
-                         qs_amplitude *bra, bool backward) {
+QS_LEAF qs_overlaps run_gate(const member *self, qs_instruction instruction, qs_amplitude *ket,
+                             qs_amplitude *bra, bool backward) {
     gate_step gate;
     gate.u = load_gate(self, instruction);
     if (backward)
         gate.u = qs_inverse(gate.u);
     /* In a tile whose origin has |1> on the gate's side, it and its sums are seen through an X. */
-    const real flip = item_parity(self, 0, instruction.side) ? -1 : 1;
+    const real flip = item_parity(self, 0, instruction.z_mask) ? -1 : 1;
     gate.u.y *= flip;
     gate.u.z *= flip;
     gate.backward = backward;
@@ -131,7 +131,7 @@ QS_LEAF qs_sums run_gate(const member *self, qs_instruction instruction, qs_ampl
     switch (instruction.code & QS_DO_MASK) {
         SLOT_CASES(0)
         SLOT_CASES(1)
-#if QS_SLOT_BITS == 4
+#if QS_REGISTER_BITS == 4
         SLOT_CASES(2)
         SLOT_CASES(3)
 #endif

@@ -5,9 +5,9 @@ QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factor
     const qs_gpu_term term = TABLE(qs_gpu_term, self->tables, self->args.terms)[index];
     const real coefficient = TABLE(real, self->tables, self->args.coefficients)[index];
     factors[0] =
-        item_parity(self, term.z >> QS_SLOT_BITS, term.whole_z) ? -coefficient : coefficient;
+        item_parity(self, term.z >> QS_REGISTER_BITS, term.whole_z) ? -coefficient : coefficient;
     QS_UNROLL
-    for (int slot = 0; slot < QS_SLOT_BITS; slot++) {
+    for (int slot = 0; slot < QS_REGISTER_BITS; slot++) {
         const real flip = term.z >> slot & 1 ? -1 : 1;
         EACH_REGISTER (j)
             if (j < 1 << slot) {

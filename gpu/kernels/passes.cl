@@ -20,7 +20,7 @@ QS_INLINE void begin_pass(member *self) {
 }
 
 QS_INLINE unsigned count_tiles(const member *self) {
-    return 1U << (self->args.states.n_bits - self->args.team_bits - QS_SLOT_BITS);
+    return 1U << (self->args.states.n_bits - self->args.team_bits - QS_REGISTER_BITS);
 }
 
 /* A team past the last tile works on zeros, which add nothing to any sum. */

@@ -27,11 +27,11 @@ QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
     QS_GLOBAL const stored_amplitude *ket = state_of(scratch, args.states, live ? row : 0, KET);
     const unsigned first = readout->origin ^ qs_readout_move(readout, 0, outcome) ^
                            qs_readout_move(readout, readout->bits, own);
-    qs_long_sum sum = qs_long_zero();
+    qs_kahan_sum sum = qs_kahan_zero();
     for (unsigned i = 0, index = first; i < count; i++) {
         /* In the Gray code, each step is one pair. */
         index ^= qs_readout_move(readout, readout->bits + shared_bits, i & -i);
-        qs_long_add(&sum, qs_squared(load_amplitude(ket, index)));
+        qs_kahan_add(&sum, qs_squared(load_amplitude(ket, index)));
     }
     const real total = add_in_span(sum.value, args.span_bits, shares);
     if (!live || ITEM & ((1U << args.span_bits) - 1))
@@ -120,7 +120,7 @@ QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
         if (wire % 4 == 0)
             shot.words = qs_shot_words(seed, first_row + row,
                                        (unsigned)(LONG_ITEM - row * args.shots), wire);
-        qs_shot_descend(&shot, tree, readout->pairs[readout->bits - 1 - wire]);
+        qs_shot_descend(&shot, tree, readout->x_masks[readout->bits - 1 - wire]);
     }
     /* The two halves of an outcome, which QS_NO_OUTCOME has all ones in. */
     QS_GLOBAL unsigned *halves = (QS_GLOBAL unsigned *)outputs + 2 * LONG_ITEM;

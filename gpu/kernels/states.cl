@@ -41,7 +41,7 @@ QS_INLINE unsigned index_of(const member *self, int j) {
     QS_GLOBAL const unsigned *slots = self->tables + self->args.pass.basis + self->args.team_bits;
     unsigned index = self->origin ^ self->offset;
     QS_UNROLL
-    for (int s = 0; s < QS_SLOT_BITS; s++)
+    for (int s = 0; s < QS_REGISTER_BITS; s++)
         index ^= j >> s & 1 ? slots[s] : 0;
     return index;
 }

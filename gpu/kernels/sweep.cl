@@ -30,7 +30,7 @@ QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitud
             action == QS_DO_BLOCK
                 ? 0
                 : instruction.code & (QS_IS_TRAINED | (QS_WIDE ? 0 : QS_IS_PER_ROW));
-        qs_sums sums = {0, 0, 0};
+        qs_overlaps sums = {0, 0, 0};
         if (action <= QS_DO_PHASE)
             sums = run_gate(self, instruction, ket, bra, true);
         stage_sums(self, instruction.code >> QS_STAGED_SHIFT, sums, kind == QS_IS_TRAINED);

@@ -8,7 +8,7 @@
     if (QS_NVIDIA && !(wanted))                                                                    \
     return
 
-#define REGISTERS (1 << QS_SLOT_BITS) /* amplitudes of one state in an item */
+#define REGISTERS (1 << QS_REGISTER_BITS) /* amplitudes of one state in an item */
 #define WARP_SIZE (1U << QS_WARP_BITS)
 
 /* An array stays in registers only while every index into it is a constant. */
@@ -88,7 +88,7 @@ QS_INLINE void find_cells(const member *self, unsigned place, bool reading, QS_L
     EACH_REGISTER (j) {
         unsigned address = own;
         QS_UNROLL
-        for (int s = 0; s < QS_SLOT_BITS; s++)
+        for (int s = 0; s < QS_REGISTER_BITS; s++)
             address ^= j >> s & 1 ? slots.of_slot[s] : 0;
         cells[j] = (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->tile + address);
     }
@@ -140,7 +140,7 @@ QS_INLINE void exchange(const member *self, qs_amplitude *v, unsigned place, boo
 
 /* Adds three values over each run of `span` items, from 4 to a warp. The first three items of a
  * run get one total each. */
-QS_INLINE real add_over_span(const member *self, qs_sums sums, unsigned span, bool wanted) {
+QS_INLINE real add_over_span(const member *self, qs_overlaps sums, unsigned span, bool wanted) {
     RETURN_UNLESS(wanted) 0;
 #if QS_NVIDIA
     /* Each of the first two steps passes on the half that an item does not keep. */
@@ -174,7 +174,7 @@ QS_INLINE QS_GLOBAL real *part_of(const member *self, unsigned place, unsigned i
            ((self->tile * GROUP_SIZE + self->item) >> self->args.span_bits);
 }
 
-QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_sums sums, bool wanted) {
+QS_INLINE void store_row_sums(const member *self, unsigned gate, qs_overlaps sums, bool wanted) {
     RETURN_UNLESS(wanted);
     const unsigned span = 1U << self->args.span_bits, axis = self->item & (span - 1);
     const real total = add_over_span(self, sums, span, wanted && span > 1);
@@ -197,7 +197,7 @@ QS_INLINE void stage_total(const member *self, unsigned staged, unsigned span, r
 
 /* A shared gate's sums run over all rows, so over the whole group. Each warp leaves its own in
  * local memory, and one flush then serves many gates. */
-QS_INLINE void stage_sums(const member *self, unsigned staged, qs_sums sums, bool wanted) {
+QS_INLINE void stage_sums(const member *self, unsigned staged, qs_overlaps sums, bool wanted) {
     const real total = add_over_span(self, sums, WARP_SIZE, wanted);
     if (wanted)
         stage_total(self, staged, WARP_SIZE, total);
@@ -235,7 +235,7 @@ QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count, bo
 /* Adds a segment's value over the row, and stores it as its output or adds it to that. */
 QS_INLINE void store_output(const member *self, qs_segments segments, unsigned s, real value,
                             bool add) {
-    const qs_sums sums = {value, 0, 0};
+    const qs_overlaps sums = {value, 0, 0};
     const bool wanted = segments.count;
 #if QS_WIDE
     const unsigned staged = s % QS_STAGED_GATES;

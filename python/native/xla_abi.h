@@ -2,8 +2,9 @@
  *
  * jaxlib has a header for all of it, but building against that would make every `pip install`
  * download jaxlib, and tie a wheel to the version found: XLA refuses a handler newer than itself.
- * Within a major version the layout only grows at the ends of structs. tests/python/test_jax_abi.py
- * checks every field and constant here against the installed jaxlib's header.
+ * Within a major version the layout only grows at the ends of structs.
+ * tests/python/jax_function/test_jax_abi.py checks every field and constant here against the
+ * installed jaxlib's header.
  *
  * Each struct starts with its size and a list of extensions. Of one that XLA allocates, only the
  * leading fields are declared. */

@@ -13,8 +13,9 @@
 
 #define SHARED_FILE "libgomp.so.1"
 
-/* A turn of libgomp's spin loop takes some tens of nanoseconds, so this is about 0.3 ms. That covers
- * the gap between two calls of a training loop, and the wait for the slowest thread of a call. */
+/* A turn of libgomp's spin loop takes some tens of nanoseconds, so this is about 0.3 ms. That
+ * covers the gap between two calls of a training loop, and the wait for the slowest thread of a
+ * call. */
 #define BRIEF_SPIN "GOMP_SPINCOUNT=10000"
 
 static qs_openmp private_copy, shared_copy;

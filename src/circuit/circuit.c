@@ -21,7 +21,7 @@ qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err) {
     if (!circuit)
         return qs_fail_memory(err, "a circuit");
     const unsigned numbered = n_wires <= QS_MAX_WIRES ? n_wires : 0;
-    *circuit = (qs_circuit){.id = next_id(), .n_wires = numbered, .n_visible = n_wires};
+    *circuit = (qs_circuit){.id = next_id(), .n_wires = numbered, .n_labels = n_wires};
     for (unsigned wire = 0; wire < numbered; wire++) {
         circuit->labels[wire] = wire;
         circuit->bits.at[circuit->bits.count++] = (uint8_t)wire;
@@ -53,7 +53,7 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
 }
 
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err) {
-    QS_TRY(qs_circuit_create(circuit->n_visible, out, err));
+    QS_TRY(qs_circuit_create(circuit->n_labels, out, err));
     const qs_status status = copy_contents(*out, circuit, err);
     if (status != QS_OK) {
         qs_circuit_destroy(*out);
@@ -79,7 +79,7 @@ void qs_circuit_destroy(qs_circuit *circuit) {
 }
 
 unsigned qs_circuit_n_wires(const qs_circuit *circuit) {
-    return circuit ? circuit->n_visible : 0;
+    return circuit ? circuit->n_labels : 0;
 }
 
 unsigned qs_circuit_n_bits(const qs_circuit *circuit) {
@@ -90,7 +90,7 @@ unsigned qs_circuit_bit_wire(const qs_circuit *circuit, unsigned bit) {
     if (bit >= qs_circuit_n_bits(circuit))
         return QS_NO_WIRE;
     const unsigned label = circuit->labels[circuit->bits.at[bit]];
-    return label < circuit->n_visible ? label : QS_NO_WIRE;
+    return label < circuit->n_labels ? label : QS_NO_WIRE;
 }
 
 size_t qs_circuit_n_inputs(const qs_circuit *circuit) {

@@ -112,10 +112,10 @@ typedef QS_ARRAY(size_t) qs_names;
 
 struct qs_circuit {
     uint32_t id; /* marks its angles; never zero */
-    /* Callers may give any label below n_visible. Where all of those fit, wire q has label q.
-     * Otherwise a label gets the next wire when it is first named. A wire whose label is n_visible
+    /* Callers may give any label below n_labels. Where all of those fit, wire q has label q.
+     * Otherwise a label gets the next wire when it is first named. A wire whose label is n_labels
      * or more is hidden: it holds a deferred measurement, and no caller can name it. */
-    unsigned n_wires, n_visible;
+    unsigned n_wires, n_labels;
     unsigned labels[QS_MAX_WIRES];
     /* The wire of each bit of an outcome; they all differ. The list is empty if the bits would be
      * all the labels, and those do not fit. */

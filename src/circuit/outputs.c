@@ -84,16 +84,16 @@ qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err) {
 qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
     QS_REQUIRE(circuit);
     for (unsigned wire = 0; wire < circuit->n_wires; wire++)
-        if (circuit->labels[wire] >= circuit->n_visible)
+        if (circuit->labels[wire] >= circuit->n_labels)
             return qs_fail(
                 err, QS_ERR_ARGUMENT,
                 "the circuit resets a qubit or measures one before its end, so it has no "
                 "one state; ask for probabilities, expectations or shots");
-    if (circuit->n_visible > QS_MAX_WIRES)
+    if (circuit->n_labels > QS_MAX_WIRES)
         return qs_fail(err, QS_ERR_LIMIT,
                        "the state spans all the circuit's %u wires, used or not, but at most %d "
                        "wires can be simulated",
-                       circuit->n_visible, QS_MAX_WIRES);
+                       circuit->n_labels, QS_MAX_WIRES);
     const size_t columns = (size_t)2 << circuit->n_wires;
     QS_TRY(check_columns(circuit, columns, true, err));
     circuit->n_outputs = columns;

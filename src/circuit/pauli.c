@@ -20,7 +20,7 @@ qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t
 
     qs_pauli pauli = {0};
     bool seen[QS_MAX_DECLARED_WIRES];
-    memset(seen, 0, circuit->n_visible * sizeof *seen);
+    memset(seen, 0, circuit->n_labels * sizeof *seen);
     for (size_t length = 0; *factor; factor += length + strspn(factor + length, SPACES)) {
         length = strcspn(factor, SPACES);
         const int shown = (int)qs_min(length, SHOWN);
@@ -38,10 +38,10 @@ qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t
                            text, shown, factor);
 
         const unsigned long label = strtoul(factor + 1, NULL, 10);
-        if (label >= circuit->n_visible)
+        if (label >= circuit->n_labels)
             return qs_fail(err, QS_ERR_ARGUMENT,
                            ABOUT "wire %.*s is out of range; the circuit has wires 0 to %u", text,
-                           shown - 1, factor + 1, circuit->n_visible - 1);
+                           shown - 1, factor + 1, circuit->n_labels - 1);
         if (seen[label])
             return qs_fail(err, QS_ERR_ARGUMENT,
                            ABOUT "wire %lu is used twice; each may stand once", text, label);

@@ -4,10 +4,10 @@
 
 qs_status qs_circuit_find_wire(qs_circuit *circuit, unsigned label, uint32_t *named, unsigned *wire,
                                qs_error *err) {
-    if (label >= circuit->n_visible)
+    if (label >= circuit->n_labels)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "wire %u is out of range; the circuit has wires 0 to %u", label,
-                       circuit->n_visible - 1);
+                       circuit->n_labels - 1);
     const size_t count = qs_max(circuit->n_wires, qs_bit_width(*named));
     for (*wire = 0; *wire < count && circuit->labels[*wire] != label;)
         ++*wire;
@@ -38,10 +38,10 @@ qs_status qs_circuit_claim_wire(qs_circuit *circuit, unsigned label, uint32_t *n
 
 qs_status qs_circuit_list_wires(qs_circuit *circuit, const unsigned *labels, size_t count,
                                 qs_wire_list *list, uint32_t *set, qs_error *err) {
-    if (count < 1 || count > circuit->n_visible)
+    if (count < 1 || count > circuit->n_labels)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "%zu wires were given; there must be from 1 to the circuit's %u", count,
-                       circuit->n_visible);
+                       circuit->n_labels);
     if (!labels)
         return qs_fail(err, QS_ERR_ARGUMENT, "wires is NULL; it must be a valid pointer");
     *set = 0;
@@ -68,6 +68,6 @@ qs_status qs_circuit_require_bits(const qs_circuit *circuit, qs_error *err) {
                        "an outcome of all the circuit's %u wires was asked for, but at most %d "
                        "wires can be simulated, hidden ones included; ask for the probabilities of "
                        "the wires that matter, or measure those in the OpenQASM text",
-                       circuit->n_visible, QS_MAX_WIRES);
+                       circuit->n_labels, QS_MAX_WIRES);
     return QS_OK;
 }

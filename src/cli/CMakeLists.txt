@@ -17,8 +17,10 @@ endif()
 
 # All but main stands apart, for bench/ to reuse and for tests/programs to link around a spy.
 add_library(qshard_cli_parts STATIC
-    agreement.c arguments.c bench.c contenders.c devices.c failure.c help.c inventory.c json.c
-    measure.c model.c report.c scoreboard.c step.c workload.c
+    arguments.c devices.c failure.c help.c inventory.c json.c
+    model.c
+    bench/agreement.c bench/bench.c bench/contenders.c bench/measure.c bench/report.c
+    bench/scoreboard.c bench/step.c bench/workload.c
     stream/block.c stream/budget.c stream/csv_writer.c stream/destination.c stream/digits.c
     stream/feed.c stream/npy_writer.c stream/pipeline.c stream/progress.c stream/roles.c
     stream/run.c stream/sheet.c)

@@ -1,6 +1,6 @@
 /* The text of `qshard --help`. */
+#include "bench/workload.h"
 #include "commands.h"
-#include "workload.h"
 
 #include <stdio.h>
 

@@ -17,12 +17,12 @@ static double count_work(const qs_program *program) {
                                               program->readouts.count + program->embeddings.count);
     for (size_t i = 0; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
-        const unsigned applied = (i >= program->n_starts) + 2U * op->undone;
-        const unsigned halvings = op->n_conditions + !op->pair;
+        const unsigned applied = (i >= program->n_product_ops) + 2U * op->undone;
+        const unsigned halvings = op->n_conditions + !op->x_mask;
         per_amplitude += ldexp(APPLY * applied + SUMS * op->trained, -(int)halvings);
     }
     return ldexp(per_amplitude, (int)program->n_bits) +
-           FACTOR * (double)(program->row_tape.factors.count + program->row_tape.nodes.count) +
+           FACTOR * (double)(program->row_angles.factors.count + program->row_angles.nodes.count) +
            COLUMN * ((double)program->n_inputs + program->n_outputs);
 }
 
@@ -59,13 +59,13 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
     return status;
 }
 
-static void free_tape(qs_tape *tape) {
-    free(tape->nodes.items);
-    free(tape->factors.items);
-    free(tape->amplitudes.items);
-    free(tape->first_factor.items);
-    free(tape->first_edge.items);
-    free(tape->numbers.items);
+static void free_tape(qs_angle_program *angles) {
+    free(angles->nodes.items);
+    free(angles->factors.items);
+    free(angles->amplitudes.items);
+    free(angles->first_factor.items);
+    free(angles->first_edge.items);
+    free(angles->numbers.items);
 }
 
 void qs_program_destroy(qs_program *program) {
@@ -74,8 +74,8 @@ void qs_program_destroy(qs_program *program) {
     free(program->embeddings.items);
     free(program->ops.items);
     free(program->conditions.items);
-    free_tape(&program->shared_tape);
-    free_tape(&program->row_tape);
+    free_tape(&program->shared_angles);
+    free_tape(&program->row_angles);
     free(program->terms.items);
     free(program->expectations.items);
     free(program->readouts.items);

@@ -16,21 +16,22 @@ typedef struct qs_factor {
 
 /* Factors that became one op. Until they are ordered, runs of Z factors alone have a side but no
  * pair, so that factors on other axes can still join them. */
-typedef struct qs_run {
+typedef struct qs_fused_op {
     qs_op op;
     uint32_t first, last; /* factors */
     unsigned depends;     /* what their angles depend on */
     double multiple;      /* of every angle */
-} qs_run;
+} qs_fused_op;
 
 typedef struct qs_draft {
     const qs_circuit *circuit;
     qs_program *program;
     QS_ARRAY(qs_factor) factors;
-    QS_ARRAY(qs_run) runs;
+    QS_ARRAY(qs_fused_op) runs;
     uint32_t placed; /* the set of wires that have a bit of the index */
     qs_wires wires;  /* after the gates so far */
-    qs_run global;   /* the global phase, where an output shows it; its first factor is constant */
+    qs_fused_op
+        global; /* the global phase, where an output shows it; its first factor is constant */
 } qs_draft;
 
 /* Gives each wire in the outputs' light cone its bit of the index, and each start from amplitudes

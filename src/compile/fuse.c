@@ -12,7 +12,7 @@ enum { REACH = 64 };
 enum { MIXED_RUN_BITS = 6 };
 
 static bool same_place(const qs_program *program, const qs_op *a, const qs_op *b) {
-    if (a->side != b->side || (a->pair && b->pair && a->pair != b->pair) ||
+    if (a->z_mask != b->z_mask || (a->x_mask && b->x_mask && a->x_mask != b->x_mask) ||
         a->n_conditions != b->n_conditions)
         return false;
     const qs_condition *conditions = program->conditions.items;
@@ -27,9 +27,9 @@ static bool worth_joining(const qs_draft *draft, unsigned a, unsigned b) {
 }
 
 /* The latest run that a factor can join by commuting back to it, or NULL. */
-static qs_run *find_run(qs_draft *draft, const qs_op *place, unsigned depends) {
+static qs_fused_op *find_run(qs_draft *draft, const qs_op *place, unsigned depends) {
     for (size_t back = 1; back <= qs_min(draft->runs.count, REACH); back++) {
-        qs_run *run = &draft->runs.items[draft->runs.count - back];
+        qs_fused_op *run = &draft->runs.items[draft->runs.count - back];
         if (same_place(draft->program, &run->op, place) &&
             worth_joining(draft, run->depends, depends))
             return run;
@@ -54,12 +54,12 @@ qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error
     factor.next = QS_NONE;
     QS_TRY(qs_array_push(&draft->factors, err, factor));
 
-    qs_run *run = find_run(draft, &place, depends);
+    qs_fused_op *run = find_run(draft, &place, depends);
     if (!run)
-        return qs_array_push(&draft->runs, err, (qs_run){place, index, index, depends, 1});
+        return qs_array_push(&draft->runs, err, (qs_fused_op){place, index, index, depends, 1});
 
     draft->program->conditions.count = place.first_condition;
-    run->op.pair |= place.pair;
+    run->op.x_mask |= place.x_mask;
     run->depends |= depends;
     qs_factor *last = &draft->factors.items[run->last];
     if (!depends && last->node == QS_NONE && last->axis == factor.axis) {
@@ -73,14 +73,14 @@ qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error
 }
 
 qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err) {
-    qs_run *run = &draft->global;
+    qs_fused_op *run = &draft->global;
     if (!draft->program->outputs_state)
         return QS_OK;
     if (!qs_draft_has_global(draft)) {
         const uint32_t index = (uint32_t)draft->factors.count;
         QS_TRY(qs_array_push(&draft->factors, err,
                              (qs_factor){.axis = QS_AXIS_Z, .node = QS_NONE, .next = QS_NONE}));
-        *run = (qs_run){.first = index, .last = index, .multiple = 1};
+        *run = (qs_fused_op){.first = index, .last = index, .multiple = 1};
     }
     if (angle.node == QS_NONE) {
         double *constant = &draft->factors.items[run->first].offset;

@@ -20,20 +20,20 @@ static qs_controls with_control(qs_controls controls, unsigned wire) {
 }
 
 /* `extra` is one more condition, unless its mask is zero. */
-static qs_status emit(lowering *self, uint32_t pair, uint32_t side, qs_controls controls,
+static qs_status emit(lowering *self, uint32_t x_mask, uint32_t z_mask, qs_controls controls,
                       qs_condition extra, qs_factor factor) {
     qs_program *program = self->draft->program;
     const size_t first = program->conditions.count;
     const uint32_t values = controls.values ^ self->wires->flips;
     for (uint32_t rest = controls.wires; rest; rest &= rest - 1) {
         const unsigned wire = qs_lowest_bit(rest);
-        const qs_condition condition = {self->wires->side[wire], values >> wire & 1};
+        const qs_condition condition = {self->wires->z_mask[wire], values >> wire & 1};
         QS_TRY(qs_array_push(&program->conditions, self->err, condition));
     }
     if (extra.mask)
         QS_TRY(qs_array_push(&program->conditions, self->err, extra));
-    const qs_op place = {.pair = pair,
-                         .side = side,
+    const qs_op place = {.x_mask = x_mask,
+                         .z_mask = z_mask,
                          .first_condition = (uint32_t)first,
                          .n_conditions = (uint32_t)(program->conditions.count - first)};
     return qs_draft_fuse(self->draft, place, factor, self->err);
@@ -67,12 +67,12 @@ static qs_status lower_rotation(lowering *self, qs_pauli pauli, qs_controls cont
                     qs_factor_about(p.x ? QS_AXIS_Y : QS_AXIS_Z, p.sign, angle));
 
     /* Both ends of a pair have the same sign under Z^z: RX where it is +, its inverse where -. */
-    const uint32_t side = self->wires->side[qs_lowest_bit(pauli.x)];
-    QS_TRY(emit(self, p.x, side, controls, (qs_condition){p.z, 0},
+    const uint32_t z_mask = self->wires->z_mask[qs_lowest_bit(pauli.x)];
+    QS_TRY(emit(self, p.x, z_mask, controls, (qs_condition){p.z, 0},
                 qs_factor_about(QS_AXIS_X, p.sign, angle)));
     if (!p.z)
         return QS_OK;
-    return emit(self, p.x, side, controls, (qs_condition){p.z, 1},
+    return emit(self, p.x, z_mask, controls, (qs_condition){p.z, 1},
                 qs_factor_about(QS_AXIS_X, -p.sign, angle));
 }
 

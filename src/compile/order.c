@@ -4,21 +4,21 @@
 #include <stdlib.h>
 
 /* Appends the phase that a run of Z factors gives to one of its sides, with its angles scaled. */
-static qs_status add_phase(qs_draft *draft, qs_run run, unsigned value, double multiple,
+static qs_status add_phase(qs_draft *draft, qs_fused_op run, unsigned value, double multiple,
                            qs_error *err) {
     qs_program *program = draft->program;
     const uint32_t first = (uint32_t)program->conditions.count;
     for (uint32_t i = 0; i < run.op.n_conditions; i++)
         QS_TRY(qs_array_push(&program->conditions, err,
                              program->conditions.items[run.op.first_condition + i]));
-    QS_TRY(qs_array_push(&program->conditions, err, (qs_condition){run.op.side, value}));
+    QS_TRY(qs_array_push(&program->conditions, err, (qs_condition){run.op.z_mask, value}));
     run.op = (qs_op){.first_condition = first, .n_conditions = run.op.n_conditions + 1};
     run.multiple = multiple;
     return qs_array_push(&draft->runs, err, run);
 }
 
-static qs_status add_run(qs_draft *draft, qs_run run, qs_error *err) {
-    if (run.op.pair || !run.op.side)
+static qs_status add_run(qs_draft *draft, qs_fused_op run, qs_error *err) {
+    if (run.op.x_mask || !run.op.z_mask)
         return qs_array_push(&draft->runs, err, run);
     /* Without conditions, one side can take both phases: the rest is a global phase. */
     if (!run.op.n_conditions) {
@@ -32,14 +32,14 @@ static qs_status add_run(qs_draft *draft, qs_run run, qs_error *err) {
 }
 
 /* Adds either the starts or all other runs. A start has its bit to itself until it acts. */
-static qs_status add_runs(qs_draft *draft, const qs_run *runs, size_t count, bool starts,
+static qs_status add_runs(qs_draft *draft, const qs_fused_op *runs, size_t count, bool starts,
                           qs_error *err) {
     uint32_t touched = draft->program->embeddings.count ? UINT32_MAX : 0;
     for (size_t i = 0; i < count; i++) {
         const qs_op *op = &runs[i].op;
-        const bool start = !op->n_conditions && op->pair == op->side &&
-                           qs_bit_count(op->pair) == 1 && !(touched & op->pair);
-        touched |= op->pair | op->side;
+        const bool start = !op->n_conditions && op->x_mask == op->z_mask &&
+                           qs_bit_count(op->x_mask) == 1 && !(touched & op->x_mask);
+        touched |= op->x_mask | op->z_mask;
         for (uint32_t c = 0; c < op->n_conditions; c++)
             touched |= draft->program->conditions.items[op->first_condition + c].mask;
         if (start == starts)
@@ -49,13 +49,13 @@ static qs_status add_runs(qs_draft *draft, const qs_run *runs, size_t count, boo
 }
 
 qs_status qs_draft_order(qs_draft *draft, qs_error *err) {
-    qs_run *runs = draft->runs.items;
+    qs_fused_op *runs = draft->runs.items;
     const size_t count = draft->runs.count;
     draft->runs.items = NULL;
     draft->runs.count = draft->runs.capacity = 0;
 
     qs_status status = add_runs(draft, runs, count, true, err);
-    draft->program->n_starts = draft->runs.count;
+    draft->program->n_product_ops = draft->runs.count;
     if (status == QS_OK)
         status = add_runs(draft, runs, count, false, err);
     if (status == QS_OK && qs_draft_has_global(draft))

@@ -50,7 +50,7 @@ static uint32_t light_cone(const qs_draft *draft) {
 
 static void place_wire(qs_draft *draft, unsigned wire) {
     if (!(draft->placed >> wire & 1))
-        draft->wires.pair[wire] = draft->wires.side[wire] = 1U << qs_bit_count(draft->placed);
+        draft->wires.x_mask[wire] = draft->wires.z_mask[wire] = 1U << qs_bit_count(draft->placed);
     draft->placed |= 1U << wire;
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/array.h"
 #include "base/integers.h"
+#include "compile/angle_records.h"
 #include "compile/state_records.h"
-#include "compile/tape_records.h"
 
 /* What a call gives and wants, which decides how gates fuse and which of them are trained. */
 typedef struct qs_mode {
@@ -44,7 +44,7 @@ enum { QS_ANY_AXIS = QS_AXES };
  * The sums of a trained op are Im<bra|X|ket>, Im<bra|Y|ket> and Im<bra|Z|ket> just after it, over
  * the same indices. For a phase they are 0, 0 and Im<bra|ket>. */
 typedef struct qs_op {
-    uint32_t pair, side;
+    uint32_t x_mask, z_mask;
     uint32_t first_condition, n_conditions;
     uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
     bool per_row, trained;
@@ -68,14 +68,14 @@ typedef struct qs_expectation {
 
 /* Gate g is the product of the factors from first_factor[g] up to first_factor[g + 1], the first
  * acting first. Source s has the edges from first_edge[s] up to first_edge[s + 1]. */
-typedef struct qs_tape {
+typedef struct qs_angle_program {
     uint32_t n_gates, n_trained, n_edges; /* the trained gates come first */
-    QS_ARRAY(qs_tape_node) nodes;
-    QS_ARRAY(qs_tape_factor) factors;
+    QS_ARRAY(qs_angle_node) nodes;
+    QS_ARRAY(qs_angle_factor) factors;
     QS_ARRAY(qs_operand) amplitudes; /* two for each, real and imaginary; only on the row tape */
     QS_ARRAY(uint32_t) first_factor, first_edge;
     QS_ARRAY(double) numbers;
-} qs_tape;
+} qs_angle_program;
 
 typedef struct qs_program {
     qs_mode mode;
@@ -88,15 +88,15 @@ typedef struct qs_program {
     unsigned embedded_bits;
     bool trains_embeddings;
 
-    /* The first n_starts ops are rotations without conditions, each with a bit of its own as both
-     * pair and side: they make a product state. With embeddings there are none. */
+    /* The first n_product_ops ops are rotations without conditions, each with a bit of its own as
+     * both pair and side: they make a product state. With embeddings there are none. */
     QS_ARRAY(qs_op) ops;
-    size_t n_starts;
+    size_t n_product_ops;
     size_t first_trained; /* where the backward sweep ends; ops.count if there is none */
     QS_ARRAY(qs_condition) conditions;
 
-    qs_tape shared_tape; /* the gates that are the same for every row */
-    qs_tape row_tape;
+    qs_angle_program shared_angles; /* the gates that are the same for every row */
+    qs_angle_program row_angles;
 
     /* The diagonal terms come first, and both kinds are in order of expectation. */
     QS_ARRAY(qs_expectation) expectations;
@@ -118,9 +118,9 @@ static inline bool qs_program_has_backward(const qs_program *program) {
 /* Whether `a` moves amplitudes between indices that `b` tells apart. */
 static inline bool qs_op_disturbs(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
     for (uint32_t i = 0; i < b->n_conditions; i++)
-        if (qs_dot(a->pair, conditions[b->first_condition + i].mask))
+        if (qs_dot(a->x_mask, conditions[b->first_condition + i].mask))
             return true;
-    return qs_dot(a->pair, b->side);
+    return qs_dot(a->x_mask, b->z_mask);
 }
 
 /* True only if the ops commute whatever their gates are. */

@@ -1,11 +1,11 @@
 /* Drops the runs outside the outputs' light cone. A run that commutes with the outputs, and with
  * all later runs that stay, changes no output and has no gradient. */
+#include "base/gf2.h"
 #include "compile/draft.h"
-#include "compile/span.h"
 
 /* What the runs that stay, and the outputs, pair and tell apart. */
 typedef struct cone {
-    qs_span pairs, masks;
+    qs_span x_masks, masks;
 } cone;
 
 static bool meets(const qs_span *space, uint32_t vector) {
@@ -15,17 +15,17 @@ static bool meets(const qs_span *space, uint32_t vector) {
     return false;
 }
 
-static void widen(cone *self, uint32_t pair, uint32_t mask) {
-    qs_span_include(&self->pairs, pair);
+static void widen(cone *self, uint32_t x_mask, uint32_t mask) {
+    qs_span_include(&self->x_masks, x_mask);
     qs_span_include(&self->masks, mask);
 }
 
-static bool stays(const qs_draft *draft, const cone *seen, const qs_run *run) {
+static bool stays(const qs_draft *draft, const cone *seen, const qs_fused_op *run) {
     const qs_op *op = &run->op;
-    if (meets(&seen->masks, op->pair) || meets(&seen->pairs, op->side))
+    if (meets(&seen->masks, op->x_mask) || meets(&seen->x_masks, op->z_mask))
         return true;
     for (uint32_t c = 0; c < op->n_conditions; c++)
-        if (meets(&seen->pairs, draft->program->conditions.items[op->first_condition + c].mask))
+        if (meets(&seen->x_masks, draft->program->conditions.items[op->first_condition + c].mask))
             return true;
     for (uint32_t f = run->first; f != QS_NONE; f = draft->factors.items[f].next)
         if (qs_factor_may_fail(draft, draft->factors.items[f]))
@@ -42,15 +42,15 @@ void qs_draft_prune(qs_draft *draft) {
         widen(&seen, program->terms.items[t].x, program->terms.items[t].z);
     for (size_t r = 0; r < program->readouts.count; r++)
         for (unsigned b = 0; b < program->readouts.items[r].bits; b++)
-            widen(&seen, 0, program->readouts.items[r].sides[b]);
+            widen(&seen, 0, program->readouts.items[r].z_masks[b]);
 
-    qs_run *runs = draft->runs.items;
+    qs_fused_op *runs = draft->runs.items;
     size_t first_kept = draft->runs.count;
     for (size_t i = draft->runs.count; i--;) {
         if (!stays(draft, &seen, &runs[i]))
             continue;
         const qs_op op = runs[i].op;
-        widen(&seen, op.pair, op.side);
+        widen(&seen, op.x_mask, op.z_mask);
         for (uint32_t c = 0; c < op.n_conditions; c++)
             widen(&seen, 0, program->conditions.items[op.first_condition + c].mask);
         runs[--first_kept] = runs[i];

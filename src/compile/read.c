@@ -1,6 +1,6 @@
 /* Turns outputs into terms and readouts, on the indices as the last gate has left them. */
+#include "base/gf2.h"
 #include "compile/draft.h"
-#include "compile/span.h"
 
 static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
     const qs_circuit *circuit = draft->circuit;
@@ -35,18 +35,19 @@ static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t
     const qs_wires *wires = &draft->wires;
     qs_span others = {.capacity = QS_MAX_WIRES};
     for (uint32_t rest = draft->placed & ~qs_wire_set(list); rest; rest &= rest - 1)
-        qs_span_include(&others, wires->pair[qs_lowest_bit(rest)]);
+        qs_span_include(&others, wires->x_mask[qs_lowest_bit(rest)]);
 
     qs_readout readout = {.column = column,
                           .bits = list->count,
-                          .origin = qs_span_reduce(&others, qs_combine(wires->pair, wires->flips))};
+                          .origin =
+                              qs_span_reduce(&others, qs_combine(wires->x_mask, wires->flips))};
     for (unsigned b = 0; b < list->count; b++) {
         const unsigned wire = list->at[list->count - 1 - b];
-        readout.pairs[b] = qs_span_reduce(&others, wires->pair[wire]);
-        readout.sides[b] = wires->side[wire];
+        readout.x_masks[b] = qs_span_reduce(&others, wires->x_mask[wire]);
+        readout.z_masks[b] = wires->z_mask[wire];
     }
     for (unsigned i = 0; i < others.count; i++)
-        readout.pairs[list->count + i] = others.basis[i];
+        readout.x_masks[list->count + i] = others.basis[i];
     return qs_array_push(&draft->program->readouts, err, readout);
 }
 

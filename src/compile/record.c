@@ -7,7 +7,7 @@
 
 typedef struct recorder {
     qs_draft *draft;
-    qs_tape *tape;
+    qs_angle_program *angles;
     bool per_row;
     uint32_t *sources; /* for each of the circuit's nodes: its source on this tape, or QS_NONE */
     bool *trained;     /* likewise: whether a trained gate's gradient flows through it */
@@ -16,15 +16,15 @@ typedef struct recorder {
 
 enum { NEEDED = 0 }; /* in `sources`, until the nodes are numbered */
 
-static bool is_mine(const recorder *self, const qs_run *run) {
+static bool is_mine(const recorder *self, const qs_fused_op *run) {
     return qs_draft_per_row(self->draft, run->depends) == self->per_row;
 }
 
 /* A global phase that no output shows has no gradient, and computing one would only magnify
  * rounding. */
-static bool is_trained(const recorder *self, const qs_run *run) {
+static bool is_trained(const recorder *self, const qs_fused_op *run) {
     return qs_draft_trained(self->draft, run->depends) &&
-           (run->op.pair || run->op.n_conditions || self->draft->program->outputs_state);
+           (run->op.x_mask || run->op.n_conditions || self->draft->program->outputs_state);
 }
 
 static void mark(recorder *self, uint32_t node, bool trained) {
@@ -40,7 +40,7 @@ static void mark_needed_nodes(recorder *self) {
         self->trained[i] = false;
     }
     for (size_t i = 0; i < draft->runs.count; i++) {
-        const qs_run *run = &draft->runs.items[i];
+        const qs_fused_op *run = &draft->runs.items[i];
         for (uint32_t f = run->first; is_mine(self, run) && f != QS_NONE;
              f = draft->factors.items[f].next)
             if (draft->factors.items[f].node != QS_NONE)
@@ -64,7 +64,7 @@ static void mark_needed_nodes(recorder *self) {
 /* `node` may be QS_NONE. If its user is `trained`, and it needs an edge, it gets NEEDED for one. */
 static qs_status add_operand(recorder *self, uint32_t node, bool trained, double first,
                              double second, qs_operand *out) {
-    *out = (qs_operand){QS_NONE, (unsigned)self->tape->numbers.count, QS_NONE};
+    *out = (qs_operand){QS_NONE, (unsigned)self->angles->numbers.count, QS_NONE};
     if (node != QS_NONE) {
         out->source = self->sources[node];
         if (trained &&
@@ -72,7 +72,7 @@ static qs_status add_operand(recorder *self, uint32_t node, bool trained, double
             out->edge = NEEDED;
     }
     const double numbers[] = {first, second};
-    return qs_array_append(&self->tape->numbers, numbers, 2, self->err);
+    return qs_array_append(&self->angles->numbers, numbers, 2, self->err);
 }
 
 static qs_status add_argument(recorder *self, uint32_t index, bool trained, qs_operand *out) {
@@ -91,39 +91,39 @@ static qs_status add_nodes(recorder *self) {
         } else if (node->kind == QS_NODE_WEIGHT) {
             self->sources[i] = (uint32_t)circuit->n_inputs + node->column;
         } else if (node->kind == QS_NODE_OPERATOR && self->sources[i] == NEEDED) {
-            qs_tape_node record = {.op = node->op};
+            qs_angle_node record = {.op = node->op};
             QS_TRY(add_argument(self, node->a, self->trained[i], &record.a));
             QS_TRY(node->op <= QS_POWER ? add_argument(self, node->b, self->trained[i], &record.b)
                                         : add_operand(self, QS_NONE, false, 0, 0, &record.b));
-            self->sources[i] = (uint32_t)(n_parameters + self->tape->nodes.count);
-            QS_TRY(qs_array_push(&self->tape->nodes, self->err, record));
+            self->sources[i] = (uint32_t)(n_parameters + self->angles->nodes.count);
+            QS_TRY(qs_array_push(&self->angles->nodes, self->err, record));
         }
     }
     return QS_OK;
 }
 
-static qs_status add_gate(recorder *self, qs_run *run) {
-    qs_tape *tape = self->tape;
+static qs_status add_gate(recorder *self, qs_fused_op *run) {
+    qs_angle_program *angles = self->angles;
     const double half = run->multiple / 2;
     run->op.axis = (uint8_t)self->draft->factors.items[run->first].axis;
     for (uint32_t f = run->first; f != QS_NONE; f = self->draft->factors.items[f].next) {
         const qs_factor *factor = &self->draft->factors.items[f];
         run->op.axis = factor->axis == run->op.axis ? run->op.axis : QS_ANY_AXIS;
         const double offset = half * factor->offset;
-        qs_tape_factor record = {.axis = factor->axis};
+        qs_angle_factor record = {.axis = factor->axis};
         QS_TRY(factor->node == QS_NONE
                    ? add_operand(self, QS_NONE, false, cos(offset), sin(offset), &record.half_angle)
                    : add_operand(self, factor->node, run->op.trained, half * factor->scale, offset,
                                  &record.half_angle));
-        QS_TRY(qs_array_push(&tape->factors, self->err, record));
+        QS_TRY(qs_array_push(&angles->factors, self->err, record));
     }
-    run->op.gate = tape->n_gates++;
-    return qs_array_push(&tape->first_factor, self->err, (uint32_t)tape->factors.count);
+    run->op.gate = angles->n_gates++;
+    return qs_array_push(&angles->first_factor, self->err, (uint32_t)angles->factors.count);
 }
 
 static qs_status add_gates(recorder *self, bool trained) {
     for (size_t i = 0; i < self->draft->runs.count; i++) {
-        qs_run *run = &self->draft->runs.items[i];
+        qs_fused_op *run = &self->draft->runs.items[i];
         if (is_mine(self, run) && is_trained(self, run) == trained) {
             run->op.per_row = self->per_row;
             run->op.trained = trained;
@@ -150,9 +150,9 @@ static qs_status add_amplitude_part(recorder *self, uint32_t node, double scale)
     qs_operand part;
     QS_TRY(node == QS_NO_NODE ? add_operand(self, QS_NONE, false, 0, 0, &part)
                               : add_argument(self, node, true, &part));
-    self->tape->numbers.items[part.number + 1] /= scale;
+    self->angles->numbers.items[part.number + 1] /= scale;
     self->draft->program->trains_embeddings |= part.edge != QS_NONE;
-    return qs_array_push(&self->tape->amplitudes, self->err, part);
+    return qs_array_push(&self->angles->amplitudes, self->err, part);
 }
 
 static qs_status add_amplitudes(recorder *self) {
@@ -167,30 +167,30 @@ static qs_status add_amplitudes(recorder *self) {
 }
 
 /* The tape's operands in turn, or NULL past the last. */
-static qs_operand *operand_at(qs_tape *tape, size_t i) {
-    if (i < tape->factors.count)
-        return &tape->factors.items[i].half_angle;
-    i -= tape->factors.count;
-    if (i < tape->amplitudes.count)
-        return &tape->amplitudes.items[i];
-    i -= tape->amplitudes.count;
-    if (i >= 2 * tape->nodes.count)
+static qs_operand *operand_at(qs_angle_program *angles, size_t i) {
+    if (i < angles->factors.count)
+        return &angles->factors.items[i].half_angle;
+    i -= angles->factors.count;
+    if (i < angles->amplitudes.count)
+        return &angles->amplitudes.items[i];
+    i -= angles->amplitudes.count;
+    if (i >= 2 * angles->nodes.count)
         return NULL;
-    return i % 2 ? &tape->nodes.items[i / 2].b : &tape->nodes.items[i / 2].a;
+    return i % 2 ? &angles->nodes.items[i / 2].b : &angles->nodes.items[i / 2].a;
 }
 
 /* A counting sort of the edges by their source. */
-static qs_status number_edges(qs_tape *tape, size_t n_sources, qs_error *err) {
-    while (tape->first_edge.count <= n_sources)
-        QS_TRY(qs_array_push(&tape->first_edge, err, 0));
-    uint32_t *first = tape->first_edge.items;
+static qs_status number_edges(qs_angle_program *angles, size_t n_sources, qs_error *err) {
+    while (angles->first_edge.count <= n_sources)
+        QS_TRY(qs_array_push(&angles->first_edge, err, 0));
+    uint32_t *first = angles->first_edge.items;
     qs_operand *operand = NULL;
-    for (size_t i = 0; (operand = operand_at(tape, i)); i++)
+    for (size_t i = 0; (operand = operand_at(angles, i)); i++)
         if (operand->edge != QS_NONE)
             first[operand->source]++;
     for (size_t s = 0; s <= n_sources; s++)
-        first[s] = tape->n_edges += first[s];
-    for (size_t i = 0; (operand = operand_at(tape, i)); i++)
+        first[s] = angles->n_edges += first[s];
+    for (size_t i = 0; (operand = operand_at(angles, i)); i++)
         if (operand->edge != QS_NONE)
             operand->edge = --first[operand->source];
     return QS_OK;
@@ -198,18 +198,18 @@ static qs_status number_edges(qs_tape *tape, size_t n_sources, qs_error *err) {
 
 static qs_status record_tape(recorder *self, bool per_row) {
     qs_program *program = self->draft->program;
-    qs_tape *tape = per_row ? &program->row_tape : &program->shared_tape;
-    self->tape = tape;
+    qs_angle_program *angles = per_row ? &program->row_angles : &program->shared_angles;
+    self->angles = angles;
     self->per_row = per_row;
     mark_needed_nodes(self);
     QS_TRY(add_nodes(self));
-    QS_TRY(qs_array_push(&tape->first_factor, self->err, 0));
+    QS_TRY(qs_array_push(&angles->first_factor, self->err, 0));
     QS_TRY(add_gates(self, true));
-    tape->n_trained = tape->n_gates;
+    angles->n_trained = angles->n_gates;
     QS_TRY(add_gates(self, false));
     if (per_row)
         QS_TRY(add_amplitudes(self));
-    return number_edges(tape, program->n_inputs + program->n_weights + tape->nodes.count,
+    return number_edges(angles, program->n_inputs + program->n_weights + angles->nodes.count,
                         self->err);
 }
 
@@ -233,7 +233,7 @@ qs_status qs_draft_record(qs_draft *draft, qs_error *err) {
            !program->ops.items[program->first_trained].trained)
         program->first_trained++;
     const size_t first_undone = program->first_trained + !program->trains_embeddings;
-    for (size_t i = qs_max(program->n_starts, first_undone); i < program->ops.count; i++)
+    for (size_t i = qs_max(program->n_product_ops, first_undone); i < program->ops.count; i++)
         program->ops.items[i].undone = true;
     return QS_OK;
 }

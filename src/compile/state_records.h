@@ -20,7 +20,7 @@ typedef struct qs_readout {
     unsigned column; /* the first of its outputs */
     unsigned bits, origin;
     unsigned drawn; /* how many of the bits, from the top, a shot measures */
-    unsigned pairs[32], sides[32];
+    unsigned x_masks[32], z_masks[32];
 } qs_readout;
 
 #endif

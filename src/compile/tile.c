@@ -1,6 +1,6 @@
 #include "compile/tile.h"
 
-#include "compile/span.h"
+#include "base/gf2.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +12,12 @@ static void include_low_bits(qs_span *space, unsigned count) {
         qs_span_include(space, 1U << bit);
 }
 
-static uint32_t local_pair(const qs_span *space, uint32_t pair) {
+static uint32_t local_pair(const qs_span *space, uint32_t x_mask) {
     uint32_t local = 0;
     for (unsigned i = space->count; i--;) {
-        if (pair & qs_pivot_of(space->basis[i])) {
+        if (x_mask & qs_pivot_of(space->basis[i])) {
             local |= 1U << i;
-            pair ^= space->basis[i];
+            x_mask ^= space->basis[i];
         }
     }
     return local;
@@ -50,14 +50,14 @@ static void open_pass(tiler *self, unsigned low_bits) {
  * the ops from `first` up to `end` have none. */
 static void twist(tiler *self, size_t first, size_t end) {
     const uint32_t *whole = self->tiling->whole_ops.items;
-    qs_span pairs = {.capacity = QS_MAX_WIRES};
+    qs_span x_masks = {.capacity = QS_MAX_WIRES};
     for (size_t i = first; i < end; i++)
-        if (qs_span_reduce(&pairs, self->program->ops.items[whole[i]].pair) >> self->low_bits)
-            qs_span_include(&pairs, self->program->ops.items[whole[i]].pair);
+        if (qs_span_reduce(&x_masks, self->program->ops.items[whole[i]].x_mask) >> self->low_bits)
+            qs_span_include(&x_masks, self->program->ops.items[whole[i]].x_mask);
     for (unsigned i = self->low_bits; i < self->space.count; i++) {
-        const uint32_t rest = qs_span_reduce(&pairs, self->space.basis[i]);
+        const uint32_t rest = qs_span_reduce(&x_masks, self->space.basis[i]);
         if (rest >> self->low_bits)
-            qs_span_include(&pairs, rest);
+            qs_span_include(&x_masks, rest);
         else
             self->space.basis[i] ^= rest;
     }
@@ -79,7 +79,7 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
 /* There is room for every op of the sweep. */
 static bool take_op(void *context, uint32_t op) {
     tiler *self = context;
-    if (!qs_span_include(&self->space, self->sweep.items[op].pair))
+    if (!qs_span_include(&self->space, self->sweep.items[op].x_mask))
         return false;
     self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->left.items[op];
     return true;
@@ -93,8 +93,8 @@ static qs_status add_local_op(tiler *self, qs_op op) {
         condition.mask = local_mask(&self->space, condition.mask);
         QS_TRY(qs_array_push(&tiling->conditions, self->err, condition));
     }
-    op.pair = local_pair(&self->space, op.pair);
-    op.side = local_mask(&self->space, op.side);
+    op.x_mask = local_pair(&self->space, op.x_mask);
+    op.z_mask = local_mask(&self->space, op.z_mask);
     op.first_condition = first;
     return qs_array_push(&tiling->ops, self->err, op);
 }
@@ -105,7 +105,7 @@ static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
     for (size_t n = 0; n < program->ops.count; n++) {
         const size_t i = kind == QS_BACKWARD ? program->ops.count - 1 - n : n;
         const qs_op *op = &program->ops.items[i];
-        if (kind == QS_BACKWARD ? op->trained || op->undone : i >= program->n_starts) {
+        if (kind == QS_BACKWARD ? op->trained || op->undone : i >= program->n_product_ops) {
             QS_TRY(qs_array_push(&self->sweep, self->err, *op));
             QS_TRY(qs_array_push(&self->left, self->err, (uint32_t)i));
         }

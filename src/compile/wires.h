@@ -8,7 +8,7 @@
 /* At index i, wire q reads dot(side[q], i), inverted if bit q of `flips` is set. Going to index
  * i ^ pair[q] changes that wire and no other. */
 typedef struct qs_wires {
-    uint32_t pair[QS_MAX_WIRES], side[QS_MAX_WIRES], flips;
+    uint32_t x_mask[QS_MAX_WIRES], z_mask[QS_MAX_WIRES], flips;
 } qs_wires;
 
 static inline void qs_wires_flip(qs_wires *wires, unsigned wire) {
@@ -16,8 +16,8 @@ static inline void qs_wires_flip(qs_wires *wires, unsigned wire) {
 }
 
 static inline void qs_wires_cnot(qs_wires *wires, unsigned control, unsigned target) {
-    wires->side[target] ^= wires->side[control];
-    wires->pair[control] ^= wires->pair[target];
+    wires->z_mask[target] ^= wires->z_mask[control];
+    wires->x_mask[control] ^= wires->x_mask[target];
     wires->flips ^= (wires->flips >> control & 1) << target;
 }
 
@@ -32,8 +32,8 @@ typedef struct qs_placed_pauli {
 static inline qs_placed_pauli qs_wires_place(const qs_wires *wires, qs_pauli pauli) {
     const unsigned n_y = qs_bit_count(pauli.x & pauli.z); /* each Y is i X Z */
     const bool negative = qs_dot(pauli.z, wires->flips) ^ (n_y >> 1 & 1);
-    return (qs_placed_pauli){.x = qs_combine(wires->pair, pauli.x),
-                             .z = qs_combine(wires->side, pauli.z),
+    return (qs_placed_pauli){.x = qs_combine(wires->x_mask, pauli.x),
+                             .z = qs_combine(wires->z_mask, pauli.z),
                              .imaginary = n_y & 1,
                              .sign = negative ? -1 : 1};
 }

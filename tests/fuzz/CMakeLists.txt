@@ -22,7 +22,7 @@ target_link_libraries(fuzz_reading PUBLIC qshard_cli_tables)
 add_fuzz_target(npy LIBRARIES fuzz_reading qshard_cli_tables)
 add_fuzz_target(table LIBRARIES fuzz_reading qshard_cli_tables)
 
-file(GLOB qasm_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+file(GLOB_RECURSE qasm_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/src/circuit/*.c ${PROJECT_SOURCE_DIR}/src/compile/*.c
      ${PROJECT_SOURCE_DIR}/src/qasm/*.c)
 add_fuzz_target(qasm SOURCES ${qasm_sources} src/base/array.c src/base/error.c)

@@ -2,7 +2,7 @@
  * what is written for it reads back with the same sizes. */
 #include "compile/compile.h"
 #include "qasm/reader.h"
-#include "qasm/writer.h"
+#include "qasm/write/writer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static void check_reads_back(const qs_circuit *circuit) {
         return;
     require(status == QS_OK, err.message, text);
     /* Without measurements, whether the wires fit as bits depends on the hidden ones too. */
-    require(again->n_visible == circuit->n_visible &&
+    require(again->n_labels == circuit->n_labels &&
                 (again->bits.count == circuit->bits.count || !circuit->measures) &&
                 again->n_weights == circuit->n_inputs + circuit->n_weights,
             "it reads back with other sizes", text);

@@ -1,9 +1,9 @@
 /* `qshard run` and `qshard grad`: checks the call, and streams the rows through a simulator. */
+#include "bench/report.h"
 #include "commands.h"
 #include "destination.h"
 #include "pipeline.h"
 #include "progress.h"
-#include "report.h"
 #include "table/text.h"
 #include "writer.h"
 

@@ -103,9 +103,9 @@ static cl_program build(const variant *how) {
      * the library's OpenCL backend may be running meanwhile. */
     char options[256];
     (void)snprintf(options, sizeof options,
-                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_SLOT_BITS=%u "
+                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
                    "-DQS_GROUP_BITS=%d -DQS_NVIDIA=0 -DQS_STORED=%d -DQS_WIDE=%d -DSTAND_IN",
-                   how->float64, how->slot_bits, GROUP_BITS, how->stored, how->wide);
+                   how->float64, how->register_bits, GROUP_BITS, how->stored, how->wide);
     size_t size = 0;
     char *source = read_file(KERNEL_SOURCE, &size);
     cl_int code = CL_SUCCESS;

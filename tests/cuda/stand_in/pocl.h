@@ -14,7 +14,7 @@ enum { SCRATCH = 6, TABLES = 7, N_BUFFERS = 8 };
 typedef struct variant {
     const char *fatbin; /* the file that nvcc made of it */
     bool float64;
-    unsigned slot_bits;
+    unsigned register_bits;
     bool stored, wide;
 } variant;
 

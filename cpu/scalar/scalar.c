@@ -1,0 +1,74 @@
+#include "cpu/scalar/scalar.h"
+
+#include "cpu/scalar/float64.h"
+
+static size_t inputs_start(const qs_angle_program *angles) {
+    return angles->n_gates * (sizeof(qs_quaternion) / sizeof(real));
+}
+
+static size_t inputs_on(const qs_program *program, const qs_angle_program *angles) {
+    return angles == &program->row_angles ? program->n_inputs : 0;
+}
+
+static size_t edges_end(const qs_program *program, const qs_angle_program *angles) {
+    return inputs_start(angles) + inputs_on(program, angles) + program->n_weights +
+           angles->nodes.count + angles->n_edges;
+}
+
+size_t qs_scalar_angles_size(const qs_program *program, const qs_angle_program *angles) {
+    return edges_end(program, angles) + (angles->amplitudes.count ? qs_start_size_of(program) : 0);
+}
+
+double *qs_scalar_start_memory(qs_scalar_angles self) {
+    return self.memory + edges_end(self.program, self.angles);
+}
+
+QS_INLINE qs_angles_view view_of(qs_scalar_angles self) {
+    qs_angles_view view = qs_angles_view_of(self.program, self.angles);
+    double *weights =
+        self.memory + inputs_start(self.angles) + inputs_on(self.program, self.angles);
+    view.inputs = self.memory + inputs_start(self.angles);
+    view.weights = weights;
+    view.values = weights + view.n_weights;
+    view.edges = view.values + view.n_nodes;
+    return view;
+}
+
+void qs_scalar_prepare(qs_scalar_angles self, const qs_slice *slice) {
+    const qs_angles_view view = view_of(self);
+    double *parameters = self.memory + inputs_start(self.angles);
+    const size_t n_inputs = inputs_on(self.program, self.angles);
+    for (size_t i = 0; i < n_inputs; i++)
+        parameters[i] = qs_real_at(slice->inputs, i, slice->precision);
+    for (size_t w = 0; w < view.n_weights; w++)
+        parameters[n_inputs + w] = qs_real_at(slice->weights, w, slice->precision);
+    qs_angles_evaluate(&view);
+    for (unsigned g = 0; g < self.angles->n_gates; g++) {
+        const qs_quaternion gate = qs_angles_prepare(&view, g);
+        double *stored = self.memory + 4 * (size_t)g;
+        stored[0] = gate.w;
+        stored[1] = gate.x;
+        stored[2] = gate.y;
+        stored[3] = gate.z;
+    }
+    if (self.angles->amplitudes.count) {
+        const qs_start_view start = qs_start_view_of(self.program, qs_scalar_start_memory(self));
+        qs_start_prepare_all(&start, &view);
+    }
+}
+
+void qs_scalar_finish(qs_scalar_angles self, const double *sums) {
+    const qs_angles_view view = view_of(self);
+    for (unsigned g = 0; g < self.angles->n_trained; g++, sums += QS_AXES)
+        qs_angles_finish(&view, g, (qs_overlaps){sums[0], sums[1], sums[2]});
+    if (self.angles->amplitudes.count && self.program->trains_embeddings) {
+        const qs_start_view start = qs_start_view_of(self.program, qs_scalar_start_memory(self));
+        qs_start_finish_all(&start, &view);
+    }
+    qs_angles_unwind(&view);
+}
+
+double qs_scalar_gradient(qs_scalar_angles self, unsigned source) {
+    const qs_angles_view view = view_of(self);
+    return qs_angles_gradient(&view, source);
+}

@@ -1,0 +1,27 @@
+/* Part of the SIMD body: embeddings, for a state in which each lane is another row. */
+#ifndef QS_CPU_SIMD_LANE_EMBED_H
+#define QS_CPU_SIMD_LANE_EMBED_H
+
+#include "cpu/simd/vector.h"
+#include "kernel/start_math.h"
+
+static void embed(const qs_start_view *start, qs_amplitude *ket, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ket[i] = qs_start_at(start, i, QS_NONE);
+}
+
+static void unembed(const qs_start_view *start, const qs_amplitude *bra) {
+    for (unsigned e = 0; e < start->n_embeddings; e++) {
+        const qs_embedding embedding = start->embeddings[e];
+        for (size_t j = 0; j < embedding.count; j++) {
+            qs_kahan_sum re = qs_kahan_zero(), im = qs_kahan_zero();
+            for (size_t rest = 0; !(rest >> (start->bits - embedding.bits)); rest++) {
+                const size_t i = qs_start_index(embedding, j, rest);
+                qs_start_add_slope(start, e, i, bra[i], &re, &im);
+            }
+            start->slopes[embedding.first + j] = (qs_amplitude){re.value, im.value};
+        }
+    }
+}
+
+#endif

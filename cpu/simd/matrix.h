@@ -1,0 +1,117 @@
+/* Part of the SIMD body: on few wires, a run of shared gates costs less as one matrix.
+ *
+ * Its columns are the basis states, taken through the gates as if they were rows. They serve the
+ * gradient too: sums are linear in the ket, so those over all rows are those of the columns, where
+ * column j has as its bra the rows' bras, weighted by the conjugates of their amplitudes j. */
+#ifndef QS_CPU_SIMD_MATRIX_H
+#define QS_CPU_SIMD_MATRIX_H
+
+#include "cpu/simd/lane_sweep.h"
+
+enum { SIDE_BY_SIDE = 1 << QS_CPU_LEAST_MATRIX_BITS }; /* sums, which hide each other's latency */
+
+/* Takes the columns from `first` on through the run, one in each lane. */
+static void sweep_columns(const qs_cpu_task *task, const workspace *space, size_t first) {
+    for (size_t i = 0; i < space->size; i++) {
+        const real_bits own = (real_bits)(lane_numbers() + (scalar_bits)first == (scalar_bits)i);
+        space->ket[i] = (qs_amplitude){blend(own, qs_splat(1), qs_splat(0)), {0}};
+    }
+    sweep_forward(task, space, task->schedule->matrix_first, task->schedule->matrix_end);
+}
+
+static void make_matrix(const qs_cpu_task *task, const workspace *space) {
+    const size_t size = space->size;
+    for (size_t first = 0; first < size; first += QS_LANES) {
+        const qs_amplitude *columns = space->ket;
+        sweep_columns(task, space, first);
+        for (size_t i = 0; i < size; i++) {
+            for (size_t j = first; j < qs_min(first + QS_LANES, size); j++) {
+                const matrix_entry entry = {columns[i].re[j - first], columns[i].im[j - first]};
+                space->matrix.forward[j * size + i] = entry;
+                space->matrix.inverse[i * size + j] = (matrix_entry){entry.re, -entry.im};
+            }
+        }
+    }
+    memset(space->matrix.column_bras, 0, 2 * size * size * sizeof(double));
+}
+
+/* The entries are column by column. */
+static void multiply(const matrix_entry *entries, const qs_amplitude *from, qs_amplitude *to,
+                     size_t size) {
+    for (size_t i = 0; i < size; i += SIDE_BY_SIDE) {
+        qs_amplitude sums[SIDE_BY_SIDE] = {0};
+        for (size_t j = 0; j < size; j++) {
+#pragma GCC unroll 4
+            for (size_t k = 0; k < SIDE_BY_SIDE; k++) {
+                const matrix_entry entry = entries[j * size + i + k];
+                sums[k] =
+                    add_product(sums[k], (qs_amplitude){qs_splat(entry.re), qs_splat(entry.im)},
+                                from[j], QS_ANY_AXIS);
+            }
+        }
+#pragma GCC unroll 4
+        for (size_t k = 0; k < SIDE_BY_SIDE; k++)
+            to[i + k] = sums[k];
+    }
+}
+
+/* `vector` numbers the rows' vector among those that add up together. */
+static void apply_matrix(const workspace *space, size_t vector) {
+    qs_amplitude *kept = space->matrix.kets + vector * space->matrix.stride;
+    memcpy(kept, space->ket, space->size * sizeof *kept);
+    multiply(space->matrix.forward, kept, space->ket, space->size);
+}
+
+static void step_matrix_back(const workspace *space, size_t vector, bool undo) {
+    qs_amplitude *kept = space->matrix.bras + vector * space->matrix.stride;
+    memcpy(kept, space->bra, space->size * sizeof *kept);
+    if (!undo)
+        return;
+    multiply(space->matrix.inverse, kept, space->bra, space->size);
+    memcpy(space->ket, space->matrix.kets + vector * space->matrix.stride,
+           space->size * sizeof *kept);
+}
+
+/* Adds the shares of the vectors that have been kept. */
+static void add_column_bras(const workspace *space, size_t n_vectors) {
+    const size_t size = space->size, stride = space->matrix.stride;
+    for (size_t i = 0; i < size; i += SIDE_BY_SIDE) {
+        for (size_t j = 0; j < size; j++) {
+            qs_amplitude sums[SIDE_BY_SIDE] = {0};
+            for (size_t at = 0; at < n_vectors * stride; at += stride) {
+                const qs_amplitude ket = space->matrix.kets[at + j];
+#pragma GCC unroll 4
+                for (size_t k = 0; k < SIDE_BY_SIDE; k++)
+                    sums[k] = add_product(sums[k], (qs_amplitude){ket.re, -ket.im},
+                                          space->matrix.bras[at + i + k], QS_ANY_AXIS);
+            }
+            double *totals = space->matrix.column_bras + 2 * (j * size + i);
+#pragma GCC unroll 4
+            for (size_t k = 0; k < SIDE_BY_SIDE; k++) {
+                totals[2 * k] += add_lanes(sums[k].re);
+                totals[2 * k + 1] += add_lanes(sums[k].im);
+            }
+        }
+    }
+}
+
+/* Adds the sums of the run's gates to the shared ones. */
+static void sweep_columns_back(const qs_cpu_task *task, const workspace *space) {
+    const qs_cpu_schedule *schedule = task->schedule;
+    const size_t size = space->size;
+    for (size_t first = 0; first < size; first += QS_LANES) {
+        sweep_columns(task, space, first);
+        memset(space->bra, 0, size * sizeof *space->bra);
+        for (size_t j = first; j < qs_min(first + QS_LANES, size); j++) {
+            for (size_t i = 0; i < size; i++) {
+                const double *total = space->matrix.column_bras + 2 * (j * size + i);
+                space->bra[i].re[j - first] = (scalar)total[0];
+                space->bra[i].im[j - first] = (scalar)total[1];
+            }
+        }
+        sweep_backward(task, space, qs_max(schedule->first_back, schedule->matrix_first),
+                       schedule->matrix_end);
+    }
+}
+
+#endif

@@ -1,0 +1,74 @@
+#include "gpu/runtime/launch.h"
+
+#include "gpu/runtime/stored.h"
+
+static qs_status prepare(const qs_launcher *to, const qs_angles_arguments *angles) {
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, angles->n_nodes ? angles->rows : 0, angles));
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_PREPARE, (size_t)angles->n_gates * angles->rows, angles);
+}
+
+static qs_status finish(const qs_launcher *to, const qs_angles_arguments *angles, size_t n_edges) {
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FINISH, (size_t)angles->n_trained * angles->rows, angles));
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, angles->n_nodes && n_edges ? angles->rows : 0,
+                           angles);
+}
+
+static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        const qs_gpu_pass *pass = &to->code->passes.items[i];
+        self->sweep.pass = pass->arguments;
+        QS_TRY(QS_LAUNCH_GROUPS(to, pass->kernel, self->groups, &self->sweep));
+    }
+    return QS_OK;
+}
+
+/* A wide circuit's norms are among its rows' lines, which are otherwise added up at the end. */
+static qs_status read_out(const qs_launcher *to, const qs_gpu_chunk *self) {
+    qs_sum_arguments norms = self->row_sums;
+    norms.from += (self->readout.norms - norms.to) * norms.length;
+    norms.to = self->readout.norms;
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_lines ? self->sweep.rows : 0, &norms));
+    return qs_gpu_read_out(to, self->readout);
+}
+
+/* All that follows the last pass. */
+static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
+    const qs_program *program = to->code->program;
+    const size_t rows = self->sweep.rows;
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_lines, &self->row_sums));
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_OUTPUTS, rows * self->sweep.n_expectations, &self->sweep));
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, QS_AXES * (size_t)self->shared_angles.n_trained,
+                            &self->group_sums));
+    if (program->trains_embeddings)
+        QS_TRY(qs_gpu_unembed(to, self->embed));
+    QS_TRY(finish(to, &self->shared_angles, program->shared_angles.n_edges));
+    QS_TRY(finish(to, &self->row_angles, program->row_angles.n_edges));
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_ROW_GRADS, rows * self->row_angles.n_sources,
+                           &self->row_angles));
+    if (!qs_mode_sums_weights(program->mode))
+        return QS_OK;
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.slices,
+                            &self->edge_sums));
+    return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, program->n_weights, &self->weights);
+}
+
+qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *code,
+                              const qs_slice *chunk, qs_error *err) {
+    const qs_program *program = code->program;
+    qs_gpu_chunk self = qs_gpu_lay_out(code, &slot->limits, chunk->rows);
+    const qs_launcher to = {slot, code, err};
+
+    QS_TRY(prepare(&to, &self.shared_angles));
+    QS_TRY(QS_LAUNCH_ITEMS(&to, QS_KERNEL_FACTOR,
+                           (size_t)self.blocks.count << QS_GPU_MANY_REGISTER_BITS, &self.blocks));
+    QS_TRY(prepare(&to, &self.row_angles));
+    if (program->embeddings.count)
+        QS_TRY(qs_gpu_embed(&to, self.embed));
+    QS_TRY(run_passes(&to, &self, 0, code->first_backward));
+    if (program->mode.shots)
+        return qs_gpu_draw(&to, self.readout, chunk->draws);
+    if (program->readouts.count)
+        QS_TRY(read_out(&to, &self));
+    QS_TRY(run_passes(&to, &self, code->first_backward, code->passes.count));
+    return conclude(&to, &self);
+}

@@ -1,0 +1,22 @@
+/* Short ways to start one of a code's kernels on a frame. */
+#ifndef QS_GPU_RUNTIME_LAUNCHER_H
+#define QS_GPU_RUNTIME_LAUNCHER_H
+
+#include "gpu/encode/encode.h"
+#include "gpu/runtime/pipeline_slot.h"
+
+typedef struct qs_launcher {
+    const qs_pipeline_slot *slot;
+    const qs_gpu_code *code;
+    qs_error *err;
+} qs_launcher;
+
+#define QS_LAUNCH_GROUPS(to, kernel, groups, args)                                                 \
+    qs_pipeline_slot_launch((to)->slot, (to)->code->module, kernel, groups, args, sizeof *(args),  \
+                            (to)->err)
+
+#define QS_LAUNCH_ITEMS(to, kernel, items, args)                                                   \
+    QS_LAUNCH_GROUPS(to, kernel, qs_divide_up(items, (size_t)1 << (to)->code->module.group_bits),  \
+                     args)
+
+#endif

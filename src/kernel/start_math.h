@@ -1,0 +1,187 @@
+/* Starts from amplitudes, and their gradients, for every backend. It follows gate_math.h, and the
+ * includer also defines qs_abs(value).
+ *
+ * A function that takes a `share` goes over some of an embedding's amplitudes, so that several
+ * items can divide them; what it returns is then to be added over those items. */
+#ifndef QS_KERNEL_START_MATH_H
+#define QS_KERNEL_START_MATH_H
+
+#ifndef QS_KERNEL
+#include "kernel/gate_math.h"
+#endif
+
+/* A sum of any length that is as good as a short one: `lost` is what rounding has added to it. */
+typedef struct qs_kahan_sum {
+    real value, lost;
+} qs_kahan_sum;
+
+QS_INLINE qs_kahan_sum qs_kahan_zero(void) {
+    const qs_kahan_sum zero = {qs_splat(0), qs_splat(0)};
+    return zero;
+}
+
+QS_INLINE void qs_kahan_add(qs_kahan_sum *sum, real term) {
+    const real corrected = term - sum->lost, rounded = sum->value + corrected;
+    sum->lost = (rounded - sum->value) - corrected;
+    sum->value = rounded;
+}
+
+QS_INLINE real qs_squared(qs_amplitude a) {
+    return a.re * a.re + a.im * a.im;
+}
+
+/* The embeddings, with the values of QS_LANES rows. */
+typedef struct qs_start_view {
+    QS_GLOBAL const qs_embedding *embeddings;
+    QS_GLOBAL const qs_operand *operands;
+    unsigned n_embeddings, bits;
+    QS_GLOBAL qs_amplitude *given;  /* each of the tape's amplitudes, normalised */
+    QS_GLOBAL qs_amplitude *slopes; /* the gradient by each of those, if they are trained */
+    QS_GLOBAL real *shrinks;        /* what normalises each embedding */
+} qs_start_view;
+
+/* `memory` has QS_START_SIZE reals. */
+QS_INLINE void qs_start_place(qs_start_view *start, QS_GLOBAL real *memory, size_t n_amplitudes) {
+    start->shrinks = memory;
+    start->given = (QS_GLOBAL qs_amplitude *)(memory + start->n_embeddings);
+    start->slopes = start->given + n_amplitudes;
+}
+
+typedef struct qs_share {
+    unsigned embedding, first, step;
+} qs_share;
+
+/* Declares j. */
+#define QS_EACH_GIVEN(start, share)                                                                \
+    for (unsigned j = (start)->embeddings[(share).embedding].first + (share).first,                \
+                  end = j - (share).first + (start)->embeddings[(share).embedding].count;          \
+         j < end; j += (share).step)
+
+/* Evaluates the amplitudes, and gives a scale for them at which their squares stay in range. */
+QS_INLINE real qs_start_load(const qs_start_view *start, const qs_angles_view *angles,
+                             qs_share share) {
+    real scale = qs_splat(0);
+    QS_EACH_GIVEN (start, share) {
+        start->given[j].re = qs_operand_value(angles, start->operands[2 * j]);
+        start->given[j].im = qs_operand_value(angles, start->operands[2 * j + 1]);
+        scale += qs_abs(start->given[j].re) + qs_abs(start->given[j].im);
+    }
+    return scale;
+}
+
+/* Gives the squared length, in units of the scale. */
+QS_INLINE real qs_start_measure(const qs_start_view *start, qs_share share, real scale) {
+    const real unit = 1 / scale;
+    qs_kahan_sum squares = qs_kahan_zero();
+    QS_EACH_GIVEN (start, share) {
+        const qs_amplitude scaled = {unit * start->given[j].re, unit * start->given[j].im};
+        qs_kahan_add(&squares, qs_squared(scaled));
+    }
+    return squares.value;
+}
+
+/* Amplitudes that are all zero become NaN. */
+QS_INLINE void qs_start_normalise(const qs_start_view *start, qs_share share, real scale,
+                                  real squares) {
+    real length = squares;
+    for (int l = 0; l < QS_LANES; l++)
+        QS_LANE(length, l) = (scalar)sqrt((qs_number)QS_LANE(squares, l));
+    const real shrink = 1 / scale / length;
+    QS_EACH_GIVEN (start, share) {
+        start->given[j].re *= shrink;
+        start->given[j].im *= shrink;
+    }
+    if (share.first == 0)
+        start->shrinks[share.embedding] = shrink;
+}
+
+/* The start's amplitude at an index, without the factor of embedding number `skipped`. */
+QS_INLINE qs_amplitude qs_start_at(const qs_start_view *start, size_t index, unsigned skipped) {
+    const qs_amplitude zero = {qs_splat(0), qs_splat(0)};
+    qs_amplitude product = {qs_splat(1), qs_splat(0)};
+    if (index >> start->bits)
+        return zero;
+    for (unsigned e = 0; e < start->n_embeddings; e++) {
+        const qs_embedding embedding = start->embeddings[e];
+        const size_t j = index >> embedding.shift & (((size_t)1 << embedding.bits) - 1);
+        if (e == skipped)
+            continue;
+        if (j >= embedding.count)
+            return zero;
+        const qs_amplitude a = product, b = start->given[embedding.first + j];
+        product.re = a.re * b.re - a.im * b.im;
+        product.im = a.re * b.im + a.im * b.re;
+    }
+    return product;
+}
+
+/* The index where an embedding has its amplitude `j`, and the others' bits are those of `rest`. */
+QS_INLINE size_t qs_start_index(qs_embedding embedding, size_t j, size_t rest) {
+    const size_t below = rest & (((size_t)1 << embedding.shift) - 1);
+    return below | j << embedding.shift | (rest - below) << embedding.bits;
+}
+
+/* Adds what the bra, taken back to the start, gives at one such index to that amplitude's slope,
+ * which is in two sums. */
+QS_INLINE void qs_start_add_slope(const qs_start_view *start, unsigned embedding, size_t index,
+                                  qs_amplitude bra, qs_kahan_sum *re, qs_kahan_sum *im) {
+    const qs_amplitude others = qs_start_at(start, index, embedding);
+    qs_kahan_add(re, 2 * (bra.re * others.re + bra.im * others.im));
+    qs_kahan_add(im, 2 * (bra.im * others.re - bra.re * others.im));
+}
+
+/* Gives the part of the slopes that would only change the length. */
+QS_INLINE real qs_start_along(const qs_start_view *start, qs_share share) {
+    qs_kahan_sum along = qs_kahan_zero();
+    QS_EACH_GIVEN (start, share) {
+        qs_kahan_add(&along, start->given[j].re * start->slopes[j].re +
+                                 start->given[j].im * start->slopes[j].im);
+    }
+    return along.value;
+}
+
+/* Sets the edges of the amplitudes from the rest. */
+QS_INLINE void qs_start_finish(const qs_start_view *start, const qs_angles_view *angles,
+                               qs_share share, real along) {
+    const real shrink = start->shrinks[share.embedding];
+    QS_EACH_GIVEN (start, share) {
+        const unsigned re = start->operands[2 * j].edge, im = start->operands[2 * j + 1].edge;
+        if (re != QS_NONE)
+            angles->edges[re * angles->stride] =
+                shrink * (start->slopes[j].re - along * start->given[j].re);
+        if (im != QS_NONE)
+            angles->edges[im * angles->stride] =
+                shrink * (start->slopes[j].im - along * start->given[j].im);
+    }
+}
+
+#ifndef QS_KERNEL
+static inline size_t qs_start_size_of(const qs_program *program) {
+    return QS_START_SIZE(program->row_angles.amplitudes.count / 2, program->embeddings.count,
+                         program->trains_embeddings);
+}
+
+static inline qs_start_view qs_start_view_of(const qs_program *program, real *memory) {
+    qs_start_view start = {.embeddings = program->embeddings.items,
+                           .operands = program->row_angles.amplitudes.items,
+                           .n_embeddings = (unsigned)program->embeddings.count,
+                           .bits = program->embedded_bits};
+    qs_start_place(&start, memory, program->row_angles.amplitudes.count / 2);
+    return start;
+}
+
+/* The steps before a sweep and those after the slopes, on one thread. */
+static inline void qs_start_prepare_all(const qs_start_view *start, const qs_angles_view *angles) {
+    for (qs_share all = {.step = 1}; all.embedding < start->n_embeddings; all.embedding++) {
+        const real scale = qs_start_load(start, angles, all);
+        qs_start_normalise(start, all, scale, qs_start_measure(start, all, scale));
+    }
+}
+
+static inline void qs_start_finish_all(const qs_start_view *start, const qs_angles_view *angles) {
+    for (qs_share all = {.step = 1}; all.embedding < start->n_embeddings; all.embedding++)
+        qs_start_finish(start, angles, all, qs_start_along(start, all));
+}
+#endif
+
+#endif

@@ -1,0 +1,218 @@
+/* A simulator's public functions: each checks its arguments, borrows a crew and passes the call on.
+ */
+#include "base/threads.h"
+#include "circuit/circuit.h"
+#include "simulator/jacobian.h"
+#include "simulator/pool.h"
+#include "split/batch.h"
+#include "split/registry.h"
+#include "split/split.h"
+#include "split/staged_call.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+struct qs_simulator {
+    qs_pool pool;
+};
+
+qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *options,
+                              qs_simulator **out, qs_error *err) {
+    QS_REQUIRE(out);
+    *out = NULL;
+    QS_REQUIRE(circuit);
+    QS_REQUIRE_KNOWN(options);
+    const qs_options chosen = options ? *options : (qs_options){0};
+    qs_simulator *simulator = calloc(1, sizeof *simulator);
+    if (!simulator)
+        return qs_fail_memory(err, "a simulator");
+    qs_settings *settings = &simulator->pool.settings;
+    settings->max_threads = qs_max_threads(chosen.max_workers);
+    settings->cores = qs_cores();
+    settings->max_memory = chosen.max_memory;
+
+    qs_status status = qs_choose_devices(chosen.devices, &settings->choice, err);
+    if (status == QS_OK)
+        status = qs_pool_init(&simulator->pool, circuit, err);
+    if (status == QS_OK)
+        *out = simulator;
+    else
+        qs_simulator_destroy(simulator);
+    return status;
+}
+
+void qs_simulator_destroy(qs_simulator *simulator) {
+    if (simulator)
+        qs_pool_free(&simulator->pool);
+    free(simulator);
+}
+
+size_t qs_simulator_memory(const qs_simulator *simulator) {
+    return qs_account_bytes(simulator ? &simulator->pool.account : NULL);
+}
+
+void qs_simulator_release_memory(qs_simulator *simulator) {
+    (void)qs_idle_release(simulator ? &simulator->pool.account : NULL, NULL);
+}
+
+/* Whether a call that ended with `status` deserves a second try, because it lacked memory and idle
+ * states have been freed for it. Workers do that themselves for the memory of their rows, so this
+ * serves the rest: compiling, staging, and the pinned memory that a GPU takes from the host. */
+static bool has_made_room(qs_status status) {
+    return status == QS_ERR_MEMORY && qs_idle_release(NULL, NULL);
+}
+
+typedef struct seeded_batch {
+    qs_batch batch;
+    qs_shots shots;
+} seeded_batch;
+
+/* If a batch has shots without a seed, this points `batch` to a copy that has a new one. */
+static qs_status seed(const qs_batch **batch, seeded_batch *copy, qs_error *err) {
+    if (!(*batch)->shots || (*batch)->shots->seeded)
+        return QS_OK;
+    if ((*batch)->shots->seed)
+        return qs_fail(err, QS_ERR_ARGUMENT, "shots has a seed, so its seeded must be true");
+    *copy = (seeded_batch){**batch, *(*batch)->shots};
+    copy->batch.shots = &copy->shots;
+    *batch = &copy->batch;
+    if (getentropy(&copy->shots.seed, sizeof copy->shots.seed) != 0)
+        return qs_fail(err, QS_ERR_DEVICE, "the system gave no seed (error %d); pass one", errno);
+    return QS_OK;
+}
+
+static qs_status run_split(qs_exec_context *exec, const qs_program *program, const qs_batch *batch,
+                           double *seconds, qs_error *err) {
+    qs_split split = qs_split_begin(exec, program, batch, seconds != NULL);
+    const qs_status status = qs_split_run(&split, &split.whole, err);
+    return qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
+}
+
+/* The crew comes before the program, or callers that take turns under a cap on memory would all
+ * compile at once. */
+static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
+                             qs_error *err) {
+    const qs_program *program = NULL;
+    qs_exec_context *exec = NULL;
+    qs_mode mode;
+    seeded_batch copy;
+    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, jacobian, &mode, err));
+    QS_TRY(qs_batch_check_pointers(batch, err));
+    QS_TRY(seed(&batch, &copy, err));
+    QS_TRY(qs_pool_take(pool, NULL, batch, &exec, err));
+    qs_status status = qs_pool_program(pool, mode, &program, err);
+    if (status == QS_OK)
+        status = jacobian && (program->mode.input_grads || program->mode.weight_grads)
+                     ? qs_jacobian_run(exec, program, batch, err)
+                     : run_split(exec, program, batch, seconds, err);
+    qs_pool_return(pool, exec, status == QS_OK);
+    return status;
+}
+
+static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
+                             qs_error *err) {
+    const qs_status status = try_on_host(pool, batch, jacobian, seconds, err);
+    return has_made_room(status) ? try_on_host(pool, batch, jacobian, seconds, err) : status;
+}
+
+qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    return run_on_host(&simulator->pool, batch, false, NULL, err);
+}
+
+qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    return run_on_host(&simulator->pool, batch, true, NULL, err);
+}
+
+qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
+                            qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    QS_REQUIRE(seconds);
+    return run_on_host(&simulator->pool, batch, false, seconds, err);
+}
+
+static qs_status begin_card_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
+                                 qs_gpu_call *call, qs_error *err) {
+    *call = (qs_gpu_call){.batch = batch, .place = place};
+    qs_mode mode;
+    QS_TRY(qs_batch_check_shapes(batch, pool->circuit, false, &mode, err));
+    QS_TRY(qs_pool_program(pool, mode, &call->program, err));
+    return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->home, err);
+}
+
+/* A call that is `staged` copies its arrays through the host, and waits. */
+static qs_status try_on_gpu(qs_pool *pool, const qs_gpu_call *call, bool staged, qs_error *err) {
+    qs_exec_context *exec = NULL;
+    QS_TRY(qs_pool_take(pool, staged ? NULL : call->home, staged ? call->batch : NULL, &exec, err));
+    const qs_status status =
+        staged ? qs_staged_run(exec, call, err) : qs_queued_run(exec, call, err);
+    qs_pool_return(pool, exec, status == QS_OK);
+    return status;
+}
+
+qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
+                                const qs_cuda_place *place, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    QS_REQUIRE(place);
+    QS_REQUIRE_KNOWN(place);
+    qs_pool *pool = &simulator->pool;
+    qs_gpu_call call;
+    seeded_batch copy;
+    QS_TRY(seed(&batch, &copy, err));
+    QS_TRY(begin_card_call(pool, batch, place, &call, err));
+    QS_TRY(qs_batch_check_pointers(batch, err));
+    QS_TRY(
+        call.home->backend->streams->is_capturing(call.home, place->stream, &call.capturing, err));
+    QS_TRY(qs_queued_check_memory(&call, err));
+    const qs_device *obstacle = qs_queued_obstacle(&pool->settings.choice);
+    if (obstacle && call.capturing)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the stream is capturing a graph, and a call with %s has to wait; to be "
+                       "captured, the devices must be \"auto\" or CUDA's alone",
+                       obstacle->info.name);
+
+    const qs_status status = try_on_gpu(pool, &call, obstacle, err);
+    return !call.capturing && has_made_room(status) ? try_on_gpu(pool, &call, obstacle, err)
+                                                    : status;
+}
+
+qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch, unsigned card,
+                                     size_t *bytes, qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    QS_REQUIRE(bytes);
+    qs_pool *pool = &simulator->pool;
+    const qs_cuda_place place = {.card = card};
+    qs_gpu_call call;
+    *bytes = 0;
+    QS_TRY(begin_card_call(pool, batch, &place, &call, err));
+    if (qs_queued_obstacle(&pool->settings.choice))
+        return QS_OK;
+    qs_exec_context *exec = NULL;
+    QS_TRY(qs_pool_take(pool, call.home, NULL, &exec, err));
+    const qs_status status = qs_queued_scratch_bytes(exec, &call, bytes, err);
+    qs_pool_return(pool, exec, false);
+    return status;
+}
+
+size_t qs_simulator_report(qs_simulator *simulator, qs_shard *shards, size_t capacity) {
+    return simulator ? qs_pool_report(&simulator->pool, shards, shards ? capacity : 0) : 0;
+}
+
+qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, double *rate,
+                               qs_error *err) {
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(rate);
+    QS_TRY(qs_check_precision(precision, err));
+    qs_exec_context *exec = NULL;
+    QS_TRY(qs_pool_take(&simulator->pool, NULL, NULL, &exec, err));
+    const qs_status status = qs_exec_peak_rate(exec, precision, rate, err);
+    qs_pool_return(&simulator->pool, exec, false);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* Finding and explaining numbers that are not finite. */
+#ifndef QS_SPLIT_FINITE_H
+#define QS_SPLIT_FINITE_H
+
+#include "device/slice.h"
+
+/* How a message numbers a slice's rows: row r is the caller's (first + r) / repeats. */
+typedef struct qs_numbering {
+    size_t first, repeats;
+} qs_numbering;
+
+/* Whether qs_check_rows_finite would refuse the slice. */
+bool qs_has_bad_row(const qs_slice *slice);
+
+/* Refuses the first number of a slice's rows that is not finite: in its data, or else in its
+ * results. It skips cotangents and gradients if the slice allows those not to be finite. */
+qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
+                               qs_numbering numbering, qs_error *err);
+
+/* Refuses shared weights, or their gradient, at `data` if they are not finite. */
+qs_status qs_check_shared_finite(const qs_slice *slice, qs_array_role role, const void *data,
+                                 qs_error *err);
+
+#endif

@@ -1,0 +1,185 @@
+#include "split/queued_call.h"
+
+#include "base/clock.h"
+#include "split/batch.h"
+#include "split/shares.h"
+
+/* How long a GPU that could not be opened is left alone, since trying may take longer than a call.
+ */
+static const double RETRY_SECONDS = 10;
+
+const qs_device *qs_queued_obstacle(const qs_choice *choice) {
+    for (size_t i = 0; choice->kind != QS_CHOSE_AUTO && i < choice->count; i++)
+        if (!choice->devices[i]->backend->streams)
+            return choice->devices[i];
+    return NULL;
+}
+
+static void *weight_sum_of(const qs_gpu_call *call) {
+    return qs_mode_sums_weights(call->program->mode) ? call->batch->weight_grads.data : NULL;
+}
+
+static qs_status check_pointer(const qs_gpu_call *call, const char *name, const void *pointer,
+                               qs_error *err) {
+    return qs_about(name, call->home->backend->streams->check_pointer(call->home, pointer, err),
+                    err);
+}
+
+qs_status qs_queued_check_memory(const qs_gpu_call *call, qs_error *err) {
+    if (!call->place->scratch && call->place->scratch_bytes)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "scratch is NULL, but scratch_bytes is %zu; it must be 0",
+                       call->place->scratch_bytes);
+    if (call->capturing) /* memory that the graph will allocate does not exist yet */
+        return QS_OK;
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    qs_arrays arrays = qs_slice_arrays(&whole);
+    arrays.data[QS_WEIGHT_GRADS] = call->batch->weight_grads.data;
+    for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
+        if (arrays.bytes[role])
+            QS_TRY(check_pointer(call, qs_array_names[role], arrays.data[role], err));
+    return call->place->scratch ? check_pointer(call, "scratch", call->place->scratch, err) : QS_OK;
+}
+
+/* The team that shares the rows, and a part for each of its members and for the home. */
+typedef struct spread {
+    qs_worker *home;
+    qs_worker_set team;
+    qs_worker_set absent; /* the listed workers that could not be opened */
+    qs_part parts[QS_MAX_PARTS];
+    qs_part *part_of[QS_MAX_CHOSEN]; /* each member's */
+    qs_queued_call queued;
+} spread;
+
+static qs_status add_part(spread *self, qs_worker *worker, const qs_gpu_call *call, qs_error *err) {
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    if (call->capturing && (!*qs_worker_plan_slot(worker, &whole) ||
+                            (worker->cap.max_memory && worker->last_kind != QS_QUEUED_CALL)))
+        return qs_fail(err, QS_ERR_ARGUMENT, "%s: " QS_UNPREPARED_CAPTURE,
+                       worker->device->info.name);
+    qs_part *part = &self->parts[self->queued.n_parts++];
+    *part = (qs_part){.device = worker->device, .slice = qs_slice_part(&whole, 0, 0)};
+    QS_TRY(
+        qs_worker_blame(worker, qs_worker_plan(worker, &whole, QS_QUEUED_CALL, &part->plan), err));
+    part->executor = worker->executor;
+    return QS_OK;
+}
+
+/* A capture opens nothing, and goes by what the calls before it found. */
+static bool is_absent(qs_worker *worker, bool capturing) {
+    if (worker->executor)
+        return false;
+    if (capturing)
+        return worker->resting_until > 0;
+    if (worker->resting_until > qs_seconds())
+        return true;
+    if (qs_worker_open(worker) == QS_OK)
+        return false;
+    worker->resting_until = qs_seconds() + RETRY_SECONDS;
+    return true;
+}
+
+/* As in a call on host memory, the others do without a GPU that is too old, or that another process
+ * holds. If none is left the team stays whole, and fails with its first member's reason. */
+static void leave_out_absent(spread *self, bool capturing) {
+    size_t kept = 0;
+    for (size_t i = 0; i < self->team.count; i++) {
+        qs_worker *worker = self->team.workers[i];
+        if (worker != self->home && is_absent(worker, capturing))
+            self->absent.workers[self->absent.count++] = worker;
+        else
+            self->team.workers[kept++] = worker;
+    }
+    if (kept)
+        self->team.count = kept;
+    else
+        self->absent.count = 0;
+}
+
+static qs_status assemble(spread *self, qs_exec_context *exec, const qs_gpu_call *call,
+                          qs_error *err) {
+    const qs_choice_kind kind = exec->settings->choice.kind;
+    qs_worker *home = NULL;
+    QS_TRY(qs_exec_worker_on(exec, call->home, &home, err));
+    self->team.workers[0] = self->home = home;
+    self->team.count = 1;
+    self->absent.count = 0;
+    if (kind != QS_CHOSE_AUTO)
+        QS_TRY(qs_exec_usable_workers(exec, call->batch->precision, &self->team, err));
+    if (kind != QS_CHOSE_SHARES)
+        leave_out_absent(self, call->capturing);
+    self->queued = (qs_queued_call){.place = call->place,
+                                    .capturing = call->capturing,
+                                    .timed = self->team.count > 1 && kind != QS_CHOSE_SHARES &&
+                                             !call->capturing,
+                                    .rows = call->batch->outputs.rows,
+                                    .weight_sum = weight_sum_of(call),
+                                    .parts = self->parts};
+
+    QS_TRY(add_part(self, home, call, err));
+    for (size_t i = 0; i < self->team.count; i++) {
+        const bool is_home = self->team.workers[i] == home;
+        self->part_of[i] = &self->parts[is_home ? 0 : self->queued.n_parts];
+        if (!is_home)
+            QS_TRY(add_part(self, self->team.workers[i], call, err));
+    }
+    return QS_OK;
+}
+
+static qs_status enqueue(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err) {
+    const qs_streams *streams = call->home->backend->streams;
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    spread self;
+    QS_TRY(assemble(&self, exec, call, err));
+
+    /* The call cannot wait to see how fast the cards are, so it goes by earlier calls. */
+    const size_t memory = qs_exec_find_profile(exec, &whole, QS_QUEUED_CALL);
+    for (size_t i = 0; self.queued.timed && i < self.team.count; i++) {
+        qs_worker *worker = self.team.workers[i];
+        size_t earlier = 0;
+        const double rate = streams->poll(worker->executor, &earlier);
+        qs_shares_learn(worker, earlier, rate);
+    }
+    self.queued.label = memory;
+    qs_shares_assign(exec, &self.team, memory, &whole, whole.rows, true);
+
+    qs_report_clear(&exec->report);
+    for (size_t i = 0, first = 0; i < self.team.count; i++) {
+        const qs_finished shard = {.range = {first, self.team.workers[i]->consumer.assigned}};
+        self.part_of[i]->slice = qs_slice_part(&whole, first, shard.range.rows);
+        first += shard.range.rows;
+        if (shard.range.rows)
+            QS_TRY(qs_report_shard(&exec->report, self.team.workers[i]->device, shard, err));
+    }
+    for (size_t i = 0; i < self.absent.count; i++)
+        QS_TRY(qs_report_failure(&exec->report, self.absent.workers[i], err));
+    QS_TRY(streams->enqueue(&self.queued, err));
+    self.home->captured |= call->capturing;
+    for (size_t i = 0; i < self.team.count; i++)
+        self.team.workers[i]->captured |= call->capturing;
+    return QS_OK;
+}
+
+qs_status qs_queued_run(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err) {
+    if (call->capturing && call->batch->shots && !call->batch->shots->seeded)
+        return qs_fail(
+            err, QS_ERR_ARGUMENT,
+            "shots without a seed cannot be captured, since every replay would draw the "
+            "same ones; draw them outside the graph, or give a seed to have them repeat");
+    const qs_status status = enqueue(exec, call, err);
+    if (status != QS_ERR_MEMORY || call->capturing)
+        return status;
+    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    bool roomier = false;
+    for (size_t i = 0; i < exec->workers.count; i++)
+        roomier |= qs_worker_make_room(exec->workers.items[i], &whole);
+    return roomier ? enqueue(exec, call, err) : status;
+}
+
+qs_status qs_queued_scratch_bytes(qs_exec_context *exec, const qs_gpu_call *call, size_t *bytes,
+                                  qs_error *err) {
+    spread self;
+    QS_TRY(assemble(&self, exec, call, err));
+    *bytes = call->home->backend->streams->scratch_bytes(&self.queued);
+    return QS_OK;
+}

@@ -1,0 +1,154 @@
+/* What the compiler saves. That its programs give the right answers is tested on the devices. */
+#include "compile/compile.h"
+#include "support/expect.h"
+#include "support/stock.h"
+
+static const qs_mode TRAINING = {.weight_grads = true};
+
+/* Frees the model. Without outputs it gets some that see every gate. */
+static qs_program *compile(model *m, qs_mode mode) {
+    rng r = {0};
+    if (!m->n_outputs)
+        stock_probe(m, &r);
+    qs_circuit *circuit = model_circuit(m);
+    qs_program *program = NULL;
+    expect_ok(qs_compile(circuit, mode, &program, err));
+    qs_circuit_destroy(circuit);
+    model_free(m);
+    return program;
+}
+
+static void expect_ops(model *m, size_t count) {
+    qs_program *program = compile(m, TRAINING);
+    assert_int_equal(program->ops.count, count);
+    qs_program_destroy(program);
+}
+
+TEST(permutations_and_global_phases_cost_nothing) {
+    model *m = model_new(3, "permutations");
+    model_fixed(m, "x", 0);
+    model_couple(m, "cx", 0, 2);
+    model_couple(m, "swap", 1, 2);
+    model_step(m, (step){.gate = "x", .wires = {1}, .controls = {{0, 0}}, .n_controls = 1});
+    model_step(m, (step){.gate = "gphase", .angles = {model_weight(m)}});
+    expect_ops(m, 0);
+}
+
+TEST(a_run_fuses_across_flips_and_gates_that_commute) {
+    model *m = model_new(3, "run");
+    model_rotate(m, "rx", model_weight(m), 0);
+    model_fixed(m, "x", 0);
+    model_fixed(m, "h", 0);
+    model_couple(m, "cz", 0, 1);
+    model_couple(m, "cx", 0, 2);
+    model_rotate(m, "p", model_weight(m), 0);
+    expect_ops(m, 2);
+}
+
+TEST(a_gate_that_does_not_commute_ends_a_run) {
+    model *m = model_new(2, "parted");
+    model_rotate(m, "ry", model_weight(m), 0);
+    model_couple(m, "cz", 0, 1);
+    model_rotate(m, "ry", model_weight(m), 0);
+    expect_ops(m, 3);
+}
+
+TEST(only_gates_under_the_same_controls_fuse) {
+    for (unsigned value = 0; value < 2; value++) {
+        model *m = model_new(2, "controls");
+        model_step(m, (step){.gate = "crx", .wires = {0, 1}, .angles = {model_weight(m)}});
+        model_step(m, (step){.gate = "ry",
+                             .wires = {1},
+                             .angles = {model_weight(m)},
+                             .controls = {{0, value}},
+                             .n_controls = 1});
+        expect_ops(m, value ? 1 : 2);
+    }
+}
+
+TEST(a_rotation_about_a_long_string_is_one_op) {
+    model *m = model_new(4, "string");
+    model_step(m, (step){.paulis = {"X0 Z1 Y2 X3"}, .angles = {model_weight(m)}});
+    expect_ops(m, 1);
+}
+
+TEST(shared_gates_join_a_rows_gates_only_in_a_wide_circuit) {
+    enum { LAYERS = 3 };
+    qs_program *narrow = compile(stock_classifier(4, LAYERS), TRAINING);
+    assert_int_equal(narrow->n_product_ops, 4);
+    assert_int_equal(narrow->row_angles.n_trained, 0);
+    assert_int_equal(narrow->shared_angles.n_trained, 4 * LAYERS);
+    assert_int_equal(narrow->first_trained, 4);
+    qs_program_destroy(narrow);
+
+    qs_program *wide = compile(stock_classifier(8, LAYERS), TRAINING);
+    assert_int_equal(wide->n_product_ops, 8);
+    assert_int_equal(wide->row_angles.n_trained, 8);
+    assert_int_equal(wide->shared_angles.n_trained, 8 * (LAYERS - 1));
+    qs_program_destroy(wide);
+}
+
+TEST(gates_outside_the_light_cone_go) {
+    model *m = model_new(3, "light cone");
+    for (unsigned wire = 0; wire < 3; wire++)
+        model_rotate(m, "ry", model_weight(m), wire);
+    model_couple(m, "cx", 1, 0);
+    model_rotate(m, "rx", model_weight(m), 1);
+    model_couple(m, "cz", 0, 2);
+    model_output(m, 1, "Z0");
+    expect_ops(m, 2);
+}
+
+TEST(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail) {
+    model *m = model_new(2, "a logarithm that nothing sees");
+    model_rotate(m, "ry", model_unary(m, QS_LOG, model_input(m)), 1);
+    model_output(m, 1, "Z0");
+    expect_ops(m, 1);
+}
+
+TEST(values_alone_need_no_backward_sweep) {
+    qs_program *program = compile(stock_classifier(4, 2), (qs_mode){0});
+    assert_false(qs_program_has_backward(program));
+    assert_int_equal(program->shared_angles.n_edges + program->row_angles.n_edges, 0);
+    qs_program_destroy(program);
+}
+
+TEST(a_scale_and_an_offset_fold_unless_digits_would_cancel) {
+    for (unsigned offset_first = 0; offset_first < 2; offset_first++) {
+        model *m = model_new(1, "affine");
+        const angle x = model_input(m), k = model_constant(m, 1000);
+        const angle inner = model_binary(m, offset_first ? QS_SUBTRACT : QS_MULTIPLY, x, k);
+        model_rotate(m, "rx", model_binary(m, offset_first ? QS_MULTIPLY : QS_SUBTRACT, inner, k),
+                     0);
+        qs_program *program = compile(m, TRAINING);
+        assert_int_equal(program->row_angles.nodes.count, offset_first);
+        qs_program_destroy(program);
+    }
+}
+
+TEST(scales_fold_only_while_their_product_is_in_float32s_range) {
+    model *m = model_new(1, "two large scales");
+    const angle large = model_constant(m, 0x1p100);
+    const angle once = model_binary(m, QS_MULTIPLY, model_input(m), large);
+    model_rotate(m, "rx", model_binary(m, QS_MULTIPLY, once, large), 0);
+    qs_program *program = compile(m, TRAINING);
+    assert_int_equal(program->row_angles.nodes.count, 1);
+    qs_program_destroy(program);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(permutations_and_global_phases_cost_nothing),
+        cmocka_unit_test(a_run_fuses_across_flips_and_gates_that_commute),
+        cmocka_unit_test(a_gate_that_does_not_commute_ends_a_run),
+        cmocka_unit_test(only_gates_under_the_same_controls_fuse),
+        cmocka_unit_test(a_rotation_about_a_long_string_is_one_op),
+        cmocka_unit_test(shared_gates_join_a_rows_gates_only_in_a_wide_circuit),
+        cmocka_unit_test(gates_outside_the_light_cone_go),
+        cmocka_unit_test(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail),
+        cmocka_unit_test(values_alone_need_no_backward_sweep),
+        cmocka_unit_test(a_scale_and_an_offset_fold_unless_digits_would_cancel),
+        cmocka_unit_test(scales_fold_only_while_their_product_is_in_float32s_range),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
