@@ -2,9 +2,9 @@
 
 #include "cl/discover.h"
 #include "cl/queue.h"
-#include "gpu/runtime/engine.h"
+#include "gpu/runtime/executor.h"
 
-static qs_status open_executor(const qs_device *device, qs_cap cap, qs_executor **out,
+static qs_status open_executor(const qs_device *device, qs_cap *cap, qs_executor **out,
                                qs_error *err) {
     return qs_gpu_open(&qs_opencl_driver, device, cap, out, err);
 }

@@ -21,7 +21,7 @@ static const double PEAK_WORK_PER_SECOND = 7e9;
 typedef struct cpu_executor {
     const qs_device *device;
     const qs_cpu_isa *isa;
-    qs_cap cap;
+    qs_cap *cap;
     size_t room;         /* for the call in progress */
     size_t result_bytes; /* of that call's results, until its first chunk starts */
     char *memory;
@@ -53,7 +53,7 @@ static qs_estimate estimate(const qs_device *device, const qs_slice *whole) {
                          .grain = whole->program->n_bits > QS_NARROW_BITS ? 1 : width};
 }
 
-static qs_status open_executor(const qs_device *device, qs_cap cap, qs_executor **out,
+static qs_status open_executor(const qs_device *device, qs_cap *cap, qs_executor **out,
                                qs_error *err) {
     const qs_cpu_isa *isa = NULL;
     QS_TRY(qs_cpu_choose_isa(&isa, err));
@@ -83,7 +83,7 @@ static void close_executor(qs_executor *executor) {
 
 static void release_plan(qs_executor *executor, qs_plan *opaque) {
     qs_cpu_plan *plan = (qs_cpu_plan *)opaque;
-    ((cpu_executor *)executor)->cap.kept -= plan->own_bytes;
+    qs_cap_remove_lasting(((cpu_executor *)executor)->cap, plan->own_bytes);
     qs_tiling_free(&plan->tiling);
     qs_gate_groups_free(&plan->groups);
     free(plan->first_groups.items);
@@ -108,8 +108,9 @@ static qs_status fill_plan(cpu_executor *executor, const qs_program *program, qs
     bytes += sizeof *plan + qs_gate_groups_bytes(&plan->groups);
     QS_TRY(qs_check_one_row(one_row_bytes(plan), executor->device->info.memory, "the host's memory",
                             err));
-    QS_TRY(qs_cap_room(&executor->cap, bytes, false, one_row_bytes(plan), &room, err));
-    executor->cap.kept += plan->own_bytes = bytes;
+    QS_TRY(qs_cap_room(executor->cap, bytes, false, one_row_bytes(plan), &room, err));
+    plan->own_bytes = bytes;
+    qs_cap_add_lasting(executor->cap, bytes);
     return QS_OK;
 }
 
@@ -131,9 +132,9 @@ static qs_status begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
                        qs_chunking *out, qs_error *err) {
     cpu_executor *executor = (cpu_executor *)opaque_executor;
     const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
-    QS_TRY(qs_cap_room(&executor->cap, plan->own_bytes, true, one_row_bytes(plan), &executor->room,
+    QS_TRY(qs_cap_room(executor->cap, plan->own_bytes, true, one_row_bytes(plan), &executor->room,
                        err));
-    const size_t spare = executor->device->info.memory / 2 / executor->cap.executors;
+    const size_t spare = qs_cap_share_of(executor->cap, executor->device->info.memory / 2);
     executor->room = qs_min(executor->room, qs_max(one_row_bytes(plan), spare));
     const qs_arrays arrays = qs_slice_arrays(whole);
     executor->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];

@@ -7,7 +7,7 @@
 #include "cuda/stream.h"
 #include "cuda/stream_state.h"
 
-static qs_status open_executor(const qs_device *device, qs_cap cap, qs_executor **out,
+static qs_status open_executor(const qs_device *device, qs_cap *cap, qs_executor **out,
                                qs_error *err) {
     return qs_gpu_open(&qs_cuda_driver, device, cap, out, err);
 }

@@ -2,7 +2,7 @@
 #ifndef QS_CUDA_RECOVER_H
 #define QS_CUDA_RECOVER_H
 
-#include "gpu/runtime/engine.h"
+#include "gpu/runtime/executor.h"
 
 /* Every call starts with this. If the engine's context has been reset, the engine abandons what it
  * had there and opens the device again. The plan, which may be NULL, then has to be admitted again.

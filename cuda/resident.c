@@ -87,9 +87,9 @@ static qs_status find_memory(job *self, size_t *bytes, qs_error *err) {
     const qs_cuda_stream_state *stream_state = self->stream_state;
     const size_t one_row = bytes_for(self, 1);
     const bool cannot_grow =
-        self->call->capturing || (stream_state->captured && self->executor->cap.max_memory);
+        self->call->capturing || (stream_state->captured && qs_cap_is_set(self->executor->cap));
     const size_t asked =
-        self->executor->cap.max_memory && !cannot_grow ? most_for_one_row(self->call) : 0;
+        qs_cap_is_set(self->executor->cap) && !cannot_grow ? most_for_one_row(self->call) : 0;
     size_t room = 0;
     if (!self->own_memory) {
         self->memory = (uintptr_t)place->scratch;
@@ -358,7 +358,7 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
             return so_far.status;
     } while (++i < call->n_parts);
     for (i = 0; call->capturing && i < call->n_parts; i++) {
-        jobs[i].executor->cap.frozen = true;
+        qs_cap_freeze(jobs[i].executor->cap);
         if (jobs[i].own_memory)
             qs_cuda_stream_state_capture(jobs[i].executor);
     }

@@ -56,7 +56,7 @@ qs_status qs_cuda_stream_state_reserve(qs_gpu_executor *executor, size_t bytes, 
      * beside a wide circuit's states, there may be no room for them, and growing waits. */
     enum { SMALL_BYTES = 512 << 20 };
     bytes = qs_min(qs_max(bytes, qs_min(2 * stream_state->block_bytes, SMALL_BYTES)), room);
-    if ((executor->cap.max_memory || bytes > SMALL_BYTES) && !stream_state->captured &&
+    if ((qs_cap_is_set(executor->cap) || bytes > SMALL_BYTES) && !stream_state->captured &&
         stream_state->block_bytes) {
         drain(stream_state);
         free_blocks(stream_state);
@@ -74,7 +74,7 @@ qs_status qs_cuda_stream_state_reserve(qs_gpu_executor *executor, size_t bytes, 
 
 void qs_cuda_stream_state_capture(qs_gpu_executor *executor) {
     qs_cuda_stream_state *stream_state = executor->own;
-    executor->cap.kept += stream_state->captured ? 0 : stream_state->block_bytes;
+    qs_cap_add_lasting(executor->cap, stream_state->captured ? 0 : stream_state->block_bytes);
     stream_state->captured = true;
 }
 

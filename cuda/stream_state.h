@@ -4,7 +4,7 @@
 #define QS_CUDA_STREAM_STATE_H
 
 #include "cuda/peer.h"
-#include "gpu/runtime/engine.h"
+#include "gpu/runtime/executor.h"
 
 typedef enum qs_cuda_event {
     QS_EVENT_FORK, /* the caller's stream has the data ready */

@@ -1,7 +1,7 @@
 target_sources(qshard_core PRIVATE
   encode/emitter.c encode/encode.c encode/exchange.c encode/passes.c encode/schedule.c
   encode/tables.c
-  runtime/engine.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
+  runtime/executor.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
   runtime/scratch.c runtime/stored.c)
 
 # The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
@@ -11,6 +11,7 @@ set(files
     src/compile/angle_records.h
     src/compile/state_records.h
     src/kernel/angle_math.h
+    src/kernel/compensated_sum.h
     src/kernel/gate_math.h
     src/kernel/start_math.h
     src/kernel/readout_math.h

@@ -35,7 +35,7 @@ static void unembed_range(void *context, size_t part, size_t first, size_t end) 
     const qs_embedding embedding = self.start.embeddings[self.embedding];
     (void)part;
     for (size_t j = first; j < end; j++) {
-        qs_kahan_sum re = qs_kahan_zero(), im = qs_kahan_zero();
+        qs_compensated_sum re = qs_compensated_zero(), im = qs_compensated_zero();
         for (size_t rest = 0; !(rest >> (self.start.bits - embedding.bits)); rest++) {
             const size_t i = qs_start_index(embedding, j, rest);
             const qs_amplitude bra = {qs_cell(self.state, i, 0), qs_cell(self.state, i, 1)};

@@ -77,13 +77,13 @@ static bool take(void *context, uint32_t index) {
 }
 
 /* One index in each set of vectors that a bundle's rotations mix, at which their sides are 0. */
-static qs_subspace corners_of(const bundler *self) {
+static qs_coset corners_of(const bundler *self) {
     const qs_gate_groups *groups = self->groups;
     qs_span x_masks = {.capacity = QS_BLOCK_BITS};
     for (uint32_t m = 0; m < self->open.count; m++)
         qs_span_include(&x_masks, member_op(self, m)->x_mask >> groups->lane_bits);
     const uint32_t pivots = qs_span_pivots(&x_masks) << groups->lane_bits;
-    qs_subspace corners = {0};
+    qs_coset corners = {0};
     for (uint32_t bit = 1U << groups->lane_bits; !(bit >> groups->bits); bit *= 2) {
         uint32_t corner = bit;
         for (uint32_t m = 0; m < self->open.count; m++)
@@ -94,26 +94,25 @@ static qs_subspace corners_of(const bundler *self) {
     return corners;
 }
 
-static void plan_member(const bundler *self, uint32_t m, qs_subspace space) {
+static void plan_member(const bundler *self, uint32_t m, qs_coset space) {
     const qs_op *op = member_op(self, m);
     for (uint32_t c = 0; !self->groups->lane_bits && c < op->n_conditions; c++) {
         const qs_condition condition = self->list.conditions[op->first_condition + c];
-        qs_subspace_restrict(
-            &space, (qs_condition){qs_extract(condition.mask, self->open.key), condition.value});
+        qs_coset_restrict(&space, qs_extract(condition.mask, self->open.key), condition.value);
     }
     self->groups->members.items[self->open.first + m].walk = qs_walk_of(&space);
 }
 
 static void plan_table(bundler *self) {
     const qs_gate_groups *groups = self->groups;
-    qs_subspace entries = {.dimension = groups->bits - groups->lane_bits};
+    qs_coset entries = {.dimension = groups->bits - groups->lane_bits};
     for (unsigned bit = 0; bit < entries.dimension; bit++)
         for (unsigned i = 0; i < self->span.count; i++)
             entries.basis[bit] |= (self->span.basis[i] >> bit & 1) << i;
     self->open.walk = qs_walk_of(&entries);
     self->open.key = qs_span_pivots(&self->span) << groups->lane_bits;
 
-    qs_subspace table = {.dimension = self->span.count};
+    qs_coset table = {.dimension = self->span.count};
     for (unsigned i = 0; i < table.dimension; i++)
         table.basis[i] = 1U << (groups->lane_bits + i);
     for (uint32_t m = 0; m < self->open.count; m++)
@@ -132,7 +131,7 @@ static qs_status close_bundle(bundler *self, qs_error *err) {
     if (group->kind == QS_TABLE) {
         plan_table(self);
     } else {
-        const qs_subspace corners = corners_of(self);
+        const qs_coset corners = corners_of(self);
         const uint32_t lanes = (1U << self->groups->lane_bits) - 1;
         for (uint32_t m = 0; group->kind == QS_BLOCK && m < group->count; m++)
             group->crosses |= member_op(self, m)->x_mask & lanes;

@@ -20,14 +20,12 @@ static bool is_shared(const router *self, const qs_gate_group *group) {
     return true;
 }
 
-/* The rule of compile/record.c, for the order that bundling has given the ops. */
 static void plan_backward(const router *self) {
-    qs_cpu_schedule *schedule = self->schedule;
-    const bool to_the_start = self->program->trains_embeddings;
-    while (!to_the_start && schedule->first_back < self->count &&
-           !self->list[schedule->first_back].trained)
-        schedule->first_back++;
-    schedule->first_undone = qs_max(schedule->n_product_ops, schedule->first_back + !to_the_start);
+    size_t first_trained = 0;
+    while (first_trained < self->count && !self->list[first_trained].trained)
+        first_trained++;
+    self->schedule->backward = qs_backward_range_of(first_trained, self->schedule->n_product_ops,
+                                                    self->program->trains_embeddings);
 }
 
 /* What a bundle costs going forward, in multiply-adds. */

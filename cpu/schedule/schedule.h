@@ -9,8 +9,7 @@ enum { QS_CPU_LEAST_MATRIX_BITS = 2, QS_CPU_MOST_MATRIX_BITS = 5 };
 typedef struct qs_cpu_schedule {
     const qs_gate_groups *groups;
     size_t n_product_ops;            /* the first bundles are of the starts */
-    size_t first_back;               /* the bundle where the backward sweep ends */
-    size_t first_undone;             /* by that sweep */
+    qs_backward_range backward;      /* over the gate groups */
     size_t matrix_first, matrix_end; /* shared bundles that are taken as one matrix; else 0 */
     bool trains_matrix;
 } qs_cpu_schedule;

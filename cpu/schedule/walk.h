@@ -3,16 +3,6 @@
 
 #include "compile/tile.h"
 
-/* The indices that combine `basis` in any way, each XORed with `origin`. */
-typedef struct qs_subspace {
-    uint32_t origin, basis[QS_MAX_TILE_BITS];
-    unsigned dimension;
-    bool empty;
-} qs_subspace;
-
-/* Keeps the indices where a condition holds. */
-void qs_subspace_restrict(qs_subspace *space, qs_condition condition);
-
 /* Visits a subspace nearly in rising order, with one XOR for each index: from `first`, visit number
  * k is reached through steps[lowest_bit(k)]. */
 typedef struct qs_walk {
@@ -20,6 +10,6 @@ typedef struct qs_walk {
     uint32_t steps[QS_MAX_TILE_BITS + 1];
 } qs_walk;
 
-qs_walk qs_walk_of(const qs_subspace *space);
+qs_walk qs_walk_of(const qs_coset *space);
 
 #endif

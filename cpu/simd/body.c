@@ -42,13 +42,13 @@ static void backward(const qs_cpu_task *task, const workspace *space, row_range 
     const qs_program *program = task->program;
     const qs_cpu_schedule *schedule = task->schedule;
     size_t end = schedule->groups->list.count;
-    if (schedule->first_back < schedule->matrix_end) {
+    if (schedule->backward.first_visited < schedule->matrix_end) {
         sweep_backward(task, space, schedule->matrix_end, end);
         end = schedule->matrix_first;
         step_matrix_back(space, place_in_sum(rows),
-                         schedule->first_back < end || program->trains_embeddings);
+                         schedule->backward.first_visited < end || program->trains_embeddings);
     }
-    sweep_backward(task, space, schedule->first_back, end);
+    sweep_backward(task, space, schedule->backward.first_visited, end);
     if (program->trains_embeddings) {
         const qs_start_view view = qs_start_view_of(program, space->embeddings);
         unembed(&view, space->bra);

@@ -14,7 +14,7 @@ static void unembed(const qs_start_view *start, const qs_amplitude *bra) {
     for (unsigned e = 0; e < start->n_embeddings; e++) {
         const qs_embedding embedding = start->embeddings[e];
         for (size_t j = 0; j < embedding.count; j++) {
-            qs_kahan_sum re = qs_kahan_zero(), im = qs_kahan_zero();
+            qs_compensated_sum re = qs_compensated_zero(), im = qs_compensated_zero();
             for (size_t rest = 0; !(rest >> (start->bits - embedding.bits)); rest++) {
                 const size_t i = qs_start_index(embedding, j, rest);
                 qs_start_add_slope(start, e, i, bra[i], &re, &im);

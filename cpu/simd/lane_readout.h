@@ -30,7 +30,7 @@ static void read_probabilities(const qs_readout *readout, unsigned n_bits, const
     const uint32_t *hidden = readout->x_masks + readout->bits;
     const uint32_t count = 1U << (n_bits - readout->bits);
     for (uint32_t j = 0; !(j >> readout->bits); j++) {
-        qs_kahan_sum sum = qs_kahan_zero();
+        qs_compensated_sum sum = qs_compensated_zero();
         uint32_t i = readout->origin ^ qs_readout_move(readout, 0, j);
         for (uint32_t visit = 1; visit <= count; i ^= hidden[qs_lowest_bit(visit++)]) {
             qs_kahan_add(&sum, qs_squared(ket[i]));

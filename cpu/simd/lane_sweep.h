@@ -113,7 +113,7 @@ static void sweep_backward(const qs_cpu_task *task, const workspace *space, size
     for (size_t b = end; b-- > first;) {
         const qs_gate_group *group = &task->schedule->groups->list.items[b];
         const qs_grouped_op *members = members_of(task, group);
-        const bool undone = b >= task->schedule->first_undone;
+        const bool undone = b >= task->schedule->backward.first_undone;
         if (group->kind == QS_SINGLE) {
             step_member_back(task, space, members, space->ket, space->bra, undone);
         } else if (group->kind == QS_TABLE) {

@@ -109,7 +109,8 @@ static void sweep_columns_back(const qs_cpu_task *task, const workspace *space) 
                 space->bra[i].im[j - first] = (scalar)total[1];
             }
         }
-        sweep_backward(task, space, qs_max(schedule->first_back, schedule->matrix_first),
+        sweep_backward(task, space,
+                       qs_max(schedule->backward.first_visited, schedule->matrix_first),
                        schedule->matrix_end);
     }
 }

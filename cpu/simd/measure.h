@@ -96,7 +96,7 @@ static real measure_diagonal(const qs_program *program, const qs_amplitude *ket,
     const qs_program_term *terms = program->terms.items;
     const qs_expectation *expectations = program->expectations.items;
     if (!program->n_diagonal) {
-        qs_kahan_sum norm = qs_kahan_zero();
+        qs_compensated_sum norm = qs_compensated_zero();
         for (size_t i = 0; i < size; i++)
             qs_kahan_add(&norm, qs_squared(ket[i]));
         if (cotangents)

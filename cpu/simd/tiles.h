@@ -86,7 +86,7 @@ static void run_tiles(const qs_cpu_tiles *task) {
     self.bra = self.ket + self.size + QS_CPU_STATE_GAP;
     self.table.ket = self.bra + self.size;
     self.table.bra = self.table.ket + qs_table_size(task->groups);
-    qs_subspace vectors = {.dimension = vector_bits};
+    qs_coset vectors = {.dimension = vector_bits};
     for (unsigned b = 0; b < vector_bits; b++)
         vectors.basis[b] = task->pass->basis[LANE_BITS + b];
     self.in_state = qs_walk_of(&vectors);

@@ -156,8 +156,11 @@ qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool retu
             QS_TRY(add_exchange(self, &stage->layout));
         QS_TRY(add_stage(self, pass, s > 0 ? stage[-1].end : 0, stage->end));
     }
-    if (!returns && self->instructions.count)
-        self->instructions.items[self->instructions.count - 1].code &= ~(unsigned)QS_IS_UNDONE;
+    /* The instructions of a backward sweep run from the last step to the first. */
+    const size_t count = self->instructions.count;
+    for (size_t step = 0; step < qs_min(count, qs_backward_range_of(0, 0, returns).first_undone);
+         step++)
+        self->instructions.items[count - 1 - step].code &= ~(unsigned)QS_IS_UNDONE;
     if (returns && schedule->stages.count > 1)
         QS_TRY(add_exchange(self, &first));
     if (self->n_staged)

@@ -14,38 +14,21 @@ typedef struct swizzle {
     uint32_t flips[QS_GPU_MAX_GROUP_BITS + QS_GPU_MANY_REGISTER_BITS];
 } swizzle;
 
-/* Adds a bank to a set of banks that is closed under XOR. */
-static uint32_t extend_span(uint32_t span, uint32_t bank) {
-    for (uint32_t member = 0; member < BANKS; member++)
-        span |= (span >> member & 1) << (member ^ bank);
-    return span;
-}
-
 /* `reads` are how the cell changes with each of the reader's bank bits. */
 static swizzle find_swizzle(const uint32_t *reads) {
-    /* Eliminate, until each vector has either a high bit of its own or none at all. */
-    uint32_t vectors[BANK_BITS], pivots[BANK_BITS];
+    qs_span changes = {.capacity = BANK_BITS}, banks = {.capacity = BANK_BITS};
     for (unsigned i = 0; i < BANK_BITS; i++)
-        vectors[i] = reads[i];
-    for (unsigned i = 0; i < BANK_BITS; i++) {
-        const uint32_t high = vectors[i] & ~(BANKS - 1U);
-        pivots[i] = high & -high;
-        for (unsigned k = 0; k < BANK_BITS; k++)
-            if (k != i && vectors[k] & pivots[i])
-                vectors[k] ^= vectors[i];
-    }
-    /* Those with none have independent banks already. Send each other one to a new bank. */
-    uint32_t span = 1;
-    for (unsigned i = 0; i < BANK_BITS; i++)
-        if (!pivots[i])
-            span = extend_span(span, vectors[i]);
+        qs_span_include(&changes, reads[i]);
+    /* In the reduced basis, the changes of the bank bits alone come first, and are independent.
+     * Each other change has a high bit of its own, its pivot, whose flips can send it to a new
+     * bank. */
     swizzle found = {{0}};
-    for (unsigned i = 0; i < BANK_BITS; i++) {
-        if (!pivots[i])
-            continue;
-        const uint32_t bank = qs_lowest_bit(~span);
-        found.flips[qs_lowest_bit(pivots[i])] = vectors[i] % BANKS ^ bank;
-        span = extend_span(span, bank);
+    for (unsigned i = 0; i < changes.count; i++) {
+        const uint32_t change = changes.basis[i];
+        const uint32_t bank =
+            change < BANKS ? change : 1U << qs_lowest_bit(~qs_span_pivots(&banks));
+        found.flips[qs_lowest_bit(qs_pivot_of(change))] = change % BANKS ^ bank;
+        qs_span_include(&banks, bank);
     }
     return found;
 }

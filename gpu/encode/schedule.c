@@ -10,19 +10,12 @@ qs_layout qs_layout_plain(void) {
     return layout;
 }
 
-static uint32_t dot_each(const uint32_t *vectors, uint32_t other) {
-    uint32_t bits = 0;
-    for (unsigned b = 0; b < QS_NARROW_BITS; b++)
-        bits |= qs_dot(vectors[b], other) << b;
-    return bits;
-}
-
 uint32_t qs_layout_mask(const qs_layout *layout, uint32_t mask) {
-    return dot_each(layout->x_mask, mask);
+    return qs_dot_each(layout->x_mask, QS_NARROW_BITS, mask);
 }
 
 uint32_t qs_layout_position(const qs_layout *layout, uint32_t index) {
-    return dot_each(layout->z_mask, index);
+    return qs_dot_each(layout->z_mask, QS_NARROW_BITS, index);
 }
 
 /* Gives `slot` to a rotation that commutes with those of the slots below it, and changes the bits

@@ -68,7 +68,7 @@ QS_ENTRY void qs_unembed(QS_BUFFERS, qs_embed_arguments args) {
     const unsigned own = ITEM & ((1U << args.span_bits) - 1);
     const qs_start_view start = view_start(tables, scratch, args, row);
     QS_GLOBAL const stored_amplitude *bra = state_of(scratch, args.states, row, BRA);
-    qs_kahan_sum re = qs_kahan_zero(), im = qs_kahan_zero();
+    qs_compensated_sum re = qs_compensated_zero(), im = qs_compensated_zero();
     for (size_t rest = own; !(rest >> (args.bits - embedding.bits)); rest += 1U << args.span_bits) {
         const size_t index = qs_start_index(embedding, j, rest);
         qs_start_add_slope(&start, args.embedding, index, load_amplitude(bra, index), &re, &im);

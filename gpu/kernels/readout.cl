@@ -27,7 +27,7 @@ QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
     QS_GLOBAL const stored_amplitude *ket = state_of(scratch, args.states, live ? row : 0, KET);
     const unsigned first = readout->origin ^ qs_readout_move(readout, 0, outcome) ^
                            qs_readout_move(readout, readout->bits, own);
-    qs_kahan_sum sum = qs_kahan_zero();
+    qs_compensated_sum sum = qs_compensated_zero();
     for (unsigned i = 0, index = first; i < count; i++) {
         /* In the Gray code, each step is one pair. */
         index ^= qs_readout_move(readout, readout->bits + shared_bits, i & -i);

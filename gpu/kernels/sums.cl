@@ -59,29 +59,15 @@ QS_ENTRY void qs_weight_sums(QS_BUFFERS, qs_weight_arguments args) {
     store_total(weight_grads + GROUP, share, shares);
 }
 
-/* A sum with twice the digits of a real: its value, and what rounding has taken from that. */
-typedef struct compensated {
-    real value, residue;
-} compensated;
-
-QS_INLINE compensated add_compensated(real value, real residue, real term) {
-    const real rounded = value + term, taken = rounded - value;
-    compensated sum;
-    sum.residue = residue + ((value - (rounded - taken)) + (term - taken));
-    sum.value = rounded + sum.residue;
-    sum.residue -= sum.value - rounded;
-    return sum;
-}
-
 /* An item for each shared weight. */
 QS_ENTRY void qs_accumulate(QS_BUFFERS, qs_accumulate_arguments args) {
     if (GLOBAL_ITEM >= args.n_weights)
         return;
-    compensated sum;
+    qs_compensated_sum sum;
     sum.value = args.has_sum ? weight_grads[GLOBAL_ITEM] : 0;
-    sum.residue = args.has_remainder ? scratch[GLOBAL_ITEM] : 0;
+    sum.correction = args.has_remainder ? scratch[GLOBAL_ITEM] : 0;
     for (unsigned i = 0; i < args.count; i++)
-        sum = add_compensated(sum.value, sum.residue, inputs[i * args.n_weights + GLOBAL_ITEM]);
+        qs_two_sum_add(&sum, inputs[i * args.n_weights + GLOBAL_ITEM]);
     weight_grads[GLOBAL_ITEM] = sum.value;
-    scratch[GLOBAL_ITEM] = sum.residue;
+    scratch[GLOBAL_ITEM] = sum.correction;
 }

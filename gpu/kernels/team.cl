@@ -222,9 +222,10 @@ QS_INLINE void flush_sums(const member *self, unsigned gates, unsigned count, bo
         for (unsigned warp = 0; warp < GROUP_SIZE / WARP_SIZE; warp++)
             total += self->memory->staged[warp][i];
 #if QS_WIDE
-        const compensated sum = add_compensated(own[0], own[1], total);
+        qs_compensated_sum sum = {own[0], own[1]};
+        qs_two_sum_add(&sum, total);
         own[0] = sum.value;
-        own[1] = sum.residue;
+        own[1] = sum.correction;
 #else
         *own = self->tile == GROUP ? total : *own + total;
 #endif

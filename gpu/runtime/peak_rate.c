@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "gpu/runtime/engine.h"
+#include "gpu/runtime/executor.h"
 
 #include <math.h>
 

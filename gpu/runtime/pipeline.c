@@ -1,6 +1,6 @@
 /* Takes a chunk in host memory to the device and back, through a frame's pinned memory. */
 #include "base/clock.h"
-#include "gpu/runtime/engine.h"
+#include "gpu/runtime/executor.h"
 
 /* What one chunk may copy. Small chunks overlap better, and pinned memory is slow to get; each has
  * a cost of its own, though. A timed call stands for data that is on the device already. */
@@ -50,7 +50,7 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
             ? 1
             : QS_MAX_PIPELINE_SLOTS;
     room /= out->slots;
-    if (executor->cap.max_memory && room != executor->slot_room)
+    if (qs_cap_is_set(executor->cap) && room != executor->slot_room)
         qs_gpu_reset(opaque_executor);
     executor->slot_room = room;
     out->rows = qs_gpu_fit_rows(

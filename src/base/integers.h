@@ -26,11 +26,6 @@ static inline size_t qs_part_start(size_t total, size_t parts, size_t index) {
     return total / parts * index + qs_min(index, total % parts);
 }
 
-/* The inner product of two vectors over GF(2). */
-static inline unsigned qs_dot(uint32_t a, uint32_t b) {
-    return (unsigned)__builtin_parity(a & b);
-}
-
 static inline unsigned qs_bit_count(uint32_t mask) {
     return (unsigned)__builtin_popcount(mask);
 }
@@ -59,14 +54,6 @@ static inline uint32_t qs_extract(uint32_t bits, uint32_t mask) {
     for (uint32_t bit = 1; bits & mask; bit *= 2, mask &= mask - 1)
         gathered |= bits & mask & -mask ? bit : 0;
     return gathered;
-}
-
-/* The product over GF(2) of a matrix, given by its columns, and a vector. */
-static inline uint32_t qs_combine(const uint32_t *columns, uint32_t vector) {
-    uint32_t sum = 0;
-    for (; vector; vector &= vector - 1)
-        sum ^= columns[qs_lowest_bit(vector)];
-    return sum;
 }
 
 #endif

@@ -12,12 +12,14 @@ static qs_status add_phase(qs_draft *draft, qs_fused_op run, unsigned value, dou
         QS_TRY(qs_array_push(&program->conditions, err,
                              program->conditions.items[run.op.first_condition + i]));
     QS_TRY(qs_array_push(&program->conditions, err, (qs_condition){run.op.z_mask, value}));
-    run.op = (qs_op){.first_condition = first, .n_conditions = run.op.n_conditions + 1};
+    run.op = (qs_op){
+        .kind = QS_OP_PHASE, .first_condition = first, .n_conditions = run.op.n_conditions + 1};
     run.multiple = multiple;
     return qs_array_push(&draft->runs, err, run);
 }
 
 static qs_status add_run(qs_draft *draft, qs_fused_op run, qs_error *err) {
+    run.op.kind = run.op.x_mask ? QS_OP_ROTATION : QS_OP_PHASE;
     if (run.op.x_mask || !run.op.z_mask)
         return qs_array_push(&draft->runs, err, run);
     /* Without conditions, one side can take both phases: the rest is a global phase. */
@@ -59,7 +61,7 @@ qs_status qs_draft_order(qs_draft *draft, qs_error *err) {
     if (status == QS_OK)
         status = add_runs(draft, runs, count, false, err);
     if (status == QS_OK && qs_draft_has_global(draft))
-        status = qs_array_push(&draft->runs, err, draft->global);
+        status = add_run(draft, draft->global, err);
     free(runs);
     return status;
 }

@@ -6,8 +6,9 @@
 #define QS_COMPILE_PROGRAM_H
 
 #include "base/array.h"
-#include "base/integers.h"
+#include "base/gf2.h"
 #include "compile/angle_records.h"
+#include "compile/backward.h"
 #include "compile/state_records.h"
 
 /* What a call gives and wants, which decides how gates fuse and which of them are trained. */
@@ -22,6 +23,11 @@ static inline unsigned qs_mode_index(qs_mode mode) {
     return 8U * mode.shots + 4U * mode.input_grads + 2U * mode.weight_grads + mode.row_weights;
 }
 
+static inline bool qs_modes_equal(qs_mode a, qs_mode b) {
+    return a.row_weights == b.row_weights && a.input_grads == b.input_grads &&
+           a.weight_grads == b.weight_grads && a.shots == b.shots;
+}
+
 /* Whether the weights' gradient is wanted as a sum over the rows. */
 static inline bool qs_mode_sums_weights(qs_mode mode) {
     return mode.weight_grads && !mode.row_weights;
@@ -34,6 +40,10 @@ typedef struct qs_condition {
 
 enum { QS_ANY_AXIS = QS_AXES };
 
+/* Code that treats the kinds differently switches on the kind and has no default, so that the
+ * compiler names every place that a new kind needs. */
+typedef enum qs_op_kind { QS_OP_ROTATION, QS_OP_PHASE } qs_op_kind;
+
 /* Applies the gate w - i(xX + yY + zZ) where all of its conditions hold; their masks are
  * independent.
  *
@@ -44,6 +54,7 @@ enum { QS_ANY_AXIS = QS_AXES };
  * The sums of a trained op are Im<bra|X|ket>, Im<bra|Y|ket> and Im<bra|Z|ket> just after it, over
  * the same indices. For a phase they are 0, 0 and Im<bra|ket>. */
 typedef struct qs_op {
+    qs_op_kind kind;
     uint32_t x_mask, z_mask;
     uint32_t first_condition, n_conditions;
     uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
@@ -92,7 +103,7 @@ typedef struct qs_program {
      * both pair and side: they make a product state. With embeddings there are none. */
     QS_ARRAY(qs_op) ops;
     size_t n_product_ops;
-    size_t first_trained; /* where the backward sweep ends; ops.count if there is none */
+    qs_backward_range backward;
     QS_ARRAY(qs_condition) conditions;
 
     qs_angle_program shared_angles; /* the gates that are the same for every row */
@@ -112,7 +123,7 @@ typedef struct qs_program {
 } qs_program;
 
 static inline bool qs_program_has_backward(const qs_program *program) {
-    return program->trains_embeddings || program->first_trained < program->ops.count;
+    return program->trains_embeddings || program->backward.first_visited < program->ops.count;
 }
 
 /* Whether `a` moves amplitudes between indices that `b` tells apart. */

@@ -8,13 +8,6 @@ typedef struct cone {
     qs_span x_masks, masks;
 } cone;
 
-static bool meets(const qs_span *space, uint32_t vector) {
-    for (unsigned i = 0; i < space->count; i++)
-        if (qs_dot(space->basis[i], vector))
-            return true;
-    return false;
-}
-
 static void widen(cone *self, uint32_t x_mask, uint32_t mask) {
     qs_span_include(&self->x_masks, x_mask);
     qs_span_include(&self->masks, mask);
@@ -22,10 +15,12 @@ static void widen(cone *self, uint32_t x_mask, uint32_t mask) {
 
 static bool stays(const qs_draft *draft, const cone *seen, const qs_fused_op *run) {
     const qs_op *op = &run->op;
-    if (meets(&seen->masks, op->x_mask) || meets(&seen->x_masks, op->z_mask))
+    if (!qs_span_is_orthogonal(&seen->masks, op->x_mask) ||
+        !qs_span_is_orthogonal(&seen->x_masks, op->z_mask))
         return true;
     for (uint32_t c = 0; c < op->n_conditions; c++)
-        if (meets(&seen->x_masks, draft->program->conditions.items[op->first_condition + c].mask))
+        if (!qs_span_is_orthogonal(&seen->x_masks,
+                                   draft->program->conditions.items[op->first_condition + c].mask))
             return true;
     for (uint32_t f = run->first; f != QS_NONE; f = draft->factors.items[f].next)
         if (qs_factor_may_fail(draft, draft->factors.items[f]))

@@ -229,11 +229,12 @@ qs_status qs_draft_record(qs_draft *draft, qs_error *err) {
     qs_program *program = draft->program;
     for (size_t i = 0; i < draft->runs.count; i++)
         QS_TRY(qs_array_push(&program->ops, err, draft->runs.items[i].op));
-    while (!program->trains_embeddings && program->first_trained < program->ops.count &&
-           !program->ops.items[program->first_trained].trained)
-        program->first_trained++;
-    const size_t first_undone = program->first_trained + !program->trains_embeddings;
-    for (size_t i = qs_max(program->n_product_ops, first_undone); i < program->ops.count; i++)
+    size_t first_trained = 0;
+    while (first_trained < program->ops.count && !program->ops.items[first_trained].trained)
+        first_trained++;
+    program->backward =
+        qs_backward_range_of(first_trained, program->n_product_ops, program->trains_embeddings);
+    for (size_t i = program->backward.first_undone; i < program->ops.count; i++)
         program->ops.items[i].undone = true;
     return QS_OK;
 }

@@ -12,22 +12,8 @@ static void include_low_bits(qs_span *space, unsigned count) {
         qs_span_include(space, 1U << bit);
 }
 
-static uint32_t local_pair(const qs_span *space, uint32_t x_mask) {
-    uint32_t local = 0;
-    for (unsigned i = space->count; i--;) {
-        if (x_mask & qs_pivot_of(space->basis[i])) {
-            local |= 1U << i;
-            x_mask ^= space->basis[i];
-        }
-    }
-    return local;
-}
-
 static uint32_t local_mask(const qs_span *space, uint32_t mask) {
-    uint32_t local = 0;
-    for (unsigned i = 0; i < space->count; i++)
-        local |= qs_dot(space->basis[i], mask) << i;
-    return local;
+    return qs_dot_each(space->basis, space->count, mask);
 }
 
 typedef struct tiler {
@@ -93,7 +79,7 @@ static qs_status add_local_op(tiler *self, qs_op op) {
         condition.mask = local_mask(&self->space, condition.mask);
         QS_TRY(qs_array_push(&tiling->conditions, self->err, condition));
     }
-    op.x_mask = local_pair(&self->space, op.x_mask);
+    op.x_mask = qs_span_coordinates(&self->space, op.x_mask);
     op.z_mask = local_mask(&self->space, op.z_mask);
     op.first_condition = first;
     return qs_array_push(&tiling->ops, self->err, op);
@@ -160,7 +146,7 @@ static qs_status add_measuring(tiler *self) {
         QS_TRY(close_pass(self, QS_MEASURE, first, tiling->whole_terms.count));
         for (size_t i = first; i < tiling->whole_terms.count; i++) {
             qs_program_term term = program->terms.items[tiling->whole_terms.items[i]];
-            term.x = local_pair(&self->space, term.x);
+            term.x = qs_span_coordinates(&self->space, term.x);
             term.z = local_mask(&self->space, term.z);
             QS_TRY(qs_array_push(&tiling->terms, self->err, term));
         }

@@ -2,7 +2,7 @@
 #ifndef QS_COMPILE_WIRES_H
 #define QS_COMPILE_WIRES_H
 
-#include "base/integers.h"
+#include "base/gf2.h"
 #include "circuit/pauli.h"
 
 /* At index i, wire q reads dot(side[q], i), inverted if bit q of `flips` is set. Going to index

@@ -53,7 +53,7 @@ struct qs_backend {
     /* Touches no device, and is quick. `whole` is all rows of the call. */
     qs_estimate (*estimate)(const qs_device *device, const qs_slice *whole);
 
-    qs_status (*open)(const qs_device *device, qs_cap cap, qs_executor **out, qs_error *err);
+    qs_status (*open)(const qs_device *device, qs_cap *cap, qs_executor **out, qs_error *err);
     void (*close)(qs_executor *executor); /* after `reset`, and `release` of its plans */
     /* Waits for whatever is under way, drops its results and frees the memory for rows. It comes
      * after any failure and, under a cap, before a new plan or another kind of call. */

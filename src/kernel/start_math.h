@@ -7,24 +7,9 @@
 #define QS_KERNEL_START_MATH_H
 
 #ifndef QS_KERNEL
+#include "kernel/compensated_sum.h"
 #include "kernel/gate_math.h"
 #endif
-
-/* A sum of any length that is as good as a short one: `lost` is what rounding has added to it. */
-typedef struct qs_kahan_sum {
-    real value, lost;
-} qs_kahan_sum;
-
-QS_INLINE qs_kahan_sum qs_kahan_zero(void) {
-    const qs_kahan_sum zero = {qs_splat(0), qs_splat(0)};
-    return zero;
-}
-
-QS_INLINE void qs_kahan_add(qs_kahan_sum *sum, real term) {
-    const real corrected = term - sum->lost, rounded = sum->value + corrected;
-    sum->lost = (rounded - sum->value) - corrected;
-    sum->value = rounded;
-}
 
 QS_INLINE real qs_squared(qs_amplitude a) {
     return a.re * a.re + a.im * a.im;
@@ -72,7 +57,7 @@ QS_INLINE real qs_start_load(const qs_start_view *start, const qs_angles_view *a
 /* Gives the squared length, in units of the scale. */
 QS_INLINE real qs_start_measure(const qs_start_view *start, qs_share share, real scale) {
     const real unit = 1 / scale;
-    qs_kahan_sum squares = qs_kahan_zero();
+    qs_compensated_sum squares = qs_compensated_zero();
     QS_EACH_GIVEN (start, share) {
         const qs_amplitude scaled = {unit * start->given[j].re, unit * start->given[j].im};
         qs_kahan_add(&squares, qs_squared(scaled));
@@ -124,7 +109,8 @@ QS_INLINE size_t qs_start_index(qs_embedding embedding, size_t j, size_t rest) {
 /* Adds what the bra, taken back to the start, gives at one such index to that amplitude's slope,
  * which is in two sums. */
 QS_INLINE void qs_start_add_slope(const qs_start_view *start, unsigned embedding, size_t index,
-                                  qs_amplitude bra, qs_kahan_sum *re, qs_kahan_sum *im) {
+                                  qs_amplitude bra, qs_compensated_sum *re,
+                                  qs_compensated_sum *im) {
     const qs_amplitude others = qs_start_at(start, index, embedding);
     qs_kahan_add(re, 2 * (bra.re * others.re + bra.im * others.im));
     qs_kahan_add(im, 2 * (bra.im * others.re - bra.re * others.im));
@@ -132,7 +118,7 @@ QS_INLINE void qs_start_add_slope(const qs_start_view *start, unsigned embedding
 
 /* Gives the part of the slopes that would only change the length. */
 QS_INLINE real qs_start_along(const qs_start_view *start, qs_share share) {
-    qs_kahan_sum along = qs_kahan_zero();
+    qs_compensated_sum along = qs_compensated_zero();
     QS_EACH_GIVEN (start, share) {
         qs_kahan_add(&along, start->given[j].re * start->slopes[j].re +
                                  start->given[j].im * start->slopes[j].im);

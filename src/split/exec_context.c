@@ -13,10 +13,9 @@ static qs_status add_worker(qs_exec_context *exec, const qs_device *device, qs_w
     size_t listings = 0;
     for (size_t i = 0; i < settings->choice.count; i++)
         listings += settings->choice.devices[i] == device;
-    const qs_cap cap = {.max_memory = settings->max_memory, .executors = qs_max(1, listings)};
     QS_TRY(qs_array_reserve(&exec->workers, 1, err));
-    QS_TRY(qs_worker_create(device, cap, settings->account, qs_circuit_n_weights(settings->circuit),
-                            out, err));
+    QS_TRY(qs_worker_create(device, settings->max_memory, qs_max(1, listings), settings->account,
+                            qs_circuit_n_weights(settings->circuit), out, err));
     exec->workers.items[exec->workers.count++] = *out;
     return QS_OK;
 }

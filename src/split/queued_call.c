@@ -54,7 +54,7 @@ typedef struct spread {
 static qs_status add_part(spread *self, qs_worker *worker, const qs_gpu_call *call, qs_error *err) {
     const qs_slice whole = qs_slice_of(call->batch, call->program);
     if (call->capturing && (!*qs_worker_plan_slot(worker, &whole) ||
-                            (worker->cap.max_memory && worker->last_kind != QS_QUEUED_CALL)))
+                            (qs_cap_is_set(worker->cap) && worker->last_kind != QS_QUEUED_CALL)))
         return qs_fail(err, QS_ERR_ARGUMENT, "%s: " QS_UNPREPARED_CAPTURE,
                        worker->device->info.name);
     qs_part *part = &self->parts[self->queued.n_parts++];
@@ -153,11 +153,7 @@ static qs_status enqueue(qs_exec_context *exec, const qs_gpu_call *call, qs_erro
     }
     for (size_t i = 0; i < self.absent.count; i++)
         QS_TRY(qs_report_failure(&exec->report, self.absent.workers[i], err));
-    QS_TRY(streams->enqueue(&self.queued, err));
-    self.home->captured |= call->capturing;
-    for (size_t i = 0; i < self.team.count; i++)
-        self.team.workers[i]->captured |= call->capturing;
-    return QS_OK;
+    return streams->enqueue(&self.queued, err);
 }
 
 qs_status qs_queued_run(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err) {

@@ -8,13 +8,17 @@
 
 enum { SHRINKAGE = 4 }; /* of the chunks, each time that memory runs out */
 
-qs_status qs_worker_create(const qs_device *device, qs_cap cap, qs_account *account,
-                           size_t n_weights, qs_worker **out, qs_error *err) {
+qs_status qs_worker_create(const qs_device *device, size_t max_memory, size_t n_listings,
+                           qs_account *account, size_t n_weights, qs_worker **out, qs_error *err) {
     qs_worker *worker = calloc(1, sizeof *worker + n_weights * sizeof(double));
     if (!worker)
         return qs_fail_memory(err, "a simulator's devices");
+    const qs_status status = qs_cap_create(max_memory, n_listings, &worker->cap, err);
+    if (status != QS_OK) {
+        free(worker);
+        return status;
+    }
     worker->device = device;
-    worker->cap = cap;
     worker->idle = (qs_idle_entry){.device = device, .account = account};
     worker->weight_sums = (double *)(worker + 1);
     *out = worker;
@@ -39,7 +43,7 @@ static bool release_plans(qs_worker *worker, qs_plan *const *kept) {
 
 bool qs_worker_make_room(qs_worker *worker, const qs_slice *whole) {
     qs_idle_take(&worker->idle);
-    return (worker->executor && worker->cap.max_memory && !worker->captured &&
+    return (worker->executor && qs_cap_may_release_plans(worker->cap) &&
             release_plans(worker, qs_worker_plan_slot(worker, whole))) ||
            qs_idle_release(NULL, worker->device);
 }
@@ -55,6 +59,7 @@ void qs_worker_destroy(qs_worker *worker) {
         release_plans(worker, NULL);
         worker->device->backend->close(worker->executor);
     }
+    qs_cap_destroy(worker->cap);
     free(worker->finished.items);
     free(worker);
 }
@@ -81,7 +86,7 @@ qs_status qs_worker_plan(qs_worker *worker, const qs_slice *whole, qs_call_kind 
     const qs_backend *backend = worker->device->backend;
     qs_plan **plan = qs_worker_plan_slot(worker, whole);
     QS_TRY(qs_worker_open(worker));
-    if (worker->cap.max_memory && (!*plan || kind != worker->last_kind))
+    if (qs_cap_is_set(worker->cap) && (!*plan || kind != worker->last_kind))
         backend->reset(worker->executor);
     worker->last_kind = kind;
     if (!*plan)

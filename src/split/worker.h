@@ -25,8 +25,7 @@ typedef struct qs_worker {
     const qs_device *device;
     unsigned share;        /* 0 unless shares are fixed */
     bool listed;           /* if not, it is only there because the data is on its card */
-    qs_cap cap;            /* as the engine got it */
-    bool captured;         /* by a graph of the caller's, which may use what the engine holds */
+    qs_cap *cap;           /* its own, which it lends to the executor */
     qs_executor *executor; /* it and the plans are made on first use */
     qs_plan *plans[QS_MODES][2];
     qs_idle_entry idle;
@@ -50,8 +49,8 @@ typedef struct qs_worker {
     qs_error error;
 } qs_worker;
 
-qs_status qs_worker_create(const qs_device *device, qs_cap cap, qs_account *account,
-                           size_t n_weights, qs_worker **out, qs_error *err);
+qs_status qs_worker_create(const qs_device *device, size_t max_memory, size_t n_listings,
+                           qs_account *account, size_t n_weights, qs_worker **out, qs_error *err);
 void qs_worker_destroy(qs_worker *worker);
 
 /* Whether any worker of the process has opened a device that is not the host. */

@@ -78,7 +78,7 @@ TEST(shared_gates_join_a_rows_gates_only_in_a_wide_circuit) {
     assert_int_equal(narrow->n_product_ops, 4);
     assert_int_equal(narrow->row_angles.n_trained, 0);
     assert_int_equal(narrow->shared_angles.n_trained, 4 * LAYERS);
-    assert_int_equal(narrow->first_trained, 4);
+    assert_int_equal(narrow->backward.first_visited, 4);
     qs_program_destroy(narrow);
 
     qs_program *wide = compile(stock_classifier(8, LAYERS), TRAINING);

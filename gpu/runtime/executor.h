@@ -1,7 +1,7 @@
 /* The device interface for any GPU driver. A backend adds its own `discover`, and an `open` that
  * calls qs_gpu_open with its driver. */
-#ifndef QS_GPU_RUNTIME_ENGINE_H
-#define QS_GPU_RUNTIME_ENGINE_H
+#ifndef QS_GPU_RUNTIME_EXECUTOR_H
+#define QS_GPU_RUNTIME_EXECUTOR_H
 
 #include "gpu/runtime/launch.h"
 
@@ -9,7 +9,7 @@
 typedef struct qs_gpu_executor {
     qs_pipeline_slot
         slots[QS_MAX_PIPELINE_SLOTS]; /* the first is always open, and the others once needed */
-    qs_cap cap;
+    qs_cap *cap;
     size_t slot_room;           /* what each may hold in the call in progress */
     bool overlapping;           /* whether that call has several chunks under way */
     const qs_gpu_queue *leader; /* then, the queue of its latest chunk */
@@ -42,7 +42,7 @@ qs_status qs_gpu_admit(qs_gpu_executor *executor, qs_gpu_plan *plan, size_t one_
 qs_status qs_gpu_replan(qs_gpu_executor *executor, qs_gpu_plan *plan, unsigned group_bits,
                         qs_error *err);
 
-qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
+qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap *cap,
                       qs_executor **out, qs_error *err);
 
 /* Starts afresh on a device that has lost all that the engine had there. The driver must ignore the

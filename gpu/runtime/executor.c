@@ -1,5 +1,5 @@
 /* The life of engines and plans. */
-#include "gpu/runtime/engine.h"
+#include "gpu/runtime/executor.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ qs_estimate qs_gpu_estimate(const qs_device *device, const qs_slice *whole) {
             qs_max(1, units << TILE_BITS >> qs_max(program->n_bits, QS_GPU_MANY_REGISTER_BITS))};
 }
 
-qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap cap,
+qs_status qs_gpu_open(const qs_gpu_driver *driver, const qs_device *device, qs_cap *cap,
                       qs_executor **out, qs_error *err) {
     qs_gpu_executor *executor = calloc(1, sizeof *executor);
     if (!executor)
@@ -45,8 +45,7 @@ qs_status qs_gpu_reopen(qs_gpu_executor *executor, qs_error *err) {
         qs_pipeline_slot_close(&executor->slots[i]);
     executor->slots[0] = first;
     executor->leader = NULL;
-    executor->cap.kept = 0;
-    executor->cap.frozen = false;
+    qs_cap_clear(executor->cap);
     executor->opening++;
     return QS_OK;
 }
@@ -81,7 +80,7 @@ void qs_gpu_close(qs_executor *executor) {
 static void empty_plan(qs_gpu_executor *executor, qs_gpu_plan *plan) {
     if (plan->tables.address && plan->opening == executor->opening) {
         executor->slots->driver->deallocate(executor->slots->queue, plan->tables);
-        executor->cap.kept -= plan->table_bytes;
+        qs_cap_remove_lasting(executor->cap, plan->table_bytes);
     }
     free(plan->host_tables.items);
     free(plan->code.passes.items);
@@ -91,7 +90,7 @@ static void empty_plan(qs_gpu_executor *executor, qs_gpu_plan *plan) {
 static qs_status encode(qs_gpu_executor *executor, const qs_program *program,
                         qs_precision precision, unsigned group_bits, qs_gpu_plan *plan,
                         qs_error *err) {
-    qs_gpu_plan fresh = {.code.capped = executor->cap.max_memory, .opening = executor->opening};
+    qs_gpu_plan fresh = {.code.capped = qs_cap_is_set(executor->cap), .opening = executor->opening};
     qs_status status =
         qs_gpu_encode(program, precision, group_bits, &fresh.code, &fresh.host_tables, err);
     fresh.table_bytes = fresh.host_tables.count * sizeof *fresh.host_tables.items;
@@ -151,13 +150,13 @@ static qs_status upload_tables(const qs_pipeline_slot *slot, qs_gpu_plan *plan, 
 qs_status qs_gpu_admit(qs_gpu_executor *executor, qs_gpu_plan *plan, size_t one_row, size_t *room,
                        qs_error *err) {
     const bool present = qs_gpu_is_admitted(plan);
-    QS_TRY(qs_cap_room(&executor->cap, plan->table_bytes, present, one_row, room, err));
+    QS_TRY(qs_cap_room(executor->cap, plan->table_bytes, present, one_row, room, err));
     if (present)
         return QS_OK;
-    if (executor->cap
-            .max_memory) /* other plans' rows may have all the room, the backend's own too */
+    if (qs_cap_is_set(
+            executor->cap)) /* other plans' rows may have all the room, the backend's own too */
         executor->slots->device->backend->reset((qs_executor *)executor);
     QS_TRY(upload_tables(executor->slots, plan, err));
-    executor->cap.kept += plan->table_bytes;
+    qs_cap_add_lasting(executor->cap, plan->table_bytes);
     return QS_OK;
 }
