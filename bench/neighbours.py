@@ -28,23 +28,25 @@ LONE_ROWS = {
     "reupload-8": 256,
     "ising-20": 1,
 }
-# The widths of a dense layer before the circuit. PyTorch runs only the second on several threads.
-SMALL_LAYER, LARGE_LAYER = 8, 2048
+# The inputs of a dense layer that PyTorch runs on all its threads.
+DENSE_INPUTS = 2048
 
 
-def step_of(workload: str, rows: int, features: int) -> Callable[[], object]:
-    """A step through NumPy or, given a number of features, through PyTorch."""
+def step_of(workload: str, rows: int, model: str) -> Callable[[], object]:
+    """The model is "numpy", "torch", or "hybrid", which has a dense layer before the circuit."""
     import numpy as np
 
     import qshard as qs
 
     circuit = circuit_named(workload)
-    if features:
+    if model != "numpy":
         import torch
 
-        layers = torch.nn.Linear(features, circuit.n_inputs), qs.torch.QuantumLayer(circuit, "cpu")
-        model, data = torch.nn.Sequential(*layers), torch.rand(rows, features)
-        return lambda: model(data).sum().backward()
+        layers = torch.nn.Sequential(qs.torch.QuantumLayer(circuit, "cpu"))
+        if model == "hybrid":
+            layers.insert(0, torch.nn.Linear(DENSE_INPUTS, circuit.n_inputs))
+        data = torch.rand(rows, DENSE_INPUTS if model == "hybrid" else circuit.n_inputs)
+        return lambda: layers(data).sum().backward()
     random = np.random.default_rng(0).random
     x = random((rows, circuit.n_inputs), np.float32) if circuit.n_inputs else None
     w = random(circuit.n_weights, np.float32)
@@ -53,9 +55,9 @@ def step_of(workload: str, rows: int, features: int) -> Callable[[], object]:
     return lambda: simulator.vjp(x, w, cotangent, input_grad=False)
 
 
-def serve(workload: str, rows: int, features: int) -> None:
+def serve(workload: str, rows: int, model: str) -> None:
     """For each line of input, a number of seconds, runs steps that long and prints their mean."""
-    step = step_of(workload, rows, features)
+    step = step_of(workload, rows, model)
     for line in sys.stdin:
         start, steps = time.perf_counter(), 0
         while (elapsed := time.perf_counter() - start) < float(line):
@@ -64,7 +66,7 @@ def serve(workload: str, rows: int, features: int) -> None:
         print(elapsed / steps, flush=True)
 
 
-def compare(count: int, step: tuple[str, int, int], *settings: dict[str, str]) -> list[float]:
+def compare(count: int, step: tuple[str, int, str], *settings: dict[str, str]) -> list[float]:
     """For each setting, the seconds of a step in the slowest of `count` processes at once."""
     command = [sys.executable, __file__, "--serve", *map(str, step)]
     clean = {name: value for name, value in os.environ.items() if "OMP_" not in name}
@@ -81,15 +83,15 @@ def compare(count: int, step: tuple[str, int, int], *settings: dict[str, str]) -
 
     for group in groups:
         turn(group, 0.2)
-    # A turn with PyTorch is long enough to include a change between the two copies of libgomp.
-    seconds, rounds = (3.5, 3) if step[2] else (0.25, 7)
+    # A hybrid's turn is long enough to include a change between the two copies of libgomp.
+    seconds, rounds = (3.5, 3) if step[2] == "hybrid" else (0.15, 21)
     turns = [[turn(group, seconds) for group in groups] for _ in range(rounds)]
     for process in (process for group in groups for process in group):
         process.communicate()
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
-def report(title: str, count: int, step: tuple[str, int, int], rival: dict[str, str]) -> None:
+def report(title: str, count: int, step: tuple[str, int, str], rival: dict[str, str]) -> None:
     ours, theirs = compare(count, step, DEFAULT, rival)
     against = " ".join(f"`{name}={value}`" for name, value in rival.items())
     print_row(title, str(count), f"{1e3 * ours:.3g}", against, f"{ours / theirs:.2f}")
@@ -99,16 +101,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--serve", nargs=3, help=argparse.SUPPRESS)
     if step := parser.parse_args().serve:
-        serve(step[0], int(step[1]), int(step[2]))
+        serve(step[0], int(step[1]), step[2])
         return
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     print_header("Step", "Processes", "ms", "Against", "Times as long")
-    report("`layers-8`, 256 rows", 3, ("layers-8", 256, 0), PASSIVE)
-    report("the same through PyTorch", 3, ("layers-8", 256, SMALL_LAYER), PASSIVE)
+    report("`layers-8`, 256 rows", 3, ("layers-8", 256, "numpy"), PASSIVE)
+    report("the same through PyTorch", 3, ("layers-8", 256, "torch"), PASSIVE)
     for workload, rows in LONE_ROWS.items():
-        report(f"`{workload}`, {rows:,} rows", 1, (workload, rows, 0), SPINNING)
-    report("`layers-8` through PyTorch", 1, ("layers-8", 256, SMALL_LAYER), SHARED)
-    report("the same after a large layer", 1, ("layers-8", 256, LARGE_LAYER), SHARED)
+        report(f"`{workload}`, {rows:,} rows", 1, (workload, rows, "numpy"), SPINNING)
+    report("`layers-8` through PyTorch", 1, ("layers-8", 256, "torch"), SHARED)
+    report("the same after a dense layer", 1, ("layers-8", 256, "hybrid"), SHARED)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,10 @@
 
 #define SHARED_FILE "libgomp.so.1"
 
-/* A turn of libgomp's spin loop takes some tens of nanoseconds, so this is about 0.3 ms. That
+/* A turn of libgomp's spin loop takes some tens of nanoseconds, so this is about 0.2 ms. That
  * covers the gap between two calls of a training loop, and the wait for the slowest thread of a
  * call. */
-#define BRIEF_SPIN "GOMP_SPINCOUNT=10000"
+#define BRIEF_SPIN "GOMP_SPINCOUNT=7000"
 
 static qs_openmp private_copy, shared_copy;
 static const qs_openmp *default_copy, *loaded_shared_copy;

@@ -35,7 +35,7 @@ def spin_counts(modules, **variables):
 @pytest.mark.parametrize("modules", ["qshard, torch", "torch, qshard"])
 def test_only_qshards_threads_spin_briefly(modules):
     counts, printed = spin_counts(modules)
-    assert dict(zip(modules.split(", "), counts, strict=True)) == {"qshard": 10000, "torch": 300000}
+    assert dict(zip(modules.split(", "), counts, strict=True)) == {"qshard": 7000, "torch": 300000}
     assert printed.startswith("None")
 
 
