@@ -18,7 +18,7 @@ from timing import LEAST_RATE, MOST_COST, medians
 from workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 
 import qshard as qs
-from qshard import _engine
+from qshard import _runner
 
 KINDS = {"cpu": "cpu", "gpu": "cuda"}  # by JAX's platform
 SECONDS = 3  # for each workload
@@ -49,9 +49,9 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
     name, place, wait = "cpu", None, lambda: None
     if device.platform == "gpu":
         card = device.local_hardware_id
-        name, place, wait = f"cuda:{card}", _engine.CudaPlace(card, 0), wait_for_card(card)
+        name, place, wait = f"cuda:{card}", _runner.CudaPlace(card, 0), wait_for_card(card)
     g = qs.jax.function(circuit, name)
-    engine = qs.Simulator(circuit, name)._engine
+    runner = qs.Simulator(circuit, name)._runner
 
     rng = np.random.default_rng(0)
     shapes = [(rows, n_wires), (circuit.n_weights,), (rows, n_wires)]
@@ -65,7 +65,7 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
 
     def in_c(*calls: list[Any]) -> None:
         for pointers in calls * repeats:
-            engine.run(True, rows, 1, *pointers, cuda=place)
+            runner.run(True, rows, 1, *pointers, cuda=place)
         wait()
 
     @jax.jit

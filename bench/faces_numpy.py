@@ -33,7 +33,7 @@ def steps(device: str, n_wires: int, rows: int) -> tuple[Step, Step]:
     expected = dw.copy()
 
     def in_c() -> None:
-        sim._engine.run(True, rows, 1, x, w, y, cotangent, None, dw)
+        sim._runner.run(True, rows, 1, x, w, y, cotangent, None, dw)
 
     dw[:] = 0
     in_c()

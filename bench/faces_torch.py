@@ -21,7 +21,7 @@ from torch import Tensor
 from workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 
 import qshard as qs
-from qshard import _engine
+from qshard import _runner
 
 ROUNDS = 10
 LEAST_LEAD = 25
@@ -66,19 +66,19 @@ class Workload:
 
     def library(self, forward_first: bool) -> Step:
         """The C calls on fixed addresses, with nothing left for Python to do but make them."""
-        engine = qs.Simulator(self.circuit, self.devices)._engine
+        runner = qs.Simulator(self.circuit, self.devices)._runner
         y, dw = torch.empty_like(self.cotangent), torch.empty_like(self.w)
         addresses = [array.data_ptr() for array in (self.x, self.w, y, self.cotangent, dw)]
         forward = True, self.rows, 1, *addresses[:3]
         vjp = *forward, addresses[3], None, addresses[4]
         place = None
         if self.device == "cuda":
-            place = _engine.CudaPlace(0, torch.cuda.current_stream().cuda_stream)
+            place = _runner.CudaPlace(0, torch.cuda.current_stream().cuda_stream)
 
         def step() -> tuple[Tensor, Tensor]:
             if forward_first:
-                engine.run(*forward, cuda=place)
-            engine.run(*vjp, cuda=place)
+                runner.run(*forward, cuda=place)
+            runner.run(*vjp, cuda=place)
             return y, dw
 
         return step

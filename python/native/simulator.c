@@ -47,7 +47,7 @@ void qs_py_simulator_release(qs_py_simulator *self) {
 }
 
 static size_t kept_bytes(const qs_py_simulator *self) {
-    return self->engine_bytes + qs_simulator_memory(self->simulator);
+    return self->runner_bytes + qs_simulator_memory(self->simulator);
 }
 
 /* Gives a simulator whose states do not fit in the budget, with the caller as an owner, or NULL.
@@ -124,13 +124,13 @@ qs_py_simulator *qs_py_simulator_acquire(const char *key, size_t key_bytes, qs_e
     const PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *module = PyImport_ImportModule("qshard._shared");
     PyObject *text = module ? PyUnicode_FromStringAndSize(key, (Py_ssize_t)key_bytes) : NULL;
-    PyObject *engine = text ? PyObject_CallMethod(module, "lookup", "O", text) : NULL;
-    PyObject *capsule = engine ? PyObject_CallMethod(engine, "open", NULL) : NULL;
+    PyObject *runner = text ? PyObject_CallMethod(module, "lookup", "O", text) : NULL;
+    PyObject *capsule = runner ? PyObject_CallMethod(runner, "open", NULL) : NULL;
     found = capsule ? find(key, key_bytes) : NULL;
     if (!found)
         move_exception(err);
     Py_XDECREF(capsule);
-    Py_XDECREF(engine);
+    Py_XDECREF(runner);
     Py_XDECREF(text);
     Py_XDECREF(module);
     PyGILState_Release(gil);
@@ -182,8 +182,8 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
         free(self);
         return qs_py_raise(status, &err);
     }
-    /* The Engine has a circuit of its own, and the text of that as its key and its description. */
-    self->engine_bytes = qs_simulator_memory(self->simulator) + 3 * self->key_bytes;
+    /* The Runner has a circuit of its own, and the text of that as its key and its description. */
+    self->runner_bytes = qs_simulator_memory(self->simulator) + 3 * self->key_bytes;
     if (key_bytes) {
         enter();
         self->next = keyed;

@@ -15,7 +15,7 @@ typedef struct qs_py_simulator {
     /* The rest is for simulator.c. */
     struct qs_py_simulator *next;
     size_t owners, key_bytes;
-    size_t engine_bytes; /* an estimate of what its Engine keeps in Python */
+    size_t runner_bytes; /* an estimate of what its Runner keeps in Python */
     bool held;           /* by a layer, function or device of the user's */
     bool emptied;        /* its states have been freed since its last call */
     char key[];
@@ -26,7 +26,7 @@ extern PyMethodDef qs_py_simulator_functions[];
 /* The "O&" converter to a qs_py_simulator pointer, which is good while the capsule lives. */
 int qs_py_to_simulator(PyObject *capsule, void *out);
 
-/* Finds the simulator of the shared engine with this key, from any thread. It takes the GIL only if
+/* Finds the simulator of the shared runner with this key, from any thread. It takes the GIL only if
  * there is none, to have it made anew. On failure it returns NULL, with the cause in `err`. */
 qs_py_simulator *qs_py_simulator_acquire(const char *key, size_t key_bytes, qs_error *err);
 

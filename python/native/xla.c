@@ -1,4 +1,4 @@
-/* A call has three attributes, all strings. `key` is its engine's. `operands` and `results` have a
+/* A call has three attributes, all strings. `key` is its runner's. `operands` and `results` have a
  * letter for each buffer, which gives its role. The last axis of a buffer is its columns, and the
  * others are its rows. The library checks their numbers, so no call can overrun a buffer. */
 #include "xla.h"

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _shapes
 from ._arrays import Array
-from ._engine import Engine
+from ._runner import Runner
 
 # A training loop repeats its shapes, and checking them anew would show in a small call.
 _layout = functools.lru_cache(maxsize=64)(_shapes.layout)
@@ -16,18 +16,18 @@ _layout = functools.lru_cache(maxsize=64)(_shapes.layout)
 class Call:
     """The inputs and weights of one call, checked, and as the library's rows."""
 
-    __slots__ = ("batch", "dtype", "engine", "inputs", "layout", "w", "weights", "x")
+    __slots__ = ("batch", "dtype", "inputs", "layout", "runner", "w", "weights", "x")
 
-    def __init__(self, engine: Engine, x: ArrayLike | None, w: ArrayLike | None) -> None:
-        self.engine = engine
+    def __init__(self, runner: Runner, x: ArrayLike | None, w: ArrayLike | None) -> None:
+        self.runner = runner
         self.x = x = None if x is None else _arrays.numbers("X", x)
         self.w = w = None if w is None else _arrays.numbers("W", w)
         self.layout = layout = _layout(
-            engine.sizes, None if x is None else x.shape, None if w is None else w.shape, ("X", "W")
+            runner.sizes, None if x is None else x.shape, None if w is None else w.shape, ("X", "W")
         )
         self.batch = layout.batch
         self.dtype = dtype = _arrays.call_type(
-            engine.sizes, None if x is None else x.dtype, None if w is None else w.dtype
+            runner.sizes, None if x is None else x.dtype, None if w is None else w.dtype
         )
         self.inputs = None if x is None else _arrays.dense(x, layout.batch, dtype)
         self.weights = None
@@ -36,7 +36,7 @@ class Call:
             self.weights = _arrays.dense(w, models, dtype)
 
     def new_outputs(self) -> Array:
-        sizes = self.engine.sizes
+        sizes = self.runner.sizes
         _shapes.require_outputs(sizes)
         dtype = _arrays.complex_type(self.dtype) if sizes.is_state else self.dtype
         return np.empty((*self.batch, sizes.n_outputs), dtype)

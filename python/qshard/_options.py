@@ -45,7 +45,7 @@ class Options(NamedTuple):
         return cls.checked(*options)
 
     def key(self, description: str) -> str:
-        """All that makes an engine, as one ASCII string: a line of options, then the description.
+        """All that makes a runner, as one ASCII string: a line of options, then the description.
 
         The line ends with the devices that are meant now, which the environment may have chosen.
         """

@@ -1,12 +1,12 @@
-"""The engines that a framework's operators, which take only text, find again by their keys.
+"""The runners that a framework's operators, which take only text, find again by their keys.
 
-A layer, function or device keeps a `Hold` on its engine, and the engine then keeps its states
-between calls. A mere reference to an engine, as from an autograd graph, does not count.
+A layer, function or device keeps a `Hold` on its runner, and the runner then keeps its states
+between calls. A mere reference to a runner, as from an autograd graph, does not count.
 
-Engines without a hold still run: an exported program has only the key, and a training loop may
+Runners without a hold still run: an exported program has only the key, and a training loop may
 make its function anew in each step. So the most recently used of them stay open, within a budget
 of `_native.UNHELD_BYTES` for all together. native/simulator.c frees the states that pass the
-budget, since XLA's calls never enter Python. This module drops whole engines, with their programs.
+budget, since XLA's calls never enter Python. This module drops whole runners, with their programs.
 """
 
 import os
@@ -15,17 +15,17 @@ import weakref
 from typing import Any
 
 from . import _native, _shapes
-from ._engine import Engine
 from ._options import Options
+from ._runner import Runner
 
-# An open engine also has threads and streams, which the budget does not count.
+# An open runner also has threads and streams, which the budget does not count.
 _MOST_RECENT = 8
 
 _lock = threading.RLock()
-_living: "weakref.WeakValueDictionary[str, _SharedEngine]" = weakref.WeakValueDictionary()
+_living: "weakref.WeakValueDictionary[str, _SharedRunner]" = weakref.WeakValueDictionary()
 _holds: "weakref.WeakValueDictionary[str, Hold]" = weakref.WeakValueDictionary()
-# Its keys are the open engines without a hold that are kept alive. The oldest is first.
-_recent: dict["_SharedEngine", None] = {}
+# Its keys are the open runners without a hold that are kept alive. The oldest is first.
+_recent: dict["_SharedRunner", None] = {}
 
 
 def _renew_lock() -> None:
@@ -36,7 +36,7 @@ def _renew_lock() -> None:
 os.register_at_fork(after_in_child=_renew_lock)
 
 
-class _SharedEngine(Engine):
+class _SharedRunner(Runner):
     is_shared = True
 
     def open(self) -> "_native.Simulator":
@@ -54,7 +54,7 @@ class _SharedEngine(Engine):
                 self.settle()
 
     def settle(self) -> None:
-        """Brings the budget up to date with whether this engine is held, and with its size."""
+        """Brings the budget up to date with whether this runner is held, and with its size."""
         with _lock:
             _recent.pop(self, None)
             if self._simulator is None:
@@ -80,14 +80,14 @@ def _drop_oldest() -> None:
 
 
 class Hold:
-    """While this lives, an engine keeps its states and is outside the budget."""
+    """While this lives, a runner keeps its states and is outside the budget."""
 
-    def __init__(self, held: _SharedEngine) -> None:
+    def __init__(self, held: _SharedRunner) -> None:
         weakref.finalize(self, held.settle).atexit = False
 
 
-def hold(held: Engine) -> Hold:
-    """The one hold on an engine that `lookup` or `engine` gave."""
+def hold(held: Runner) -> Hold:
+    """The one hold on a runner that `lookup` or `runner` gave."""
     with _lock:
         found = _holds.get(held.key)
         if found is None:
@@ -97,17 +97,17 @@ def hold(held: Engine) -> Hold:
         return found
 
 
-def lookup(key: str) -> Engine:
-    """This process's one engine for a key."""
+def lookup(key: str) -> Runner:
+    """This process's one runner for a key."""
     with _lock:
         found = _living.get(key)
         if found is None:
-            found = _living[key] = _SharedEngine(key)
+            found = _living[key] = _SharedRunner(key)
         return found
 
 
-def engine(description: str, *options: Any) -> Engine:
-    """Checks the options, and that the circuit has outputs. It takes what `Engine.saved` gives."""
+def runner(description: str, *options: Any) -> Runner:
+    """Checks the options, and that the circuit has outputs. It takes what `Runner.saved` gives."""
     found = lookup(Options.stored(options).key(description))
     _shapes.require_outputs(found.sizes)
     return found

@@ -11,8 +11,8 @@ from ._call import Call
 from ._circuit import Circuit, describe
 from ._description import Description
 from ._devices import Shard
-from ._engine import Engine
 from ._options import Devices, Options
+from ._runner import Runner
 
 
 class Simulator:
@@ -39,22 +39,22 @@ class Simulator:
         self.__setstate__((describe(circuit), devices, max_workers, max_memory))
 
     def __getstate__(self) -> Any:
-        return _pickling.pack(self, self._engine.saved(), "_engine", "_latest", "_gram_engine")
+        return _pickling.pack(self, self._runner.saved(), "_runner", "_latest", "_gram_runner")
 
     def __setstate__(self, state: Any) -> None:
         description, *options = _pickling.unpack(self, state)
-        self._engine = self._latest = Engine(Options.stored(options).key(description))
-        self._gram_engine = self._engine if self._engine.sizes.is_state else None
+        self._runner = self._latest = Runner(Options.stored(options).key(description))
+        self._gram_runner = self._runner if self._runner.sizes.is_state else None
 
     def __repr__(self) -> str:
-        return f"<Simulator: {self._engine.sizes}>"
+        return f"<Simulator: {self._runner.sizes}>"
 
     @_memory.retrying(MemoryError)
     def run(
         self, X: ArrayLike | None = None, W: ArrayLike | None = None, *, progress: bool = False
     ) -> Array:
         """The outputs, [..., n_outputs]."""
-        call = Call(self._engine, X, W)
+        call = Call(self._runner, X, W)
         y = call.new_outputs()
         self._run(call, progress, y)
         return y
@@ -73,9 +73,9 @@ class Simulator:
 
         `cotangent` has the shape of y. A gradient is None if its argument is, or is not wanted.
         """
-        call = Call(self._engine, X, W)
+        call = Call(self._runner, X, W)
         y = call.new_outputs()
-        given = _arrays.numbers("cotangent", cotangent, allow_complex=call.engine.sizes.is_state)
+        given = _arrays.numbers("cotangent", cotangent, allow_complex=call.runner.sizes.is_state)
         if given.shape != y.shape:
             raise ValueError(f"cotangent has shape {given.shape}; it needs the outputs', {y.shape}")
         dx = np.empty_like(call.inputs) if call.inputs is not None and input_grad else None
@@ -95,9 +95,9 @@ class Simulator:
 
         They are complex for a state, and None where the argument is. Each output costs a `vjp`.
         """
-        call = Call(self._engine, X, W)
+        call = Call(self._runner, X, W)
         y = call.new_outputs()
-        is_state = call.engine.sizes.is_state
+        is_state = call.runner.sizes.is_state
         shape = (*y.shape, 2) if is_state else y.shape
         jx, jw = (
             None if argument is None else np.empty((*shape, argument.shape[-1]), call.dtype)
@@ -134,10 +134,10 @@ class Simulator:
         """
         shots = _checks.integer("shots", shots, 1, _native.MAX_SHOTS)
         seed = None if seed is None else _checks.integer("seed", seed, 0, 2**64 - 1)
-        call = Call(self._engine, X, W)
+        call = Call(self._runner, X, W)
         outcomes = np.empty((*call.batch, shots), np.int64)
         self._run(call, progress, outcomes, shots=(shots, seed))
-        bits = outcomes[..., None] >> np.arange(call.engine.sizes.n_bits)[::-1]
+        bits = outcomes[..., None] >> np.arange(call.runner.sizes.n_bits)[::-1]
         bits &= 1
         return bits
 
@@ -156,8 +156,8 @@ class Simulator:
         needs no outputs. The m + n states are held in memory, and made in one call, A's rows first.
         """
         named = {"A": A} if B is None or B is A else {"A": A, "B": B}
-        x, w, m, n = _gram.stack(self._engine.sizes, named, W)
-        call = Call(self._state_engine(), x, w)
+        x, w, m, n = _gram.stack(self._runner.sizes, named, W)
+        call = Call(self._state_runner(), x, w)
         states = call.new_outputs()
         self._run(call, progress, states)
         return _gram.fidelities(states[..., :m, :], states[..., x.shape[-2] - n :, :])
@@ -166,24 +166,24 @@ class Simulator:
         """Which device ran which rows in the last call, with leading axes flattened."""
         return self._latest.report()
 
-    def _state_engine(self) -> Engine:
-        if self._gram_engine is None:
-            text = Description.from_text(self._engine.description).with_state_output().text()
-            self._gram_engine = Engine(self._engine.options.key(text))
-        return self._gram_engine
+    def _state_runner(self) -> Runner:
+        if self._gram_runner is None:
+            text = Description.from_text(self._runner.description).with_state_output().text()
+            self._gram_runner = Runner(self._runner.options.key(text))
+        return self._gram_runner
 
     def _run(self, call: Call, progress: bool, *arrays: Array | None, **how: Any) -> None:
-        if call.engine is not self._latest:
-            if call.engine.options.max_memory:  # two engines at once could hold twice the cap
+        if call.runner is not self._latest:
+            if call.runner.options.max_memory:  # two runners at once could hold twice the cap
                 self._latest.close()
-            self._latest = call.engine
+            self._latest = call.runner
         _, rows, weight_rows = call.layout
         batch: tuple[Any, ...] = call.dtype is FLOAT32, rows, weight_rows, call.inputs, call.weights
         if not progress:
-            call.engine.run(*batch, *arrays, **how)
+            call.runner.run(*batch, *arrays, **how)
             return
         with _progress_bar(rows) as bar:
-            call.engine.run(*batch, *arrays, progress=lambda done: bar.update(done - bar.n), **how)
+            call.runner.run(*batch, *arrays, progress=lambda done: bar.update(done - bar.n), **how)
 
 
 def _progress_bar(rows: int) -> Any:

@@ -14,8 +14,8 @@ from processes import run
 
 SIX_PLACES = 1e-6
 
-needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card")
-on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_card)])
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card")
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 
 
 def assert_close(found, expected, tolerance=1e-11):

@@ -37,12 +37,12 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
         self.__setstate__((describe(circuit), devices, max_workers, max_memory))
 
     def __getstate__(self) -> Any:
-        return _pickling.pack(self, self._engine.saved(), "_engine", "_hold", "_compiled")
+        return _pickling.pack(self, self._runner.saved(), "_runner", "_hold", "_compiled")
 
     def __setstate__(self, state: Any) -> None:
-        self._engine = engine = _shared.engine(*_pickling.unpack(self, state))
-        self._hold = _shared.hold(engine)
-        target = Target(engine.key, engine.sizes)
+        self._runner = runner = _shared.runner(*_pickling.unpack(self, state))
+        self._hold = _shared.hold(runner)
+        target = Target(runner.key, runner.sizes)
 
         def qshard(x: jax.Array | None, w: jax.Array | None) -> jax.Array:
             return apply(target, x, w)
@@ -52,13 +52,13 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
 
     def __call__(self, x: Argument = None, w: Argument = None) -> jax.Array:
         """The outputs, [..., n_outputs]."""
-        self._engine.open()  # a missing device is then a DeviceError, and not one of XLA's
+        self._runner.open()  # a missing device is then a DeviceError, and not one of XLA's
         y: jax.Array = self._compiled(_accept("x", x), _accept("w", w))
         return y
 
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last call that JAX has run, forward or backward."""
-        return self._engine.report()
+        return self._runner.report()
 
 
 def _accept(name: str, value: Argument) -> Any:

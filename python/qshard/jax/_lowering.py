@@ -18,7 +18,7 @@ Wanted = tuple[bool, bool]
 
 
 class Target(NamedTuple):
-    """Stands for an engine in JAX's caches, which must not keep its memory alive."""
+    """Stands for a runner in JAX's caches, which must not keep its memory alive."""
 
     key: str
     sizes: _shapes.Sizes
@@ -59,12 +59,12 @@ def lower(
 
 def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Wanted) -> int:
     """JAX reserves most of a card, so the memory that a call works in is one of its results."""
-    engine = _shared.lookup(target.key)
+    runner = _shared.lookup(target.key)
     # The program may run on another card, for which the size is at worst not the fastest.
     card = jax.local_devices(backend="cuda")[0].local_hardware_id
     rows, weight_rows = _shapes.count(x.shape[:-1]), _shapes.count(w.shape[:-1])
-    best = engine.scratch_bytes(card, x.dtype == np.float32, rows, weight_rows, *wanted)
-    return max(1, min(best, engine.options.max_memory or best))
+    best = runner.scratch_bytes(card, x.dtype == np.float32, rows, weight_rows, *wanted)
+    return max(1, min(best, runner.options.max_memory or best))
 
 
 jax.ffi.register_ffi_target(_NAME, _native.xla_handler(False), platform="cpu")

@@ -1,4 +1,4 @@
-"""An engine on NumPy's arrays, and as a primitive of Autograd."""
+"""A runner on NumPy's arrays, and as a primitive of Autograd."""
 
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -8,30 +8,30 @@ import numpy as np
 from autograd.extend import defjvp_argnums, defvjp_argnums, primitive
 from pennylane import numpy as pnp
 
-from .._engine import Engine
+from .._runner import Runner
 from .._simulator import Simulator
 
 
 class Borrowed(Simulator):
-    """The NumPy face, over an engine that is already there."""
+    """The NumPy face, over a runner that is already there."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = self._latest = engine
-
-
-def evaluate(engine: Engine, x: Any, w: Any) -> Any:
-    return Borrowed(engine).run(x, w)
+    def __init__(self, runner: Runner) -> None:
+        self._runner = self._latest = runner
 
 
-@primitive
-def run(engine: Engine, x: Any, w: Any) -> Any:
-    return pnp.array(evaluate(engine, x, w))
+def evaluate(runner: Runner, x: Any, w: Any) -> Any:
+    return Borrowed(runner).run(x, w)
 
 
 @primitive
-def _gradients(engine: Engine, x: Any, w: Any, cotangent: Any, wanted: tuple[int, ...]) -> Any:
+def run(runner: Runner, x: Any, w: Any) -> Any:
+    return pnp.array(evaluate(runner, x, w))
+
+
+@primitive
+def _gradients(runner: Runner, x: Any, w: Any, cotangent: Any, wanted: tuple[int, ...]) -> Any:
     """`wanted` has the places of x and w among the arguments of `run`."""
-    results = Borrowed(engine).vjp(x, w, cotangent, input_grad=1 in wanted)
+    results = Borrowed(runner).vjp(x, w, cotangent, input_grad=1 in wanted)
     return tuple(np.asarray(results[place]) for place in wanted)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pennylane.exceptions import DeviceError
 
-from .._engine import Engine
+from .._runner import Runner
 from . import _autograd
 from ._values import framework_of
 
@@ -50,18 +50,18 @@ class Framework:
             return value
         return value.clone(memory_format=self.xp.contiguous_format)
 
-    def run(self, engine: Engine, x: Any, w: Any) -> Any:
+    def run(self, runner: Runner, x: Any, w: Any) -> Any:
         """The outputs, differentiable in this framework."""
         if self.name == "torch":
-            from ..torch import _routes
+            from ..torch import _dispatch
 
-            return _routes.run(engine, x, w)
+            return _dispatch.run(runner, x, w)
         if self.name == "jax":
             from ..jax import _function, _lowering
 
-            engine.open()
-            return _function.apply(_lowering.Target(engine.key, engine.sizes), x, w)
-        return (_autograd.run if self.name == "autograd" else _autograd.evaluate)(engine, x, w)
+            runner.open()
+            return _function.apply(_lowering.Target(runner.key, runner.sizes), x, w)
+        return (_autograd.run if self.name == "autograd" else _autograd.evaluate)(runner, x, w)
 
 
 def choose(values: Sequence[Any], default: str, single: bool) -> Framework:

@@ -11,8 +11,8 @@ from pennylane.tape import QuantumScript
 
 from .. import _shapes, _shared
 from .._devices import Shard
-from .._engine import Engine
 from .._options import Options
+from .._runner import Runner
 from . import _frameworks, _operations, _starts, _structure
 from ._autograd import Borrowed
 from ._frameworks import Framework
@@ -61,7 +61,7 @@ class Execution:
 
     def __post_init__(self) -> None:
         self._groups: dict[object, list[Job]] = defaultdict(list)
-        # JAX may run a call later, so there an engine's key stands for its shards.
+        # JAX may run a call later, so there a runner's key stands for its shards.
         self.shards: list[Shard | str] = []
 
     def add(
@@ -93,12 +93,12 @@ class Execution:
 
     def run(self) -> None:
         for group in self._groups.values():
-            engine = _shared.lookup(self.options.key(_structure.description(group[0].structure)))
-            self.holds.before_running(engine)
-            for jobs in _pieces(group, engine):
-                self._run_together(engine, jobs)
+            runner = _shared.lookup(self.options.key(_structure.description(group[0].structure)))
+            self.holds.before_running(runner)
+            for jobs in _pieces(group, runner):
+                self._run_together(runner, jobs)
 
-    def _run_together(self, engine: Engine, jobs: list[Job]) -> None:
+    def _run_together(self, runner: Runner, jobs: list[Job]) -> None:
         first, framework = jobs[0], jobs[0].framework
         slots = first.structure.slots()
         x, w = ([_columns(job, slots, per_row) for job in jobs] for per_row in (True, False))
@@ -108,13 +108,13 @@ class Execution:
             weights = framework.xp.stack(w).reshape((len(jobs), *[1] * len(first.rows), len(w[0])))
         if first.shots:
             seed = int(self.rng.integers(2**64, dtype=np.uint64))
-            results = Borrowed(engine).sample(inputs, weights, shots=first.shots, seed=seed)
+            results = Borrowed(runner).sample(inputs, weights, shots=first.shots, seed=seed)
         else:
-            results = framework.run(engine, inputs, weights)
+            results = framework.run(runner, inputs, weights)
         parts = map(framework.part, results) if len(jobs) > 1 else [results]
         for job, result in zip(jobs, parts, strict=True):
             job.result = result
-        self.shards += [engine.key] if framework.name == "jax" else engine.report()
+        self.shards += [runner.key] if framework.name == "jax" else runner.report()
 
 
 def bare(results: tuple[Any, ...]) -> Any:
@@ -148,8 +148,8 @@ def _separate(operations: Sequence[Operator]) -> tuple[Any, list[Any], list[Any]
     return tuple(steps), values, per_row
 
 
-def _pieces(group: list[Job], engine: Engine) -> Iterator[list[Job]]:
-    sizes, first = engine.sizes, group[0]
+def _pieces(group: list[Job], runner: Runner) -> Iterator[list[Job]]:
+    sizes, first = runner.sizes, group[0]
     row = sizes.n_inputs + sizes.n_weights + sizes.n_outputs + first.shots * sizes.n_wires
     count = max(1, _MOST_NUMBERS // max(1, row * _shapes.count(first.rows)))
     return (group[start : start + count] for start in range(0, len(group), count))

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from .. import _shared
-from . import _routes, _rules
+from . import _operators, _rules
 
 
 def run(key: str, x: Tensor | None, w: Tensor | None) -> Tensor:
-    engine = _shared.lookup(key)
-    return _routes.through_operator(engine, *_rules.as_pair(engine.sizes, x, w))
+    runner = _shared.lookup(key)
+    return _operators.run(runner, *_rules.as_pair(runner.sizes, x, w))
 
 
 torch.compiler.allow_in_graph(run)  # type: ignore[no-untyped-call]

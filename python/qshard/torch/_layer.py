@@ -10,23 +10,23 @@ from .. import _shared
 from .._circuit import Circuit, describe
 from .._devices import Shard
 from .._options import Devices
-from . import _routes
+from . import _dispatch
 
-# In a checkpoint, this entry stands for the engine. Every release must read what any has written.
+# In a checkpoint, this entry stands for the runner. Every release must read what any has written.
 _SAVED = "qshard"
 
 
 def _saved(attributes: dict[str, Any]) -> dict[str, Any]:
     state = dict(attributes)
     del state["_hold"]
-    state[_SAVED] = state.pop("_engine").saved()
+    state[_SAVED] = state.pop("_runner").saved()
     return state
 
 
 def _restored(state: dict[str, Any]) -> dict[str, Any]:
     attributes = dict(state)
-    attributes["_engine"] = _shared.engine(*attributes.pop(_SAVED))
-    attributes["_hold"] = _shared.hold(attributes["_engine"])
+    attributes["_runner"] = _shared.runner(*attributes.pop(_SAVED))
+    attributes["_hold"] = _shared.hold(attributes["_runner"])
     return attributes
 
 
@@ -50,15 +50,15 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
         max_workers: int | None = None,
         max_memory: float | None = None,
     ) -> None:
-        self._engine = _shared.engine(describe(circuit), devices, max_workers, max_memory)
-        self._hold = _shared.hold(self._engine)
+        self._runner = _shared.runner(describe(circuit), devices, max_workers, max_memory)
+        self._hold = _shared.hold(self._runner)
 
     def __call__(self, x: Tensor | None = None, w: Tensor | None = None) -> Tensor:
-        return _routes.run(self._engine, x, w)
+        return _dispatch.run(self._runner, x, w)
 
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last pass of this circuit with these options."""
-        return self._engine.report()
+        return self._runner.report()
 
     def __getstate__(self) -> dict[str, Any]:
         return _saved(self.__dict__)
@@ -85,9 +85,9 @@ class QuantumLayer(torch.nn.Module):
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        self._engine = _shared.engine(describe(circuit), devices, max_workers, max_memory)
-        self._hold = _shared.hold(self._engine)
-        n_weights = self._engine.sizes.n_weights
+        self._runner = _shared.runner(describe(circuit), devices, max_workers, max_memory)
+        self._hold = _shared.hold(self._runner)
+        n_weights = self._runner.sizes.n_weights
         self.weight = torch.nn.Parameter(torch.empty(n_weights, device=device, dtype=dtype))
         self.reset_parameters()
 
@@ -95,14 +95,14 @@ class QuantumLayer(torch.nn.Module):
         torch.nn.init.uniform_(self.weight, 0, 2 * math.pi)
 
     def forward(self, x: Tensor | None = None) -> Tensor:
-        return _routes.run(self._engine, x, self.weight)
+        return _dispatch.run(self._runner, x, self.weight)
 
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last pass of this circuit with these options."""
-        return self._engine.report()
+        return self._runner.report()
 
     def extra_repr(self) -> str:
-        return str(self._engine.sizes)
+        return str(self._runner.sizes)
 
     def __getstate__(self) -> dict[str, Any]:
         return _saved(super().__getstate__())  # type: ignore[no-untyped-call]

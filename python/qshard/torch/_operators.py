@@ -12,18 +12,18 @@ from torch import Tensor
 from torch._compile import _disable_dynamo
 
 from .. import _shared
-from .._engine import Engine
-from . import _kernels, _rules
+from .._runner import Runner
+from . import _library_calls, _rules
 
 _library = torch.library.Library("qshard", "DEF")  # type: ignore[no-untyped-call]
 
 
 def label(key: str) -> str:
-    """An engine's key as an operand. Compilers paste it into code, so it has nothing to escape."""
+    """A runner's key as an operand. Compilers paste it into code, so it has nothing to escape."""
     return key.encode().hex()
 
 
-def _engine_of(circuit: str) -> Engine:
+def _runner_of(circuit: str) -> Runner:
     return _shared.lookup(bytes.fromhex(circuit).decode())
 
 
@@ -126,6 +126,13 @@ forward: Callable[[Tensor, Tensor, str], Tensor] = _Forward.apply
 _apply_backward: Callable[..., tuple[Tensor, Tensor]] = _Backward.apply
 
 
+def run(runner: Runner, x: Tensor, w: Tensor) -> Tensor:
+    """Checks the arguments, and calls the forward operator."""
+    # The check must come first. Beneath vmap, a mapped axis could be mistaken for the columns.
+    _rules.check(runner.sizes, x, w)
+    return forward(x, w, label(runner.key))
+
+
 def backward(
     x: Tensor, w: Tensor, cotangent: Tensor, circuit: str, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:
@@ -138,18 +145,18 @@ def backward(
 
 
 def _real_forward(x: Tensor, w: Tensor, circuit: str) -> Tensor:
-    return _kernels.forward(_engine_of(circuit), x, w)
+    return _library_calls.forward(_runner_of(circuit), x, w)
 
 
 def _real_backward(
     x: Tensor, w: Tensor, cotangent: Tensor, circuit: str, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor, Tensor]:
-    dx, dw = _kernels.backward(_engine_of(circuit), x, w, cotangent, need_dx, need_dw)
+    dx, dw = _library_calls.backward(_runner_of(circuit), x, w, cotangent, need_dx, need_dw)
     return x.new_empty(0) if dx is None else dx, w.new_empty(0) if dw is None else dw
 
 
 def _fake_forward(x: Tensor, w: Tensor, circuit: str) -> Tensor:
-    sizes = _engine_of(circuit).sizes
+    sizes = _runner_of(circuit).sizes
     dtype = _rules.output_type(sizes, _rules.working_type(sizes, x, w))
     return x.new_empty((*_rules.check(sizes, x, w).batch, sizes.n_outputs), dtype=dtype)
 

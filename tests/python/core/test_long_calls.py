@@ -24,7 +24,7 @@ ENDLESS = """
         # This thread runs during the call only if the call has released the GIL.
         for _ in range(5):
             time.sleep(0.02)
-            while sys._current_frames()[main].f_code is not qs._engine.Engine.run.__code__:
+            while sys._current_frames()[main].f_code is not qs._runner.Runner.run.__code__:
                 time.sleep(0.001)
         os.kill(os.getpid(), signal.SIGINT)
 
@@ -59,7 +59,7 @@ def test_ctrl_c_ends_a_call_that_waits_its_turn_under_a_cap():
     running = threading.Event()
     arrays = X, W, np.empty_like(X)
     threading.Thread(
-        target=lambda: sim._engine.run(False, len(X), 1, *arrays, progress=lambda _: running.set()),
+        target=lambda: sim._runner.run(False, len(X), 1, *arrays, progress=lambda _: running.set()),
         daemon=True,
     ).start()
     running.wait()

@@ -8,7 +8,7 @@ import torch
 import qshard as qs
 from models import cosine_circuit
 from reference import assert_close
-from torch_support import needs_card, on_each_device
+from torch_support import needs_gpu, on_each_device
 
 X, W = np.float32([[0.1], [0.2], [0.3]]), np.float32([0.3])
 
@@ -39,7 +39,7 @@ each_front_end = pytest.mark.parametrize(
         torch_gradients,
         torch_operator_gradients,
         jax_gradients,
-        pytest.param(torch_cuda_gradients, marks=needs_card),
+        pytest.param(torch_cuda_gradients, marks=needs_gpu),
     ],
 )
 each_choice = pytest.mark.parametrize("devices", ["auto", "cpu,cpu"])

@@ -272,7 +272,7 @@ def test_copies_keep_the_circuit_as_it_was_and_the_options():
 
 def test_a_compiled_program_outlives_its_function():
     g = one_wire(lambda c, x, w: c.ry(x[0] + 0.125, 0))
-    key = g._engine.key
+    key = g._runner.key
     x = np.full((5000, 1), 0.25)
     compiled = jax.jit(lambda x, g=g: g(x)).lower(x).compile()
     del g

@@ -83,7 +83,7 @@ def test_our_declarations_match_the_header_of_jaxlib():
 )
 def test_the_handler_refuses_a_malformed_call(change, message):
     g = qs.jax.function(cosine_circuit())
-    attributes = {"key": g._engine.key, "operands": "xw", "results": "y"} | change
+    attributes = {"key": g._runner.key, "operands": "xw", "results": "y"} | change
     x = attributes.pop("x", np.ones((3, 1)))
     call = jax.ffi.ffi_call("qshard_run", jax.ShapeDtypeStruct((3, 1), np.float64))
     with pytest.raises((ValueError, jax.errors.JaxRuntimeError), match=message):

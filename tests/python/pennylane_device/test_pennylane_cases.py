@@ -12,7 +12,7 @@ from numpy import pi
 
 from pennylane_support import device, no_fallback, plain
 from reference import assert_close
-from torch_support import SIX_PLACES, needs_card, on_each_device, tensor
+from torch_support import SIX_PLACES, needs_gpu, on_each_device, tensor
 
 pytestmark = no_fallback
 
@@ -99,7 +99,7 @@ def test_threads_share_a_model():
         list(pool.map(lambda _: check_controlled(model, "cpu"), range(400)))
 
 
-@needs_card
+@needs_gpu
 def test_cuda_replicas_and_a_second_card_or_else_stream():
     check_controlled(torch.nn.DataParallel(Controlled().cuda(), [0, 0]), "cuda:0")
     if torch.cuda.device_count() > 1:

@@ -22,7 +22,7 @@ from pennylane_support import (
     numbers,
     random_unitary,
 )
-from qshard._engine import Engine
+from qshard._runner import Runner
 from qshard.pennylane import QshardQubit, _structure
 from reference import assert_close
 
@@ -32,13 +32,13 @@ pytestmark = no_fallback
 @pytest.fixture
 def calls(monkeypatch):
     """The rows of each call to the library."""
-    seen, run = [], Engine.run
+    seen, run = [], Runner.run
 
     def spy(self, single, rows, *arrays, **how):
         seen.append(rows)
         run(self, single, rows, *arrays, **how)
 
-    monkeypatch.setattr(Engine, "run", spy)
+    monkeypatch.setattr(Runner, "run", spy)
     return seen
 
 

@@ -13,7 +13,7 @@ from manual import code_and_output
 from models import MOONS_LOSSES, ROOT
 from pennylane_support import assert_same, compare, device, no_fallback, numbers
 from reference import assert_close
-from torch_support import needs_card
+from torch_support import needs_gpu
 
 pytestmark = no_fallback
 
@@ -123,7 +123,7 @@ def test_jax_maps_over_rows_and_weights_in_one_call(over):
         assert_same((np.asarray(found[0][i]), np.asarray(found[1][i])), expected)
 
 
-@pytest.mark.parametrize("place", ["cpu", pytest.param("cuda", marks=needs_card)])
+@pytest.mark.parametrize("place", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 def test_a_torch_layer(place):
     def program(inputs, w):
         qml.AngleEmbedding(inputs, range(3))
@@ -143,7 +143,7 @@ def test_a_torch_layer(place):
     assert [(shard.device[:3], shard.rows) for shard in dev.report()] == [(place[:3], 8)]
 
 
-@pytest.mark.parametrize("cards", [None, pytest.param([0, 0], marks=needs_card, id="cuda")])
+@pytest.mark.parametrize("cards", [None, pytest.param([0, 0], marks=needs_gpu, id="cuda")])
 def test_the_example_reaches_the_reference_losses(cards):
     train = runpy.run_path(str(ROOT / "examples" / "pennylane_moons.py"))["train"]
     assert_close(train(cards=cards), MOONS_LOSSES, 1e-5)

@@ -8,7 +8,7 @@ import torch
 
 import qshard as qs
 from models import MOONS_LOSSES, layers_circuit
-from qshard._engine import Engine
+from qshard._runner import Runner
 from torch_support import (
     assert_all_close,
     assert_close,
@@ -227,13 +227,13 @@ def test_outputs_may_be_changed_in_place_but_saved_arguments_not():
 @pytest.mark.parametrize("create_graph", [False, True])
 @pytest.mark.parametrize("needed", [(True, False), (False, True), (True, True)], ids=str)
 def test_only_needed_gradients_are_computed(monkeypatch, device, create_graph, needed):
-    calls, run = [], Engine.run
+    calls, run = [], Runner.run
 
-    def spy(engine, *arguments, **options):
+    def spy(runner, *arguments, **options):
         calls.append(tuple(address is not None for address in arguments[-2:]))
-        run(engine, *arguments, **options)
+        run(runner, *arguments, **options)
 
-    monkeypatch.setattr(Engine, "run", spy)
+    monkeypatch.setattr(Runner, "run", spy)
     x = random(4, 2, device=device).requires_grad_(needed[0])
     w = random(3, device=device).requires_grad_(needed[1])
     leaves = [value for value in (x, w) if value.requires_grad]

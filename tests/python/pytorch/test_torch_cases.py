@@ -15,7 +15,7 @@ from torch_support import (
     assert_close,
     cosine_layer,
     layer_with,
-    needs_card,
+    needs_gpu,
     on_each_device,
     tensor,
 )
@@ -81,13 +81,13 @@ def test_two_threads_call_at_once(device):
         list(pool.map(lambda scale: check_controlled(layer, device, scale), range(1, 100)))
 
 
-@needs_card
+@needs_gpu
 def test_data_parallel_on_cuda():
     cards = [0, min(1, torch.cuda.device_count() - 1)]
     check_controlled(torch.nn.DataParallel(controlled_layer("cuda:0"), cards), "cuda:0")
 
 
-@needs_card
+@needs_gpu
 def test_a_second_cuda_card_or_else_stream():
     if torch.cuda.device_count() > 1:
         layer = controlled_layer("cuda:1")

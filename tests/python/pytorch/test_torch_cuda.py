@@ -12,7 +12,7 @@ import torch
 
 import qshard as qs
 from models import MOONS_LOSSES, layers_circuit
-from qshard._engine import Engine
+from qshard._runner import Runner
 from qshard.torch._cuda import _captured
 from torch_support import (
     assert_all_close,
@@ -21,12 +21,12 @@ from torch_support import (
     mixed_formula,
     moons_losses,
     moons_model,
-    needs_card,
+    needs_gpu,
     random,
     step,
 )
 
-pytestmark = needs_card
+pytestmark = needs_gpu
 
 
 def arguments(rows=64, seed=0):
@@ -34,7 +34,7 @@ def arguments(rows=64, seed=0):
 
 
 def unshared_function(mark, devices=None, **options):
-    """It is `mixed_circuit`, on an engine that no other test has prepared or holds."""
+    """It is `mixed_circuit`, on a runner that no other test has prepared or holds."""
     c = mixed_circuit()
     c.gphase(mark)
     return qs.torch.function(c, devices, **options)
@@ -49,13 +49,13 @@ def without_garbage():
 @pytest.fixture
 def calls(monkeypatch):
     """The addresses and the place of each call to the library."""
-    seen, run = [], Engine.run
+    seen, run = [], Runner.run
 
-    def spy(engine, *arguments, cuda=None, **options):
+    def spy(runner, *arguments, cuda=None, **options):
         seen.append((arguments[3:], cuda))
-        run(engine, *arguments, cuda=cuda, **options)
+        run(runner, *arguments, cuda=cuda, **options)
 
-    monkeypatch.setattr(Engine, "run", spy)
+    monkeypatch.setattr(Runner, "run", spy)
     return seen
 
 
@@ -174,7 +174,7 @@ def test_a_captured_step_replays_after_its_function_is_gone(options):
         found = step(f, x, w)
 
     del f
-    for i in range(20):  # more than the engines that are kept idle
+    for i in range(20):  # more than the runners that are kept idle
         unshared_function(1 + i)(*arguments())
     gc.collect()
     for seed in 1, 2:
@@ -261,4 +261,4 @@ def test_the_compiler_captures_a_step():
         torch.compiler.cudagraph_mark_step_begin()
         x, w = arguments(seed=seed)
         assert_all_close(step(fast, x, w), step(mixed_formula, x, w))
-    assert f._engine in _captured, "the results are right, but the compiler made no CUDA graph"
+    assert f._runner in _captured, "the results are right, but the compiler made no CUDA graph"

@@ -77,7 +77,7 @@ def test_a_mapped_axis_does_not_pass_for_columns():
 
 
 def test_the_operators_check_their_own_arguments():
-    circuit, ops = label(qs.torch.function(mixed_circuit())._engine.key), torch.ops.qshard
+    circuit, ops = label(qs.torch.function(mixed_circuit())._runner.key), torch.ops.qshard
     with pytest.raises(ValueError, match=r"w has shape \(1,\)"):
         ops.forward(X, W[:1], circuit)
     with pytest.raises(ValueError, match=r"cotangent has shape \(1, 4\) on cpu; .* \(4, 4\)"):

@@ -141,7 +141,7 @@ def test_second_derivatives_are_refused(f):
 def test_opcheck(device, state, models):
     f = qs.torch.function(mixed_circuit(state))
     x, w = random(2, 5, device=device, dtype=torch.float32).T, random(*models, 3, device=device)
-    x, circuit = x.detach().requires_grad_(), label(f._engine.key)
+    x, circuit = x.detach().requires_grad_(), label(f._runner.key)
     results = torch.library.opcheck(torch.ops.qshard.forward.default, (x, w, circuit))
     assert set(results.values()) == {"SUCCESS"}
     arguments = x.detach(), w.detach(), f(x, w).detach(), circuit, state, True

@@ -12,26 +12,21 @@ from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 from torch.utils._device import DeviceContext
 
-from .._engine import Engine
-from . import _kernels, _operators, _rules
+from .._runner import Runner
+from . import _library_calls, _operators, _rules
 
 _ORDINARY_TYPES = (Tensor, torch.nn.Parameter)
 
 
-def run(engine: Engine, x: Tensor | None, w: Tensor | None) -> Tensor:
+def run(runner: Runner, x: Tensor | None, w: Tensor | None) -> Tensor:
     if torch.compiler.is_dynamo_compiling():
         from . import _compiled  # it loads the compiler, which takes seconds
 
-        return _compiled.run(engine.key, x, w)
-    x, w = _rules.as_pair(engine.sizes, x, w)
+        return _compiled.run(runner.key, x, w)
+    x, w = _rules.as_pair(runner.sizes, x, w)
     if _are_ordinary(x, w):
-        return _apply_directly(x, w, engine)
-    return through_operator(engine, x, w)
-
-
-def through_operator(engine: Engine, x: Tensor, w: Tensor) -> Tensor:
-    _rules.check(engine.sizes, x, w)  # later, a mapped axis could pass for the columns
-    return _operators.forward(x, w, _operators.label(engine.key))
+        return _apply_directly(x, w, runner)
+    return _operators.run(runner, x, w)
 
 
 def _are_ordinary(*tensors: Tensor) -> bool:
@@ -60,10 +55,10 @@ class _Direct(torch.autograd.Function):
     """It has no `setup_context`, with which some releases inspect a signature on every call."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, w: Tensor, engine: Engine) -> Tensor:
-        ctx.engine = engine
+    def forward(ctx: Any, x: Tensor, w: Tensor, runner: Runner) -> Tensor:
+        ctx.runner = runner
         ctx.save_for_backward(x, w)
-        return _kernels.forward(engine, x, w)
+        return _library_calls.forward(runner, x, w)
 
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
@@ -75,11 +70,11 @@ class _Direct(torch.autograd.Function):
             and _are_ordinary(x, w, cotangent)
             and unpack_dual(cotangent).tangent is None  # type: ignore[no-untyped-call]
         ):
-            return *_kernels.backward(ctx.engine, x, w, cotangent, need_dx, need_dw), None
-        circuit = _operators.label(ctx.engine.key)
+            return *_library_calls.backward(ctx.runner, x, w, cotangent, need_dx, need_dw), None
+        circuit = _operators.label(ctx.runner.key)
         return *_operators.backward(x, w, cotangent, circuit, need_dx, need_dw), None
 
     jvp = staticmethod(_operators.refuse_forward_mode)
 
 
-_apply_directly: Callable[[Tensor, Tensor, Engine], Tensor] = _Direct.apply
+_apply_directly: Callable[[Tensor, Tensor, Runner], Tensor] = _Direct.apply

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from .. import _memory, _shapes
-from .._engine import CudaPlace, Engine
+from .._runner import CudaPlace, Runner
 from .._shapes import Shape, Sizes
 from . import _cuda, _rules
 
-# In the order of Engine.run: inputs, weights, outputs, cotangents, input and weight gradients.
+# In the order of Runner.run: inputs, weights, outputs, cotangents, input and weight gradients.
 _Arrays = tuple[Tensor, Tensor, Tensor, Tensor | None, Tensor | None, Tensor | None]
 
 
@@ -41,25 +41,25 @@ def _plan(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> _
 
 
 @_memory.retrying(torch.OutOfMemoryError, MemoryError)
-def forward(engine: Engine, x: Tensor, w: Tensor) -> Tensor:
-    plan, inputs, weights = _prepare(engine.sizes, x, w)
+def forward(runner: Runner, x: Tensor, w: Tensor) -> Tensor:
+    plan, inputs, weights = _prepare(runner.sizes, x, w)
     y = x.new_empty(*plan.y_shape, dtype=plan.y_dtype)
-    _run(engine, plan.batch, (inputs, weights, y, None, None, None))
+    _run(runner, plan.batch, (inputs, weights, y, None, None, None))
     return y
 
 
 @_memory.retrying(torch.OutOfMemoryError, MemoryError)
 def backward(
-    engine: Engine, x: Tensor, w: Tensor, cotangent: Tensor, need_dx: bool, need_dw: bool
+    runner: Runner, x: Tensor, w: Tensor, cotangent: Tensor, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:
     """The library runs forward again here, so that no state is held between the passes."""
-    plan, inputs, weights = _prepare(engine.sizes, x, w)
+    plan, inputs, weights = _prepare(runner.sizes, x, w)
     _rules.check_cotangent(cotangent, plan.y_shape, x.device)
     dx = torch.empty_like(inputs) if need_dx else None
     dw = torch.empty_like(weights) if need_dw else None
-    if (need_dx and engine.sizes.n_inputs) or (need_dw and engine.sizes.n_weights):
+    if (need_dx and runner.sizes.n_inputs) or (need_dw and runner.sizes.n_weights):
         cotangent = _dense(cotangent, plan.y_shape, plan.y_dtype)
-        _run(engine, plan.batch, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw))
+        _run(runner, plan.batch, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw))
     return _gradient_of(x, dx), _gradient_of(w, dw)
 
 
@@ -91,19 +91,19 @@ def _gradient_of(argument: Tensor, gradient: Tensor | None) -> Tensor | None:
     return gradient if gradient.dtype is argument.dtype else gradient.to(argument.dtype)
 
 
-def _run(engine: Engine, batch: tuple[bool, int, int], arrays: _Arrays) -> None:
+def _run(runner: Runner, batch: tuple[bool, int, int], arrays: _Arrays) -> None:
     inputs, _, _, _, dx, dw = arrays
     if inputs.is_cpu:
-        _launch(engine, batch, arrays, None, None)
+        _launch(runner, batch, arrays, None, None)
         return
     card = inputs.device.index
     with torch.cuda.device(card):
-        scratch = _cuda.scratch(engine, card, *batch, dx is not None, dw is not None)
-        _launch(engine, batch, arrays, torch.cuda.current_stream(card).cuda_stream, scratch)
+        scratch = _cuda.scratch(runner, card, *batch, dx is not None, dw is not None)
+        _launch(runner, batch, arrays, torch.cuda.current_stream(card).cuda_stream, scratch)
 
 
 def _launch(
-    engine: Engine,
+    runner: Runner,
     batch: tuple[bool, int, int],
     arrays: _Arrays,
     stream: int | None,
@@ -119,4 +119,4 @@ def _launch(
         memory = (0, 0) if scratch is None else (scratch.data_ptr(), scratch.numel())
         place = CudaPlace(arrays[0].device.index, stream, *memory)
     addresses = [None if array is None else array.data_ptr() for array in arrays]
-    engine.run(*batch, *addresses, cuda=place, allow_nonfinite_grads=True)
+    runner.run(*batch, *addresses, cuda=place, allow_nonfinite_grads=True)

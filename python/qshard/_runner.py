@@ -23,7 +23,7 @@ class CudaPlace(NamedTuple):
     scratch_bytes: int = 0
 
 
-class Engine:
+class Runner:
     """Touches no device until `open`. Threads may share one, and so may a forked child."""
 
     is_shared = False  # whether code in C can find its simulator by the key
