@@ -120,7 +120,8 @@ typedef struct qs_definition {
     const qs_gate *native;
     size_t n_angles, n_qubits, n_slots;
     bool opaque, ignores_angles;
-    bool is_identity; /* it is `id`, or its body is empty */
+    bool is_identity; /* it is `id`, or its body has nothing but barriers and delays */
+    bool is_delay;    /* it stands for a delay, so a call is no use of its qubits */
     bool resets;      /* its body has a reset, or calls a gate that has */
     size_t matrix;    /* for qs_unitaries: where it starts in the circuit's entries */
     qs_block body;
@@ -131,7 +132,7 @@ typedef enum qs_statement_kind {
     QS_DO_GATE,
     QS_DO_MEASURE, /* operands: the qubits and then the bits, if there are any */
     QS_DO_RESET,
-    QS_DO_ASSIGN, /* sets its operand, a single bit, to the expression */
+    QS_DO_ASSIGN, /* sets the bits of its operand to the expression */
     QS_DO_BLOCK,
     QS_DO_IF,
     QS_DO_FOR,

@@ -10,6 +10,7 @@
 
 TEST(huge_requests_are_refused_at_once) {
     static const qasm_mistake cases[] = {
+        {"bit[65] wide; wide = 1;", 15, "65 bits at once"},
         {"qreg r[4094];", 6, "4097 qubits; the most is 4096"},
         {"qreg r[30]; h q; h r;", 18, "33 qubits in use; the most is 32"},
         {"qreg r[4000]; for i in [0:9999] reset r;", 15, "the most is 16777216"},

@@ -76,6 +76,9 @@ qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_stretch ones, bool scratc
     unsigned wire = 0;
     QS_TRY(qs_check_wires(r, QS_MAX_COUNTED_WIRES));
     QS_TRY(qs_reader_spend(r, (double)ones.count));
+    /* pytket's scratch registers can be wide, so a scratch bit that stays 0 takes no wire. */
+    if (scratch && !ones.count && r->deferral.holder.items[bit] == QS_NO_HOLDER)
+        return QS_OK;
     QS_TRY(renew_bit(r, bit, &wire));
     r->deferral.scratch |= (uint32_t)scratch << wire;
     r->circuit->assigns_bits = true;

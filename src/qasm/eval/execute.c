@@ -1,6 +1,8 @@
 /* Runs statements: writes out gates, loops and both sides of a condition. */
 #include "qasm/eval/eval.h"
 
+#include <math.h>
+
 /* A statement on whole registers acts on their first members, then their second, and so on. */
 static qs_status count_rounds(qs_reader *r, const qs_statement *s, size_t *rounds) {
     *rounds = 0;
@@ -68,14 +70,11 @@ static qs_status list_qubits(qs_reader *r, const qs_statement *s, size_t round, 
     return QS_OK;
 }
 
-/* An identity leaves idle qubits idle. Other qubits count as used by it, so that a measurement
- * before it is not final. But a scheduled circuit for a large device pads its measured qubits with
- * delays, which are empty gates in version 2, and those must not each cost a hidden wire. */
+/* An identity gate on idle qubits is left out, so that they stay idle. On other qubits it counts as
+ * a use like any gate, so that a measurement before it is not final. */
 static bool can_be_left_out(const qs_reader *r, const qs_statement *s, const uint16_t *qubits) {
     if (!s->gate.is_identity)
         return false;
-    if (!s->gate.native && r->n_qubits > QS_MAX_WIRES)
-        return true;
     for (size_t i = 0; i < s->operands.count; i++)
         if (!qs_qubit_is_idle(r, qubits[i]))
             return false;
@@ -216,26 +215,61 @@ static qs_status evaluate_condition(qs_reader *r, const qs_statement *s, qs_cont
     return QS_OK;
 }
 
-/* Assumes outcomes until the condition is decided, and adds the cases in which it is `wanted`. */
-static qs_status split(qs_reader *r, const qs_statement *s, qs_controls assumed, bool wanted,
+/* What the value of a statement's expression must be for a case to be collected. A condition must
+ * have the truth value `wanted`. In an assignment to `n_bits` bits, bit `index` must be 1. */
+typedef struct criterion {
+    bool wanted;
+    size_t index, n_bits; /* n_bits is 0 for a condition */
+} criterion;
+
+static qs_status meets(qs_reader *r, const qs_statement *s, qs_value value, criterion test,
+                       bool *met) {
+    const double number = qs_number_of(value);
+    *met = (number != 0) == test.wanted;
+    if (!test.n_bits)
+        return QS_OK;
+    if (number < 0 || number != floor(number) || number >= ldexp(1, (int)test.n_bits))
+        return test.n_bits == 1
+                   ? qs_refuse(r, s->expression.place, "this can be %g, and a bit must be 0 or 1",
+                               number)
+                   : qs_refuse(r, s->expression.place,
+                               "this can be %g, and %zu bits hold only the integers from 0 to "
+                               "2**%zu - 1",
+                               number, test.n_bits, test.n_bits);
+    const uint64_t bits = value.kind == QS_VALUE_REAL ? (uint64_t)number : (uint64_t)value.integer;
+    *met = bits >> test.index & 1;
+    return QS_OK;
+}
+
+/* Splits the case `assumed` on one measurement after another until the expression has a value, and
+ * appends the resulting cases that meet the criterion to `cases`. */
+static qs_status split(qs_reader *r, const qs_statement *s, qs_controls assumed, criterion test,
                        qs_stretch *cases) {
     qs_value value;
     QS_TRY(evaluate_condition(r, s, assumed, &value));
     if (value.kind == QS_VALUE_UNDECIDED) {
         assumed.wires |= 1U << value.wire;
-        QS_TRY(split(r, s, assumed, wanted, cases));
+        QS_TRY(split(r, s, assumed, test, cases));
         assumed.values |= 1U << value.wire;
-        return split(r, s, assumed, wanted, cases);
+        return split(r, s, assumed, test, cases);
     }
-    if (s->kind == QS_DO_ASSIGN && qs_number_of(value) != 0 && qs_number_of(value) != 1)
-        return qs_refuse(r, s->expression.place, "this can be %g, and a bit must be 0 or 1",
-                         qs_number_of(value));
-    if ((qs_number_of(value) != 0) != wanted)
+    bool met = false;
+    QS_TRY(meets(r, s, value, test, &met));
+    if (!met)
         return QS_OK;
     if (cases->count++ == QS_MAX_CASES)
         return qs_exceed(r, s->place, "this condition splits into more than %d cases, the most",
                          QS_MAX_CASES);
     return qs_array_push(&r->cases, r->err, assumed);
+}
+
+/* Appends to the reader's cases those parts of the active cases that meet the criterion. */
+static qs_status collect_cases(qs_reader *r, const qs_statement *s, criterion test,
+                               qs_stretch *cases) {
+    *cases = (qs_stretch){.first = r->cases.count};
+    for (size_t i = 0; i < r->active.count; i++)
+        QS_TRY(split(r, s, r->cases.items[r->active.first + i], test, cases));
+    return QS_OK;
 }
 
 static qs_status run_if(qs_reader *r, const qs_statement *s) {
@@ -250,8 +284,8 @@ static qs_status run_if(qs_reader *r, const qs_statement *s) {
     qs_stretch cases[2];
     for (size_t side = 0; side < 2; side++) {
         cases[side] = (qs_stretch){.first = r->cases.count};
-        for (size_t i = 0; i < outer.count && sides[side].first != QS_NO_STATEMENT; i++)
-            QS_TRY(split(r, s, r->cases.items[outer.first + i], side == 0, &cases[side]));
+        if (sides[side].first != QS_NO_STATEMENT)
+            QS_TRY(collect_cases(r, s, (criterion){.wanted = side == 0}, &cases[side]));
     }
     for (size_t side = 0; side < 2; side++) {
         r->active = cases[side];
@@ -269,14 +303,21 @@ static qs_status run_assignment(qs_reader *r, const qs_statement *s) {
     const qs_word name = target->source.name;
     const bool is_scratch =
         name.length >= strlen(scratch) && memcmp(name.at, scratch, strlen(scratch)) == 0;
-    size_t rounds = 0, bit = 0;
-    QS_TRY(count_rounds(r, s, &rounds));
-    QS_TRY(member_in_round(r, target, 0, &bit));
-    qs_stretch ones = {.first = r->cases.count};
-    for (size_t i = 0; i < r->active.count; i++)
-        QS_TRY(split(r, s, r->cases.items[r->active.first + i], true, &ones));
-    QS_TRY(qs_defer_assign(r, bit, ones, is_scratch));
-    r->cases.count = ones.first;
+    size_t n_bits = 0, bit = 0;
+    QS_TRY(count_rounds(r, s, &n_bits));
+    if (n_bits > QS_MAX_ASSIGNED_BITS)
+        return qs_exceed(r, s->place, "this assigns to %zu bits at once; the most is %d", n_bits,
+                         QS_MAX_ASSIGNED_BITS);
+    /* Every bit's cases are found before any bit changes, as the value may read these bits. */
+    const size_t n_cases_before = r->cases.count;
+    qs_stretch ones[QS_MAX_ASSIGNED_BITS];
+    for (size_t i = 0; i < n_bits; i++)
+        QS_TRY(collect_cases(r, s, (criterion){.index = i, .n_bits = n_bits}, &ones[i]));
+    for (size_t i = 0; i < n_bits; i++) {
+        QS_TRY(member_in_round(r, target, i, &bit));
+        QS_TRY(qs_defer_assign(r, bit, ones[i], is_scratch));
+    }
+    r->cases.count = n_cases_before;
     return QS_OK;
 }
 

@@ -79,7 +79,7 @@ static qs_status parse_first_value(qs_reader *r) {
     QS_TRY(qs_evaluate_integer(r, expression, &value));
     if (value)
         return qs_refuse(r, expression.place,
-                         "bits start as 0; to set them, measure into them or assign to each");
+                         "bits start as 0; to set them, measure into them or assign to them");
     return qs_expect(r, ";");
 }
 
@@ -200,6 +200,14 @@ static bool ignores_angles(const qs_reader *r, size_t first, size_t n_angles) {
     return true;
 }
 
+/* Whether a block has no statements other than barriers and delays. */
+static bool does_nothing(const qs_reader *r, qs_block block) {
+    for (size_t at = block.first; at != QS_NO_STATEMENT; at = r->syntax.statements.items[at].next)
+        if (r->syntax.statements.items[at].kind != QS_DO_NOTHING)
+            return false;
+    return true;
+}
+
 /* The gate's name is declared last, so that no gate can call itself. */
 static qs_status parse_definition(qs_reader *r, bool opaque) {
     qs_token name;
@@ -224,9 +232,11 @@ static qs_status parse_definition(qs_reader *r, bool opaque) {
     qs_symbols_close(&r->symbols, outer);
     gate.n_slots = r->n_slots;
     gate.ignores_angles = ignores_angles(r, first_step, gate.n_angles);
-    /* Qiskit declares its delays so, with a number after the name of each but the first. */
-    gate.opaque &= !qs_word_is(name.word, "delay") && !qs_word_is_numbered(name.word, "delay_");
-    gate.is_identity = gate.body.first == QS_NO_STATEMENT;
+    gate.is_identity = does_nothing(r, gate.body);
+    /* In version 2, Qiskit declares its delays as the opaque gates delay, delay_1234 and so on. */
+    gate.is_delay = gate.is_identity &&
+                    (qs_word_is(name.word, "delay") || qs_word_is_numbered(name.word, "delay_"));
+    gate.opaque &= !gate.is_delay;
     return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_GATE, .gate = gate});
 }
 

@@ -106,12 +106,9 @@ qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_stateme
     return qs_expect(r, ";");
 }
 
-static qs_status parse_bit_value(qs_reader *r, qs_qasm_operand bit, qs_statement *s) {
-    if (!qs_is_single(&bit) && bit.source.members.count != 1)
-        return qs_refuse(r, s->place,
-                         "assignment to several bits is not supported, except of a measure");
+static qs_status parse_bit_value(qs_reader *r, qs_qasm_operand bits, qs_statement *s) {
     s->kind = QS_DO_ASSIGN;
-    QS_TRY(add_operand(r, bit, QS_BITS, s));
+    QS_TRY(add_operand(r, bits, QS_BITS, s));
     QS_TRY(qs_parse_condition(r, true, &s->expression));
     return qs_expect(r, ";");
 }
@@ -242,5 +239,7 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     if (s->operands.count > QS_MAX_WIRES)
         return qs_exceed(r, name.place, "%zu qubits are more than a circuit's %d wires",
                          s->operands.count, QS_MAX_WIRES);
+    if (s->gate.is_delay)
+        s->kind = QS_DO_NOTHING;
     return QS_OK;
 }

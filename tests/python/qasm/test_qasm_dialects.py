@@ -10,7 +10,7 @@ import pytest
 import pytket
 import qiskit
 from pytket import Circuit, OpType
-from pytket.circuit import Op, reg_geq
+from pytket.circuit import Op, reg_eq, reg_geq
 from pytket.passes import AutoRebase
 from pytket.qasm import circuit_to_qasm_str
 from pytket.qasm.qasm import (
@@ -155,6 +155,32 @@ def test_pytket_conditions_that_combine_bits(combine):
     assert_close(result(text, "probs"), expected.ravel())
 
 
+@pytest.mark.parametrize("combine", [operator.xor, operator.and_, operator.or_])
+@pytest.mark.parametrize("width", [2, 32])
+def test_pytket_conditions_that_combine_registers(combine, width):
+    circuit = Circuit(5)
+    a, b, c = (circuit.add_c_register(*pair) for pair in [("a", width), ("b", width), ("c", 1)])
+    turns = [0.3, 0.6, 0.4, 0.8]
+    for qubit, turn, bit in zip(circuit.qubits, turns, [a[0], a[1], b[0], b[1]], strict=False):
+        circuit.Ry(turn, qubit).Measure(qubit, bit)
+    circuit.X(4, condition=reg_eq(combine(a, b), 1)).Measure(circuit.qubits[4], c[0])
+    expected = np.zeros((2,) * 5)
+    for bits in np.ndindex(2, 2, 2, 2):
+        flipped = combine(bits[0] + 2 * bits[1], bits[2] + 2 * bits[3]) == 1
+        chances = np.sin(np.pi / 2 * (1 - np.array(bits) - turns)) ** 2
+        expected[(*bits, int(flipped))] = chances.prod()
+    assert_close(result(circuit_to_qasm_str(circuit, "hqslib1"), "probs"), expected.ravel())
+
+
+def test_pytket_sets_and_copies_registers():
+    circuit = Circuit(1)
+    a, b = circuit.add_c_register("a", 3), circuit.add_c_register("b", 3)
+    circuit.add_c_setreg(4, a).Ry(0.3, 0).Measure(circuit.qubits[0], a[0]).add_c_copyreg(a, b)
+    expected = np.zeros(64)
+    expected[[0b001001, 0b101101]] = np.cos(0.15 * np.pi) ** 2, np.sin(0.15 * np.pi) ** 2
+    assert_close(result(circuit_to_qasm_str(circuit, "hqslib1"), "probs"), expected)
+
+
 @pytest.mark.parametrize(
     ("statements", "bits"),
     [
@@ -163,9 +189,14 @@ def test_pytket_conditions_that_combine_bits(combine):
         ("c[0] = c[0] ^ c[1]; c[2] = c[0];", lambda a, b: (a ^ b, b, a ^ b)),
         ("c[2] = c[1]; if (c[0] == 1) c[2] = ~c[2];", lambda a, b: (a, b, a ^ b)),
         ("c[2] = 0; if (c[0] ^ c[1]) c[0] = 1;", lambda a, b: (a | b, b, 0)),
+        ("c = 6;", lambda a, b: (0, 1, 1)),
+        ("c = c << 1;", lambda a, b: (0, a, b)),
+        ("c = c + 1;", lambda a, b: (1 - a, a ^ b, a & b)),
+        ("c[2] = 0; if (c[0] == 1) c = c ^ 7;", lambda a, b: (0, a ^ b, a)),
+        ("c[2:-1:0] = c;", lambda a, b: (0, b, a)),
     ],
 )
-def test_assignments_to_single_bits(statements, bits):
+def test_assignments_to_bits(statements, bits):
     text = """include "hqslib1.inc"; qreg q[2]; creg c[3]; ry(1) q[0]; ry(2) q[1];
     measure q[0] -> c[0]; measure q[1] -> c[1];"""
     first, second = (np.array([np.cos(t), np.sin(t)]) ** 2 for t in (0.5, 1))

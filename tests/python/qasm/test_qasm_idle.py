@@ -56,6 +56,40 @@ def test_circuits_that_qiskit_mapped_to_a_device(device, dumps, scheduling):
     assert_close(run(pickle.loads(pickle.dumps(c))), np.r_[expected, expected], 1e-9)
 
 
+@pytest.mark.parametrize("n_qubits", [2, 40])
+@pytest.mark.parametrize(
+    ("statements", "is_final"),
+    [
+        ("opaque delay(p) a; delay(100.0) q[0];", True),
+        ("opaque delay_1399(p) a; delay_1399(100.0) q;", True),
+        ("gate delay(p) a {} delay(100.0) q[0];", True),
+        ("delay(100.0) q[0];", True),
+        ("delay[100ns] q[0];", True),
+        ("id q[0];", False),
+        ("gate empty a {} empty q;", False),
+        ("opaque delay(p) a; gate empty a { delay(1) a; } empty q;", False),
+        ("gate delay(p) a { z a; z a; } delay(100.0) q[0];", False),
+    ],
+)
+def test_a_measurement_stays_final_before_a_delay_but_not_a_gate(n_qubits, statements, is_final):
+    start = f"OPENQASM 2.0; qreg q[{n_qubits}]; creg c[1]; ry(0.8) q[0]; measure q[0] -> c[0];"
+    c = qs.Circuit.from_qasm(start + statements)
+    c.expval("X0")
+    assert_close(run(c), [np.sin(0.8) * is_final])
+
+
+def test_delays_after_measurements_take_no_wires_on_a_small_device():
+    circuit = qiskit.QuantumCircuit(27, 17)
+    circuit.h(0)
+    circuit.cx(0, range(1, 17))
+    circuit.measure(range(17), range(17))
+    for qubit in range(27):
+        circuit.delay(16 * (qubit + 1), qubit)
+    c = qs.Circuit.from_qasm(qasm2.dumps(circuit))
+    c.probs([0, 16])
+    assert_close(qs.Simulator(c, "cpu", max_memory=16 * LITTLE_MEMORY).run(), [0.5, 0, 0, 0.5])
+
+
 def random_text(seed, n_qubits, labels):
     """Gates, measurements, resets and conditions on four qubits, in any order."""
     rng = np.random.default_rng(seed)
