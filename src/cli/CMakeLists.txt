@@ -8,8 +8,8 @@ target_include_directories(qshard_cli_tables PUBLIC . ${PROJECT_SOURCE_DIR}/incl
 target_link_libraries(qshard_cli_tables PUBLIC m)
 if(TARGET libcsv)
   target_sources(qshard_cli_tables PRIVATE
-      table/column.c table/csv_reader.c table/decimal_mark.c table/layout.c table/records.c
-      table/row_names.c table/sieve.c table/survey.c)
+      table/column.c table/csv_reader.c table/decimal_mark.c table/first_rows.c table/layout.c
+      table/records.c table/row_filter.c table/row_names.c)
   target_link_libraries(qshard_cli_tables PUBLIC libcsv)
 else()
   target_sources(qshard_cli_tables PRIVATE table/no_csv_reader.c)

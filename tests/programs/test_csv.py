@@ -43,7 +43,7 @@ SAME = {
     "an index and spaces": " x0 x1\n0 0.5 -1.25\n1 1.571 2000.5\n",
     "an id and last delimiters": "id,x0,x1\n0,0.5,-1.25,\n1,1.571,2000.5,\n",
     "aligned": "id x0 x1 n\n1  0.5 -1.25 0\n2  1.571 2000.5 1\n",
-    "last spaces": "x0 x1 n\n0.5 -1.25 0 \n1.571 2000.5 1 \n",
+    "last spaces": "x0 x1 n \n0.5 -1.25 0 \n1.571 2000.5 1 \n",
     "savetxt with a footer": '# x0 x1\n0.5 -1.25\n1.571 2000.5\n# 3 4\n# \n# "x0, in rad\n',
     "savetxt, joined": "# x0,x1\n0.5,-1.25\n# a, b\n# x0,x1\n1.571,2000.5\n# a, b\n",
     "a comment above the header": "# x0 and x1 are angles\nx0 x1\n0.5 -1.25\n1.571 2000.5\n",
@@ -52,6 +52,15 @@ SAME = {
     "MATLAB's comments and commas": "%x1,x0\n-1.25,0.5\n2000.5,1.571\n% end\n",
     "MATLAB's save -ascii": "   5.0000000e-01  -1.2500000e+00\n   1.5710000e+00   2.0005000e+03\n",
     "labels like comments": "#,x0,x1\n#1,0.5,-1.25\n#2,1.571,2000.5\n",
+    "row names like comments": "x0,x1\n#1,0.5,-1.25\n# 2,1.571,2000.5\n",
+    "colours": "id,x0,x1\n#FF0000,0.5,-1.25\n#00FF00,1.571,2000.5\n",
+    "comments in capitals": "#TODO check\n0.5,-1.25\n1.571,2000.5\n#END\n",
+    "comments in capitals, spaces": "#TODO check\n0.5 -1.25\n#\n1.571 2000.5\n#END\n",
+    "a row made a comment": "x0,x1\n0.5,-1.25\n# 3,4\n1.571,2000.5\n",
+    "a comment among labels": "n,x0,x1\na,0.5,-1.25\n# May 3, 2024\nb,1.571,2000.5\n",
+    "a grade on the right": "x0,x1,n\n0.5,-1.25,Good\n1.571,2000.5,Average\n",
+    "a film on the right": "x0,x1,n\n0.5,-1.25,Heat\n1.571,2000.5,Total Recall\n",
+    "names like summaries": "n,x0,x1\nAnn,0.5,-1.25\nMax,1.571,2000.5\n",
     "labels like summaries": "film,x0,x1\nTotal Recall,0.5,-1.25\nMean Streets,1.571,2000.5\n",
     "no header, a footer": "#angles\n0.5 -1.25\n1.571 2000.5\n# x0 is in radians\n",
     "no header, numbers in a comment": "# 100 2\n0.5 -1.25\n1.571 2000.5\n",
@@ -71,6 +80,20 @@ REFUSED = {
     'n,x0,x1\n"a\nb",1,2\nc,NaN,2\n': "data, row 3, column 2 (x0): 'NaN' is not a number",
     "x0,x1\n1,\x1b[2J\n": "'?[2J' is not a number",
     "x0,x1\n1,1e999\n": "row 2, column 2 (x1): '1e999' is too large",
+    "x0,x1\n1,2\n#0.5,1.5\n": "'#0.5' is not a number; if the row is a comment, delete it or start",
+    "x0;x1\n1;2\n#¡DIV/0!;1,2\n": "row 3, column 1 (x0): '#¡DIV/0!' is not a number",
+    "x0,x1\n1,2\n########,1.2\n": "row 3, column 1 (x0): '########' is not a number",
+    "x0,n,x1\n1,a,2\n#Error,b,NA\n": "row 3, column 1 (x0): '#Error' is not a number",
+    "#ЧИСЛО!,#ЧИСЛО!\n3,4\n": "row 1, column 1: '#ЧИСЛО!' is not a number",
+    "id,x0,x1\n#1,,\n#2,3,4\n": "row 2, column 2 (x0): the cell is empty",
+    "id,x0,x1\n#1,1,2\n#2,3\n#3,5,6\n": "row 3, column 3: the row has 2 cells",
+    "id,x0,x1\n#1\n#2,3,4\n": "row 3 starts as a comment does, but has the cells of data",
+    "n,x0,x1\na,1,2\nSum,1,2\nAverage,1,2\n": "row 3 is labelled as a total or a mean",
+    ",x0,x1\n0,1,2\nmean,1,2\nstd,0,0\n": "row 3 is labelled as a total or a mean",
+    ",x0,x1\n0,1,2\nAll,1,2\n": "row 3 is labelled as a total or a mean",
+    "n,x0,x1\na,1,2\nA Total,1,2\nb,1,2\nB Total,1,2\n": "row 5 is labelled as a total",
+    "x0,x1,n\n1,2,a\n1,2,Total\n": "row 3 is labelled as a total",
+    "x0 x1 n\n0.5 1.5 2 \n": "row 2 may start with a row name, since a spare space",
     "x0,x1\n1,2\nTotal,2\n": "row 3 is labelled as a total",
     "x0,x1\n1,2\nx1,x0\n3,4\n": "row 3, column 1 (x0): 'x1' is not a number",
     "x0,x1\n1,2\n,\n3,4\n": "data, row 3 has no values, and later results would not line up",
@@ -114,7 +137,7 @@ REFUSED = {
     "x0;x1;p\n1,234;2;3\n1;2;0.5\n": "row 2, column 1 (x0): '1,234' is ambiguous",
     "x0,x1,n\n1,2,\n1,234.5,2,\n": "row 3, column 4: the row has more cells than the header",
     "x0,x1,n\n1,234.5,2,\n1,2,\n": "row 2, column 4: the row has more cells than the header",
-    "x0,x1\n0.5,2,1\n": "give each column a heading",
+    "x0,x1\n0.5,2,1\n": "row 2 has one cell more than the header",
     "# x1 x0\n0.5,2\n": "the header and the data need the same delimiter",
     ",0,1\n0,0.5,2\n": "no column is named 'x0'; the header has '', '0', '1'",
     "x0 (rad),x1 (rad)\n1,2\n": "the header has 'x0 (rad)', 'x1 (rad)'",
@@ -174,6 +197,14 @@ class Csv(TableTest):
         self.assert_pairs("0,1\n0.5,2\n", [(0.5, 2)], *by_name)
         self.assert_pairs("0,1\n", [(0, 1)])
 
+        for first in "0,2", "1,0", "400,410":
+            content = f"{first}\n0.5,2\n1e-3,3\n"
+            refuse(content, "row 1 may be data, or the header that pandas gives")
+            self.assert_pairs(content, [(0.5, 2), (1e-3, 3)], "--header", "yes", "--columns", first)
+        self.assert_pairs("0,2\n0.5,2.5\n", [(0, 2), (0.5, 2.5)], "--header", "no")
+        self.assert_pairs("0,0\n0.5,2.5\n", [(0, 0), (0.5, 2.5)])
+        self.assert_pairs("0,2\n0.5,2\n1,2.5\n", [(0, 2), (0.5, 2), (1, 2.5)])
+
         refuse("1,0,0.5\n2,3,0.7\n", "row 1 may be the header or data", *by_name)
         self.assert_pairs("1,0,0.5\n2,3,0.7\n", [(3, 2)], *by_name, "--header", "yes")
 
@@ -184,10 +215,36 @@ class Csv(TableTest):
         self.assert_pairs("n,x0,x1\na,1,2\nTotalEnergies,1,2\n", [(1, 2)] * 2)
         self.assert_pairs('n,x0,x1\na,1,2\n"#b",1,2\n', [(1, 2)] * 2)
 
-        rows = "5,1,2,\n3,3,4,\n"
-        refuse(f"x0,x1,n\n{rows}", "add a heading for it at that end of the header")
-        self.assert_pairs(f"id,x0,x1,n\n{rows}", [(1, 2), (3, 4)])
-        self.assert_pairs(f"x0,x1,n,spare\n{rows}", [(5, 1), (3, 3)])
+        for a, b in (5, 3), (0.5, 1.5):
+            rows = f"{a},1,2,\n{b},3,4,\n"
+            refuse(f"x0,x1,n\n{rows}", "at the start of the header if it is a row name, or else at")
+            self.assert_pairs(f"id,x0,x1,n\n{rows}", [(1, 2), (3, 4)])
+            self.assert_pairs(f"x0,x1,n,spare\n{rows}", [(a, 1), (b, 3)])
+
+    def test_a_summary_word_that_is_a_category(self):
+        self.assert_pairs("n,x0,x1\nAverage,1,2\nGood,1,2\nAverage,1,2\n", [(1, 2)] * 3)
+
+    def test_doubts_in_one_column(self):
+        self.write("one.qasm", qasm("x", "ry(x) q[0]; cx q[0], q[1];"))
+        call = "run", "one.qasm", "-", *Z0_Z1
+        rows = b"\n0,1\n1,0\n2,2\n"
+        self.assert_refused(*call, stdin=b"x" + rows, saying="a decimal comma, or a row name")
+        self.assert_refused(*call, stdin=b"3\n0.1\n0.2\n", saying="row 1 may be data")
+        self.assert_refused(*call, stdin=b"#N/A\n0.1\n", saying="'#N/A' is not a number")
+        for content, values in [
+            (b"x;" + rows, [0.1, 1, 2.2]),
+            (b"id,x" + rows, [1, 0, 2]),
+            (b"x\n0,1\n0,2\n", [0.1, 0.2]),
+            (b"#angles\n#TODO check\n0.1\n%end\n", [0.1]),
+        ]:
+            _, lines = self.table(*call, stdin=content)
+            self.assert_lines(lines, pair_outputs([(value, 0) for value in values]))
+
+    def test_kept_text_must_be_utf8(self):
+        data = self.write("data", f"x0,x1,n,k\n0,0,{'a' * 300}é,b\n".encode("cp1252"))
+        call = "run", "pair.qasm", data, *Z0_Z1, "--keep"
+        self.assert_refused(*call, "n", saying="is not UTF-8, as the output must be; DATA that")
+        self.assert_lines(self.table(*call, "k")[1], [["b", 1, 1]])
 
     def test_row_names_move_kept_columns_too(self):
         data = self.write("data", '"x0" "x1" "n"\n"1" 0 0 "a b"\n')

@@ -14,6 +14,9 @@ SAME = {
     "Series, no header": "0,0.25\n1,-0.75\n2,2.0\n",
     "Series with a name": ",theta\n0,0.25\n1,-0.75\n2,2.0\n",
     "Series with a named index": "k,0\n0,0.25\n1,-0.75\n2,2.0\n",
+    "a row of a DataFrame": ",5\n0,0.25\n1,-0.75\n2,2.0\n",
+    "DataFrame of names and values": ",name,value\n0,w2,2.0\n1,w0,0.25\n2,w1,-0.75\n",
+    "write.table of names and values": '"n" "v"\n"1" "w2" 2\n"2" "w0" 0.25\n"3" "w1" -0.75\n',
     "Series by name": ",0\nw2,2.0\nloss,9.0\nw0,0.25\nw[1],-0.75\n",
     "Series by name, named index": "name,0\nw2,2.0\nw0,0.25\nw1,-0.75\n",
     "names, no header": "w1\t-0.75\nw0\t0.25\nw2\t2\n",
@@ -30,7 +33,12 @@ SAME = {
 REFUSED = {
     "0.25\n-0.75\n": "has 2 numbers, starting in row 1, but the circuit has 3 weights",
     "1\n0.25\n-0.75\n2.0\n": "4 numbers",
-    "nan\n1\n2\n": "2 numbers, starting in row 2",
+    "nan\n1\n2\n3\n": "row 1, column 1: 'nan' is not a number",
+    "0,NA\n1,0.1\n2,0.2\n3,0.3\n": "row 1, column 2: 'NA' is not a number",
+    "#N/A\n1\n2\n3\n": "row 1, column 1: '#N/A' is not a number",
+    '""\n1\n2\n3\n': "row 1 has no values",
+    "0\n0.1\n0.2\n": "row 1 may be a weight, or the heading that pandas gives to a Series",
+    ",0\n2,0.3\n1,0.2\n0,0.1\n": "entry 1 has the index '2', and not 0",
     "1\n(2)\n3\n": "row 2, column 1: '(2)' is not a number",
     "1,w0\n2,w1\n3,w2\n": "or a name and then a number in each row",
     "0\n1\n2\n3\n": "4 numbers",
@@ -72,7 +80,8 @@ class Weights(TableTest):
                 self.assert_refused(*self.call_for(3), stdin=data, saying=saying)
 
     def test_a_first_weight_of_zero(self):
-        self.assert_weights("0\n0.5\n1.5\n", [0, 0.5, 1.5])
+        self.assert_weights("0.0\n0.5\n1.5\n", [0, 0.5, 1.5])
+        self.assert_weights("0\n0.5\n1\n", [0, 0.5, 1])
         self.assert_weights("0\n0.0\n0.5\n", [0, 0.5])
         self.assert_weights("w1,0\nw0,0.5\n", [0.5, 0])
         self.assert_weights("0,0.5\n", [0, 0.5])

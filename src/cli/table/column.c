@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { ROWS_SEEN = 2 * CLI_MAX_HEADER_ROW };
 enum { SPARE_ENTRIES = 1000 }; /* beyond the parameters, such as one named "loss" */
@@ -19,24 +20,38 @@ typedef struct trial {
     bool goes_on;      /* whether a row of one cell follows them */
     bool split;        /* whether that row has a comma, so that commas are no decimal marks */
     bool from_r;       /* whether that row ends with "x", which is R's heading for any vector */
+    bool indexed;      /* whether that row starts with an empty cell, which heads an index */
 } trial;
 
+/* A missing value counts as an entry, which the reader then refuses. As a heading it would be lost.
+ */
+static bool is_value(const char *cell) {
+    static const char *const missing[] = {"nan", "inf", "na", "n/a", "<na>", "null", "none"};
+    for (size_t i = 0; i < sizeof missing / sizeof *missing; i++)
+        if (strcasecmp(cell + (*cell == '-'), missing[i]) == 0)
+            return true;
+    return cli_is_number(cell);
+}
+
+/* An entry is a value, after a name or an index, or after both. */
 static bool is_entry(const cli_records *records, trial *t) {
-    const char *label = cli_records_cell(records, 0);
-    if (records->filled > 2 || records->stray_quote || cli_is_blank(label) ||
-        !cli_is_number(cli_records_cell(records, records->filled - 1)))
+    const size_t cells = records->filled;
+    const char *label = cli_records_cell(records, cells == 3);
+    if (cells > 3 || records->stray_quote || cli_is_blank(label) ||
+        (cells == 3 && (is_value(label) || !cli_is_number(cli_records_cell(records, 0)))) ||
+        !is_value(cli_records_cell(records, cells - 1)))
         return false;
     /* What seemed a first entry with a name was the heading of an index, as in "id,0". */
     if (t->entries == 1 && t->named && cli_is_number(label))
         *t = (trial){.heading = true};
     if (t->entries == 0) {
-        t->layout = (cli_layout){records->delimiter, false, records->row, records->count,
-                                 .filled = records->filled};
-        t->named = !cli_is_number(label);
+        t->layout =
+            (cli_layout){records->delimiter, false, records->row, records->count, .filled = cells};
+        t->named = !is_value(label);
         t->base = cli_spells(label, 1);
     }
-    return records->filled == t->layout.filled &&
-           (records->filled == 1 || t->named || cli_spells(label, t->base + t->entries));
+    return cells == t->layout.filled &&
+           (cells == 1 || t->named || t->indexed || cli_spells(label, t->base + t->entries));
 }
 
 static cli_status try_delimiter(cli_records *records, trial *t) {
@@ -52,10 +67,13 @@ static cli_status try_delimiter(cli_records *records, trial *t) {
             continue;
         }
         t->goes_on = t->entries > 0 && t->layout.filled == 1 && records->filled == 1;
-        /* Only a heading may have a number, and only the 0 of an unnamed Series from pandas. */
-        if (t->entries > 0 || (cli_is_number(last) && !cli_spells(last, 0)))
+        /* A heading may end in a number only as pandas heads a Series: with 0, or with any number
+         * after the empty heading of the index. */
+        const bool indexed = records->filled == 2 && cli_is_blank(cli_records_cell(records, 0));
+        if (t->entries > 0 || (cli_is_number(last) && !cli_spells(last, 0) && !indexed))
             break;
         t->heading = true;
+        t->indexed = indexed;
         t->split = strchr(cli_records_cell(records, 0), ',') || strchr(last, ',');
         t->from_r = strcmp(last, "x") == 0;
     }
@@ -128,19 +146,19 @@ static const cli_format list_format = {NULL, start_list, read_list, close_list};
 
 /* Reads the entries through the CSV reader, each as one value and one kept cell, its first. */
 static cli_status read_entries(cli_table *table, cli_rows *entry, cli_buffer *values,
-                               cli_names *first_cells) {
+                               cli_names *labels) {
     CLI_TRY(table->format->start(table));
     for (;;) {
         CLI_TRY(cli_table_read(table, entry));
         if (entry->count == 0)
             return CLI_OK;
-        if (first_cells->count > table->options.sought->count + SPARE_ENTRIES)
+        if (labels->count > table->options.sought->count + SPARE_ENTRIES)
             return CLI_FAIL("%s has far more numbers than the circuit has parameters",
                             table->source.name);
-        if (first_cells->count == 0)
+        if (labels->count == 0)
             table->header_row = entry->numbers[0];
         CLI_TRY(cli_buffer_append(values, entry->values, sizeof(double)));
-        CLI_TRY(cli_names_add(first_cells, entry->kept.data));
+        CLI_TRY(cli_names_add(labels, entry->kept.data));
     }
 }
 
@@ -154,35 +172,36 @@ static cli_status check_index(const cli_table *table, const cli_names *labels) {
     return CLI_OK;
 }
 
-cli_status cli_column_turn(cli_table *table, bool labelled) {
+cli_status cli_column_turn(cli_table *table, size_t cells) {
+    const bool labelled = cells > 1;
     list *self = calloc(1, sizeof *self);
     if (!self)
         return CLI_FAIL("no memory to read %s", table->source.name);
-    size_t columns[] = {labelled, 0}, row = 0;
+    size_t columns[] = {cells - 1, cells == 3}, row = 0;
     double value = 0;
     cli_rows entry = {QS_FLOAT64, .capacity = 1, .values = &value, .numbers = &row};
-    cli_names first_cells = {0};
+    cli_names labels = {0};
     table->columns = columns;
     table->n_values = table->n_kept = 1;
-    cli_status status = read_entries(table, &entry, &self->values, &first_cells);
+    cli_status status = read_entries(table, &entry, &self->values, &labels);
     free(entry.kept.data);
 
     table->format->close(table);
     table->format = &list_format;
     table->state = self;
     table->columns = NULL;
-    table->n_columns = first_cells.count;
-    const char *first = status == CLI_OK && first_cells.count > 0 ? first_cells.items[0] : NULL;
+    table->n_columns = labels.count;
+    const char *first = status == CLI_OK && labels.count > 0 ? labels.items[0] : NULL;
     if (first && labelled && !cli_is_number(first)) {
-        table->header = first_cells;
+        table->header = labels;
         return CLI_OK;
     }
     if (first && labelled)
-        status = check_index(table, &first_cells);
+        status = check_index(table, &labels);
     /* pandas writes a float 0 as 0.0, so only its heading is a bare 0. */
-    table->spare_zero = first && !labelled && cli_spells(first, 0);
-    for (size_t i = 1; i < first_cells.count; i++)
-        table->spare_zero &= strpbrk(first_cells.items[i], ".e") != NULL;
-    cli_names_release(&first_cells);
+    table->spare_zero = first && !labelled && labels.count > 1 && cli_spells(first, 0);
+    for (size_t i = 1; i < labels.count; i++)
+        table->spare_zero &= cli_is_float(labels.items[i]);
+    cli_names_release(&labels);
     return status;
 }

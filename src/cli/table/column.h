@@ -11,7 +11,7 @@
 cli_status cli_column_find(cli_table *table, cli_layout *layout);
 
 /* Reads the whole list, and makes the table one row of those numbers, with any names as its header.
- * `labelled` says whether each number follows a name or an index. */
-cli_status cli_column_turn(cli_table *table, bool labelled);
+ * `cells` is how many cells each entry has. */
+cli_status cli_column_turn(cli_table *table, size_t cells);
 
 #endif

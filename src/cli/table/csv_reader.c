@@ -1,7 +1,7 @@
 /* Reads the numbers of a CSV file, whose rows come from records.c and shape from layout.c. */
 #include "column.h"
-#include "sieve.h"
-#include "survey.h"
+#include "first_rows.h"
+#include "row_filter.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -14,7 +14,7 @@ typedef struct csv {
     cli_layout layout;
     cli_records records;
     cli_decimal_mark mark;
-    cli_sieve sieve;
+    cli_row_filter filter;
 } csv;
 
 static cli_status take_first_row(cli_table *table, const cli_layout *layout, cli_records *records) {
@@ -39,7 +39,7 @@ static cli_status open_csv(cli_table *table) {
         CLI_TRY(cli_column_find(table, &self->layout));
     table->n_columns = self->layout.filled;
     if (table->turned)
-        return cli_column_turn(table, self->layout.filled == 2);
+        return cli_column_turn(table, self->layout.filled);
 
     cli_source view;
     cli_records records;
@@ -51,15 +51,17 @@ static cli_status open_csv(cli_table *table) {
 
 static cli_status start_csv(cli_table *table) {
     csv *self = table->state;
-    CLI_TRY(cli_survey(table, &self->layout, &self->mark));
+    CLI_TRY(cli_first_rows_inspect(table, &self->layout, &self->mark));
     cli_records_start(&table->source, self->layout.delimiter, &self->records);
-    cli_sieve_start(table, &self->layout, &self->records, &self->sieve);
+    cli_row_filter_start(table, &self->layout, &self->records, &self->filter);
     return CLI_OK;
 }
 
-static const char *advice_for(const cli_table *table, const char *cell) {
+static const char *advice_for(const cli_table *table, size_t column, const char *cell) {
     if (table->options.vector && table->header.count > 0 && isalpha((unsigned char)*cell))
         return CLI_ADVICE_ON_LISTS;
+    if (column == 0 && *cli_after_padding(cell) == '#')
+        return CLI_ADVICE_ON_COMMENTS;
     return cli_advice_on_encoding(cell);
 }
 
@@ -73,7 +75,8 @@ static cli_status refuse_cell(const cli_table *table, size_t column, const char 
         return CLI_FAIL("%s, row %zu, column %zu%s: the cell is empty", table->source.name,
                         records->row, column + 1, name);
     return CLI_FAIL("%s, row %zu, column %zu%s: '%s' %s%s", table->source.name, records->row,
-                    column + 1, name, cli_show(cell).text, problem, advice_for(table, cell));
+                    column + 1, name, cli_show(cell).text, problem,
+                    advice_for(table, column, cell));
 }
 
 static cli_status take_values(const cli_table *table, csv *self, cli_rows *rows) {
@@ -95,7 +98,10 @@ static cli_status take_values(const cli_table *table, csv *self, cli_rows *rows)
 
 static cli_status take_kept(const cli_table *table, const csv *self, cli_rows *rows) {
     for (size_t i = 0; i < table->n_kept; i++) {
-        const char *cell = cli_records_cell(&self->records, table->columns[table->n_values + i]);
+        const size_t column = table->columns[table->n_values + i];
+        const char *cell = cli_records_cell(&self->records, column);
+        if (!table->options.vector && !cli_is_utf8(cell))
+            return refuse_cell(table, column, "is not UTF-8, as the output must be");
         const size_t start = rows->kept.size;
         CLI_TRY(cli_buffer_append(&rows->kept, cell, strlen(cell) + 1));
         /* The output has decimal points, among which "0,5" would no longer be a number. */
@@ -108,7 +114,7 @@ static cli_status take_kept(const cli_table *table, const csv *self, cli_rows *r
 static cli_status read_csv(cli_table *table, cli_rows *rows) {
     csv *self = table->state;
     while (rows->count < rows->capacity && rows->kept.size <= rows->max_kept) {
-        CLI_TRY(cli_sieve_next(&self->sieve));
+        CLI_TRY(cli_row_filter_next(&self->filter));
         if (self->records.count == 0)
             break;
         CLI_TRY(take_values(table, self, rows));

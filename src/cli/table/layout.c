@@ -3,7 +3,6 @@
 #include "number.h"
 #include "text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,12 +80,6 @@ size_t cli_count_values(const cli_table *table, const cli_records *records, size
     return numbers;
 }
 
-bool cli_spells(const char *text, size_t number) {
-    char digits[24];
-    snprintf(digits, sizeof digits, "%zu", number);
-    return strcmp(text, digits) == 0;
-}
-
 bool cli_counts_from_zero(const cli_records *records) {
     size_t next = 0;
     for (size_t column = 0; column < records->filled; column++) {
@@ -98,8 +91,14 @@ bool cli_counts_from_zero(const cli_records *records) {
 }
 
 static cli_layout layout_at(const cli_records *records, bool has_header) {
-    return (cli_layout){records->delimiter, has_header,      records->row,
-                        records->count,     records->filled, .in_comment = records->marked};
+    return (cli_layout){records->delimiter,
+                        has_header,
+                        records->row,
+                        records->count,
+                        records->filled,
+                        .in_comment = records->marked,
+                        .ends_in_space =
+                            records->spare_spaces && records->spare_at == records->count};
 }
 
 /* How badly a row fits under the header, from 0 to 2. One cell too many may be a row name. */

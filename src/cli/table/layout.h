@@ -15,6 +15,7 @@ typedef struct cli_layout {
     size_t count, filled; /* the cells of that row, as in cli_records */
     bool named;           /* whether the header has one of the names sought */
     bool in_comment;      /* whether that row starts as a comment does */
+    bool ends_in_space;   /* whether that row ends with a spare delimiting space */
     bool row_names;       /* whether each row of data starts with a cell that the header lacks */
 } cli_layout;
 
@@ -38,9 +39,6 @@ size_t cli_count_values(const cli_table *table, const cli_records *records, size
 /* Whether the numbers of the present row are 0, 1, 2 and so on, as pandas heads columns that have
  * no names. */
 bool cli_counts_from_zero(const cli_records *records);
-
-/* Whether `text` is the decimal digits of `number`, and nothing else. */
-bool cli_spells(const char *text, size_t number);
 
 /* Whether the present row has a cell for each column, and nothing beyond them. */
 static inline bool cli_layout_fits(const cli_layout *layout, const cli_records *records) {

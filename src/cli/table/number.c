@@ -2,7 +2,9 @@
 
 #include "text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MINUS_SIGN "\xE2\x88\x92"
 #define CURLY_APOSTROPHE "\xE2\x80\x99"
@@ -104,4 +106,14 @@ bool cli_number_parse(const char *text, cli_number *out) {
 bool cli_is_number(const char *text) {
     cli_number number;
     return cli_number_parse(text, &number);
+}
+
+bool cli_spells(const char *text, size_t number) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%zu", number);
+    return strcmp(text, digits) == 0;
+}
+
+bool cli_is_float(const char *text) {
+    return strpbrk(text, ".,eE") && cli_is_number(text);
 }

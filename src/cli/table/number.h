@@ -3,6 +3,7 @@
 #define QS_CLI_TABLE_NUMBER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct cli_number {
     double value;  /* infinite if it is too large */
@@ -14,5 +15,11 @@ typedef struct cli_number {
 bool cli_number_parse(const char *text, cli_number *out);
 
 bool cli_is_number(const char *text);
+
+/* Whether `text` is the decimal digits of `number`, and nothing else. */
+bool cli_spells(const char *text, size_t number);
+
+/* Whether `text` is a number with a decimal mark or an exponent, as pandas writes every float. */
+bool cli_is_float(const char *text);
 
 #endif

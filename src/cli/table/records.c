@@ -22,12 +22,12 @@ void cli_records_start(cli_source *source, char delimiter, cli_records *out) {
 void cli_records_release(cli_records *records) {
     csv_free(&records->parser);
     free(records->text.data);
-    free(records->cuts.data);
+    free(records->offsets.data);
 }
 
 static cli_status add_cell(cli_records *r, const char *text, size_t length) {
     const size_t start = r->text.size;
-    CLI_TRY(cli_buffer_append(&r->cuts, &start, sizeof start));
+    CLI_TRY(cli_buffer_append(&r->offsets, &start, sizeof start));
     CLI_TRY(cli_buffer_reserve(&r->text, length + 1));
     memcpy(r->text.data + start, text, length);
     r->text.data[start + length] = '\0';
@@ -43,7 +43,7 @@ static void end_cell(void *text, size_t length, void *context) {
     cli_records *r = context;
     /* NumPy puts "# " before a header, and MATLAB's users "% ", which spaces would make a column.
      */
-    const bool mark = r->prose && r->count == 0 && length == 1 && strchr("#%", *(char *)text);
+    const bool mark = r->spaced_mark && r->count == 0 && length == 1 && strchr("#%", *(char *)text);
     if (r->delimiter == ' ' && !text) {
         r->spare_spaces++;
         r->spare_at = r->count;
@@ -82,7 +82,7 @@ static cli_status parse(cli_records *r, const char *bytes, size_t length) {
             break;
         if (csv_error(&r->parser) != CSV_EPARSE)
             return refuse(r, csv_strerror(csv_error(&r->parser)));
-        if (r->parser.quoted && (!r->strict || r->prose))
+        if (r->parser.quoted && (!r->strict || r->spaced_mark))
             return cut_row(r, bytes[length - 1]);
         if (r->parser.quoted)
             return refuse(r, "the cell opens with a quote, and goes on after the closing one");
@@ -98,30 +98,27 @@ static cli_status finish(cli_records *r) {
     if (r->partial)
         r->count = r->filled = 0;
     else if (csv_fini(&r->parser, end_cell, end_row, r) != 0)
-        return r->strict && !r->prose
+        return r->strict && !r->spaced_mark
                    ? refuse(r, "the cell opens with a quote that is never closed")
                    : cut_row(r, '\0');
     return r->status;
 }
 
-/* A spreadsheet's error values, such as #N/A and #DIV/0!, start with capitals and are no comments.
- */
 static void classify(cli_records *r, const char *line) {
     cli_skip(&line, CLI_BYTE_ORDER_MARK);
     if (*line == ' ' && r->delimiter == ' ')
         r->indented_row = r->row;
     line += strspn(line, " ");
     r->opens_quoted = *line == '"';
-    r->marked =
-        *line == '%' || (*line == '#' && strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/") < 2);
-    r->prose = r->marked && line[1] == ' ';
+    r->marked = *line == '#' || *line == '%';
+    r->spaced_mark = r->marked && strchr(" \t\r\n", line[1]);
 }
 
 /* Gives libcsv a line at a time, so that it stops with a row. */
 static cli_status read_row(cli_records *r) {
     cli_source *source = r->source;
     r->row++;
-    r->count = r->filled = r->quotes = r->spare_spaces = r->text.size = r->cuts.size = 0;
+    r->count = r->filled = r->quotes = r->spare_spaces = r->text.size = r->offsets.size = 0;
     r->complete = r->stray_quote = false;
     for (size_t bytes = 0; !r->complete;) {
         if (cli_source_ahead(source) < START_BYTES && !source->ended)
@@ -151,7 +148,7 @@ static cli_status read_row(cli_records *r) {
                             r->parser.quoted ? "; it has a quote that is not closed" : "");
         CLI_TRY(parse(r, line, length));
         /* A comment ends with its line, whatever quotes it leaves open. */
-        if (r->prose && !r->complete && strchr("\r\n", line[length - 1]))
+        if (r->spaced_mark && !r->complete && strchr("\r\n", line[length - 1]))
             CLI_TRY(cut_row(r, line[length - 1]));
     }
     return CLI_OK;
@@ -163,11 +160,12 @@ cli_status cli_records_next(cli_records *records) {
         /* In a table of one column, "" is how pandas tells a missing value from a blank row. */
         if (records->filled > 0 || (records->strict && records->count == 1 && records->ends_quoted))
             return CLI_OK;
-        const bool has_delimiter = records->count > 1 || records->indented_row == records->row;
+        const bool has_delimiter = records->count > 1 || records->indented_row == records->row ||
+                                   (records->count == 1 && records->ends_quoted);
         if (!records->blank_row && !records->marked)
             records->blank_row = records->row;
-        if (!records->hollow_row && !records->marked && has_delimiter)
-            records->hollow_row = records->row;
+        if (!records->delimiters_row && !records->marked && has_delimiter)
+            records->delimiters_row = records->row;
     } while (records->complete);
     records->count = 0;
     return CLI_OK;

@@ -2,6 +2,8 @@
 
 #include "number.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { ROWS_SEEN = 100 };
@@ -11,7 +13,6 @@ typedef struct evidence {
 
     /* These hold for every row. */
     bool wide;    /* it has one cell more than the header */
-    bool name;    /* its first cell is text or a whole number */
     bool r_quote; /* its first cell has quotes and another has none, as R writes them */
     bool from[2]; /* its first cell counts the rows, from 0 or from 1 */
 
@@ -19,6 +20,11 @@ typedef struct evidence {
     bool gap;           /* its spare cell is only a spare space */
     bool last_cell;     /* its last cell is more than a delimiter at the end of the line */
     bool has_values[2]; /* the values are numbers, without a row name or with one */
+
+    /* Under a single heading, "3,5" is either 3.5, or a row name and the value 5. This counts the
+     * rows that could be read in both ways, and holds their names, which must all differ. */
+    size_t n_pairs;
+    unsigned long long pair_names[ROWS_SEEN];
 } evidence;
 
 /* Runs of spaces count as one delimiter, but R and pandas write an empty cell as one more space.
@@ -34,16 +40,27 @@ static bool gap_moves_values(const cli_table *table, const cli_records *records)
     return moved;
 }
 
+static void note_pair(const cli_records *records, evidence *e) {
+    char *comma = NULL;
+    const char *cell = cli_records_cell(records, 0);
+    const unsigned long long name = strtoull(cell, &comma, 10);
+    bool is_pair = records->count == 1 && !records->opens_quoted && isdigit((unsigned char)*cell) &&
+                   *comma == ',' && cli_spells(comma + 1, strtoull(comma + 1, NULL, 10));
+    for (size_t i = 0; i < e->n_pairs; i++)
+        is_pair &= e->pair_names[i] != name;
+    if (is_pair)
+        e->pair_names[e->n_pairs++] = name;
+}
+
 static void weigh(const cli_table *table, const cli_layout *layout, const cli_records *records,
                   evidence *e) {
     const char *first = cli_records_cell(records, 0);
     const size_t width = layout->count + 1;
     const bool r_quote = records->opens_quoted && records->quotes < 2 * records->count;
-    cli_number number;
-    const bool gap = records->count == layout->count && records->spare_spaces == 1;
+    const bool gap =
+        records->count == layout->count && records->spare_spaces == 1 && !layout->ends_in_space;
     e->wide &= records->count == width || gap;
     e->gap |= gap;
-    e->name &= r_quote || !cli_number_parse(first, &number) || !number.mark;
     e->r_quote &= r_quote;
     e->last_cell |= records->filled == width || (records->count == width && records->ends_quoted);
     for (size_t i = 0; i < 2; i++)
@@ -51,6 +68,7 @@ static void weigh(const cli_table *table, const cli_layout *layout, const cli_re
     e->has_values[0] |= cli_count_values(table, records, 0) == table->n_values;
     e->has_values[1] |= gap ? gap_moves_values(table, records)
                             : cli_count_values(table, records, 1) == table->n_values;
+    note_pair(records, e);
     if (e->rows++ == 0)
         e->first_row = records->row;
 }
@@ -59,10 +77,14 @@ static cli_status gather(const cli_table *table, const cli_layout *layout, cli_r
                          evidence *e) {
     do {
         CLI_TRY(cli_records_next(records));
-        /* Where files were joined, the header comes again. */
-        if (records->row > layout->row && !records->marked && cli_count_numbers(records) > 0)
+        /* A row without numbers is a comment, or the header again where files were joined. */
+        const bool may_be_data =
+            !records->marked || (records->count == layout->count + 1 &&
+                                 !(records->spaced_mark && layout->delimiter == ' ') &&
+                                 cli_count_values(table, records, 1) == table->n_values);
+        if (records->row > layout->row && may_be_data && cli_count_numbers(records) > 0)
             weigh(table, layout, records, e);
-    } while (records->count > 0 && e->wide && e->rows < ROWS_SEEN);
+    } while (records->count > 0 && (e->wide || e->n_pairs == e->rows) && e->rows < ROWS_SEEN);
     return CLI_OK;
 }
 
@@ -96,22 +118,29 @@ static cli_status add_column(cli_table *table, cli_layout *layout) {
 cli_status cli_row_names_find(cli_table *table, cli_layout *layout) {
     if (!layout->has_header)
         return CLI_OK;
-    evidence e = {.wide = true, .name = true, .r_quote = true, .from = {true, true}};
+    evidence e = {.wide = true, .r_quote = true, .from = {true, true}};
     cli_source view;
     cli_records records;
     cli_layout_preview(&table->source, layout->delimiter, &view, &records);
     const cli_status status = gather(table, layout, &records, &e);
     cli_records_release(&records);
-    if (status != CLI_OK || !e.wide || !e.name || !e.has_values[1])
+    if (status == CLI_OK && layout->count == 1 && e.rows > 1 && e.n_pairs == e.rows)
+        return CLI_FAIL(
+            "%s, row %zu may be a number with a decimal comma, or a row name and a whole "
+            "number; end the header with ';' if it is the first, or else start the "
+            "header with 'id,'",
+            table->source.name, e.first_row);
+    if (status != CLI_OK || !e.wide || !e.has_values[1])
         return status;
     if (e.gap)
         return CLI_FAIL(
             "%s, row %zu may start with a row name, since a spare space may stand for an "
-            "empty cell; save the table with commas, or remove the spare spaces",
+            "empty cell; save the table with commas if it does, or else remove the spare spaces",
             table->source.name, e.first_row);
     if (is_certain(table, &e))
         return add_column(table, layout);
     return CLI_FAIL("%s, row %zu has one cell more than the header, which may be a row name at its "
-                    "start or %s at its end; add a heading for it at that end of the header",
+                    "start or %s at its end; add a heading for it at the start of the header if it "
+                    "is a row name, or else at the end",
                     table->source.name, e.first_row, e.last_cell ? "a value" : "an empty cell");
 }

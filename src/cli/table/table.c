@@ -96,6 +96,11 @@ static cli_status bind_in_order(cli_table *table, const cli_request *request) {
                         request->kept->items[0]);
     if (table->flat && count == 1 && !table->options.vector)
         table->n_columns = 1;
+    if (table->spare_zero && table->n_columns == count)
+        return CLI_FAIL(
+            "%s, row %zu may be a weight, or the heading that pandas gives to a Series; "
+            "write it as 0.0 if it is a weight, or else the file is one weight short",
+            table->source.name, table->header_row);
     const size_t skipped = table->spare_zero && table->n_columns == count + 1;
     if (table->n_columns != skipped + count && table->turned)
         return CLI_FAIL("%s has %zu number%s, starting in row %zu, but the circuit has %zu %s%s",

@@ -73,6 +73,8 @@ void cli_table_close(cli_table *table);
 #define CLI_ADVICE_ON_LISTS                                                                        \
     "; weights need a row of numbers under their names, or a name and then a number in each row"
 
+#define CLI_ADVICE_ON_COMMENTS "; if the row is a comment, delete it or start it with '# '"
+
 /* What messages call the place of one value. */
 static inline const char *cli_table_field(const cli_table *table) {
     return table->turned ? "entry" : "column";

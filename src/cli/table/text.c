@@ -1,5 +1,6 @@
 #include "text.h"
 
+#include <stdint.h>
 #include <string.h>
 
 const char *cli_after_padding(const char *text) {
@@ -33,4 +34,34 @@ const char *cli_advice_on_encoding(const char *text) {
         if ((unsigned char)*text > 0x7F)
             return "; DATA that is not UTF-8 needs --encoding, as in --encoding WINDOWS-1252";
     return "";
+}
+
+size_t cli_utf8_length(const unsigned char *bytes) {
+    static const uint32_t least_of_length[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+
+    size_t length = 0;
+    while (bytes[0] & (0x80U >> length))
+        length++;
+    if (length == 0)
+        return 1;
+    if (length == 1 || length > 4)
+        return 0;
+
+    uint32_t code = bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= least_of_length[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+bool cli_is_utf8(const char *text) {
+    for (size_t length = 0; *text; text += length) {
+        length = cli_utf8_length((const unsigned char *)text);
+        if (length == 0)
+            return false;
+    }
+    return true;
 }

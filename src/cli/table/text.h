@@ -36,6 +36,11 @@ cli_excerpt cli_show(const char *text);
 /* The end of a message about text that was not understood: empty, unless `text` is beyond ASCII. */
 const char *cli_advice_on_encoding(const char *text);
 
+/* Returns the length of the well-formed UTF-8 sequence at `bytes`, or 0 if there is none. */
+size_t cli_utf8_length(const unsigned char *bytes);
+
+bool cli_is_utf8(const char *text);
+
 static inline const char *cli_plural(size_t count) {
     return count == 1 ? "" : "s";
 }

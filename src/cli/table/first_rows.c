@@ -1,7 +1,8 @@
-#include "survey.h"
+#include "first_rows.h"
 
 #include "row_names.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,11 +31,35 @@ static bool could_be_places(const cli_table *table) {
     return true;
 }
 
-static cli_status survey(const cli_table *table, const cli_layout *layout, cli_records *records,
-                         cli_decimal_mark *mark) {
+enum { COLUMNS_SEEN = 64 }; /* the bits of a set of columns */
+
+/* Whether the present row has only whole numbers that all differ, as pandas heads any selection of
+ * unnamed columns. */
+static bool could_be_headings(const cli_records *records) {
+    for (size_t i = 0; i < records->filled && i < COLUMNS_SEEN; i++) {
+        const char *cell = cli_records_cell(records, i);
+        if (!cli_spells(cell, strtoull(cell, NULL, 10)))
+            return false;
+        for (size_t k = 0; k < i; k++)
+            if (strcmp(cell, cli_records_cell(records, k)) == 0)
+                return false;
+    }
+    return true;
+}
+
+/* Returns the set of the present row's cells that are floats. */
+static uint64_t float_columns(const cli_records *records) {
+    uint64_t columns = 0;
+    for (size_t i = 0; i < records->filled && i < COLUMNS_SEEN; i++)
+        columns |= (uint64_t)cli_is_float(cli_records_cell(records, i)) << i;
+    return columns;
+}
+
+static cli_status inspect(const cli_table *table, const cli_layout *layout, cli_records *records,
+                          cli_decimal_mark *mark) {
     do {
         CLI_TRY(cli_records_next(records));
-        if (layout->has_header && records->row < layout->row && !records->prose &&
+        if (layout->has_header && records->row < layout->row && !records->spaced_mark &&
             cli_layout_fits(layout, records) &&
             cli_count_values(table, records, 0) == table->n_values)
             return CLI_FAIL("%s, row %zu looks like data, but the header is below it, in row %zu; "
@@ -50,28 +75,35 @@ static cli_status survey(const cli_table *table, const cli_layout *layout, cli_r
                         table->source.name, layout->row);
     if (!layout->has_header)
         foresee_row(table, records, mark);
-    CLI_TRY(cli_records_next(records));
-    if (in_doubt && !layout->has_header && counts && records->count > 0)
+
+    /* A first row of whole numbers may be a header if it is 0, 1, 2, ..., or if some column has
+     * nothing but floats below it. */
+    const bool may_be_header = in_doubt && !layout->has_header && could_be_headings(records);
+    uint64_t floats = may_be_header ? UINT64_MAX : 0;
+    size_t rows_below = 0;
+    do {
+        CLI_TRY(cli_records_next(records));
+        if (records->count == 0 || records->spaced_mark)
+            continue;
+        foresee_row(table, records, mark);
+        floats &= records->marked ? floats : float_columns(records);
+        rows_below += !records->marked;
+    } while (records->count > 0 && (!mark->mark || floats));
+    if (may_be_header && rows_below > 0 && (counts || floats))
         return CLI_FAIL("%s, row %zu may be data, or the header that pandas gives to unnamed "
                         "columns; give --header no if it is data, or else save the table with "
-                        "header=False or name the columns, as in --columns 0%s",
-                        table->source.name, layout->row, layout->filled > 1 ? ",1" : "");
-
-    while (records->count > 0 && !mark->mark) {
-        if (!records->prose)
-            foresee_row(table, records, mark);
-        CLI_TRY(cli_records_next(records));
-    }
+                        "header=False, or give --header yes and list its numbers in --columns",
+                        table->source.name, layout->row);
     return CLI_OK;
 }
 
-cli_status cli_survey(cli_table *table, cli_layout *layout, cli_decimal_mark *out) {
+cli_status cli_first_rows_inspect(cli_table *table, cli_layout *layout, cli_decimal_mark *out) {
     CLI_TRY(cli_row_names_find(table, layout));
     *out = cli_decimal_mark_for(layout->delimiter);
     cli_source view;
     cli_records records;
     cli_layout_preview(&table->source, layout->delimiter, &view, &records);
-    const cli_status status = survey(table, layout, &records, out);
+    const cli_status status = inspect(table, layout, &records, out);
     cli_records_release(&records);
     return status;
 }
