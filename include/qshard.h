@@ -1,14 +1,15 @@
-/* qshard: runs one quantum circuit on many rows of data, with gradients, on every device at once.
+/* qshard runs one quantum circuit on many rows of data, with gradients, on every device at once.
  *
- * Describe a qs_circuit, make a qs_simulator from it, and run a qs_batch through that.
+ * Describe a qs_circuit, make a qs_simulator from it, and run a qs_batch through the simulator.
  *
- * A function that can fail returns a qs_status and, if `err` is not NULL, puts the cause there.
- * A call that fails leaves its circuit or simulator usable and as it was. The library never
- * prints, exits or aborts, and keeps no pointer that it is given.
+ * A function that can fail returns a qs_status and, if `err` is not NULL, puts a message there. A
+ * call that fails leaves its circuit or simulator usable and unchanged. The library never prints,
+ * exits or aborts, and keeps no pointer that it is given.
  *
  * Initialise structs by field name: zero is the default for every field. Later versions keep each
- * struct's size, and put new fields where `reserved` is now. That must be zero, so a program that
- * sets such a field is refused by a library that does not know it. */
+ * struct's size, and put new fields at the beginning of `reserved`. In a struct that the library
+ * reads, `reserved` must be zero, so a library that does not know a new field refuses a program
+ * that sets it. */
 #ifndef QSHARD_H
 #define QSHARD_H
 
@@ -22,12 +23,13 @@ extern "C" {
 
 #define QS_API __attribute__((visibility("default")))
 
-/* The most wires that a circuit may have, and the most of them that its gates, starts and outputs
- * may name. Wires that are not used cost nothing, unless an output spans them. */
+/* A circuit may declare up to QS_MAX_DECLARED_WIRES wires, and its gates, starts and outputs may
+ * name up to QS_MAX_WIRES of them. Wires that are not used cost nothing, unless an output spans
+ * them. */
 #define QS_MAX_DECLARED_WIRES 4096
 #define QS_MAX_WIRES 32
 
-/* The widest matrix for qs_circuit_unitary. */
+/* The most wires that a matrix of qs_circuit_unitary may act on. */
 #define QS_MAX_UNITARY_WIRES 4
 
 /* The most shots for each row in one call. A later version may raise any of these limits. */
@@ -53,41 +55,44 @@ typedef struct qs_error {
 
 /* ---- Circuits ----
  *
- * A circuit is plain data: any number of threads may read one, but a thread that changes it must be
- * alone. Wherever wires number the entries of an array, the first is the most significant bit. */
+ * A circuit is plain data. Any number of threads may read one at once, but while a thread changes a
+ * circuit, no other thread may use it. Wherever a list of wires indexes an array, the first wire is
+ * the most significant bit of the index. */
 
 typedef struct qs_circuit qs_circuit;
 
 QS_API qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err);
 
-/* Accepts NULL. */
+/* Frees the circuit, which may be NULL. */
 QS_API void qs_circuit_destroy(qs_circuit *circuit);
 
-/* Each gives 0 for NULL. */
+/* Each of these counts is 0 for a NULL circuit. */
 QS_API unsigned qs_circuit_n_wires(const qs_circuit *circuit);
 QS_API size_t qs_circuit_n_inputs(const qs_circuit *circuit);
 QS_API size_t qs_circuit_n_weights(const qs_circuit *circuit);
 QS_API size_t qs_circuit_n_outputs(const qs_circuit *circuit);
 
-/* The bits of an outcome of shots and of qs_circuit_bit_probs. They are the wires, unless the
- * circuit was read from OpenQASM that measures: then they are the bits that it measures into, in
- * the order declared, without those that it never does. There are at most QS_MAX_WIRES: a circuit
- * whose bits do not fit in that many wires, beside the wires that it uses, has none. Gives 0 for
- * NULL. */
+/* Gives the number of the circuit's bits, which make up an outcome of shots and of
+ * qs_circuit_bit_probs. The bits are the wires, unless the circuit was read from OpenQASM that
+ * measures. In that case they are the classical bits that are measured into, in the order declared.
+ * The count is at most QS_MAX_WIRES. It is 0 if the bits, beside the wires that the circuit uses,
+ * do not fit in that many wires, and for a NULL circuit. */
 QS_API unsigned qs_circuit_n_bits(const qs_circuit *circuit);
 
-/* The wire whose final value a bit is. Gives QS_NO_WIRE if no wire's is, as after a deferred
- * measurement, and for a bit that is out of range. */
+/* Gives the wire whose final value a bit holds. The result is QS_NO_WIRE if there is no such wire,
+ * as after a deferred measurement, and for a bit that is out of range. */
 QS_API unsigned qs_circuit_bit_wire(const qs_circuit *circuit, unsigned bit);
 #define QS_NO_WIRE (~0U)
 
-/* An expression over inputs, weights and constants, in radians. It is an opaque value that belongs
- * to the circuit that made it, needs no freeing and may drive any number of gates. */
+/* An angle is an expression over inputs, weights and constants, in radians. It is an opaque value
+ * that belongs to the circuit that made it. It needs no freeing, and any number of gates may use
+ * it. */
 typedef struct qs_angle {
     uint32_t circuit, node;
 } qs_angle;
 
-/* Append `count` columns to the inputs or to the weights, and store their angles in out[count]. */
+/* These append `count` columns to the inputs or to the weights, and store an angle for each new
+ * column in out[0] to out[count - 1]. */
 QS_API qs_status qs_circuit_inputs(qs_circuit *circuit, size_t count, qs_angle *out, qs_error *err);
 QS_API qs_status qs_circuit_weights(qs_circuit *circuit, size_t count, qs_angle *out,
                                     qs_error *err);
@@ -112,25 +117,28 @@ typedef enum qs_operator {
     QS_SQRT = 14
 } qs_operator;
 
-/* An expression of constants alone is evaluated at once, and refused unless it is finite. */
+/* These build angles. An expression of constants alone is evaluated at once, and is refused unless
+ * its value is finite. */
 QS_API qs_status qs_angle_constant(qs_circuit *circuit, double value, qs_angle *out, qs_error *err);
 QS_API qs_status qs_angle_unary(qs_circuit *circuit, qs_operator op, qs_angle a, qs_angle *out,
                                 qs_error *err);
 QS_API qs_status qs_angle_binary(qs_circuit *circuit, qs_operator op, qs_angle a, qs_angle b,
                                  qs_angle *out, qs_error *err);
 
-/* A wire starts as |0>, unless one of these two gives it another start. They take any wires that no
- * gate or start has used yet. */
+/* A wire's start, or initial state, is |0> unless one of the next two functions gives it another.
+ * They take any wires that no gate or start has used yet. */
 
-/* Starts the wires from `count` amplitudes, padded with zeros to 2^n_wires and normalised. `imag`
- * is NULL for real ones. Gradients go through the normalisation. Amplitudes that are all zero are
- * an error: here if they are constants, and otherwise in the call, which names the row. */
+/* Starts the wires in a state with `count` amplitudes, which are padded with zeros to 2^n_wires and
+ * normalised. `imag` is NULL for real amplitudes. Gradients go through the normalisation.
+ * Amplitudes that are all zero are an error. This function reports it if they are constants;
+ * otherwise the call that runs the circuit does, and names the row. */
 QS_API qs_status qs_circuit_amplitudes(qs_circuit *circuit, const qs_angle *real,
                                        const qs_angle *imag, size_t count, const unsigned *wires,
                                        size_t n_wires, qs_error *err);
 
-/* Starts each wire from its bit, of bits[n_wires]. A bit has no gradient. One that is not within
- * 1e-6 of 0 or 1 is an error: here if it is a constant, and otherwise in the call. */
+/* Starts wires[i] in the basis state bits[i], for each i below n_wires. A bit has no gradient. A
+ * bit that is not within 1e-6 of 0 or 1 is an error. This function reports it if the bit is a
+ * constant; otherwise the call that runs the circuit does. */
 QS_API qs_status qs_circuit_basis_state(qs_circuit *circuit, const qs_angle *bits,
                                         const unsigned *wires, size_t n_wires, qs_error *err);
 
@@ -146,22 +154,23 @@ typedef struct qs_modifiers {
     uint64_t reserved[4];
 } qs_modifiers;
 
-/* Appends a gate, named as in OpenQASM 3's stdgates.inc, or sxdg, rxx, ryy, rzz or gphase.
- * A gate's own controls come first in `wires`. `modifiers` may be NULL. rx(t) is exp(-i t X / 2);
- * u2 and u3 have a real top left entry, as in Qiskit and PennyLane. */
+/* Appends a gate. Its name is one from OpenQASM 3's stdgates.inc, or sxdg, rxx, ryy, rzz or gphase.
+ * A gate's own controls come first in `wires`. `modifiers` may be NULL. rx(t) is exp(-i t X / 2).
+ * The top left entry of u2 and u3 is real, as in Qiskit and PennyLane. */
 QS_API qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle *angles,
                                  size_t n_angles, const unsigned *wires, size_t n_wires,
                                  const qs_modifiers *modifiers, qs_error *err);
 
 /* Appends a constant gate. `matrix` is [2^n_wires][2^n_wires][2]: row-major, with the real and the
- * imaginary part of each entry. It is refused unless every entry of its product with its adjoint is
- * within 1e-5 of the identity's. `modifiers` may be NULL. */
+ * imaginary part of each entry. The matrix is refused unless its product with its adjoint is within
+ * 1e-5 of the identity in every entry. `modifiers` may be NULL. */
 QS_API qs_status qs_circuit_unitary(qs_circuit *circuit, const double *matrix,
                                     const unsigned *wires, size_t n_wires,
                                     const qs_modifiers *modifiers, qs_error *err);
 
-/* A Pauli string is letters with their wires, apart by spaces: "X0 Y2 Z3". "I" is the identity,
- * and so is "I3". No wire may stand twice. A dense label such as "ZZI" is refused. */
+/* A Pauli string is written as letters with their wires, separated by spaces: "X0 Y2 Z3". "I" is
+ * the identity, and so is "I3". No wire may appear twice. A dense label such as "ZZI" is
+ * refused. */
 
 /* Appends exp(-i angle P / 2) for the Pauli string P. `modifiers` may be NULL. */
 QS_API qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const char *paulis,
@@ -172,8 +181,8 @@ typedef struct qs_term {
     double coefficient;
 } qs_term;
 
-/* Append one output column: the expectation of a Pauli string, or of a weighted sum of them.
- * Outputs are measured after the last gate, whenever they were declared. */
+/* Each of these appends one output column: the expectation of a Pauli string, or of a weighted sum
+ * of Pauli strings. Outputs are measured after the last gate, whenever they were declared. */
 QS_API qs_status qs_circuit_expval(qs_circuit *circuit, const char *paulis, qs_error *err);
 QS_API qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_t n_terms,
                                        qs_error *err);
@@ -185,45 +194,48 @@ QS_API qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, si
 /* Appends 2^n_bits output columns: the probability of each outcome of the circuit's bits. */
 QS_API qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err);
 
-/* Makes the state, with its global phase, the circuit's only output: two columns for each
- * amplitude, its real and its imaginary part. After a reset or a measurement that is not final
- * there is no one state, and this is refused. */
+/* Makes the state, with its global phase, the circuit's only output. Each amplitude takes two
+ * columns, for its real and its imaginary part. This is refused after a reset or a measurement that
+ * is not final, because the wires then have no single state. */
 QS_API qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err);
 
 /* ---- OpenQASM ---- */
 
 typedef struct qs_qasm_options {
     const char *file_name; /* for messages, which then begin "model.qasm:3:14: " */
-    /* Which `input` parameters are inputs; the rest are weights. A name stands for itself or for a
-     * whole vector: "x" takes x[0], x[1], ... and Qiskit's _x_0_, _x_1_, ... One that takes nothing
-     * is an error. Columns are in the order of the declarations, so names in another order are an
-     * error too, as is a vector whose elements are not declared in the order of their indices. */
+    /* The names of the `input` parameters that are inputs; the other parameters are weights. A name
+     * stands for itself or for a whole vector: "x" matches x[0], x[1], ... and Qiskit's _x_0_,
+     * _x_1_, ... A name that matches nothing is an error. Columns are in the order of the
+     * declarations, so names in another order are an error too, as is a vector whose elements are
+     * not declared in the order of their indices. */
     const char *const *inputs;
     size_t n_inputs;
-    /* Accepts the names in any order. The columns stay in the order of the declarations, so this is
-     * for a caller who finds them with qs_circuit_input_name. */
+    /* If true, the names may come in any order. The columns stay in the order of the declarations,
+     * so the caller must look them up with qs_circuit_input_name. */
     bool any_order;
     uint64_t reserved[7];
 } qs_qasm_options;
 
 /* Reads `length` bytes of OpenQASM 2 or 3, in UTF-8. `options` may be NULL.
  *
- * The circuit has a wire for each qubit, in the order declared, and no outputs; it takes more gates
- * and outputs like any other. Final measurements collapse nothing: they only choose its bits. Other
- * measurements, and resets, are deferred to extra wires, which cost memory but never show. */
+ * The circuit has a wire for each qubit, in the order declared, and no outputs. It takes more gates
+ * and outputs like any other circuit. Final measurements collapse nothing: they only choose the
+ * circuit's bits. Other measurements, and resets, are deferred to extra wires, which cost memory
+ * but appear in no result. */
 QS_API qs_status qs_circuit_from_qasm(const char *text, size_t length,
                                       const qs_qasm_options *options, qs_circuit **out,
                                       qs_error *err);
 
-/* Writes the circuit, without its outputs, as OpenQASM 3, or says what that cannot express. As with
- * snprintf, at most `capacity` bytes go to `text`, the last a zero, and `length` gets the length of
- * the whole without the zero. `text` may be NULL if `capacity` is 0. */
+/* Writes the circuit, without its outputs, as OpenQASM 3, or fails and says what OpenQASM cannot
+ * express. As with snprintf, at most `capacity` bytes go to `text`, of which the last is a zero,
+ * and `length` gets the length of the whole text without the zero. `text` may be NULL if `capacity`
+ * is 0. */
 QS_API qs_status qs_circuit_to_qasm(const qs_circuit *circuit, char *text, size_t capacity,
                                     size_t *length, qs_error *err);
 
-/* The name that OpenQASM gave a column, such as "theta" or "x[2]". It lasts as
- * long as the circuit. Each gives NULL for one that is out of range or was not read from OpenQASM.
- */
+/* These give the name that a column has in OpenQASM, such as "theta" or "x[2]". The string lasts as
+ * long as the circuit. The result is NULL for a column that is out of range or was not read from
+ * OpenQASM. */
 QS_API const char *qs_circuit_input_name(const qs_circuit *circuit, size_t column);
 QS_API const char *qs_circuit_weight_name(const qs_circuit *circuit, size_t column);
 
@@ -238,31 +250,33 @@ typedef struct qs_device_info {
     uint64_t reserved[8];
 } qs_device_info;
 
-/* The backends in turn, whether or not they were built, and then NULL. The first three are "cpu",
- * "cuda" and "opencl"; later versions may add more. */
+/* Gives the name of the backend at `index`, whether or not that backend was built, or NULL past the
+ * last. The first three are "cpu", "cuda" and "opencl"; later versions may add more. */
 QS_API const char *qs_backend_name(size_t index);
 
-/* Describes a backend's devices: the first `capacity` go to `devices`, and their total to `count`.
- * With no device, `count` is 0, the status is QS_ERR_DEVICE and `err` says what is missing. */
+/* Describes a backend's devices. The first `capacity` descriptions go to `devices`, and the number
+ * of devices goes to `count`. If there is no device, `count` is 0, the status is QS_ERR_DEVICE and
+ * `err` says what is missing. */
 QS_API qs_status qs_backend_devices(const char *backend, qs_device_info *devices, size_t capacity,
                                     size_t *count, qs_error *err);
 
 /* ---- Simulators ---- */
 
 typedef struct qs_options {
-    /* NULL means the environment variable QSHARD_DEVICES or, without that, "auto".
-     *   "auto"             whichever devices make the call fastest; data on a card stays there
-     *   "all"              every device, each card once
+    /* The devices to use. NULL means the environment variable QSHARD_DEVICES or, if that is not
+     * set, "auto".
+     *   "auto"             whichever devices make the call fastest; data on a GPU stays there
+     *   "all"              every device, each GPU once
      *   "cuda:0,opencl"    exactly these, with rows to match their speeds; a backend's name alone
-     *                      stands for all of its devices, and a device may stand twice
+     *                      stands for all of its devices, and a device may appear twice
      *   "cuda:0=3,cpu=1"   fixed shares of the rows, whole numbers from 1 to 1000000
      * With "all" or a list, each device gets rows if there are as many rows as devices. One device
      * alone, and fixed shares, give the same bits for the same call, unless memory runs short. */
     const char *devices;
-    /* Caps the threads of a cpu device, which never pass the process's cores. 0 means
-     * OMP_NUM_THREADS, else those cores. */
+    /* The most threads that a cpu device may use; it never uses more than the process has cores. 0
+     * means OMP_NUM_THREADS or, if that is not set, all of those cores. */
     unsigned max_workers;
-    /* Caps the bytes that the simulator holds on each device; 0 means no cap. Under a cap, calls
+    /* The most bytes that the simulator may hold on each device; 0 means no cap. Under a cap, calls
      * from several threads take turns. */
     size_t max_memory;
     uint64_t reserved[8];
@@ -270,12 +284,13 @@ typedef struct qs_options {
 
 typedef struct qs_simulator qs_simulator;
 
-/* Takes a copy of the circuit. One without outputs serves only for shots. `options` may be NULL.
- * A device that is asked for and missing is an error here; devices are opened on first use. */
+/* Creates a simulator, which keeps its own copy of the circuit. A circuit without outputs serves
+ * only for shots. `options` may be NULL. A device that is asked for and missing is an error here,
+ * although devices are only opened on first use. */
 QS_API qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *options,
                                      qs_simulator **out, qs_error *err);
 
-/* Accepts NULL. */
+/* Frees the simulator, which may be NULL. */
 QS_API void qs_simulator_destroy(qs_simulator *simulator);
 
 /* A simulator keeps its states between calls, so that a loop of calls does not allocate. When any
@@ -293,8 +308,8 @@ QS_API void qs_simulator_release_memory(qs_simulator *simulator);
 
 typedef enum qs_precision { QS_FLOAT64 = 0, QS_FLOAT32 = 1 } qs_precision;
 
-/* Dense row-major arrays, of double or float as the batch's precision says.
- * `data` may be NULL where there are no elements. One whose fields are all zero is left out. */
+/* A matrix is a dense row-major array of double or float, as the batch's precision says. `data` may
+ * be NULL if there are no elements. A matrix whose fields are all zero counts as left out. */
 typedef struct qs_const_matrix {
     const void *data;
     size_t rows, columns;
@@ -305,9 +320,9 @@ typedef struct qs_matrix {
     size_t rows, columns;
 } qs_matrix;
 
-/* How to draw samples. An outcome follows from the row's probabilities, the seed, and the numbers
- * of its row and its shot. So it does not depend on how rows are split, beyond the devices'
- * rounding. */
+/* How to draw samples. An outcome is determined by the row's probabilities, the seed, the number of
+ * the row and the number of the shot. So it does not depend on how rows are split among devices,
+ * apart from the devices' rounding. */
 typedef struct qs_shots {
     bool seeded; /* if not, `seed` must be 0, and each call takes one from the operating system */
     uint64_t seed;
@@ -315,36 +330,58 @@ typedef struct qs_shots {
     uint64_t reserved[4];
 } qs_shots;
 
-/* In place of an outcome, where a call that does not wait would give NaN. */
+/* A call that only queues its work writes this as the outcome of a bad row, where other outputs
+ * would be NaN. */
 #define QS_NO_OUTCOME UINT64_MAX
 
-/* The arrays of one call, whose number of rows is outputs.rows. An array that is written may
- * overlap no other. */
+/* The facts of a failed call, for a program that acts on a failure or words its own message. A fact
+ * that does not apply is zero. */
+typedef struct qs_failure {
+    bool has_row; /* whether the data of one row is at fault */
+    size_t row;   /* that row of the batch, counted from 0 */
+    /* What is wrong with that row. Unlike the message in qs_error, this text does not name the
+     * row. */
+    char row_message[1024];
+    /* If qs_options.max_memory has no room for one row, this is the least max_memory that has room
+     * on each device that refused the call. */
+    size_t memory_needed;
+    uint64_t reserved[8];
+} qs_failure;
+
+/* A batch holds the arrays of one call. Its number of rows is outputs.rows. An array that is
+ * written may overlap no other array. */
 typedef struct qs_batch {
     qs_precision precision;
-    qs_const_matrix inputs;  /* [rows][n_inputs]; may be left out if the circuit has none */
-    qs_const_matrix weights; /* [1][n_weights], shared, or [rows][n_weights]; likewise */
-    qs_matrix outputs;       /* [rows][n_outputs] */
+    qs_const_matrix inputs; /* [rows][n_inputs]; may be left out if n_inputs is 0 */
+    /* [1][n_weights] if all rows share them, or [rows][n_weights]; may be left out if n_weights
+     * is 0. */
+    qs_const_matrix weights;
+    qs_matrix outputs; /* [rows][n_outputs] */
 
-    /* Gradients of sum(cotangents * outputs). Leave out those that you do not need, and with
-     * both of them the cotangents. */
+    /* The gradients are those of sum(cotangents * outputs). Leave out any that you do not need. If
+     * you leave out both, you may leave out the cotangents too. */
     qs_const_matrix cotangents; /* [rows][n_outputs] */
     qs_matrix input_grads;      /* the shape of inputs */
-    qs_matrix weight_grads;     /* the shape of weights: shared ones get the sum over the rows */
+    qs_matrix weight_grads;     /* the shape of weights; summed over rows if they are shared */
 
-    /* If not NULL, this is called on the caller's thread as the work goes on, up to 50 times a
-     * second, and last with all of them done. To cancel the call it returns false. It must not run
-     * or destroy the simulator. */
+    /* If not NULL, this callback runs on the caller's thread up to 50 times a second as the work
+     * goes on, and a last time when all rows are done. It returns false to cancel the call. It must
+     * not run or destroy the simulator. */
     bool (*progress)(void *context, size_t rows_done, size_t rows);
     void *progress_context;
 
-    /* If not NULL, the call measures the circuit's bits in place of its outputs, and takes no
-     * gradients. `outputs` is then of uint64_t, with a column for each shot; the first bit is the
-     * most significant of an outcome's qs_circuit_n_bits. */
+    /* If not NULL, the call samples the circuit's bits in place of computing its outputs, and takes
+     * no gradients. `outputs` is then of uint64_t, with a column for each shot. An outcome has
+     * qs_circuit_n_bits bits, and the circuit's first bit is the most significant. */
     const qs_shots *shots;
 
     uint64_t flags; /* a sum of the constants below */
-    uint64_t reserved[7];
+
+    /* If not NULL, the call overwrites this with the facts of its failure, or with zeros if it
+     * succeeds. Calls that run at the same time need one each. */
+    qs_failure *failure;
+
+    uint64_t reserved[6];
 } qs_batch;
 
 /* A flag of a batch. With it, NaN or infinity in the cotangents or in the gradients is no error:
@@ -352,74 +389,80 @@ typedef struct qs_batch {
  * Training with a scaled loss relies on that. Inputs, weights and outputs must still be finite. */
 #define QS_ALLOW_NONFINITE_GRADS 1
 
-/* Computes the outputs, and the gradients that the batch has arrays for, all in host memory. Blocks
- * until done.
+/* Computes the outputs, and the gradients that the batch has arrays for. All arrays are in host
+ * memory, and the call returns when they are complete. Several threads may call at once.
  *
  * NaN or infinity is an error, whether it is in the data or comes out of an angle such as log(-1).
- * Its message starts with such a row, as in "row 7", or names a shared weight's column. After an
- * error the arrays that are written hold unspecified values. Several threads may call at once.
+ * The message starts with a row that has such a number, as in "row 7", or names a shared weight's
+ * column. The batch's `failure` also gets the row. After an error, the arrays that are written hold
+ * unspecified values.
  *
- * A device that runs out of memory frees the idle states of all simulators, and then tries smaller
- * chunks. If one fails, the others take its rows and the report says so; with fixed shares, or no
- * device left, the call fails with its error. */
+ * A device that runs out of memory frees the idle states of all simulators, and then tries fewer
+ * rows at a time. If a device fails, the others take its rows and the report says so. With fixed
+ * shares, or with no device left, the call fails with that device's error. */
 QS_API qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err);
 
-/* As qs_simulator_run, but gives the derivative of each output of each row, and takes neither
- * cotangents nor shots. `input_grads` is [rows][n_outputs * n_inputs] and `weight_grads` is
- * [rows][n_outputs * n_weights], each output by output; one of them may be left out. It costs a
- * gradient for each output. */
+/* Works like qs_simulator_run, but gives the derivatives of each output of each row, and takes
+ * neither cotangents nor shots. `input_grads` is [rows][n_outputs * n_inputs], with the derivative
+ * of output o by input i in column o * n_inputs + i. `weight_grads` is [rows][n_outputs *
+ * n_weights], in the same order. One of the two may be left out. The call costs one gradient for
+ * each output. */
 QS_API qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch,
                                        qs_error *err);
 
 /* Where the arrays of a batch are, for qs_simulator_run_cuda. */
 typedef struct qs_cuda_place {
-    unsigned card; /* as in "cuda:1"; the arrays belong to its primary context */
-    void *stream;  /* a CUstream or cudaStream_t of that card; NULL is the default stream */
-    /* Memory on the card for the call to work in, or NULL for the simulator's own. */
+    unsigned card; /* the GPU, as in "cuda:1"; the arrays belong to its primary context */
+    void *stream;  /* a CUstream or cudaStream_t of that GPU; NULL is the default stream */
+    /* Memory on the GPU for the call to work in, or NULL for the simulator's own. */
     void *scratch;
     size_t scratch_bytes;
     uint64_t reserved[4];
 } qs_cuda_place;
 
-/* As qs_simulator_run, for arrays in a CUDA card's memory, in the order of the caller's stream.
+/* Works like qs_simulator_run, for arrays in a CUDA GPU's memory, in the order of the caller's
+ * stream.
  *
- * If all of the simulator's devices are CUDA's, or they are "auto", the call only queues its work.
- * It does not call `progress`, a bad row gives NaN, and no device takes over from another. After
- * one call with the same shapes, it can be captured into a graph. The graph uses the simulator's
- * memory: keep the simulator alive. Shots need a seed to be captured.
+ * If all of the simulator's devices are CUDA GPUs, or the devices are "auto", the call only queues
+ * its work. It then does not call `progress`, a bad row gives NaN, and no device takes over from
+ * another. After one call with the same shapes, such a call can be captured into a CUDA graph. The
+ * graph uses the simulator's memory, so keep the simulator alive. Shots need a seed to be captured.
  *
- * With any other device, the call copies through the host and waits, and capture is refused. */
+ * With any other device, the call copies the arrays through the host and waits, and capture is
+ * refused. */
 QS_API qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
                                        const qs_cuda_place *place, qs_error *err);
 
-/* The scratch with which qs_simulator_run_cuda is fastest on this batch, whose data pointers are
- * ignored. Less works too, in more chunks; too little for one row is refused with the size needed.
- */
+/* Gives the size of the scratch with which qs_simulator_run_cuda is fastest on this batch. The
+ * batch's data pointers are ignored. A smaller scratch works too, with fewer rows at a time. A
+ * scratch that is too small for one row is refused, and the message gives the size needed. */
 QS_API qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch,
                                             unsigned card, size_t *bytes, qs_error *err);
 
+/* A shard is a range of consecutive rows that one device ran. */
 typedef struct qs_shard {
     char device[32];
     size_t first_row, rows;
     double seconds;    /* 0 for a call that did not wait */
-    char failure[256]; /* empty, but in an entry without rows that says why a device gave up */
+    char failure[256]; /* why the device gave up, in an entry without rows; otherwise empty */
     uint64_t reserved[4];
 } qs_shard;
 
-/* Says which device ran which rows in the last call that succeeded: the shards in row order, of
- * which a device may have several, and then an entry for each device that failed. Stores the first
- * `capacity` entries, and returns their total. */
+/* Says which device ran which rows in the last call that succeeded. The shards come first, in row
+ * order, and a device may have several. After them comes an entry for each device that failed. The
+ * function stores the first `capacity` entries, and returns the number of all entries. */
 QS_API size_t qs_simulator_report(qs_simulator *simulator, qs_shard *shards, size_t capacity);
 
 /* ---- Benchmarks ---- */
 
-/* As qs_simulator_run, and gives the seconds that the slowest device took with the data already in
- * its memory: a wall clock from before the angles are prepared until the gradients are finished. */
+/* Works like qs_simulator_run, and gives the seconds that the slowest device took with the data
+ * already in its memory. This is wall-clock time, from before the angles are prepared until the
+ * gradients are finished. */
 QS_API qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
                                    qs_error *err);
 
-/* Measures the peak rate of multiply-adds per second on each of the simulator's devices in turn,
- * in a fraction of a second each, and gives their sum. */
+/* Measures the peak rate, in multiply-adds per second, of each of the simulator's devices in turn,
+ * and gives the sum. Each device takes a fraction of a second. */
 QS_API qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, double *rate,
                                       qs_error *err);
 

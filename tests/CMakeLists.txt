@@ -65,6 +65,7 @@ add_cmocka_test(threads qshard_core WRAP pthread_create)
 set_property(TARGET test_threads PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_cmocka_test(signals qshard_core)
 add_cmocka_test(rank qshard_core)
+add_cmocka_test(failure qshard)
 add_cmocka_test(table_numbers qshard_cli_parts)
 
 # The public API, through the shared library.

@@ -8,6 +8,7 @@
 struct qs_cap {
     size_t max_memory, n_executors;
     size_t lasting;
+    size_t needed; /* for qs_cap_take_needed */
     bool frozen;
 };
 
@@ -52,18 +53,26 @@ bool qs_cap_may_release_plans(const qs_cap *cap) {
     return qs_cap_is_set(cap) && !cap->frozen;
 }
 
-qs_status qs_cap_room(const qs_cap *cap, size_t plan_bytes, bool is_counted, size_t one_row,
-                      size_t *room, qs_error *err) {
+qs_status qs_cap_room(qs_cap *cap, size_t plan_bytes, bool is_counted, size_t one_row, size_t *room,
+                      qs_error *err) {
     const size_t allowed = qs_cap_is_set(cap) ? cap->max_memory : SIZE_MAX;
     const size_t share = qs_cap_share_of(cap, allowed);
     const size_t all_plans = cap->lasting + (is_counted ? 0 : plan_bytes);
     const size_t staying = cap->frozen ? all_plans : plan_bytes;
-    QS_TRY(qs_check_one_row((staying + one_row) * cap->n_executors, allowed, "max_memory", err));
+    const size_t needed = (staying + one_row) * cap->n_executors;
+    cap->needed = needed > allowed ? needed : 0;
+    QS_TRY(qs_check_one_row(needed, allowed, "max_memory", err));
     *room = qs_max(one_row, share - qs_max(staying, share / 8));
     if (all_plans > share - *room)
         return qs_fail(err, QS_ERR_MEMORY, "other programs hold %zu of max_memory's %zu bytes",
                        all_plans - plan_bytes, allowed);
     return QS_OK;
+}
+
+size_t qs_cap_take_needed(qs_cap *cap) {
+    const size_t needed = cap->needed;
+    cap->needed = 0;
+    return needed;
 }
 
 qs_status qs_check_one_row(size_t needed, size_t allowed, const char *what, qs_error *err) {

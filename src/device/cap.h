@@ -41,8 +41,12 @@ bool qs_cap_may_release_plans(const qs_cap *cap);
  * Unless the cap is frozen, the room does not depend on the other plans, so that neither the chunks
  * nor the results' last bits do. An eighth of the cap is left for the other plans. If they need
  * more, this fails, and the worker can release them and try again. */
-qs_status qs_cap_room(const qs_cap *cap, size_t plan_bytes, bool is_counted, size_t one_row,
-                      size_t *room, qs_error *err);
+qs_status qs_cap_room(qs_cap *cap, size_t plan_bytes, bool is_counted, size_t one_row, size_t *room,
+                      qs_error *err);
+
+/* If the latest qs_cap_room found no room for one row, this gives the max_memory that would have
+ * had room, and forgets it. Otherwise it gives 0. */
+size_t qs_cap_take_needed(qs_cap *cap);
 
 /* Refuses a row that needs more than the `allowed` bytes. `what` names that limit in the message.
  */

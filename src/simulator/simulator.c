@@ -63,6 +63,21 @@ static bool has_made_room(qs_status status) {
     return status == QS_ERR_MEMORY && qs_idle_release(NULL, NULL);
 }
 
+static void clear_failure(const qs_batch *batch) {
+    if (batch && batch->failure)
+        *batch->failure = (qs_failure){0};
+}
+
+/* Ends a call's use of an execution context, and gives the call's `status` back. */
+static qs_status end_call(qs_pool *pool, qs_exec_context *exec, const qs_batch *batch,
+                          qs_status status) {
+    const size_t needed = qs_exec_take_memory_needed(exec);
+    if (batch->failure)
+        batch->failure->memory_needed = status == QS_ERR_MEMORY ? needed : 0;
+    qs_pool_return(pool, exec, status == QS_OK);
+    return status;
+}
+
 typedef struct seeded_batch {
     qs_batch batch;
     qs_shots shots;
@@ -106,8 +121,7 @@ static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
         status = jacobian && (program->mode.input_grads || program->mode.weight_grads)
                      ? qs_jacobian_run(exec, program, batch, err)
                      : run_split(exec, program, batch, seconds, err);
-    qs_pool_return(pool, exec, status == QS_OK);
-    return status;
+    return end_call(pool, exec, batch, status);
 }
 
 static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
@@ -117,12 +131,14 @@ static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
 }
 
 qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
+    clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     return run_on_host(&simulator->pool, batch, false, NULL, err);
 }
 
 qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
+    clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     return run_on_host(&simulator->pool, batch, true, NULL, err);
@@ -130,6 +146,7 @@ qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, 
 
 qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, double *seconds,
                             qs_error *err) {
+    clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     QS_REQUIRE(seconds);
@@ -151,12 +168,12 @@ static qs_status try_on_gpu(qs_pool *pool, const qs_gpu_call *call, bool staged,
     QS_TRY(qs_pool_take(pool, staged ? NULL : call->home, staged ? call->batch : NULL, &exec, err));
     const qs_status status =
         staged ? qs_staged_run(exec, call, err) : qs_queued_run(exec, call, err);
-    qs_pool_return(pool, exec, status == QS_OK);
-    return status;
+    return end_call(pool, exec, call->batch, status);
 }
 
 qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
                                 const qs_cuda_place *place, qs_error *err) {
+    clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     QS_REQUIRE(place);
@@ -184,6 +201,7 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
 
 qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch, unsigned card,
                                      size_t *bytes, qs_error *err) {
+    clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     QS_REQUIRE(bytes);

@@ -120,6 +120,13 @@ size_t qs_exec_find_profile(qs_exec_context *exec, const qs_slice *whole, qs_cal
     return found;
 }
 
+size_t qs_exec_take_memory_needed(qs_exec_context *exec) {
+    size_t needed = 0;
+    for (size_t i = 0; i < exec->workers.count; i++)
+        needed = qs_max(needed, qs_cap_take_needed(exec->workers.items[i]->cap));
+    return needed;
+}
+
 qs_status qs_exec_peak_rate(qs_exec_context *exec, qs_precision precision, double *rate,
                             qs_error *err) {
     qs_worker_set team;

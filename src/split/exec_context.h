@@ -72,6 +72,9 @@ size_t qs_exec_threads(const qs_exec_context *exec, const qs_worker_set *team,
 /* The index of the memory for calls like this one. A new one displaces the least recently used. */
 size_t qs_exec_find_profile(qs_exec_context *exec, const qs_slice *whole, qs_call_kind kind);
 
+/* Gives the largest max_memory that a worker has lacked since this was last asked, or 0. */
+size_t qs_exec_take_memory_needed(qs_exec_context *exec);
+
 qs_status qs_exec_peak_rate(qs_exec_context *exec, qs_precision precision, double *rate,
                             qs_error *err);
 

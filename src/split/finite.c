@@ -36,16 +36,25 @@ static bool find_bad(const void *data, size_t count, qs_precision precision, siz
     return false;
 }
 
-/* For a row whose outputs are not finite, `subject` being its name. */
-static qs_status explain_outputs(const qs_circuit *circuit, const qs_slice *row,
-                                 const char *subject, qs_error *err) {
-    QS_TRY(qs_about(
-        subject, qs_circuit_check_starts(circuit, row->inputs, row->weights, row->precision, err),
-        err));
+/* Looks for a better explanation of a row's bad outputs than the column of the first. If there is
+ * one, this fails with it. */
+static qs_status explain_outputs(const qs_circuit *circuit, const qs_slice *row, qs_error *err) {
+    QS_TRY(qs_circuit_check_starts(circuit, row->inputs, row->weights, row->precision, err));
     if (row->draws.shots)
-        return qs_fail(err, QS_ERR_ARGUMENT, "%s has no finite state to draw from; %s", subject,
+        return qs_fail(err, QS_ERR_ARGUMENT, "it has no finite state to draw from; %s",
                        rule_for(QS_OUTPUTS));
     return QS_OK;
+}
+
+/* qshard.h promises that the message starts with "row 7". */
+static void blame_row(size_t row, const char *separator, const qs_error *cause, qs_failure *failure,
+                      qs_error *err) {
+    qs_error_set(err, "row %zu%s %s", row, separator, cause->message);
+    if (!failure)
+        return;
+    failure->has_row = true;
+    failure->row = row;
+    (void)snprintf(failure->row_message, sizeof failure->row_message, "%s", cause->message);
 }
 
 static bool must_be_finite(const qs_slice *slice, qs_array_role role) {
@@ -74,7 +83,7 @@ bool qs_has_bad_row(const qs_slice *slice) {
 }
 
 qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
-                               qs_numbering numbering, qs_error *err) {
+                               qs_numbering numbering, qs_failure *failure, qs_error *err) {
     const qs_arrays arrays = qs_slice_arrays(slice);
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++) {
         size_t i = 0;
@@ -83,16 +92,21 @@ qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
             continue;
         const size_t columns =
             arrays.bytes[role] / qs_real_size(qs_slice_precision(slice, role)) / slice->rows;
-        char subject[32]; /* qshard.h promises this form, and the command reads it */
-        (void)snprintf(subject, sizeof subject, "row %zu",
-                       (numbering.first + i / columns) / numbering.repeats);
+        const size_t index = numbering.first + i / columns;
         const qs_slice row = qs_slice_part(slice, i / columns, 1);
-        if (role == QS_OUTPUTS)
-            QS_TRY(explain_outputs(circuit, &row, subject, err));
-        const size_t before =
-            role > QS_OUTPUTS ? (numbering.first + i / columns) % numbering.repeats * columns : 0;
-        return qs_fail(err, QS_ERR_ARGUMENT, "%s, column %zu of %s is %g; %s", subject,
-                       before + i % columns, qs_array_names[role], value, rule_for(role));
+        qs_error cause;
+        const qs_status status =
+            role == QS_OUTPUTS ? explain_outputs(circuit, &row, &cause) : QS_OK;
+        if (status != QS_OK) {
+            blame_row(index / numbering.repeats, ":", &cause, failure, err);
+            return status;
+        }
+        /* In a Jacobian, the gradients of a row's repeats lie side by side in the caller's row. */
+        const size_t before = role > QS_OUTPUTS ? index % numbering.repeats * columns : 0;
+        qs_error_set(&cause, "column %zu of %s is %g; %s", before + i % columns,
+                     qs_array_names[role], value, rule_for(role));
+        blame_row(index / numbering.repeats, ",", &cause, failure, err);
+        return QS_ERR_ARGUMENT;
     }
     return QS_OK;
 }

@@ -12,10 +12,11 @@ typedef struct qs_numbering {
 /* Whether qs_check_rows_finite would refuse the slice. */
 bool qs_has_bad_row(const qs_slice *slice);
 
-/* Refuses the first number of a slice's rows that is not finite: in its data, or else in its
- * results. It skips cotangents and gradients if the slice allows those not to be finite. */
+/* Refuses the first number in a slice's rows that is not finite. It searches the data before the
+ * results, and skips cotangents and gradients if the slice allows those not to be finite. The row
+ * and what is wrong with it also go to `failure`, unless that is NULL. */
 qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
-                               qs_numbering numbering, qs_error *err);
+                               qs_numbering numbering, qs_failure *failure, qs_error *err);
 
 /* Refuses shared weights, or their gradient, at `data` if they are not finite. */
 qs_status qs_check_shared_finite(const qs_slice *slice, qs_array_role role, const void *data,

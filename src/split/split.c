@@ -127,7 +127,8 @@ static qs_status check_rows(const qs_split *split, const qs_worker_set *team, co
         return QS_OK;
     const qs_slice bad = qs_slice_part(piece, lowest.first, lowest.rows);
     const qs_numbering numbering = {split->rows_before + lowest.first, split->repeats};
-    QS_TRY(qs_check_rows_finite(split->exec->settings->circuit, &bad, numbering, err));
+    QS_TRY(qs_check_rows_finite(split->exec->settings->circuit, &bad, numbering,
+                                split->batch->failure, err));
     return qs_fail(err, QS_ERR_ARGUMENT, "the batch's arrays changed during the call");
 }
 

@@ -168,6 +168,15 @@ FIELD(qs_shard, rows, 40, size_t);
 FIELD(qs_shard, seconds, 48, double);
 FIELD(qs_shard, failure, 56, char[256]);
 
+/* After 0.1 */
+FIELD(qs_batch, failure, 184, qs_failure *);
+
+SIZE(qs_failure, 1112);
+FIELD(qs_failure, has_row, 0, bool);
+FIELD(qs_failure, row, 8, size_t);
+FIELD(qs_failure, row_message, 16, char[1024]);
+FIELD(qs_failure, memory_needed, 1040, size_t);
+
 #define LAST(array) ((array)[COUNT(array) - 1])
 
 TEST(a_field_from_a_later_version_is_refused) {

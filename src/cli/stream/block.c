@@ -1,6 +1,5 @@
 #include "block.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,18 +38,16 @@ void cli_block_release(cli_block *block) {
     free(block->weight_grads);
 }
 
-/* The library names a bad row as "row 7", by its place in the block. */
-static cli_status explain(const cli_sheet *sheet, const cli_block *block, const char *message) {
+/* Reports a failed call. A bad row is named by its place in its file, not in the row block. */
+static cli_status explain(const cli_sheet *sheet, const cli_block *block, const qs_failure *failure,
+                          const char *message) {
     const cli_rows *rows = &block->rows;
     const char *file = block->provenance.file;
-    char *rest = NULL;
-    const size_t row = strncmp(message, "row ", 4) == 0 ? strtoumax(message + 4, &rest, 10) : 0;
-    if (!rest || row >= rows->count || !file)
+    const size_t row = failure->row;
+    if (!failure->has_row || !file)
         return CLI_FAIL("%s", message);
-    rest += strspn(rest, ",: ");
-    const char *subject = strncmp(rest, "has ", 4) == 0 ? "it " : "";
     if (!block->provenance.npy)
-        return CLI_FAIL("%s, row %zu: %s%s", file, rows->numbers[row], subject, rest);
+        return CLI_FAIL("%s, row %zu: %s", file, rows->numbers[row], failure->row_message);
 
     const cli_names *inputs = &sheet->model->inputs;
     for (size_t i = 0; i < inputs->count; i++) {
@@ -60,7 +57,7 @@ static cli_status explain(const cli_sheet *sheet, const cli_block *block, const 
                             i, inputs->items[i],
                             isnan(value) ? "not a number" : "too large for the precision");
     }
-    return CLI_FAIL("%s, row %zu (from 0): %s%s", file, rows->first + row, subject, rest);
+    return CLI_FAIL("%s, row %zu (from 0): %s", file, rows->first + row, failure->row_message);
 }
 
 cli_status cli_block_simulate(const cli_sheet *sheet, qs_simulator *simulator, qs_batch call,
@@ -78,15 +75,17 @@ cli_status cli_block_simulate(const cli_sheet *sheet, qs_simulator *simulator, q
     if (sheet->n_weights)
         call.weight_grads = (qs_matrix){block->weight_grads, rows, n_outputs * sheet->n_weights};
 
+    qs_failure failure;
+    call.failure = &failure;
     qs_error err;
     const qs_status status = sheet->is_input ? qs_simulator_jacobian(simulator, &call, &err)
                                              : qs_simulator_run(simulator, &call, &err);
     if (status == QS_OK)
         return CLI_OK;
-    if (status == QS_ERR_MEMORY)
-        return cli_budget_refuse(sheet, err.message);
+    if (failure.memory_needed)
+        return cli_budget_refuse(sheet, failure.memory_needed);
     /* A call is cancelled only by a failure elsewhere, which has had its say. */
-    return status == QS_ERR_CANCELLED ? CLI_FAILED : explain(sheet, block, err.message);
+    return status == QS_ERR_CANCELLED ? CLI_FAILED : explain(sheet, block, &failure, err.message);
 }
 
 static int ascending(const void *left, const void *right) {

@@ -1,8 +1,5 @@
 #include "budget.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 /* A block is large enough to keep a GPU busy. Where rows are large, it may grow further so as to
  * have some for each device. Where one row is larger still, there are fewer blocks. */
 enum { BLOCK_BYTES = 4 << 20, FEW_ROWS = 16, FEW_ROWS_BYTES = 64 << 20 };
@@ -59,12 +56,7 @@ cli_budget cli_budget_plan(const cli_sheet *sheet) {
     return budget;
 }
 
-cli_status cli_budget_refuse(const cli_sheet *sheet, const char *message) {
-    static const char needs[] = "one row needs ";
-    const char *size = strstr(message, needs);
-    if (!size || !strstr(message, "max_memory"))
-        return CLI_FAIL("%s", message);
-    const size_t simulator = strtoumax(size + strlen(needs), NULL, 10);
+cli_status cli_budget_refuse(const cli_sheet *sheet, size_t simulator) {
     size_t cap = simulator;
     while (cap < simulator + blocks_part(sheet, cap))
         cap = simulator + blocks_part(sheet, cap);

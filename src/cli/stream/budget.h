@@ -14,8 +14,8 @@ typedef struct cli_budget {
 
 cli_budget cli_budget_plan(const cli_sheet *sheet);
 
-/* Fails with the library's `message` about memory. If the simulator's part of --max-memory was too
- * small, it says what the whole must be. */
-cli_status cli_budget_refuse(const cli_sheet *sheet, const char *message);
+/* Fails with a message that says what --max-memory must be for the simulator's part of it to reach
+ * `simulator` bytes. */
+cli_status cli_budget_refuse(const cli_sheet *sheet, size_t simulator);
 
 #endif
