@@ -4,8 +4,9 @@ target_sources(qshard_core PRIVATE
   circuit/angles.c circuit/calls.c circuit/circuit.c circuit/gates.c circuit/givens.c
   circuit/outputs.c circuit/pauli.c circuit/start_rules.c circuit/starts.c circuit/unitaries.c
   circuit/wire_list.c
-  compile/compile.c compile/fuse.c compile/lower.c compile/order.c compile/picker.c compile/place.c
-  compile/prune.c compile/read.c compile/record.c compile/tile.c
+  compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c compile/lower.c
+  compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c compile/prune.c
+  compile/step_angle.c compile/tile.c
   device/cap.c device/idle.c device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c
   qasm/eval/deferral.c qasm/eval/dense.c qasm/eval/evaluate.c qasm/eval/execute.c qasm/eval/power.c

@@ -1,4 +1,5 @@
-/* Arrays that grow at their end. All zero is an empty one; free(array.items) releases it. */
+/* Arrays that grow at their end. A zeroed struct is an empty array, and free(array.items) releases
+ * one. */
 #ifndef QS_BASE_ARRAY_H
 #define QS_BASE_ARRAY_H
 
@@ -13,7 +14,7 @@
 /* `items` is the address of the array's pointer. After a failure the array is as it was. */
 qs_status qs_array_grow(void *items, size_t *capacity, size_t needed, size_t size, qs_error *err);
 
-/* An array of pointers is no mistake here. */
+/* The linter takes sizeof of a pointer for a mistake, but the items of an array may be pointers. */
 /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 #define qs_array_item_size(array) (sizeof *(array)->items)
 

@@ -1,3 +1,4 @@
+/* Reads the system's clocks. */
 #ifndef QS_BASE_CLOCK_H
 #define QS_BASE_CLOCK_H
 

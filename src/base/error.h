@@ -10,20 +10,21 @@ void qs_error_set(qs_error *err, const char *format, ...) __attribute__((format(
 /* Puts "<subject>: " before the message that `err` holds. */
 void qs_error_prefix(qs_error *err, const char *subject);
 
-/* Gives `status`, and does the same if that is a failure. */
+/* Returns `status` and, if that is a failure, puts "<subject>: " before its message. */
 static inline qs_status qs_about(const char *subject, qs_status status, qs_error *err) {
     if (status != QS_OK)
         qs_error_prefix(err, subject);
     return status;
 }
 
-/* Sets the message and gives `status`. A macro, so that analysers see which status comes back. */
+/* Sets the message and gives `status`. It is a macro so that static analysers see which status
+ * comes back. */
 #define qs_fail(err, status, ...) (qs_error_set(err, __VA_ARGS__), (status))
 
 #define qs_fail_memory(err, what) qs_fail(err, QS_ERR_MEMORY, "not enough host memory for %s", what)
 
-/* Returns from the calling function unless `call` succeeds. Only for where nothing needs undoing.
- */
+/* Returns from the calling function unless `call` succeeds. Use it only where the function holds
+ * nothing that must be freed. */
 #define QS_TRY(call)                                                                               \
     do {                                                                                           \
         const qs_status tried = (call);                                                            \
@@ -34,7 +35,8 @@ static inline qs_status qs_about(const char *subject, qs_status status, qs_error
 qs_status qs_check_reserved(const char *name, const uint64_t *reserved, size_t bytes,
                             qs_error *err);
 
-/* Refuses a public struct whose `reserved` is in use. It may be NULL. Expects `err` in scope. */
+/* Refuses a public struct whose `reserved` fields are not all zero. The pointer may be NULL. The
+ * calling function must have `err` in scope. */
 #define QS_REQUIRE_KNOWN(pointer)                                                                  \
     QS_TRY((pointer)                                                                               \
                ? qs_check_reserved(#pointer, (pointer)->reserved, sizeof(pointer)->reserved, err)  \

@@ -11,7 +11,8 @@ static void note_fork(void) {
     generation++;
 }
 
-/* Linux marks such a process in the flags that are the seventh field after its name. */
+/* Linux sets PF_FORKNOEXEC for such a process. The flags are the seventh field after the process's
+ * name in /proc/self/stat. */
 static bool was_forked_before_loading(void) {
     enum { FLAGS_FIELD = 7, FORKED_WITHOUT_EXEC = 0x40 };
     char line[256] = "";
@@ -25,7 +26,8 @@ static bool was_forked_before_loading(void) {
     return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
 }
 
-/* At load, since it may be another library's threads that a child has lost. */
+/* This runs as the library loads. A fork before that matters too, since the OpenMP threads that the
+ * child has lost may be another library's. */
 __attribute__((constructor)) static void watch_for_forks(void) {
     generation = was_forked_before_loading();
     (void)pthread_atfork(NULL, NULL, note_fork);

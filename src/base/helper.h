@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* All zero is one that has no thread yet. It must not move once it has. */
+/* A zeroed struct is a helper that has no thread yet. Once it has one, the struct must not move. */
 typedef struct qs_helper {
     bool has_thread, quit;
     pthread_t thread;
@@ -15,7 +15,7 @@ typedef struct qs_helper {
     void *argument;
 } qs_helper;
 
-/* Gives an idle helper a job. False if no thread can be had for it. */
+/* Gives an idle helper a job. Returns false if the helper has no thread and none can be started. */
 bool qs_helper_start(qs_helper *helper, void (*job)(void *argument), void *argument);
 
 /* Waits up to `seconds`, which is under 1, for the helper to be idle, and says whether it is. */

@@ -7,12 +7,12 @@
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 16 << 10, /* still in the first cache when it is tested */
+    BLOCK_BYTES = 16 << 10, /* small enough to be in the L1 cache when it is tested */
     THREADED_BYTES = 512 << 10
 };
 
-/* Adding one to an exponent of all ones carries into the sign. Compilers vectorise this test, and
- * not isfinite. */
+/* NaN and infinity have an exponent of all ones, so adding 1 to that exponent carries into the sign
+ * bit. Compilers vectorise this test, which they do not do for isfinite. */
 bool qs_reals_finite(const void *reals, size_t bytes, qs_precision precision) {
     const char *data = reals;
     const bool single = precision == QS_FLOAT32;

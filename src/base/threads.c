@@ -25,7 +25,8 @@ size_t qs_cores(void) {
     return openmp ? qs_min((size_t)openmp->omp_get_num_procs(), cores_in_quota) : 1;
 }
 
-/* OpenMP's own default is not asked for, as torch.set_num_threads and its like change it. */
+/* This reads the variable and does not ask OpenMP, whose default torch.set_num_threads and similar
+ * calls change. */
 static size_t default_threads(void) {
     const char *setting = getenv("OMP_NUM_THREADS");
     const long first = setting ? strtol(setting, NULL, 10) : 0;

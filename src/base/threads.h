@@ -18,7 +18,8 @@ void qs_in_parallel(size_t parts, qs_part_function *function, void *context);
 
 typedef void qs_range_function(void *context, size_t part, size_t first, size_t end);
 
-/* Likewise, for each of `parts` even ranges of the numbers below `count`. */
+/* Cuts the numbers below `count` into `parts` even ranges, and calls the function for each range as
+ * qs_in_parallel would. */
 void qs_in_ranges(size_t parts, size_t count, qs_range_function *function, void *context);
 
 #endif

@@ -20,7 +20,7 @@ qs_status qs_circuit_reserve_nodes(qs_circuit *circuit, size_t count, qs_error *
     return qs_array_reserve(&circuit->nodes, count, err);
 }
 
-/* There is room for the node. */
+/* The caller has reserved room for the node. */
 static qs_angle add_node(qs_circuit *circuit, qs_node node) {
     circuit->nodes.items[circuit->nodes.count] = node;
     return (qs_angle){.circuit = circuit->id, .node = (uint32_t)circuit->nodes.count++};

@@ -1,4 +1,4 @@
-/* A circuit's life and sizes. */
+/* Creates, copies and destroys circuits, and reports their sizes. */
 #include "circuit/circuit.h"
 
 #include <stdatomic.h>
@@ -30,7 +30,7 @@ qs_status qs_circuit_create(unsigned n_wires, qs_circuit **out, qs_error *err) {
     return QS_OK;
 }
 
-/* Leaves out the names, which a simulator does not need. */
+/* The names of the columns are not copied, since a simulator does not need them. */
 static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error *err) {
     to->n_wires = from->n_wires;
     memcpy(to->labels, from->labels, sizeof to->labels);

@@ -9,12 +9,12 @@
 #include "circuit/gates.h"
 #include "circuit/pauli.h"
 
-/* The most angles, gates, terms or amplitudes of a circuit, and the most output columns. Programs
- * then index with 32 bits. */
+/* The most angles, gates, terms or amplitudes of a circuit, and the most output columns. Within
+ * these limits, a program can use 32-bit indices. */
 enum { QS_MAX_ITEMS = 1 << 24 };
 #define QS_MAX_OUTPUTS ((size_t)1 << 31)
 
-/* What an angle depends on, as a set. A constant has neither. */
+/* The flags of `depends`, which say what an angle depends on. A constant has neither. */
 enum { QS_ON_INPUTS = 1, QS_ON_WEIGHTS = 2 };
 
 typedef enum qs_node_kind {
@@ -24,14 +24,15 @@ typedef enum qs_node_kind {
     QS_NODE_OPERATOR
 } qs_node_kind;
 
-/* One angle. An operator's arguments are earlier nodes, and not all constants. */
+/* One node of the circuit's angle expressions. An operator's arguments are earlier nodes, and at
+ * least one of them is not a constant. */
 typedef struct qs_node {
     qs_node_kind kind;
     unsigned depends;
     double value;    /* of a constant */
     uint32_t column; /* of an input or a weight; for QS_BIT, its wire's label */
     unsigned op;     /* a qs_operator, or QS_BIT */
-    uint32_t a, b;   /* the same node twice for an operator of one argument */
+    uint32_t a, b;   /* the arguments; a unary operator has the same node twice */
 } qs_node;
 
 /* Wire q is a control if bit q of `wires` is set, and must then equal bit q of `values`. */
@@ -39,18 +40,19 @@ typedef struct qs_controls {
     uint32_t wires, values;
 } qs_controls;
 
+/* A gate call: one use of a gate, with its angles, wires and modifiers. */
 typedef struct qs_gate_call {
     const qs_gate *gate;
-    uint32_t angles[QS_MAX_ANGLES]; /* nodes */
+    uint32_t angles[QS_MAX_ANGLES]; /* indices of nodes */
     unsigned targets[QS_MAX_TARGETS];
     qs_pauli pauli;       /* for qs_pauli_rotation */
-    size_t matrix;        /* for qs_unitaries: where it starts in the circuit's entries */
-    qs_controls controls; /* the gate's own, and those added to it */
+    size_t matrix;        /* for qs_unitaries: its offset in the circuit's `entries` */
+    qs_controls controls; /* the gate's own controls, and those of modifiers */
     bool inverse;
     uint8_t bit; /* for qs_deferred_measure: which of the circuit's bits it sets */
 } qs_gate_call;
 
-/* The set of wires that a call acts on or is controlled by. */
+/* The set of wires that a gate call acts on or is controlled by. */
 static inline uint32_t qs_call_wires(const qs_gate_call *call) {
     uint32_t wires = call->controls.wires | call->pauli.x | call->pauli.z;
     for (unsigned i = 0; i < call->gate->n_targets; i++)
@@ -58,7 +60,8 @@ static inline uint32_t qs_call_wires(const qs_gate_call *call) {
     return wires;
 }
 
-/* Adds to a call's controls those of its targets, but for `skipped`, that pick a basis state. */
+/* The gate call's controls, and further ones that hold where its targets are in the basis state
+ * `state`. Bit 0 of `state` is the last target. The target of bit `skipped` gets no control. */
 static inline qs_controls qs_call_in_state(const qs_gate_call *call, unsigned state,
                                            unsigned skipped) {
     qs_controls controls = call->controls;
@@ -93,10 +96,10 @@ static inline uint32_t qs_wire_set(const qs_wire_list *list) {
 #define QS_NO_NODE UINT32_MAX
 
 typedef struct qs_amplitude_nodes {
-    uint32_t re, im; /* the latter may be QS_NO_NODE */
+    uint32_t re, im; /* nodes; `im` is QS_NO_NODE for a real amplitude */
 } qs_amplitude_nodes;
 
-/* Wires that start from `count` of the circuit's amplitudes. */
+/* Wires that start from the `count` entries of the circuit's `amplitudes` from `first` on. */
 typedef struct qs_amplitude_start {
     qs_wire_list wires;
     size_t first, count;
@@ -104,14 +107,14 @@ typedef struct qs_amplitude_start {
 
 typedef struct qs_probs_output {
     qs_wire_list wires;
-    uint32_t column; /* its first */
+    uint32_t column; /* the output column of outcome 0 */
 } qs_probs_output;
 
-/* Where each name starts in a circuit's spellings. */
+/* The offset of each name in a circuit's `spellings`. */
 typedef QS_ARRAY(size_t) qs_names;
 
 struct qs_circuit {
-    uint32_t id; /* marks its angles; never zero */
+    uint32_t id; /* copied into its qs_angles, to tell them from others; never zero */
     /* Callers may give any label below n_labels. Where all of those fit, wire q has label q.
      * Otherwise a label gets the next wire when it is first named. A wire whose label is n_labels
      * or more is hidden: it holds a deferred measurement, and no caller can name it. */
@@ -120,24 +123,25 @@ struct qs_circuit {
     /* The wire of each bit of an outcome; they all differ. The list is empty if the bits would be
      * all the labels, and those do not fit. */
     qs_wire_list bits;
-    bool measures;     /* whether measurements chose those */
+    bool measures;     /* whether OpenQASM's measurements chose the bits */
     bool assigns_bits; /* whether its OpenQASM sets a bit other than by a measurement */
     size_t n_inputs, n_weights, n_outputs;
     size_t n_gates;      /* a unitary counts as the rotations that it may become */
-    uint32_t used_wires; /* by gates and starts */
+    uint32_t used_wires; /* the set of wires that a gate or a start has used */
     bool outputs_state;
     QS_ARRAY(qs_node) nodes;
     QS_ARRAY(qs_amplitude_start) starts;
     QS_ARRAY(qs_amplitude_nodes) amplitudes;
-    QS_ARRAY(qs_gate_call) calls;   /* basis states among them */
-    QS_ARRAY(double) entries;       /* of the unitaries, as qs_circuit_unitary takes them */
+    QS_ARRAY(qs_gate_call) calls;   /* the gates, and the bits of basis states */
+    QS_ARRAY(double) entries;       /* the matrices, as qs_circuit_unitary takes them */
     QS_ARRAY(qs_output_term) terms; /* in order of output */
     QS_ARRAY(qs_probs_output) probs;
-    QS_ARRAY(char) spellings;           /* of the names, each ended by a zero */
-    qs_names input_names, weight_names; /* of the first few */
+    QS_ARRAY(char) spellings;           /* the text of the names, each ended by a zero */
+    qs_names input_names, weight_names; /* columns after these have no name */
 };
 
-/* The nodes of a start's real and imaginary parts, in turn. */
+/* The node of the real part of a start's amplitude part / 2 if `part` is even, and otherwise that
+ * of its imaginary part. */
 static inline uint32_t qs_start_node(const qs_circuit *circuit, const qs_amplitude_start *start,
                                      size_t part) {
     const qs_amplitude_nodes nodes = circuit->amplitudes.items[start->first + part / 2];
@@ -146,7 +150,8 @@ static inline uint32_t qs_start_node(const qs_circuit *circuit, const qs_amplitu
 
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err);
 
-/* Refuses to add `extra` to the `count` of `what` that a circuit has, if that passes the limit. */
+/* Refuses to add `extra` items to the `count` that a circuit has, if that would pass QS_MAX_ITEMS.
+ * `what` names the items in the message. */
 qs_status qs_circuit_check_room(size_t count, size_t extra, const char *what, qs_error *err);
 
 /* Refuses an angle that this circuit did not make. */
@@ -179,7 +184,8 @@ qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t
 /* Refuses a circuit that has no bits, because it has too many wires to measure them all. */
 qs_status qs_circuit_require_bits(const qs_circuit *circuit, qs_error *err);
 
-/* Completes a call that acts on the wires in `used`, and appends it. It counts as `n_gates`. */
+/* Adds the modifiers to a gate call that acts on the set of wires `used`, and appends the call. It
+ * counts as `n_gates` gates toward the limit. */
 qs_status qs_circuit_append(qs_circuit *circuit, qs_gate_call *call, uint32_t used, size_t n_gates,
                             const qs_modifiers *modifiers, qs_error *err);
 

@@ -15,7 +15,7 @@
 #define H_STEPS FIXED(RZ, 1), FIXED(RY, 0.5), FIXED(PHASE, 0.5)
 #define U_STEPS BY(RZ, 2), BY(RY, 0), BY(RZ, 1), BY_HALF(PHASE, 1), BY_HALF(PHASE, 2)
 
-/* A name starts with a "c" for each control, which is how Python draws them. */
+/* A gate's name begins with a "c" for each of its controls. Python's drawings rely on that. */
 static const qs_gate gates[] = {
     /* name, angles, controls, targets, steps */
     {"rx",     1, 0, 1, {BY(RX, 0)}},

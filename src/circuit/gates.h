@@ -1,4 +1,5 @@
-/* The gate table: every named gate as a few steps, global phase included. */
+/* The gate table, which defines every named gate as a few elementary steps, with its global phase.
+ * The compiler knows only the steps, so a new gate needs no code in the compiler or a backend. */
 #ifndef QS_CIRCUIT_GATES_H
 #define QS_CIRCUIT_GATES_H
 
@@ -10,19 +11,20 @@ enum { QS_MAX_ANGLES = 4, QS_MAX_TARGETS = QS_MAX_UNITARY_WIRES, QS_MAX_STEPS = 
 typedef enum qs_step_kind {
     QS_STEP_END,
     QS_STEP_RX,        /* exp(-i t P / 2), where P has X on every target */
-    QS_STEP_RY,        /* likewise Y */
-    QS_STEP_RZ,        /* likewise Z */
-    QS_STEP_PAULI,     /* likewise the Pauli string that the caller gave */
+    QS_STEP_RY,        /* exp(-i t P / 2), where P has Y on every target */
+    QS_STEP_RZ,        /* exp(-i t P / 2), where P has Z on every target */
+    QS_STEP_PAULI,     /* exp(-i t P / 2), where P is the gate call's Pauli string */
     QS_STEP_PHASE,     /* exp(i t) */
     QS_STEP_PHASE_ONE, /* exp(i t) where the target is 1 */
     QS_STEP_FLIP,      /* X */
     QS_STEP_SWAP,
-    QS_STEP_MATRIX /* the one that the caller gave */
+    QS_STEP_MATRIX /* the gate call's matrix */
 } qs_step_kind;
 
 enum { QS_FIXED_ANGLE = -1 };
 
-/* t is `scale` times the gate's angle number `angle`, or for QS_FIXED_ANGLE `scale` itself. */
+/* The step's angle t is `scale` times the gate's angle number `angle`. For QS_FIXED_ANGLE, t is
+ * `scale` itself. */
 typedef struct qs_step {
     qs_step_kind kind;
     int angle;
@@ -38,12 +40,14 @@ typedef struct qs_gate {
 /* NULL for an unknown name. */
 const qs_gate *qs_gate_find(const char *name);
 
-/* The gates that a caller cannot name. The unitary on n wires is number n - 1. */
+/* The gates that have a function of their own in the API, and no name. The unitary on n wires is
+ * qs_unitaries[n - 1]. */
 extern const qs_gate qs_pauli_rotation, qs_basis_bit, qs_unitaries[QS_MAX_UNITARY_WIRES];
 
-/* What defers a measurement or a reset. Each is a CNOT from its second target, which is among its
- * controls too, to its first. They differ only in how they are written back: as a measurement into
- * a hidden wire, as a reset from one that equals the qubit, and not at all. */
+/* The gates that defer a measurement or a reset. Each is a CNOT onto its first target from its
+ * second, which is among its controls too. They differ only in how they are written as OpenQASM:
+ * the first as a measurement into a hidden wire, the second as a reset, which uses a hidden wire
+ * that equals the qubit, and the third not at all. */
 extern const qs_gate qs_deferred_measure, qs_deferred_reset, qs_deferred_copy;
 
 #endif

@@ -1,5 +1,7 @@
-/* The rotations that take a gate's inverse to the identity make up the gate. They clear one column
- * after another, between neighbours in the Gray code, which differ in a single bit. */
+/* This is a QR decomposition of the gate's inverse: the rotations that reduce the inverse to the
+ * identity make up the gate. They clear one column after another. Rows and columns are taken in the
+ * order of the Gray code, so that the two rows of each rotation differ in a single bit, and the
+ * rotation is a controlled gate on one wire. */
 #include "circuit/givens.h"
 
 #include "base/integers.h"
@@ -15,7 +17,8 @@ static unsigned gray(unsigned number) {
     return number ^ number >> 1;
 }
 
-/* Moves all of a column's weight in rows `row` - 1 and `row` to the former, and makes it real. */
+/* Rotates rows `row - 1` and `row` of the matrix so that their entries in `column` become a
+ * positive number and 0, and returns that rotation. */
 static qs_givens clear(square left, unsigned size, unsigned row, unsigned column) {
     double complex *upper = left[row - 1], *lower = left[row];
     const double length = hypot(cabs(upper[column]), cabs(lower[column]));
@@ -25,7 +28,7 @@ static qs_givens clear(square left, unsigned size, unsigned row, unsigned column
         lower[c] = a * lower[c] - b * upper[c];
         upper[c] = turned;
     }
-    /* What becomes of |0> on the bit: `stay` of it, and `rise` of |1>. */
+    /* The rotation takes |0> on its bit to stay * |0> + rise * |1>. */
     const unsigned bit = qs_lowest_bit(row);
     const bool upper_is_one = gray(row - 1) >> bit & 1;
     const double complex stay = upper_is_one ? a : conj(a), rise = upper_is_one ? conj(b) : -b;

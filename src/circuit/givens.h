@@ -1,4 +1,4 @@
-/* A small unitary as a product of rotations that each mix two of its basis states. */
+/* Factors a small unitary into Givens rotations, each of which mixes two basis states. */
 #ifndef QS_CIRCUIT_GIVENS_H
 #define QS_CIRCUIT_GIVENS_H
 
@@ -6,8 +6,8 @@
 
 enum { QS_MAX_UNITARY_SIZE = 1 << QS_MAX_UNITARY_WIRES };
 
-/* RZ, RY and RZ by these angles in turn, on one bit of the matrix's index, where the other bits are
- * those of `state`. */
+/* RZ, RY and RZ by these angles, in that order, on bit `bit` of the matrix's index. They act where
+ * the other bits are those of `state`. */
 typedef struct qs_givens {
     unsigned bit, state;
     double angles[3];
@@ -21,7 +21,7 @@ typedef struct qs_givens_product {
     double phase;
 } qs_givens_product;
 
-/* Of a matrix as qs_circuit_unitary takes it, or of its inverse. */
+/* Factors a matrix, laid out as qs_circuit_unitary takes it, or its inverse. */
 void qs_givens_factor(const double *matrix, unsigned n_bits, bool inverse, qs_givens_product *out);
 
 #endif

@@ -34,7 +34,8 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
     QS_TRY(qs_circuit_check_room(circuit->terms.count, n_terms, "terms", err));
     QS_TRY(qs_array_reserve(&circuit->terms, n_terms, err));
 
-    /* The terms count only once all of them have passed. */
+    /* The terms are written past the end of the array, and become part of it only once all of them
+     * have passed their checks. */
     qs_output_term *added = circuit->terms.items + circuit->terms.count;
     uint32_t named = 0;
     for (size_t i = 0; i < n_terms; i++) {

@@ -1,3 +1,4 @@
+/* Pauli strings on up to 32 wires, in the symplectic form of two bit masks. */
 #ifndef QS_CIRCUIT_PAULI_H
 #define QS_CIRCUIT_PAULI_H
 

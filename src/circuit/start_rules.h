@@ -1,5 +1,5 @@
-/* Which values make a start: for constants when they are declared, and for a row that has failed.
- */
+/* Checks that values make a valid start. Constants are checked when the start is declared.
+ * Parameters are checked only for a row whose results were not finite, to find the cause. */
 #ifndef QS_CIRCUIT_START_RULES_H
 #define QS_CIRCUIT_START_RULES_H
 
@@ -7,11 +7,13 @@
 
 qs_status qs_check_bit(double bit, unsigned wire, qs_error *err);
 
-/* `magnitude` is the sum over the real and imaginary parts, and `wire` the start's first. */
+/* Refuses amplitudes that cannot be normalised in this precision. `magnitude` is the sum of the
+ * absolute values of their real and imaginary parts, and `wire` is the label of the start's first
+ * wire. */
 qs_status qs_check_amplitudes(size_t count, unsigned wire, double magnitude, qs_precision precision,
                               qs_error *err);
 
-/* Refuses one row's parameters if they give some wires no state to start from. */
+/* Refuses one row's parameters if they make any start invalid. */
 qs_status qs_circuit_check_starts(const qs_circuit *circuit, const void *inputs,
                                   const void *weights, qs_precision precision, qs_error *err);
 

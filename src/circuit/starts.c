@@ -31,7 +31,8 @@ static qs_status add_amplitudes(qs_circuit *circuit, const qs_angle *real, const
     QS_TRY(qs_circuit_check_room(start.first, count, "amplitudes", err));
     QS_TRY(qs_array_reserve(&circuit->amplitudes, count, err));
 
-    /* They count only once all of them have passed. */
+    /* The amplitudes are written past the end of the array, and become part of it only once all of
+     * them have passed their checks. */
     qs_amplitude_nodes *added = circuit->amplitudes.items + start.first;
     bool all_zero = true;
     for (size_t i = 0; i < count; i++) {
@@ -60,8 +61,9 @@ qs_status qs_circuit_amplitudes(qs_circuit *circuit, const qs_angle *real, const
                     err);
 }
 
-/* There is room for its node and its call. A constant becomes X or nothing, which is exact and
- * free; any other bit turns its wire by that many half turns. */
+/* Starts one wire from a bit. A constant bit becomes X or the identity, which is exact and costs
+ * nothing. Any other bit b becomes RY(pi * b), behind a QS_BIT node that checks b. The caller has
+ * reserved room for the node and the gate call. */
 static qs_status add_bit(qs_circuit *circuit, uint32_t node, unsigned wire, qs_error *err) {
     const qs_node bit = circuit->nodes.items[node];
     qs_gate_call call = {.gate = qs_gate_find(bit.value > 0.5 ? "x" : "id"), .targets = {wire}};

@@ -4,7 +4,7 @@
 #include <complex.h>
 #include <math.h>
 
-static const double TOLERANCE = 1e-5; /* lets a matrix through that was made in float32 */
+static const double TOLERANCE = 1e-5; /* wide enough for a matrix that was made in float32 */
 
 static double complex entry(const double *matrix, size_t index) {
     return matrix[2 * index] + I * matrix[2 * index + 1];

@@ -5,34 +5,42 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Each condition halves the amplitudes that an op works on, and a phase does half the arithmetic.
+ */
+static unsigned count_halvings(const qs_op *op) {
+    switch (op->kind) {
+    case QS_OP_ROTATION:
+        return op->n_conditions;
+    case QS_OP_PHASE:
+        return op->n_conditions + 1;
+    }
+    __builtin_unreachable();
+}
+
 static double count_work(const qs_program *program) {
-    enum {
-        APPLY = 8,
-        SUMS = 6,
-        MEASURE = 6,
-        FACTOR = 30,
-        COLUMN = 10
-    }; /* the first three by amplitude */
+    enum { APPLY = 8, OVERLAPS = 6, MEASURE = 6 }; /* multiply-adds for each amplitude */
+    enum { FACTOR = 30, COLUMN = 10 };             /* multiply-adds for each row */
     double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal +
                                               program->readouts.count + program->embeddings.count);
     for (size_t i = 0; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
         const unsigned applied = (i >= program->n_product_ops) + 2U * op->undone;
-        const unsigned halvings = op->n_conditions + !op->x_mask;
-        per_amplitude += ldexp(APPLY * applied + SUMS * op->trained, -(int)halvings);
+        const unsigned halvings = count_halvings(op);
+        per_amplitude += ldexp(APPLY * applied + OVERLAPS * op->trained, -(int)halvings);
     }
     return ldexp(per_amplitude, (int)program->n_bits) +
            FACTOR * (double)(program->row_angles.factors.count + program->row_angles.nodes.count) +
            COLUMN * ((double)program->n_inputs + program->n_outputs);
 }
 
-static qs_status run_passes(qs_draft *draft, qs_error *err) {
+static qs_status run_steps(qs_draft *draft, qs_error *err) {
     QS_TRY(qs_draft_place(draft, err));
     QS_TRY(qs_draft_lower(draft, err));
-    QS_TRY(qs_draft_read(draft, err));
+    QS_TRY(qs_draft_add_outputs(draft, err));
     qs_draft_prune(draft);
     QS_TRY(qs_draft_order(draft, err));
-    QS_TRY(qs_draft_record(draft, err));
+    QS_TRY(qs_draft_write_angles(draft, err));
+    QS_TRY(qs_draft_write_ops(draft, err));
     draft->program->work = count_work(draft->program);
     return QS_OK;
 }
@@ -49,9 +57,9 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
                             .outputs_state = circuit->outputs_state && !mode.shots};
 
     qs_draft draft = {.circuit = circuit, .program = program};
-    const qs_status status = run_passes(&draft, err);
+    const qs_status status = run_steps(&draft, err);
     free(draft.factors.items);
-    free(draft.runs.items);
+    free(draft.fused_ops.items);
     if (status == QS_OK)
         *out = program;
     else
@@ -59,7 +67,7 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
     return status;
 }
 
-static void free_tape(qs_angle_program *angles) {
+static void free_angle_program(qs_angle_program *angles) {
     free(angles->nodes.items);
     free(angles->factors.items);
     free(angles->amplitudes.items);
@@ -74,8 +82,8 @@ void qs_program_destroy(qs_program *program) {
     free(program->embeddings.items);
     free(program->ops.items);
     free(program->conditions.items);
-    free_tape(&program->shared_angles);
-    free_tape(&program->row_angles);
+    free_angle_program(&program->shared_angles);
+    free_angle_program(&program->row_angles);
     free(program->terms.items);
     free(program->expectations.items);
     free(program->readouts.items);

@@ -1,65 +1,79 @@
-/* A program in the making, and the passes that fill it, in the order below. */
+/* The compiler's working state, and its steps. qs_compile runs the steps in the order in which they
+ * are declared here. */
 #ifndef QS_COMPILE_DRAFT_H
 #define QS_COMPILE_DRAFT_H
 
 #include "circuit/circuit.h"
 #include "compile/program.h"
-#include "compile/wires.h"
+#include "compile/wire_map.h"
 
 /* A rotation by scale * node + offset radians, or by `offset` if `node` is QS_NONE. */
 typedef struct qs_factor {
     unsigned axis;
     uint32_t node;
     double scale, offset;
-    uint32_t next; /* in its run, or QS_NONE */
+    uint32_t next; /* the next factor of its fused op, or QS_NONE */
 } qs_factor;
 
-/* Factors that became one op. Until they are ordered, runs of Z factors alone have a side but no
- * pair, so that factors on other axes can still join them. */
+/* Consecutive factors on the same masks and conditions, which will cost one op. Until
+ * qs_draft_order, every op counts as a rotation. One of Z factors alone has a Z mask but no X mask,
+ * so that factors about other axes can still join it. */
 typedef struct qs_fused_op {
     qs_op op;
-    uint32_t first, last; /* factors */
-    unsigned depends;     /* what their angles depend on */
-    double multiple;      /* of every angle */
+    uint32_t first, last; /* the ends of its list of factors */
+    unsigned depends;     /* QS_ON_INPUTS and QS_ON_WEIGHTS, over all those factors */
+    double multiple;      /* every factor's angle is multiplied by this */
 } qs_fused_op;
 
 typedef struct qs_draft {
     const qs_circuit *circuit;
     qs_program *program;
     QS_ARRAY(qs_factor) factors;
-    QS_ARRAY(qs_fused_op) runs;
-    uint32_t placed; /* the set of wires that have a bit of the index */
-    qs_wires wires;  /* after the gates so far */
-    qs_fused_op
-        global; /* the global phase, where an output shows it; its first factor is constant */
+    QS_ARRAY(qs_fused_op) fused_ops;
+    uint32_t placed;   /* the set of wires that have a bit of the index */
+    qs_wire_map wires; /* as the gates lowered so far have left it */
+    /* The global phase, which is gathered only for a state output. Its first factor is constant. */
+    qs_fused_op global;
 } qs_draft;
 
 /* Gives each wire in the outputs' light cone its bit of the index, and each start from amplitudes
  * its embedding. */
 qs_status qs_draft_place(qs_draft *draft, qs_error *err);
 
-/* Turns the circuit's gates into runs, through the two functions that follow. */
+/* Turns the circuit's gates into fused ops, with the help of the next three functions. */
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err);
 
-/* Adds a factor to an earlier run that it can reach, or else as a new run. The conditions of
- * `place` are the last in the program. */
+/* The angle of one step of a gate call, as a factor that has no axis yet. */
+qs_factor qs_step_angle(const qs_circuit *circuit, const qs_gate_call *call, const qs_step *step);
+
+/* Adds a factor to an earlier fused op that it can commute back to, or else begins a new one.
+ * `place` has the factor's masks and conditions, and those conditions are the last in the
+ * program. */
 qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err);
 
 /* Multiplies the state by exp(-i angle / 2), unless no output shows its global phase. */
 qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err);
 
 /* Turns the circuit's outputs into terms and readouts. */
-qs_status qs_draft_read(qs_draft *draft, qs_error *err);
+qs_status qs_draft_add_outputs(qs_draft *draft, qs_error *err);
 
-/* Drops the runs that no output can show. */
+/* Drops the fused ops that no output depends on. */
 void qs_draft_prune(qs_draft *draft);
 
-/* Makes the runs into proper rotations and phases, with the starts first. */
+/* Gives each fused op its kind, and moves the product ops to the front. */
 qs_status qs_draft_order(qs_draft *draft, qs_error *err);
 
-/* Writes both tapes, and an op for each run. */
-qs_status qs_draft_record(qs_draft *draft, qs_error *err);
+/* Writes both angle programs, and tells each fused op which quaternion is its own. */
+qs_status qs_draft_write_angles(qs_draft *draft, qs_error *err);
 
+/* Copies the ops into the program, and decides where the backward sweep ends. */
+qs_status qs_draft_write_ops(qs_draft *draft, qs_error *err);
+
+static inline qs_factor qs_fixed_angle(double radians) {
+    return (qs_factor){.node = QS_NONE, .offset = radians};
+}
+
+/* A rotation about `axis` by `multiple` times the angle of another factor. */
 static inline qs_factor qs_factor_about(unsigned axis, double multiple, qs_factor angle) {
     angle.axis = axis;
     angle.scale *= multiple;
@@ -67,8 +81,8 @@ static inline qs_factor qs_factor_about(unsigned axis, double multiple, qs_facto
     return angle;
 }
 
-/* Whether an angle has an operator, which may be undefined for finite data. That has to show in the
- * outputs. */
+/* Whether an angle has an operator node, which may be undefined for finite data, as log(-1) is. The
+ * resulting NaN must reach the outputs, so such a factor is never dropped. */
 static inline bool qs_factor_may_fail(const qs_draft *draft, qs_factor angle) {
     return angle.node != QS_NONE &&
            draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR;
@@ -78,10 +92,12 @@ static inline bool qs_draft_has_global(const qs_draft *draft) {
     return draft->global.multiple != 0;
 }
 
+/* Whether an angle with these dependencies differs from row to row, in the program's mode. */
 static inline bool qs_draft_per_row(const qs_draft *draft, unsigned depends) {
     return depends & (QS_ON_INPUTS | (draft->program->mode.row_weights ? QS_ON_WEIGHTS : 0));
 }
 
+/* Whether an angle with these dependencies has a gradient that the program's mode wants. */
 static inline bool qs_draft_trained(const qs_draft *draft, unsigned depends) {
     const qs_mode mode = draft->program->mode;
     return depends &

@@ -1,67 +1,72 @@
-/* Gives the runs their last form and order. */
+/* Gives each fused op its kind, and puts the product ops first. */
 #include "compile/draft.h"
 
 #include <stdlib.h>
 
-/* Appends the phase that a run of Z factors gives to one of its sides, with its angles scaled. */
-static qs_status add_phase(qs_draft *draft, qs_fused_op run, unsigned value, double multiple,
+/* Appends the phase that a fused op of Z factors gives to the indices where dot(z_mask, i) is
+ * `value`. Its angles are multiplied by `multiple`. */
+static qs_status add_phase(qs_draft *draft, qs_fused_op fused, unsigned value, double multiple,
                            qs_error *err) {
     qs_program *program = draft->program;
     const uint32_t first = (uint32_t)program->conditions.count;
-    for (uint32_t i = 0; i < run.op.n_conditions; i++)
+    for (uint32_t i = 0; i < fused.op.n_conditions; i++)
         QS_TRY(qs_array_push(&program->conditions, err,
-                             program->conditions.items[run.op.first_condition + i]));
-    QS_TRY(qs_array_push(&program->conditions, err, (qs_condition){run.op.z_mask, value}));
-    run.op = (qs_op){
-        .kind = QS_OP_PHASE, .first_condition = first, .n_conditions = run.op.n_conditions + 1};
-    run.multiple = multiple;
-    return qs_array_push(&draft->runs, err, run);
+                             program->conditions.items[fused.op.first_condition + i]));
+    QS_TRY(qs_array_push(&program->conditions, err, (qs_condition){fused.op.z_mask, value}));
+    fused.op = (qs_op){
+        .kind = QS_OP_PHASE, .first_condition = first, .n_conditions = fused.op.n_conditions + 1};
+    fused.multiple = multiple;
+    return qs_array_push(&draft->fused_ops, err, fused);
 }
 
-static qs_status add_run(qs_draft *draft, qs_fused_op run, qs_error *err) {
-    run.op.kind = run.op.x_mask ? QS_OP_ROTATION : QS_OP_PHASE;
-    if (run.op.x_mask || !run.op.z_mask)
-        return qs_array_push(&draft->runs, err, run);
-    /* Without conditions, one side can take both phases: the rest is a global phase. */
-    if (!run.op.n_conditions) {
-        for (uint32_t f = run.first; f != QS_NONE; f = draft->factors.items[f].next)
+/* An op with an X mask is a rotation. One with neither mask is a phase already, and one with only a
+ * Z mask becomes one or two phases. */
+static qs_status add_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
+    fused.op.kind = fused.op.x_mask ? QS_OP_ROTATION : QS_OP_PHASE;
+    if (fused.op.x_mask || !fused.op.z_mask)
+        return qs_array_push(&draft->fused_ops, err, fused);
+    /* Without conditions, RZ(t) is exp(-i t) on |0> times the global phase exp(i t / 2), so one op
+     * on half of the indices is enough. */
+    if (!fused.op.n_conditions) {
+        for (uint32_t f = fused.first; f != QS_NONE; f = draft->factors.items[f].next)
             QS_TRY(qs_draft_shift_global(
                 draft, qs_factor_about(QS_AXIS_Z, -1, draft->factors.items[f]), err));
-        return add_phase(draft, run, 0, 2, err);
+        return add_phase(draft, fused, 0, 2, err);
     }
-    QS_TRY(add_phase(draft, run, 0, 1, err));
-    return add_phase(draft, run, 1, -1, err);
+    QS_TRY(add_phase(draft, fused, 0, 1, err));
+    return add_phase(draft, fused, 1, -1, err);
 }
 
-/* Adds either the starts or all other runs. A start has its bit to itself until it acts. */
-static qs_status add_runs(qs_draft *draft, const qs_fused_op *runs, size_t count, bool starts,
-                          qs_error *err) {
+/* Appends either the product ops or all the others. A product op is a rotation without conditions
+ * on a single bit that no earlier op has used. There are none if the circuit has an embedding. */
+static qs_status add_ops(qs_draft *draft, const qs_fused_op *fused_ops, size_t count,
+                         bool product_ops, qs_error *err) {
     uint32_t touched = draft->program->embeddings.count ? UINT32_MAX : 0;
     for (size_t i = 0; i < count; i++) {
-        const qs_op *op = &runs[i].op;
-        const bool start = !op->n_conditions && op->x_mask == op->z_mask &&
-                           qs_bit_count(op->x_mask) == 1 && !(touched & op->x_mask);
+        const qs_op *op = &fused_ops[i].op;
+        const bool is_product_op = !op->n_conditions && op->x_mask == op->z_mask &&
+                                   qs_bit_count(op->x_mask) == 1 && !(touched & op->x_mask);
         touched |= op->x_mask | op->z_mask;
         for (uint32_t c = 0; c < op->n_conditions; c++)
             touched |= draft->program->conditions.items[op->first_condition + c].mask;
-        if (start == starts)
-            QS_TRY(add_run(draft, runs[i], err));
+        if (is_product_op == product_ops)
+            QS_TRY(add_op(draft, fused_ops[i], err));
     }
     return QS_OK;
 }
 
 qs_status qs_draft_order(qs_draft *draft, qs_error *err) {
-    qs_fused_op *runs = draft->runs.items;
-    const size_t count = draft->runs.count;
-    draft->runs.items = NULL;
-    draft->runs.count = draft->runs.capacity = 0;
+    qs_fused_op *fused_ops = draft->fused_ops.items;
+    const size_t count = draft->fused_ops.count;
+    draft->fused_ops.items = NULL;
+    draft->fused_ops.count = draft->fused_ops.capacity = 0;
 
-    qs_status status = add_runs(draft, runs, count, true, err);
-    draft->program->n_product_ops = draft->runs.count;
+    qs_status status = add_ops(draft, fused_ops, count, true, err);
+    draft->program->n_product_ops = draft->fused_ops.count;
     if (status == QS_OK)
-        status = add_runs(draft, runs, count, false, err);
+        status = add_ops(draft, fused_ops, count, false, err);
     if (status == QS_OK && qs_draft_has_global(draft))
-        status = add_run(draft, draft->global, err);
-    free(runs);
+        status = add_op(draft, draft->global, err);
+    free(fused_ops);
     return status;
 }

@@ -69,7 +69,8 @@ qs_status qs_draft_place(qs_draft *draft, qs_error *err) {
     }
     program->embedded_bits = qs_bit_count(draft->placed);
 
-    /* Readouts go through memory in the order of the outcomes, so they like wire 0 at the top. */
+    /* A readout goes through memory in the order of its outcomes, which is fastest with wire 0 on
+     * the highest bit. */
     const bool falling = program->mode.shots || circuit->outputs_state || circuit->probs.count;
     const uint32_t cone = light_cone(draft);
     for (unsigned i = 0; i < circuit->n_wires; i++) {

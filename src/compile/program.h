@@ -1,7 +1,7 @@
-/* A compiled circuit: all that a backend learns of it.
+/* A compiled circuit, which is all that a backend learns of it.
  *
  * A state has 2^n_bits amplitudes. The compiler has folded X, CNOT and SWAP into the masks below,
- * so a bit of an index is in general no longer a wire. */
+ * so a bit of an index is in general not a wire. dot(a, b) is the parity of a & b. */
 #ifndef QS_COMPILE_PROGRAM_H
 #define QS_COMPILE_PROGRAM_H
 
@@ -11,10 +11,11 @@
 #include "compile/backward.h"
 #include "compile/state_records.h"
 
-/* What a call gives and wants, which decides how gates fuse and which of them are trained. */
+/* What a call gives and what it wants back. That decides how gates fuse and which ops are trained,
+ * so a circuit has a program for each mode in use. */
 typedef struct qs_mode {
     bool row_weights, input_grads, weight_grads;
-    bool shots; /* in place of outputs, and without gradients */
+    bool shots; /* shots take the place of the outputs, and have no gradients */
 } qs_mode;
 
 enum { QS_MODES = 10 };
@@ -44,27 +45,35 @@ enum { QS_ANY_AXIS = QS_AXES };
  * compiler names every place that a new kind needs. */
 typedef enum qs_op_kind { QS_OP_ROTATION, QS_OP_PHASE } qs_op_kind;
 
-/* Applies the gate w - i(xX + yY + zZ) where all of its conditions hold; their masks are
- * independent.
+/* Applies the matrix w - i(xX + yY + zZ), a unit quaternion, at the indices where all the op's
+ * conditions hold. The masks of those conditions are linearly independent.
  *
- * A rotation has a `pair`: it mixes each index i that has dot(side, i) = 0, which stands for |0>,
- * with i ^ pair. dot(side, pair) is 1, and dot(mask, pair) is 0 for each condition.
- * A phase has neither `pair` nor `side`, and multiplies by w - iz.
+ * A rotation mixes pairs of amplitudes. Each index i that has dot(z_mask, i) = 0 stands for |0>,
+ * and its partner i ^ x_mask stands for |1>. dot(z_mask, x_mask) is 1, and dot(mask, x_mask) is 0
+ * for each condition. A phase multiplies by w - iz, and both its masks are 0.
  *
- * The sums of a trained op are Im<bra|X|ket>, Im<bra|Y|ket> and Im<bra|Z|ket> just after it, over
- * the same indices. For a phase they are 0, 0 and Im<bra|ket>. */
+ * An op is trained if a wanted gradient depends on its angles. Its generator overlaps are
+ * Im<bra|X|ket>, Im<bra|Y|ket> and Im<bra|Z|ket>, for the states just after the op and over the
+ * same indices. For a phase they are 0, 0 and Im<bra|ket>. */
 typedef struct qs_op {
     qs_op_kind kind;
     uint32_t x_mask, z_mask;
     uint32_t first_condition, n_conditions;
-    uint32_t gate; /* in the row tape if `per_row`, else in the shared tape */
+    /* Its quaternion's index: in the per-row angle program if `per_row`, else in the shared one. */
+    uint32_t gate;
     bool per_row, trained;
-    uint8_t axis; /* that all its factors are about, and whose sum alone is used; or QS_ANY_AXIS */
-    bool undone;  /* by the backward sweep; the starts commute, so their sums need no undoing */
+    /* If all its factors are about one axis, that axis, whose overlap is the only one needed.
+     * Otherwise QS_ANY_AXIS. */
+    uint8_t axis;
+    bool undone; /* whether the backward sweep undoes it (backward.h) */
 } qs_op;
 
-/* An operator P, where (P ket)[i] is coefficient * (-1)^dot(z, i) * ket[i ^ x], times the imaginary
- * unit if `imaginary`. It is diagonal if x is 0. */
+/* A term of an observable: the operator P for which
+ *
+ *     (P ket)[i] = coefficient * (-1)^dot(z, i) * ket[i ^ x],
+ *
+ * times the imaginary unit if `imaginary`. It is diagonal if x is 0. `expectation` is the index of
+ * the qs_expectation that it belongs to. */
 typedef struct qs_program_term {
     uint32_t x, z, expectation;
     bool imaginary;
@@ -77,13 +86,16 @@ typedef struct qs_expectation {
     double offset;
 } qs_expectation;
 
-/* Gate g is the product of the factors from first_factor[g] up to first_factor[g + 1], the first
- * acting first. Source s has the edges from first_edge[s] up to first_edge[s + 1]. */
+/* An angle program, whose records angle_records.h defines. Quaternion g is the product of the
+ * factors from first_factor[g] up to first_factor[g + 1], of which the first acts first. Source s
+ * has the edges from first_edge[s] up to first_edge[s + 1]. */
 typedef struct qs_angle_program {
-    uint32_t n_gates, n_trained, n_edges; /* the trained gates come first */
+    uint32_t n_gates;   /* the number of quaternions */
+    uint32_t n_trained; /* those of trained ops, which come first */
+    uint32_t n_edges;
     QS_ARRAY(qs_angle_node) nodes;
     QS_ARRAY(qs_angle_factor) factors;
-    QS_ARRAY(qs_operand) amplitudes; /* two for each, real and imaginary; only on the row tape */
+    QS_ARRAY(qs_operand) amplitudes; /* real and imaginary parts in turn; per-row program only */
     QS_ARRAY(uint32_t) first_factor, first_edge;
     QS_ARRAY(double) numbers;
 } qs_angle_program;
@@ -93,48 +105,59 @@ typedef struct qs_program {
     unsigned n_bits;
     uint32_t n_inputs, n_weights, n_outputs;
 
-    /* The state starts as the product of these, which fill the lowest bits in rising order, and of
-     * |0> on all other bits. If they are trained, the backward sweep takes the bra all the way. */
+    /* The initial state is the tensor product of these embeddings, which fill the lowest bits in
+     * rising order, and of |0> on all other bits. If they are trained, the backward sweep takes the
+     * bra all the way back to them. */
     QS_ARRAY(qs_embedding) embeddings;
     unsigned embedded_bits;
     bool trains_embeddings;
 
-    /* The first n_product_ops ops are rotations without conditions, each with a bit of its own as
-     * both pair and side: they make a product state. With embeddings there are none. */
+    /* The first n_product_ops ops are rotations without conditions, each of which has a single bit
+     * of its own as both its masks. Together they build a product state. With embeddings there are
+     * none. */
     QS_ARRAY(qs_op) ops;
     size_t n_product_ops;
     qs_backward_range backward;
     QS_ARRAY(qs_condition) conditions;
 
-    qs_angle_program shared_angles; /* the gates that are the same for every row */
+    qs_angle_program shared_angles; /* for the quaternions that all rows share */
     qs_angle_program row_angles;
 
-    /* The diagonal terms come first, and both kinds are in order of expectation. */
+    /* The first n_diagonal terms are the diagonal ones. Within each of the two parts, terms are in
+     * the order of their expectations. */
     QS_ARRAY(qs_expectation) expectations;
     QS_ARRAY(qs_program_term) terms;
     size_t n_diagonal;
 
-    /* Each gives the probabilities of its outcomes, in the normalised state. For shots, and where
-     * the program outputs that state itself, there is one of all wires and no expectation. */
+    /* Each readout gives the probabilities of its outcomes in the normalised state. For shots, and
+     * where the output is the state itself, there is a single readout of all bits, and no
+     * expectation. */
     QS_ARRAY(qs_readout) readouts;
     bool outputs_state;
 
-    double work; /* multiply-adds for one row, roughly and on the low side */
+    double work; /* a low estimate of the multiply-adds for one row */
 } qs_program;
 
 static inline bool qs_program_has_backward(const qs_program *program) {
     return program->trains_embeddings || program->backward.first_visited < program->ops.count;
 }
 
-/* Whether `a` moves amplitudes between indices that `b` tells apart. */
+/* Whether `a` moves amplitudes between indices that the Z mask or the conditions of `b` tell
+ * apart. */
 static inline bool qs_op_disturbs(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
-    for (uint32_t i = 0; i < b->n_conditions; i++)
-        if (qs_dot(a->x_mask, conditions[b->first_condition + i].mask))
-            return true;
-    return qs_dot(a->x_mask, b->z_mask);
+    switch (a->kind) {
+    case QS_OP_ROTATION:
+        for (uint32_t i = 0; i < b->n_conditions; i++)
+            if (qs_dot(a->x_mask, conditions[b->first_condition + i].mask))
+                return true;
+        return qs_dot(a->x_mask, b->z_mask);
+    case QS_OP_PHASE:
+        return false;
+    }
+    __builtin_unreachable();
 }
 
-/* True only if the ops commute whatever their gates are. */
+/* True only if the ops commute whatever their quaternions are. */
 static inline bool qs_ops_commute(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
     return !qs_op_disturbs(conditions, a, b) && !qs_op_disturbs(conditions, b, a);
 }

@@ -1,9 +1,12 @@
-/* Drops the runs outside the outputs' light cone. A run that commutes with the outputs, and with
- * all later runs that stay, changes no output and has no gradient. */
+/* Drops the fused ops outside the outputs' light cone. An op that commutes with the outputs, and
+ * with all later ops that stay, changes no output and has no gradient. This finds more than the
+ * light cone of wires in place.c does, as it knows which ops commute. */
 #include "base/gf2.h"
 #include "compile/draft.h"
 
-/* What the runs that stay, and the outputs, pair and tell apart. */
+/* The spans of the X masks, and of the Z masks and conditions, of the outputs and of the ops that
+ * stay. An op commutes with them all if its X mask is orthogonal to the second span, and its other
+ * masks to the first. */
 typedef struct cone {
     qs_span x_masks, masks;
 } cone;
@@ -13,8 +16,8 @@ static void widen(cone *self, uint32_t x_mask, uint32_t mask) {
     qs_span_include(&self->masks, mask);
 }
 
-static bool stays(const qs_draft *draft, const cone *seen, const qs_fused_op *run) {
-    const qs_op *op = &run->op;
+static bool stays(const qs_draft *draft, const cone *seen, const qs_fused_op *fused) {
+    const qs_op *op = &fused->op;
     if (!qs_span_is_orthogonal(&seen->masks, op->x_mask) ||
         !qs_span_is_orthogonal(&seen->x_masks, op->z_mask))
         return true;
@@ -22,7 +25,7 @@ static bool stays(const qs_draft *draft, const cone *seen, const qs_fused_op *ru
         if (!qs_span_is_orthogonal(&seen->x_masks,
                                    draft->program->conditions.items[op->first_condition + c].mask))
             return true;
-    for (uint32_t f = run->first; f != QS_NONE; f = draft->factors.items[f].next)
+    for (uint32_t f = fused->first; f != QS_NONE; f = draft->factors.items[f].next)
         if (qs_factor_may_fail(draft, draft->factors.items[f]))
             return true;
     return false;
@@ -39,18 +42,18 @@ void qs_draft_prune(qs_draft *draft) {
         for (unsigned b = 0; b < program->readouts.items[r].bits; b++)
             widen(&seen, 0, program->readouts.items[r].z_masks[b]);
 
-    qs_fused_op *runs = draft->runs.items;
-    size_t first_kept = draft->runs.count;
-    for (size_t i = draft->runs.count; i--;) {
-        if (!stays(draft, &seen, &runs[i]))
+    qs_fused_op *fused_ops = draft->fused_ops.items;
+    size_t first_kept = draft->fused_ops.count;
+    for (size_t i = draft->fused_ops.count; i--;) {
+        if (!stays(draft, &seen, &fused_ops[i]))
             continue;
-        const qs_op op = runs[i].op;
+        const qs_op op = fused_ops[i].op;
         widen(&seen, op.x_mask, op.z_mask);
         for (uint32_t c = 0; c < op.n_conditions; c++)
             widen(&seen, 0, program->conditions.items[op.first_condition + c].mask);
-        runs[--first_kept] = runs[i];
+        fused_ops[--first_kept] = fused_ops[i];
     }
-    draft->runs.count -= first_kept;
-    for (size_t i = 0; i < draft->runs.count; i++)
-        runs[i] = runs[first_kept + i];
+    draft->fused_ops.count -= first_kept;
+    for (size_t i = 0; i < draft->fused_ops.count; i++)
+        fused_ops[i] = fused_ops[first_kept + i];
 }

@@ -1,10 +1,10 @@
-/* The records of how a state begins and how it is read, which the host and the kernels both read.
- */
+/* The records of embeddings and readouts, which the host and the kernels both read. */
 #ifndef QS_COMPILE_STATE_RECORDS_H
 #define QS_COMPILE_STATE_RECORDS_H
 
-/* A factor of the start, on `bits` bits of the index from `shift` up: `count` of the row tape's
- * amplitudes from `first` on, normalised, and then zeros. */
+/* A tensor factor of the initial state, on the bits of the index from `shift` up to `shift + bits`.
+ * Its first `count` entries are the per-row angle program's amplitudes from number `first` on,
+ * normalised. The other entries are 0. */
 typedef struct qs_embedding {
     unsigned shift, bits, first, count;
 } qs_embedding;
@@ -13,13 +13,16 @@ typedef struct qs_embedding {
 #define QS_START_SIZE(n_amplitudes, n_embeddings, trained)                                         \
     ((size_t)(n_amplitudes) * ((trained) ? 4 : 2) + (n_embeddings))
 
-/* The outcomes of `bits` wires. Index `origin` has outcome 0. XOR with pairs[b] flips bit b of an
- * index's outcome, which dot(sides[b], index ^ origin) reads; the pairs from `bits` on, the last
- * that the state has, leave the outcome alone. */
+/* A linear map from indices to the outcomes of `bits` wires. Index `origin` has outcome 0, and bit
+ * b of the outcome of index i is dot(z_masks[b], i ^ origin).
+ *
+ * For b below `bits`, XOR with x_masks[b] flips bit b of an index's outcome. For b from `bits` up
+ * to the state's number of bits, it leaves the outcome as it is. So the indices of outcome k are
+ * origin ^ combine(x_masks, k + (r << bits)), for all r. */
 typedef struct qs_readout {
-    unsigned column; /* the first of its outputs */
+    unsigned column; /* the output column of outcome 0 */
     unsigned bits, origin;
-    unsigned drawn; /* how many of the bits, from the top, a shot measures */
+    unsigned drawn; /* a shot measures this many of the outcome's bits, from the highest */
     unsigned x_masks[32], z_masks[32];
 } qs_readout;
 

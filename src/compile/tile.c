@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_MISSES = 4096 }; /* terms that a pass looks at in vain, which keeps the cost linear */
+/* A pass stops looking after this many terms that do not fit, which keeps the cost linear. */
+enum { MAX_MISSES = 4096 };
 
 static void include_low_bits(qs_span *space, unsigned count) {
     for (unsigned bit = 0; space->count < count; bit++)
@@ -21,9 +22,9 @@ typedef struct tiler {
     qs_tiling *tiling;
     unsigned low_bits;
     bool twists;
-    qs_span space;           /* of the pass in the making */
-    QS_ARRAY(qs_op) sweep;   /* the ops of one direction, in its order */
-    QS_ARRAY(uint32_t) left; /* where those ops, or the terms not yet placed, are in the program */
+    qs_span space;           /* the subspace of the pass that is being filled */
+    QS_ARRAY(qs_op) sweep;   /* the ops of the forward or backward sweep, in its order */
+    QS_ARRAY(uint32_t) left; /* the program's indices of those ops, or of unplaced terms */
     qs_error *err;
 } tiler;
 
@@ -32,8 +33,9 @@ static void open_pass(tiler *self, unsigned low_bits) {
     include_low_bits(&self->space, low_bits);
 }
 
-/* Gives the other vectors of a full basis such low bits that, as far as can be, the local pairs of
- * the ops from `first` up to `end` have none. */
+/* Changes the low bits of the basis vectors above `low_bits`, so that as many as possible of the
+ * ops from `first` up to `end` have a local X mask without low bits. The subspace stays the
+ * same. */
 static void twist(tiler *self, size_t first, size_t end) {
     const uint32_t *whole = self->tiling->whole_ops.items;
     qs_span x_masks = {.capacity = QS_MAX_WIRES};
@@ -62,7 +64,8 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
     return qs_array_push(&self->tiling->passes, self->err, pass);
 }
 
-/* There is room for every op of the sweep. */
+/* Takes an op into the pass if the subspace can hold its X mask. list_sweep has reserved room for
+ * every op. */
 static bool take_op(void *context, uint32_t op) {
     tiler *self = context;
     if (!qs_span_include(&self->space, self->sweep.items[op].x_mask))
@@ -115,7 +118,8 @@ static qs_status add_sweep(tiler *self, qs_pass_kind kind) {
     return QS_OK;
 }
 
-/* Takes the terms that fit from `left`, starting at `next`. Returns where the rest start. */
+/* Takes those of the terms from left[next] on whose X masks fit into the subspace. The others stay
+ * in order at the end of `left`, and the index of the first of them is returned. */
 static size_t take_terms(tiler *self, size_t next) {
     qs_tiling *tiling = self->tiling;
     uint32_t *left = self->left.items;
@@ -131,7 +135,7 @@ static size_t take_terms(tiler *self, size_t next) {
     return end - misses;
 }
 
-static qs_status add_measuring(tiler *self) {
+static qs_status add_measuring_passes(tiler *self) {
     const qs_program *program = self->program;
     qs_tiling *tiling = self->tiling;
     self->left.count = 0;
@@ -162,7 +166,7 @@ qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bi
     tiling->keeps_bra = program->trains_embeddings;
     qs_status status = add_sweep(&self, QS_FORWARD);
     if (status == QS_OK)
-        status = add_measuring(&self);
+        status = add_measuring_passes(&self);
     if (status == QS_OK)
         status = add_sweep(&self, QS_BACKWARD);
     free(self.sweep.items);

@@ -34,7 +34,7 @@ TEST(permutations_and_global_phases_cost_nothing) {
     expect_ops(m, 0);
 }
 
-TEST(a_run_fuses_across_flips_and_gates_that_commute) {
+TEST(rotations_fuse_across_flips_and_gates_that_commute) {
     model *m = model_new(3, "run");
     model_rotate(m, "rx", model_weight(m), 0);
     model_fixed(m, "x", 0);
@@ -45,7 +45,7 @@ TEST(a_run_fuses_across_flips_and_gates_that_commute) {
     expect_ops(m, 2);
 }
 
-TEST(a_gate_that_does_not_commute_ends_a_run) {
+TEST(a_gate_that_does_not_commute_prevents_fusion) {
     model *m = model_new(2, "parted");
     model_rotate(m, "ry", model_weight(m), 0);
     model_couple(m, "cz", 0, 1);
@@ -139,8 +139,8 @@ TEST(scales_fold_only_while_their_product_is_in_float32s_range) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(permutations_and_global_phases_cost_nothing),
-        cmocka_unit_test(a_run_fuses_across_flips_and_gates_that_commute),
-        cmocka_unit_test(a_gate_that_does_not_commute_ends_a_run),
+        cmocka_unit_test(rotations_fuse_across_flips_and_gates_that_commute),
+        cmocka_unit_test(a_gate_that_does_not_commute_prevents_fusion),
         cmocka_unit_test(only_gates_under_the_same_controls_fuse),
         cmocka_unit_test(a_rotation_about_a_long_string_is_one_op),
         cmocka_unit_test(shared_gates_join_a_rows_gates_only_in_a_wide_circuit),

@@ -1,4 +1,5 @@
-/* Turns outputs into terms and readouts, on the indices as the last gate has left them. */
+/* Turns the circuit's outputs into terms and readouts, through the wire map as the last gate has
+ * left it. */
 #include "base/gf2.h"
 #include "compile/draft.h"
 
@@ -14,13 +15,13 @@ static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
         /* A term's wire that has no bit stays |0>, where Z is 1 and X and Y are 0. */
         if ((term->pauli.x == 0) != diagonal || term->pauli.x & ~draft->placed)
             continue;
-        const qs_placed_pauli p = qs_wires_place(&draft->wires, term->pauli);
+        const qs_placed_pauli p = qs_wire_map_place(&draft->wires, term->pauli);
         if (!p.x && !p.z) {
             program->expectations.items[expectation].offset += term->coefficient;
             continue;
         }
-        /* A term reads its sign at the index that it writes, where an imaginary one's is opposite.
-         */
+        /* qs_program_term takes the sign of Z^z at the index that it writes, i, and not at the one
+         * that it reads, i ^ x. For an imaginary term those signs are opposite. */
         const double sign = p.imaginary ? -p.sign : p.sign;
         const qs_program_term placed = {p.x, p.z, expectation, p.imaginary,
                                         sign * term->coefficient};
@@ -29,10 +30,11 @@ static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
     return QS_OK;
 }
 
-/* The pairs of the other wires are put in rising order, so that a sum over them stays local. */
+/* Appends a readout of the listed wires. The X masks of the other wires are replaced by a basis in
+ * rising order, so that a sum over those wires goes through memory nearly in order. */
 static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t column,
                              qs_error *err) {
-    const qs_wires *wires = &draft->wires;
+    const qs_wire_map *wires = &draft->wires;
     qs_span others = {.capacity = QS_MAX_WIRES};
     for (uint32_t rest = draft->placed & ~qs_wire_set(list); rest; rest &= rest - 1)
         qs_span_include(&others, wires->x_mask[qs_lowest_bit(rest)]);
@@ -51,7 +53,7 @@ static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t
     return qs_array_push(&draft->program->readouts, err, readout);
 }
 
-/* The state and shots read every wire that has a bit. Those listed come first, and a shot stops
+/* The state and shots read every wire that has a bit. The listed wires come first, and a shot ends
  * after them. */
 static qs_status add_whole_readout(qs_draft *draft, qs_wire_list list, qs_error *err) {
     const unsigned drawn = list.count;
@@ -62,7 +64,7 @@ static qs_status add_whole_readout(qs_draft *draft, qs_wire_list list, qs_error 
     return QS_OK;
 }
 
-qs_status qs_draft_read(qs_draft *draft, qs_error *err) {
+qs_status qs_draft_add_outputs(qs_draft *draft, qs_error *err) {
     const qs_circuit *circuit = draft->circuit;
     qs_program *program = draft->program;
     if (program->mode.shots || program->outputs_state)

@@ -1,0 +1,220 @@
+/* Writes the two angle programs, the shared one and the per-row one (angle_entrys.h).
+ *
+ * Each fused op gets a quaternion in one of them. The nodes of the circuit's angle expressions that
+ * this quaternion needs are copied there too, so a node that both programs need is computed twice.
+ * The amplitudes of the embeddings always go into the per-row program. */
+#include "base/operators.h"
+#include "compile/draft.h"
+#include "compile/edges.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct angle_writer {
+    qs_draft *draft;
+    qs_angle_program *angles;
+    bool per_row;
+    uint32_t *sources; /* for each node of the circuit: its source here, or QS_NONE */
+    bool *trained;     /* for each node: whether a wanted gradient flows through it */
+    qs_error *err;
+} angle_writer;
+
+enum { NEEDED = 0 }; /* in `sources`: the node is needed, but has no number yet */
+
+static bool belongs_here(const angle_writer *self, const qs_fused_op *fused) {
+    return qs_draft_per_row(self->draft, fused->depends) == self->per_row;
+}
+
+static bool is_global_phase(const qs_op *op) {
+    switch (op->kind) {
+    case QS_OP_ROTATION:
+        return false;
+    case QS_OP_PHASE:
+        return op->n_conditions == 0;
+    }
+    __builtin_unreachable();
+}
+
+/* Unless the state is the output, the gradient of a global phase is 0, and computing it would only
+ * magnify rounding errors. */
+static bool is_trained(const angle_writer *self, const qs_fused_op *fused) {
+    return qs_draft_trained(self->draft, fused->depends) &&
+           (!is_global_phase(&fused->op) || self->draft->program->outputs_state);
+}
+
+static void mark(angle_writer *self, uint32_t node, bool trained) {
+    self->sources[node] = NEEDED;
+    self->trained[node] |= trained;
+}
+
+/* Marks the nodes that this angle program's factors and amplitudes use. A node's arguments are
+ * earlier nodes, so one loop from the last node to the first reaches them all. */
+static void mark_needed_nodes(angle_writer *self) {
+    const qs_draft *draft = self->draft;
+    const qs_node *nodes = draft->circuit->nodes.items;
+    for (size_t i = 0; i < draft->circuit->nodes.count; i++) {
+        self->sources[i] = QS_NONE;
+        self->trained[i] = false;
+    }
+    for (size_t i = 0; i < draft->fused_ops.count; i++) {
+        const qs_fused_op *fused = &draft->fused_ops.items[i];
+        for (uint32_t f = fused->first; belongs_here(self, fused) && f != QS_NONE;
+             f = draft->factors.items[f].next)
+            if (draft->factors.items[f].node != QS_NONE)
+                mark(self, draft->factors.items[f].node, is_trained(self, fused));
+    }
+    for (size_t i = 0; self->per_row && i < draft->circuit->amplitudes.count; i++) {
+        const qs_amplitude_nodes amplitude = draft->circuit->amplitudes.items[i];
+        mark(self, amplitude.re, true);
+        if (amplitude.im != QS_NO_NODE)
+            mark(self, amplitude.im, true);
+    }
+    for (size_t i = draft->circuit->nodes.count; i--;) {
+        if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR) {
+            self->trained[i] &= nodes[i].op != QS_BIT;
+            mark(self, nodes[i].a, self->trained[i]);
+            mark(self, nodes[i].b, self->trained[i]);
+        }
+    }
+}
+
+/* Makes the operand `first * node + second`; `node` may be QS_NONE. The operand gets an edge if
+ * what uses it is `trained`, and the node depends on parameters whose gradient is wanted. */
+static qs_status add_operand(angle_writer *self, uint32_t node, bool trained, double first,
+                             double second, qs_operand *out) {
+    *out = (qs_operand){QS_NONE, (unsigned)self->angles->numbers.count, QS_NONE};
+    if (node != QS_NONE) {
+        out->source = self->sources[node];
+        if (trained &&
+            qs_draft_trained(self->draft, self->draft->circuit->nodes.items[node].depends))
+            out->edge = QS_UNNUMBERED_EDGE;
+    }
+    const double numbers[] = {first, second};
+    return qs_array_append(&self->angles->numbers, numbers, 2, self->err);
+}
+
+static qs_status add_argument(angle_writer *self, uint32_t index, bool trained, qs_operand *out) {
+    const qs_node *node = &self->draft->circuit->nodes.items[index];
+    return node->depends ? add_operand(self, index, trained, 1, 0, out)
+                         : add_operand(self, QS_NONE, false, 0, node->value, out);
+}
+
+/* Numbers the sources, and copies the operator nodes that are needed. */
+static qs_status add_nodes(angle_writer *self) {
+    const qs_circuit *circuit = self->draft->circuit;
+    const size_t n_parameters = circuit->n_inputs + circuit->n_weights;
+    for (size_t i = 0; i < circuit->nodes.count; i++) {
+        const qs_node *node = &circuit->nodes.items[i];
+        if (node->kind == QS_NODE_INPUT) {
+            self->sources[i] = node->column;
+        } else if (node->kind == QS_NODE_WEIGHT) {
+            self->sources[i] = (uint32_t)circuit->n_inputs + node->column;
+        } else if (node->kind == QS_NODE_OPERATOR && self->sources[i] == NEEDED) {
+            qs_angle_node entry = {.op = node->op};
+            QS_TRY(add_argument(self, node->a, self->trained[i], &entry.a));
+            QS_TRY(node->op <= QS_POWER ? add_argument(self, node->b, self->trained[i], &entry.b)
+                                        : add_operand(self, QS_NONE, false, 0, 0, &entry.b));
+            self->sources[i] = (uint32_t)(n_parameters + self->angles->nodes.count);
+            QS_TRY(qs_array_push(&self->angles->nodes, self->err, entry));
+        }
+    }
+    return QS_OK;
+}
+
+/* Writes the factors of one fused op, whose product is its quaternion. */
+static qs_status add_quaternion(angle_writer *self, qs_fused_op *fused) {
+    qs_angle_program *angles = self->angles;
+    const double half = fused->multiple / 2;
+    fused->op.axis = (uint8_t)self->draft->factors.items[fused->first].axis;
+    for (uint32_t f = fused->first; f != QS_NONE; f = self->draft->factors.items[f].next) {
+        const qs_factor *factor = &self->draft->factors.items[f];
+        fused->op.axis = factor->axis == fused->op.axis ? fused->op.axis : QS_ANY_AXIS;
+        const double offset = half * factor->offset;
+        qs_angle_factor entry = {.axis = factor->axis};
+        QS_TRY(factor->node == QS_NONE
+                   ? add_operand(self, QS_NONE, false, cos(offset), sin(offset), &entry.half_angle)
+                   : add_operand(self, factor->node, fused->op.trained, half * factor->scale,
+                                 offset, &entry.half_angle));
+        QS_TRY(qs_array_push(&angles->factors, self->err, entry));
+    }
+    fused->op.gate = angles->n_gates++;
+    return qs_array_push(&angles->first_factor, self->err, (uint32_t)angles->factors.count);
+}
+
+static qs_status add_quaternions(angle_writer *self, bool trained) {
+    for (size_t i = 0; i < self->draft->fused_ops.count; i++) {
+        qs_fused_op *fused = &self->draft->fused_ops.items[i];
+        if (belongs_here(self, fused) && is_trained(self, fused) == trained) {
+            fused->op.per_row = self->per_row;
+            fused->op.trained = trained;
+            QS_TRY(add_quaternion(self, fused));
+        }
+    }
+    return QS_OK;
+}
+
+/* Gives what an embedding's constant amplitudes are divided by. If all its amplitudes are
+ * constants, that is the largest magnitude, which brings them into float32's range. Otherwise it is
+ * 1. */
+static double scale_of(const qs_circuit *circuit, const qs_amplitude_start *start) {
+    double largest = 0;
+    for (size_t i = 0; i < 2 * start->count; i++) {
+        const uint32_t node = qs_start_node(circuit, start, i);
+        if (node != QS_NO_NODE && circuit->nodes.items[node].depends)
+            return 1;
+        largest =
+            node == QS_NO_NODE ? largest : fmax(largest, fabs(circuit->nodes.items[node].value));
+    }
+    return largest;
+}
+
+static qs_status add_amplitude_part(angle_writer *self, uint32_t node, double scale) {
+    qs_operand part;
+    QS_TRY(node == QS_NO_NODE ? add_operand(self, QS_NONE, false, 0, 0, &part)
+                              : add_argument(self, node, true, &part));
+    self->angles->numbers.items[part.number + 1] /= scale;
+    self->draft->program->trains_embeddings |= part.edge != QS_NONE;
+    return qs_array_push(&self->angles->amplitudes, self->err, part);
+}
+
+static qs_status add_amplitudes(angle_writer *self) {
+    const qs_circuit *circuit = self->draft->circuit;
+    for (size_t s = 0; s < circuit->starts.count; s++) {
+        const qs_amplitude_start *start = &circuit->starts.items[s];
+        const double scale = scale_of(circuit, start);
+        for (size_t i = 0; i < 2 * start->count; i++)
+            QS_TRY(add_amplitude_part(self, qs_start_node(circuit, start, i), scale));
+    }
+    return QS_OK;
+}
+
+static qs_status write_angle_program(angle_writer *self, bool per_row) {
+    qs_program *program = self->draft->program;
+    qs_angle_program *angles = per_row ? &program->row_angles : &program->shared_angles;
+    self->angles = angles;
+    self->per_row = per_row;
+    mark_needed_nodes(self);
+    QS_TRY(add_nodes(self));
+    QS_TRY(qs_array_push(&angles->first_factor, self->err, 0));
+    QS_TRY(add_quaternions(self, true));
+    angles->n_trained = angles->n_gates;
+    QS_TRY(add_quaternions(self, false));
+    if (per_row)
+        QS_TRY(add_amplitudes(self));
+    return qs_number_edges(angles, program->n_inputs + program->n_weights + angles->nodes.count,
+                           self->err);
+}
+
+qs_status qs_draft_write_angles(qs_draft *draft, qs_error *err) {
+    angle_writer self = {.draft = draft, .err = err};
+    const size_t n_nodes = draft->circuit->nodes.count;
+    self.sources = calloc(n_nodes + 1, sizeof *self.sources + sizeof *self.trained);
+    if (!self.sources)
+        return qs_fail_memory(err, "a program's angles");
+    self.trained = (bool *)(self.sources + n_nodes);
+    qs_status status = write_angle_program(&self, false);
+    if (status == QS_OK)
+        status = write_angle_program(&self, true);
+    free(self.sources);
+    return status;
+}
