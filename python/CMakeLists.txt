@@ -1,3 +1,4 @@
+# Builds the extension module, and lays out the package for a wheel or for use from the build.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 # The stable ABI lets one wheel serve every later Python.
@@ -19,7 +20,7 @@ if(SKBUILD)
   install_libcsv(qshard)
   install_libgomp(qshard qshard)
 else()
-  # Links complete the package, so that this folder of the build can go on PYTHONPATH.
+  # Symbolic links to the sources complete the package, so that build/python can go on PYTHONPATH.
   file(GLOB stale ${package}/*)
   list(FILTER stale EXCLUDE REGEX "\\.so$")
   file(REMOVE_RECURSE ${package}/qshard ${stale})

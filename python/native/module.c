@@ -1,9 +1,11 @@
-/* qshard._native: the C API, function for function. _native.pyi gives the signatures.
+/* qshard._native, the extension module that wraps the C API. _native.pyi gives its signatures.
  *
- * One build must run on every Python from 3.11 on, whichever one's headers it was compiled with.
- * Newer headers break that for two things, so no file here uses them. They link a format with a
- * hash sign to functions that refuse it in 3.11 and 3.12, and their macros for returning None or a
- * boolean omit the new reference that 3.11 needs. */
+ * One build must run on every Python from 3.11 on, whichever version's headers it was compiled
+ * with. Newer headers break that promise for two features, so no file here uses either:
+ * - Argument formats with a hash sign. Newer headers link them to functions that refuse such
+ * formats in Python 3.11 and 3.12.
+ * - The macros that return None or a boolean. Newer headers omit the new reference that 3.11 needs.
+ */
 #include "circuit.h"
 #include "errors.h"
 #include "qasm.h"
@@ -11,7 +13,7 @@
 #include "simulator.h"
 #include "xla.h"
 
-enum { MAX_DEVICES = 256 }; /* of one backend */
+enum { MAX_DEVICES = 256 }; /* the most that are listed for one backend */
 
 static bool append_devices(PyObject *list, const char *backend, qs_device_info *infos) {
     size_t count = 0;

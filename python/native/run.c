@@ -1,3 +1,6 @@
+/* A call builds a qs_batch from Python's arguments, and runs it with the GIL released. The batch's
+ * progress callback takes the GIL back from time to time, to run Python's signal handlers and the
+ * user's callback. That is how Ctrl-C ends a long call. */
 #include "run.h"
 
 #include "errors.h"
@@ -7,7 +10,7 @@
 #include <unistd.h>
 
 /* Taking the GIL from a busy thread costs 5 ms, so a call takes it seldom. */
-static const double SECONDS_BETWEEN_LOOKS = 0.1;
+static const double SECONDS_BETWEEN_POLLS = 0.1;
 
 enum { INPUTS, WEIGHTS, OUTPUTS, COTANGENTS, INPUT_GRADS, WEIGHT_GRADS, N_ARRAYS };
 
@@ -20,12 +23,13 @@ typedef struct call {
     Py_buffer views[N_ARRAYS];
     qs_batch batch;
     qs_shots shots;
-    PyThreadState *thread; /* saved while the GIL is released */
-    double next_look;
-    const struct call *outer;
+    PyThreadState *thread;    /* saved while the GIL is released */
+    double next_poll;         /* the time before which poll_python does not take the GIL */
+    const struct call *outer; /* the next entry in the list `interrupted` */
 } call;
 
-/* The calls whose progress callback or signal handler this thread is in. */
+/* The calls that this thread has interrupted to run a signal handler or a progress callback, as a
+ * list with the innermost call first. */
 static _Thread_local const call *interrupted;
 
 static double now(void) {
@@ -34,13 +38,15 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* Runs signal handlers and the callback. An exception from either stays set, and ends the call. */
-static bool look_up_from_work(void *context, size_t rows_done, size_t rows) {
+/* The batch's progress callback. It runs Python's signal handlers, and the user's callback if there
+ * is one. An exception from either stays set, and cancels the call. */
+static bool poll_python(void *context, size_t rows_done, size_t rows) {
     call *self = context;
-    if (rows_done == rows ? self->progress == Py_None : now() < self->next_look)
+    if (rows_done == rows ? self->progress == Py_None : now() < self->next_poll)
         return true;
-    /* Only the main thread gets signals. Python ends any other that takes the GIL while the process
-     * exits, and the library's threads are using this one's stack. */
+    /* Only the main thread handles signals, so another thread needs the GIL only for a callback. It
+     * must not take the GIL while the process exits: Python would end the thread, and the library's
+     * own threads are still using its stack. A call with a callback is cancelled in that case. */
     if (gettid() != getpid() && (self->progress == Py_None || !Py_IsInitialized()))
         return self->progress == Py_None;
     PyEval_RestoreThread(self->thread);
@@ -51,10 +57,11 @@ static bool look_up_from_work(void *context, size_t rows_done, size_t rows) {
     interrupted = self->outer;
     const bool go_on = !PyErr_Occurred();
     self->thread = PyEval_SaveThread();
-    self->next_look = now() + SECONDS_BETWEEN_LOOKS;
+    self->next_poll = now() + SECONDS_BETWEEN_POLLS;
     return go_on;
 }
 
+/* Raises an error if this thread is in the middle of a call of the same simulator. */
 static bool is_free_to_run(const qs_py_simulator *owner) {
     for (const call *other = interrupted; other; other = other->outer) {
         if (other->owner == owner) {
@@ -66,8 +73,9 @@ static bool is_free_to_run(const qs_py_simulator *owner) {
     return true;
 }
 
-/* An array is None, an address, which is trusted, or a dense buffer of just the right size. */
-static bool take(call *self, int role, Py_ssize_t rows, size_t columns, qs_matrix *out) {
+/* Describes self->arrays[role] in `out`. The array is None, an address, or an object with a dense
+ * buffer. An address is trusted, and a buffer must have exactly the right size. */
+static bool to_matrix(call *self, int role, Py_ssize_t rows, size_t columns, qs_matrix *out) {
     PyObject *array = self->arrays[role];
     if (array == Py_None)
         return true;
@@ -98,17 +106,18 @@ static qs_const_matrix read_only(qs_matrix matrix) {
 
 static bool fill_batch(call *self) {
     const qs_py_simulator *owner = self->owner;
-    const size_t slopes = self->jacobian ? owner->n_outputs : 1;
+    const size_t jacobian_rows = self->jacobian ? owner->n_outputs : 1;
     qs_batch *batch = &self->batch;
     qs_matrix inputs = {0}, weights = {0}, cotangents = {0};
-    if (!take(self, INPUTS, self->rows, owner->n_inputs, &inputs) ||
-        !take(self, WEIGHTS, self->weight_rows, owner->n_weights, &weights) ||
-        !take(self, OUTPUTS, self->rows, self->n_shots ? (size_t)self->n_shots : owner->n_outputs,
-              &batch->outputs) ||
-        !take(self, COTANGENTS, self->rows, owner->n_outputs, &cotangents) ||
-        !take(self, INPUT_GRADS, self->rows, slopes * owner->n_inputs, &batch->input_grads) ||
-        !take(self, WEIGHT_GRADS, self->jacobian ? self->rows : self->weight_rows,
-              slopes * owner->n_weights, &batch->weight_grads))
+    if (!to_matrix(self, INPUTS, self->rows, owner->n_inputs, &inputs) ||
+        !to_matrix(self, WEIGHTS, self->weight_rows, owner->n_weights, &weights) ||
+        !to_matrix(self, OUTPUTS, self->rows,
+                   self->n_shots ? (size_t)self->n_shots : owner->n_outputs, &batch->outputs) ||
+        !to_matrix(self, COTANGENTS, self->rows, owner->n_outputs, &cotangents) ||
+        !to_matrix(self, INPUT_GRADS, self->rows, jacobian_rows * owner->n_inputs,
+                   &batch->input_grads) ||
+        !to_matrix(self, WEIGHT_GRADS, self->jacobian ? self->rows : self->weight_rows,
+                   jacobian_rows * owner->n_weights, &batch->weight_grads))
         return false;
     batch->precision = self->single ? QS_FLOAT32 : QS_FLOAT64;
     batch->inputs = read_only(inputs);
@@ -119,13 +128,15 @@ static bool fill_batch(call *self) {
     return true;
 }
 
+/* Releases the buffers that to_matrix took, and returns `result`. */
 static PyObject *end(call *self, PyObject *result) {
     for (int role = 0; role < N_ARRAYS; role++)
         PyBuffer_Release(&self->views[role]);
     return result;
 }
 
-/* From (simulator, single, rows, weight_rows, *arrays), with which every function here begins. */
+/* The "O&" converter for (simulator, single, rows, weight_rows, *arrays), which is the first
+ * argument of both functions here. */
 static int to_call(PyObject *tuple, void *out) {
     call *self = out;
     PyObject **arrays = self->arrays;
@@ -136,18 +147,18 @@ static int to_call(PyObject *tuple, void *out) {
            is_free_to_run(self->owner);
 }
 
-/* From None, or (count, seed or None). */
-static int to_shots(PyObject *pair, void *out) {
+/* The "O&" converter for the shots: None, or (count, seed), where the seed may be None. */
+static int to_shots(PyObject *tuple, void *out) {
     call *self = out;
     PyObject *seed = Py_None;
-    if (pair != Py_None && !PyArg_ParseTuple(pair, "nO", &self->n_shots, &seed))
+    if (tuple != Py_None && !PyArg_ParseTuple(tuple, "nO", &self->n_shots, &seed))
         return 0;
     if (seed != Py_None)
         self->shots = (qs_shots){.seeded = true, .seed = PyLong_AsUnsignedLongLong(seed)};
     return !PyErr_Occurred();
 }
 
-/* From None, or (card, stream, scratch, scratch_bytes). */
+/* Reads None, or a CudaPlace: (gpu, stream, scratch, scratch_bytes). */
 static bool to_place(PyObject *tuple, qs_cuda_place *place) {
     PyObject *stream = NULL, *scratch = NULL;
     Py_ssize_t scratch_bytes = 0;
@@ -171,36 +182,36 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args) {
         return end(&self, NULL);
     if (self.jacobian && cuda != Py_None)
         return end(&self, PyErr_Format(PyExc_ValueError, "a Jacobian takes arrays on the host"));
-    self.batch.progress = look_up_from_work;
+    self.batch.progress = poll_python;
     self.batch.progress_context = &self;
-    self.next_look = now() + SECONDS_BETWEEN_LOOKS;
+    self.next_poll = now() + SECONDS_BETWEEN_POLLS;
 
     qs_simulator *simulator = self.owner->simulator;
     qs_error err;
     qs_status status = QS_OK;
-    const bool on_card = cuda != Py_None;
+    const bool on_gpu = cuda != Py_None;
     self.thread = PyEval_SaveThread();
-    if (on_card)
+    if (on_gpu)
         status = qs_simulator_run_cuda(simulator, &self.batch, &place, &err);
     else if (self.jacobian)
         status = qs_simulator_jacobian(simulator, &self.batch, &err);
     else
         status = qs_simulator_run(simulator, &self.batch, &err);
-    qs_py_simulator_settle(self.owner);
+    qs_py_simulator_enforce_budget(self.owner);
     PyEval_RestoreThread(self.thread);
     return end(&self, PyErr_Occurred() ? NULL : qs_py_result(status, &err));
 }
 
 static PyObject *scratch_bytes(PyObject *Py_UNUSED(module), PyObject *args) {
     call self = {0};
-    unsigned card = 0;
-    if (!PyArg_ParseTuple(args, "O&I", to_call, &self, &card) || !fill_batch(&self))
+    unsigned gpu = 0;
+    if (!PyArg_ParseTuple(args, "O&I", to_call, &self, &gpu) || !fill_batch(&self))
         return end(&self, NULL);
     size_t bytes = 0;
     qs_error err;
     self.thread = PyEval_SaveThread();
     const qs_status status =
-        qs_simulator_scratch_bytes(self.owner->simulator, &self.batch, card, &bytes, &err);
+        qs_simulator_scratch_bytes(self.owner->simulator, &self.batch, gpu, &bytes, &err);
     PyEval_RestoreThread(self.thread);
     return end(&self, status == QS_OK ? PyLong_FromSize_t(bytes) : qs_py_raise(status, &err));
 }

@@ -1,4 +1,4 @@
-/* Running a batch, without the GIL. */
+/* The module's functions that run a batch, and that give the size of its scratch on a GPU. */
 #ifndef QS_PYTHON_RUN_H
 #define QS_PYTHON_RUN_H
 

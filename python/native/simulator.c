@@ -10,21 +10,22 @@
 
 static const char CAPSULE[] = "qshard.simulator";
 
-/* The lock covers the list of simulators with a key, and their fields from `next` on. Of those that
- * are not held, the one that was used last comes first. */
+/* `keyed` lists the simulators that have a key. Among those without a hold, the most recently used
+ * comes first. The lock covers the list, and each simulator's fields from `next` on. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static qs_py_simulator *keyed;
 
-static void enter(void) {
+static void lock_list(void) {
     (void)pthread_mutex_lock(&lock);
 }
 
-static void leave(void) {
+static void unlock_list(void) {
     (void)pthread_mutex_unlock(&lock);
 }
 
+/* A fork takes the lock, so that the child never inherits it from a thread that it lacks. */
 __attribute__((constructor)) static void watch_for_forks(void) {
-    (void)pthread_atfork(enter, leave, leave);
+    (void)pthread_atfork(lock_list, unlock_list, unlock_list);
 }
 
 static void remove_from_list(const qs_py_simulator *self) {
@@ -35,11 +36,11 @@ static void remove_from_list(const qs_py_simulator *self) {
 }
 
 void qs_py_simulator_release(qs_py_simulator *self) {
-    enter();
+    lock_list();
     const bool last = --self->owners == 0;
     if (last && self->key_bytes)
         remove_from_list(self);
-    leave();
+    unlock_list();
     if (last) {
         qs_simulator_destroy(self->simulator);
         free(self);
@@ -50,13 +51,13 @@ static size_t kept_bytes(const qs_py_simulator *self) {
     return self->runner_bytes + qs_simulator_memory(self->simulator);
 }
 
-/* Gives a simulator whose states do not fit in the budget, with the caller as an owner, or NULL.
- * Programs cannot be freed here, so those of emptied simulators count first. Then the budget goes
- * to the most recently used simulators that fit. */
+/* Returns a simulator whose states do not fit in the budget, and makes the caller an owner. Returns
+ * NULL if all fit. Only Python can free a simulator's compiled programs, so the programs of emptied
+ * simulators are counted first. The rest of the budget goes to the most recently used ones. */
 static qs_py_simulator *find_excess(void) {
     size_t total = 0;
     qs_py_simulator *found = NULL;
-    enter();
+    lock_list();
     for (const qs_py_simulator *each = keyed; each; each = each->next)
         total += !each->held && each->emptied ? kept_bytes(each) : 0;
     for (qs_py_simulator *each = keyed; each && !found; each = each->next) {
@@ -69,12 +70,12 @@ static qs_py_simulator *find_excess(void) {
             found->owners++;
         }
     }
-    leave();
+    unlock_list();
     return found;
 }
 
-void qs_py_simulator_settle(qs_py_simulator *self) {
-    enter();
+void qs_py_simulator_enforce_budget(qs_py_simulator *self) {
+    lock_list();
     const bool counts = self->key_bytes && !self->held;
     self->emptied = false;
     if (counts) {
@@ -82,24 +83,26 @@ void qs_py_simulator_settle(qs_py_simulator *self) {
         self->next = keyed;
         keyed = self;
     }
-    leave();
+    unlock_list();
     for (qs_py_simulator *excess = NULL; counts && (excess = find_excess());) {
         qs_simulator_release_memory(excess->simulator);
         qs_py_simulator_release(excess);
     }
 }
 
+/* Returns the simulator with this key, and makes the caller an owner, or returns NULL. */
 static qs_py_simulator *find(const char *key, size_t key_bytes) {
-    enter();
+    lock_list();
     qs_py_simulator *found = keyed;
     while (found && (found->key_bytes != key_bytes || memcmp(found->key, key, key_bytes) != 0))
         found = found->next;
     if (found)
         found->owners++;
-    leave();
+    unlock_list();
     return found;
 }
 
+/* Clears Python's current exception, and copies its message to `err`. */
 static void move_exception(qs_error *err) {
     PyObject *type = NULL, *value = NULL, *traceback = NULL;
     PyErr_Fetch(&type, &value, &traceback);
@@ -152,7 +155,8 @@ static PyObject *wrap(qs_py_simulator *self) {
     return capsule;
 }
 
-/* Holding the GIL keeps the circuit as it is, and two threads from making one key twice. */
+/* This keeps the GIL throughout, so that the circuit cannot change, and two threads cannot both
+ * create a simulator for one key. */
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_circuit *circuit = NULL;
     qs_options options = {0};
@@ -182,13 +186,14 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
         free(self);
         return qs_py_raise(status, &err);
     }
-    /* The Runner has a circuit of its own, and the text of that as its key and its description. */
+    /* The Runner keeps its own circuit, which is about as large as a new simulator. The circuit's
+     * text is also stored three times: as the Runner's key, as its description, and here. */
     self->runner_bytes = qs_simulator_memory(self->simulator) + 3 * self->key_bytes;
     if (key_bytes) {
-        enter();
+        lock_list();
         self->next = keyed;
         keyed = self;
-        leave();
+        unlock_list();
     }
     return wrap(self);
 }
@@ -228,10 +233,10 @@ static PyObject *set_held(PyObject *Py_UNUSED(module), PyObject *args) {
     int held = 0;
     if (!PyArg_ParseTuple(args, "O&p", qs_py_to_simulator, &self, &held))
         return NULL;
-    enter();
+    lock_list();
     self->held = held;
-    leave();
-    qs_py_simulator_settle(self);
+    unlock_list();
+    qs_py_simulator_enforce_budget(self);
     return Py_NewRef(Py_None);
 }
 

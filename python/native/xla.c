@@ -1,6 +1,13 @@
-/* A call has three attributes, all strings. `key` is its runner's. `operands` and `results` have a
- * letter for each buffer, which gives its role. The last axis of a buffer is its columns, and the
- * others are its rows. The library checks their numbers, so no call can overrun a buffer. */
+/* The handler for the custom call that python/qshard/jax/_lowering.py emits.
+ *
+ * A call has three attributes, all strings. `key` is the key of its runner. `operands` and
+ * `results` have one letter for each buffer, which gives the buffer's role:
+ *
+ *     operands    x inputs, w weights, c cotangents
+ *     results     y outputs, X input gradients, W weight gradients, s scratch
+ *
+ * The last axis of a buffer is its columns, and the other axes together are its rows. The library
+ * checks both counts against the circuit, so no call can overrun a buffer. */
 #include "xla.h"
 
 #include "simulator.h"
@@ -14,7 +21,7 @@ static const char LETTERS[N_ROLES + 1] = "xwcyXWs";
 
 typedef struct call {
     const qs_xla_string *key;
-    const qs_xla_buffer *buffers[N_ROLES]; /* NULL for those left out */
+    const qs_xla_buffer *buffers[N_ROLES]; /* by role; NULL for a role that the call lacks */
 } call;
 
 static const qs_xla_string *attribute(const qs_xla_frame *frame, const char *name) {
@@ -26,9 +33,9 @@ static const qs_xla_string *attribute(const qs_xla_frame *frame, const char *nam
     return NULL;
 }
 
-/* Takes buffers whose roles are from `first` to before `end`. */
-static bool take(call *self, const qs_xla_buffers *buffers, const qs_xla_string *letters, int first,
-                 int end) {
+/* Stores each buffer under the role that its letter gives. Fails unless first <= role < end. */
+static bool assign_roles(call *self, const qs_xla_buffers *buffers, const qs_xla_string *letters,
+                         int first, int end) {
     if (!letters || letters->length != (size_t)buffers->count)
         return false;
     for (size_t i = 0; i < letters->length; i++) {
@@ -41,7 +48,7 @@ static bool take(call *self, const qs_xla_buffers *buffers, const qs_xla_string 
     return true;
 }
 
-/* The type of a buffer's parts, if it is complex. */
+/* Returns a buffer's element type or, if that is complex, the type of its real part. */
 static int real_type(const qs_xla_buffer *buffer) {
     if (buffer->type == QS_XLA_C64)
         return QS_XLA_F32;
@@ -51,8 +58,8 @@ static int real_type(const qs_xla_buffer *buffer) {
 static bool read_call(const qs_xla_frame *frame, call *self) {
     *self = (call){.key = attribute(frame, "key")};
     if (frame->stage != QS_XLA_EXECUTE || !self->key ||
-        !take(self, &frame->operands, attribute(frame, "operands"), INPUTS, OUTPUTS) ||
-        !take(self, &frame->results, attribute(frame, "results"), OUTPUTS, N_ROLES) ||
+        !assign_roles(self, &frame->operands, attribute(frame, "operands"), INPUTS, OUTPUTS) ||
+        !assign_roles(self, &frame->results, attribute(frame, "results"), OUTPUTS, N_ROLES) ||
         !self->buffers[OUTPUTS])
         return false;
     const int type = real_type(self->buffers[OUTPUTS]);
@@ -103,12 +110,12 @@ static qs_xla_error *fail(const qs_xla_frame *frame, qs_status status, const cha
 
 static qs_xla_error *find_place(const qs_xla_frame *frame, const call *self, qs_cuda_place *place) {
     qs_xla_stream_request stream = {sizeof stream, .context = frame->context};
-    qs_xla_card_request card = {sizeof card, .context = frame->context};
+    qs_xla_gpu_request gpu = {sizeof gpu, .context = frame->context};
     qs_xla_error *error = frame->api->get_stream(&stream);
     if (!error)
-        error = frame->api->get_card(&card);
+        error = frame->api->get_gpu(&gpu);
     const qs_matrix scratch = matrix(self, SCRATCH);
-    *place = (qs_cuda_place){.card = (unsigned)card.card,
+    *place = (qs_cuda_place){.card = (unsigned)gpu.gpu,
                              .stream = stream.stream,
                              .scratch = scratch.data,
                              .scratch_bytes = scratch.rows * scratch.columns};
@@ -123,14 +130,15 @@ static qs_status run(const call *self, const qs_cuda_place *place, qs_error *err
     const qs_batch batch = batch_of(self);
     const qs_status status = place ? qs_simulator_run_cuda(owner->simulator, &batch, place, err)
                                    : qs_simulator_run(owner->simulator, &batch, err);
-    qs_py_simulator_settle(owner);
+    qs_py_simulator_enforce_budget(owner);
     qs_py_simulator_release(owner);
     return status;
 }
 
-static qs_xla_error *handle(const qs_xla_frame *frame, bool on_card) {
+static qs_xla_error *handle(const qs_xla_frame *frame, bool on_gpu) {
     if (frame->extensions && frame->extensions->type == QS_XLA_METADATA) {
-        /* Without traits, XLA keeps the call out of its CUDA graphs, in which it could not wait. */
+        /* XLA is asking about the handler, not running it. Declaring no traits keeps the call out
+         * of XLA's CUDA graphs, inside which the library could not wait for the GPU. */
         qs_xla_metadata *metadata = frame->extensions->metadata;
         metadata->version =
             (qs_xla_version){sizeof(qs_xla_version), .major = QS_XLA_MAJOR, .minor = QS_XLA_MINOR};
@@ -141,17 +149,17 @@ static qs_xla_error *handle(const qs_xla_frame *frame, bool on_card) {
     if (!read_call(frame, &self))
         return fail(frame, QS_ERR_ARGUMENT, "this call is not one that qshard.jax makes");
     qs_cuda_place place = {0};
-    qs_xla_error *error = on_card ? find_place(frame, &self, &place) : NULL;
+    qs_xla_error *error = on_gpu ? find_place(frame, &self, &place) : NULL;
     if (error)
         return error;
 
-    /* XLA flushes subnormal numbers to zero. Threads that start in this call would inherit that for
-     * good, and OpenMP's go on to serve other libraries. */
+    /* XLA makes its threads flush subnormal numbers to zero. Any thread that this call creates
+     * would inherit that mode for good, and OpenMP's threads go on to serve other libraries. */
     fenv_t environment;
     (void)fegetenv(&environment);
     (void)fesetenv(FE_DFL_ENV);
     qs_error err;
-    const qs_status status = run(&self, on_card ? &place : NULL, &err);
+    const qs_status status = run(&self, on_gpu ? &place : NULL, &err);
     (void)fesetenv(&environment);
     return status == QS_OK ? NULL : fail(frame, status, err.message);
 }
@@ -165,13 +173,13 @@ static qs_xla_error *handle_on_cuda(const qs_xla_frame *frame) {
 }
 
 static PyObject *xla_handler(PyObject *Py_UNUSED(module), PyObject *args) {
-    int on_card = 0;
-    if (!PyArg_ParseTuple(args, "p", &on_card))
+    int on_gpu = 0;
+    if (!PyArg_ParseTuple(args, "p", &on_gpu))
         return NULL;
     const union {
         qs_xla_error *(*function)(const qs_xla_frame *frame);
         void *address;
-    } handler = {on_card ? handle_on_cuda : handle_on_cpu};
+    } handler = {on_gpu ? handle_on_cuda : handle_on_cpu};
     return PyCapsule_New(handler.address, NULL, NULL);
 }
 

@@ -6,8 +6,8 @@
  * tests/python/jax_function/test_jax_abi.py checks every field and constant here against the
  * installed jaxlib's header.
  *
- * Each struct starts with its size and a list of extensions. Of one that XLA allocates, only the
- * leading fields are declared. */
+ * Each struct starts with its size and a list of extensions. For a struct that XLA allocates, only
+ * the leading fields are declared. */
 #ifndef QS_PYTHON_XLA_ABI_H
 #define QS_PYTHON_XLA_ABI_H
 
@@ -16,7 +16,7 @@
 
 enum { QS_XLA_MAJOR = 0, QS_XLA_MINOR = 3 };
 enum { QS_XLA_METADATA = 1 };                  /* a type of extension */
-enum { QS_XLA_EXECUTE = 3 };                   /* a stage */
+enum { QS_XLA_EXECUTE = 3 };                   /* XLA's execution stage */
 enum { QS_XLA_BUFFER = 1, QS_XLA_STRING = 4 }; /* types of operand or result, and of attribute */
 enum { QS_XLA_U8 = 6, QS_XLA_F32 = 11, QS_XLA_F64 = 12, QS_XLA_C64 = 15, QS_XLA_C128 = 18 };
 enum { QS_XLA_INVALID_ARGUMENT = 3, QS_XLA_RESOURCE_EXHAUSTED = 8, QS_XLA_INTERNAL = 13 };
@@ -39,7 +39,7 @@ typedef struct qs_xla_extension {
     size_t size;
     int type;
     void *next;
-    qs_xla_metadata *metadata; /* only in one of that type */
+    qs_xla_metadata *metadata; /* present only if `type` is QS_XLA_METADATA */
 } qs_xla_extension;
 
 typedef struct qs_xla_error_request {
@@ -54,11 +54,11 @@ typedef struct qs_xla_stream_request {
     void *extensions, *context, *stream;
 } qs_xla_stream_request;
 
-typedef struct qs_xla_card_request {
+typedef struct qs_xla_gpu_request {
     size_t size;
     void *extensions, *context;
-    int32_t card;
-} qs_xla_card_request;
+    int32_t gpu;
+} qs_xla_gpu_request;
 
 typedef struct qs_xla_api {
     size_t size;
@@ -69,7 +69,7 @@ typedef struct qs_xla_api {
     void (*unused[3])(void);
     qs_xla_error *(*get_stream)(qs_xla_stream_request *request);
     void (*also_unused[12])(void);
-    qs_xla_error *(*get_card)(qs_xla_card_request *request);
+    qs_xla_error *(*get_gpu)(qs_xla_gpu_request *request);
 } qs_xla_api;
 
 typedef struct qs_xla_buffer {
@@ -90,7 +90,7 @@ typedef struct qs_xla_buffers {
 } qs_xla_buffers;
 
 typedef struct qs_xla_string {
-    const char *data; /* with no zero at the end */
+    const char *data; /* not terminated by a zero */
     size_t length;
 } qs_xla_string;
 

@@ -33,7 +33,7 @@ __all__ = [
     "templates",
 ]
 
-# Pickles then name the public place of a class, and its private one is free to move.
+# A pickle names a class by its module. Naming the public one lets the private modules move.
 for _class in (Angle, Circuit, Device, Shard, Simulator):
     _class.__module__ = __name__
 
@@ -47,6 +47,7 @@ else:
         return [*__all__, "__version__"]
 
     def __getattr__(name: str) -> ModuleType:
-        if name in ("torch", "jax", "pennylane"):  # each imports its framework, so only on demand
+        # Each of these front ends imports its framework, so it is loaded only on demand.
+        if name in ("torch", "jax", "pennylane"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""The `qshard` command: hands the process over to the program inside the package."""
+"""The `qshard` command: replaces this process with the C program that the package contains."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ from . import _native
 
 
 def main() -> None:
-    # Python ignores these, and the program would inherit that.
+    # Python ignores these signals, and the C program would inherit that setting.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     os.execv(Path(_native.__file__).with_name("qshard"), ["qshard", *sys.argv[1:]])

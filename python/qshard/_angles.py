@@ -1,4 +1,8 @@
-"""Symbolic angles, and the functions that apply to them."""
+"""Symbolic angles, their arithmetic, and the elementary functions of them.
+
+An `Angle` is only a number in its circuit's description. Each operation on angles appends a step
+to that description, and returns a new `Angle` for the step's result.
+"""
 
 import math
 import numbers
@@ -27,7 +31,7 @@ def real_number(name: str, value: Any, expected: str = "a finite real number") -
 
 
 def operand(circuit: "Circuit", name: str, value: Any) -> Operand:
-    """An angle or a number, as a step of this circuit holds it."""
+    """Converts an angle or a number to the form in which a step of `circuit` stores it."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if not isinstance(value, Angle):
@@ -40,19 +44,19 @@ def operand(circuit: "Circuit", name: str, value: Any) -> Operand:
 def _binary(operator: str, *, reflected: bool = False) -> Callable[["Angle", "AngleLike"], "Angle"]:
     def method(self: "Angle", other: Any) -> Any:
         if isinstance(other, np.ndarray):
-            return NotImplemented  # NumPy then takes it element by element
-        pair = [self._number, operand(self._circuit, f"the operand of {operator}", other)]
-        return self._made(operator, pair[::-1] if reflected else pair)
+            return NotImplemented  # NumPy then applies the operator to each element
+        operands = [self._number, operand(self._circuit, f"the operand of {operator}", other)]
+        return self._derive(operator, operands[::-1] if reflected else operands)
 
     return method
 
 
 def _unary(operator: str) -> Callable[["Angle"], "Angle"]:
-    return lambda self: self._made(operator, [self._number])
+    return lambda self: self._derive(operator, [self._number])
 
 
 class Angle:
-    """An expression over one circuit's inputs and weights, which has a value only in a call.
+    """An expression in one circuit's inputs and weights. It has a value only when the circuit runs.
 
     Angles come from `Circuit.inputs` and `Circuit.weights`, and from arithmetic on other angles.
     """
@@ -69,7 +73,7 @@ class Angle:
     def __setstate__(self, state: tuple["Circuit", int]) -> None:
         self._circuit, self._number = state
 
-    def _made(self, operator: str, operands: list[Operand]) -> "Angle":
+    def _derive(self, operator: str, operands: list[Operand]) -> "Angle":
         return Angle(self._circuit, self._circuit._description.add("operate", operator, operands))
 
     __add__, __radd__ = _binary("+"), _binary("+", reflected=True)
@@ -79,7 +83,7 @@ class Angle:
     __pow__, __rpow__ = _binary("**"), _binary("**", reflected=True)
     __neg__ = _unary("neg")
 
-    # NumPy's functions of these names look for them on an object.
+    # On an array of objects, np.sin and the like call the method of the same name on each element.
     sin, cos, tan = _unary("sin"), _unary("cos"), _unary("tan")
     arcsin, arccos, arctan = _unary("asin"), _unary("acos"), _unary("atan")
     exp, log, sqrt = _unary("exp"), _unary("log"), _unary("sqrt")
@@ -117,7 +121,7 @@ class _Function(Protocol):
 def _function(name: str) -> _Function:
     def of_one(value: Any) -> Angle | float:
         if isinstance(value, Angle):
-            return value._made(name, [value._number])
+            return value._derive(name, [value._number])
         number = real_number(f"the argument of {name}", value, "an angle or a finite real number")
         try:
             return float(getattr(math, name)(number))
@@ -128,7 +132,9 @@ def _function(name: str) -> _Function:
         return np.frompyfunc(of_one, 1, 1)(value)
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"The {name} of an angle or a number, or of each in an array."
+    function.__doc__ = (
+        f"Returns the {name} of an angle or a number, or of each element of an array."
+    )
     return function
 
 

@@ -1,4 +1,4 @@
-"""NumPy's arrays of any kind to the library's dense rows, and back."""
+"""Converts users' NumPy arrays to the dense rows that the library takes, and gradients back."""
 
 import functools
 from typing import Any
@@ -22,7 +22,7 @@ def complex_type(real: np.dtype[Any]) -> np.dtype[Any]:
 
 @functools.lru_cache(maxsize=64)
 def _is_real(dtype: np.dtype[Any]) -> bool:
-    """Types from outside NumPy, such as bfloat16, have no kind, but do say how they cast."""
+    """A type from outside NumPy, such as bfloat16, has the kind "V", so ask how it casts."""
     return dtype.kind in "biuf" or (dtype.kind == "V" and np.can_cast(dtype, FLOAT64))
 
 
@@ -35,22 +35,25 @@ def working_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
 def call_type(
     sizes: _shapes.Sizes, x: np.dtype[Any] | None, w: np.dtype[Any] | None
 ) -> np.dtype[Any]:
-    """The type in which a call runs, given those of its inputs and weights."""
+    """Returns the type in which a call runs, given the types of its inputs and weights."""
     return working_type(*_shapes.deciding(sizes, x, w))
 
 
 @functools.lru_cache(maxsize=64)
 def gradient_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """A gradient has its argument's floating type, and is float64 for any other argument."""
     return dtype.newbyteorder("=") if "float" in dtype.name else FLOAT64
 
 
 def numbers(name: str, value: ArrayLike, *, allow_complex: bool = False) -> Array:
+    """Returns `value` as an array of numbers, or raises a ValueError that names the argument."""
     if type(value) is not np.ndarray:
         if isinstance(value, np.ndarray) and np.ma.is_masked(value):
             raise ValueError(f"{name} has masked entries; every entry must be a number")
         try:
             value = np.asarray(value)
-        except (TypeError, ValueError, RuntimeError) as error:  # the last from a tensor in a graph
+        except (TypeError, ValueError, RuntimeError) as error:
+            # The RuntimeError comes from a PyTorch tensor that requires a gradient.
             raise refusal(name, value, f"an array of numbers ({error})") from None
     if not (_is_real(value.dtype) or (allow_complex and value.dtype.kind == "c")):
         kinds = "real or complex" if allow_complex else "real"
@@ -59,7 +62,7 @@ def numbers(name: str, value: ArrayLike, *, allow_complex: bool = False) -> Arra
 
 
 def dense(array: Array, batch: Shape, dtype: np.dtype[Any]) -> Array:
-    """The array with these leading axes, as the library reads it. It is copied only if need be."""
+    """Broadcasts to the leading axes `batch`, contiguous and aligned. Copies only if it must."""
     if array.shape[:-1] != batch:
         array = np.broadcast_to(array, (*batch, array.shape[-1]))
     array = np.ascontiguousarray(array, dtype)
@@ -67,8 +70,8 @@ def dense(array: Array, batch: Shape, dtype: np.dtype[Any]) -> Array:
 
 
 def gradient_of(argument: Array, gradient: Array) -> Array:
-    """Undoes `dense`: sums over the axes that were broadcast, and gives the argument's type."""
+    """The transpose of `dense`: sums over the broadcast axes, and casts to the argument's type."""
     if gradient.shape != argument.shape:
-        axes = _shapes.spread_axes(argument.shape, gradient.shape)
+        axes = _shapes.broadcast_axes(argument.shape, gradient.shape)
         gradient = gradient.sum(axes, dtype=FLOAT64).reshape(argument.shape)
     return gradient.astype(gradient_type(argument.dtype), copy=False)

@@ -1,4 +1,4 @@
-"""The NumPy arguments of one call."""
+"""Checks the NumPy arguments of one call, and lays them out for the library."""
 
 import functools
 
@@ -9,12 +9,16 @@ from . import _arrays, _shapes
 from ._arrays import Array
 from ._runner import Runner
 
-# A training loop repeats its shapes, and checking them anew would show in a small call.
+# A training loop repeats its shapes, and checking them each time would slow a small call.
 _layout = functools.lru_cache(maxsize=64)(_shapes.layout)
 
 
 class Call:
-    """The inputs and weights of one call, checked, and as the library's rows."""
+    """The inputs and weights of one call.
+
+    `x` and `w` are the arrays as the user gave them. `inputs` and `weights` are the same values as
+    dense rows of the call's `dtype`. Each is None if the user's argument was.
+    """
 
     __slots__ = ("batch", "dtype", "inputs", "layout", "runner", "w", "weights", "x")
 
@@ -32,8 +36,8 @@ class Call:
         self.inputs = None if x is None else _arrays.dense(x, layout.batch, dtype)
         self.weights = None
         if w is not None:
-            models = w.shape[:-1] if layout.weight_rows == 1 else layout.batch
-            self.weights = _arrays.dense(w, models, dtype)
+            weight_axes = w.shape[:-1] if layout.weight_rows == 1 else layout.batch
+            self.weights = _arrays.dense(w, weight_axes, dtype)
 
     def new_outputs(self) -> Array:
         sizes = self.runner.sizes

@@ -1,4 +1,4 @@
-"""Checks of plain arguments, whose errors name the argument, what came and what was expected."""
+"""Checks of plain arguments. Each error names the argument, its value and what was expected."""
 
 import operator
 import reprlib
@@ -30,7 +30,7 @@ def text(name: str, value: object, example: str) -> str:
 
 
 def sequence(name: str, value: Any, of: str) -> list[Any]:
-    """The items of anything that has them in an order of the caller's choosing."""
+    """Returns the items as a list. Refuses text, sets, mappings and arrays that are not flat."""
     unordered = isinstance(value, str | bytes | Set | Mapping)
     if unordered or not isinstance(value, Iterable) or getattr(value, "ndim", 1) != 1:
         raise refusal(name, value, f"a flat sequence of {of}")

@@ -1,4 +1,4 @@
-"""Which devices there are, and which of them ran a call."""
+"""Lists the devices, and describes the part of a call that each of them ran."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from . import _native
 
 @dataclass(frozen=True)
 class Device:
-    """What `devices` found: its name as in "cuda:0", what it is, and its memory in bytes."""
+    """A device from `devices`: a name such as "cuda:0", a description, and memory in bytes."""
 
     name: str
     description: str
@@ -16,17 +16,21 @@ class Device:
 
 @dataclass(frozen=True)
 class Shard:
-    """Consecutive rows that one device ran, or with no rows, the `failure` that made it give up."""
+    """Consecutive rows of a call that one device ran.
+
+    A device that gave up has a shard with no rows, whose `failure` says why. `seconds` is 0 for a
+    call that only queued its work on a GPU.
+    """
 
     device: str
     first_row: int
     rows: int
-    seconds: float  # 0 for a call that did not wait
+    seconds: float
     failure: str
 
 
 def devices() -> list[Device]:
-    """Every device found. This loads the GPU drivers, which a forked child then cannot use."""
+    """Lists every device. This loads the GPU drivers, which a forked child then cannot use."""
     return [
         Device(name, description.decode(errors="replace"), memory)
         for name, description, memory in _native.devices()

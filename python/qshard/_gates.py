@@ -8,7 +8,11 @@ from ._angles import AngleLike
 
 
 class Modifiers(TypedDict, total=False):
-    """What any gate takes: controls as {wire: 0 or 1}, or wires that must be 1; and inversion."""
+    """The keyword arguments that every gate takes.
+
+    `controls` maps each control wire to the value, 0 or 1, that it must have, or lists wires that
+    must all be 1. `inverse` applies the inverse of the gate.
+    """
 
     controls: Mapping[int, int] | Iterable[int] | None
     inverse: bool
@@ -17,7 +21,7 @@ class Modifiers(TypedDict, total=False):
 class Gates(ABC):
     @abstractmethod
     def _gate(self, name: str, how: Modifiers, angles: dict[str, AngleLike], **wires: int) -> None:
-        """Appends a gate. Angles and wires come in order, under their arguments' names."""
+        """Appends a gate. Angles and wires come in order, keyed by the names that errors use."""
 
     def id(self, wire: int, **how: Unpack[Modifiers]) -> None:
         """The identity."""

@@ -1,4 +1,8 @@
-"""What comes before and after the simulation of a Gram matrix's states."""
+"""The NumPy work before and after the simulation in `Simulator.gram`.
+
+The Gram matrix is K[i, j] = |<a_i|b_j>|^2, where a_i is the state of row i of A, and b_j is that
+of row j of B. One call simulates all of the states, and matrix products give the overlaps.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,32 +10,36 @@ from numpy.typing import ArrayLike
 from . import _arrays, _shapes
 from ._arrays import Array
 
-# The most overlaps that are held as complex numbers at once.
-_BLOCK = 2**20
+# About this many overlaps are held as complex numbers at once, or those of 256 rows if more.
+_MOST_OVERLAPS = 2**20
 
 
 def stack(
     sizes: _shapes.Sizes, named: dict[str, ArrayLike], W: ArrayLike | None
 ) -> tuple[Array, Array | None, int, int]:
-    """One call's inputs and weights for one table or two, and the rows of the first and last."""
-    tables = [_arrays.numbers(name, value) for name, value in named.items()]
+    """Joins the rows of A, and of B if `named` has it, into the inputs of one call.
+
+    Returns those inputs, the call's weights, and the numbers of rows of the first and last operand.
+    """
+    operands = [_arrays.numbers(name, value) for name, value in named.items()]
     w = None if W is None else _arrays.numbers("W", W)
     batch = _shapes.leading_axes("W", None if w is None else w.shape, sizes.n_weights, "weights")
     others = "W"
-    for name, table in zip(named, tables, strict=True):
-        if not _shapes.leading_axes(name, table.shape, sizes.n_inputs, "inputs"):
-            raise ValueError(f"{name} has shape {table.shape}; it must have an axis of rows")
-        batch = _shapes.broadcast(table.shape[:-2], batch, (name, others))
+    for name, operand in zip(named, operands, strict=True):
+        if not _shapes.leading_axes(name, operand.shape, sizes.n_inputs, "inputs"):
+            raise ValueError(f"{name} has shape {operand.shape}; it must have an axis of rows")
+        batch = _shapes.broadcast(operand.shape[:-2], batch, (name, others))
         others = "A with W"
     weights = [w] if w is not None and sizes.n_weights else []
-    dtype = _arrays.working_type(*(array.dtype for array in tables + weights))
-    x = np.concatenate([_arrays.dense(t, (*batch, t.shape[-2]), dtype) for t in tables], -2)
-    return x, None if w is None else w[..., None, :], tables[0].shape[-2], tables[-1].shape[-2]
+    dtype = _arrays.working_type(*(array.dtype for array in operands + weights))
+    x = np.concatenate([_arrays.dense(t, (*batch, t.shape[-2]), dtype) for t in operands], -2)
+    return x, None if w is None else w[..., None, :], operands[0].shape[-2], operands[-1].shape[-2]
 
 
 def fidelities(a: Array, b: Array) -> Array:
+    """Returns |<a_i|b_j>|^2 as [..., m, n], for states a [..., m, size] and b [..., n, size]."""
     result = np.empty((*a.shape[:-1], b.shape[-2]), a.real.dtype)
-    step = max(256, _BLOCK // max(1, b.size // b.shape[-1]))
+    step = max(256, _MOST_OVERLAPS // max(1, b.size // b.shape[-1]))
     for first in range(0, a.shape[-2], step):
         rows = np.s_[..., first : first + step, :]
         overlaps = a[rows].conj() @ b.mT

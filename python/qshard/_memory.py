@@ -1,4 +1,8 @@
-"""Gets back memory that is not in use, in the cases that the C library cannot see."""
+"""Reclaims unused memory in two cases that the C library cannot see.
+
+One is a simulator that only Python's garbage collector can free. The other is an allocation that
+fails in NumPy or PyTorch while simulators keep idle states.
+"""
 
 import functools
 import gc
@@ -10,16 +14,16 @@ from . import _native
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-# The least that all simulators have kept together at any check since the last collection.
+# The smallest total size of all simulators, in bytes, at any check since the last collection.
 _lowest = 0
 
 
 def collect_garbage_if_grown() -> None:
-    """Runs before a simulator is made, so that dropped ones do not pile up.
+    """Runs before a simulator is created, so that unreachable simulators do not pile up.
 
     A model that was dropped may sit in a reference cycle, as a compiled module does. The garbage
     collector counts objects and not bytes, so it may leave gigabytes of states there for long. A
-    collection is slow, so there is one only after simulators have grown by the unheld budget.
+    collection is slow, so it runs only after simulators have grown by `_native.UNHELD_BYTES`.
     """
     global _lowest  # noqa: PLW0603
     kept = _native.memory(None)
@@ -32,9 +36,10 @@ def collect_garbage_if_grown() -> None:
 def retrying(
     *errors: type[Exception],
 ) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
-    """A decorator for a call that allocates arrays in NumPy or PyTorch.
+    """Decorates a function that allocates arrays in NumPy or PyTorch.
 
-    After one of these errors, it frees the idle states of all simulators and tries once more.
+    If the function raises one of `errors`, the idle states of all simulators are freed, and the
+    function is called once more.
     """
 
     def decorate(call: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
@@ -44,7 +49,8 @@ def retrying(
                 return call(*args, **kwargs)
             except errors:
                 _native.release_memory()
-            return call(*args, **kwargs)  # out here, the first try's arrays are gone
+            # Retry outside the except clause, whose traceback keeps the first try's arrays alive.
+            return call(*args, **kwargs)
 
         return attempt
 

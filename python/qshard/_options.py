@@ -1,4 +1,4 @@
-"""The three choices that every face takes, and the key that they make with a circuit."""
+"""The options that every front end takes, and the key that they form with a circuit."""
 
 import json
 import os
@@ -14,7 +14,7 @@ Devices: TypeAlias = str | Device | Sequence[str | Device] | None
 
 
 class Options(NamedTuple):
-    """None stands for each default."""
+    """The options after checking. None stands for an option's default."""
 
     devices: str | None = None
     max_workers: int | None = None
@@ -23,7 +23,7 @@ class Options(NamedTuple):
     @classmethod
     def checked(cls, devices: Devices, max_workers: int | None, max_memory: float | None) -> Self:
         if isinstance(max_memory, float) and max_memory.is_integer():
-            max_memory = int(max_memory)  # as in 2e9
+            max_memory = int(max_memory)  # users write sizes such as 2e9
         return cls(
             None if devices is None else _device_list(devices),
             None
@@ -36,7 +36,7 @@ class Options(NamedTuple):
 
     @classmethod
     def stored(cls, options: Sequence[Any]) -> Self:
-        """From a pickle or a key, which a later release may have made."""
+        """Checks options from a pickle or a key, to which a later release may have added."""
         if len(options) > len(cls._fields):
             raise ValueError(
                 f"{len(options)} options were saved, and qshard {VERSION} knows "
@@ -45,13 +45,14 @@ class Options(NamedTuple):
         return cls.checked(*options)
 
     def key(self, description: str) -> str:
-        """All that makes a runner, as one ASCII string: a line of options, then the description.
+        """Returns the ASCII string that identifies a runner: a line of JSON, then the description.
 
-        The line ends with the devices that are meant now, which the environment may have chosen.
+        The line is [devices, max_workers, max_memory, resolved devices]. The last entry replaces
+        a default with the value that QSHARD_DEVICES has at this moment, or else with "auto".
         """
         default = os.environ.get("QSHARD_DEVICES") or "auto"
-        meant = default if self.devices is None else self.devices
-        return f"{json.dumps([*self, meant])}\n{description}"
+        resolved = default if self.devices is None else self.devices
+        return f"{json.dumps([*self, resolved])}\n{description}"
 
 
 def _device_list(devices: object) -> str:

@@ -4,13 +4,17 @@ from typing import Any
 
 
 def pack(owner: object, state: Any, *own: str) -> Any:
-    """`state` stands for the attributes named in `own`. It is text, or a tuple of plain values."""
+    """Returns `state`, or (state, added attributes) if `owner` has attributes not named in `own`.
+
+    `state` stands for the attributes in `own`. It must be text or a tuple of plain values, so that
+    `unpack` can tell the two forms apart.
+    """
     added = {name: value for name, value in vars(owner).items() if name not in own}
     return (state, added) if added else state
 
 
 def unpack(owner: object, packed: Any) -> Any:
-    """Restores the added attributes, and gives the state."""
+    """Restores the added attributes on `owner`, and returns the state that `pack` was given."""
     match packed:
         case (state, dict(added)):
             vars(owner).update(added)

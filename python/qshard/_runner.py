@@ -1,4 +1,9 @@
-"""What every face runs on: a frozen circuit with its options, and its simulator in the library."""
+"""The runner, through which every front end calls the library.
+
+A runner is a frozen circuit, its options, and the library's simulator for them. All three follow
+from one string, the runner's key (see `Options.key`), so a pickle or a compiled program needs to
+store only text. The simulator is created on first use.
+"""
 
 import json
 import os
@@ -10,27 +15,28 @@ from ._description import Description
 from ._devices import Shard
 from ._options import Options
 
-# None, the address of dense memory, or an object with a dense buffer, whose size is checked.
+# An array is None, the address of dense memory, or an object with a dense buffer. Only a buffer
+# has its size checked.
 Array = Any
 
 
 class CudaPlace(NamedTuple):
-    """Where a call's arrays are. Without scratch, the simulator uses its own."""
+    """The GPU and stream of a call's arrays. If `scratch` is 0, the simulator allocates its own."""
 
-    card: int
+    gpu: int
     stream: int
     scratch: int = 0
     scratch_bytes: int = 0
 
 
 class Runner:
-    """Touches no device until `open`. Threads may share one, and so may a forked child."""
+    """A runner touches no device until `open`. Threads and forked children may share one."""
 
-    is_shared = False  # whether code in C can find its simulator by the key
+    is_shared = False  # whether C code, such as XLA's handler, can find the simulator by the key
 
     def __init__(self, key: str) -> None:
         line, self.description = key.split("\n")
-        *options, self._chosen = json.loads(line)
+        *options, self._resolved_devices = json.loads(line)
         self.key, self.options = key, Options.stored(options)
         circuit = Description.from_text(self.description)
         self.sizes = circuit.sizes
@@ -38,20 +44,23 @@ class Runner:
         self._simulator: _native.Simulator | None = None
 
     def saved(self) -> tuple[Any, ...]:
-        """What a pickle holds of it: the description, then each option."""
+        """Returns what a pickle stores: the circuit's description, followed by each option."""
         return self.description, *self.options
 
     def open(self) -> "_native.Simulator":
-        """The library's simulator. Making it checks the choice of devices, and loads drivers."""
+        """Returns the simulator. Creating it checks the choice of devices, and loads drivers."""
         simulator = self._simulator
         if simulator is None:
             _memory.collect_garbage_if_grown()
-            # Left to read the variable itself, the library names it in its errors.
+            # If the devices came from QSHARD_DEVICES, let the library read that variable itself,
+            # so that its error messages name the variable.
             is_default = self.options.devices is None
-            is_variable = is_default and self._chosen == os.environ.get("QSHARD_DEVICES")
+            is_from_environment = is_default and self._resolved_devices == os.environ.get(
+                "QSHARD_DEVICES"
+            )
             simulator = self._simulator = _native.simulator(
                 self._circuit,
-                None if is_variable else self._chosen,
+                None if is_from_environment else self._resolved_devices,
                 self.options.max_workers or 0,
                 self.options.max_memory or 0,
                 self.key if self.is_shared else "",
@@ -59,7 +68,7 @@ class Runner:
         return simulator
 
     def close(self) -> None:
-        """Frees the devices' memory, once the calls in progress end. A later call opens again."""
+        """Frees the simulator once the calls in progress end. A later call creates a new one."""
         self._simulator = None
 
     def run(
@@ -80,25 +89,30 @@ class Runner:
         shots: tuple[int, int | None] | None = None,
         progress: Callable[[int], object] | None = None,
     ) -> None:
-        """Runs the qs_batch of these arrays, without the GIL. `shots` is a count and a seed."""
+        """Runs the qs_batch that these arrays make up, with the GIL released.
+
+        `single` chooses float32 over float64. `weight_rows` is 1 if all rows share the weights, and
+        otherwise equals `rows`. `shots` is (count, seed). `progress` gets the number of rows done.
+        """
         arrays = inputs, weights, outputs, cotangents, input_grads, weight_grads
         call = self.open(), single, rows, weight_rows, *arrays
         _native.run(call, cuda, jacobian, allow_nonfinite_grads, shots, progress)
 
     def scratch_bytes(
         self,
-        card: int,
+        gpu: int,
         single: bool,
         rows: int,
         weight_rows: int,
         input_grads: bool = False,
         weight_grads: bool = False,
     ) -> int:
-        """The scratch with which such a call on a card is fastest."""
+        """Returns the size of scratch memory with which such a call on a GPU is fastest."""
+        # No array is read, so the address 0 stands for each array that the call would have.
         wanted = input_grads or weight_grads, input_grads, weight_grads
         cotangents, dx, dw = (0 if is_wanted else None for is_wanted in wanted)
         call = self.open(), single, rows, weight_rows, 0, 0, 0, cotangents, dx, dw
-        return _native.scratch_bytes(call, card)
+        return _native.scratch_bytes(call, gpu)
 
     def report(self) -> list[Shard]:
         simulator = self._simulator

@@ -1,4 +1,7 @@
-"""The rules of shape and precision, on plain tuples and names, for every face to share."""
+"""The rules for the shapes and the precision of a call.
+
+They work on plain tuples and on the names of types, so that every front end can share them.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -7,18 +10,20 @@ from typing import NamedTuple, TypeVar
 Shape = tuple[int, ...]
 _Argument = TypeVar("_Argument")
 
-# How the names of the floating types that float32 holds exactly begin, and the integer ones.
-_NARROW_FLOATS = ("float32", "float16", "bfloat16", "float8")
-NARROW_INTEGERS = ("bool", "int8", "uint8", "int16", "uint16")
+# The types whose values float32 holds exactly. The floating ones are given by prefixes of names.
+_SHORT_FLOATS = ("float32", "float16", "bfloat16", "float8")
+SHORT_INTEGERS = ("bool", "int8", "uint8", "int16", "uint16")
 
 
 class Sizes(NamedTuple):
+    """The sizes of a circuit."""
+
     n_wires: int
     n_inputs: int
     n_weights: int
-    n_outputs: int  # as users count them: an amplitude is one, and two columns to the library
-    is_state: bool
-    n_bits: int  # of a sample
+    n_outputs: int  # an amplitude counts as one output here, and as two columns in the library
+    is_state: bool  # whether the output is the complex state
+    n_bits: int  # the bits in one sample
 
     def __str__(self) -> str:
         return (
@@ -41,14 +46,14 @@ def is_single(*dtype_names: str) -> bool:
 
     This is NumPy's promotion: one type must be floating, and float32 must hold all of them exactly.
     """
-    others = [name for name in dtype_names if name not in NARROW_INTEGERS]
-    return bool(others) and all(name.startswith(_NARROW_FLOATS) for name in others)
+    others = [name for name in dtype_names if name not in SHORT_INTEGERS]
+    return bool(others) and all(name.startswith(_SHORT_FLOATS) for name in others)
 
 
 def deciding(sizes: Sizes, x: _Argument | None, w: _Argument | None) -> list[_Argument]:
-    """The arguments whose types decide a call's precision.
+    """Returns the arguments whose types decide a call's precision.
 
-    One without columns has no number to round, so it counts only if there is nothing else.
+    An argument without columns has no number to round, so it counts only if neither has columns.
     """
     given = [(a, n) for a, n in ((x, sizes.n_inputs), (w, sizes.n_weights)) if a is not None]
     return [argument for argument, columns in given if columns] or [a for a, _ in given[-1:]]
@@ -62,7 +67,10 @@ def count(shape: Sequence[int]) -> int:
 
 
 def leading_axes(name: str, shape: Sequence[int] | None, columns: int, noun: str) -> Shape:
-    """All axes but the last, which must have the circuit's `columns`. None stands for none."""
+    """Checks that the last axis has the length `columns`, and returns the other axes.
+
+    `shape` is None for an argument that was left out, which is allowed if `columns` is 0.
+    """
     if shape is None and not columns:
         return ()
     if shape is None or len(shape) == 0 or shape[-1] != columns:
@@ -93,17 +101,17 @@ def layout(
     weight_shape: Sequence[int] | None,
     names: tuple[str, str] = ("x", "w"),
 ) -> Layout:
-    """Checks the shapes of a call's two arguments, which are None where the argument is."""
+    """Checks the shapes of a call's inputs and weights. A shape is None if its argument is."""
     batch = leading_axes(names[0], input_shape, sizes.n_inputs, "inputs")
-    models = leading_axes(names[1], weight_shape, sizes.n_weights, "weights")
-    if models:
-        batch = broadcast(batch, models, names)
+    weight_axes = leading_axes(names[1], weight_shape, sizes.n_weights, "weights")
+    if weight_axes:
+        batch = broadcast(batch, weight_axes, names)
     rows = count(batch)
-    return Layout(batch, rows, 1 if count(models) == 1 else rows)
+    return Layout(batch, rows, 1 if count(weight_axes) == 1 else rows)
 
 
-def spread_axes(shape: Sequence[int], full: Sequence[int]) -> Shape:
-    """The axes of `full` along which an argument of `shape` repeats, and its gradient adds up."""
+def broadcast_axes(shape: Sequence[int], full: Sequence[int]) -> Shape:
+    """Returns the axes along which `shape` is broadcast to `full`. A gradient sums over them."""
     padded = (1,) * (len(full) - len(shape)) + tuple(shape)
     return tuple(axis for axis in range(len(full)) if padded[axis] != full[axis])
 

@@ -1,12 +1,16 @@
-"""The runners that a framework's operators, which take only text, find again by their keys.
+"""The process's registry of runners, in which a framework's operators look them up by key.
 
-A layer, function or device keeps a `Hold` on its runner, and the runner then keeps its states
-between calls. A mere reference to a runner, as from an autograd graph, does not count.
+The operators of PyTorch and XLA can take text but not objects, so they carry a runner's key. Equal
+circuits with equal options have equal keys, and share one runner.
 
-Runners without a hold still run: an exported program has only the key, and a training loop may
-make its function anew in each step. So the most recently used of them stay open, within a budget
-of `_native.UNHELD_BYTES` for all together. native/simulator.c frees the states that pass the
-budget, since XLA's calls never enter Python. This module drops whole runners, with their programs.
+A layer, function or PennyLane device keeps a `Hold` on its runner, and a held runner keeps its
+states between calls. A mere reference to a runner, as from an autograd graph, is not a hold.
+
+A runner without a hold must still run: an exported program has only the key, and a training loop
+may create its function anew in each step. So the most recently used of these runners stay open,
+within a budget of `_native.UNHELD_BYTES` for all together. Two places enforce the budget.
+python/native/simulator.c frees the states that exceed it, because XLA's calls never enter Python.
+This module drops whole runners, and so frees their compiled programs too.
 """
 
 import os
@@ -18,18 +22,20 @@ from . import _native, _shapes
 from ._options import Options
 from ._runner import Runner
 
-# An open runner also has threads and streams, which the budget does not count.
+# The most runners that stay open without a hold. An open runner also has threads and streams,
+# which the budget in bytes does not count.
 _MOST_RECENT = 8
 
 _lock = threading.RLock()
 _living: "weakref.WeakValueDictionary[str, _SharedRunner]" = weakref.WeakValueDictionary()
 _holds: "weakref.WeakValueDictionary[str, Hold]" = weakref.WeakValueDictionary()
-# Its keys are the open runners without a hold that are kept alive. The oldest is first.
+# An ordered set that keeps alive the open runners without a hold, the least recently used first.
 _recent: dict["_SharedRunner", None] = {}
 
 
 def _renew_lock() -> None:
-    global _lock  # noqa: PLW0603 (a thread that the child does not have may hold the old one)
+    """In a forked child, the inherited lock may belong to a thread that does not exist."""
+    global _lock  # noqa: PLW0603
     _lock = threading.RLock()
 
 
@@ -43,7 +49,7 @@ class _SharedRunner(Runner):
         was_open = self._simulator is not None
         simulator = super().open()
         if not was_open:
-            self.settle()
+            self.update_budget()
         return simulator
 
     def run(self, *arguments: Any, **options: Any) -> None:
@@ -51,10 +57,10 @@ class _SharedRunner(Runner):
             super().run(*arguments, **options)
         finally:
             if self.key not in _holds:
-                self.settle()
+                self.update_budget()
 
-    def settle(self) -> None:
-        """Brings the budget up to date with whether this runner is held, and with its size."""
+    def update_budget(self) -> None:
+        """Records whether this runner is held. If it is not, marks it as the most recently used."""
         with _lock:
             _recent.pop(self, None)
             if self._simulator is None:
@@ -70,6 +76,7 @@ class _SharedRunner(Runner):
 
 
 def _drop_oldest() -> None:
+    """Keeps the most recently used runners that fit in the budget, and forgets the others."""
     total = 0
     for count, recent in enumerate(reversed(list(_recent))):
         size = recent.kept_bytes()
@@ -80,25 +87,25 @@ def _drop_oldest() -> None:
 
 
 class Hold:
-    """While this lives, a runner keeps its states and is outside the budget."""
+    """While a hold exists, its runner keeps its states, and does not count against the budget."""
 
     def __init__(self, held: _SharedRunner) -> None:
-        weakref.finalize(self, held.settle).atexit = False
+        weakref.finalize(self, held.update_budget).atexit = False
 
 
 def hold(held: Runner) -> Hold:
-    """The one hold on a runner that `lookup` or `runner` gave."""
+    """Returns the hold on a runner from `lookup` or `runner`. All holders share one `Hold`."""
     with _lock:
         found = _holds.get(held.key)
         if found is None:
             shared = _living[held.key]
             found = _holds[held.key] = Hold(shared)
-            shared.settle()
+            shared.update_budget()
         return found
 
 
 def lookup(key: str) -> Runner:
-    """This process's one runner for a key."""
+    """Returns this process's runner for `key`, and creates the runner if there is none."""
     with _lock:
         found = _living.get(key)
         if found is None:
@@ -107,7 +114,10 @@ def lookup(key: str) -> Runner:
 
 
 def runner(description: str, *options: Any) -> Runner:
-    """Checks the options, and that the circuit has outputs. It takes what `Runner.saved` gives."""
+    """Returns the shared runner for the values that `Runner.saved` gives.
+
+    Raises ValueError if an option is invalid, or the circuit has no outputs.
+    """
     found = lookup(Options.stored(options).key(description))
     _shapes.require_outputs(found.sizes)
     return found

@@ -18,14 +18,15 @@ from ._runner import Runner
 class Simulator:
     """Runs a copy of `circuit` on NumPy arrays.
 
-    Inputs X are [..., n_inputs] and weights W are [..., n_weights], each None if the circuit has
-    none; their leading axes broadcast. A call runs in the type to which NumPy promotes X and W,
-    and at least in float32. A list counts as float64. `progress=True` shows a bar, and needs tqdm.
+    Inputs X are [..., n_inputs] and weights W are [..., n_weights]. Pass None for either if the
+    circuit has none. Their leading axes broadcast. A call runs in the type to which NumPy promotes
+    X and W, and at least in float32. A list counts as float64. `progress=True` shows a progress
+    bar, and needs tqdm.
 
     `devices` is "auto", "all", a list such as "cuda:0,cpu" or fixed shares such as
     "cuda:0=3,cpu=1"; the default is QSHARD_DEVICES, else "auto". `max_workers` caps the CPU's
-    threads, and `max_memory` the bytes held on each device. Threads may share a simulator.
-    No device is looked for until the first call, so a process may fork before that.
+    threads, and `max_memory` caps the bytes held on each device. Threads may share a simulator.
+    A simulator looks for devices only at its first call, so a process may fork before that.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Simulator:
     def run(
         self, X: ArrayLike | None = None, W: ArrayLike | None = None, *, progress: bool = False
     ) -> Array:
-        """The outputs, [..., n_outputs]."""
+        """Returns the outputs, [..., n_outputs]."""
         call = Call(self._runner, X, W)
         y = call.new_outputs()
         self._run(call, progress, y)
@@ -69,9 +70,11 @@ class Simulator:
         input_grad: bool = True,
         progress: bool = False,
     ) -> tuple[Array, Any, Any]:
-        """The outputs y, and the gradients dX and dW of the real part of sum(conj(cotangent) * y).
+        """Returns (y, dX, dW): the outputs and their vector-Jacobian product with `cotangent`.
 
-        `cotangent` has the shape of y. A gradient is None if its argument is, or is not wanted.
+        dX and dW are the gradients of the real part of sum(conj(cotangent) * y), and `cotangent`
+        has the shape of y. A gradient is None if its argument is None. dX is also None if
+        `input_grad` is false.
         """
         call = Call(self._runner, X, W)
         y = call.new_outputs()
@@ -91,9 +94,10 @@ class Simulator:
     def jacobian(
         self, X: ArrayLike | None = None, W: ArrayLike | None = None, *, progress: bool = False
     ) -> tuple[Any, Any]:
-        """Each row's derivatives: [..., n_outputs, n_inputs] and [..., n_outputs, n_weights].
+        """Returns each row's Jacobians, [..., n_outputs, n_inputs] and [..., n_outputs, n_weights].
 
-        They are complex for a state, and None where the argument is. Each output costs a `vjp`.
+        They are complex if the output is the state. A Jacobian is None if its argument is None.
+        The call costs one `vjp` for each output.
         """
         call = Call(self._runner, X, W)
         y = call.new_outputs()
@@ -103,17 +107,17 @@ class Simulator:
             None if argument is None else np.empty((*shape, argument.shape[-1]), call.dtype)
             for argument in (call.x, call.w)
         )
-        if any(slopes is not None and slopes.shape[-1] for slopes in (jx, jw)):
+        if any(derivatives is not None and derivatives.shape[-1] for derivatives in (jx, jw)):
             self._run(call, progress, y, None, jx, jw, jacobian=True)
 
-        def finish(slopes: Array | None, argument: Array | None) -> Array | None:
-            if slopes is None or argument is None:
+        def finish(derivatives: Array | None, argument: Array | None) -> Array | None:
+            if derivatives is None or argument is None:
                 return None
             dtype = _arrays.gradient_type(argument.dtype)
             if is_state:
-                slopes = slopes[..., 0, :] + 1j * slopes[..., 1, :]
+                derivatives = derivatives[..., 0, :] + 1j * derivatives[..., 1, :]
                 dtype = _arrays.complex_type(dtype)
-            return slopes.astype(dtype, copy=False)
+            return derivatives.astype(dtype, copy=False)
 
         return finish(jx, call.x), finish(jw, call.w)
 
@@ -127,10 +131,11 @@ class Simulator:
         seed: int | None = None,
         progress: bool = False,
     ) -> NDArray[np.int64]:
-        """Measures every wire `shots` times: [..., shots, n_wires] of 0 and 1.
+        """Measures every wire `shots` times, and returns [..., shots, n_wires] of 0 and 1.
 
-        If the circuit's OpenQASM measures, the last axis has the bits that it measures into.
-        The circuit needs no outputs. One seed gives the same samples however rows are split.
+        If the circuit came from OpenQASM with measurements, the last axis has the classical bits
+        that they write. The circuit needs no outputs. One seed gives the same samples however the
+        rows are split among devices.
         """
         shots = _checks.integer("shots", shots, 1, _native.MAX_SHOTS)
         seed = None if seed is None else _checks.integer("seed", seed, 0, 2**64 - 1)
@@ -150,10 +155,11 @@ class Simulator:
         *,
         progress: bool = False,
     ) -> Array:
-        """|<a|b>|^2 for the states of each row of A and each of B, which defaults to A.
+        """Returns |<a|b>|^2 for the state a of each row of A and the state b of each row of B.
 
-        A is [..., m, n_inputs], B is [..., n, n_inputs] and the result is [..., m, n]. The circuit
-        needs no outputs. The m + n states are held in memory, and made in one call, A's rows first.
+        A is [..., m, n_inputs], B is [..., n, n_inputs] and the result is [..., m, n]. B defaults
+        to A. The circuit needs no outputs. One call simulates all m + n states, A's rows first, and
+        holds them in memory.
         """
         named = {"A": A} if B is None or B is A else {"A": A, "B": B}
         x, w, m, n = _gram.stack(self._runner.sizes, named, W)
@@ -163,10 +169,11 @@ class Simulator:
         return _gram.fidelities(states[..., :m, :], states[..., x.shape[-2] - n :, :])
 
     def report(self) -> list[Shard]:
-        """Which device ran which rows in the last call, with leading axes flattened."""
+        """Says which device ran which rows in the last call. Rows count leading axes flattened."""
         return self._latest.report()
 
     def _state_runner(self) -> Runner:
+        """Returns a runner for the same circuit with the state as its output, as `gram` needs."""
         if self._gram_runner is None:
             text = Description.from_text(self._runner.description).with_state_output().text()
             self._gram_runner = Runner(self._runner.options.key(text))

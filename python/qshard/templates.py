@@ -1,7 +1,7 @@
-"""Common blocks of gates. Those that PennyLane has are defined as they are there.
+"""Common sequences of gates. A template that PennyLane also has is defined as it is there.
 
-Each appends to `circuit`, on `wires` or else on all of them. Its arrays hold angles or numbers.
-A call that raises leaves the circuit as it was.
+Each function appends to `circuit`, on `wires` or by default on all wires. Its arrays hold symbolic
+angles or numbers. A call that raises an error leaves the circuit as it was.
 """
 
 import itertools
@@ -54,7 +54,7 @@ def iqp_embedding(
 ) -> None:
     """Repeats h and rz(feature) on each wire, then rzz(product of features) on pairs of wires.
 
-    `pattern` lists the pairs, and the default is all of them.
+    `pattern` lists the pairs of wires, and the default is all pairs.
     """
     chosen = _wires(circuit, wires)
     feature = dict(zip(chosen, _angles(circuit, "features", features, (len(chosen),)), strict=True))
@@ -84,7 +84,10 @@ def basic_entangler_layers(
     *,
     rotation: _Axis = "X",
 ) -> None:
-    """For weights [n_layers, n_wires]: each layer rotates each wire, then has a ring of cx."""
+    """Appends layers that rotate each wire by its weight, and then apply a ring of cx gates.
+
+    `weights` is [n_layers, n_wires].
+    """
     chosen, gate = _wires(circuit, wires), _rotation(circuit, rotation)
     for layer in _angles(circuit, "weights", weights, ("n_layers", len(chosen))):
         for angle, wire in zip(layer, chosen, strict=True):
@@ -101,9 +104,10 @@ def strongly_entangling_layers(
     ranges: Iterable[int] | None = None,
     imprimitive: Literal["cx", "cy", "cz"] = "cx",
 ) -> None:
-    """For weights [n_layers, n_wires, 3]: each layer has rz, ry, rz on each wire, then a ring.
+    """Appends layers of rz, ry and rz on each wire, followed by a ring of `imprimitive` gates.
 
-    The ring joins each wire to the one `ranges[layer]` further on: by default 1, 2, ... in turn.
+    `weights` is [n_layers, n_wires, 3]. The ring joins each wire to the wire `ranges[layer]` places
+    further on. By default the ranges are 1, 2, ..., n_wires - 1, and then repeat.
     """
     chosen = _wires(circuit, wires)
     layers = _angles(circuit, "weights", weights, ("n_layers", len(chosen), 3))
@@ -131,9 +135,11 @@ def data_reuploading(
     weights: _Values,
     wires: Iterable[int] | None = None,
 ) -> None:
-    """For weights [n_layers, n_wires, 3]: rz, ry, rz by features, again by weights, a ring of cz.
+    """Appends layers that each encode the features again.
 
-    `features` broadcasts to the shape of `weights`, so [3] gives all wires and layers the same.
+    A layer is rz, ry and rz on each wire by its features, the same three gates by its weights, and
+    a ring of cz gates. `weights` is [n_layers, n_wires, 3]. `features` broadcasts to that shape, so
+    features of shape [3] are the same for all wires and layers.
     """
     chosen = _wires(circuit, wires)
     layers = _angles(circuit, "weights", weights, ("n_layers", len(chosen), 3))
@@ -196,6 +202,6 @@ def _ring(wires: list[int], reach: int) -> list[tuple[int, int]]:
 
 
 def _neighbours(wires: list[int]) -> list[tuple[int, int]]:
-    """The ring, in which two wires are joined once."""
+    """Returns the ring of nearest neighbours. On just two wires it has one gate, not two."""
     ring = _ring(wires, 1)
     return ring[:1] if len(wires) == 2 else ring

@@ -1,4 +1,4 @@
-"""What the tests of qshard.jax share. It must be imported before JAX first computes.
+"""Helpers for the tests of qshard.jax. Import this module before JAX first computes.
 
 Tests import it before they name it as a plugin, which is too late for pytest: PYTEST_DONT_REWRITE.
 """
@@ -12,16 +12,16 @@ import pytest
 import qshard as qs
 import reference
 
-# Other tests, and their child processes, use the card too.
+# Other tests, and their child processes, use the GPU too.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_num_cpu_devices", 4)
 
 
-def cards():
+def gpus():
     try:
         return jax.devices("cuda")
     except RuntimeError as error:
-        pytest.skip(f"JAX has no CUDA card: {error}")
+        pytest.skip(f"JAX has no CUDA GPU: {error}")
 
 
 @pytest.fixture
@@ -32,14 +32,14 @@ def cpu():
 
 
 @pytest.fixture
-def card(cpu):
-    with jax.default_device(cards()[0]):
-        yield cards()[0]
+def gpu(cpu):
+    with jax.default_device(gpus()[0]):
+        yield gpus()[0]
 
 
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request, cpu):
-    return request.getfixturevalue("card") if request.param == "cuda" else jax.devices("cpu")[0]
+    return request.getfixturevalue("gpu") if request.param == "cuda" else jax.devices("cpu")[0]
 
 
 def gates(c, x, w):
@@ -63,7 +63,7 @@ def state_model(c, x, w):
 
 
 def circuit(model=real_model):
-    """It has 2 inputs and 4 weights."""
+    """The circuit has 2 inputs and 4 weights."""
     return reference.build(model, 2, 2, 4)
 
 
@@ -72,7 +72,7 @@ def numbers(*shape):
 
 
 def value_and_vjp(g):
-    """What Simulator.vjp gives, from a JAX function."""
+    """Returns the same three arrays as Simulator.vjp, from a JAX function."""
 
     def run(x, w, cotangent):
         y, pull_back = jax.vjp(g, x, w)

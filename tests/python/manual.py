@@ -19,7 +19,7 @@ def code_and_output(name):
 
 
 def reference_module(name):
-    """One of those that write the reference pages."""
+    """Imports one of the modules in docs/reference, which write the reference pages."""
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(ROOT / "docs" / "reference")
         return importlib.import_module(name)

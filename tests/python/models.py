@@ -1,4 +1,4 @@
-"""Circuits and reference numbers that the tests of every face share."""
+"""Circuits and reference numbers that the tests of every front end share."""
 
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def layers_circuit(n_wires, n_layers=6):
 
 
 def cosine_circuit():
-    """Its output is cos(x + w)."""
+    """The circuit's output is cos(x + w)."""
     c = qs.Circuit(1)
     c.ry(c.inputs(1)[0], 0)
     c.ry(c.weights(1)[0], 0)

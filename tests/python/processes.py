@@ -1,4 +1,4 @@
-"""Running Python in a new process."""
+"""Runs commands and Python code in a new process."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ TIMEOUT = 600
 
 
 def run(*command, env=None, **options):
-    """Its standard output. The command must succeed."""
+    """Runs a command, which must succeed, and returns its standard output."""
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=TIMEOUT, check=False, env=env, **options
     )

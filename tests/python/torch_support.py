@@ -1,4 +1,4 @@
-"""What the tests of qshard.torch share. Each that needs a card has "cuda" in its name."""
+"""Helpers for the tests of qshard.torch. A test that needs a GPU has "cuda" in its name."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ from processes import run
 
 SIX_PLACES = 1e-6
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 
 
@@ -41,12 +41,12 @@ def layer_with(circuit, weights, device="cpu", dtype=torch.float64, **options):
 
 
 def cosine_layer(device="cpu"):
-    """Its output is cos(x + 0.3)."""
+    """The layer's output is cos(x + 0.3)."""
     return layer_with(cosine_circuit(), [0.3], device)
 
 
 def mixed_circuit(state=False):
-    """It has 2 inputs and 3 weights, and `mixed_formula` says what it gives."""
+    """The circuit has 2 inputs and 3 weights, and `mixed_formula` says what it gives."""
     c = qs.Circuit(2)
     x, w = c.inputs(2), c.weights(3)
     c.ry(x[0] * w[0] + w[1], 0)

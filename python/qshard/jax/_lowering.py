@@ -1,4 +1,4 @@
-"""A forward or backward call as one custom call of XLA, which python/native/xla.c answers."""
+"""Lowers a forward or backward primitive to one XLA custom call, for python/native/xla.c."""
 
 from itertools import compress
 from typing import Any, NamedTuple
@@ -13,30 +13,31 @@ from .. import _native, _shapes, _shared
 PLATFORMS = ("cpu", "cuda")
 _NAME = "qshard_run"
 
-# Whether a call has the gradient of the inputs, and that of the weights.
+# Two flags: whether a call computes the gradient of the inputs, and that of the weights.
 Wanted = tuple[bool, bool]
 
 
 class Target(NamedTuple):
-    """Stands for a runner in JAX's caches, which must not keep its memory alive."""
+    """Stands in for a runner in JAX's caches, so that they do not keep its memory alive."""
 
     key: str
     sizes: _shapes.Sizes
 
     def __repr__(self) -> str:
-        return repr(self.sizes)  # the key has the whole circuit, and would swamp a printed jaxpr
+        return repr(self.sizes)  # the key holds the whole circuit, too long for a printed jaxpr
 
 
 def lower(
     platform: str, context: Any, *values: Any, target: Target, wanted: Wanted = (False, False)
 ) -> Any:
-    """`values` are x, w and, in a backward call, the cotangent."""
+    """Emits the custom call. `values` are x, w and, in a backward call, the cotangent."""
     x, w, *cotangent = context.avals_in
     rows = _shapes.count(x.shape[:-1])
     if not rows:
         return [mlir.ir_constant(np.zeros(a.shape, a.dtype)) for a in context.avals_out]
 
-    # The letters are the handler's. It writes the outputs in a backward call too.
+    # A letter tells the handler each buffer's role: see the head of python/native/xla.c. The
+    # library writes the outputs in a backward call too, so that call needs a spare buffer for them.
     letters = "".join(compress("XW", wanted)) if cotangent else "y"
     results = dict(zip(letters, context.avals_out, strict=True))
     if cotangent:
@@ -58,12 +59,15 @@ def lower(
 
 
 def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Wanted) -> int:
-    """JAX reserves most of a card, so the memory that a call works in is one of its results."""
+    """Returns the size of a call's scratch memory.
+
+    JAX reserves most of a GPU's memory, so the scratch is allocated by JAX, as an extra result.
+    """
     runner = _shared.lookup(target.key)
-    # The program may run on another card, for which the size is at worst not the fastest.
-    card = jax.local_devices(backend="cuda")[0].local_hardware_id
+    # The executable may run on another GPU. This size works there too, but may not be the fastest.
+    gpu = jax.local_devices(backend="cuda")[0].local_hardware_id
     rows, weight_rows = _shapes.count(x.shape[:-1]), _shapes.count(w.shape[:-1])
-    best = runner.scratch_bytes(card, x.dtype == np.float32, rows, weight_rows, *wanted)
+    best = runner.scratch_bytes(gpu, x.dtype == np.float32, rows, weight_rows, *wanted)
     return max(1, min(best, runner.options.max_memory or best))
 
 

@@ -34,7 +34,7 @@ backward = Primitive("qshard_backward")
 
 
 def run(target: Target, x: jax.Array, w: jax.Array) -> jax.Array:
-    """Takes arrays of one floating type."""
+    """Binds the forward primitive. x and w must have the same floating type."""
     y: jax.Array = forward.bind(*_vary_alike(x, w), target=target)[0]
     return y
 
@@ -76,8 +76,8 @@ def _differentiate(primals: Any, tangents: Any, *, target: Target) -> tuple[Any,
     )
 
 
-def _narrow(wanted: Wanted, kept: Sequence[bool]) -> Wanted:
-    """`kept` has a flag for each gradient that was wanted."""
+def _keep_wanted(wanted: Wanted, kept: Sequence[bool]) -> Wanted:
+    """Returns `wanted` without the gradients that are not kept. `kept` has a flag for each."""
     flags = iter(kept)
     return wanted[0] and next(flags), wanted[1] and next(flags)
 
@@ -88,17 +88,19 @@ def _transpose(
     if isinstance(cotangents[0], ad.Zero):
         return [None] * (2 + len(tangents))
     linear = [ad.is_undefined_primal(t) for t in tangents]
-    # JAX pairs a cotangent with dy as it is, and the library conjugates it first.
+    # JAX's convention is Re sum(cotangent * dy), and the library's is Re sum(conj(cotangent) * dy).
     cotangent = jnp.conj(cotangents[0])
-    gradients = iter(backward.bind(x, w, cotangent, target=target, wanted=_narrow(wanted, linear)))
+    gradients = iter(
+        backward.bind(x, w, cotangent, target=target, wanted=_keep_wanted(wanted, linear))
+    )
     return [None, None, *(next(gradients) if is_linear else None for is_linear in linear)]
 
 
 def _drop_unused_gradients(used: list[bool], *rest: Any) -> tuple[list[bool], Any]:
-    equation = rest[-1]  # from 0.12 on, JAX passes which operands are live before it
+    equation = rest[-1]  # from 0.12 on, JAX passes another argument, the live operands, first
     if not any(used):
         return [False] * 3, None
-    params = equation.params | {"wanted": _narrow(equation.params["wanted"], used)}
+    params = equation.params | {"wanted": _keep_wanted(equation.params["wanted"], used)}
     return [True] * 3, equation.replace(
         params=params, outvars=list(compress(equation.outvars, used))
     )
@@ -107,14 +109,14 @@ def _drop_unused_gradients(used: list[bool], *rest: Any) -> tuple[list[bool], An
 def _batch(
     primitive: Primitive, axis: Any, arrays: Any, dims: Any, **params: Any
 ) -> tuple[Any, list[int | None]]:
-    """Makes the mapped axis the first of the rows' axes."""
+    """The rule for vmap: the mapped axis becomes the first leading axis, and so adds rows."""
     if all(dim is None for dim in dims):
         results = primitive.bind(*arrays, **params)
         return results, [None] * len(results)
     has_dw = primitive is not forward and params["wanted"][1]
     weight_like = (1, len(arrays) - 1) if primitive is tangent and has_dw else (1,)
     were_shared = arrays[1].ndim - (dims[1] is not None) == 1
-    # Each mapped call has a gradient of its own, so the library must not add them up.
+    # Each mapped call has its own weight gradient, so the library must not sum over them.
     stay_shared = (
         were_shared
         and all(dims[i] is None for i in weight_like)
@@ -130,8 +132,8 @@ def _batch(
     inner_axes = tuple(range(1, len(batch))) if were_shared and not stay_shared else ()
     if inner_axes:
         for i in weight_like:
-            spread = jnp.expand_dims(operands[i], inner_axes)
-            operands[i] = jnp.broadcast_to(spread, (*batch, spread.shape[-1]))
+            expanded = jnp.expand_dims(operands[i], inner_axes)
+            operands[i] = jnp.broadcast_to(expanded, (*batch, expanded.shape[-1]))
     results = primitive.bind(*operands, **params)
     if inner_axes and primitive is backward and has_dw:
         results = [*results[:-1], results[-1].sum(inner_axes)]
@@ -146,7 +148,7 @@ def _refuse(*_: Any, **__: Any) -> NoReturn:
 
 
 def _eagerly(primitive: Primitive) -> Callable[..., Any]:
-    """A primitive runs only as a compiled program, even under jax.disable_jit."""
+    """Returns the rule for eager calls, which compiles the primitive even under jax.disable_jit."""
     compiled = jax.jit(primitive.bind, static_argnames=("target", "wanted"))
 
     def evaluate(*arrays: Any, **params: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The memory that a call on a card works in, and what a captured graph needs kept."""
+"""Allocates scratch memory for a call on a GPU, and keeps alive what a CUDA graph uses."""
 
 from weakref import WeakKeyDictionary
 
@@ -7,32 +7,39 @@ from torch import Tensor
 
 from .._runner import Runner
 
-# A graph uses its runner's programs, and nothing says when the graph is gone.
+# The runners that a CUDA graph has captured. A graph uses its runner's plans, and PyTorch does not
+# say when a graph is destroyed, so these runners live until the process ends.
 _captured: set[Runner] = set()
 
-# The kinds of call for which a runner has a program on a card.
+# The kinds of call for which each runner has already loaded a plan on a GPU.
 _prepared: WeakKeyDictionary[Runner, set[tuple[int | bool, ...]]] = WeakKeyDictionary()
 
 
 def scratch(
-    runner: Runner, card: int, single: bool, rows: int, weight_rows: int, dx: bool, dw: bool
+    runner: Runner, gpu: int, single: bool, rows: int, weight_rows: int, dx: bool, dw: bool
 ) -> Tensor | None:
-    """Memory from torch's allocator, or None for the library's own. `card` must be current."""
+    """Returns scratch from PyTorch's allocator, or None to let the library allocate its own.
+
+    `gpu` must be the current CUDA device. `dx` and `dw` say which gradients the call computes.
+    """
     capturing = torch.cuda.is_current_stream_capturing()
     if capturing:
         _captured.add(runner)
-    if runner.options.max_memory:  # only the library knows how much of the cap its programs leave
+    if runner.options.max_memory:  # only the library knows how much of the cap its plans leave
         return None
-    kind = card, single, weight_rows == 1, dx, dw
+    kind = gpu, single, weight_rows == 1, dx, dw
     prepared = _prepared.setdefault(runner, set())
     if capturing and kind not in prepared:
-        # Asking for the size would load a program, and spoil the capture. Running refuses cleanly.
+        # Asking for the size would load a plan, which would invalidate the capture. The call itself
+        # raises a clear error without doing so.
         return None
-    size = runner.scratch_bytes(card, single, rows, weight_rows, dx, dw)
+    size = runner.scratch_bytes(gpu, single, rows, weight_rows, dx, dw)
     prepared.add(kind)
     while size:
         try:
-            return torch.empty(size, dtype=torch.uint8, device=torch.device("cuda", card))
+            return torch.empty(size, dtype=torch.uint8, device=torch.device("cuda", gpu))
         except torch.OutOfMemoryError:
-            size = size * 3 // 4  # less takes more chunks; the library refuses less than one row's
+            # With less scratch the call runs in more chunks. The library refuses scratch that is
+            # too small for one row.
+            size = size * 3 // 4
     return None

@@ -1,7 +1,7 @@
-"""Chooses how a call reaches the library.
+"""Chooses whether a call goes to the library directly, or through the registered operators.
 
-An operator doubles the time of a small step, so ordinary tensors go straight to the kernels.
-Whatever torch traces, transforms or subclasses goes through the operators.
+Going through an operator doubles the time of a small step, so ordinary tensors take the direct
+path. Whatever PyTorch traces, transforms or subclasses goes through the operators.
 """
 
 from collections.abc import Callable
@@ -20,17 +20,17 @@ _ORDINARY_TYPES = (Tensor, torch.nn.Parameter)
 
 def run(runner: Runner, x: Tensor | None, w: Tensor | None) -> Tensor:
     if torch.compiler.is_dynamo_compiling():
-        from . import _compiled  # it loads the compiler, which takes seconds
+        from . import _compiled  # this import loads the compiler, which takes seconds
 
         return _compiled.run(runner.key, x, w)
-    x, w = _rules.as_pair(runner.sizes, x, w)
+    x, w = _rules.as_tensors(runner.sizes, x, w)
     if _are_ordinary(x, w):
         return _apply_directly(x, w, runner)
     return _operators.run(runner, x, w)
 
 
 def _are_ordinary(*tensors: Tensor) -> bool:
-    """Whether their memory holds their values, and torch needs to see no operator."""
+    """Whether the tensors' memory holds their values, and no transform or mode is watching."""
     if (
         torch._C._are_functorch_transforms_active()
         or torch._C._len_torch_dispatch_stack()
@@ -46,13 +46,19 @@ def _are_ordinary(*tensors: Tensor) -> bool:
 
 
 def _only_sets_default_device() -> bool:
-    """That mode is common, and changes nothing in kernels that name the device of every tensor."""
+    """Whether the only active function modes are those that set the default device.
+
+    That mode is common, and cannot affect the direct path, which names the device of each tensor.
+    """
     modes = torch.overrides._get_current_function_mode_stack()  # type: ignore[no-untyped-call]
     return all(type(mode) is DeviceContext for mode in modes)
 
 
 class _Direct(torch.autograd.Function):
-    """It has no `setup_context`, with which some releases inspect a signature on every call."""
+    """The direct path.
+
+    It has no `setup_context`, because some releases of PyTorch then inspect a signature per call.
+    """
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, w: Tensor, runner: Runner) -> Tensor:
@@ -64,14 +70,15 @@ class _Direct(torch.autograd.Function):
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
         x, w = ctx.saved_tensors
         need_dx, need_dw, _ = ctx.needs_input_grad
-        # A gradient that may be differentiated, in either mode, needs the node that refuses that.
+        # If the gradient may itself be differentiated, in forward or reverse mode, it must come
+        # from the operator, whose autograd node raises the error for second derivatives.
         if (
             not torch.is_grad_enabled()
             and _are_ordinary(x, w, cotangent)
             and unpack_dual(cotangent).tangent is None  # type: ignore[no-untyped-call]
         ):
             return *_library_calls.backward(ctx.runner, x, w, cotangent, need_dx, need_dw), None
-        circuit = _operators.label(ctx.runner.key)
+        circuit = _operators.encode_key(ctx.runner.key)
         return *_operators.backward(x, w, cotangent, circuit, need_dx, need_dw), None
 
     jvp = staticmethod(_operators.refuse_forward_mode)

@@ -1,4 +1,4 @@
-"""The public classes, and what a checkpoint holds of them."""
+"""The public classes `function` and `QuantumLayer`, and how a checkpoint stores them."""
 
 import math
 from typing import Any
@@ -12,7 +12,8 @@ from .._devices import Shard
 from .._options import Devices
 from . import _dispatch
 
-# In a checkpoint, this entry stands for the runner. Every release must read what any has written.
+# The key of the entry that replaces the runner in a checkpoint. Every release must be able to read
+# the entry as any earlier release wrote it.
 _SAVED = "qshard"
 
 
@@ -31,15 +32,18 @@ def _restored(state: dict[str, Any]) -> dict[str, Any]:
 
 
 class function:  # noqa: N801 (a class only so that it has `report`, and pickles)
-    """A copy of `circuit` as a differentiable function of tensors: `f(x, w)`.
+    """Wraps a copy of `circuit` as a differentiable function of tensors: `f(x, w)`.
 
-    Inputs x are [..., n_inputs] and weights w are [..., n_weights], on one device, each None if the
-    circuit has none; their leading axes broadcast. The result is [..., n_outputs], on that device.
+    Inputs x are [..., n_inputs] and weights w are [..., n_weights], on one device. Pass None for
+    either if the circuit has none. Their leading axes broadcast. The result is [..., n_outputs], on
+    the same device.
+
     The call runs in the type to which NumPy would promote x and w, and at least in float32.
     Second derivatives and forward mode raise NotImplementedError.
 
-    `devices`, `max_workers` and `max_memory` are as for `qshard.Simulator`, but no device is looked
-    for until the first call. By default, tensors on a card are used there, on the current stream.
+    `devices`, `max_workers` and `max_memory` are as for `qshard.Simulator`. Devices are looked for
+    only at the first call. By default, a call on tensors that are on a GPU runs on that GPU, on the
+    current stream.
     """
 
     def __init__(
@@ -57,7 +61,10 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
         return _dispatch.run(self._runner, x, w)
 
     def report(self) -> list[Shard]:
-        """Which device ran which rows in the last pass of this circuit with these options."""
+        """Says which device ran which rows in the last forward or backward call.
+
+        Layers and functions with equal circuits and options share one report.
+        """
         return self._runner.report()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -68,10 +75,10 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
 
 
 class QuantumLayer(torch.nn.Module):
-    """A copy of `circuit` as a module: `layer(x)` is `function(circuit)(x, layer.weight)`.
+    """Wraps a copy of `circuit` as a module: `layer(x)` is `function(circuit)(x, layer.weight)`.
 
     `weight` is [n_weights], in the order declared, and starts uniform on [0, 2 pi). `device` and
-    `dtype` are the weight's, as for any module; `devices` says where rows run.
+    `dtype` apply to `weight`, as in any module. `devices` says where the rows are simulated.
     """
 
     def __init__(
@@ -98,7 +105,10 @@ class QuantumLayer(torch.nn.Module):
         return _dispatch.run(self._runner, x, self.weight)
 
     def report(self) -> list[Shard]:
-        """Which device ran which rows in the last pass of this circuit with these options."""
+        """Says which device ran which rows in the last forward or backward call.
+
+        Layers and functions with equal circuits and options share one report.
+        """
         return self._runner.report()
 
     def extra_repr(self) -> str:

@@ -1,4 +1,4 @@
-"""The two passes, on tensors that have memory of their own. Autograd sees none of this."""
+"""The forward and backward calls of the library, on tensors with real memory, below autograd."""
 
 import functools
 from typing import NamedTuple
@@ -15,10 +15,10 @@ from . import _cuda, _rules
 _Arrays = tuple[Tensor, Tensor, Tensor, Tensor | None, Tensor | None, Tensor | None]
 
 
-class _Plan(NamedTuple):
-    """The arrays of a call, as the library takes them."""
+class _CallLayout(NamedTuple):
+    """The shapes and types in which the library takes the arrays of a call."""
 
-    batch: tuple[bool, int, int]  # whether it is in float32, its rows, and those of its weights
+    batch: tuple[bool, int, int]  # Runner.run's `single`, `rows` and `weight_rows`
     x_shape: Shape
     w_shape: Shape
     y_shape: Shape
@@ -26,11 +26,11 @@ class _Plan(NamedTuple):
     y_dtype: torch.dtype
 
 
-# A training loop repeats its shapes, and working them out anew would show in a step.
+# A training loop repeats its shapes, and working them out each time would slow a small step.
 @functools.lru_cache(maxsize=64)
-def _plan(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> _Plan:
+def _call_layout(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> _CallLayout:
     axes, rows, weight_rows = _shapes.layout(sizes, x_shape, w_shape)
-    return _Plan(
+    return _CallLayout(
         (dtype is torch.float32, rows, weight_rows),
         (*axes, sizes.n_inputs),
         w_shape if weight_rows == 1 else (*axes, sizes.n_weights),
@@ -42,9 +42,9 @@ def _plan(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> _
 
 @_memory.retrying(torch.OutOfMemoryError, MemoryError)
 def forward(runner: Runner, x: Tensor, w: Tensor) -> Tensor:
-    plan, inputs, weights = _prepare(runner.sizes, x, w)
-    y = x.new_empty(*plan.y_shape, dtype=plan.y_dtype)
-    _run(runner, plan.batch, (inputs, weights, y, None, None, None))
+    layout, inputs, weights = _prepare(runner.sizes, x, w)
+    y = x.new_empty(*layout.y_shape, dtype=layout.y_dtype)
+    _run(runner, layout.batch, (inputs, weights, y, None, None, None))
     return y
 
 
@@ -52,25 +52,27 @@ def forward(runner: Runner, x: Tensor, w: Tensor) -> Tensor:
 def backward(
     runner: Runner, x: Tensor, w: Tensor, cotangent: Tensor, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:
-    """The library runs forward again here, so that no state is held between the passes."""
-    plan, inputs, weights = _prepare(runner.sizes, x, w)
-    _rules.check_cotangent(cotangent, plan.y_shape, x.device)
+    """Returns the gradients. The circuit runs again, so no state is kept from the forward call."""
+    layout, inputs, weights = _prepare(runner.sizes, x, w)
+    _rules.check_cotangent(cotangent, layout.y_shape, x.device)
     dx = torch.empty_like(inputs) if need_dx else None
     dw = torch.empty_like(weights) if need_dw else None
     if (need_dx and runner.sizes.n_inputs) or (need_dw and runner.sizes.n_weights):
-        cotangent = _dense(cotangent, plan.y_shape, plan.y_dtype)
-        _run(runner, plan.batch, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw))
+        cotangent = _dense(cotangent, layout.y_shape, layout.y_dtype)
+        _run(
+            runner, layout.batch, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw)
+        )
     return _gradient_of(x, dx), _gradient_of(w, dw)
 
 
-def _prepare(sizes: Sizes, x: Tensor, w: Tensor) -> tuple[_Plan, Tensor, Tensor]:
+def _prepare(sizes: Sizes, x: Tensor, w: Tensor) -> tuple[_CallLayout, Tensor, Tensor]:
     _rules.check_kinds(x, w)
-    plan = _plan(sizes, x.shape, w.shape, _rules.working_type(sizes, x, w))
-    return plan, _dense(x, plan.x_shape, plan.dtype), _dense(w, plan.w_shape, plan.dtype)
+    layout = _call_layout(sizes, x.shape, w.shape, _rules.working_type(sizes, x, w))
+    return layout, _dense(x, layout.x_shape, layout.dtype), _dense(w, layout.w_shape, layout.dtype)
 
 
 def _dense(tensor: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
-    """The tensor in this shape, as the library reads it. It is copied only if need be."""
+    """Returns the values in this shape and type, contiguous and aligned. Copies only if it must."""
     if (
         tensor.shape == shape
         and tensor.dtype is dtype
@@ -83,7 +85,7 @@ def _dense(tensor: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
 
 
 def _gradient_of(argument: Tensor, gradient: Tensor | None) -> Tensor | None:
-    """Undoes `_dense`: sums over the axes that were broadcast, and gives the argument's type."""
+    """The transpose of `_dense`: sums over the broadcast axes, and casts to the argument's type."""
     if gradient is None:
         return None
     if gradient.shape != argument.shape:
@@ -96,10 +98,10 @@ def _run(runner: Runner, batch: tuple[bool, int, int], arrays: _Arrays) -> None:
     if inputs.is_cpu:
         _launch(runner, batch, arrays, None, None)
         return
-    card = inputs.device.index
-    with torch.cuda.device(card):
-        scratch = _cuda.scratch(runner, card, *batch, dx is not None, dw is not None)
-        _launch(runner, batch, arrays, torch.cuda.current_stream(card).cuda_stream, scratch)
+    gpu = inputs.device.index
+    with torch.cuda.device(gpu):
+        scratch = _cuda.scratch(runner, gpu, *batch, dx is not None, dw is not None)
+        _launch(runner, batch, arrays, torch.cuda.current_stream(gpu).cuda_stream, scratch)
 
 
 def _launch(
@@ -109,10 +111,10 @@ def _launch(
     stream: int | None,
     scratch: Tensor | None,
 ) -> None:
-    """The one place that takes addresses: its arguments keep their memory alive.
+    """Passes the tensors' addresses to the library. The arguments keep that memory alive meanwhile.
 
-    On a card the work outlasts them. That is safe, as the tensors made for the call belong to its
-    stream, and torch gives their memory only to later work on that stream.
+    On a GPU the queued work may outlast the tensors. That is safe, because the tensors made for the
+    call belong to its stream, and PyTorch reuses their memory only for later work on that stream.
     """
     place = None
     if stream is not None:

@@ -1,7 +1,10 @@
-"""The two passes as operators, for tensors that torch traces, transforms or subclasses.
+"""The forward and backward operators, for tensors that PyTorch traces, transforms or subclasses.
 
-`torch.library.register_autograd` would make forward mode silently zero, and does not serve
-torch.func. So each operator has an autograd.Function, which is also its kernel for autograd.
+`torch.library.register_autograd` would make forward-mode derivatives silently zero, and does not
+work with torch.func. So each operator has an autograd.Function, which is also registered as the
+operator's implementation for the Autograd dispatch key.
+
+Exported programs store the operators' names and schemas, so neither may change.
 """
 
 from collections.abc import Callable
@@ -18,8 +21,11 @@ from . import _library_calls, _rules
 _library = torch.library.Library("qshard", "DEF")  # type: ignore[no-untyped-call]
 
 
-def label(key: str) -> str:
-    """A runner's key as an operand. Compilers paste it into code, so it has nothing to escape."""
+def encode_key(key: str) -> str:
+    """Returns a runner's key as the operators' `circuit` argument.
+
+    Compilers paste the argument into source code, so it is hexadecimal, which needs no escaping.
+    """
     return key.encode().hex()
 
 
@@ -35,7 +41,7 @@ def refuse_forward_mode(ctx: Any, *tangents: Any) -> NoReturn:
 
 
 def _mapped_first(tensor: Tensor, axis: int | None, rank: int) -> Tensor:
-    """With the mapped axis, or one of length 1, in front of `rank` axes."""
+    """Moves the mapped axis, or a new one of length 1, to the front, and pads to `rank` others."""
     tensor = tensor.unsqueeze(0) if axis is None else tensor.movedim(axis, 0)
     return tensor[(slice(None), *[None] * (rank + 1 - tensor.ndim))]
 
@@ -73,7 +79,7 @@ class _Forward(torch.autograd.Function):
 
 
 class _Backward(torch.autograd.Function):
-    """A gradient that is not needed is empty: torch's fallbacks take no optional results."""
+    """An unneeded gradient is an empty tensor, as PyTorch's fallbacks allow no optional results."""
 
     @staticmethod
     def forward(
@@ -84,7 +90,7 @@ class _Backward(torch.autograd.Function):
 
     @staticmethod
     def setup_context(ctx: Any, inputs: object, output: object) -> None:
-        """Nothing is kept for a derivative that is refused."""
+        """Saves nothing, because `backward` only raises an error."""
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Tensor) -> NoReturn:
@@ -111,12 +117,12 @@ class _Backward(torch.autograd.Function):
         rank, count = max(len(x_shape), len(w_shape)), info.batch_size
 
         # An argument that the mapped calls share still has a gradient of its own in each.
-        def spread(tensor: Tensor, axis: int | None, repeat: bool) -> Tensor:
+        def mapped(tensor: Tensor, axis: int | None, repeat: bool) -> Tensor:
             tensor = _mapped_first(tensor, axis, rank)
             return tensor.expand(count, *tensor.shape[1:]) if repeat else tensor
 
-        x, w = spread(x, axes[0], need_dx), spread(w, axes[1], need_dw)
-        dx, dw = _apply_backward(x, w, spread(cotangent, axes[2], True), circuit, need_dx, need_dw)
+        x, w = mapped(x, axes[0], need_dx), mapped(w, axes[1], need_dw)
+        dx, dw = _apply_backward(x, w, mapped(cotangent, axes[2], True), circuit, need_dx, need_dw)
         dx = dx.reshape(count, *x_shape) if need_dx else dx
         dw = dw.reshape(count, *w_shape) if need_dw else dw
         return (dx, dw), (0 if need_dx else None, 0 if need_dw else None)
@@ -130,14 +136,15 @@ def run(runner: Runner, x: Tensor, w: Tensor) -> Tensor:
     """Checks the arguments, and calls the forward operator."""
     # The check must come first. Beneath vmap, a mapped axis could be mistaken for the columns.
     _rules.check(runner.sizes, x, w)
-    return forward(x, w, label(runner.key))
+    return forward(x, w, encode_key(runner.key))
 
 
 def backward(
     x: Tensor, w: Tensor, cotangent: Tensor, circuit: str, need_dx: bool, need_dw: bool
 ) -> tuple[Tensor | None, Tensor | None]:
-    # The map of is_grads_batched and vectorize=True drops the node that a Function puts on its
-    # results. Only the operator's autograd kernel, which runs beneath that map, keeps the refusal.
+    # is_grads_batched and vectorize=True use an older vmap, which drops the autograd node that a
+    # Function attaches to its results. That node is what refuses second derivatives. Calling the
+    # operator keeps the node, because the operator's autograd implementation runs beneath the vmap.
     transformed = torch._C._are_functorch_transforms_active()
     apply = _apply_backward if transformed else torch.ops.qshard.backward.default
     dx, dw = apply(x, w, cotangent, circuit, need_dx, need_dw)

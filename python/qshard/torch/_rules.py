@@ -1,4 +1,7 @@
-"""What a call takes and gives. No data is read here, so tensors may be fake or mapped."""
+"""The rules for the types, shapes and devices of a call's tensors.
+
+Nothing here reads a tensor's data, so the tensors may be fake ones, or be under vmap.
+"""
 
 import functools
 
@@ -10,10 +13,11 @@ from .._checks import refusal
 from .._shapes import Layout, Shape, Sizes
 
 
-def as_pair(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, Tensor]:
-    """The arguments as dense tensors, with an empty one like the other in place of None.
+def as_tensors(sizes: Sizes, x: Tensor | None, w: Tensor | None) -> tuple[Tensor, Tensor]:
+    """Checks that x and w are dense tensors, and replaces None with an empty tensor.
 
-    Where the weights change the call's precision, the inputs are cast to it: see `working_type`.
+    If the weights change the call's precision, x is cast to that precision, because the operators
+    take their precision from x alone (see `working_type`).
     """
     for name, value, columns, noun in (
         ("x", x, sizes.n_inputs, "inputs"),
@@ -49,13 +53,13 @@ def check_kinds(x: Tensor, w: Tensor) -> None:
             raise ValueError(f"{name} has dtype {value.dtype}; it must hold plain real numbers")
     if x.device != w.device:
         raise ValueError(f"x is on {x.device} and w is on {w.device}; they must be on one device")
-    if x.is_cuda and torch.version.hip:  # its addresses and streams mean nothing to CUDA's driver
+    if x.is_cuda and torch.version.hip:  # ROCm's addresses and streams mean nothing to CUDA
         raise ValueError(
             f"x and w are on {x.device}, which is an AMD GPU in this build of PyTorch for ROCm; "
             'move them to the CPU, from where devices="opencl" can still run them on the GPU'
         )
     if not (x.is_cpu or x.is_cuda or x.is_meta):
-        raise ValueError(f"x and w are on {x.device}; they must be on the CPU or a CUDA card")
+        raise ValueError(f"x and w are on {x.device}; they must be on the CPU or a CUDA GPU")
 
 
 def check(sizes: Sizes, x: Tensor, w: Tensor) -> Layout:
@@ -72,7 +76,7 @@ def check_cotangent(cotangent: Tensor, shape: Shape, device: torch.device) -> No
 
 
 def working_type(sizes: Sizes, x: Tensor, w: Tensor) -> torch.dtype:
-    """The precision of the kernels and operators, which one argument decides.
+    """Returns the precision of a call. x decides it, or w if the circuit has no inputs.
 
     An exported program records the type of each operator's result, so this rule must never change.
     """

@@ -19,7 +19,7 @@ BUDGET = 256 * MIB
 
 
 def chain(n_wires, turn):
-    """Its first output is cos(x + w + turn), and it needs the state of all its wires."""
+    """The circuit's first output is cos(x + w + turn), and it needs the state of all its wires."""
     c = qs.Circuit(n_wires)
     c.ry(c.inputs(1)[0] + c.weights(1)[0] + turn, 0)
     for wire in range(1, n_wires):
@@ -61,7 +61,7 @@ def run_jitted(c):
 
 @pytest.mark.parametrize("run", [run_layer, run_jitted])
 def test_dropped_circuits_share_one_budget(run):
-    """C27, with states of 128 MiB."""
+    """Each dropped model has states of 128 MiB."""
     results = [run(chain(2, 0.0))]
     before, resident_before = kept(), resident()
     for turn in range(1, 5):

@@ -71,7 +71,6 @@ def test_finite_cotangents_may_overflow(gradients, devices):
 
 @on_each_device
 def test_a_grad_scaler_skips_the_steps_that_overflow_and_then_trains(device):
-    """C30."""
     torch.manual_seed(0)
     layer = qs.torch.QuantumLayer(cosine_circuit())
     model = torch.nn.Sequential(torch.nn.Linear(2, 1), layer, torch.nn.Linear(1, 1)).to(device)

@@ -117,9 +117,9 @@ def test_a_damaged_description_is_refused_or_still_runs():
             load(text)
 
 
-@pytest.mark.parametrize("face", [qs.Simulator, qs.torch.function, qs.jax.function])
-def test_a_face_keeps_the_attributes_that_were_added_to_it(face):
-    made = face(cosine_circuit(), "cpu")
+@pytest.mark.parametrize("front_end", [qs.Simulator, qs.torch.function, qs.jax.function])
+def test_a_front_end_keeps_the_attributes_that_were_added_to_it(front_end):
+    made = front_end(cosine_circuit(), "cpu")
     made.notes = {"epoch": 3}
     for twin in copy.deepcopy(made), pickle.loads(pickle.dumps(made)):
         assert twin.notes == {"epoch": 3}

@@ -1,4 +1,4 @@
-"""The private layer that the faces share."""
+"""The runner and the registry of shared runners, which lie beneath every front end."""
 
 import ctypes
 import gc
@@ -38,7 +38,7 @@ def test_a_buffer_of_the_wrong_size_is_refused():
         runner.run(False, 2, 1, np.zeros(2), np.zeros(1), (ctypes.c_double * 1)())
 
 
-def test_a_card_that_is_missing_is_a_device_error():
+def test_a_gpu_that_is_missing_is_a_device_error():
     runner = _shared.runner(described(), "auto", None, None)
     with pytest.raises(qs.DeviceError, match="cuda:99"):
         runner.run(True, 1, 1, 16, 32, 48, cuda=_runner.CudaPlace(99, 0))

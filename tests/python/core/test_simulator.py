@@ -93,7 +93,6 @@ def test_lists_and_integers_alone_are_float64(cosine):
 
 
 def test_float32_rows_do_not_round_float64_weights(cosine):
-    """C18."""
     X, step = np.float32([[0.3], [0.5]]), 1e-7
     slopes = (cosine.run(X, [2.5 + step]) - cosine.run(X, [2.5 - step])) / (2 * step)
     assert_close(slopes, [[-0.334988], [-0.141120]], 1e-6)

@@ -152,7 +152,6 @@ def test_a_state_follows_the_precision(device):
 
 
 def test_float32_rows_do_not_round_float64_weights():
-    """C18."""
     g, x = qs.jax.function(models.cosine_circuit()), jnp.float32([[0.3], [0.5]])
     weak = jnp.full(1, 2.5 + 1e-9)
     assert weak.weak_type

@@ -21,11 +21,11 @@ STRUCTS = {
     "extension": ("Metadata_Extension", "type=extension_base.type metadata"),
     "error_request": ("Error_Create_Args", f"{COMMON} message code=errc"),
     "stream_request": ("Stream_Get_Args", f"{COMMON} context=ctx stream"),
-    "card_request": ("DeviceOrdinal_Get_Args", f"{COMMON} context=ctx card=device_ordinal"),
+    "gpu_request": ("DeviceOrdinal_Get_Args", f"{COMMON} context=ctx gpu=device_ordinal"),
     "api": (
         "Api",
         "create_error=XLA_FFI_Error_Create get_stream=XLA_FFI_Stream_Get "
-        "get_card=XLA_FFI_DeviceOrdinal_Get",
+        "get_gpu=XLA_FFI_DeviceOrdinal_Get",
     ),
     "buffer": ("Buffer", "type=dtype data rank shape=dims"),
     "buffers": ("Args", "count=size types items=args"),

@@ -1,4 +1,4 @@
-"""qshard.jax under vmap, jacrev, control flow and shard_map, against the NumPy face."""
+"""qshard.jax under vmap, jacrev, control flow and shard_map, against the NumPy front end."""
 
 import jax
 import numpy as np

@@ -1,4 +1,4 @@
-"""The README, the tutorial and the reference. Each face's own page is tested with that face."""
+"""The README, the tutorial and the reference. A front end's page is tested with that front end."""
 
 import re
 

@@ -26,7 +26,7 @@ VARIADIC = Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD
 
 
 def takes_every_call(new, old):
-    """Of two signatures, as text."""
+    """Whether signature `new` accepts every call that `old` does. Both are given as text."""
     if not old or not new:
         return new == old
     new, old = (inspect.signature(eval(f"lambda {s[1:-1]}: 0")).parameters for s in (new, old))
@@ -85,7 +85,7 @@ def test_gates_take_the_released_modifiers():
     assert_close(qs.Simulator(c).run(), [np.sin(-0.5)])
 
 
-# Of the circuits in record.py.
+# The arguments for the circuits in record.py, and their expected output.
 X, W = np.array([[0.4]]), np.array([0.3])
 COSINE = [[np.cos(0.7)]]
 
@@ -145,9 +145,9 @@ def test_a_pennylane_device_loads(folder):
     assert_close(qml.execute([tape], load(folder / "device.pickle")), COSINE[0])
 
 
-@pytest.mark.parametrize("face", [qs.Simulator, qs.torch.function, qs.jax.function])
-def test_an_option_from_a_later_release_asks_for_it(face):
-    made = face(load(Path(__file__).parents[1] / "released/0.1/circuit.pickle")[0])
+@pytest.mark.parametrize("front_end", [qs.Simulator, qs.torch.function, qs.jax.function])
+def test_an_option_from_a_later_release_asks_for_it(front_end):
+    made = front_end(load(Path(__file__).parents[1] / "released/0.1/circuit.pickle")[0])
     state = made.__getstate__()
     later = {k: (*v, 5) for k, v in state.items()} if isinstance(state, dict) else (*state, 5)
     with pytest.raises(ValueError, match=r"4 options .* a newer qshard"):

@@ -118,9 +118,8 @@ def test_whole_numbers_beside_float32_promote_as_in_numpy(dtype, result):
     assert_close(y, np.cos([[0.3], [1.3]]), 1e-6)
 
 
-@pytest.mark.parametrize("route", ["eager", "autocast", "vmap", "compile", "export"])
-def test_float32_rows_do_not_round_float64_weights(route):
-    """C18."""
+@pytest.mark.parametrize("mode", ["eager", "autocast", "vmap", "compile", "export"])
+def test_float32_rows_do_not_round_float64_weights(mode):
     layer, x = cosine_layer(), torch.tensor([[0.3], [0.5]], requires_grad=True)
     run = {
         "eager": lambda: layer,
@@ -128,7 +127,7 @@ def test_float32_rows_do_not_round_float64_weights(route):
         "vmap": lambda: torch.func.vmap(layer),
         "compile": lambda: torch.compile(layer, backend="aot_eager", fullgraph=True),
         "export": lambda: torch.export.export(layer, (x,)).module(),
-    }[route]()
+    }[mode]()
     y = run(x)
     assert_close(y, (x.double() + 0.3).cos(), 1e-14)
     (dx,) = torch.autograd.grad(y.sum(), x)
@@ -292,16 +291,16 @@ def test_a_layer_keeps_a_copy_of_its_circuit():
 
 @pytest.mark.parametrize("make", [qs.torch.function, qs.torch.QuantumLayer])
 def test_options_reach_the_library(make):
-    def call(face):
+    def call(front_end):
         x = random(8, 2)
-        return face(x) if isinstance(face, torch.nn.Module) else face(x, random(3))
+        return front_end(x) if isinstance(front_end, torch.nn.Module) else front_end(x, random(3))
 
     c = mixed_circuit()
     c.expval({"I": float(make is qs.torch.function)})  # no other test shares its report
-    face = make(c, "cpu=3,cpu=1", max_workers=1, max_memory=2**24)
-    assert face.report() == []
-    call(face)
-    assert [(shard.device, shard.rows) for shard in face.report()] == [("cpu", 6), ("cpu", 2)]
+    front_end = make(c, "cpu=3,cpu=1", max_workers=1, max_memory=2**24)
+    assert front_end.report() == []
+    call(front_end)
+    assert [(shard.device, shard.rows) for shard in front_end.report()] == [("cpu", 6), ("cpu", 2)]
     with pytest.raises(MemoryError, match="max_memory"):
         call(make(c, "cpu", max_memory=1))
     with pytest.raises(qs.DeviceError, match="cuda:63"):

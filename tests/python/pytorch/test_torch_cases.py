@@ -83,12 +83,12 @@ def test_two_threads_call_at_once(device):
 
 @needs_gpu
 def test_data_parallel_on_cuda():
-    cards = [0, min(1, torch.cuda.device_count() - 1)]
-    check_controlled(torch.nn.DataParallel(controlled_layer("cuda:0"), cards), "cuda:0")
+    gpus = [0, min(1, torch.cuda.device_count() - 1)]
+    check_controlled(torch.nn.DataParallel(controlled_layer("cuda:0"), gpus), "cuda:0")
 
 
 @needs_gpu
-def test_a_second_cuda_card_or_else_stream():
+def test_a_second_cuda_gpu_or_else_stream():
     if torch.cuda.device_count() > 1:
         layer = controlled_layer("cuda:1")
         check_controlled(layer, "cuda:1")

@@ -1,4 +1,4 @@
-"""What is saved of a layer or function."""
+"""Checkpoints, pickles and copies of a PyTorch layer or function."""
 
 import io
 import pickle
@@ -34,9 +34,9 @@ def test_a_later_format_asks_for_a_newer_release():
 
 
 def test_a_pickle_names_only_public_classes():
-    faces = cosine_layer(), qs.torch.function(cosine_circuit())
-    faces[0](tensor([0.4]))
-    steps = pickletools.genops(pickle.dumps(faces, protocol=2))
+    front_ends = cosine_layer(), qs.torch.function(cosine_circuit())
+    front_ends[0](tensor([0.4]))
+    steps = pickletools.genops(pickle.dumps(front_ends, protocol=2))
     names = {name for step, name, _ in steps if step.name == "GLOBAL" and "qshard" in name}
     assert names == {"qshard.torch QuantumLayer", "qshard.torch function"}
 

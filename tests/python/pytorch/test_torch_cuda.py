@@ -1,4 +1,4 @@
-"""What only a card shows: streams, graphs, replicas and torch's allocator."""
+"""Tests that need a GPU: streams, CUDA graphs, replicas and PyTorch's allocator."""
 
 import gc
 import os
@@ -34,7 +34,7 @@ def arguments(rows=64, seed=0):
 
 
 def unshared_function(mark, devices=None, **options):
-    """It is `mixed_circuit`, on a runner that no other test has prepared or holds."""
+    """Returns `mixed_circuit` as a function whose runner no other test has prepared or holds."""
     c = mixed_circuit()
     c.gphase(mark)
     return qs.torch.function(c, devices, **options)
@@ -71,7 +71,7 @@ def test_tensors_are_used_in_place_with_torchs_scratch(calls):
     y = f(x, w)
     ((addresses, place),) = calls
     assert addresses[:3] == (x.data_ptr(), w.data_ptr(), y.data_ptr())
-    assert place.card == 0
+    assert place.gpu == 0
     assert any(
         0 <= place.scratch - segment["address"] <= segment["total_size"] - place.scratch_bytes
         for segment in torch.cuda.memory_snapshot()
@@ -116,10 +116,10 @@ def test_two_streams_at_once():
     ],
     ids=["twice", "mixed", "host"],
 )
-@pytest.mark.parametrize("home", ["cuda", "cpu"])
-def test_listed_devices_get_rows_and_results_come_home(devices, expected, home):
+@pytest.mark.parametrize("source", ["cuda", "cpu"])
+def test_listed_devices_get_rows_and_results_return_to_the_arrays_device(devices, expected, source):
     f = qs.torch.function(mixed_circuit(), devices)
-    x, w = random(64, 2, device=home), random(3, device=home)
+    x, w = random(64, 2, device=source), random(3, device=source)
     assert_all_close(step(f, x, w), step(mixed_formula, x, w))
     assert Counter(shard.device for shard in f.report() for _ in range(shard.rows)) == expected
 

@@ -7,7 +7,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.testing._internal.two_tensor import TwoTensor
 
 import qshard as qs
-from qshard.torch._operators import label
+from qshard.torch._operators import encode_key
 from torch_support import assert_close, mixed_circuit, mixed_formula, random, step
 
 X, W = torch.zeros(4, 2), torch.zeros(3)
@@ -77,7 +77,7 @@ def test_a_mapped_axis_does_not_pass_for_columns():
 
 
 def test_the_operators_check_their_own_arguments():
-    circuit, ops = label(qs.torch.function(mixed_circuit())._runner.key), torch.ops.qshard
+    circuit, ops = encode_key(qs.torch.function(mixed_circuit())._runner.key), torch.ops.qshard
     with pytest.raises(ValueError, match=r"w has shape \(1,\)"):
         ops.forward(X, W[:1], circuit)
     with pytest.raises(ValueError, match=r"cotangent has shape \(1, 4\) on cpu; .* \(4, 4\)"):

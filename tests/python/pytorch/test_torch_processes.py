@@ -110,7 +110,7 @@ def test_memory_levels_off(device):
                 host = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
             return host, torch.cuda.memory_reserved()
 
-        # "auto" could open a card for host data, halfway through.
+        # "auto" could open a GPU for host data, halfway through.
         layer = qs.torch.QuantumLayer(models.cosine_circuit(), device).to(device)
         x = torch.full((12, 1), 0.4, device=device)
 

@@ -9,7 +9,7 @@ from torch.func import functional_call, grad, hessian, jacfwd, jacrev, jvp, vmap
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import qshard as qs
-from qshard.torch._operators import label
+from qshard.torch._operators import encode_key
 from torch_support import (
     assert_all_close,
     assert_close,
@@ -141,7 +141,7 @@ def test_second_derivatives_are_refused(f):
 def test_opcheck(device, state, models):
     f = qs.torch.function(mixed_circuit(state))
     x, w = random(2, 5, device=device, dtype=torch.float32).T, random(*models, 3, device=device)
-    x, circuit = x.detach().requires_grad_(), label(f._runner.key)
+    x, circuit = x.detach().requires_grad_(), encode_key(f._runner.key)
     results = torch.library.opcheck(torch.ops.qshard.forward.default, (x, w, circuit))
     assert set(results.values()) == {"SUCCESS"}
     arguments = x.detach(), w.detach(), f(x, w).detach(), circuit, state, True

@@ -12,7 +12,7 @@ QASM = "input float x; input float w; qubit[2] q; bit b; ry(x + w) q[1]; b = mea
 
 
 def exported_operand(layer):
-    """All of ours that a program of torch.export holds, beside the operator's name."""
+    """Returns the operator's `circuit` argument, as a program from torch.export stores it."""
     program = torch.export.export(layer, (torch.zeros(2, 1, dtype=torch.float64),))
     (call,) = program.graph.find_nodes(op="call_function", target=torch.ops.qshard.forward.default)
     return call.args[2]
@@ -32,11 +32,11 @@ def main():
     read = qs.Circuit.from_qasm(QASM, inputs=["x"])
     read.probs()
     options = {"devices": "cpu=1,cpu=1", "max_workers": 1, "max_memory": 2**24}
-    faces = qs.Simulator, qs.torch.function, qs.jax.function
+    front_ends = qs.Simulator, qs.torch.function, qs.jax.function
     stored = {
         "circuit": (c, w[0]),
         "qasm": read,
-        "faces": [face(c, **options) for face in faces],
+        "faces": [front_end(c, **options) for front_end in front_ends],
         "device": qs.pennylane.QshardQubit(["a", "b"], seed=5, **options),
     }
     for name, value in stored.items():
