@@ -31,6 +31,25 @@ ENDLESS = """
     threading.Thread(target=interrupt_the_call, daemon=True).start()
 """
 
+# Defines start_a_call(devices), which returns once a daemon thread is simulating in the library.
+# That call would take hours, and it has no progress callback, like most users' calls.
+DAEMON_CALL = """
+    import sys, threading, time
+    import numpy as np, qshard as qs, models
+
+    def start_a_call(devices):
+        runner = qs.Simulator(models.layers_circuit(14, 30), devices)._runner
+        X, W = np.zeros((2**20, 14)), np.ones(14 * 30 * 3)
+        y = np.zeros_like(X)
+        thread = threading.Thread(target=runner.run, args=(False, len(X), 1, X, W, y), daemon=True)
+        thread.start()
+        while not y[0].any():  # only the library writes the outputs
+            assert thread.is_alive(), "the call ended without running a row"
+            time.sleep(0.01)
+        assert thread.is_alive(), "the call has already ended"
+        return thread
+"""
+
 
 @pytest.mark.parametrize("call", ["run(X, W)", "vjp(X, W, X)", "sample(X, W, shots=1)"])
 def test_ctrl_c_ends_a_call_and_the_simulator_still_works(call):
@@ -77,24 +96,30 @@ def test_a_signal_handler_cannot_reenter_its_simulator():
 
 
 def test_the_process_can_end_during_a_call_on_a_daemon_thread():
-    run_python(f"""{ENDLESS}
-    threading.Thread(target=sim.run, args=(X, W), daemon=True).start()
-    time.sleep(0.3)
+    run_python(f"""{DAEMON_CALL}
+    start_a_call("cpu")
     """)
 
 
-def test_a_slow_exit_leaves_a_daemon_thread_to_its_helpers():
-    run_python(f"""{ENDLESS}
-    class Slow:
-        def __del__(self, sleep=time.sleep):
-            sleep(1)
+def test_a_call_on_a_daemon_thread_survives_a_slow_exit():
+    """Python ends a daemon thread that takes the GIL during the exit, so the call must not take it.
 
-    sys.slow = Slow()
-    sim = qs.Simulator(models.layers_circuit(14, 30), "cpu,cpu")
-    X, W = np.zeros((2**20, 14)), np.ones(14 * 30 * 3)
-    threading.Thread(target=sim.run, args=(X, W), daemon=True).start()
-    time.sleep(0.3)
+    The library's thread for the second device is still using the daemon thread's stack.
+    """
+    output = run_python(f"""{DAEMON_CALL}
+    import os
+
+    class SlowToDelete:
+        # This runs during the exit, when modules are already empty. Defaults keep the functions.
+        def __del__(self, sleep=time.sleep, exists=os.access, write=os.write):
+            sleep(1)  # ten times the interval at which a call polls Python
+            if exists(self.task, 0):
+                write(1, b"the thread is still running")
+
+    sys.slow = SlowToDelete()
+    sys.slow.task = f"/proc/self/task/{{start_a_call('cpu,cpu').native_id}}"
     """)
+    assert output == "the thread is still running"
 
 
 def test_the_progress_bar_counts_rows_and_is_off_by_default(capsys):
@@ -112,7 +137,7 @@ def test_progress_without_tqdm_names_the_extra(monkeypatch):
 
 
 @pytest.mark.parametrize("framework", ["torch", "jax", "pennylane"])
-def test_a_face_without_its_framework_names_the_extra(framework):
+def test_a_front_end_without_its_framework_names_the_extra(framework):
     run_python(f"""
         import sys, pytest, qshard as qs
         sys.modules["{framework}"] = None
@@ -138,7 +163,7 @@ def test_import_and_a_small_call_load_no_framework_and_no_driver():
 @pytest.mark.parametrize(
     ("framework", "version"), [("torch", "__version__='2.1.0'"), ("jax", "__version__='0.7.1'")]
 )
-def test_a_face_refuses_a_framework_that_is_too_old(framework, version):
+def test_a_front_end_refuses_a_framework_that_is_too_old(framework, version):
     run_python(f"""
         import sys, types, pytest, qshard as qs
         sys.modules["{framework}"] = types.SimpleNamespace({version}, __version_info__=(0, 7, 1))
