@@ -9,7 +9,7 @@ MODULES = ["qshard", "qshard.templates", "qshard.torch", "qshard.jax", "qshard.p
 
 
 def public() -> Iterator[tuple[str, Any]]:
-    """Each function, class and member of a class, under its full name."""
+    """Yields each public function, class and member of a class, with its full name."""
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             value = getattr(module, name)
@@ -20,7 +20,7 @@ def public() -> Iterator[tuple[str, Any]]:
 
 
 def _members(cls: type) -> Iterator[tuple[str, Any]]:
-    """Not those that it has from a framework's class."""
+    """Yields a class's public members, except those that it inherits from a framework."""
     for base in cls.__mro__:
         if base.__module__.startswith("qshard"):
             for name in vars(base):
@@ -29,7 +29,7 @@ def _members(cls: type) -> Iterator[tuple[str, Any]]:
 
 
 def signature(value: Any) -> str:
-    """Without annotations or `self`. It is empty for what users do not call."""
+    """Returns a signature without annotations or `self`, or "" for what users do not call."""
     if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
         return ""
     if getattr(value, "__name__", "") == "Angle":  # only a circuit makes one
