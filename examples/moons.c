@@ -112,7 +112,7 @@ static double train_batch(qs_simulator *simulator, model *m, const point *points
     };
     check(qs_simulator_run(simulator, &batch, &err));
 
-    /* The loss, and its derivatives by the head and by the circuit's outputs. */
+    /* The loss, and its derivatives with respect to the head and to the circuit's outputs. */
     double loss = 0, dhead[WIRES] = {0}, dbias = 0;
     for (size_t row = 0; row < rows; row++) {
         double error = m->bias - points[row].label;

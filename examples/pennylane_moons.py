@@ -1,4 +1,4 @@
-"""Trains the moons classifier as a PennyLane QNode under DataParallel, on every card or the CPU.
+"""Trains the moons classifier as a PennyLane QNode under DataParallel, on every GPU or the CPU.
 
 Usage: python pennylane_moons.py [DEVICE]
 
@@ -39,16 +39,16 @@ class Classifier(nn.Module):
         self.head = nn.Parameter(torch.tensor([0.5, -0.3, 0.1]))
 
     def forward(self, x: Tensor) -> Tensor:
-        # Each replica makes its own QNode, over its own card's copy of the weights.
+        # Each replica makes its own QNode, over its own GPU's copy of the weights.
         z0, z1 = qml.QNode(circuit, self.simulator, interface="torch")(x, self.weights)
         return self.head[0] * z0 + self.head[1] * z1 + self.head[2]
 
 
-def train(device_name: str = "qshard.qubit", cards: Sequence[int] | None = None) -> list[float]:
-    """Each epoch's mean loss."""
+def train(device_name: str = "qshard.qubit", gpus: Sequence[int] | None = None) -> list[float]:
+    """Trains the classifier, and returns each epoch's mean loss."""
     place = "cuda" if torch.cuda.is_available() else "cpu"
     table = torch.from_numpy(np.loadtxt(DATA, np.float32, delimiter=",", skiprows=1)).to(place)
-    model = nn.DataParallel(Classifier(device_name).to(place), cards)
+    model = nn.DataParallel(Classifier(device_name).to(place), gpus)
     optimizer = torch.optim.SGD(model.parameters(), lr=RATE)
     losses = []
     for batch in table.split(BATCH) * EPOCHS:

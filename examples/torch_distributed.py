@@ -2,7 +2,7 @@
 
 Usage: torchrun --standalone --nproc-per-node=2 torch_distributed.py
 
-Each process takes a card if there is one for each, and otherwise the CPU. For several machines,
+Each process takes a GPU if there is one for each, and otherwise the CPU. For several machines,
 start it on each with torchrun's --nnodes and --rdzv-endpoint in place of --standalone.
 """
 

@@ -1,4 +1,4 @@
-"""Trains the moons classifier under DataParallel, on every card or else the CPU, and plots it.
+"""Trains the moons classifier under DataParallel, on every GPU or else the CPU, and plots it.
 
 Usage: python torch_moons.py [PLOT.png]
 """

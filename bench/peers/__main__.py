@@ -19,7 +19,7 @@ from .contenders import CONTENDERS
 def hardware(place: str) -> str:
     found = {device.name: device.description for device in qs.devices()}
     if place == "gpu" and "cuda:0" not in found:
-        sys.exit("there is no CUDA card; `qshard devices` says why")
+        sys.exit("there is no CUDA GPU; `qshard devices` says why")
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     model = next(
         (line.split(":")[1].strip() for line in lines if line.startswith("model name")), "CPU"

@@ -29,7 +29,7 @@ def ring_order(n: int, layer: int) -> np.ndarray:
     return order
 
 
-def jitted(work: Workload, rows: int, on_card: bool) -> Step:
+def jitted(work: Workload, rows: int, on_gpu: bool) -> Step:
     if work.family != "layers" or not work.weight_grad:
         raise UnsuitedError("it is written for the gradient of layers")
     n = work.n_wires
@@ -50,4 +50,4 @@ def jitted(work: Workload, rows: int, on_card: bool) -> Step:
             state = state.at[:, order].get(unique_indices=True, mode="promise_in_bounds")
         return (state.real**2 + state.imag**2) @ z_signs(n)
 
-    return in_jax(circuit, work, rows, on_card)
+    return in_jax(circuit, work, rows, on_gpu)

@@ -1,4 +1,4 @@
-"""Who takes part, and with which settings each is tried."""
+"""The simulators that are compared, and the settings with which each is tried."""
 
 from typing import Any, NamedTuple
 
@@ -6,11 +6,11 @@ OURS = "qshard"
 
 
 class Contender(NamedTuple):
-    maker: str  # "module.function" here, which makes a step from (workload, rows, on_card)
+    maker: str  # "module.function" here, which makes a step from (workload, rows, on_gpu)
     needs: tuple[str, ...]  # distributions, whose versions are recorded
     places: tuple[str, ...] = ("cpu", "gpu")
     settings: tuple[dict[str, Any], ...] = ({},)  # further arguments; the best one counts
-    most_rows: int | None = None  # for one that loops over rows
+    most_rows: int | None = None  # a cap for a contender that loops over rows
     jitted: bool = False
 
 

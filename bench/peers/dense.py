@@ -16,7 +16,7 @@ from .workload import Workload
 MOST_WIRES = 10  # the matrix has 4^N entries
 
 
-def jitted(work: Workload, rows: int, on_card: bool, precision: str = "highest") -> Step:
+def jitted(work: Workload, rows: int, on_gpu: bool, precision: str = "highest") -> Step:
     """`precision` is JAX's name for the algorithm of the product with the rows."""
     n = work.n_wires
     if work.family != "layers" or n > MOST_WIRES:
@@ -39,4 +39,4 @@ def jitted(work: Workload, rows: int, on_card: bool, precision: str = "highest")
         parts = jnp.matmul(starts, jnp.hstack([matrix.real.T, matrix.imag.T]), precision=precision)
         return parts**2 @ np.vstack([signs, signs])
 
-    return in_jax(circuit, work, rows, on_card)
+    return in_jax(circuit, work, rows, on_gpu)

@@ -16,7 +16,7 @@ def _require_forward(work: Workload) -> None:
         raise UnsuitedError("it is timed on values alone")
 
 
-def qsim(work: Workload, rows: int, on_card: bool, *, fused_wires: int) -> Step:
+def qsim(work: Workload, rows: int, on_gpu: bool, *, fused_wires: int) -> Step:
     import cirq
     import qsimcirq
 
@@ -35,7 +35,7 @@ def qsim(work: Workload, rows: int, on_card: bool, *, fused_wires: int) -> Step:
     return lambda: [np.real([simulator.simulate_expectation_values(c, each_z) for c in circuits])]
 
 
-def aer(work: Workload, rows: int, on_card: bool, *, fused_wires: int) -> Step:
+def aer(work: Workload, rows: int, on_gpu: bool, *, fused_wires: int) -> Step:
     from qiskit import QuantumCircuit
     from qiskit.quantum_info import Pauli
     from qiskit_aer import AerSimulator

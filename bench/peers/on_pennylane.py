@@ -1,4 +1,4 @@
-"""PennyLane's devices."""
+"""The contenders that are PennyLane's own devices."""
 
 import itertools
 import warnings
@@ -19,7 +19,7 @@ warnings.filterwarnings("ignore", "Explicitly requested dtype")
 
 
 def _program(work: Workload, fuses: bool, x: Any, w: Any) -> Any:
-    """default.qubit is faster with Rot, which Lightning would take apart."""
+    """`fuses` joins rz, ry, rz into Rot. default.qubit gains, but Lightning would decompose it."""
     for _, group in itertools.groupby(work.gates, lambda gate: (gate.wires, gate.weight is None)):
         gates = list(group)
         if fuses and [gate.name for gate in gates] == ["rz", "ry", "rz"]:
@@ -49,29 +49,29 @@ def _function(
     return lambda x, w: stack(qnode(x, w), -1).reshape(*x.shape[:-1], -1)
 
 
-def under_torch(work: Workload, rows: int, on_card: bool) -> Step:
+def under_torch(work: Workload, rows: int, on_gpu: bool) -> Step:
     import torch
 
-    if on_card:  # it starts its state there, and cannot move a batch
+    if on_gpu:  # default.qubit starts its state on the default device, and cannot move a batch
         torch.set_default_device("cuda")
     device = qml.device("default.qubit", wires=work.n_wires)
-    return in_torch(_function(work, device, "backprop", torch.stack), work, rows, on_card)
+    return in_torch(_function(work, device, "backprop", torch.stack), work, rows, on_gpu)
 
 
-def under_jit(work: Workload, rows: int, on_card: bool) -> Step:
+def under_jit(work: Workload, rows: int, on_gpu: bool) -> Step:
     import jax
 
     f = _function(
         work, qml.device("default.qubit", wires=work.n_wires), "backprop", jax.numpy.stack
     )
-    return in_jax(jax.vmap(f, (0, None)), work, rows, on_card)
+    return in_jax(jax.vmap(f, (0, None)), work, rows, on_gpu)
 
 
-def lightning(work: Workload, rows: int, on_card: bool) -> Step:
-    """It would take a batch apart, and lose its inputs' gradient, so it gets row after row."""
+def lightning(work: Workload, rows: int, on_gpu: bool) -> Step:
+    """Lightning gets one row at a time. It would split a batch, and lose the inputs' gradient."""
     import torch
 
-    name = "lightning.gpu" if on_card else "lightning.qubit"
+    name = "lightning.gpu" if on_gpu else "lightning.qubit"
     device = qml.device(name, wires=work.n_wires, c_dtype=np.complex64)
     f = _function(work, device, "adjoint" if work.weight_grad else None, torch.stack)
     return in_torch(lambda x, w: torch.stack([f(row, w) for row in x]), work, rows, False)

@@ -10,8 +10,8 @@ from .steps import Step, in_jax
 from .workload import Workload
 
 
-def jitted(work: Workload, rows: int, on_card: bool) -> Step:
-    # It asks for the default precision by name, which on a card rounds factors to ten bits.
+def jitted(work: Workload, rows: int, on_gpu: bool) -> Step:
+    # TensorCircuit asks for JAX's default precision, which on a GPU rounds factors to ten bits.
     for backend in tc.set_backend("jax"), backend_factory.get_backend("jax"):
         backend.jax_precision = jax.lax.Precision.HIGHEST
 
@@ -32,4 +32,4 @@ def jitted(work: Workload, rows: int, on_card: bool) -> Step:
             [sum(k * mean(word) for k, word in terms) for terms in work.observables()]
         )
 
-    return in_jax(jax.vmap(one_row, (0, None)), work, rows, on_card)
+    return in_jax(jax.vmap(one_row, (0, None)), work, rows, on_gpu)

@@ -1,4 +1,4 @@
-"""qshard, from Python like its peers: the NumPy face on the CPU, and the JAX face on a card."""
+"""qshard, called from Python like its peers: through NumPy on the CPU, and JAX on a GPU."""
 
 import functools
 from collections.abc import Sequence
@@ -45,13 +45,13 @@ def from_host(work: Workload, rows: int, devices: str) -> Step:
     return step
 
 
-def native(work: Workload, rows: int, on_card: bool) -> Step:
-    if on_card:
+def native(work: Workload, rows: int, on_gpu: bool) -> Step:
+    if on_gpu:
         _open("cuda:0")
-        return in_jax(qs.jax.function(circuit_of(work), "cuda:0"), work, rows, on_card)
+        return in_jax(qs.jax.function(circuit_of(work), "cuda:0"), work, rows, on_gpu)
     return from_host(work, rows, "cpu")
 
 
-def opencl(work: Workload, rows: int, on_card: bool) -> Step:
+def opencl(work: Workload, rows: int, on_gpu: bool) -> Step:
     """No framework has arrays in OpenCL's memory, so this includes the copies."""
     return from_host(work, rows, "opencl:0")

@@ -13,24 +13,28 @@ from .steps import UnsuitedError
 from .trial import Timing, Trial
 from .workload import Workload
 
-# A smaller batch may stay in the cache, or fit at all. Each try has so many times fewer rows.
+# A smaller batch may be faster because it stays in the cache, or may be the first to fit in memory.
+# Each try divides the rows by this factor.
 _SHRINK = 8
-_HOPELESS = 3  # a peer so many times slower than another tries no smaller batch
-_TOLERANCE = 1e-3  # of the largest entry; float32 peers drift over hundreds of gates
+_HOPELESS = 3  # a peer this many times slower than another tries no smaller batch
+_TOLERANCE = 1e-3  # relative to the largest entry; float32 peers drift over hundreds of gates
 
 Entry = dict[str, Any]
 
 
 class _Search:
-    """For one contender's best settings and batch. Unsuited to the work, it leaves no entry."""
+    """Searches for one contender's best settings and batch size.
 
-    def __init__(self, work: Workload, on_card: bool, name: str) -> None:
-        self.work, self.name, self._on_card = work, name, on_card
+    If the contender does not support the workload, `entry` stays empty.
+    """
+
+    def __init__(self, work: Workload, on_gpu: bool, name: str) -> None:
+        self.work, self.name, self._on_gpu = work, name, on_gpu
         self.entry: Entry = {}
-        self._setbacks: list[str] = []  # a batch that failed might have been its best
+        self._failed_batches: list[str] = []  # one of them might have been the best
         contender = CONTENDERS[name]
         self.settings = list(contender.settings)  # still to be tried
-        self._rows = self._full = min(work.rows(on_card), contender.most_rows or sys.maxsize)
+        self._rows = self._full = min(work.rows(on_gpu), contender.most_rows or sys.maxsize)
         self._is_fixed = name.startswith(OURS) or contender.most_rows or work.output == "gram"
         try:
             self._versions = {need: importlib.metadata.version(need) for need in contender.needs}
@@ -38,9 +42,7 @@ class _Search:
             self.entry, self.settings = {"failure": f"{error.name} is not installed"}, []
 
     def next_trial(self, seconds: float) -> Trial:
-        return Trial(
-            self.work.name, self.name, self._rows, self._on_card, self.settings[0], seconds
-        )
+        return Trial(self.work.name, self.name, self._rows, self._on_gpu, self.settings[0], seconds)
 
     @property
     def rate(self) -> float:
@@ -52,11 +54,11 @@ class _Search:
             return
         if isinstance(outcome, Exception):
             self.entry = self.entry or {"failure": str(outcome)}
-            self._setbacks.append(f"{self._rows} rows failed: {outcome}")
+            self._failed_batches.append(f"{self._rows} rows failed: {outcome}")
             goes_on = not isinstance(outcome, trial.CompileTimeoutError)
         elif goes_on := self._rows / outcome.step > self.rate:
             about = {"settings": self.settings[0], "versions": self._versions}
-            about["setbacks"] = self._setbacks  # which later ones join
+            about["setbacks"] = self._failed_batches  # later failures join this list
             self.entry = _entry(self.work, self._rows, outcome) | about
         self._rows = self._rows // _SHRINK if goes_on and not self._is_fixed else 0
         if not self._rows:
@@ -79,7 +81,7 @@ def run(
     limit: float,
     jobs: int,
 ) -> Iterator[tuple[Workload, dict[str, Entry]]]:
-    """Gives each workload's entries, by contender, as soon as they are complete."""
+    """Yields each workload's entries, by contender, as soon as they are complete."""
     names = [name for name in names if place in CONTENDERS[name].places]
     races = [(work, [_Search(work, place == "gpu", name) for name in names]) for work in works]
     for work, searches in races:
@@ -106,7 +108,7 @@ def _drop_hopeless(rivals: Sequence[_Search]) -> None:
 
 
 def _entry(work: Workload, rows: int, timing: Timing) -> Entry:
-    """The reference is qshard on the CPU, which the tests hold to a dense simulator."""
+    """The reference is qshard on the CPU, which the tests check against a dense simulator."""
     expected = trial.first_rows(ours.native(work, rows, False)())
     error = max(
         float(np.abs(found - wanted).max() / np.abs(wanted).max())

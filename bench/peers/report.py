@@ -1,4 +1,4 @@
-"""Results as tables and as a plot."""
+"""Writes the results as Markdown tables and as a plot."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ Results = dict[str, dict[str, dict[str, Any]]]
 
 
 def rates(entries: dict[str, dict[str, Any]]) -> dict[str, float]:
-    """Of those who ran, and got the right answer."""
+    """Returns the rows per second of the contenders that ran and got the right answer."""
     return {name: e["rows_per_second"] for name, e in entries.items() if e.get("agrees")}
 
 
@@ -19,7 +19,7 @@ def tables(results: Results) -> str:
 
 
 def speeds(results: Results) -> str:
-    """In rows per second, and with the reason for each contender or batch that has no figure."""
+    """Tabulates rows per second, with a note on each contender or batch that has no figure."""
     names = _present(results)
     rows, notes = [], []
     for workload, entries in results.items():
@@ -38,7 +38,7 @@ def speeds(results: Results) -> str:
 
 
 def costs(results: Results) -> str:
-    """Ours beside the peers' least. A peer's best batch may be smaller than ours."""
+    """Tabulates first-step time and memory against the best peer's, whose batch may be smaller."""
     rows = []
     for workload, entries in results.items():
         ran = {name: entries[name] for name in rates(entries)}

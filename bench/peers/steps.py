@@ -32,12 +32,10 @@ def gram(states: Any) -> Any:
     return abs(states.conj() @ states.T) ** 2
 
 
-def in_torch(f: Callable[[Any, Any], Any], work: Workload, rows: int, on_card: bool) -> Step:
+def in_torch(f: Callable[[Any, Any], Any], work: Workload, rows: int, on_gpu: bool) -> Step:
     import torch
 
-    x, w, cotangent = (
-        torch.tensor(a, device="cuda" if on_card else "cpu") for a in work.data(rows)
-    )
+    x, w, cotangent = (torch.tensor(a, device="cuda" if on_gpu else "cpu") for a in work.data(rows))
     wanted = [w] * work.weight_grad + [x] * work.input_grad
     for tensor in wanted:
         tensor.requires_grad_()
@@ -45,17 +43,17 @@ def in_torch(f: Callable[[Any, Any], Any], work: Workload, rows: int, on_card: b
     def step() -> Sequence[Any]:
         y = gram(f(x, w)) if work.output == "gram" else f(x, w)
         gradients = torch.autograd.grad(y, wanted, cotangent.to(y.dtype)) if wanted else ()
-        if on_card:
+        if on_gpu:
             torch.cuda.synchronize()
         return y.detach(), *gradients
 
     return step
 
 
-def in_jax(f: Callable[[Any, Any], Any], work: Workload, rows: int, on_card: bool) -> Step:
+def in_jax(f: Callable[[Any, Any], Any], work: Workload, rows: int, on_gpu: bool) -> Step:
     import jax
 
-    # A card would otherwise round the factors of a matrix product to ten bits.
+    # A GPU would otherwise round the factors of a matrix product to ten bits.
     jax.config.update("jax_default_matmul_precision", "highest")
 
     def whole(x: Any, w: Any, cotangent: Any) -> Sequence[Any]:
@@ -67,7 +65,7 @@ def in_jax(f: Callable[[Any, Any], Any], work: Workload, rows: int, on_card: boo
             y, pull_back = jax.vjp(lambda w: f(x, w), w)
         return y, *pull_back(cotangent)
 
-    arrays = jax.device_put(work.data(rows), jax.devices("cuda" if on_card else "cpu")[0])
+    arrays = jax.device_put(work.data(rows), jax.devices("cuda" if on_gpu else "cpu")[0])
     # A process's first program, whatever it is, pays for loading JAX's compiler.
     jax.jit(lambda weights: weights + 1)(arrays[1]).block_until_ready()
     return Jitted(jax.jit(whole), arrays)

@@ -30,27 +30,27 @@ class Trial(NamedTuple):
     workload: str
     contender: str
     rows: int
-    on_card: bool
+    on_gpu: bool
     settings: dict[str, Any]
-    seconds: float  # to go on timing for
+    seconds: float  # how long to keep timing steps
 
 
 class Timing(NamedTuple):
     first_step: float  # in seconds, with any compiling
-    step: float  # the median of the later ones
-    peak_bytes: int  # of the whole process, or on a card of the arrays that JAX and torch hold
+    step: float  # the median time of the later steps
+    peak_bytes: int  # of the whole process, or on a GPU of the arrays that JAX and torch hold
     results: list[Any]  # the first rows of the outputs, and the gradients
 
 
 class CompileTimeoutError(Exception):
-    """A smaller batch would not help."""
+    """Compiling took too long, and a smaller batch would not help."""
 
 
-Outcome = Timing | Exception  # the latter says why there is no timing
+Outcome = Timing | Exception  # an exception says why there is no timing
 
 
 def run(trials: Sequence[Trial], limit: float) -> list[Outcome]:
-    """They get ready side by side. Each is then timed while all others wait or have ended."""
+    """Compiles the trials in parallel, and then times each while the others wait or have ended."""
     with contextlib.ExitStack() as stack:
         children = [stack.enter_context(contextlib.closing(_Child(trial))) for trial in trials]
         deadline, late = (
@@ -76,7 +76,7 @@ class _Child:
         self._process.join()
 
     def receive(self, deadline: float, late: Exception) -> Any:
-        """None once it is ready. After anything else the process is gone."""
+        """Returns the child's next message. None means it is ready, and any other ends it."""
         try:
             in_time = self._pipe.poll(max(0, deadline - time.monotonic()))
             message = self._pipe.recv() if in_time else late
@@ -96,26 +96,26 @@ class _Child:
 
 
 def first_rows(results: Any) -> list[Any]:
-    """On the host. Only a weight's gradient, which is flat, has no rows."""
+    """Copies each result's first rows to the host. The weights' gradient is flat, so is whole."""
     cut = [array[:_CHECKED_ROWS] if array.ndim > 1 else array for array in results]
     return [np.asarray(array.cpu() if hasattr(array, "cpu") else array) for array in cut]
 
 
 def _serve(trial: Trial, parent: Connection) -> None:
-    os.environ["JAX_PLATFORMS"] = "cuda,cpu" if trial.on_card else "cpu"
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # others are waiting on the same card
+    os.environ["JAX_PLATFORMS"] = "cuda,cpu" if trial.on_gpu else "cpu"
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # others are waiting on the same GPU
     try:
         parent.send(_measure(trial, parent))
     except UnsuitedError as error:
         parent.send(error)
-    except Exception as error:  # a peer's own may not survive pickling
+    except Exception as error:  # a peer's own exception may not survive pickling
         parent.send(
             RuntimeError(f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}")
         )
 
 
-def _peak_bytes(on_card: bool) -> int:
-    if not on_card:  # getrusage would count the parent's peak too
+def _peak_bytes(on_gpu: bool) -> int:
+    if not on_gpu:  # getrusage would count the parent's peak too
         return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
     if torch and torch.cuda.is_initialized():
@@ -126,7 +126,7 @@ def _peak_bytes(on_card: bool) -> int:
 def _measure(trial: Trial, parent: Connection) -> Timing:
     module, name = CONTENDERS[trial.contender].maker.split(".")
     make = getattr(importlib.import_module(f".{module}", __package__), name)
-    step = make(workload.find(trial.workload), trial.rows, trial.on_card, **trial.settings)
+    step = make(workload.find(trial.workload), trial.rows, trial.on_gpu, **trial.settings)
     start = time.perf_counter()
     if isinstance(step, Jitted):
         step.compile()
@@ -143,5 +143,5 @@ def _measure(trial: Trial, parent: Connection) -> Timing:
         results = step()
         times.append(time.perf_counter() - start)
         spent += times[-1]
-    peak = _peak_bytes(trial.on_card)
+    peak = _peak_bytes(trial.on_gpu)
     return Timing(first_step, statistics.median(times), peak, first_rows(results))

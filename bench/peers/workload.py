@@ -15,7 +15,7 @@ NAMES = [
     "iqp-12",
 ]
 
-# By width, on the CPU and on a card.
+# The rows of a batch, by number of wires: (on the CPU, on a GPU).
 _ROWS = {
     2: (200, 2**24),
     4: (4096, 2**20),
@@ -36,7 +36,7 @@ class Gate(NamedTuple):
     inputs: tuple[int, ...] = ()  # the angle is their product
 
     def angles(self, x: Any, w: Any) -> list[Any]:
-        """None or one, from anything that can be indexed by column."""
+        """Returns a list of the gate's angle, if it has one. x and w are indexed by column."""
         if self.weight is not None:
             return [w[self.weight]]
         if len(self.inputs) == 2:
@@ -68,18 +68,18 @@ class Workload:
         return sum(gate.weight is not None for gate in self.gates)
 
     def observables(self) -> list[list[tuple[float, dict[int, str]]]]:
-        """For each output, its terms."""
+        """Returns each output's terms, as (coefficient, {wire: Pauli letter})."""
         wires = range(self.n_wires)
         if self.output == "z":
             return [[(1.0, {wire: "Z"})] for wire in wires]
         chain = [{wire: "Z", wire + 1: "Z"} for wire in wires[:-1]]
         return [[(-1.0, word) for word in chain + [{wire: "X"} for wire in wires]]]
 
-    def rows(self, on_card: bool) -> int:
+    def rows(self, on_gpu: bool) -> int:
         if self.output == "gram":
             return _GRAM_ROWS
         width = min((width for width in _ROWS if width >= self.n_wires), default=None)
-        return _ROWS[width][on_card] if width and self.n_inputs else 1
+        return _ROWS[width][on_gpu] if width and self.n_inputs else 1
 
     def data(self, rows: int) -> tuple[Any, Any, Any]:
         """Inputs, weights and a cotangent, in float32. Fewer rows are the first of more."""

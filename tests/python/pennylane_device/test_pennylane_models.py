@@ -143,10 +143,10 @@ def test_a_torch_layer(place):
     assert [(shard.device[:3], shard.rows) for shard in dev.report()] == [(place[:3], 8)]
 
 
-@pytest.mark.parametrize("cards", [None, pytest.param([0, 0], marks=needs_gpu, id="cuda")])
-def test_the_example_reaches_the_reference_losses(cards):
+@pytest.mark.parametrize("gpus", [None, pytest.param([0, 0], marks=needs_gpu, id="cuda")])
+def test_the_example_reaches_the_reference_losses(gpus):
     train = runpy.run_path(str(ROOT / "examples" / "pennylane_moons.py"))["train"]
-    assert_close(train(cards=cards), MOONS_LOSSES, 1e-5)
+    assert_close(train(gpus=gpus), MOONS_LOSSES, 1e-5)
 
 
 def test_the_manual_runs_and_prints_what_it_shows(capsys):

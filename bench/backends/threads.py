@@ -1,9 +1,8 @@
-#!/usr/bin/env python3
-"""Prints the CPU's speed on each power of two of threads, over its speed on one."""
+"""Prints the CPU's speed on 2, 4, 8, ... threads, as a multiple of its speed on one thread."""
 
 import os
 
-from command import Bench, print_header, print_row
+from support.command import Bench, print_header, print_row
 
 ROWS = {"layers-4": 2**18, "layers-8": 2**14, "layers-12": 2**10, "layers-20": 1}
 

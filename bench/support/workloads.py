@@ -1,4 +1,4 @@
-"""The circuits and sizes on which the faces are timed."""
+"""The circuits and sizes on which the front ends are timed."""
 
 import os
 from typing import TYPE_CHECKING
@@ -11,11 +11,12 @@ _CORES = len(os.sched_getaffinity(0))
 # The rows of layers-N, by device and then by N.
 ROWS = {"cpu": {8: 512 * _CORES, 12: 128 * _CORES}, "cuda": {8: 65536, 12: 4096}}
 
-# As in training, a card's steps are queued without waiting for each.
+# As in training, a GPU's steps are queued without waiting for each.
 STEPS_BETWEEN_WAITS = {"cpu": 1, "cuda": 10}
 
 
 def circuit_named(name: str) -> "Circuit":
-    from peers import ours, workload  # not before, for those who time the order of imports
+    # Importing here lets front_ends/on_numpy.py choose when qshard is first imported.
+    from peers import ours, workload
 
     return ours.circuit_of(workload.find(name))

@@ -16,7 +16,7 @@ typedef struct builder {
 #define ADD(b, function, ...)                                                                      \
     ((b)->status = (b)->status ? (b)->status : function((b)->circuit, __VA_ARGS__, &(b)->err))
 
-/* Zeroed memory, or NULL and a failure. */
+/* Returns zeroed memory. If there is none, records the failure and returns NULL. */
 static void *allocate(builder *b, size_t count, size_t size) {
     void *memory = calloc(count, size);
     if (!memory) {
@@ -38,7 +38,7 @@ static void add_start(builder *b) {
     free(inputs);
 }
 
-/* The Fourier transform, which has no zero entry. */
+/* Adds the Fourier transform's matrix, which has no zero entry. */
 static void add_unitary(builder *b) {
     enum { MOST = 1 << QS_MAX_UNITARY_WIRES };
     const size_t size = (size_t)1 << b->recipe->unitary_wires;
@@ -55,20 +55,21 @@ static void add_gates(builder *b) {
     const unsigned n = b->recipe->wires;
     for (size_t i = 0; i < b->recipe->gates; i++) {
         const size_t layer = i / n / 3, kind = i / n % 3;
-        const unsigned pair[] = {(unsigned)(i % n), (unsigned)((i + 1 + layer % (n - 1)) % n)};
+        const unsigned wires[] = {(unsigned)(i % n), (unsigned)((i + 1 + layer % (n - 1)) % n)};
         qs_angle weight = {0};
         if (kind == 2) {
-            ADD(b, qs_circuit_gate, "cx", NULL, 0, pair, 2, NULL);
+            ADD(b, qs_circuit_gate, "cx", NULL, 0, wires, 2, NULL);
         } else {
             ADD(b, qs_circuit_weights, 1, &weight);
-            ADD(b, qs_circuit_gate, kind ? "rz" : "ry", &weight, 1, pair, 1, NULL);
+            ADD(b, qs_circuit_gate, kind ? "rz" : "ry", &weight, 1, wires, 1, NULL);
         }
         if (b->recipe->unitary_wires && (i + 1) % (3 * n) == 0)
             add_unitary(b);
     }
 }
 
-/* Each term has three wires, with any letters. */
+/* Each term is a Pauli string on three wires, and the terms go through all 27 choices of letters.
+ */
 static void add_hamiltonian(builder *b) {
     const size_t n = b->recipe->wires, count = b->recipe->size;
     char(*paulis)[40] = allocate(b, count, sizeof *paulis);
@@ -86,7 +87,7 @@ static void add_hamiltonian(builder *b) {
     free((void *)paulis);
 }
 
-/* The sum of Z on each wire, which leaves no gate outside the light cone. */
+/* The output is the sum of Z over all wires, so every gate is inside its light cone. */
 static void add_magnetisation(builder *b) {
     char paulis[QS_MAX_WIRES][12];
     qs_term terms[QS_MAX_WIRES];

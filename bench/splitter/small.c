@@ -1,11 +1,11 @@
-/* The cost of a small step. As JSON it comes with its arrays, for a peer to repeat and check. */
+/* Times a small step. The JSON includes the arrays, so that moons_step.py can repeat the step. */
 #include "claims.h"
 #include "json.h"
 
 #include <stdio.h>
 
 enum { ROUNDS = 10 };
-static const double run_seconds = 0.02;
+static const double turn_seconds = 0.02;
 
 static void print_array(const cli_step *step, const char *key, const qs_matrix *array) {
     printf(",\n \"%s\": [", key);
@@ -14,11 +14,11 @@ static void print_array(const cli_step *step, const char *key, const qs_matrix *
     printf("]");
 }
 
-static void print_json(const cli_step *step, const bench_runner *runner) {
+static void print_json(const cli_step *step, const bench_contender *contender) {
     printf("{\"seconds\": ");
-    cli_json_measurement(runner->seconds);
+    cli_json_measurement(contender->seconds);
     printf(",\n \"devices\": ");
-    cli_json_string(runner->used);
+    cli_json_string(contender->used);
     print_array(step, "inputs", &step->inputs);
     print_array(step, "weights", &step->weights);
     print_array(step, "cotangents", &step->cotangents);
@@ -28,23 +28,23 @@ static void print_json(const cli_step *step, const bench_runner *runner) {
 }
 
 cli_status bench_small(const bench_setting *setting) {
-    bench_runner runner = {.devices = setting->options.devices};
+    bench_contender contender = {.devices = setting->options.devices};
     cli_step step;
     cli_status status = cli_step_make(&setting->workload, setting->rows, setting->precision, &step);
     if (status == CLI_OK)
-        status = bench_enter(setting, &step, &runner, 1);
-    double first_call = runner.seconds;
+        status = bench_prepare(setting, &step, &contender, 1);
+    double first_call = contender.seconds;
     if (status == CLI_OK)
-        status = bench_race(&runner, 1, ROUNDS, run_seconds);
+        status = bench_race(&contender, 1, ROUNDS, turn_seconds);
 
     if (status == CLI_OK && setting->json) {
-        print_json(&step, &runner);
+        print_json(&step, &contender);
     } else if (status == CLI_OK) {
         bench_print_title(setting);
-        bench_print_runner(&runner);
+        bench_print_contender(&contender);
         printf("  The first call took %.1f us\n", 1e6 * first_call);
     }
-    bench_retire(&runner, 1);
+    bench_release(&contender, 1);
     cli_step_release(&step);
     return status;
 }

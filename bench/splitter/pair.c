@@ -1,4 +1,4 @@
-/* Two devices together, against each alone. */
+/* Compares two devices together with each of them alone. */
 #include "claims.h"
 
 #include <math.h>
@@ -6,25 +6,26 @@
 #include <string.h>
 
 enum { ROUNDS = 7 };
-static const double run_seconds = 0.1;
+static const double turn_seconds = 0.1;
 
-static cli_status compete(const bench_setting *setting, bench_runner *runners, size_t count) {
-    cli_status status = bench_contest(setting, runners, count, ROUNDS, run_seconds);
+static cli_status compete(const bench_setting *setting, bench_contender *contenders, size_t count) {
+    cli_status status = bench_race_once(setting, contenders, count, ROUNDS, turn_seconds);
     if (status != CLI_OK)
         return status;
     bench_print_title(setting);
     for (size_t i = 0; i < count; i++)
-        bench_print_runner(&runners[i]);
+        bench_print_contender(&contenders[i]);
     return CLI_OK;
 }
 
 cli_status bench_twin(const bench_setting *setting) {
     bench_setting single = *setting;
     single.options.max_workers = 1;
-    bench_runner runners[] = {{.devices = "cpu"}, {.devices = "cpu,cpu"}};
-    cli_status status = compete(&single, runners, 2);
+    bench_contender contenders[] = {{.devices = "cpu"}, {.devices = "cpu,cpu"}};
+    cli_status status = compete(&single, contenders, 2);
     if (status == CLI_OK)
-        printf("  cpu,cpu is %.2f times as fast as cpu\n", runners[0].seconds / runners[1].seconds);
+        printf("  cpu,cpu is %.2f times as fast as cpu\n",
+               contenders[0].seconds / contenders[1].seconds);
     return status;
 }
 
@@ -35,12 +36,12 @@ cli_status bench_pair(const bench_setting *setting) {
     char first[64];
     snprintf(first, sizeof first, "%.*s", (int)(comma - both), both);
 
-    bench_runner runners[] = {{.devices = first}, {.devices = comma + 1}, {.devices = both}};
-    cli_status status = compete(setting, runners, 3);
+    bench_contender contenders[] = {{.devices = first}, {.devices = comma + 1}, {.devices = both}};
+    cli_status status = compete(setting, contenders, 3);
     if (status != CLI_OK)
         return status;
-    double a = 1 / runners[0].seconds, b = 1 / runners[1].seconds;
+    double a = 1 / contenders[0].seconds, b = 1 / contenders[1].seconds;
     printf("  The slower is %.2f as fast as the faster; together they reach %.1f%% of the sum\n",
-           fmin(a, b) / fmax(a, b), 100 / runners[2].seconds / (a + b));
+           fmin(a, b) / fmax(a, b), 100 / contenders[2].seconds / (a + b));
     return CLI_OK;
 }

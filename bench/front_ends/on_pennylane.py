@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times PennyLane programs on qshard.qubit and on a peer, with only the device's name changed.
 
 A step is the outputs and the weights' gradient, from float32 data that is on the device. Both must
@@ -18,18 +17,20 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 import torch
-from timing import medians
+
+from .timing import medians
 
 SECONDS = 2  # for each comparison, unless three rounds take longer
-MOONS = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "pennylane_moons.py"))
+MOONS = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "pennylane_moons.py"))
 ROWS = {"cpu": {4: 4096, 8: 1024, 12: 256, 16: 32, 20: 2}, "cuda": {8: 65536, 12: 4096}}
-LIGHTNING_ROWS = 8  # it runs them one by one, so its rate does not depend on their number
+LIGHTNING_ROWS = 8  # Lightning runs rows one by one, so more rows would not change its rate
 
 # default.qubit asks for complex128, and JAX says that it gets complex64, which is what we want.
 warnings.filterwarnings("ignore", "Explicitly requested dtype")
 
 Step = Callable[[], Any]
-# A title, the peer, the least lead, a step for a device's name, and our rows over the peer's.
+# A race is a title, the peer's name, the least speed-up that meets the target, a function that
+# makes a step for a device's name, and our number of rows divided by the peer's.
 Race = tuple[str, str, float, Callable[[str], Step], float]
 
 
@@ -79,7 +80,8 @@ def data(*shape: int) -> Any:
 def under_torch(program: Any, x: Any, w: Any, place: str, name: str) -> Step:
     x, w = (torch.tensor(array, device=place) for array in (x, w))
     w.requires_grad_(program is not iqp)
-    x.requires_grad_(program is reupload and name != "lightning.qubit")  # its batch cannot have one
+    # Lightning cannot differentiate a batch of inputs.
+    x.requires_grad_(program is reupload and name != "lightning.qubit")
     qnode = qml.QNode(program, qml.device(name, wires=wires_of(x, w)))
 
     def step() -> Any:

@@ -1,9 +1,8 @@
-#!/usr/bin/env python3
-"""Times Simulator.vjp against the same call of the C library, on the CPU and on a card, if any.
+"""Times Simulator.vjp against the same call of the C library, on the CPU and on a GPU, if any.
 
 The arrays are in float32 on the host. Then it times a step of qshard and a matrix product of each
 installed framework, in new processes that import and use the two in either order. The exit status
-is 1 if the face misses its share of the C rate.
+is 1 if the front end misses its share of the C rate.
 """
 
 import functools
@@ -13,8 +12,9 @@ import sys
 from collections.abc import Callable
 
 import numpy as np
-from timing import LEAST_RATE, medians
-from workloads import ROWS, circuit_named
+from support.workloads import ROWS, circuit_named
+
+from .timing import LEAST_RATE, medians
 
 SECONDS = 2  # for each workload
 
@@ -22,7 +22,7 @@ Step = Callable[[], object]
 
 
 def steps(device: str, n_wires: int, rows: int) -> tuple[Step, Step]:
-    """Through the face, and in C on arrays that are ready. They must agree."""
+    """Returns a step through the front end, and the same step in C on arrays that are ready."""
     import qshard as qs
 
     circuit, rng = circuit_named(f"layers-{n_wires}"), np.random.default_rng(0)
@@ -69,9 +69,9 @@ def main() -> None:
     met = []
     for device in (d.name for d in qs.devices() if d.name in ("cpu", "cuda:0")):
         for n_wires, rows in ROWS[device.removesuffix(":0")].items():
-            face, c = medians(steps(device, n_wires, rows), SECONDS)
-            print(f"layers-{n_wires}, {rows} rows on {device}: {c / face:.0%} of the C rate")
-            met.append(c / face >= LEAST_RATE)
+            front_end, c = medians(steps(device, n_wires, rows), SECONDS)
+            print(f"layers-{n_wires}, {rows} rows on {device}: {c / front_end:.0%} of the C rate")
+            met.append(c / front_end >= LEAST_RATE)
 
     for framework in filter(importlib.util.find_spec, ("torch", "jax")):
         for order in (framework, "qshard"), ("qshard", framework):

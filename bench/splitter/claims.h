@@ -1,9 +1,8 @@
-/* The subcommands of `splitter`. Each measures one claim on one workload, and prints its figures.
- */
+/* The subcommands of `splitter`. Each measures one claim on one workload, and prints figures. */
 #ifndef QS_BENCH_CLAIMS_H
 #define QS_BENCH_CLAIMS_H
 
-#include "race.h"
+#include "support/race.h"
 
 cli_status bench_twin(const bench_setting *setting);
 cli_status bench_pair(const bench_setting *setting);

@@ -21,7 +21,7 @@ enum { DEFAULT_ROWS = 10000000, FACTOR = 10, ROUNDS = 5 };
 
 static const char *const files[] = {"in.csv", "in.npy", "out.csv", "out.npy"};
 
-/* The best of the rounds, and the most memory of any. */
+/* The times of the fastest round, and the largest peak memory of any round. */
 typedef struct cost {
     double seconds, cpu_seconds, mebibytes;
 } cost;
@@ -31,7 +31,7 @@ typedef struct costs {
     double library_seconds;
 } costs;
 
-/* CSV has six decimals and a label, as examples/moons.csv does. */
+/* Writes both input files. The CSV has six decimals and a label, as examples/moons.csv does. */
 static cli_status write_data(const qs_matrix *inputs) {
     const double *x = inputs->data;
     FILE *csv = fopen(files[0], "w"), *npy = fopen(files[1], "w");
@@ -44,7 +44,7 @@ static cli_status write_data(const qs_matrix *inputs) {
         for (size_t i = 0; i < inputs->rows; i++)
             fprintf(csv, "%f,%f,%zu\n", x[2 * i], x[2 * i + 1], i % 2);
     }
-    /* Otherwise the disk would be written to during the timing. */
+    /* Sync the files here, or Linux would write them to the disk during the timing. */
     bool written = true;
     for (size_t i = 0; i < 2; i++) {
         FILE *file = i ? npy : csv;
@@ -54,7 +54,7 @@ static cli_status write_data(const qs_matrix *inputs) {
     return written ? CLI_OK : CLI_FAIL("cannot write the data: %s", strerror(errno));
 }
 
-/* One call for all rows, on arrays that already have their pages. */
+/* Times one call for all rows, on arrays that already have their pages. */
 static cli_status time_library(const cli_workload *workload, const cli_step *step,
                                double *seconds) {
     const qs_batch full = cli_step_batch(step, &step->reference);
@@ -71,7 +71,8 @@ static cli_status time_library(const cli_workload *workload, const cli_step *ste
     return status;
 }
 
-/* Frees its arrays, which would count as the memory of a forked child. */
+/* Writes the files and times the library. It frees its arrays before it returns, because they
+ * would count as memory of the children that are forked later. */
 static cli_status prepare(size_t rows, double *library_seconds) {
     cli_workload workload;
     cli_step step = {0};
@@ -92,7 +93,7 @@ static double seconds_of(struct timeval time) {
 }
 
 static cli_status time_program(const char *const *words, const char *output, cost *best) {
-    const double start = cli_now();
+    const double began = cli_now();
     const pid_t child = fork();
     if (child == 0) {
         execvp(words[0], (char *const *)words);
@@ -102,7 +103,7 @@ static cli_status time_program(const char *const *words, const char *output, cos
     struct rusage usage;
     if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status != 0)
         return CLI_FAIL("%s failed", words[0]);
-    const double seconds = cli_now() - start;
+    const double seconds = cli_now() - began;
     unlink(output);
     if (best->seconds == 0 || seconds < best->seconds) {
         best->seconds = seconds;

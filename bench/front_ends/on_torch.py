@@ -1,8 +1,7 @@
-#!/usr/bin/env python3
 """Times qshard.torch against the library's own calls, and against default.qubit under torch.
 
 A step is the outputs and the weights' gradient for a given cotangent, in float32, with the data
-already on the device: the CPU, and then a card if there is one. Contenders must agree, and take
+already on the device: the CPU, and then a GPU if there is one. Contenders must agree, and take
 turns. The comparison with default.qubit is left out where PennyLane is not installed. The exit
 status is 1 if a target is missed.
 """
@@ -16,12 +15,13 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from timing import LEAST_RATE, MOST_COST
+from support.workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 from torch import Tensor
-from workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 
 import qshard as qs
 from qshard import _runner
+
+from .timing import LEAST_RATE, MOST_COST
 
 ROUNDS = 10
 LEAST_LEAD = 25
@@ -61,11 +61,11 @@ class Workload:
 
         return step
 
-    def face(self) -> Step:
+    def front_end(self) -> Step:
         return self.through_autograd(qs.torch.function(self.circuit, self.devices))
 
     def library(self, forward_first: bool) -> Step:
-        """The C calls on fixed addresses, with nothing left for Python to do but make them."""
+        """Returns a step that only makes the C calls, on fixed addresses."""
         runner = qs.Simulator(self.circuit, self.devices)._runner
         y, dw = torch.empty_like(self.cotangent), torch.empty_like(self.w)
         addresses = [array.data_ptr() for array in (self.x, self.w, y, self.cotangent, dw)]
@@ -93,7 +93,7 @@ class Workload:
         return (time.perf_counter() - start) / count
 
     def race(self, title: str, steps: dict[str, Step], seconds: float) -> list[float]:
-        """Prints each step's median time, and returns those."""
+        """Prints each step's median time, and returns the medians."""
         expected, *others = (step() for step in steps.values())
         for other in others:
             torch.testing.assert_close(other, expected, rtol=1e-4, atol=1e-5 * self.rows**0.5)
@@ -122,28 +122,28 @@ def main() -> None:
         if device == "cuda":
             print(torch.cuda.get_device_name())
         work = Workload(circuit_named("moons"), 200, device)
-        steps = {"qshard.torch": work.face(), "C: forward, then vjp": work.library(True)}
+        steps = {"qshard.torch": work.front_end(), "C: forward, then vjp": work.library(True)}
         if device == "cpu" and importlib.util.find_spec("pennylane"):
             steps["default.qubit"] = work.through_autograd(pennylane_moons())
-        face, _, *peers = work.race("moons", steps, seconds)
+        ours, _, *peers = work.race("moons", steps, seconds)
         for peer in peers:
-            print(f"  {peer / face:.1f} times as fast as default.qubit (target {LEAST_LEAD})")
-            met.append(peer / face >= LEAST_LEAD)
+            print(f"  {peer / ours:.1f} times as fast as default.qubit (target {LEAST_LEAD})")
+            met.append(peer / ours >= LEAST_LEAD)
 
         for n_wires, rows in ROWS[device].items():
             work = Workload(circuit_named(f"layers-{n_wires}"), rows, device)
             steps = {
-                "qshard.torch": work.face(),
+                "qshard.torch": work.front_end(),
                 "C: forward, then vjp": work.library(True),
                 "C: vjp": work.library(False),
             }
-            face, both, vjp = work.race(f"layers-{n_wires}", steps, seconds)
-            print(f"  qshard.torch has {both / face:.0%} of the C rate (target {LEAST_RATE:.0%})")
+            ours, both, vjp = work.race(f"layers-{n_wires}", steps, seconds)
+            print(f"  qshard.torch has {both / ours:.0%} of the C rate (target {LEAST_RATE:.0%})")
             print(
-                f"  forward, then backward, costs {face / vjp:.2f} of a vjp (target {MOST_COST}); "
+                f"  forward, then backward, costs {ours / vjp:.2f} of a vjp (target {MOST_COST}); "
                 f"in C, {both / vjp:.2f}"
             )
-            met.append(both / face >= LEAST_RATE and face / vjp <= MOST_COST)
+            met.append(both / ours >= LEAST_RATE and ours / vjp <= MOST_COST)
     sys.exit(not all(met))
 
 

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Runs `qshard bench` on the standard workloads, and prints the table of docs/performance.md."""
 
-from command import Bench, print_header, print_row
+from support.command import Bench, print_header, print_row
 
 WORKLOADS = ["moons", *(f"layers-{n}" for n in (4, 8, 12, 16, 20)), "reupload-8", "ising-20"]
 
@@ -9,7 +8,7 @@ WORKLOADS = ["moons", *(f"layers-{n}" for n in (4, 8, 12, 16, 20)), "reupload-8"
 def main() -> None:
     bench = Bench(__doc__)
     print_header(
-        "Workload", "Rows", "Device", "Resident rows/s", "Rows/s from the host", "Of ceiling"
+        "Workload", "Rows", "Device", "Resident rows/s", "Rows/s from the host", "Of peak rate"
     )
     for workload in WORKLOADS:
         report = bench.measure(workload)

@@ -1,5 +1,4 @@
-#!/usr/bin/env python3
-"""Times qshard.jax against the same calls of the C library, on the CPU and on a card, if any.
+"""Times qshard.jax against the same calls of the C library, on the CPU and on a GPU, if any.
 
 A step gives the outputs and the weights' gradient, in float32, from data that is on the device. In
 JAX that is a forward call and then a backward call. The C calls go through the package's private
@@ -14,18 +13,19 @@ from typing import Any
 
 import jax
 import numpy as np
-from timing import LEAST_RATE, MOST_COST, medians
-from workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
+from support.workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
 
 import qshard as qs
 from qshard import _runner
+
+from .timing import LEAST_RATE, MOST_COST, medians
 
 KINDS = {"cpu": "cpu", "gpu": "cuda"}  # by JAX's platform
 SECONDS = 3  # for each workload
 
 
-def wait_for_card(card: int) -> Callable[[], None]:
-    """JAX does not know of the work that the library queues by itself."""
+def wait_for_gpu(gpu: int) -> Callable[[], None]:
+    """Returns a function that waits for the GPU. JAX cannot wait for work that it did not queue."""
     driver = ctypes.CDLL("libcuda.so.1")
     handle, context = ctypes.c_int(), ctypes.c_void_p()
 
@@ -38,7 +38,7 @@ def wait_for_card(card: int) -> Callable[[], None]:
         call("cuCtxSynchronize")
         call("cuCtxPopCurrent_v2", ctypes.byref(context))
 
-    call("cuDeviceGet", ctypes.byref(handle), card)
+    call("cuDeviceGet", ctypes.byref(handle), gpu)
     call("cuDevicePrimaryCtxRetain", ctypes.byref(context), handle)
     return wait
 
@@ -48,8 +48,8 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
     circuit = circuit_named(f"layers-{n_wires}")
     name, place, wait = "cpu", None, lambda: None
     if device.platform == "gpu":
-        card = device.local_hardware_id
-        name, place, wait = f"cuda:{card}", _runner.CudaPlace(card, 0), wait_for_card(card)
+        gpu = device.local_hardware_id
+        name, place, wait = f"cuda:{gpu}", _runner.CudaPlace(gpu, 0), wait_for_gpu(gpu)
     g = qs.jax.function(circuit, name)
     runner = qs.Simulator(circuit, name)._runner
 
@@ -80,15 +80,15 @@ def measure(device: Any, n_wires: int, rows: int) -> bool:
     found = in_jax()
     first = time.perf_counter() - start
     in_c(forward, backward)
-    for ours, theirs in zip(found, (y + 0, dw + 0), strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * np.abs(theirs).max())
+    for result, expected in zip(found, (y + 0, dw + 0), strict=True):
+        np.testing.assert_allclose(result, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
 
     runs = [in_jax, lambda: in_c(forward, backward), lambda: in_c(backward)]
-    face, both, vjp = (seconds / repeats for seconds in medians(runs, SECONDS))
-    is_met = both / face >= LEAST_RATE and face / vjp <= MOST_COST
+    ours, both, vjp = (seconds / repeats for seconds in medians(runs, SECONDS))
+    is_met = both / ours >= LEAST_RATE and ours / vjp <= MOST_COST
     print(
-        f"{name:7} layers-{n_wires:<2} {rows:6} {first:7.2f} {rows / face:9.3g} {rows / both:9.3g}"
-        f" {both / face:7.0%} {face / vjp:10.2f} {both / vjp:8.2f}{'' if is_met else '  missed'}",
+        f"{name:7} layers-{n_wires:<2} {rows:6} {first:7.2f} {rows / ours:9.3g} {rows / both:9.3g}"
+        f" {both / ours:7.0%} {ours / vjp:10.2f} {both / vjp:8.2f}{'' if is_met else '  missed'}",
         flush=True,
     )
     return is_met

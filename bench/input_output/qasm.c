@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 enum { WIRES = 6, ROUNDS = 7, DEFAULT_GATES = 100000 };
-enum { READ, RUN, WRITE, N_STAGES };
+enum { READ, RUN, WRITE, N_TASKS };
 
-/* Each writes about three gates for a wire. */
+/* The styles of file. Each function writes the i-th group of about three gates. */
 static void plain(FILE *out, size_t i, unsigned wire) {
     fprintf(out, "rz(%.15f) q[%u];\nsx q[%u];\ncx q[%u], q[%u];\n", sin((double)i), wire, wire,
             wire, (wire + 1) % WIRES);
@@ -38,7 +38,7 @@ static const struct style {
 typedef struct file {
     char *text;
     size_t length;
-    double seconds[N_STAGES]; /* the least so far */
+    double seconds[N_TASKS]; /* the shortest time so far */
 } file;
 
 static double now(void) {
@@ -74,34 +74,34 @@ static qs_status run_once(qs_circuit *circuit, qs_error *err) {
     return status;
 }
 
-static qs_status time_stages(file *self, qs_error *err) {
+static qs_status time_tasks(file *self, qs_error *err) {
     qs_circuit *circuit = NULL;
     size_t length = 0;
     qs_status status = QS_OK;
-    for (int stage = 0; status == QS_OK && stage < N_STAGES; stage++) {
-        const double start = now();
-        if (stage == READ)
+    for (int task = 0; status == QS_OK && task < N_TASKS; task++) {
+        const double began = now();
+        if (task == READ)
             status = qs_circuit_from_qasm(self->text, self->length, NULL, &circuit, err);
         else
-            status = stage == RUN ? run_once(circuit, err)
-                                  : qs_circuit_to_qasm(circuit, NULL, 0, &length, err);
-        self->seconds[stage] = fmin(self->seconds[stage], now() - start);
+            status = task == RUN ? run_once(circuit, err)
+                                 : qs_circuit_to_qasm(circuit, NULL, 0, &length, err);
+        self->seconds[task] = fmin(self->seconds[task], now() - began);
     }
     qs_circuit_destroy(circuit);
     return status;
 }
 
-static void print_line(const char *style, const char *stage, double few, double many) {
-    printf("%-12s %-13s %.3e s  %.3e s  ratio %5.2f\n", style, stage, few, many, many / few);
+static void print_line(const char *style, const char *task, double few, double many) {
+    printf("%-12s %-13s %.3e s  %.3e s  ratio %5.2f\n", style, task, few, many, many / few);
 }
 
-/* In one process a small file would reuse warm memory, and a large one never. */
+/* Within one process, only the small file would gain from reusing memory that is already mapped. */
 static bool time_in_new_process(file *shared) {
     int result = 0;
     const pid_t child = fork();
     if (child == 0) {
         qs_error err;
-        const qs_status status = time_stages(shared, &err);
+        const qs_status status = time_tasks(shared, &err);
         if (status != QS_OK)
             fprintf(stderr, "qasm: %s\n", err.message);
         _exit(status != QS_OK);

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Prints how long a process's first call takes on each device, with a cold cache and a warm one.
 
 The call is one row of layers-4, so nearly all of it is opening the device. Finding the devices
@@ -7,9 +6,9 @@ comes before, and is not counted.
 
 import tempfile
 
-from command import Bench, print_header, print_row
+from support.command import Bench, print_header, print_row
 
-# Ours, and those that PoCL and NVIDIA's driver keep of their own.
+# The folders in which qshard, PoCL and NVIDIA's driver each cache compiled kernels.
 CACHES = "QSHARD_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"
 
 

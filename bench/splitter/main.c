@@ -1,4 +1,5 @@
-/* Measures what the splitter claims. Each subcommand gives a ratio of figures from one run. */
+/* The program `splitter`, which measures what the manual claims for choosing devices and dividing
+ * rows among them. Each subcommand prints a ratio of times that one process has measured. */
 #include "arguments.h"
 #include "claims.h"
 
@@ -9,13 +10,13 @@ enum {
     MILLION = 1 << 20,
     MAX_WORKLOADS = 3,
     COMMON_OPTIONS = CLI_ROWS | CLI_PRECISION | CLI_MAX_MEMORY,
-    CHOOSING = CLI_DEVICES | CLI_MAX_WORKERS
+    DEVICE_OPTIONS = CLI_DEVICES | CLI_MAX_WORKERS
 };
 
 static const struct claim {
     const char *name, *summary;
     cli_status (*measure)(const bench_setting *setting);
-    unsigned options; /* beside the common ones */
+    unsigned options; /* those that it takes beside COMMON_OPTIONS */
     size_t rows;
     const char *workloads[MAX_WORKLOADS + 1];
 } claims[] = {
@@ -29,25 +30,25 @@ static const struct claim {
     {"pair",
      "the two --devices together against the sum of their rates",
      bench_pair,
-     CHOOSING,
+     DEVICE_OPTIONS,
      16384,
      {"layers-8"}},
     {"feed",
      "data on the host against data already on the --devices",
      bench_feed,
-     CHOOSING,
+     DEVICE_OPTIONS,
      MILLION,
      {"layers-12", "layers-8"}},
     {"small",
      "a small step; with --json, its arrays too",
      bench_small,
-     CHOOSING | CLI_JSON,
+     DEVICE_OPTIONS | CLI_JSON,
      200,
      {"moons"}},
     {"scale",
      "the time and memory of --rows against ten times as many",
      bench_scale,
-     CHOOSING,
+     DEVICE_OPTIONS,
      MILLION / 4,
      {"layers-8"}},
 };

@@ -1,8 +1,8 @@
 /* Measures how a step's time grows with a circuit, and what each start and output adds to it. */
 #include "arguments.h"
 #include "clock.h"
-#include "race.h"
 #include "recipe.h"
+#include "support/race.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,23 +10,24 @@
 
 enum {
     ROUNDS = 3,
-    GPU_FACTOR = 32, /* times the rows that fill a CPU */
+    GPU_FACTOR = 32, /* a GPU gets this many times the rows that the CPU does */
     OPTIONS = CLI_DEVICES | CLI_MAX_WORKERS | CLI_PRECISION | CLI_MAX_MEMORY | CLI_ROWS
 };
-static const double run_seconds = 0.03;
+static const double turn_seconds = 0.03;
 
-/* Six layers. */
+/* Six layers on n wires. A layer has 3n gates. */
 #define LAYERS(n) .wires = (n), .gates = 18 * (n)
 
-/* Each times a recipe against a base, which has only its wires and gates. */
+/* Each comparison times a recipe against a base: a recipe with the same numbers of wires and gates,
+ * and with the default start and output. */
 static const struct comparison {
     const char *name;
     size_t rows;
     bench_recipe recipe;
-    size_t base_gates;   /* 0 for the same */
-    unsigned base_wires; /* likewise */
-    bool tenth_of_rows;  /* for the base */
-    size_t shots;        /* in place of a step; the base then gives values alone */
+    size_t base_gates;   /* 0 for the recipe's number of gates */
+    unsigned base_wires; /* 0 for the recipe's number of wires */
+    bool tenth_of_rows;  /* whether the base runs a tenth of the rows */
+    size_t shots;        /* if not 0, times sampling against a base without gradients */
 } comparisons[] = {
     {"gates-10", 32, .recipe = {.wires = 10, .gates = 100000}, .base_gates = 10000},
     {"gates-16", 16, .recipe = {.wires = 16, .gates = 2880}, .base_gates = 288},
@@ -48,28 +49,29 @@ static const struct comparison {
 
 enum { N_COMPARISONS = sizeof comparisons / sizeof *comparisons };
 
-typedef struct side {
+typedef struct variant {
     bench_setting setting;
     cli_step step;
     uint64_t *outcomes;
     double first_seconds; /* from a circuit to the end of its first call */
-} side;
+} variant;
 
-static cli_status enter(const bench_recipe *recipe, side *self, bench_runner *runner) {
+static cli_status prepare_variant(const bench_recipe *recipe, variant *self,
+                                  bench_contender *contender) {
     cli_workload *workload = &self->setting.workload;
     workload->input_grads = recipe->amplitudes;
     cli_status status = bench_recipe_build(recipe, &workload->circuit);
     if (status == CLI_OK)
         status = cli_step_make(workload, self->setting.rows, self->setting.precision, &self->step);
-    const double start = cli_now();
+    const double began = cli_now();
     if (status == CLI_OK)
-        status = bench_enter(&self->setting, &self->step, runner, 1);
-    self->first_seconds = cli_now() - start;
+        status = bench_prepare(&self->setting, &self->step, contender, 1);
+    self->first_seconds = cli_now() - began;
     return status;
 }
 
-/* Turns a step into values alone or, with `shots`, into those. */
-static cli_status drop_gradients(side *self, qs_batch *batch, size_t shots) {
+/* Changes the batch to compute only the outputs or, if `shots` is not 0, only samples. */
+static cli_status drop_gradients(variant *self, qs_batch *batch, size_t shots) {
     static const qs_shots seeded = {.seeded = true};
     *batch = (qs_batch){batch->precision, batch->inputs, batch->weights, batch->outputs,
                         .shots = shots ? &seeded : NULL};
@@ -80,18 +82,19 @@ static cli_status drop_gradients(side *self, qs_batch *batch, size_t shots) {
     return self->outcomes ? CLI_OK : CLI_FAIL("no memory for the shots");
 }
 
-static cli_status race(const struct comparison *what, side *sides, bench_runner *runners) {
+static cli_status race(const struct comparison *what, variant *variants,
+                       bench_contender *contenders) {
     const bench_recipe recipes[] = {
         {.wires = what->base_wires ? what->base_wires : what->recipe.wires,
          .gates = what->base_gates ? what->base_gates : what->recipe.gates},
         what->recipe};
     cli_status status = CLI_OK;
     for (size_t i = 0; status == CLI_OK && i < 2; i++) {
-        status = enter(&recipes[i], &sides[i], &runners[i]);
+        status = prepare_variant(&recipes[i], &variants[i], &contenders[i]);
         if (status == CLI_OK && what->shots)
-            status = drop_gradients(&sides[i], &runners[i].batch, i * what->shots);
+            status = drop_gradients(&variants[i], &contenders[i].batch, i * what->shots);
     }
-    return status == CLI_OK ? bench_race(runners, 2, ROUNDS, run_seconds) : status;
+    return status == CLI_OK ? bench_race(contenders, 2, ROUNDS, turn_seconds) : status;
 }
 
 static cli_status compare(const struct comparison *what, const cli_arguments *args) {
@@ -101,18 +104,18 @@ static cli_status compare(const struct comparison *what, const cli_arguments *ar
                                    .precision =
                                        args->given & CLI_PRECISION ? args->precision : QS_FLOAT32,
                                    .options = args->simulator};
-    side sides[] = {{.setting = setting}, {.setting = setting}};
-    bench_runner runners[] = {{.devices = devices, .origin = CLI_RESIDENT},
-                              {.devices = devices, .origin = CLI_RESIDENT}};
+    variant variants[] = {{.setting = setting}, {.setting = setting}};
+    bench_contender contenders[] = {{.devices = devices, .origin = CLI_RESIDENT},
+                                    {.devices = devices, .origin = CLI_RESIDENT}};
     if (what->tenth_of_rows)
-        sides[0].setting.rows = (setting.rows + 9) / 10;
-    const cli_status status = race(what, sides, runners);
+        variants[0].setting.rows = (setting.rows + 9) / 10;
+    const cli_status status = race(what, variants, contenders);
     if (status == CLI_OK)
         printf("%-14s %6zu rows  base %.3e s  this %.3e s  ratio %6.2f  first call %.3f s\n",
-               what->name, setting.rows, runners[0].seconds, runners[1].seconds,
-               runners[1].seconds / runners[0].seconds, sides[1].first_seconds);
-    bench_retire(runners, 2);
-    for (side *self = sides; self < sides + 2; self++) {
+               what->name, setting.rows, contenders[0].seconds, contenders[1].seconds,
+               contenders[1].seconds / contenders[0].seconds, variants[1].first_seconds);
+    bench_release(contenders, 2);
+    for (variant *self = variants; self < variants + 2; self++) {
         qs_circuit_destroy(self->setting.workload.circuit);
         cli_step_release(&self->step);
         free(self->outcomes);

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times how qshard's threads share two cores: with other processes, alone, and with PyTorch's."""
 
 import argparse
@@ -9,8 +8,8 @@ import sys
 import time
 from collections.abc import Callable
 
-from command import print_header, print_row
-from workloads import circuit_named
+from support.command import print_header, print_row
+from support.workloads import circuit_named
 
 DEFAULT: dict[str, str] = {}
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
@@ -56,7 +55,7 @@ def step_of(workload: str, rows: int, model: str) -> Callable[[], object]:
 
 
 def serve(workload: str, rows: int, model: str) -> None:
-    """For each line of input, a number of seconds, runs steps that long and prints their mean."""
+    """Reads a duration from each input line, runs steps that long, and prints their mean time."""
     step = step_of(workload, rows, model)
     for line in sys.stdin:
         start, steps = time.perf_counter(), 0
@@ -67,8 +66,8 @@ def serve(workload: str, rows: int, model: str) -> None:
 
 
 def compare(count: int, step: tuple[str, int, str], *settings: dict[str, str]) -> list[float]:
-    """For each setting, the seconds of a step in the slowest of `count` processes at once."""
-    command = [sys.executable, __file__, "--serve", *map(str, step)]
+    """Runs `count` processes at once under each setting, and returns the slowest's step times."""
+    command = [sys.executable, "-m", __spec__.name, "--serve", *map(str, step)]
     clean = {name: value for name, value in os.environ.items() if "OMP_" not in name}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     groups = [

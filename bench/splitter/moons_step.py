@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times a `moons` step of 200 rows from C, and in PennyLane's default.qubit under jax.jit.
 
 Both take the same float32 data, and must agree. It needs pennylane 0.45.1 and jax 0.10.2.
@@ -45,7 +44,7 @@ def step(x: jax.Array, w: jax.Array, cotangents: jax.Array) -> tuple[jax.Array, 
 
 
 def run_qshard(command: Path) -> dict[str, Any]:
-    """The time and arrays of a run. The program's own message explains a failure."""
+    """Returns the time and arrays of a step. If the program fails, it has printed why."""
     run = subprocess.run([command, "small", "--json"], stdout=subprocess.PIPE, check=False)
     if run.returncode:
         sys.exit(run.returncode)
@@ -64,7 +63,7 @@ def median_seconds(call: Callable[[], object], count: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).parents[1] / "build" / "bench" / "splitter"
+    default = Path(__file__).parents[2] / "build" / "bench" / "splitter"
     parser.add_argument("--command", type=Path, default=default, help="default: %(default)s")
     command = parser.parse_args().command
     if not command.is_file():

@@ -1,4 +1,4 @@
-"""What the benchmarks that are built on `qshard bench` share."""
+"""Runs `qshard bench` for the benchmarks that are built on it, and prints Markdown tables."""
 
 import argparse
 import json
@@ -10,13 +10,13 @@ from typing import Any
 
 
 class Bench:
-    """The command, with the options that the benchmark itself was given."""
+    """Runs the command, and passes on the options that the benchmark itself was given."""
 
     def __init__(self, description: str | None) -> None:
         parser = argparse.ArgumentParser(
             description=description, epilog="Other options, such as --precision, go to the command."
         )
-        default = Path(__file__).parents[1] / "build" / "qshard"
+        default = Path(__file__).parents[2] / "build" / "qshard"
         parser.add_argument("--command", type=Path, default=default, help="default: %(default)s")
         arguments, self._options = parser.parse_known_args()
         self._command = arguments.command
@@ -30,7 +30,7 @@ class Bench:
         return [device["name"] for device in self._ask("devices")["devices"]]
 
     def _ask(self, *arguments: str, **environment: str) -> Any:
-        """The command's report. Its own message explains a failure."""
+        """Returns the command's JSON. If the command fails, it has printed why, so this exits."""
         run = subprocess.run(
             [self._command, *arguments, "--json"],
             stdout=subprocess.PIPE,

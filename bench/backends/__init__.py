@@ -1,0 +1,1 @@
+"""Benchmarks of the backends. Run each from bench/, as `python -m backends.NAME`."""

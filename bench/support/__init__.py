@@ -1,0 +1,1 @@
+"""Code that the benchmarks in several folders share."""
