@@ -1,6 +1,6 @@
 target_sources(qshard_core PRIVATE
-  backend.c isa.c narrow.c wide.c wide_plan.c
-  scalar/embed.c scalar/readout.c scalar/scalar.c scalar/shots.c
+  backend.c call.c isa.c narrow.c peak_rate.c plan.c row_memory.c wide.c wide_plan.c wide_threads.c
+  scalar/angles.c scalar/embed.c scalar/readout.c scalar/shots.c
   schedule/gate_group.c schedule/schedule.c schedule/walk.c)
 
 # Builds the SIMD body for one instruction set, in both precisions.

@@ -1,3 +1,4 @@
+/* The CPU backend, as the registry of backends sees it. */
 #ifndef QS_CPU_BACKEND_H
 #define QS_CPU_BACKEND_H
 

@@ -24,7 +24,7 @@ static bool has_avx512(void) {
 #define BODIES(isa)                                                                                \
     { [QS_FLOAT32] = &qs_cpu_##isa##_f32, [QS_FLOAT64] = &qs_cpu_##isa##_f64 }
 
-/* The best comes first. */
+/* These are in order of speed, the fastest first. */
 static const qs_cpu_isa isas[] = {
 #ifdef QS_WITH_AVX
     {"avx512", has_avx512, BODIES(avx512)},

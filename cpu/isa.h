@@ -7,12 +7,14 @@
 typedef struct qs_cpu_isa {
     const char *name;
     bool (*is_present)(void);
-    const qs_cpu_body *bodies[2]; /* by precision */
+    const qs_cpu_body *bodies[2]; /* indexed by qs_precision */
 } qs_cpu_isa;
 
+/* The fastest instruction set that this processor has. */
 const qs_cpu_isa *qs_cpu_best_isa(void);
 
-/* The one that QSHARD_CPU_ISA names or, without that and after a failure, the best. */
+/* Gives the instruction set that QSHARD_CPU_ISA names, or the best if that is not set. It also
+ * gives the best when it fails. */
 qs_status qs_cpu_choose_isa(const qs_cpu_isa **out, qs_error *err);
 
 #endif

@@ -1,26 +1,17 @@
-/* Each thread takes a run of rows through the SIMD body, with the state in its own cache. */
+/* Divides a chunk of a narrow circuit among threads. Each thread takes consecutive vectors of rows
+ * through the SIMD body, with the states in its own cache. */
 #include "base/threads.h"
-#include "cpu/plan.h"
+#include "cpu/call.h"
 
 #include <math.h>
-
-qs_status qs_cpu_narrow_plan(const qs_program *program, qs_cpu_plan *plan, size_t *bytes,
-                             qs_error *err) {
-    *bytes = 0;
-    QS_TRY(qs_cpu_make_schedule(program, &plan->groups, &plan->schedule, err));
-    plan->lean_schedule = qs_cpu_without_matrix(plan->schedule);
-    const size_t lean = qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->lean_schedule));
-    plan->thread_bytes = plan->totals_bytes + lean;
-    plan->matrix_bytes =
-        qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->schedule)) - lean;
-    return QS_OK;
-}
 
 static size_t vectors_of(const qs_cpu_call *call) {
     return qs_divide_up(call->chunk->rows, call->plan->body->lanes);
 }
 
-/* Each thread makes its own, which costs about as much as so many rows for each column. */
+/* Each thread builds its own dense matrix, which costs about as much as ROWS_PER_COLUMN rows for
+ * each column, and the columns fill at least one vector. So a thread needs that many rows to gain
+ * from it. */
 static bool matrix_pays(const qs_cpu_call *call) {
     enum { ROWS_PER_COLUMN = 8 };
     const size_t size = (size_t)1 << call->chunk->program->n_bits;
@@ -28,7 +19,7 @@ static bool matrix_pays(const qs_cpu_call *call) {
            ROWS_PER_COLUMN * qs_max(call->plan->body->lanes, size);
 }
 
-void qs_cpu_narrow_staff(qs_cpu_call *call, size_t room) {
+void qs_cpu_narrow_choose_threads(qs_cpu_call *call, size_t room) {
     const size_t worthwhile =
         vectors_of(call) / (size_t)ceil(QS_CPU_WORK_PER_THREAD / qs_slice_work(call->chunk));
     call->threads = qs_max(1, qs_min(qs_min(call->threads, worthwhile), room / call->thread_bytes));
@@ -43,9 +34,9 @@ static void run_vectors(void *context, size_t part, size_t first_vector, size_t 
     const size_t first = first_vector * plan->body->lanes, end = end_vector * plan->body->lanes;
     const qs_cpu_task task = {
         .program = call->chunk->program,
-        .schedule =
-            call->thread_bytes > plan->thread_bytes ? &plan->schedule : &plan->lean_schedule,
-        .shared_gates = (const double *)call->memory,
+        .schedule = call->thread_bytes > plan->thread_bytes ? &plan->schedule
+                                                            : &plan->schedule_without_matrix,
+        .shared_quaternions = (const double *)call->memory,
         .slice = qs_slice_part(call->chunk, first, qs_min(end, call->chunk->rows) - first),
         .workspace = qs_cpu_call_workspace(call, part),
         .totals = qs_cpu_call_totals(call, part)};

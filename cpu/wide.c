@@ -1,4 +1,5 @@
-/* Takes rows through the passes of a tiling. */
+/* Takes the rows of a wide circuit through prepare, the passes of the tiling, and finish.
+ * wide_threads.c has decided whether each row has one thread or all of them. */
 #include "base/threads.h"
 #include "cpu/scalar/row.h"
 #include "cpu/wide_sizes.h"
@@ -6,16 +7,17 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILES_AT_ONCE = 64 }; /* between asking whether the call is to go on */
+/* A thread checks whether the call has been cancelled after this many tiles. */
+enum { TILES_AT_ONCE = 64 };
 
 static double *sums_at(const qs_cpu_call *call, size_t thread) {
     return (double *)(qs_cpu_call_workspace(call, thread) + tiles_bytes(call->plan));
 }
 
-/* One row, on its slice's threads from `leader` on. */
+/* One row in flight. It runs on row.slice.threads threads, numbered from `first_thread` on. */
 typedef struct row_job {
     qs_cpu_call *call;
-    size_t leader;
+    size_t first_thread;
     qs_cpu_row row;
     const qs_pass *pass;
 } row_job;
@@ -24,7 +26,7 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
     const row_job *job = context;
     const qs_cpu_call *call = job->call;
     const qs_program *program = job->row.slice.program;
-    const size_t thread = job->leader + part;
+    const size_t thread = job->first_thread + part;
     const size_t *groups =
         call->plan->first_groups.items + (job->pass - call->plan->tiling.passes.items);
     qs_cpu_tiles task = {.program = program,
@@ -33,14 +35,14 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
                          .groups = &call->plan->groups,
                          .first_group = groups[0],
                          .end_group = groups[1],
-                         .gates = {(const double *)call->memory, job->row.angles.memory},
+                         .quaternions = {(const double *)call->memory, job->row.angles.memory},
                          .cotangents = job->row.slice.cotangents,
                          .ket = job->row.ket.data,
                          .bra = job->row.bra.data,
                          .end = first,
                          .workspace = qs_cpu_call_workspace(call, thread),
-                         .sums = {qs_cpu_call_totals(call, thread), sums_at(call, thread)},
-                         .expectations = sums_at(call, thread) + gate_sums_of(program)};
+                         .overlaps = {qs_cpu_call_totals(call, thread), sums_at(call, thread)},
+                         .expectations = sums_at(call, thread) + n_overlaps_of(program)};
     while (task.end < end && qs_slice_goes_on(&job->row.slice)) {
         task.first = task.end;
         task.end = qs_min(end, task.first + TILES_AT_ONCE);
@@ -56,12 +58,13 @@ static void run_passes(row_job *job, qs_pass_kind kind) {
             qs_in_ranges(job->row.slice.threads, tiles_of(job->call), run_tiles, job);
 }
 
-/* Adds the sums from `first` up to `end` over the row's threads, into the leader's. */
+/* Adds up the sums from `first` up to `end` over the row's threads, in the first thread's memory,
+ * and returns a pointer to sum number `first` there. */
 static const double *gather_sums(const row_job *job, size_t first, size_t end) {
-    double *own = sums_at(job->call, job->leader);
+    double *own = sums_at(job->call, job->first_thread);
     for (size_t part = 1; part < job->row.slice.threads; part++)
         for (size_t i = first; i < end; i++)
-            own[i] += sums_at(job->call, job->leader + part)[i];
+            own[i] += sums_at(job->call, job->first_thread + part)[i];
     return own + first;
 }
 
@@ -74,7 +77,7 @@ static void store(const row_job *job, void *array, size_t column, double value) 
 static void measure_row(row_job *job) {
     const qs_program *program = job->row.slice.program;
     run_passes(job, QS_MEASURE);
-    const double *sums = gather_sums(job, gate_sums_of(program), sums_of(program));
+    const double *sums = gather_sums(job, n_overlaps_of(program), n_sums_of(program));
     const double norm = sums[program->expectations.count];
     for (size_t e = 0; e < program->expectations.count; e++)
         store(job, job->row.slice.outputs, program->expectations.items[e].column,
@@ -91,9 +94,9 @@ static void differentiate_row(row_job *job) {
     run_passes(job, QS_BACKWARD);
     if (program->trains_embeddings)
         qs_cpu_unembed(&job->row);
-    qs_scalar_finish(angles, gather_sums(job, 0, gate_sums_of(program)));
+    qs_scalar_finish(angles, gather_sums(job, 0, n_overlaps_of(program)));
 
-    double *weight_totals = qs_cpu_call_totals(job->call, job->leader) +
+    double *weight_totals = qs_cpu_call_totals(job->call, job->first_thread) +
                             QS_AXES * (size_t)program->shared_angles.n_trained;
     for (unsigned i = 0; slice->input_grads && i < program->n_inputs; i++)
         store(job, slice->input_grads, i, qs_scalar_gradient(angles, i));
@@ -115,7 +118,8 @@ static void run_row(row_job *job) {
             !qs_reals_finite(arrays.data[role], arrays.bytes[role], slice->precision))
             job->call->not_finite = true;
     for (size_t part = 0; part < slice->threads; part++)
-        memset(sums_at(job->call, job->leader + part), 0, sums_of(program) * sizeof(double));
+        memset(sums_at(job->call, job->first_thread + part), 0,
+               n_sums_of(program) * sizeof(double));
 
     qs_scalar_prepare(job->row.angles, slice);
     if (program->embeddings.count)
@@ -131,16 +135,16 @@ static void run_row(row_job *job) {
     }
 }
 
-/* All of a row but its slice. */
-static qs_cpu_row place_row(const qs_cpu_call *call, size_t leader) {
+/* Points a row at its memory. The caller sets its slice. */
+static qs_cpu_row place_row(const qs_cpu_call *call, size_t first_thread) {
     const qs_program *program = call->chunk->program;
     const qs_cpu_plan *plan = call->plan;
     const unsigned lane_bits = qs_lowest_bit((uint32_t)plan->body->lanes);
-    char *memory = (char *)qs_cpu_call_totals(call, call->threads) + leader * plan->row_bytes;
+    char *memory = (char *)qs_cpu_call_totals(call, call->threads) + first_thread * plan->row_bytes;
     qs_cpu_row row = {
         .ket = {memory, call->chunk->precision, lane_bits, lane_bits},
         .angles = {program, &program->row_angles, (double *)(memory + states_bytes(program, plan))},
-        .tallies = sums_at(call, leader) + sums_of(program),
+        .tallies = sums_at(call, first_thread) + n_sums_of(program),
         .tally_stride = plan->thread_bytes / sizeof(double)};
     row.bra = row.ket;
     row.bra.data = qs_program_has_backward(program) ? memory + state_bytes(program, plan) : NULL;
@@ -149,7 +153,7 @@ static qs_cpu_row place_row(const qs_cpu_call *call, size_t leader) {
 
 static void run_rows(void *context, size_t part, size_t first, size_t end) {
     qs_cpu_call *call = context;
-    row_job job = {.call = call, .leader = part, .row = place_row(call, part)};
+    row_job job = {.call = call, .first_thread = part, .row = place_row(call, part)};
     for (size_t row = first; row < end && qs_slice_goes_on(call->chunk); row++) {
         job.row.slice = qs_slice_part(call->chunk, row, 1);
         job.row.slice.threads = call->threads / call->rows_in_flight;

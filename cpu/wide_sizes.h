@@ -1,21 +1,27 @@
-/* How a wide circuit's call divides its memory. */
+/* The sizes of the parts of a wide circuit's memory; call.h gives the whole. A thread's workspace
+ * holds, in this order:
+ *
+ *     two tiles, the gap between them, and a phase table    tiles_bytes
+ *     the row's sums                                        n_sums_of doubles
+ *     the tallies of the readouts                           qs_cpu_tally_size doubles
+ *
+ * The row's sums are three generator overlaps for each trained per-row op, then the expectations,
+ * and last the squared norm. */
 #ifndef QS_CPU_WIDE_SIZES_H
 #define QS_CPU_WIDE_SIZES_H
 
-#include "cpu/plan.h"
+#include "cpu/call.h"
 
-/* A thread's workspace holds two tiles, two tables, these sums and its tallies. The sums are three
- * for each trained gate of the row tape, then the expectations and the squared norm. */
-static inline size_t gate_sums_of(const qs_program *program) {
+static inline size_t n_overlaps_of(const qs_program *program) {
     return QS_AXES * (size_t)program->row_angles.n_trained;
 }
 
-static inline size_t sums_of(const qs_program *program) {
-    return gate_sums_of(program) + program->expectations.count + 1;
+static inline size_t n_sums_of(const qs_program *program) {
+    return n_overlaps_of(program) + program->expectations.count + 1;
 }
 
 static inline size_t tiles_bytes(const qs_cpu_plan *plan) {
-    const size_t vectors = QS_CPU_STATE_GAP + 2 * qs_table_size(&plan->groups);
+    const size_t vectors = QS_CPU_STATE_GAP + 2 * qs_phase_table_size(&plan->groups);
     return qs_cpu_aligned((((size_t)2 << plan->tiling.tile_bits) + vectors * plan->body->lanes) *
                           plan->body->amplitude_bytes);
 }

@@ -1,4 +1,5 @@
-/* The embeddings of a wide circuit. */
+/* The embeddings of a wide circuit: the ket that they make, and their gradient. A row's threads
+ * share the indices. */
 #include "base/threads.h"
 #include "cpu/scalar/float64.h"
 #include "cpu/scalar/row.h"

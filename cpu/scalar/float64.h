@@ -1,4 +1,5 @@
-/* The shared arithmetic, for one row at a time in float64. */
+/* Defines what the arithmetic in src/kernel needs from its includer, for one row at a time in
+ * float64. */
 #ifndef QS_CPU_SCALAR_FLOAT64_H
 #define QS_CPU_SCALAR_FLOAT64_H
 

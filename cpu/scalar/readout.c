@@ -1,4 +1,6 @@
-/* The readouts of a wide circuit. */
+/* The readouts of a wide circuit, by one of two methods. For probabilities of few outcomes, the
+ * threads divide the indices, read the state in the order of memory, and each keep a tally of all
+ * outcomes. Otherwise the threads divide the outcomes, and each visits the indices of its own. */
 #include "base/gf2.h"
 #include "base/threads.h"
 #include "cpu/scalar/float64.h"
@@ -10,7 +12,7 @@
 typedef struct job {
     qs_cpu_row row;
     const qs_readout *readout;
-    double shrink; /* what normalises an output */
+    double normaliser; /* the factor that normalises an output */
     bool backward;
 } job;
 
@@ -30,10 +32,11 @@ static double cotangent(const job *self, size_t offset) {
 
 static void set_output(const job *self, size_t offset, double value) {
     qs_real_set(self->row.slice.outputs, self->readout->column + offset, self->row.slice.precision,
-                self->shrink * value);
+                self->normaliser * value);
 }
 
-/* Gives the probability at an index, unnormalised, and adds its outcome's cotangent to the bra. */
+/* Returns |ket[index]|^2. If there is a backward sweep, it also adds the outcome's cotangent times
+ * that amplitude to the bra. */
 QS_INLINE double visit(const job *self, size_t index, size_t outcome) {
     const qs_amplitude a = ket_at(self, index);
     if (self->backward)
@@ -41,30 +44,32 @@ QS_INLINE double visit(const job *self, size_t index, size_t outcome) {
     return qs_squared(a);
 }
 
-/* What changes when a count goes up to `number`, given what each of its `bits` bits stands for. */
-typedef struct carries {
+/* Steps through qs_combine(vectors, n) for n = 0, 1, 2 and so on, with one XOR each. Counting up to
+ * n flips its lowest set bit b and all bits below, so at[b] is the XOR of vectors[0] to
+ * vectors[b]. */
+typedef struct xor_steps {
     uint32_t at[QS_MAX_WIRES + 1];
-} carries;
+} xor_steps;
 
-static carries carries_of(const uint32_t *vectors, unsigned bits) {
-    carries all = {{0}};
+static xor_steps xor_steps_of(const uint32_t *vectors, unsigned bits) {
+    xor_steps all = {{0}};
     for (unsigned b = 0; b < bits; b++)
         all.at[b] = vectors[b] ^ (b ? all.at[b - 1] : 0);
     return all;
 }
 
-static uint32_t step_to(const carries *all, size_t number) {
+static uint32_t step_to(const xor_steps *all, size_t number) {
     return all->at[__builtin_ctzll(number)];
 }
 
-/* Goes through memory in order. */
+/* Sets this thread's tallies from the indices from `first` up to `end`. */
 static void tally_indices(void *context, size_t part, size_t first, size_t end) {
     const job self = *(const job *)context;
     const qs_readout *readout = self.readout;
     uint32_t flips[QS_MAX_WIRES];
     for (unsigned b = 0; b < QS_MAX_WIRES; b++)
         flips[b] = qs_readout_outcome(readout, readout->origin ^ 1U << b);
-    const carries steps = carries_of(flips, QS_MAX_WIRES);
+    const xor_steps steps = xor_steps_of(flips, QS_MAX_WIRES);
     double *tallies = self.row.tallies + part * self.row.tally_stride;
     memset(tallies, 0, sizeof *tallies << readout->bits);
     uint32_t outcome = qs_readout_outcome(readout, (uint32_t)first);
@@ -72,28 +77,30 @@ static void tally_indices(void *context, size_t part, size_t first, size_t end) 
         tallies[outcome] += visit(&self, i, outcome);
 }
 
-/* An order for the outcomes: the bits of a count stand for these changes of index and outcome. */
-typedef struct schedule {
+/* An order in which to visit the outcomes. Visit n is at the outcome qs_combine(outcomes, n), and
+ * the index origin ^ qs_combine(indices, n) has that outcome. */
+typedef struct outcome_order {
     uint32_t indices[QS_MAX_WIRES], outcomes[QS_MAX_WIRES];
-} schedule;
+} outcome_order;
 
-/* Where an outcome is a single index, the lanes come first, so that both sides use whole lines of
- * memory. */
-static schedule route_of(const job *self) {
+/* If all wires are read, each outcome has a single index. The order then runs through the lanes
+ * first and the outcome's lowest bits next, so that both the state and the outputs are accessed in
+ * whole cache lines. */
+static outcome_order order_of(const job *self) {
     const qs_readout *readout = self->readout;
     const unsigned lane_bits =
         readout->bits == self->row.slice.program->n_bits ? self->row.ket.low_bits : 0;
-    schedule way = {{0}, {0}};
+    outcome_order order = {{0}, {0}};
     qs_span taken = {.capacity = QS_MAX_WIRES};
     for (unsigned b = 0; b < lane_bits + readout->bits; b++) {
         const uint32_t move = b < lane_bits ? 1U << b : readout->x_masks[b - lane_bits];
         if (!qs_span_reduce(&taken, move))
             continue;
-        way.indices[taken.count] = move;
-        way.outcomes[taken.count] = qs_readout_outcome(readout, readout->origin ^ move);
+        order.indices[taken.count] = move;
+        order.outcomes[taken.count] = qs_readout_outcome(readout, readout->origin ^ move);
         qs_span_include(&taken, move);
     }
-    return way;
+    return order;
 }
 
 static void read_amplitude(const job *self, size_t index, size_t outcome) {
@@ -109,21 +116,21 @@ static void read_outcomes(void *context, size_t part, size_t first, size_t end) 
     const job self = *(const job *)context;
     const qs_readout *readout = self.readout;
     const qs_program *program = self.row.slice.program;
-    const unsigned hidden = program->n_bits - readout->bits;
-    const schedule way = route_of(&self);
-    const carries index_steps = carries_of(way.indices, readout->bits);
-    const carries outcome_steps = carries_of(way.outcomes, readout->bits);
-    const carries hidden_steps = carries_of(readout->x_masks + readout->bits, hidden);
+    const unsigned n_unread = program->n_bits - readout->bits;
+    const outcome_order order = order_of(&self);
+    const xor_steps index_steps = xor_steps_of(order.indices, readout->bits);
+    const xor_steps outcome_steps = xor_steps_of(order.outcomes, readout->bits);
+    const xor_steps unread_steps = xor_steps_of(readout->x_masks + readout->bits, n_unread);
     (void)part;
-    uint32_t index = readout->origin ^ qs_combine(way.indices, (uint32_t)first);
-    uint32_t outcome = qs_combine(way.outcomes, (uint32_t)first);
+    uint32_t index = readout->origin ^ qs_combine(order.indices, (uint32_t)first);
+    uint32_t outcome = qs_combine(order.outcomes, (uint32_t)first);
     for (size_t number = first; number < end;) {
         if (program->outputs_state) {
             read_amplitude(&self, index, outcome);
         } else {
             double sum = 0;
             uint32_t i = index;
-            for (size_t inner = 0; !(inner >> hidden); i ^= step_to(&hidden_steps, ++inner))
+            for (size_t inner = 0; !(inner >> n_unread); i ^= step_to(&unread_steps, ++inner))
                 sum += visit(&self, i, outcome);
             set_output(&self, outcome, sum);
         }
@@ -148,7 +155,7 @@ void qs_cpu_read_out(const qs_cpu_row *row, double squared_norm) {
     const qs_program *program = row->slice.program;
     const size_t threads = row->slice.threads;
     job self = {.row = *row,
-                .shrink = 1 / (program->outputs_state ? sqrt(squared_norm) : squared_norm),
+                .normaliser = 1 / (program->outputs_state ? sqrt(squared_norm) : squared_norm),
                 .backward = qs_program_has_backward(program)};
     for (size_t r = 0; r < program->readouts.count; r++) {
         self.readout = &program->readouts.items[r];

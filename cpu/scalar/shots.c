@@ -1,4 +1,6 @@
-/* Shots, for narrow and wide circuits alike. */
+/* Draws the shots of one row, narrow or wide. The state is first replaced by the binary tree of
+ * conditional probabilities that kernel/shot_math.h describes, and each shot then descends the
+ * tree. */
 #include "base/threads.h"
 #include "cpu/scalar/float64.h"
 #include "cpu/scalar/row.h"
@@ -6,12 +8,13 @@
 
 #include <string.h>
 
-enum { LEVELS_AT_ONCE = 10, SHOTS_AT_ONCE = 64 }; /* either stays in the cache */
+/* A subtree of this many levels stays in the cache, and so do this many shots. */
+enum { LEVELS_AT_ONCE = 10, SHOTS_AT_ONCE = 64 };
 
 typedef struct job {
     const qs_cpu_row *row;
     const qs_readout *readout;
-    unsigned bottom, top;
+    unsigned bottom, top; /* the levels of the tree that are being built */
 } job;
 
 static void grow_nodes(void *context, size_t part, size_t first, size_t end) {
@@ -21,8 +24,9 @@ static void grow_nodes(void *context, size_t part, size_t first, size_t end) {
         qs_tree_grow(self->row->ket, self->readout, self->bottom, self->top, (unsigned)node);
 }
 
-/* Each step of a shot waits for the one before, so many take their steps side by side. */
-static void draw_block(const job *self, size_t first, unsigned count) {
+/* Each step of a shot depends on the one before, so `count` shots descend together to hide that
+ * latency. */
+static void draw_together(const job *self, size_t first, unsigned count) {
     const qs_cells tree = self->row->ket;
     const qs_draws draws = self->row->slice.draws;
     const qs_readout *readout = self->readout;
@@ -47,7 +51,7 @@ static void draw_block(const job *self, size_t first, unsigned count) {
 static void draw_shots(void *context, size_t part, size_t first, size_t end) {
     (void)part;
     for (; first < end; first += SHOTS_AT_ONCE)
-        draw_block(context, first, (unsigned)qs_min(end - first, SHOTS_AT_ONCE));
+        draw_together(context, first, (unsigned)qs_min(end - first, SHOTS_AT_ONCE));
 }
 
 bool qs_cpu_draw(const qs_cpu_row *row) {

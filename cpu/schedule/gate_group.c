@@ -1,4 +1,6 @@
-/* Greedy: the first op that waits opens a bundle, which takes all that are ready and fit. */
+/* This is greedy list scheduling. The first op that is not yet in a group opens one and decides its
+ * kind. The group then takes every op that fits and that commutes with all the earlier ops still
+ * waiting. A phase table that would save nothing is broken up into single ops. */
 #include "cpu/schedule/gate_group.h"
 
 #include "base/gf2.h"
@@ -7,40 +9,55 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_BITS = 5,      /* on a smaller state, setting a bundle up costs more than it saves */
-    TABLE_SHARE_BITS = 2 /* a table has at least this many bits fewer than the vectors */
+    /* On a state of fewer bits, setting up a block or a phase table costs more than it saves. */
+    LEAST_BITS = 5,
+    /* A phase table has at most 2^-TABLE_SHARE_BITS times as many entries as the state has
+     * vectors. */
+    TABLE_SHARE_BITS = 2
 };
 
-typedef struct bundler {
+typedef struct grouper {
     qs_gate_groups *groups;
     qs_op_list list;
-    qs_gate_group open;
-    qs_span span; /* without the lanes' bits: of a block's pairs, or of a table's masks */
-} bundler;
+    qs_gate_group open; /* the group that is being filled */
+    /* The span of a block's X masks, or of a phase table's condition masks, without their lane
+     * bits. */
+    qs_span span;
+} grouper;
 
-static const qs_op *member_op(const bundler *self, uint32_t m) {
-    return &self->list.ops[self->groups->members.items[self->open.first + m].op];
+static const qs_op *op_at(const grouper *self, uint32_t m) {
+    return &self->list.ops[self->groups->ops.items[self->open.first + m].op];
 }
 
-static qs_gate_group_kind kind_for(const bundler *self, const qs_op *op) {
+/* The kind of group that an op can be part of. */
+static qs_gate_group_kind kind_for(const grouper *self, const qs_op *op) {
     if (self->groups->bits < LEAST_BITS)
-        return QS_SINGLE;
-    if (!op->x_mask)
-        return QS_TABLE;
-    if (op->n_conditions)
-        return QS_SINGLE;
-    return op->x_mask >> self->groups->lane_bits ? QS_BLOCK : QS_WITHIN;
+        return QS_SINGLE_OP;
+    switch (op->kind) {
+    case QS_OP_ROTATION:
+        if (op->n_conditions)
+            return QS_SINGLE_OP;
+        return op->x_mask >> self->groups->lane_bits ? QS_ROTATION_BLOCK : QS_LANE_BLOCK;
+    case QS_OP_PHASE:
+        return QS_PHASE_TABLE;
+    }
+    __builtin_unreachable();
 }
 
-static bool joins_block(bundler *self, const qs_op *op) {
+/* The next two return whether the open group can take the op, and if so extend its span. In a
+ * rotation block, each X mask must add a dimension, so that the corners of a cube are different
+ * vectors. */
+static bool joins_block(grouper *self, const qs_op *op) {
     for (uint32_t m = 0; m < self->open.count; m++)
-        if (!qs_ops_commute(self->list.conditions, member_op(self, m), op))
+        if (!qs_ops_commute(self->list.conditions, op_at(self, m), op))
             return false;
+    if (self->open.kind == QS_LANE_BLOCK)
+        return true;
     const uint32_t x_mask = op->x_mask >> self->groups->lane_bits;
-    return !x_mask || (qs_span_reduce(&self->span, x_mask) && qs_span_include(&self->span, x_mask));
+    return qs_span_reduce(&self->span, x_mask) && qs_span_include(&self->span, x_mask);
 }
 
-static bool joins_table(bundler *self, const qs_op *op) {
+static bool joins_table(grouper *self, const qs_op *op) {
     qs_span grown = self->span;
     for (uint32_t c = 0; c < op->n_conditions; c++)
         if (!qs_span_include(&grown, self->list.conditions[op->first_condition + c].mask >>
@@ -52,58 +69,61 @@ static bool joins_table(bundler *self, const qs_op *op) {
 
 static unsigned table_capacity(const qs_gate_groups *groups) {
     const unsigned bits = qs_max(groups->bits - groups->lane_bits, TABLE_SHARE_BITS);
-    return qs_min(QS_TABLE_BITS, bits - TABLE_SHARE_BITS);
+    return qs_min(QS_PHASE_TABLE_BITS, bits - TABLE_SHARE_BITS);
 }
 
-/* Room for the member has been reserved. */
+/* Adds an op to the open group if it fits. The caller has reserved room in groups->ops. */
 static bool take(void *context, uint32_t index) {
-    bundler *self = context;
+    grouper *self = context;
     const qs_op *op = &self->list.ops[index];
     const qs_gate_group_kind kind = kind_for(self, op);
     if (!self->open.count) {
         self->open.kind = kind;
-        self->span.capacity = kind == QS_BLOCK ? QS_BLOCK_BITS : table_capacity(self->groups);
+        self->span.capacity =
+            kind == QS_ROTATION_BLOCK ? QS_BLOCK_BITS : table_capacity(self->groups);
     }
     if (kind != self->open.kind)
         return false;
-    if (kind != QS_SINGLE && !(kind == QS_TABLE ? joins_table : joins_block)(self, op)) {
+    if (kind != QS_SINGLE_OP && !(kind == QS_PHASE_TABLE ? joins_table : joins_block)(self, op)) {
         if (self->open.count)
             return false;
-        self->open.kind = QS_SINGLE;
+        self->open.kind = QS_SINGLE_OP; /* this op alone has too many conditions for a table */
     }
-    self->groups->members.items[self->groups->members.count++].op = index;
+    self->groups->ops.items[self->groups->ops.count++].op = index;
     self->open.count++;
     return true;
 }
 
-/* One index in each set of vectors that a bundle's rotations mix, at which their sides are 0. */
-static qs_coset corners_of(const bundler *self) {
+/* Returns one index for each set of vectors that the group's ops mix, chosen to have even parity
+ * under all their Z masks. For an op that mixes nothing, those are the indices of all vectors. */
+static qs_coset corners_of(const grouper *self) {
     const qs_gate_groups *groups = self->groups;
     qs_span x_masks = {.capacity = QS_BLOCK_BITS};
     for (uint32_t m = 0; m < self->open.count; m++)
-        qs_span_include(&x_masks, member_op(self, m)->x_mask >> groups->lane_bits);
+        qs_span_include(&x_masks, op_at(self, m)->x_mask >> groups->lane_bits);
     const uint32_t pivots = qs_span_pivots(&x_masks) << groups->lane_bits;
     qs_coset corners = {0};
     for (uint32_t bit = 1U << groups->lane_bits; !(bit >> groups->bits); bit *= 2) {
         uint32_t corner = bit;
         for (uint32_t m = 0; m < self->open.count; m++)
-            corner ^= bit & member_op(self, m)->z_mask ? member_op(self, m)->x_mask : 0;
+            corner ^= bit & op_at(self, m)->z_mask ? op_at(self, m)->x_mask : 0;
         if (!(bit & pivots))
             corners.basis[corners.dimension++] = corner;
     }
     return corners;
 }
 
-static void plan_member(const bundler *self, uint32_t m, qs_coset space) {
-    const qs_op *op = member_op(self, m);
+/* Sets the walk of the group's op number m, which acts on the indices in `space`. */
+static void plan_op_walk(const grouper *self, uint32_t m, qs_coset space) {
+    const qs_op *op = op_at(self, m);
     for (uint32_t c = 0; !self->groups->lane_bits && c < op->n_conditions; c++) {
         const qs_condition condition = self->list.conditions[op->first_condition + c];
         qs_coset_restrict(&space, qs_extract(condition.mask, self->open.key), condition.value);
     }
-    self->groups->members.items[self->open.first + m].walk = qs_walk_of(&space);
+    self->groups->ops.items[self->open.first + m].walk = qs_walk_of(&space);
 }
 
-static void plan_table(bundler *self) {
+static void plan_table(grouper *self) {
     const qs_gate_groups *groups = self->groups;
     qs_coset entries = {.dimension = groups->bits - groups->lane_bits};
     for (unsigned bit = 0; bit < entries.dimension; bit++)
@@ -116,74 +136,77 @@ static void plan_table(bundler *self) {
     for (unsigned i = 0; i < table.dimension; i++)
         table.basis[i] = 1U << (groups->lane_bits + i);
     for (uint32_t m = 0; m < self->open.count; m++)
-        plan_member(self, m, table);
+        plan_op_walk(self, m, table);
 }
 
-static qs_status close_bundle(bundler *self, qs_error *err) {
+static qs_status close_group(grouper *self, qs_error *err) {
     qs_gate_group *group = &self->open;
-    group->axis = member_op(self, 0)->axis;
+    group->axis = op_at(self, 0)->axis;
     for (uint32_t m = 0; m < group->count; m++) {
-        const qs_op *op = member_op(self, m);
+        const qs_op *op = op_at(self, m);
         group->trained |= op->trained;
         group->undone |= op->undone;
         group->axis = op->axis == group->axis ? op->axis : QS_ANY_AXIS;
     }
-    if (group->kind == QS_TABLE) {
+    if (group->kind == QS_PHASE_TABLE) {
         plan_table(self);
     } else {
         const qs_coset corners = corners_of(self);
         const uint32_t lanes = (1U << self->groups->lane_bits) - 1;
-        for (uint32_t m = 0; group->kind == QS_BLOCK && m < group->count; m++)
-            group->crosses |= member_op(self, m)->x_mask & lanes;
+        for (uint32_t m = 0; group->kind == QS_ROTATION_BLOCK && m < group->count; m++)
+            group->crosses |= op_at(self, m)->x_mask & lanes;
         for (unsigned i = 0; i < corners.dimension; i++)
             group->crosses |= corners.basis[i] & lanes;
         group->walk = qs_walk_of(&corners);
         group->key = UINT32_MAX << self->groups->lane_bits;
-        plan_member(self, 0, corners);
+        plan_op_walk(self, 0, corners);
     }
     return qs_array_push(&self->groups->list, err, *group);
 }
 
-/* Where lanes are rows, a phase alone passes over only the amplitudes that meet its conditions. */
-static bool is_worthwhile(const bundler *self) {
-    if (self->open.kind != QS_TABLE)
-        return self->open.kind != QS_SINGLE;
+/* Whether the open group is better than its ops one by one. In a tile, every single phase visits
+ * all vectors. In a narrow circuit, a phase with c conditions visits only 2^-c of them, and the
+ * costs are compared in loops over the state: a phase table costs one, plus the filling of the
+ * table and the ops on it. */
+static bool is_worthwhile(const grouper *self) {
+    if (self->open.kind != QS_PHASE_TABLE)
+        return self->open.kind != QS_SINGLE_OP;
     if (self->groups->lane_bits)
         return self->open.count > 1;
-    double passes = 0;
+    double loops = 0;
     for (uint32_t m = 0; m < self->open.count; m++)
-        passes += ldexp(1, -(int)member_op(self, m)->n_conditions);
-    return passes > 1 + ldexp(passes + 1, (int)self->span.count - (int)self->groups->bits);
+        loops += ldexp(1, -(int)op_at(self, m)->n_conditions);
+    return loops > 1 + ldexp(loops + 1, (int)self->span.count - (int)self->groups->bits);
 }
 
 qs_status qs_gate_groups_add(qs_gate_groups *groups, qs_op_list ops, size_t first, qs_error *err) {
-    QS_TRY(qs_array_reserve(&groups->members, ops.count - first, err));
+    QS_TRY(qs_array_reserve(&groups->ops, ops.count - first, err));
     qs_picker picker = {.list = ops, .n_seen = first};
     while (picker.n_seen < ops.count || picker.n_waiting) {
-        bundler self = {groups, ops, {.first = (uint32_t)groups->members.count}, {.count = 0}};
+        grouper self = {groups, ops, {.first = (uint32_t)groups->ops.count}, {.count = 0}};
         qs_picker_round(&picker, take, &self);
         if (is_worthwhile(&self)) {
-            QS_TRY(close_bundle(&self, err));
+            QS_TRY(close_group(&self, err));
             continue;
         }
-        for (uint32_t m = self.open.first; m < groups->members.count; m++) {
-            self.open = (qs_gate_group){.kind = QS_SINGLE, .first = m, .count = 1};
-            QS_TRY(close_bundle(&self, err));
+        for (uint32_t m = self.open.first; m < groups->ops.count; m++) {
+            self.open = (qs_gate_group){.kind = QS_SINGLE_OP, .first = m, .count = 1};
+            QS_TRY(close_group(&self, err));
         }
     }
     return QS_OK;
 }
 
-size_t qs_table_size(const qs_gate_groups *groups) {
+size_t qs_phase_table_size(const qs_gate_groups *groups) {
     return (size_t)1 << table_capacity(groups);
 }
 
 size_t qs_gate_groups_bytes(const qs_gate_groups *groups) {
     return groups->list.capacity * sizeof *groups->list.items +
-           groups->members.capacity * sizeof *groups->members.items;
+           groups->ops.capacity * sizeof *groups->ops.items;
 }
 
 void qs_gate_groups_free(qs_gate_groups *groups) {
     free(groups->list.items);
-    free(groups->members.items);
+    free(groups->ops.items);
 }

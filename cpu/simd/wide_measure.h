@@ -1,9 +1,12 @@
-/* Part of the SIMD body: a pass of a wide circuit. */
-#ifndef QS_CPU_SIMD_TILES_H
-#define QS_CPU_SIMD_TILES_H
+/* Part of the SIMD body: measures the Pauli terms of one pass on one tile. It adds the tile's part
+ * to each expectation and, if there is a backward sweep, builds the tile of the bra. pauli_terms.h
+ * works on whole vectors, so the signs that depend on the lane are put into the terms'
+ * coefficients. */
+#ifndef QS_CPU_SIMD_WIDE_MEASURE_H
+#define QS_CPU_SIMD_WIDE_MEASURE_H
 
-#include "cpu/simd/measure.h"
-#include "cpu/simd/tile_sweep.h"
+#include "cpu/simd/pauli_terms.h"
+#include "cpu/simd/tile_layout.h"
 
 /* A term's coefficient, with the signs that its lanes and the tile's origin give it. */
 static real term_factor(const tile *self, size_t index) {
@@ -13,6 +16,8 @@ static real term_factor(const tile *self, size_t index) {
     return qs_splat(term->coefficient) * signs_of(odd_lanes(self, term->z, whole, 0));
 }
 
+/* The factor of P|ket> in the bra: the signed coefficient times the cotangent of the term's
+ * output. */
 static real term_weight(const tile *self, size_t index) {
     const qs_cpu_tiles *task = self->task;
     const uint32_t expectation = task->tiling->terms.items[index].expectation;
@@ -40,6 +45,8 @@ static void measure_diagonal_tile(const tile *self) {
 static void measure_tile(const tile *self) {
     const qs_cpu_tiles *task = self->task;
     const qs_pass *pass = task->pass;
+    /* The first measuring pass has all the diagonal terms. It sets the bra, and later passes add to
+     * it. */
     const bool first = pass[-1].kind != QS_MEASURE;
     load_tile(self, self->ket, task->ket);
     if (first)
@@ -59,49 +66,6 @@ static void measure_tile(const tile *self) {
     }
     if (task->bra)
         store_tile(self, self->bra, task->bra);
-}
-
-static void sweep_tile(const tile *self) {
-    const qs_cpu_tiles *task = self->task;
-    const qs_pass *pass = task->pass;
-    const bool backward = pass->kind == QS_BACKWARD;
-    if (pass == task->tiling->passes.items && !task->program->embeddings.count)
-        start_tile(self);
-    else
-        load_tile(self, self->ket, task->ket);
-    if (backward)
-        load_tile(self, self->bra, task->bra);
-    for (size_t b = task->first_group; b < task->end_group; b++)
-        run_bundle(self, &task->groups->list.items[b]);
-    if (backward && !qs_pass_undoes(task->tiling, pass))
-        return;
-    store_tile(self, self->ket, task->ket);
-    if (backward)
-        store_tile(self, self->bra, task->bra);
-}
-
-static void run_tiles(const qs_cpu_tiles *task) {
-    const unsigned vector_bits = task->tiling->tile_bits - LANE_BITS;
-    tile self = {.task = task, .ket = task->workspace, .size = 1U << vector_bits};
-    self.bra = self.ket + self.size + QS_CPU_STATE_GAP;
-    self.table.ket = self.bra + self.size;
-    self.table.bra = self.table.ket + qs_table_size(task->groups);
-    qs_coset vectors = {.dimension = vector_bits};
-    for (unsigned b = 0; b < vector_bits; b++)
-        vectors.basis[b] = task->pass->basis[LANE_BITS + b];
-    self.in_state = qs_walk_of(&vectors);
-    for (uint32_t mask = 0; mask < QS_LANES; mask++) {
-        self.orders[mask] = lane_numbers() ^ (scalar_bits)mask;
-        for (uint32_t lane = 0; lane < QS_LANES; lane++)
-            self.odd[mask][lane] = -(scalar_bits)qs_dot(mask, lane);
-    }
-    for (size_t number = task->first; number < task->end; number++) {
-        self.origin = qs_deposit((uint32_t)number, task->pass->outer);
-        if (task->pass->kind == QS_MEASURE)
-            measure_tile(&self);
-        else
-            sweep_tile(&self);
-    }
 }
 
 #endif

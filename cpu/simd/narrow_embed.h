@@ -1,8 +1,9 @@
-/* Part of the SIMD body: embeddings, for a state in which each lane is another row. */
-#ifndef QS_CPU_SIMD_LANE_EMBED_H
-#define QS_CPU_SIMD_LANE_EMBED_H
+/* Part of the SIMD body: the embeddings of a narrow circuit, with one row in each lane.
+ * scalar/embed.c does the same for a wide circuit. */
+#ifndef QS_CPU_SIMD_NARROW_EMBED_H
+#define QS_CPU_SIMD_NARROW_EMBED_H
 
-#include "cpu/simd/vector.h"
+#include "cpu/simd/amplitudes.h"
 #include "kernel/start_math.h"
 
 static void embed(const qs_start_view *start, qs_amplitude *ket, size_t size) {
@@ -10,6 +11,8 @@ static void embed(const qs_start_view *start, qs_amplitude *ket, size_t size) {
         ket[i] = qs_start_at(start, i, QS_NONE);
 }
 
+/* Sets the gradient with respect to each embedded amplitude, from a bra that the backward sweep has
+ * taken through every op. */
 static void unembed(const qs_start_view *start, const qs_amplitude *bra) {
     for (unsigned e = 0; e < start->n_embeddings; e++) {
         const qs_embedding embedding = start->embeddings[e];

@@ -1,7 +1,11 @@
-/* Part of the SIMD body: between the rows of a matrix and vectors that each hold one of its
- * columns. Both ways return a probe: zero, or NaN if a number was not finite. */
-#ifndef QS_CPU_SIMD_COLUMNS_H
-#define QS_CPU_SIMD_COLUMNS_H
+/* Part of the SIMD body: moves QS_LANES rows between a caller's row-major array and vectors:
+ *
+ *     columns[c][l] = matrix[(rows.first + l) * n_columns + c]
+ *
+ * Both directions return a probe, the sum of 0 * x over the numbers x that they moved. A lane of
+ * the probe is zero if all its numbers were finite, and NaN otherwise. */
+#ifndef QS_CPU_SIMD_TRANSPOSE_H
+#define QS_CPU_SIMD_TRANSPOSE_H
 
 #include "base/integers.h"
 #include "cpu/simd/vector.h"
@@ -11,9 +15,9 @@ typedef struct row_range {
     size_t first, count;
 } row_range;
 
-/* Rows that are longer than this go a block at a time. Being of a length such as 1024, the same
- * column of all of them would compete for one set of the cache. */
-enum { BLOCK_COLUMNS = 64 };
+/* Longer rows are moved in strips of this many columns. With a row length such as 1024, the same
+ * column of all the rows would otherwise compete for one set of the cache. */
+enum { STRIP_COLUMNS = 64 };
 
 static real probe_columns(const real *columns, size_t n_columns) {
     real probe = {0};
@@ -22,7 +26,8 @@ static real probe_columns(const real *columns, size_t n_columns) {
     return probe;
 }
 
-/* Of rows so short that a few vectors hold them all, and shuffles cost less than loads. */
+/* Gathers column c by shuffles. Where rows are so short that a few vectors hold all of them, that
+ * costs less than a load for each lane. */
 static inline real pick_column(const scalar *first, size_t n_columns, size_t c) {
     const real_bits places = lane_numbers() * (scalar_bits)n_columns + (scalar_bits)c;
     real column = {0}, part;
@@ -34,7 +39,8 @@ static inline real pick_column(const scalar *first, size_t n_columns, size_t c) 
     return column;
 }
 
-/* Lanes past the last row repeat it: a made-up row might have no finite angle. */
+/* Lanes past the last row repeat that row, because made-up values might give an angle that is not
+ * finite. */
 static real load(real *columns, size_t n_columns, const void *matrix, row_range rows) {
     const scalar *first = n_columns ? (const scalar *)matrix + rows.first * n_columns : NULL;
     if (rows.count == QS_LANES && n_columns <= QS_LANES / 4) {
@@ -42,7 +48,7 @@ static real load(real *columns, size_t n_columns, const void *matrix, row_range 
             columns[c] = pick_column(first, n_columns, c);
         return probe_columns(columns, n_columns);
     }
-    if (rows.count == QS_LANES && n_columns <= BLOCK_COLUMNS) {
+    if (rows.count == QS_LANES && n_columns <= STRIP_COLUMNS) {
         for (size_t c = 0; c < n_columns; c++) {
             real column = {0};
 #pragma GCC unroll 16
@@ -52,12 +58,12 @@ static real load(real *columns, size_t n_columns, const void *matrix, row_range 
         }
         return probe_columns(columns, n_columns);
     }
-    for (size_t block = 0; block < n_columns; block += BLOCK_COLUMNS) {
-        const size_t end = qs_min(block + BLOCK_COLUMNS, n_columns);
-        for (size_t c = block; c < end; c++)
+    for (size_t strip = 0; strip < n_columns; strip += STRIP_COLUMNS) {
+        const size_t end = qs_min(strip + STRIP_COLUMNS, n_columns);
+        for (size_t c = strip; c < end; c++)
             columns[c] = qs_splat(first[(rows.count - 1) * n_columns + c]);
         for (size_t l = 0; l + 1 < rows.count; l++)
-            for (size_t c = block; c < end; c++)
+            for (size_t c = strip; c < end; c++)
                 columns[c][l] = first[l * n_columns + c];
     }
     return probe_columns(columns, n_columns);
@@ -65,7 +71,7 @@ static real load(real *columns, size_t n_columns, const void *matrix, row_range 
 
 static real store(const real *columns, size_t n_columns, void *matrix, row_range rows) {
     scalar *first = (scalar *)matrix + rows.first * n_columns;
-    if (rows.count == QS_LANES && n_columns <= BLOCK_COLUMNS) {
+    if (rows.count == QS_LANES && n_columns <= STRIP_COLUMNS) {
         for (size_t c = 0; c < n_columns; c++) {
 #pragma GCC unroll 16
             for (size_t l = 0; l < QS_LANES; l++)
@@ -73,9 +79,9 @@ static real store(const real *columns, size_t n_columns, void *matrix, row_range
         }
         return probe_columns(columns, n_columns);
     }
-    for (size_t block = 0; block < n_columns; block += BLOCK_COLUMNS)
+    for (size_t strip = 0; strip < n_columns; strip += STRIP_COLUMNS)
         for (size_t l = 0; l < rows.count; l++)
-            for (size_t c = block; c < qs_min(block + BLOCK_COLUMNS, n_columns); c++)
+            for (size_t c = strip; c < qs_min(strip + STRIP_COLUMNS, n_columns); c++)
                 first[l * n_columns + c] = columns[c][l];
     return probe_columns(columns, n_columns);
 }

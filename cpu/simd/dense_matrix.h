@@ -1,16 +1,37 @@
-/* Part of the SIMD body: on few wires, a run of shared gates costs less as one matrix.
+/* Part of the SIMD body: on a few wires, consecutive gate groups that are the same for every row
+ * cost less as one dense matrix M. The schedule says which groups those are.
  *
- * Its columns are the basis states, taken through the gates as if they were rows. They serve the
- * gradient too: sums are linear in the ket, so those over all rows are those of the columns, where
- * column j has as its bra the rows' bras, weighted by the conjugates of their amplitudes j. */
-#ifndef QS_CPU_SIMD_MATRIX_H
-#define QS_CPU_SIMD_MATRIX_H
+ * Each thread builds its own M. Column j is the basis state |j> after those groups, so the basis
+ * states go through the ordinary forward sweep as if they were rows, one in each lane.
+ *
+ * The columns also give the gradient. At an op with generator P, write M = B A, where A ends with
+ * the op. Let ket[r] be row r's ket before M, and bra[r] its bra after M. Then the sum over rows of
+ * the generator overlaps is
+ *
+ *     sum_r Im <bra[r]| B P A |ket[r]>  =  sum_j Im <c[j]| B P A |j>,
+ *     where c[j] = sum_r conj(ket[r][j]) * bra[r].
+ *
+ * So the rows only add to the "column bras" c[j], and one ordinary backward sweep of the columns,
+ * with c[j] as the bra of column j, gives the overlaps of all the thread's rows.
+ *
+ * With size = 2^n_bits, the arrays of matrix_memory hold:
+ *
+ *     forward[j * size + i]            M[i][j], one complex number
+ *     inverse[j * size + i]            conj(M[j][i])
+ *     column_bras[2 * (j * size + i)]  the real part of c[j][i]; the imaginary part follows
+ *     kets[v * stride + i]             amplitude i of the kets of vector v, a row in each lane
+ *     bras[v * stride + i]             the same for the bras
+ *
+ * Here v counts the up to VECTORS_PER_SUM vectors of rows that add to c[j] together. */
+#ifndef QS_CPU_SIMD_DENSE_MATRIX_H
+#define QS_CPU_SIMD_DENSE_MATRIX_H
 
-#include "cpu/simd/lane_sweep.h"
+#include "cpu/simd/narrow_sweep.h"
 
-enum { SIDE_BY_SIDE = 1 << QS_CPU_LEAST_MATRIX_BITS }; /* sums, which hide each other's latency */
+/* This many independent sums are computed together, to hide the latency of a multiply-add. */
+enum { SIDE_BY_SIDE = 1 << QS_CPU_LEAST_MATRIX_BITS };
 
-/* Takes the columns from `first` on through the run, one in each lane. */
+/* Sets the ket to the columns of M from `first` on, one in each lane. */
 static void sweep_columns(const qs_cpu_task *task, const workspace *space, size_t first) {
     for (size_t i = 0; i < space->size; i++) {
         const real_bits own = (real_bits)(lane_numbers() + (scalar_bits)first == (scalar_bits)i);
@@ -35,7 +56,7 @@ static void make_matrix(const qs_cpu_task *task, const workspace *space) {
     memset(space->matrix.column_bras, 0, 2 * size * size * sizeof(double));
 }
 
-/* The entries are column by column. */
+/* Sets to[i] to the sum over j of entries[j * size + i] * from[j]. */
 static void multiply(const matrix_entry *entries, const qs_amplitude *from, qs_amplitude *to,
                      size_t size) {
     for (size_t i = 0; i < size; i += SIDE_BY_SIDE) {
@@ -55,13 +76,15 @@ static void multiply(const matrix_entry *entries, const qs_amplitude *from, qs_a
     }
 }
 
-/* `vector` numbers the rows' vector among those that add up together. */
+/* Keeps the ket as number `vector` of `kets`, and multiplies it by M. */
 static void apply_matrix(const workspace *space, size_t vector) {
     qs_amplitude *kept = space->matrix.kets + vector * space->matrix.stride;
     memcpy(kept, space->ket, space->size * sizeof *kept);
     multiply(space->matrix.forward, kept, space->ket, space->size);
 }
 
+/* Keeps the bra as number `vector` of `bras`. If `undo` is set, it also takes both states back to
+ * before M: the bra by the inverse, and the ket from the copy that apply_matrix kept. */
 static void step_matrix_back(const workspace *space, size_t vector, bool undo) {
     qs_amplitude *kept = space->matrix.bras + vector * space->matrix.stride;
     memcpy(kept, space->bra, space->size * sizeof *kept);
@@ -72,7 +95,7 @@ static void step_matrix_back(const workspace *space, size_t vector, bool undo) {
            space->size * sizeof *kept);
 }
 
-/* Adds the shares of the vectors that have been kept. */
+/* Adds the rows of the first `n_vectors` kept vectors to the column bras. */
 static void add_column_bras(const workspace *space, size_t n_vectors) {
     const size_t size = space->size, stride = space->matrix.stride;
     for (size_t i = 0; i < size; i += SIDE_BY_SIDE) {
@@ -95,7 +118,8 @@ static void add_column_bras(const workspace *space, size_t n_vectors) {
     }
 }
 
-/* Adds the sums of the run's gates to the shared ones. */
+/* Adds the generator overlaps of the ops within M to the workspace's shared overlaps. It is called
+ * once, when the column bras are complete. */
 static void sweep_columns_back(const qs_cpu_task *task, const workspace *space) {
     const qs_cpu_schedule *schedule = task->schedule;
     const size_t size = space->size;

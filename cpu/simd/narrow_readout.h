@@ -1,21 +1,23 @@
-/* Part of the SIMD body: readouts, for a state in which each lane is another row. */
-#ifndef QS_CPU_SIMD_LANE_READOUT_H
-#define QS_CPU_SIMD_LANE_READOUT_H
+/* Part of the SIMD body: the readouts of a narrow circuit, with one row in each lane. Both
+ * functions set a readout's normalised outputs. Unless `cotangents` is NULL, they also add the
+ * readout's term to the bra. */
+#ifndef QS_CPU_SIMD_NARROW_READOUT_H
+#define QS_CPU_SIMD_NARROW_READOUT_H
 
-#include "cpu/simd/vector.h"
+#include "cpu/simd/amplitudes.h"
 #include "kernel/readout_math.h"
 #include "kernel/start_math.h"
 
-/* These two set a readout's outputs and, unless `cotangents` is NULL, add to the bra. */
+/* Outputs 2j and 2j + 1 are the real and imaginary parts of the amplitude of outcome j. */
 static void read_state(const qs_readout *readout, const qs_amplitude *ket, qs_amplitude *bra,
                        real squared_norm, const real *cotangents, real *outputs) {
-    real shrink = squared_norm;
+    real normaliser = squared_norm;
     for (size_t l = 0; l < QS_LANES; l++)
-        shrink[l] = (scalar)(1 / sqrt((double)squared_norm[l]));
+        normaliser[l] = (scalar)(1 / sqrt((double)squared_norm[l]));
     for (size_t j = 0; !(j >> readout->bits); j++) {
         const uint32_t i = readout->origin ^ qs_readout_move(readout, 0, (uint32_t)j);
-        outputs[2 * j] = shrink * ket[i].re;
-        outputs[2 * j + 1] = shrink * ket[i].im;
+        outputs[2 * j] = normaliser * ket[i].re;
+        outputs[2 * j + 1] = normaliser * ket[i].im;
         if (cotangents) {
             bra[i].re += cotangents[2 * j] / 2;
             bra[i].im += cotangents[2 * j + 1] / 2;
@@ -23,23 +25,25 @@ static void read_state(const qs_readout *readout, const qs_amplitude *ket, qs_am
     }
 }
 
+/* The probability of outcome j is a sum over the wires that are not read. Their values are visited
+ * in Gray code order. */
 static void read_probabilities(const qs_readout *readout, unsigned n_bits, const qs_amplitude *ket,
                                qs_amplitude *bra, real squared_norm, const real *cotangents,
                                real *outputs) {
-    const real shrink = 1 / squared_norm;
-    const uint32_t *hidden = readout->x_masks + readout->bits;
+    const real normaliser = 1 / squared_norm;
+    const uint32_t *unread_masks = readout->x_masks + readout->bits;
     const uint32_t count = 1U << (n_bits - readout->bits);
     for (uint32_t j = 0; !(j >> readout->bits); j++) {
         qs_compensated_sum sum = qs_compensated_zero();
         uint32_t i = readout->origin ^ qs_readout_move(readout, 0, j);
-        for (uint32_t visit = 1; visit <= count; i ^= hidden[qs_lowest_bit(visit++)]) {
+        for (uint32_t visit = 1; visit <= count; i ^= unread_masks[qs_lowest_bit(visit++)]) {
             qs_kahan_add(&sum, qs_squared(ket[i]));
             if (cotangents) {
                 bra[i].re += cotangents[readout->column + j] * ket[i].re;
                 bra[i].im += cotangents[readout->column + j] * ket[i].im;
             }
         }
-        outputs[readout->column + j] = shrink * sum.value;
+        outputs[readout->column + j] = normaliser * sum.value;
     }
 }
 

@@ -1,0 +1,72 @@
+#include "cpu/call.h"
+
+#include "base/clock.h"
+#include "cpu/row_memory.h"
+
+#include <math.h>
+
+/* The vector multiply-adds of one thread in one chunk, which take some tens of milliseconds. */
+static const double WORK_PER_CHUNK = 6e7;
+
+qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const qs_slice *whole,
+                       qs_chunking *out, qs_error *err) {
+    qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
+    const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
+    QS_TRY(qs_cap_room(executor->cap, plan->own_bytes, true, qs_cpu_one_row_bytes(plan),
+                       &executor->room, err));
+    /* The executors together take at most half of the host's memory, unless one row needs more. */
+    const size_t spare = qs_cap_share_of(executor->cap, executor->device->info.memory / 2);
+    executor->room = qs_min(executor->room, qs_max(qs_cpu_one_row_bytes(plan), spare));
+    const qs_arrays arrays = qs_slice_arrays(whole);
+    executor->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];
+    const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / qs_slice_work(whole);
+    const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
+    *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .slots = 1};
+    return QS_OK;
+}
+
+/* Adds up the threads' totals in a fixed order, runs the shared angle program backward on them, and
+ * adds the chunk's gradient to the shared weights' sums. */
+static void finish_shared(const qs_cpu_call *call, qs_scalar_angles angles) {
+    const qs_program *program = angles.program;
+    double *totals = qs_cpu_call_totals(call, 0);
+    const size_t n_totals = qs_cpu_totals(program);
+    for (size_t thread = 1; thread < call->threads; thread++)
+        for (size_t i = 0; i < n_totals; i++)
+            totals[i] += qs_cpu_call_totals(call, thread)[i];
+    qs_scalar_finish(angles, totals);
+    const double *of_rows = totals + QS_AXES * (size_t)program->shared_angles.n_trained;
+    for (unsigned w = 0; w < program->n_weights; w++)
+        call->chunk->weight_sums[w] +=
+            of_rows[w] + qs_scalar_gradient(angles, program->n_inputs + w);
+}
+
+qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan, unsigned slot,
+                        qs_slice *chunk, qs_error *err) {
+    (void)slot;
+    qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
+    const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
+    qs_cpu_call call = {.plan = plan,
+                        .chunk = chunk,
+                        .threads = chunk->threads,
+                        .thread_bytes = plan->thread_bytes};
+    (plan->wide ? qs_cpu_wide_choose_threads
+                : qs_cpu_narrow_choose_threads)(&call, executor->room - plan->shared_bytes);
+    QS_TRY(qs_cpu_reserve_rows(executor,
+                               plan->shared_bytes + call.threads * call.thread_bytes +
+                                   call.rows_in_flight * plan->row_bytes,
+                               err));
+    call.memory = executor->memory;
+
+    const double began = chunk->stopwatch ? qs_seconds() : 0;
+    const qs_scalar_angles shared = {chunk->program, &chunk->program->shared_angles,
+                                     (double *)call.memory};
+    qs_scalar_prepare(shared, chunk);
+    (plan->wide ? qs_cpu_wide_run : qs_cpu_narrow_run)(&call);
+    if (chunk->weight_sums)
+        finish_shared(&call, shared);
+    if (chunk->stopwatch)
+        *chunk->stopwatch += qs_seconds() - began;
+    chunk->not_finite = call.not_finite;
+    return QS_OK;
+}

@@ -1,0 +1,88 @@
+/* Part of the SIMD body: the outputs of a narrow circuit, with one row in each lane, and the bra
+ * that the backward sweep begins with. For expectations, that bra is the sum over terms P of
+ * cotangent * P|ket>. */
+#ifndef QS_CPU_SIMD_NARROW_MEASURE_H
+#define QS_CPU_SIMD_NARROW_MEASURE_H
+
+#include "cpu/simd/narrow_readout.h"
+#include "cpu/simd/pauli_terms.h"
+
+/* Does the work of measure_diagonal where no bra is wanted. The imaginary parts are then free, so
+ * packed[i] holds the probabilities of both i and i + size / 2, which halves the transform. Its
+ * last butterfly, over the highest bit, is done for each term separately. */
+static real measure_diagonal_alone(const qs_program *program, const qs_amplitude *ket,
+                                   qs_amplitude *packed, real *outputs) {
+    const size_t count = ((size_t)1 << program->n_bits) / 2;
+    for (size_t i = 0; i < count; i++)
+        packed[i] = (qs_amplitude){qs_squared(ket[i]), qs_squared(ket[count + i])};
+    transform(packed, count);
+    for (size_t t = 0; t < program->n_diagonal; t++) {
+        const qs_program_term *term = &program->terms.items[t];
+        const qs_amplitude halves = packed[term->z & (count - 1)];
+        outputs[program->expectations.items[term->expectation].column] +=
+            qs_splat(term->coefficient) *
+            (term->z & count ? halves.re - halves.im : halves.re + halves.im);
+    }
+    return packed[0].re + packed[0].im;
+}
+
+/* Adds the diagonal terms to the outputs, and returns the squared norm. Unless `cotangents` is
+ * NULL, it sets the bra to those terms' part; otherwise the bra is scratch memory. */
+static real measure_diagonal(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
+                             const real *cotangents, real *outputs) {
+    const size_t size = (size_t)1 << program->n_bits;
+    const qs_program_term *terms = program->terms.items;
+    const qs_expectation *expectations = program->expectations.items;
+    if (!program->n_diagonal) {
+        qs_compensated_sum norm = qs_compensated_zero();
+        for (size_t i = 0; i < size; i++)
+            qs_kahan_add(&norm, qs_squared(ket[i]));
+        if (cotangents)
+            memset(bra, 0, size * sizeof *bra);
+        return norm.value;
+    }
+    if (!cotangents)
+        return measure_diagonal_alone(program, ket, bra, outputs);
+    load_probabilities(ket, bra, size);
+    for (size_t t = 0; t < program->n_diagonal; t++)
+        bra[terms[t].z].im +=
+            qs_splat(terms[t].coefficient) * cotangents[expectations[terms[t].expectation].column];
+    transform(bra, size);
+    const real norm = bra[0].re;
+    for (size_t t = 0; t < program->n_diagonal; t++)
+        outputs[expectations[terms[t].expectation].column] +=
+            qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
+    apply_diagonal(ket, bra, size);
+    return norm;
+}
+
+/* Sets all outputs and, unless `cotangents` is NULL, the bra. */
+static void measure(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
+                    const real *cotangents, real *outputs) {
+    const size_t size = (size_t)1 << program->n_bits;
+    const qs_program_term *terms = program->terms.items;
+    const qs_expectation *expectations = program->expectations.items;
+    for (size_t e = 0; e < program->expectations.count; e++)
+        outputs[expectations[e].column] = (real){0};
+    const real norm = measure_diagonal(program, ket, bra, cotangents, outputs);
+    for (size_t t = program->n_diagonal; t < program->terms.count; t++) {
+        const uint32_t column = expectations[terms[t].expectation].column;
+        const real coefficient = qs_splat(terms[t].coefficient);
+        const real weight = cotangents ? coefficient * cotangents[column] : coefficient;
+        outputs[column] +=
+            coefficient * measure_term(&terms[t], 0, size, ket, cotangents ? bra : NULL, weight);
+    }
+    for (size_t e = 0; e < program->expectations.count; e++)
+        outputs[expectations[e].column] =
+            outputs[expectations[e].column] / norm + qs_splat(expectations[e].offset);
+
+    for (size_t r = 0; r < program->readouts.count; r++) {
+        const qs_readout *readout = &program->readouts.items[r];
+        if (program->outputs_state)
+            read_state(readout, ket, bra, norm, cotangents, outputs);
+        else
+            read_probabilities(readout, program->n_bits, ket, bra, norm, cotangents, outputs);
+    }
+}
+
+#endif

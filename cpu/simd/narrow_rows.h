@@ -1,0 +1,150 @@
+/* Part of the SIMD body: takes a thread's rows through a narrow circuit, QS_LANES rows at a time:
+ * load, prepare, forward sweep, measure, backward sweep, finish and store. The functions that
+ * return a `real` return a probe for numbers that are not finite, as in transpose.h. */
+#ifndef QS_CPU_SIMD_NARROW_ROWS_H
+#define QS_CPU_SIMD_NARROW_ROWS_H
+
+#include "cpu/scalar/row.h"
+#include "cpu/simd/dense_matrix.h"
+#include "cpu/simd/narrow_measure.h"
+#include "cpu/simd/transpose.h"
+
+/* The number of these rows' vector among the VECTORS_PER_SUM that are summed together. */
+static size_t place_in_sum(row_range rows) {
+    return rows.first / QS_LANES % VECTORS_PER_SUM;
+}
+
+static real load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_program *program = task->program;
+    real probe = load(space->inputs, program->n_inputs, task->slice.inputs, rows);
+    if (program->mode.row_weights)
+        probe += load(space->weights, program->n_weights, task->slice.weights, rows);
+    if (!task->slice.cotangents)
+        return probe;
+    probe += load(space->cotangents, program->n_outputs, task->slice.cotangents, rows);
+    /* Spare lanes repeat the last row. Zero cotangents keep them out of the sums over rows. */
+    for (size_t l = rows.count; l < QS_LANES; l++)
+        for (size_t o = 0; o < program->n_outputs; o++)
+            space->cotangents[o][l] = 0;
+    return probe;
+}
+
+static void forward(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_cpu_schedule *schedule = task->schedule;
+    size_t first = schedule->n_product_groups;
+    build_start(task, space);
+    if (schedule->matrix_end) {
+        sweep_forward(task, space, first, schedule->matrix_first);
+        apply_matrix(space, place_in_sum(rows));
+        first = schedule->matrix_end;
+    }
+    sweep_forward(task, space, first, schedule->groups->list.count);
+}
+
+static void backward(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_program *program = task->program;
+    const qs_cpu_schedule *schedule = task->schedule;
+    size_t end = schedule->groups->list.count;
+    if (schedule->backward.first_visited < schedule->matrix_end) {
+        sweep_backward(task, space, schedule->matrix_end, end);
+        end = schedule->matrix_first;
+        step_matrix_back(space, place_in_sum(rows),
+                         schedule->backward.first_visited < end || program->trains_embeddings);
+    }
+    sweep_backward(task, space, schedule->backward.first_visited, end);
+    if (program->trains_embeddings) {
+        const qs_start_view view = qs_start_view_of(program, space->embeddings);
+        unembed(&view, space->bra);
+        qs_start_finish_all(&view, &space->angles);
+    }
+    qs_angles_unwind(&space->angles);
+}
+
+/* Stores the gradients of `count` inputs or weights. Their values in `sources` are not needed any
+ * more, so that array holds the gradients on their way out. */
+static real store_gradients(const workspace *space, real *sources, unsigned first, unsigned count,
+                            void *matrix, row_range rows) {
+    for (unsigned i = 0; i < count; i++)
+        sources[i] = qs_angles_gradient(&space->angles, first + i);
+    return store(sources, count, matrix, rows);
+}
+
+static real store_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_slice *slice = &task->slice;
+    const qs_angles_view *angles = &space->angles;
+    real probe = store(space->outputs, task->program->n_outputs, slice->outputs, rows);
+    if (slice->input_grads)
+        probe +=
+            store_gradients(space, space->inputs, 0, angles->n_inputs, slice->input_grads, rows);
+    if (slice->weight_grads)
+        probe += store_gradients(space, space->weights, angles->n_inputs, angles->n_weights,
+                                 slice->weight_grads, rows);
+    if (slice->weight_sums && task->program->row_angles.n_edges)
+        for (unsigned w = 0; w < angles->n_weights; w++)
+            space->weight_sums[w] += qs_angles_gradient(angles, angles->n_inputs + w);
+    return probe;
+}
+
+static real draw_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    bool finite = true;
+    for (size_t l = 0; l < rows.count; l++) {
+        qs_cpu_row row = {.slice = qs_slice_part(&task->slice, rows.first + l, 1),
+                          .ket = {(scalar *)space->ket + l, task->slice.precision, LANE_BITS, 0}};
+        row.slice.threads = 1;
+        finite &= qs_cpu_draw(&row);
+    }
+    return qs_splat(finite ? 0 : NAN);
+}
+
+static real run_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
+    const qs_program *program = task->program;
+    const bool trained = qs_program_has_backward(program);
+    const real probe = load_rows(task, space, rows);
+    qs_angles_evaluate(&space->angles);
+    for (unsigned g = 0; g < program->row_angles.n_gates; g++)
+        space->quaternions[g] = qs_angles_prepare(&space->angles, g);
+    forward(task, space, rows);
+    if (program->mode.shots)
+        return probe + draw_rows(task, space, rows);
+    measure(program, space->ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
+    if (trained)
+        backward(task, space, rows);
+    return probe + store_rows(task, space, rows);
+}
+
+/* Adds the sums over rows to the task's float64 totals, and clears them. */
+static void carry_totals(const qs_cpu_task *task, const workspace *space) {
+    real *sums = (real *)space->shared_overlaps;
+    for (size_t i = 0; i < qs_cpu_totals(task->program); i++) {
+        task->totals[i] += add_lanes(sums[i]);
+        sums[i] = (real){0};
+    }
+}
+
+static bool run(const qs_cpu_task *task) {
+    const qs_program *program = task->program;
+    const workspace space = lay_out(program, task->schedule, task->workspace, false);
+    const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
+    const bool trains_matrix = task->schedule->trains_matrix;
+    memset(space.shared_overlaps, 0, n_totals * sizeof(real));
+    memset(task->totals, 0, n_totals * sizeof *task->totals);
+    for (size_t w = 0; !program->mode.row_weights && w < program->n_weights; w++)
+        space.weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
+    if (task->schedule->matrix_end)
+        make_matrix(task, &space);
+
+    real probe = {0};
+    for (size_t first = 0; first < rows;) {
+        size_t v = 0;
+        for (; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
+            probe += run_rows(task, &space, (row_range){first, qs_min(QS_LANES, rows - first)});
+        if (trains_matrix)
+            add_column_bras(&space, v);
+        if (trains_matrix && first >= rows)
+            sweep_columns_back(task, &space);
+        carry_totals(task, &space);
+    }
+    return add_lanes(probe) == 0;
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* Part of the SIMD body: the memory of a thread that takes rows through a narrow circuit. Its
+ * arrays lie one after another, in the order of lay_out. Except in the dense matrix, every element
+ * is a vector with one row in each lane. */
+#ifndef QS_CPU_SIMD_NARROW_WORKSPACE_H
+#define QS_CPU_SIMD_NARROW_WORKSPACE_H
+
+#include "cpu/simd/body.h"
+#include "cpu/simd/phase_table.h"
+
+/* This many vectors of rows are summed in the working precision before their sum is added to a
+ * float64 total. */
+enum { VECTORS_PER_SUM = 16 };
+
+typedef struct matrix_entry {
+    scalar re, im;
+} matrix_entry;
+
+/* dense_matrix.h gives the layout of these arrays. */
+typedef struct matrix_memory {
+    matrix_entry *forward, *inverse;
+    double *column_bras;       /* summed over rows */
+    qs_amplitude *kets, *bras; /* the states before the matrix, and after it */
+    /* The distance between two kept states. It is odd, so that they do not compete for the same
+     * sets of the cache. */
+    size_t stride;
+} matrix_memory;
+
+typedef struct workspace {
+    size_t size; /* the amplitudes of a state */
+    qs_amplitude *ket, *bra;
+    phase_table table;
+    matrix_memory matrix;
+    real *inputs, *weights, *cotangents, *outputs;
+    real *embeddings;             /* the memory of a qs_start_view */
+    qs_quaternion *quaternions;   /* of the per-row angle program */
+    qs_overlaps *shared_overlaps; /* of the trained shared ops, summed over rows */
+    /* This directly follows `shared_overlaps`, so that the two have the layout of the task's
+     * totals. */
+    real *weight_sums;
+    qs_angles_view angles;
+    size_t bytes;
+    bool sizing; /* there is no memory yet, and lay_out only counts the bytes */
+} workspace;
+
+static void *take(workspace *space, char *memory, size_t count, size_t size) {
+    space->bytes += count * size;
+    return space->sizing ? NULL : memory + (space->bytes - count * size);
+}
+
+static workspace lay_out(const qs_program *program, const qs_cpu_schedule *schedule, char *memory,
+                         bool sizing) {
+    const qs_angle_program *angles = &program->row_angles;
+    const size_t size = (size_t)1 << program->n_bits;
+    workspace space = {
+        .size = size, .angles = qs_angles_view_of(program, angles), .sizing = sizing};
+    space.ket = take(&space, memory, size + QS_CPU_STATE_GAP, sizeof(qs_amplitude));
+    space.bra = take(&space, memory, size, sizeof(qs_amplitude));
+    space.table.ket =
+        take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(qs_amplitude));
+    space.table.bra =
+        take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(qs_amplitude));
+    space.angles.inputs = space.inputs = take(&space, memory, program->n_inputs, sizeof(real));
+    space.angles.weights = space.weights = take(&space, memory, program->n_weights, sizeof(real));
+    space.angles.values = take(&space, memory, angles->nodes.count, sizeof(real));
+    space.angles.edges = take(&space, memory, angles->n_edges, sizeof(real));
+    space.cotangents = take(&space, memory, program->n_outputs, sizeof(real));
+    space.outputs = take(&space, memory, program->n_outputs, sizeof(real));
+    space.embeddings = take(&space, memory, qs_start_size_of(program), sizeof(real));
+    space.quaternions = take(&space, memory, angles->n_gates, sizeof(qs_quaternion));
+    space.shared_overlaps =
+        take(&space, memory, program->shared_angles.n_trained, sizeof(qs_overlaps));
+    space.weight_sums = take(&space, memory, program->n_weights, sizeof(real));
+    /* The matrix comes last, so a workspace without one is a prefix of a workspace with one. */
+    const size_t dimension = schedule->matrix_end ? size : 0;
+    space.matrix.stride = dimension ? dimension + 1 : 0;
+    const size_t kept = VECTORS_PER_SUM * space.matrix.stride;
+    space.matrix.kets = take(&space, memory, kept, sizeof(qs_amplitude));
+    space.matrix.bras = take(&space, memory, kept, sizeof(qs_amplitude));
+    space.matrix.column_bras = take(&space, memory, 2 * dimension * dimension, sizeof(double));
+    space.matrix.forward = take(&space, memory, dimension * dimension, sizeof(matrix_entry));
+    space.matrix.inverse = take(&space, memory, dimension * dimension, sizeof(matrix_entry));
+    return space;
+}
+
+static size_t workspace_bytes(const qs_program *program, const qs_cpu_schedule *schedule) {
+    return lay_out(program, schedule, NULL, true).bytes;
+}
+
+#endif
