@@ -66,6 +66,8 @@ set_property(TARGET test_threads PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 add_cmocka_test(signals qshard_core)
 add_cmocka_test(rank qshard_core)
 add_cmocka_test(failure qshard)
+add_cmocka_test(shortcuts qshard_core WRAP qs_gate_groups_add qs_cpu_narrow_run)
+target_sources(test_shortcuts PRIVATE cpu/plan_spy.c)
 add_cmocka_test(table_numbers qshard_cli_parts)
 
 # The public API, through the shared library.
@@ -73,7 +75,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
                       devices splitter shares progress sharing races fork workers bad_circuits
                       bad_batches not_finite wide starts unitaries probabilities state jacobian
                       shots split_outputs bad_starts long_circuits qasm qasm_measure qasm_write
-                      shortcuts tour released)
+                      tour released)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory

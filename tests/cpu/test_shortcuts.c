@@ -1,14 +1,20 @@
-/* Circuits that invite a device to do less arithmetic than a pass for each gate. */
+/* Circuits on which a device can do less work than one loop over the state for each gate: by
+ * rotation blocks, phase tables, a dense matrix, or leaving out the gates that no output depends
+ * on. Each case compares every device with the oracle, and shows that the CPU does take the
+ * shortcut. */
+#include "compile/compile.h"
+#include "cpu/plan_spy.h"
 #include "support/check.h"
 #include "support/expect.h"
 #include "support/stock.h"
 
 #include <math.h>
 
-/* Enough for each of many threads to find a matrix worth making, and no whole number of vectors. */
+/* These rows are enough for each of many threads to gain from a dense matrix, and they do not fill
+ * a whole number of vectors. */
 enum { MANY_ROWS = 4133 };
 
-/* The oracle's time grows with the parameters, so gates take turns at a few. */
+/* The oracle's time grows with the parameters, so the gates use a few of them in turn. */
 typedef struct pool {
     angle angles[5];
     unsigned next;
@@ -38,15 +44,33 @@ static void add_ring(model *m, const char *gate, unsigned reach, pool *angles) {
                              .angles = {draw(angles)}});
 }
 
-static void probe_and_check(model *m, shape size) {
-    rng r = {m->n_wires};
-    stock_probe(m, &r);
-    check_every_mode(m, size);
+/* A model's rows and the oracle's answers, in each precision. */
+typedef struct samples {
+    model *model;
+    sample *of[2];
+} samples;
+
+static samples samples_of(model *m, shape size) {
+    return (samples){m, {sample_new(m, size, QS_FLOAT32), sample_new(m, size, QS_FLOAT64)}};
+}
+
+/* First adds outputs that depend on every wire. */
+static samples probed_samples(model *m, shape size) {
+    stock_probe(m, &(rng){m->n_wires});
+    return samples_of(m, size);
+}
+
+/* Checks every device in every mode, and frees the samples and their model. */
+static void check_and_free(samples both) {
+    for (size_t p = 0; p < COUNT(both.of); p++)
+        check_sample(both.of[p]);
+    model_free(both.model);
 }
 
 TEST(layers_about_each_axis_and_about_all) {
     const char *const *const kinds[] = {WORDS("rx"), WORDS("ry"), WORDS("rz", "ry", "rz"),
                                         WORDS("rx", "ry", "rz")};
+    static const unsigned axes[] = {QS_AXIS_X, QS_AXIS_Y, QS_ANY_AXIS, QS_ANY_AXIS};
     static const char *const rings[] = {"cx", "cz", "rzz"};
     for (unsigned n_wires = 5; n_wires <= 10; n_wires++) {
         for (size_t kind = 0; kind < COUNT(kinds); kind++) {
@@ -57,12 +81,16 @@ TEST(layers_about_each_axis_and_about_all) {
                 add_ring(m, rings[(layer / 2 + kind + n_wires) % COUNT(rings)], layer, &weights);
                 add_layer(m, kinds[kind], layer == 2 ? &inputs : &weights);
             }
-            probe_and_check(m, (shape){.rows = 19, .period = 2});
+            const samples both = probed_samples(m, (shape){.rows = 19, .period = 2});
+            for (size_t p = 0; p < COUNT(both.of); p++)
+                expect_rotation_blocks(both.of[p], axes[kind], true);
+            check_and_free(both);
         }
     }
 }
 
-/* These have nothing on their diagonal, or nothing off it. */
+/* A rotation by no turn has zeros off its diagonal. One by a half turn has zeros on its diagonal,
+ * so its block cannot be factored. Only the first of these layers makes blocks about X. */
 TEST(layers_of_whole_quarter_turns) {
     for (unsigned quarters = 0; quarters <= 2; quarters++) {
         for (node_kind kind = INPUT; kind <= WEIGHT; kind++) {
@@ -80,7 +108,14 @@ TEST(layers_of_whole_quarter_turns) {
                 add_ring(m, "cx", layer, &any);
                 add_layer(m, kinds[layer], &exact);
             }
-            probe_and_check(m, (shape){.rows = 3});
+            const samples both = probed_samples(m, (shape){.rows = 3});
+            for (size_t p = 0; p < COUNT(both.of); p++) {
+                if (quarters) /* both forms of the identity give the same bits */
+                    expect_rotation_blocks(both.of[p], QS_AXIS_X, quarters == 1);
+                else
+                    expect_gate_groups(both.of[p], QS_ROTATION_BLOCK, QS_AXIS_X);
+            }
+            check_and_free(both);
         }
     }
 }
@@ -93,7 +128,10 @@ TEST(a_phase_for_every_pair_of_wires) {
         add_layer(m, WORDS("ry"), &weights);
         for (unsigned reach = 0; reach < n_wires / 2; reach++)
             add_ring(m, gates[n_wires % 3], reach, reach % 2 ? &inputs : &weights);
-        probe_and_check(m, (shape){.rows = 19, .period = 2});
+        const samples both = probed_samples(m, (shape){.rows = 19, .period = 2});
+        for (size_t p = 0; p < COUNT(both.of); p++)
+            expect_gate_groups(both.of[p], QS_PHASE_TABLE, QS_AXIS_Z);
+        check_and_free(both);
     }
 }
 
@@ -104,70 +142,101 @@ TEST(deep_layers_among_controlled_gates) {
         add_layer(m, WORDS("rx", "rz"), layer % 7 == 3 ? &inputs : &weights);
         add_ring(m, layer % 5 ? "cx" : "cry", layer, &weights);
     }
-    probe_and_check(m, (shape){.rows = 19, .period = 2});
+    const samples both = probed_samples(m, (shape){.rows = 19, .period = 2});
+    for (size_t p = 0; p < COUNT(both.of); p++)
+        expect_rotation_blocks(both.of[p], QS_ANY_AXIS, true);
+    check_and_free(both);
 }
 
 typedef enum surroundings {
     ANGLES_BEFORE,
     AMPLITUDES_BEFORE,
-    ROWS_GATES_AFTER,
-    CONSTANT_RUN,
+    PER_ROW_GATES_AFTER,
+    CONSTANT_GATES,
     N_SURROUNDINGS
 } surroundings;
 
-static model *long_shared_run(unsigned n_wires, surroundings around) {
-    model *m = model_new(n_wires, "a long shared run on %u wires, case %d", n_wires, around);
-    pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT), run = weights;
+static model *many_shared_gates(unsigned n_wires, surroundings around) {
+    model *m = model_new(n_wires, "many shared gates on %u wires, case %d", n_wires, around);
+    pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT), shared = weights;
     if (around == AMPLITUDES_BEFORE) {
         const angle real[] = {model_constant(m, 2), draw(&inputs), draw(&inputs)};
         model_amplitudes(m, real, inputs.angles + 2, COUNT(real), wire_range(0, n_wires));
     } else {
         add_layer(m, WORDS("rx"), &inputs);
     }
-    for (size_t i = 0; around == CONSTANT_RUN && i < COUNT(run.angles); i++)
-        run.angles[i] = model_constant(m, 0.7 + (double)i);
+    for (size_t i = 0; around == CONSTANT_GATES && i < COUNT(shared.angles); i++)
+        shared.angles[i] = model_constant(m, 0.7 + (double)i);
     for (unsigned layer = 0; layer < 6; layer++) {
-        add_ring(m, layer % 3 == 1 ? "crx" : "cx", layer, &run);
-        add_layer(m, WORDS("ry", "rz"), &run);
+        add_ring(m, layer % 3 == 1 ? "crx" : "cx", layer, &shared);
+        add_layer(m, WORDS("ry", "rz"), &shared);
     }
-    if (around >= ROWS_GATES_AFTER) {
+    if (around >= PER_ROW_GATES_AFTER) {
         add_ring(m, "cry", 0, &inputs);
         add_layer(m, WORDS("rx"), &weights);
     }
     return m;
 }
 
-TEST(many_rows_through_a_long_run_of_shared_gates) {
+static void check_dense_matrix(samples both, bool trained) {
+    for (size_t p = 0; p < COUNT(both.of); p++)
+        expect_dense_matrix(both.of[p], trained);
+    check_and_free(both);
+}
+
+TEST(many_rows_through_many_shared_gates) {
     for (unsigned n_wires = 2; n_wires <= 5; n_wires++)
         for (surroundings around = 0; around < N_SURROUNDINGS; around++)
-            probe_and_check(long_shared_run(n_wires, around),
-                            (shape){.rows = MANY_ROWS, .period = 3});
+            check_dense_matrix(probed_samples(many_shared_gates(n_wires, around),
+                                              (shape){.rows = MANY_ROWS, .period = 3}),
+                               around != CONSTANT_GATES);
 }
 
-TEST(the_state_after_a_long_run_of_shared_gates_keeps_its_phase) {
-    model *m = long_shared_run(3, ANGLES_BEFORE);
+TEST(the_state_after_many_shared_gates_keeps_its_phase) {
+    model *m = many_shared_gates(3, ANGLES_BEFORE);
     model_state(m);
-    check_every_mode(m, (shape){.rows = MANY_ROWS, .period = 3});
+    check_dense_matrix(samples_of(m, (shape){.rows = MANY_ROWS, .period = 3}), true);
 }
 
+static model *shallow_circuit(const char *coupling) {
+    model *m = model_new(8, "a light cone through %s", coupling);
+    pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT);
+    add_layer(m, WORDS("ry"), &inputs);
+    for (unsigned layer = 0; layer < 2; layer++) {
+        for (unsigned wire = layer; wire + 1 < m->n_wires; wire += 2)
+            model_step(
+                m, (step){.gate = coupling, .wires = {wire, wire + 1}, .angles = {draw(&weights)}});
+        add_layer(m, layer ? WORDS("rz") : WORDS("rx", "rz"), &weights);
+    }
+    return m;
+}
+
+static size_t count_ops(const model *m) {
+    qs_circuit *circuit = model_circuit(m);
+    qs_program *program = NULL;
+    expect_ok(
+        qs_compile(circuit, (qs_mode){.input_grads = true, .weight_grads = true}, &program, err));
+    const size_t count = program->ops.count;
+    qs_program_destroy(program);
+    qs_circuit_destroy(circuit);
+    return count;
+}
+
+/* The compiler drops the gates outside the output's light cone, so the program has fewer ops than
+ * one with outputs on every wire. */
 TEST(one_output_of_a_shallow_circuit) {
     static const char *const outputs[] = {"Z0", "X3", "Y6 Z7", NULL};
     static const char *const couplings[] = {"cx", "cz", "crx", "rxx"};
     for (size_t i = 0; i < COUNT(outputs) * COUNT(couplings); i++) {
-        model *m = model_new(8, "a light cone, case %zu", i);
-        pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT);
-        add_layer(m, WORDS("ry"), &inputs);
-        for (unsigned layer = 0; layer < 2; layer++) {
-            for (unsigned wire = layer; wire + 1 < m->n_wires; wire += 2)
-                model_step(m, (step){.gate = couplings[i / COUNT(outputs)],
-                                     .wires = {wire, wire + 1},
-                                     .angles = {draw(&weights)}});
-            add_layer(m, layer ? WORDS("rz") : WORDS("rx", "rz"), &weights);
-        }
+        model *m = shallow_circuit(couplings[i / COUNT(outputs)]);
+        model *probed = shallow_circuit(couplings[i / COUNT(outputs)]);
+        stock_probe(probed, &(rng){1});
         if (outputs[i % COUNT(outputs)])
             model_output(m, 1, outputs[i % COUNT(outputs)]);
         else
             model_probs(m, wire_range(4, 2));
+        expect(count_ops(m) < count_ops(probed), "%s, case %zu: no gate was dropped", m->name, i);
+        model_free(probed);
         check_everywhere(m, (shape){.rows = 3});
     }
 }
@@ -178,8 +247,8 @@ int main(void) {
         cmocka_unit_test(layers_of_whole_quarter_turns),
         cmocka_unit_test(a_phase_for_every_pair_of_wires),
         cmocka_unit_test(deep_layers_among_controlled_gates),
-        cmocka_unit_test(many_rows_through_a_long_run_of_shared_gates),
-        cmocka_unit_test(the_state_after_a_long_run_of_shared_gates_keeps_its_phase),
+        cmocka_unit_test(many_rows_through_many_shared_gates),
+        cmocka_unit_test(the_state_after_many_shared_gates_keeps_its_phase),
         cmocka_unit_test(one_output_of_a_shallow_circuit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
-/* Each device's sine and cosine, far more tightly than a whole circuit can be checked. They show as
- * the outputs of one rotation. */
+/* Checks each device's sine and cosine, far more tightly than a whole circuit can be checked. After
+ * RY(x) on |0>, the expectation of Z is cos(x) and that of X is sin(x). */
 #include "support/expect.h"
 #include "support/rng.h"
 #include "support/target.h"
@@ -10,33 +10,35 @@
 enum { ROWS = 8000, ULPS = 6 };
 
 /* Neighbouring rows differ widely in size, so that one vector takes every path. Every other angle
- * is next to a multiple of an eighth of a turn, where the reduction changes its mind. */
+ * is next to a multiple of pi / 2. Its half, whose sine a rotation takes, is then next to a
+ * multiple of pi / 4, and the odd multiples are where the range reduction moves to another
+ * quadrant. */
 static double angle_of(rng *r, size_t row) {
     const double any = ldexp(rng_between(r, -1, 1), (int)(row % 41) - 6);
     return row % 2 ? any : round(any / M_PI_2) * M_PI_2;
 }
 
 static void check(const target *t, qs_precision precision, const model *m) {
-    static double wide[ROWS], wide_outputs[ROWS][2];
-    static float narrow[ROWS], narrow_outputs[ROWS][2];
+    static double doubles[ROWS], double_outputs[ROWS][2];
+    static float floats[ROWS], float_outputs[ROWS][2];
     const bool single = precision == QS_FLOAT32;
     rng r = {1};
     for (size_t i = 0; i < ROWS; i++) {
-        wide[i] = angle_of(&r, i);
-        narrow[i] = (float)wide[i];
+        doubles[i] = angle_of(&r, i);
+        floats[i] = (float)doubles[i];
     }
     const qs_batch batch = {.precision = precision,
-                            .inputs = {single ? (void *)narrow : wide, ROWS, 1},
-                            .outputs = {single ? (void *)narrow_outputs : wide_outputs, ROWS, 2}};
+                            .inputs = {single ? (void *)floats : doubles, ROWS, 1},
+                            .outputs = {single ? (void *)float_outputs : double_outputs, ROWS, 2}};
     qs_simulator *simulator = simulator_on(t, m);
     expect_ok(qs_simulator_run(simulator, &batch, err));
     qs_simulator_destroy(simulator);
 
     const double tolerance = ULPS * (single ? FLT_EPSILON : DBL_EPSILON);
     for (size_t i = 0; i < ROWS; i++) {
-        const double x = single ? narrow[i] : wide[i];
-        const double c = single ? narrow_outputs[i][0] : wide_outputs[i][0];
-        const double s = single ? narrow_outputs[i][1] : wide_outputs[i][1];
+        const double x = single ? floats[i] : doubles[i];
+        const double c = single ? float_outputs[i][0] : double_outputs[i][0];
+        const double s = single ? float_outputs[i][1] : double_outputs[i][1];
         expect(fabs(c - cos(x)) <= tolerance && fabs(s - sin(x)) <= tolerance,
                "%s, %s: at %a the cosine is off by %g and the sine by %g", t->name,
                precision_name(precision), x, c - cos(x), s - sin(x));
