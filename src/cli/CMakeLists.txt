@@ -15,12 +15,12 @@ else()
   target_sources(qshard_cli_tables PRIVATE table/no_csv_reader.c)
 endif()
 
-# All but main stands apart, for bench/ to reuse and for tests/programs to link around a spy.
+# Everything but main is a library, which bench/ reuses and tests/programs links with its spy.
 add_library(qshard_cli_parts STATIC
     arguments.c devices.c failure.c help.c inventory.c json.c
     model.c
-    bench/agreement.c bench/bench.c bench/contenders.c bench/measure.c bench/report.c
-    bench/scoreboard.c bench/step.c bench/workload.c
+    bench/agreement.c bench/bench.c bench/contenders.c bench/measure.c bench/print.c
+    bench/report.c bench/step.c bench/workload.c
     stream/block.c stream/budget.c stream/csv_writer.c stream/destination.c stream/digits.c
     stream/feed.c stream/npy_writer.c stream/pipeline.c stream/progress.c stream/roles.c
     stream/run.c stream/sheet.c)

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
-/* Keeps what getopt returns for a long option clear of the letters that it returns otherwise. */
+/* getopt returns a long option's code plus this offset, so that it cannot equal a short option's
+ * letter. */
 enum { LONG_OPTION = UCHAR_MAX + 1 };
 
 static const struct option known_options[] = {
@@ -60,7 +61,7 @@ static cli_status parse_positive(const char *option, const char *text, size_t ma
     return CLI_REFUSE("%s is '%s'; it takes a whole number from 1 to %zu", option, text, max);
 }
 
-/* The bytes in a unit of size, or 0 if there is no such unit. */
+/* Returns the bytes in a unit such as "MiB", or 0 if there is no such unit. */
 static uintmax_t unit_bytes(const char *unit) {
     static const char prefixes[] = "KMGT";
     if (unit[0] == '\0' || strcasecmp(unit, "B") == 0)
@@ -192,7 +193,8 @@ static cli_status take_option(cli_option option, const char *value, cli_argument
     }
 }
 
-/* getopt takes any start of a name that is unique, which a later option could make ambiguous. */
+/* getopt accepts any unique prefix of a name. We refuse prefixes, because a new option could make
+ * one ambiguous. */
 static cli_status require_whole(const char *word, const char *name) {
     const size_t length = strcspn(word, "=");
     if (length == strlen("--") + strlen(name))
@@ -200,7 +202,7 @@ static cli_status require_whole(const char *word, const char *name) {
     return CLI_REFUSE("unknown option '%.*s'; write --%s in full", (int)length, word, name);
 }
 
-/* `code` is what getopt returned, and `word` the last argument that it finished. */
+/* `code` is what getopt returned, and `word` is the last argument that getopt consumed. */
 static cli_status refuse_option(int code, const char *word) {
     for (const struct option *option = known_options; option->name; option++)
         if (option->val == optopt)

@@ -28,11 +28,11 @@ typedef enum cli_option {
     CLI_HEADER = 1 << 20
 } cli_option;
 
-/* An --expval, or a --probs. */
+/* One --expval or --probs option. */
 typedef struct cli_output {
     const char *paulis; /* NULL for --probs */
     unsigned wires[QS_MAX_WIRES];
-    unsigned n_wires; /* 0 for the circuit's bits */
+    unsigned n_wires; /* 0 stands for the circuit's measured bits */
 } cli_output;
 
 /* The strings belong to argv. The value of an option that was not given is zero. */
@@ -55,8 +55,8 @@ typedef struct cli_arguments {
     cli_header header;
 } cli_arguments;
 
-/* Options may stand before or after the other words. Call it once: getopt keeps state. Release
- * `out` whether or not this succeeds. */
+/* Options may stand before or after the other words. Call this only once, because getopt keeps
+ * state. Release `out` whether or not the call succeeds. */
 cli_status cli_arguments_parse(int argc, char **argv, cli_arguments *out);
 void cli_arguments_release(cli_arguments *args);
 
@@ -66,7 +66,7 @@ cli_status cli_arguments_allow(const cli_arguments *args, unsigned options, size
 /* Whether `text` is a whole number from `min` to `max`, in decimal digits alone. */
 bool cli_parse_count(const char *text, size_t min, size_t max, size_t *out);
 
-/* "f32" or "f64". */
+/* Returns "f32" or "f64". */
 const char *cli_precision_name(qs_precision precision);
 
 #endif

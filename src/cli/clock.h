@@ -1,9 +1,10 @@
+/* The clock for timings and for the progress bar. */
 #ifndef QS_CLI_CLOCK_H
 #define QS_CLI_CLOCK_H
 
 #include <time.h>
 
-/* Seconds since some moment in the past. */
+/* Returns the seconds since a fixed moment in the past. */
 static inline double cli_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);

@@ -1,4 +1,5 @@
-/* What `qshard` can be asked to do. Each prints to standard output, which main checks. */
+/* The subcommands of `qshard`. Each prints to standard output, and main checks that stream for
+ * write errors. */
 #ifndef QS_CLI_COMMANDS_H
 #define QS_CLI_COMMANDS_H
 

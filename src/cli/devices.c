@@ -1,4 +1,4 @@
-/* `qshard devices`: prints the inventory. */
+/* `qshard devices`: prints the devices that each backend finds. */
 #include "commands.h"
 #include "inventory.h"
 #include "json.h"

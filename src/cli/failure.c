@@ -4,7 +4,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-/* It changes under the lock of stderr, which ThreadSanitizer cannot see. */
+/* This flag changes only under the lock of stderr. It is atomic because ThreadSanitizer cannot see
+ * that lock. */
 static atomic_bool status_shows;
 
 void cli_show_status(const char *line) {

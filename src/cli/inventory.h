@@ -1,4 +1,4 @@
-/* What every backend finds on this machine. */
+/* The devices that each backend finds on this machine. */
 #ifndef QS_CLI_INVENTORY_H
 #define QS_CLI_INVENTORY_H
 

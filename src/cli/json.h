@@ -4,10 +4,12 @@
 
 #include <stdbool.h>
 
-/* Drivers and paths supply some of the text, so bytes that are not UTF-8 become U+FFFD. */
+/* Writes a string. Some text comes from drivers and paths, so bytes that are not UTF-8 become
+ * U+FFFD. */
 void cli_json_string(const char *text);
 
-/* Six significant digits. JSON has no NaN or infinity, so those become null. */
+/* Writes a number with six significant digits. JSON has no NaN or infinity, so those become
+ * null. */
 void cli_json_measurement(double value);
 
 void cli_json_bool(bool value);

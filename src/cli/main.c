@@ -1,4 +1,4 @@
-/* Picks the command, and turns its outcome into the exit status. */
+/* Picks the subcommand, and turns its outcome into the exit status. */
 #include "commands.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #include "table/source.h"
 
 typedef struct cli_model {
-    cli_source source; /* with the whole text in its window */
+    cli_source source; /* its window holds the file's whole text */
     qs_circuit *circuit;
     cli_names parameters, inputs, weights; /* each in the order declared */
 } cli_model;
@@ -15,11 +15,11 @@ typedef struct cli_model {
 cli_status cli_model_read(const char *path, cli_model *out);
 void cli_model_release(cli_model *model);
 
-/* Makes inputs of the parameters and vectors named. Call it at most once. */
+/* Turns the named parameters and vectors into inputs. Call this at most once for a model. */
 cli_status cli_model_choose_inputs(cli_model *model, const cli_names *names);
 
-/* For columns that feed the inputs by position. Refuses a list from --inputs in another order than
- * the circuit's, since the columns might then follow either. */
+/* Call this where columns bind to the inputs by position. It refuses a list from --inputs whose
+ * order is not the circuit's, since the columns might then follow either order. */
 cli_status cli_model_check_order(const cli_model *model, const cli_names *listed);
 
 #endif

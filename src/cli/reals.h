@@ -1,4 +1,4 @@
-/* Arrays of float or double, as a precision says. */
+/* Access to arrays whose elements are float or double, according to a qs_precision. */
 #ifndef QS_CLI_REALS_H
 #define QS_CLI_REALS_H
 

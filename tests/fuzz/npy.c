@@ -1,4 +1,4 @@
-/* NPY files, as the values of one parameter and of two, and as weights. */
+/* Fuzzes the NPY reader, with a file as the values of one input, of two inputs, and of weights. */
 #include "reading.h"
 #include "table/npy_header.h"
 

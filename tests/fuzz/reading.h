@@ -1,4 +1,4 @@
-/* What the targets for NPY and for CSV share. */
+/* The code that the fuzz targets for NPY and for CSV share. */
 #ifndef QS_FUZZ_READING_H
 #define QS_FUZZ_READING_H
 

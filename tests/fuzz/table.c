@@ -1,4 +1,4 @@
-/* CSV files: the delimiter, the header, names, numbers and kept text. */
+/* Fuzzes the CSV reader: the delimiter, the header, names, numbers and kept text. */
 #include "reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const cli_names two = {.items = parameters, .count = 2};
     const cli_names one = {.items = parameters + 2, .count = 1};
 
-    /* The size chooses, so that every byte is the file's and the seeds are plain tables. */
+    /* The input's size chooses the options, so that every byte belongs to the file and the seeds
+     * are plain tables. */
     const cli_request pair = {&two, &all, size % 2 ? &id : &none, .noun = "input"};
     fuzz_read_twice(data, size, &pair, QS_FLOAT64);
     fuzz_read_twice(data, size, &(cli_request){&one, &all, &none, .noun = "weight"}, QS_FLOAT32);

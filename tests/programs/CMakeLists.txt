@@ -10,7 +10,7 @@ add_executable(qshard_spied ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 target_link_libraries(qshard_spied PRIVATE spy qshard_cli_parts)
 add_executable(moons_spied ${PROJECT_SOURCE_DIR}/examples/moons.c)
 target_link_libraries(moons_spied PRIVATE spy)
-# Its own reader keeps the real one from being linked.
+# This program defines the CSV format itself, so the linker leaves out the real reader.
 add_executable(qshard_without_libcsv ${PROJECT_SOURCE_DIR}/src/cli/table/no_csv_reader.c
                                      $<TARGET_OBJECTS:qshard_cli>)
 target_link_libraries(qshard_without_libcsv PRIVATE qshard_cli_parts)

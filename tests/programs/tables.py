@@ -57,7 +57,7 @@ class TableTest(ProgramTest):
         return self.call(program, *arguments, env=env, cwd=self.folder, **options)
 
     def table(self, *arguments, **options):
-        """The header and the lines of a call that has nothing to remark."""
+        """Returns the header and the lines of a call, which must leave standard error empty."""
         done = self.qshard(*arguments, **options)
         self.assertEqual(done.stderr, "")
         header, *lines = cells(done.stdout)

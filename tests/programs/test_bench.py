@@ -132,7 +132,7 @@ class Bench(ProgramTest):
         self.assertEqual(title, "moons, 8 rows, f64: values and gradients agree")
         self.assertEqual(
             re.split("  +", header),
-            ["Device", "First call", "Rows/s", "Resident rows/s", "Of ceiling", "Description"],
+            ["Device", "First call", "Rows/s", "Resident rows/s", "Of peak", "Description"],
         )
         figures = r" +\d+\.\d ms( +\d\.\d\de[+-]\d\d){2} +\d+\.\d%  "
         self.assertRegex(alone, rf"^cpu{figures}\S")

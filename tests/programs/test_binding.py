@@ -1,4 +1,4 @@
-"""Which column feeds which parameter, and which columns are kept."""
+"""Which column supplies which parameter, and which columns are kept."""
 
 import math
 
@@ -133,12 +133,12 @@ class Binding(TableTest):
         self.assertEqual(
             self.qshard(*call).stderr.replace("qshard: ", "").splitlines(),
             [
-                "w.csv, column 2 (W[0]) feeds weight _w_0_",
-                "w.csv, column 1 (W[1]) feeds weight _w_1_",
-                "x.csv, column 3 (x0) feeds input _x_0_",
-                "x.csv, column 1 (x1) feeds input _x_1_",
-                "x.npy, column 0 feeds input _x_0_",
-                "x.npy, column 1 feeds input _x_1_",
+                "w.csv, column 2 (W[0]) supplies weight _w_0_",
+                "w.csv, column 1 (W[1]) supplies weight _w_1_",
+                "x.csv, column 3 (x0) supplies input _x_0_",
+                "x.csv, column 1 (x1) supplies input _x_1_",
+                "x.npy, column 0 supplies input _x_0_",
+                "x.npy, column 1 supplies input _x_1_",
                 "cpu ran 2 rows",
             ],
         )

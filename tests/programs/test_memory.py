@@ -7,7 +7,7 @@ import unittest
 from support import BUILD
 from tables import TableTest, cells, qasm
 
-# A child's peak starts from its parent's, so a bare interpreter starts the command.
+# A child inherits its parent's peak memory, so a bare interpreter starts the command.
 PEAK = """import os, sys
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(usage.ru_maxrss * 1024)

@@ -42,15 +42,15 @@ class Moons(ProgramTest):
 
     def test_losses_on_each_backend_and_on_all(self):
         devices = self.devices()
-        teams = {"all": [device for device in devices if device["in_all"]]}
+        device_sets = {"all": [device for device in devices if device["in_all"]]}
         for device in devices:
-            teams.setdefault(device["backend"], []).append(device)
-        for choice, team in teams.items():
+            device_sets.setdefault(device["backend"], []).append(device)
+        for choice, chosen in device_sets.items():
             for precision in "f32", "f64":
                 with self.subTest(devices=choice, precision=precision):
-                    if precision == "f64" and not all(device["float64"] for device in team):
+                    if precision == "f64" and not all(device["float64"] for device in chosen):
                         self.skipTest("a device has no float64")
-                    self.check(DATA, choice, precision, runs_on=[d["name"] for d in team])
+                    self.check(DATA, choice, precision, runs_on=[d["name"] for d in chosen])
 
     def test_the_default_keeps_so_short_a_run_on_the_cpu(self):
         self.check(DATA, runs_on=["cpu"])

@@ -1,4 +1,4 @@
-"""Calls as each release took them. A release adds lines here, and changes none."""
+"""Command lines that each release accepted. A release adds lines here, and changes none."""
 
 import shlex
 
@@ -7,7 +7,7 @@ from support import BUILD, SOURCE, ProgramTest
 TABLES = "moons.qasm moons.csv --weights moons_weights.csv --inputs x0,x1 --columns x0,x1"
 DEVICES = "--devices cpu --max-workers 1 --max-memory 64M --precision f32"
 
-# With the start of what each prints.
+# Each call comes with the start of what it prints.
 CALLS = {
     "--help": "Usage:",
     "-h": "Usage:",

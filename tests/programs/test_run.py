@@ -1,4 +1,4 @@
-"""What `qshard run` and `qshard grad` compute, and how they head it."""
+"""What `qshard run` and `qshard grad` compute, and the headings that they write."""
 
 import json
 import re

@@ -10,7 +10,8 @@ typedef struct difference {
 static difference worst_difference(const cli_step *step, const qs_matrix *reference,
                                    const qs_matrix *trial) {
     difference worst = {0};
-    /* A sum over rows rounds in proportion to its array's scale, not to its own size. */
+    /* The rounding error of a sum over rows follows the size of its terms, and not that of the sum.
+     * So the tolerance is relative to the array's largest element. */
     double scale = 1;
     for (size_t i = 0; i < reference->rows * reference->columns && !isnan(worst.size); i++) {
         double expected = cli_step_element(step, reference, i);

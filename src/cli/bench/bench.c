@@ -1,7 +1,7 @@
 /* `qshard bench`: runs a workload on each contender, checks it against the first, and times it. */
 #include "bench/agreement.h"
+#include "bench/print.h"
 #include "bench/report.h"
-#include "bench/scoreboard.h"
 #include "commands.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ static cli_status create_simulator(const bench *b, const char *devices, qs_simul
     return cli_check(qs_simulator_create(b->workload.circuit, &options, out, &err), &err);
 }
 
-/* The library says what is wrong with the list of devices, without opening a device. */
+/* Creating a simulator makes the library validate the list of devices, and opens no device. */
 static cli_status check_list(const bench *b) {
     qs_simulator *simulator = NULL;
     cli_status status = create_simulator(b, b->options.devices, &simulator);
@@ -65,7 +65,7 @@ static cli_status set_up(const cli_arguments *args, bench *b) {
     return cli_step_make(&b->workload, rows, precision, &b->step);
 }
 
-/* Lets "auto" make up its mind, and describes it by the devices that it came to. */
+/* Runs the batch until "auto" has chosen its devices, and puts their names in the description. */
 static cli_status await_choice(qs_simulator *simulator, const qs_batch *batch,
                                cli_contender *contender) {
     cli_status status = cli_measure_rouse(simulator, batch);
@@ -77,7 +77,8 @@ static cli_status await_choice(qs_simulator *simulator, const qs_batch *batch,
     return status;
 }
 
-/* Each contender has the machine to itself: its simulator is gone before the next is made. */
+/* Each simulator is destroyed before the next is created, so that each contender has the machine to
+ * itself. */
 static cli_status run_contender(const bench *b, cli_contender *contender) {
     const cli_contender *first = &b->contenders.items[0];
     qs_batch batch =
@@ -108,9 +109,9 @@ cli_status cli_bench(const cli_arguments *args) {
     }
 
     if (status == CLI_OK && args->given & CLI_JSON)
-        cli_scoreboard_json(&b.workload, &b.step, &b.contenders);
+        cli_print_json(&b.workload, &b.step, &b.contenders);
     else if (status == CLI_OK)
-        cli_scoreboard_table(&b.workload, &b.step, &b.contenders);
+        cli_print_table(&b.workload, &b.step, &b.contenders);
 
     cli_step_release(&b.step);
     free(b.contenders.items);

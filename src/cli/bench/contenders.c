@@ -6,7 +6,7 @@
 
 #define BLANKS " \t"
 
-/* Whether a list, from one of its entries on, starts with this name. */
+/* Whether the entry of a device list that begins at `entry` has this name. */
 static bool entry_is(const char *entry, const char *name) {
     size_t length = strcspn(entry, ":=," BLANKS);
     return length == strlen(name) && strncmp(entry, name, length) == 0;
@@ -25,8 +25,8 @@ static const char *skip_separators(const char *list) {
     return list + strspn(list, "," BLANKS);
 }
 
-/* How often the device stands in the list. */
-static size_t places(const char *list, const cli_device *device) {
+/* Returns how many entries of the list include the device. */
+static size_t count_entries(const char *list, const cli_device *device) {
     size_t count = 0;
     for (const char *entry = skip_separators(list); *entry;
          entry = skip_separators(entry + strcspn(entry, ",")))
@@ -34,10 +34,10 @@ static size_t places(const char *list, const cli_device *device) {
     return count;
 }
 
-static void describe_member(cli_contender *team, const char *name) {
-    size_t used = strlen(team->description);
-    snprintf(team->description + used, sizeof team->description - used, "%s%s", used ? " + " : "",
-             name);
+static void describe_device(cli_contender *together, const char *name) {
+    size_t used = strlen(together->description);
+    snprintf(together->description + used, sizeof together->description - used, "%s%s",
+             used ? " + " : "", name);
 }
 
 cli_status cli_contenders_choose(const cli_inventory *inventory, const char *list,
@@ -46,12 +46,13 @@ cli_status cli_contenders_choose(const cli_inventory *inventory, const char *lis
     if (!out->items)
         return CLI_FAIL("no memory for the list of devices");
 
-    cli_contender team = {.devices = list, .automatic = entry_is(skip_separators(list), "auto")};
-    bool all = team.automatic || entry_is(skip_separators(list), "all");
-    size_t team_size = 0;
+    cli_contender together = {.devices = list,
+                              .automatic = entry_is(skip_separators(list), "auto")};
+    bool all = together.automatic || entry_is(skip_separators(list), "all");
+    size_t n_together = 0;
     for (size_t i = 0; i < inventory->n_devices; i++) {
         const qs_device_info *info = &inventory->devices[i].info;
-        size_t count = places(list, &inventory->devices[i]);
+        size_t count = count_entries(list, &inventory->devices[i]);
         if (count == 0 && !all)
             continue;
         if (all && precision == QS_FLOAT64 && !info->float64) {
@@ -61,11 +62,11 @@ cli_status cli_contenders_choose(const cli_inventory *inventory, const char *lis
         cli_contender *alone = &out->items[out->count++];
         alone->devices = info->name;
         snprintf(alone->description, sizeof alone->description, "%s", info->description);
-        for (size_t place = 0; place < count; place++)
-            describe_member(&team, info->name);
-        team_size += count;
+        for (size_t k = 0; k < count; k++)
+            describe_device(&together, info->name);
+        n_together += count;
     }
-    if (all || team_size > 1)
-        out->items[out->count++] = team;
+    if (all || n_together > 1)
+        out->items[out->count++] = together;
     return CLI_OK;
 }

@@ -1,4 +1,4 @@
-/* Which devices a benchmark sets side by side. */
+/* Chooses the devices, and the set of devices, that a benchmark compares. */
 #ifndef QS_CLI_BENCH_CONTENDERS_H
 #define QS_CLI_BENCH_CONTENDERS_H
 
@@ -7,8 +7,8 @@
 
 /* One device, or several together. */
 typedef struct cli_contender {
-    const char *devices; /* as qs_options takes them */
-    bool automatic;      /* whether that is "auto" */
+    const char *devices; /* in the syntax of qs_options.devices */
+    bool automatic;      /* whether `devices` is "auto" */
     char description[256];
     cli_speed speed;
 } cli_contender;
@@ -18,12 +18,12 @@ typedef struct cli_contenders {
     size_t count;
 } cli_contenders;
 
-/* Each device that `list` names, alone and in the inventory's order; then `list` itself, unless it
- * is one device. For "all" and "auto" that is every device with the precision, under each API that
- * sees it.
+/* The contenders are each device that `list` names, alone and in the inventory's order, and then
+ * `list` itself, unless it is a single device. For "all" and "auto", the single devices are all
+ * that support the precision, and a GPU appears under each backend that sees it.
  *
- * The library must have accepted `list`. This keeps pointers into it and into `inventory`.
- * The caller frees out->items. */
+ * The library must have accepted `list`. The result keeps pointers into `list` and `inventory`. The
+ * caller frees out->items. */
 cli_status cli_contenders_choose(const cli_inventory *inventory, const char *list,
                                  qs_precision precision, cli_contenders *out);
 

@@ -7,7 +7,7 @@
 
 enum { MAX_CALLS = 1001 };
 
-static const double rousing_seconds = 1;
+static const double warm_up_seconds = 1;
 static const cli_span settling = {.min_calls = 4, .max_calls = 20, .seconds = 1};
 static const cli_span timing = {.min_calls = 3, .max_calls = MAX_CALLS, .seconds = 0.4};
 
@@ -48,7 +48,7 @@ cli_status cli_measure_calls(qs_simulator *simulator, const qs_batch *batch, cli
 
 cli_status cli_measure_rouse(qs_simulator *simulator, const qs_batch *batch) {
     cli_status status = CLI_OK;
-    for (double spent = 0, seconds = 0; status == CLI_OK && spent < rousing_seconds;) {
+    for (double spent = 0, seconds = 0; status == CLI_OK && spent < warm_up_seconds;) {
         status = time_call(simulator, batch, CLI_FROM_HOST, &seconds);
         spent += seconds;
     }
@@ -77,6 +77,5 @@ cli_status cli_measure_rates(qs_simulator *simulator, const qs_batch *batch, cli
         return status;
     qs_error err;
     return cli_check(
-        qs_simulator_ceiling(simulator, batch->precision, &speed->ceiling_fma_per_second, &err),
-        &err);
+        qs_simulator_ceiling(simulator, batch->precision, &speed->peak_fma_per_second, &err), &err);
 }

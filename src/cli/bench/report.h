@@ -1,4 +1,4 @@
-/* What a simulator says of its last call. */
+/* Reads a simulator's report of its last call: the rows that each device ran, and any failures. */
 #ifndef QS_CLI_BENCH_REPORT_H
 #define QS_CLI_BENCH_REPORT_H
 
@@ -8,14 +8,14 @@
  * that were asked for. */
 cli_status cli_report_check(qs_simulator *simulator);
 
-/* The rows that each device has run, over many calls. Starts as zeros; the owner frees `entries`.
- */
+/* The rows that each device has run, summed over many calls. Initialise it to zero. The owner frees
+ * `entries`. */
 typedef struct cli_tally {
     qs_shard *entries;
     size_t count;
 } cli_tally;
 
-/* Adds the last call. The first time that a device gives up, this says so. */
+/* Adds the last call to the tally. It prints a message the first time that each device gives up. */
 cli_status cli_report_add(qs_simulator *simulator, cli_tally *tally);
 
 /* Names the devices that ran rows: "cpu", or "cuda:0 (97%) + cpu (3%)". */

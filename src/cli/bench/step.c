@@ -29,7 +29,7 @@ static void fill_nan(const cli_step *step, const qs_matrix *matrix) {
         cli_real_set(matrix->data, i, step->precision, NAN);
 }
 
-/* There may be no columns. */
+/* `columns` may be 0. */
 static bool allocate(const cli_step *step, size_t rows, size_t columns, qs_matrix *out) {
     size_t row_bytes = columns * cli_real_size(step->precision);
     void *data = rows <= PTRDIFF_MAX / (row_bytes + 1) ? malloc(rows * row_bytes + 1) : NULL;

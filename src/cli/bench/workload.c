@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* For each amplitude and fused one-qubit gate: 8 forward, 16 to undo and 6 for the gradient. */
+/* The adjoint method's multiply-adds for each amplitude and fused one-qubit gate: 8 in the forward
+ * sweep, 16 to undo the gate on the bra and the ket, and 6 for the gradient. */
 enum { FMAS_PER_GATE = 30 };
 
 /* A circuit being built. After the first failure, later additions do nothing. */
@@ -20,7 +21,7 @@ typedef struct builder {
 
 typedef enum source { INPUT, WEIGHT } source;
 
-/* A gate whose angle is the next input or weight. */
+/* Appends a gate whose angle is the next unused input or weight. */
 static void rotate(builder *b, const char *gate, source from, const unsigned *wires, size_t count) {
     qs_angle angle = {0};
     if (b->status == QS_OK)
@@ -35,7 +36,7 @@ static void rotate_each(builder *b, const char *gate, source from) {
         rotate(b, gate, from, &wire, 1);
 }
 
-/* PennyLane's Rot on each wire. */
+/* Appends PennyLane's Rot on each wire. */
 static void rot_each(builder *b, source from) {
     for (unsigned wire = 0; wire < b->n_wires; wire++) {
         rotate(b, "rz", from, &wire, 1);
@@ -44,7 +45,7 @@ static void rot_each(builder *b, source from) {
     }
 }
 
-/* Joins each of the first `count` wires to the one `reach` further round. */
+/* For each wire w below `count`, appends the gate on wires w and (w + reach) mod n_wires. */
 static void ring(builder *b, const char *gate, unsigned count, unsigned reach) {
     for (unsigned wire = 0; wire < count && b->status == QS_OK; wire++) {
         const unsigned pair[] = {wire, (wire + reach) % b->n_wires};
@@ -91,7 +92,7 @@ static void add_reupload(builder *b, unsigned depth) {
     }
 }
 
-/* Trotter steps of the transverse-field Ising chain, with a weight for each gate. */
+/* Appends Trotter steps of the transverse-field Ising chain, with a weight for each gate. */
 static void add_ising(builder *b, unsigned depth) {
     for (unsigned wire = 0; wire < b->n_wires && b->status == QS_OK; wire++)
         b->status = qs_circuit_gate(b->circuit, "h", NULL, 0, &wire, 1, NULL, &b->err);
@@ -170,7 +171,8 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
                       name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES);
 }
 
-/* A circuit that was mapped to a large device cannot have an output on every wire. */
+/* Adds the outputs of --expval, or else Z on each wire. A circuit that was mapped to a large device
+ * has too many wires for that, so it gets Z on each measured wire. */
 static cli_status add_file_outputs(const cli_arguments *args, const cli_workload *workload) {
     builder b = {.circuit = workload->circuit, .n_wires = qs_circuit_n_wires(workload->circuit)};
     for (size_t i = 0; i < args->n_outputs && b.status == QS_OK; i++)
@@ -206,13 +208,14 @@ cli_status cli_workload_read(const char *path, const cli_arguments *args, cli_wo
 }
 
 size_t cli_workload_default_rows(const cli_workload *workload, bool gpu) {
-    /* At 4, 8 and 12 wires: 2^20, 65536 and 4096 rows with a GPU; 4096, 1024 and 256 without. */
+    /* At 4, 8 and 12 wires, this gives 2^20, 65536 and 4096 rows with a GPU, and 4096, 1024 and 256
+     * without. */
     unsigned n_wires = qs_circuit_n_wires(workload->circuit);
     if (n_wires > QS_MAX_WIRES && qs_circuit_n_bits(workload->circuit) > 0)
         n_wires = qs_circuit_n_bits(workload->circuit);
     if (qs_circuit_n_inputs(workload->circuit) == 0)
         return 1;
-    /* At 16 and 20: 256 and 16 rows with a GPU; 32 and 2 without. */
+    /* At 16 and 20 wires, this gives 256 and 16 rows with a GPU, and 32 and 2 without. */
     int bits = gpu ? 24 - (int)n_wires : 14 - (int)n_wires / 2;
     if (!gpu && n_wires > 14)
         bits = 21 - (int)n_wires;

@@ -1,4 +1,4 @@
-/* The circuits that `qshard bench` knows by name, and those that it reads. */
+/* The circuits that `qshard bench` times: built-in ones by name, and others from OpenQASM files. */
 #ifndef QS_CLI_BENCH_WORKLOAD_H
 #define QS_CLI_BENCH_WORKLOAD_H
 
@@ -10,17 +10,19 @@
 typedef struct cli_workload {
     const char *name;
     qs_circuit *circuit;
-    bool input_grads;    /* whether a step takes these beside the weight gradients */
+    bool input_grads;    /* whether a step computes input gradients as well as weight gradients */
     double fmas_per_row; /* the multiply-adds of a step by the plain adjoint method, or NaN */
 } cli_workload;
 
-/* Keeps `name`. Destroy out->circuit whether or not this succeeds. */
+/* Builds a workload by name, and keeps the pointer `name`. Destroy out->circuit whether or not the
+ * call succeeds. */
 cli_status cli_workload_build(const char *name, cli_workload *out);
 
-/* Likewise, from an OpenQASM file. With no `inputs`, every parameter is one. */
+/* Reads a workload from an OpenQASM file. Without --inputs, every parameter is an input. Destroy
+ * out->circuit whether or not the call succeeds. */
 cli_status cli_workload_read(const char *path, const cli_arguments *args, cli_workload *out);
 
-/* Enough rows to fill a GPU, or else a CPU, without making a call slow. */
+/* Returns enough rows to keep a GPU busy, or else a CPU, without making a call slow. */
 size_t cli_workload_default_rows(const cli_workload *workload, bool gpu);
 
 #endif

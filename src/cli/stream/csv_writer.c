@@ -1,4 +1,5 @@
-/* CSV with commas and decimal points. It needs no libcsv, so NPY to CSV works in any build. */
+/* Writes CSV with commas and decimal points. This does not use libcsv, so every build can write
+ * CSV. */
 #include "digits.h"
 #include "table/number.h"
 #include "table/text.h"

@@ -11,7 +11,7 @@
 
 static char stream_buffer[1 << 16];
 
-/* The temporary file, for a signal handler to remove. */
+/* The path of the temporary file, which the signal handler removes. */
 static _Atomic(const char *) unfinished;
 
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU};
@@ -24,7 +24,8 @@ static void clean_up_and_die(int number) {
     raise(number);
 }
 
-/* Gives the signals. One that is ignored, as under nohup, stays so. */
+/* Installs the handler for the fatal signals, and returns their set. A signal that is ignored, as
+ * under nohup, stays ignored. */
 static sigset_t catch_signals(void) {
     sigset_t set;
     sigemptyset(&set);
@@ -59,20 +60,22 @@ bool cli_destination_is_source(const char *path, const char *source) {
            S_ISREG(written.st_mode) && is_same(&written, &read);
 }
 
-/* Only root may give a file away, and some file systems have no permissions to set. The results
- * matter more, so nothing here fails. */
+/* Only root may change a file's owner, and some file systems have no permissions. The results
+ * matter more than either, so this function ignores errors. */
 static void set_permissions(int fd, const struct stat *earlier) {
     const mode_t mask = umask(0);
     umask(mask);
     mode_t mode = earlier ? earlier->st_mode & 0777 : 0666 & ~mask;
-    /* What one group was allowed must not pass to another. */
+    /* If the earlier file's group cannot be kept, its permissions must not pass to another
+     * group. */
     if (earlier && fchown(fd, earlier->st_uid, earlier->st_gid) != 0 &&
         fchown(fd, (uid_t)-1, earlier->st_gid) != 0)
         mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
     (void)fchmod(fd, mode);
 }
 
-/* Beside the target, since a rename cannot cross file systems. `earlier` may be NULL. */
+/* Creates the temporary file in the target's folder, since a rename cannot cross file systems.
+ * `earlier` describes the file to be replaced, or is NULL. */
 static int open_temporary(const char *path, const struct stat *earlier, cli_destination *out) {
     if (earlier && access(path, W_OK) != 0)
         return -1;

@@ -1,4 +1,5 @@
-/* Where the results go. A file is replaced only once all of them are written. */
+/* The file or stream that receives the results. An existing file is replaced only after all results
+ * are written. */
 #ifndef QS_CLI_STREAM_DESTINATION_H
 #define QS_CLI_STREAM_DESTINATION_H
 
@@ -12,14 +13,15 @@ typedef struct cli_destination {
     char *target, *temporary; /* NULL for standard output, a pipe or a device */
 } cli_destination;
 
-/* NULL and "-" are standard output. A process has one at a time, and opens it before it starts
- * threads. Close `out` whether or not this succeeds. */
+/* A `path` of NULL or "-" means standard output. A process may have only one destination at a time,
+ * and must open it before starting any thread. Close `out` whether or not the call succeeds. */
 cli_status cli_destination_open(const char *path, cli_destination *out);
 
-/* Sends on what has been written, and fails if any write did. */
+/* Flushes the stream, and fails if any write to it has failed. */
 cli_status cli_destination_flush(cli_destination *destination);
 
-/* Puts the file in place if `status` is CLI_OK, and otherwise removes it. Gives the new status. */
+/* Renames the temporary file to the target if `status` is CLI_OK, and otherwise removes it. Returns
+ * the final status. */
 cli_status cli_destination_close(cli_destination *destination, cli_status status);
 
 /* Whether the results would go to the regular file `source`, where "-" is standard input. */

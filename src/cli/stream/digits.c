@@ -1,5 +1,6 @@
-/* printf would take most of the time of a run to CSV. Nearly all results lie between 2e-15 and 1e6,
- * where their digits follow exactly from one product of 128 bits; the rest go to printf. */
+/* printf would take most of the time of a run that writes CSV. Nearly all results lie between 2e-15
+ * and 1e6, where their digits follow exactly from one 128-bit product: m * 2^e * 10^s is (m * 5^s)
+ * shifted right by -(e + s) bits. Other values go to printf. */
 #include "digits.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@ __extension__ typedef unsigned __int128 wide;
 
 enum { MOST_DIGITS = 17, SINGLE_DIGITS = 9, MANTISSA_BITS = 53 };
 
-/* For exponents up to 31. */
+/* `exponent` is at most 31. */
 static wide power_of_five(int exponent) {
     wide power = 1;
     for (uint64_t base = 5; exponent > 0; exponent >>= 1, base *= base)
@@ -18,12 +19,13 @@ static wide power_of_five(int exponent) {
     return power;
 }
 
-/* Rounds `size` to `count` digits, ties to even, and gives the power of ten of the first. */
+/* Rounds `size` to `count` significant digits, with ties to even. Returns the power of ten of the
+ * first digit. */
 static int round_to_digits(double size, int count, uint64_t *digits) {
     int twos = 0;
     const uint64_t mantissa = (uint64_t)(frexp(size, &twos) * 0x1p53);
     const uint64_t limit = count == MOST_DIGITS ? 100000000000000000U : 1000000000U;
-    /* The estimate may be one too low. */
+    /* The first estimate of `tens` may be one too low. */
     for (int tens = (int)floor((twos - 1) * (M_LN2 / M_LN10));; tens++) {
         const int scale = count - 1 - tens, shift = MANTISSA_BITS - twos - scale;
         const wide product = mantissa * power_of_five(scale);
@@ -43,7 +45,7 @@ size_t cli_spell_real(double value, qs_precision precision, char out[CLI_REAL_BY
     const int tens = round_to_digits(fabs(value), count, &number);
     const bool scientific = tens < -4;
     const int first = scientific ? 0 : tens;     /* the power of ten of the first digit, as shown */
-    const int zeros = first < 0 ? -first : 0;    /* before that digit, as in 0.001 */
+    const int zeros = first < 0 ? -first : 0;    /* the zeros before that digit, as in 0.001 */
     const int whole = first < 0 ? 1 : first + 1; /* the digits before the point */
 
     char *start = out + (value < 0), *end = start + zeros + count + 1;

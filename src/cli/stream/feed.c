@@ -12,7 +12,8 @@
 
 static const cli_names no_names;
 
-/* A misspelt name should not wait for all the files before it. */
+/* Sums the sizes of the data files. This also reports a misspelt path at once, and not after all
+ * earlier files have run. */
 static cli_status measure_files(cli_feed *feed) {
     for (size_t i = 0; i < feed->n_files; i++) {
         const char *path = feed->files[i];
@@ -39,11 +40,11 @@ static cli_status bind(const cli_feed *feed, cli_table *table, const cli_request
     for (size_t i = 0; feed->args->given & CLI_VERBOSE && i < parameters->count; i++) {
         const size_t column = table->columns[i];
         if (table->header.count > 0)
-            cli_say("%s, %s %zu (%s) feeds %s %s", table->source.name, cli_table_field(table),
+            cli_say("%s, %s %zu (%s) supplies %s %s", table->source.name, cli_table_field(table),
                     column + 1, cli_show(table->header.items[column]).text, request->noun,
                     parameters->items[i]);
         else
-            cli_say("%s, %s %zu feeds %s %s", table->source.name, cli_table_field(table),
+            cli_say("%s, %s %zu supplies %s %s", table->source.name, cli_table_field(table),
                     column + (table->format != &cli_npy_format), request->noun,
                     parameters->items[i]);
     }
@@ -148,7 +149,7 @@ void cli_feed_close(cli_feed *feed) {
     free(feed->weights);
 }
 
-/* A parameter may have become an input only because nothing else supplies it. */
+/* Returns the advice for an input that has no column. The parameter may have become an input only because nothing else supplies it. */
 static const char *advice_for(const cli_arguments *args) {
     if (args->given & (CLI_INPUTS | CLI_COLUMNS))
         return NULL;
@@ -187,7 +188,7 @@ cli_status cli_feed_read(cli_feed *feed, cli_rows *rows, cli_provenance *provena
             CLI_TRY(bind_data(feed));
         CLI_TRY(cli_table_read(table, rows));
         const double size = (double)table->source.size;
-        feed->reached = (feed->bytes_before + table->share * size) / feed->bytes;
+        feed->reached = (feed->bytes_before + table->fraction_read * size) / feed->bytes;
         provenance->file = table->source.name;
         provenance->npy = table->format == &cli_npy_format;
         provenance->to = feed->reached;

@@ -1,4 +1,5 @@
-/* Where the parameters' values come from: the weights file, and the data files in turn. */
+/* Reads the values of the circuit's parameters: first the weights file, and then each data file in
+ * turn. */
 #ifndef QS_CLI_STREAM_FEED_H
 #define QS_CLI_STREAM_FEED_H
 
@@ -15,28 +16,28 @@ typedef struct cli_feed {
     char *const *files;
     size_t n_files, n_opened;
     cli_table table; /* the file being read, if `table.format` is set */
-    bool bound;      /* whether its columns are */
-    bool served;     /* with no files: whether the one row has been given */
+    bool bound;      /* whether the columns of `table` are bound */
+    bool served;     /* if there are no data files, whether the single row has been returned */
 
-    double bytes;                 /* of all files; NaN if one is a pipe */
-    double bytes_before, reached; /* those of the earlier files; the share of all that is read */
+    double bytes;                 /* the size of all data files; NaN if one is a pipe */
+    double bytes_before, reached; /* bytes of finished files; fraction of all data read */
 } cli_feed;
 
-/* What a block of rows was read from. */
+/* Where the rows of a row block came from. */
 typedef struct cli_provenance {
     const char *file; /* NULL if there is no data */
     bool npy;
-    double from, to; /* shares of all the data; NaN if unknown */
+    double from, to; /* the fraction of all data read before and after them; NaN if unknown */
 } cli_provenance;
 
-/* Settles which of the model's parameters are inputs, and reads the weights. `stop` is as in
- * cli_source. Close `out` whether or not this succeeds. */
+/* Decides which of the model's parameters are inputs, and reads the weights. `stop` has the meaning
+ * that cli_source gives it. Close `out` whether or not the call succeeds. */
 cli_status cli_feed_open(const cli_arguments *args, cli_model *model, const atomic_bool *stop,
                          cli_feed *out);
 void cli_feed_close(cli_feed *feed);
 
-/* The next rows, all from one file; none after the last. With no files there is one, of no values.
- */
+/* Reads the next rows, which all come from one file. After the last row, rows->count is 0. If there
+ * are no data files, there is a single row without values. */
 cli_status cli_feed_read(cli_feed *feed, cli_rows *rows, cli_provenance *provenance);
 
 #endif

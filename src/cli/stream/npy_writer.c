@@ -1,4 +1,5 @@
-/* NPY: values as a matrix, a state as a complex one, and outcomes as records with named fields. */
+/* Writes NPY. Values become a real matrix, states a complex matrix, and outcomes an array of
+ * records with named fields. */
 #include "table/npy_header.h"
 #include "writer.h"
 

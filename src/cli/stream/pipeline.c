@@ -4,7 +4,7 @@
 #include <string.h>
 
 typedef struct pipeline {
-    cli_stage *const *stages;
+    cli_task *const *tasks;
     void *context;
     cli_block *ring;
     size_t n_blocks;
@@ -12,21 +12,21 @@ typedef struct pipeline {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    size_t done[CLI_STAGES]; /* the blocks that each stage has finished */
-    size_t total;            /* SIZE_MAX until reading has ended */
+    size_t done[CLI_TASKS]; /* how many row blocks each task has finished */
+    size_t total;           /* the number of row blocks; SIZE_MAX until reading has ended */
     cli_status status;
 } pipeline;
 
-static bool is_over(const pipeline *p, size_t stage) {
-    return p->status != CLI_OK || p->done[stage] == p->total;
+static bool is_over(const pipeline *p, size_t task) {
+    return p->status != CLI_OK || p->done[task] == p->total;
 }
 
-static bool has_block(const pipeline *p, size_t stage) {
-    return p->done[stage] <
-           (stage == CLI_READ ? p->done[CLI_WRITE] + p->n_blocks : p->done[stage - 1]);
+static bool has_block(const pipeline *p, size_t task) {
+    return p->done[task] <
+           (task == CLI_READ ? p->done[CLI_WRITE] + p->n_blocks : p->done[task - 1]);
 }
 
-/* Call it with the lock held. */
+/* Records the first failure, and wakes the other threads. The caller holds the lock. */
 static void announce(pipeline *p, cli_status status) {
     if (status != CLI_OK && p->status == CLI_OK) {
         p->status = status;
@@ -35,21 +35,21 @@ static void announce(pipeline *p, cli_status status) {
     pthread_cond_broadcast(&p->changed);
 }
 
-static void work(pipeline *p, size_t stage) {
+static void work(pipeline *p, size_t task) {
     pthread_mutex_lock(&p->lock);
-    while (!is_over(p, stage)) {
-        if (!has_block(p, stage)) {
+    while (!is_over(p, task)) {
+        if (!has_block(p, task)) {
             pthread_cond_wait(&p->changed, &p->lock);
             continue;
         }
-        cli_block *block = &p->ring[p->done[stage] % p->n_blocks];
+        cli_block *block = &p->ring[p->done[task] % p->n_blocks];
         pthread_mutex_unlock(&p->lock);
-        const cli_status status = p->stages[stage](p->context, block);
+        const cli_status status = p->tasks[task](p->context, block);
         pthread_mutex_lock(&p->lock);
         if (block->rows.count == 0)
-            p->total = p->done[stage];
+            p->total = p->done[task];
         else
-            p->done[stage]++;
+            p->done[task]++;
         announce(p, status);
     }
     pthread_mutex_unlock(&p->lock);
@@ -75,9 +75,9 @@ static bool start(pipeline *p, void *(*function)(void *), pthread_t *out) {
     return error == 0;
 }
 
-cli_status cli_pipeline_run(cli_stage *const stages[CLI_STAGES], void *context, cli_block *ring,
+cli_status cli_pipeline_run(cli_task *const tasks[CLI_TASKS], void *context, cli_block *ring,
                             size_t n_blocks, atomic_bool *stop) {
-    pipeline p = {stages,
+    pipeline p = {tasks,
                   context,
                   ring,
                   n_blocks,

@@ -1,16 +1,17 @@
-/* Overlaps reading, simulating and writing, over a ring of blocks. */
+/* Overlaps reading, simulating and writing, by passing a ring of row blocks among three threads. */
 #ifndef QS_CLI_STREAM_PIPELINE_H
 #define QS_CLI_STREAM_PIPELINE_H
 
 #include "block.h"
 
-enum { CLI_READ, CLI_SIMULATE, CLI_WRITE, CLI_STAGES };
+enum { CLI_READ, CLI_SIMULATE, CLI_WRITE, CLI_TASKS };
 
-typedef cli_status cli_stage(void *context, cli_block *block);
+typedef cli_status cli_task(void *context, cli_block *block);
 
-/* Passes blocks through the stages in order, until reading leaves one without rows. Simulating has
- * the caller's thread, and the others one each. The first failure sets `stop` and ends them all. */
-cli_status cli_pipeline_run(cli_stage *const stages[CLI_STAGES], void *context, cli_block *ring,
+/* Passes each row block through the three tasks in order, until reading returns a block without
+ * rows. Simulating runs on the caller's thread, and reading and writing each get a new thread. The
+ * first failure sets `stop` and ends all three. */
+cli_status cli_pipeline_run(cli_task *const tasks[CLI_TASKS], void *context, cli_block *ring,
                             size_t n_blocks, atomic_bool *stop);
 
 #endif

@@ -23,18 +23,19 @@ void cli_progress_start(cli_progress *progress, bool piped) {
     progress->next_drawing = progress->start + (piped ? short_run_seconds : 0);
 }
 
-static void draw(uint64_t rows, double share, double seconds) {
+static void draw(uint64_t rows, double fraction, double seconds) {
     char line[160];
     size_t used = 0;
-    if (!isnan(share))
-        used = (size_t)snprintf(line, sizeof line, "[%-*.*s] %3d%%  ", WIDTH, (int)(WIDTH * share),
-                                full, (int)(100 * share));
+    if (!isnan(fraction))
+        used = (size_t)snprintf(line, sizeof line, "[%-*.*s] %3d%%  ", WIDTH,
+                                (int)(WIDTH * fraction), full, (int)(100 * fraction));
     used += (size_t)snprintf(line + used, sizeof line - used, "%" PRIu64 " row%s", rows,
                              cli_plural(rows));
-    if (share > 0 && seconds > short_run_seconds)
-        snprintf(line + used, sizeof line - used, ", %.0f s left", seconds * (1 - share) / share);
+    if (fraction > 0 && seconds > short_run_seconds)
+        snprintf(line + used, sizeof line - used, ", %.0f s left",
+                 seconds * (1 - fraction) / fraction);
 
-    /* A line that wraps cannot be rubbed out. */
+    /* The line is cut to the terminal's width, because a wrapped line cannot be erased. */
     struct winsize size;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 &&
         size.ws_col < sizeof line)
@@ -42,12 +43,12 @@ static void draw(uint64_t rows, double share, double seconds) {
     cli_show_status(line);
 }
 
-void cli_progress_update(cli_progress *progress, uint64_t rows, double share) {
+void cli_progress_update(cli_progress *progress, uint64_t rows, double fraction) {
     const double now = cli_now();
     flockfile(stderr);
     if (progress->shown && now >= progress->next_drawing) {
         progress->next_drawing = now + redraw_seconds;
-        draw(rows, share > 1 ? 1 : share, now - progress->start); /* a file may have grown */
+        draw(rows, fraction > 1 ? 1 : fraction, now - progress->start); /* a file may have grown */
     }
     funlockfile(stderr);
 }

@@ -11,14 +11,14 @@ typedef struct cli_progress {
     double start, next_drawing;
 } cli_progress;
 
-/* Results that go to a pipe may reach the same terminal, as through `head`. The bar then holds back
- * at first, so that a short run shows none. */
+/* Results that go to a pipe may reach the same terminal, as they do through `head`. So if `piped`
+ * is true, the bar appears only after a second, and a short run shows none. */
 void cli_progress_start(cli_progress *progress, bool piped);
 
-/* `share` is from 0 to 1, or NaN where the size of the data is unknown. */
-void cli_progress_update(cli_progress *progress, uint64_t rows, double share);
+/* `fraction` is from 0 to 1, or NaN if the size of the data is unknown. */
+void cli_progress_update(cli_progress *progress, uint64_t rows, double fraction);
 
-/* Rubs the bar out for good. Any thread may call it. */
+/* Erases the bar, and stops any further drawing. Any thread may call this. */
 void cli_progress_end(cli_progress *progress);
 
 #endif

@@ -4,19 +4,19 @@
 
 #include <stdlib.h>
 
-/* Adds to `out` those of `names` that have a column in the table, or those that have none. One with
- * a doubtful column counts as having it, so that binding says what the doubt is. */
+/* Adds to `out` each of `names` that has a column in the table or, if `named` is false, each that
+ * has none. An ambiguous match counts as a column, so that binding later reports the ambiguity. */
 static cli_status select_names(const cli_model *model, const cli_names *names,
                                const cli_table *table, bool named, cli_names *out) {
-    cli_index header = {0}, rivals = {0};
+    cli_index header = {0}, candidates = {0};
     cli_status status = cli_index_make(&table->header, &header);
     if (status == CLI_OK)
-        status = cli_index_make(&model->parameters, &rivals);
+        status = cli_index_make(&model->parameters, &candidates);
     for (size_t i = 0; status == CLI_OK && i < names->count; i++)
-        if ((cli_index_match(&header, &rivals, names->items[i]).kind != CLI_MISSING) == named)
+        if ((cli_index_match(&header, &candidates, names->items[i]).kind != CLI_MISSING) == named)
             status = cli_names_add(out, names->items[i]);
     free(header.entries);
-    free(rivals.entries);
+    free(candidates.entries);
     return status;
 }
 

@@ -20,7 +20,7 @@ typedef struct job {
     atomic_bool stop;
     cli_progress progress;
 
-    /* Each group belongs to one stage. */
+    /* Each group of fields belongs to one thread: the one that reads, simulates or writes. */
     cli_feed feed;
     uint64_t rows_read;
 
@@ -99,7 +99,8 @@ static cli_status simulate_block(void *context, cli_block *block) {
     return cli_report_add(j->simulator, &j->tally);
 }
 
-/* The header waits for the first results, so that a run that fails at once prints nothing. */
+/* The header is written only with the first results, so that a run that fails at once prints
+ * nothing. */
 static cli_status begin_output(job *j) {
     if (j->begun)
         return CLI_OK;
@@ -134,9 +135,9 @@ static cli_status set_up(const cli_arguments *args, bool gradients, job *j) {
 }
 
 static cli_status stream(job *j) {
-    static cli_stage *const stages[CLI_STAGES] = {read_block, simulate_block, write_block};
+    static cli_task *const tasks[CLI_TASKS] = {read_block, simulate_block, write_block};
     cli_progress_start(&j->progress, lseek(fileno(j->destination.file), 0, SEEK_CUR) < 0);
-    const cli_status status = cli_pipeline_run(stages, j, j->ring, j->budget.n_blocks, &j->stop);
+    const cli_status status = cli_pipeline_run(tasks, j, j->ring, j->budget.n_blocks, &j->stop);
     cli_progress_end(&j->progress);
     CLI_TRY(status);
     CLI_TRY(begin_output(j));

@@ -62,7 +62,8 @@ void cli_spell_bits(uint64_t bits, unsigned count, char out[QS_MAX_WIRES + 1]) {
     out[count] = '\0';
 }
 
-/* One pass over the outputs, for their own headings or for those of their derivatives. */
+/* One traversal of the outputs, which yields either their headings or the headings of their
+ * derivatives. */
 typedef struct walk {
     const cli_sheet *sheet;
     bool derivatives;
@@ -100,7 +101,7 @@ static cli_status visit_probs(const walk *w, const cli_output *output) {
     char name[QS_MAX_WIRES * sizeof "q4294967295 " + sizeof "P(=)"] = "P(";
     size_t used = strlen(name);
     for (unsigned i = 0; i < count; i++) {
-        /* A bit that was measured in mid-circuit is no wire's any more. */
+        /* A bit that was measured in mid-circuit belongs to no wire at the end. */
         const unsigned wire = output->n_wires ? output->wires[i] : qs_circuit_bit_wire(circuit, i);
         used += (size_t)snprintf(name + used, sizeof name - used, "%c%u%c",
                                  wire == QS_NO_WIRE ? 'b' : 'q', wire == QS_NO_WIRE ? i : wire,

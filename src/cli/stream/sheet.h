@@ -1,4 +1,5 @@
-/* The table that a run writes: what it holds, and what its columns are called. */
+/* The layout of the output of `run` and `grad`: what its lines hold, and the headings of its
+ * columns. */
 #ifndef QS_CLI_STREAM_SHEET_H
 #define QS_CLI_STREAM_SHEET_H
 
@@ -16,16 +17,17 @@ typedef struct cli_sheet {
     const cli_model *model;
     cli_content content;
     unsigned n_bits;
-    size_t n_outputs;           /* what the library gives for a row: its outputs, or its shots */
-    size_t n_inputs, n_weights; /* by which each output is differentiated; none for `run` */
-    bool *is_input;             /* for each of those, in the order declared */
+    size_t n_outputs;           /* the outputs, or the shots, that the library returns for a row */
+    size_t n_inputs, n_weights; /* the parameters to differentiate by; 0 for `run` */
+    bool *is_input; /* one flag for each parameter, in the order declared; NULL for `run` */
 } cli_sheet;
 
-/* Gives the model's circuit its outputs. The caller frees out->is_input. */
+/* Adds the requested outputs to the model's circuit, and fills in `out`. The caller frees
+ * out->is_input. */
 cli_status cli_sheet_plan(const cli_arguments *args, const cli_model *model, bool gradients,
                           cli_sheet *out);
 
-/* The numbers in a line of CLI_VALUES. */
+/* Returns how many numbers a line of CLI_VALUES has. */
 static inline size_t cli_sheet_width(const cli_sheet *sheet) {
     return sheet->n_outputs * (1 + sheet->n_inputs + sheet->n_weights);
 }
@@ -35,17 +37,18 @@ static inline size_t cli_sheet_input_bytes(const cli_sheet *sheet) {
     return sheet->model->inputs.count * cli_real_size(sheet->args->precision);
 }
 
-/* The bytes of one row's outputs or shots, and of their derivatives by any one parameter. */
+/* The bytes of one row's outputs or shots. Their derivatives by any one parameter take as many. */
 static inline size_t cli_sheet_output_bytes(const cli_sheet *sheet) {
     const size_t real = cli_real_size(sheet->args->precision);
     return sheet->n_outputs * (sheet->content == CLI_COUNTS ? sizeof(uint64_t) : real);
 }
 
-/* Calls `take` with the heading of each column, after those that are kept. */
+/* Calls `take` with the heading of each column, except the kept columns that precede them. */
 cli_status cli_sheet_headings(const cli_sheet *sheet, void (*take)(void *context, const char *text),
                               void *context);
 
-/* Writes `count` digits, the most significant first, and a zero byte. */
+/* Writes the low `count` bits as binary digits, the most significant first, and then a zero
+ * byte. */
 void cli_spell_bits(uint64_t bits, unsigned count, char out[QS_MAX_WIRES + 1]);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writes a sheet in one format. Failed writes show when the destination is flushed. */
+/* The interface of an output format. A failed write is detected when the destination is flushed. */
 #ifndef QS_CLI_STREAM_WRITER_H
 #define QS_CLI_STREAM_WRITER_H
 
@@ -8,9 +8,9 @@
 
 typedef struct cli_writer {
     cli_status (*begin)(const cli_sheet *sheet, FILE *file);
-    /* Gives the number of lines that the block made. */
+    /* Writes one row block, and returns the number of lines written. */
     uint64_t (*write)(const cli_sheet *sheet, const cli_block *block, FILE *file);
-    /* Optional. It needs a file that can be written in any order. */
+    /* This may be NULL. A format that has it needs a seekable file. */
     cli_status (*end)(const cli_sheet *sheet, uint64_t lines, FILE *file);
 } cli_writer;
 

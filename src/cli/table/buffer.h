@@ -1,10 +1,10 @@
-/* Bytes that grow at their end. */
+/* A growable array of bytes. */
 #ifndef QS_CLI_TABLE_BUFFER_H
 #define QS_CLI_TABLE_BUFFER_H
 
 #include "failure.h"
 
-/* Starts as zeros. The owner frees `data`. */
+/* Initialise a buffer to zero. The owner frees `data`. */
 typedef struct cli_buffer {
     char *data;
     size_t size, capacity;

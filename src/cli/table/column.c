@@ -8,23 +8,23 @@
 #include <strings.h>
 
 enum { ROWS_SEEN = 2 * CLI_MAX_HEADER_ROW };
-enum { SPARE_ENTRIES = 1000 }; /* beyond the parameters, such as one named "loss" */
+enum { SPARE_ENTRIES = 1000 }; /* entries allowed beyond the parameters, such as "loss" */
 
-/* The start of the file, as one delimiter splits it. */
+/* What the start of the file looks like when it is split at one delimiter. */
 typedef struct trial {
-    cli_layout layout; /* of the first entry */
-    size_t entries;    /* how many follow each other from there */
+    cli_layout layout; /* the layout of the first entry */
+    size_t entries;    /* how many consecutive entries start there */
     size_t base;       /* the first index */
-    bool named;        /* whether the entries have names, and no index */
-    bool heading;      /* whether a row that is no comment is above them */
-    bool goes_on;      /* whether a row of one cell follows them */
-    bool split;        /* whether that row has a comma, so that commas are no decimal marks */
-    bool from_r;       /* whether that row ends with "x", which is R's heading for any vector */
-    bool indexed;      /* whether that row starts with an empty cell, which heads an index */
+    bool named;        /* whether the entries have names */
+    bool heading;      /* whether a row other than a comment is above the entries */
+    bool goes_on;      /* whether a row of one cell follows the entries */
+    bool split;        /* whether the heading has a comma, so that commas are delimiters */
+    bool from_r;       /* whether the heading ends with "x", R's heading for any vector */
+    bool indexed;      /* whether the heading starts with an empty cell, as an index has */
 } trial;
 
-/* A missing value counts as an entry, which the reader then refuses. As a heading it would be lost.
- */
+/* A missing value counts as an entry, which the reader then refuses. If it were taken for the
+ * heading, a weight would be lost. */
 static bool is_value(const char *cell) {
     static const char *const missing[] = {"nan", "inf", "na", "n/a", "<na>", "null", "none"};
     for (size_t i = 0; i < sizeof missing / sizeof *missing; i++)
@@ -41,7 +41,8 @@ static bool is_entry(const cli_records *records, trial *t) {
         (cells == 3 && (is_value(label) || !cli_is_number(cli_records_cell(records, 0)))) ||
         !is_value(cli_records_cell(records, cells - 1)))
         return false;
-    /* What seemed a first entry with a name was the heading of an index, as in "id,0". */
+    /* If an index follows what seemed a first entry with a name, that row was a heading such as
+     * "id,0". */
     if (t->entries == 1 && t->named && cli_is_number(label))
         *t = (trial){.heading = true};
     if (t->entries == 0) {
@@ -80,7 +81,8 @@ static cli_status try_delimiter(cli_records *records, trial *t) {
     return CLI_OK;
 }
 
-/* One entry alone is also a row, and so are numbers under a header that names parameters. */
+/* Decides between a list and the ordinary layout `as_row`. A single entry can also be read as a
+ * row, and so can numbers under a header that names parameters. */
 static bool is_list(const trial *t, const cli_layout *as_row) {
     if (t->entries == 0 || (t->split && t->layout.filled == 1))
         return false;
@@ -109,13 +111,13 @@ cli_status cli_column_find(cli_table *table, cli_layout *layout) {
         if (t.entries > best.entries)
             best = t;
     }
-    table->turned = best.entries > 0;
-    if (table->turned)
+    table->transposed = best.entries > 0;
+    if (table->transposed)
         *layout = best.layout;
     return CLI_OK;
 }
 
-/* The state of a table that has been turned. */
+/* The state of a transposed table, which holds all of its numbers. */
 typedef struct list {
     cli_buffer values; /* doubles */
     bool served;
@@ -144,7 +146,8 @@ static void close_list(cli_table *table) {
 
 static const cli_format list_format = {NULL, start_list, read_list, close_list};
 
-/* Reads the entries through the CSV reader, each as one value and one kept cell, its first. */
+/* Reads the entries through the CSV reader. Each is a row with one value, and with its name or
+ * index as a kept cell. An entry of one cell keeps the value's own text. */
 static cli_status read_entries(cli_table *table, cli_rows *entry, cli_buffer *values,
                                cli_names *labels) {
     CLI_TRY(table->format->start(table));
@@ -172,7 +175,7 @@ static cli_status check_index(const cli_table *table, const cli_names *labels) {
     return CLI_OK;
 }
 
-cli_status cli_column_turn(cli_table *table, size_t cells) {
+cli_status cli_column_transpose(cli_table *table, size_t cells) {
     const bool labelled = cells > 1;
     list *self = calloc(1, sizeof *self);
     if (!self)
@@ -198,10 +201,10 @@ cli_status cli_column_turn(cli_table *table, size_t cells) {
     }
     if (first && labelled)
         status = check_index(table, &labels);
-    /* pandas writes a float 0 as 0.0, so only its heading is a bare 0. */
-    table->spare_zero = first && !labelled && labels.count > 1 && cli_spells(first, 0);
+    /* pandas writes the float zero as 0.0, so a bare 0 above floats may be its heading. */
+    table->may_skip_zero = first && !labelled && labels.count > 1 && cli_spells(first, 0);
     for (size_t i = 1; i < labels.count; i++)
-        table->spare_zero &= cli_is_float(labels.items[i]);
+        table->may_skip_zero &= cli_is_float(labels.items[i]);
     cli_names_release(&labels);
     return status;
 }

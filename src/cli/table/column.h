@@ -1,17 +1,18 @@
-/* A list of numbers that runs down a CSV file, as NumPy, pandas, R and MATLAB write a vector.
+/* Reads weights that run down a CSV file, as NumPy, pandas, R and MATLAB write a vector.
  *
- * It may have a heading. Each number may follow a name, or an index that counts from 0 or 1. */
+ * The list may have a heading. Each of its entries is a row with a number, which may follow a name,
+ * an index that counts from 0 or 1, or an index and a name. */
 #ifndef QS_CLI_TABLE_COLUMN_H
 #define QS_CLI_TABLE_COLUMN_H
 
 #include "layout.h"
 
-/* If the file is such a list, sets `table->turned`, and replaces the layout from cli_layout_find
- * with one that starts at the first number and has no header. */
+/* If the file is such a list, this sets `table->transposed`. It then replaces the layout from
+ * cli_layout_find with one that starts at the first entry and has no header. */
 cli_status cli_column_find(cli_table *table, cli_layout *layout);
 
-/* Reads the whole list, and makes the table one row of those numbers, with any names as its header.
- * `cells` is how many cells each entry has. */
-cli_status cli_column_turn(cli_table *table, size_t cells);
+/* Reads the whole list, and makes the table one row of its numbers, with any names as the header.
+ * `cells` is the number of cells in each entry. */
+cli_status cli_column_transpose(cli_table *table, size_t cells);
 
 #endif

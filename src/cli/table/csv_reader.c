@@ -1,4 +1,5 @@
-/* Reads the numbers of a CSV file, whose rows come from records.c and shape from layout.c. */
+/* Reads the numbers of a CSV file. records.c splits the rows, layout.c finds the delimiter and the
+ * header, and row_filter.c picks out the rows of data. */
 #include "column.h"
 #include "first_rows.h"
 #include "row_filter.h"
@@ -38,8 +39,8 @@ static cli_status open_csv(cli_table *table) {
     if (table->options.vector)
         CLI_TRY(cli_column_find(table, &self->layout));
     table->n_columns = self->layout.filled;
-    if (table->turned)
-        return cli_column_turn(table, self->layout.filled);
+    if (table->transposed)
+        return cli_column_transpose(table, self->layout.filled);
 
     cli_source view;
     cli_records records;
@@ -87,7 +88,7 @@ static cli_status take_values(const cli_table *table, csv *self, cli_rows *rows)
             return refuse_cell(table, column, "is not a number");
         cli_problem problem;
         if (number.mark && number.mark != self->mark.mark &&
-            !cli_decimal_mark_admit(&self->mark, number, self->records.row, &problem))
+            !cli_decimal_mark_accept(&self->mark, number, self->records.row, &problem))
             return refuse_cell(table, column, problem.text);
         cli_real_set(rows->values, index, rows->precision, number.value);
         if (!isfinite(cli_real_at(rows->values, index, rows->precision)))
@@ -122,7 +123,8 @@ static cli_status read_csv(cli_table *table, cli_rows *rows) {
         rows->numbers[rows->count++] = self->records.row;
     }
     if (table->source.size > 0)
-        table->share = (double)cli_source_offset(&table->source) / (double)table->source.size;
+        table->fraction_read =
+            (double)cli_source_offset(&table->source) / (double)table->source.size;
     return CLI_OK;
 }
 

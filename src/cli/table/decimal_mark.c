@@ -7,8 +7,8 @@ static const char *mark_name(char mark) {
     return mark == '.' ? "point" : "comma";
 }
 
-/* The file's mark or, until a value shows that, the usual one. 0 if other cells speak against it.
- */
+/* Returns the file's mark or, until a value shows it, the usual mark. Returns 0 if the other
+ * columns show only the opposite mark. */
 static char presumed(const cli_decimal_mark *file) {
     if (file->mark)
         return file->mark;
@@ -17,9 +17,9 @@ static char presumed(const cli_decimal_mark *file) {
     return file->usual;
 }
 
-void cli_decimal_mark_foresee(cli_decimal_mark *file, cli_number number, bool is_value,
+void cli_decimal_mark_observe(cli_decimal_mark *file, cli_number number, bool is_value,
                               size_t row) {
-    if (file->mark || !number.mark || number.doubtful)
+    if (file->mark || !number.mark || number.ambiguous)
         return;
     if (is_value) {
         file->mark = number.mark;
@@ -29,15 +29,15 @@ void cli_decimal_mark_foresee(cli_decimal_mark *file, cli_number number, bool is
     file->other_elsewhere |= number.mark != file->usual;
 }
 
-bool cli_decimal_mark_admit(cli_decimal_mark *file, cli_number number, size_t row,
-                            cli_problem *problem) {
-    if (!file->mark && (!number.doubtful || number.mark == presumed(file))) {
+bool cli_decimal_mark_accept(cli_decimal_mark *file, cli_number number, size_t row,
+                             cli_problem *problem) {
+    if (!file->mark && (!number.ambiguous || number.mark == presumed(file))) {
         file->mark = number.mark;
         file->row = row;
     }
     if (number.mark == file->mark)
         return true;
-    if (number.doubtful)
+    if (number.ambiguous)
         snprintf(problem->text, sizeof problem->text,
                  "is ambiguous, since its %s may mark decimals or thousands; save the file with "
                  "decimal %ss and no marks for thousands",

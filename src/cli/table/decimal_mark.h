@@ -1,4 +1,4 @@
-/* A file's decimal mark. It has only one, which decides what 1.234 and 1,234 are. */
+/* A CSV file's decimal mark. A file has only one, which decides what 1.234 and 1,234 mean. */
 #ifndef QS_CLI_TABLE_DECIMAL_MARK_H
 #define QS_CLI_TABLE_DECIMAL_MARK_H
 
@@ -8,10 +8,11 @@
 
 typedef struct cli_decimal_mark {
     char mark;  /* '.' or ','; 0 while no value has had one */
-    size_t row; /* the row that showed it */
-    char usual; /* the one that goes with the delimiter */
+    size_t row; /* the row in which a value first had the mark */
+    char usual; /* the mark that usually goes with the file's delimiter */
 
-    /* The marks of other cells. Those may be dates or lists, so they only ever raise a doubt. */
+    /* The marks seen in columns that are not bound. Those cells may be dates or lists, so they can
+     * make a number ambiguous but never decide the mark. */
     bool usual_elsewhere, other_elsewhere;
 } cli_decimal_mark;
 
@@ -19,18 +20,21 @@ static inline cli_decimal_mark cli_decimal_mark_for(char delimiter) {
     return (cli_decimal_mark){.usual = delimiter == ';' ? ',' : '.'};
 }
 
-/* Learns from a number ahead of the reader. `is_value` says whether it feeds a parameter. */
-void cli_decimal_mark_foresee(cli_decimal_mark *file, cli_number number, bool is_value, size_t row);
+/* Takes note of a number in the first rows, before reading begins. `is_value` says whether its
+ * column is bound to a parameter. */
+void cli_decimal_mark_observe(cli_decimal_mark *file, cli_number number, bool is_value, size_t row);
 
 typedef struct cli_problem {
     char text[160];
 } cli_problem;
 
-/* Whether the file may have this value, which has a mark. If not, `problem` says why. */
-bool cli_decimal_mark_admit(cli_decimal_mark *file, cli_number number, size_t row,
-                            cli_problem *problem);
+/* Returns whether the mark of `number` agrees with the file's, and adopts it if the file has none
+ * yet. If it does not agree, `problem` says why. */
+bool cli_decimal_mark_accept(cli_decimal_mark *file, cli_number number, size_t row,
+                             cli_problem *problem);
 
-/* Rewrites a number with a decimal comma as one with a point, and leaves any other text. */
+/* If `text` is a number with a decimal comma, rewrites it in place with a decimal point. Any other
+ * text is left as it is. */
 void cli_decimal_mark_rewrite(const cli_decimal_mark *file, char *text);
 
 #endif

@@ -6,23 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void foresee_cell(const cli_records *records, size_t column, bool is_value,
+static void observe_cell(const cli_records *records, size_t column, bool is_value,
                          cli_decimal_mark *mark) {
     cli_number number;
     if (column < records->count && cli_number_parse(cli_records_cell(records, column), &number))
-        cli_decimal_mark_foresee(mark, number, is_value, records->row);
+        cli_decimal_mark_observe(mark, number, is_value, records->row);
 }
 
-static void foresee_row(const cli_table *table, const cli_records *records,
+static void observe_row(const cli_table *table, const cli_records *records,
                         cli_decimal_mark *mark) {
     for (size_t i = 0; i < table->n_values; i++)
-        foresee_cell(records, table->columns[i], true, mark);
+        observe_cell(records, table->columns[i], true, mark);
     for (size_t column = 0; !mark->mark && column < records->filled; column++)
-        foresee_cell(records, column, false, mark);
+        observe_cell(records, column, false, mark);
 }
 
-/* Whoever gives --columns 1,2 may mean places, in a file whose first row has those numbers. */
-static bool could_be_places(const cli_table *table) {
+/* A user who gives --columns 1,2 may mean positions, in a file whose first row happens to have
+ * those numbers. */
+static bool could_be_positions(const cli_table *table) {
     for (size_t i = 0; i < table->n_values; i++) {
         const char *name = table->header.items[table->columns[i]];
         if (name[strspn(name, "0123456789")] || strtoull(name, NULL, 10) > table->n_columns)
@@ -31,9 +32,9 @@ static bool could_be_places(const cli_table *table) {
     return true;
 }
 
-enum { COLUMNS_SEEN = 64 }; /* the bits of a set of columns */
+enum { COLUMNS_SEEN = 64 }; /* a set of columns is a uint64_t */
 
-/* Whether the present row has only whole numbers that all differ, as pandas heads any selection of
+/* Whether the current row has only whole numbers that all differ, as pandas heads any selection of
  * unnamed columns. */
 static bool could_be_headings(const cli_records *records) {
     for (size_t i = 0; i < records->filled && i < COLUMNS_SEEN; i++) {
@@ -47,7 +48,7 @@ static bool could_be_headings(const cli_records *records) {
     return true;
 }
 
-/* Returns the set of the present row's cells that are floats. */
+/* Returns the set of the current row's cells that are floats. */
 static uint64_t float_columns(const cli_records *records) {
     uint64_t columns = 0;
     for (size_t i = 0; i < records->filled && i < COLUMNS_SEEN; i++)
@@ -69,12 +70,12 @@ static cli_status inspect(const cli_table *table, const cli_layout *layout, cli_
 
     const bool in_doubt = table->options.header == CLI_HEADER_AUTO && !table->options.vector;
     const bool counts = cli_counts_from_zero(records);
-    if (in_doubt && layout->has_header && !counts && could_be_places(table))
+    if (in_doubt && layout->has_header && !counts && could_be_positions(table))
         return CLI_FAIL("%s, row %zu may be the header or data, since --columns takes names and "
-                        "not places; give --header yes if it is the header, or else add one",
+                        "not positions; give --header yes if it is the header, or else add one",
                         table->source.name, layout->row);
     if (!layout->has_header)
-        foresee_row(table, records, mark);
+        observe_row(table, records, mark);
 
     /* A first row of whole numbers may be a header if it is 0, 1, 2, ..., or if some column has
      * nothing but floats below it. */
@@ -85,7 +86,7 @@ static cli_status inspect(const cli_table *table, const cli_layout *layout, cli_
         CLI_TRY(cli_records_next(records));
         if (records->count == 0 || records->spaced_mark)
             continue;
-        foresee_row(table, records, mark);
+        observe_row(table, records, mark);
         floats &= records->marked ? floats : float_columns(records);
         rows_below += !records->marked;
     } while (records->count > 0 && (!mark->mark || floats));

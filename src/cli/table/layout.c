@@ -1,3 +1,5 @@
+/* Splits the first rows at each delimiter in turn, and keeps the best trial: the one whose header
+ * has most of the names sought, and then the one whose rows best fit under that header. */
 #include "layout.h"
 
 #include "number.h"
@@ -6,25 +8,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough for the header and as many rows again, though a line may end with two bytes. */
+/* The sample covers the last row that may be the header, and as many rows again. It is measured in
+ * line-end bytes, of which a row may have two. */
 enum { SAMPLE_ROWS = 2 * CLI_MAX_HEADER_ROW, SAMPLE_LINE_ENDS = 4 * SAMPLE_ROWS };
 
-/* The sample, as one delimiter splits it. */
-typedef struct reading {
-    cli_layout named; /* by the row with most of the names */
-    size_t names;     /* how many that has */
+/* What the sample looks like when it is split at one delimiter. */
+typedef struct trial {
+    cli_layout named; /* the layout if the header is the row with most of the names */
+    size_t names;     /* how many of the names that row has */
     size_t misfits;   /* the sum of `misfit` over the rows after it */
-    bool hollow;      /* whether it has numbers or is a comment, with rows above but none below */
-    size_t widest;    /* the most cells in a row below it */
+    bool is_footer;   /* whether that row seems to be a last row of data, or a footer */
+    size_t widest;    /* the most cells in any row below that row */
 
-    cli_layout first;     /* by the first row that is not a comment, nor a title above more names */
-    bool numeric;         /* whether all of its cells are numbers */
-    size_t numbers_below; /* in all the rows after it */
-} reading;
+    cli_layout first;     /* the layout from the first row that is no comment or title */
+    bool numeric;         /* whether all cells of that row are numbers */
+    size_t numbers_below; /* the count of numbers in all later rows */
+} trial;
 
 typedef struct search {
     cli_index sought;
-    size_t *seen; /* for each entry of that, the last visit at which a row had it */
+    size_t *seen; /* for each entry of `sought`, the last visit that found it in a row */
     size_t visit;
 } search;
 
@@ -101,20 +104,21 @@ static cli_layout layout_at(const cli_records *records, bool has_header) {
                             records->spare_spaces && records->spare_at == records->count};
 }
 
-/* How badly a row fits under the header, from 0 to 2. One cell too many may be a row name. */
+/* Returns how badly a row fits under the header, from 0 to 2. One cell too many scores 1, since it
+ * may be a row name. */
 static size_t misfit(const cli_layout *header, const cli_records *records) {
     if (!cli_layout_fits(header, records))
         return records->filled == header->count + 1 && !records->stray_quote ? 1 : 2;
     return header->count == 1 && !cli_is_number(cli_records_cell(records, 0)) ? 2 : 0;
 }
 
-static void seek_named(const cli_records *records, size_t names, bool is_top, reading *out) {
+static void seek_named(const cli_records *records, size_t names, bool is_top, trial *out) {
     /* A comment may mention the names above the real header. */
     const bool under_comment = names == out->names && out->named.in_comment && out->widest == 0 &&
                                cli_count_numbers(records) == 0;
     if (names > out->names || under_comment) {
-        out->hollow = records->marked ? out->first.row && (out->numeric || out->numbers_below)
-                                      : !is_top && cli_count_numbers(records) > 0;
+        out->is_footer = records->marked ? out->first.row && (out->numeric || out->numbers_below)
+                                         : !is_top && cli_count_numbers(records) > 0;
         out->named = layout_at(records, true);
         out->named.named = true;
         out->names = names;
@@ -122,11 +126,11 @@ static void seek_named(const cli_records *records, size_t names, bool is_top, re
     } else if (!records->marked) {
         out->misfits += misfit(&out->named, records);
         out->widest = records->count > out->widest ? records->count : out->widest;
-        out->hollow = false;
+        out->is_footer = false;
     }
 }
 
-static void seek_first(const cli_records *records, reading *out) {
+static void seek_first(const cli_records *records, trial *out) {
     const size_t numbers = cli_count_numbers(records);
     const bool under_title = out->first.has_header && out->numbers_below + numbers == 0 &&
                              records->filled > out->first.filled;
@@ -139,7 +143,7 @@ static void seek_first(const cli_records *records, reading *out) {
         layout_at(records, numbers == 0 || (!out->numeric && cli_counts_from_zero(records)));
 }
 
-static cli_status read_sample(search *s, cli_records *records, reading *out) {
+static cli_status read_sample(search *s, cli_records *records, trial *out) {
     for (size_t i = 0; i < SAMPLE_ROWS; i++) {
         const char *line = cli_after_padding(cli_source_next(records->source));
         CLI_TRY(cli_records_next(records));
@@ -154,17 +158,19 @@ static cli_status read_sample(search *s, cli_records *records, reading *out) {
     return CLI_OK;
 }
 
-/* Whether the row with the names only seems to be the header. It may be a last row of data with a
- * name for its text, which would hide the rest; or spaces may part no more than the words of a
- * heading such as "x (rad)". A comment is still believed, lest its names be ignored. */
-static bool is_false_header(const reading *r) {
+/* Whether the row with the names only seems to be the header. It may be a last row of data whose
+ * text is a parameter's name, and all rows above it would then be lost. Or spaces may have split a
+ * single heading such as "x (rad)". A comment above the data is still accepted, so that its names
+ * are never ignored. */
+static bool is_false_header(const trial *r) {
     const bool is_in_comment = !r->first.row || r->named.row < r->first.row;
-    return r->hollow ||
+    return r->is_footer ||
            (r->named.delimiter == ' ' && r->named.filled > 1 && r->widest == 1 && !is_in_comment);
 }
 
-/* With no name to go by, a row of numbers alone is best; the others only shape the message. */
-static bool is_better(const reading *a, const reading *b) {
+/* If neither trial has a name, a first row of numbers alone wins. The remaining rules only decide
+ * which error message the user gets. */
+static bool is_better(const trial *a, const trial *b) {
     if (a->names || b->names)
         return a->names != b->names ? a->names > b->names : a->misfits < b->misfits;
     if (!a->first.row || b->numeric)
@@ -176,19 +182,19 @@ static bool is_better(const reading *a, const reading *b) {
     return b->first.filled == 1 && a->first.filled > 1 && a->first.delimiter != ' ';
 }
 
-static cli_status choose(search *s, const cli_source *source, reading *best) {
+static cli_status choose(search *s, const cli_source *source, trial *best) {
     for (const char *delimiter = CLI_DELIMITERS; *delimiter; delimiter++) {
         cli_source view;
         cli_records records;
-        reading trial = {0};
+        trial t = {0};
         cli_layout_preview(source, *delimiter, &view, &records);
-        const cli_status status = read_sample(s, &records, &trial);
+        const cli_status status = read_sample(s, &records, &t);
         cli_records_release(&records);
         CLI_TRY(status);
-        if (is_false_header(&trial))
-            trial.names = 0;
-        if (is_better(&trial, best))
-            *best = trial;
+        if (is_false_header(&t))
+            t.names = 0;
+        if (is_better(&t, best))
+            *best = t;
     }
     return CLI_OK;
 }
@@ -198,7 +204,7 @@ cli_status cli_layout_find(cli_source *source, const cli_table_options *options,
     const cli_names *sought = options->header == CLI_HEADER_NO ? &no_names : options->sought;
     CLI_TRY(take_sample(source));
     search s = {.seen = calloc(sought->count + 1, sizeof *s.seen)};
-    reading best = {0};
+    trial best = {0};
     cli_status status = s.seen ? cli_index_make(sought, &s.sought)
                                : CLI_FAIL("no memory for %zu names", sought->count);
     if (status == CLI_OK)

@@ -52,8 +52,9 @@ static bool is_digit(int letter) {
     return letter >= '0' && letter <= '9';
 }
 
-/* Sorting calls this for each letter, so the usual ones take the shortest way. */
-static const char *after_ornaments(const char *text) {
+/* Skips the characters that do not count in a name. Sorting calls this for each character, so the
+ * common ones are tested first. */
+static const char *after_ignored(const char *text) {
     for (;; text++) {
         if (*text == '_')
             continue;
@@ -65,12 +66,13 @@ static const char *after_ornaments(const char *text) {
     }
 }
 
-/* Steps to the next letter that counts, given the one before. The end is 0. */
+/* Returns the next character that counts, or 0 at the end, and advances past it. `previous` is the
+ * last result, or 0 at the start. Skipped characters between two digits give '_'. */
 static int next_letter(const char **at, int previous) {
     if (previous == 0)
         cli_skip(at, "%");
     const char *start = *at;
-    *at = after_ornaments(*at);
+    *at = after_ignored(*at);
     const int letter = (unsigned char)**at;
     if (*at != start && is_digit(previous) && is_digit(letter))
         return '_';
@@ -111,7 +113,7 @@ cli_status cli_index_make(const cli_names *names, cli_index *out) {
 
 typedef int comparison(const char *a, const char *b);
 
-/* The first entry whose order against `name` is `least` or more. */
+/* Returns the first entry for which compare(entry, name) >= least. */
 static size_t bisect(const cli_index *index, const char *name, comparison *compare, int least) {
     size_t low = 0, high = index->count;
     while (low < high) {
@@ -133,17 +135,17 @@ size_t cli_index_find(const cli_index *index, const char *name, size_t *first) {
     return find(index, name, compare_loosely, first);
 }
 
-cli_match cli_index_match(const cli_index *columns, const cli_index *rivals, const char *name) {
-    size_t first = 0, rival = 0;
+cli_match cli_index_match(const cli_index *columns, const cli_index *candidates, const char *name) {
+    size_t first = 0, other = 0;
     const size_t exact = find(columns, name, compare_exactly, &first);
     const size_t count = exact ? exact : cli_index_find(columns, name, &first);
     const struct cli_entry *column = columns->entries + first;
     if (count > 1)
         return (cli_match){CLI_TWO_COLUMNS, column[0].place, column[1].place};
-    if (count == 0 || (!exact && find(rivals, column->name, compare_exactly, &rival)))
+    if (count == 0 || (!exact && find(candidates, column->name, compare_exactly, &other)))
         return (cli_match){.kind = CLI_MISSING};
-    for (size_t n = exact ? 0 : cli_index_find(rivals, name, &rival); n > 0; n--, rival++)
-        if (strcmp(rivals->entries[rival].name, name) != 0)
-            return (cli_match){CLI_TWO_NAMES, column->place, rivals->entries[rival].place};
+    for (size_t n = exact ? 0 : cli_index_find(candidates, name, &other); n > 0; n--, other++)
+        if (strcmp(candidates->entries[other].name, name) != 0)
+            return (cli_match){CLI_TWO_NAMES, column->place, candidates->entries[other].place};
     return (cli_match){.kind = CLI_FOUND, .column = column->place};
 }

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The magic string, the version and, in version 1, the length of the text. */
+/* A file starts with the magic string, two bytes of version, and the length of the header's text.
+ * That length has 2 bytes in version 1, and 4 bytes in later versions. */
 enum { VERSION_AT = 6, LENGTH_AT = 8, SHORT_PREFIX = 10, LONG_PREFIX = 12 };
 
 /* The text is a Python dictionary: {'descr': '<f8', 'fortran_order': False, 'shape': (3, 2), } */
@@ -78,9 +79,9 @@ static cli_status take_shape(parser *p) {
         char *end = NULL;
         if (__builtin_mul_overflow(header->rows, header->columns, &header->rows))
             header->rows = UINT64_MAX;
-        header->columns = strtoumax(p->at, &end, 10); /* the largest, if it is too large */
+        header->columns = strtoumax(p->at, &end, 10); /* saturates on overflow */
         header->shape[header->axes++] = header->columns;
-        p->at = end + (*end == 'L'); /* as Python 2 wrote it */
+        p->at = end + (*end == 'L'); /* Python 2 wrote long integers as 3L */
     }
     return CLI_OK;
 }
@@ -155,7 +156,8 @@ void cli_npy_header_write(const char *descr, uint64_t rows, uint64_t columns,
     static const unsigned char rest[] = {1, 0, LENGTH, 0};
     memcpy(out, CLI_NPY_MAGIC, VERSION_AT);
     memcpy(out + VERSION_AT, rest, sizeof rest);
-    /* With a precision of 0, the number 0 has no digits. */
+    /* With a precision of 0, printf writes no digits for the number 0, which leaves a shape of one
+     * axis. */
     const int used =
         snprintf(out + SHORT_PREFIX, LENGTH,
                  "{'descr': %s, 'fortran_order': False, 'shape': (%" PRIu64 ", %.0" PRIu64 ")}",

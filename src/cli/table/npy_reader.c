@@ -1,4 +1,4 @@
-/* Reads the numbers of an NPY file. Nothing is allocated by what its header claims. */
+/* Reads the numbers of an NPY file. No allocation depends on a size that the header claims. */
 #include "npy_header.h"
 #include "table.h"
 
@@ -112,7 +112,8 @@ static cli_status start_npy(cli_table *table) {
     self->header.fortran &= table->n_columns > 1 && (self->rows > 1 || table->options.vector);
     if (!self->header.fortran || table->source.regular)
         return CLI_OK;
-    /* The first row ends with the last column, and a pipe cannot go back from there. */
+    /* In column-major order, the first row needs the end of the file, and a pipe cannot seek back
+     * from there. So the pipe is copied to a temporary file. */
     CLI_TRY(cli_source_spool(&table->source, self->header.bytes));
     return check_size(table, self);
 }
@@ -123,10 +124,9 @@ static cli_status take_next(cli_table *table, const npy *self, void *to, size_t 
     return got == bytes ? CLI_OK : refuse_size(table, self, true);
 }
 
-/* Takes `count` neighbours, from element `first` of the file on, into every `step`th value of the
- * rows, from `index` on. */
-static cli_status take_run(cli_table *table, npy *self, uint64_t first, size_t count,
-                           const cli_rows *rows, size_t index, size_t step) {
+/* For i below `count`, sets rows->values[index + i * step] to element first + i of the file. */
+static cli_status take_elements(cli_table *table, npy *self, uint64_t first, size_t count,
+                                const cli_rows *rows, size_t index, size_t step) {
     const size_t size = self->header.size, most = PIECE_BYTES / size;
     for (size_t done = 0; done < count; done += most) {
         const size_t length = count - done < most ? count - done : most;
@@ -141,8 +141,9 @@ static cli_status take_run(cli_table *table, npy *self, uint64_t first, size_t c
     return CLI_OK;
 }
 
-/* The place in a Fortran-ordered file of the element that C order puts at `index`. */
-static uint64_t fortran_place(const cli_npy_header *header, uint64_t index) {
+/* Returns the position in a column-major file of the element whose row-major position is
+ * `index`. */
+static uint64_t fortran_position(const cli_npy_header *header, uint64_t index) {
     uint64_t place = 0;
     for (unsigned axis = header->axes; axis-- > 0; index /= header->shape[axis])
         place = place * header->shape[axis] + index % header->shape[axis];
@@ -154,13 +155,13 @@ static cli_status take_rows(cli_table *table, npy *self, const cli_rows *rows) {
     const size_t columns = table->n_columns, count = rows->count * columns;
     if (header->fortran) {
         for (size_t i = 0; i < columns; i++)
-            CLI_TRY(take_run(table, self, fortran_place(header, self->done * columns + i),
-                             rows->count, rows, i, columns));
+            CLI_TRY(take_elements(table, self, fortran_position(header, self->done * columns + i),
+                                  rows->count, rows, i, columns));
         return CLI_OK;
     }
     if (header->kind == 'f' && header->size == cli_real_size(rows->precision) && !header->swapped)
         return take_next(table, self, rows->values, count * header->size);
-    return take_run(table, self, self->done * columns, count, rows, 0, 1);
+    return take_elements(table, self, self->done * columns, count, rows, 0, 1);
 }
 
 static cli_status read_npy(cli_table *table, cli_rows *rows) {
@@ -170,7 +171,7 @@ static cli_status read_npy(cli_table *table, cli_rows *rows) {
     rows->count = left < rows->capacity ? left : rows->capacity;
     CLI_TRY(take_rows(table, self, rows));
     self->done += rows->count;
-    table->share = self->rows ? (double)self->done / (double)self->rows : 1;
+    table->fraction_read = self->rows ? (double)self->done / (double)self->rows : 1;
     if (self->done < self->rows || table->source.regular)
         return CLI_OK;
     CLI_TRY(cli_source_look(&table->source, 1));

@@ -9,7 +9,8 @@
 #define MINUS_SIGN "\xE2\x88\x92"
 #define CURLY_APOSTROPHE "\xE2\x80\x99"
 
-/* Rewrites a number for strtod, which alone would also take "nan" and "0x10". */
+/* The scanner validates a number, and copies it in the plain form that strtod reads. On its own,
+ * strtod would also accept "nan" and "0x10". */
 typedef struct scanner {
     const char *at;
     size_t length;
@@ -35,7 +36,7 @@ static void take_sign(scanner *s) {
         cli_skip(&s->at, "+");
 }
 
-/* Takes the groups of three digits that follow `separator`, and gives their number. */
+/* Consumes groups of three digits that each follow `separator`, and returns how many there were. */
 static size_t take_groups(scanner *s, const char *separator) {
     for (size_t groups = 0;; groups++) {
         const char *at = s->at;
@@ -48,11 +49,12 @@ static size_t take_groups(scanner *s, const char *separator) {
     }
 }
 
-/* Takes the rest of a whole part with thousands marked. One group after a point or a comma, and
- * nothing else, is left to be a fraction. */
+/* Consumes the rest of a whole part that has thousands separators. A single group after a point or
+ * a comma, with no decimal mark after it, is left to be read as a fraction. */
 static void take_thousands(scanner *s, cli_number *number) {
     if (*s->at != '.' && *s->at != ',') {
-        /* A plain space is not among these, since it may part two columns. */
+        /* A plain space is not among these separators, since it may be the delimiter between two
+         * columns. */
         static const char *const others[] = {"'", CURLY_APOSTROPHE, CLI_NO_BREAK_SPACE,
                                              CLI_NARROW_SPACE};
         for (size_t i = 0; i < sizeof others / sizeof *others; i++)
@@ -66,7 +68,7 @@ static void take_thousands(scanner *s, cli_number *number) {
         number->mark = other;
         return;
     }
-    number->doubtful = groups == 1 && cli_is_blank(s->at);
+    number->ambiguous = groups == 1 && cli_is_blank(s->at);
     s->at = at;
     s->length = length;
 }

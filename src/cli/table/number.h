@@ -1,4 +1,4 @@
-/* Numbers as people and spreadsheets write them. */
+/* Parses numbers as people and spreadsheets write them. */
 #ifndef QS_CLI_TABLE_NUMBER_H
 #define QS_CLI_TABLE_NUMBER_H
 
@@ -6,12 +6,13 @@
 #include <stddef.h>
 
 typedef struct cli_number {
-    double value;  /* infinite if it is too large */
-    char mark;     /* the decimal mark that it needs, '.' or ','; 0 for a bare whole number */
-    bool doubtful; /* as 1,234 is: the mark may part thousands instead */
+    double value;   /* infinite if it is too large */
+    char mark;      /* the decimal mark that it implies, '.' or ','; 0 if it implies none */
+    bool ambiguous; /* whether the mark may separate thousands instead, as in 1,234 */
 } cli_number;
 
-/* Whether `text` is a decimal number, and if so which. NaN and infinity are not. */
+/* Returns whether `text` is a decimal number, and if so fills in `out`. NaN and infinity do not
+ * count as numbers. */
 bool cli_number_parse(const char *text, cli_number *out);
 
 bool cli_is_number(const char *text);

@@ -41,8 +41,8 @@ static cli_status add_cell(cli_records *r, const char *text, size_t length) {
 /* `text` is NULL for a cell that is empty and has no quotes. */
 static void end_cell(void *text, size_t length, void *context) {
     cli_records *r = context;
-    /* NumPy puts "# " before a header, and MATLAB's users "% ", which spaces would make a column.
-     */
+    /* A header may follow "# " from NumPy, or "% " from MATLAB's users. Where spaces are the
+     * delimiter, that mark must not count as a cell. */
     const bool mark = r->spaced_mark && r->count == 0 && length == 1 && strchr("#%", *(char *)text);
     if (r->delimiter == ' ' && !text) {
         r->spare_spaces++;
@@ -64,8 +64,9 @@ static cli_status refuse(const cli_records *r, const char *problem) {
     return CLI_FAIL("%s, row %zu, column %zu: %s", r->source->name, r->row, r->count + 1, problem);
 }
 
-/* Ends a title such as "Moons" of 2024 with its line. Left to libcsv, it would run on to the next
- * quote. What is dropped leaves a cell, so that the row cannot pass for one of numbers. */
+/* Ends a row with unpaired quotes, such as the title `"Moons" of 2024`, at the end of its line.
+ * libcsv would continue the row as far as the next quote. One cell stands in for the dropped text,
+ * so that the row cannot pass for a row of numbers. */
 static cli_status cut_row(cli_records *r, char last) {
     csv_set_opts(&r->parser, LENIENT);
     csv_fini(&r->parser, end_cell, NULL, r);
@@ -86,7 +87,8 @@ static cli_status parse(cli_records *r, const char *bytes, size_t length) {
             return cut_row(r, bytes[length - 1]);
         if (r->parser.quoted)
             return refuse(r, "the cell opens with a quote, and goes on after the closing one");
-        /* Inside a cell that does not open with one, as in 5" disk, a quote hides nothing. */
+        /* In a cell that does not open with a quote, such as `5" disk`, a quote is an ordinary
+         * character. */
         csv_set_opts(&r->parser, LENIENT);
         done += csv_parse(&r->parser, bytes + done, 1, end_cell, end_row, r);
     }
@@ -114,7 +116,7 @@ static void classify(cli_records *r, const char *line) {
     r->spaced_mark = r->marked && strchr(" \t\r\n", line[1]);
 }
 
-/* Gives libcsv a line at a time, so that it stops with a row. */
+/* Passes libcsv one line at a time, so that parsing stops at the end of a row. */
 static cli_status read_row(cli_records *r) {
     cli_source *source = r->source;
     r->row++;

@@ -184,7 +184,8 @@ static cli_status check_marks(cli_row_filter *s, bool is_data) {
     return CLI_OK;
 }
 
-/* Rows that do no harm at the end of a file are refused once data follows them. */
+/* A blank row, or a comment that looks like a header, does no harm at the end of a file. It is
+ * refused once data follows it. */
 static cli_status check_rows_above(const cli_row_filter *s) {
     /* In a single column of data, an empty line is a missing value. Weights may come in groups. */
     const bool is_single = s->layout->filled == 1, is_weights = s->table->options.vector;
@@ -201,7 +202,7 @@ static cli_status check_rows_above(const cli_row_filter *s) {
     return CLI_OK;
 }
 
-/* Sets `*is_data`, or refuses the present row. */
+/* Sets `*is_data`, or refuses the current row. */
 static cli_status classify_row(cli_row_filter *s, bool *is_data) {
     cli_records *records = s->records;
     const cli_layout *layout = s->layout;
@@ -233,7 +234,7 @@ static cli_status classify_row(cli_row_filter *s, bool *is_data) {
 cli_status cli_row_filter_next(cli_row_filter *filter) {
     cli_records *records = filter->records;
     for (bool is_data = false; !is_data;) {
-        /* A title may have quotes anywhere. Among the data they could hide rows. */
+        /* A title may have unpaired quotes. Among the data, such quotes could hide whole rows. */
         records->strict = records->row >= filter->layout->row;
         CLI_TRY(cli_records_next(records));
         if (records->count > 0)

@@ -11,13 +11,13 @@ enum { ROWS_SEEN = 100 };
 typedef struct evidence {
     size_t rows, first_row;
 
-    /* These hold for every row. */
+    /* Each of these is true if it holds for every row seen. */
     bool wide;    /* it has one cell more than the header */
     bool r_quote; /* its first cell has quotes and another has none, as R writes them */
     bool from[2]; /* its first cell counts the rows, from 0 or from 1 */
 
-    /* These hold for some row. */
-    bool gap;           /* its spare cell is only a spare space */
+    /* Each of these is true if it holds for at least one row. */
+    bool gap;           /* it has a spare space in place of the extra cell */
     bool last_cell;     /* its last cell is more than a delimiter at the end of the line */
     bool has_values[2]; /* the values are numbers, without a row name or with one */
 
@@ -27,8 +27,9 @@ typedef struct evidence {
     unsigned long long pair_names[ROWS_SEEN];
 } evidence;
 
-/* Runs of spaces count as one delimiter, but R and pandas write an empty cell as one more space.
- * This says whether the values would be other numbers if the row had a name and such a cell. */
+/* Consecutive spaces count as one delimiter, but R and pandas write an empty cell as one more
+ * space. Returns whether the values would be different numbers if the row had a name and such a
+ * cell. */
 static bool gap_moves_values(const cli_table *table, const cli_records *records) {
     bool moved = false;
     for (size_t i = 0; i < table->n_values; i++) {
@@ -52,8 +53,8 @@ static void note_pair(const cli_records *records, evidence *e) {
         e->pair_names[e->n_pairs++] = name;
 }
 
-static void weigh(const cli_table *table, const cli_layout *layout, const cli_records *records,
-                  evidence *e) {
+static void add_evidence(const cli_table *table, const cli_layout *layout,
+                         const cli_records *records, evidence *e) {
     const char *first = cli_records_cell(records, 0);
     const size_t width = layout->count + 1;
     const bool r_quote = records->opens_quoted && records->quotes < 2 * records->count;
@@ -83,7 +84,7 @@ static cli_status gather(const cli_table *table, const cli_layout *layout, cli_r
                                  !(records->spaced_mark && layout->delimiter == ' ') &&
                                  cli_count_values(table, records, 1) == table->n_values);
         if (records->row > layout->row && may_be_data && cli_count_numbers(records) > 0)
-            weigh(table, layout, records, e);
+            add_evidence(table, layout, records, e);
     } while (records->count > 0 && (e->wide || e->n_pairs == e->rows) && e->rows < ROWS_SEEN);
     return CLI_OK;
 }
@@ -92,8 +93,9 @@ static bool is_certain(const cli_table *table, const evidence *e) {
     const bool counts = e->rows > 1 && (e->from[0] || e->from[1]);
     if (!e->has_values[0] || (e->last_cell && (e->r_quote || counts)))
         return true;
-    /* The last column may be empty. Then only pandas' default index tells row names from a spare
-     * delimiter, and not under a heading such as "id", where a count would be no surprise. */
+    /* The last column may be empty. Then only pandas' default index, 0, 1, 2, ..., tells row names
+     * from a trailing delimiter. That index is no evidence unless the first column is an input,
+     * since a column such as "id" may count the rows too. */
     for (size_t i = 0; counts && e->from[0] && i < table->n_values; i++)
         if (table->columns[i] == 0)
             return true;

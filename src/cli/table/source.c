@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 1 << 16, PATIENCE_MILLISECONDS = 100 };
+enum { READ_BYTES = 1 << 16, POLL_MILLISECONDS = 100 };
 
 static cli_status fail(const cli_source *source) {
     return CLI_FAIL("cannot read %s: %s", source->name, strerror(errno));
@@ -41,10 +41,10 @@ void cli_source_close(cli_source *source) {
     *source = (cli_source){0};
 }
 
-/* One read, which gives nothing only at the end. */
+/* Reads once. `*got` is 0 only at the end of the file. */
 static cli_status fetch(cli_source *source, char *to, size_t count, size_t *got) {
     struct pollfd wanted = {.fd = source->fd, .events = POLLIN};
-    while (!source->regular && poll(&wanted, 1, PATIENCE_MILLISECONDS) == 0)
+    while (!source->regular && poll(&wanted, 1, POLL_MILLISECONDS) == 0)
         if (source->stop && atomic_load(source->stop))
             return CLI_FAILED;
     const ssize_t length = TEMP_FAILURE_RETRY(read(source->fd, to, count));
@@ -56,7 +56,7 @@ static cli_status fetch(cli_source *source, char *to, size_t count, size_t *got)
     return CLI_OK;
 }
 
-/* Moves the whole characters of `raw` to the window. */
+/* Converts every complete character in `raw`, and appends it to the window. */
 static cli_status convert(cli_source *source) {
     cli_buffer *raw = &source->raw, *window = &source->window;
     char *from = raw->data;

@@ -42,7 +42,7 @@ static cli_status refuse_missing(const cli_table *table, const char *name, const
                                  cli_show(header->items[i]).text);
     if (table->options.vector && cli_is_number(header->items[0]))
         advice = CLI_ADVICE_ON_LISTS;
-    if (table->turned)
+    if (table->transposed)
         return CLI_FAIL("%s has no entry named '%s'; its names are %s%s", table->source.name, name,
                         list, header->count > COLUMNS_SHOWN ? ", ..." : "");
     return CLI_FAIL("%s, row %zu: no column is named '%s'; the header has %s%s%s%s%s",
@@ -64,7 +64,8 @@ static cli_status explain(const cli_table *table, const cli_request *request, co
         return CLI_FAIL("%s, row %zu, %s %zu: '%s' may stand for '%s' or for '%s'; spell it as "
                         "one of them",
                         table->source.name, table->header_row, cli_table_field(table),
-                        match.column + 1, column.text, name, request->rivals->items[match.other]);
+                        match.column + 1, column.text, name,
+                        request->candidates->items[match.other]);
     return CLI_FAIL("%s, row %zu: %s %zu ('%s') and %s %zu ('%s') may each stand for '%s'; "
                     "rename one",
                     table->source.name, table->header_row, cli_table_field(table), match.column + 1,
@@ -78,7 +79,7 @@ static cli_status find_columns(const cli_table *table, const cli_request *reques
     cli_index header = {0}, others = {0};
     cli_status status = cli_index_make(&table->header, &header);
     if (status == CLI_OK)
-        status = cli_index_make(request->rivals, &others);
+        status = cli_index_make(request->candidates, &others);
     for (size_t i = 0; status == CLI_OK && i < names->count; i++) {
         const cli_match match = cli_index_match(&header, &others, names->items[i]);
         status = explain(table, request, names->items[i], match);
@@ -96,13 +97,13 @@ static cli_status bind_in_order(cli_table *table, const cli_request *request) {
                         request->kept->items[0]);
     if (table->flat && count == 1 && !table->options.vector)
         table->n_columns = 1;
-    if (table->spare_zero && table->n_columns == count)
+    if (table->may_skip_zero && table->n_columns == count)
         return CLI_FAIL(
             "%s, row %zu may be a weight, or the heading that pandas gives to a Series; "
             "write it as 0.0 if it is a weight, or else the file is one weight short",
             table->source.name, table->header_row);
-    const size_t skipped = table->spare_zero && table->n_columns == count + 1;
-    if (table->n_columns != skipped + count && table->turned)
+    const size_t skipped = table->may_skip_zero && table->n_columns == count + 1;
+    if (table->n_columns != skipped + count && table->transposed)
         return CLI_FAIL("%s has %zu number%s, starting in row %zu, but the circuit has %zu %s%s",
                         table->source.name, table->n_columns, cli_plural(table->n_columns),
                         table->header_row, count, request->noun, cli_plural(count));
@@ -125,7 +126,7 @@ cli_status cli_table_bind(cli_table *table, const cli_request *request) {
     if (table->header.count == 0) {
         CLI_TRY(bind_in_order(table, request));
     } else {
-        const cli_request kept = {.values = request->kept, .rivals = request->kept};
+        const cli_request kept = {.values = request->kept, .candidates = request->kept};
         CLI_TRY(find_columns(table, request, table->columns));
         CLI_TRY(find_columns(table, &kept, table->columns + table->n_values));
     }

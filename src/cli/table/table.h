@@ -1,6 +1,6 @@
-/* A table of numbers in a CSV or NPY file, read a block of rows at a time.
+/* A table of numbers in a CSV or NPY file, which is read one row block at a time.
  *
- * Open it, bind its columns, read until a block comes back empty, and close it. */
+ * Open the table, bind its columns, read until no rows come back, and close it. */
 #ifndef QS_CLI_TABLE_TABLE_H
 #define QS_CLI_TABLE_TABLE_H
 
@@ -23,9 +23,9 @@ typedef struct cli_rows {
 typedef enum cli_header { CLI_HEADER_AUTO, CLI_HEADER_YES, CLI_HEADER_NO } cli_header;
 
 typedef struct cli_table_options {
-    const cli_names *sought; /* a header is known by having some of these names */
+    const cli_names *sought; /* the header is the row that has most of these names */
     const atomic_bool *stop; /* as in cli_source */
-    const char *encoding;    /* of CSV, by its name in iconv; NULL for UTF-8 */
+    const char *encoding;    /* the encoding of CSV, as iconv names it; NULL for UTF-8 */
     cli_header header;
     /* Whether the file is one list of numbers, as weights are. A column of CSV, or an array of any
      * shape, is then read as one row. */
@@ -40,7 +40,7 @@ typedef struct cli_format {
     /* Called once, when the columns are bound. */
     cli_status (*start)(cli_table *table);
     cli_status (*read)(cli_table *table, cli_rows *rows);
-    /* Gives `state` back, however far `open` came. */
+    /* Frees `state`, even if `open` failed halfway. */
     void (*close)(cli_table *table);
 } cli_format;
 
@@ -53,44 +53,47 @@ struct cli_table {
     void *state;
 
     cli_names header;  /* empty if there is none */
-    size_t header_row; /* its number or, if `turned`, that of the first entry */
+    size_t header_row; /* the header's row number or, if `transposed`, the first entry's */
     size_t n_columns;
-    bool flat;       /* an array of one axis, which serves as one column or as one row */
-    bool turned;     /* a column of CSV that serves as a row; any names beside it are its header */
-    bool spare_zero; /* whether that column starts with a 0 that may be its heading from pandas */
-    double share;    /* how much of the file has been read, from 0 to 1; 0 if that is unknown */
+    bool flat;            /* whether it is an array of one axis, to read as a column or a row */
+    bool transposed;      /* whether it is a column of CSV, read as a row under its names */
+    bool may_skip_zero;   /* whether that column starts with a 0 that may be pandas' heading */
+    double fraction_read; /* the fraction of the file that has been read; 0 if unknown */
 
-    /* The column for each value of a row, and then for each kept cell. */
+    /* columns[i] is the column of value i, and columns[n_values + k] is that of kept cell k. */
     size_t *columns;
     size_t n_values, n_kept;
 };
 
-/* The first bytes tell the format. Close `out` whether or not this succeeds. */
+/* Opens a table, whose format is recognised from its first bytes. Close `out` whether or not the
+ * call succeeds. */
 cli_status cli_table_open(const char *path, const cli_table_options *options, cli_table *out);
 void cli_table_close(cli_table *table);
 
-/* In a list of weights by name that has a fault, the first entry passes for a header. */
+/* If a list of named weights is malformed, its first entry is taken for a header. This advice ends
+ * the message that results. */
 #define CLI_ADVICE_ON_LISTS                                                                        \
     "; weights need a row of numbers under their names, or a name and then a number in each row"
 
 #define CLI_ADVICE_ON_COMMENTS "; if the row is a comment, delete it or start it with '# '"
 
-/* What messages call the place of one value. */
+/* Returns the word that messages use for the position of one value. */
 static inline const char *cli_table_field(const cli_table *table) {
-    return table->turned ? "entry" : "column";
+    return table->transposed ? "entry" : "column";
 }
 
 typedef struct cli_request {
-    const cli_names *values; /* the columns to read, by name; without a header, all in order */
-    const cli_names *rivals; /* those, and any other names to which a column may belong */
-    const cli_names *kept;   /* the columns to copy as text */
-    const char *noun;        /* what a value is to the circuit: "input" or "weight" */
-    const char *advice;      /* if not NULL, it follows the message that a value has no column */
+    const cli_names *values;     /* the columns to read, by name; without a header, all in order */
+    const cli_names *candidates; /* `values`, and any other names that a column may have */
+    const cli_names *kept;       /* the columns to copy as text */
+    const char *noun;            /* what a value is to the circuit: "input" or "weight" */
+    const char *advice;          /* if not NULL, ends the message about a missing column */
 } cli_request;
 
 cli_status cli_table_bind(cli_table *table, const cli_request *request);
 
-/* Fills `rows`, or stops sooner if the kept text grows large. Values from NPY may not be finite. */
+/* Fills `rows`, but stops early if the kept text passes rows->max_kept. Values from NPY may be NaN
+ * or infinite. */
 cli_status cli_table_read(cli_table *table, cli_rows *rows);
 
 #endif

@@ -1,4 +1,4 @@
-/* The text of a cell. */
+/* Helpers for the text of a cell: padding, UTF-8, and quotation in messages. */
 #ifndef QS_CLI_TABLE_TEXT_H
 #define QS_CLI_TABLE_TEXT_H
 
@@ -19,21 +19,22 @@ static inline bool cli_skip(const char **text, const char *prefix) {
     return true;
 }
 
-/* The first character that shows. */
+/* Returns a pointer to the first character that is not white space or a byte-order mark. */
 const char *cli_after_padding(const char *text);
 
 static inline bool cli_is_blank(const char *text) {
     return *cli_after_padding(text) == '\0';
 }
 
-/* Text from a file, made fit for a message: cut short, and with nothing that steers a terminal. */
+/* Text from a file, made safe for a message: it is cut short, and has no control characters. */
 typedef struct cli_excerpt {
     char text[72];
 } cli_excerpt;
 
 cli_excerpt cli_show(const char *text);
 
-/* The end of a message about text that was not understood: empty, unless `text` is beyond ASCII. */
+/* Returns advice on --encoding, to end a message about `text`. The advice is empty if `text` is
+ * ASCII. */
 const char *cli_advice_on_encoding(const char *text);
 
 /* Returns the length of the well-formed UTF-8 sequence at `bytes`, or 0 if there is none. */
