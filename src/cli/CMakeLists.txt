@@ -17,13 +17,12 @@ endif()
 
 # Everything but main is a library, which bench/ reuses and tests/programs links with its spy.
 add_library(qshard_cli_parts STATIC
-    arguments.c devices.c failure.c help.c inventory.c json.c
-    model.c
+    arguments.c devices.c failure.c help.c inventory.c json.c model.c
     bench/agreement.c bench/bench.c bench/contenders.c bench/measure.c bench/print.c
     bench/report.c bench/step.c bench/workload.c
-    stream/block.c stream/budget.c stream/csv_writer.c stream/destination.c stream/digits.c
-    stream/feed.c stream/npy_writer.c stream/pipeline.c stream/progress.c stream/roles.c
-    stream/run.c stream/sheet.c)
+    stream/budget.c stream/csv_writer.c stream/data_reader.c stream/destination.c stream/digits.c
+    stream/npy_writer.c stream/output_layout.c stream/pipeline.c stream/progress.c stream/roles.c
+    stream/row_block.c stream/run.c)
 target_link_libraries(qshard_cli_parts PUBLIC qshard_cli_tables qshard::qshard Threads::Threads)
 
 add_executable(qshard_cli main.c)

@@ -78,7 +78,7 @@ TEST(numbers_as_people_write_them) {
     for (size_t i = 0; i < COUNT(known); i++) {
         cli_number number;
         if (!cli_number_parse(known[i].text, &number) || number.value != known[i].number.value ||
-            number.mark != known[i].number.mark || number.doubtful != known[i].number.doubtful)
+            number.mark != known[i].number.mark || number.ambiguous != known[i].number.ambiguous)
             fail_msg("'%s' is misread", known[i].text);
     }
 }

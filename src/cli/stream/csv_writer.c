@@ -57,11 +57,11 @@ static void put_real(void *context, double value) {
     fwrite_unlocked(text, 1, cli_spell_real(value, l->precision, text), l->file);
 }
 
-static cli_status begin(const cli_sheet *sheet, FILE *file) {
+static cli_status begin(const cli_output_layout *layout, FILE *file) {
     line l = {.file = file};
-    for (size_t i = 0; i < sheet->args->keep.count; i++)
-        put_text(&l, sheet->args->keep.items[i]);
-    CLI_TRY(cli_sheet_headings(sheet, put_text, &l));
+    for (size_t i = 0; i < layout->args->keep.count; i++)
+        put_text(&l, layout->args->keep.items[i]);
+    CLI_TRY(cli_output_headings(layout, put_text, &l));
     end_line(&l);
     return CLI_OK;
 }
@@ -71,14 +71,15 @@ static void put_kept(line *l, const char *cells, size_t count) {
         put_text(l, cells);
 }
 
-static uint64_t put_outcomes(const cli_sheet *sheet, const cli_block *block, size_t row,
-                             const char *kept, line *l) {
+static uint64_t put_outcomes(const cli_output_layout *layout, const cli_row_block *block,
+                             size_t row, const char *kept, line *l) {
     uint64_t lines = 0;
-    for (cli_outcome outcome = {0}; cli_block_next_outcome(sheet, block, row, &outcome); lines++) {
-        put_kept(l, kept, sheet->args->keep.count);
+    for (cli_outcome outcome = {0}; cli_row_block_next_outcome(layout, block, row, &outcome);
+         lines++) {
+        put_kept(l, kept, layout->args->keep.count);
         begin_cell(l);
         fprintf(l->file, "%" PRIu64 ",%s", block->first_row + row, outcome.bits);
-        if (sheet->content == CLI_COUNTS)
+        if (layout->content == CLI_COUNTS)
             fprintf(l->file, ",%" PRIu64, outcome.count);
         else
             put_real(l, outcome.probability);
@@ -87,19 +88,20 @@ static uint64_t put_outcomes(const cli_sheet *sheet, const cli_block *block, siz
     return lines;
 }
 
-static uint64_t write_block(const cli_sheet *sheet, const cli_block *block, FILE *file) {
+static uint64_t write_block(const cli_output_layout *layout, const cli_row_block *block,
+                            FILE *file) {
     line l = {.file = file, .precision = block->rows.precision};
-    const size_t n_kept = sheet->args->keep.count;
+    const size_t n_kept = layout->args->keep.count;
     const char *kept = block->rows.kept.data;
     uint64_t lines = 0;
     for (size_t row = 0; row < block->rows.count; row++) {
-        if (sheet->content == CLI_VALUES) {
+        if (layout->content == CLI_VALUES) {
             put_kept(&l, kept, n_kept);
-            cli_block_each_value(sheet, block, row, put_real, &l);
+            cli_row_block_each_value(layout, block, row, put_real, &l);
             end_line(&l);
             lines++;
         } else {
-            lines += put_outcomes(sheet, block, row, kept, &l);
+            lines += put_outcomes(layout, block, row, kept, &l);
         }
         for (size_t i = 0; i < n_kept; i++)
             kept += strlen(kept) + 1;

@@ -6,34 +6,34 @@
 #include <errno.h>
 #include <string.h>
 
-static void put_header(const cli_sheet *sheet, uint64_t lines, FILE *file) {
+static void put_header(const cli_output_layout *layout, uint64_t lines, FILE *file) {
     const char order = cli_npy_byte_order();
-    const size_t real = cli_real_size(sheet->args->precision);
-    const bool counts = sheet->content == CLI_COUNTS;
-    const bool state = sheet->args->given & CLI_STATE && !sheet->is_input;
+    const size_t real = cli_real_size(layout->args->precision);
+    const bool counts = layout->content == CLI_COUNTS;
+    const bool state = layout->args->given & CLI_STATE && !layout->is_input;
     char type[96], header[CLI_NPY_WRITTEN_BYTES];
     uint64_t columns = 0;
-    if (sheet->content == CLI_VALUES) {
+    if (layout->content == CLI_VALUES) {
         snprintf(type, sizeof type, "'%c%c%zu'", order, state ? 'c' : 'f', real << state);
-        columns = cli_sheet_width(sheet) >> state;
+        columns = cli_line_width(layout) >> state;
     } else {
         snprintf(type, sizeof type, "[('row', '%ci8'), ('bits', '%cU%u'), ('%s', '%c%c%zu')]",
-                 order, order, sheet->n_bits, counts ? "count" : "probability", order,
+                 order, order, layout->n_bits, counts ? "count" : "probability", order,
                  counts ? 'i' : 'f', counts ? sizeof(uint64_t) : real);
     }
     cli_npy_header_write(type, lines, columns, header);
     fwrite(header, 1, sizeof header, file);
 }
 
-static cli_status begin(const cli_sheet *sheet, FILE *file) {
-    put_header(sheet, 0, file);
+static cli_status begin(const cli_output_layout *layout, FILE *file) {
+    put_header(layout, 0, file);
     return CLI_OK;
 }
 
-static cli_status end(const cli_sheet *sheet, uint64_t lines, FILE *file) {
+static cli_status end(const cli_output_layout *layout, uint64_t lines, FILE *file) {
     if (fseeko(file, 0, SEEK_SET) != 0)
-        return CLI_FAIL("cannot write to %s: %s", sheet->args->output_file, strerror(errno));
-    put_header(sheet, lines, file);
+        return CLI_FAIL("cannot write to %s: %s", layout->args->output_file, strerror(errno));
+    put_header(layout, lines, file);
     return CLI_OK;
 }
 
@@ -50,17 +50,18 @@ static void put_real(void *context, double value) {
         fwrite_unlocked(&value, sizeof value, 1, s->file);
 }
 
-static uint64_t put_outcomes(const cli_sheet *sheet, const cli_block *block, size_t row,
-                             stream *s) {
+static uint64_t put_outcomes(const cli_output_layout *layout, const cli_row_block *block,
+                             size_t row, stream *s) {
     const uint64_t number = block->first_row + row;
     uint64_t lines = 0;
-    for (cli_outcome outcome = {0}; cli_block_next_outcome(sheet, block, row, &outcome); lines++) {
+    for (cli_outcome outcome = {0}; cli_row_block_next_outcome(layout, block, row, &outcome);
+         lines++) {
         uint32_t letters[QS_MAX_WIRES];
-        for (unsigned i = 0; i < sheet->n_bits; i++)
+        for (unsigned i = 0; i < layout->n_bits; i++)
             letters[i] = (unsigned char)outcome.bits[i];
         fwrite_unlocked(&number, sizeof number, 1, s->file);
-        fwrite_unlocked(letters, sizeof *letters, sheet->n_bits, s->file);
-        if (sheet->content == CLI_COUNTS)
+        fwrite_unlocked(letters, sizeof *letters, layout->n_bits, s->file);
+        if (layout->content == CLI_COUNTS)
             fwrite_unlocked(&outcome.count, sizeof outcome.count, 1, s->file);
         else
             put_real(s, outcome.probability);
@@ -68,19 +69,20 @@ static uint64_t put_outcomes(const cli_sheet *sheet, const cli_block *block, siz
     return lines;
 }
 
-static uint64_t write_block(const cli_sheet *sheet, const cli_block *block, FILE *file) {
+static uint64_t write_block(const cli_output_layout *layout, const cli_row_block *block,
+                            FILE *file) {
     stream s = {file, block->rows.precision};
     const size_t rows = block->rows.count;
-    if (sheet->content != CLI_VALUES) {
+    if (layout->content != CLI_VALUES) {
         uint64_t lines = 0;
         for (size_t row = 0; row < rows; row++)
-            lines += put_outcomes(sheet, block, row, &s);
+            lines += put_outcomes(layout, block, row, &s);
         return lines;
     }
-    if (!sheet->is_input)
-        fwrite(block->outputs, cli_real_size(s.precision), rows * sheet->n_outputs, file);
-    for (size_t row = 0; sheet->is_input && row < rows; row++)
-        cli_block_each_value(sheet, block, row, put_real, &s);
+    if (!layout->is_input)
+        fwrite(block->outputs, cli_real_size(s.precision), rows * layout->n_outputs, file);
+    for (size_t row = 0; layout->is_input && row < rows; row++)
+        cli_row_block_each_value(layout, block, row, put_real, &s);
     return rows;
 }
 

@@ -6,7 +6,7 @@
 typedef struct pipeline {
     cli_task *const *tasks;
     void *context;
-    cli_block *ring;
+    cli_row_block *ring;
     size_t n_blocks;
     atomic_bool *stop;
 
@@ -42,7 +42,7 @@ static void work(pipeline *p, size_t task) {
             pthread_cond_wait(&p->changed, &p->lock);
             continue;
         }
-        cli_block *block = &p->ring[p->done[task] % p->n_blocks];
+        cli_row_block *block = &p->ring[p->done[task] % p->n_blocks];
         pthread_mutex_unlock(&p->lock);
         const cli_status status = p->tasks[task](p->context, block);
         pthread_mutex_lock(&p->lock);
@@ -75,7 +75,7 @@ static bool start(pipeline *p, void *(*function)(void *), pthread_t *out) {
     return error == 0;
 }
 
-cli_status cli_pipeline_run(cli_task *const tasks[CLI_TASKS], void *context, cli_block *ring,
+cli_status cli_pipeline_run(cli_task *const tasks[CLI_TASKS], void *context, cli_row_block *ring,
                             size_t n_blocks, atomic_bool *stop) {
     pipeline p = {tasks,
                   context,

@@ -14,18 +14,18 @@
 
 typedef struct job {
     cli_model model;
-    cli_sheet sheet;
+    cli_output_layout layout;
     cli_budget budget;
-    cli_block ring[CLI_MAX_BLOCKS];
+    cli_row_block ring[CLI_MAX_BLOCKS];
     atomic_bool stop;
     cli_progress progress;
 
     /* Each group of fields belongs to one thread: the one that reads, simulates or writes. */
-    cli_feed feed;
+    cli_data_reader reader;
     uint64_t rows_read;
 
     qs_simulator *simulator;
-    const cli_block *running;
+    const cli_row_block *running;
     cli_tally tally;
 
     cli_destination destination;
@@ -72,9 +72,9 @@ static cli_status check_files(const cli_arguments *args) {
     return from_standard_input > 1 ? CLI_REFUSE("standard input can be read only once") : CLI_OK;
 }
 
-static cli_status read_block(void *context, cli_block *block) {
+static cli_status read_block(void *context, cli_row_block *block) {
     job *j = context;
-    CLI_TRY(cli_feed_read(&j->feed, &block->rows, &block->provenance));
+    CLI_TRY(cli_data_reader_read(&j->reader, &block->rows, &block->provenance));
     block->first_row = j->rows_read;
     j->rows_read += block->rows.count;
     return CLI_OK;
@@ -88,14 +88,14 @@ static bool show_progress(void *context, size_t done, size_t rows) {
     return !atomic_load(&j->stop);
 }
 
-static cli_status simulate_block(void *context, cli_block *block) {
+static cli_status simulate_block(void *context, cli_row_block *block) {
     job *j = context;
-    const qs_batch call = {.weights = {j->feed.weights, 1, j->model.weights.count},
+    const qs_batch call = {.weights = {j->reader.weights, 1, j->model.weights.count},
                            .progress = show_progress,
                            .progress_context = j};
     j->running = block;
     show_progress(j, 0, block->rows.count);
-    CLI_TRY(cli_block_simulate(&j->sheet, j->simulator, call, block));
+    CLI_TRY(cli_row_block_simulate(&j->layout, j->simulator, call, block));
     return cli_report_add(j->simulator, &j->tally);
 }
 
@@ -107,23 +107,23 @@ static cli_status begin_output(job *j) {
     j->begun = true;
     if (isatty(fileno(j->destination.file)))
         cli_progress_end(&j->progress);
-    return j->writer->begin(&j->sheet, j->destination.file);
+    return j->writer->begin(&j->layout, j->destination.file);
 }
 
-static cli_status write_block(void *context, cli_block *block) {
+static cli_status write_block(void *context, cli_row_block *block) {
     job *j = context;
     CLI_TRY(begin_output(j));
-    j->lines += j->writer->write(&j->sheet, block, j->destination.file);
+    j->lines += j->writer->write(&j->layout, block, j->destination.file);
     return cli_destination_flush(&j->destination);
 }
 
 static cli_status set_up(const cli_arguments *args, bool gradients, job *j) {
     CLI_TRY(cli_model_read(args->operands[0], &j->model));
-    CLI_TRY(cli_feed_open(args, &j->model, &j->stop, &j->feed));
-    CLI_TRY(cli_sheet_plan(args, &j->model, gradients, &j->sheet));
-    j->budget = cli_budget_plan(&j->sheet);
+    CLI_TRY(cli_data_reader_open(args, &j->model, &j->stop, &j->reader));
+    CLI_TRY(cli_output_layout_make(args, &j->model, gradients, &j->layout));
+    j->budget = cli_budget_choose(&j->layout);
     for (size_t i = 0; i < j->budget.n_blocks; i++)
-        CLI_TRY(cli_block_make(&j->sheet, &j->budget, &j->ring[i]));
+        CLI_TRY(cli_row_block_make(&j->layout, &j->budget, &j->ring[i]));
     CLI_TRY(cli_destination_open(args->output_file, &j->destination));
     if (j->writer->end && lseek(fileno(j->destination.file), 0, SEEK_CUR) != 0)
         return CLI_FAIL("%s is not a plain file, which NPY needs for its count of rows",
@@ -141,7 +141,7 @@ static cli_status stream(job *j) {
     cli_progress_end(&j->progress);
     CLI_TRY(status);
     CLI_TRY(begin_output(j));
-    return j->writer->end ? j->writer->end(&j->sheet, j->lines, j->destination.file) : CLI_OK;
+    return j->writer->end ? j->writer->end(&j->layout, j->lines, j->destination.file) : CLI_OK;
 }
 
 static cli_status run(const cli_arguments *args, bool gradients) {
@@ -160,9 +160,9 @@ static cli_status run(const cli_arguments *args, bool gradients) {
     free(j.tally.entries);
     qs_simulator_destroy(j.simulator);
     for (size_t i = 0; i < j.budget.n_blocks; i++)
-        cli_block_release(&j.ring[i]);
-    free(j.sheet.is_input);
-    cli_feed_close(&j.feed);
+        cli_row_block_release(&j.ring[i]);
+    free(j.layout.is_input);
+    cli_data_reader_close(&j.reader);
     cli_model_release(&j.model);
     return status;
 }

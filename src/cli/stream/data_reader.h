@@ -1,13 +1,13 @@
 /* Reads the values of the circuit's parameters: first the weights file, and then each data file in
  * turn. */
-#ifndef QS_CLI_STREAM_FEED_H
-#define QS_CLI_STREAM_FEED_H
+#ifndef QS_CLI_STREAM_DATA_READER_H
+#define QS_CLI_STREAM_DATA_READER_H
 
 #include "arguments.h"
 #include "model.h"
 #include "table/table.h"
 
-typedef struct cli_feed {
+typedef struct cli_data_reader {
     const cli_arguments *args;
     const cli_model *model;
     const atomic_bool *stop;
@@ -21,7 +21,7 @@ typedef struct cli_feed {
 
     double bytes;                 /* the size of all data files; NaN if one is a pipe */
     double bytes_before, reached; /* bytes of finished files; fraction of all data read */
-} cli_feed;
+} cli_data_reader;
 
 /* Where the rows of a row block came from. */
 typedef struct cli_provenance {
@@ -32,12 +32,13 @@ typedef struct cli_provenance {
 
 /* Decides which of the model's parameters are inputs, and reads the weights. `stop` has the meaning
  * that cli_source gives it. Close `out` whether or not the call succeeds. */
-cli_status cli_feed_open(const cli_arguments *args, cli_model *model, const atomic_bool *stop,
-                         cli_feed *out);
-void cli_feed_close(cli_feed *feed);
+cli_status cli_data_reader_open(const cli_arguments *args, cli_model *model,
+                                const atomic_bool *stop, cli_data_reader *out);
+void cli_data_reader_close(cli_data_reader *reader);
 
 /* Reads the next rows, which all come from one file. After the last row, rows->count is 0. If there
  * are no data files, there is a single row without values. */
-cli_status cli_feed_read(cli_feed *feed, cli_rows *rows, cli_provenance *provenance);
+cli_status cli_data_reader_read(cli_data_reader *reader, cli_rows *rows,
+                                cli_provenance *provenance);
 
 #endif
