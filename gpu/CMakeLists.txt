@@ -1,10 +1,11 @@
 target_sources(qshard_core PRIVATE
-  encode/emitter.c encode/encode.c encode/exchange.c encode/passes.c encode/schedule.c
-  encode/tables.c
+  encode/constants.c encode/emitter.c encode/encode.c encode/exchange.c encode/passes.c
+  encode/schedule.c encode/terms.c
   runtime/executor.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
   runtime/scratch.c runtime/stored.c)
 
-# The kernel source, in order. The files include nothing: OpenCL and CUDA both get them joined.
+# The kernel source. OpenCL and CUDA both compile these files joined into one, in this order, so a
+# file includes nothing and may use whatever the files before it define.
 set(files
     gpu/kernels/dialect.cl
     src/base/operators.h
@@ -17,18 +18,24 @@ set(files
     src/kernel/readout_math.h
     src/kernel/philox.h
     src/kernel/shot_math.h
+    gpu/bytecode.h
     gpu/records.h
     gpu/kernels/angles.cl
     gpu/kernels/sums.cl
     gpu/kernels/team.cl
-    gpu/kernels/gates.cl
+    gpu/kernels/exchange.cl
+    gpu/kernels/team_sums.cl
+    gpu/kernels/ops.cl
     gpu/kernels/measure.cl
     gpu/kernels/states.cl
+    gpu/kernels/factor.cl
     gpu/kernels/blocks.cl
     gpu/kernels/sweep.cl
-    gpu/kernels/passes.cl
+    gpu/kernels/narrow.cl
+    gpu/kernels/wide.cl
     gpu/kernels/embed.cl
     gpu/kernels/readout.cl
+    gpu/kernels/shots.cl
     gpu/kernels/peak_rate.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_KERNEL_FILES ${files} PARENT_SCOPE)

@@ -1,191 +1,196 @@
-/* What the host writes and the kernels read: the records in a plan's tables, and kernel arguments.
+/* The arguments of the GPU's kernels, and the layout of the memory that they refer to. Both the
+ * host and the kernels compile this file. gpu/bytecode.h explains teams, positions and register
+ * bits.
  *
- * A narrow circuit's state lies in the registers of a team of work-items: the slot bits of a
- * position choose a register, and the rest a member of the team. A work-group holds one team or
- * several. With embeddings or readouts, that state is stored in the scratch between its sweeps. Of
- * a wide circuit's, which is always stored, a team holds one tile at a time. A place in the tables
- * counts 32-bit words, and a place in the scratch counts reals. */
+ * Beside a call's arrays, a kernel gets two buffers. The constant data belongs to a plan, and an
+ * offset in it counts 32-bit words. The scratch holds what the kernels of one chunk pass to each
+ * other, and an offset in it counts reals.
+ *
+ * A narrow circuit's state stays in registers, unless the circuit has embeddings or readouts. Then
+ * the state is stored in the scratch between the two sweeps. A wide circuit's state is always
+ * stored.
+ *
+ * A sum of many terms is taken in two steps. A span, which is 2^span_bits consecutive work-items,
+ * adds up one part of the sum, and a later kernel adds the parts. */
 #ifndef QS_GPU_RECORDS_H
 #define QS_GPU_RECORDS_H
 
 enum {
-    QS_WARP_BITS = 5, /* sums go no further than this many bits of items without local memory */
-    QS_STAGED_GATES = 32,
-    QS_BLOCK_REALS = 68, /* a block's factors; those of all blocks are first in the scratch */
-    QS_SLICE = 4096,     /* the most terms that one group of qs_add_up adds */
-    QS_PART_BITS = 8, /* a wide row's sums outside the sweeps have this many bits of parts in all */
+    QS_WARP_BITS = 5,     /* a warp has 2^5 work-items, and a sum over more needs local memory */
+    QS_BLOCK_REALS = 68,  /* the size of a factored rotation block; block b is at scratch[68 * b] */
+    QS_PART_TERMS = 4096, /* the most terms that one work-group of qs_add_up adds */
+    /* An embedding or a readout of a wide circuit cuts one row's sums into at most 2^8 parts in
+     * all. */
+    QS_PART_BITS = 8,
     QS_PEAK_RATE_CHAINS = 16,
     QS_PEAK_RATE_STEPS = 16
 };
 
-/* The lowest byte of an instruction's code. Oclgrind misreads a switch on fewer bits. */
-enum {
-    QS_DO_ROTATE = 0,     /* plus the slot */
-    QS_DO_CONTROLLED = 4, /* likewise, with conditions */
-    QS_DO_PHASE = 8,
-    QS_DO_BLOCK, /* shared rotations without conditions, one on each slot at most */
-    QS_DO_EXCHANGE,
-    QS_DO_FLUSH, /* add the staged sums of shared gates to the group's own */
-    QS_DO_NOTHING,
-    QS_DO_MASK = 0xff
-};
-
-/* The others have a count, these flags, and where a gate's sums are staged until the next flush. */
-enum { QS_IS_PER_ROW = 1 << 16, QS_IS_TRAINED = 1 << 17, QS_IS_UNDONE = 1 << 18 };
-enum { QS_COUNT_SHIFT = 8, QS_STAGED_SHIFT = 24 };
-
-/* `list` is the place of a gate's conditions, of the numbers of the gates to flush, of a
- * qs_exchange, or of a block's sides in the whole index. A block's `gate` is its own number. Fields
- * that hold a mask of the whole index are only for wide circuits. */
-typedef struct __attribute__((aligned(16))) qs_instruction {
-    unsigned code, gate, list;
-    unsigned z_mask; /* of the whole index */
-} qs_instruction;
-
-typedef struct __attribute__((aligned(16))) qs_slot_masks {
-    unsigned of_slot[4];
-} qs_slot_masks;
-
-/* `in_tile` has in its low half the registers where it holds, and in its high half the bits of an
- * item's number whose parity inverts that. So does the parity of `whole` at the tile's origin. */
-typedef struct __attribute__((aligned(8))) qs_gpu_condition {
-    unsigned in_tile, whole;
-} qs_gpu_condition;
-
-/* Byte addresses in local memory. That of a register is the XOR of its slots' and those of both
- * nibbles of the item's number. */
-typedef struct __attribute__((aligned(16))) qs_cell_map {
-    qs_slot_masks slots;
-    unsigned low_nibble[16], high_nibble[16];
-} qs_cell_map;
-
-typedef struct qs_exchange {
-    qs_cell_map written, read;
-} qs_exchange;
-
-/* A qs_program_term, in the layout that it is measured in. */
-typedef struct __attribute__((aligned(16))) qs_gpu_term {
-    unsigned z, whole_z; /* masks of a position, and of the whole index */
-    unsigned x;          /* the slot bits above the item's */
-    unsigned imaginary;
-} qs_gpu_term;
-
-/* The shared tape has one row. In the scratch, all rows of one value, edge or gate are together. */
+/* An angle program (compile/angle_records.h), for `rows` rows. The shared program has one row.
+ * Neighbouring rows are neighbours in the scratch, so that a warp's accesses coalesce:
+ *
+ *     value of node n     values + n * rows + row
+ *     edge e              edges + e * rows + row
+ *     quaternion q        quaternions + 4 * (q * rows + row)
+ *     overlaps of q       overlaps + ((3 * q + axis) * rows + row) * parts + part */
 typedef struct qs_angles_arguments {
-    unsigned nodes, factors, first_factor, first_edge, numbers; /* in the tables */
-    unsigned n_inputs, n_weights, n_nodes, n_gates, n_trained;
+    unsigned nodes, factors, first_factor, first_edge, numbers; /* in the constant data */
+    unsigned n_inputs, n_weights, n_nodes, n_quaternions, n_trained;
     unsigned weight_stride;           /* from row to row: 0 where weights are shared */
-    unsigned first_source, n_sources; /* those with a gradient for each row */
+    unsigned first_source, n_sources; /* the sources that have a gradient for each row */
     unsigned rows;
-    unsigned parts;                      /* that each of a row's sums comes in */
-    unsigned values, edges, gates, sums; /* in the scratch */
+    unsigned parts;                                /* the number of parts of each overlap */
+    unsigned values, edges, quaternions, overlaps; /* in the scratch */
 } qs_angles_arguments;
 
+/* The `count` rotation blocks of all sweeps. Register bit b of block k has the shared quaternion
+ * whose number is constants[quaternions + 4 * k + b], or no rotation if that is QS_NONE. */
 typedef struct qs_block_arguments {
-    unsigned gates; /* in the tables: for each slot of each block, a shared gate or QS_NONE */
+    unsigned quaternions; /* in the constant data */
     unsigned count;
-    unsigned shared_gates; /* in the scratch */
+    unsigned shared_quaternions; /* in the scratch */
 } qs_block_arguments;
 
-/* At least one instruction. */
+/* The instructions of one sweep, in the constant data. There is always at least one. */
 typedef struct qs_bytecode {
-    unsigned place, count;
+    unsigned offset, count;
 } qs_bytecode;
 
-/* Runs of terms with one expectation each. Run s is from firsts[s] up to firsts[s + 1], and
- * outputs[s] is its expectation plus `first_output`. One more follows the last: the squared norm.
- */
+/* A segment is a range of terms that belong to one expectation. `firsts` and `outputs` are arrays
+ * in the constant data. Segment s has the terms from firsts[s] up to firsts[s + 1], and its
+ * expectation is outputs[s] - first_output. Expectation number n_expectations is the squared
+ * norm. */
 typedef struct qs_segments {
     unsigned firsts, outputs, count;
 } qs_segments;
 
 enum {
     QS_PASS_IS_FIRST = 1,
-    QS_PASS_STARTS = 2, /* it builds the ket, which other passes load */
+    QS_PASS_BUILDS_KET = 2, /* the pass builds the product state, and does not load the ket */
     QS_PASS_LOADS_BRA = 4,
     QS_PASS_STORES_KET = 8,
     QS_PASS_STORES_BRA = 16
 };
 
+/* What one launch of qs_forward or qs_adjoint does. */
 typedef struct qs_pass_arguments {
     qs_bytecode forward, backward;
     qs_segments diagonal, others;
     unsigned flags;
-    unsigned basis; /* the place of a qs_pass's basis, which its `outer` comes before */
+    /* The offset of the qs_pass's basis in the constant data. Its `outer` is the word before. */
+    unsigned basis;
 } qs_pass_arguments;
 
-/* Each row's ket and, if `count` is 2, its bra. All zero where states are not stored. */
+/* The stored states. A row has a ket (s = 0) and, if `count` is 2, a bra (s = 1). The real part of
+ * amplitude i is at
+ *
+ *     offset + 2 * (((row * count + s) << n_bits) + i),
+ *
+ * and the imaginary part follows it. All fields are zero where states are not stored. */
 typedef struct qs_states {
     unsigned n_bits, count;
-    unsigned place; /* in the scratch, and last there */
+    unsigned offset; /* in the scratch, after everything else */
 } qs_states;
 
-/* A group's sums are lines, three to a gate: those of the trained shared gates and, in a wide
- * circuit, of the row tape's and then of the expectations.
+/* The arguments of the sweeps. Each work-group has its own accumulators in the scratch, for the
+ * sums that run over all its rows or tiles. Accumulator a of work-group g is at
  *
- * These take 128 bytes. With more, NVIDIA's compiler makes the sweeps 2% slower. */
+ *     group_sums + (a * work-groups + g) * (wide ? 2 : 1).
+ *
+ * In a wide circuit the two reals are a qs_compensated_sum. The accumulators are numbered:
+ *
+ *     3 * q + axis                   for trained shared quaternion q
+ *     3 * (n + q) + axis             for trained per-row quaternion q, after n shared ones
+ *     3 * (first_output + e)         for expectation e
+ *
+ * A narrow circuit has only the first kind. It writes per-row overlaps to `row_overlaps`, which is
+ * the per-row angle program's `overlaps`, and expectation e to
+ *
+ *     output_parts + (e * rows + row) * parts + part,  where parts = 2^(team_bits - span_bits).
+ *
+ * This struct takes 128 bytes. With more, NVIDIA's compiler makes the sweeps 2% slower. */
 typedef struct qs_sweep_arguments {
     qs_pass_arguments pass;
-    unsigned starts; /* an instruction for each bit */
-    unsigned terms, coefficients, offsets, columns;
+    unsigned product_ops; /* in the constant data: see qs_gpu_emit_product_ops */
+    /* Arrays in the constant data. The first two are indexed by term, and the others by
+     * expectation. */
+    unsigned terms, coefficients, expectation_offsets, columns;
     unsigned n_outputs, n_expectations;
     unsigned team_bits;
-    unsigned span_bits; /* a row's sums are added up over this many bits of its team */
+    unsigned span_bits; /* a span of this many bits adds up one part of a row's sum */
     unsigned rows;
-    unsigned shared_gates, row_gates, row_sums, output_parts, group_sums; /* in the scratch */
+    unsigned shared_quaternions, row_quaternions;    /* in the scratch */
+    unsigned row_overlaps, output_parts, group_sums; /* in the scratch */
 
     qs_states states;
 
-    /* Zero for a narrow circuit. */
-    unsigned row_groups;   /* for each row */
-    unsigned first_output; /* as a gate, among the lines */
+    /* These two are zero for a narrow circuit. */
+    unsigned row_groups;   /* the work-groups that share one row's tiles */
+    unsigned first_output; /* the number of trained quaternions, shared and per-row */
 } qs_sweep_arguments;
 
-/* The steps of start_math.h that go over an embedding's amplitudes. */
-enum { QS_STAGE_LOAD, QS_STAGE_MEASURE, QS_STAGE_NORMALISE, QS_STAGE_ALONG, QS_STAGE_FINISH };
+/* The actions of qs_normalise. Each calls the function of that name in kernel/start_math.h. */
+enum { QS_EMBED_LOAD, QS_EMBED_MEASURE, QS_EMBED_NORMALISE, QS_EMBED_ALONG, QS_EMBED_FINISH };
 
-/* In these two, a sum has 2^part_bits parts, and a span of 2^span_bits items shares each. */
+/* The embeddings. A row has two sums at a time, and sum k has its 2^part_bits parts at
+ *
+ *     sums + ((2 * row + k) << part_bits) + part. */
 typedef struct qs_embed_arguments {
     qs_angles_arguments angles;
     qs_states states;
-    unsigned embeddings, operands; /* in the tables */
+    unsigned embeddings, operands; /* in the constant data */
     unsigned n_embeddings, n_amplitudes, bits, trained;
-    unsigned memory; /* in the scratch: each row's for its qs_start_view */
-    unsigned sums;   /* likewise, the parts of two sums */
-    unsigned embedding, stage, span_bits, part_bits;
+    unsigned memory; /* in the scratch: QS_START_SIZE reals for each row */
+    unsigned sums;   /* in the scratch */
+    /* These four change from launch to launch. */
+    unsigned embedding, action, span_bits, part_bits;
 } qs_embed_arguments;
 
+/* The readouts. In the scratch, the parts of a row's squared norm and of an outcome's weight are at
+ *
+ *     norms + row * norm_parts + part
+ *     tallies + (((row << readout.bits) + outcome) << part_bits) + part.
+ *
+ * If part_bits is 0, qs_tally writes the probabilities directly and `tallies` is not used. */
 typedef struct qs_readout_arguments {
     qs_states states;
-    unsigned readouts, n_readouts; /* in the tables; all kernels but qs_pull take only the first */
+    /* An array in the constant data. qs_pull reads all of it, and other kernels only its first
+     * entry. */
+    unsigned readouts, n_readouts;
     unsigned rows, n_outputs, outputs_state;
-    unsigned norms, norm_parts; /* in the scratch: the parts of each row's squared norm */
-    unsigned has_bra;           /* if not, qs_pull starts from zero */
+    unsigned norms, norm_parts;
+    unsigned has_bra; /* whether qs_pull adds to the stored bra, or replaces it */
     unsigned span_bits, part_bits;
-    unsigned tallies; /* in the scratch: an outcome's 2^part_bits parts, unless it has just one */
-    unsigned bottom, top; /* levels of the tree of chances */
+    unsigned tallies;
+    unsigned bottom, top; /* the levels of the probability tree that qs_grow reads and builds */
     unsigned shots;
-    unsigned seed[2], first_row[2]; /* the low word, and the high */
+    unsigned seed[2], first_row[2]; /* each as its low word and then its high word */
 } qs_readout_arguments;
 
-/* Adds up each slice of each line of `length` reals. */
+/* Adds up arrays of `length` reals, in parts of T = QS_PART_TERMS terms. For array a and part p,
+ *
+ *     scratch[to + a * parts + p] = the sum of scratch[from + a * length + i] over i / T = p. */
 typedef struct qs_sum_arguments {
     unsigned from, to; /* in the scratch */
-    unsigned length, slices;
+    unsigned length, parts;
 } qs_sum_arguments;
 
-/* For each tape: the place in the tables of the first weight's first edge, and in the scratch the
- * reals of that edge and those after it. */
+/* Where the edges of the shared weights are, for each of the two angle programs. A `first_edge`
+ * field is the offset in the constant data of that program's first_edge[n_inputs], which is the
+ * first weight's. An `edges` field is the offset of that edge in the scratch. */
 typedef struct qs_weight_arguments {
     unsigned shared_first_edge, shared_edges;
-    unsigned row_first_edge, row_edges, slices; /* each edge is `slices` reals */
+    /* Each per-row edge has already been added up over the rows, in `parts` parts. */
+    unsigned row_first_edge, row_edges, parts;
 } qs_weight_arguments;
 
-/* Adds `count` arrays of gradients, at the start of the inputs, to the weights' gradient. What that
- * sum loses to rounding is kept at the start of the scratch. */
+/* Adds `count` partial gradients to a compensated sum for each weight w. Its value is
+ * weight_grads[w], its correction is scratch[w], and term i is
+ *
+ *     inputs[i * n_weights + w]. */
 typedef struct qs_accumulate_arguments {
     unsigned n_weights, count;
-    unsigned has_sum, has_remainder; /* where one is 0, that array starts from zero */
+    unsigned has_sum, has_remainder; /* if 0, the value or the correction is taken to be zero */
 } qs_accumulate_arguments;
 
 typedef struct qs_peak_rate_arguments {

@@ -1,32 +1,37 @@
+/* A sweep is written stage by stage, with an exchange before each stage but the first. Within a
+ * stage, three or four consecutive ops become a rotation block if they can. A flush is written
+ * whenever the pending overlaps have no room for the next instruction's, and at the end. */
 #include "gpu/encode/emitter.h"
 
 #include <stdlib.h>
 
 enum {
-    BLOCK_SLOTS = QS_GPU_MANY_REGISTER_BITS,
-    LEAST_BLOCK = 3 /* a block costs as much as two rotations */
+    BLOCK_SIZE = QS_GPU_MANY_REGISTER_BITS,
+    LEAST_BLOCK = 3 /* a rotation block costs as much as two single rotations */
 };
 
-static qs_instruction gate_instruction(const qs_op *op, unsigned action) {
-    return (qs_instruction){.code = action | (op->per_row ? QS_IS_PER_ROW : 0), .gate = op->gate};
+static qs_instruction op_instruction(const qs_op *op, unsigned action) {
+    return (qs_instruction){.code = action | (op->per_row ? QS_IS_PER_ROW : 0), .number = op->gate};
 }
 
-qs_status qs_gpu_emit_starts(qs_gpu_emitter *self) {
-    qs_instruction starts[QS_MAX_WIRES];
+qs_status qs_gpu_emit_product_ops(qs_gpu_emitter *self) {
+    qs_instruction product_ops[QS_MAX_WIRES];
     for (unsigned bit = 0; bit < QS_MAX_WIRES; bit++)
-        starts[bit] = (qs_instruction){.code = QS_DO_NOTHING};
+        product_ops[bit] = (qs_instruction){.code = QS_DO_NOTHING};
     for (size_t i = 0; i < self->code->program->n_product_ops; i++) {
         const qs_op *op = &self->code->program->ops.items[i];
         const uint32_t position = qs_layout_position(&self->layout, op->x_mask);
-        starts[qs_lowest_bit(position ? position : op->x_mask)] =
-            gate_instruction(op, QS_DO_ROTATE);
+        product_ops[qs_lowest_bit(position ? position : op->x_mask)] =
+            op_instruction(op, QS_DO_ROTATE);
     }
-    return qs_gpu_add_table(self->tables, starts, sizeof starts, &self->code->sweep.starts,
-                            self->err);
+    return qs_gpu_add_bytes(self->constants, product_ops, sizeof product_ops,
+                            &self->code->sweep.product_ops, self->err);
 }
 
+/* Writes an op's conditions. `local` is the op on the indices of a tile, and `whole` is the same op
+ * on those of the whole state. */
 static qs_status add_conditions(qs_gpu_emitter *self, const qs_op *local, const qs_op *whole,
-                                unsigned *place) {
+                                unsigned *offset) {
     const unsigned register_bits = self->code->shape.register_bits;
     qs_gpu_condition conditions[QS_MAX_WIRES];
     for (uint32_t i = 0; i < local->n_conditions; i++) {
@@ -38,26 +43,27 @@ static qs_status add_conditions(qs_gpu_emitter *self, const qs_op *local, const 
         for (uint32_t j = 0; j < 1U << register_bits; j++)
             conditions[i].in_tile |= (uint32_t)(qs_dot(mask, j) == condition.value) << j;
     }
-    return qs_gpu_add_table(self->tables, conditions, local->n_conditions * sizeof *conditions,
-                            place, self->err);
+    return qs_gpu_add_bytes(self->constants, conditions, local->n_conditions * sizeof *conditions,
+                            offset, self->err);
 }
 
 static qs_status add_flush(qs_gpu_emitter *self) {
-    qs_instruction flush = {.code = QS_DO_FLUSH | self->n_staged << QS_COUNT_SHIFT};
-    QS_TRY(qs_gpu_add_table(self->tables, self->staged, self->n_staged * sizeof *self->staged,
+    qs_instruction flush = {.code = QS_DO_FLUSH | self->n_pending << QS_COUNT_SHIFT};
+    QS_TRY(qs_gpu_add_bytes(self->constants, self->pending, self->n_pending * sizeof *self->pending,
                             &flush.list, self->err));
-    self->n_staged = 0;
+    self->n_pending = 0;
     return qs_array_push(&self->instructions, self->err, flush);
 }
 
-/* Keeps the sums of `count` gates, by their lines, until the next flush. */
-static qs_status stage_sums(qs_gpu_emitter *self, const uint32_t *gates, unsigned count,
-                            qs_instruction *instruction) {
-    if (self->n_staged + count > QS_STAGED_GATES)
+/* Gives an instruction `count` entries of the pending overlaps. Entry i will be flushed to the
+ * accumulators 3 * numbers[i] + axis. */
+static qs_status add_pending(qs_gpu_emitter *self, const uint32_t *numbers, unsigned count,
+                             qs_instruction *instruction) {
+    if (self->n_pending + count > QS_MAX_PENDING)
         QS_TRY(add_flush(self));
-    instruction->code |= self->n_staged << QS_STAGED_SHIFT;
+    instruction->code |= self->n_pending << QS_PENDING_SHIFT;
     for (unsigned i = 0; i < count; i++)
-        self->staged[self->n_staged++] = gates[i];
+        self->pending[self->n_pending++] = numbers[i];
     return QS_OK;
 }
 
@@ -75,53 +81,76 @@ static unsigned flags_of(const qs_pass *pass, const qs_op *op) {
     return (op->undone ? QS_IS_UNDONE : 0) | (op->trained ? QS_IS_TRAINED : 0);
 }
 
+static unsigned action_of(const qs_op *op, unsigned register_bit) {
+    unsigned action = QS_DO_NOTHING;
+    switch (op->kind) {
+    case QS_OP_ROTATION:
+        action = (op->n_conditions ? QS_DO_CONTROLLED : QS_DO_ROTATE) + register_bit;
+        break;
+    case QS_OP_PHASE:
+        action = QS_DO_PHASE;
+        break;
+    }
+    return action;
+}
+
 static qs_status add_op(qs_gpu_emitter *self, const qs_pass *pass, qs_placed_op placed) {
     const qs_op *op = local_op(self, pass, placed), *whole = whole_op(self, pass, placed);
-    const unsigned rotation = (op->n_conditions ? QS_DO_CONTROLLED : QS_DO_ROTATE) + placed.slot;
-    qs_instruction instruction = gate_instruction(op, op->x_mask ? rotation : QS_DO_PHASE);
+    qs_instruction instruction = op_instruction(op, action_of(op, placed.register_bit));
     instruction.z_mask = whole->z_mask;
     instruction.code |= op->n_conditions << QS_COUNT_SHIFT | flags_of(pass, op);
     if (op->n_conditions)
         QS_TRY(add_conditions(self, op, whole, &instruction.list));
-    const uint32_t line =
+    const uint32_t number =
         op->gate + (op->per_row ? self->code->program->shared_angles.n_trained : 0);
     if (instruction.code & QS_IS_TRAINED && (!op->per_row || self->code->module.wide))
-        QS_TRY(stage_sums(self, &line, 1, &instruction));
+        QS_TRY(add_pending(self, &number, 1, &instruction));
     return qs_array_push(&self->instructions, self->err, instruction);
 }
 
-/* How many of these ops, from the first, could be one block. */
+static bool can_join_block(const qs_op *op) {
+    switch (op->kind) {
+    case QS_OP_ROTATION:
+        return !op->n_conditions && !op->per_row;
+    case QS_OP_PHASE:
+        break;
+    }
+    return false;
+}
+
+/* The number of ops, from the first, that could form one rotation block. */
 static size_t count_block(const qs_gpu_emitter *self, const qs_pass *pass, const qs_placed_op *ops,
                           size_t most) {
     size_t count = 0;
-    for (uint32_t slots = 0; count < most; slots |= 1U << ops[count++].slot) {
+    for (uint32_t used = 0; count < most; used |= 1U << ops[count++].register_bit) {
         const qs_op *op = local_op(self, pass, ops[count]);
-        if (!op->x_mask || op->n_conditions || op->per_row || slots >> ops[count].slot & 1)
+        if (!can_join_block(op) || used >> ops[count].register_bit & 1)
             break;
     }
     return count;
 }
 
-/* If one of its ops is undone, all are. That changes no sum that follows. */
+/* A backward sweep undoes the whole block if it must undo any of the ops. Undoing the others
+ * changes none of the overlaps that are taken later. */
 static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_placed_op *ops,
                            size_t count) {
-    qs_instruction block = {.code = QS_DO_BLOCK, .gate = self->code->blocks.count++};
-    uint32_t gates[BLOCK_SLOTS], trained[BLOCK_SLOTS];
-    qs_slot_masks z_masks = {{0}};
-    for (unsigned slot = 0; slot < BLOCK_SLOTS; slot++)
-        gates[slot] = trained[slot] = QS_NONE;
+    qs_instruction block = {.code = QS_DO_BLOCK, .number = self->code->blocks.count++};
+    uint32_t quaternions[BLOCK_SIZE], trained[BLOCK_SIZE];
+    qs_register_masks z_masks = {{0}};
+    for (unsigned register_bit = 0; register_bit < BLOCK_SIZE; register_bit++)
+        quaternions[register_bit] = trained[register_bit] = QS_NONE;
     for (const qs_placed_op *placed = ops; placed < ops + count; placed++) {
         const qs_op *op = whole_op(self, pass, *placed);
-        gates[placed->slot] = op->gate;
-        trained[placed->slot] = op->trained ? op->gate : QS_NONE;
-        z_masks.of_slot[placed->slot] = op->z_mask;
+        quaternions[placed->register_bit] = op->gate;
+        trained[placed->register_bit] = op->trained ? op->gate : QS_NONE;
+        z_masks.of_bit[placed->register_bit] = op->z_mask;
         block.code |= flags_of(pass, op);
     }
-    QS_TRY(qs_array_append(&self->block_gates, gates, BLOCK_SLOTS, self->err));
+    QS_TRY(qs_array_append(&self->block_quaternions, quaternions, BLOCK_SIZE, self->err));
     if (self->code->module.wide)
-        QS_TRY(qs_gpu_add_table(self->tables, &z_masks, sizeof z_masks, &block.list, self->err));
+        QS_TRY(qs_gpu_add_bytes(self->constants, &z_masks, sizeof z_masks, &block.list, self->err));
     if (block.code & QS_IS_TRAINED)
-        QS_TRY(stage_sums(self, trained, BLOCK_SLOTS, &block));
+        QS_TRY(add_pending(self, trained, BLOCK_SIZE, &block));
     return qs_array_push(&self->instructions, self->err, block);
 }
 
@@ -139,11 +168,11 @@ static qs_status add_exchange(qs_gpu_emitter *self, const qs_layout *to) {
     const qs_exchange map = qs_gpu_exchange(self->code->shape, &self->layout, to);
     qs_instruction exchange = {.code = QS_DO_EXCHANGE};
     self->layout = *to;
-    QS_TRY(qs_gpu_add_table(self->tables, &map, sizeof map, &exchange.list, self->err));
+    QS_TRY(qs_gpu_add_bytes(self->constants, &map, sizeof map, &exchange.list, self->err));
     return qs_array_push(&self->instructions, self->err, exchange);
 }
 
-qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool returns,
+qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool restores_layout,
                             qs_bytecode *out) {
     const qs_layout first = self->layout;
     const qs_schedule *schedule = &self->schedule;
@@ -156,24 +185,25 @@ qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool retu
             QS_TRY(add_exchange(self, &stage->layout));
         QS_TRY(add_stage(self, pass, s > 0 ? stage[-1].end : 0, stage->end));
     }
-    /* The instructions of a backward sweep run from the last step to the first. */
+    /* A backward sweep need not undo its last instruction if nothing reads the states afterwards.
+     * Its instructions run in reverse, so step 0 of the range is the last one. */
     const size_t count = self->instructions.count;
-    for (size_t step = 0; step < qs_min(count, qs_backward_range_of(0, 0, returns).first_undone);
-         step++)
+    for (size_t step = 0;
+         step < qs_min(count, qs_backward_range_of(0, 0, restores_layout).first_undone); step++)
         self->instructions.items[count - 1 - step].code &= ~(unsigned)QS_IS_UNDONE;
-    if (returns && schedule->stages.count > 1)
+    if (restores_layout && schedule->stages.count > 1)
         QS_TRY(add_exchange(self, &first));
-    if (self->n_staged)
+    if (self->n_pending)
         QS_TRY(add_flush(self));
     if (!self->instructions.count)
         QS_TRY(
             qs_array_push(&self->instructions, self->err, (qs_instruction){.code = QS_DO_NOTHING}));
     out->count = (unsigned)self->instructions.count;
-    return qs_gpu_add_array(self->tables, self->instructions, &out->place, self->err);
+    return qs_gpu_add_array(self->constants, self->instructions, &out->offset, self->err);
 }
 
 void qs_gpu_emitter_free(qs_gpu_emitter *self) {
     free(self->instructions.items);
-    free(self->block_gates.items);
+    free(self->block_quaternions.items);
     qs_schedule_free(&self->schedule);
 }

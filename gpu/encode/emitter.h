@@ -1,29 +1,33 @@
-/* Writes the instructions of a program's sweeps. */
+/* The emitter, which writes the bytecode (gpu/bytecode.h) of a program's sweeps. */
 #ifndef QS_GPU_ENCODE_EMITTER_H
 #define QS_GPU_ENCODE_EMITTER_H
 
 #include "gpu/encode/encode.h"
 
-/* It starts all zero after `layout`. */
+/* The caller sets the fields up to `layout`, and zeroes the others. */
 typedef struct qs_gpu_emitter {
     qs_gpu_code *code;
     const qs_tiling *tiling;
-    qs_gpu_tables *tables;
+    qs_gpu_constants *constants;
     qs_error *err;
-    qs_layout layout;               /* of the state, after what has been written so far */
-    QS_ARRAY(uint32_t) block_gates; /* as in qs_block_arguments, of all sweeps so far */
+    qs_layout layout;                     /* the state's layout after the instructions so far */
+    QS_ARRAY(uint32_t) block_quaternions; /* see qs_block_arguments */
 
+    /* The sweep that is being written. `pending` is the list of its next flush. */
     qs_schedule schedule;
     QS_ARRAY(qs_instruction) instructions;
-    uint32_t staged[QS_STAGED_GATES], n_staged;
+    uint32_t pending[QS_MAX_PENDING], n_pending;
 } qs_gpu_emitter;
 
-/* An instruction for each bit of a position, and above those for each bit of an index. */
-qs_status qs_gpu_emit_starts(qs_gpu_emitter *self);
+/* Writes the product ops as an array with one instruction for each bit: first the bits of a
+ * position in the current layout, and above those the remaining bits of an index. A bit that stays
+ * |0> has QS_DO_NOTHING. */
+qs_status qs_gpu_emit_product_ops(qs_gpu_emitter *self);
 
-/* `returns` says whether the state is to end in the layout that it starts in. Otherwise nothing
- * reads what a backward sweep leaves. */
-qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool returns,
+/* Writes the bytecode of a forward or backward pass, which begins in the current layout. If
+ * `restores_layout`, the states end in that layout too. Otherwise the caller must not read the
+ * states that a backward pass leaves. */
+qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool restores_layout,
                             qs_bytecode *out);
 
 void qs_gpu_emitter_free(qs_gpu_emitter *self);

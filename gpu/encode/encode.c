@@ -5,10 +5,12 @@
 
 _Static_assert(sizeof(qs_sweep_arguments) <= 128, "see gpu/records.h");
 
-enum { LINE_BITS = 4 }; /* a tile is made of runs of this many bits of memory, if its team allows */
+/* A tile is made of ranges of 2^4 consecutive amplitudes, if its team has that many members. */
+enum { CACHE_LINE_BITS = 4 };
 
-static qs_status add_tape(const qs_gpu_code *code, const qs_angle_program *angles,
-                          qs_angles_arguments *args, qs_gpu_tables *tables, qs_error *err) {
+static qs_status add_angle_program(const qs_gpu_code *code, const qs_angle_program *angles,
+                                   qs_angles_arguments *args, qs_gpu_constants *constants,
+                                   qs_error *err) {
     const qs_program *program = code->program;
     const qs_mode mode = program->mode;
     const unsigned first_source = mode.input_grads ? 0 : program->n_inputs;
@@ -16,18 +18,18 @@ static qs_status add_tape(const qs_gpu_code *code, const qs_angle_program *angle
     *args = (qs_angles_arguments){.n_inputs = program->n_inputs,
                                   .n_weights = program->n_weights,
                                   .n_nodes = (unsigned)angles->nodes.count,
-                                  .n_gates = angles->n_gates,
+                                  .n_quaternions = angles->n_gates,
                                   .n_trained = angles->n_trained,
                                   .weight_stride = row_weights,
                                   .first_source = first_source,
                                   .n_sources = program->n_inputs +
                                                (mode.weight_grads ? row_weights : 0) - first_source,
                                   .parts = 1};
-    QS_TRY(qs_gpu_add_array(tables, angles->nodes, &args->nodes, err));
-    QS_TRY(qs_gpu_add_array(tables, angles->factors, &args->factors, err));
-    QS_TRY(qs_gpu_add_array(tables, angles->first_factor, &args->first_factor, err));
-    QS_TRY(qs_gpu_add_array(tables, angles->first_edge, &args->first_edge, err));
-    return qs_gpu_add_reals(tables, angles->numbers.items, angles->numbers.count,
+    QS_TRY(qs_gpu_add_array(constants, angles->nodes, &args->nodes, err));
+    QS_TRY(qs_gpu_add_array(constants, angles->factors, &args->factors, err));
+    QS_TRY(qs_gpu_add_array(constants, angles->first_factor, &args->first_factor, err));
+    QS_TRY(qs_gpu_add_array(constants, angles->first_edge, &args->first_edge, err));
+    return qs_gpu_add_reals(constants, angles->numbers.items, angles->numbers.count,
                             code->module.precision, &args->numbers, err);
 }
 
@@ -42,17 +44,18 @@ static void describe_sweep(qs_gpu_code *code) {
         sweep->states = (qs_states){.n_bits = program->n_bits,
                                     .count = qs_program_has_backward(program) ? 2 : 1};
     if (code->module.wide) {
-        sweep->span_bits = team_bits; /* its sums come whole */
+        sweep->span_bits = team_bits; /* a row's sums have one part */
         sweep->first_output = program->shared_angles.n_trained + program->row_angles.n_trained;
-        code->n_lines = QS_AXES * (sweep->first_output + sweep->n_expectations + 1);
-    } else { /* three sums need at least four items to share them out */
+        code->n_accumulators = QS_AXES * (sweep->first_output + sweep->n_expectations + 1);
+    } else { /* add_over_span needs a span of at least four work-items */
         sweep->span_bits = team_bits < 2 ? 0 : (unsigned)qs_min(team_bits, QS_WARP_BITS);
-        code->n_lines = QS_AXES * program->shared_angles.n_trained;
+        code->n_accumulators = QS_AXES * program->shared_angles.n_trained;
     }
     code->row_angles.parts = 1U << (team_bits - sweep->span_bits);
 }
 
-static qs_status add_ends(qs_gpu_code *code, qs_gpu_tables *tables, qs_error *err) {
+static qs_status add_embeddings_and_readouts(qs_gpu_code *code, qs_gpu_constants *constants,
+                                             qs_error *err) {
     const qs_program *program = code->program;
     code->embed =
         (qs_embed_arguments){.n_embeddings = (unsigned)program->embeddings.count,
@@ -64,13 +67,13 @@ static qs_status add_ends(qs_gpu_code *code, qs_gpu_tables *tables, qs_error *er
                                            .outputs_state = program->outputs_state,
                                            .norm_parts = code->row_angles.parts,
                                            .has_bra = code->module.wide};
-    QS_TRY(qs_gpu_add_array(tables, program->embeddings, &code->embed.embeddings, err));
-    QS_TRY(qs_gpu_add_array(tables, program->row_angles.amplitudes, &code->embed.operands, err));
-    return qs_gpu_add_array(tables, program->readouts, &code->readout.readouts, err);
+    QS_TRY(qs_gpu_add_array(constants, program->embeddings, &code->embed.embeddings, err));
+    QS_TRY(qs_gpu_add_array(constants, program->row_angles.amplitudes, &code->embed.operands, err));
+    return qs_gpu_add_array(constants, program->readouts, &code->readout.readouts, err);
 }
 
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
-                        qs_gpu_code *code, qs_gpu_tables *tables, qs_error *err) {
+                        qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err) {
     unsigned tile_bits = 0;
     QS_TRY(qs_tile_bits_limit(&tile_bits, err));
     tile_bits = (unsigned)qs_min(qs_min(tile_bits, QS_GPU_MANY_REGISTER_BITS + group_bits),
@@ -84,17 +87,17 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
     code->program = program;
     code->module = (qs_gpu_module){precision, register_bits, stored, wide, group_bits};
     code->shape = (qs_gpu_shape){register_bits, team_bits, group_bits};
-    QS_TRY(add_tape(code, &program->shared_angles, &code->shared_angles, tables, err));
-    QS_TRY(add_tape(code, &program->row_angles, &code->row_angles, tables, err));
+    QS_TRY(add_angle_program(code, &program->shared_angles, &code->shared_angles, constants, err));
+    QS_TRY(add_angle_program(code, &program->row_angles, &code->row_angles, constants, err));
     describe_sweep(code);
     if (stored)
-        QS_TRY(add_ends(code, tables, err));
+        QS_TRY(add_embeddings_and_readouts(code, constants, err));
 
     qs_tiling tiling = {0};
-    qs_status status =
-        qs_tile(program, tile_bits, (unsigned)qs_min(team_bits, LINE_BITS), false, &tiling, err);
+    qs_status status = qs_tile(program, tile_bits, (unsigned)qs_min(team_bits, CACHE_LINE_BITS),
+                               false, &tiling, err);
     if (status == QS_OK)
-        status = qs_gpu_encode_passes(code, &tiling, tables, err);
+        status = qs_gpu_encode_passes(code, &tiling, constants, err);
     qs_tiling_free(&tiling);
     return status;
 }

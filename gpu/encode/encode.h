@@ -1,35 +1,39 @@
-/* Writes a program as the tables that the kernels interpret. */
+/* Encodes a program for the GPU. It chooses the module of kernels, writes the constant data, and
+ * fills in the kernels' arguments. No device is needed for that. */
 #ifndef QS_GPU_ENCODE_ENCODE_H
 #define QS_GPU_ENCODE_ENCODE_H
 
 #include "gpu/driver.h"
+#include "gpu/encode/constants.h"
 #include "gpu/encode/exchange.h"
-#include "gpu/encode/tables.h"
+#include "gpu/records.h"
 
+/* One launch of QS_KERNEL_FORWARD or QS_KERNEL_ADJOINT. */
 typedef struct qs_gpu_pass {
     qs_gpu_kernel kernel;
     qs_pass_arguments arguments;
 } qs_gpu_pass;
 
-/* Of the arguments, those that depend on a chunk's rows are still zero. */
+/* An encoded program, apart from its constant data. Arguments that depend on the number of rows are
+ * zero here, and qs_gpu_lay_out sets them for each chunk. */
 typedef struct qs_gpu_code {
     const qs_program *program;
     qs_gpu_module module;
     qs_gpu_shape shape;
-    bool capped; /* whether its engine has a max_memory */
+    bool capped; /* whether the executor has a memory cap */
     qs_angles_arguments shared_angles, row_angles;
     qs_block_arguments blocks;
     qs_sweep_arguments sweep;
-    unsigned n_lines; /* of a group's sums */
+    unsigned n_accumulators; /* of each work-group; see qs_sweep_arguments */
     qs_embed_arguments embed;
     qs_readout_arguments readout;
-    QS_ARRAY(qs_gpu_pass) passes; /* a launch each; there is one where states are not stored */
-    size_t first_backward;        /* the readouts come before this pass */
+    QS_ARRAY(qs_gpu_pass) passes; /* there is only one unless states are stored */
+    size_t first_backward;        /* the readouts' kernels run before this pass */
 } qs_gpu_code;
 
-/* `code` and `tables` start all zero, but for `capped`. The caller frees the tables and the code's
- * passes, even after a failure. */
+/* `code` and `constants` must be all zero, except for code->capped. Work-groups have 2^group_bits
+ * work-items. The caller frees constants->items and code->passes.items, even after a failure. */
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
-                        qs_gpu_code *code, qs_gpu_tables *tables, qs_error *err);
+                        qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err);
 
 #endif

@@ -1,27 +1,32 @@
-/* A cell's number is its writer's register and item, with a linear function of its high bits XORed
- * into the low ones, which choose the bank. Any such function keeps the writers apart; this file
- * finds one that keeps the readers apart too. */
+/* Register j of work-item i is written to a swizzled cell:
+ *
+ *     c ^ qs_combine(flips, c),  where c = j << group_bits | i.
+ *
+ * The lowest four bits of a cell choose its bank. `flips` is a linear map from the higher bits of c
+ * to those four. With any such map, 16 neighbouring work-items write to 16 different banks. This
+ * file finds a map with which they also read from 16 different banks. */
 #include "gpu/encode/exchange.h"
 
 #include "gpu/driver.h"
 
-/* Local memory serves 16 neighbouring items at once if their 8-byte cells are in different banks.
- */
+/* Local memory serves 16 neighbouring work-items at once if their 8-byte cells are in different
+ * banks. */
 enum { BANK_BITS = 4, BANKS = 1 << BANK_BITS, CELL_BYTES = 8 };
 
-/* The bank bits to flip for each bit of a cell's number. */
+/* flips[b] has the bank bits to flip if bit b of c is set. */
 typedef struct swizzle {
     uint32_t flips[QS_GPU_MAX_GROUP_BITS + QS_GPU_MANY_REGISTER_BITS];
 } swizzle;
 
-/* `reads` are how the cell changes with each of the reader's bank bits. */
+/* reads[b] is what changes in c when bit b of the reading work-item's number changes. The swizzle
+ * must map the lowest four of those changes to linearly independent banks. */
 static swizzle find_swizzle(const uint32_t *reads) {
     qs_span changes = {.capacity = BANK_BITS}, banks = {.capacity = BANK_BITS};
     for (unsigned i = 0; i < BANK_BITS; i++)
         qs_span_include(&changes, reads[i]);
-    /* In the reduced basis, the changes of the bank bits alone come first, and are independent.
-     * Each other change has a high bit of its own, its pivot, whose flips can send it to a new
-     * bank. */
+    /* In the reduced basis, the changes that touch only bank bits come first, and are independent
+     * already. Every other change has a higher bit of its own, its pivot. The flips of that bit
+     * send the change to a bank outside the span of the banks so far. */
     swizzle found = {{0}};
     for (unsigned i = 0; i < changes.count; i++) {
         const uint32_t change = changes.basis[i];
@@ -37,12 +42,13 @@ static uint32_t address_of(const swizzle *by, uint32_t cell) {
     return CELL_BYTES * (cell ^ qs_combine(by->flips, cell));
 }
 
-/* How the cell changes with each bit of an item's number, and of a register's. */
+/* What changes in c with each bit of a work-item's number, and with each register bit. */
 typedef struct moves {
-    uint32_t items[QS_GPU_MAX_GROUP_BITS], slots[QS_GPU_MANY_REGISTER_BITS];
+    uint32_t items[QS_GPU_MAX_GROUP_BITS], registers[QS_GPU_MANY_REGISTER_BITS];
 } moves;
 
-/* For items that hold the layout `own`, where those that write hold `written`. */
+/* The moves of work-items that hold the layout `own`, in a buffer that was written from the layout
+ * `written`. */
 static moves find_moves(qs_gpu_shape shape, const qs_layout *written, const qs_layout *own) {
     moves found = {{0}, {0}};
     for (unsigned b = 0; b < QS_GPU_MAX_GROUP_BITS; b++)
@@ -52,14 +58,14 @@ static moves find_moves(qs_gpu_shape shape, const qs_layout *written, const qs_l
                               qs_layout_position(written, own->x_mask[shape.register_bits + b]))
                 : 1U << b;
     for (unsigned s = 0; s < shape.register_bits; s++)
-        found.slots[s] = qs_gpu_cell(shape, qs_layout_position(written, own->x_mask[s]));
+        found.registers[s] = qs_gpu_cell(shape, qs_layout_position(written, own->x_mask[s]));
     return found;
 }
 
 static qs_cell_map map_of(const swizzle *by, const moves *each) {
     qs_cell_map map;
     for (unsigned s = 0; s < QS_GPU_MANY_REGISTER_BITS; s++)
-        map.slots.of_slot[s] = address_of(by, each->slots[s]);
+        map.registers.of_bit[s] = address_of(by, each->registers[s]);
     for (uint32_t nibble = 0; nibble < QS_COUNT(map.low_nibble); nibble++) {
         map.low_nibble[nibble] = address_of(by, qs_combine(each->items, nibble));
         map.high_nibble[nibble] = address_of(by, qs_combine(each->items, nibble << 4));

@@ -1,23 +1,26 @@
-/* Where amplitudes meet in local memory when a team changes its layout. */
+/* Chooses the cells of the exchange buffer through which a team changes its layout. */
 #ifndef QS_GPU_ENCODE_EXCHANGE_H
 #define QS_GPU_ENCODE_EXCHANGE_H
 
+#include "gpu/bytecode.h"
 #include "gpu/encode/schedule.h"
-#include "gpu/records.h"
 
-/* The bits of a register's number, of a member's in its team, and of an item's in its group. */
+/* A work-item has 2^register_bits amplitudes, a team 2^team_bits members, and a work-group
+ * 2^group_bits work-items. */
 typedef struct qs_gpu_shape {
     unsigned register_bits, team_bits, group_bits;
 } qs_gpu_shape;
 
-/* Renumbers a position, or a mask over positions, with the slot bits above the item's. */
+/* Turns member << register_bits | register into register << group_bits | member. The argument is a
+ * position, or a mask of positions. */
 static inline uint32_t qs_gpu_cell(qs_gpu_shape shape, uint32_t position) {
     return (position & ((1U << shape.register_bits) - 1)) << shape.group_bits |
            position >> shape.register_bits;
 }
 
-/* Neither the writes nor the reads have a bank conflict. An item's bits above both its team's and
- * the lowest four are the same in every address that it uses. */
+/* Returns an exchange in which neither the writes nor the reads have a bank conflict. From bit
+ * max(team_bits, 4) up, a cell's work-item bits are those of the work-item that uses the cell. So a
+ * team that fits in a warp shares no cell with another warp. */
 qs_exchange qs_gpu_exchange(qs_gpu_shape shape, const qs_layout *from, const qs_layout *to);
 
 #endif

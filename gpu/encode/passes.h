@@ -1,11 +1,12 @@
-/* Writes the instructions and terms of a tiling's passes. */
+/* Turns the passes of a tiling into launches of the sweep kernels. */
 #ifndef QS_GPU_ENCODE_PASSES_H
 #define QS_GPU_ENCODE_PASSES_H
 
 #include "gpu/encode/encode.h"
 
-/* Completes a code that has its module and shape, all but its tapes. */
-qs_status qs_gpu_encode_passes(qs_gpu_code *code, const qs_tiling *tiling, qs_gpu_tables *tables,
-                               qs_error *err);
+/* Fills in code->passes and writes their bytecode and terms. The code must already have its module,
+ * its shape, and the counts in code->sweep. */
+qs_status qs_gpu_encode_passes(qs_gpu_code *code, const qs_tiling *tiling,
+                               qs_gpu_constants *constants, qs_error *err);
 
 #endif

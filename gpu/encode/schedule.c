@@ -1,4 +1,6 @@
-/* Greedy: a stage takes every op that fits its slots and commutes past those that had to wait. */
+/* Greedy list scheduling. A stage goes through the remaining ops in order. It takes each op that
+ * commutes with all those that it has left waiting, provided that a rotation also finds a register
+ * bit: one that already has its masks, or a free one. */
 #include "gpu/encode/schedule.h"
 
 #include <stdlib.h>
@@ -18,17 +20,18 @@ uint32_t qs_layout_position(const qs_layout *layout, uint32_t index) {
     return qs_dot_each(layout->z_mask, QS_NARROW_BITS, index);
 }
 
-/* Gives `slot` to a rotation that commutes with those of the slots below it, and changes the bits
- * above so that pairs and sides stay each other's inverse. */
-static void install(qs_layout *layout, unsigned slot, const qs_op *op) {
+/* Gives a register bit the masks of a rotation, which commutes with the rotations of the lower
+ * register bits. This is a step of Gaussian elimination: it changes the masks of the higher bits so
+ * that qs_dot(x_mask[a], z_mask[b]) is still 1 for a = b and 0 otherwise. */
+static void install(qs_layout *layout, unsigned register_bit, const qs_op *op) {
     const unsigned leaving = qs_lowest_bit(qs_layout_mask(layout, op->z_mask));
-    const uint32_t leaving_pair = layout->x_mask[leaving];
-    layout->x_mask[leaving] = layout->x_mask[slot];
-    layout->z_mask[leaving] = layout->z_mask[slot];
-    layout->x_mask[slot] = op->x_mask;
-    layout->z_mask[slot] = op->z_mask;
-    for (unsigned b = slot + 1; b < QS_NARROW_BITS; b++) {
-        layout->x_mask[b] ^= qs_dot(layout->x_mask[b], op->z_mask) ? leaving_pair : 0;
+    const uint32_t leaving_x_mask = layout->x_mask[leaving];
+    layout->x_mask[leaving] = layout->x_mask[register_bit];
+    layout->z_mask[leaving] = layout->z_mask[register_bit];
+    layout->x_mask[register_bit] = op->x_mask;
+    layout->z_mask[register_bit] = op->z_mask;
+    for (unsigned b = register_bit + 1; b < QS_NARROW_BITS; b++) {
+        layout->x_mask[b] ^= qs_dot(layout->x_mask[b], op->z_mask) ? leaving_x_mask : 0;
         layout->z_mask[b] ^= qs_dot(layout->z_mask[b], op->x_mask) ? op->z_mask : 0;
     }
 }
@@ -36,37 +39,48 @@ static void install(qs_layout *layout, unsigned slot, const qs_op *op) {
 typedef struct scheduler {
     const qs_op *ops;
     qs_schedule *schedule;
-    unsigned n_slots, n_taken;
+    /* The lowest `n_taken` register bits already have their masks in the current stage. */
+    unsigned register_bits, n_taken;
     qs_layout layout;
 } scheduler;
 
-/* The slot that a rotation has or can take, or QS_NONE. */
-static uint32_t find_slot(scheduler *self, const qs_op *op) {
-    for (unsigned slot = 0; slot < self->n_taken; slot++) {
-        const uint32_t x_mask = self->layout.x_mask[slot], z_mask = self->layout.z_mask[slot];
+/* Returns the register bit that has a rotation's masks, or gives the rotation a free one. Returns
+ * QS_NONE if the rotation must wait for a later stage. */
+static uint32_t find_register_bit(scheduler *self, const qs_op *op) {
+    for (unsigned register_bit = 0; register_bit < self->n_taken; register_bit++) {
+        const uint32_t x_mask = self->layout.x_mask[register_bit],
+                       z_mask = self->layout.z_mask[register_bit];
         if (x_mask == op->x_mask && z_mask == op->z_mask)
-            return slot;
+            return register_bit;
         if (qs_dot(x_mask, op->z_mask) || qs_dot(z_mask, op->x_mask))
             return QS_NONE;
     }
-    if (self->n_taken == self->n_slots)
+    if (self->n_taken == self->register_bits)
         return QS_NONE;
     install(&self->layout, self->n_taken, op);
     return self->n_taken++;
 }
 
-/* There is room for every op. */
+/* The picker's callback. qs_schedule_ops has reserved room for every op. */
 static bool take(void *context, uint32_t op) {
     scheduler *self = context;
-    const uint32_t slot = self->ops[op].x_mask ? find_slot(self, &self->ops[op]) : 0;
-    if (slot != QS_NONE)
-        self->schedule->ops.items[self->schedule->ops.count++] = (qs_placed_op){op, slot};
-    return slot != QS_NONE;
+    uint32_t register_bit = QS_NONE;
+    switch (self->ops[op].kind) {
+    case QS_OP_ROTATION:
+        register_bit = find_register_bit(self, &self->ops[op]);
+        break;
+    case QS_OP_PHASE: /* it mixes no amplitudes, so it runs in any layout */
+        register_bit = 0;
+        break;
+    }
+    if (register_bit != QS_NONE)
+        self->schedule->ops.items[self->schedule->ops.count++] = (qs_placed_op){op, register_bit};
+    return register_bit != QS_NONE;
 }
 
-qs_status qs_schedule_ops(qs_op_list list, unsigned n_slots, const qs_layout *first,
+qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err) {
-    scheduler self = {list.ops, schedule, n_slots, n_slots, *first};
+    scheduler self = {list.ops, schedule, register_bits, register_bits, *first};
     qs_picker picker = {.list = list};
     schedule->ops.count = schedule->stages.count = 0;
     QS_TRY(qs_array_reserve(&schedule->ops, list.count, err));

@@ -1,13 +1,17 @@
-/* Orders the ops of a pass for a device that can pair amplitudes along only a few directions at a
- * time. */
+/* Divides the ops of a pass into stages. A work-item can mix only the amplitudes in its own
+ * registers, so each stage has a layout in which all its rotations act on register bits. */
 #ifndef QS_GPU_ENCODE_SCHEDULE_H
 #define QS_GPU_ENCODE_SCHEDULE_H
 
 #include "compile/tile.h"
 
-/* A way to number a state's amplitudes. Position k holds the index that combines `pair` by the bits
- * of k, and bit b of the position of index i is dot(side[b], i). The lowest bits of a position are
- * its slots: a rotation can act where its pair and side are those of a slot. */
+/* A layout is an invertible linear map over GF(2) between positions and the indices of a tile:
+ *
+ *     index              = qs_combine(x_mask, position)
+ *     bit b of position  = qs_dot(z_mask[b], index)
+ *
+ * The lowest bits of a position are the register bits. A rotation can run on register bit b if its
+ * X mask and Z mask are x_mask[b] and z_mask[b]. */
 typedef struct qs_layout {
     uint32_t x_mask[QS_NARROW_BITS], z_mask[QS_NARROW_BITS];
 } qs_layout;
@@ -15,16 +19,17 @@ typedef struct qs_layout {
 /* The layout in which positions are indices. */
 qs_layout qs_layout_plain(void);
 
-/* The bits of a position whose parity is dot(mask, its index). */
+/* Returns the mask m for which qs_dot(m, position) is qs_dot(mask, index). */
 uint32_t qs_layout_mask(const qs_layout *layout, uint32_t mask);
 
+/* Returns the position that holds an index. The map is linear, so it also converts X masks. */
 uint32_t qs_layout_position(const qs_layout *layout, uint32_t index);
 
 typedef struct qs_placed_op {
-    uint32_t op, slot; /* a phase has no use for its slot */
+    uint32_t op, register_bit; /* a phase ignores its register bit */
 } qs_placed_op;
 
-/* Ops that run in one layout: those of the schedule before `end`, after the stage before. */
+/* A stage has the schedule's ops from the `end` of the stage before it up to its own `end`. */
 typedef struct qs_stage {
     qs_layout layout;
     size_t end;
@@ -35,9 +40,9 @@ typedef struct qs_schedule {
     QS_ARRAY(qs_stage) stages;
 } qs_schedule;
 
-/* Replaces what a schedule holds; the caller frees it even after a failure. The first stage is in
- * the layout `first`, and may be empty. The ops act on at most QS_NARROW_BITS. */
-qs_status qs_schedule_ops(qs_op_list list, unsigned n_slots, const qs_layout *first,
+/* Replaces the contents of `schedule`, which the caller frees even after a failure. The first stage
+ * has the layout `first`, and may be empty. The ops act on at most QS_NARROW_BITS bits. */
+qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err);
 
 void qs_schedule_free(qs_schedule *schedule);

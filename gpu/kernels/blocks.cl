@@ -1,93 +1,30 @@
-/* Blocks: a shared rotation on each slot, as one instruction with half the arithmetic.
+/* Runs the rotation blocks that factor.cl has factored: a diagonal matrix, a shear on each register
+ * bit, and another diagonal matrix.
  *
- * A rotation is RZ RX RZ. The first RZ of all slots make one diagonal matrix, and so do the last.
- * Each RX is divided by the larger of its cosine and sine, which leaves one multiply-add for each
- * real, and the last diagonal makes up for that. RX commutes with X, so where a tile sees a gate
- * through an X, the diagonals are only read in another order. */
+ * In some tiles of a wide state a rotation u acts as X u X (see run_op). A shear commutes with X,
+ * so such a tile needs only to read the diagonals in another order: register j takes entry j ^
+ * flips. */
 #if QS_REGISTER_BITS == 4
 
-#define EACH_SLOT(slot)                                                                            \
+#define EACH_REGISTER_BIT(bit)                                                                     \
     QS_UNROLL                                                                                      \
-    for (int slot = 0; slot < QS_REGISTER_BITS; slot++)
+    for (int bit = 0; bit < QS_REGISTER_BITS; bit++)
 
-/* A ratio is the tangent of half of RX's angle or, with its sign bit set, minus the cotangent. */
-typedef struct __attribute__((aligned(16))) factored_block {
-    real ratios[QS_REGISTER_BITS];
-    stored_amplitude before[REGISTERS], after[REGISTERS];
-} factored_block;
-QS_ASSERT(the_host_reserves_a_block, sizeof(factored_block) == QS_BLOCK_REALS * sizeof(real));
-
-QS_INLINE qs_amplitude product(qs_amplitude a, qs_amplitude b) {
-    const qs_amplitude result = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-    return result;
-}
-
-QS_INLINE qs_amplitude conjugate_if(bool wanted, qs_amplitude a) {
-    a.im = wanted ? -a.im : a.im;
-    return a;
-}
-
-/* A number too small to have a direction is too small to show in a gate. */
-QS_INLINE qs_amplitude direction(real re, real im) {
-    const real length = sqrt(re * re + im * im);
-    const bool tiny = length < 0x1p-60F;
-    const qs_amplitude result = {tiny ? 1 : re / length, tiny ? 0 : im / length};
-    return result;
-}
-
-/* Either square root of a number on the unit circle. */
-QS_INLINE qs_amplitude unit_root(qs_amplitude a) {
-    return a.re < 0 ? direction(a.im, 1 - a.re) : direction(1 + a.re, a.im);
-}
-
-QS_INLINE qs_amplitude with_length(real length, qs_amplitude nearly_unit) {
-    const qs_amplitude unit = direction(nearly_unit.re, nearly_unit.im);
-    const qs_amplitude result = {length * unit.re, length * unit.im};
-    return result;
-}
-
-/* An item for each register of each block. */
-QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
-    const unsigned number = GLOBAL_ITEM / REGISTERS, j = GLOBAL_ITEM % REGISTERS;
-    if (number >= args.count)
-        return;
-    QS_GLOBAL factored_block *block = (QS_GLOBAL factored_block *)scratch + number;
-    qs_amplitude before = {1, 0}, after = {1, 0};
-    real growth = 1; /* of a state's squared norm */
-    QS_NO_UNROLL
-    for (unsigned slot = 0; slot < QS_REGISTER_BITS; slot++) {
-        const unsigned gate = tables[args.gates + QS_REGISTER_BITS * number + slot];
-        qs_quaternion u = {1, 0, 0, 0};
-        if (gate != QS_NONE)
-            u = ((QS_GLOBAL const stored_gate *)(scratch + args.shared_gates))[gate].u;
-        const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
-        const real ratio = sine > cosine ? -(cosine / sine) : sine / cosine;
-        const qs_amplitude both = direction(u.w, -u.z);
-        const qs_amplitude first = unit_root(product(both, direction(u.x, u.y)));
-        const qs_amplitude last = product(both, conjugate_if(true, first));
-        before = product(before, conjugate_if(j >> slot & 1, first));
-        after = product(after, conjugate_if(j >> slot & 1, last));
-        growth += growth * ratio * ratio;
-        if (j == 0)
-            block->ratios[slot] = ratio;
-    }
-    store_amplitude(block->before, j, with_length(1, before));
-    store_amplitude(block->after, j, with_length(1 / sqrt(growth), after));
-}
-
-/* The slots whose gates this tile sees through an X. */
+/* The mask of the register bits whose rotations act as X u X in this tile. */
 QS_INLINE unsigned find_flips(const member *self, qs_instruction instruction) {
     unsigned flips = 0;
 #if QS_WIDE
-    const qs_slot_masks z_masks = *TABLE(qs_slot_masks, self->tables, instruction.list);
-    EACH_SLOT (slot) {
-        flips |= item_parity(self, 0, z_masks.of_slot[slot]) << slot;
+    const qs_register_masks z_masks =
+        *CONSTANTS(qs_register_masks, self->constants, instruction.list);
+    EACH_REGISTER_BIT (bit) {
+        flips |= item_parity(self, 0, z_masks.of_bit[bit]) << bit;
     }
 #endif
     return flips;
 }
 
-/* The entries of opposite registers are conjugates, so half of them are read. */
+/* Multiplies by a diagonal matrix or, if `backward`, both states by its conjugate. The entries j
+ * and REGISTERS - 1 - j are conjugates, so only half of the entries are read. */
 QS_INLINE void scale_registers(qs_amplitude *ket, qs_amplitude *bra,
                                QS_GLOBAL const stored_amplitude *diagonal, unsigned flips,
                                bool backward) {
@@ -104,73 +41,78 @@ QS_INLINE void scale_registers(qs_amplitude *ket, qs_amplitude *bra,
     }
 }
 
-/* The matrix (stay, -i cross; -i cross, stay). One of the two is a constant. */
-QS_INLINE void shear(qs_amplitude *v, int slot, real stay, real cross) {
-    EACH_PAIR (j, slot, ALL_REGISTERS) {
-        const qs_amplitude p = v[j], q = v[j | 1 << slot];
+/* Applies stay - i cross X on a register bit. Either `stay` or `cross` is a constant, 1 or -1. */
+QS_INLINE void shear(qs_amplitude *v, int bit, real stay, real cross) {
+    EACH_PAIR (j, bit, ALL_REGISTERS) {
+        const qs_amplitude p = v[j], q = v[j | 1 << bit];
         v[j].re = stay * p.re + cross * q.im;
         v[j].im = stay * p.im - cross * q.re;
-        v[j | 1 << slot].re = stay * q.re + cross * p.im;
-        v[j | 1 << slot].im = stay * q.im - cross * p.re;
+        v[j | 1 << bit].re = stay * q.re + cross * p.im;
+        v[j | 1 << bit].im = stay * q.im - cross * p.re;
     }
 }
 
-/* Forward it leaves the bra alone, and backward it undoes the block on both states. */
+/* The forward sweep applies the block to the ket. The backward sweep undoes it on both states. */
 QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplitude *ket,
                        qs_amplitude *bra, bool backward) {
     QS_GLOBAL const factored_block *block =
-        (QS_GLOBAL const factored_block *)self->scratch + instruction.gate;
+        (QS_GLOBAL const factored_block *)self->scratch + instruction.number;
     const unsigned flips = find_flips(self, instruction);
     const real sense = backward ? -1 : 1;
     real ratios[QS_REGISTER_BITS];
-    EACH_SLOT (slot) {
-        ratios[slot] = block->ratios[slot];
+    EACH_REGISTER_BIT (bit) {
+        ratios[bit] = block->ratios[bit];
     }
     scale_registers(ket, bra, backward ? block->after : block->before, flips, backward);
-    EACH_SLOT (slot) {
-        if (signbit(ratios[slot])) {
-            shear(ket, slot, -ratios[slot], sense);
+    EACH_REGISTER_BIT (bit) {
+        if (signbit(ratios[bit])) {
+            shear(ket, bit, -ratios[bit], sense);
             if (backward)
-                shear(bra, slot, -ratios[slot], sense);
+                shear(bra, bit, -ratios[bit], sense);
         } else {
-            shear(ket, slot, 1, sense * ratios[slot]);
+            shear(ket, bit, 1, sense * ratios[bit]);
             if (backward)
-                shear(bra, slot, 1, sense * ratios[slot]);
+                shear(bra, bit, 1, sense * ratios[bit]);
         }
     }
     scale_registers(ket, bra, backward ? block->before : block->after, flips, backward);
 }
 
-/* The sums for Z all follow from one product at each register. */
-QS_LEAF void find_block_sums(const member *self, qs_instruction instruction,
-                             const qs_amplitude *ket, const qs_amplitude *bra, qs_overlaps *sums) {
+/* Sets overlaps[b] to this work-item's share of the generator overlaps on register bit b. With
+ * products[j] = Im(conj(bra[j]) * ket[j]), the overlap for Z is the sum of (-1)^(bit b of j) *
+ * products[j], so all register bits share those products. */
+QS_LEAF void find_block_overlaps(const member *self, qs_instruction instruction,
+                                 const qs_amplitude *ket, const qs_amplitude *bra,
+                                 qs_overlaps *overlaps) {
     const unsigned flips = find_flips(self, instruction);
     real products[REGISTERS];
     EACH_REGISTER (j) {
         products[j] = bra[j].re * ket[j].im - bra[j].im * ket[j].re;
     }
-    EACH_SLOT (slot) {
-        const int bit = 1 << slot;
+    EACH_REGISTER_BIT (bit) {
+        const int stride = 1 << bit;
         qs_overlaps own = {0, 0, 0};
-        EACH_PAIR (j, slot, ALL_REGISTERS) {
-            qs_add_pair_overlaps(&own, ket[j], ket[j | bit], bra[j], bra[j | bit]);
+        EACH_PAIR (j, bit, ALL_REGISTERS) {
+            qs_add_pair_overlaps(&own, ket[j], ket[j | stride], bra[j], bra[j | stride]);
         }
-        own.z = 0; /* the compiler drops the pairs' share of it */
+        own.z = 0; /* so the compiler drops the loop's arithmetic for Z */
         EACH_REGISTER (j)
-            if (!(j & (2 * bit - 1))) { /* each has gathered those of the lower slots */
-                own.z += products[j] - products[j | bit];
-                products[j] += products[j | bit];
+            /* products[j] is by now a sum over the lower register bits */
+            if (!(j & (2 * stride - 1))) {
+                own.z += products[j] - products[j | stride];
+                products[j] += products[j | stride];
             }
-        sums[slot].x = own.x;
-        sums[slot].y = flips & bit ? -own.y : own.y;
-        sums[slot].z = flips & bit ? -own.z : own.z;
+        overlaps[bit].x = own.x;
+        overlaps[bit].y = flips & stride ? -own.y : own.y;
+        overlaps[bit].z = flips & stride ? -own.z : own.z;
     }
 }
 
 #if QS_NVIDIA
-/* Two items add up two gates' sums, and each keeps one gate's. */
-QS_INLINE qs_overlaps share_out(const member *self, qs_overlaps a, qs_overlaps b,
-                                unsigned distance) {
+/* Adds `a` and `b` over the two work-items whose numbers differ by the bit `distance`. The lower
+ * work-item gets the sum of `a`, and the higher one the sum of `b`. */
+QS_INLINE qs_overlaps add_and_split(const member *self, qs_overlaps a, qs_overlaps b,
+                                    unsigned distance) {
     const bool second = self->item & distance;
     const qs_overlaps kept = {(second ? b.x : a.x) + warp_swap(second ? a.x : b.x, distance),
                               (second ? b.y : a.y) + warp_swap(second ? a.y : b.y, distance),
@@ -179,38 +121,43 @@ QS_INLINE qs_overlaps share_out(const member *self, qs_overlaps a, qs_overlaps b
 }
 #endif
 
-QS_INLINE void stage_block_sums(const member *self, unsigned staged, qs_overlaps *sums,
-                                bool wanted) {
+/* Adds overlaps[b] over each warp, into pending entry number pending + b. With warp shuffles, each
+ * quarter of the warp finishes the sums of one register bit. Without them, the loop shifts the
+ * array so that every index into it stays a constant. */
+QS_INLINE void add_block_pending(const member *self, unsigned pending, qs_overlaps *overlaps,
+                                 bool wanted) {
 #if QS_NVIDIA
     const unsigned span = WARP_SIZE / QS_REGISTER_BITS, lane = self->item % WARP_SIZE;
-    const qs_overlaps own = share_out(self, share_out(self, sums[0], sums[1], span),
-                                      share_out(self, sums[2], sums[3], span), 2 * span);
-    stage_total(self, staged + lane / span, span, add_over_span(self, own, span, true));
+    const qs_overlaps own =
+        add_and_split(self, add_and_split(self, overlaps[0], overlaps[1], span),
+                      add_and_split(self, overlaps[2], overlaps[3], span), 2 * span);
+    store_pending(self, pending + lane / span, span, add_over_span(self, own, span, true));
 #else
-    unsigned slot = 0;
+    unsigned bit = 0;
     do {
-        stage_sums(self, staged + slot, sums[0], wanted);
-        sums[0] = sums[1];
-        sums[1] = sums[2];
-        sums[2] = sums[3];
-    } while (wanted && ++slot < QS_REGISTER_BITS);
+        add_pending(self, pending + bit, overlaps[0], wanted);
+        overlaps[0] = overlaps[1];
+        overlaps[1] = overlaps[2];
+        overlaps[2] = overlaps[3];
+    } while (wanted && ++bit < QS_REGISTER_BITS);
 #endif
 }
 
+/* The backward sweep's step for a block: takes its overlaps, and then undoes it. */
 QS_INLINE void undo_block(const member *self, qs_instruction instruction, qs_amplitude *ket,
                           qs_amplitude *bra, bool wanted) {
     RETURN_UNLESS(wanted);
     const bool trained = wanted && instruction.code & QS_IS_TRAINED;
-    qs_overlaps sums[QS_REGISTER_BITS] = {{0, 0, 0}};
+    qs_overlaps overlaps[QS_REGISTER_BITS] = {{0, 0, 0}};
     if (trained)
-        find_block_sums(self, instruction, ket, bra, sums);
+        find_block_overlaps(self, instruction, ket, bra, overlaps);
     if (!QS_NVIDIA || trained)
-        stage_block_sums(self, instruction.code >> QS_STAGED_SHIFT, sums, trained);
+        add_block_pending(self, instruction.code >> QS_PENDING_SHIFT, overlaps, trained);
     if (wanted && instruction.code & QS_IS_UNDONE)
         run_block(self, instruction, ket, bra, true);
 }
 
-#else /* too few slots for a block to pay */
+#else /* with two register bits, a block would save nothing */
 #define run_block(self, instruction, ket, bra, backward) (void)0
 #define undo_block(self, instruction, ket, bra, wanted) (void)0
 #endif

@@ -1,4 +1,6 @@
-/* All that differs between CUDA and OpenCL C, and the types that every kernel uses. */
+/* Everything that is spelled differently in CUDA and OpenCL C, and the types that all kernels use.
+ * gpu/driver.h lists the macros that a build defines. ITEM is a work-item's number in its
+ * work-group, GROUP is the work-group's number, and GROUPS is the number of work-groups. */
 #define QS_KERNEL
 
 #ifdef __CUDACC__
@@ -25,7 +27,7 @@ typedef unsigned long long qs_uint64;
 #define ITEM ((unsigned)get_local_id(0))
 #define GROUP ((unsigned)get_group_id(0))
 #define GROUPS ((unsigned)get_num_groups(0))
-/* In a wide circuit, items take turns at their group's sums in global memory. */
+/* In a wide circuit, different work-items update the same accumulator in global memory in turn. */
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | (QS_WIDE ? CLK_GLOBAL_MEM_FENCE : 0))
 #define qs_sincos(angle, cosine, sine) (*(sine) = sincos(angle, cosine))
 typedef ulong qs_uint64;
@@ -35,8 +37,9 @@ typedef ulong qs_uint64;
 #endif
 
 /* Left to itself, NVIDIA's compiler gives the backward sweep over stored states so many registers
- * that a multiprocessor holds one group, not two. OpenCL gets that cap as an option of the build,
- * which counts only for kernels that do not fix their group's size. */
+ * that a multiprocessor holds one work-group, not two. CUDA limits the registers by launch bounds.
+ * OpenCL limits them by a build option, which applies only to kernels that do not fix the size of
+ * their work-group. */
 #if !(QS_NVIDIA && QS_STORED && !QS_DOUBLE)
 #define QS_ADJOINT_ENTRY QS_ENTRY
 #elif defined(__CUDACC__)
@@ -45,8 +48,9 @@ typedef ulong qs_uint64;
 #define QS_ADJOINT_ENTRY __kernel
 #endif
 
-/* For long functions without a barrier, which use neither ITEM nor GROUP. A GPU must inline them to
- * keep states in registers. For a CPU, calling them builds the kernels several times faster. */
+/* QS_LEAF marks a long function that has no barrier and uses neither ITEM nor GROUP. A GPU must
+ * inline such a function to keep states in registers. On a CPU device it is not inlined, which
+ * builds the kernels several times faster. */
 #if !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
 #define QS_LEAF static __attribute__((noinline))
 #else
@@ -60,7 +64,9 @@ typedef ulong qs_uint64;
 #define QS_NO_UNROLL _Pragma("unroll 1")
 #define GROUP_SIZE (1U << QS_GROUP_BITS)
 #define GLOBAL_ITEM (GROUP * GROUP_SIZE + ITEM)
-#define LONG_ITEM ((size_t)GROUP * GROUP_SIZE + ITEM) /* where there may be 2^32 or more */
+#define LONG_ITEM                                                                                  \
+    ((size_t)GROUP * GROUP_SIZE + ITEM) /* for launches of 2^32 work-items or more                 \
+                                         */
 
 #if QS_DOUBLE
 typedef double real;
@@ -69,6 +75,7 @@ typedef float real;
 #endif
 typedef real scalar, qs_number;
 
+/* What kernel/angle_math.h and the headers after it need. A work-item computes one row. */
 #define QS_LANES 1
 #define QS_LANE(value, lane) (value)
 #define qs_splat(number) ((real)(number))
@@ -76,39 +83,39 @@ typedef real scalar, qs_number;
 #define qs_dot(a, b) (popcount((a) & (b)) & 1)
 #define qs_lowest_bit(mask) popcount(~(mask) & ((mask)-1))
 
-/* A state in memory, for shot_math.h. */
+/* A stored state, as kernel/shot_math.h reads and writes it. */
 typedef QS_GLOBAL real *qs_cells;
 #define qs_cell(cells, index, part) (cells)[2 * (size_t)(index) + (part)]
 #define qs_set_cell(cells, index, part, value) (qs_cell(cells, index, part) = (value))
 
-/* Every kernel takes the same buffers, in the order of their roles in gpu/runtime/pipeline_slot.h.
- */
+/* Every kernel takes the same buffers, in the order given in gpu/runtime/pipeline_slot.h. */
 #define QS_BUFFERS                                                                                 \
     QS_GLOBAL const real *__restrict inputs, QS_GLOBAL const real *__restrict weights,             \
         QS_GLOBAL const real *__restrict cotangents, QS_GLOBAL real *outputs,                      \
         QS_GLOBAL real *input_grads, QS_GLOBAL real *weight_grads, QS_GLOBAL real *scratch,        \
-        QS_GLOBAL const unsigned *__restrict tables
+        QS_GLOBAL const unsigned *__restrict constants
 
-/* The array of some type at a place in the tables. */
-#define TABLE(type, tables, place) ((QS_GLOBAL const type *)((tables) + (place)))
+/* The array of `type` at an offset in the constant data. */
+#define CONSTANTS(type, constants, offset) ((QS_GLOBAL const type *)((constants) + (offset)))
 
-/* Hides how a pointer to global memory was made. NVIDIA's compiler would otherwise add its parts
- * again at every index, in four instructions where one does. */
+/* Hides from the compiler how a pointer to global memory was computed. NVIDIA's compiler would
+ * otherwise repeat that computation at every access, in four instructions where one is enough. */
 #if defined(__CUDACC__)
-#define keep_whole(pointer)                                                                        \
+#define keep_opaque(pointer)                                                                       \
     asm("" : "+l"(pointer));                                                                       \
     __builtin_assume(__isGlobal(pointer))
 #else
-#define keep_whole(pointer) (void)0
+#define keep_opaque(pointer) (void)0
 #endif
 
 #if QS_NVIDIA
-/* Both compilers take inline PTX, and NVIDIA's OpenCL has no other way to these. */
+/* nvcc and NVIDIA's OpenCL both take inline PTX, which is OpenCL's only way to warp barriers and
+ * shuffles. */
 QS_INLINE void warp_barrier(void) {
     asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
 }
 
-/* The value of the item whose number differs from this one's by the bits of `distance`. */
+/* Returns the `value` of work-item ITEM ^ distance, which must be in the same warp. */
 QS_INLINE real warp_swap(real value, unsigned distance) {
     real other;
 #if QS_DOUBLE

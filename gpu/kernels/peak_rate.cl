@@ -1,5 +1,6 @@
-/* Does nothing but independent multiply-adds. Their sum is never negative, so it needs no memory;
- * a compiler cannot tell, so it keeps them. */
+/* The kernel that measures the peak rate. It does nothing but independent chains of multiply-adds.
+ * Their sum is never negative, so the final store never happens and the kernel needs no memory. A
+ * compiler cannot prove that, so it keeps the arithmetic. */
 QS_ENTRY void qs_peak_rate(QS_BUFFERS, qs_peak_rate_arguments args) {
     const real factor = 1 / (real)(2 + ITEM);
     real chains[QS_PEAK_RATE_CHAINS], sum = 0;

@@ -1,10 +1,10 @@
-/* From a stored ket to probabilities, amplitudes and shots, and from their cotangents to the bra.
- */
+/* The kernels for readouts. They take a stored ket to probabilities or amplitudes, and the
+ * cotangents of those outputs to the stored bra. */
 #if QS_STORED
 
-#define READOUTS TABLE(qs_readout, tables, args.readouts)
+#define READOUTS CONSTANTS(qs_readout, constants, args.readouts)
 
-/* Cuts a number into its lowest `bits` bits, which it gives, and the rest, which it leaves. */
+/* Returns the lowest `bits` bits of a number, and shifts them out of it. */
 QS_INLINE unsigned take_bits(size_t *number, unsigned bits) {
     const size_t all = *number;
     *number >>= bits;
@@ -15,7 +15,8 @@ QS_INLINE real squared_norm(QS_GLOBAL const real *scratch, qs_readout_arguments 
     return add_parts(scratch + args.norms, (unsigned)row, args.norm_parts);
 }
 
-/* A span for each part of each outcome of each row. */
+/* Adds |ket[i]|^2 over the indices i that have an outcome, with one span for each part of each
+ * outcome of each row. */
 QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
     QS_SHARED real shares[GROUP_SIZE];
     QS_GLOBAL const qs_readout *readout = READOUTS;
@@ -29,7 +30,7 @@ QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
                            qs_readout_move(readout, readout->bits, own);
     qs_compensated_sum sum = qs_compensated_zero();
     for (unsigned i = 0, index = first; i < count; i++) {
-        /* In the Gray code, each step is one pair. */
+        /* The indices are visited in Gray code order, so each step applies one X mask. */
         index ^= qs_readout_move(readout, readout->bits + shared_bits, i & -i);
         qs_kahan_add(&sum, qs_squared(load_amplitude(ket, index)));
     }
@@ -43,7 +44,8 @@ QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
             total / squared_norm(scratch, args, row);
 }
 
-/* An item for each outcome of each row: for tallies in parts, and for readouts of all wires. */
+/* Writes a readout's outputs, with one work-item for each outcome of each row. It either adds the
+ * parts that qs_tally left or, for a readout of all wires, reads the outcome's one amplitude. */
 QS_ENTRY void qs_read_out(QS_BUFFERS, qs_readout_arguments args) {
     QS_GLOBAL const qs_readout *readout = READOUTS;
     size_t row = LONG_ITEM;
@@ -67,7 +69,10 @@ QS_ENTRY void qs_read_out(QS_BUFFERS, qs_readout_arguments args) {
     }
 }
 
-/* An item for each index of each row. */
+/* Pulls the readouts' cotangents back to the bra, with one work-item for each index i of each row:
+ *
+ *     for probabilities   bra[i] += ket[i] * (sum over the readouts of cotangent[outcome of i])
+ *     for the state       bra[i] += cotangent[outcome of i] / 2 */
 QS_ENTRY void qs_pull(QS_BUFFERS, qs_readout_arguments args) {
     QS_GLOBAL const qs_readout *readouts = READOUTS;
     size_t row = LONG_ITEM;
@@ -95,38 +100,6 @@ QS_ENTRY void qs_pull(QS_BUFFERS, qs_readout_arguments args) {
         pulled.im += before.im;
     }
     store_amplitude(bra, index, pulled);
-}
-
-/* An item for each node of the top level, in each row. */
-QS_ENTRY void qs_grow(QS_BUFFERS, qs_readout_arguments args) {
-    size_t row = LONG_ITEM;
-    const unsigned node = take_bits(&row, args.states.n_bits - args.top);
-    if (row < args.rows)
-        qs_tree_grow((qs_cells)state_of(scratch, args.states, row, KET), READOUTS, args.bottom,
-                     args.top, node);
-}
-
-/* An item for each shot of each row. */
-QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
-    const size_t row = LONG_ITEM / args.shots;
-    if (row >= args.rows)
-        return;
-    QS_GLOBAL const qs_readout *readout = READOUTS;
-    const qs_cells tree = (qs_cells)state_of(scratch, args.states, row, KET);
-    const qs_uint64 seed = args.seed[0] | (qs_uint64)args.seed[1] << 32;
-    const qs_uint64 first_row = args.first_row[0] | (qs_uint64)args.first_row[1] << 32;
-    qs_shot shot = {readout->origin, 0, {0, 0, 0, 0}};
-    for (unsigned wire = 0; wire < readout->drawn; wire++) {
-        if (wire % 4 == 0)
-            shot.words = qs_shot_words(seed, first_row + row,
-                                       (unsigned)(LONG_ITEM - row * args.shots), wire);
-        qs_shot_descend(&shot, tree, readout->x_masks[readout->bits - 1 - wire]);
-    }
-    /* The two halves of an outcome, which QS_NO_OUTCOME has all ones in. */
-    QS_GLOBAL unsigned *halves = (QS_GLOBAL unsigned *)outputs + 2 * LONG_ITEM;
-    const unsigned unsound = qs_tree_is_sound(tree, readout) ? 0 : ~0U;
-    halves[0] = shot.outcome | unsound;
-    halves[1] = unsound;
 }
 
 #endif

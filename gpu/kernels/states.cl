@@ -1,4 +1,11 @@
-/* Stored states, and how a team takes one, or a tile of one, to its registers and back. */
+/* Moves a stored state, or one tile of it, between the scratch and a team's registers.
+ *
+ * At both ends of a pass, register j of member m holds the index
+ *
+ *     origin ^ qs_combine(basis, j << team_bits | m).
+ *
+ * The members thus have the lowest bits of the tile, so a warp reads and writes whole cache
+ * lines. */
 
 /* An amplitude in memory, aligned for one wide load. */
 typedef struct __attribute__((aligned(2 * sizeof(real)))) stored_amplitude {
@@ -22,31 +29,33 @@ enum { KET, BRA };
 
 QS_INLINE QS_GLOBAL stored_amplitude *state_of(QS_GLOBAL real *scratch, qs_states states,
                                                size_t row, unsigned which) {
-    QS_GLOBAL stored_amplitude *state = (QS_GLOBAL stored_amplitude *)(scratch + states.place) +
+    QS_GLOBAL stored_amplitude *state = (QS_GLOBAL stored_amplitude *)(scratch + states.offset) +
                                         ((row * states.count + which) << states.n_bits);
-    keep_whole(state);
+    keep_opaque(state);
     return state;
 }
 
-QS_INLINE void find_offset(member *self) {
-    self->origin = self->offset = 0;
+/* Sets own_index = qs_combine(basis, m) for member m, and the origin to zero. */
+QS_INLINE void find_own_index(member *self) {
+    self->origin = self->own_index = 0;
     QS_NO_UNROLL
     for (unsigned b = 0; b < self->args.team_bits; b++)
-        self->offset ^= self->item >> b & 1 ? self->tables[self->args.pass.basis + b] : 0;
+        self->own_index ^= self->item >> b & 1 ? self->constants[self->args.pass.basis + b] : 0;
 }
 
-/* At both ends of a pass, the members have the lowest bits of a tile, and so whole lines of memory.
- */
+/* The index that register j holds at both ends of a pass. */
 QS_INLINE unsigned index_of(const member *self, int j) {
-    QS_GLOBAL const unsigned *slots = self->tables + self->args.pass.basis + self->args.team_bits;
-    unsigned index = self->origin ^ self->offset;
+    QS_GLOBAL const unsigned *register_masks =
+        self->constants + self->args.pass.basis + self->args.team_bits;
+    unsigned index = self->origin ^ self->own_index;
     QS_UNROLL
     for (int s = 0; s < QS_REGISTER_BITS; s++)
-        index ^= j >> s & 1 ? slots[s] : 0;
+        index ^= j >> s & 1 ? register_masks[s] : 0;
     return index;
 }
 
-/* A state may have fewer amplitudes than an item has registers. */
+/* Loops over the registers that hold amplitudes. A small state does not fill a work-item's
+ * registers. */
 #define EACH_STORED(j)                                                                             \
     EACH_REGISTER (j)                                                                              \
         if (QS_WIDE || !(j >> self->args.states.n_bits))

@@ -1,6 +1,7 @@
-/* Sums over rows, in a fixed order so that equal calls give equal bits. */
+/* Sums over a work-group, and the kernels that add up gradients over rows and chunks. Every sum has
+ * a fixed order, so that equal calls give equal bits. */
 
-/* This item's share of the sum of `count` reals. */
+/* This work-item's share of the sum of `count` reals: every GROUP_SIZE-th term. */
 QS_INLINE real add_share(QS_GLOBAL const real *from, unsigned count) {
     real sum = 0;
     for (unsigned i = ITEM; i < count; i += GROUP_SIZE)
@@ -8,7 +9,7 @@ QS_INLINE real add_share(QS_GLOBAL const real *from, unsigned count) {
     return sum;
 }
 
-/* Stores the sum of all items' shares. */
+/* Stores the sum of the shares of all the work-group's work-items. */
 QS_INLINE void store_total(QS_GLOBAL real *to, real share, QS_LOCAL real *shares) {
     shares[ITEM] = share;
     for (unsigned kept = GROUP_SIZE / 2; kept; kept /= 2) {
@@ -20,7 +21,7 @@ QS_INLINE void store_total(QS_GLOBAL real *to, real share, QS_LOCAL real *shares
         *to = shares[0];
 }
 
-/* Gives each item the sum of the shares in its run of 2^span_bits items. */
+/* Returns to each work-item the sum of the shares in its span of 2^span_bits work-items. */
 QS_INLINE real add_in_span(real share, unsigned span_bits, QS_LOCAL real *shares) {
     const unsigned span = 1U << span_bits, own = ITEM & (span - 1);
     group_barrier();
@@ -35,31 +36,34 @@ QS_INLINE real add_in_span(real share, unsigned span_bits, QS_LOCAL real *shares
     return shares[ITEM - own];
 }
 
-/* A group for each slice of each line. */
+/* One work-group adds up one part of one array. */
 QS_ENTRY void qs_add_up(QS_BUFFERS, qs_sum_arguments args) {
     QS_SHARED real shares[GROUP_SIZE];
-    const unsigned line = GROUP / args.slices, first = GROUP % args.slices * QS_SLICE;
-    const real share = add_share(scratch + args.from + line * args.length + first,
-                                 min((unsigned)QS_SLICE, args.length - first));
+    const unsigned array = GROUP / args.parts, first = GROUP % args.parts * QS_PART_TERMS;
+    const real share = add_share(scratch + args.from + array * args.length + first,
+                                 min((unsigned)QS_PART_TERMS, args.length - first));
     store_total(scratch + args.to + GROUP, share, shares);
 }
 
+/* This work-item's share of the sum of the edges of weight number GROUP. An edge has `size`
+ * reals. */
 QS_INLINE real add_edges(QS_GLOBAL const unsigned *first_edge, QS_GLOBAL const real *edges,
                          unsigned size) {
     return add_share(edges + (first_edge[GROUP] - first_edge[0]) * size,
                      (first_edge[GROUP + 1] - first_edge[GROUP]) * size);
 }
 
-/* A group for each shared weight. */
+/* One work-group computes the gradient of one shared weight, from its edges in both angle
+ * programs. */
 QS_ENTRY void qs_weight_sums(QS_BUFFERS, qs_weight_arguments args) {
     QS_SHARED real shares[GROUP_SIZE];
     const real share =
-        add_edges(tables + args.shared_first_edge, scratch + args.shared_edges, 1) +
-        add_edges(tables + args.row_first_edge, scratch + args.row_edges, args.slices);
+        add_edges(constants + args.shared_first_edge, scratch + args.shared_edges, 1) +
+        add_edges(constants + args.row_first_edge, scratch + args.row_edges, args.parts);
     store_total(weight_grads + GROUP, share, shares);
 }
 
-/* An item for each shared weight. */
+/* One work-item adds the partial gradients of one shared weight. */
 QS_ENTRY void qs_accumulate(QS_BUFFERS, qs_accumulate_arguments args) {
     if (GLOBAL_ITEM >= args.n_weights)
         return;

@@ -142,7 +142,7 @@ static qs_status upload_tables(const qs_pipeline_slot *slot, qs_gpu_plan *plan, 
         return status;
     }
     free(plan->host_tables.items);
-    plan->host_tables = (qs_gpu_tables){0};
+    plan->host_tables = (qs_gpu_constants){0};
     plan->tables = tables;
     return QS_OK;
 }

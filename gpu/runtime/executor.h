@@ -19,7 +19,7 @@ typedef struct qs_gpu_executor {
 
 typedef struct qs_gpu_plan {
     qs_gpu_code code;
-    qs_gpu_tables host_tables; /* until they are on the device */
+    qs_gpu_constants host_tables; /* until they are on the device */
     qs_gpu_buffer tables;
     size_t table_bytes;
     unsigned opening; /* the engine's, when the plan was encoded */

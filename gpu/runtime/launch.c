@@ -4,7 +4,8 @@
 
 static qs_status prepare(const qs_launcher *to, const qs_angles_arguments *angles) {
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, angles->n_nodes ? angles->rows : 0, angles));
-    return QS_LAUNCH_ITEMS(to, QS_KERNEL_PREPARE, (size_t)angles->n_gates * angles->rows, angles);
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_PREPARE, (size_t)angles->n_quaternions * angles->rows,
+                           angles);
 }
 
 static qs_status finish(const qs_launcher *to, const qs_angles_arguments *angles, size_t n_edges) {
@@ -22,20 +23,24 @@ static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t fi
     return QS_OK;
 }
 
-/* A wide circuit's norms are among its rows' lines, which are otherwise added up at the end. */
+/* The readouts divide by the squared norms. A wide circuit has those in its accumulators, which are
+ * otherwise added up only after the last pass, so the norms' accumulators are added up here. For a
+ * narrow circuit that launch is empty. */
 static qs_status read_out(const qs_launcher *to, const qs_gpu_chunk *self) {
     qs_sum_arguments norms = self->row_sums;
     norms.from += (self->readout.norms - norms.to) * norms.length;
     norms.to = self->readout.norms;
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_lines ? self->sweep.rows : 0, &norms));
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_accumulators ? self->sweep.rows : 0,
+                            &norms));
     return qs_gpu_read_out(to, self->readout);
 }
 
-/* All that follows the last pass. */
+/* Launches everything after the last pass: the sums of the accumulators, the expectations' outputs,
+ * and the finish part of the call. */
 static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
     const qs_program *program = to->code->program;
     const size_t rows = self->sweep.rows;
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_lines, &self->row_sums));
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_accumulators, &self->row_sums));
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_OUTPUTS, rows * self->sweep.n_expectations, &self->sweep));
     QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, QS_AXES * (size_t)self->shared_angles.n_trained,
                             &self->group_sums));
@@ -47,7 +52,7 @@ static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
                            &self->row_angles));
     if (!qs_mode_sums_weights(program->mode))
         return QS_OK;
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.slices,
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.parts,
                             &self->edge_sums));
     return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, program->n_weights, &self->weights);
 }

@@ -1,11 +1,13 @@
-/* The kernels that take one chunk of rows from inputs to gradients. */
+/* Launches, in order, the kernels that take one chunk of rows from inputs to outputs and
+ * gradients. */
 #ifndef QS_GPU_RUNTIME_LAUNCH_H
 #define QS_GPU_RUNTIME_LAUNCH_H
 
 #include "gpu/runtime/pipeline_slot.h"
 #include "gpu/runtime/scratch.h"
 
-/* Starts the kernels. For shared weights they leave this chunk's sum as the weights' gradient. */
+/* Queues the kernels and does not wait for them. If the weights are shared, the weights' gradient
+ * that they write is the sum over this chunk's rows only. */
 qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *code,
                               const qs_slice *chunk, qs_error *err);
 

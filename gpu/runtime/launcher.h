@@ -1,4 +1,5 @@
-/* Short ways to start one of a code's kernels on a frame. */
+/* Shorthand for launching the kernels of an encoded program on a pipeline slot, with a number of
+ * work-groups or of work-items. A launch of zero does nothing. */
 #ifndef QS_GPU_RUNTIME_LAUNCHER_H
 #define QS_GPU_RUNTIME_LAUNCHER_H
 

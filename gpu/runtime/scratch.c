@@ -1,10 +1,15 @@
 #include "gpu/runtime/scratch.h"
 
 enum {
-    SCRATCH_BYTES = 256 << 20,      /* twice that for wide circuits */
-    GROUP_SCRATCH_BYTES = 64 << 20, /* for all groups' sums, unless one wave of groups needs more */
-    RESIDENT_GROUPS = 2,  /* on a unit: of the adjoint sweep in float32, by its registers */
-    TILES_PER_GROUP = 256 /* a group adds them in the working precision, one by one */
+    SCRATCH_BYTES = 256 << 20, /* the usual limit, which is doubled for wide circuits */
+    /* The limit for the accumulators of all work-groups, unless a single wave needs more. */
+    GROUP_SCRATCH_BYTES = 64 << 20,
+    /* The work-groups that a compute unit holds at once, given the registers of qs_adjoint in
+     * float32. */
+    RESIDENT_GROUPS = 2,
+    /* A narrow circuit's work-group adds up its portions without compensation, so they must be
+     * few. */
+    PORTIONS_PER_GROUP = 256
 };
 
 static size_t teams_of(const qs_gpu_code *code) {
@@ -15,23 +20,24 @@ size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     return code->module.wide ? 1 : RESIDENT_GROUPS * teams_of(code) * limits->compute_units;
 }
 
-/* The reals of one line of one group. */
-static size_t line_reals(const qs_gpu_code *code) {
+static size_t accumulator_reals(const qs_gpu_code *code) {
     return code->module.wide ? 2 : 1;
 }
 
-/* A long circuit may take more than the usual scratch, to keep a wave of groups at work. Places
- * count reals in 32 bits, which bounds that. */
+/* A circuit of many gates may take more than the usual scratch, to keep a whole wave at work.
+ * Offsets count reals in 32 bits, which sets the bound of 2 GiB. */
 static size_t long_scratch_bytes(const qs_gpu_limits *limits) {
     return qs_min((size_t)2 << 30, limits->max_allocation / 8);
 }
 
-/* Under a cap, one wide row does not insist on a whole wave. */
+/* The most work-groups for a sweep, each of which needs its own accumulators. It is a number of
+ * whole waves that fits in GROUP_SCRATCH_BYTES, or else one wave. Under a memory cap, a wide
+ * circuit keeps to that limit even if it then has less than a wave. */
 static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     const size_t group_bytes =
-        code->n_lines * line_reals(code) * qs_real_size(code->module.precision);
-    const size_t wanted =
-        qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units, QS_SLICE / line_reals(code));
+        code->n_accumulators * accumulator_reals(code) * qs_real_size(code->module.precision);
+    const size_t wanted = qs_min((size_t)QS_GPU_GROUPS_PER_UNIT * limits->compute_units,
+                                 QS_PART_TERMS / accumulator_reals(code));
     const size_t wave = (size_t)RESIDENT_GROUPS * limits->compute_units;
     const size_t waves = GROUP_SCRATCH_BYTES / qs_max(1, group_bytes) / wave;
     const size_t most =
@@ -40,38 +46,40 @@ static size_t max_groups(const qs_gpu_code *code, const qs_gpu_limits *limits) {
                   qs_min(qs_min(wanted, qs_max(1, waves) * wave), most / qs_max(1, group_bytes)));
 }
 
-/* Gives a place for `count` reals, aligned for a whole gate. */
+/* Reserves `count` reals of the scratch and returns their offset, which is aligned for a
+ * quaternion. */
 static unsigned take(qs_gpu_chunk *self, size_t count) {
-    const size_t place = self->reals;
+    const size_t offset = self->reals;
     self->reals += qs_round_up(count, 4);
-    return (unsigned)place;
+    return (unsigned)offset;
 }
 
-static void place_tape(qs_gpu_chunk *self, qs_angles_arguments *args,
-                       const qs_angle_program *angles, size_t rows) {
+static void place_angles(qs_gpu_chunk *self, qs_angles_arguments *args,
+                         const qs_angle_program *angles, size_t rows) {
     args->rows = (unsigned)rows;
     args->values = take(self, rows * args->n_nodes);
     args->edges = take(self, rows * angles->n_edges);
-    args->gates = take(self, rows * args->n_gates * 4);
-    args->sums = take(self, rows * args->n_trained * QS_AXES * args->parts);
+    args->quaternions = take(self, rows * args->n_quaternions * 4);
+    args->overlaps = take(self, rows * args->n_trained * QS_AXES * args->parts);
 }
 
-/* Both tapes' edges of shared weights are added up, the row tape's first over slices of rows. */
+/* A shared weight's gradient is the sum of its edges in both angle programs. The per-row edges are
+ * first added up over the rows, QS_PART_TERMS rows to a part. */
 static void place_weight_sums(qs_gpu_chunk *self, const qs_program *program, size_t rows) {
     const uint32_t *first_edge = program->row_angles.first_edge.items + program->n_inputs;
-    const unsigned slices = (unsigned)qs_divide_up(rows, QS_SLICE);
+    const unsigned parts = (unsigned)qs_divide_up(rows, QS_PART_TERMS);
     self->weight_edges = first_edge[program->n_weights] - first_edge[0];
     self->edge_sums =
         (qs_sum_arguments){.from = self->row_angles.edges + first_edge[0] * (unsigned)rows,
-                           .to = take(self, self->weight_edges * slices),
+                           .to = take(self, self->weight_edges * parts),
                            .length = (unsigned)rows,
-                           .slices = slices};
+                           .parts = parts};
     self->weights = (qs_weight_arguments){
         .shared_first_edge = self->shared_angles.first_edge + program->n_inputs,
         .shared_edges = self->shared_angles.edges,
         .row_first_edge = self->row_angles.first_edge + program->n_inputs,
         .row_edges = self->edge_sums.to,
-        .slices = slices};
+        .parts = parts};
 }
 
 static void place_narrow(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_groups,
@@ -79,33 +87,35 @@ static void place_narrow(qs_gpu_chunk *self, const qs_gpu_code *code, size_t mos
     qs_sweep_arguments *sweep = &self->sweep;
     self->groups = qs_min(qs_divide_up(rows, teams_of(code)), most_groups);
     sweep->output_parts = take(self, rows * (sweep->n_expectations + 1) * self->row_angles.parts);
-    sweep->group_sums = take(self, self->groups * code->n_lines);
+    sweep->group_sums = take(self, self->groups * code->n_accumulators);
 }
 
-/* The lines of the row tape and the expectations are added up for each row, into one array. */
+/* A row's accumulators of per-row overlaps and of expectations are added up by one launch, so their
+ * sums must lie in one array. */
 static void place_wide(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_groups,
                        size_t rows) {
     qs_sweep_arguments *sweep = &self->sweep;
     const size_t tiles =
         (size_t)1 << (sweep->states.n_bits - code->shape.register_bits - code->shape.team_bits);
     const size_t groups = qs_min(rows * qs_divide_up(tiles, teams_of(code)), most_groups);
-    const unsigned shared_lines = QS_AXES * self->shared_angles.n_trained;
+    const unsigned shared_accumulators = QS_AXES * self->shared_angles.n_trained;
     sweep->row_groups = (unsigned)(groups / rows);
     self->groups = rows * sweep->row_groups;
     sweep->output_parts =
-        self->row_angles.sums + (unsigned)rows * QS_AXES * self->row_angles.n_trained;
-    /* The row tape's sums were placed last, so this lengthens them. */
+        self->row_angles.overlaps + (unsigned)rows * QS_AXES * self->row_angles.n_trained;
+    /* The per-row overlaps were reserved last, so this extends their array. */
     take(self, rows * QS_AXES * (sweep->n_expectations + 1));
-    sweep->group_sums = take(self, 2 * groups * code->n_lines);
+    sweep->group_sums = take(self, 2 * groups * code->n_accumulators);
     self->row_sums =
-        (qs_sum_arguments){sweep->group_sums + 2 * (unsigned)self->groups * shared_lines,
-                           self->row_angles.sums, 2 * sweep->row_groups, 1};
-    self->row_lines = rows * (code->n_lines - shared_lines);
+        (qs_sum_arguments){sweep->group_sums + 2 * (unsigned)self->groups * shared_accumulators,
+                           self->row_angles.overlaps, 2 * sweep->row_groups, 1};
+    self->row_accumulators = rows * (code->n_accumulators - shared_accumulators);
 }
 
-/* Last in the scratch, where their size need not fit a place. */
+/* The stored states come last in the scratch, so that only their first offset must fit in 32
+ * bits. */
 static void place_states(qs_gpu_chunk *self, const qs_gpu_code *code, size_t rows) {
-    enum { LINE_REALS = 64 }; /* states start at a whole line of memory */
+    enum { CACHE_LINE_REALS = 64 }; /* the states are aligned to cache lines */
     qs_sweep_arguments *sweep = &self->sweep;
     qs_embed_arguments *embed = &self->embed;
     qs_readout_arguments *readout = &self->readout;
@@ -119,8 +129,8 @@ static void place_states(qs_gpu_chunk *self, const qs_gpu_code *code, size_t row
                                                (code->module.wide ? QS_AXES : readout->norm_parts);
     embed->sums = readout->tallies = take(self, rows << (code->module.wide ? QS_PART_BITS : 1));
 
-    self->small_reals = self->reals = qs_round_up(self->reals, LINE_REALS);
-    sweep->states.place = take(self, 2 * rows * sweep->states.count << sweep->states.n_bits);
+    self->small_reals = self->reals = qs_round_up(self->reals, CACHE_LINE_REALS);
+    sweep->states.offset = take(self, 2 * rows * sweep->states.count << sweep->states.n_bits);
     embed->states = readout->states = sweep->states;
 }
 
@@ -131,17 +141,17 @@ qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits
                          .blocks = code->blocks,
                          .sweep = code->sweep};
     take(&self, (size_t)QS_BLOCK_REALS * code->blocks.count);
-    place_tape(&self, &self.shared_angles, &program->shared_angles, 1);
-    place_tape(&self, &self.row_angles, &program->row_angles, rows);
+    place_angles(&self, &self.shared_angles, &program->shared_angles, 1);
+    place_angles(&self, &self.row_angles, &program->row_angles, rows);
     (code->module.wide ? place_wide : place_narrow)(&self, code, max_groups(code, limits), rows);
 
     qs_sweep_arguments *sweep = &self.sweep;
     sweep->rows = (unsigned)rows;
-    sweep->shared_gates = self.blocks.shared_gates = self.shared_angles.gates;
-    sweep->row_gates = self.row_angles.gates;
-    sweep->row_sums = self.row_angles.sums;
-    self.group_sums = (qs_sum_arguments){sweep->group_sums, self.shared_angles.sums,
-                                         (unsigned)(self.groups * line_reals(code)), 1};
+    sweep->shared_quaternions = self.blocks.shared_quaternions = self.shared_angles.quaternions;
+    sweep->row_quaternions = self.row_angles.quaternions;
+    sweep->row_overlaps = self.row_angles.overlaps;
+    self.group_sums = (qs_sum_arguments){sweep->group_sums, self.shared_angles.overlaps,
+                                         (unsigned)(self.groups * accumulator_reals(code)), 1};
     if (qs_mode_sums_weights(program->mode))
         place_weight_sums(&self, program, rows);
     self.small_reals = self.reals;
@@ -178,11 +188,11 @@ static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t ro
 
 size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,
                        size_t room, size_t row_bytes) {
-    /* Kernels number the elements of a chunk's arrays in 32 bits. */
+    /* The kernels index a chunk's arrays with 32-bit numbers. */
     const qs_program *program = code->program;
     const size_t columns = (size_t)program->n_inputs + program->n_outputs +
                            (program->mode.row_weights ? program->n_weights : 0);
-    const size_t group_rows = code->module.wide ? 1 : TILES_PER_GROUP * teams_of(code);
+    const size_t group_rows = code->module.wide ? 1 : PORTIONS_PER_GROUP * teams_of(code);
     size_t high = qs_min(wanted, max_groups(code, limits) * group_rows);
     high = qs_max(1, qs_min(high, INT32_MAX / qs_max(1, columns)));
     if (fits(code, limits, high, room, row_bytes))

@@ -1,4 +1,5 @@
-/* Where a chunk's kernels keep what they pass to each other, and how many rows that allows. */
+/* Lays out the scratch, in which a chunk's kernels pass data to each other, and finds how many rows
+ * a chunk may then have. gpu/records.h gives the layout within each array. */
 #ifndef QS_GPU_RUNTIME_SCRATCH_H
 #define QS_GPU_RUNTIME_SCRATCH_H
 
@@ -11,17 +12,25 @@ typedef struct qs_gpu_chunk {
     qs_sweep_arguments sweep;
     qs_embed_arguments embed;
     qs_readout_arguments readout;
+    /* The launches of qs_add_up. They add up the accumulators of shared quaternions over all
+     * work-groups, a wide circuit's other accumulators over each row's work-groups, and the per-row
+     * edges of shared weights over the rows. */
     qs_sum_arguments group_sums, row_sums, edge_sums;
     qs_weight_arguments weights;
-    size_t groups, row_lines, weight_edges;
-    size_t reals, small_reals; /* in the scratch, and of those the ones before the states */
+    /* The work-groups of a sweep, and the numbers of arrays that `row_sums` and `edge_sums` add
+     * up. */
+    size_t groups, row_accumulators, weight_edges;
+    size_t reals, small_reals; /* the size of the scratch, with and without the stored states */
 } qs_gpu_chunk;
 
 qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);
 
-enum { QS_GPU_GROUPS_PER_UNIT = 8 }; /* a few waves of groups, so that all units end together */
+/* A wave is as many work-groups as the device runs at once. A launch has up to this many
+ * work-groups for each compute unit, which is a few waves, so that all units finish at about the
+ * same time. */
+enum { QS_GPU_GROUPS_PER_UNIT = 8 };
 
-/* The rows that a device is likely to hold at once. A chunk of whole waves leaves no unit idle. */
+/* The rows of one wave. A chunk of whole waves leaves no compute unit idle. */
 size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits);
 
 /* Refuses a circuit that is too large for even one row. */
@@ -29,8 +38,8 @@ qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits
 
 size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);
 
-/* The most rows, from 1 up to `wanted`, for a chunk whose scratch fits in `room` bytes beside
- * `row_bytes` for each row. */
+/* Returns the most rows, from 1 up to `wanted`, for which the scratch and another `row_bytes` for
+ * each row fit in `room` bytes. */
 size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,
                        size_t room, size_t row_bytes);
 

@@ -1,17 +1,20 @@
-/* The kernels that work on stored states outside their sweeps. */
+/* Launches the kernels that work on stored states outside the sweeps: those for embeddings,
+ * readouts and shots. */
 #ifndef QS_GPU_RUNTIME_STORED_H
 #define QS_GPU_RUNTIME_STORED_H
 
 #include "gpu/runtime/launcher.h"
 
-/* Sets the kets from the embeddings, and the embeddings' edges from the bras. */
+/* Sets the stored kets from the embeddings. */
 qs_status qs_gpu_embed(const qs_launcher *to, qs_embed_arguments args);
+/* Sets the edges of the embeddings' amplitudes from the stored bras. */
 qs_status qs_gpu_unembed(const qs_launcher *to, qs_embed_arguments args);
 
-/* Sets the readouts' outputs, once the norms are known, and gives their cotangents to the bras. */
+/* Writes the readouts' outputs and, if there are bras, pulls the outputs' cotangents back to them.
+ * The squared norms must already be in the scratch. */
 qs_status qs_gpu_read_out(const qs_launcher *to, qs_readout_arguments args);
 
-/* Uses up the kets. */
+/* Draws shots. The probability trees overwrite the stored kets. */
 qs_status qs_gpu_draw(const qs_launcher *to, qs_readout_arguments args, qs_draws draws);
 
 #endif

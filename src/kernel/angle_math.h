@@ -1,4 +1,10 @@
-/* Prepare and finish: the arithmetic of a tape, in the C that every backend's compiler takes.
+/* The arithmetic of an angle program (compile/angle_records.h), in C that the host's compiler,
+ * OpenCL and CUDA all accept.
+ *
+ * The prepare part of a call turns parameters into quaternions: qs_angles_evaluate, and then
+ * qs_angles_prepare for each quaternion. The finish part is the reverse-mode derivative of that. It
+ * turns generator overlaps into gradients: qs_angles_finish for each trained quaternion, then
+ * qs_angles_unwind, and then qs_angles_gradient for each parameter.
  *
  * The includer defines `real`, which holds a `scalar` for each of QS_LANES rows, and with it
  * QS_LANE(value, lane), qs_splat(number) and qs_sincos(angle, &cosine, &sine). */
@@ -13,16 +19,17 @@
 #define QS_INLINE static inline __attribute__((always_inline))
 #endif
 
-/* The gate w - i(xX + yY + zZ), a unit quaternion. */
+/* The 2 x 2 matrix w - i(xX + yY + zZ), where w^2 + x^2 + y^2 + z^2 = 1. */
 typedef struct qs_quaternion {
     real w, x, y, z;
 } qs_quaternion;
 
+/* The generator overlaps Im<bra|P|ket>, for P = X, Y and Z. */
 typedef struct qs_overlaps {
     real x, y, z;
 } qs_overlaps;
 
-/* A tape, with the values of QS_LANES rows. */
+/* An angle program, with the values of QS_LANES rows. */
 typedef struct qs_angles_view {
     QS_GLOBAL const qs_angle_node *nodes;
     QS_GLOBAL const qs_angle_factor *factors;
@@ -32,13 +39,13 @@ typedef struct qs_angles_view {
     unsigned n_inputs, n_weights, n_nodes;
     QS_GLOBAL const real *inputs;
     QS_GLOBAL const real *weights;
-    QS_GLOBAL real *values; /* of the nodes */
+    QS_GLOBAL real *values; /* node n has values[n * stride] */
     QS_GLOBAL real *edges;
-    size_t stride; /* from one value or edge to the next */
+    size_t stride; /* edge e is edges[e * stride] */
 } qs_angles_view;
 
 #ifndef QS_KERNEL
-/* The caller adds the four arrays of values. */
+/* The caller must still set `inputs`, `weights`, `values` and `edges`. */
 static inline qs_angles_view qs_angles_view_of(const qs_program *program,
                                                const qs_angle_program *angles) {
     return (qs_angles_view){.nodes = angles->nodes.items,
@@ -68,7 +75,7 @@ QS_INLINE real qs_operand_value(const qs_angles_view *angles, qs_operand operand
     return qs_splat(angles->numbers[operand.number]) * source + offset;
 }
 
-/* Computes the nodes' values, which the gates need. */
+/* Computes the values of the nodes, which the factors and the embeddings read. */
 QS_INLINE void qs_angles_evaluate(const qs_angles_view *angles) {
     for (unsigned i = 0; i < angles->n_nodes; i++) {
         const qs_angle_node node = angles->nodes[i];
@@ -98,16 +105,18 @@ QS_INLINE void qs_factor_sincos(const qs_angles_view *angles, qs_operand half_an
     }
 }
 
-/* Turns the point (a, b) by the angle whose cosine and sine are c and s. */
+/* A Givens rotation: (a, b) becomes (c a - s b, s a + c b). */
 QS_INLINE void qs_turn(real *a, real *b, real c, real s) {
     const real turned = c * *a - s * *b;
     *b = c * *b + s * *a;
     *a = turned;
 }
 
-QS_INLINE qs_quaternion qs_angles_prepare(const qs_angles_view *angles, unsigned gate) {
+/* Returns one quaternion of the program. Each factor in turn multiplies it from the left by
+ * cos(h) - i sin(h) P, where h is the factor's half angle and P is the Pauli matrix of its axis. */
+QS_INLINE qs_quaternion qs_angles_prepare(const qs_angles_view *angles, unsigned number) {
     qs_quaternion u = {qs_splat(1), qs_splat(0), qs_splat(0), qs_splat(0)};
-    for (unsigned f = angles->first_factor[gate]; f < angles->first_factor[gate + 1]; f++) {
+    for (unsigned f = angles->first_factor[number]; f < angles->first_factor[number + 1]; f++) {
         const qs_angle_factor factor = angles->factors[f];
         real c, s;
         qs_factor_sincos(angles, factor.half_angle, &c, &s);
@@ -122,7 +131,8 @@ QS_INLINE qs_quaternion qs_angles_prepare(const qs_angles_view *angles, unsigned
             qs_turn(&u.x, &u.y, c, s);
         }
     }
-    /* One Newton step back to unit length, from which a long product drifts. */
+    /* A long product drifts from unit length. One Newton step, u *= 1 - (|u|^2 - 1) / 2, restores
+     * it. */
     const real excess = (u.w * u.w + u.x * u.x + u.y * u.y + u.z * u.z - 1) / 2;
     u.w -= excess * u.w;
     u.x -= excess * u.x;
@@ -131,25 +141,30 @@ QS_INLINE qs_quaternion qs_angles_prepare(const qs_angles_view *angles, unsigned
     return u;
 }
 
-/* Sets the edges of a trained gate's factors. The derivative by a factor's angle is the sum on its
- * axis just after it, and undoing the factor turns the sums as it would any vector. */
-QS_INLINE void qs_angles_finish(const qs_angles_view *angles, unsigned gate, qs_overlaps sums) {
-    const unsigned first = angles->first_factor[gate];
-    for (unsigned f = angles->first_factor[gate + 1]; f-- > first;) {
+/* Sets the edges of a trained quaternion's factors, from the overlaps just after the last factor.
+ *
+ * The derivative with respect to a factor's whole angle is the overlap for its axis just after that
+ * factor. Undoing the factor rotates the vector (x, y, z) of overlaps about the axis by minus that
+ * angle, which gives the overlaps just after the factor before. The whole angle is 2 * (scale *
+ * source + offset), so the edge is 2 * scale * derivative. */
+QS_INLINE void qs_angles_finish(const qs_angles_view *angles, unsigned number,
+                                qs_overlaps overlaps) {
+    const unsigned first = angles->first_factor[number];
+    for (unsigned f = angles->first_factor[number + 1]; f-- > first;) {
         const qs_angle_factor factor = angles->factors[f];
         real c = qs_splat(1), s = qs_splat(0), slope;
         if (f > first)
             qs_factor_sincos(angles, factor.half_angle, &c, &s);
-        qs_turn(&c, &s, c, s); /* from half the angle to the whole */
+        qs_turn(&c, &s, c, s); /* the double-angle formulas */
         if (factor.axis == QS_AXIS_X) {
-            slope = sums.x;
-            qs_turn(&sums.z, &sums.y, c, s);
+            slope = overlaps.x;
+            qs_turn(&overlaps.z, &overlaps.y, c, s);
         } else if (factor.axis == QS_AXIS_Y) {
-            slope = sums.y;
-            qs_turn(&sums.x, &sums.z, c, s);
+            slope = overlaps.y;
+            qs_turn(&overlaps.x, &overlaps.z, c, s);
         } else {
-            slope = sums.z;
-            qs_turn(&sums.y, &sums.x, c, s);
+            slope = overlaps.z;
+            qs_turn(&overlaps.y, &overlaps.x, c, s);
         }
         if (factor.half_angle.edge != QS_NONE)
             angles->edges[factor.half_angle.edge * angles->stride] =
@@ -157,7 +172,7 @@ QS_INLINE void qs_angles_finish(const qs_angles_view *angles, unsigned gate, qs_
     }
 }
 
-/* The gradient of a source, once all its edges are set. */
+/* Returns the gradient of a source, which is the sum of its edges. All of those must be set. */
 QS_INLINE real qs_angles_gradient(const qs_angles_view *angles, unsigned source) {
     real sum = qs_splat(0);
     for (unsigned e = angles->first_edge[source]; e < angles->first_edge[source + 1]; e++)
@@ -165,7 +180,8 @@ QS_INLINE real qs_angles_gradient(const qs_angles_view *angles, unsigned source)
     return sum;
 }
 
-/* Sets the edges of the nodes' operands, once those of all gates are set. */
+/* Applies the chain rule to the nodes, from the last to the first, which sets the edges of their
+ * operands. The edges of all factors and amplitudes must be set. */
 QS_INLINE void qs_angles_unwind(const qs_angles_view *angles) {
     for (unsigned i = angles->n_nodes; i--;) {
         const qs_angle_node node = angles->nodes[i];

@@ -1,4 +1,7 @@
-/* Between the indices of a state and the outcomes of a readout, for every backend. */
+/* Converts between the indices of a state and the outcomes of a qs_readout, for every backend. The
+ * indices that have a given outcome are
+ *
+ *     origin ^ qs_combine(x_masks, outcome | rest << bits),  for all values of `rest`. */
 #ifndef QS_KERNEL_READOUT_MATH_H
 #define QS_KERNEL_READOUT_MATH_H
 
@@ -6,7 +9,7 @@
 #include "kernel/angle_math.h"
 #endif
 
-/* The XOR of a readout's pairs, from number `first` on, by the bits of `bits`. */
+/* Returns the XOR of x_masks[first + b] over the set bits b of `bits`. */
 QS_INLINE unsigned qs_readout_move(QS_GLOBAL const qs_readout *readout, unsigned first,
                                    unsigned bits) {
     unsigned move = 0;

@@ -1,8 +1,25 @@
-/* Starts from amplitudes, and their gradients, for every backend. It follows gate_math.h, and the
- * includer also defines qs_abs(value).
+/* The arithmetic of embeddings and of their gradients, for every backend. The includer defines what
+ * angle_math.h lists, and qs_abs(value).
  *
- * A function that takes a `share` goes over some of an embedding's amplitudes, so that several
- * items can divide them; what it returns is then to be added over those items. */
+ * The user gives an embedding the amplitudes a[j], and the initial state is the tensor product of
+ * all embeddings' normalised amplitudes:
+ *
+ *     scale     = sum of |Re a[j]| + |Im a[j]|            qs_start_load
+ *     squares   = sum of |a[j] / scale|^2                 qs_start_measure
+ *     given[j]  = shrink * a[j]                           qs_start_normalise
+ *
+ * Here shrink = 1 / (scale * sqrt(squares)), and the scale keeps the squares from overflow and
+ * underflow. The gradient comes from the bra, once the backward sweep has undone every op. Let
+ * others[i] be the product of the other embeddings' amplitudes at index i:
+ *
+ *     slopes[j] = sum of 2 * bra[i] * conj(others[i])     qs_start_add_slope
+ *     along     = sum of Re(conj(given[j]) * slopes[j])   qs_start_along
+ *     edge[j]   = shrink * (slopes[j] - along * given[j]) qs_start_finish
+ *
+ * The first of these sums runs over the indices i at which the embedding has its amplitude j.
+ *
+ * A function that takes a qs_share covers only some of the j, so that several work-items can divide
+ * an embedding. The caller adds what the function returns over those work-items. */
 #ifndef QS_KERNEL_START_MATH_H
 #define QS_KERNEL_START_MATH_H
 
@@ -20,29 +37,31 @@ typedef struct qs_start_view {
     QS_GLOBAL const qs_embedding *embeddings;
     QS_GLOBAL const qs_operand *operands;
     unsigned n_embeddings, bits;
-    QS_GLOBAL qs_amplitude *given;  /* each of the tape's amplitudes, normalised */
-    QS_GLOBAL qs_amplitude *slopes; /* the gradient by each of those, if they are trained */
-    QS_GLOBAL real *shrinks;        /* what normalises each embedding */
+    QS_GLOBAL qs_amplitude *given;  /* the normalised amplitudes of all embeddings */
+    QS_GLOBAL qs_amplitude *slopes; /* the gradient with respect to `given`, if trained */
+    QS_GLOBAL real *shrinks;        /* one for each embedding */
 } qs_start_view;
 
-/* `memory` has QS_START_SIZE reals. */
+/* Points the view's three arrays into `memory`, which has QS_START_SIZE reals. */
 QS_INLINE void qs_start_place(qs_start_view *start, QS_GLOBAL real *memory, size_t n_amplitudes) {
     start->shrinks = memory;
     start->given = (QS_GLOBAL qs_amplitude *)(memory + start->n_embeddings);
     start->slopes = start->given + n_amplitudes;
 }
 
+/* The amplitudes first, first + step, first + 2 * step and so on of one embedding. */
 typedef struct qs_share {
     unsigned embedding, first, step;
 } qs_share;
 
-/* Declares j. */
+/* Loops over a share, with j as the index into `given` and `slopes`. */
 #define QS_EACH_GIVEN(start, share)                                                                \
     for (unsigned j = (start)->embeddings[(share).embedding].first + (share).first,                \
                   end = j - (share).first + (start)->embeddings[(share).embedding].count;          \
          j < end; j += (share).step)
 
-/* Evaluates the amplitudes, and gives a scale for them at which their squares stay in range. */
+/* Evaluates the amplitudes into `given`, not yet normalised, and returns the share's part of
+ * `scale`. */
 QS_INLINE real qs_start_load(const qs_start_view *start, const qs_angles_view *angles,
                              qs_share share) {
     real scale = qs_splat(0);
@@ -54,7 +73,7 @@ QS_INLINE real qs_start_load(const qs_start_view *start, const qs_angles_view *a
     return scale;
 }
 
-/* Gives the squared length, in units of the scale. */
+/* Returns the share's part of `squares`. */
 QS_INLINE real qs_start_measure(const qs_start_view *start, qs_share share, real scale) {
     const real unit = 1 / scale;
     qs_compensated_sum squares = qs_compensated_zero();
@@ -65,7 +84,7 @@ QS_INLINE real qs_start_measure(const qs_start_view *start, qs_share share, real
     return squares.value;
 }
 
-/* Amplitudes that are all zero become NaN. */
+/* Normalises `given`. If all of an embedding's amplitudes are zero, they become NaN. */
 QS_INLINE void qs_start_normalise(const qs_start_view *start, qs_share share, real scale,
                                   real squares) {
     real length = squares;
@@ -80,7 +99,8 @@ QS_INLINE void qs_start_normalise(const qs_start_view *start, qs_share share, re
         start->shrinks[share.embedding] = shrink;
 }
 
-/* The start's amplitude at an index, without the factor of embedding number `skipped`. */
+/* The initial state's amplitude at an index, without the factor of embedding number `skipped`.
+ * QS_NONE skips none. */
 QS_INLINE qs_amplitude qs_start_at(const qs_start_view *start, size_t index, unsigned skipped) {
     const qs_amplitude zero = {qs_splat(0), qs_splat(0)};
     qs_amplitude product = {qs_splat(1), qs_splat(0)};
@@ -100,14 +120,13 @@ QS_INLINE qs_amplitude qs_start_at(const qs_start_view *start, size_t index, uns
     return product;
 }
 
-/* The index where an embedding has its amplitude `j`, and the others' bits are those of `rest`. */
+/* The index at which an embedding has its amplitude `j`, and whose remaining bits spell `rest`. */
 QS_INLINE size_t qs_start_index(qs_embedding embedding, size_t j, size_t rest) {
     const size_t below = rest & (((size_t)1 << embedding.shift) - 1);
     return below | j << embedding.shift | (rest - below) << embedding.bits;
 }
 
-/* Adds what the bra, taken back to the start, gives at one such index to that amplitude's slope,
- * which is in two sums. */
+/* Adds the term for one index to an amplitude's slope, whose two parts are `re` and `im`. */
 QS_INLINE void qs_start_add_slope(const qs_start_view *start, unsigned embedding, size_t index,
                                   qs_amplitude bra, qs_compensated_sum *re,
                                   qs_compensated_sum *im) {
@@ -116,7 +135,8 @@ QS_INLINE void qs_start_add_slope(const qs_start_view *start, unsigned embedding
     qs_kahan_add(im, 2 * (bra.im * others.re - bra.re * others.im));
 }
 
-/* Gives the part of the slopes that would only change the length. */
+/* Returns the share's part of `along`. That component of the slopes would change only the length of
+ * the amplitudes, which normalising undoes. */
 QS_INLINE real qs_start_along(const qs_start_view *start, qs_share share) {
     qs_compensated_sum along = qs_compensated_zero();
     QS_EACH_GIVEN (start, share) {
@@ -126,7 +146,7 @@ QS_INLINE real qs_start_along(const qs_start_view *start, qs_share share) {
     return along.value;
 }
 
-/* Sets the edges of the amplitudes from the rest. */
+/* Sets the edges of the amplitudes' real and imaginary parts. */
 QS_INLINE void qs_start_finish(const qs_start_view *start, const qs_angles_view *angles,
                                qs_share share, real along) {
     const real shrink = start->shrinks[share.embedding];
@@ -156,7 +176,7 @@ static inline qs_start_view qs_start_view_of(const qs_program *program, real *me
     return start;
 }
 
-/* The steps before a sweep and those after the slopes, on one thread. */
+/* Evaluates and normalises all embeddings, on one thread. */
 static inline void qs_start_prepare_all(const qs_start_view *start, const qs_angles_view *angles) {
     for (qs_share all = {.step = 1}; all.embedding < start->n_embeddings; all.embedding++) {
         const real scale = qs_start_load(start, angles, all);
@@ -164,6 +184,7 @@ static inline void qs_start_prepare_all(const qs_start_view *start, const qs_ang
     }
 }
 
+/* Sets the edges of all embeddings from their slopes, on one thread. */
 static inline void qs_start_finish_all(const qs_start_view *start, const qs_angles_view *angles) {
     for (qs_share all = {.step = 1}; all.embedding < start->n_embeddings; all.embedding++)
         qs_start_finish(start, angles, all, qs_start_along(start, all));

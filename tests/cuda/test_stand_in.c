@@ -78,7 +78,7 @@ static void expect_violation_at(int line, const char *words) {
 /* Writes the last float of BYTES, under the context of card 0. */
 static CUresult launch(CUfunction kernel, CUdeviceptr scratch, CUstream stream) {
     CUdeviceptr none = 0;
-    qs_sum_arguments arguments = {.to = BYTES / sizeof(float) - 1, .slices = 1};
+    qs_sum_arguments arguments = {.to = BYTES / sizeof(float) - 1, .parts = 1};
     void *parameters[] = {&none, &none, &none, &none, &none, &none, &scratch, &none, &arguments};
     return try_on(0, cuLaunchKernel, kernel, 1, 1, 1, 256, 1, 1, 0, stream, parameters, NULL);
 }

@@ -1,19 +1,21 @@
-/* Schedules, and the exchanges between their layouts. A bank conflict, or an exchange that leaves
- * its warp, would go unseen on a device without banks or warps. */
+/* Tests the GPU's encoder without a device: the number of passes, the stages of a schedule, and the
+ * exchanges between their layouts. Tests of results would not notice a bank conflict, or an
+ * exchange that leaves its warp, on a device that has neither banks nor warps. */
 #include "compile/compile.h"
 #include "gpu/driver.h"
 #include "gpu/encode/exchange.h"
+#include "gpu/records.h"
 #include "support/expect.h"
 #include "support/stock.h"
 
 #include <stdlib.h>
 
 enum {
-    SLOTS = QS_GPU_MANY_REGISTER_BITS,
+    REGISTER_BITS = QS_GPU_MANY_REGISTER_BITS,
     GROUP_BITS = QS_GPU_MAX_GROUP_BITS,
     ITEMS = 1 << GROUP_BITS
 };
-enum { CELLS = ITEMS << SLOTS, CELL_BYTES = 8, BANKS = 16 };
+enum { CELLS = ITEMS << REGISTER_BITS, CELL_BYTES = 8, BANKS = 16 };
 
 typedef struct scheduled {
     qs_program *program;
@@ -30,7 +32,7 @@ static scheduled schedule_model(model *m, bool backward) {
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &s.program, err));
     expect_ok(qs_tile(s.program, m->n_wires, 0, false, &s.tiling, err));
     s.list = qs_pass_ops(&s.tiling, &s.tiling.passes.items[backward ? QS_BACKWARD : QS_FORWARD]);
-    expect_ok(qs_schedule_ops(s.list, SLOTS, &plain, &s.schedule, err));
+    expect_ok(qs_schedule_ops(s.list, REGISTER_BITS, &plain, &s.schedule, err));
     qs_circuit_destroy(circuit);
     model_free(m);
     return s;
@@ -42,10 +44,10 @@ static void scheduled_free(scheduled *s) {
     qs_program_destroy(s->program);
 }
 
-static model *tangle(unsigned n_wires) {
+static model *random_circuit(unsigned n_wires) {
     static const char *const gates[] = {"cx", "cx", "cx", "ry", "ry", "crx", "rzz", "rxx", "swap"};
     rng r = {n_wires};
-    model *m = model_new(n_wires, "tangle");
+    model *m = model_new(n_wires, "random");
     for (int i = 0; i < 400; i++) {
         unsigned wires[QS_NARROW_BITS];
         rng_permutation(&r, wires, n_wires);
@@ -71,7 +73,7 @@ static void check_order(const scheduled *s, bool backward) {
     }
 }
 
-static void check_slots(const scheduled *s) {
+static void check_register_bits(const scheduled *s) {
     for (size_t stage = 0, i = 0; stage < s->schedule.stages.count; stage++) {
         const qs_layout *layout = &s->schedule.stages.items[stage].layout;
         for (unsigned b = 0; b < QS_NARROW_BITS; b++)
@@ -79,19 +81,25 @@ static void check_slots(const scheduled *s) {
         for (; i < s->schedule.stages.items[stage].end; i++) {
             const qs_placed_op placed = s->schedule.ops.items[i];
             const qs_op *op = &s->list.ops[placed.op];
-            assert_in_range(placed.slot, 0, SLOTS - 1);
-            assert_true(!op->x_mask || (op->x_mask == layout->x_mask[placed.slot] &&
-                                        op->z_mask == layout->z_mask[placed.slot]));
+            assert_in_range(placed.register_bit, 0, REGISTER_BITS - 1);
+            switch (op->kind) {
+            case QS_OP_ROTATION:
+                assert_int_equal(op->x_mask, layout->x_mask[placed.register_bit]);
+                assert_int_equal(op->z_mask, layout->z_mask[placed.register_bit]);
+                break;
+            case QS_OP_PHASE:
+                break;
+            }
         }
     }
 }
 
-TEST(each_op_runs_once_in_its_slot_and_passes_only_what_commutes) {
+TEST(each_op_runs_once_on_its_register_bit_and_passes_only_what_commutes) {
     for (unsigned n_wires = 2; n_wires <= QS_NARROW_BITS; n_wires++) {
         for (int backward = 0; backward < 2; backward++) {
-            scheduled s = schedule_model(tangle(n_wires), backward);
+            scheduled s = schedule_model(random_circuit(n_wires), backward);
             check_order(&s, backward);
-            check_slots(&s);
+            check_register_bits(&s);
             scheduled_free(&s);
         }
     }
@@ -113,7 +121,7 @@ static size_t count_passes(model *m, qs_pass_kind kind) {
     return count;
 }
 
-/* Beside the four bits of a line of memory, a tile has room for eight pairs. */
+/* Four of a tile's 12 bits lie within a cache line, which leaves room for eight X masks. */
 TEST(a_wide_circuit_takes_a_pass_for_every_eight_gates) {
     assert_in_range(count_passes(stock_classifier(32, 5), QS_FORWARD), 2, 1 + 4 * 32 / 8);
     assert_in_range(count_passes(stock_classifier(32, 5), QS_BACKWARD), 2, 5 * 32 / 8);
@@ -139,32 +147,35 @@ TEST(a_sum_of_thousands_of_local_terms_takes_few_passes) {
 TEST(a_layer_takes_no_more_stages_than_its_width_needs) {
     enum { LAYERS = 5 };
     scheduled s = schedule_model(stock_classifier(12, LAYERS), false);
-    /* The first layer is part of the start, and leaves the first stage empty. */
-    assert_in_range(s.schedule.stages.count, 2, 1 + (LAYERS - 1) * 12 / SLOTS);
+    /* The first layer becomes product ops, and the first stage stays empty. */
+    assert_in_range(s.schedule.stages.count, 2, 1 + (LAYERS - 1) * 12 / REGISTER_BITS);
     scheduled_free(&s);
 }
 
 static uint32_t cell_at(const qs_cell_map *map, uint32_t item, uint32_t reg) {
     return (map->low_nibble[item % 16] ^ map->high_nibble[item / 16] ^
-            qs_combine(map->slots.of_slot, reg)) /
+            qs_combine(map->registers.of_bit, reg)) /
            CELL_BYTES;
 }
 
-/* Tells the amplitudes of a tile apart, and is never zero. */
-static uint32_t label(qs_gpu_shape shape, const qs_layout *layout, uint32_t item, uint32_t reg) {
+/* A number that differs for each amplitude of a work-group, and is never zero. */
+static uint32_t amplitude_id(qs_gpu_shape shape, const qs_layout *layout, uint32_t item,
+                             uint32_t reg) {
     const uint32_t member = item % (1U << shape.team_bits), row = item >> shape.team_bits;
-    return 1 + (row << QS_NARROW_BITS | qs_combine(layout->x_mask, member << SLOTS | reg));
+    return 1 + (row << QS_NARROW_BITS | qs_combine(layout->x_mask, member << REGISTER_BITS | reg));
 }
 
+/* Checks the writes or the reads of an exchange. A write must find its cell empty, and a read must
+ * find the amplitude that `layout` asks for. */
 static void check_half(const qs_cell_map *map, qs_gpu_shape shape, const qs_layout *layout,
-                       bool is_read, uint32_t *tile) {
-    for (uint32_t reg = 0; reg < 1U << SLOTS; reg++) {
+                       bool is_read, uint32_t *buffer) {
+    for (uint32_t reg = 0; reg < 1U << REGISTER_BITS; reg++) {
         uint32_t busy_banks = 0;
         for (uint32_t item = 0; item < ITEMS; item++) {
             const uint32_t cell = cell_at(map, item, reg);
             assert_in_range(cell, 0, CELLS - 1);
-            assert_int_equal(tile[cell], is_read ? label(shape, layout, item, reg) : 0);
-            tile[cell] = label(shape, layout, item, reg);
+            assert_int_equal(buffer[cell], is_read ? amplitude_id(shape, layout, item, reg) : 0);
+            buffer[cell] = amplitude_id(shape, layout, item, reg);
 
             busy_banks = item % BANKS ? busy_banks : 0;
             assert_false(busy_banks >> cell % BANKS & 1);
@@ -176,18 +187,18 @@ static void check_half(const qs_cell_map *map, qs_gpu_shape shape, const qs_layo
 }
 
 TEST(an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp) {
-    for (unsigned n_wires = SLOTS; n_wires <= QS_NARROW_BITS; n_wires++) {
-        const qs_gpu_shape shape = {SLOTS, n_wires - SLOTS, GROUP_BITS};
-        scheduled s = schedule_model(tangle(n_wires), false);
+    for (unsigned n_wires = REGISTER_BITS; n_wires <= QS_NARROW_BITS; n_wires++) {
+        const qs_gpu_shape shape = {REGISTER_BITS, n_wires - REGISTER_BITS, GROUP_BITS};
+        scheduled s = schedule_model(random_circuit(n_wires), false);
         assert_true(s.schedule.stages.count > 10);
         for (size_t i = 1; i < s.schedule.stages.count; i++) {
             const qs_layout *from = &s.schedule.stages.items[i - 1].layout;
             const qs_layout *to = &s.schedule.stages.items[i].layout;
             const qs_exchange map = qs_gpu_exchange(shape, from, to);
-            uint32_t *tile = allocate(CELLS, sizeof *tile);
-            check_half(&map.written, shape, from, false, tile);
-            check_half(&map.read, shape, to, true, tile);
-            free(tile);
+            uint32_t *buffer = allocate(CELLS, sizeof *buffer);
+            check_half(&map.written, shape, from, false, buffer);
+            check_half(&map.read, shape, to, true, buffer);
+            free(buffer);
         }
         scheduled_free(&s);
     }
@@ -195,7 +206,7 @@ TEST(an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_op_runs_once_in_its_slot_and_passes_only_what_commutes),
+        cmocka_unit_test(each_op_runs_once_on_its_register_bit_and_passes_only_what_commutes),
         cmocka_unit_test(a_wide_circuit_takes_a_pass_for_every_eight_gates),
         cmocka_unit_test(a_sum_of_thousands_of_local_terms_takes_few_passes),
         cmocka_unit_test(a_layer_takes_no_more_stages_than_its_width_needs),

@@ -1,4 +1,5 @@
-/* The generator behind shots, against the known answers that its authors publish with Random123. */
+/* Tests the random number generator for shots against the known answers that its authors publish
+ * with their library Random123. */
 #include "kernel/philox.h"
 #include "support/expect.h"
 

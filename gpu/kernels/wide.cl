@@ -1,10 +1,13 @@
-/* The interpreter for wide circuits: one pass, which takes each tile from memory and back.
+/* The sweep kernels for wide circuits. A launch is one pass, in which a team loads a tile, works on
+ * it and stores it again.
  *
- * A row has several groups, and a team holds one tile. All sums are staged, and each group adds up
- * its own over the tiles that it takes. */
+ * Each row has `row_groups` work-groups, and number g of those takes the portions g, g +
+ * row_groups, and so on. Team t of portion p has the row's tile number p * teams + t, where `teams`
+ * is the number of teams in a work-group. All sums go to the work-group's accumulators, so the
+ * scratch that they need does not grow with the width. */
 #if QS_WIDE
 
-/* Spreads the low bits of `bits` over the places that are set in `mask`. */
+/* Moves bit k of `bits` to the position of the k-th lowest set bit of `mask`, for each k. */
 QS_INLINE unsigned deposit(unsigned bits, unsigned mask) {
     unsigned spread = 0;
     QS_NO_UNROLL
@@ -15,8 +18,8 @@ QS_INLINE unsigned deposit(unsigned bits, unsigned mask) {
 
 QS_INLINE void begin_pass(member *self) {
     self->row = GROUP / self->args.row_groups;
-    self->tile = GROUP % self->args.row_groups;
-    find_offset(self);
+    self->portion = GROUP % self->args.row_groups;
+    find_own_index(self);
 }
 
 QS_INLINE unsigned count_tiles(const member *self) {
@@ -25,44 +28,46 @@ QS_INLINE unsigned count_tiles(const member *self) {
 
 /* A team past the last tile works on zeros, which add nothing to any sum. */
 QS_INLINE void begin_tile(member *self) {
-    const unsigned number = (self->tile * GROUP_SIZE + self->item) >> self->args.team_bits;
+    const unsigned number = (self->portion * GROUP_SIZE + self->item) >> self->args.team_bits;
     self->live = number < count_tiles(self);
-    self->origin = deposit(number, self->tables[self->args.pass.basis - 1]);
+    self->origin = deposit(number, self->constants[self->args.pass.basis - 1]);
 }
 
-QS_INLINE bool next_tile(member *self) {
-    self->tile += self->args.row_groups;
-    return self->tile * (GROUP_SIZE >> self->args.team_bits) < count_tiles(self);
+QS_INLINE bool next_portion(member *self) {
+    self->portion += self->args.row_groups;
+    return self->portion * (GROUP_SIZE >> self->args.team_bits) < count_tiles(self);
 }
 
+/* A forward pass. The first one also clears the accumulators. */
 QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
-    member self = member_of(tables, scratch, &memory, args);
+    member self = member_of(constants, scratch, &memory, args);
     const bool first = args.pass.flags & QS_PASS_IS_FIRST;
-    const unsigned n_lines = QS_AXES * (args.first_output + args.n_expectations + 1);
+    const unsigned n_accumulators = QS_AXES * (args.first_output + args.n_expectations + 1);
     begin_pass(&self);
     QS_NO_UNROLL
-    for (unsigned line = ITEM; line < (first ? n_lines : 0); line += GROUP_SIZE)
-        group_sum(&self, line)[0] = group_sum(&self, line)[1] = 0;
+    for (unsigned accumulator = ITEM; accumulator < (first ? n_accumulators : 0);
+         accumulator += GROUP_SIZE)
+        accumulator_of(&self, accumulator)[0] = accumulator_of(&self, accumulator)[1] = 0;
     do {
         qs_amplitude ket[REGISTERS];
         begin_tile(&self);
         if (!self.live)
             clear_state(ket);
-        else if (args.pass.flags & QS_PASS_STARTS)
-            start_state(&self, ket);
+        else if (args.pass.flags & QS_PASS_BUILDS_KET)
+            build_product_state(&self, ket);
         else
             load_state(&self, ket, KET);
         sweep_forward(&self, ket);
         if (self.live)
             store_state(&self, ket, KET);
-    } while (next_tile(&self));
+    } while (next_portion(&self));
 }
 
-/* A pass that measures, or one that goes backward. */
+/* A pass that measures terms, or a backward pass. */
 QS_ADJOINT_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
-    member self = member_of(tables, scratch, &memory, args);
+    member self = member_of(constants, scratch, &memory, args);
     const bool adjoint = args.states.count > 1;
     begin_pass(&self);
     do {
@@ -83,7 +88,7 @@ QS_ADJOINT_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
             store_state(&self, ket, KET);
         if (self.live && args.pass.flags & QS_PASS_STORES_BRA)
             store_state(&self, bra, BRA);
-    } while (next_tile(&self));
+    } while (next_portion(&self));
 }
 
 #endif

@@ -1,0 +1,96 @@
+/* The bytecode that the GPU's interpreter runs, and the records that its instructions refer to. The
+ * host writes them into a plan's constant data (gpu/encode), and the kernels read them.
+ *
+ * A team of 2^team_bits work-items holds a state in its registers: the whole state of a narrow
+ * circuit, or one tile of a wide one. Each member of the team holds 2^register_bits amplitudes, and
+ * register j of member m is
+ *
+ *     position = m << register_bits | j.
+ *
+ * The bits of j are the register bits. A layout (gpu/encode/schedule.h) says which index each
+ * position holds. A rotation can run only where its pairs differ in just one register bit, so the
+ * bytecode is a sequence of stages, each in one layout, with an exchange between each two.
+ *
+ * A work-group holds one team or several. Member m of team t is work-item t << team_bits | m. */
+#ifndef QS_GPU_BYTECODE_H
+#define QS_GPU_BYTECODE_H
+
+/* An instruction's action, which takes a whole byte because Oclgrind misreads a switch on fewer
+ * bits. */
+enum {
+    QS_DO_ROTATE = 0,     /* plus b: a rotation on register bit b */
+    QS_DO_CONTROLLED = 4, /* plus b: a rotation on register bit b, with conditions */
+    QS_DO_PHASE = 8,
+    QS_DO_BLOCK, /* a rotation block; see kernels/factor.cl */
+    QS_DO_EXCHANGE,
+    QS_DO_FLUSH, /* adds the pending overlaps to the work-group's accumulators */
+    QS_DO_NOTHING,
+    QS_DO_MASK = 0xff
+};
+
+/* An instruction's code is
+ *
+ *     action | count << QS_COUNT_SHIFT | flags | pending << QS_PENDING_SHIFT.
+ *
+ * The flags are the qs_op's. `count` is the length of the instruction's list of conditions or, for
+ * a flush, of accumulators. `pending` is the entry of the pending overlaps that a trained op fills.
+ * A rotation block fills entry pending + b for each register bit b. */
+enum { QS_IS_PER_ROW = 1 << 16, QS_IS_TRAINED = 1 << 17, QS_IS_UNDONE = 1 << 18 };
+enum { QS_COUNT_SHIFT = 8, QS_PENDING_SHIFT = 24 };
+
+/* Generator overlaps that have been added up over each warp, but not yet over the work-group, are
+ * pending. Local memory has room for those of this many ops. See kernels/team_sums.cl. */
+enum { QS_MAX_PENDING = 32 };
+
+/* `list` is an offset in the constant data. The action decides what the fields mean:
+ *
+ *     action            number              at `list`
+ *     rotation, phase   of the quaternion   qs_gpu_condition[count]
+ *     block             of the block        qs_register_masks: the rotations' Z masks, if wide
+ *     exchange                              qs_exchange
+ *     flush                                 unsigned[count]
+ *
+ * A flush adds pending entry i to the accumulators 3 * list[i] + axis, and skips the entry if
+ * list[i] is QS_NONE. */
+typedef struct __attribute__((aligned(16))) qs_instruction {
+    unsigned code, number, list;
+    unsigned z_mask; /* the op's Z mask on indices of the whole state; only wide circuits read it */
+} qs_instruction;
+
+/* One mask for each register bit. */
+typedef struct __attribute__((aligned(16))) qs_register_masks {
+    unsigned of_bit[4];
+} qs_register_masks;
+
+/* A condition of an op, in the layout of its stage. It holds at register j of a work-item if
+ *
+ *     (in_tile >> j & 1) ^ dot(in_tile >> 16, work-item) ^ dot(whole, origin) = 1.
+ *
+ * `origin` is the origin of the team's tile. A narrow circuit has no such term. */
+typedef struct __attribute__((aligned(8))) qs_gpu_condition {
+    unsigned in_tile, whole;
+} qs_gpu_condition;
+
+/* Where a work-group's amplitudes lie in the exchange buffer. Register j of work-item i has the
+ * byte address
+ *
+ *     qs_combine(registers.of_bit, j) ^ low_nibble[i % 16] ^ high_nibble[i / 16]. */
+typedef struct __attribute__((aligned(16))) qs_cell_map {
+    qs_register_masks registers;
+    unsigned low_nibble[16], high_nibble[16];
+} qs_cell_map;
+
+/* A change of layout: each work-item writes its registers by one map and reads them by the
+ * other. */
+typedef struct qs_exchange {
+    qs_cell_map written, read;
+} qs_exchange;
+
+/* A qs_program_term, in the layout that it is measured in. Its coefficient is stored apart. */
+typedef struct __attribute__((aligned(16))) qs_gpu_term {
+    unsigned z, whole_z; /* the Z mask on positions, and on indices of the whole state */
+    unsigned x;          /* the X mask on cells: register << group_bits | work-item */
+    unsigned imaginary;
+} qs_gpu_term;
+
+#endif

@@ -1,0 +1,84 @@
+/* Factors the rotation blocks, once for each chunk. A rotation block is up to one shared rotation
+ * without conditions on each register bit. Factored, it takes about half the arithmetic.
+ *
+ * With D(a) = diag(a, conj(a)), a quaternion has the Euler decomposition
+ *
+ *     w - i(xX + yY + zZ) = D(last) (c - isX) D(first),
+ *
+ * where |first| = |last| = 1, and c and s are the real numbers in
+ *
+ *     w - iz = c * first * last,    x + iy = s * first * conj(last).
+ *
+ * The D(first) of all register bits multiply into one diagonal matrix, `before`, and the D(last)
+ * into another, `after`. Each c - isX is divided by the larger of c and s. That leaves a shear,
+ * which costs one multiply-add for each real, and `after` is scaled to make up for the
+ * divisions. */
+#if QS_REGISTER_BITS == 4
+
+/* A ratio is s / c if s <= c, and otherwise -c / s. Its sign bit tells which, even for a zero. */
+typedef struct __attribute__((aligned(16))) factored_block {
+    real ratios[QS_REGISTER_BITS];
+    stored_amplitude before[REGISTERS], after[REGISTERS];
+} factored_block;
+QS_ASSERT(the_host_reserves_a_block, sizeof(factored_block) == QS_BLOCK_REALS * sizeof(real));
+
+QS_INLINE qs_amplitude product(qs_amplitude a, qs_amplitude b) {
+    const qs_amplitude result = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return result;
+}
+
+QS_INLINE qs_amplitude conjugate_if(bool wanted, qs_amplitude a) {
+    a.im = wanted ? -a.im : a.im;
+    return a;
+}
+
+/* Returns (re + i im) / |re + i im|. A number too small for that division is also too small to
+ * affect the rotation, so any direction will do. */
+QS_INLINE qs_amplitude direction(real re, real im) {
+    const real length = sqrt(re * re + im * im);
+    const bool tiny = length < 0x1p-60F;
+    const qs_amplitude result = {tiny ? 1 : re / length, tiny ? 0 : im / length};
+    return result;
+}
+
+/* Either square root of a number on the unit circle. */
+QS_INLINE qs_amplitude unit_root(qs_amplitude a) {
+    return a.re < 0 ? direction(a.im, 1 - a.re) : direction(1 + a.re, a.im);
+}
+
+QS_INLINE qs_amplitude with_length(real length, qs_amplitude nearly_unit) {
+    const qs_amplitude unit = direction(nearly_unit.re, nearly_unit.im);
+    const qs_amplitude result = {length * unit.re, length * unit.im};
+    return result;
+}
+
+/* One work-item computes one entry of both diagonals of one block. */
+QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
+    const unsigned number = GLOBAL_ITEM / REGISTERS, j = GLOBAL_ITEM % REGISTERS;
+    if (number >= args.count)
+        return;
+    QS_GLOBAL factored_block *block = (QS_GLOBAL factored_block *)scratch + number;
+    qs_amplitude before = {1, 0}, after = {1, 0};
+    real growth = 1; /* the factor by which the shears multiply a squared norm */
+    QS_NO_UNROLL
+    for (unsigned bit = 0; bit < QS_REGISTER_BITS; bit++) {
+        const unsigned q = constants[args.quaternions + QS_REGISTER_BITS * number + bit];
+        qs_quaternion u = {1, 0, 0, 0};
+        if (q != QS_NONE)
+            u = ((QS_GLOBAL const stored_quaternion *)(scratch + args.shared_quaternions))[q].u;
+        const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
+        const real ratio = sine > cosine ? -(cosine / sine) : sine / cosine;
+        const qs_amplitude both = direction(u.w, -u.z);
+        const qs_amplitude first = unit_root(product(both, direction(u.x, u.y)));
+        const qs_amplitude last = product(both, conjugate_if(true, first));
+        before = product(before, conjugate_if(j >> bit & 1, first));
+        after = product(after, conjugate_if(j >> bit & 1, last));
+        growth += growth * ratio * ratio;
+        if (j == 0)
+            block->ratios[bit] = ratio;
+    }
+    store_amplitude(block->before, j, with_length(1, before));
+    store_amplitude(block->after, j, with_length(1 / sqrt(growth), after));
+}
+
+#endif
