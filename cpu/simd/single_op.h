@@ -85,17 +85,19 @@ QS_INLINE qs_overlaps step_rotation_back(qs_amplitude *ket, qs_amplitude *bra, u
     return about_y ? (qs_overlaps){.y = total.y} : total;
 }
 
+/* Rotations come after the switch, because GCC then takes them for the usual case and gives their
+ * loops the first choice of registers. */
 QS_INLINE qs_overlaps step_back_as(qs_amplitude *ket, qs_amplitude *bra, const qs_op *op,
                                    const qs_walk *walk, qs_quaternion u, bool trained, bool undo) {
     switch (op->kind) {
-    case QS_OP_ROTATION:
-        return op->axis == QS_AXIS_Y
-                   ? step_rotation_back(ket, bra, op->x_mask, walk, u, true, trained, undo)
-                   : step_rotation_back(ket, bra, op->x_mask, walk, u, false, trained, undo);
     case QS_OP_PHASE:
         return step_phase_back(ket, bra, walk, u, trained, undo);
+    case QS_OP_ROTATION:
+        break;
     }
-    __builtin_unreachable();
+    return op->axis == QS_AXIS_Y
+               ? step_rotation_back(ket, bra, op->x_mask, walk, u, true, trained, undo)
+               : step_rotation_back(ket, bra, op->x_mask, walk, u, false, trained, undo);
 }
 
 /* One step of the adjoint method. It returns the op's generator overlaps if the op is trained, and

@@ -135,14 +135,16 @@ static qs_overlaps walk_phases(const tile_op *op, effects does) {
     return total;
 }
 
+/* Rotations come after the switch, because GCC then takes them for the usual case and gives their
+ * loops the first choice of registers. */
 static qs_overlaps walk_op(const tile_op *op, effects does) {
     switch (op->kind) {
-    case QS_OP_ROTATION:
-        return op->x_mask % QS_LANES ? walk_pairs(op, does, true) : walk_pairs(op, does, false);
     case QS_OP_PHASE:
         return walk_phases(op, does);
+    case QS_OP_ROTATION:
+        break;
     }
-    __builtin_unreachable();
+    return op->x_mask % QS_LANES ? walk_pairs(op, does, true) : walk_pairs(op, does, false);
 }
 
 /* Runs one op of a group: on the phase table if the group is one, and otherwise on the tile. */
