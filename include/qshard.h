@@ -199,6 +199,69 @@ QS_API qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err);
  * is not final, because the wires then have no single state. */
 QS_API qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err);
 
+/* ---- Inspecting a circuit ---- */
+
+/* An operation under this test acts only if classical bit number `bit` is `value`, which is 0 or 1.
+ * An `age` of n > 0 tests the value that the bit had before its last n writes. That happens where
+ * an `if` or an assignment overwrites a bit that it depends on. */
+typedef struct qs_bit_test {
+    unsigned bit, value, age;
+    uint32_t reserved[1];
+} qs_bit_test;
+
+/* One start, gate, measurement, reset or write of a bit. */
+typedef struct qs_operation {
+    /* A name that qs_circuit_gate takes, or one of these. Later versions may add more.
+     *   "amplitudes", "unitary"   the wires are given, but not the numbers
+     *   "basis_state"             starts one wire from an angle; a constant bit is "x" or "id"
+     *   "pauli_rotation"          `paulis` has a letter for each wire; otherwise it is empty
+     *   "measure", "reset"        of one wire
+     *   "clear_bit", "set_bit"    write 0 or 1 to a bit, for an assignment in OpenQASM */
+    const char *name;
+    const qs_angle *angles;
+    size_t n_angles;
+    const unsigned *wires; /* a gate's own controls come first */
+    size_t n_wires;
+    const char *paulis;
+    qs_modifiers modifiers;
+    const qs_bit_test *conditions; /* all of them must hold */
+    size_t n_conditions;
+    /* The bit that "measure", "clear_bit" or "set_bit" writes. Bits are numbered as in an outcome.
+     * Those that are in no outcome have numbers from qs_circuit_n_bits on. */
+    unsigned bit;
+    uint64_t reserved[8];
+} qs_operation;
+
+/* Calls `visit` for each operation in the order that they act, with the final measurements of the
+ * circuit's bits last. The operation and its arrays last until `visit` returns. `visit` must not
+ * change the circuit, and may return false to stop the call with QS_ERR_CANCELLED.
+ *
+ * The gate definitions, loops and powers of OpenQASM are expanded, and an operation under an `if`
+ * comes once for each set of bit values under which it acts. */
+QS_API qs_status qs_circuit_operations(const qs_circuit *circuit,
+                                       bool (*visit)(void *context, const qs_operation *operation),
+                                       void *context, qs_error *err);
+
+typedef enum qs_angle_kind {
+    QS_ANGLE_CONSTANT = 0,
+    QS_ANGLE_INPUT = 1,
+    QS_ANGLE_WEIGHT = 2,
+    QS_ANGLE_OPERATOR = 3
+} qs_angle_kind;
+
+typedef struct qs_angle_parts {
+    qs_angle_kind kind;
+    qs_operator op; /* an operator is applied to `a` and `b`; for a unary one, b is a */
+    qs_angle a, b;
+    double value;  /* of a constant */
+    size_t column; /* of an input or a weight */
+    uint64_t reserved[3];
+} qs_angle_parts;
+
+/* Gives the outermost part of an angle's expression. */
+QS_API qs_status qs_angle_inspect(const qs_circuit *circuit, qs_angle angle, qs_angle_parts *out,
+                                  qs_error *err);
+
 /* ---- OpenQASM ---- */
 
 typedef struct qs_qasm_options {

@@ -75,7 +75,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
                       devices splitter shares progress sharing races fork workers bad_circuits
                       bad_batches not_finite wide starts unitaries probabilities state jacobian
                       shots split_outputs bad_starts long_circuits qasm qasm_measure qasm_write
-                      tour released)
+                      tour released operations)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory

@@ -30,7 +30,7 @@ static bool has_size(span array, size_t bytes, const char *name) {
     return array.bytes == bytes;
 }
 
-static int to_angle(PyObject *bytes, void *out) {
+int qs_py_to_angle(PyObject *bytes, void *out) {
     span array;
     if (!to_span(bytes, &array) || !has_size(array, sizeof(qs_angle), "an angle"))
         return 0;
@@ -122,8 +122,8 @@ static PyObject *operate(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_circuit *circuit = NULL;
     int op = 0;
     qs_angle a, b = {0}, angle;
-    if (!PyArg_ParseTuple(args, "O&iO&|O&", qs_py_to_circuit, &circuit, &op, to_angle, &a, to_angle,
-                          &b))
+    if (!PyArg_ParseTuple(args, "O&iO&|O&", qs_py_to_circuit, &circuit, &op, qs_py_to_angle, &a,
+                          qs_py_to_angle, &b))
         return NULL;
     qs_error err;
     const qs_status status = PyTuple_Size(args) == 4
@@ -194,8 +194,8 @@ static PyObject *pauli_rotation(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_angle angle;
     const char *paulis = NULL;
     qs_modifiers modifiers;
-    if (!PyArg_ParseTuple(args, "O&O&sO&", qs_py_to_circuit, &circuit, to_angle, &angle, &paulis,
-                          to_modifiers, &modifiers))
+    if (!PyArg_ParseTuple(args, "O&O&sO&", qs_py_to_circuit, &circuit, qs_py_to_angle, &angle,
+                          &paulis, to_modifiers, &modifiers))
         return NULL;
     qs_error err;
     return qs_py_result(qs_circuit_pauli_rotation(circuit, angle, paulis, &modifiers, &err), &err);

@@ -11,6 +11,9 @@ extern PyMethodDef qs_py_circuit_functions[];
 /* The "O&" converter to a qs_circuit pointer. */
 int qs_py_to_circuit(PyObject *capsule, void *out);
 
+/* The "O&" converter from bytes to a qs_angle. */
+int qs_py_to_angle(PyObject *bytes, void *out);
+
 /* Gives a capsule that owns the circuit. Without one, the circuit is destroyed. */
 PyObject *qs_py_from_circuit(qs_circuit *circuit);
 

@@ -8,6 +8,7 @@
  */
 #include "circuit.h"
 #include "errors.h"
+#include "operations.h"
 #include "qasm.h"
 #include "run.h"
 #include "simulator.h"
@@ -55,6 +56,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (module &&
         (qs_py_add_errors(module) < 0 ||
          PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
+         PyModule_AddFunctions(module, qs_py_operations_functions) < 0 ||
          PyModule_AddFunctions(module, qs_py_qasm_functions) < 0 ||
          PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
          PyModule_AddFunctions(module, qs_py_run_functions) < 0 ||

@@ -177,6 +177,39 @@ FIELD(qs_failure, row, 8, size_t);
 FIELD(qs_failure, row_message, 16, char[1024]);
 FIELD(qs_failure, memory_needed, 1040, size_t);
 
+FUNCTION(qs_circuit_operations, qs_status, const qs_circuit *,
+         bool (*)(void *, const qs_operation *), void *, qs_error *);
+FUNCTION(qs_angle_inspect, qs_status, const qs_circuit *, qs_angle, qs_angle_parts *, qs_error *);
+CONSTANT(QS_ANGLE_CONSTANT, 0);
+CONSTANT(QS_ANGLE_INPUT, 1);
+CONSTANT(QS_ANGLE_WEIGHT, 2);
+CONSTANT(QS_ANGLE_OPERATOR, 3);
+
+SIZE(qs_bit_test, 16);
+FIELD(qs_bit_test, bit, 0, unsigned);
+FIELD(qs_bit_test, value, 4, unsigned);
+FIELD(qs_bit_test, age, 8, unsigned);
+
+SIZE(qs_operation, 192);
+FIELD(qs_operation, name, 0, const char *);
+FIELD(qs_operation, angles, 8, const qs_angle *);
+FIELD(qs_operation, n_angles, 16, size_t);
+FIELD(qs_operation, wires, 24, const unsigned *);
+FIELD(qs_operation, n_wires, 32, size_t);
+FIELD(qs_operation, paulis, 40, const char *);
+FIELD(qs_operation, modifiers, 48, qs_modifiers);
+FIELD(qs_operation, conditions, 104, const qs_bit_test *);
+FIELD(qs_operation, n_conditions, 112, size_t);
+FIELD(qs_operation, bit, 120, unsigned);
+
+SIZE(qs_angle_parts, 64);
+FIELD(qs_angle_parts, kind, 0, qs_angle_kind);
+FIELD(qs_angle_parts, op, 4, qs_operator);
+FIELD(qs_angle_parts, a, 8, qs_angle);
+FIELD(qs_angle_parts, b, 16, qs_angle);
+FIELD(qs_angle_parts, value, 24, double);
+FIELD(qs_angle_parts, column, 32, size_t);
+
 #define LAST(array) ((array)[COUNT(array) - 1])
 
 TEST(a_field_from_a_later_version_is_refused) {

@@ -82,6 +82,12 @@ qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_stretch ones, bool scratc
     QS_TRY(renew_bit(r, bit, &wire));
     r->deferral.scratch |= (uint32_t)scratch << wire;
     r->circuit->assigns_bits = true;
+    /* An id gate records where the bit is cleared, for qs_circuit_operations. */
+    if (ones.count != 1 || r->cases.items[ones.first].wires) {
+        const size_t first = r->circuit->calls.count;
+        QS_TRY(qs_emit(r, (qs_gate_call){.gate = qs_gate_find("id"), .targets = {wire}}));
+        QS_TRY(qs_rewrite_conditional(r, first));
+    }
     qs_gate_call flip = {.gate = qs_gate_find("x"), .targets = {wire}};
     for (size_t i = 0; i < ones.count; i++) {
         flip.controls = r->cases.items[ones.first + i];

@@ -87,8 +87,27 @@ static void label_wires(qs_reader *r, uint8_t *moved) {
     }
 }
 
-/* place[w] gets the place in an outcome of the bit that wire w was measured into. */
-static void choose_bits(qs_reader *r, const uint8_t *moved, uint8_t *place) {
+/* The numbers by which a circuit knows the text's bits. The bits of an outcome come first. */
+typedef struct bit_numbers {
+    uint8_t count;
+    uint8_t plus_one[QS_MAX_BITS]; /* 0 for a bit that has no number yet */
+} bit_numbers;
+
+static uint8_t number_bit(bit_numbers *numbers, size_t bit) {
+    if (!numbers->plus_one[bit])
+        numbers->plus_one[bit] = ++numbers->count;
+    return numbers->plus_one[bit] - 1;
+}
+
+/* Whether a call measures into a bit or assigns to one. Hidden wires still count down from 31. */
+static bool writes_bit(const qs_reader *r, const qs_gate_call *call) {
+    return call->gate->n_targets && call->gate != &qs_deferred_copy &&
+           call->targets[0] >= QS_MAX_WIRES - r->wires.n_hidden;
+}
+
+/* Lists the bits of an outcome: those that were written, in the order declared, without pytket's
+ * scratch bits. */
+static void choose_bits(qs_reader *r, const uint8_t *moved, bit_numbers *numbers) {
     const qs_deferral *deferral = &r->deferral;
     qs_circuit *circuit = r->circuit;
     qs_wire_list measured = {0};
@@ -96,9 +115,7 @@ static void choose_bits(qs_reader *r, const uint8_t *moved, uint8_t *place) {
         const unsigned holder = deferral->holder.items[bit];
         if (holder == QS_NO_HOLDER || deferral->scratch >> holder & 1)
             continue;
-        for (unsigned wire = 0; wire < QS_MAX_WIRES; wire++)
-            if (deferral->bit[wire] == bit)
-                place[wire] = (uint8_t)measured.count;
+        number_bit(numbers, bit);
         measured.at[measured.count++] = moved[holder];
     }
     circuit->measures = measured.count || r->wires.n_idle_measured;
@@ -120,15 +137,16 @@ qs_status qs_finish_wires(qs_reader *r) {
     if (!r->n_qubits)
         return qs_refuse(r, r->current, "the text ends without a qubit; a circuit needs one");
     QS_TRY(qs_check_wires(r, QS_MAX_WIRES));
-    uint8_t moved[QS_MAX_WIRES] = {0}, place[QS_MAX_WIRES] = {0};
+    uint8_t moved[QS_MAX_WIRES] = {0};
+    bit_numbers numbers = {0};
     give_wires_to_idle_qubits(r);
     label_wires(r, moved);
-    choose_bits(r, moved, place);
+    choose_bits(r, moved, &numbers);
     circuit->used_wires = moved_set(moved, circuit->used_wires);
     for (size_t i = 0; i < circuit->calls.count; i++) {
         qs_gate_call *call = &circuit->calls.items[i];
-        if (call->gate == &qs_deferred_measure)
-            call->bit = place[call->targets[0]];
+        if (writes_bit(r, call))
+            call->bit = number_bit(&numbers, r->deferral.bit[call->targets[0]]);
         for (unsigned t = 0; t < call->gate->n_targets; t++)
             call->targets[t] = moved[call->targets[t]];
         call->controls = (qs_controls){moved_set(moved, call->controls.wires),

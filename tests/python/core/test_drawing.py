@@ -1,5 +1,7 @@
 """Circuits as text."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -72,3 +74,40 @@ def test_a_long_circuit_is_folded_and_loses_nothing():
 
 def test_an_empty_circuit():
     assert str(qs.Circuit(2)) == "0: ─\n1: ─"
+
+
+@pytest.mark.parametrize(
+    ("statements", "labels"),
+    [
+        (
+            "c[0] = measure q; if (c[0]) c[0] = measure q; else x q;",
+            ["measure→c0", "measure→c0 if c0", "x if !c0'"],
+        ),
+        ("c[0] = measure q; c[1] = !c[0];", ["measure→c0", "0→c1", "1→c1 if !c0"]),
+        ("c = 1; if (c[0]) gphase(1);", ["1→c0", "0→c1", "gphase(1) if c0"]),
+        ("#pragma braket unitary([[0, 1], [1, 0]]) q", ["unitary"]),
+        ("sxdg q; u3(1, -2, arcsin(a)**2) q;", ["sxdg", "u3(1, -2, asin(a)**2)"]),
+    ],
+)
+def test_operations_from_openqasm(statements, labels):
+    c = qs.Circuit.from_qasm(f"input float a; qubit q; bit[2] c;\n{statements}")
+    assert str(c) == f"0: ──{'──'.join(labels)}─"
+
+
+@pytest.mark.parametrize("step", ["{0} * {0}", "sin({0})"])
+def test_an_angle_that_is_too_long_to_write_as_openqasm_is_drawn(step):
+    chain = "".join(f"float a{i + 1} = {step.format(f'a{i}')};" for i in range(5000))
+    c = qs.Circuit.from_qasm(f"input float a0; qubit q; {chain} rx(a5000) q; h q;")
+    with pytest.raises(ValueError, match="OpenQASM"):
+        c.to_qasm()
+    assert re.fullmatch(r"0: ──rx\(.{1,60}\)──h─", str(c))
+
+
+def test_a_circuit_that_was_written_and_read_is_drawn_the_same():
+    c = qs.Circuit(4)
+    c.ccx(0, 3, 1, controls={2: 0})
+    c.cswap(3, 0, 2)
+    c.cry(-0.25, 1, 3, inverse=True)
+    c.gphase(1, controls=[0, 2])
+    c.cp(1e-7, 2, 1)
+    assert str(qs.Circuit.from_qasm(c.to_qasm())) == str(c)

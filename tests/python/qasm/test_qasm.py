@@ -144,8 +144,6 @@ def test_the_drawing_has_the_measurements_and_no_hidden_wire():
         "1: ──rx(x/3e+05)†─",
         "2: ───────○───────",
     ]
-    unwritable = "qubit q; bit c; c = measure q; if (c) c = measure q; else x q;"
-    assert str(qs.Circuit.from_qasm(unwritable)) == "0: ──OpenQASM─"
 
 
 @pytest.mark.parametrize(
