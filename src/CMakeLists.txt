@@ -7,7 +7,7 @@ target_sources(qshard_core PRIVATE
   compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c compile/lower.c
   compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c compile/prune.c
   compile/step_angle.c compile/tile.c
-  device/cap.c device/idle.c device/slice.c device/tile_limit.c
+  device/account.c device/cap.c device/idle.c device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c
   qasm/eval/deferral.c qasm/eval/dense.c qasm/eval/evaluate.c qasm/eval/execute.c qasm/eval/power.c
   qasm/eval/rewrite.c qasm/eval/wires.c
@@ -15,7 +15,9 @@ target_sources(qshard_core PRIVATE
   qasm/parse/operation.c qasm/parse/pragma.c qasm/parse/prelude.c qasm/parse/read.c
   qasm/parse/statement.c qasm/parse/tokens.c
   qasm/write/angle.c qasm/write/gate.c qasm/write/text.c qasm/write/write.c
-  simulator/jacobian.c simulator/pool.c simulator/simulator.c
-  split/auto.c split/batch.c split/choose.c split/exec_context.c split/finite.c split/queued_call.c
-  split/rank.c split/registry.c split/report.c split/shares.c split/split.c split/staged_call.c
+  simulator/footprint.c simulator/jacobian.c simulator/peak_rate.c simulator/pool.c
+  simulator/simulator.c
+  split/auto.c split/batch.c split/choose.c split/chunk_pipeline.c split/exec_context.c
+  split/finite.c split/host_threads.c split/profile.c split/queued_call.c split/rank.c
+  split/registry.c split/report.c split/shares.c split/split.c split/staged_call.c split/trial.c
   split/work_queue.c split/worker.c)

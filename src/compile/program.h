@@ -18,12 +18,6 @@ typedef struct qs_mode {
     bool shots; /* shots take the place of the outputs, and have no gradients */
 } qs_mode;
 
-enum { QS_MODES = 10 };
-
-static inline unsigned qs_mode_index(qs_mode mode) {
-    return 8U * mode.shots + 4U * mode.input_grads + 2U * mode.weight_grads + mode.row_weights;
-}
-
 static inline bool qs_modes_equal(qs_mode a, qs_mode b) {
     return a.row_weights == b.row_weights && a.input_grads == b.input_grads &&
            a.weight_grads == b.weight_grads && a.shots == b.shots;

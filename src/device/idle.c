@@ -3,44 +3,29 @@
 #include <pthread.h>
 #include <string.h>
 
-static qs_account whole_process;
-
-void qs_account_add(qs_account *account, size_t bytes) {
-    account->bytes += bytes;
-    whole_process.bytes += bytes;
-}
-
-void qs_account_subtract(qs_account *account, size_t bytes) {
-    account->bytes -= bytes;
-    whole_process.bytes -= bytes;
-}
-
-size_t qs_account_bytes(const qs_account *account) {
-    return (account ? account : &whole_process)->bytes;
-}
-
-/* The lock is never held while memory is freed, because a GPU may first have work to finish. */
+/* This lock guards the list. It is never held while memory is freed, because a GPU may first have
+ * work to finish. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
 static qs_idle_entry *first;
 
-static void enter(void) {
+static void take_lock(void) {
     (void)pthread_mutex_lock(&lock);
 }
 
-static void leave(void) {
+static void drop_lock(void) {
     (void)pthread_mutex_unlock(&lock);
 }
 
 /* A forked child never touches its parent's workers, whose drivers it lacks. */
-static void leave_as_child(void) {
+static void drop_lock_in_child(void) {
     first = NULL;
     freed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    leave();
+    drop_lock();
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
-    (void)pthread_atfork(enter, leave, leave_as_child);
+    (void)pthread_atfork(take_lock, drop_lock, drop_lock_in_child);
 }
 
 static void remove_entry(qs_idle_entry *entry) {
@@ -56,7 +41,7 @@ void qs_idle_offer(qs_idle_entry *entry, qs_executor *executor) {
     if (!bytes)
         return;
     entry->offered = true;
-    enter();
+    take_lock();
     entry->executor = executor;
     entry->bytes = bytes;
     entry->previous = NULL;
@@ -65,22 +50,23 @@ void qs_idle_offer(qs_idle_entry *entry, qs_executor *executor) {
         first->previous = entry;
     first = entry;
     qs_account_add(entry->account, bytes);
-    leave();
+    drop_lock();
 }
 
 void qs_idle_take(qs_idle_entry *entry) {
     if (!entry->offered)
         return;
     entry->offered = false;
-    enter();
+    take_lock();
     while (entry->being_freed)
         (void)pthread_cond_wait(&freed, &lock);
     if (entry->bytes)
         remove_entry(entry);
-    leave();
+    drop_lock();
 }
 
-/* CUDA and OpenCL may see the same GPU. Every device uses some of the host's memory. */
+/* Whether freeing the memory of `holder` could help `needy`. CUDA and OpenCL may see the same GPU,
+ * and every device uses some of the host's memory. */
 static bool competes_with(const qs_device *needy, const qs_device *holder) {
     static const uint8_t unknown[sizeof needy->uuid];
     return needy == holder || needy->is_host ||
@@ -98,22 +84,22 @@ static qs_idle_entry *find(const qs_account *account, const qs_device *device) {
 
 size_t qs_idle_release(const qs_account *account, const qs_device *device) {
     size_t bytes = 0;
-    enter();
+    take_lock();
     for (qs_idle_entry *entry = NULL; (entry = find(account, device));) {
-        if (entry->being_freed) { /* the caller counts on that memory, so it waits for it */
+        if (entry->being_freed) { /* another thread is freeing it; the caller needs it, so wait */
             bytes += entry->bytes;
             (void)pthread_cond_wait(&freed, &lock);
             continue;
         }
         entry->being_freed = true;
-        leave();
+        drop_lock();
         entry->device->backend->reset(entry->executor);
-        enter();
+        take_lock();
         bytes += entry->bytes;
         remove_entry(entry);
         entry->being_freed = false;
         (void)pthread_cond_broadcast(&freed);
     }
-    leave();
+    drop_lock();
     return bytes;
 }

@@ -6,20 +6,8 @@
 #ifndef QS_DEVICE_IDLE_H
 #define QS_DEVICE_IDLE_H
 
+#include "device/account.h"
 #include "device/device.h"
-
-#include <stdatomic.h>
-
-/* The bytes that one simulator keeps between calls. */
-typedef struct qs_account {
-    atomic_size_t bytes;
-} qs_account;
-
-void qs_account_add(qs_account *account, size_t bytes);
-void qs_account_subtract(qs_account *account, size_t bytes);
-
-/* The bytes of one account or, for NULL, of all accounts in the process. */
-size_t qs_account_bytes(const qs_account *account);
 
 /* A worker's place on the list. It starts as all zero but for its device and account. */
 typedef struct qs_idle_entry {
@@ -34,8 +22,8 @@ typedef struct qs_idle_entry {
     struct qs_idle_entry *previous, *next;
 } qs_idle_entry;
 
-/* Lets other threads free the engine's memory for rows. The engine may be NULL. The caller must not
- * use the engine again before it calls qs_idle_take. Offering twice does no harm. */
+/* Lets other threads free the executor's memory for rows. The executor may be NULL. The caller must
+ * not use the executor again before it calls qs_idle_take. Offering twice does no harm. */
 void qs_idle_offer(qs_idle_entry *entry, qs_executor *executor);
 
 /* Withdraws the offer, if there is one. It waits if another thread is freeing the memory. */

@@ -70,10 +70,10 @@ qs_slice qs_slice_part(const qs_slice *slice, size_t first, size_t rows) {
     return part;
 }
 
-qs_slice qs_slice_move(const qs_slice *slice, void *block) {
+qs_slice qs_slice_move(const qs_slice *slice, void *buffer) {
     qs_arrays arrays = qs_slice_arrays(slice);
     for (size_t role = 0; role < QS_ARRAYS; role++)
         if (arrays.data[role])
-            arrays.data[role] = (char *)block + arrays.offsets[role];
+            arrays.data[role] = (char *)buffer + arrays.offsets[role];
     return with_data(*slice, arrays.data);
 }

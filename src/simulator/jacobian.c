@@ -13,14 +13,15 @@ static void copy_row(void *to, size_t to_row, const qs_const_matrix *from, size_
         memcpy((char *)to + to_row * bytes, (const char *)from->data + from_row * bytes, bytes);
 }
 
-/* Runs the repeats from `first` on. Their gradients are, in that order, the caller's Jacobians. */
+/* Builds `count` repeats in `buffer`, from repeat `first` on, and runs them. The repeats' gradients
+ * have the layout of the caller's Jacobians, so they are written in place. */
 static qs_status run_piece(qs_split *split, const qs_batch *batch, size_t first, size_t count,
-                           void *block, qs_error *err) {
+                           void *buffer, qs_error *err) {
     const size_t n_outputs = split->repeats, size = qs_real_size(batch->precision);
     const qs_mode mode = split->whole.program->mode;
     qs_slice piece = split->whole;
     piece.rows = count;
-    piece = qs_slice_move(&piece, block);
+    piece = qs_slice_move(&piece, buffer);
     if (mode.input_grads)
         piece.input_grads = (char *)batch->input_grads.data + first * batch->inputs.columns * size;
     if (mode.weight_grads)
@@ -48,7 +49,8 @@ static qs_status run_piece(qs_split *split, const qs_batch *batch, size_t first,
 
 qs_status qs_jacobian_run(qs_exec_context *exec, const qs_program *program, const qs_batch *batch,
                           qs_error *err) {
-    /* Only the shape of this batch counts, and which arrays it has. */
+    /* The splitter takes only the shape of this batch, and which of its arrays are present. The
+     * data comes piece by piece. */
     qs_batch repeated = *batch;
     repeated.outputs.rows *= program->n_outputs;
     repeated.cotangents.data = batch->outputs.data;
@@ -57,12 +59,12 @@ qs_status qs_jacobian_run(qs_exec_context *exec, const qs_program *program, cons
 
     const size_t rows = split.whole.rows, piece_rows = qs_split_piece_rows(&split);
     const qs_slice largest = qs_slice_part(&split.whole, 0, piece_rows);
-    void *block = malloc(qs_slice_arrays(&largest).total + 1);
-    qs_status status = block ? QS_OK : qs_fail_memory(err, "the rows of a Jacobian");
+    void *buffer = malloc(qs_slice_arrays(&largest).total + 1);
+    qs_status status = buffer ? QS_OK : qs_fail_memory(err, "the rows of a Jacobian");
     if (status == QS_OK && batch->weights.rows == 1)
         status = qs_check_shared_finite(&split.whole, QS_WEIGHTS, batch->weights.data, err);
     for (size_t first = 0; status == QS_OK && first < rows; first += piece_rows)
-        status = run_piece(&split, batch, first, qs_min(piece_rows, rows - first), block, err);
-    free(block);
+        status = run_piece(&split, batch, first, qs_min(piece_rows, rows - first), buffer, err);
+    free(buffer);
     return qs_split_end(&split, status, NULL, NULL, err);
 }

@@ -4,33 +4,36 @@
 #include "base/fork.h"
 #include "circuit/circuit.h"
 #include "compile/compile.h"
+#include "simulator/footprint.h"
 #include "split/batch.h"
 
 #include <stdlib.h>
 
-/* One lock serves every pool, so that a fork can take it. It is only ever held for a moment. */
+/* One lock serves every pool, so that a fork can take it and the child finds all pools consistent.
+ * The lock is only ever held for a moment. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
 
-static void enter(void) {
+static void take_lock(void) {
     (void)pthread_mutex_lock(&lock);
 }
 
-static void leave(void) {
+static void drop_lock(void) {
     (void)pthread_mutex_unlock(&lock);
 }
 
-static void leave_as_child(void) {
+static void drop_lock_in_child(void) {
     returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    leave();
+    drop_lock();
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
-    (void)pthread_atfork(enter, leave, leave_as_child);
+    (void)pthread_atfork(take_lock, drop_lock, drop_lock_in_child);
 }
 
-/* A child cannot even free its parent's crews: their threads and drivers are gone. */
-static void disown_inherited(qs_pool *pool) {
+/* A forked child abandons its parent's execution contexts. It cannot even free them, because their
+ * threads and drivers do not exist in the child. */
+static void forget_inherited(qs_pool *pool) {
     if (pool->generation == qs_fork_generation())
         return;
     pool->generation = qs_fork_generation();
@@ -38,140 +41,136 @@ static void disown_inherited(qs_pool *pool) {
     pool->n_contexts = 0;
 }
 
-#define BYTES_OF(array) ((array).capacity * qs_array_item_size(&(array)))
-
-static size_t circuit_bytes(const qs_circuit *circuit) {
-    return BYTES_OF(circuit->nodes) + BYTES_OF(circuit->amplitudes) + BYTES_OF(circuit->calls) +
-           BYTES_OF(circuit->entries) + BYTES_OF(circuit->terms) + BYTES_OF(circuit->spellings);
-}
-
-static size_t tape_bytes(const qs_angle_program *angles) {
-    return BYTES_OF(angles->nodes) + BYTES_OF(angles->factors) + BYTES_OF(angles->amplitudes) +
-           BYTES_OF(angles->first_factor) + BYTES_OF(angles->first_edge) +
-           BYTES_OF(angles->numbers);
-}
-
-/* A device's plan for a program is taken to be as large as the program. */
-static size_t program_and_plan_bytes(const qs_program *program) {
-    return 2 * (BYTES_OF(program->ops) + BYTES_OF(program->conditions) + BYTES_OF(program->terms) +
-                BYTES_OF(program->expectations) + tape_bytes(&program->shared_angles) +
-                tape_bytes(&program->row_angles));
-}
-
 qs_status qs_pool_init(qs_pool *pool, const qs_circuit *circuit, qs_error *err) {
     QS_TRY(qs_circuit_copy(circuit, &pool->circuit, err));
     pool->settings.circuit = pool->circuit;
     pool->settings.account = &pool->account;
-    qs_account_add(&pool->account, circuit_bytes(pool->circuit));
+    qs_account_add(&pool->account, qs_circuit_footprint(pool->circuit));
     return QS_OK;
 }
 
 void qs_pool_free(qs_pool *pool) {
-    disown_inherited(pool);
+    forget_inherited(pool);
     while (pool->contexts) {
         qs_exec_context *exec = pool->contexts;
         pool->contexts = exec->next;
         qs_exec_destroy(exec);
     }
-    for (size_t mode = 0; mode < QS_MODES; mode++)
-        qs_program_destroy(pool->programs[mode]);
+    for (size_t i = 0; i < pool->programs.count; i++)
+        qs_program_destroy(pool->programs.items[i]);
+    free(pool->programs.items);
     qs_circuit_destroy(pool->circuit);
     qs_report_free(&pool->report);
     qs_account_subtract(&pool->account, qs_account_bytes(&pool->account));
 }
 
+/* The caller holds the lock. */
+static const qs_program *find_program(const qs_pool *pool, qs_mode mode) {
+    for (size_t i = 0; i < pool->programs.count; i++)
+        if (qs_modes_equal(pool->programs.items[i]->mode, mode))
+            return pool->programs.items[i];
+    return NULL;
+}
+
 qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err) {
-    qs_program **slot = &pool->programs[qs_mode_index(mode)];
-    enter();
-    *out = *slot;
-    leave();
+    take_lock();
+    *out = find_program(pool, mode);
+    drop_lock();
     if (*out)
         return QS_OK;
 
+    /* Compiling is slow, so it happens outside the lock, and another thread may finish first. */
     qs_program *program = NULL;
     QS_TRY(qs_compile(pool->circuit, mode, &program, err));
-    enter();
-    if (!*slot)
-        *slot = program;
-    *out = *slot;
-    leave();
+    take_lock();
+    const qs_status status =
+        find_program(pool, mode) ? QS_OK : qs_array_push(&pool->programs, err, program);
+    *out = find_program(pool, mode);
+    drop_lock();
     if (program == *out)
-        qs_account_add(&pool->account, program_and_plan_bytes(program));
-    else /* another thread was quicker */
+        qs_account_add(&pool->account, qs_program_footprint(program));
+    else
         qs_program_destroy(program);
-    return QS_OK;
+    return status;
 }
 
-/* Waits a while for some crew to come back, and then lets the batch's callback cancel the call. */
-static bool wait_a_turn(const qs_batch *batch) {
+/* Waits a short time for any execution context to be returned. If none is, the batch's progress
+ * callback gets a chance to cancel the call, and the result is false if it does. The caller holds
+ * the lock. */
+static bool wait_for_context(const qs_batch *batch) {
     const struct timespec until = qs_deadline(QS_PROGRESS_SECONDS);
     if (pthread_cond_timedwait(&returned, &lock, &until) == 0 || !batch || !batch->progress ||
         !batch->outputs.rows)
         return true;
-    leave();
+    drop_lock();
     const bool go_on = batch->progress(batch->progress_context, 0, batch->outputs.rows);
-    enter();
+    take_lock();
     return go_on;
 }
 
-/* Finds an idle crew, or NULL; false if the call was cancelled. Calls that only queue work are
- * brief, and a capture needs the crew that an earlier call made ready, so those wait for the one
- * crew of their card. So do all under a cap on memory, which a second crew would break. */
-static bool find_idle(qs_pool *pool, const qs_device *home, const qs_batch *batch,
+/* Finds an idle execution context for `source`, or gives NULL if the caller should create one.
+ * Returns false if the call was cancelled while it waited. The caller holds the lock.
+ *
+ * In two cases a call waits for the existing context rather than create another. Queued calls are
+ * short, and a capture needs the very context that an earlier call warmed up, so each source GPU
+ * has only one. And under a memory cap, a second context would hold the capped memory a second
+ * time. */
+static bool find_idle(qs_pool *pool, const qs_device *source, const qs_batch *batch,
                       qs_exec_context **out) {
     do {
         size_t others = 0;
         for (*out = pool->contexts; *out; *out = (*out)->next) {
-            if ((*out)->home == home && !(*out)->busy)
+            if ((*out)->source == source && !(*out)->busy)
                 return true;
-            others += (*out)->home != home;
+            others += (*out)->source != source;
         }
-        if (pool->n_contexts == others || !(home || pool->settings.max_memory))
+        if (pool->n_contexts == others || !(source || pool->settings.max_memory))
             return true;
-    } while (wait_a_turn(batch));
+    } while (wait_for_context(batch));
     return false;
 }
 
-qs_status qs_pool_take(qs_pool *pool, const qs_device *home, const qs_batch *batch,
+qs_status qs_pool_take(qs_pool *pool, const qs_device *source, const qs_batch *batch,
                        qs_exec_context **out, qs_error *err) {
-    home = pool->settings.max_memory ? NULL : home;
-    enter();
-    disown_inherited(pool);
+    source = pool->settings.max_memory ? NULL : source;
+    take_lock();
+    forget_inherited(pool);
     qs_exec_context *exec = NULL;
-    if (!find_idle(pool, home, batch, &exec)) {
-        leave();
+    if (!find_idle(pool, source, batch, &exec)) {
+        drop_lock();
         return qs_fail_cancelled(err);
     }
     if (exec)
         exec->busy = true;
     else
         pool->n_contexts++;
-    leave();
+    drop_lock();
     *out = exec;
     if (exec)
         return QS_OK;
 
     const qs_status status = qs_exec_create(&pool->settings, out, err);
-    enter();
+    take_lock();
     if (status == QS_OK) {
-        qs_exec_context **end = &pool->contexts; /* the oldest, which knows most, stays first */
+        /* The oldest context has the most measurements, so it stays first and is preferred. */
+        qs_exec_context **end = &pool->contexts;
         while (*end)
             end = &(*end)->next;
         *end = *out;
-        (*out)->home = home;
+        (*out)->source = source;
         (*out)->busy = true;
     } else {
         pool->n_contexts--;
     }
     (void)pthread_cond_broadcast(&returned);
-    leave();
+    drop_lock();
     return status;
 }
 
 void qs_pool_return(qs_pool *pool, qs_exec_context *exec, bool publish) {
     for (size_t i = 0; i < exec->workers.count; i++)
-        qs_worker_rest(exec->workers.items[i]);
-    enter();
+        qs_worker_end_use(exec->workers.items[i]);
+    take_lock();
     if (publish) {
         const qs_report older = pool->report;
         pool->report = exec->report;
@@ -179,12 +178,12 @@ void qs_pool_return(qs_pool *pool, qs_exec_context *exec, bool publish) {
     }
     exec->busy = false;
     (void)pthread_cond_broadcast(&returned);
-    leave();
+    drop_lock();
 }
 
 size_t qs_pool_report(qs_pool *pool, qs_shard *shards, size_t capacity) {
-    enter();
+    take_lock();
     const size_t count = qs_report_copy(&pool->report, shards, capacity);
-    leave();
+    drop_lock();
     return count;
 }

@@ -1,8 +1,9 @@
-/* A simulator's public functions: each checks its arguments, borrows a crew and passes the call on.
- */
+/* A simulator's public functions. Each checks its arguments, borrows an execution context from the
+ * pool and passes the call on. */
 #include "base/threads.h"
 #include "circuit/circuit.h"
 #include "simulator/jacobian.h"
+#include "simulator/peak_rate.h"
 #include "simulator/pool.h"
 #include "split/batch.h"
 #include "split/registry.h"
@@ -56,10 +57,11 @@ void qs_simulator_release_memory(qs_simulator *simulator) {
     (void)qs_idle_release(simulator ? &simulator->pool.account : NULL, NULL);
 }
 
-/* Whether a call that ended with `status` deserves a second try, because it lacked memory and idle
- * states have been freed for it. Workers do that themselves for the memory of their rows, so this
- * serves the rest: compiling, staging, and the pinned memory that a GPU takes from the host. */
-static bool has_made_room(qs_status status) {
+/* If a call failed for lack of memory, this frees the idle states of all simulators, and says
+ * whether that freed any for a second try. Workers do the same themselves for the memory of their
+ * rows. This covers the rest: compiling, staging buffers, and the pinned memory that a GPU takes
+ * from the host. */
+static bool free_memory_for_retry(qs_status status) {
     return status == QS_ERR_MEMORY && qs_idle_release(NULL, NULL);
 }
 
@@ -83,7 +85,7 @@ typedef struct seeded_batch {
     qs_shots shots;
 } seeded_batch;
 
-/* If a batch has shots without a seed, this points `batch` to a copy that has a new one. */
+/* If the batch has shots without a seed, this points `*batch` to a copy that has a random seed. */
 static qs_status seed(const qs_batch **batch, seeded_batch *copy, qs_error *err) {
     if (!(*batch)->shots || (*batch)->shots->seeded)
         return QS_OK;
@@ -104,8 +106,8 @@ static qs_status run_split(qs_exec_context *exec, const qs_program *program, con
     return qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
 }
 
-/* The crew comes before the program, or callers that take turns under a cap on memory would all
- * compile at once. */
+/* The execution context is taken before the program is compiled. Otherwise, callers that take turns
+ * under a memory cap would all compile at once. */
 static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
                              qs_error *err) {
     const qs_program *program = NULL;
@@ -127,7 +129,8 @@ static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
 static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
                              qs_error *err) {
     const qs_status status = try_on_host(pool, batch, jacobian, seconds, err);
-    return has_made_room(status) ? try_on_host(pool, batch, jacobian, seconds, err) : status;
+    return free_memory_for_retry(status) ? try_on_host(pool, batch, jacobian, seconds, err)
+                                         : status;
 }
 
 qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
@@ -153,19 +156,20 @@ qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, doub
     return run_on_host(&simulator->pool, batch, false, seconds, err);
 }
 
-static qs_status begin_card_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
-                                 qs_gpu_call *call, qs_error *err) {
+static qs_status begin_gpu_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
+                                qs_gpu_call *call, qs_error *err) {
     *call = (qs_gpu_call){.batch = batch, .place = place};
     qs_mode mode;
     QS_TRY(qs_batch_check_shapes(batch, pool->circuit, false, &mode, err));
     QS_TRY(qs_pool_program(pool, mode, &call->program, err));
-    return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->home, err);
+    return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->source, err);
 }
 
 /* A call that is `staged` copies its arrays through the host, and waits. */
 static qs_status try_on_gpu(qs_pool *pool, const qs_gpu_call *call, bool staged, qs_error *err) {
     qs_exec_context *exec = NULL;
-    QS_TRY(qs_pool_take(pool, staged ? NULL : call->home, staged ? call->batch : NULL, &exec, err));
+    QS_TRY(
+        qs_pool_take(pool, staged ? NULL : call->source, staged ? call->batch : NULL, &exec, err));
     const qs_status status =
         staged ? qs_staged_run(exec, call, err) : qs_queued_run(exec, call, err);
     return end_call(pool, exec, call->batch, status);
@@ -182,21 +186,22 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
     qs_gpu_call call;
     seeded_batch copy;
     QS_TRY(seed(&batch, &copy, err));
-    QS_TRY(begin_card_call(pool, batch, place, &call, err));
+    QS_TRY(begin_gpu_call(pool, batch, place, &call, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
-    QS_TRY(
-        call.home->backend->streams->is_capturing(call.home, place->stream, &call.capturing, err));
+    QS_TRY(call.source->backend->streams->is_capturing(call.source, place->stream, &call.capturing,
+                                                       err));
     QS_TRY(qs_queued_check_memory(&call, err));
-    const qs_device *obstacle = qs_queued_obstacle(&pool->settings.choice);
-    if (obstacle && call.capturing)
+    const qs_device *host_only = qs_first_host_only_device(&pool->settings.choice);
+    if (host_only && call.capturing)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "the stream is capturing a graph, and a call with %s has to wait; to be "
                        "captured, the devices must be \"auto\" or CUDA's alone",
-                       obstacle->info.name);
+                       host_only->info.name);
 
-    const qs_status status = try_on_gpu(pool, &call, obstacle, err);
-    return !call.capturing && has_made_room(status) ? try_on_gpu(pool, &call, obstacle, err)
-                                                    : status;
+    const qs_status status = try_on_gpu(pool, &call, host_only, err);
+    return !call.capturing && free_memory_for_retry(status)
+               ? try_on_gpu(pool, &call, host_only, err)
+               : status;
 }
 
 qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch, unsigned card,
@@ -209,11 +214,11 @@ qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *ba
     const qs_cuda_place place = {.card = card};
     qs_gpu_call call;
     *bytes = 0;
-    QS_TRY(begin_card_call(pool, batch, &place, &call, err));
-    if (qs_queued_obstacle(&pool->settings.choice))
+    QS_TRY(begin_gpu_call(pool, batch, &place, &call, err));
+    if (qs_first_host_only_device(&pool->settings.choice))
         return QS_OK;
     qs_exec_context *exec = NULL;
-    QS_TRY(qs_pool_take(pool, call.home, NULL, &exec, err));
+    QS_TRY(qs_pool_take(pool, call.source, NULL, &exec, err));
     const qs_status status = qs_queued_scratch_bytes(exec, &call, bytes, err);
     qs_pool_return(pool, exec, false);
     return status;
@@ -230,7 +235,7 @@ qs_status qs_simulator_ceiling(qs_simulator *simulator, qs_precision precision, 
     QS_TRY(qs_check_precision(precision, err));
     qs_exec_context *exec = NULL;
     QS_TRY(qs_pool_take(&simulator->pool, NULL, NULL, &exec, err));
-    const qs_status status = qs_exec_peak_rate(exec, precision, rate, err);
+    const qs_status status = qs_peak_rate(exec, precision, rate, err);
     qs_pool_return(&simulator->pool, exec, false);
     return status;
 }

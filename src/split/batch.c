@@ -154,17 +154,17 @@ qs_status qs_batch_check_pointers(const qs_batch *batch, qs_error *err) {
     const named_arrays all = arrays_of(batch);
     for (const named_array *a = all.at; a < all.at + QS_ARRAYS; a++) {
         const size_t size = element_size(batch, a - all.at);
-        const uintptr_t start = (uintptr_t)a->data, end = start + a->rows * a->columns * size;
-        if (end > start && !a->data)
+        const uintptr_t first = (uintptr_t)a->data, end = first + a->rows * a->columns * size;
+        if (end > first && !a->data)
             return qs_fail(err, QS_ERR_ARGUMENT,
                            "%s.data is NULL; it must point to %zu rows of %zu columns", a->name,
                            a->rows, a->columns);
-        if (end > start && start % size)
+        if (end > first && first % size)
             return qs_fail(err, QS_ERR_ARGUMENT, "%s.data is %p; it must be a multiple of %zu",
                            a->name, a->data, size);
         for (const named_array *b = all.at; a >= all.at + QS_OUTPUTS && b < a; b++) {
             const uintptr_t other = (uintptr_t)b->data;
-            if (qs_max(start, other) <
+            if (qs_max(first, other) <
                 qs_min(end, other + b->rows * b->columns * element_size(batch, b - all.at)))
                 return qs_fail(err, QS_ERR_ARGUMENT,
                                "%s overlaps %s; an array that is written may overlap no other",

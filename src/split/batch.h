@@ -1,12 +1,13 @@
-/* Checking a caller's batch. */
+/* Checks a caller's qs_batch against the circuit, before any device sees it. */
 #ifndef QS_SPLIT_BATCH_H
 #define QS_SPLIT_BATCH_H
 
 #include "device/slice.h"
 
+/* The name of each array, by qs_array_role, as messages give it. */
 extern const char *const qs_array_names[QS_ARRAYS];
 
-/* Between calls of its progress callback. */
+/* The least time between two calls of a batch's progress callback. */
 #define QS_PROGRESS_SECONDS 0.02
 
 #define qs_fail_cancelled(err)                                                                     \
@@ -14,12 +15,14 @@ extern const char *const qs_array_names[QS_ARRAYS];
 
 qs_status qs_check_precision(qs_precision precision, qs_error *err);
 
-/* Says what a call is to compute, from the shapes alone. The rows of a Jacobian are run with
- * weights of their own, if it is to have those. */
+/* Checks everything but the batch's data pointers, and gives the mode that its shapes ask for. A
+ * Jacobian by the weights needs a gradient for each row, so its mode has per-row weights even if
+ * the caller's are shared. */
 qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit, bool jacobian,
                                 qs_mode *mode, qs_error *err);
 
-/* For a batch of good shapes. It reads none of the data. */
+/* Refuses arrays that are NULL, misaligned or overlapping, in a batch whose shapes have passed. It
+ * reads none of the data. */
 qs_status qs_batch_check_pointers(const qs_batch *batch, qs_error *err);
 
 #endif

@@ -148,14 +148,15 @@ qs_status qs_choose_gpus(qs_choice *choice, qs_error *err) {
             choice->devices[kept++] = choice->devices[i];
     choice->count = kept;
 
-    /* A launcher starts a process for each GPU, numbered as the first backend numbers them. */
+    /* A launcher starts a process for each GPU. The local rank counts among the GPUs of the first
+     * backend that has any. */
     unsigned long rank = 0;
     if (!kept || !qs_local_rank(&rank))
         return QS_OK;
-    size_t cards = 1;
-    while (cards < kept && choice->devices[cards]->backend == choice->devices[0]->backend)
-        cards++;
-    choice->devices[0] = choice->devices[rank % cards];
+    size_t gpus = 1;
+    while (gpus < kept && choice->devices[gpus]->backend == choice->devices[0]->backend)
+        gpus++;
+    choice->devices[0] = choice->devices[rank % gpus];
     choice->count = 1;
     return QS_OK;
 }

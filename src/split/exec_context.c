@@ -4,22 +4,21 @@
 
 #include <stdlib.h>
 
-/* One thread cannot copy as fast as a GPU computes a light circuit. */
-enum { MAX_COPY_THREADS = 4, CORES_PER_COPY_THREAD = 4 };
-
 static qs_status add_worker(qs_exec_context *exec, const qs_device *device, qs_worker **out,
                             qs_error *err) {
     const qs_settings *settings = exec->settings;
-    size_t listings = 0;
+    size_t n_executors = 0;
     for (size_t i = 0; i < settings->choice.count; i++)
-        listings += settings->choice.devices[i] == device;
+        n_executors += settings->choice.devices[i] == device;
     QS_TRY(qs_array_reserve(&exec->workers, 1, err));
-    QS_TRY(qs_worker_create(device, settings->max_memory, qs_max(1, listings), settings->account,
+    QS_TRY(qs_worker_create(device, settings->max_memory, qs_max(1, n_executors), settings->account,
                             qs_circuit_n_weights(settings->circuit), out, err));
     exec->workers.items[exec->workers.count++] = *out;
     return QS_OK;
 }
 
+/* In a forked child, "all" does without the GPUs that only the parent can use. A GPU that the user
+ * named is an error there. */
 static qs_status add_listed_workers(qs_exec_context *exec, qs_error *err) {
     const qs_choice *choice = &exec->settings->choice;
     for (size_t i = 0; i < choice->count; i++) {
@@ -69,16 +68,16 @@ qs_status qs_exec_worker_on(qs_exec_context *exec, const qs_device *device, qs_w
 }
 
 qs_status qs_exec_usable_workers(const qs_exec_context *exec, qs_precision precision,
-                                 qs_worker_set *team, qs_error *err) {
+                                 qs_worker_set *set, qs_error *err) {
     const qs_choice_kind kind = exec->settings->choice.kind;
-    team->count = 0;
+    set->count = 0;
     for (size_t i = 0; i < exec->workers.count; i++) {
         qs_worker *worker = exec->workers.items[i];
         const qs_device_info *info = &worker->device->info;
         if (!worker->listed || worker->status != QS_OK)
             continue;
         if (precision == QS_FLOAT32 || info->float64)
-            team->workers[team->count++] = worker;
+            set->workers[set->count++] = worker;
         else if (kind == QS_CHOSE_LIST || kind == QS_CHOSE_SHARES)
             return qs_fail(err, QS_ERR_DEVICE, "%s (%s) has no float64; use float32 on it",
                            info->name, info->description);
@@ -86,38 +85,12 @@ qs_status qs_exec_usable_workers(const qs_exec_context *exec, qs_precision preci
     return QS_OK;
 }
 
-size_t qs_exec_threads(const qs_exec_context *exec, const qs_worker_set *team,
-                       const qs_worker *worker) {
-    const qs_settings *settings = exec->settings;
-    size_t cpus = 0;
-    for (size_t i = 0; i < team->count; i++)
-        cpus += qs_is_cpu(team->workers[i]->device);
-    const size_t gpus = team->count - cpus;
-    size_t copying = settings->cores / (CORES_PER_COPY_THREAD * qs_max(1, gpus));
-    copying = qs_max(1, qs_min(copying, qs_min(MAX_COPY_THREADS, settings->max_threads)));
-    if (!qs_is_cpu(worker->device))
-        return copying;
-    const size_t spare = settings->cores - qs_min(settings->cores, gpus * copying);
-    return qs_max(1, qs_min(settings->max_threads, spare / qs_max(1, cpus)));
-}
-
 size_t qs_exec_find_profile(qs_exec_context *exec, const qs_slice *whole, qs_call_kind kind) {
-    const unsigned size = (unsigned)__builtin_clzll(whole->rows | 1);
-    const unsigned key = (((size << 2 | kind) << 1 | whole->precision) * QS_MODES) +
-                         qs_mode_index(whole->program->mode);
-    size_t found = 0;
-    for (size_t i = 0; i < QS_MEMORIES; i++) {
-        if (exec->memories[i].last_used && exec->memories[i].key == key) {
-            exec->memories[i].last_used = ++exec->n_recalls;
-            return i;
-        }
-        if (exec->memories[i].last_used < exec->memories[found].last_used)
-            found = i;
-    }
-    exec->memories[found] = (qs_memory){.key = key, .last_used = ++exec->n_recalls};
-    for (size_t i = 0; i < exec->workers.count; i++)
-        exec->workers.items[i]->paces[found] = (qs_pace){0};
-    return found;
+    bool is_new = false;
+    const size_t profile = qs_profiles_find(&exec->profiles, whole, kind, &is_new);
+    for (size_t i = 0; is_new && i < exec->workers.count; i++)
+        exec->workers.items[i]->speeds[profile] = (qs_speed){0};
+    return profile;
 }
 
 size_t qs_exec_take_memory_needed(qs_exec_context *exec) {
@@ -125,23 +98,4 @@ size_t qs_exec_take_memory_needed(qs_exec_context *exec) {
     for (size_t i = 0; i < exec->workers.count; i++)
         needed = qs_max(needed, qs_cap_take_needed(exec->workers.items[i]->cap));
     return needed;
-}
-
-qs_status qs_exec_peak_rate(qs_exec_context *exec, qs_precision precision, double *rate,
-                            qs_error *err) {
-    qs_worker_set team;
-    QS_TRY(qs_exec_usable_workers(exec, precision, &team, err));
-    *rate = 0;
-    for (size_t i = 0; i < team.count; i++) {
-        qs_worker *worker = team.workers[i];
-        double own = 0;
-        qs_status status = qs_worker_open(worker);
-        if (status == QS_OK)
-            status = worker->device->backend->peak_rate(worker->executor, precision,
-                                                        qs_exec_threads(exec, &team, worker), &own,
-                                                        &worker->error);
-        QS_TRY(qs_worker_blame(worker, status, err));
-        *rate += own;
-    }
-    return QS_OK;
 }

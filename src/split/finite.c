@@ -17,7 +17,8 @@ static const char *rule_for(qs_array_role role) {
            "within the range of the precision";
 }
 
-/* Finds the first of `count` numbers that is not finite. The sign of a NaN means nothing. */
+/* Finds the first of `count` numbers that is not finite. A NaN loses its sign, which means nothing
+ * and would print as "-nan". */
 static bool find_bad(const void *data, size_t count, qs_precision precision, size_t *index,
                      double *value) {
     const size_t size = qs_real_size(precision);

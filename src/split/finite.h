@@ -1,10 +1,11 @@
-/* Finding and explaining numbers that are not finite. */
+/* Finds NaN and infinity in the arrays of a call, and words the error. */
 #ifndef QS_SPLIT_FINITE_H
 #define QS_SPLIT_FINITE_H
 
 #include "device/slice.h"
 
-/* How a message numbers a slice's rows: row r is the caller's (first + r) / repeats. */
+/* Maps a slice's rows to the caller's: row r of the slice is the caller's row (first + r) /
+ * repeats. */
 typedef struct qs_numbering {
     size_t first, repeats;
 } qs_numbering;
@@ -18,7 +19,8 @@ bool qs_has_bad_row(const qs_slice *slice);
 qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
                                qs_numbering numbering, qs_failure *failure, qs_error *err);
 
-/* Refuses shared weights, or their gradient, at `data` if they are not finite. */
+/* Refuses the n_weights numbers at `data` unless they are finite. `role` says whether they are the
+ * shared weights or their gradient. */
 qs_status qs_check_shared_finite(const qs_slice *slice, qs_array_role role, const void *data,
                                  qs_error *err);
 

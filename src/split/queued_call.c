@@ -4,11 +4,11 @@
 #include "split/batch.h"
 #include "split/shares.h"
 
-/* How long a GPU that could not be opened is left alone, since trying may take longer than a call.
- */
+/* A GPU that could not be opened is avoided for this long, because an attempt to open it may take
+ * longer than a call. */
 static const double RETRY_SECONDS = 10;
 
-const qs_device *qs_queued_obstacle(const qs_choice *choice) {
+const qs_device *qs_first_host_only_device(const qs_choice *choice) {
     for (size_t i = 0; choice->kind != QS_CHOSE_AUTO && i < choice->count; i++)
         if (!choice->devices[i]->backend->streams)
             return choice->devices[i];
@@ -21,7 +21,7 @@ static void *weight_sum_of(const qs_gpu_call *call) {
 
 static qs_status check_pointer(const qs_gpu_call *call, const char *name, const void *pointer,
                                qs_error *err) {
-    return qs_about(name, call->home->backend->streams->check_pointer(call->home, pointer, err),
+    return qs_about(name, call->source->backend->streams->check_pointer(call->source, pointer, err),
                     err);
 }
 
@@ -41,115 +41,121 @@ qs_status qs_queued_check_memory(const qs_gpu_call *call, qs_error *err) {
     return call->place->scratch ? check_pointer(call, "scratch", call->place->scratch, err) : QS_OK;
 }
 
-/* The team that shares the rows, and a part for each of its members and for the home. */
-typedef struct spread {
-    qs_worker *home;
-    qs_worker_set team;
+/* The workers that share the rows, and their parts. The source GPU always has parts[0], even if it
+ * is not in the set. */
+typedef struct call_parts {
+    qs_worker *source;
+    qs_worker_set set;
     qs_worker_set absent; /* the listed workers that could not be opened */
     qs_part parts[QS_MAX_PARTS];
-    qs_part *part_of[QS_MAX_CHOSEN]; /* each member's */
+    qs_part *part_of[QS_MAX_CHOSEN]; /* the part of each worker in the set */
     qs_queued_call queued;
-} spread;
+} call_parts;
 
-static qs_status add_part(spread *self, qs_worker *worker, const qs_gpu_call *call, qs_error *err) {
+static qs_status add_part(call_parts *self, qs_worker *worker, const qs_gpu_call *call,
+                          qs_error *err) {
     const qs_slice whole = qs_slice_of(call->batch, call->program);
-    if (call->capturing && (!*qs_worker_plan_slot(worker, &whole) ||
+    if (call->capturing && (!qs_worker_find_plan(worker, &whole) ||
                             (qs_cap_is_set(worker->cap) && worker->last_kind != QS_QUEUED_CALL)))
         return qs_fail(err, QS_ERR_ARGUMENT, "%s: " QS_UNPREPARED_CAPTURE,
                        worker->device->info.name);
     qs_part *part = &self->parts[self->queued.n_parts++];
     *part = (qs_part){.device = worker->device, .slice = qs_slice_part(&whole, 0, 0)};
     QS_TRY(
-        qs_worker_blame(worker, qs_worker_plan(worker, &whole, QS_QUEUED_CALL, &part->plan), err));
+        qs_worker_status(worker, qs_worker_plan(worker, &whole, QS_QUEUED_CALL, &part->plan), err));
     part->executor = worker->executor;
     return QS_OK;
 }
 
-/* A capture opens nothing, and goes by what the calls before it found. */
+/* Whether a worker's GPU cannot be opened. A capture must not open anything, so it goes by what
+ * earlier calls found. */
 static bool is_absent(qs_worker *worker, bool capturing) {
     if (worker->executor)
         return false;
     if (capturing)
-        return worker->resting_until > 0;
-    if (worker->resting_until > qs_seconds())
+        return worker->avoid_until > 0;
+    if (worker->avoid_until > qs_seconds())
         return true;
     if (qs_worker_open(worker) == QS_OK)
         return false;
-    worker->resting_until = qs_seconds() + RETRY_SECONDS;
+    worker->avoid_until = qs_seconds() + RETRY_SECONDS;
     return true;
 }
 
-/* As in a call on host memory, the others do without a GPU that is too old, or that another process
- * holds. If none is left the team stays whole, and fails with its first member's reason. */
-static void leave_out_absent(spread *self, bool capturing) {
+/* Removes from the set any GPU that cannot be opened, because it is too old or another process
+ * holds it. The others take its rows, as in a call on host memory. If no GPU would be left, the set
+ * stays whole, and the call fails with the first worker's reason. */
+static void leave_out_absent(call_parts *self, bool capturing) {
     size_t kept = 0;
-    for (size_t i = 0; i < self->team.count; i++) {
-        qs_worker *worker = self->team.workers[i];
-        if (worker != self->home && is_absent(worker, capturing))
+    for (size_t i = 0; i < self->set.count; i++) {
+        qs_worker *worker = self->set.workers[i];
+        if (worker != self->source && is_absent(worker, capturing))
             self->absent.workers[self->absent.count++] = worker;
         else
-            self->team.workers[kept++] = worker;
+            self->set.workers[kept++] = worker;
     }
     if (kept)
-        self->team.count = kept;
+        self->set.count = kept;
     else
         self->absent.count = 0;
 }
 
-static qs_status assemble(spread *self, qs_exec_context *exec, const qs_gpu_call *call,
+/* Chooses the workers, and gives each a part that has a plan but no rows yet. */
+static qs_status assemble(call_parts *self, qs_exec_context *exec, const qs_gpu_call *call,
                           qs_error *err) {
     const qs_choice_kind kind = exec->settings->choice.kind;
-    qs_worker *home = NULL;
-    QS_TRY(qs_exec_worker_on(exec, call->home, &home, err));
-    self->team.workers[0] = self->home = home;
-    self->team.count = 1;
+    qs_worker *source = NULL;
+    QS_TRY(qs_exec_worker_on(exec, call->source, &source, err));
+    self->set.workers[0] = self->source = source;
+    self->set.count = 1;
     self->absent.count = 0;
     if (kind != QS_CHOSE_AUTO)
-        QS_TRY(qs_exec_usable_workers(exec, call->batch->precision, &self->team, err));
+        QS_TRY(qs_exec_usable_workers(exec, call->batch->precision, &self->set, err));
     if (kind != QS_CHOSE_SHARES)
         leave_out_absent(self, call->capturing);
     self->queued = (qs_queued_call){.place = call->place,
                                     .capturing = call->capturing,
-                                    .timed = self->team.count > 1 && kind != QS_CHOSE_SHARES &&
+                                    .timed = self->set.count > 1 && kind != QS_CHOSE_SHARES &&
                                              !call->capturing,
                                     .rows = call->batch->outputs.rows,
                                     .weight_sum = weight_sum_of(call),
                                     .parts = self->parts};
 
-    QS_TRY(add_part(self, home, call, err));
-    for (size_t i = 0; i < self->team.count; i++) {
-        const bool is_home = self->team.workers[i] == home;
-        self->part_of[i] = &self->parts[is_home ? 0 : self->queued.n_parts];
-        if (!is_home)
-            QS_TRY(add_part(self, self->team.workers[i], call, err));
+    QS_TRY(add_part(self, source, call, err));
+    for (size_t i = 0; i < self->set.count; i++) {
+        const bool is_source = self->set.workers[i] == source;
+        self->part_of[i] = &self->parts[is_source ? 0 : self->queued.n_parts];
+        if (!is_source)
+            QS_TRY(add_part(self, self->set.workers[i], call, err));
     }
     return QS_OK;
 }
 
 static qs_status enqueue(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err) {
-    const qs_streams *streams = call->home->backend->streams;
+    const qs_streams *streams = call->source->backend->streams;
     const qs_slice whole = qs_slice_of(call->batch, call->program);
-    spread self;
+    call_parts self;
     QS_TRY(assemble(&self, exec, call, err));
 
-    /* The call cannot wait to see how fast the cards are, so it goes by earlier calls. */
-    const size_t memory = qs_exec_find_profile(exec, &whole, QS_QUEUED_CALL);
-    for (size_t i = 0; self.queued.timed && i < self.team.count; i++) {
-        qs_worker *worker = self.team.workers[i];
+    /* The call cannot wait to see how fast the GPUs are, so it uses the rates of earlier calls that
+     * have ended by now. */
+    const size_t profile = qs_exec_find_profile(exec, &whole, QS_QUEUED_CALL);
+    for (size_t i = 0; self.queued.timed && i < self.set.count; i++) {
+        qs_worker *worker = self.set.workers[i];
         size_t earlier = 0;
         const double rate = streams->poll(worker->executor, &earlier);
         qs_shares_learn(worker, earlier, rate);
     }
-    self.queued.label = memory;
-    qs_shares_assign(exec, &self.team, memory, &whole, whole.rows, true);
+    self.queued.label = profile;
+    qs_shares_assign(exec, &self.set, profile, &whole, whole.rows, true);
 
     qs_report_clear(&exec->report);
-    for (size_t i = 0, first = 0; i < self.team.count; i++) {
-        const qs_finished shard = {.range = {first, self.team.workers[i]->consumer.assigned}};
+    for (size_t i = 0, first = 0; i < self.set.count; i++) {
+        const qs_timed_range shard = {.range = {first, self.set.workers[i]->consumer.assigned}};
         self.part_of[i]->slice = qs_slice_part(&whole, first, shard.range.rows);
         first += shard.range.rows;
         if (shard.range.rows)
-            QS_TRY(qs_report_shard(&exec->report, self.team.workers[i]->device, shard, err));
+            QS_TRY(qs_report_shard(&exec->report, self.set.workers[i]->device, shard, err));
     }
     for (size_t i = 0; i < self.absent.count; i++)
         QS_TRY(qs_report_failure(&exec->report, self.absent.workers[i], err));
@@ -166,16 +172,16 @@ qs_status qs_queued_run(qs_exec_context *exec, const qs_gpu_call *call, qs_error
     if (status != QS_ERR_MEMORY || call->capturing)
         return status;
     const qs_slice whole = qs_slice_of(call->batch, call->program);
-    bool roomier = false;
+    bool has_freed = false;
     for (size_t i = 0; i < exec->workers.count; i++)
-        roomier |= qs_worker_make_room(exec->workers.items[i], &whole);
-    return roomier ? enqueue(exec, call, err) : status;
+        has_freed |= qs_worker_make_room(exec->workers.items[i], &whole);
+    return has_freed ? enqueue(exec, call, err) : status;
 }
 
 qs_status qs_queued_scratch_bytes(qs_exec_context *exec, const qs_gpu_call *call, size_t *bytes,
                                   qs_error *err) {
-    spread self;
+    call_parts self;
     QS_TRY(assemble(&self, exec, call, err));
-    *bytes = call->home->backend->streams->scratch_bytes(&self.queued);
+    *bytes = call->source->backend->streams->scratch_bytes(&self.queued);
     return QS_OK;
 }

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The variables with a process's local rank, and with the number of local ranks. One launcher may
- * run inside another, as torchrun does inside srun, so the innermost comes first. */
+/* For each launcher, the environment variables that hold the local rank and the number of local
+ * ranks. One launcher may run inside another, as torchrun does inside srun, so the innermost comes
+ * first. */
 static const struct {
     const char *rank, *size;
 } launchers[] = {

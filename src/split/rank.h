@@ -1,4 +1,5 @@
-/* Which of a job's processes on this machine the calling process is, as its launcher says. */
+/* Reads the local rank: the number of this process among those that a launcher has started on this
+ * machine. */
 #ifndef QS_SPLIT_RANK_H
 #define QS_SPLIT_RANK_H
 

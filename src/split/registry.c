@@ -23,31 +23,33 @@
 #define OPENCL_BACKEND NULL
 #endif
 
-/* Of backends that see the same hardware, "all" takes the first. */
+/* If several backends see the same hardware, "all" takes the one that comes first here. */
 static const struct {
     const char *name;
     const qs_backend *backend; /* NULL if it was not built */
-    bool numbered;
-    const char *needs; /* to be built */
+    bool numbered;             /* whether its devices' names end in ":0", ":1" and so on */
+    const char *needs;         /* what a build needs to include the backend */
 } backends[] = {
     [QS_BACKEND_CPU] = {"cpu", &qs_cpu_backend, false, NULL},
     [QS_BACKEND_CUDA] = {"cuda", CUDA_BACKEND, true, "QSHARD_CUDA=ON and nvcc"},
     {"opencl", OPENCL_BACKEND, true, "QSHARD_OPENCL=ON and the OpenCL headers"},
 };
 
-typedef struct findings {
+/* The result of one backend's search for devices. */
+typedef struct discovery {
     bool searched;
-    unsigned generation; /* of the process that searched */
+    unsigned generation; /* the fork generation of the process that searched */
     qs_status status;
     qs_error reason;
     qs_device devices[QS_MAX_DEVICES];
     unsigned count;
-} findings;
+} discovery;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static findings found_by[QS_COUNT(backends)];
+static discovery found_by[QS_COUNT(backends)];
 
-/* Drivers may fork while they search, so the lock cannot be held across a fork. */
+/* A driver may fork while it searches under the lock, so a fork must not wait for the lock. The
+ * child gets a new lock instead. */
 static void renew_lock(void) {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
@@ -70,19 +72,21 @@ bool qs_registry_find(const char *name, size_t length, size_t *backend) {
     return false;
 }
 
-static qs_status discover(size_t backend, findings *found) {
-    const qs_backend *slots = backends[backend].backend;
+/* A driver may install signal handlers as it loads, so the process's own are put back
+ * afterwards. */
+static qs_status discover(size_t backend, discovery *found) {
+    const qs_backend *functions = backends[backend].backend;
     if (backend == QS_BACKEND_CPU) /* it loads no driver */
-        return slots->discover(found->devices, &found->count, &found->reason);
+        return functions->discover(found->devices, &found->count, &found->reason);
     qs_signals signals;
     qs_signals_save(&signals);
     qs_signals_defer(&signals);
-    const qs_status status = slots->discover(found->devices, &found->count, &found->reason);
+    const qs_status status = functions->discover(found->devices, &found->count, &found->reason);
     qs_signals_restore(&signals);
     return status;
 }
 
-static qs_status search(size_t backend, findings *found) {
+static qs_status search(size_t backend, discovery *found) {
     const char *name = backends[backend].name;
     if (!backends[backend].backend)
         return qs_fail(&found->reason, QS_ERR_DEVICE,
@@ -103,7 +107,7 @@ static qs_status search(size_t backend, findings *found) {
 
 qs_status qs_registry_devices(size_t backend, const qs_device **devices, unsigned *count,
                               qs_error *err) {
-    findings *found = &found_by[backend];
+    discovery *found = &found_by[backend];
     (void)pthread_mutex_lock(&lock);
     const bool inherited = found->searched && found->generation != qs_fork_generation();
     if (!found->searched || (inherited && backend == QS_BACKEND_CPU)) {
@@ -111,7 +115,8 @@ qs_status qs_registry_devices(size_t backend, const qs_device **devices, unsigne
         found->generation = qs_fork_generation();
         found->status = search(backend, found);
     } else if (inherited && found->status == QS_OK) {
-        /* The driver's threads are gone: any call, even one that frees, may hang. */
+        /* The driver's threads do not exist in a forked child, so any call into the driver may
+         * hang, even one that only frees. */
         found->status = qs_fail(&found->reason, QS_ERR_DEVICE,
                                 "%s does not work in a process that was forked after its parent "
                                 "used it; start the process with spawn, not fork, or use \"cpu\"",

@@ -20,7 +20,7 @@ static qs_shard public_form(qs_report_entry entry) {
     return shard;
 }
 
-qs_status qs_report_shard(qs_report *report, const qs_device *device, qs_finished shard,
+qs_status qs_report_shard(qs_report *report, const qs_device *device, qs_timed_range shard,
                           qs_error *err) {
     return qs_array_push(&report->shards, err, (qs_report_entry){device, shard});
 }

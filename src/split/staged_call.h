@@ -1,9 +1,12 @@
-/* Calls on a card's memory with devices that need it on the host: it goes there piece by piece. */
+/* Staged calls: calls on GPU memory whose devices include one that takes only host memory. Piece by
+ * piece, the rows are copied to a staging buffer on the host, run by the splitter and copied
+ * back. */
 #ifndef QS_SPLIT_STAGED_CALL_H
 #define QS_SPLIT_STAGED_CALL_H
 
 #include "split/queued_call.h"
 
+/* Returns when the results are in the GPU's memory. */
 qs_status qs_staged_run(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err);
 
 #endif

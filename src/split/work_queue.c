@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* A claim has a cost of its own, so one shorter than this is not halved. */
+/* Each claim has a fixed cost, so a claim that takes less than this is not halved. */
 static const double SHORT_CLAIM_SECONDS = 4e-4;
 
-/* A rate from earlier calls counts for as much as this long a measurement. */
+/* A rate from earlier calls has the weight of a measurement of this length in the present call. */
 static const double TRUSTED_SECONDS = 2e-3;
 
 void qs_work_queue_start(qs_work_queue *work_queue, size_t rows) {
@@ -16,7 +16,7 @@ void qs_work_queue_start(qs_work_queue *work_queue, size_t rows) {
     atomic_store_explicit(&work_queue->stopped, false, memory_order_relaxed);
 }
 
-/* Rows that came back go out first. */
+/* Takes up to `rows` rows from the last free range, so rows that were handed back go out first. */
 static qs_range cut(qs_work_queue *work_queue, size_t rows) {
     if (!work_queue->n_free)
         return (qs_range){0};
@@ -43,26 +43,32 @@ void qs_work_queue_assign(qs_work_queue *work_queue, qs_consumer *const *consume
         consumer->first_claim = cut(work_queue, consumer->assigned);
         consumer->claimed = consumer->first_claim.rows;
         consumer->done = 0;
-        consumer->started = consumer->last_heard = now;
+        consumer->started = consumer->last_update = now;
         consumer->trusted_seconds = consumer->measured ? TRUSTED_SECONDS : 0;
         consumer->trusted_rows = consumer->trusted_seconds * consumer->rate;
     }
 }
 
-void qs_work_queue_arrive(qs_work_queue *work_queue, qs_consumer *consumer, double now) {
+void qs_work_queue_ready(qs_work_queue *work_queue, qs_consumer *consumer, double now) {
     (void)pthread_mutex_lock(&work_queue->lock);
-    consumer->started = consumer->last_heard = now;
+    consumer->started = consumer->last_update = now;
     (void)pthread_mutex_unlock(&work_queue->lock);
 }
 
-/* The rows that a taker has claimed and has probably not computed yet. */
+/* The rows that a consumer has claimed and, going by its rate, has not computed yet. */
 static double backlog(const qs_consumer *consumer, double now) {
     return fmax(0, (double)(consumer->claimed - consumer->done) -
-                       consumer->rate * (now - consumer->last_heard));
+                       consumer->rate * (now - consumer->last_update));
 }
 
-/* Half of what would let all takers finish together; the other half can still go where later
- * measurements say. So claims shrink, and there are few of them however large the batch. */
+/* Sizes a consumer's next claim. All consumers would finish together if this one took
+ *
+ *     due = (unclaimed rows + all backlogs) * its rate / the sum of the rates - its backlog.
+ *
+ * It gets half of that, so that the other half can still go where later measurements say. Claims
+ * therefore shrink geometrically, and there are few of them however large the batch. A consumer
+ * whose rate is still a guess at most doubles what it has claimed. The fastest consumer always gets
+ * rows, so none are left over. */
 static size_t size_claim(const qs_work_queue *work_queue, const qs_consumer *consumer, double now) {
     double rows_left = (double)work_queue->unclaimed, total_rate = 0, best_rival = 0;
     for (size_t i = 0; i < work_queue->n_consumers; i++) {
@@ -97,7 +103,7 @@ qs_range qs_work_queue_claim(qs_work_queue *work_queue, qs_consumer *consumer, d
     consumer->first_claim.rows = 0;
     if (!claim.rows && work_queue->unclaimed) {
         if (consumer->claimed == consumer->done)
-            consumer->last_heard = now;
+            consumer->last_update = now;
         claim = cut(work_queue, size_claim(work_queue, consumer, now));
         consumer->claimed += claim.rows;
     }
@@ -110,7 +116,7 @@ void qs_work_queue_complete(qs_work_queue *work_queue, qs_consumer *consumer, si
     (void)pthread_mutex_lock(&work_queue->lock);
     work_queue->done += rows;
     consumer->done += rows;
-    consumer->last_heard = now;
+    consumer->last_update = now;
     if (now > consumer->started) {
         consumer->rate = (consumer->trusted_rows + (double)consumer->done) /
                          (consumer->trusted_seconds + now - consumer->started);
@@ -127,31 +133,4 @@ void qs_work_queue_leave(qs_work_queue *work_queue, qs_consumer *consumer, const
     while (count--)
         put_back(work_queue, undone[count]);
     (void)pthread_mutex_unlock(&work_queue->lock);
-}
-
-void qs_apportion(size_t rows, const double *weights, size_t count, size_t *out) {
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += weights[i];
-    const double scale = (double)rows / total;
-    size_t given = 0;
-    for (size_t i = 0; i < count; i++) {
-        out[i] = qs_max((size_t)(weights[i] * scale), rows >= count);
-        given += out[i];
-    }
-    /* Settle the difference row by row, each time with whoever is furthest from their due. */
-    while (count && given != rows) {
-        const bool adding = given < rows;
-        size_t best = 0;
-        double best_claim = -INFINITY;
-        for (size_t i = 0; i < count; i++) {
-            const double lack = weights[i] * scale - (double)out[i], claim = adding ? lack : -lack;
-            if (claim > best_claim && (adding || out[i] > 1)) {
-                best = i;
-                best_claim = claim;
-            }
-        }
-        out[best] = adding ? out[best] + 1 : out[best] - 1;
-        given = adding ? given + 1 : given - 1;
-    }
 }

@@ -1,4 +1,5 @@
-/* The queue of rows, with made-up devices on a made-up clock. */
+/* The work queue and the division of rows, with made-up devices on a made-up clock. */
+#include "split/shares.h"
 #include "split/work_queue.h"
 #include "support/expect.h"
 #include "support/rng.h"
@@ -10,7 +11,7 @@ enum { MAX_DEVICES = 4, ROWS = 1000003 };
 
 typedef struct device {
     double speed, guess; /* in rows per second */
-    size_t fails_at;     /* the number of the claim, from 1, that it hands back */
+    size_t fails_at;     /* the claim, counted from 1, that the device hands back */
     qs_consumer consumer;
     qs_range claim;
     double free_at;
