@@ -38,7 +38,8 @@ static cli_status read_rows(cli_table *table, cli_rows *rows, outcome *out) {
     do {
         CLI_TRY(cli_table_read(table, rows));
         const size_t count = rows->count * table->n_values;
-        require(table->fraction_read >= 0 && table->share <= 1, "the share read is from 0 to 1");
+        require(table->fraction_read >= 0 && table->fraction_read <= 1,
+                "the fraction read is from 0 to 1");
         for (size_t i = 0; table->format == &cli_csv_format && i < count; i++)
             require(isfinite(cli_real_at(rows->values, i, rows->precision)), "CSV is finite");
         CLI_TRY(
