@@ -19,7 +19,8 @@ typedef struct spy {
     size_t n_groups; /* of that kind and axis, with more than one op */
     bool has_matrix, trains_matrix;
     bool kept_a_ket;
-    size_t states_written; /* the bytes written to the matrix's memory, in units of a state */
+    size_t bytes_written; /* to the matrix's memory */
+    size_t state_bytes;   /* of one vector of rows */
 } spy;
 
 static spy current;
@@ -60,9 +61,9 @@ void __wrap_qs_cpu_narrow_run(qs_cpu_call *cpu_call) {
         written += matrix[i] != UNWRITTEN;
         current.kept_a_ket |= written && i < plan->body->amplitude_bytes;
     }
-    const size_t state_bytes = (plan->body->lanes * plan->body->amplitude_bytes)
-                               << cpu_call->chunk->program->n_bits;
-    current.states_written = qs_max(current.states_written, written / state_bytes);
+    current.bytes_written = qs_max(current.bytes_written, written);
+    current.state_bytes = (plan->body->lanes * plan->body->amplitude_bytes)
+                          << cpu_call->chunk->program->n_bits;
     current.has_matrix = plan->schedule.matrix_end > plan->schedule.matrix_first;
     current.trains_matrix = plan->schedule.trains_matrix;
 }
@@ -135,7 +136,7 @@ void expect_dense_matrix(const sample *s, bool trained) {
         expect(forward.kept_a_ket && both.kept_a_ket,
                "%s, %s: the forward sweep does not use the matrix", name, t->name);
         /* The backward sweep keeps a bra for each of several vectors of rows. */
-        expect(both.states_written > forward.states_written + 1,
+        expect(both.bytes_written > forward.bytes_written + both.state_bytes,
                "%s, %s: the backward sweep does not use the matrix", name, t->name);
     }
 }

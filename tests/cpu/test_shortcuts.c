@@ -198,45 +198,60 @@ TEST(the_state_after_many_shared_gates_keeps_its_phase) {
     check_dense_matrix(samples_of(m, (shape){.rows = MANY_ROWS, .period = 3}), true);
 }
 
-static model *shallow_circuit(const char *coupling) {
-    model *m = model_new(8, "a light cone through %s", coupling);
+/* Its output is a Pauli string or, for NULL, the probabilities of two wires. */
+static model *shallow_circuit(const char *coupling, const char *output, bool ends_with_rz) {
+    model *m =
+        model_new(8, "the light cone of %s through %s", output ? output : "two wires", coupling);
     pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT);
     add_layer(m, WORDS("ry"), &inputs);
     for (unsigned layer = 0; layer < 2; layer++) {
         for (unsigned wire = layer; wire + 1 < m->n_wires; wire += 2)
             model_step(
                 m, (step){.gate = coupling, .wires = {wire, wire + 1}, .angles = {draw(&weights)}});
-        add_layer(m, layer ? WORDS("rz") : WORDS("rx", "rz"), &weights);
+        if (layer == 0)
+            add_layer(m, WORDS("rx", "rz"), &weights);
     }
+    if (ends_with_rz)
+        add_layer(m, WORDS("rz"), &weights);
+    if (output)
+        model_output(m, 1, output);
+    else
+        model_probs(m, wire_range(4, 2));
     return m;
 }
 
-static size_t count_ops(const model *m) {
+typedef struct program_size {
+    size_t bits, ops;
+} program_size;
+
+static program_size compiled_size(const model *m) {
+    const qs_mode mode = {.input_grads = true, .weight_grads = true};
     qs_circuit *circuit = model_circuit(m);
     qs_program *program = NULL;
-    expect_ok(
-        qs_compile(circuit, (qs_mode){.input_grads = true, .weight_grads = true}, &program, err));
-    const size_t count = program->ops.count;
+    expect_ok(qs_compile(circuit, mode, &program, err));
+    const program_size size = {program->n_bits, program->ops.count};
     qs_program_destroy(program);
     qs_circuit_destroy(circuit);
-    return count;
+    return size;
 }
 
-/* The compiler drops the gates outside the output's light cone, so the program has fewer ops than
- * one with outputs on every wire. */
+/* The compiler drops the wires outside the output's light cone. It also drops the ops that commute
+ * with the output, so a last layer of RZ adds no op before probabilities. */
 TEST(one_output_of_a_shallow_circuit) {
     static const char *const outputs[] = {"Z0", "X3", "Y6 Z7", NULL};
     static const char *const couplings[] = {"cx", "cz", "crx", "rxx"};
     for (size_t i = 0; i < COUNT(outputs) * COUNT(couplings); i++) {
-        model *m = shallow_circuit(couplings[i / COUNT(outputs)]);
-        model *probed = shallow_circuit(couplings[i / COUNT(outputs)]);
-        stock_probe(probed, &(rng){1});
-        if (outputs[i % COUNT(outputs)])
-            model_output(m, 1, outputs[i % COUNT(outputs)]);
-        else
-            model_probs(m, wire_range(4, 2));
-        expect(count_ops(m) < count_ops(probed), "%s, case %zu: no gate was dropped", m->name, i);
-        model_free(probed);
+        const char *coupling = couplings[i / COUNT(outputs)], *output = outputs[i % COUNT(outputs)];
+        model *m = shallow_circuit(coupling, output, true);
+        const program_size size = compiled_size(m);
+        expect(size.bits < m->n_wires, "%s: no wire was dropped", m->name);
+        if (!output) {
+            model *without_rz = shallow_circuit(coupling, output, false);
+            const size_t n_ops = compiled_size(without_rz).ops;
+            model_free(without_rz);
+            expect(size.ops == n_ops, "%s: %zu ops with the last RZs, and %zu without", m->name,
+                   size.ops, n_ops);
+        }
         check_everywhere(m, (shape){.rows = 3});
     }
 }
