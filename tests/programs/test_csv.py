@@ -127,6 +127,7 @@ REFUSED = {
     'x0,x1,n\n1,2,"a\n3,4,"b"\n': "row 2, column 3: the cell opens with a quote, and goes on",
     "1,2\nx0,x1\n3,4\n": "row 1 looks like data, but the header is below it, in row 2",
     "a,b,c\n1,x0,x1\n": "no column is named 'x0'",
+    '"1" 0.5\n"2" 1.5\n': "row 1 may start with a row name, since only its first cell has quotes",
     "1,2,3\n": "no header and 3 columns, but the circuit has 2 inputs",
     "1,2\n3,4,5\n": "row 2, column 3: the row has 3 cells",
     "1.o,2\n3,4\n": "data, row 1, column 1: '1.o' is not a number",

@@ -36,6 +36,7 @@ REFUSED = {
     "nan\n1\n2\n3\n": "row 1, column 1: 'nan' is not a number",
     "0,NA\n1,0.1\n2,0.2\n3,0.3\n": "row 1, column 2: 'NA' is not a number",
     "#N/A\n1\n2\n3\n": "row 1, column 1: '#N/A' is not a number",
+    '"1" 0.1 0.2\n': "row 1 may start with a row name, since only its first cell has quotes",
     '""\n1\n2\n3\n': "row 1 has no values",
     "0\n0.1\n0.2\n": "row 1 may be a weight, or the heading that pandas gives to a Series",
     ",0\n2,0.3\n1,0.2\n0,0.1\n": "entry 1 has the index '2', and not 0",

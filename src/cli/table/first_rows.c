@@ -68,6 +68,14 @@ static cli_status inspect(const cli_table *table, const cli_layout *layout, cli_
                             table->source.name, records->row, layout->row);
     } while (records->row < layout->row);
 
+    /* R puts quotes around a row name, and around no number. */
+    if (!layout->has_header && !table->transposed && records->filled > 1 && records->quotes == 2 &&
+        cli_spells(cli_records_cell(records, 0), 1))
+        return CLI_FAIL(
+            "%s, row %zu may start with a row name, since only its first cell has quotes; "
+            "remove the quotes if it is a value, or else save with row.names=FALSE",
+            table->source.name, layout->row);
+
     const bool in_doubt = table->options.header == CLI_HEADER_AUTO && !table->options.vector;
     const bool counts = cli_counts_from_zero(records);
     if (in_doubt && layout->has_header && !counts && could_be_positions(table))
