@@ -1,4 +1,4 @@
-"""Allocates scratch memory for a call on a GPU, and keeps alive what a CUDA graph uses."""
+"""Allocates scratch memory for a call on a GPU."""
 
 from weakref import WeakKeyDictionary
 
@@ -6,10 +6,7 @@ import torch
 from torch import Tensor
 
 from .._runner import Runner
-
-# The runners that a CUDA graph has captured. A graph uses its runner's plans, and PyTorch does not
-# say when a graph is destroyed, so these runners live until the process ends.
-_captured: set[Runner] = set()
+from . import _graphs
 
 # The kinds of call for which each runner has already loaded a plan on a GPU.
 _prepared: WeakKeyDictionary[Runner, set[tuple[int | bool, ...]]] = WeakKeyDictionary()
@@ -24,7 +21,9 @@ def scratch(
     """
     capturing = torch.cuda.is_current_stream_capturing()
     if capturing:
-        _captured.add(runner)
+        _graphs.keep_for_capture(runner, torch.cuda.current_stream().cuda_stream)
+    elif _graphs.captured:
+        _graphs.release_finished()
     if runner.options.max_memory:  # only the library knows how much of the cap its plans leave
         return None
     kind = gpu, single, weight_rows == 1, dx, dw

@@ -4,6 +4,7 @@ import gc
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 from textwrap import dedent
 
@@ -12,8 +13,9 @@ import torch
 
 import qshard as qs
 from models import MOONS_LOSSES, layers_circuit
+from processes import TIMEOUT
 from qshard._runner import Runner
-from qshard.torch._cuda import _captured
+from qshard.torch._graphs import captured
 from torch_support import (
     assert_all_close,
     assert_close,
@@ -186,6 +188,27 @@ def test_a_captured_step_replays_after_its_function_is_gone(options):
         assert_all_close(found, step(mixed_formula, *fresh))
 
 
+def test_a_captured_circuit_is_kept_just_as_long_as_its_graph():
+    f, other, graph = unshared_function(0.15), unshared_function(0.16), torch.cuda.CUDAGraph()
+    x, w = (value.detach() for value in arguments())
+    f(x, w)
+    with torch.cuda.graph(graph):
+        f(x, w)
+    for _ in range(3):
+        graph.replay()
+        torch.cuda.synchronize()
+        time.sleep(0.05)
+        other(x, w)
+        assert f._runner in captured.values()
+
+    del graph
+    deadline = time.monotonic() + TIMEOUT / 20
+    while f._runner in captured.values():
+        assert time.monotonic() < deadline, "the circuit outlives its graph"
+        other(x, w)
+        torch.cuda.synchronize()
+
+
 def test_a_capture_without_a_warm_up_is_refused_and_stays_valid():
     f, graph = unshared_function(0.2), torch.cuda.CUDAGraph()
     x, w = (value.detach() for value in arguments())
@@ -261,4 +284,4 @@ def test_the_compiler_captures_a_step():
         torch.compiler.cudagraph_mark_step_begin()
         x, w = arguments(seed=seed)
         assert_all_close(step(fast, x, w), step(mixed_formula, x, w))
-    assert f._runner in _captured, "the results are right, but the compiler made no CUDA graph"
+    assert f._runner in captured.values(), "the results are right, but there is no CUDA graph"
