@@ -49,6 +49,7 @@ endif()
 # A wheel holds only what python/ installs.
 if(NOT SKBUILD)
   add_subdirectory(examples)
+  add_subdirectory(tools)
   include(cmake/Install.cmake)
 endif()
 

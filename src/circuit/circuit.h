@@ -49,7 +49,7 @@ typedef struct qs_gate_call {
     size_t matrix;        /* for qs_unitaries: its offset in the circuit's `entries` */
     qs_controls controls; /* the gate's own controls, and those of modifiers */
     bool inverse;
-    uint8_t bit; /* for qs_deferred_measure: which of the circuit's bits it sets */
+    uint8_t bit; /* if it measures into or assigns to a bit: that bit's number */
 } qs_gate_call;
 
 /* The set of wires that a gate call acts on or is controlled by. */

@@ -45,9 +45,9 @@ const qs_gate *qs_gate_find(const char *name);
 extern const qs_gate qs_pauli_rotation, qs_basis_bit, qs_unitaries[QS_MAX_UNITARY_WIRES];
 
 /* The gates that defer a measurement or a reset. Each is a CNOT onto its first target from its
- * second, which is among its controls too. They differ only in how they are written as OpenQASM:
- * the first as a measurement into a hidden wire, the second as a reset, which uses a hidden wire
- * that equals the qubit, and the third not at all. */
+ * second, which is among its controls too. They differ only in how they are listed and written as
+ * OpenQASM: the first as a measurement into a hidden wire, the second as a reset, which uses a
+ * hidden wire that equals the qubit, and the third not at all. */
 extern const qs_gate qs_deferred_measure, qs_deferred_reset, qs_deferred_copy;
 
 #endif

@@ -40,6 +40,7 @@ library = $<TARGET_FILE:qshard>
 qshard = $<TARGET_FILE:qshard_cli>
 qshard_spied = $<TARGET_FILE:qshard_spied>
 qshard_without_libcsv = $<TARGET_FILE:qshard_without_libcsv>
+print_program = $<TARGET_FILE:print_program>
 moons = $<TARGET_FILE:moons>
 moons_spied = $<TARGET_FILE:moons_spied>
 splitter = ${splitter}
@@ -66,7 +67,7 @@ function(add_program_test name)
 endfunction()
 
 foreach(name IN ITEMS bench binding command csv destination devices install library memory moons
-                      npy pkg_config released run weights workloads)
+                      npy pkg_config print_program released run weights workloads)
   add_program_test(${name})
 endforeach()
 if(QSHARD_BENCH)

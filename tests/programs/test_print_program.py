@@ -1,0 +1,26 @@
+"""The tool that prints a compiled program."""
+
+import re
+
+from support import BUILD, SOURCE, ProgramTest
+
+
+class PrintProgram(ProgramTest):
+    def test_the_example_in_the_manual_prints_what_it_shows(self):
+        page = (SOURCE / "docs" / "architecture.md").read_text()
+        pattern = r"```qasm\n(.*?)```.*?print_program (.*?) <.*?```text\n(.*?)```"
+        text, arguments, shown = re.search(pattern, page, re.S).groups()
+        done = self.call(BUILD.print_program, *arguments.split(), stdin=text.encode())
+        self.assertEqual(done.stdout, shown)
+
+    def test_a_wide_circuit_has_passes_and_rotation_blocks(self):
+        text = b"input float a; qubit[16] q; ry(a) q; for int i in [0:14] cx q[i], q[i+1]; rx(a) q;"
+        paulis = " ".join(f"Z{wire}" for wire in range(16))
+        output = self.call(BUILD.print_program, paulis, stdin=text).stdout
+        self.assertIn("Program on 16 bits, with 16 product ops", output)
+        self.assertRegex(output, r"backward pass: .*rotation block of ops")
+        self.assertIn("rotation block of shared quaternions", output)
+
+    def test_a_bad_circuit_gets_the_readers_message(self):
+        done = self.call(BUILD.print_program, "Z0", stdin=b"qubit q; fly q;", status=1)
+        self.assertIn("fly", done.stderr)

@@ -1,0 +1,75 @@
+/* Prints the bytecode that CUDA and OpenCL both interpret, for float32 and the largest work-groups.
+ */
+#include "gpu/encode/encode.h"
+#include "tools/print.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct encoded {
+    qs_gpu_code code;
+    qs_gpu_constants constants;
+} encoded;
+
+static void print_block(const encoded *self, unsigned number) {
+    const uint32_t *quaternions = self->constants.items + self->code.blocks.quaternions +
+                                  (size_t)number * QS_GPU_MANY_REGISTER_BITS;
+    printf("rotation block of shared quaternions");
+    for (unsigned bit = 0; bit < QS_GPU_MANY_REGISTER_BITS; bit++)
+        if (quaternions[bit] != QS_NONE)
+            printf(" %u", quaternions[bit]);
+}
+
+static void print_instruction(const encoded *self, qs_instruction instruction) {
+    const unsigned code = instruction.code, action = code & QS_DO_MASK;
+    const unsigned count = code >> QS_COUNT_SHIFT & QS_DO_MASK;
+    printf("    ");
+    if (action <= QS_DO_PHASE) {
+        if (action == QS_DO_PHASE)
+            printf("phase");
+        else
+            printf("rotate register bit %u", action % QS_DO_CONTROLLED);
+        printf(" by %s quaternion %u", code & QS_IS_PER_ROW ? "per-row" : "shared",
+               instruction.number);
+        if (count)
+            printf(", under %u condition%s", count, count == 1 ? "" : "s");
+    } else if (action == QS_DO_BLOCK) {
+        print_block(self, instruction.number);
+    } else if (action == QS_DO_FLUSH) {
+        printf("flush %u pending overlaps", count);
+    } else {
+        printf(action == QS_DO_EXCHANGE ? "exchange" : "nothing");
+    }
+    printf("%s%s\n", code & QS_IS_TRAINED ? ", trained" : "",
+           code & QS_IS_UNDONE ? ", undone" : "");
+}
+
+static void print_sweep(const encoded *self, const char *title, qs_bytecode bytecode) {
+    if (bytecode.count)
+        printf("  %s:\n", title);
+    for (unsigned i = 0; i < bytecode.count; i++) {
+        qs_instruction instruction;
+        const char *first = (const char *)(self->constants.items + bytecode.offset);
+        memcpy(&instruction, first + i * sizeof instruction, sizeof instruction);
+        print_instruction(self, instruction);
+    }
+}
+
+qs_status print_gpu_bytecode(const qs_program *program, qs_error *err) {
+    encoded self = {0};
+    const qs_status status =
+        qs_gpu_encode(program, QS_FLOAT32, QS_GPU_MAX_GROUP_BITS, &self.code, &self.constants, err);
+    if (status == QS_OK)
+        printf("GPU, with %u register bits and teams of %u\n", self.code.shape.register_bits,
+               1U << self.code.shape.team_bits);
+    for (size_t i = 0; status == QS_OK && i < self.code.passes.count; i++) {
+        const qs_gpu_pass *pass = &self.code.passes.items[i];
+        print_sweep(&self, "forward", pass->arguments.forward);
+        if (pass->kernel == QS_KERNEL_ADJOINT)
+            print_sweep(&self, "backward", pass->arguments.backward);
+    }
+    free(self.constants.items);
+    free(self.code.passes.items);
+    return status;
+}

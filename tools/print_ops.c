@@ -1,0 +1,76 @@
+/* Prints the ops of a program with their factors, and its terms. Masks are in binary. */
+#include "tools/print.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static void print_mask(const qs_program *program, const char *name, uint32_t mask) {
+    printf("%s", name);
+    for (unsigned bit = program->n_bits; bit--;)
+        putchar(mask >> bit & 1 ? '1' : '0');
+}
+
+static void print_source(const qs_program *program, unsigned source) {
+    const unsigned first_node = program->n_inputs + program->n_weights;
+    if (source < program->n_inputs)
+        printf("x%u", source);
+    else if (source < first_node)
+        printf("w%u", source - program->n_inputs);
+    else
+        printf("node%u", source - first_node);
+}
+
+/* A factor holds half of its angle or, for a constant, the cosine and sine of that. */
+static void print_factor(const qs_program *program, const qs_angle_program *angles,
+                         qs_angle_factor factor) {
+    const double *numbers = angles->numbers.items + factor.half_angle.number;
+    printf(" R%c(", "XYZ"[factor.axis]);
+    if (factor.half_angle.source == QS_NONE) {
+        printf("%.3g)", 2 * atan2(numbers[1], numbers[0]));
+        return;
+    }
+    if (2 * numbers[0] != 1)
+        printf("%.3g ", 2 * numbers[0]);
+    print_source(program, factor.half_angle.source);
+    if (numbers[1] != 0)
+        printf(" %+.3g", 2 * numbers[1]);
+    printf(")");
+}
+
+static void print_op(const qs_program *program, const qs_op *op) {
+    switch (op->kind) {
+    case QS_OP_ROTATION:
+        print_mask(program, "rotation X ", op->x_mask);
+        print_mask(program, " Z ", op->z_mask);
+        break;
+    case QS_OP_PHASE:
+        printf("phase");
+        break;
+    }
+    for (uint32_t c = 0; c < op->n_conditions; c++) {
+        const qs_condition condition = program->conditions.items[op->first_condition + c];
+        print_mask(program, c ? " and " : " if ", condition.mask);
+        printf(condition.value ? " odd" : " even");
+    }
+    const qs_angle_program *angles = op->per_row ? &program->row_angles : &program->shared_angles;
+    const uint32_t *first_factor = angles->first_factor.items + op->gate;
+    printf(", %s quaternion %u =", op->per_row ? "per-row" : "shared", op->gate);
+    for (uint32_t f = first_factor[0]; f < first_factor[1]; f++)
+        print_factor(program, angles, angles->factors.items[f]);
+    printf("%s%s\n", op->trained ? ", trained" : "", op->undone ? ", undone" : "");
+}
+
+void print_ops(const qs_program *program) {
+    printf("Program on %u bits, with %zu product ops\n", program->n_bits, program->n_product_ops);
+    for (size_t i = 0; i < program->ops.count; i++) {
+        printf("  op %zu: ", i);
+        print_op(program, &program->ops.items[i]);
+    }
+    for (size_t i = 0; i < program->terms.count; i++) {
+        const qs_program_term *term = &program->terms.items[i];
+        printf("  term %zu: %g%s", i, term->coefficient, term->imaginary ? "i" : "");
+        print_mask(program, " X ", term->x);
+        print_mask(program, " Z ", term->z);
+        printf("\n");
+    }
+}
