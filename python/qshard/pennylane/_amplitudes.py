@@ -33,11 +33,10 @@ def decomposition(op: Operator) -> list[Operator]:
     if isinstance(op, qml.StatePrep):
         op.decomposition()  # raises unless the length is nearly 1
     v, wires = op.data[0], op.wires.labels
-    single = type_name(v) not in ("float64", "complex128")
-    framework = _frameworks.choose([v], "numpy", single)
+    framework = _frameworks.of_array(v)
     xp, v = framework.xp, framework.take(v, is_complex=is_complex(v))
     # Below the square root of the precision, rounding would swamp the gradient of an angle.
-    is_zero = xp.abs(math.detach(v)) < (3e-4 if single else 1e-8)
+    is_zero = xp.abs(math.detach(v)) < (1e-8 if type_name(v) in ("float64", "complex128") else 3e-4)
     if not math.is_abstract(is_zero) and not is_zero.any():
         return _mottonen(xp, v, wires)
     u = xp.where(is_zero, math.detach(v), v)

@@ -15,9 +15,9 @@ from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _amplitudes, _operations, _pitfalls, _powers, _starts
+from . import _amplitudes, _operations, _pitfalls, _powers, _starts, _templates
 from ._paulis import all_commute, hermitian_sentence_of, sentence_of
-from ._values import is_complex, is_constant
+from ._values import is_constant
 
 NAME = "qshard.qubit"
 
@@ -80,11 +80,14 @@ def is_final(op: Operator) -> bool:
     if isinstance(op, (MidMeasure, Allocate, Deallocate)) or _operations.take(op):
         return True
     refuse_noise(base)
-    _pitfalls.refuse_operation(base)
+    if _templates.is_mended(base):
+        return False
+    if isinstance(base, Exp) or not base.has_decomposition:
+        _templates.refuse_within_matrix(base)
     if _pitfalls.holds_condition(base) and (isinstance(base, Exp) or not base.has_decomposition):
         raise DeviceError(f"a condition within {base.name} is not supported by {NAME}")
     if isinstance(base, Exp):
-        return type(base) is not Exp or not _is_imaginary(base.coeff)
+        return not _operations.is_imaginary_exponential(base)
     if isinstance(base, _operations.MATRICES) and not _decomposes_exactly(base):
         return True
     return not base.has_decomposition and (op.has_matrix or op.has_sparse_matrix)
@@ -109,7 +112,7 @@ def decompose_once(op: Operator, n_spare: int | None) -> Sequence[Operator]:
     base, controls, inverse = _operations.peel(op)
     parts = _parts(base, n_spare)
     if not isinstance(base, (CompositeOp, SymbolicOp)):  # so its parts are PennyLane's, and unitary
-        parts = [_evolution(part) if type(part) is Exp else part for part in parts]
+        parts = [_operations.as_evolution(part) if type(part) is Exp else part for part in parts]
     # A borrowed wire is taken and returned whatever the controls say.
     taken = [part for part in parts if isinstance(part, Allocate)]
     returned = [part for part in parts if isinstance(part, Deallocate)]
@@ -124,11 +127,13 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
     if isinstance(op, Pow):
         return _powers.decomposition(op, _gates_of)
     if type(op) is Exp:
-        return [_evolution(op)]
+        return [_operations.as_evolution(op)]
     if terms := _commuting_terms(op):
         return [Evolution(word.operation(op.wires), k * op.param) for word, k in terms.items()]
     if _amplitudes.is_trained_preparation(op):
         return _amplitudes.decomposition(op)
+    if _templates.is_mended(op):
+        return _templates.decomposition(op)
     if isinstance(op, qml.ApproxTimeEvolution):
         return _trotter_steps(op)
     if isinstance(op, qml.ControlledSequence):
@@ -169,17 +174,7 @@ def _trotter_steps(op: Operator) -> list[Operator]:
     return [*op.decomposition(), *phases]
 
 
-def _is_imaginary(value: Any) -> bool:
-    """A real number that is being trained will not stay zero."""
-    return is_complex(value) and not (math.is_abstract(value) or math.any(math.real(value) != 0))
-
-
 def _commuting_terms(op: Operator) -> Any:
     """Those of an evolution that is the product of several rotations; else None."""
     terms = hermitian_sentence_of(op.base) if type(op) is Evolution else None
     return terms if terms and len(terms) > 1 and all_commute(terms) else None
-
-
-def _evolution(op: Exp) -> Operator:
-    """For an imaginary coefficient. The library takes this form, if its base is a Pauli word."""
-    return Evolution(op.base, -math.imag(op.coeff))

@@ -10,7 +10,7 @@ from pennylane.exceptions import DeviceError
 
 from .._runner import Runner
 from . import _autograd
-from ._values import framework_of
+from ._values import framework_of, type_name
 
 _MODULES = {"numpy": "numpy", "autograd": "autograd.numpy", "torch": "torch", "jax": "jax.numpy"}
 
@@ -78,3 +78,9 @@ def choose(values: Sequence[Any], default: str, single: bool) -> Framework:
     tensors = [value for value in values if framework_of(value) == "torch"]
     away = [tensor for tensor in tensors if not tensor.is_cpu] or tensors
     return Framework(name, single, away[0].device if away else None)
+
+
+def of_array(value: Any) -> Framework:
+    """The framework of one array, in single precision only if that is a narrow tensor."""
+    is_narrow = type_name(value) not in ("float64", "complex128", "int64")
+    return choose([value], "numpy", single=is_narrow and framework_of(value) in ("torch", "jax"))

@@ -9,11 +9,11 @@ import numpy as np
 from pennylane.operation import Operator
 from pennylane.tape import QuantumScript
 
-from .. import _shapes, _shared
+from .. import _shapes
 from .._devices import Shard
 from .._options import Options
 from .._runner import Runner
-from . import _frameworks, _operations, _starts, _structure
+from . import _cache, _frameworks, _operations, _starts
 from ._autograd import Borrowed
 from ._frameworks import Framework
 from ._holds import Holds
@@ -93,7 +93,7 @@ class Execution:
 
     def run(self) -> None:
         for group in self._groups.values():
-            runner = _shared.lookup(self.options.key(_structure.description(group[0].structure)))
+            runner = _cache.runner_for(group[0].structure, self.options)
             self.holds.before_running(runner)
             for jobs in _pieces(group, runner):
                 self._run_together(runner, jobs)

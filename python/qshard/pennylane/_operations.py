@@ -115,6 +115,21 @@ def does_nothing(op: Operator) -> bool:
     return _GATES.get(type(op)) == "nothing"
 
 
+def is_imaginary_exponential(op: Operator) -> bool:
+    """Whether it is a `qml.exp` whose coefficient is known to be imaginary.
+
+    A coefficient of a real type does not count even if it is 0, since training will change it.
+    """
+    if type(op) is not Exp or not is_complex(op.coeff) or math.is_abstract(op.coeff):
+        return False
+    return not math.any(math.real(op.coeff) != 0)
+
+
+def as_evolution(op: Operator) -> Operator:
+    """Rewrites exp(i t G) as `qml.evolve(G, -t)`, which the library takes if G is a Pauli word."""
+    return Evolution(op.base, -math.imag(op.coeff))
+
+
 def is_unitary(matrix: Any) -> bool:
     """As nearly as float32 can say so. The library would run the nearest unitary in its place."""
     product = matrix @ matrix.conj().mT

@@ -10,17 +10,7 @@ from pennylane.operation import Operator
 from pennylane.ops.op_math import CompositeOp, Conditional, Exp, Prod, SProd, Sum
 from pennylane.ops.qubit.observables import BasisStateProjector
 
-from ._values import framework_of, is_complex, is_trained, parts_of, shape_of, type_name
-
-
-def refuse_operation(op: Operator) -> None:
-    """For one that PennyLane is about to decompose or run."""
-    is_detached = isinstance(op, (qml.BlockEncode, qml.BasisRotation))
-    if is_detached and framework_of(op.data[0]) == "torch" and is_trained(op):
-        raise DeviceError(
-            f"PennyLane loses the gradient of a {op.name}'s matrix under PyTorch; detach it, or "
-            "use JAX"
-        )
+from ._values import is_complex, is_trained, parts_of, shape_of, type_name
 
 
 def holds_condition(op: Operator) -> bool:

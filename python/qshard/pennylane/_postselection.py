@@ -11,6 +11,7 @@ from pennylane.operation import Operation, Operator
 from pennylane.ops import Conditional, MidMeasure
 from pennylane.tape import QuantumScript
 
+from ._refusals import refuse_if
 from ._values import parts_of, type_name
 
 
@@ -30,19 +31,9 @@ def _check(op: _Guard, state: Any, is_state_batched: bool = False, **_: Any) -> 
     # A shorter projection is rounding error, which normalising would blow up into a state.
     least = 1e-6 if op.single or type_name(state) == "complex64" else 1e-8
 
-    def refuse(length: Any) -> None:
-        if np.any(math.to_numpy(length) <= least):
-            raise ValueError(
-                "the circuit postselects on an outcome whose probability is 0, so it has no result"
-            )
-
     length = math.norm(math.detach(apply_operation(op.projector, state, is_state_batched)))
-    if math.is_abstract(length):
-        import jax
-
-        jax.debug.callback(refuse, length)
-    else:
-        refuse(length)
+    message = "the circuit postselects on an outcome whose probability is 0, so it has no result"
+    refuse_if(length <= least, ValueError(message))
     return state
 
 

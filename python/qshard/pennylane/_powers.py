@@ -19,7 +19,7 @@ from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SProd, Sum, 
 from pennylane.tape import QuantumScript
 
 from .._native import MAX_UNITARY_WIRES
-from ._operations import is_unitary, peel, under, when_wires_are
+from ._operations import as_evolution, is_imaginary_exponential, is_unitary, peel, under, when_wires_are
 from ._paulis import hermitian_sentence_of
 from ._values import is_complex, is_constant, is_trained, parts_of, shape_of
 
@@ -56,6 +56,17 @@ def with_condition_outside(op: Operator) -> Conditional | None:
     if not isinstance(base, Conditional):
         return None
     return Conditional(base.meas_val, *under(controls, inverse, [base.base]))
+
+
+def has_eigenbasis(op: Operator) -> bool:
+    """Whether an evolution's generator is constant, Hermitian and narrow enough to diagonalise."""
+    return _is_rotation(op) and len(op.wires) <= _MOST_DENSE_WIRES
+
+
+def in_eigenbasis(op: Operator) -> list[Operator]:
+    """The gates of an evolution, as a phase on each eigenvector of its generator."""
+    rates, vectors = np.linalg.eigh(math.to_numpy(qml.matrix(op.base, op.wires)))
+    return _diagonal(vectors, [-float(rate) * op.param for rate in rates], op)
 
 
 def _integer_power(op: Operator, count: int, expand: Expand) -> list[Operator]:
@@ -102,7 +113,8 @@ def _real_power(op: Pow, expand: Expand) -> list[Operator]:
 def _spectrum(op: Operator, expand: Expand) -> _Spectrum | None:
     base, controls, inverse = peel(op)
     if not isinstance(base, Pow):
-        found = _rotation_spectrum(base) or _matrix_spectrum(base, expand)
+        rotation = as_evolution(base) if is_imaginary_exponential(base) else base
+        found = _rotation_spectrum(rotation) or _matrix_spectrum(base, expand)
     elif found := _spectrum(base.base, expand):
         z = np.asarray(base.z) if isinstance(base.z, list) else base.z
         found = found._replace(

@@ -14,17 +14,19 @@ import numpy as np
 import pennylane as qml
 from pennylane import math
 from pennylane.devices import preprocess
+from pennylane.exceptions import DeviceError
 from pennylane.operation import Operator
 from pennylane.ops import MidMeasure
-from pennylane.ops.op_math import Conditional, Evolution, Exp, SymbolicOp
+from pennylane.ops.op_math import CompositeOp, Conditional, Evolution, Exp, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.transforms.core import Transform
 
-from . import _mid_circuit, _shifted_observables
+from . import _givens, _mid_circuit, _powers, _shifted_observables, _templates
 from ._decompose import NAME, apply, decompose_once, is_final
 from ._operations import peel, take, under
 from ._postselection import refuse_shift_rule
 from ._prepare import alone
+from ._refusals import refuse_gradient
 from ._values import framework_of, is_trained, parameters_of, parts_of
 
 
@@ -104,6 +106,7 @@ def with_own_decompositions(method: Any) -> Any:
     def differentiate(tape: QuantumScript, *args: Any, **options: Any) -> Any:
         if method not in (qml.gradients.finite_diff, qml.gradients.spsa_grad):
             refuse_shift_rule(tape)
+        _refuse_what_cannot_be_shifted(tape)
         return method.tape_transform(_with_shift_rules(tape), *args, **options)
 
     transform = GradientTransform(
@@ -122,6 +125,33 @@ def _has_trained_basis(op: Operator) -> bool:
     return any(is_trained(gate) for one in measurements for gate in one.diagonalizing_gates())
 
 
+def _refuse_what_cannot_be_shifted(tape: QuantumScript) -> None:
+    """Checks the trainable operations that are left because they have no decomposition."""
+    for place in {tape.par_info[index]["op_idx"] for index in tape.trainable_params}:
+        if place >= len(tape.operations):  # the parameter is an observable's
+            continue
+        op = tape.operations[place]
+        base = peel(op.base if isinstance(op, Conditional) else op)[0]
+        if isinstance(base, qml.pulse.ParametrizedEvolution):  # it has transforms of its own
+            continue
+        if _is_compound_evolution(base) or not _has_scalar_parameters(base):
+            raise DeviceError(_cannot_shift(base))
+
+
+def _cannot_shift(op: Operator) -> str:
+    return f'{NAME} cannot shift the parameters of {op.name}; use diff_method="backprop"'
+
+
+def _has_scalar_parameters(op: Operator) -> bool:
+    """A gradient transform would shift all the entries of an array together, as one parameter."""
+    return isinstance(op, (SymbolicOp, CompositeOp)) or not any(op.ndim_params)
+
+
+def _is_compound_evolution(op: Operator) -> bool:
+    """Whether it is an evolution whose generator has parameters, which a transform cannot copy."""
+    return type(op) is Evolution and bool(op.base.data)
+
+
 def _is_left(op: Operator) -> bool:
     """Whether the gradient transform has a rule for the operation, or decomposes it rightly."""
     if isinstance(op, Conditional):
@@ -130,21 +160,44 @@ def _is_left(op: Operator) -> bool:
     is_trainable = any(map(math.requires_grad, parameters_of(op)))
     if isinstance(base, Exp):
         is_mutable = isinstance(base.coeff, np.ndarray) or framework_of(base.coeff) == "torch"
-        return not (is_trainable or is_mutable) or (is_final(op) and not _as_pauli_rotation(base))
+        return not (is_trainable or is_mutable) or _is_exponential_left(op, base)
     if not is_trainable:
         return True
     has_many_angles = base.num_params > 1 and not isinstance(op, qml.CRot)
     if controls and (has_many_angles or isinstance(base, (qml.PauliRot, qml.MultiRZ))):
         return False  # PennyLane fails to find the frequencies of these under a control
-    has_rule = not isinstance(op, SymbolicOp) and getattr(op, "grad_method", None) is not None
-    return has_rule or is_final(op)
+    if isinstance(base, qml.QubitUnitary | qml.BlockEncode):
+        return False
+    if isinstance(base, qml.DiagonalQubitUnitary):
+        _givens.refuse_unless_unitary(base)
+    is_analytic = not isinstance(op, SymbolicOp) and getattr(op, "grad_method", None) == "A"
+    return (is_analytic and _has_scalar_parameters(op)) or is_final(op)
+
+
+def _is_exponential_left(op: Operator, base: Exp) -> bool:
+    """`base` is the exponential within the operation's controls and adjoints."""
+    if not is_final(op) or _as_pauli_rotation(base):
+        return False
+    if not _is_compound_evolution(base):
+        return True
+    # The transform does not see the generator's parameters, and would give them a gradient of 0.
+    refuse_gradient(parameters_of(base.base), _cannot_shift(base))
+    return not (math.requires_grad(base.param) and _powers.has_eigenbasis(base))
 
 
 def _decompose(op: Operator) -> Sequence[Operator]:
     base, controls, inverse = peel(op)
     if rotation := _as_pauli_rotation(base):
-        return under(controls, inverse, [rotation])
-    return decompose_once(op, None)
+        parts = [rotation]
+    elif isinstance(base, qml.QubitUnitary):
+        parts = _givens.qubit_unitary(base)
+    elif isinstance(base, qml.BlockEncode):
+        parts = _templates.decomposition(base)
+    elif _is_compound_evolution(base) and is_final(op):
+        parts = _powers.in_eigenbasis(base)
+    else:
+        return decompose_once(op, None)
+    return under(controls, inverse, parts)
 
 
 def _as_pauli_rotation(op: Operator) -> Operator | None:

@@ -1,6 +1,5 @@
 """A tape without its numbers, and the circuit that it makes. Every angle is a column of that."""
 
-import functools
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -10,8 +9,6 @@ from pennylane.exceptions import DeviceError
 from .. import _native, _shapes, templates
 from .._circuit import Circuit, describe
 from ._operations import Labels, Step
-
-_CACHED_STRUCTURES = 256
 
 # How a parameter is joined to others. Columns come in this order, so that each kind takes one call.
 PLAIN, SCALAR, ARRAY = range(3)
@@ -42,7 +39,6 @@ class Structure(NamedTuple):
         return [slot for _, slots in self.steps for slot in slots]
 
 
-@functools.lru_cache(maxsize=_CACHED_STRUCTURES)
 def description(structure: Structure) -> str:
     if len(structure.wires) > _native.MAX_WIRES:
         raise DeviceError(

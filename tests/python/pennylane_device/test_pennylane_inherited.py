@@ -340,7 +340,7 @@ def test_a_shift_rule_is_refused_for_what_changes_a_postselection():
 
 
 REFUSED = {
-    "BasisRotation": lambda t: qml.BasisRotation([0, 1], torch.linalg.qr(scaled(t))[0]),
+    "BasisRotation is not unitary": lambda t: qml.BasisRotation([0, 1], scaled(t)),
     "must be a rotation by one angle": lambda t: qml.pow(qml.Rot(t, 0.1, 0.2, 0), 0.5),
     "complex power": lambda t: qml.pow(qml.X(0), 1j),
     "condition within": lambda t: qml.exp(qml.ops.Conditional(qml.measure(1), qml.X(0)), 1j),
