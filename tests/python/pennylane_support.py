@@ -76,7 +76,7 @@ def value_and_gradients(framework, f, arguments):
 
 
 def assert_same(found, expected, tolerance=1e-10):
-    """In nesting, framework, shape and value."""
+    """Asserts that two results agree in nesting, framework, shape and value."""
     if isinstance(expected, (tuple, list)):
         assert isinstance(found, type(expected))
         for one, other in zip(found, expected, strict=True):
@@ -88,7 +88,10 @@ def assert_same(found, expected, tolerance=1e-10):
 
 
 def compare(program, *arguments, framework="numpy", wires=None, tolerance=1e-10, **options):
-    """For JAX, default.qubit runs under Autograd, as it would take long to compile."""
+    """Asserts that both devices give the same results and gradients.
+
+    For JAX, default.qubit runs under Autograd, since it would take long to compile.
+    """
 
     def run(name, framework, **options):
         f = qml.QNode(program, qml.device(name, wires=wires), **options)

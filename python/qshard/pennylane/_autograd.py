@@ -1,4 +1,4 @@
-"""A runner on NumPy's arrays, and as a primitive of Autograd."""
+"""Calls a runner on NumPy arrays, and makes that call a primitive of Autograd."""
 
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -12,15 +12,15 @@ from .._runner import Runner
 from .._simulator import Simulator
 
 
-class Borrowed(Simulator):
-    """The NumPy face, over a runner that is already there."""
+class RunnerSimulator(Simulator):
+    """A `Simulator` that uses an existing runner instead of making its own."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = self._latest = runner
 
 
 def evaluate(runner: Runner, x: Any, w: Any) -> Any:
-    return Borrowed(runner).run(x, w)
+    return RunnerSimulator(runner).run(x, w)
 
 
 @primitive
@@ -30,13 +30,13 @@ def run(runner: Runner, x: Any, w: Any) -> Any:
 
 @primitive
 def _gradients(runner: Runner, x: Any, w: Any, cotangent: Any, wanted: tuple[int, ...]) -> Any:
-    """`wanted` has the places of x and w among the arguments of `run`."""
-    results = Borrowed(runner).vjp(x, w, cotangent, input_grad=1 in wanted)
+    """The vector-Jacobian product. `wanted` has 1 for the gradient by x, and 2 for that by w."""
+    results = RunnerSimulator(runner).vjp(x, w, cotangent, input_grad=1 in wanted)
     return tuple(np.asarray(results[place]) for place in wanted)
 
 
 def _pull_back(wanted: tuple[int, ...], y: Any, args: Any, kwargs: Any) -> Callable[[Any], Any]:
-    # Autograd pairs a cotangent with dy as it is, and the library conjugates it first.
+    # Autograd differentiates Re(cotangent * y), and the library Re(conj(cotangent) * y).
     return lambda cotangent: _gradients(*args, anp.conj(cotangent), wanted)
 
 

@@ -8,8 +8,8 @@ import functools
 import weakref
 
 from .. import _shared
-from .._runner import Runner
 from .._options import Options
+from .._runner import Runner
 from ._structure import Structure, description
 
 _MOST_STRUCTURES = 256
@@ -48,6 +48,6 @@ def _cached_description(structure: Structure) -> str:
     steps = [step for step, _ in structure.steps]
     letters = sum(len(word) for output in structure.outputs for word, _ in output.terms)
     matrices = sum(len(step.detail) for step in steps if isinstance(step.detail, bytes))
-    entries = len(steps) + len(structure.slots()) + letters
+    entries = len(steps) + len(structure.arguments()) + letters
     _bytes_added += len(text) + matrices + _BYTES_PER_ENTRY * entries
     return text

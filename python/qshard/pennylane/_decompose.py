@@ -1,4 +1,4 @@
-"""Breaks operations down until the library takes them, or only default.qubit can."""
+"""Decomposes operations until the library takes them, or until only default.qubit can."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,10 @@ NAME = "qshard.qubit"
 
 
 def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
-    """`wires` are the device's, of which a decomposition may borrow those that the tape leaves."""
+    """Decomposes a tape's operations.
+
+    `wires` are the device's wires. A decomposition may borrow those that the tape does not use.
+    """
     starts = _starts.identities(tape.operations)
     n_spare = None if wires is None else len(set(wires) - set(tape.wires))
     return apply(
@@ -36,16 +39,16 @@ def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
 
 
 def for_default_qubit(tape: QuantumScript) -> QuantumScript:
-    """Rewrites what the library takes whole, but default.qubit would get wrong.
+    """Rewrites the operations that the library takes whole, but default.qubit would get wrong.
 
-    Only now is it known whether Autograd's parameters reach the device.
+    This waits until execution, because only then is it known whether Autograd traces a parameter.
     """
 
     def mend(op: Operator) -> Sequence[Operator]:
-        base, controls, inverse = _operations.peel(op)
+        base, controls, inverse = _operations.strip_modifiers(op)
         if _amplitudes.is_trained_preparation(base):
             return decompose_once(op, 0)
-        return _operations.under(controls, inverse, [_pitfalls.with_dense_exponent(base)])
+        return _operations.with_modifiers(controls, inverse, [_pitfalls.with_dense_exponent(base)])
 
     return apply(
         preprocess.decompose,
@@ -59,6 +62,7 @@ def for_default_qubit(tape: QuantumScript) -> QuantumScript:
 
 
 def apply(transform: Any, tape: QuantumScript, *args: Any, **kwargs: Any) -> QuantumScript:
+    """Applies a transform that gives one tape and needs no postprocessing."""
     (result,), _ = transform(tape, *args, **kwargs)
     return result
 
@@ -72,9 +76,10 @@ def refuse_noise(op: Operator) -> None:
 
 
 def is_final(op: Operator) -> bool:
+    """Whether decomposition stops here: the library takes the operation, or default.qubit must."""
     if isinstance(op, Conditional):
         return is_final(op.base)
-    base = _operations.peel(op)[0]
+    base = _operations.strip_modifiers(op)[0]
     if isinstance(base, (Pow, Conditional)) or _commuting_terms(base):
         return False
     if isinstance(op, (MidMeasure, Allocate, Deallocate)) or _operations.take(op):
@@ -94,7 +99,10 @@ def is_final(op: Operator) -> bool:
 
 
 def _decomposes_exactly(op: Operator) -> bool:
-    """Angles that come from a matrix have singular gradients, and assume that it is unitary."""
+    """Whether PennyLane's decomposition of an operation's matrix into angles can be trusted.
+
+    Such angles have singular gradients, and they assume that the matrix is unitary.
+    """
     if not (is_constant(op.data[0]) and op.has_matrix):
         return False
     if op.batch_size is not None and len(op.wires) > 1:
@@ -106,24 +114,28 @@ def _decomposes_exactly(op: Operator) -> bool:
 
 
 def decompose_once(op: Operator, n_spare: int | None) -> Sequence[Operator]:
-    """The library takes controls on any gate, so they pass to the parts of what they control."""
+    """Decomposes an operation by one level, borrowing up to `n_spare` wires.
+
+    The library takes controls on any gate, so the operation's controls pass to each of its parts.
+    """
     if conditional := _powers.with_condition_outside(op):
         return [conditional]
-    base, controls, inverse = _operations.peel(op)
+    base, controls, inverse = _operations.strip_modifiers(op)
     parts = _parts(base, n_spare)
-    if not isinstance(base, (CompositeOp, SymbolicOp)):  # so its parts are PennyLane's, and unitary
+    # The parts of any other operation come from PennyLane's rules, so each Exp is unitary.
+    if not isinstance(base, (CompositeOp, SymbolicOp)):
         parts = [_operations.as_evolution(part) if type(part) is Exp else part for part in parts]
-    # A borrowed wire is taken and returned whatever the controls say.
+    # A borrowed wire is allocated and released whatever the values of the controls.
     taken = [part for part in parts if isinstance(part, Allocate)]
     returned = [part for part in parts if isinstance(part, Deallocate)]
     if base is op or not taken:
-        return _operations.under(controls, inverse, parts)
+        return _operations.with_modifiers(controls, inverse, parts)
     gates = [part for part in parts if not isinstance(part, (Allocate, Deallocate))]
-    return [*taken, *_operations.under(controls, inverse, gates), *returned]
+    return [*taken, *_operations.with_modifiers(controls, inverse, gates), *returned]
 
 
 def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
-    """One step of decomposition, which keeps the global phase, since a control may expose it."""
+    """Decomposes an operation without controls, and keeps its global phase for a control to see."""
     if isinstance(op, Pow):
         return _powers.decomposition(op, _gates_of)
     if type(op) is Exp:
@@ -140,7 +152,8 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
         return list(op.compute_decomposition(base=op.base, control_wires=op.control, lazy=True))
     if op.has_decomposition or not qml.decomposition.enabled_graph():
         return list(op.decomposition())
-    # The graph's rules for powers and controls share PennyLane's faults, so it is the last resort.
+    # PennyLane's graph of decompositions has the same faults in powers and controls as its other
+    # rules, so it is the last resort.
     return list(
         apply(
             preprocess.decompose,
@@ -155,6 +168,7 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
 
 
 def _gates_of(op: Operator) -> list[Operator]:
+    """Decomposes an operation all the way, without borrowing wires."""
     tape = apply(
         preprocess.decompose,
         QuantumScript([op]),
@@ -167,7 +181,7 @@ def _gates_of(op: Operator) -> list[Operator]:
 
 
 def _trotter_steps(op: Operator) -> list[Operator]:
-    """PennyLane's own decomposition leaves out the Hamiltonian's multiple of the identity."""
+    """Decomposes an ApproxTimeEvolution, and adds the identity term that PennyLane leaves out."""
     given, time = op.hyperparameters, op.data[-1]
     terms = sentence_of(given["hamiltonian"]) or given["hamiltonian"].pauli_rep
     phases = [qml.GlobalPhase(time * factor) for word, factor in terms.items() if not word]
@@ -175,6 +189,6 @@ def _trotter_steps(op: Operator) -> list[Operator]:
 
 
 def _commuting_terms(op: Operator) -> Any:
-    """Those of an evolution that is the product of several rotations; else None."""
+    """The Pauli terms of an evolution's generator if it has several that commute, or None."""
     terms = hermitian_sentence_of(op.base) if type(op) is Evolution else None
     return terms if terms and len(terms) > 1 and all_commute(terms) else None

@@ -1,7 +1,8 @@
-"""PennyLane's device interface.
+"""Implements PennyLane's device interface.
 
-Gradients take its backpropagation route: `execute` gets the user's own tensors, and calls a
-differentiable operation of their framework. The other routes lose the axis of a batch.
+The device declares its gradients to PennyLane as backpropagation. So `execute` gets the user's own
+tensors, and calls a differentiable operation of their framework, which uses the adjoint method.
+PennyLane's other ways to get a device's gradients lose the axis of a batch.
 """
 
 import functools
@@ -24,10 +25,10 @@ from .._options import Devices, Options
 from . import _exact, _fallback, _precision, _prepare, _shifts, _shots
 from ._decompose import NAME, apply
 from ._holds import Holds
-from ._jobs import Execution, UnsupportedError, bare
+from ._jobs import Execution, UnsupportedError, unwrapped
 from ._values import framework_of, has_gradients, is_constant, is_plain
 
-_FORMAT = 1  # of pickles, which hold the attributes by name
+_FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
 
 
@@ -43,7 +44,8 @@ class QshardQubit(Device):
     tensors. A `c_dtype` of `numpy.complex64` or `numpy.complex128` chooses the precision outright.
     """
 
-    _single: bool | None = None  # what c_dtype chose; a pickle need not have it
+    # Whether c_dtype chose single precision. A pickle of release 0.1 lacks this attribute.
+    _single: bool | None = None
 
     def __init__(
         self,
@@ -59,7 +61,7 @@ class QshardQubit(Device):
         super().__init__(wires=wires, shots=shots)
         self._options: tuple[Any, ...] = tuple(Options.checked(devices, max_workers, max_memory))
         self._single = None if c_dtype is None else _precision.is_single_type(c_dtype)
-        # As in default.qubit, a key of JAX's gives the same samples every time.
+        # As in default.qubit, a JAX key gives the same samples in every execution.
         self._key = _numbers_of_key(seed) if framework_of(seed) == "jax" else None
         if isinstance(seed, str) and seed == "global":
             seed = np.random.randint(2**31)
@@ -90,8 +92,8 @@ class QshardQubit(Device):
     def report(self) -> list[Shard]:
         """Which device ran which rows in the last execution, circuit by circuit.
 
-        A circuit that went to default.qubit has a shard of that name, and one without rows whose
-        `failure` says why.
+        A circuit that went to default.qubit has two shards: one of that name, and one without rows
+        whose `failure` gives the reason.
         """
         return [
             shard
@@ -115,7 +117,7 @@ class QshardQubit(Device):
             raise DeviceError(f"program capture is not supported by {self.name}")
         for option in config.device_options:
             raise DeviceError(f"the device option {option!r} is not supported by {self.name}")
-        # Without gradients the route is still the best: tensors stay where they are.
+        # Backpropagation is best even without gradients, since tensors then stay on their GPU.
         is_exact = circuit is not None and not circuit.shots
         if config.gradient_method in _OWN_METHODS or (config.gradient_method is None and is_exact):
             return replace(
@@ -143,10 +145,10 @@ class QshardQubit(Device):
             is_single=_precision.rule(self._single, config),
             holds=self._holds,
         )
-        with _prepare.alone():
+        with _prepare.private_queue():
             finishers = [_plan(tape, config, execution) for tape in circuits]
         execution.run()
-        with _prepare.alone():
+        with _prepare.private_queue():
             results = tuple(finish() for finish in finishers)
         self._shards = execution.shards
         return _precision.for_callback(results, self._single, config)
@@ -162,7 +164,7 @@ def _numbers_of_key(key: Any) -> Any:
 
 
 def _plan(tape: QuantumScript, config: ExecutionConfig, execution: Execution) -> Callable[[], Any]:
-    """Submits the tape's work. What it returns gives the result, once the execution has run."""
+    """Submits the tape's jobs, and returns a function that gives the result after they have run."""
     is_traced = config.gradient_method == "backprop"
     if tape.shots:
         tape = _with_plain_parameters(tape, is_traced)
@@ -172,16 +174,19 @@ def _plan(tape: QuantumScript, config: ExecutionConfig, execution: Execution) ->
         if tape.shots:
             sampled = _shots.plan(tape, execution)
             is_vector = tape.shots.has_partitioned_shots
-            return lambda: tuple(map(bare, sampled())) if is_vector else bare(sampled()[0])
+            return lambda: (
+                tuple(map(unwrapped, sampled())) if is_vector else unwrapped(sampled()[0])
+            )
         if is_traced and config.derivative_order > 1 and has_gradients(tape):
             raise UnsupportedError(f"derivatives of order {config.derivative_order}")
         exact = _exact.plan(tape, execution)
-        return lambda: bare(exact())
+        return lambda: unwrapped(exact())
     except UnsupportedError as cause:
         return functools.partial(_fallback.run, tape, str(cause), config, execution)
 
 
 def _with_plain_parameters(tape: QuantumScript, is_traced: bool) -> QuantumScript:
+    """Converts the parameters of a tape with shots to NumPy, since samples have no gradient."""
     if all(map(is_plain, tape.get_parameters(trainable_only=False))):
         return tape
     if is_traced and has_gradients(tape):

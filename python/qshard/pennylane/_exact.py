@@ -1,7 +1,7 @@
-"""Measurements without shots.
+"""Computes measurements without shots.
 
-The library computes sums of Pauli words and probabilities. For anything else it gives the state,
-and PennyLane's own measurements read that.
+The library computes probabilities, and expectation values of sums of Pauli words. For any other
+measurement it gives the state, and _state.py measures that.
 """
 
 from collections.abc import Callable
@@ -20,18 +20,21 @@ from ._paulis import hermitian_sentence_of, sentence_of
 from ._structure import Output
 from ._values import is_complex, is_plain
 
-# A variance takes the square of a sum, whose terms may be the square of this many.
+# A variance needs the square of a sum, and the square of n terms may have n * n terms.
 _MOST_TERMS_TO_SQUARE = 64
 
 Reader = Callable[[Any, Framework], Any]
 
 
 class _Columns:
-    """The outputs that a tape's measurements ask for. Each method gives a way to read its own."""
+    """Collects the outputs that a tape's measurements need, as columns of one result.
+
+    Each public method adds outputs, and returns a function that reads the measurement from them.
+    """
 
     def __init__(self) -> None:
         self.outputs: list[Output] = []
-        self.coefficients: list[Any] = []  # those that a framework holds
+        self.coefficients: list[Any] = []  # the observables' coefficients that are tensors
         self._count = 0
 
     def _add(self, outputs: list[Output], count: int) -> slice:
@@ -60,7 +63,7 @@ class _Columns:
         return lambda y, framework: square(y, framework) - mean(y, framework) ** 2
 
     def reader(self, mp: MeasurementProcess) -> Reader | None:
-        """None if the measurement needs the state."""
+        """Adds the outputs for a measurement, or gives None if the measurement needs the state."""
         if type(mp) is ProbabilityMP and mp.obs is None and mp.wires:
             return self.probs(mp.wires.labels)
         if type(mp) is ExpectationMP and (sentence := sentence_of(mp.obs)) is not None:
@@ -71,7 +74,7 @@ class _Columns:
 
 
 def plan(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, ...]]:
-    """Submits the tape's job. What it returns gives the measurements, once that has run."""
+    """Submits the tape's job, and returns a function that gives the results after it has run."""
     columns = _Columns()
     readers = [reader for mp in tape.measurements if (reader := columns.reader(mp))]
     if len(readers) < len(tape.measurements):
@@ -83,12 +86,12 @@ def plan(tape: QuantumScript, execution: Execution) -> Callable[[], tuple[Any, .
     execution.submit([job])
 
     def finish() -> tuple[Any, ...]:
-        # default.qubit takes a start as it is, so its length counts in values and in gradients.
+        # default.qubit does not normalise a start, so its norm counts in values and gradients.
         norms = job.norms()
         y = job.result if norms is None else job.result * norms
         on = job.framework
         if on.name == "torch" and len(readers) == y.shape[-1] and not columns.coefficients:
-            # Each is one column. Taken apart at once, their gradients join in one kernel.
+            # Each result is one column. With `unbind`, one kernel joins all their gradients.
             return tuple(map(on.part, y.unbind(-1)))
         return tuple(on.part(read(y, on)) for read in readers)
 

@@ -1,4 +1,4 @@
-"""Hands a tape to default.qubit, and says so."""
+"""Runs a tape on default.qubit, and reports that with a warning and in the shards."""
 
 import time
 import warnings
@@ -15,12 +15,12 @@ from pennylane.tape import QuantumScript
 from .._devices import Shard
 from . import _frameworks, _mid_circuit, _pitfalls, _postselection, _state
 from ._decompose import NAME, for_default_qubit
-from ._jobs import Execution, bare
+from ._jobs import Execution, unwrapped
 from ._values import has_gradients
 
 
 def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Execution) -> Any:
-    """Raises DeviceError if default.qubit cannot run the tape either."""
+    """Gives the tape's result. Raises DeviceError if default.qubit cannot run the tape either."""
     start = time.perf_counter()
     tape = for_default_qubit(tape)
     reads_state = _needs_own_reading(tape)
@@ -46,12 +46,14 @@ def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Exe
 
 
 def _needs_own_reading(tape: QuantumScript) -> bool:
+    """Whether default.qubit would get a measurement wrong, and so must give the state instead."""
     misread = [mp.obs for mp in tape.measurements if _pitfalls.is_misread(mp)]
     if tape.shots or not misread:
         return False
     if all(map(_pitfalls.is_sparse, misread)) and not has_gradients(tape):
         return False
-    if any(isinstance(op, MidMeasure) for op in tape.operations):  # these leave no state to read
+    # After postselection, default.qubit has no state to give.
+    if any(isinstance(op, MidMeasure) for op in tape.operations):
         raise DeviceError(
             f"after postselection, {NAME} cannot backpropagate through an observable that is "
             "sparse or has trainable eigenvectors, nor measure a sum of products on one wire"
@@ -63,4 +65,4 @@ def _read(tape: QuantumScript, state: Any, execution: Execution) -> Any:
     values = [state, *_state.coefficients_of(tape)]
     framework = _frameworks.choose(values, execution.interface, single=False)
     state = framework.take(state, is_complex=True)
-    return bare(_state.read(tape.measurements, state, _state.wires_of(tape), framework))
+    return unwrapped(_state.read(tape.measurements, state, _state.wires_of(tape), framework))

@@ -1,4 +1,4 @@
-"""The few things that differ between NumPy, Autograd, PyTorch and JAX, for one call."""
+"""Hides the differences between NumPy, Autograd, PyTorch and JAX for one call."""
 
 import importlib
 from collections.abc import Sequence
@@ -19,39 +19,42 @@ _MODULES = {"numpy": "numpy", "autograd": "autograd.numpy", "torch": "torch", "j
 class Framework:
     name: str
     single: bool
-    card: Any = None  # the torch.device of the results
+    torch_device: Any = None  # the torch.device of the results
 
     @property
     def xp(self) -> Any:
-        """Its module of functions with NumPy's names."""
+        """The framework's module of functions that have NumPy's names."""
         return importlib.import_module(_MODULES[self.name])
 
     def take(self, value: Any, *, is_complex: bool = False) -> Any:
-        """A value of this framework or of NumPy, in the call's precision and on its card."""
+        """Converts a value of this framework or of NumPy to the call's precision and device."""
         names = ("complex128", "complex64") if is_complex else ("float64", "float32")
         dtype = names[self.single]
         if framework_of(value) == "numpy":
-            # A copy, as torch takes neither negative strides nor memory that is read-only.
+            # This copies, since PyTorch takes neither negative strides nor read-only memory.
             value = np.array(value, dtype)
         if self.name == "torch":
             torch = self.xp
-            return torch.as_tensor(value, dtype=getattr(torch, dtype), device=self.card)
+            return torch.as_tensor(value, dtype=getattr(torch, dtype), device=self.torch_device)
         if self.name == "jax":
             import jax
 
             return jax.numpy.asarray(value, jax.dtypes.canonicalize_dtype(dtype))
-        if not hasattr(value, "dtype"):  # a float of Python's that Autograd traces
+        if not hasattr(value, "dtype"):  # a Python float that Autograd traces
             return value * np.ones((), dtype)
         return value if value.dtype == dtype else value.astype(dtype)
 
     def part(self, value: Any) -> Any:
-        """A slice of the outputs as a result. A view would tie torch's results to each other."""
+        """Makes a result of a slice of the outputs.
+
+        Under PyTorch this copies, since changing one view in place would affect all of the results.
+        """
         if self.name != "torch":
             return value
         return value.clone(memory_format=self.xp.contiguous_format)
 
     def run(self, runner: Runner, x: Any, w: Any) -> Any:
-        """The outputs, differentiable in this framework."""
+        """Computes the outputs for inputs x and weights w, differentiably in this framework."""
         if self.name == "torch":
             from ..torch import _dispatch
 
@@ -65,7 +68,10 @@ class Framework:
 
 
 def choose(values: Sequence[Any], default: str, single: bool) -> Framework:
-    """That of the values, if any has one. The first that is on a card decides the card."""
+    """The framework of the values, or `default` if they are all from NumPy.
+
+    Under PyTorch, the first tensor that is on a GPU decides the device of the results.
+    """
     names = {framework_of(value) for value in values} - {"numpy"} or {default}
     if len(names) > 1 or not names <= _MODULES.keys():
         raise DeviceError(

@@ -8,9 +8,9 @@ _MOST_REMEMBERED = 4
 
 
 class Holds:
-    """Holds the latest runner, and those that came back after another had run, as in a loop.
+    """Holds a device's latest runner, and those that were used again after another, as in a loop.
 
-    Any other runner comes under the process's budget for runners that nothing holds.
+    Any other runner counts against the process's budget for runners that nothing holds.
     """
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Holds:
     def before_running(self, runner: Runner) -> None:
         if self._latest is not None and self._latest[0] == runner.key:
             return
-        # Threads may share a device, so this replaces the table and never changes it in place.
+        # Threads may share a device, so the dictionary is replaced and never changed in place.
         hold, recent = _shared.hold(runner), dict(self._recent)
         came_back = runner.key in recent
         recent.pop(runner.key, None)

@@ -1,4 +1,8 @@
-"""Tapes as structures and numbers, and running those of one structure as one batch."""
+"""Splits tapes into structures and values, and runs the tapes of one structure as one batch.
+
+A parameter with a batch axis becomes input columns, and any other becomes weight columns. Tapes
+that run together are stacked on a further leading axis, each with its own weights.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,34 +18,38 @@ from .._devices import Shard
 from .._options import Options
 from .._runner import Runner
 from . import _cache, _frameworks, _operations, _starts
-from ._autograd import Borrowed
+from ._autograd import RunnerSimulator
 from ._frameworks import Framework
 from ._holds import Holds
 from ._operations import Labels
-from ._structure import ARRAY, PLAIN, SCALAR, Output, Slot, Structure
+from ._structure import ARRAY, PLAIN, SCALAR, Argument, Output, Structure
 from ._values import is_plain, shape_of
 
-# The most in the arrays of tapes that run together, where each row has a copy of its weights.
+# The limit on the entries in the arrays of tapes that run together. Each row counts with its own
+# copy of the weights.
 _MOST_NUMBERS = 2**25
 
 
 class UnsupportedError(Exception):
-    """The library cannot run a tape. The message says what in it is the cause."""
+    """The library cannot run a tape. The message names the cause, as a noun phrase."""
 
 
 @dataclass
 class Job:
-    """One circuit on one batch. Running it sets `result`: its outputs, or with shots its bits."""
+    """One circuit on one batch. Running it sets `result` to its outputs or its sampled bits."""
 
     structure: Structure
-    values: list[Any]  # one for each slot
+    values: list[Any]  # one for each argument
     rows: tuple[int, ...]  # the length of the batch's axis, if there is one
     framework: Framework
     shots: int
     result: Any = None
 
     def norms(self) -> Any:
-        """The squared length of each row's first start, which the library divides out; or None."""
+        """The squared norm of each row's first embedding, which the library divides out.
+
+        This is None if the circuit does not begin with an embedding that must keep its norm.
+        """
         steps = self.structure.steps
         if not steps or steps[0][0].name != "amplitudes" or not steps[0][0].detail:
             return None
@@ -54,14 +62,14 @@ class Execution:
     """The jobs of one call to the device, and which devices ran them."""
 
     options: Options
-    interface: str  # that of results where no parameter has one
+    interface: str  # the results' framework if no parameter decides it
     rng: np.random.Generator
     is_single: Callable[[QuantumScript], bool]
     holds: Holds
 
     def __post_init__(self) -> None:
         self._groups: dict[object, list[Job]] = defaultdict(list)
-        # JAX may run a call later, so there a runner's key stands for its shards.
+        # JAX may run a call later, so under JAX this holds the runner's key and not its shards.
         self.shards: list[Shard | str] = []
 
     def add(
@@ -73,6 +81,7 @@ class Execution:
         coefficients: Sequence[Any] = (),
         shots: int = 0,
     ) -> Job:
+        """Makes a job, which runs only if it is then passed to `submit`."""
         steps, values, per_row = _separate(operations)
         lengths = {shape_of(value)[:1] for value in per_row}
         if len(lengths) == 2 and (1,) in lengths:  # a batch of one broadcasts
@@ -100,15 +109,15 @@ class Execution:
 
     def _run_together(self, runner: Runner, jobs: list[Job]) -> None:
         first, framework = jobs[0], jobs[0].framework
-        slots = first.structure.slots()
-        x, w = ([_columns(job, slots, per_row) for job in jobs] for per_row in (True, False))
+        arguments = first.structure.arguments()
+        x, w = ([_columns(job, arguments, per_row) for job in jobs] for per_row in (True, False))
         inputs, weights = x[0], w[0]
         if len(jobs) > 1:
             inputs = framework.xp.stack(x)
             weights = framework.xp.stack(w).reshape((len(jobs), *[1] * len(first.rows), len(w[0])))
         if first.shots:
             seed = int(self.rng.integers(2**64, dtype=np.uint64))
-            results = Borrowed(runner).sample(inputs, weights, shots=first.shots, seed=seed)
+            results = RunnerSimulator(runner).sample(inputs, weights, shots=first.shots, seed=seed)
         else:
             results = framework.run(runner, inputs, weights)
         parts = map(framework.part, results) if len(jobs) > 1 else [results]
@@ -117,20 +126,20 @@ class Execution:
         self.shards += [runner.key] if framework.name == "jax" else runner.report()
 
 
-def bare(results: tuple[Any, ...]) -> Any:
-    """One measurement stands without a tuple."""
+def unwrapped(results: tuple[Any, ...]) -> Any:
+    """PennyLane gives the result of a single measurement without a tuple."""
     return results[0] if len(results) == 1 else results
 
 
 def _separate(operations: Sequence[Operator]) -> tuple[Any, list[Any], list[Any]]:
-    """The steps with their slots, the value for each slot, and those values that have rows."""
+    """Gives the steps with their arguments, each argument's value, and the batched values."""
     steps, values, per_row = [], [], []
     starts = _starts.places(operations)
     for place, op in enumerate(operations):
         taken = _starts.take(op) if place in starts else _operations.take(op)
         if taken is None:
             raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
-        slots = []
+        arguments = []
         for value in taken.angles:
             shape = shape_of(value)
             has_rows = len(shape) > taken.ndim
@@ -140,33 +149,36 @@ def _separate(operations: Sequence[Operator]) -> tuple[Any, list[Any], list[Any]
                     "or one more for a batch"
                 )
             kind = PLAIN if is_plain(value) else ARRAY if taken.ndim else SCALAR
-            slots.append(Slot(has_rows, kind, shape[has_rows:]))
+            arguments.append(Argument(has_rows, kind, shape[has_rows:]))
             values.append(value)
             if has_rows:
                 per_row.append(value)
-        steps.append((taken.step, tuple(slots)))
+        steps.append((taken.step, tuple(arguments)))
     return tuple(steps), values, per_row
 
 
 def _pieces(group: list[Job], runner: Runner) -> Iterator[list[Job]]:
+    """Splits a group of jobs into lists whose arrays stay within _MOST_NUMBERS."""
     sizes, first = runner.sizes, group[0]
     row = sizes.n_inputs + sizes.n_weights + sizes.n_outputs + first.shots * sizes.n_wires
     count = max(1, _MOST_NUMBERS // max(1, row * _shapes.count(first.rows)))
     return (group[start : start + count] for start in range(0, len(group), count))
 
 
-def _columns(job: Job, slots: list[Slot], per_row: bool) -> Any:
-    """The job's inputs, or its weights."""
+def _columns(job: Job, arguments: list[Argument], per_row: bool) -> Any:
+    """Joins the job's values into its inputs if `per_row` is true, or else into its weights."""
     framework, axes = job.framework, job.rows if per_row else ()
     kinds: tuple[list[Any], ...] = [], [], []
-    for slot, value in zip(slots, job.values, strict=True):
-        if slot.per_row == per_row:
-            shape = (*axes, _shapes.count(slot.shape))
-            if slot.kind == PLAIN:
+    for argument, value in zip(arguments, job.values, strict=True):
+        if argument.per_row == per_row:
+            shape = (*axes, _shapes.count(argument.shape))
+            if argument.kind == PLAIN:
                 kinds[PLAIN].append(np.asarray(value).reshape(shape))
             else:
                 taken = framework.take(value)
-                kinds[slot.kind].append(taken if slot.kind == SCALAR else taken.reshape(shape))
+                kinds[argument.kind].append(
+                    taken if argument.kind == SCALAR else taken.reshape(shape)
+                )
     plain, scalars, parts = kinds
     if scalars:
         parts.insert(0, framework.xp.stack(scalars, len(axes)))

@@ -1,6 +1,7 @@
-"""Brings mid-circuit measurements into the one form that PennyLane's transforms get right.
+"""Rewrites mid-circuit measurements into the one form that PennyLane's transforms get right.
 
-Those take every measurement to be in the Z basis, and see only the outermost condition of a gate.
+Those transforms take every measurement to be in the Z basis, and they see only the outermost
+condition of a gate.
 """
 
 import copy
@@ -20,11 +21,11 @@ from pennylane.ops import Conditional, MeasurementValue, MidMeasure
 from pennylane.tape import QuantumScript
 
 from ._decompose import NAME
-from ._operations import under
+from ._operations import with_modifiers
 
 
 def simplified(tape: QuantumScript) -> QuantumScript:
-    """The same decomposed tape with measurements in the Z basis, and one condition on a gate."""
+    """Rewrites a decomposed tape to measure in the Z basis, with at most one condition a gate."""
     rewriter = _Rewriter()
     operations = list(rewriter.operations(iter(tape.operations)))
     measurements = [rewriter.measurement(mp) for mp in tape.measurements]
@@ -33,7 +34,8 @@ def simplified(tape: QuantumScript) -> QuantumScript:
 
 class _Rewriter:
     def __init__(self) -> None:
-        self._in_z_basis: dict[Any, MidMeasure] = {}  # by the `meas_uid` of what each replaces
+        # The replacement for each measurement in another basis, by its `meas_uid`.
+        self._in_z_basis: dict[Any, MidMeasure] = {}
 
     def operations(self, remaining: Iterator[Operator]) -> Iterator[Operator]:
         for op in remaining:
@@ -65,7 +67,7 @@ class _Rewriter:
         return mp
 
     def _split(self, op: Operator) -> tuple[MeasurementValue | None, Operator]:
-        """All of the operation's conditions as one, and what they apply to."""
+        """Gives the conjunction of an operation's conditions, and the operation within them."""
         conditions = []
         while isinstance(op, Conditional):
             conditions.append(self._value(op.meas_val))
@@ -73,21 +75,21 @@ class _Rewriter:
         return functools.reduce(operator.and_, conditions) if conditions else None, op
 
     def _measure(self, branches: list[tuple[Any, MidMeasure]]) -> list[Operator]:
-        """Turns the basis into Z's, measures, and turns it back unless the wire is reset."""
+        """Rotates to the Z basis, measures, and rotates back unless the wire is reset."""
         (condition, first), *_ = branches
         if condition is None and type(first) is MidMeasure:
             return [first]
         plain = MidMeasure(first.wires, first.reset, first.postselect, first.meas_uid)
         self._in_z_basis |= {op.meas_uid: plain for _, op in branches}
 
-        def turns(inverse: bool) -> list[Operator]:
+        def rotations(inverse: bool) -> list[Operator]:
             return [
                 gate if condition is None else Conditional(condition, gate)
                 for condition, op in branches
-                for gate in under((), inverse, op.diagonalizing_gates())
+                for gate in with_modifiers((), inverse, op.diagonalizing_gates())
             ]
 
-        return [*turns(False), plain, *([] if first.reset else turns(True))]
+        return [*rotations(False), plain, *([] if first.reset else rotations(True))]
 
     def _value(self, value: MeasurementValue) -> MeasurementValue:
         """The same function of outcomes, in terms of the measurements in the Z basis."""
@@ -98,7 +100,7 @@ class _Rewriter:
         if len(distinct) == len(sources) and not value.has_processing:
             return MeasurementValue(distinct)
         places = [distinct.index(op) for op in sources]
-        # The function of `cond_measure` takes no arrays, so a table of its values stands for it.
+        # The function that `cond_measure` makes cannot take arrays, so it is tabulated here.
         outcomes = itertools.product((0, 1), repeat=len(distinct))
         table = np.array([value.processing_fn(*(bits[i] for i in places)) for bits in outcomes])
         table = table.reshape([2] * len(distinct))
@@ -106,6 +108,7 @@ class _Rewriter:
 
 
 def _is_other_branch(condition: Any, op: MidMeasure, otherwise: Any, other: Operator) -> bool:
+    """Whether two measurements differ only in basis, and exactly one of their conditions holds."""
     if otherwise is None or not isinstance(other, MidMeasure):
         return False
     is_alike = (op.wires, op.reset, op.postselect) == (other.wires, other.reset, other.postselect)
@@ -113,8 +116,11 @@ def _is_other_branch(condition: Any, op: MidMeasure, otherwise: Any, other: Oper
 
 
 def _defer(tape: QuantumScript) -> Any:
-    """PennyLane numbers the wires that it adds after the labels of type `int`, and so may reuse
-    one that is an integer of NumPy's. A barrier on a higher wire moves them out of the way."""
+    """Defers measurements, and keeps the wires that this adds apart from the tape's own.
+
+    PennyLane numbers the new wires after the labels of type `int`, and so may reuse a label that is
+    a NumPy integer. A temporary barrier on a higher wire prevents that.
+    """
     labels: list[Any] = [label for label in tape.wires if isinstance(label, numbers.Real)]
     if all(isinstance(label, int) for label in labels):
         return qml.defer_measurements(tape)

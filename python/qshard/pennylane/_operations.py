@@ -1,4 +1,4 @@
-"""Which of PennyLane's operations the library takes as they are, and as what steps."""
+"""Translates the PennyLane operations that the library takes whole into steps of a structure."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -29,12 +29,15 @@ class Step(NamedTuple):
 
 
 class Taken(NamedTuple):
+    """An operation's step, with the values of its angles."""
+
     step: Step
     angles: tuple[Any, ...] = ()
-    ndim: int = 0  # of each of those, or one less if it has a row's axis in front
+    ndim: int = 0  # the number of axes of each value, not counting a batch axis in front
 
 
-# By exact type, since a subclass may mean something else. Controlled gates are their base's.
+# Gates are matched by exact type, since a subclass may mean something else. A controlled gate is
+# matched by its base.
 _GATES = {
     qml.X: "x",
     qml.Y: "y",
@@ -60,10 +63,10 @@ _GATES = {
 _AXES = {qml.RX: "X", qml.RY: "Y", qml.RZ: "Z"}
 _IMPRIMITIVES = {qml.CNOT: "cx", qml.CY: "cy", qml.CZ: "cz"}
 
-# Their parameters are, or make, a whole matrix.
+# The parameter of each of these operations is a whole matrix, or defines one.
 MATRICES = (qml.QubitUnitary, qml.DiagonalQubitUnitary, qml.SpecialUnitary, qml.BlockEncode)
 
-# What PennyLane's graph of decompositions is to aim for.
+# The target gates for PennyLane's graph of decompositions.
 _NAMES = {kind.__name__ for kind in _GATES} | {"GlobalPhase", "MultiRZ", "PauliRot", "QubitUnitary"}
 TARGET_GATES = {
     *(form.format(name) for name in _NAMES for form in ("{}", "C({})", "Adjoint({})")),
@@ -72,8 +75,8 @@ TARGET_GATES = {
 }
 
 
-def peel(op: Operator) -> tuple[Operator, Controls, bool]:
-    """What is left inside all controls and adjoints, those controls, and whether it is inverted."""
+def strip_modifiers(op: Operator) -> tuple[Operator, Controls, bool]:
+    """Gives the base within all controls and adjoints, the controls, and if it is inverted."""
     controls: Controls = ()
     inverse = False
     while type(op) not in _GATES:
@@ -87,8 +90,8 @@ def peel(op: Operator) -> tuple[Operator, Controls, bool]:
     return op, controls, inverse
 
 
-def under(controls: Controls, inverse: bool, parts: Sequence[Operator]) -> list[Operator]:
-    """Undoes `peel` for the sequence of operations that make up what it left."""
+def with_modifiers(controls: Controls, inverse: bool, parts: Sequence[Operator]) -> list[Operator]:
+    """Applies controls and an adjoint to a sequence of operations, such as the parts of a base."""
     if inverse:
         parts = [Adjoint(part) for part in reversed(parts)]
     if controls:
@@ -104,7 +107,8 @@ def when_wires_are(wires: Sequence[Hashable], index: int, gate: Operator) -> Ope
 
 
 def take(op: Operator) -> Taken | None:
-    base, controls, inverse = peel(op)
+    """Translates an operation, or gives None if the library cannot take it whole."""
+    base, controls, inverse = strip_modifiers(op)
     taken = _gate(base) or (_template(op) if base is op else None) or _unitary(base)
     if taken is None or base is op:
         return taken
@@ -131,7 +135,10 @@ def as_evolution(op: Operator) -> Operator:
 
 
 def is_unitary(matrix: Any) -> bool:
-    """As nearly as float32 can say so. The library would run the nearest unitary in its place."""
+    """Whether a matrix is unitary to the precision of float32.
+
+    The library replaces a matrix by the nearest unitary, so it must not be given any other.
+    """
     product = matrix @ matrix.conj().mT
     return bool(np.abs(product - np.eye(matrix.shape[-1])).max() < 1e-6)
 
@@ -171,7 +178,8 @@ def _template(op: Operator) -> Taken | None:
         name, ndim = "strongly_entangling_layers", 3
     else:
         return None
-    if type_name(op.data[0]) == "object":  # a list of traced numbers, which decomposing unpacks
+    # The parameter is a list of traced numbers, which only a decomposition unpacks.
+    if type_name(op.data[0]) == "object":
         return None
     return _with_real_angles(Step(name, op.wires.labels, tuple(options.items())), op.data, ndim)
 
@@ -185,7 +193,7 @@ def _with_real_angles(step: Step, angles: tuple[Any, ...], ndim: int) -> Taken |
 
 
 def _unitary(op: Operator) -> Taken | None:
-    """A small constant matrix, where that is the operation's meaning or its cheapest form."""
+    """Takes a small constant operation as its matrix, if that is its definition or cheapest."""
     n_wires = len(op.wires)
     if not (1 <= n_wires <= MAX_UNITARY_WIRES and op.has_matrix):
         return None
@@ -198,7 +206,7 @@ def _unitary(op: Operator) -> Taken | None:
     if not is_matrix and op.has_decomposition:
         return None
     matrix = op.matrix()
-    if not is_constant(matrix):  # jit traces what it computes
+    if not is_constant(matrix):  # `jax.jit` traces a matrix even if it comes from constants.
         return None
     matrix = np.array(math.to_numpy(matrix), np.complex128)
     return Taken(Step("unitary", op.wires.labels, matrix.tobytes())) if is_unitary(matrix) else None

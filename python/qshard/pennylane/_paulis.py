@@ -1,4 +1,4 @@
-"""Operators as sums of Pauli words."""
+"""Expresses operators as sums of Pauli words, which PennyLane calls Pauli sentences."""
 
 import functools
 import itertools
@@ -16,7 +16,7 @@ from ._values import is_complex, is_plain, shape_of
 
 
 def sentence_of(op: Operator | None) -> Any:
-    """None if it is no such sum, or has a batch of them.
+    """The operator as a Pauli sentence, or None if it is not one or has batched coefficients.
 
     An operator's own `pauli_rep` has the coefficients with which it was made, and an optimiser may
     have changed those in place since.
@@ -46,7 +46,7 @@ def _times(scalar: Any, factor: Any) -> Any:
 
 
 def hermitian_sentence_of(op: Operator | None) -> Any:
-    """With real coefficients; None also if they may not be real."""
+    """Like `sentence_of`, but gives None unless every coefficient is known to be real."""
     sentence = sentence_of(op)
     if sentence is None or not all(map(is_surely_real, sentence.values())):
         return None
@@ -62,7 +62,7 @@ def all_commute(sentence: PauliSentence) -> bool:
 
 
 def common_basis(measurements: Iterable[MeasurementProcess]) -> dict[Hashable, str] | None:
-    """The letter on each wire with which one shot serves them all, if there is one."""
+    """The Pauli basis on each wire in which one shot serves all the measurements, or None."""
     letters: dict[Hashable, str] = {}
     for mp in measurements:
         words = [dict.fromkeys(mp.wires, "Z")] if mp.obs is None else sentence_of(mp.obs) or ()
@@ -74,8 +74,11 @@ def common_basis(measurements: Iterable[MeasurementProcess]) -> dict[Hashable, s
     return letters
 
 
-def is_tied_to_history(mp: MeasurementProcess, others: Iterable[MeasurementProcess]) -> bool:
-    """Whether users can hold its samples, shot by shot, against those of a mid-circuit outcome."""
+def shares_shots_with_outcome(mp: MeasurementProcess, others: Iterable[MeasurementProcess]) -> bool:
+    """Whether a measurement must share its shots with the samples of a mid-circuit outcome.
+
+    That is so whenever a user could compare the two shot by shot.
+    """
     if mp.obs is not None and not isinstance(mp, SampleMP):
         return False
     return any(isinstance(other, SampleMP) and other.mv is not None for other in others)

@@ -1,4 +1,4 @@
-"""What PennyLane itself gets wrong without a word, and so must not be left to it."""
+"""Detects the operators and observables that PennyLane gets wrong without raising an error."""
 
 import numpy as np
 import pennylane as qml
@@ -14,12 +14,16 @@ from ._values import is_complex, is_trained, parts_of, shape_of, type_name
 
 
 def holds_condition(op: Operator) -> bool:
-    """The matrix that PennyLane gives such an operator is as if the condition always held."""
+    """Whether an operator contains a condition, which PennyLane's matrix for it would ignore."""
     return any(isinstance(part, Conditional) for part in parts_of(op))
 
 
 def refuse_coefficients(observable: Operator) -> None:
-    """PennyLane would broadcast a batch against the eigenvalues, or round those to integers."""
+    """Refuses the coefficients with which PennyLane computes wrong eigenvalues.
+
+    It broadcasts a batch of coefficients against the eigenvalues, and it rounds the eigenvalues of
+    an exponential whose coefficient is an integer.
+    """
     for part in parts_of(observable):
         if isinstance(part, SProd) and shape_of(part.scalar) not in ((), (1,)):
             raise DeviceError(
@@ -35,13 +39,18 @@ def refuse_coefficients(observable: Operator) -> None:
 
 
 def _has_integer_eigenvalues(op: Operator) -> bool:
-    """As a plain Pauli word has. Others' may be costly to find, or just short of an integer."""
+    """True only for a plain Pauli word.
+
+    The eigenvalues of another operator may be costly to find, or just short of an integer.
+    """
     return not op.data and list((op.pauli_rep or {}).values()) == [1]
 
 
 def has_wrong_matrix(op: Operator) -> bool:
-    """For Autograd, an exponential records the terms that share a wire as a gate of their own,
-    and casts its operator's eigenvalues to the type of its coefficient.
+    """Whether the operator contains an exponential whose matrix is wrong under Autograd.
+
+    There PennyLane records the terms that share a wire as a gate of their own, and casts the
+    eigenvalues of the exponent's operator to the type of the coefficient.
     """
     return any(
         isinstance(part, Exp)
@@ -56,7 +65,7 @@ def has_wrong_matrix(op: Operator) -> bool:
 
 
 def with_dense_exponent(op: Operator) -> Operator:
-    """The same exponential, in a form whose matrix is right."""
+    """Rewrites an exponential with a dense Hermitian operator, for which its matrix is right."""
     if isinstance(op, Exp) and not (is_trained(op.base) or has_wrong_matrix(op.base)):
         for phase in 1, 1j:
             matrix = np.asarray(op.base.matrix()) / phase
@@ -73,24 +82,31 @@ def is_sparse(op: Operator | None) -> bool:
 
 
 def is_misread(mp: MeasurementProcess) -> bool:
-    """Whether PennyLane, reading it from a state, would lose its gradient or its value."""
+    """Whether PennyLane would get the value or gradient of this measurement of a state wrong."""
     if type(mp) is ExpectationMP:
         return is_sparse(mp.obs) or _has_misread_mean(mp.obs)
     return _has_trained_eigenvectors(mp.obs)
 
 
 def _has_misread_mean(op: Operator | None) -> bool:
-    """It diagonalises each term of a sum, though a product on one wire need not be Hermitian."""
+    """Whether PennyLane would get the observable's expectation value or its gradient wrong.
+
+    It diagonalises each term of a sum, though a product on one wire need not be Hermitian.
+    """
     if isinstance(op, Sum):
         return _shares_a_wire(op, Prod) or any(map(_has_misread_mean, op.operands))
     return not isinstance(op, qml.Hermitian) and _has_trained_eigenvectors(op)
 
 
 def _has_trained_eigenvectors(op: Operator | None) -> bool:
-    """It finds them in NumPy, or keeps those of an earlier call."""
+    """Whether the observable's eigenvectors depend on a trainable parameter.
+
+    PennyLane loses their gradient: it finds them in NumPy, or reuses those of an earlier call.
+    """
     if isinstance(op, (SProd, Exp)):
         return _has_trained_eigenvectors(op.base)
-    return is_trained(op) and not isinstance(op, BasisStateProjector)  # jit may trace its bits
+    # `jax.jit` may trace the bits of a projector, but they have no gradient.
+    return is_trained(op) and not isinstance(op, BasisStateProjector)
 
 
 def _shares_a_wire(op: Operator, kind: type[CompositeOp]) -> bool:

@@ -16,7 +16,7 @@ from ._values import parts_of, type_name
 
 
 class _Guard(Operation):
-    """Stands before a projector, and checks that the projector will leave some of the state."""
+    """An operation before a projector, which checks that the projection will not be zero."""
 
     def __init__(self, projector: qml.Projector, single: bool) -> None:
         super().__init__(wires=projector.wires)
@@ -28,7 +28,7 @@ class _Guard(Operation):
 
 @apply_operation.register
 def _check(op: _Guard, state: Any, is_state_batched: bool = False, **_: Any) -> Any:
-    # A shorter projection is rounding error, which normalising would blow up into a state.
+    # A projection of a smaller norm is rounding error, which normalising would make into a state.
     least = 1e-6 if op.single or type_name(state) == "complex64" else 1e-8
 
     length = math.norm(math.detach(apply_operation(op.projector, state, is_state_batched)))
@@ -38,7 +38,7 @@ def _check(op: _Guard, state: Any, is_state_batched: bool = False, **_: Any) -> 
 
 
 def guarded(tape: QuantumScript, single: bool) -> QuantumScript:
-    """For a tape that default.qubit has preprocessed, where postselection is a projector."""
+    """Guards each postselection in a tape that default.qubit has preprocessed into projectors."""
     operations = []
     for op in tape.operations:
         operations += [_Guard(op, single), op] if isinstance(op, qml.Projector) else [op]
@@ -46,7 +46,7 @@ def guarded(tape: QuantumScript, single: bool) -> QuantumScript:
 
 
 def refuse_if_no_shot_is_left(tape: QuantumScript, result: Any) -> None:
-    """A statistic of no shots is NaN. Empty samples and counts are a true answer."""
+    """Refuses a statistic of no shots, which is NaN. Empty samples and counts are valid."""
     if not (tape.shots and any(map(_postselects, tape.operations))):
         return
     if any(np.isnan(math.to_numpy(leaf)).any() for leaf in qml.pytrees.flatten(result)[0]):
@@ -57,7 +57,10 @@ def refuse_if_no_shot_is_left(tape: QuantumScript, result: Any) -> None:
 
 
 def refuse_shift_rule(tape: QuantumScript) -> None:
-    """A shift rule is wrong for a parameter that can change the probability of a postselection."""
+    """Refuses a parameter that can change the probability of a postselection.
+
+    The result is then a ratio of two expectation values, for which shift rules do not hold.
+    """
     if not any(map(_postselects, tape.operations)):
         return
     trained = {tape.par_info[index]["op_idx"] for index in tape.trainable_params}

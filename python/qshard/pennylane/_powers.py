@@ -19,7 +19,14 @@ from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SProd, Sum, 
 from pennylane.tape import QuantumScript
 
 from .._native import MAX_UNITARY_WIRES
-from ._operations import as_evolution, is_imaginary_exponential, is_unitary, peel, under, when_wires_are
+from ._operations import (
+    as_evolution,
+    is_imaginary_exponential,
+    is_unitary,
+    strip_modifiers,
+    when_wires_are,
+    with_modifiers,
+)
 from ._paulis import hermitian_sentence_of
 from ._values import is_complex, is_constant, is_trained, parts_of, shape_of
 
@@ -30,32 +37,37 @@ Expand = Callable[[Operator], list[Operator]]
 
 
 class _Spectrum(NamedTuple):
-    """A unitary's eigenphases, and how to make the unitary with others on the same eigenvectors."""
+    """A unitary's eigenphases, and a function that builds its gates for other eigenphases."""
 
     phases: list[Any]
     build: Callable[[list[Any]], list[Operator]]
-    rounding: float = 0.0  # an eigenphase that is this near to -pi is taken for pi
+    rounding: float = 0.0  # an eigenphase that is this near to -pi counts as pi
 
 
 def decomposition(op: Pow, expand: Expand) -> list[Operator]:
-    """`expand` decomposes an operator into gates whose matrices PennyLane has right."""
-    base, controls, inverse = peel(op.base)
+    """The gates of a power. `expand` decomposes an operator into gates with reliable matrices."""
+    base, controls, inverse = strip_modifiers(op.base)
     z = op.z
     if is_complex(z):
         raise DeviceError(f"the complex power {op.name} is not supported by qshard.qubit")
     if is_constant(z) and not shape_of(z) and float(z).is_integer():
-        return under(controls, inverse, _integer_power(base, int(z), expand))
-    return under(controls, False, _real_power(Pow(under((), inverse, [base])[0], z), expand))
+        return with_modifiers(controls, inverse, _integer_power(base, int(z), expand))
+    return with_modifiers(
+        controls, False, _real_power(Pow(with_modifiers((), inverse, [base])[0], z), expand)
+    )
 
 
 def with_condition_outside(op: Operator) -> Conditional | None:
-    """A condition commutes with powers, controls and adjoints. None if they surround none."""
-    base, controls, inverse = peel(op)
+    """Moves a condition out of the powers, controls and adjoints around it, with which it commutes.
+
+    This gives None if the operation has no such condition.
+    """
+    base, controls, inverse = strip_modifiers(op)
     if isinstance(base, Pow) and (inner := with_condition_outside(base.base)):
         base = Conditional(inner.meas_val, Pow(inner.base, base.z))
     if not isinstance(base, Conditional):
         return None
-    return Conditional(base.meas_val, *under(controls, inverse, [base.base]))
+    return Conditional(base.meas_val, *with_modifiers(controls, inverse, [base.base]))
 
 
 def has_eigenbasis(op: Operator) -> bool:
@@ -84,8 +96,8 @@ def _integer_power(op: Operator, count: int, expand: Expand) -> list[Operator]:
 
 
 def _inverse(gate: Operator) -> Operator:
-    """The adjoint, unless the gate is of a kind that need not be unitary."""
-    base, controls, inverse = peel(gate)
+    """A gate's inverse. That is its adjoint, unless gates of its kind need not be unitary."""
+    base, controls, inverse = strip_modifiers(gate)
     if isinstance(base, Conditional):
         return Conditional(base.meas_val, _inverse(base.base))
     if type(base) is Exp:
@@ -94,7 +106,7 @@ def _inverse(gate: Operator) -> Operator:
         base = qml.QubitUnitary(math.linalg.inv(base.matrix()), base.wires)
     else:
         inverse = not inverse
-    return under(controls, inverse, [base])[0]
+    return with_modifiers(controls, inverse, [base])[0]
 
 
 def _real_power(op: Pow, expand: Expand) -> list[Operator]:
@@ -111,7 +123,8 @@ def _real_power(op: Pow, expand: Expand) -> list[Operator]:
 
 
 def _spectrum(op: Operator, expand: Expand) -> _Spectrum | None:
-    base, controls, inverse = peel(op)
+    """The spectrum of a rotation or constant unitary under any modifiers, or None for any other."""
+    base, controls, inverse = strip_modifiers(op)
     if not isinstance(base, Pow):
         rotation = as_evolution(base) if is_imaginary_exponential(base) else base
         found = _rotation_spectrum(rotation) or _matrix_spectrum(base, expand)
@@ -125,12 +138,12 @@ def _spectrum(op: Operator, expand: Expand) -> _Spectrum | None:
     build = found.build
     return found._replace(
         phases=[-phase for phase in found.phases] if inverse else found.phases,
-        build=lambda phases: under(controls, False, build(phases)),
+        build=lambda phases: with_modifiers(controls, False, build(phases)),
     )
 
 
 def _times(a: Any, b: Any) -> Any:
-    """PyTorch does not multiply a tensor that has a gradient by an array of NumPy's."""
+    """Multiplies a by b, even where one is a trainable PyTorch tensor and one a NumPy array."""
     if math.get_interface(a, b) == "torch":
         like = a if math.get_interface(a) == "torch" else b
         a, b = (math.convert_like(x, like) if shape_of(x) else x for x in (a, b))
@@ -139,7 +152,7 @@ def _times(a: Any, b: Any) -> Any:
 
 
 def _principal(phase: Any, rounding: float) -> Any:
-    """The same phase, between -pi and pi. The number of whole turns has no gradient."""
+    """Reduces a phase to between -pi and pi. The multiple of 2 pi has no gradient."""
     turns = (math.detach(phase) - rounding) / (2 * np.pi)
     return phase - 2 * np.pi * math.sign(turns) * math.ceil(math.abs(turns) - 0.5)
 
@@ -208,7 +221,7 @@ def _diagonal(vectors: Any, phases: list[Any], op: Operator) -> list[Operator]:
 
 
 def _constant_matrix(op: Operator, expand: Expand) -> Any:
-    """None if the operator is trainable, traced, conditional or too wide."""
+    """The operator's matrix, or None if it is trainable, traced, conditional or too wide."""
     if is_trained(op) or not 1 <= len(op.wires) <= _MOST_DENSE_WIRES:
         return None
     gates = expand(op)

@@ -27,13 +27,17 @@ def is_single_type(c_dtype: Any) -> bool:
 
 
 def marked(tape: QuantumScript) -> QuantumScript:
+    """Makes the tape a `SingleTape` if its tensors ask for single precision."""
     if not _asks_for_single(tape):
         return tape
     return SingleTape(tape.operations, tape.measurements, tape.shots, tape.trainable_params)
 
 
 def rule(single: bool | None, config: ExecutionConfig) -> Callable[[QuantumScript], bool]:
-    """Says of each tape whether it runs in single precision. `single` is the choice of c_dtype."""
+    """Returns a function that says whether a tape runs in single precision.
+
+    `single` is the choice that c_dtype made, or None.
+    """
     # Rounding to single precision would swamp finite differences.
     is_exact = config.gradient_method in (None, "backprop", qml.gradients.param_shift)
     if single is None and is_exact and not _is_callback(config):
@@ -42,7 +46,7 @@ def rule(single: bool | None, config: ExecutionConfig) -> Callable[[QuantumScrip
 
 
 def for_callback(results: Any, single: bool | None, config: ExecutionConfig) -> Any:
-    """Under `jax.jit`, PennyLane's callback accepts only results of JAX's widest types."""
+    """Widens results under `jax.jit`, where PennyLane's callback takes only JAX's widest types."""
     if not (single and _is_callback(config)):
         return results
     import jax
@@ -55,7 +59,7 @@ def _is_callback(config: ExecutionConfig) -> bool:
 
 
 def _asks_for_single(tape: QuantumScript) -> bool:
-    """Whether it has floating tensors of PyTorch or JAX, and none of them is in double."""
+    """Whether the tape has floating PyTorch or JAX tensors, and none in double precision."""
     observables = [mp.obs for mp in tape.measurements if mp.obs is not None]
     types = {
         type_name(value)

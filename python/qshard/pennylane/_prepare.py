@@ -1,4 +1,4 @@
-"""Turns a user's tape into one of operations that the library, or else default.qubit, takes."""
+"""Preprocesses a user's tape into operations that the library, or else default.qubit, takes."""
 
 from typing import Any
 
@@ -14,13 +14,15 @@ from pennylane.wires import Wires
 
 from . import _amplitudes, _mid_circuit, _operations, _pitfalls, _precision, _starts
 from ._decompose import NAME, apply, decomposed, refuse_noise
-from ._paulis import common_basis, is_tied_to_history
+from ._paulis import common_basis, shares_shots_with_outcome
 from ._values import is_trained
 
 
-def alone() -> Any:
-    """A context for making operators. PennyLane records them process-wide, so without the lock
-    that a queue holds they could land on a tape that another thread is building."""
+def private_queue() -> Any:
+    """A context in which new operators cannot join a tape that another thread is building.
+
+    PennyLane records operators process-wide, and a queue holds the lock that keeps threads apart.
+    """
     return AnnotatedQueue()
 
 
@@ -28,7 +30,7 @@ def _prepare(tape: QuantumScript, wires: Wires | None) -> tuple[tuple[QuantumScr
     for mp in tape.measurements:
         if mp.obs is not None:
             _pitfalls.refuse_coefficients(mp.obs)
-    with alone():
+    with private_queue():
         needs_order = not wires and any(mp.obs is None and not mp.wires for mp in tape.measurements)
         order = _default_order(tape) if needs_order else None
         tape = decomposed(_precision.marked(tape), wires)
@@ -54,22 +56,26 @@ prepare = qml.transform(_prepare)
 
 
 def _deferred_if_possible(tape: QuantumScript) -> QuantumScript:
-    """Postselection, and samples that share a history but no basis, need a state that collapses."""
+    """Defers the mid-circuit measurements, unless the tape needs a state that collapses.
+
+    Postselection needs one. So do samples that must share their shots but have no common basis.
+    """
     if any(isinstance(op, MidMeasure) and op.postselect is not None for op in tape.operations):
         return tape
     (deferred,), _ = _mid_circuit.defer(tape)
     results = deferred.measurements
-    if common_basis(mp for mp in results if is_tied_to_history(mp, results)) is None:
+    if common_basis(mp for mp in results if shares_shots_with_outcome(mp, results)) is None:
         return tape
     return decomposed(deferred, None)
 
 
 def _default_order(tape: QuantumScript) -> Wires:
-    """The wires that default.qubit gives a measurement that names none, in its order.
+    """The wires, in order, that default.qubit gives a measurement that names none.
 
-    That order follows the gates that it would run, so this decomposes the tape as it would.
+    The order follows the gates that default.qubit would run, so this decomposes the tape its way.
     """
-    # A constant start loses its gates of zero angle, so its wires' order depends on its values.
+    # PennyLane drops the gates of angle 0 from a constant preparation, so the order of the wires
+    # depends on the amplitudes.
     constant = {
         id(op)
         for op in tape.operations
@@ -91,12 +97,12 @@ def _default_order(tape: QuantumScript) -> Wires:
 
 
 def _is_whole(op: Operator) -> bool:
-    """Whether the order can do without the operation's decomposition, or has to."""
+    """Whether `_default_order` need not decompose the operation, or cannot."""
     refuse_noise(op)
-    base = _operations.peel(op)[0]
+    base = _operations.strip_modifiers(op)[0]
     if op.has_matrix:
         return isinstance(base, Pow)
     if _amplitudes.is_trained_preparation(base) or not op.has_decomposition:
         return True
-    # These templates first use their wires in their order.
+    # The templates that the library takes whole first use their wires in the given order.
     return bool(op.data) and _operations.take(op) is not None

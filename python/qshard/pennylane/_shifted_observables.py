@@ -30,8 +30,10 @@ def _has_trained_matrix(observable: Operator | None) -> bool:
 
 
 def _shiftable(mp: MeasurementProcess, tape: QuantumScript) -> MeasurementProcess:
-    """A transform shifts one entry of a matrix at a time, which leaves it not Hermitian and gives
-    a wrong gradient. It is right for the coefficients of Pauli words."""
+    """Rewrites the observable as a sum of Pauli words, whose coefficients can be shifted.
+
+    Shifting one entry of a matrix would leave it not Hermitian, and give a wrong gradient.
+    """
     if not _has_trained_matrix(mp.obs) or (tape.shots and type(mp) is not ExpectationMP):
         return mp
     if type(mp) not in (ExpectationMP, VarianceMP):

@@ -23,15 +23,15 @@ from pennylane.transforms.core import Transform
 
 from . import _givens, _mid_circuit, _powers, _shifted_observables, _templates
 from ._decompose import NAME, apply, decompose_once, is_final
-from ._operations import peel, take, under
+from ._operations import strip_modifiers, take, with_modifiers
 from ._postselection import refuse_shift_rule
-from ._prepare import alone
+from ._prepare import private_queue
 from ._refusals import refuse_gradient
 from ._values import framework_of, is_trained, parameters_of, parts_of
 
 
 class GradientTransform(Transform):
-    """One of PennyLane's gradient transforms, with steps added. It compares equal to that one."""
+    """One of PennyLane's gradient transforms with steps added. It equals the original."""
 
     original: Transform
 
@@ -43,8 +43,11 @@ class GradientTransform(Transform):
 
 
 class _ShiftedConditional(Conditional):
-    """Has its gate's shift rule. For want of one, PennyLane would take a finite difference with a
-    step of 1e-7, which the noise of shots or of single precision swamps."""
+    """A conditional gate that has the shift rule of its base.
+
+    Without a rule, PennyLane would take a finite difference with a step of 1e-7, which the noise of
+    shots or of single precision swamps.
+    """
 
     @property
     def grad_method(self) -> Any:
@@ -56,15 +59,17 @@ class _ShiftedConditional(Conditional):
 
 
 def _is_bare_phase(op: Operator) -> bool:
-    base, controls, _ = peel(op)
+    base, controls, _ = strip_modifiers(op)
     return isinstance(base, qml.GlobalPhase) and not controls
 
 
 def _with_shift_rules(tape: QuantumScript) -> QuantumScript:
+    """Gives conditional gates and global phases the shift rules that they lack in PennyLane."""
+
     def rewrite(op: Operator) -> Operator:
-        if _is_bare_phase(op):  # PennyLane finds no frequencies for it, and then fails
+        if _is_bare_phase(op):  # PennyLane finds no frequencies for a global phase, and then fails.
             op = copy.copy(op)
-            peel(op)[0].grad_recipe = ([[0.5, 1, np.pi / 2], [-0.5, 1, -np.pi / 2]],)
+            strip_modifiers(op)[0].grad_recipe = ([[0.5, 1, np.pi / 2], [-0.5, 1, -np.pi / 2]],)
         if not isinstance(op, Conditional):
             return op
         base = rewrite(op.base)
@@ -74,22 +79,23 @@ def _with_shift_rules(tape: QuantumScript) -> QuantumScript:
 
     if not any(isinstance(op, Conditional) or _is_bare_phase(op) for op in tape.operations):
         return tape
-    with alone():
+    with private_queue():
         operations = list(map(rewrite, tape.operations))
     return tape.copy(operations=operations, trainable_params=tape.trainable_params)
 
 
 def with_own_decompositions(method: Any) -> Any:
+    """Wraps a gradient transform in this device's steps. Any other method is returned as it is."""
     expand = getattr(method, "expand_transform", None)
     if expand is None or isinstance(method, GradientTransform):
         return method
 
     def expand_both(tape: QuantumScript, *args: Any, **options: Any) -> Any:
-        with alone():
+        with private_queue():
             ours = apply(
                 preprocess.decompose,
                 tape,
-                stopping_condition=_is_left,
+                stopping_condition=_needs_no_decomposition,
                 skip_initial_state_prep=False,
                 decomposer=_decompose,
                 name=NAME,
@@ -104,9 +110,10 @@ def with_own_decompositions(method: Any) -> Any:
 
     @functools.wraps(method.tape_transform)
     def differentiate(tape: QuantumScript, *args: Any, **options: Any) -> Any:
-        if method not in (qml.gradients.finite_diff, qml.gradients.spsa_grad):
+        uses_rules = method not in (qml.gradients.finite_diff, qml.gradients.spsa_grad)
+        if uses_rules:
             refuse_shift_rule(tape)
-        _refuse_what_cannot_be_shifted(tape)
+        _refuse_what_cannot_be_shifted(tape, uses_rules)
         return method.tape_transform(_with_shift_rules(tape), *args, **options)
 
     transform = GradientTransform(
@@ -120,21 +127,27 @@ def with_own_decompositions(method: Any) -> Any:
 
 
 def _has_trained_basis(op: Operator) -> bool:
-    """A gradient transform sees the angle of a measurement only once it is that of a gate."""
+    """Whether the operation measures in a basis with a trainable angle.
+
+    A gradient transform sees that angle only after the change of basis has become a gate.
+    """
     measurements = [part for part in parts_of(op) if isinstance(part, MidMeasure)]
     return any(is_trained(gate) for one in measurements for gate in one.diagonalizing_gates())
 
 
-def _refuse_what_cannot_be_shifted(tape: QuantumScript) -> None:
+def _refuse_what_cannot_be_shifted(tape: QuantumScript, uses_rules: bool) -> None:
     """Checks the trainable operations that are left because they have no decomposition."""
     for place in {tape.par_info[index]["op_idx"] for index in tape.trainable_params}:
         if place >= len(tape.operations):  # the parameter is an observable's
             continue
         op = tape.operations[place]
-        base = peel(op.base if isinstance(op, Conditional) else op)[0]
+        base = strip_modifiers(op.base if isinstance(op, Conditional) else op)[0]
         if isinstance(base, qml.pulse.ParametrizedEvolution):  # it has transforms of its own
             continue
-        if _is_compound_evolution(base) or not _has_scalar_parameters(base):
+        # A `qml.exp` that is left need not be unitary. Yet it claims a generator, and so a shift
+        # rule, if its coefficient is 0 or is traced.
+        has_false_rule = uses_rules and type(base) is Exp and base.has_generator
+        if has_false_rule or _is_compound_evolution(base) or not _has_scalar_parameters(base):
             raise DeviceError(_cannot_shift(base))
 
 
@@ -152,15 +165,15 @@ def _is_compound_evolution(op: Operator) -> bool:
     return type(op) is Evolution and bool(op.base.data)
 
 
-def _is_left(op: Operator) -> bool:
+def _needs_no_decomposition(op: Operator) -> bool:
     """Whether the gradient transform has a rule for the operation, or decomposes it rightly."""
     if isinstance(op, Conditional):
-        return _is_left(op.base)
-    base, controls, _ = peel(op)
+        return _needs_no_decomposition(op.base)
+    base, controls, _ = strip_modifiers(op)
     is_trainable = any(map(math.requires_grad, parameters_of(op)))
     if isinstance(base, Exp):
         is_mutable = isinstance(base.coeff, np.ndarray) or framework_of(base.coeff) == "torch"
-        return not (is_trainable or is_mutable) or _is_exponential_left(op, base)
+        return not (is_trainable or is_mutable) or _exponential_needs_no_decomposition(op, base)
     if not is_trainable:
         return True
     has_many_angles = base.num_params > 1 and not isinstance(op, qml.CRot)
@@ -174,7 +187,7 @@ def _is_left(op: Operator) -> bool:
     return (is_analytic and _has_scalar_parameters(op)) or is_final(op)
 
 
-def _is_exponential_left(op: Operator, base: Exp) -> bool:
+def _exponential_needs_no_decomposition(op: Operator, base: Exp) -> bool:
     """`base` is the exponential within the operation's controls and adjoints."""
     if not is_final(op) or _as_pauli_rotation(base):
         return False
@@ -186,7 +199,7 @@ def _is_exponential_left(op: Operator, base: Exp) -> bool:
 
 
 def _decompose(op: Operator) -> Sequence[Operator]:
-    base, controls, inverse = peel(op)
+    base, controls, inverse = strip_modifiers(op)
     if rotation := _as_pauli_rotation(base):
         parts = [rotation]
     elif isinstance(base, qml.QubitUnitary):
@@ -197,12 +210,15 @@ def _decompose(op: Operator) -> Sequence[Operator]:
         parts = _powers.in_eigenbasis(base)
     else:
         return decompose_once(op, None)
-    return under(controls, inverse, parts)
+    return with_modifiers(controls, inverse, parts)
 
 
 def _as_pauli_rotation(op: Operator) -> Operator | None:
-    """An evolution hides its generator's coefficient from a gradient transform. And when the
-    transform asks whether it has a decomposition, it multiplies its time by that in place."""
+    """Rewrites an evolution under one Pauli word as a PauliRot, or gives None.
+
+    An evolution hides its generator's coefficient from a gradient transform. It also multiplies its
+    time by that coefficient in place whenever it is asked whether it has a decomposition.
+    """
     taken = take(op) if type(op) is Evolution else None
     if taken is None or taken.step.name != "pauli_rotation":
         return None

@@ -1,4 +1,4 @@
-"""Measurements with shots. The library draws the bits, and PennyLane makes results of them."""
+"""Computes measurements with shots. The library samples bits, and PennyLane processes them."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -18,17 +18,17 @@ from pennylane.tape import QuantumScript
 
 from ._decompose import decomposed
 from ._jobs import Execution, Job, UnsupportedError
-from ._paulis import common_basis, is_tied_to_history, sentence_of
+from ._paulis import common_basis, sentence_of, shares_shots_with_outcome
 
-# The angles of an RZ and then an RY that turn each Pauli's basis into Z's.
-_TURNS = {"X": (0.0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0.0, 0.0)}
+# The angles of an RZ and then an RY that rotate each Pauli's eigenbasis to the Z basis.
+_BASIS_CHANGES = {"X": (0.0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0.0, 0.0)}
 
-# A result from the shots in this range.
+# A function that computes a measurement's result from a range of the shots.
 Reader = Callable[[slice], Any]
 
 
 class _Sampler:
-    """A tape's measurements as jobs: one for each group that can share its shots."""
+    """Makes a job for each group of a tape's measurements that can share their shots."""
 
     def __init__(self, tape: QuantumScript, execution: Execution) -> None:
         self.jobs: list[Job] = []
@@ -37,27 +37,27 @@ class _Sampler:
 
     def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
         readers: dict[int, Reader] = {}
-        bare: dict[int, MeasurementProcess] = {}  # these all share their shots
+        joint: dict[int, MeasurementProcess] = {}  # measurements that all share their shots
         words: dict[int, MeasurementProcess] = {}
         for place, mp in enumerate(measurements):
             if not isinstance(mp, SampleMeasurement):
                 raise UnsupportedError(f"the measurement {type(mp).__name__}")
             if mp.obs is None:
-                bare[place] = mp
+                joint[place] = mp
             elif type(mp) is not ProbabilityMP and len(sentence_of(mp.obs) or ()) == 1:
-                is_tied = is_tied_to_history(mp, measurements)
-                (bare if is_tied else words)[place] = _with_plain_word(mp)
+                shares_shots = shares_shots_with_outcome(mp, measurements)
+                (joint if shares_shots else words)[place] = _with_plain_word(mp)
             elif type(mp) is ExpectationMP and (terms := _terms(mp.obs)):
                 readers[place] = self._sum(*terms)
             else:
                 gates = decomposed(QuantumScript(mp.diagonalizing_gates()), None)
                 readers |= self._group({place: mp}, gates.operations)
-        if bare:
-            readers |= self._group(bare, self._turns(bare))
+        if joint:
+            readers |= self._group(joint, self._basis_change(joint))
         places = list(words)
         for group in _commuting([mp.obs for mp in words.values()]):
-            members = {places[i]: words[places[i]] for i in group}
-            readers |= self._group(members, self._turns(members))
+            by_place = {places[i]: words[places[i]] for i in group}
+            readers |= self._group(by_place, self._basis_change(by_place))
         return [readers[place] for place in range(len(measurements))]
 
     def _sum(self, factors: Sequence[Any], terms: Sequence[Operator]) -> Reader:
@@ -65,9 +65,12 @@ class _Sampler:
         pairs = list(zip(map(np.real, factors), readers, strict=True))
         return lambda shots: sum(factor * read(shots) for factor, read in pairs)
 
-    def _turns(self, members: dict[int, MeasurementProcess]) -> list[Operator]:
-        """The same gates whatever the words, so that all groups run as one batch."""
-        needed = common_basis(members.values())
+    def _basis_change(self, by_place: dict[int, MeasurementProcess]) -> list[Operator]:
+        """The gates that rotate the measurements' common basis to the Z basis.
+
+        Only their angles depend on the basis, so that all groups of measurements run as one batch.
+        """
+        needed = common_basis(by_place.values())
         if needed is None:
             raise UnsupportedError(
                 "samples of a mid-circuit outcome beside ones that do not commute"
@@ -76,12 +79,13 @@ class _Sampler:
         return [
             gate(angle, wire)
             for wire, letter in letters.items()
-            for gate, angle in zip((qml.RZ, qml.RY), _TURNS[letter], strict=True)
+            for gate, angle in zip((qml.RZ, qml.RY), _BASIS_CHANGES[letter], strict=True)
         ]
 
     def _group(
-        self, members: dict[int, MeasurementProcess], gates: list[Operator]
+        self, by_place: dict[int, MeasurementProcess], gates: list[Operator]
     ) -> dict[int, Reader]:
+        """Adds one job, which ends with `gates`, and gives a reader for each measurement."""
         tape = self._tape
         operations = [*tape.operations, *gates]
         shots = tape.shots.total_shots
@@ -101,11 +105,14 @@ class _Sampler:
 
             return read
 
-        return {place: reader(mp) for place, mp in members.items()}
+        return {place: reader(mp) for place, mp in by_place.items()}
 
 
 def plan(tape: QuantumScript, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
-    """Submits the tape's jobs. What it returns gives the measurements for each number of shots."""
+    """Submits the tape's jobs, and returns a function that gives the results after they have run.
+
+    There is one tuple of results for each entry of the shot vector.
+    """
     sampler = _Sampler(tape, execution)
     readers = sampler.readers(tape.measurements)
     execution.submit(sampler.jobs)
@@ -113,7 +120,10 @@ def plan(tape: QuantumScript, execution: Execution) -> Callable[[], list[tuple[A
 
 
 def _with_plain_word(mp: MeasurementProcess) -> MeasurementProcess:
-    """Only a product on different wires lists its eigenvalues in the order of Z's outcomes."""
+    """Rewrites the observable as a Pauli word with one factor on each wire.
+
+    Only that form lists its eigenvalues in the order of the outcomes in the Z basis.
+    """
     ((word, factor),) = sentence_of(mp.obs).items()
     plain = copy.copy(mp)
     plain.obs = word.operation(wire_order=mp.wires)
@@ -123,7 +133,7 @@ def _with_plain_word(mp: MeasurementProcess) -> MeasurementProcess:
 
 
 def _terms(observable: Operator) -> tuple[Sequence[Any], Sequence[Operator]] | None:
-    """The factors and terms of a sum, which are measured apart. None for anything else."""
+    """The coefficients and terms of a sum, which are measured separately, or None for a non-sum."""
     if isinstance(observable, (qml.ops.SProd, qml.ops.Prod)):
         observable = qml.simplify(observable)
     return observable.terms() if isinstance(observable, qml.ops.Sum) else None

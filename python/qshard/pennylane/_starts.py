@@ -1,4 +1,4 @@
-"""Which state preparations the library takes as starts, and which PennyLane must decompose."""
+"""Decides which state preparations the library takes as starts. The others are decomposed."""
 
 from collections.abc import Hashable, Sequence
 
@@ -13,9 +13,10 @@ from ._values import is_complex
 
 
 def places(operations: Sequence[Operator]) -> set[int]:
-    """Those of a first preparation, and of later ones of amplitudes that act on unused wires.
+    """The indices of the operations that become starts.
 
-    The library divides out the length of the later ones, as their decomposition would.
+    These are a preparation that comes first, and later preparations of amplitudes on unused wires.
+    The library normalises the later ones, as their decomposition would.
     """
     starts = {0} if operations and isinstance(operations[0], StatePrepBase) else set()
     if not any(isinstance(op, PREPARATIONS) for op in operations[len(starts) :]):
@@ -26,19 +27,19 @@ def places(operations: Sequence[Operator]) -> set[int]:
             if used.isdisjoint(op.wires):
                 starts.add(place)
             if isinstance(op, qml.StatePrep) and not op.hyperparameters["normalize"]:
-                op.decomposition()  # raises unless the length is nearly 1
+                op.decomposition()  # PennyLane raises here unless the norm is nearly 1.
         if not does_nothing(op):
             used.update(op.wires)
     return starts
 
 
 def identities(operations: Sequence[Operator]) -> set[int]:
-    """The `id` of each start, for a condition that sees an operation without its place."""
+    """The `id` of each start, for a stopping condition, which is not told an operation's index."""
     return {id(operations[place]) for place in places(operations)}
 
 
 def take(op: Operator) -> Taken:
-    """Amplitudes come as real parts, and then any imaginary ones."""
+    """Translates a start. Its values are the real parts, and then any imaginary parts."""
     if isinstance(op, qml.BasisState):
         return Taken(Step("basis_state", op.wires.labels), op.data, 1)
     if isinstance(op, PREPARATIONS):

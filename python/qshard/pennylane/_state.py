@@ -1,4 +1,4 @@
-"""Reads measurements from a state, so that its framework can differentiate them."""
+"""Computes measurements from a state vector, so that the state's framework differentiates them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ from ._values import is_complex, is_plain, is_trained, parameters_of, parts_of, 
 
 
 def wires_of(tape: QuantumScript) -> Labels:
-    """All of the tape's, in the order of any `qml.state()` that it has."""
+    """All of the tape's wires, in the order of its `qml.state()` if it has one."""
     whole = [mp.wires.labels for mp in tape.measurements if type(mp) is StateMP]
     return tuple(dict.fromkeys([*(whole[0] if whole else ()), *tape.wires]))
 
@@ -33,7 +33,7 @@ def coefficients_of(tape: QuantumScript) -> list[Any]:
 def read(
     measurements: Sequence[MeasurementProcess], state: Any, wires: Labels, framework: Framework
 ) -> tuple[Any, ...]:
-    """`state` has the amplitudes of `wires` on its last axis, and may have rows before that."""
+    """Measures a state whose last axis has the amplitudes of `wires`, after any batch axis."""
     index = {label: wire for wire, label in enumerate(wires)}
     return tuple(_read(mp.map_wires(index), state, len(wires), framework) for mp in measurements)
 
@@ -52,7 +52,8 @@ def _read(mp: MeasurementProcess, state: Any, n_wires: int, framework: Framework
             f"{type(mp).__name__} of an observable with trainable eigenvectors is not supported by "
             f"{NAME}"
         )
-    if rows == (1,) and not shape_of(result):  # some of them squeeze a batch of one
+    # Some of PennyLane's measurements drop the axis of a batch of one.
+    if rows == (1,) and not shape_of(result):
         result = math.reshape(result, (1,))
     if framework.single and type_name(result) in ("float64", "complex128"):
         return framework.take(result, is_complex=is_complex(result))
@@ -60,7 +61,7 @@ def _read(mp: MeasurementProcess, state: Any, n_wires: int, framework: Framework
 
 
 def _moment(mp: MeasurementProcess, ket: Any, rows: tuple[int, ...], framework: Framework) -> Any:
-    """A mean or a variance without eigenvectors, which have no gradient."""
+    """A mean or a variance, computed without eigenvectors because those lose their gradient."""
 
     def bracket(image: Any) -> Any:
         return framework.xp.real((framework.xp.conj(ket) * image).reshape((*rows, -1)).sum(-1))
@@ -72,6 +73,7 @@ def _moment(mp: MeasurementProcess, ket: Any, rows: tuple[int, ...], framework: 
 
 
 def _image(op: Operator, ket: Any, has_rows: bool, framework: Framework) -> Any:
+    """Applies an observable to a state."""
     if isinstance(op, Sum):
         return sum(_image(term, ket, has_rows, framework) for term in op.operands)
     if isinstance(op, SProd):

@@ -1,4 +1,7 @@
-"""A tape without its numbers, and the circuit that it makes. Every angle is a column of that."""
+"""Defines a structure, which is a tape without the values of its angles, and builds its circuit.
+
+Each angle becomes an input column of the circuit if it is batched, and a weight column otherwise.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -10,18 +13,19 @@ from .. import _native, _shapes, templates
 from .._circuit import Circuit, describe
 from ._operations import Labels, Step
 
-# How a parameter is joined to others. Columns come in this order, so that each kind takes one call.
+# The kinds of parameter: a NumPy value, a framework's scalar, and a framework's array. Columns are
+# sorted by kind, so that one call can join all the values of a kind.
 PLAIN, SCALAR, ARRAY = range(3)
 
 Word = tuple[tuple[Hashable, str], ...]
 
 
-class Slot(NamedTuple):
-    """Where one parameter goes."""
+class Argument(NamedTuple):
+    """The layout of one parameter of a step."""
 
     per_row: bool
     kind: int
-    shape: tuple[int, ...]  # for one row
+    shape: tuple[int, ...]  # without the batch axis
 
 
 class Output(NamedTuple):
@@ -32,14 +36,15 @@ class Output(NamedTuple):
 
 class Structure(NamedTuple):
     wires: Labels
-    steps: tuple[tuple[Step, tuple[Slot, ...]], ...]
+    steps: tuple[tuple[Step, tuple[Argument, ...]], ...]
     outputs: tuple[Output, ...]
 
-    def slots(self) -> list[Slot]:
-        return [slot for _, slots in self.steps for slot in slots]
+    def arguments(self) -> list[Argument]:
+        return [argument for _, arguments in self.steps for argument in arguments]
 
 
 def description(structure: Structure) -> str:
+    """Builds the circuit, and gives its description."""
     if len(structure.wires) > _native.MAX_WIRES:
         raise DeviceError(
             f"{len(structure.wires)} wires, with any that defer a measurement, are not supported "
@@ -47,9 +52,9 @@ def description(structure: Structure) -> str:
         )
     circuit = Circuit(max(1, len(structure.wires)))
     index = {label: wire for wire, label in enumerate(structure.wires)}
-    angles = _declare(circuit, structure.slots())
-    for step, slots in structure.steps:
-        _append(circuit, index, step, [next(angles) for _ in slots])
+    angles = _declare(circuit, structure.arguments())
+    for step, arguments in structure.steps:
+        _append(circuit, index, step, [next(angles) for _ in arguments])
     for output in structure.outputs:
         if output.name == "expval":
             circuit.expval({_paulis(index, word): factor for word, factor in output.terms})
@@ -60,12 +65,13 @@ def description(structure: Structure) -> str:
     return describe(circuit)
 
 
-def _declare(circuit: Circuit, slots: list[Slot]) -> Iterator[Any]:
+def _declare(circuit: Circuit, arguments: list[Argument]) -> Iterator[Any]:
+    """Declares the circuit's columns in order of kind, and gives each argument's angles in turn."""
     angles = {}
-    for place, slot in sorted(enumerate(slots), key=lambda pair: pair[1].kind):
-        columns = circuit.inputs if slot.per_row else circuit.weights
-        angles[place] = columns(_shapes.count(slot.shape)).reshape(slot.shape)[()]
-    return (angles[place] for place in range(len(slots)))
+    for place, argument in sorted(enumerate(arguments), key=lambda pair: pair[1].kind):
+        columns = circuit.inputs if argument.per_row else circuit.weights
+        angles[place] = columns(_shapes.count(argument.shape)).reshape(argument.shape)[()]
+    return (angles[place] for place in range(len(arguments)))
 
 
 def _paulis(index: Mapping[Hashable, int], word: Word) -> str:
@@ -93,9 +99,9 @@ def _append(circuit: Circuit, index: Mapping[Hashable, int], step: Step, angles:
             word = tuple(zip(step.wires, detail, strict=True))
             circuit.pauli_rotation(angles[0], _paulis(index, word), **how)
         case "rot":
-            turns = list(zip((circuit.rz, circuit.ry, circuit.rz), angles, strict=True))
-            for turn, angle in reversed(turns) if step.inverse else turns:
-                turn(angle, wires[0], **how)
+            rotations = list(zip((circuit.rz, circuit.ry, circuit.rz), angles, strict=True))
+            for rotation, angle in reversed(rotations) if step.inverse else rotations:
+                rotation(angle, wires[0], **how)
         case name if name in templates.__all__:
             options = dict(detail)
             if "pattern" in options:

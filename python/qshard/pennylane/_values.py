@@ -1,4 +1,4 @@
-"""What can be told about a parameter of any framework, without computing with it."""
+"""Inspects parameters of any framework, without computing with them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ _frameworks: dict[type, str] = {}
 
 
 def framework_of(value: Any) -> str:
-    """PennyLane's name for it. An array of pennylane.numpy counts as NumPy's until it is traced."""
+    """PennyLane's name for the value's framework. An untraced pennylane.numpy array is NumPy's."""
     kind = type(value)
     if kind not in _frameworks:
         name = math.get_interface(value)
@@ -27,7 +27,7 @@ def is_plain(value: Any) -> bool:
 
 
 def is_constant(value: Any) -> bool:
-    """Whether its numbers are known now, and nothing will ask for a derivative by them."""
+    """Whether the value is known already, and nothing will ask for a derivative by it."""
     name = framework_of(value)
     if name == "torch":
         import torch
@@ -46,7 +46,7 @@ _type_names: dict[object, str] = {}
 
 
 def type_name(value: Any) -> str:
-    """Such as "float32". Python's numbers have their classes' names."""
+    """The name of the value's dtype, such as "float32", or of its class for a Python number."""
     dtype = getattr(value, "dtype", None)
     if dtype is None:
         return type(getval(value)).__name__
@@ -60,14 +60,14 @@ def is_complex(value: Any) -> bool:
 
 
 def parts_of(op: Any) -> Iterator[Any]:
-    """An operator, and all those of which it is made."""
+    """Yields an operator, and all the operators within it."""
     yield op
     for part in getattr(op, "operands", None) or ([op.base] if hasattr(op, "base") else []):
         yield from parts_of(part)
 
 
 def parameters_of(op: Any) -> Iterator[Any]:
-    """An operator's `data`, and what that hides: a generator's coefficients, or an exponent."""
+    """Yields an operator's `data`, and the coefficients and exponents that `data` omits."""
     for part in parts_of(op):
         yield from part.data
         if isinstance(part, Pow):
@@ -75,6 +75,7 @@ def parameters_of(op: Any) -> Iterator[Any]:
 
 
 def is_trained(op: Any) -> bool:
+    """Whether the operator has a parameter that is trainable, or that JAX traces."""
     return op is not None and not all(map(is_constant, parameters_of(op)))
 
 

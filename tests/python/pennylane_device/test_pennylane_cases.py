@@ -1,4 +1,4 @@
-"""Small programs that other simulators have got wrong, with answers worked out by hand."""
+"""Small programs that other simulators have got wrong, checked against closed-form answers."""
 
 import io
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""How the device batches, caches, reports, hands over and refuses."""
+"""Tests how the device batches, caches, reports, falls back to default.qubit, and refuses."""
 
 import copy
 import gc
@@ -32,7 +32,7 @@ pytestmark = no_fallback
 
 @pytest.fixture
 def calls(monkeypatch):
-    """The rows of each call to the library."""
+    """Records the number of rows of each call to the library."""
     seen, run = [], Runner.run
 
     def spy(self, single, rows, *arrays, **how):

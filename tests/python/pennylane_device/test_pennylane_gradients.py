@@ -227,6 +227,11 @@ def test_a_basis_rotation_acts_as_the_transpose_of_a_real_or_complex_matrix(phas
     assert_close(program()[[4, 2, 1]], matrix[0], 1e-10)
 
 
+def test_an_exponential_that_is_not_unitary_has_no_shift_rule_at_zero():
+    with pytest.raises(DeviceError, match="cannot shift the parameters of Exp"):
+        assert_right("exp real", "special", "torch", "parameter-shift")
+
+
 def test_under_jit_only_the_gradient_is_refused():
     @qml.qnode(device())
     def program(a):

@@ -1,4 +1,4 @@
-"""Each kind of measurement: exact against default.qubit, and with shots against the exact."""
+"""Checks exact measurements against default.qubit, and sampled ones against exact ones."""
 
 import jax
 import numpy as np
@@ -215,7 +215,7 @@ def test_shots_estimate_the_exact_results(rows):
         return *means, *spreads, *OTHERS["probs"](), OTHERS["probs of an observable"]()
 
     x = numbers(*rows, 3)
-    # Five standard deviations of the widest, whose values are 2.5 either way.
+    # The tolerance is five standard deviations of the widest observable, whose values are +-2.5.
     assert_same(sampled(measure, x), sampled(measure, x, None), 5 * 3 / SHOTS**0.5)
 
 

@@ -1,4 +1,4 @@
-"""Which states a device keeps between calls, and that none outlives the device."""
+"""Tests which states a device keeps between calls, and the budget for a dropped device."""
 
 import gc
 

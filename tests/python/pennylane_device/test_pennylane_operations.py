@@ -1,4 +1,4 @@
-"""Each kind of operation, and random programs of them, against default.qubit."""
+"""Checks each kind of operation, and random programs of them, against default.qubit."""
 
 import numpy as np
 import pennylane as qml

@@ -1,4 +1,4 @@
-"""Programs that default.qubit gets wrong under a framework, against its plain values."""
+"""Programs that default.qubit gets wrong under a framework, checked against its NumPy values."""
 
 import jax
 import numpy as np
