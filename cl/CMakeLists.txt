@@ -1,4 +1,4 @@
-# The cache needs no OpenCL, so it is built and tested either way.
+# The kernel cache does not use OpenCL, so it is built and tested even without the backend.
 target_sources(qshard_core PRIVATE cache.c)
 
 if(NOT QSHARD_OPENCL)

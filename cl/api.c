@@ -23,7 +23,8 @@ qs_status qs_opencl_load(qs_error *err) {
     case code:                                                                                     \
         return #code
 
-/* OpenCL has no call that names an error. These are the ones that our calls can give. */
+/* OpenCL has no function that names an error code. This list has the codes that the backend's calls
+ * can return. */
 static const char *error_name(cl_int code) {
     switch (code) {
         NAME(CL_DEVICE_NOT_FOUND);
@@ -73,7 +74,8 @@ static const char *error_name(cl_int code) {
 qs_status qs_opencl_check(cl_int code, const char *function, qs_error *err) {
     if (code == CL_SUCCESS)
         return QS_OK;
-    /* CL_OUT_OF_RESOURCES is not among these: drivers also give it for a kernel that faulted. */
+    /* CL_OUT_OF_RESOURCES does not count as a lack of memory, because drivers also return it for a
+     * kernel that has faulted. */
     const bool no_memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
                            code == CL_OUT_OF_HOST_MEMORY || code == CL_INVALID_BUFFER_SIZE;
     return qs_fail(err, no_memory ? QS_ERR_MEMORY : QS_ERR_DEVICE, "%s failed with %s (%d)",

@@ -1,4 +1,6 @@
-/* The OpenCL 1.2 functions that we use, from the ICD loader, and their errors. */
+/* The OpenCL 1.2 functions that the backend uses, and the translation of their error codes. The
+ * functions are loaded from the ICD loader at run time, so the library also works without
+ * OpenCL. */
 #ifndef QS_CL_API_H
 #define QS_CL_API_H
 
@@ -44,15 +46,15 @@ typedef struct qs_opencl_api {
     QS_OPENCL_FUNCTIONS(QS_LIBRARY_MEMBER)
 } qs_opencl_api;
 
-/* Filled in by qs_opencl_load, and constant from then on. */
+/* qs_opencl_load fills in these function pointers, which never change afterwards. */
 extern qs_opencl_api qs_opencl;
 
 qs_status qs_opencl_load(qs_error *err);
 
-/* Turns the code that `function` gave into a status and a message. */
+/* Turns the error code that `function` returned into a status and a message. */
 qs_status qs_opencl_check(cl_int code, const char *function, qs_error *err);
 
-/* Calls and checks a function that returns its code. */
+/* Calls an OpenCL function whose return value is its error code, and checks that code. */
 #define QS_OPENCL_CALL(err, function, ...)                                                         \
     qs_opencl_check(qs_opencl.function(__VA_ARGS__), #function, err)
 

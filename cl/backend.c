@@ -17,5 +17,5 @@ const qs_backend qs_opencl_backend = {
     .held = qs_gpu_held,
     .begin = qs_gpu_begin,
     .peak_rate = qs_gpu_peak_rate,
-    QS_GPU_SLOTS,
+    QS_GPU_COMMON_FUNCTIONS,
 };

@@ -11,8 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A file is a checksum and then the binary. Drivers crash on damaged binaries, so none may reach
- * them. The checksum covers the key too, which refuses a file under another's name. */
+/* A file holds a checksum and then the binary. Drivers crash on damaged binaries, so none may reach
+ * them. The checksum also covers the key, so a file that has been given another key's name is
+ * refused. */
 typedef uint64_t checksum;
 
 /* 64-bit FNV-1a, continued from `state`. */
@@ -31,21 +32,22 @@ uint64_t qs_opencl_cache_key(uint64_t key, const char *text) {
     return extend(key, text, strlen(text));
 }
 
-/* An empty variable counts as unset, and so does any in a set-user-ID program. */
-static const char *variable(const char *name) {
+/* Reads an environment variable. An empty one counts as unset, and in a set-user-ID program they
+ * all do. */
+static const char *read_variable(const char *name) {
     const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
 }
 
 static bool find_path(uint64_t key, const char *suffix, char path[PATH_MAX]) {
-    const char *root = variable("QSHARD_CACHE_DIR");
+    const char *root = read_variable("QSHARD_CACHE_DIR");
     const char *folder = "";
     if (!root) {
-        root = variable("XDG_CACHE_HOME");
+        root = read_variable("XDG_CACHE_HOME");
         folder = "/qshard";
     }
     if (!root) {
-        root = variable("HOME");
+        root = read_variable("HOME");
         folder = "/.cache/qshard";
     }
     if (!root)
@@ -56,7 +58,7 @@ static bool find_path(uint64_t key, const char *suffix, char path[PATH_MAX]) {
 }
 
 static unsigned char *read_file(FILE *file, uint64_t key, size_t *size) {
-    /* A binary is code that this process will run, so another user's file is not taken. */
+    /* A binary is code that this process will run, so a file that another user owns is refused. */
     struct stat status;
     if (fstat(fileno(file), &status) != 0 || status.st_uid != geteuid() ||
         status.st_size <= (off_t)sizeof(checksum))
@@ -84,7 +86,7 @@ unsigned char *qs_opencl_cache_read(uint64_t key, size_t *size) {
     return binary;
 }
 
-/* A folder that cannot be made shows when the file is created. */
+/* Errors are ignored here, because creating the file fails if its folder is missing. */
 static void make_parents(char *path) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -99,18 +101,19 @@ static bool write_whole(int descriptor, const void *data, size_t size) {
 
 void qs_opencl_cache_write(uint64_t key, const void *binary, size_t size) {
     char path[PATH_MAX];
-    char draft[PATH_MAX];
-    if (!find_path(key, ".bin", path) || !find_path(key, ".XXXXXX", draft))
+    char temporary[PATH_MAX];
+    if (!find_path(key, ".bin", path) || !find_path(key, ".XXXXXX", temporary))
         return;
-    make_parents(draft);
-    const int descriptor = mkostemp(draft, O_CLOEXEC);
+    make_parents(temporary);
+    const int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0)
         return;
 
-    /* Renaming shows readers the whole file or none. After a power cut the checksum does. */
+    /* The rename is atomic, so readers see the whole file or none. If a power cut leaves part of a
+     * file, the checksum catches that. */
     const checksum sum = extend(key, binary, size);
     const bool written =
         write_whole(descriptor, &sum, sizeof sum) && write_whole(descriptor, binary, size);
-    if (close(descriptor) != 0 || !written || rename(draft, path) != 0)
-        (void)unlink(draft);
+    if (close(descriptor) != 0 || !written || rename(temporary, path) != 0)
+        (void)unlink(temporary);
 }

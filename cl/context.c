@@ -7,28 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* It is all zero until the build is tried. */
+/* The outcome of building one program. The struct is all zero until the build has been tried. */
 typedef struct build {
     cl_program program;
     qs_status status;
     char *failure; /* the message, if the build failed */
 } build;
 
-/* A build takes seconds, so each device has a lock of its own and they build at the same time. */
-typedef struct shared {
+/* A build takes seconds, so each device has its own lock, and devices can build at the same
+ * time. */
+typedef struct device_state {
     pthread_mutex_t lock;
     cl_context context;
     build builds[QS_OPENCL_PROGRAMS];
-} shared;
+} device_state;
 
-static shared states[QS_MAX_DEVICES];
+static device_state states[QS_MAX_DEVICES];
 
 static void create_locks(void) {
     for (unsigned i = 0; i < QS_MAX_DEVICES; i++)
         pthread_mutex_init(&states[i].lock, NULL);
 }
 
-static shared *lock_state(const qs_device *device) {
+static device_state *lock_state(const qs_device *device) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_locks);
     pthread_mutex_lock(&states[device->index].lock);
@@ -36,7 +37,7 @@ static shared *lock_state(const qs_device *device) {
 }
 
 qs_status qs_opencl_context(const qs_device *device, cl_context *out, qs_error *err) {
-    shared *state = lock_state(device);
+    device_state *state = lock_state(device);
     cl_int code = CL_SUCCESS;
     if (!state->context) {
         const qs_opencl_device *own = qs_opencl_device_of(device);
@@ -69,7 +70,7 @@ static qs_status try_build(const qs_device *device, cl_context context, qs_gpu_m
 
 qs_status qs_opencl_program(const qs_device *device, qs_gpu_module module, cl_program *out,
                             qs_error *err) {
-    shared *state = lock_state(device);
+    device_state *state = lock_state(device);
     build *self = &state->builds[qs_opencl_program_index(module)];
     qs_status status = QS_OK;
     if (self->failure)

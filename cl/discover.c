@@ -12,7 +12,8 @@
 
 enum { MAX_PLATFORMS = 32, MAX_DIMENSIONS = 16, TEXT_SIZE = 1024 };
 
-/* Intel's GPUs count units of 8 lanes, where NVIDIA's have 128. */
+/* The compute units that Intel's GPUs report have 8 lanes, and NVIDIA's have 128. So INTEL_UNITS of
+ * Intel's count as one. INTEL is the vendor ID. */
 enum { INTEL = 0x8086, INTEL_UNITS = 16 };
 
 static qs_opencl_device found[QS_MAX_DEVICES];
@@ -21,7 +22,7 @@ const qs_opencl_device *qs_opencl_device_of(const qs_device *device) {
     return &found[device->index];
 }
 
-/* Reads a property into a variable or an array. Expects `err` in scope. */
+/* These macros read a property into a variable or an array. They need `err` in scope. */
 #define ASK_DEVICE(id, property, answer)                                                           \
     QS_OPENCL_CALL(err, clGetDeviceInfo, id, property, sizeof(answer), &(answer), NULL)
 #define ASK_PLATFORM(id, property, answer)                                                         \
@@ -63,66 +64,69 @@ static qs_status read_limits(cl_device_id id, cl_device_type type, qs_gpu_limits
         group_size = extents[0];
 
     for (unsigned bits = QS_GPU_MAX_GROUP_BITS; bits >= QS_GPU_MIN_GROUP_BITS; bits--) {
-        const size_t items = (size_t)1 << bits;
-        if (items <= group_size && items * QS_GPU_LOCAL_BYTES_PER_ITEM <= local_bytes) {
+        const size_t work_items = (size_t)1 << bits;
+        if (work_items <= group_size && work_items * QS_GPU_LOCAL_BYTES_PER_ITEM <= local_bytes) {
             limits->group_bits = bits;
             return QS_OK;
         }
     }
     return qs_fail(err, QS_ERR_DEVICE,
-                   "its work-groups have %zu items and %zu bytes of local memory; the kernels need "
-                   "%d and %d",
+                   "its work-groups have %zu work-items and %zu bytes of local memory; the kernels "
+                   "need %d and %d",
                    group_size, (size_t)local_bytes, 1 << QS_GPU_MIN_GROUP_BITS,
                    QS_GPU_LOCAL_BYTES_PER_ITEM << QS_GPU_MIN_GROUP_BITS);
 }
 
-static qs_status read_names(qs_opencl_device *own, qs_device_info *info, qs_error *err) {
+static qs_status read_names(qs_opencl_device *details, qs_device_info *info, qs_error *err) {
     char name[TEXT_SIZE];
     char driver_version[TEXT_SIZE];
     char platform[TEXT_SIZE];
     char platform_version[TEXT_SIZE];
-    QS_TRY(ASK_DEVICE(own->id, CL_DEVICE_NAME, name));
-    QS_TRY(ASK_DEVICE(own->id, CL_DRIVER_VERSION, driver_version));
-    QS_TRY(ASK_PLATFORM(own->platform, CL_PLATFORM_NAME, platform));
-    QS_TRY(ASK_PLATFORM(own->platform, CL_PLATFORM_VERSION, platform_version));
+    QS_TRY(ASK_DEVICE(details->id, CL_DEVICE_NAME, name));
+    QS_TRY(ASK_DEVICE(details->id, CL_DRIVER_VERSION, driver_version));
+    QS_TRY(ASK_PLATFORM(details->platform, CL_PLATFORM_NAME, platform));
+    QS_TRY(ASK_PLATFORM(details->platform, CL_PLATFORM_VERSION, platform_version));
 
     (void)snprintf(info->description, sizeof info->description, "%.160s (%.90s)", name, platform);
-    own->is_nvidia = strcmp(platform, "NVIDIA CUDA") == 0;
-    own->is_pocl = strcmp(platform, "Portable Computing Language") == 0;
+    details->is_nvidia = strcmp(platform, "NVIDIA CUDA") == 0;
+    details->is_pocl = strcmp(platform, "Portable Computing Language") == 0;
     const char *const parts[] = {name, driver_version, platform, platform_version};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        own->cache_key = qs_opencl_cache_key(own->cache_key, parts[i]);
+        details->cache_key = qs_opencl_cache_key(details->cache_key, parts[i]);
     return QS_OK;
 }
 
-/* For a property of an extension, which is all zero on a device without it. */
+/* Reads a property that belongs to an extension. The answer is all zero on a device without that
+ * extension. */
 static void ask_optional(cl_device_id id, cl_device_info property, void *answer, size_t size) {
     if (qs_opencl.clGetDeviceInfo(id, property, size, answer, NULL) != CL_SUCCESS)
         memset(answer, 0, size);
 }
 
-/* Fails if the device cannot run the kernels. */
-static qs_status describe(qs_opencl_device *own, qs_device *device, qs_error *err) {
-    QS_TRY(read_names(own, &device->info, err));
-    QS_TRY(check_compiler(own->id, err));
+/* Fills in both descriptions of a device, or fails if the device cannot run the kernels. */
+static qs_status describe(qs_opencl_device *details, qs_device *device, qs_error *err) {
+    QS_TRY(read_names(details, &device->info, err));
+    QS_TRY(check_compiler(details->id, err));
 
     cl_device_type type = 0;
-    QS_TRY(ASK_DEVICE(own->id, CL_DEVICE_TYPE, type));
-    QS_TRY(read_limits(own->id, type, &own->limits, err));
-    QS_TRY(ASK_DEVICE(own->id, CL_DEVICE_GLOBAL_MEM_SIZE, device->info.memory));
-    device->units = own->limits.compute_units;
-    /* An accelerator is no GPU: the common one, Intel's FPGA emulator, runs on the host's cores. */
+    QS_TRY(ASK_DEVICE(details->id, CL_DEVICE_TYPE, type));
+    QS_TRY(read_limits(details->id, type, &details->limits, err));
+    QS_TRY(ASK_DEVICE(details->id, CL_DEVICE_GLOBAL_MEM_SIZE, device->info.memory));
+    device->units = details->limits.compute_units;
+    /* An accelerator counts as the host, because the common one, Intel's FPGA emulator, runs on the
+     * host's cores. */
     device->is_host = type & CL_DEVICE_TYPE_CPU || !(type & CL_DEVICE_TYPE_GPU);
 
     cl_device_fp_config float64 = 0;
-    ask_optional(own->id, CL_DEVICE_DOUBLE_FP_CONFIG, &float64, sizeof float64);
+    ask_optional(details->id, CL_DEVICE_DOUBLE_FP_CONFIG, &float64, sizeof float64);
     device->info.float64 = float64 != 0;
-    ask_optional(own->id, CL_DEVICE_UUID_KHR, device->uuid, sizeof device->uuid);
+    ask_optional(details->id, CL_DEVICE_UUID_KHR, device->uuid, sizeof device->uuid);
     return QS_OK;
 }
 
-/* Appends the platform's usable devices. Leaves in `reason` why it had none, or why one was left
- * out: that fails nothing, as one broken driver must not hide the others. */
+/* Appends the platform's usable devices to `devices`. If the platform has none, or a device is left
+ * out, `reason` says why. Neither is a failure, because one broken driver must not hide the
+ * others. */
 static void add_devices(cl_platform_id platform, qs_device *devices, unsigned *count,
                         qs_error *reason) {
     cl_device_id ids[QS_MAX_DEVICES];
@@ -136,10 +140,10 @@ static void add_devices(cl_platform_id platform, qs_device *devices, unsigned *c
         return;
     }
     for (cl_uint i = 0; i < n_ids && i < QS_MAX_DEVICES && *count < QS_MAX_DEVICES; i++) {
-        qs_opencl_device own = {.platform = platform, .id = ids[i]};
+        qs_opencl_device details = {.platform = platform, .id = ids[i]};
         qs_device device = {.info.description = "a device"};
-        if (describe(&own, &device, reason) == QS_OK) {
-            found[*count] = own;
+        if (describe(&details, &device, reason) == QS_OK) {
+            found[*count] = details;
             devices[(*count)++] = device;
         } else {
             qs_error_prefix(reason, device.info.description);

@@ -12,7 +12,7 @@ struct qs_gpu_queue {
     cl_context context;
     cl_command_queue commands;
     QS_ARRAY(cl_event) events; /* of the copies and kernels since the last wait */
-    cl_event mark;             /* NULL before the first */
+    cl_event mark;             /* the latest mark, or NULL before the first */
     /* A kernel object holds its arguments, so queues cannot share one. */
     cl_kernel kernels[QS_OPENCL_PROGRAMS][QS_GPU_KERNELS];
 };
@@ -25,17 +25,17 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
     if (!queue)
         return qs_fail_memory(err, "an OpenCL queue");
 
-    const qs_opencl_device *own = qs_opencl_device_of(device);
+    const qs_opencl_device *details = qs_opencl_device_of(device);
     cl_int code = CL_SUCCESS;
     queue->device = device;
     queue->context = context;
-    queue->commands = qs_opencl.clCreateCommandQueue(context, own->id, 0, &code);
+    queue->commands = qs_opencl.clCreateCommandQueue(context, details->id, 0, &code);
     const qs_status status = qs_opencl_check(code, "clCreateCommandQueue", err);
     if (status != QS_OK) {
         free(queue);
         return status;
     }
-    *limits = own->limits;
+    *limits = details->limits;
     *out = queue;
     return QS_OK;
 }
@@ -71,7 +71,7 @@ static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error 
     return qs_opencl_kernels_create(program, module, kernels, err);
 }
 
-/* While allocating, and only then, a lack of resources is a lack of memory. */
+/* CL_OUT_OF_RESOURCES means a lack of memory if it comes from an allocation, but not elsewhere. */
 static qs_status check_allocation(cl_int code, const char *function, qs_error *err) {
     const qs_status status = qs_opencl_check(code, function, err);
     return code == CL_OUT_OF_RESOURCES ? QS_ERR_MEMORY : status;
@@ -97,8 +97,9 @@ static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
     (void)qs_opencl.clReleaseMemObject(buffer.object);
 }
 
-/* OpenCL has no call that pins. Drivers pin a buffer of this kind, and know its mapped address
- * when a copy names it. No command uses the buffer itself. */
+/* OpenCL has no function that pins memory. But drivers pin a buffer that has CL_MEM_ALLOC_HOST_PTR,
+ * and recognise its mapped address when a copy uses that as host memory. No copy or kernel uses the
+ * buffer object itself. */
 static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out, qs_error *err) {
     qs_gpu_buffer buffer = {.object = NULL};
     QS_TRY(create_buffer(queue, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &buffer, err));
@@ -118,17 +119,18 @@ static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out
 static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
     (void)qs_opencl.clEnqueueUnmapMemObject(queue->commands, pinned.object, pinned.data, 0, NULL,
                                             NULL);
-    /* The memory comes back only when the unmapping has run. */
+    /* The memory is freed only once the unmapping has run. */
     (void)qs_opencl.clFinish(queue->commands);
     (void)qs_opencl.clReleaseMemObject(pinned.object);
 }
 
-/* A driver may hold commands back until it is flushed, and then nothing would overlap. */
-static qs_status start(const qs_gpu_queue *queue, qs_error *err) {
+/* A driver may hold commands back until the queue is flushed, and then nothing would overlap. */
+static qs_status flush(const qs_gpu_queue *queue, qs_error *err) {
     return QS_OPENCL_CALL(err, clFlush, queue->commands);
 }
 
-/* Appends a place for the next command's event, which stays NULL if that is refused. */
+/* Appends an entry for the next command's event. The entry stays NULL if the driver refuses the
+ * command. */
 static qs_status add_event(qs_gpu_queue *queue, cl_event **out, qs_error *err) {
     QS_TRY(qs_array_push(&queue->events, err, NULL));
     *out = &queue->events.items[queue->events.count - 1];
@@ -141,7 +143,7 @@ static qs_status queue_upload(qs_gpu_queue *queue, qs_gpu_buffer to, const void 
     QS_TRY(add_event(queue, &event, err));
     QS_TRY(QS_OPENCL_CALL(err, clEnqueueWriteBuffer, queue->commands, to.object, CL_FALSE, 0, bytes,
                           from, 0, NULL, event));
-    return start(queue, err);
+    return flush(queue, err);
 }
 
 static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer from, size_t bytes,
@@ -150,7 +152,7 @@ static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer fro
     QS_TRY(add_event(queue, &event, err));
     QS_TRY(QS_OPENCL_CALL(err, clEnqueueReadBuffer, queue->commands, from.object, CL_FALSE, 0,
                           bytes, to, 0, NULL, event));
-    return start(queue, err);
+    return flush(queue, err);
 }
 
 static qs_status enqueue_kernel(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
@@ -162,15 +164,16 @@ static qs_status enqueue_kernel(qs_gpu_queue *queue, const qs_gpu_launch *launch
     QS_TRY(QS_OPENCL_CALL(err, clSetKernelArg, kernel, QS_GPU_BUFFERS, launch->arguments_size,
                           launch->arguments));
     const size_t group_size = (size_t)1 << launch->module.group_bits;
-    const size_t items = launch->groups * group_size;
+    const size_t work_items = launch->groups * group_size;
     cl_event *event = NULL;
     QS_TRY(add_event(queue, &event, err));
-    return QS_OPENCL_CALL(err, clEnqueueNDRangeKernel, queue->commands, kernel, 1, NULL, &items,
-                          &group_size, 0, NULL, event);
+    return QS_OPENCL_CALL(err, clEnqueueNDRangeKernel, queue->commands, kernel, 1, NULL,
+                          &work_items, &group_size, 0, NULL, event);
 }
 
-/* PoCL miscounts its references to a kernel, and aborts, if the kernel starts on a wider grid than
- * before while it is still running on any device. */
+/* Works around a fault in PoCL by running one kernel at a time in the whole process. PoCL miscounts
+ * its references to a kernel, and aborts, if the kernel is launched on a larger grid than before
+ * while it is still running on any device. */
 static qs_status run_kernel_alone(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     (void)pthread_mutex_lock(&lock);
@@ -189,10 +192,11 @@ static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, 
         qs_error_prefix(err, qs_gpu_kernel_names[launch->kernel]);
         return status;
     }
-    return start(queue, err);
+    return flush(queue, err);
 }
 
-/* clFinish may succeed although a command has failed; only its event must tell. */
+/* clFinish may succeed although a command has failed. Only the command's event is sure to report
+ * the failure, so every event is checked. */
 static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
     qs_status status = QS_OPENCL_CALL(err, clFinish, queue->commands);
     for (size_t i = 0; status == QS_OK && i < queue->events.count; i++) {
@@ -208,12 +212,12 @@ static qs_status queue_wait(qs_gpu_queue *queue, qs_error *err) {
     return status;
 }
 
-/* Another queue may wait for an event only once its own has been flushed. */
+/* Another queue may wait for an event only after the event's own queue has been flushed. */
 static qs_status queue_mark(qs_gpu_queue *queue, qs_error *err) {
     drop_mark(queue);
     QS_TRY(
         QS_OPENCL_CALL(err, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &queue->mark));
-    return start(queue, err);
+    return flush(queue, err);
 }
 
 static qs_status queue_follow(qs_gpu_queue *queue, const qs_gpu_queue *leader, qs_error *err) {

@@ -1,4 +1,4 @@
-/* Memory, copies and launches on one OpenCL command queue. */
+/* The driver interface of gpu/driver.h for OpenCL. Each queue is one in-order command queue. */
 #ifndef QS_CL_QUEUE_H
 #define QS_CL_QUEUE_H
 

@@ -50,18 +50,19 @@ list(GET supported 0 oldest)
 list(JOIN architectures ", " listed)
 message(STATUS "CUDA backend: built with ${nvcc} for ${listed}, and as PTX for ${lowest}")
 
-# Every card allows groups of this size, so the kernels are built for no other.
+# Every NVIDIA GPU allows work-groups of 2^8 work-items, so the kernels are built for no other size.
 set(group_bits 8)
 
-add_library(qshard_cuda OBJECT api.c backend.c context.c discover.c graphs.c peer.c
-                                queue.c recover.c resident.c stream.c stream_state.c)
+add_library(qshard_cuda OBJECT api.c backend.c caller_stream.c context.c discover.c enqueue.c
+                               graph_cache.c modules.c part.c part_launch.c peer_copy.c queue.c
+                               reset_recovery.c stream_state.c)
 target_link_libraries(qshard_cuda PRIVATE qshard_internal)
 target_include_directories(qshard_cuda SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR})
 target_compile_definitions(qshard_cuda PRIVATE QS_CUDA_GROUP_BITS=${group_bits}
                            QS_CUDA_LOWEST_ARCHITECTURE=${lowest} QS_CUDA_ARCHITECTURES="${listed}"
                            QS_CUDA_OLDEST_BUILDABLE=${oldest})
 
-# The driver compiles the PTX for a card that none of the architectures fits.
+# The driver compiles the PTX for a GPU that none of the architectures fits.
 set(flags -x cu -fatbin --threads 0 -Xfatbin=-compress-all -DQS_NVIDIA=1
           -DQS_GROUP_BITS=${group_bits} -gencode=arch=compute_${lowest},code=compute_${lowest})
 foreach(architecture IN LISTS architectures)
@@ -88,12 +89,12 @@ function(qshard_cuda_module name double register_bits stored wide)
   qshard_embed(qshard_cuda qs_cuda_${name} ${image})
 endfunction()
 
-qshard_cuda_module(float32_slots2 0 2 0 0)
-qshard_cuda_module(float32_slots4 0 4 0 0)
+qshard_cuda_module(float32_register_bits2 0 2 0 0)
+qshard_cuda_module(float32_register_bits4 0 4 0 0)
 qshard_cuda_module(float32_stored 0 4 1 0)
 qshard_cuda_module(float32_wide 0 4 1 1)
-qshard_cuda_module(float64_slots2 1 2 0 0)
-qshard_cuda_module(float64_slots4 1 4 0 0)
+qshard_cuda_module(float64_register_bits2 1 2 0 0)
+qshard_cuda_module(float64_register_bits4 1 4 0 0)
 qshard_cuda_module(float64_stored 1 4 1 0)
 qshard_cuda_module(float64_wide 1 4 1 1)
 

@@ -19,9 +19,9 @@ qs_status qs_cuda_load(qs_error *err) {
     return qs_library_load(&driver, &qs_cuda, err);
 }
 
-/* What a user can do, for the errors that come from how the machine is set up. */
+/* Returns advice to append to the message, for errors that come from the machine's set-up. */
 static const char *advice(CUresult code) {
-    enum { DEVICE_UNAVAILABLE = 46 }; /* which the oldest toolkits do not name */
+    enum { DEVICE_UNAVAILABLE = 46 }; /* the oldest toolkits have no name for this code */
     switch ((int)code) {
     case DEVICE_UNAVAILABLE:
         return "; another process may hold the GPU in exclusive-process mode: check nvidia-smi";
@@ -37,7 +37,7 @@ static const char *advice(CUresult code) {
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return "; the kernels were built for the architectures " QS_CUDA_ARCHITECTURES
-               ", and the driver cannot compile them for this card: add the card's to "
+               ", and the driver cannot compile them for this GPU: add its architecture to "
                "QSHARD_CUDA_ARCHITECTURES and rebuild qshard";
     default:
         return "";
@@ -47,14 +47,14 @@ static const char *advice(CUresult code) {
 qs_status qs_cuda_check(CUresult code, const char *function, qs_error *err) {
     if (code == CUDA_SUCCESS)
         return QS_OK;
-    /* The stub fails every call, those that name errors too. */
+    /* The toolkit's stub library fails every call, including cuGetErrorName. */
     if (code == CUDA_ERROR_STUB_LIBRARY)
         return qs_fail(err, QS_ERR_DEVICE,
                        "%s failed with CUDA_ERROR_STUB_LIBRARY: %s is the CUDA toolkit's stub; "
                        "install NVIDIA's GPU driver, and keep the toolkit's stubs folder out of "
                        "LD_LIBRARY_PATH",
                        function, driver.file);
-    /* The function is not named, since it only came upon the damage. */
+    /* This message does not name the function, because an earlier operation caused the error. */
     if (code == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
         return qs_fail(err, QS_ERR_DEVICE,
                        "the stream's capture has been invalidated by an earlier operation "

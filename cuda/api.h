@@ -1,4 +1,6 @@
-/* The functions of the CUDA driver API that we use, and their errors. */
+/* The functions of the CUDA driver API that the backend uses, and the translation of their error
+ * codes. The functions are loaded at run time, so the library also works without NVIDIA's
+ * driver. */
 #ifndef QS_CUDA_API_H
 #define QS_CUDA_API_H
 
@@ -6,9 +8,10 @@
 
 #include <cuda.h>
 
-/* cuda.h maps many of these to names such as cuMemAlloc_v2, in the table and in its symbols alike.
- * Before CUDA 13 it does not map cuDeviceGetUuid, whose first version cannot tell the parts of a
- * partitioned card apart. */
+/* cuda.h maps many of these names to versioned ones such as cuMemAlloc_v2, and that applies both to
+ * the members of qs_cuda_api and to the symbols that are looked up. cuDeviceGetUuid_v2 is spelt out
+ * because cuda.h does not map it before CUDA 13, and its first version cannot tell the MIG
+ * instances of one GPU apart. */
 #define QS_CUDA_FUNCTIONS(X)                                                                       \
     X(cuInit)                                                                                      \
     X(cuDriverGetVersion)                                                                          \
@@ -61,12 +64,12 @@ typedef struct qs_cuda_api {
     QS_CUDA_FUNCTIONS(QS_LIBRARY_MEMBER)
 } qs_cuda_api;
 
-/* Filled in by qs_cuda_load, and constant from then on. */
+/* qs_cuda_load fills in these function pointers, which never change afterwards. */
 extern qs_cuda_api qs_cuda;
 
 qs_status qs_cuda_load(qs_error *err);
 
-/* Turns the code that `function` gave into a status and a message. */
+/* Turns the error code that `function` returned into a status and a message. */
 qs_status qs_cuda_check(CUresult code, const char *function, qs_error *err);
 
 #define QS_CUDA_CALL(err, function, ...)                                                           \

@@ -1,10 +1,13 @@
+/* The CUDA backend's table of functions. Most are those of the GPU runtime, wrapped so that they
+ * also cover the stream state and recover from a reset of the GPU. */
 #include "cuda/backend.h"
 
+#include "cuda/caller_stream.h"
 #include "cuda/discover.h"
+#include "cuda/enqueue.h"
+#include "cuda/part.h"
 #include "cuda/queue.h"
-#include "cuda/recover.h"
-#include "cuda/resident.h"
-#include "cuda/stream.h"
+#include "cuda/reset_recovery.h"
 #include "cuda/stream_state.h"
 
 static qs_status open_executor(const qs_device *device, qs_cap *cap, qs_executor **out,
@@ -61,5 +64,5 @@ const qs_backend qs_cuda_backend = {
     .begin = begin,
     .peak_rate = peak_rate,
     .streams = &streams,
-    QS_GPU_SLOTS,
+    QS_GPU_COMMON_FUNCTIONS,
 };

@@ -15,7 +15,7 @@ const qs_cuda_device *qs_cuda_device_of(const qs_device *device) {
     return &found[device->index];
 }
 
-/* A driver runs what any toolkit of its own or an earlier major version has built. */
+/* A driver can run code from any toolkit of its own major version or an earlier one. */
 static qs_status check_driver_version(qs_error *err) {
     int version = 0;
     QS_TRY(QS_CUDA_CALL(err, cuDriverGetVersion, &version));
@@ -91,20 +91,21 @@ qs_status qs_cuda_discover(qs_device *devices, unsigned *count, qs_error *err) {
     QS_TRY(QS_CUDA_CALL(err, cuInit, 0));
     QS_TRY(check_driver_version(err));
 
-    int n_cards = 0;
-    QS_TRY(QS_CUDA_CALL(err, cuDeviceGetCount, &n_cards));
-    if (n_cards == 0)
+    int n_gpus = 0;
+    QS_TRY(QS_CUDA_CALL(err, cuDeviceGetCount, &n_gpus));
+    if (n_gpus == 0)
         return qs_cuda_check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount", err);
-    if (n_cards > QS_MAX_DEVICES)
-        n_cards = QS_MAX_DEVICES;
+    if (n_gpus > QS_MAX_DEVICES)
+        n_gpus = QS_MAX_DEVICES;
 
     int newest = 0;
-    for (int i = 0; i < n_cards; i++) {
+    for (int i = 0; i < n_gpus; i++) {
         QS_TRY(describe(i, &devices[i], err));
         newest = found[i].architecture > found[newest].architecture ? i : newest;
     }
-    /* Failing now, and not at the first load, lets "all" reach such GPUs through OpenCL. */
+    /* If every GPU is too old, discovery fails here and not at the first load of a module. That
+     * lets the device list "all" reach those GPUs through OpenCL. */
     QS_TRY(check_architecture(found[newest].architecture, devices[newest].info.description, err));
-    *count = (unsigned)n_cards;
+    *count = (unsigned)n_gpus;
     return QS_OK;
 }

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "cuda/context.h"
 #include "cuda/discover.h"
-#include "cuda/graphs.h"
+#include "cuda/graph_cache.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
         return qs_fail_memory(err, "a CUDA queue");
     queue->device = device;
     qs_status status = qs_cuda_context_of(device, &queue->context, err);
-    /* A blocking stream would wait for whatever other libraries put on the default one. */
+    /* A blocking stream would wait for whatever other libraries put on the default stream. */
     if (status == QS_OK)
         status = QS_CUDA_CALL_IN(queue->context, err, cuStreamCreate, &queue->stream,
                                  CU_STREAM_NON_BLOCKING);
@@ -29,10 +29,12 @@ static qs_status queue_open(const qs_device *device, qs_gpu_queue **out, qs_gpu_
     return QS_OK;
 }
 
-/* After a reset there is nothing left to free, and an old address may be another library's. */
+/* After a reset of the GPU there is nothing left to free, and an old address may belong to another
+ * library. So every function that frees first calls qs_cuda_was_reset. If that finds a reset,
+ * QS_CUDA_CALL_IN no longer calls the driver. */
 static void queue_close(qs_gpu_queue *queue) {
     (void)qs_cuda_was_reset(queue->context);
-    qs_cuda_forget_graphs(queue);
+    qs_cuda_clear_graphs(queue);
     if (queue->mark)
         (void)QS_CUDA_CALL_IN(queue->context, NULL, cuEventDestroy, queue->mark);
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuStreamDestroy, queue->stream);
@@ -44,7 +46,7 @@ static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error 
     if (*kernels)
         return QS_OK;
     QS_TRY(qs_cuda_enter(queue->context, err));
-    return qs_cuda_leave(qs_cuda_kernels(queue->context, module, kernels, err));
+    return qs_cuda_leave(qs_cuda_kernels(qs_cuda_modules_of(queue->context), module, kernels, err));
 }
 
 static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer *out,
@@ -57,7 +59,7 @@ static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer
 
 static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
     (void)qs_cuda_was_reset(queue->context);
-    qs_cuda_forget_graphs(queue);
+    qs_cuda_clear_graphs(queue);
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFree, buffer.address);
 }
 
@@ -71,7 +73,7 @@ static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out
 
 static void queue_unpin(qs_gpu_queue *queue, qs_gpu_pinned pinned) {
     (void)qs_cuda_was_reset(queue->context);
-    qs_cuda_forget_graphs(queue);
+    qs_cuda_clear_graphs(queue);
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFreeHost, pinned.data);
 }
 
@@ -102,7 +104,7 @@ static qs_status queue_download(qs_gpu_queue *queue, void *to, qs_gpu_buffer fro
 }
 
 static qs_status queue_launch(qs_gpu_queue *queue, const qs_gpu_launch *launch, qs_error *err) {
-    /* The driver only reads these, and takes the size of each from the kernel. */
+    /* The driver only reads the parameters, and knows the size of each from the kernel. */
     void *parameters[QS_GPU_BUFFERS + 1];
     for (unsigned i = 0; i < QS_GPU_BUFFERS; i++)
         parameters[i] = (void *)&launch->buffers[i].address;

@@ -2,7 +2,7 @@ target_sources(qshard_core PRIVATE
   encode/constants.c encode/emitter.c encode/encode.c encode/exchange.c encode/passes.c
   encode/schedule.c encode/terms.c
   runtime/executor.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
-  runtime/scratch.c runtime/stored.c)
+  runtime/estimate.c runtime/plan.c runtime/scratch.c runtime/stored.c driver.c)
 
 # The kernel source. OpenCL and CUDA both compile these files joined into one, in this order, so a
 # file includes nothing and may use whatever the files before it define.

@@ -1,3 +1,5 @@
+/* Measures a device's peak rate, in multiply-adds per second, by timing a kernel that does nothing
+ * but independent chains of multiply-adds. */
 #include "base/clock.h"
 #include "gpu/runtime/executor.h"
 
@@ -5,7 +7,7 @@
 
 qs_status qs_gpu_peak_rate(qs_executor *executor, qs_precision precision, size_t threads,
                            double *rate, qs_error *err) {
-    enum { LONG_RUNS = 4 };
+    enum { LONG_LAUNCHES = 4 };
     static const double long_seconds = 0.01;
     (void)threads;
     qs_pipeline_slot *slot = qs_gpu_executor_of(executor)->slots;
@@ -17,24 +19,25 @@ qs_status qs_gpu_peak_rate(qs_executor *executor, qs_precision precision, size_t
         module.group_bits--;
     QS_TRY(loaded);
     const size_t groups = (size_t)QS_GPU_GROUPS_PER_UNIT * slot->limits.compute_units;
-    const size_t items = groups << module.group_bits;
+    const size_t work_items = groups << module.group_bits;
 
-    /* The runs double in length until a launch's own cost no longer shows. */
+    /* Each launch is twice as long as the last, until the overhead of launching is negligible. The
+     * result is the best rate of any launch. */
     qs_peak_rate_arguments args = {.repeats = 1};
     *rate = 0;
-    for (int long_runs = 0; long_runs < LONG_RUNS;) {
-        const double start = qs_seconds();
+    for (int long_launches = 0; long_launches < LONG_LAUNCHES;) {
+        const double began = qs_seconds();
         QS_TRY(qs_pipeline_slot_launch(slot, module, QS_KERNEL_PEAK_RATE, groups, &args,
                                        sizeof args, err));
         QS_TRY(slot->driver->wait(slot->queue, err));
-        const double seconds = qs_seconds() - start;
-        const double count =
-            (double)items * args.repeats * QS_PEAK_RATE_STEPS * QS_PEAK_RATE_CHAINS;
-        *rate = fmax(*rate, count / seconds);
+        const double seconds = qs_seconds() - began;
+        const double multiply_adds =
+            (double)work_items * args.repeats * QS_PEAK_RATE_STEPS * QS_PEAK_RATE_CHAINS;
+        *rate = fmax(*rate, multiply_adds / seconds);
         if (seconds < long_seconds)
             args.repeats *= 2;
         else
-            long_runs++;
+            long_launches++;
     }
     return QS_OK;
 }

@@ -1,13 +1,24 @@
-/* Takes a chunk in host memory to the device and back, through a frame's pinned memory. */
+/* The chunk pipeline, which runs calls whose arrays are in host memory. Each chunk takes this path:
+ *
+ *   qs_gpu_submit:   caller's arrays -> pinned memory -> device -> kernels -> pinned memory
+ *   qs_gpu_collect:  wait, then pinned memory -> caller's arrays
+ *
+ * Each chunk in flight has its own pipeline slot, so one chunk's copies overlap another's
+ * kernels. */
 #include "base/clock.h"
 #include "gpu/runtime/executor.h"
 
-/* What one chunk may copy. Small chunks overlap better, and pinned memory is slow to get; each has
- * a cost of its own, though. A timed call stands for data that is on the device already. */
+/* A chunk copies 1 / CHUNKS_PER_CALL of the call's bytes, but between LEAST_BYTES and MOST_BYTES.
+ * Small chunks overlap better and need less pinned memory, which is slow to allocate, but every
+ * chunk has a fixed overhead. A timed call measures the speed on data that is already on the
+ * device, so its chunks may be as large as TIMED_BYTES. */
 enum { LEAST_BYTES = 1 << 20, MOST_BYTES = 4 << 20, TIMED_BYTES = 256 << 20, CHUNKS_PER_CALL = 4 };
 
-static const double CHUNK_SECONDS = 0.02; /* so that a call can soon be cancelled */
+/* A chunk should take about this long at most, so that a call can be cancelled promptly. */
+static const double CHUNK_SECONDS = 0.02;
 
+/* The best number of rows for a chunk if memory is no limit. Where possible it is a whole number of
+ * waves, a wave being the rows that the device holds at once. */
 static size_t wanted_rows(const qs_pipeline_slot *slot, const qs_gpu_code *code,
                           const qs_slice *whole) {
     const size_t row_bytes = qs_slice_row_bytes(whole);
@@ -33,7 +44,9 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
     for (;;) {
         one_row = shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
         QS_TRY(qs_gpu_admit(executor, plan, one_row, &room, err));
-        /* Building kernels takes seconds: after any refusal, and before the rows are timed. */
+        /* Building kernels takes seconds. So it comes after the memory cap has had its chance to
+         * refuse the call, and before any rows are timed. If the device cannot run the kernels in
+         * work-groups of this size, the loop tries half the size. */
         const qs_status loaded =
             executor->slots->driver->load(executor->slots->queue, plan->code.module, err);
         if (loaded == QS_OK)
@@ -43,8 +56,8 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
                    : loaded);
     }
 
-    /* Beside a wide circuit's work its copies are nothing, and its states are too large to treble.
-     */
+    /* A wide circuit gets a single slot: its copies are negligible beside its kernels, and its
+     * states are too large to allocate once for each slot. */
     out->slots =
         whole->stopwatch || plan->code.module.wide || room / QS_MAX_PIPELINE_SLOTS < one_row
             ? 1
@@ -61,22 +74,25 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
     return QS_OK;
 }
 
-typedef struct trip {
+typedef struct chunk_in_flight {
     const qs_pipeline_slot *slot;
     const qs_gpu_code *code;
     qs_slice *chunk;
     qs_arrays arrays;
-} trip;
+} chunk_in_flight;
 
-static qs_status make_ready(qs_pipeline_slot *slot, size_t room, const trip *self, qs_error *err) {
+/* Opens the slot and makes its buffers large enough for the chunk, within `room` bytes. */
+static qs_status prepare_slot(qs_pipeline_slot *slot, size_t room, const chunk_in_flight *self,
+                              qs_error *err) {
     QS_TRY(qs_pipeline_slot_open(slot, err));
     QS_TRY(slot->driver->load(slot->queue, self->code->module, err));
     const size_t scratch = qs_gpu_scratch_bytes(self->code, &slot->limits, self->chunk->rows);
     size_t held = qs_max(scratch, slot->capacities[QS_SCRATCH]);
     for (unsigned role = 0; role < QS_ARRAYS; role++)
         held += qs_max(self->arrays.bytes[role], slot->capacities[role]);
-    if (held > room) /* other programs have left it with larger buffers than this one needs */
-        qs_pipeline_slot_empty(slot);
+    /* Other programs may have left the slot with larger buffers than this one needs. */
+    if (held > room)
+        qs_pipeline_slot_free_memory(slot);
 
     for (unsigned role = 0; role < QS_ARRAYS; role++)
         QS_TRY(qs_pipeline_slot_reserve(slot, role, self->arrays.bytes[role], err));
@@ -84,18 +100,21 @@ static qs_status make_ready(qs_pipeline_slot *slot, size_t room, const trip *sel
     return qs_pipeline_slot_reserve_pinned(slot, self->arrays.total, err);
 }
 
-static char *pinned_of(const trip *self, qs_array_role role) {
+static char *pinned_of(const chunk_in_flight *self, qs_array_role role) {
     return (char *)self->slot->pinned.data + self->arrays.offsets[role];
 }
 
-static void copy(const trip *self, void *to, const void *from, qs_array_role role) {
+/* Copies one array between the caller's memory and pinned memory, and flags the chunk if the array
+ * holds NaN or infinity. */
+static void copy_and_check(const chunk_in_flight *self, void *to, const void *from,
+                           qs_array_role role) {
     qs_slice *chunk = self->chunk;
     if (self->arrays.data[role])
         chunk->not_finite |= !qs_reals_copy(to, from, self->arrays.bytes[role],
                                             qs_slice_precision(chunk, role), chunk->threads);
 }
 
-static qs_status upload(const trip *self, qs_error *err) {
+static qs_status upload(const chunk_in_flight *self, qs_error *err) {
     const qs_pipeline_slot *slot = self->slot;
     for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
         if (self->arrays.bytes[role])
@@ -104,7 +123,7 @@ static qs_status upload(const trip *self, qs_error *err) {
     return QS_OK;
 }
 
-static qs_status download(const trip *self, qs_error *err) {
+static qs_status download(const chunk_in_flight *self, qs_error *err) {
     const qs_pipeline_slot *slot = self->slot;
     for (qs_array_role role = QS_OUTPUTS; role < QS_ARRAYS; role++)
         if (self->arrays.bytes[role])
@@ -113,9 +132,9 @@ static qs_status download(const trip *self, qs_error *err) {
     return QS_OK;
 }
 
-/* For these two, the queue is the frame's. */
+/* The next two functions are of type qs_gpu_issue. Their `queue` is always the slot's own. */
 static qs_status issue_kernels(const void *context, qs_gpu_queue *queue, qs_error *err) {
-    const trip *self = context;
+    const chunk_in_flight *self = context;
     (void)queue;
     return qs_gpu_launch_chunk(self->slot, self->code, self->chunk, err);
 }
@@ -126,7 +145,7 @@ static qs_status issue_all(const void *context, qs_gpu_queue *queue, qs_error *e
     return download(context, err);
 }
 
-static qs_status replay(const trip *self, qs_gpu_issue *issue, qs_error *err) {
+static qs_status replay(const chunk_in_flight *self, qs_gpu_issue *issue, qs_error *err) {
     const qs_pipeline_slot *slot = self->slot;
     if (!slot->driver->replay)
         return issue(self, slot->queue, err);
@@ -135,20 +154,23 @@ static qs_status replay(const trip *self, qs_gpu_issue *issue, qs_error *err) {
     return slot->driver->replay(slot->queue, &commands, err);
 }
 
-static qs_status run_timed(const trip *self, qs_error *err) {
+/* Adds the time of the kernels alone, without the copies, to the chunk's stopwatch. */
+static qs_status run_timed(const chunk_in_flight *self, qs_error *err) {
     const qs_pipeline_slot *slot = self->slot;
     QS_TRY(upload(self, err));
     QS_TRY(slot->driver->wait(slot->queue, err));
-    const double start = qs_seconds();
+    const double began = qs_seconds();
     QS_TRY(replay(self, issue_kernels, err));
     QS_TRY(slot->driver->wait(slot->queue, err));
-    *self->chunk->stopwatch += qs_seconds() - start;
+    *self->chunk->stopwatch += qs_seconds() - began;
     return download(self, err);
 }
 
-/* The chunks' kernels take turns. Left to share the device, each chunk's last small kernels would
- * queue behind the others' sweeps; all would end together, and leave it idle while they copy. */
-static qs_status run_in_turn(qs_gpu_executor *executor, const trip *self, qs_error *err) {
+/* Runs the chunk's kernels only after those of the previous chunk. If the chunks shared the device
+ * instead, each chunk's last small kernels would wait behind the other chunks' sweeps. All chunks
+ * would then end together, and the device would be idle during their copies. */
+static qs_status run_after_previous(qs_gpu_executor *executor, const chunk_in_flight *self,
+                                    qs_error *err) {
     const qs_pipeline_slot *slot = self->slot;
     QS_TRY(upload(self, err));
     if (executor->leader)
@@ -164,24 +186,25 @@ qs_status qs_gpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan
     qs_gpu_executor *executor = qs_gpu_executor_of(opaque_executor);
     const qs_gpu_plan *plan = (const qs_gpu_plan *)opaque_plan;
     qs_pipeline_slot *slot = &executor->slots[slot_index];
-    const trip self = {slot, &plan->code, chunk, qs_slice_arrays(chunk)};
-    QS_TRY(make_ready(slot, executor->slot_room, &self, err));
-    slot->buffers[QS_TABLES] = plan->tables;
+    const chunk_in_flight self = {slot, &plan->code, chunk, qs_slice_arrays(chunk)};
+    QS_TRY(prepare_slot(slot, executor->slot_room, &self, err));
+    slot->buffers[QS_CONSTANT_DATA] = plan->constants;
     for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
-        copy(&self, pinned_of(&self, role), self.arrays.data[role], role);
+        copy_and_check(&self, pinned_of(&self, role), self.arrays.data[role], role);
     if (chunk->stopwatch)
         return run_timed(&self, err);
-    return executor->overlapping ? run_in_turn(executor, &self, err)
+    return executor->overlapping ? run_after_previous(executor, &self, err)
                                  : replay(&self, issue_all, err);
 }
 
 qs_status qs_gpu_collect(qs_executor *executor, const qs_plan *plan, unsigned slot_index,
                          qs_slice *chunk, qs_error *err) {
     const qs_pipeline_slot *slot = &qs_gpu_executor_of(executor)->slots[slot_index];
-    const trip self = {slot, &((const qs_gpu_plan *)plan)->code, chunk, qs_slice_arrays(chunk)};
+    const chunk_in_flight self = {slot, &((const qs_gpu_plan *)plan)->code, chunk,
+                                  qs_slice_arrays(chunk)};
     QS_TRY(slot->driver->wait(slot->queue, err));
     for (qs_array_role role = QS_OUTPUTS; role < QS_ARRAYS; role++)
-        copy(&self, self.arrays.data[role], pinned_of(&self, role), role);
+        copy_and_check(&self, self.arrays.data[role], pinned_of(&self, role), role);
     for (size_t w = 0; chunk->weight_sums && w < chunk->program->n_weights; w++)
         chunk->weight_sums[w] += qs_real_at(pinned_of(&self, QS_WEIGHT_GRADS), w, chunk->precision);
     return QS_OK;

@@ -188,7 +188,7 @@ static void test_stores_nothing_where_it_cannot_write(void **state) {
     assert_int_equal(mkdir(OTHER_FILE, S_IRWXU), 0);
     qs_opencl_cache_write(OTHER_KEY, binary, sizeof binary);
     assert_missing(OTHER_KEY);
-    assert_int_equal(count_matches("cache/*"), 2); /* no draft is left */
+    assert_int_equal(count_matches("cache/*"), 2); /* no temporary file is left */
 }
 
 static void *store_and_read(void *misses) {

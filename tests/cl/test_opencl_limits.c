@@ -1,4 +1,5 @@
-/* Drivers that answer otherwise than the one at hand: its answers are changed on their way. */
+/* The backend on OpenCL devices with other limits and properties than the installed one. The tests
+ * imitate them by changing the answers that the real driver gives. */
 #include "cl/api.h"
 #include "cl/discover.h"
 #include "support/call.h"
@@ -58,7 +59,8 @@ static cl_int failing_build(cl_program program, cl_uint n_devices, const cl_devi
     return CL_BUILD_PROGRAM_FAILURE;
 }
 
-/* The library keeps what became of each build, so every test that calls this has other modules. */
+/* The library remembers the outcome of each build, so every test that calls this must use different
+ * modules. */
 static qs_simulator *simulator_with_groups_of(size_t items, const model *m) {
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = "opencl:0"}, m);
     most_items = items;
@@ -88,7 +90,7 @@ static qs_device first_device_as(__typeof__(clGetDeviceInfo) *info) {
     return devices[0];
 }
 
-/* Or "auto" would take it before a GPU with ten times its speed. */
+/* Otherwise "auto" would prefer this GPU to one with ten times its speed. */
 TEST(an_integrated_gpu_of_96_units_counts_as_6_multiprocessors) {
     const qs_device device = first_device_as(as_intel_gpu);
     assert_int_equal(device.units, 6);
@@ -100,7 +102,7 @@ TEST(an_accelerator_is_not_a_gpu) {
     assert_true(first_device_as(as_accelerator).is_host);
 }
 
-/* Groups of 128 items hold 11 wires, so the second circuit has to go tile by tile. */
+/* A work-group of 128 work-items holds 11 wires, so the second circuit has to run tile by tile. */
 TEST(a_kernel_that_cannot_fill_the_largest_work_group_gets_a_smaller_one) {
     static const struct {
         unsigned wires;

@@ -1,5 +1,5 @@
-/* The program's signal handlers, mask and alternate stack outlast every driver of this machine.
- * Drivers start once in a process, so the tests depend on their order. */
+/* Starting the installed drivers must not change the program's signal handlers, signal mask or
+ * alternate stack. A driver starts once in a process, so the tests depend on their order. */
 #include "base/signals.h"
 #include "support/check.h"
 #include "support/expect.h"

@@ -1,11 +1,11 @@
-# Tests of the CUDA backend, on a stand-in for the driver and, where there are any, on real cards.
+# Tests of the CUDA backend, on a stand-in for the driver and, where there are any, on real GPUs.
 if(NOT TARGET qshard_cuda)
   message(STATUS "CUDA tests: left out, as the CUDA backend is not built")
   return()
 endif()
 
 add_library(cuda_test_support STATIC
-            support/capture.c support/card_call.c support/driver.c support/outcome.c)
+            support/capture.c support/gpu_call.c support/driver.c support/outcome.c)
 target_include_directories(cuda_test_support SYSTEM PUBLIC ${QSHARD_CUDA_INCLUDE_DIR})
 target_link_libraries(cuda_test_support PUBLIC test_support qshard ${CMAKE_DL_LIBS})
 
@@ -19,7 +19,7 @@ function(add_cuda_run name)
   set_property(TEST cuda.${name} PROPERTY TIMEOUT 900)
 endfunction()
 
-set(for_any_driver card_data card_outputs capture idle_memory reset)
+set(for_any_driver gpu_data gpu_outputs capture idle_memory reset)
 foreach(name IN LISTS for_any_driver)
   add_cuda_program(${name})
   add_cuda_run(${name}.real test_cuda_${name} real)
@@ -33,7 +33,7 @@ endif()
 
 # It has the driver's name, so it gets a folder of its own and is never installed.
 add_library(cuda_stand_in SHARED
-            stand_in/cards.c stand_in/controls.c stand_in/copies.c stand_in/entry.c
+            stand_in/gpus.c stand_in/controls.c stand_in/copies.c stand_in/entry.c
             stand_in/events.c stand_in/graphs.c stand_in/memory.c stand_in/modules.c
             stand_in/objects.c stand_in/pocl.c stand_in/streams.c stand_in/work.c)
 set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1
@@ -45,13 +45,13 @@ target_compile_definitions(cuda_stand_in PRIVATE KERNEL_SOURCE="${PROJECT_BINARY
                                                  FATBIN_FOLDER="${PROJECT_BINARY_DIR}/cuda")
 target_link_libraries(cuda_stand_in PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-set(for_the_stand_in stand_in cards card_memory faults process)
+set(for_the_stand_in stand_in gpus gpu_memory faults process)
 foreach(name IN LISTS for_the_stand_in)
   add_cuda_program(${name})
 endforeach()
 target_include_directories(test_cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_cuda_stand_in
-                           PRIVATE FATBIN="${PROJECT_BINARY_DIR}/cuda/float32_slots2.fatbin")
+                           PRIVATE FATBIN="${PROJECT_BINARY_DIR}/cuda/float32_register_bits2.fatbin")
 
 foreach(name IN LISTS for_the_stand_in for_any_driver)
   add_dependencies(test_cuda_${name} cuda_stand_in)

@@ -1,4 +1,4 @@
-/* Calls while the caller captures a graph, on the stand-in or on real cards. */
+/* Calls while the caller captures a graph, on the stand-in or on real GPUs. */
 #include "cuda/support/capture.h"
 #include "support/check.h"
 #include "support/stock.h"
@@ -15,31 +15,31 @@ static qs_simulator *simulator_for(const char *devices) {
     return simulator_with(&(qs_options){.devices = devices}, classifier);
 }
 
-static void run_and_check(const card_call *c, qs_simulator *simulator, const char *where) {
-    card_call_send(c);
-    card_call_run(c, simulator, where);
-    card_call_check(c, where);
+static void run_and_check(const gpu_call *c, qs_simulator *simulator, const char *where) {
+    gpu_call_send(c);
+    gpu_call_run(c, simulator, where);
+    gpu_call_check(c, where);
 }
 
-/* Runs the check with each choice that can be captured, on a new simulator and stream. */
-static void for_each_choice(void (*check)(qs_simulator *, card_call *, const char *)) {
+/* Runs the check with each list of devices that can be captured, on a new simulator and stream. */
+static void for_each_choice(void (*check)(qs_simulator *, gpu_call *, const char *)) {
     static const char *const choices[] = {"auto", "cuda:0", "cuda:0,cuda:0", "cuda:0=1,cuda:0=2",
                                           "cuda", "cuda:1"};
-    const size_t n_choices = COUNT(choices) - (count_cards() < 2);
+    const size_t n_choices = COUNT(choices) - (count_gpus() < 2);
     for (size_t i = 0; i < n_choices; i++) {
         for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted += BOTH_GRADS) {
             CUstream stream = stream_new(0);
             qs_simulator *simulator = simulator_for(choices[i]);
-            card_call *c = card_call_new(first, wanted, 0, stream);
+            gpu_call *c = gpu_call_new(first, wanted, 0, stream);
             check(simulator, c, choices[i]);
-            card_call_free(c);
+            gpu_call_free(c);
             qs_simulator_destroy(simulator);
             on(0, cuStreamDestroy, stream);
         }
     }
 }
 
-static void check_capture(qs_simulator *simulator, card_call *c, const char *where) {
+static void check_capture(qs_simulator *simulator, gpu_call *c, const char *where) {
     run_and_check(c, simulator, where);
     CUgraphExec exec = capture(c, simulator, 1, where);
     check_replay(exec, c, second, where);
@@ -53,12 +53,12 @@ TEST(a_graph_replays_on_new_data) {
     for_each_choice(check_capture);
 }
 
-static void check_capture_with_scratch(qs_simulator *simulator, card_call *c, const char *where) {
+static void check_capture_with_scratch(qs_simulator *simulator, gpu_call *c, const char *where) {
     size_t bytes = 0;
     expect_ok(qs_simulator_scratch_bytes(simulator, &c->batch, 0, &bytes, err));
-    card_call_lend(c, bytes / 5, 0);
+    gpu_call_lend(c, bytes / 5, 0);
     check_capture(simulator, c, where);
-    (void)card_call_take_back(c, where);
+    (void)gpu_call_take_back(c, where);
 }
 
 TEST(a_graph_may_take_several_chunks_in_the_callers_scratch) {
@@ -67,14 +67,14 @@ TEST(a_graph_may_take_several_chunks_in_the_callers_scratch) {
 
 /* As PyTorch does it: the earlier calls have other arrays and another stream, and are enough for
  * the library to have graphs of its own. */
-static void check_capture_after_others(qs_simulator *simulator, card_call *c, const char *where) {
-    card_call *earlier = card_call_new(first, c->host->wanted, 0, NULL);
+static void check_capture_after_others(qs_simulator *simulator, gpu_call *c, const char *where) {
+    gpu_call *earlier = gpu_call_new(first, c->host->wanted, 0, NULL);
     for (int i = 0; i < 3; i++)
-        card_call_run(earlier, simulator, where);
+        gpu_call_run(earlier, simulator, where);
     on(0, cuCtxSynchronize, );
     CUgraphExec once = capture(c, simulator, 1, where), thrice = capture(c, simulator, 3, where);
-    card_call_check(earlier, where);
-    card_call_free(earlier);
+    gpu_call_check(earlier, where);
+    gpu_call_free(earlier);
     check_replay(thrice, c, second, where);
     check_replay(once, c, first, where);
     on(0, cuGraphExecDestroy, once);
@@ -85,12 +85,12 @@ TEST(the_earlier_call_may_have_other_arrays_and_another_stream) {
     for_each_choice(check_capture_after_others);
 }
 
-static void check_replay_after_growth(qs_simulator *simulator, card_call *c, const char *where) {
+static void check_replay_after_growth(qs_simulator *simulator, gpu_call *c, const char *where) {
     run_and_check(c, simulator, where);
     CUgraphExec exec = capture(c, simulator, 1, where);
-    card_call *later = card_call_new(larger, BOTH_GRADS, 0, c->place.stream);
+    gpu_call *later = gpu_call_new(larger, BOTH_GRADS, 0, c->place.stream);
     run_and_check(later, simulator, where);
-    card_call_free(later);
+    gpu_call_free(later);
     check_call(simulator, second, BOTH_GRADS, where);
     check_replay(exec, c, second, where);
     on(0, cuGraphExecDestroy, exec);
@@ -101,28 +101,28 @@ TEST(a_graph_outlives_a_larger_call) {
 }
 
 /* Two graphs and a plain call, each on a stream of its own, all use the simulator's memory. */
-static void check_overlapping_replays(qs_simulator *simulator, card_call *c, const char *where) {
-    card_call *twin = card_call_new(second, c->host->wanted, 0, stream_new(0));
-    card_call *plain = card_call_new(first, c->host->wanted, 0, stream_new(0));
+static void check_overlapping_replays(qs_simulator *simulator, gpu_call *c, const char *where) {
+    gpu_call *twin = gpu_call_new(second, c->host->wanted, 0, stream_new(0));
+    gpu_call *plain = gpu_call_new(first, c->host->wanted, 0, stream_new(0));
     run_and_check(c, simulator, where);
     run_and_check(twin, simulator, where);
     CUgraphExec exec = capture(c, simulator, 1, where);
     CUgraphExec twin_exec = capture(twin, simulator, 2, where);
-    card_call_send(c);
-    card_call_send(twin);
+    gpu_call_send(c);
+    gpu_call_send(twin);
     for (int turn = 0; turn < 4; turn++) {
         on(0, cuGraphLaunch, exec, c->place.stream);
-        card_call_run(plain, simulator, where);
+        gpu_call_run(plain, simulator, where);
         on(0, cuGraphLaunch, twin_exec, twin->place.stream);
     }
-    card_call_check(twin, where);
-    card_call_check(plain, where);
-    card_call_check(c, where);
+    gpu_call_check(twin, where);
+    gpu_call_check(plain, where);
+    gpu_call_check(c, where);
     on(0, cuGraphExecDestroy, twin_exec);
     on(0, cuGraphExecDestroy, exec);
     CUstream streams[] = {twin->place.stream, plain->place.stream};
-    card_call_free(plain);
-    card_call_free(twin);
+    gpu_call_free(plain);
+    gpu_call_free(twin);
     for (size_t i = 0; i < COUNT(streams); i++)
         on(0, cuStreamDestroy, streams[i]);
 }
@@ -131,8 +131,8 @@ TEST(replays_take_turns_with_each_other_and_with_calls) {
     for_each_choice(check_overlapping_replays);
 }
 
-/* The call is refused, and leaves the capture sound. */
-static void expect_refusal(qs_simulator *simulator, const card_call *c, const char *where) {
+/* Checks that the call is refused and that the capture stays valid. */
+static void expect_refusal(qs_simulator *simulator, const gpu_call *c, const char *where) {
     qs_error err = {""};
     begin_capture(c->place.stream);
     const qs_status status = qs_simulator_run_cuda(simulator, &c->batch, &c->place, &err);
@@ -142,14 +142,14 @@ static void expect_refusal(qs_simulator *simulator, const card_call *c, const ch
            status, err.message);
 }
 
-static void check_cold_capture(qs_simulator *simulator, card_call *c, const char *where) {
+static void check_cold_capture(qs_simulator *simulator, gpu_call *c, const char *where) {
     expect_refusal(simulator, c, where);
     check_capture(simulator, c, where);
 
-    card_call *other = card_call_new(larger, BOTH_GRADS, 0, c->place.stream);
+    gpu_call *other = gpu_call_new(larger, BOTH_GRADS, 0, c->place.stream);
     expect_refusal(simulator, other, where);
     run_and_check(other, simulator, where);
-    card_call_free(other);
+    gpu_call_free(other);
 }
 
 TEST(a_capture_without_an_earlier_call_is_refused) {
@@ -159,12 +159,12 @@ TEST(a_capture_without_an_earlier_call_is_refused) {
 static void check_never_captured(const char *devices) {
     CUstream stream = stream_new(0);
     qs_simulator *simulator = simulator_for(devices);
-    card_call *c = card_call_new(first, BOTH_GRADS, 0, stream);
+    gpu_call *c = gpu_call_new(first, BOTH_GRADS, 0, stream);
     for (int turn = 0; turn < 2; turn++) {
         expect_refusal(simulator, c, devices);
         run_and_check(c, simulator, devices);
     }
-    card_call_free(c);
+    gpu_call_free(c);
     qs_simulator_destroy(simulator);
     on(0, cuStreamDestroy, stream);
 }
@@ -181,36 +181,36 @@ TEST(a_choice_with_opencl_is_refused) {
 }
 
 /* The larger call has arrays of more than 1 MiB, which the relay takes in several pieces. The last
- * two choices have a card with access to card 0's memory, and a card without. */
-TEST(memory_from_a_pool_reaches_the_other_cards) {
+ * two choices have a GPU with access to GPU 0's memory, and a GPU without. */
+TEST(memory_from_a_pool_reaches_the_other_gpus) {
     static const struct {
         const char *devices;
         size_t rows;
-        int cards;
+        int gpus;
     } cases[] = {{"cuda:0=1,cuda:0=2", ROWS, 1},
                  {"cuda:0=1,cuda:0=99", 150000, 1},
                  {"cuda", ROWS, 1},
                  {"cuda:1", ROWS, 2},
                  {"cuda:0=1,cuda:2=99", 150000, 3}};
     CUstream stream = stream_new(0);
-    for (size_t i = 0; i < COUNT(cases) && cases[i].cards <= count_cards(); i++) {
+    for (size_t i = 0; i < COUNT(cases) && cases[i].gpus <= count_gpus(); i++) {
         const char *where = cases[i].devices;
         sample *a =
             sample_new(classifier, (shape){.rows = cases[i].rows, .period = 13}, QS_FLOAT32);
         sample *b =
             sample_new(classifier, (shape){.rows = cases[i].rows, .period = 11}, QS_FLOAT32);
         qs_simulator *simulator = simulator_for(where);
-        card_call *c = card_call_new_pooled(a, BOTH_GRADS, 0, stream);
+        gpu_call *c = gpu_call_new_pooled(a, BOTH_GRADS, 0, stream);
         size_t bytes = 0;
         expect_ok(qs_simulator_scratch_bytes(simulator, &c->batch, 0, &bytes, err));
-        card_call_lend(c, bytes, 0);
+        gpu_call_lend(c, bytes, 0);
         run_and_check(c, simulator, where);
         CUgraphExec exec = capture(c, simulator, 2, where);
         check_replay(exec, c, b, where);
         run_and_check(c, simulator, where);
         on(0, cuGraphExecDestroy, exec);
-        (void)card_call_take_back(c, where);
-        card_call_free(c);
+        (void)gpu_call_take_back(c, where);
+        gpu_call_free(c);
         qs_simulator_destroy(simulator);
         sample_free(b);
         sample_free(a);
@@ -219,7 +219,7 @@ TEST(memory_from_a_pool_reaches_the_other_cards) {
 }
 
 /* Waiting for a stream under capture invalidates the capture. */
-static void check_invalidated_capture(qs_simulator *simulator, card_call *c, const char *where) {
+static void check_invalidated_capture(qs_simulator *simulator, gpu_call *c, const char *where) {
     CUstream stream = c->place.stream;
     CUgraph graph = NULL;
     qs_error err = {""};
@@ -250,7 +250,7 @@ static void *destroy(void *simulator) {
 TEST(any_thread_may_destroy_a_simulator_during_a_capture) {
     CUstream stream = stream_new(0);
     qs_simulator *kept = simulator_for("cuda:0"), *dropped = simulator_for("cuda:0");
-    card_call *c = card_call_new(first, BOTH_GRADS, 0, stream);
+    gpu_call *c = gpu_call_new(first, BOTH_GRADS, 0, stream);
     qs_simulator *dropped_here = simulator_for("cuda:0");
     run_and_check(c, dropped, "the one to drop");
     run_and_check(c, dropped_here, "the one to drop here");
@@ -270,7 +270,7 @@ TEST(any_thread_may_destroy_a_simulator_during_a_capture) {
     check_replay(exec, c, second, "the replay");
 
     on(0, cuGraphExecDestroy, exec);
-    card_call_free(c);
+    gpu_call_free(c);
     qs_simulator_destroy(kept);
     on(0, cuStreamDestroy, stream);
 }
@@ -285,7 +285,7 @@ int main(int argc, char **argv) {
         clean_test(a_graph_outlives_a_larger_call),
         clean_test(replays_take_turns_with_each_other_and_with_calls),
         clean_test(any_thread_may_destroy_a_simulator_during_a_capture),
-        clean_test(memory_from_a_pool_reaches_the_other_cards),
+        clean_test(memory_from_a_pool_reaches_the_other_gpus),
         clean_test(a_capture_that_something_else_invalidated_is_reported_as_that),
         clean_test(a_choice_with_the_cpu_is_refused),
         clean_test(a_choice_with_opencl_is_refused),

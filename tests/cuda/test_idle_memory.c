@@ -12,14 +12,14 @@ static qs_simulator *simulator_for(const char *devices) {
 }
 
 static size_t bytes_on(int gpu) {
-    return stand_in->counts().cards[gpu].bytes;
+    return stand_in->counts().gpus[gpu].bytes;
 }
 
-static void run_and_check(card_call *c, qs_simulator *simulator, bool data_on_gpu) {
+static void run_and_check(gpu_call *c, qs_simulator *simulator, bool data_on_gpu) {
     if (data_on_gpu) {
-        card_call_send(c);
-        card_call_run(c, simulator, "data on the GPU");
-        card_call_check(c, "data on the GPU");
+        gpu_call_send(c);
+        gpu_call_run(c, simulator, "data on the GPU");
+        gpu_call_check(c, "data on the GPU");
     } else {
         check_call(simulator, c->host->sample, BOTH_GRADS, "data on the host");
     }
@@ -30,8 +30,8 @@ TEST(a_full_gpu_gets_back_the_idle_memory_of_other_simulators) {
     if (!stand_in)
         skip();
     sample *few = sample_new(classifier, (shape){.rows = 5}, QS_FLOAT64);
-    card_call *c = card_call_new(rows, BOTH_GRADS, 0, NULL);
-    card_call *small = card_call_new(few, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(rows, BOTH_GRADS, 0, NULL);
+    gpu_call *small = gpu_call_new(few, BOTH_GRADS, 0, NULL);
     for (int way = 0; way < 4; way++) {
         qs_simulator *idle = simulator_for("cuda:0"), *elsewhere = simulator_for("cuda:1");
         qs_simulator *needy = simulator_for("cuda:0");
@@ -48,28 +48,28 @@ TEST(a_full_gpu_gets_back_the_idle_memory_of_other_simulators) {
         qs_simulator_destroy(elsewhere);
         qs_simulator_destroy(needy);
     }
-    card_call_free(c);
-    card_call_free(small);
+    gpu_call_free(c);
+    gpu_call_free(small);
     sample_free(few);
 }
 
 TEST(releasing_memory_waits_for_the_work_that_uses_it) {
     qs_simulator *simulator = simulator_for("cuda:0");
-    card_call *c = card_call_new(rows, BOTH_GRADS, 0, stream_new(0));
+    gpu_call *c = gpu_call_new(rows, BOTH_GRADS, 0, stream_new(0));
     CUstream stream = c->place.stream;
-    card_call_run(c, simulator, "before the release");
+    gpu_call_run(c, simulator, "before the release");
     const size_t before = qs_simulator_memory(simulator);
     qs_simulator_release_memory(NULL);
     assert_true(qs_simulator_memory(simulator) < before);
-    card_call_check(c, "after the release");
+    gpu_call_check(c, "after the release");
     qs_simulator_destroy(simulator);
-    card_call_free(c);
+    gpu_call_free(c);
     on(0, cuStreamDestroy, stream);
 }
 
 TEST(a_captured_graph_keeps_its_memory) {
     qs_simulator *simulator = simulator_for("cuda:0");
-    card_call *c = card_call_new(rows, BOTH_GRADS, 0, stream_new(0));
+    gpu_call *c = gpu_call_new(rows, BOTH_GRADS, 0, stream_new(0));
     CUstream stream = c->place.stream;
     run_and_check(c, simulator, true);
     CUgraphExec graph = capture(c, simulator, 1, "the capture");
@@ -80,7 +80,7 @@ TEST(a_captured_graph_keeps_its_memory) {
     check_replay(graph, c, rows, "after the release");
     on(0, cuGraphExecDestroy, graph);
     qs_simulator_destroy(simulator);
-    card_call_free(c);
+    gpu_call_free(c);
     on(0, cuStreamDestroy, stream);
 }
 

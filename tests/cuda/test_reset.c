@@ -1,4 +1,4 @@
-/* Another library resets a primary context between two calls, on the stand-in or on real cards. */
+/* Another library resets a primary context between two calls, on the stand-in or on real GPUs. */
 #include "cuda/support/capture.h"
 #include "cuda/support/outcome.h"
 #include "support/check.h"
@@ -24,30 +24,30 @@ static void use_host_data(qs_simulator *simulator, const char *where) {
     assert_false(reports_failure(simulator, "cuda:0", "failed"));
 }
 
-/* With memory from a pool, a capture on several cards also makes a relay. */
-static void use_card_data(qs_simulator *simulator, const char *where) {
+/* With memory from a pool, a capture on several GPUs also makes a relay. */
+static void use_gpu_data(qs_simulator *simulator, const char *where) {
     CUstream stream = stream_new(0);
-    card_call *c = card_call_new_pooled(data, BOTH_GRADS, 0, stream);
+    gpu_call *c = gpu_call_new_pooled(data, BOTH_GRADS, 0, stream);
     for (int i = 0; i < REPEATS; i++) {
-        card_call_send(c);
-        card_call_run(c, simulator, where);
-        card_call_check(c, where);
+        gpu_call_send(c);
+        gpu_call_run(c, simulator, where);
+        gpu_call_check(c, where);
     }
     CUgraphExec exec = capture(c, simulator, 1, where);
     check_replay(exec, c, data, where);
     on(0, cuGraphExecDestroy, exec);
-    card_call_free(c);
+    gpu_call_free(c);
     on(0, cuStreamDestroy, stream);
 }
 
-/* The first card is reset and then the last, which differ where there are several. */
+/* The first GPU is reset and then the last, which differ where there are several. */
 static void check_recovery(void (*use)(qs_simulator *, const char *)) {
     for (size_t i = 0; i < COUNT(choices); i++) {
         qs_simulator *simulator = simulator_with(&choices[i], classifier);
         use(simulator, choices[i].devices);
-        reset_card(0);
+        reset_gpu(0);
         use(simulator, choices[i].devices);
-        reset_card(count_cards() - 1);
+        reset_gpu(count_gpus() - 1);
         use(simulator, choices[i].devices);
         qs_simulator_destroy(simulator);
     }
@@ -57,8 +57,8 @@ TEST(calls_on_host_data_go_on) {
     check_recovery(use_host_data);
 }
 
-TEST(calls_on_card_data_go_on) {
-    check_recovery(use_card_data);
+TEST(calls_on_gpu_data_go_on) {
+    check_recovery(use_gpu_data);
 }
 
 /* The first recovery must not make the second simulator's old handles look sound. */
@@ -73,7 +73,7 @@ TEST(old_and_new_simulators_go_on_in_every_mode) {
             check_call(first, data, wanted, "the first");
             check_call(second, data, wanted, "the second");
         }
-        reset_card(0);
+        reset_gpu(0);
     }
     qs_simulator_destroy(second);
     qs_simulator_destroy(first);
@@ -82,11 +82,11 @@ TEST(old_and_new_simulators_go_on_in_every_mode) {
 /* The driver gives the simulator's old addresses to whoever allocates next. */
 TEST(destroying_a_simulator_leaves_the_new_owners_memory_alone) {
     enum { BLOCKS = 24, BYTES = 256 };
-    reset_card(0);
+    reset_gpu(0);
     qs_simulator *simulator = simulator_with(choices, classifier);
     use_host_data(simulator, "before the reset");
-    use_card_data(simulator, "before the reset");
-    reset_card(0);
+    use_gpu_data(simulator, "before the reset");
+    reset_gpu(0);
 
     CUdeviceptr blocks[BLOCKS];
     unsigned char sent[BYTES], seen[BYTES];
@@ -110,7 +110,7 @@ TEST(the_peak_rate_can_be_measured_after_a_reset) {
     qs_simulator *simulator = simulator_with(choices, classifier);
     double rate = 0;
     use_host_data(simulator, "before the reset");
-    reset_card(0);
+    reset_gpu(0);
     expect_ok(qs_simulator_ceiling(simulator, QS_FLOAT32, &rate, err));
     assert_true(rate > 0);
     use_host_data(simulator, "after the reset");
@@ -121,7 +121,7 @@ int main(int argc, char **argv) {
     use_driver(argc, argv);
     const struct CMUnitTest tests[] = {
         clean_test(calls_on_host_data_go_on),
-        clean_test(calls_on_card_data_go_on),
+        clean_test(calls_on_gpu_data_go_on),
         clean_test(old_and_new_simulators_go_on_in_every_mode),
         clean_test(destroying_a_simulator_leaves_the_new_owners_memory_alone),
         clean_test(the_peak_rate_can_be_measured_after_a_reset),

@@ -9,7 +9,7 @@
 
 enum { BYTES = 1024 };
 
-/* One of everything, on each of two cards. */
+/* One driver object of every kind. Each of two GPUs has such a set. */
 typedef struct kit {
     CUdeviceptr memory;
     CUstream stream, side;
@@ -22,27 +22,27 @@ static kit kits[2];
 static kit *const own = &kits[0], *const other = &kits[1];
 static unsigned char *pinned;
 
-static void load_kernel(int card) {
+static void load_kernel(int gpu) {
     enum { MAX_IMAGE = 16 << 20 };
     char *image = allocate(MAX_IMAGE, 1);
     FILE *file = fopen(FATBIN, "rb");
     expect(file && fread(image, 1, MAX_IMAGE, file) < MAX_IMAGE, "cannot read %s", FATBIN);
     (void)fclose(file);
-    on(card, cuModuleLoadData, &kits[card].module, image);
-    on(card, cuModuleGetFunction, &kits[card].kernel, kits[card].module, "qs_add_up");
+    on(gpu, cuModuleLoadData, &kits[gpu].module, image);
+    on(gpu, cuModuleGetFunction, &kits[gpu].kernel, kits[gpu].module, "qs_add_up");
     free(image);
 }
 
 static int make_kits(void **state) {
     (void)start_clean(state);
-    for (int card = 0; card < 2; card++) {
-        kit *k = &kits[card];
-        on(card, cuMemAlloc, &k->memory, BYTES);
-        k->stream = stream_new(card);
-        k->side = stream_new(card);
-        on(card, cuEventCreate, &k->event, CU_EVENT_DISABLE_TIMING);
+    for (int gpu = 0; gpu < 2; gpu++) {
+        kit *k = &kits[gpu];
+        on(gpu, cuMemAlloc, &k->memory, BYTES);
+        k->stream = stream_new(gpu);
+        k->side = stream_new(gpu);
+        on(gpu, cuEventCreate, &k->event, CU_EVENT_DISABLE_TIMING);
         if (!k->module)
-            load_kernel(card);
+            load_kernel(gpu);
     }
     on(0, cuMemHostAlloc, (void **)&pinned, BYTES, CU_MEMHOSTALLOC_PORTABLE);
     return 0;
@@ -51,11 +51,11 @@ static int make_kits(void **state) {
 static int free_kits(void **state) {
     assert_string_equal(stand_in->counts().first_violation, "");
     stand_in->reset();
-    for (int card = 0; card < 2; card++) {
-        on(card, cuMemFree, kits[card].memory);
-        on(card, cuStreamDestroy, kits[card].stream);
-        on(card, cuStreamDestroy, kits[card].side);
-        on(card, cuEventDestroy, kits[card].event);
+    for (int gpu = 0; gpu < 2; gpu++) {
+        on(gpu, cuMemFree, kits[gpu].memory);
+        on(gpu, cuStreamDestroy, kits[gpu].stream);
+        on(gpu, cuStreamDestroy, kits[gpu].side);
+        on(gpu, cuEventDestroy, kits[gpu].event);
     }
     on(0, cuMemFreeHost, pinned);
     return end_clean(state);
@@ -71,11 +71,11 @@ static void expect_violation_at(int line, const char *words) {
 
 #define expect_violation(words) expect_violation_at(__LINE__, words)
 
-/* The call fails, and is recorded. */
+/* Checks that the call fails, and that the stand-in records a violation with these words. */
 #define expect_refused(call, words)                                                                \
     (expect((call) != CUDA_SUCCESS, "%s succeeded", #call), expect_violation(words))
 
-/* Writes the last float of BYTES, under the context of card 0. */
+/* Writes the last float of BYTES, under the context of GPU 0. */
 static CUresult launch(CUfunction kernel, CUdeviceptr scratch, CUstream stream) {
     CUdeviceptr none = 0;
     qs_sum_arguments arguments = {.to = BYTES / sizeof(float) - 1, .parts = 1};
@@ -97,14 +97,14 @@ static CUgraphExec end_capture(void) {
     CUgraph graph = NULL;
     CUgraphExec exec = NULL;
     on(0, cuStreamEndCapture, own->stream, &graph);
-    expect_refused(try_on(1, cuGraphInstantiateWithFlags, &exec, graph, 0), "another card");
+    expect_refused(try_on(1, cuGraphInstantiateWithFlags, &exec, graph, 0), "another GPU");
     on(0, cuGraphInstantiateWithFlags, &exec, graph, 0);
     on(0, cuGraphDestroy, graph);
     return exec;
 }
 
-TEST(what_belongs_to_another_card_is_refused) {
-    const char *const words = "another card";
+TEST(what_belongs_to_another_gpu_is_refused) {
+    const char *const words = "another GPU";
     CUfunction kernel = NULL;
     expect_refused(try_on(0, cuMemFree, other->memory), words);
     expect_refused(try_on(0, cuMemcpyHtoDAsync, other->memory, pinned, 8, own->stream), words);
@@ -131,9 +131,9 @@ TEST(contexts_must_be_pushed_and_popped) {
     CUcontext popped = NULL;
     expect_refused(cu.cuStreamSynchronize(own->stream), "no context");
     expect_refused(cu.cuCtxPopCurrent(&popped), "no context");
-    push_card(0);
+    push_gpu(0);
     assert_int_equal(stand_in->counts().pushed, 1);
-    (void)pop_card(CUDA_SUCCESS);
+    (void)pop_gpu(CUDA_SUCCESS);
     assert_int_equal(stand_in->counts().pushed, 0);
 }
 
@@ -187,7 +187,7 @@ TEST(a_host_callback_may_not_call_the_driver) {
 #define expect_refused_in_capture(call, words)                                                     \
     (begin_capture(), expect_refused(call, words), end_spoilt_capture())
 
-static void *wait_for_card(void *result) {
+static void *wait_for_gpu(void *result) {
     *(CUresult *)result = try_on(0, cuCtxSynchronize, );
     return NULL;
 }
@@ -195,7 +195,7 @@ static void *wait_for_card(void *result) {
 static CUresult wait_on_another_thread(void) {
     CUresult result = CUDA_SUCCESS;
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, wait_for_card, &result), 0);
+    assert_int_equal(pthread_create(&thread, NULL, wait_for_gpu, &result), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     return result;
 }
@@ -221,7 +221,7 @@ TEST(a_capture_allows_only_queueing) {
                    "default stream");
 }
 
-/* Card 1 fetches card 0's memory, inside the capture. */
+/* GPU 1 fetches GPU 0's memory, inside the capture. */
 static void fork_capture(void) {
     begin_capture();
     on(0, cuMemcpyHtoDAsync, own->memory, pinned, 1, own->stream);
@@ -231,7 +231,7 @@ static void fork_capture(void) {
     on(1, cuMemcpyDtoHAsync, pinned + 1, other->memory, 1, other->stream);
 }
 
-TEST(a_capture_may_fork_to_another_card_and_must_join) {
+TEST(a_capture_may_fork_to_another_gpu_and_must_join) {
     CUgraph graph = NULL;
     fork_capture();
     expect_refused(try_on(0, cuStreamEndCapture, own->stream, &graph), "unjoined");
@@ -280,7 +280,7 @@ TEST(kernels_in_one_scratch_must_be_ordered) {
 }
 
 TEST(faults_come_at_the_call_that_was_chosen) {
-    push_card(1);
+    push_gpu(1);
     stand_in->fail_call(1, 2, FAULT_ONCE);
     on(0, cuEventQuery, own->event);
     assert_int_equal(cu.cuEventQuery(other->event), CUDA_SUCCESS);
@@ -295,14 +295,14 @@ TEST(faults_come_at_the_call_that_was_chosen) {
     assert_int_equal(pinned[0], 7);
     on(0, cuEventQuery, own->event);
     assert_int_equal(stand_in->counts().faults, 2);
-    (void)pop_card(CUDA_SUCCESS);
+    (void)pop_gpu(CUDA_SUCCESS);
 
     CUdeviceptr memory = 0;
     stand_in->limit_memory(0, BYTES + 7);
     assert_int_equal(try_on(0, cuMemAlloc, &memory, 8), CUDA_ERROR_OUT_OF_MEMORY);
     on(0, cuMemAlloc, &memory, 7);
     on(0, cuMemFree, memory);
-    assert_int_equal(stand_in->counts().cards[0].peak_bytes, BYTES + 7);
+    assert_int_equal(stand_in->counts().gpus[0].peak_bytes, BYTES + 7);
 }
 
 #define kit_test(name) cmocka_unit_test_setup_teardown(name, make_kits, free_kits)
@@ -310,13 +310,13 @@ TEST(faults_come_at_the_call_that_was_chosen) {
 int main(void) {
     use_stand_in();
     const struct CMUnitTest tests[] = {
-        kit_test(what_belongs_to_another_card_is_refused),
+        kit_test(what_belongs_to_another_gpu_is_refused),
         kit_test(contexts_must_be_pushed_and_popped),
         kit_test(memory_must_be_there),
         kit_test(objects_are_counted_until_they_are_freed),
         kit_test(a_host_callback_may_not_call_the_driver),
         kit_test(a_capture_allows_only_queueing),
-        kit_test(a_capture_may_fork_to_another_card_and_must_join),
+        kit_test(a_capture_may_fork_to_another_gpu_and_must_join),
         kit_test(work_runs_only_when_it_is_waited_for),
         kit_test(kernels_in_one_scratch_must_be_ordered),
         kit_test(faults_come_at_the_call_that_was_chosen),

@@ -12,9 +12,9 @@ static stand_in_counts counts(void) {
 
 static void recount(void) {
     lock_machine();
-    for (int i = 0; i < N_CARDS; i++) {
-        const size_t bytes = machine.counts.cards[i].bytes;
-        machine.counts.cards[i] = (card_counts){.bytes = bytes, .peak_bytes = bytes};
+    for (int i = 0; i < N_GPUS; i++) {
+        const size_t bytes = machine.counts.gpus[i].bytes;
+        machine.counts.gpus[i] = (gpu_counts){.bytes = bytes, .peak_bytes = bytes};
     }
     machine.counts.calls = machine.counts.faults = 0;
     machine.epoch++;
@@ -23,13 +23,13 @@ static void recount(void) {
 
 static void reset(void) {
     lock_machine();
-    for (int i = 0; i < N_CARDS; i++)
-        (void)work_finish_card(i);
+    for (int i = 0; i < N_GPUS; i++)
+        (void)work_finish_gpu(i);
     caller.delay = 0;
-    for (int i = 0; i < N_CARDS; i++)
-        machine.cards[i] = (card){.retained = machine.cards[i].retained,
-                                  .was_reset = machine.cards[i].was_reset,
-                                  .clock = machine.cards[i].clock};
+    for (int i = 0; i < N_GPUS; i++)
+        machine.gpus[i] = (gpu){.retained = machine.gpus[i].retained,
+                                .was_reset = machine.gpus[i].was_reset,
+                                .clock = machine.gpus[i].clock};
     machine.fault.countdown = 0;
     machine.skips_kernels = false;
     machine.counts.violations = 0;
@@ -38,27 +38,27 @@ static void reset(void) {
     recount();
 }
 
-static void set_traits(int card_number, card_traits traits) {
+static void set_traits(int gpu_number, gpu_traits traits) {
     lock_machine();
-    machine.cards[card_number].traits = traits;
+    machine.gpus[gpu_number].traits = traits;
     unlock_machine();
 }
 
-static void slow_down(int card_number, double seconds_per_row) {
+static void slow_down(int gpu_number, double seconds_per_row) {
     lock_machine();
-    machine.cards[card_number].seconds_per_row = seconds_per_row;
+    machine.gpus[gpu_number].seconds_per_row = seconds_per_row;
     unlock_machine();
 }
 
-static void limit_memory(int card_number, size_t bytes) {
+static void limit_memory(int gpu_number, size_t bytes) {
     lock_machine();
-    machine.cards[card_number].memory_limit = bytes;
+    machine.gpus[gpu_number].memory_limit = bytes;
     unlock_machine();
 }
 
-static void fail_call(int card_number, size_t n, fault_kind kind) {
+static void fail_call(int gpu_number, size_t n, fault_kind kind) {
     lock_machine();
-    machine.fault.card = card_number;
+    machine.fault.gpu = gpu_number;
     machine.fault.countdown = n;
     machine.fault.kind = kind;
     unlock_machine();

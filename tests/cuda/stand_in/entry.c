@@ -62,17 +62,17 @@ void record_violation(const char *format, ...) {
                    "%.50s: %s", caller.function, rule);
 }
 
-CUresult inject(int card_number) {
+CUresult inject(int gpu_number) {
     static const CUresult codes[] = {[FAULT_ONCE] = CUDA_ERROR_UNKNOWN,
                                      [FAULT_NO_MEMORY] = CUDA_ERROR_OUT_OF_MEMORY,
                                      [FAULT_STICKY] = CUDA_ERROR_ILLEGAL_ADDRESS};
-    const bool due = machine.fault.countdown > 0 && machine.fault.card == card_number &&
+    const bool due = machine.fault.countdown > 0 && machine.fault.gpu == gpu_number &&
                      --machine.fault.countdown == 0;
     machine.counts.faults += due;
-    if (card_number != NO_CARD) {
-        machine.counts.cards[card_number].calls++;
-        machine.cards[card_number].dead |= due && machine.fault.kind == FAULT_STICKY;
-        if (machine.cards[card_number].dead)
+    if (gpu_number != NO_GPU) {
+        machine.counts.gpus[gpu_number].calls++;
+        machine.gpus[gpu_number].dead |= due && machine.fault.kind == FAULT_STICKY;
+        if (machine.gpus[gpu_number].dead)
             return codes[FAULT_STICKY];
     }
     return due ? codes[machine.fault.kind] : CUDA_SUCCESS;
@@ -89,7 +89,7 @@ CUresult enter(const char *function, unsigned rules) {
             "called before cuInit");
     REQUIRE(caller.n_pushed > 0 || rules & NO_CONTEXT, CUDA_ERROR_INVALID_CONTEXT,
             "called with no context");
-    REQUIRE(rules & (NO_CONTEXT | AFTER_RESET) || !machine.cards[current_card()].was_reset,
+    REQUIRE(rules & (NO_CONTEXT | AFTER_RESET) || !machine.gpus[current_gpu()].was_reset,
             CUDA_ERROR_CONTEXT_IS_DESTROYED, "called under a context that has been reset");
     REQUIRE(!(caller.capture && rules & NO_CAPTURE) ||
                 caller.mode == CU_STREAM_CAPTURE_MODE_RELAXED,
@@ -98,7 +98,7 @@ CUresult enter(const char *function, unsigned rules) {
         current_counts()->waits++;
     if (rules & OWN_FAULT)
         return CUDA_SUCCESS;
-    caller.fault = inject(rules & NO_CONTEXT ? NO_CARD : current_card());
+    caller.fault = inject(rules & NO_CONTEXT ? NO_GPU : current_gpu());
     return rules & ALWAYS_ACTS ? CUDA_SUCCESS : caller.fault;
 }
 

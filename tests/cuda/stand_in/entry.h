@@ -12,23 +12,23 @@
 #include <cuda.h>
 #pragma GCC visibility pop
 
-typedef struct card {
+typedef struct gpu {
     bool retained, dead;
     bool was_reset; /* and has not been retained since */
-    card_traits traits;
+    gpu_traits traits;
     size_t memory_limit; /* 0 for none */
     double seconds_per_row;
     double clock; /* the seconds that its work has taken, by a model */
-} card;
+} gpu;
 
 /* Read and written under the lock. */
 typedef struct machine_state {
     bool initialised, skips_kernels;
-    card cards[N_CARDS];
+    gpu gpus[N_GPUS];
     stand_in_counts counts;
     unsigned epoch; /* goes up as the counts start again */
     struct {
-        int card;
+        int gpu;
         size_t countdown;
         fault_kind kind;
     } fault;
@@ -52,7 +52,7 @@ extern _Thread_local thread_state caller;
 
 enum {
     ANY_TIME = 1,    /* needs no cuInit */
-    NO_CONTEXT = 2,  /* needs none, and so concerns no card */
+    NO_CONTEXT = 2,  /* needs none, and so concerns no GPU */
     OWN_FAULT = 4,   /* calls `inject` itself */
     ALWAYS_ACTS = 8, /* does its job in spite of a fault, and then returns caller.fault */
     NO_CAPTURE = 16, /* is illegal while the thread captures, unless its mode is relaxed */
@@ -88,24 +88,24 @@ void leave(const CUresult *entered);
 /* It also spoils the capture that the thread has begun. */
 void record_violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Counts a call, and gives the fault that it is to meet. */
-CUresult inject(int card_number);
+/* Counts a call, and returns the error that a test has asked this call to fail with, if any. */
+CUresult inject(int gpu_number);
 
 void lock_machine(void);
 void unlock_machine(void);
 
-/* For what leaves the stand-in itself unable to go on. */
+/* Ends the process, for a failure after which the stand-in itself cannot go on. */
 _Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* As realloc, but never NULL. */
 void *resize(void *memory, size_t bytes);
 
-static inline int current_card(void) {
+static inline int current_gpu(void) {
     return caller.pushed[caller.n_pushed - 1];
 }
 
-static inline card_counts *current_counts(void) {
-    return &machine.counts.cards[current_card()];
+static inline gpu_counts *current_counts(void) {
+    return &machine.counts.gpus[current_gpu()];
 }
 
 #endif

@@ -57,7 +57,7 @@ static CUresult join_capture(stream *waiting, const event *awaited) {
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
     ENTER(0);
     FIND(stream, waiting, stream_of(hStream));
-    FIND(event, awaited, object_of_any_card(EVENT, hEvent));
+    FIND(event, awaited, object_of_any_gpu(EVENT, hEvent));
     if (Flags == CU_EVENT_WAIT_EXTERNAL) {
         REQUIRE(waiting->capture, CUDA_ERROR_ILLEGAL_STATE, "an external wait needs a capture");
         return stream_add(waiting,

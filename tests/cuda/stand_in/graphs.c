@@ -99,7 +99,7 @@ CUresult graph_add(CUgraphNode *made, CUgraph handle, const CUgraphNode *after, 
     FIND(graph, self, object_of(GRAPH, handle));
     REQUIRE(count <= 1 && (count ? (uintptr_t)*after : 0) == self->end, CUDA_ERROR_NOT_SUPPORTED,
             "the stand-in builds no graph but a chain");
-    item.card = current_card();
+    item.gpu = current_gpu();
     item.after[0] = self->end;
     self->end = task_list_add(&self->tasks, item);
     *made = as_pointer(self->end);

@@ -1,6 +1,6 @@
 #include "cuda/stand_in/memory.h"
 
-#include "cuda/stand_in/cards.h"
+#include "cuda/stand_in/gpus.h"
 #include "cuda/stand_in/work.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@
 enum { ALIGNMENT = 256, GUARD = ALIGNMENT, GUARD_BYTE = 0xff };
 
 /* No process has addresses this high, so the host faults if it follows one. */
-#define FIRST_CARD_ADDRESS (1ULL << 60)
+#define FIRST_GPU_ADDRESS (1ULL << 60)
 
 typedef struct allocation {
     object head;
@@ -18,9 +18,9 @@ typedef struct allocation {
     size_t bytes;
 } allocation;
 
-/* Each card has a range of addresses, of which so many bytes have been given out. */
-#define CARD_RANGE (1ULL << 50)
-static CUdeviceptr given_out[N_CARDS];
+/* Each GPU has its own range of addresses, and a count of the bytes that it has handed out. */
+#define GPU_RANGE (1ULL << 50)
+static CUdeviceptr given_out[N_GPUS];
 
 static size_t round_up(size_t bytes) {
     return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -28,14 +28,14 @@ static size_t round_up(size_t bytes) {
 
 static allocation *allocation_new(size_t bytes) {
     const size_t total = GUARD + round_up(bytes) + GUARD;
-    unsigned char *block = aligned_alloc(ALIGNMENT, total);
-    if (!block)
+    unsigned char *buffer = aligned_alloc(ALIGNMENT, total);
+    if (!buffer)
         give_up("the host lacks %zu bytes", total);
-    memset(block, GUARD_BYTE, total);
+    memset(buffer, GUARD_BYTE, total);
     if (machine.skips_kernels)
-        memset(block + GUARD, 0, bytes);
+        memset(buffer + GUARD, 0, bytes);
     allocation *made = object_new(MEMORY, sizeof *made);
-    made->data = block + GUARD;
+    made->data = buffer + GUARD;
     made->bytes = bytes;
     if (bytes == 1)
         object_make_lasting(&made->head);
@@ -57,19 +57,19 @@ static allocation *allocation_at(CUdeviceptr address) {
 CUresult locate(CUdeviceptr address, size_t bytes, location *out) {
     const allocation *a = allocation_at(address);
     if (!a) {
-        REQUIRE(address && address < FIRST_CARD_ADDRESS, CUDA_ERROR_INVALID_VALUE,
+        REQUIRE(address && address < FIRST_GPU_ADDRESS, CUDA_ERROR_INVALID_VALUE,
                 "an address is in no allocation");
-        *out = (location){.card = NO_CARD, .data = as_pointer(address), .bytes = bytes};
+        *out = (location){.gpu = NO_GPU, .data = as_pointer(address), .bytes = bytes};
         return CUDA_SUCCESS;
     }
     const size_t offset = address - a->address;
     REQUIRE(bytes <= a->bytes - offset, CUDA_ERROR_INVALID_VALUE,
             "%zu bytes from byte %zu pass the end of an allocation of %zu", bytes, offset,
             a->bytes);
-    REQUIRE(!a->pinned || a->portable || a->head.card == current_card(), CUDA_ERROR_INVALID_VALUE,
-            "the memory was pinned for another card");
+    REQUIRE(!a->pinned || a->portable || a->head.gpu == current_gpu(), CUDA_ERROR_INVALID_VALUE,
+            "the memory was pinned for another GPU");
     *out = (location){.memory = a->head.id,
-                      .card = a->pinned ? NO_CARD : a->head.card,
+                      .gpu = a->pinned ? NO_GPU : a->head.gpu,
                       .pooled = a->pooled,
                       .data = a->data + offset,
                       .bytes = a->bytes - offset};
@@ -78,17 +78,17 @@ CUresult locate(CUdeviceptr address, size_t bytes, location *out) {
 
 static CUresult allocate(CUdeviceptr *dptr, size_t bytesize, bool pooled) {
     REQUIRE(bytesize > 0, CUDA_ERROR_INVALID_VALUE, "the size is 0");
-    card_counts *counts = current_counts();
-    const size_t limit = machine.cards[current_card()].memory_limit;
-    if (bytesize > CARD_BYTES || counts->bytes + bytesize > (limit ? limit : CARD_BYTES)) {
+    gpu_counts *counts = current_counts();
+    const size_t limit = machine.gpus[current_gpu()].memory_limit;
+    if (bytesize > GPU_BYTES || counts->bytes + bytesize > (limit ? limit : GPU_BYTES)) {
         counts->refused_allocations++;
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     allocation *made = allocation_new(bytesize);
     made->pooled = pooled;
     *dptr = made->address =
-        FIRST_CARD_ADDRESS + (unsigned)current_card() * CARD_RANGE + given_out[current_card()];
-    given_out[current_card()] += round_up(bytesize) + GUARD;
+        FIRST_GPU_ADDRESS + (unsigned)current_gpu() * GPU_RANGE + given_out[current_gpu()];
+    given_out[current_gpu()] += round_up(bytesize) + GUARD;
     counts->bytes += made->head.lasting ? 0 : bytesize;
     if (counts->bytes > counts->peak_bytes)
         counts->peak_bytes = counts->bytes;
@@ -100,7 +100,7 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
     return allocate(dptr, bytesize, false);
 }
 
-/* The memory is there at once. Enabling peer access does not open it to other cards. */
+/* The memory is there at once. Enabling peer access does not open it to other GPUs. */
 CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
     ENTER(NO_CAPTURE);
     (void)hStream;
@@ -131,26 +131,26 @@ static void allocation_free(allocation *a) {
     if (a->pinned)
         machine.counts.pinned_bytes -= a->bytes;
     else if (!a->head.lasting)
-        machine.counts.cards[a->head.card].bytes -= a->bytes;
+        machine.counts.gpus[a->head.gpu].bytes -= a->bytes;
     free(a->data - GUARD);
     object_free(&a->head);
 }
 
-void memory_drop_all(int card_number) {
+void memory_drop_all(int gpu_number) {
     for (object *o = objects, *next = NULL; o; o = next) {
         next = o->next;
-        if (o->kind == MEMORY && o->card == card_number)
+        if (o->kind == MEMORY && o->gpu == gpu_number)
             allocation_free((allocation *)o);
     }
-    given_out[card_number] = 0;
+    given_out[gpu_number] = 0;
 }
 
 static CUresult release(CUdeviceptr address, bool pinned) {
     allocation *a = allocation_at(address);
     REQUIRE(a && a->address == address && a->pinned == pinned, CUDA_ERROR_INVALID_VALUE,
             "there is no such allocation");
-    REQUIRE(a->portable || a->head.card == current_card(), CUDA_ERROR_INVALID_VALUE,
-            "the allocation is of another card");
+    REQUIRE(a->portable || a->head.gpu == current_gpu(), CUDA_ERROR_INVALID_VALUE,
+            "the allocation is of another GPU");
     const bool in_use = work_finish_using(a->head.id), whole = guards_are_whole(a);
     allocation_free(a);
     REQUIRE(!in_use, CUDA_ERROR_ILLEGAL_STATE, "queued work still uses the memory");
@@ -173,7 +173,7 @@ static CUresult describe(const allocation *a, CUpointer_attribute attribute, voi
         const CUmemorytype type = a && a->pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
         *(unsigned *)answer = a ? type : 0;
     } else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
-        *(int *)answer = a ? a->head.card : CU_DEVICE_INVALID;
+        *(int *)answer = a ? a->head.gpu : CU_DEVICE_INVALID;
     } else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID) {
         *(unsigned long long *)answer = a ? a->head.id : 0;
     } else if (attribute == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE) {
@@ -190,7 +190,7 @@ static CUresult describe(const allocation *a, CUpointer_attribute attribute, voi
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
                                 void **data, CUdeviceptr ptr) {
     ENTER(NO_CONTEXT | OWN_FAULT);
-    TRY(inject(caller.n_pushed ? current_card() : NO_CARD));
+    TRY(inject(caller.n_pushed ? current_gpu() : NO_GPU));
     const allocation *a = allocation_at(ptr);
     for (unsigned i = 0; i < numAttributes; i++)
         TRY(describe(a && ptr - a->address < a->bytes ? a : NULL, attributes[i], data[i]));

@@ -57,7 +57,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     while (index < N_VARIANTS && !is_image_of(image, &variants[index]))
         index++;
     REQUIRE(index < N_VARIANTS, CUDA_ERROR_INVALID_IMAGE, "the image is none of this build's");
-    const int architecture = machine.cards[current_card()].traits.architecture;
+    const int architecture = machine.gpus[current_gpu()].traits.architecture;
     if (architecture && architecture < OLDEST_ARCHITECTURE)
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     loaded_module *made = object_new(MODULE, sizeof *made);
@@ -93,11 +93,12 @@ static CUresult bind_buffer(task *item, unsigned index, const void *parameter) {
         return CUDA_SUCCESS;
     location at;
     TRY(locate(address, 0, &at));
-    REQUIRE(at.card == current_card(), CUDA_ERROR_INVALID_VALUE,
-            "buffer %u of %s is of another card or the host", index, item->kernel.kernel);
-    /* A card faults on a load that is not aligned, and the tables and scratch have wide ones. */
+    REQUIRE(at.gpu == current_gpu(), CUDA_ERROR_INVALID_VALUE,
+            "buffer %u of %s is of another GPU or the host", index, item->kernel.kernel);
+    /* A GPU faults on a misaligned load, and the kernels use vector loads on the constant data and
+     * the scratch. */
     const size_t element = variants[item->kernel.variant].float64 ? sizeof(double) : sizeof(float);
-    REQUIRE(address % (index == TABLES || index == SCRATCH ? 16 : element) == 0,
+    REQUIRE(address % (index == CONSTANT_DATA || index == SCRATCH ? 16 : element) == 0,
             CUDA_ERROR_MISALIGNED_ADDRESS, "buffer %u of %s is not aligned", index,
             item->kernel.kernel);
     item->memory[index] = at.memory;

@@ -12,7 +12,7 @@ void *object_new(object_kind kind, size_t size) {
     static uintptr_t last_id;
     last_id += HANDLE_STEP;
     object *self = memset(resize(NULL, size), 0, size);
-    *self = (object){.next = objects, .id = last_id, .kind = kind, .card = current_card()};
+    *self = (object){.next = objects, .id = last_id, .kind = kind, .gpu = current_gpu()};
     objects = self;
     machine.counts.objects++;
     return self;
@@ -39,16 +39,16 @@ void *object_with_id(object_kind kind, uintptr_t id) {
     return found;
 }
 
-void *object_of_any_card(object_kind kind, const void *handle) {
+void *object_of_any_gpu(object_kind kind, const void *handle) {
     object *found = object_with_id(kind, (uintptr_t)handle);
     REQUIRE(found, NULL, "there is no such %s", kind_names[kind]);
     return found;
 }
 
 void *object_of(object_kind kind, const void *handle) {
-    object *found = object_of_any_card(kind, handle);
-    REQUIRE(!found || found->card == current_card(), NULL,
-            "the %s is of another card: %d, under the context of %d", kind_names[kind], found->card,
-            current_card());
+    object *found = object_of_any_gpu(kind, handle);
+    REQUIRE(!found || found->gpu == current_gpu(), NULL,
+            "the %s is of another GPU: %d, under the context of %d", kind_names[kind], found->gpu,
+            current_gpu());
     return found;
 }

@@ -1,5 +1,5 @@
-/* All that a caller can make and must free. A handle is a number that is never used twice, so a
- * stale one is always found out. */
+/* The driver objects that a caller can create and must free. A handle is a number that is never
+ * used twice, so the use of a stale handle is always detected. */
 #ifndef STAND_IN_OBJECTS_H
 #define STAND_IN_OBJECTS_H
 
@@ -15,13 +15,13 @@ typedef struct object {
     struct object *next;
     uintptr_t id;
     object_kind kind;
-    int card;
+    int gpu;
     bool lasting; /* it need not be freed, and is not counted */
 } object;
 
 extern object *objects;
 
-/* Zeroed but for its head, and on the current card. */
+/* Returns an object on the current GPU, which is zeroed apart from its `object` member. */
 void *object_new(object_kind kind, size_t size);
 void object_make_lasting(object *self);
 void object_free(object *self);
@@ -29,9 +29,9 @@ void object_free(object *self);
 /* NULL if it is not alive. */
 void *object_with_id(object_kind kind, uintptr_t id);
 
-/* Each records a violation and gives NULL for a handle that is not alive, and the second also for
- * one of another card. */
-void *object_of_any_card(object_kind kind, const void *handle);
+/* Both functions record a violation and return NULL for a handle that is not alive. The second also
+ * does so for an object of another GPU. */
+void *object_of_any_gpu(object_kind kind, const void *handle);
 void *object_of(object_kind kind, const void *handle);
 
 /* Declares `name`, or returns from the function. */

@@ -9,12 +9,12 @@
 #include <string.h>
 
 const variant variants[N_VARIANTS] = {
-    {FATBIN_FOLDER "/float32_slots2.fatbin", false, 2, false, false},
-    {FATBIN_FOLDER "/float32_slots4.fatbin", false, 4, false, false},
+    {FATBIN_FOLDER "/float32_register_bits2.fatbin", false, 2, false, false},
+    {FATBIN_FOLDER "/float32_register_bits4.fatbin", false, 4, false, false},
     {FATBIN_FOLDER "/float32_stored.fatbin", false, 4, true, false},
     {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true, true},
-    {FATBIN_FOLDER "/float64_slots2.fatbin", true, 2, false, false},
-    {FATBIN_FOLDER "/float64_slots4.fatbin", true, 4, false, false},
+    {FATBIN_FOLDER "/float64_register_bits2.fatbin", true, 2, false, false},
+    {FATBIN_FOLDER "/float64_register_bits4.fatbin", true, 4, false, false},
     {FATBIN_FOLDER "/float64_stored.fatbin", true, 4, true, false},
     {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true},
 };
@@ -126,7 +126,7 @@ void pocl_run(const launch *job) {
     cl_kernel kernel = cl.clCreateKernel(programs[job->variant], job->kernel, &code);
     check(code, job->kernel);
 
-    /* PoCL works in the very memory that it is given, however that is aligned. */
+    /* PoCL works directly in the memory that it is given, whatever its alignment. */
     cl_mem buffers[N_BUFFERS] = {NULL};
     for (cl_uint i = 0; i < N_BUFFERS; i++) {
         if (job->buffers[i].bytes > 0)

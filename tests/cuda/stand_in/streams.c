@@ -1,11 +1,11 @@
 #include "cuda/stand_in/streams.h"
 
 stream *stream_of(CUstream handle) {
-    static stream defaults[N_CARDS];
+    static stream defaults[N_GPUS];
     if ((uintptr_t)handle > 1) /* neither NULL nor CU_STREAM_LEGACY */
         return object_of(STREAM, handle);
-    defaults[current_card()].head.card = current_card();
-    return &defaults[current_card()];
+    defaults[current_gpu()].head.gpu = current_gpu();
+    return &defaults[current_gpu()];
 }
 
 void stream_note_busy(stream *self) {
@@ -14,7 +14,7 @@ void stream_note_busy(stream *self) {
 }
 
 CUresult stream_add(stream *self, task item) {
-    item.card = self->head.card;
+    item.gpu = self->head.gpu;
     if (self->capture) {
         if (self->capture->spoilt)
             return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
@@ -65,9 +65,9 @@ CUresult cuStreamSynchronize(CUstream hStream) {
 CUresult cuCtxSynchronize(void) {
     ENTER(ALWAYS_ACTS | NO_CAPTURE | BLOCKS);
     for (const object *o = objects; o; o = o->next)
-        if (o->kind == STREAM && o->card == current_card())
+        if (o->kind == STREAM && o->gpu == current_gpu())
             TRY(check_not_captured((const stream *)o));
-    TRY(work_finish_card(current_card()));
+    TRY(work_finish_gpu(current_gpu()));
     return caller.fault;
 }
 

@@ -17,7 +17,7 @@ task_number task_list_add(task_list *list, task item) {
 }
 
 task_number work_add(task item) {
-    machine.counts.cards[item.card].host_copies += item.kind == COPY && item.copy.with_host;
+    machine.counts.gpus[item.gpu].host_copies += item.kind == COPY && item.copy.with_host;
     return task_list_add(&queued, item);
 }
 
@@ -43,7 +43,7 @@ static task *obstacle(const task *t) {
     return !a || (b && b->number > a->number) ? b : a;
 }
 
-/* On a card two such kernels could overlap, which running one at a time would not show. */
+/* On a GPU two such kernels could overlap, which running one at a time would not show. */
 static bool overtakes_in_scratch(const task *t) {
     const unsigned char *scratch = t->kernel.buffers[SCRATCH].data;
     for (const task *older = queued.items; scratch && older < t; older++)
@@ -55,11 +55,11 @@ static bool overtakes_in_scratch(const task *t) {
 static void run_kernel(const task *t) {
     if (overtakes_in_scratch(t))
         record_violation("two kernels use one scratch, and neither waits for the other");
-    card *on = &machine.cards[t->card];
+    gpu *on = &machine.gpus[t->gpu];
     const double rows = (double)t->kernel.rows;
     if (!machine.skips_kernels)
         pocl_run(&t->kernel);
-    machine.counts.cards[t->card].rows += t->kernel.rows;
+    machine.counts.gpus[t->gpu].rows += t->kernel.rows;
     on->clock += 2e-6 + rows * (1e-6 + on->seconds_per_row);
     caller.delay += rows * on->seconds_per_row;
 }
@@ -78,7 +78,7 @@ static void run(const task *t) {
     } else {
         event *marked = object_with_id(EVENT, t->event);
         if (marked && marked->mark == t->number)
-            marked->seconds = machine.cards[t->card].clock;
+            marked->seconds = machine.gpus[t->gpu].clock;
     }
 }
 
@@ -91,7 +91,7 @@ static CUresult run_with_obstacles(task *t) {
             t = first;
             continue;
         }
-        if (machine.cards[t->card].dead)
+        if (machine.gpus[t->gpu].dead)
             result = CUDA_ERROR_ILLEGAL_ADDRESS;
         else
             run(t);
@@ -101,11 +101,11 @@ static CUresult run_with_obstacles(task *t) {
     return result;
 }
 
-/* Passes the marks that nothing holds up, and forgets what is done. */
+/* Completes the marks that wait for nothing, and drops the tasks that are done. */
 static void tidy(void) {
     for (size_t i = 0; i < queued.count; i++) {
         task *t = &queued.items[i];
-        if (t->kind == MARK && !t->done && !machine.cards[t->card].dead && !obstacle(t))
+        if (t->kind == MARK && !t->done && !machine.gpus[t->gpu].dead && !obstacle(t))
             (void)run_with_obstacles(t);
     }
     size_t kept = 0;
@@ -121,11 +121,11 @@ CUresult work_finish(task_number number) {
     return result;
 }
 
-CUresult work_finish_card(int card_number) {
+CUresult work_finish_gpu(int gpu_number) {
     CUresult result = CUDA_SUCCESS;
     for (size_t i = queued.count; i-- > 0;) {
         task *t = &queued.items[i];
-        if (t->card == card_number && !t->done && run_with_obstacles(t) != CUDA_SUCCESS)
+        if (t->gpu == gpu_number && !t->done && run_with_obstacles(t) != CUDA_SUCCESS)
             result = CUDA_ERROR_ILLEGAL_ADDRESS;
     }
     tidy();
@@ -137,7 +137,7 @@ bool work_finish_using(uintptr_t memory) {
     for (size_t i = 0; i < queued.count; i++) {
         task *t = &queued.items[i];
         for (unsigned k = 0; k < N_BUFFERS; k++) {
-            if (t->memory[k] == memory && !t->done && !machine.cards[t->card].dead) {
+            if (t->memory[k] == memory && !t->done && !machine.gpus[t->gpu].dead) {
                 (void)run_with_obstacles(t);
                 any = true;
             }
@@ -150,6 +150,6 @@ bool work_finish_using(uintptr_t memory) {
 size_t work_count(void) {
     size_t count = 0;
     for (size_t i = 0; i < queued.count; i++)
-        count += queued.items[i].kind != MARK && !machine.cards[queued.items[i].card].dead;
+        count += queued.items[i].kind != MARK && !machine.gpus[queued.items[i].gpu].dead;
     return count;
 }

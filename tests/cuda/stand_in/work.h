@@ -1,4 +1,4 @@
-/* The work that is queued on all cards, as tasks that each wait for up to two earlier ones. */
+/* The work that is queued on all GPUs, as tasks that each wait for up to two earlier ones. */
 #ifndef STAND_IN_WORK_H
 #define STAND_IN_WORK_H
 
@@ -12,7 +12,7 @@ typedef enum task_kind { MARK, COPY, KERNEL, CALLBACK } task_kind;
 
 typedef struct task {
     task_kind kind;
-    int card;
+    int gpu;
     task_number number, after[2];
     uintptr_t memory[N_BUFFERS]; /* the ids of the allocations that it uses, or 0 */
     union {
@@ -45,11 +45,12 @@ task_number task_list_add(task_list *list, task item);
 task_number work_add(task item);
 bool work_is_done(task_number number);
 
-/* Each runs no more than it must, and fails if any of that was lost with its card. */
+/* These functions run only the tasks that they have to, and fail if one of those was lost when its
+ * GPU failed. */
 CUresult work_finish(task_number number);
-CUresult work_finish_card(int card_number);
+CUresult work_finish_gpu(int gpu_number);
 
-/* Gives whether there was any on a card that works. */
+/* Runs the tasks that use an allocation, and returns whether a working GPU had any. */
 bool work_finish_using(uintptr_t memory);
 
 /* As stand_in_counts.queued. */

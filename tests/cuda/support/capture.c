@@ -15,7 +15,7 @@ CUgraphExec end_capture(CUstream stream) {
 }
 
 /* Ends the capture before it fails the test, so that the next test can run. */
-CUgraphExec capture(const card_call *c, qs_simulator *simulator, int calls, const char *where) {
+CUgraphExec capture(const gpu_call *c, qs_simulator *simulator, int calls, const char *where) {
     qs_error err = {""};
     qs_status status = QS_OK;
     begin_capture(c->place.stream);
@@ -28,8 +28,8 @@ CUgraphExec capture(const card_call *c, qs_simulator *simulator, int calls, cons
     return exec;
 }
 
-void check_replay(CUgraphExec exec, card_call *c, const sample *s, const char *where) {
-    card_call_change(c, s);
+void check_replay(CUgraphExec exec, gpu_call *c, const sample *s, const char *where) {
+    gpu_call_change(c, s);
     on(0, cuGraphLaunch, exec, c->place.stream);
-    card_call_check(c, where);
+    gpu_call_check(c, where);
 }

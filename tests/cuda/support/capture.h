@@ -1,8 +1,8 @@
-/* Captures calls into a graph of the caller's, on card 0. */
+/* Captures calls into a graph of the caller's, on GPU 0. */
 #ifndef TESTS_CAPTURE_H
 #define TESTS_CAPTURE_H
 
-#include "cuda/support/card_call.h"
+#include "cuda/support/gpu_call.h"
 
 void begin_capture(CUstream stream);
 
@@ -10,9 +10,9 @@ void begin_capture(CUstream stream);
 CUgraphExec end_capture(CUstream stream);
 
 /* A graph of the call, made so many times. */
-CUgraphExec capture(const card_call *c, qs_simulator *simulator, int calls, const char *where);
+CUgraphExec capture(const gpu_call *c, qs_simulator *simulator, int calls, const char *where);
 
 /* Replays the graph on another sample of the same shapes, and checks its answers. */
-void check_replay(CUgraphExec exec, card_call *c, const sample *s, const char *where);
+void check_replay(CUgraphExec exec, gpu_call *c, const sample *s, const char *where);
 
 #endif

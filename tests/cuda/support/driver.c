@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_SKIPPED = 77, MAX_CARDS = 64 };
+enum { EXIT_SKIPPED = 77, MAX_GPUS = 64 };
 
 driver_api cu;
 const stand_in_controls *stand_in;
@@ -46,8 +46,8 @@ static bool is_demanded(const char *backend) {
 void use_driver(int argc, char **argv) {
     if (argc < 2 || strcmp(argv[1], "real") != 0) {
         use_stand_in();
-    } else if (!load_driver() || count_cards() == 0) {
-        (void)puts("[  SKIPPED ] there is no CUDA driver with a card");
+    } else if (!load_driver() || count_gpus() == 0) {
+        (void)puts("[  SKIPPED ] there is no CUDA driver with a GPU");
         exit(is_demanded("cuda") ? EXIT_FAILURE : EXIT_SKIPPED);
     }
 }
@@ -61,7 +61,7 @@ void need_opencl(void) {
     skip();
 }
 
-int count_cards(void) {
+int count_gpus(void) {
     int count = 0;
     return cu.cuInit(0) == CUDA_SUCCESS && cu.cuDeviceGetCount(&count) == CUDA_SUCCESS ? count : 0;
 }
@@ -75,56 +75,56 @@ void expect_success_at(const char *file, int line, const char *function, CUresul
 #define CALL(function, ...)                                                                        \
     expect_success_at(__FILE__, __LINE__, #function, cu.function(__VA_ARGS__))
 
-static CUcontext contexts[MAX_CARDS];
+static CUcontext contexts[MAX_GPUS];
 
-CUcontext context_of(int card) {
-    if (!contexts[card]) {
+CUcontext context_of(int gpu) {
+    if (!contexts[gpu]) {
         CUdevice device = 0;
         CALL(cuInit, 0);
-        CALL(cuDeviceGet, &device, card);
-        CALL(cuDevicePrimaryCtxRetain, &contexts[card], device);
+        CALL(cuDeviceGet, &device, gpu);
+        CALL(cuDevicePrimaryCtxRetain, &contexts[gpu], device);
     }
-    return contexts[card];
+    return contexts[gpu];
 }
 
-void reset_card(int card) {
+void reset_gpu(int gpu) {
     CUdevice device = 0;
-    CALL(cuDeviceGet, &device, card);
+    CALL(cuDeviceGet, &device, gpu);
     CALL(cuDevicePrimaryCtxReset, device);
-    contexts[card] = NULL;
+    contexts[gpu] = NULL;
 }
 
-void push_card(int card) {
-    CALL(cuCtxPushCurrent, context_of(card));
+void push_gpu(int gpu) {
+    CALL(cuCtxPushCurrent, context_of(gpu));
 }
 
-CUresult pop_card(CUresult passed_on) {
+CUresult pop_gpu(CUresult passed_on) {
     CUcontext popped = NULL;
     CALL(cuCtxPopCurrent, &popped);
     return passed_on;
 }
 
-CUstream stream_new(int card) {
+CUstream stream_new(int gpu) {
     CUstream stream = NULL;
-    on(card, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    on(gpu, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     return stream;
 }
 
-card_counts total_counts(void) {
+gpu_counts total_counts(void) {
     const stand_in_counts now = stand_in->counts();
-    card_counts total = {0};
-    for (const card_counts *card = now.cards; card < now.cards + N_CARDS; card++) {
-        total.calls += card->calls;
-        total.kernel_launches += card->kernel_launches;
-        total.graph_launches += card->graph_launches;
-        total.host_copies += card->host_copies;
-        total.waits += card->waits;
-        total.allocations += card->allocations;
-        total.refused_allocations += card->refused_allocations;
-        total.busy_streams += card->busy_streams;
-        total.rows += card->rows;
-        total.bytes += card->bytes;
-        total.peak_bytes += card->peak_bytes;
+    gpu_counts total = {0};
+    for (const gpu_counts *gpu = now.gpus; gpu < now.gpus + N_GPUS; gpu++) {
+        total.calls += gpu->calls;
+        total.kernel_launches += gpu->kernel_launches;
+        total.graph_launches += gpu->graph_launches;
+        total.host_copies += gpu->host_copies;
+        total.waits += gpu->waits;
+        total.allocations += gpu->allocations;
+        total.refused_allocations += gpu->refused_allocations;
+        total.busy_streams += gpu->busy_streams;
+        total.rows += gpu->rows;
+        total.bytes += gpu->bytes;
+        total.peak_bytes += gpu->peak_bytes;
     }
     return total;
 }

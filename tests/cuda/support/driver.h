@@ -58,37 +58,37 @@ extern const stand_in_controls *stand_in; /* NULL with the real driver */
 void use_stand_in(void);
 
 /* With the argument "real", loads the machine's driver, and ends the program as skipped if that has
- * no card, unless QSHARD_TEST_BACKENDS names cuda. Without it, as use_stand_in. */
+ * no GPU, unless QSHARD_TEST_BACKENDS names cuda. Without it, as use_stand_in. */
 void use_driver(int argc, char **argv);
 
-/* Skips the test on a real card without OpenCL, unless QSHARD_TEST_BACKENDS names opencl. */
+/* Skips the test on a real GPU without OpenCL, unless QSHARD_TEST_BACKENDS names opencl. */
 void need_opencl(void);
 
-int count_cards(void);
-CUcontext context_of(int card);
+int count_gpus(void);
+CUcontext context_of(int gpu);
 
-/* Resets the card's primary context, as another library may. It stays inactive until its next use.
+/* Resets the GPU's primary context, as another library may. It stays inactive until its next use.
  */
-void reset_card(int card);
+void reset_gpu(int gpu);
 
-/* Calls the driver under the card's context, and leaves the thread with none. */
-#define try_on(card, function, ...) (push_card(card), pop_card(cu.function(__VA_ARGS__)))
-#define on(card, function, ...)                                                                    \
+/* Calls the driver under the GPU's context, and leaves the thread with none. */
+#define try_on(gpu, function, ...) (push_gpu(gpu), pop_gpu(cu.function(__VA_ARGS__)))
+#define on(gpu, function, ...)                                                                     \
     expect_success_at(__FILE__, __LINE__, #function,                                               \
-                      (push_card(card), pop_card(cu.function(__VA_ARGS__))))
+                      (push_gpu(gpu), pop_gpu(cu.function(__VA_ARGS__))))
 
-void push_card(int card);
-CUresult pop_card(CUresult passed_on);
+void push_gpu(int gpu);
+CUresult pop_gpu(CUresult passed_on);
 void expect_success_at(const char *file, int line, const char *function, CUresult result);
 
-CUstream stream_new(int card);
+CUstream stream_new(int gpu);
 
 static inline void *as_pointer(CUdeviceptr address) {
     return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): as qs_batch takes it */
 }
 
-/* The counts of all cards of the stand-in, added up. */
-card_counts total_counts(void);
+/* The counts of all GPUs of the stand-in, added up. */
+gpu_counts total_counts(void);
 
 /* Since the test began, no rule of the stand-in was broken and all that was made has been freed. */
 void expect_clean(const char *where);

@@ -1,4 +1,4 @@
-/* Reads what a call has to say: its report, or its error. */
+/* Checks of a call's report and of its error message. */
 #ifndef TESTS_OUTCOME_H
 #define TESTS_OUTCOME_H
 

@@ -1,6 +1,7 @@
-/* The caller's streams and pointers: slots of qs_streams that need no engine. */
-#ifndef QS_CUDA_STREAM_H
-#define QS_CUDA_STREAM_H
+/* Queries and copies on the caller's streams and pointers. These functions implement the members of
+ * qs_streams that need no executor. */
+#ifndef QS_CUDA_CALLER_STREAM_H
+#define QS_CUDA_CALLER_STREAM_H
 
 #include "device/device.h"
 

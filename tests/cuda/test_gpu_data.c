@@ -1,5 +1,5 @@
-/* Calls on a card's memory and the caller's stream, on the stand-in or on real cards. */
-#include "cuda/support/card_call.h"
+/* Calls on a GPU's memory and the caller's stream, on the stand-in or on real GPUs. */
+#include "cuda/support/gpu_call.h"
 #include "cuda/support/outcome.h"
 #include "support/check.h"
 #include "support/stock.h"
@@ -11,30 +11,30 @@
 static model *classifier;
 static sample *usual;
 
-/* Choices that only queue their work. The last needs a second card. */
+/* Lists of devices whose calls only queue their work. The last needs a second GPU. */
 static const char *const choices[] = {"auto", "cuda:0", "cuda:0,cuda:0", "cuda:0=1,cuda:0=2",
                                       "cuda:1,cuda:0"};
 
 #define FOR_EACH_CHOICE(devices)                                                                   \
     for (const char *const *(devices) = choices;                                                   \
-         (devices) < choices + COUNT(choices) - (count_cards() < 2); (devices)++)
+         (devices) < choices + COUNT(choices) - (count_gpus() < 2); (devices)++)
 
 static qs_simulator *simulator_for(const char *devices) {
     return simulator_with(&(qs_options){.devices = devices}, classifier);
 }
 
-static void run_and_check(const card_call *c, qs_simulator *simulator, const char *where) {
-    card_call_send(c);
-    card_call_run(c, simulator, where);
-    card_call_check(c, where);
+static void run_and_check(const gpu_call *c, qs_simulator *simulator, const char *where) {
+    gpu_call_send(c);
+    gpu_call_run(c, simulator, where);
+    gpu_call_check(c, where);
     expect_whole_report(simulator, c->batch.outputs.rows, where);
 }
 
-static void check_on_card(qs_simulator *simulator, const sample *s, gradients wanted, int card,
-                          CUstream stream, const char *where) {
-    card_call *c = card_call_new(s, wanted, card, stream);
+static void check_on_gpu(qs_simulator *simulator, const sample *s, gradients wanted, int gpu,
+                         CUstream stream, const char *where) {
+    gpu_call *c = gpu_call_new(s, wanted, gpu, stream);
     run_and_check(c, simulator, where);
-    card_call_free(c);
+    gpu_call_free(c);
 }
 
 static void check_modes(const model *m, shape size, qs_precision precision, CUstream stream) {
@@ -42,7 +42,7 @@ static void check_modes(const model *m, shape size, qs_precision precision, CUst
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_with(&(qs_options){.devices = *devices}, m);
         for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted++)
-            check_on_card(simulator, s, wanted, 0, stream, *devices);
+            check_on_gpu(simulator, s, wanted, 0, stream, *devices);
         qs_simulator_destroy(simulator);
     }
     sample_free(s);
@@ -80,20 +80,20 @@ TEST(repeated_calls_follow_their_data) {
     CUstream stream = stream_new(0);
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_for(*devices);
-        card_call *calls[] = {card_call_new(usual, BOTH_GRADS, 0, stream),
-                              card_call_new(usual, BOTH_GRADS, 0, stream)};
+        gpu_call *calls[] = {gpu_call_new(usual, BOTH_GRADS, 0, stream),
+                             gpu_call_new(usual, BOTH_GRADS, 0, stream)};
         for (size_t turn = 0; turn < 8; turn++) {
             const shape size = {.rows = usual->outputs.rows, .period = 2 + turn};
             sample *s = sample_new(classifier, size, usual->precision);
-            card_call *c = calls[turn % 4 == 3];
-            card_call_change(c, s);
+            gpu_call *c = calls[turn % 4 == 3];
+            gpu_call_change(c, s);
             run_and_check(c, simulator, *devices);
-            card_call_change(c, usual);
+            gpu_call_change(c, usual);
             on(0, cuStreamSynchronize, stream);
             sample_free(s);
         }
-        card_call_free(calls[0]);
-        card_call_free(calls[1]);
+        gpu_call_free(calls[0]);
+        gpu_call_free(calls[1]);
         qs_simulator_destroy(simulator);
     }
     on(0, cuStreamDestroy, stream);
@@ -107,24 +107,24 @@ static size_t best_scratch(qs_simulator *simulator, qs_batch batch) {
     return bytes;
 }
 
-static void check_with_scratch(card_call *c, qs_simulator *simulator, size_t bytes,
+static void check_with_scratch(gpu_call *c, qs_simulator *simulator, size_t bytes,
                                const char *where) {
-    card_call_lend(c, bytes, 0);
+    gpu_call_lend(c, bytes, 0);
     for (int repeat = 0; repeat < 3; repeat++)
         run_and_check(c, simulator, where);
-    expect(card_call_take_back(c, where), "%s: the scratch was not used", where);
+    expect(gpu_call_take_back(c, where), "%s: the scratch was not used", where);
 }
 
 TEST(the_callers_scratch_is_used_and_less_of_it_will_do) {
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_for(*devices);
         for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted += BOTH_GRADS) {
-            card_call *c = card_call_new(usual, wanted, 0, NULL);
+            gpu_call *c = gpu_call_new(usual, wanted, 0, NULL);
             const size_t best = best_scratch(simulator, c->batch);
             check_with_scratch(c, simulator, best, *devices);
             check_with_scratch(c, simulator, best / 7, *devices);
             run_and_check(c, simulator, *devices);
-            card_call_free(c);
+            gpu_call_free(c);
         }
         qs_simulator_destroy(simulator);
     }
@@ -132,38 +132,38 @@ TEST(the_callers_scratch_is_used_and_less_of_it_will_do) {
 
 TEST(too_little_scratch_is_refused_with_a_size_that_works) {
     sample *s = sample_new(classifier, (shape){.rows = 9}, QS_FLOAT64);
-    card_call *c = card_call_new(s, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(s, BOTH_GRADS, 0, NULL);
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_for(*devices);
         qs_error refusal = {""};
-        card_call_lend(c, 16, 0);
+        gpu_call_lend(c, 16, 0);
         assert_int_not_equal(qs_simulator_run_cuda(simulator, &c->batch, &c->place, &refusal),
                              QS_OK);
         expect(mentions(refusal.message, "scratch"), "%s: %s", *devices, refusal.message);
-        assert_false(card_call_take_back(c, *devices));
+        assert_false(gpu_call_take_back(c, *devices));
         check_with_scratch(c, simulator, size_needed(&refusal), *devices);
         qs_simulator_destroy(simulator);
     }
-    card_call_free(c);
+    gpu_call_free(c);
     sample_free(s);
 }
 
 TEST(scratch_need_not_be_aligned) {
     qs_simulator *simulator = simulator_for("cuda:0");
-    card_call *c = card_call_new(usual, BOTH_GRADS, 0, NULL);
-    card_call_lend(c, best_scratch(simulator, c->batch), 3);
+    gpu_call *c = gpu_call_new(usual, BOTH_GRADS, 0, NULL);
+    gpu_call_lend(c, best_scratch(simulator, c->batch), 3);
     run_and_check(c, simulator, "skewed scratch");
-    assert_true(card_call_take_back(c, "skewed scratch"));
-    card_call_free(c);
+    assert_true(gpu_call_take_back(c, "skewed scratch"));
+    gpu_call_free(c);
     qs_simulator_destroy(simulator);
 }
 
 enum { N_CALLERS = 4 };
 
-/* Each with a stream and data of its own. */
+/* A caller has its own stream and data. */
 typedef struct caller {
     sample *sample;
-    card_call *call;
+    gpu_call *call;
     qs_simulator *simulator;
     qs_status status;
     qs_error err;
@@ -173,18 +173,18 @@ static void callers_start(caller *callers, qs_simulator *simulator) {
     for (size_t i = 0; i < N_CALLERS; i++) {
         sample *s = sample_new(classifier, (shape){.rows = 300 + 90 * i, .period = 7}, QS_FLOAT32);
         callers[i] = (caller){.sample = s,
-                              .call = card_call_new(s, BOTH_GRADS, 0, i ? stream_new(0) : NULL),
+                              .call = gpu_call_new(s, BOTH_GRADS, 0, i ? stream_new(0) : NULL),
                               .simulator = simulator};
     }
 }
 
-/* The last is waited for first, which on the stand-in leaves the others as late as may be. */
+/* Waits for the last caller first, so that the stand-in runs the others' work as late as it may. */
 static void callers_finish(const caller *callers, const char *where) {
     for (const caller *c = callers + N_CALLERS; c-- > callers;) {
         CUstream stream = c->call->place.stream;
         expect(c->status == QS_OK, "%s: %s", where, c->err.message);
-        card_call_check(c->call, where);
-        card_call_free(c->call);
+        gpu_call_check(c->call, where);
+        gpu_call_free(c->call);
         sample_free(c->sample);
         if (stream)
             on(0, cuStreamDestroy, stream);
@@ -197,7 +197,7 @@ TEST(streams_take_turns_without_waiting) {
         caller callers[N_CALLERS];
         callers_start(callers, simulator);
         for (size_t turn = 0; turn < 3 * N_CALLERS; turn++)
-            card_call_run(callers[turn % N_CALLERS].call, simulator, *devices);
+            gpu_call_run(callers[turn % N_CALLERS].call, simulator, *devices);
         callers_finish(callers, *devices);
         qs_simulator_destroy(simulator);
     }
@@ -229,29 +229,29 @@ TEST(a_simulator_may_be_destroyed_while_its_work_is_queued) {
     CUstream stream = stream_new(0);
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_for(*devices);
-        card_call *c = card_call_new(usual, BOTH_GRADS, 0, stream);
-        card_call_run(c, simulator, *devices);
+        gpu_call *c = gpu_call_new(usual, BOTH_GRADS, 0, stream);
+        gpu_call_run(c, simulator, *devices);
         qs_simulator_destroy(simulator);
-        card_call_check(c, *devices);
-        card_call_free(c);
+        gpu_call_check(c, *devices);
+        gpu_call_free(c);
     }
     on(0, cuStreamDestroy, stream);
 }
 
-static void need_cards(int count) {
-    if (count_cards() < count)
+static void need_gpus(int count) {
+    if (count_gpus() < count)
         skip();
 }
 
-TEST(data_on_one_card_is_spread_over_the_others) {
-    need_cards(2);
+TEST(data_on_one_gpu_is_split_over_the_others) {
+    need_gpus(2);
     static const char *const lists[] = {"cuda", "cuda:0", "cuda:0,cuda:0", "all"};
     CUstream stream = stream_new(1);
     for (size_t i = 0; i < COUNT(lists); i++) {
         const bool has_home = i == 0 || i == 3;
         qs_simulator *simulator = simulator_for(lists[i]);
         for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted++) {
-            check_on_card(simulator, usual, wanted, 1, wanted % 2 ? stream : NULL, lists[i]);
+            check_on_gpu(simulator, usual, wanted, 1, wanted % 2 ? stream : NULL, lists[i]);
             assert_int_not_equal(rows_on(simulator, "cuda:0"), 0);
             assert_int_equal(rows_on(simulator, "cuda:1") > 0, has_home);
         }
@@ -260,17 +260,17 @@ TEST(data_on_one_card_is_spread_over_the_others) {
     on(1, cuStreamDestroy, stream);
 }
 
-TEST(auto_stays_on_the_card_of_the_data) {
-    need_cards(2);
+TEST(auto_stays_on_the_gpu_of_the_data) {
+    need_gpus(2);
     qs_simulator *simulator = simulator_for("auto");
     for (int turn = 0; turn < 4; turn++) {
-        const int card = 1 - turn % 2;
+        const int gpu = 1 - turn % 2;
         if (stand_in)
             stand_in->recount();
-        check_on_card(simulator, usual, BOTH_GRADS, card, NULL, "auto");
-        assert_int_equal(rows_on(simulator, card ? "cuda:1" : "cuda:0"), usual->outputs.rows);
+        check_on_gpu(simulator, usual, BOTH_GRADS, gpu, NULL, "auto");
+        assert_int_equal(rows_on(simulator, gpu ? "cuda:1" : "cuda:0"), usual->outputs.rows);
         if (stand_in)
-            assert_int_equal(stand_in->counts().cards[card].calls, total_counts().calls);
+            assert_int_equal(stand_in->counts().gpus[gpu].calls, total_counts().calls);
     }
     qs_simulator_destroy(simulator);
 }
@@ -280,18 +280,18 @@ static bool cancel(void *context, size_t rows_done, size_t rows) {
     return false;
 }
 
-static void expect_only_queued(const card_call *c, qs_simulator *simulator, const char *where) {
+static void expect_only_queued(const gpu_call *c, qs_simulator *simulator, const char *where) {
     for (int repeat = 0; repeat < 5; repeat++) {
-        card_call_send(c);
+        gpu_call_send(c);
         stand_in->recount();
-        card_call_run(c, simulator, where);
-        const card_counts counts = total_counts();
-        /* The first may set things up. */
+        gpu_call_run(c, simulator, where);
+        const gpu_counts counts = total_counts();
+        /* The first call may allocate and wait. */
         expect(repeat == 0 || (counts.waits == 0 && counts.host_copies == 0 && counts.rows == 0 &&
                                counts.allocations == 0),
                "%s, call %d: %zu waits, %zu host copies, %zu rows run and %zu allocations", where,
                repeat, counts.waits, counts.host_copies, counts.rows, counts.allocations);
-        card_call_check(c, where);
+        gpu_call_check(c, where);
     }
 }
 
@@ -300,27 +300,27 @@ TEST(a_call_neither_waits_nor_touches_the_host) {
         skip();
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_for(*devices);
-        card_call *c = card_call_new(usual, BOTH_GRADS, 0, NULL);
+        gpu_call *c = gpu_call_new(usual, BOTH_GRADS, 0, NULL);
         c->batch.progress = cancel;
-        card_call_lend(c, best_scratch(simulator, c->batch) / 3, 0);
+        gpu_call_lend(c, best_scratch(simulator, c->batch) / 3, 0);
         expect_only_queued(c, simulator, *devices);
-        assert_true(card_call_take_back(c, *devices));
+        assert_true(gpu_call_take_back(c, *devices));
         expect_only_queued(c, simulator, *devices);
-        card_call_free(c);
+        gpu_call_free(c);
         qs_simulator_destroy(simulator);
     }
 }
 
-TEST(a_slow_card_gets_less_of_the_data) {
+TEST(a_slow_gpu_gets_less_of_the_data) {
     if (!stand_in)
         skip();
     qs_simulator *simulator = simulator_for("cuda:0,cuda:1");
-    card_call *c = card_call_new(usual, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(usual, BOTH_GRADS, 0, NULL);
     stand_in->slow_down(1, 1e-4);
     for (int i = 0; i < 8; i++)
-        run_and_check(c, simulator, "a slow card");
+        run_and_check(c, simulator, "a slow GPU");
     assert_in_range(rows_on(simulator, "cuda:1"), 1, usual->outputs.rows / 4);
-    card_call_free(c);
+    gpu_call_free(c);
     qs_simulator_destroy(simulator);
 }
 
@@ -330,7 +330,7 @@ static void check_mixed(const char *devices, const char *const *members, size_t 
     for (unsigned i = 0; i < 8; i++) {
         const gradients wanted = i / 2;
         if (i % 2)
-            check_on_card(simulator, usual, wanted, 0, stream, devices);
+            check_on_gpu(simulator, usual, wanted, 0, stream, devices);
         else
             check_call(simulator, usual, wanted, devices);
         expect_whole_report(simulator, usual->outputs.rows, devices);
@@ -355,7 +355,7 @@ TEST(opencl_may_take_part) {
     check_mixed("cuda:0,cuda:0,opencl:0,cpu", members, 3);
 }
 
-/* The row is all NaN. It is then mended, so that the other rows can be checked. */
+/* Checks that the row is all NaN, and then repairs it so that the other rows can be checked. */
 static void expect_nan_row(const call *c, const void *data, const table *t, size_t row) {
     for (size_t i = row * t->columns; i < (row + 1) * t->columns; i++) {
         assert_true(isnan(((const double *)data)[i]));
@@ -369,30 +369,31 @@ TEST(a_bad_row_gives_nan_in_that_row_alone) {
     sample *s = sample_new(classifier, size, QS_FLOAT64);
     FOR_EACH_CHOICE(devices) {
         qs_simulator *simulator = simulator_for(*devices);
-        card_call *c = card_call_new(s, BOTH_GRADS, 0, NULL);
+        gpu_call *c = gpu_call_new(s, BOTH_GRADS, 0, NULL);
         const qs_batch *host = &c->host->batch;
         for (size_t i = 0; i < COUNT(bad_rows); i++) {
             const size_t row = bad_rows[i], input = row * s->inputs.columns;
             call_set(c->host, host->inputs.data, input, i % 2 ? INFINITY : NAN);
-            card_call_send(c);
-            card_call_run(c, simulator, *devices);
-            card_call_fetch(c, *devices);
+            gpu_call_send(c);
+            gpu_call_run(c, simulator, *devices);
+            gpu_call_fetch(c, *devices);
             expect_nan_row(c->host, host->outputs.data, &s->outputs, row);
             expect_nan_row(c->host, host->input_grads.data, &s->input_grads, row);
             expect_nan_row(c->host, host->weight_grads.data, &s->weight_grads, row);
             call_set(c->host, host->inputs.data, input, s->inputs.at[input]);
             call_check(c->host, *devices);
         }
-        card_call_free(c);
+        gpu_call_free(c);
         qs_simulator_destroy(simulator);
     }
     sample_free(s);
 }
 
-/* Puts each array of `wrong` in turn, and then its outputs as the scratch, into a sound call. */
+/* Substitutes each array of `wrong` in turn into a valid call, and then its outputs for the
+ * scratch. Each of those calls must be refused. */
 static void expect_pointers_refused(const qs_batch *wrong) {
     static const char *const lists[] = {"auto", "cuda:0,cuda:0", "cuda:0,cpu"};
-    card_call *c = card_call_new(usual, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(usual, BOTH_GRADS, 0, NULL);
     for (size_t i = 0; i < COUNT(lists); i++) {
         qs_simulator *simulator = simulator_for(lists[i]);
 #define EXPECT_REFUSED(array)                                                                      \
@@ -414,7 +415,7 @@ static void expect_pointers_refused(const qs_batch *wrong) {
         run_and_check(c, simulator, lists[i]);
         qs_simulator_destroy(simulator);
     }
-    card_call_free(c);
+    gpu_call_free(c);
 }
 
 TEST(host_pointers_are_refused) {
@@ -423,23 +424,23 @@ TEST(host_pointers_are_refused) {
     call_free(on_host);
 }
 
-TEST(pointers_of_another_card_are_refused) {
-    need_cards(2);
-    card_call *elsewhere = card_call_new(usual, BOTH_GRADS, 1, NULL);
+TEST(pointers_of_another_gpu_are_refused) {
+    need_gpus(2);
+    gpu_call *elsewhere = gpu_call_new(usual, BOTH_GRADS, 1, NULL);
     expect_pointers_refused(&elsewhere->batch);
-    card_call_free(elsewhere);
+    gpu_call_free(elsewhere);
 }
 
-TEST(a_card_that_is_not_there_is_refused) {
+TEST(a_gpu_that_is_not_there_is_refused) {
     qs_simulator *simulator = simulator_for("auto");
-    card_call *c = card_call_new(usual, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(usual, BOTH_GRADS, 0, NULL);
     const qs_cuda_place place = {.card = 977};
     size_t bytes = 0;
     expect_error(QS_ERR_DEVICE, qs_simulator_run_cuda(simulator, &c->batch, &place, err), "977");
     expect_error(QS_ERR_DEVICE, qs_simulator_scratch_bytes(simulator, &c->batch, 977, &bytes, err),
                  "977");
     expect_error(QS_ERR_ARGUMENT, qs_simulator_run_cuda(simulator, &c->batch, NULL, err), "place");
-    card_call_free(c);
+    gpu_call_free(c);
     qs_simulator_destroy(simulator);
 }
 
@@ -456,16 +457,16 @@ int main(int argc, char **argv) {
         clean_test(streams_take_turns_without_waiting),
         clean_test(threads_share_a_simulator),
         clean_test(a_simulator_may_be_destroyed_while_its_work_is_queued),
-        clean_test(data_on_one_card_is_spread_over_the_others),
-        clean_test(auto_stays_on_the_card_of_the_data),
+        clean_test(data_on_one_gpu_is_split_over_the_others),
+        clean_test(auto_stays_on_the_gpu_of_the_data),
         clean_test(a_call_neither_waits_nor_touches_the_host),
-        clean_test(a_slow_card_gets_less_of_the_data),
+        clean_test(a_slow_gpu_gets_less_of_the_data),
         clean_test(the_cpu_may_take_part),
         clean_test(opencl_may_take_part),
         clean_test(a_bad_row_gives_nan_in_that_row_alone),
         clean_test(host_pointers_are_refused),
-        clean_test(pointers_of_another_card_are_refused),
-        clean_test(a_card_that_is_not_there_is_refused),
+        clean_test(pointers_of_another_gpu_are_refused),
+        clean_test(a_gpu_that_is_not_there_is_refused),
     };
     classifier = stock_classifier(2, 2);
     usual = sample_new(classifier, (shape){.rows = 1001, .period = 13}, QS_FLOAT32);

@@ -1,4 +1,4 @@
-#include "cuda/stream.h"
+#include "cuda/caller_stream.h"
 
 #include "cuda/context.h"
 
@@ -10,7 +10,8 @@ static qs_status enter(const qs_device *device, qs_error *err) {
 
 qs_status qs_cuda_is_capturing(const qs_device *device, void *stream, bool *out, qs_error *err) {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    qs_cuda_detect_reset(device); /* every call on a GPU's memory comes here first */
+    /* Every call on GPU memory comes here first, so this is the place to look for a reset. */
+    qs_cuda_detect_reset(device);
     QS_TRY(enter(device, err));
     QS_TRY(qs_cuda_leave(QS_CUDA_CALL(err, cuStreamIsCapturing, stream, &capture)));
     if (capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
@@ -20,24 +21,24 @@ qs_status qs_cuda_is_capturing(const qs_device *device, void *stream, bool *out,
 }
 
 qs_status qs_cuda_check_pointer(const qs_device *device, const void *pointer, qs_error *err) {
-    /* For memory that it does not know, the driver succeeds and gives zeros. */
-    CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                       CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    /* For memory that the driver does not know, the query succeeds and gives zeros. */
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                        CU_POINTER_ATTRIBUTE_IS_MANAGED};
     unsigned type = 0, managed = 0;
-    int card = 0;
-    void *answers[] = {&type, &card, &managed};
+    int ordinal = 0;
+    void *answers[] = {&type, &ordinal, &managed};
     QS_TRY(enter(device, err));
-    QS_TRY(qs_cuda_leave(QS_CUDA_CALL(err, cuPointerGetAttributes, QS_COUNT(questions), questions,
+    QS_TRY(qs_cuda_leave(QS_CUDA_CALL(err, cuPointerGetAttributes, QS_COUNT(attributes), attributes,
                                       answers, (uintptr_t)pointer)));
     if (!managed && type != CU_MEMORYTYPE_DEVICE)
         return qs_fail(err, QS_ERR_ARGUMENT,
-                       "%p is not in a card's memory; it must be on %s, and qs_simulator_run takes "
+                       "%p is not in a GPU's memory; it must be on %s, and qs_simulator_run takes "
                        "host memory",
                        pointer, device->info.name);
-    if (!managed && card != (int)device->index)
-        return qs_fail(err, QS_ERR_ARGUMENT, "%p is on cuda:%d; it must be on %s, the call's card",
-                       pointer, card, device->info.name);
+    if (!managed && ordinal != (int)device->index)
+        return qs_fail(err, QS_ERR_ARGUMENT, "%p is on cuda:%d; it must be on %s, the call's GPU",
+                       pointer, ordinal, device->info.name);
     return QS_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Starts, probabilities, states and shots in a card's memory, on the stand-in or on real cards. */
+/* Starts, probabilities, states and shots in a GPU's memory, on the stand-in or on real GPUs. */
 #include "cuda/support/capture.h"
 #include "cuda/support/outcome.h"
 #include "support/oracle_shots.h"
@@ -10,17 +10,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* All but the last only queue their work. "cuda" is every card. */
+/* Lists of devices. Calls on all but the last only queue their work. "cuda" is every GPU. */
 static const char *const choices[] = {"auto", "cuda:0=1,cuda:0=2", "cuda", "cuda:0,cpu"};
 enum { N_CHOICES = COUNT(choices), N_QUEUEING = N_CHOICES - 1 };
 
 static const unsigned widths[] = {2, 5, 9, NARROW_WIRES + 1};
 
-typedef void card_check(qs_simulator *simulator, const sample *s, CUstream stream,
-                        const char *where);
+typedef void gpu_check(qs_simulator *simulator, const sample *s, CUstream stream,
+                       const char *where);
 
 /* On a medley of each width, with the precisions and the kinds of weights in turn. */
-static void for_each_case(ending outputs, size_t n_choices, card_check *check) {
+static void for_each_case(ending outputs, size_t n_choices, gpu_check *check) {
     CUstream stream = stream_new(0);
     for (size_t i = 0; i < COUNT(widths); i++) {
         model *m = stock_medley(widths[i], outputs);
@@ -39,21 +39,21 @@ static void for_each_case(ending outputs, size_t n_choices, card_check *check) {
     on(0, cuStreamDestroy, stream);
 }
 
-/* Less than the best scratch, so that the call takes several chunks. */
-static void lend_less(card_call *c, qs_simulator *simulator) {
+/* Gives the call less than the best scratch, so that it takes several chunks. */
+static void lend_less(gpu_call *c, qs_simulator *simulator) {
     size_t bytes = 0;
     expect_ok(qs_simulator_scratch_bytes(simulator, &c->batch, 0, &bytes, err));
-    card_call_lend(c, bytes / 4 * 3, 0);
+    gpu_call_lend(c, bytes / 4 * 3, 0);
 }
 
 static void check_modes(qs_simulator *simulator, const sample *s, CUstream stream,
                         const char *where) {
     for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted++) {
-        card_call *c = card_call_new(s, wanted, 0, stream);
-        card_call_run(c, simulator, where);
-        card_call_check(c, where);
+        gpu_call *c = gpu_call_new(s, wanted, 0, stream);
+        gpu_call_run(c, simulator, where);
+        gpu_call_check(c, where);
         expect_whole_report(simulator, s->outputs.rows, where);
-        card_call_free(c);
+        gpu_call_free(c);
     }
 }
 
@@ -69,18 +69,18 @@ static void check_replays(qs_simulator *simulator, const sample *s, CUstream str
                           const char *where) {
     const shape size = {s->outputs.rows, 1, s->weights.rows > 1};
     sample *other = sample_new(s->model, size, s->precision);
-    card_call *c = card_call_new(s, BOTH_GRADS, 0, stream);
+    gpu_call *c = gpu_call_new(s, BOTH_GRADS, 0, stream);
     if (s->outputs.rows > 100)
         lend_less(c, simulator);
-    card_call_run(c, simulator, where);
-    card_call_check(c, where);
+    gpu_call_run(c, simulator, where);
+    gpu_call_check(c, where);
     CUgraphExec exec = capture(c, simulator, 1, where);
     check_replay(exec, c, other, where);
     check_replay(exec, c, s, where);
     on(0, cuGraphExecDestroy, exec);
     if (c->place.scratch)
-        (void)card_call_take_back(c, where);
-    card_call_free(c);
+        (void)gpu_call_take_back(c, where);
+    gpu_call_free(c);
     sample_free(other);
 }
 
@@ -90,37 +90,38 @@ TEST(a_graph_of_probabilities_replays_on_new_data) {
 
 enum { MOST_SHOTS = 300, GUARD = 33, GUARD_BYTE = 0xa5 };
 
-/* Room on the card for outcomes between guards, which stays at one address from call to call. */
-typedef struct tray {
-    CUdeviceptr block;
+/* GPU memory for the outcomes of shots, between guards. Its address is the same in every call. */
+typedef struct shot_buffer {
+    CUdeviceptr buffer;
     uint64_t *image;
     size_t count;
-} tray;
+} shot_buffer;
 
-static tray tray_new(const sample *s) {
-    tray t = {.count = GUARD + s->outputs.rows * MOST_SHOTS + GUARD};
+static shot_buffer shot_buffer_new(const sample *s) {
+    shot_buffer t = {.count = GUARD + s->outputs.rows * MOST_SHOTS + GUARD};
     t.image = allocate(t.count, sizeof *t.image);
-    on(0, cuMemAlloc, &t.block, t.count * sizeof *t.image);
+    on(0, cuMemAlloc, &t.buffer, t.count * sizeof *t.image);
     return t;
 }
 
-static void tray_free(tray t) {
-    on(0, cuMemFree, t.block);
+static void shot_buffer_free(shot_buffer t) {
+    on(0, cuMemFree, t.buffer);
     free(t.image);
 }
 
-/* Gives the outcomes, which belong to the tray. */
-static uint64_t *take_shots(const card_call *c, qs_simulator *simulator, tray t, qs_shots shots,
-                            size_t n_shots, const char *where) {
+/* Gives the outcomes, which belong to the shot_buffer. */
+static uint64_t *take_shots(const gpu_call *c, qs_simulator *simulator, shot_buffer t,
+                            qs_shots shots, size_t n_shots, const char *where) {
     const size_t rows = c->batch.inputs.rows, bytes = t.count * sizeof *t.image;
     memset(t.image, GUARD_BYTE, bytes);
     const uint64_t guard = t.image[0];
-    on(0, cuMemcpyHtoDAsync, t.block, t.image, bytes, c->place.stream);
-    card_call shooting = *c;
+    on(0, cuMemcpyHtoDAsync, t.buffer, t.image, bytes, c->place.stream);
+    gpu_call shooting = *c;
     shooting.batch.shots = &shots;
-    shooting.batch.outputs = (qs_matrix){as_pointer(t.block + GUARD * sizeof guard), rows, n_shots};
-    card_call_run(&shooting, simulator, where);
-    on(0, cuMemcpyDtoHAsync, t.image, t.block, bytes, c->place.stream);
+    shooting.batch.outputs =
+        (qs_matrix){as_pointer(t.buffer + GUARD * sizeof guard), rows, n_shots};
+    gpu_call_run(&shooting, simulator, where);
+    on(0, cuMemcpyDtoHAsync, t.image, t.buffer, bytes, c->place.stream);
     on(0, cuStreamSynchronize, c->place.stream);
     for (size_t i = 0; i < t.count; i++)
         expect((i >= GUARD && i < GUARD + rows * n_shots) || t.image[i] == guard,
@@ -136,8 +137,8 @@ static void check_shots(qs_simulator *simulator, const sample *s, CUstream strea
         size_t count;
     } calls[] = {{5, 0, 40},          {5, 0, 40},         {5, 0, 40}, {6, 0, 40},
                  {6, 0xfffffffe, 40}, {5, 0, MOST_SHOTS}, {5, 0, 1}};
-    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
-    const tray t = tray_new(s);
+    gpu_call *c = gpu_call_new(s, NO_GRADS, 0, stream);
+    const shot_buffer t = shot_buffer_new(s);
     for (size_t i = 0; i < COUNT(calls); i++) {
         const size_t count = calls[i].count;
         const qs_shots shots = {
@@ -146,8 +147,8 @@ static void check_shots(qs_simulator *simulator, const sample *s, CUstream strea
         shots_compare(s, take_shots(c, simulator, t, shots, count, where), expected, count, where);
         free(expected);
     }
-    tray_free(t);
-    card_call_free(c);
+    shot_buffer_free(t);
+    gpu_call_free(c);
 }
 
 /* The refusal leaves the capture valid, so that seeded shots can follow in it. */
@@ -156,11 +157,11 @@ static void check_captured_shots(qs_simulator *simulator, const sample *s, CUstr
     enum { SHOTS = 40 };
     const size_t rows = s->outputs.rows;
     const qs_shots unseeded = {0}, repeating = seeded(7);
-    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
-    const tray t = tray_new(s);
+    gpu_call *c = gpu_call_new(s, NO_GRADS, 0, stream);
+    const shot_buffer t = shot_buffer_new(s);
     (void)take_shots(c, simulator, t, unseeded, SHOTS, where);
     qs_batch batch = c->batch;
-    batch.outputs = (qs_matrix){as_pointer(t.block), rows, SHOTS};
+    batch.outputs = (qs_matrix){as_pointer(t.buffer), rows, SHOTS};
 
     qs_error err = {""};
     begin_capture(stream);
@@ -173,14 +174,14 @@ static void check_captured_shots(qs_simulator *simulator, const sample *s, CUstr
            "%s: statuses %d and %d: %s", where, refused, accepted, err.message);
 
     on(0, cuGraphLaunch, exec, stream);
-    on(0, cuMemcpyDtoHAsync, t.image, t.block, rows * SHOTS * sizeof *t.image, stream);
+    on(0, cuMemcpyDtoHAsync, t.image, t.buffer, rows * SHOTS * sizeof *t.image, stream);
     on(0, cuStreamSynchronize, stream);
     uint64_t *expected = oracle_shots(s, repeating, SHOTS);
     shots_compare(s, t.image, expected, SHOTS, where);
     free(expected);
     on(0, cuGraphExecDestroy, exec);
-    tray_free(t);
-    card_call_free(c);
+    shot_buffer_free(t);
+    gpu_call_free(c);
 }
 
 TEST(only_seeded_shots_can_be_captured) {
@@ -194,8 +195,8 @@ TEST(shots_are_the_oracles_and_follow_each_calls_seed) {
 static void check_unseeded(qs_simulator *simulator, const sample *s, CUstream stream,
                            const char *where) {
     const size_t bytes = s->outputs.rows * MOST_SHOTS * sizeof(uint64_t);
-    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
-    const tray t = tray_new(s);
+    gpu_call *c = gpu_call_new(s, NO_GRADS, 0, stream);
+    const shot_buffer t = shot_buffer_new(s);
     uint64_t *before = allocate(bytes, 1);
     for (int turn = 0; turn < 4; turn++) {
         const uint64_t *outcomes = take_shots(c, simulator, t, (qs_shots){0}, MOST_SHOTS, where);
@@ -203,8 +204,8 @@ static void check_unseeded(qs_simulator *simulator, const sample *s, CUstream st
         memcpy(before, outcomes, bytes);
     }
     free(before);
-    tray_free(t);
-    card_call_free(c);
+    shot_buffer_free(t);
+    gpu_call_free(c);
 }
 
 TEST(calls_without_a_seed_differ) {
@@ -216,24 +217,24 @@ static bool is_spoilt(size_t row) {
     return row < 5 && row % 2 == 0;
 }
 
-static card_call *spoilt_call(const sample *s, CUstream stream) {
-    card_call *c = card_call_new(s, NO_GRADS, 0, stream);
+static gpu_call *spoilt_call(const sample *s, CUstream stream) {
+    gpu_call *c = gpu_call_new(s, NO_GRADS, 0, stream);
     const void *inputs = c->host->batch.inputs.data;
     call_set(c->host, inputs, 0, 0);
     call_set(c->host, inputs, 1, 0);
     call_set(c->host, inputs, 2 * s->inputs.columns + 2, 0.5);
     call_set(c->host, inputs, 4 * s->inputs.columns, NAN);
     on(0, cuStreamSynchronize, stream);
-    card_call_send(c);
+    gpu_call_send(c);
     return c;
 }
 
 static void check_nan(qs_simulator *simulator, const sample *s, CUstream stream,
                       const char *where) {
     const table *t = &s->outputs;
-    card_call *c = spoilt_call(s, stream);
-    card_call_run(c, simulator, where);
-    card_call_fetch(c, where);
+    gpu_call *c = spoilt_call(s, stream);
+    gpu_call_run(c, simulator, where);
+    gpu_call_fetch(c, where);
     for (size_t i = 0; i < t->rows * t->columns; i++) {
         const double actual = call_get(c->host, c->host->batch.outputs.data, i);
         expect(is_spoilt(i / t->columns) ? isnan(actual)
@@ -241,7 +242,7 @@ static void check_nan(qs_simulator *simulator, const sample *s, CUstream stream,
                "%s, %u wires: outputs[%zu][%zu] is %g", where, s->model->n_wires, i / t->columns,
                i % t->columns, actual);
     }
-    card_call_free(c);
+    gpu_call_free(c);
 }
 
 TEST(a_bad_start_gives_nan_in_that_row_alone) {
@@ -252,8 +253,8 @@ TEST(a_bad_start_gives_nan_in_that_row_alone) {
 static void check_no_outcome(qs_simulator *simulator, const sample *s, CUstream stream,
                              const char *where) {
     enum { SHOTS = 40 };
-    card_call *c = spoilt_call(s, stream);
-    const tray t = tray_new(s);
+    gpu_call *c = spoilt_call(s, stream);
+    const shot_buffer t = shot_buffer_new(s);
     uint64_t *actual = take_shots(c, simulator, t, seeded(5), SHOTS, where);
     uint64_t *expected = oracle_shots(s, seeded(5), SHOTS);
     for (size_t i = 0; i < s->outputs.rows * SHOTS; i++) {
@@ -265,8 +266,8 @@ static void check_no_outcome(qs_simulator *simulator, const sample *s, CUstream 
     }
     shots_compare(s, actual, expected, SHOTS, where);
     free(expected);
-    tray_free(t);
-    card_call_free(c);
+    shot_buffer_free(t);
+    gpu_call_free(c);
 }
 
 TEST(a_bad_row_gives_no_outcome) {

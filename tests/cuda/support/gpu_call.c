@@ -1,4 +1,4 @@
-#include "cuda/support/card_call.h"
+#include "cuda/support/gpu_call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,79 +32,79 @@ static layout lay_out(const qs_batch *b) {
     return l;
 }
 
-static int card_of(const card_call *c) {
+static int gpu_of(const gpu_call *c) {
     return (int)c->place.card;
 }
 
-static void *on_card(const card_call *c, array a) {
-    return a.host ? as_pointer(c->block + a.offset) : NULL;
+static void *on_gpu(const gpu_call *c, array a) {
+    return a.host ? as_pointer(c->buffer + a.offset) : NULL;
 }
 
-static CUdeviceptr allocate_on_card(const card_call *c, size_t bytes) {
-    CUdeviceptr block = 0;
+static CUdeviceptr allocate_on_gpu(const gpu_call *c, size_t bytes) {
+    CUdeviceptr buffer = 0;
     if (c->pooled) {
-        on(card_of(c), cuMemAllocAsync, &block, bytes, c->place.stream);
-        on(card_of(c), cuStreamSynchronize, c->place.stream);
+        on(gpu_of(c), cuMemAllocAsync, &buffer, bytes, c->place.stream);
+        on(gpu_of(c), cuStreamSynchronize, c->place.stream);
     } else {
-        on(card_of(c), cuMemAlloc, &block, bytes);
+        on(gpu_of(c), cuMemAlloc, &buffer, bytes);
     }
-    return block;
+    return buffer;
 }
 
-static card_call *make(const sample *s, gradients wanted, int card, CUstream stream, bool pooled) {
-    card_call *c = allocate(1, sizeof *c);
+static gpu_call *make(const sample *s, gradients wanted, int gpu, CUstream stream, bool pooled) {
+    gpu_call *c = allocate(1, sizeof *c);
     c->pooled = pooled;
     c->host = call_new(s, wanted);
-    c->place = (qs_cuda_place){.card = (unsigned)card, .stream = stream};
+    c->place = (qs_cuda_place){.card = (unsigned)gpu, .stream = stream};
     const layout l = lay_out(&c->host->batch);
     c->bytes = l.bytes;
     c->image = allocate(c->bytes, 1);
-    c->block = allocate_on_card(c, c->bytes);
+    c->buffer = allocate_on_gpu(c, c->bytes);
     c->batch = c->host->batch;
-    c->batch.inputs.data = on_card(c, l.arrays[0]);
-    c->batch.weights.data = on_card(c, l.arrays[1]);
-    c->batch.cotangents.data = on_card(c, l.arrays[2]);
-    c->batch.outputs.data = on_card(c, l.arrays[3]);
-    c->batch.input_grads.data = on_card(c, l.arrays[4]);
-    c->batch.weight_grads.data = on_card(c, l.arrays[5]);
-    card_call_send(c);
+    c->batch.inputs.data = on_gpu(c, l.arrays[0]);
+    c->batch.weights.data = on_gpu(c, l.arrays[1]);
+    c->batch.cotangents.data = on_gpu(c, l.arrays[2]);
+    c->batch.outputs.data = on_gpu(c, l.arrays[3]);
+    c->batch.input_grads.data = on_gpu(c, l.arrays[4]);
+    c->batch.weight_grads.data = on_gpu(c, l.arrays[5]);
+    gpu_call_send(c);
     return c;
 }
 
-card_call *card_call_new(const sample *s, gradients wanted, int card, CUstream stream) {
-    return make(s, wanted, card, stream, false);
+gpu_call *gpu_call_new(const sample *s, gradients wanted, int gpu, CUstream stream) {
+    return make(s, wanted, gpu, stream, false);
 }
 
-card_call *card_call_new_pooled(const sample *s, gradients wanted, int card, CUstream stream) {
-    return make(s, wanted, card, stream, true);
+gpu_call *gpu_call_new_pooled(const sample *s, gradients wanted, int gpu, CUstream stream) {
+    return make(s, wanted, gpu, stream, true);
 }
 
-void card_call_free(card_call *c) {
-    on(card_of(c), cuStreamSynchronize, c->place.stream);
-    on(card_of(c), cuMemFree, c->block);
+void gpu_call_free(gpu_call *c) {
+    on(gpu_of(c), cuStreamSynchronize, c->place.stream);
+    on(gpu_of(c), cuMemFree, c->buffer);
     call_free(c->host);
     free(c->image);
     free(c);
 }
 
-void card_call_send(const card_call *c) {
+void gpu_call_send(const gpu_call *c) {
     const layout l = lay_out(&c->host->batch);
     memset(c->image, GUARD_BYTE, c->bytes);
     for (const array *a = l.arrays; a < l.arrays + N_READ; a++)
         if (a->host)
             memcpy(c->image + a->offset, a->host, a->bytes);
-    on(card_of(c), cuMemcpyHtoDAsync, c->block, c->image, c->bytes, c->place.stream);
+    on(gpu_of(c), cuMemcpyHtoDAsync, c->buffer, c->image, c->bytes, c->place.stream);
 }
 
-void card_call_change(card_call *c, const sample *s) {
+void gpu_call_change(gpu_call *c, const sample *s) {
     const gradients wanted = c->host->wanted;
     call_free(c->host);
     c->host = call_new(s, wanted);
     assert_int_equal(lay_out(&c->host->batch).bytes, c->bytes);
-    card_call_send(c);
+    gpu_call_send(c);
 }
 
-void card_call_run(const card_call *c, qs_simulator *simulator, const char *where) {
+void gpu_call_run(const gpu_call *c, qs_simulator *simulator, const char *where) {
     qs_error err = {""};
     const qs_status status = qs_simulator_run_cuda(simulator, &c->batch, &c->place, &err);
     expect(status == QS_OK, "%s: status %d: %s", where, status, err.message);
@@ -117,14 +117,14 @@ static bool is_untouched(const unsigned char *bytes, size_t count) {
     return true;
 }
 
-static void download(const card_call *c, void *to, CUdeviceptr from, size_t bytes) {
-    on(card_of(c), cuMemcpyDtoHAsync, to, from, bytes, c->place.stream);
-    on(card_of(c), cuStreamSynchronize, c->place.stream);
+static void download(const gpu_call *c, void *to, CUdeviceptr from, size_t bytes) {
+    on(gpu_of(c), cuMemcpyDtoHAsync, to, from, bytes, c->place.stream);
+    on(gpu_of(c), cuStreamSynchronize, c->place.stream);
 }
 
-void card_call_fetch(const card_call *c, const char *where) {
+void gpu_call_fetch(const gpu_call *c, const char *where) {
     const layout l = lay_out(&c->host->batch);
-    download(c, c->image, c->block, c->bytes);
+    download(c, c->image, c->buffer, c->bytes);
     for (const array *a = l.arrays; a < l.arrays + N_ARRAYS; a++) {
         const unsigned char *data = c->image + a->offset;
         expect(is_untouched(data - l.guard, l.guard) && is_untouched(data + a->bytes, l.guard),
@@ -134,23 +134,23 @@ void card_call_fetch(const card_call *c, const char *where) {
     }
 }
 
-void card_call_check(const card_call *c, const char *where) {
-    card_call_fetch(c, where);
+void gpu_call_check(const gpu_call *c, const char *where) {
+    gpu_call_fetch(c, where);
     call_check(c->host, where);
 }
 
-void card_call_lend(card_call *c, size_t bytes, size_t skew) {
+void gpu_call_lend(gpu_call *c, size_t bytes, size_t skew) {
     const size_t before = SCRATCH_GUARD + skew, total = before + bytes + SCRATCH_GUARD;
     unsigned char *filling = memset(allocate(total, 1), GUARD_BYTE, total);
-    const CUdeviceptr block = allocate_on_card(c, total);
-    on(card_of(c), cuMemcpyHtoDAsync, block, filling, total, c->place.stream);
-    on(card_of(c), cuStreamSynchronize, c->place.stream);
+    const CUdeviceptr buffer = allocate_on_gpu(c, total);
+    on(gpu_of(c), cuMemcpyHtoDAsync, buffer, filling, total, c->place.stream);
+    on(gpu_of(c), cuStreamSynchronize, c->place.stream);
     free(filling);
-    c->place.scratch = as_pointer(block + before);
+    c->place.scratch = as_pointer(buffer + before);
     c->place.scratch_bytes = bytes;
 }
 
-bool card_call_take_back(card_call *c, const char *where) {
+bool gpu_call_take_back(gpu_call *c, const char *where) {
     /* The driver aligns an allocation to the size of a guard. */
     const CUdeviceptr scratch = (uintptr_t)c->place.scratch;
     const size_t before = SCRATCH_GUARD + scratch % SCRATCH_GUARD, bytes = c->place.scratch_bytes;
@@ -160,7 +160,7 @@ bool card_call_take_back(card_call *c, const char *where) {
            "%s: memory next to the scratch was written", where);
     const bool written = !is_untouched(seen + before, bytes);
     free(seen);
-    on(card_of(c), cuMemFree, scratch - before);
+    on(gpu_of(c), cuMemFree, scratch - before);
     c->place.scratch = NULL;
     c->place.scratch_bytes = 0;
     return written;

@@ -1,5 +1,5 @@
-/* How much of a card's memory the library takes, on the stand-in. */
-#include "cuda/support/card_call.h"
+/* How much of a GPU's memory the library takes, on the stand-in. */
+#include "cuda/support/gpu_call.h"
 #include "cuda/support/outcome.h"
 #include "support/check.h"
 #include "support/stock.h"
@@ -14,11 +14,11 @@ static qs_simulator *simulator_for(const char *devices, size_t max_memory) {
     return simulator_with(&(qs_options){.devices = devices, .max_memory = max_memory}, classifier);
 }
 
-static size_t peak_on(int card) {
-    return stand_in->counts().cards[card].peak_bytes;
+static size_t peak_on(int gpu) {
+    return stand_in->counts().gpus[gpu].peak_bytes;
 }
 
-TEST(a_card_with_little_memory_takes_smaller_chunks) {
+TEST(a_gpu_with_little_memory_takes_smaller_chunks) {
     static const char *const lists[] = {"cuda:1", "cuda:0,cuda:1", "cuda:0=1,cuda:1=3"};
     stand_in->limit_memory(1, CAP / 4);
     for (size_t i = 0; i < COUNT(lists); i++) {
@@ -35,16 +35,16 @@ TEST(a_card_with_little_memory_takes_smaller_chunks) {
     }
 }
 
-TEST(a_full_card_leaves_its_rows_to_the_others) {
+TEST(a_full_gpu_leaves_its_rows_to_the_others) {
     stand_in->limit_memory(1, 1);
     qs_simulator *simulator = simulator_for("cuda:0,cuda:1", 0);
-    check_call(simulator, large, BOTH_GRADS, "a full card");
+    check_call(simulator, large, BOTH_GRADS, "a full GPU");
     assert_int_equal(rows_on(simulator, "cuda:0"), ROWS);
     assert_true(reports_failure(simulator, "cuda:1", "memory"));
     qs_simulator_destroy(simulator);
 }
 
-TEST(a_full_card_alone_fails_until_there_is_room) {
+TEST(a_full_gpu_alone_fails_until_there_is_room) {
     qs_simulator *simulator = simulator_for("cuda:1", 0);
     call *c = call_new(large, BOTH_GRADS);
     stand_in->limit_memory(1, 1);
@@ -67,59 +67,58 @@ TEST(max_memory_is_kept_over_all_modes) {
             check_call(simulator, large, wanted, lists[i]);
             check_call(simulator, per_row, wanted, lists[i]);
         }
-        for (int card = 0; card < N_CARDS; card++)
-            expect(peak_on(card) <= CAP, "%s: card %d held %zu bytes", lists[i], card,
-                   peak_on(card));
+        for (int gpu = 0; gpu < N_GPUS; gpu++)
+            expect(peak_on(gpu) <= CAP, "%s: GPU %d held %zu bytes", lists[i], gpu, peak_on(gpu));
         qs_simulator_destroy(simulator);
     }
     sample_free(per_row);
 }
 
-TEST(max_memory_is_kept_between_host_data_and_card_data) {
+TEST(max_memory_is_kept_between_host_data_and_gpu_data) {
     static const char *const lists[] = {"cuda:0", "cuda:0,cuda:0", "cuda:0,cuda:1", "cuda:0,cpu"};
-    card_call *c = card_call_new(large, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(large, BOTH_GRADS, 0, NULL);
     for (size_t i = 0; i < COUNT(lists); i++) {
         qs_simulator *simulator = simulator_for(lists[i], CAP);
         stand_in->recount();
         for (int turn = 0; turn < 2; turn++) {
-            card_call_send(c);
-            card_call_run(c, simulator, lists[i]);
+            gpu_call_send(c);
+            gpu_call_run(c, simulator, lists[i]);
             check_call(simulator, large, BOTH_GRADS, lists[i]);
-            card_call_check(c, lists[i]);
+            gpu_call_check(c, lists[i]);
         }
         expect(peak_on(0) - c->bytes <= CAP && peak_on(1) <= CAP, "%s: %zu and %zu bytes", lists[i],
                peak_on(0) - c->bytes, peak_on(1));
         qs_simulator_destroy(simulator);
     }
-    card_call_free(c);
+    gpu_call_free(c);
 }
 
-static qs_status run_either(qs_simulator *simulator, const card_call *c, bool on_card,
+static qs_status run_either(qs_simulator *simulator, const gpu_call *c, bool on_gpu,
                             qs_error *err) {
-    return on_card ? qs_simulator_run_cuda(simulator, &c->batch, &c->place, err)
-                   : qs_simulator_run(simulator, &c->host->batch, err);
+    return on_gpu ? qs_simulator_run_cuda(simulator, &c->batch, &c->place, err)
+                  : qs_simulator_run(simulator, &c->host->batch, err);
 }
 
-static void check_smallest_cap(const sample *s, const char *devices, bool on_card) {
-    card_call *c = card_call_new(s, BOTH_GRADS, 0, NULL);
+static void check_smallest_cap(const sample *s, const char *devices, bool on_gpu) {
+    gpu_call *c = gpu_call_new(s, BOTH_GRADS, 0, NULL);
     qs_simulator *simulator = simulator_for(devices, 16);
     qs_error refusal = {""};
-    assert_int_equal(run_either(simulator, c, on_card, &refusal), QS_ERR_MEMORY);
+    assert_int_equal(run_either(simulator, c, on_gpu, &refusal), QS_ERR_MEMORY);
     expect(mentions(refusal.message, "max_memory"), "%s: %s", devices, refusal.message);
     qs_simulator_destroy(simulator);
 
     const size_t needed = size_needed(&refusal);
     simulator = simulator_for(devices, needed);
     stand_in->recount();
-    expect_ok(run_either(simulator, c, on_card, err));
-    if (on_card)
-        card_call_fetch(c, devices);
+    expect_ok(run_either(simulator, c, on_gpu, err));
+    if (on_gpu)
+        gpu_call_fetch(c, devices);
     call_check(c->host, devices);
     expect_whole_report(simulator, s->outputs.rows, devices);
     assert_in_range(peak_on(0) - c->bytes, 1, needed);
     assert_in_range(peak_on(1), 0, needed);
     qs_simulator_destroy(simulator);
-    card_call_free(c);
+    gpu_call_free(c);
 }
 
 TEST(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works) {
@@ -151,21 +150,21 @@ TEST(more_rows_take_no_more_memory) {
     assert_in_range(memory_for(1200000), 1, bytes);
 }
 
-/* Host data and card data, in batches whose sizes keep changing. Each size comes twice
+/* Host data and GPU data, in batches whose sizes keep changing. Each size comes twice
  * in the warm-up. */
 TEST(memory_levels_off_over_many_calls) {
     enum { CALLS = 30000, WARM_UP = 2000, MOST_ROWS = 97 };
     stand_in->skip_kernels();
     sample *s = sample_new(classifier, (shape){.rows = MOST_ROWS, .period = 1}, QS_FLOAT32);
-    card_call *c = card_call_new(s, BOTH_GRADS, 0, NULL);
+    gpu_call *c = gpu_call_new(s, BOTH_GRADS, 0, NULL);
     qs_simulator *simulator = simulator_for("cuda:0=1,cuda:1=1", 0);
     stand_in_counts most = {0};
     for (size_t i = 0; i < CALLS; i++) {
-        const bool on_card = i % 8 >= 4;
-        qs_batch *b = on_card ? &c->batch : &c->host->batch;
+        const bool on_gpu = i % 8 >= 4;
+        qs_batch *b = on_gpu ? &c->batch : &c->host->batch;
         b->inputs.rows = b->outputs.rows = b->cotangents.rows = b->input_grads.rows =
             1 + i / 8 % MOST_ROWS;
-        expect_ok(run_either(simulator, c, on_card, err));
+        expect_ok(run_either(simulator, c, on_gpu, err));
         on(0, cuStreamSynchronize, NULL);
 
         const stand_in_counts now = stand_in->counts();
@@ -178,7 +177,7 @@ TEST(memory_levels_off_over_many_calls) {
     }
     assert_int_equal(total_counts().allocations, 0);
     qs_simulator_destroy(simulator);
-    card_call_free(c);
+    gpu_call_free(c);
     sample_free(s);
 }
 
@@ -200,11 +199,11 @@ TEST(many_simulators_leave_nothing_behind) {
 int main(void) {
     use_stand_in();
     const struct CMUnitTest tests[] = {
-        clean_test(a_card_with_little_memory_takes_smaller_chunks),
-        clean_test(a_full_card_leaves_its_rows_to_the_others),
-        clean_test(a_full_card_alone_fails_until_there_is_room),
+        clean_test(a_gpu_with_little_memory_takes_smaller_chunks),
+        clean_test(a_full_gpu_leaves_its_rows_to_the_others),
+        clean_test(a_full_gpu_alone_fails_until_there_is_room),
         clean_test(max_memory_is_kept_over_all_modes),
-        clean_test(max_memory_is_kept_between_host_data_and_card_data),
+        clean_test(max_memory_is_kept_between_host_data_and_gpu_data),
         clean_test(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works),
         clean_test(more_rows_take_no_more_memory),
         clean_test(memory_levels_off_over_many_calls),

@@ -1,19 +1,19 @@
-#include "cuda/graphs.h"
+#include "cuda/graph_cache.h"
 
 #include "cuda/context.h"
 
 #include <string.h>
 
-/* The driver frees a graph that is running once it ends. */
-static void forget(const qs_gpu_queue *queue, qs_cuda_graph *graph) {
+/* The graph may still be running, in which case the driver frees it once it has ended. */
+static void evict(const qs_gpu_queue *queue, qs_cuda_graph *graph) {
     if (graph->exec)
         (void)QS_CUDA_CALL_IN(queue->context, NULL, cuGraphExecDestroy, graph->exec);
     *graph = (qs_cuda_graph){0};
 }
 
-void qs_cuda_forget_graphs(qs_gpu_queue *queue) {
+void qs_cuda_clear_graphs(qs_gpu_queue *queue) {
     for (size_t i = 0; i < QS_CUDA_GRAPHS; i++)
-        forget(queue, &queue->graphs[i]);
+        evict(queue, &queue->graphs[i]);
 }
 
 qs_status qs_cuda_record_copy(qs_gpu_queue *queue, CUDA_MEMCPY3D copy, qs_error *err) {
@@ -31,8 +31,9 @@ qs_status qs_cuda_record_kernel(qs_gpu_queue *queue, const CUDA_KERNEL_NODE_PARA
                         before ? &before : NULL, before != NULL, kernel);
 }
 
-/* In the queue's context. The graph is built node by node: while a stream is captured, in any mode,
- * another thread that waits for the whole card fails, and spoils the capture too. */
+/* Makes a graph of the commands. The queue's context must be current. The graph is built node by
+ * node and not by stream capture: during a capture, in any mode, another thread that waits for the
+ * whole GPU would fail and would also invalidate the capture. */
 static qs_status record(qs_gpu_queue *queue, const qs_gpu_commands *commands, CUgraphExec *out,
                         qs_error *err) {
     CUgraph graph = NULL;
@@ -50,7 +51,7 @@ static qs_status record(qs_gpu_queue *queue, const qs_gpu_commands *commands, CU
     return status;
 }
 
-/* The entry for these commands, or else the one that has gone unused for longest. */
+/* Returns the entry for these commands if there is one, and otherwise the least recently used. */
 static qs_cuda_graph *find(qs_gpu_queue *queue, const qs_gpu_commands *commands, bool *seen) {
     qs_cuda_graph *oldest = queue->graphs;
     for (qs_cuda_graph *graph = queue->graphs; graph < queue->graphs + QS_CUDA_GRAPHS; graph++) {
@@ -68,10 +69,11 @@ qs_status qs_cuda_replay(qs_gpu_queue *owner, qs_gpu_queue *target, const qs_gpu
     bool seen = false;
     qs_cuda_graph *graph = find(owner, commands, &seen);
     if (!seen)
-        forget(owner, graph);
+        evict(owner, graph);
     graph->commands = *commands;
     graph->last_used = ++owner->n_replays;
-    if (!seen) /* a graph costs more to make than it saves at once */
+    /* Making a graph costs more than one launch of it saves, so a new sequence gets none yet. */
+    if (!seen)
         return commands->issue(commands->context, target, err);
 
     QS_TRY(qs_cuda_enter(owner->context, err));

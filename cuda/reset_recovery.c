@@ -1,4 +1,4 @@
-#include "cuda/recover.h"
+#include "cuda/reset_recovery.h"
 
 #include "cuda/stream_state.h"
 
@@ -7,7 +7,7 @@ qs_status qs_cuda_recover(qs_gpu_executor *executor, qs_gpu_plan *plan, qs_error
         qs_cuda_stream_state_close((qs_executor *)executor);
         QS_TRY(qs_gpu_reopen(executor, err));
     }
-    if (plan && plan->opening != executor->opening)
+    if (plan && plan->generation != executor->generation)
         return qs_gpu_replan(executor, plan, plan->code.module.group_bits, err);
     return QS_OK;
 }

@@ -1,4 +1,4 @@
-#include "cuda/stand_in/cards.h"
+#include "cuda/stand_in/gpus.h"
 
 #include "cuda/stand_in/memory.h"
 #include "cuda/stand_in/streams.h"
@@ -49,46 +49,46 @@ CUresult cuGetErrorString(CUresult error, const char **pStr) {
     return CUDA_SUCCESS;
 }
 
-static CUresult check_card(int number) {
-    REQUIRE(number >= 0 && number < N_CARDS, CUDA_ERROR_INVALID_DEVICE, "there is no card %d",
+static CUresult check_gpu(int number) {
+    REQUIRE(number >= 0 && number < N_GPUS, CUDA_ERROR_INVALID_DEVICE, "there is no GPU %d",
             number);
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetCount(int *count) {
     ENTER(NO_CONTEXT);
-    *count = N_CARDS;
+    *count = N_GPUS;
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     ENTER(NO_CONTEXT);
     *device = ordinal;
-    return check_card(ordinal);
+    return check_gpu(ordinal);
 }
 
 CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
     ENTER(NO_CONTEXT);
     (void)snprintf(name, (size_t)len, "Stand-in %d", dev);
-    return check_card(dev);
+    return check_gpu(dev);
 }
 
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev) {
     ENTER(NO_CONTEXT);
     memset(uuid->bytes, 'a' + dev, sizeof uuid->bytes);
-    return check_card(dev);
+    return check_gpu(dev);
 }
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev) {
     ENTER(NO_CONTEXT);
-    *bytes = CARD_BYTES;
-    return check_card(dev);
+    *bytes = GPU_BYTES;
+    return check_gpu(dev);
 }
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
     ENTER(NO_CONTEXT);
-    TRY(check_card(dev));
-    const card_traits traits = machine.cards[dev].traits;
+    TRY(check_gpu(dev));
+    const gpu_traits traits = machine.gpus[dev].traits;
     const int architecture = traits.architecture ? traits.architecture : 990;
     if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) {
         *pi = architecture / 10;
@@ -105,24 +105,24 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
 }
 
 static CUcontext context_of(int number) {
-    return (CUcontext)&machine.cards[number];
+    return (CUcontext)&machine.gpus[number];
 }
 
-int card_of_context(CUcontext context) {
-    for (int i = 0; i < N_CARDS; i++)
-        if (context == context_of(i) && machine.cards[i].retained)
+int gpu_of_context(CUcontext context) {
+    for (int i = 0; i < N_GPUS; i++)
+        if (context == context_of(i) && machine.gpus[i].retained)
             return i;
-    return NO_CARD;
+    return NO_GPU;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
     ENTER(NO_CONTEXT | OWN_FAULT);
-    TRY(check_card(dev));
+    TRY(check_gpu(dev));
     TRY(inject(dev));
-    if (machine.cards[dev].traits.taken)
+    if (machine.gpus[dev].traits.taken)
         return (CUresult)DEVICE_UNAVAILABLE;
-    machine.cards[dev].retained = true;
-    machine.cards[dev].was_reset = false;
+    machine.gpus[dev].retained = true;
+    machine.gpus[dev].was_reset = false;
     *pctx = context_of(dev);
     return CUDA_SUCCESS;
 }
@@ -130,31 +130,31 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
 /* As with the real driver, the context keeps its handle, and its addresses are given out again. */
 CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
     ENTER(NO_CONTEXT | NO_CAPTURE);
-    TRY(check_card(dev));
-    (void)work_finish_card(dev);
+    TRY(check_gpu(dev));
+    (void)work_finish_gpu(dev);
     memory_drop_all(dev);
     for (object *o = objects, *next = NULL; o; o = next) {
         next = o->next;
-        if (o->card != dev)
+        if (o->gpu != dev)
             continue;
         if (o->kind == GRAPH || o->kind == EXECUTABLE)
             free(((graph *)o)->tasks.items);
         object_free(o);
     }
-    for (int i = 0; i < N_CARDS; i++)
+    for (int i = 0; i < N_GPUS; i++)
         machine.counts.peers[i] &= i == dev ? 0 : ~(1U << dev);
-    machine.cards[dev].was_reset = true;
+    machine.gpus[dev].was_reset = true;
     return CUDA_SUCCESS;
 }
 
 CUresult cuCtxEnablePeerAccess(CUcontext peerContext, unsigned Flags) {
     ENTER(0);
-    const int peer = card_of_context(peerContext);
-    REQUIRE(peer != NO_CARD && peer != current_card() && !machine.cards[peer].was_reset,
-            CUDA_ERROR_INVALID_CONTEXT, "the peer is not another card's context");
+    const int peer = gpu_of_context(peerContext);
+    REQUIRE(peer != NO_GPU && peer != current_gpu() && !machine.gpus[peer].was_reset,
+            CUDA_ERROR_INVALID_CONTEXT, "the peer is not another GPU's context");
     REQUIRE(Flags == 0, CUDA_ERROR_INVALID_VALUE, "the flags are not 0");
-    unsigned *peers = &machine.counts.peers[current_card()];
-    if (peer / 2 != current_card() / 2)
+    unsigned *peers = &machine.counts.peers[current_gpu()];
+    if (peer / 2 != current_gpu() / 2)
         return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
     if (*peers >> peer & 1)
         return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
@@ -162,16 +162,16 @@ CUresult cuCtxEnablePeerAccess(CUcontext peerContext, unsigned Flags) {
     return CUDA_SUCCESS;
 }
 
-/* The stack of contexts is the host's own, and works on after a card has failed. */
+/* The stack of contexts lives on the host, so it still works after a GPU has failed. */
 static CUresult inject_on_host(int number) {
     const CUresult fault = inject(number);
-    return machine.cards[number].dead ? CUDA_SUCCESS : fault;
+    return machine.gpus[number].dead ? CUDA_SUCCESS : fault;
 }
 
 CUresult cuCtxPushCurrent(CUcontext ctx) {
     ENTER(NO_CONTEXT | OWN_FAULT);
-    const int number = card_of_context(ctx);
-    REQUIRE(number != NO_CARD, CUDA_ERROR_INVALID_CONTEXT, "there is no such context");
+    const int number = gpu_of_context(ctx);
+    REQUIRE(number != NO_GPU, CUDA_ERROR_INVALID_CONTEXT, "there is no such context");
     REQUIRE(caller.n_pushed < MAX_PUSHED, CUDA_ERROR_INVALID_VALUE, "too many are pushed");
     TRY(inject_on_host(number));
     caller.pushed[caller.n_pushed++] = number;
@@ -181,7 +181,7 @@ CUresult cuCtxPushCurrent(CUcontext ctx) {
 
 CUresult cuCtxPopCurrent(CUcontext *pctx) {
     ENTER(OWN_FAULT | AFTER_RESET);
-    const int number = current_card();
+    const int number = current_gpu();
     caller.n_pushed--;
     machine.counts.pushed--;
     if (pctx)

@@ -1,4 +1,4 @@
-/* Host data on the four cards of the stand-in. */
+/* Calls on host memory, split over the four GPUs of the stand-in. */
 #include "cuda/support/driver.h"
 #include "cuda/support/outcome.h"
 #include "support/check.h"
@@ -12,7 +12,7 @@ static qs_simulator *simulator_for(const char *devices) {
     return simulator_with(&(qs_options){.devices = devices}, classifier);
 }
 
-/* The answers are right, and each card has run the rows that the report gives it. */
+/* The answers are right, and each GPU has run the rows that the report gives it. */
 static void check_split(qs_simulator *simulator, const sample *s, gradients wanted,
                         const char *devices) {
     stand_in->recount();
@@ -20,10 +20,10 @@ static void check_split(qs_simulator *simulator, const sample *s, gradients want
     expect_whole_report(simulator, s->outputs.rows, devices);
     const stand_in_counts counts = stand_in->counts();
     assert_int_equal(counts.queued, 0);
-    for (int card = 0; card < N_CARDS; card++)
-        expect(counts.cards[card].rows == rows_on(simulator, names[card]),
-               "%s: card %d ran %zu rows, and the report says %zu", devices, card,
-               counts.cards[card].rows, rows_on(simulator, names[card]));
+    for (int gpu = 0; gpu < N_GPUS; gpu++)
+        expect(counts.gpus[gpu].rows == rows_on(simulator, names[gpu]),
+               "%s: GPU %d ran %zu rows, and the report says %zu", devices, gpu,
+               counts.gpus[gpu].rows, rows_on(simulator, names[gpu]));
 }
 
 TEST(every_device_of_a_list_gets_rows) {
@@ -74,14 +74,14 @@ TEST(fixed_shares_are_kept_and_repeat_bit_for_bit) {
     call *first = call_new(s, BOTH_GRADS);
     call_run(first, simulator, devices);
     call_check(first, devices);
-    for (int slow = 0; slow < N_CARDS; slow++) {
+    for (int slow = 0; slow < N_GPUS; slow++) {
         call *again = call_new(s, BOTH_GRADS);
         stand_in->slow_down(slow, 5e-5);
         call_run(again, simulator, devices);
         stand_in->slow_down(slow, 0);
         assert_true(calls_match(first, again));
-        for (int card = 0; card < N_CARDS; card++)
-            assert_int_equal(rows_on(simulator, names[card]), 100 * (card + 1));
+        for (int gpu = 0; gpu < N_GPUS; gpu++)
+            assert_int_equal(rows_on(simulator, names[gpu]), 100 * (gpu + 1));
         call_free(again);
     }
     call_free(first);
@@ -89,15 +89,16 @@ TEST(fixed_shares_are_kept_and_repeat_bit_for_bit) {
     qs_simulator_destroy(simulator);
 }
 
-/* An even share would keep it busy for half a second, and PoCL runs all rows in milliseconds. */
-TEST(a_slow_card_gets_fewer_rows_once_warm) {
+/* An even share would keep the slow GPU busy for half a second, while PoCL runs all rows in
+ * milliseconds. */
+TEST(a_slow_gpu_gets_fewer_rows_once_warm) {
     enum { ROWS = 2000, SLOW = 2, WARM_UP = 4 };
     sample *s = sample_new(classifier, (shape){.rows = ROWS, .period = 13}, QS_FLOAT32);
     qs_simulator *simulator = simulator_for("cuda");
     stand_in->slow_down(SLOW, 1e-3);
     for (int i = 0; i <= WARM_UP; i++)
         check_split(simulator, s, BOTH_GRADS, "cuda");
-    assert_in_range(rows_on(simulator, names[SLOW]), 1, ROWS / N_CARDS / 2);
+    assert_in_range(rows_on(simulator, names[SLOW]), 1, ROWS / N_GPUS / 2);
     qs_simulator_destroy(simulator);
     sample_free(s);
 }
@@ -107,13 +108,13 @@ TEST(a_large_call_keeps_several_streams_busy) {
     qs_simulator *simulator = simulator_for("cuda:1");
     for (int i = 0; i < 2; i++) {
         check_split(simulator, s, BOTH_GRADS, "cuda:1");
-        assert_in_range(stand_in->counts().cards[1].busy_streams, 2, SIZE_MAX);
+        assert_in_range(stand_in->counts().gpus[1].busy_streams, 2, SIZE_MAX);
     }
     qs_simulator_destroy(simulator);
     sample_free(s);
 }
 
-static void check_replays(const char *devices, int n_cards) {
+static void check_replays(const char *devices, int n_gpus) {
     static const size_t periods[] = {5, 7, 11, 13, 17}; /* so that each step has new data */
     qs_simulator *simulator = simulator_for(devices);
     for (size_t turn = 0; turn < COUNT(periods); turn++) {
@@ -123,24 +124,24 @@ static void check_replays(const char *devices, int n_cards) {
         sample_free(s);
         if (turn < 2)
             continue;
-        for (int card = 0; card < n_cards; card++)
-            assert_int_equal(stand_in->counts().cards[card].graph_launches, 1);
+        for (int gpu = 0; gpu < n_gpus; gpu++)
+            assert_int_equal(stand_in->counts().gpus[gpu].graph_launches, 1);
         assert_int_equal(total_counts().kernel_launches, 0);
         assert_int_equal(total_counts().allocations, 0);
     }
     qs_simulator_destroy(simulator);
 }
 
-TEST(a_repeated_step_is_one_graph_on_each_card) {
+TEST(a_repeated_step_is_one_graph_on_each_gpu) {
     check_replays("cuda:0", 1);
-    check_replays("cuda:0=1,cuda:1=1,cuda:2=2,cuda:3=1", N_CARDS);
+    check_replays("cuda:0=1,cuda:1=1,cuda:2=2,cuda:3=1", N_GPUS);
 }
 
 TEST(steps_of_several_shapes_take_turns) {
     static const size_t sizes[] = {20, 200, 21, 5000};
     qs_simulator *simulator = simulator_for("cuda:3");
     for (size_t turn = 0; turn < 6 * COUNT(sizes); turn++) {
-        /* The largest comes only once the others have graphs, whose buffers it outgrows. */
+        /* The largest batch comes only once the others have graphs, whose buffers it outgrows. */
         const size_t rows = sizes[turn % (turn < 9 ? 3 : 4)];
         sample *s = sample_new(classifier, (shape){.rows = rows, .period = 2 + turn}, QS_FLOAT32);
         check_split(simulator, s, rows == 200 ? NO_GRADS : BOTH_GRADS, "cuda:3");
@@ -152,7 +153,7 @@ TEST(steps_of_several_shapes_take_turns) {
 TEST(the_callers_context_stays_current) {
     sample *s = sample_new(classifier, (shape){.rows = 9}, QS_FLOAT32);
     CUcontext popped = NULL;
-    push_card(3);
+    push_gpu(3);
     qs_simulator *simulator = simulator_for("cuda:0,cuda:1");
     check_split(simulator, s, BOTH_GRADS, "cuda:0,cuda:1");
     qs_simulator_destroy(simulator);
@@ -167,9 +168,9 @@ int main(void) {
         clean_test(every_device_of_a_list_gets_rows),
         clean_test(every_mode_is_right_for_a_wide_circuit),
         clean_test(fixed_shares_are_kept_and_repeat_bit_for_bit),
-        clean_test(a_slow_card_gets_fewer_rows_once_warm),
+        clean_test(a_slow_gpu_gets_fewer_rows_once_warm),
         clean_test(a_large_call_keeps_several_streams_busy),
-        clean_test(a_repeated_step_is_one_graph_on_each_card),
+        clean_test(a_repeated_step_is_one_graph_on_each_gpu),
         clean_test(steps_of_several_shapes_take_turns),
         clean_test(the_callers_context_stays_current),
     };

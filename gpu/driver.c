@@ -1,0 +1,23 @@
+#include "gpu/driver.h"
+
+const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {[QS_KERNEL_EVALUATE] = "qs_evaluate",
+                                                         [QS_KERNEL_PREPARE] = "qs_prepare",
+                                                         [QS_KERNEL_FORWARD] = "qs_forward",
+                                                         [QS_KERNEL_ADJOINT] = "qs_adjoint",
+                                                         [QS_KERNEL_OUTPUTS] = "qs_outputs",
+                                                         [QS_KERNEL_ADD_UP] = "qs_add_up",
+                                                         [QS_KERNEL_FINISH] = "qs_finish",
+                                                         [QS_KERNEL_UNWIND] = "qs_unwind",
+                                                         [QS_KERNEL_ROW_GRADS] = "qs_row_grads",
+                                                         [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
+                                                         [QS_KERNEL_ACCUMULATE] = "qs_accumulate",
+                                                         [QS_KERNEL_PEAK_RATE] = "qs_peak_rate",
+                                                         [QS_KERNEL_FACTOR] = "qs_factor",
+                                                         [QS_KERNEL_NORMALISE] = "qs_normalise",
+                                                         [QS_KERNEL_EMBED] = "qs_embed",
+                                                         [QS_KERNEL_UNEMBED] = "qs_unembed",
+                                                         [QS_KERNEL_TALLY] = "qs_tally",
+                                                         [QS_KERNEL_READ_OUT] = "qs_read_out",
+                                                         [QS_KERNEL_PULL] = "qs_pull",
+                                                         [QS_KERNEL_GROW] = "qs_grow",
+                                                         [QS_KERNEL_DRAW] = "qs_draw"};
