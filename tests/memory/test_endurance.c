@@ -1,5 +1,5 @@
-/* Memory levels off over a long run of calls, and over circuits that come and go. The watch on the
- * heap sees the library's own blocks; the size of the process shows what drivers hold for it. */
+/* Memory levels off over many calls, and over circuits that come and go. Watching the heap shows
+ * the library's own allocations; the size of the process also shows what drivers hold for it. */
 #include "support/call.h"
 #include "support/expect.h"
 #include "support/heap.h"
@@ -14,13 +14,13 @@
 enum {
     WARM_ROUNDS = 1000,
     ROUNDS = 30000,
-    POCL_ROUNDS = 3000, /* each of its calls wakes threads several times */
+    POCL_ROUNDS = 3000, /* fewer, as each PoCL call wakes threads several times */
     MAX_PROCESS_GROWTH = 5000000,
     MAX_HEAP_GROWTH = 8192 /* a report may be replaced by a longer one */
 };
 
 #ifdef __SANITIZE_ADDRESS__
-/* The sanitizer holds on to freed blocks, so ask it for those that are live. */
+/* The sanitizer holds on to freed memory, so ask it for the bytes that are live. */
 size_t process_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes");
 #else
 static size_t process_bytes(void) {

@@ -7,7 +7,8 @@
 
 #include <complex.h>
 
-/* The most that the library holds at once, from the circuit on, over some calls with gradients. */
+/* The peak bytes that the library holds, from building the circuit through some calls with
+ * gradients. */
 static size_t peak_bytes_on(const char *devices, const model *m, shape size, unsigned n_calls) {
     sample *s = sample_new(m, size, QS_FLOAT64);
     call *c = call_new(s, BOTH_GRADS);
@@ -60,7 +61,7 @@ TEST(memory_does_not_grow_with_calls) {
     model_free(m);
 }
 
-/* Its gates are per row and trainable, and none can fuse with another. */
+/* A circuit whose gates are per row and trained, and of which no two can fuse. */
 static model *ladder(unsigned n_rungs) {
     model *m = model_new(NARROW_WIRES, "a ladder of %u rungs", n_rungs);
     const angle x = model_parameter(m, INPUT, 0.1, 0.2);

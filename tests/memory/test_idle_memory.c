@@ -13,7 +13,8 @@
 
 enum { WIRES = 20, STATE_BYTES = 16 << WIRES, NO_LIMIT = 0 };
 
-/* What is short, and its size. The simulators' idle memory is all that uses it. */
+/* Which kind of memory is scarce, and how much of it there is. Only the simulators' idle memory
+ * counts as using it. */
 static enum { THE_ALLOCATOR, THE_MACHINE, THE_GROUP_V1, THE_GROUP_V2 } scarce;
 static size_t limit = NO_LIMIT;
 static atomic_size_t state_allocations;
@@ -32,7 +33,7 @@ void *wrap_aligned_alloc(size_t alignment, size_t size) {
     return real_aligned_alloc(alignment, size);
 }
 
-/* A group also has a large cache of files, which must count as free. */
+/* The made-up cgroup also has a large cache of files, which must count as free memory. */
 FILE *wrap_fopen(const char *path, const char *mode) {
     if (!limit || scarce == THE_ALLOCATOR)
         return real_fopen(path, mode);

@@ -1,4 +1,4 @@
-/* max_memory: that it is kept, and what happens when it is too small. */
+/* A simulator keeps within max_memory, and refuses a cap that is too small. */
 #include "support/check.h"
 #include "support/crowd.h"
 #include "support/expect.h"
@@ -15,7 +15,7 @@
 /* What the cap leaves out: the compiled program of a short circuit, and the splitter's records. */
 enum { UNCAPPED_BYTES = 32 << 10 };
 
-/* Its states dwarf all else. */
+/* A circuit whose states take far more memory than all else. */
 static model *wide_and_short(void) {
     model *m = model_new(NARROW_WIRES, "a wide, short circuit");
     model_rotate(m, "rx", model_input(m), 0);
@@ -80,7 +80,7 @@ TEST(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works) {
     model_free(models[1]);
 }
 
-/* The most that a simulator takes for calls of each kind, which come from several threads. */
+/* The peak bytes that a simulator takes when several threads make calls of each kind. */
 static size_t peak_bytes(const qs_options *options, sample *const samples[2]) {
     enum { CALLS = 6 };
     qs_simulator *simulator = simulator_with(options, samples[0]->model);
@@ -118,7 +118,7 @@ TEST(the_cpu_keeps_to_its_cap) {
     model_free(m);
 }
 
-/* The cap suits `thrifty` and not `greedy`. */
+/* The cap has room for a row on the device `thrifty`, but not on `greedy`. */
 static void check_takeover(const char *greedy, const char *thrifty, size_t cap, const sample *s) {
     char list[80];
     (void)snprintf(list, sizeof list, "%s,%s", greedy, thrifty);

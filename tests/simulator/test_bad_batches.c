@@ -1,5 +1,5 @@
-/* Batches of the wrong form. Each test gets a simulator and a sound batch to spoil copies of, and
- * the two must afterwards still give the oracle's answers. */
+/* Batches of the wrong form. Each test gets a simulator and a valid batch, and spoils copies of the
+ * batch. Afterwards, the simulator must still give the oracle's answers for the valid one. */
 #include "support/check.h"
 #include "support/expect.h"
 #include "support/stock.h"
@@ -135,7 +135,7 @@ TEST(a_written_array_overlaps_another) {
                    "inputs");
     expect_refusal(spoilt.weight_grads.data = element(b->weights.data, 0), "overlap",
                    "weight_grads", "weights");
-    /* By one element, at either end. */
+    /* These overlap by one element, at either end. */
     expect_refusal(spoilt.weight_grads.data = element(b->outputs.data, 4 * ROWS - 1), "overlap",
                    "weight_grads", "outputs");
     expect_refusal(spoilt.weight_grads.data = element(b->inputs.data, -5), "overlap",

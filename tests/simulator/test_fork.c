@@ -17,24 +17,24 @@
 enum { THREADS = 2 };
 
 /* A simulator that the parent has used with two threads. */
-typedef struct heirloom {
+typedef struct inherited {
     qs_options options;
     model *model;
     sample *sample;
     qs_simulator *simulator;
-} heirloom;
+} inherited;
 
-static heirloom heirloom_of(model *m, size_t rows, const char *devices, size_t max_memory) {
-    heirloom h = {.options = {.devices = devices, .max_workers = 2, .max_memory = max_memory},
-                  .model = m,
-                  .sample = sample_new(m, (shape){.rows = rows, .period = 7}, QS_FLOAT32)};
+static inherited inherited_new(model *m, size_t rows, const char *devices, size_t max_memory) {
+    inherited h = {.options = {.devices = devices, .max_workers = 2, .max_memory = max_memory},
+                   .model = m,
+                   .sample = sample_new(m, (shape){.rows = rows, .period = 7}, QS_FLOAT32)};
     h.simulator = simulator_with(&h.options, m);
     check_call(h.simulator, h.sample, BOTH_GRADS, devices);
     return h;
 }
 
-/* The parent's simulator is none the worse for its children. */
-static void heirloom_free(heirloom *h) {
+/* Checks that the parent's simulator still works after the forks, and frees it. */
+static void inherited_free(inherited *h) {
     check_call(h->simulator, h->sample, BOTH_GRADS, h->options.devices);
     qs_simulator_destroy(h->simulator);
     sample_free(h->sample);
@@ -42,7 +42,7 @@ static void heirloom_free(heirloom *h) {
 }
 
 /* Gives the wait status of a child that does the work. */
-static int status_of_child(void (*work)(const heirloom *h), const heirloom *h) {
+static int status_of_child(void (*work)(const inherited *h), const inherited *h) {
     (void)fflush(NULL);
     const pid_t child = fork();
     if (child == 0) {
@@ -59,13 +59,13 @@ static int status_of_child(void (*work)(const heirloom *h), const heirloom *h) {
     return child > 0 && waitpid(child, &status, 0) == child ? status : -1;
 }
 
-static void expect_success(int status, const heirloom *h) {
+static void expect_success(int status, const inherited *h) {
     const bool hung = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
     expect(status == 0, "%s: the child %s, with wait status %d", h->options.devices,
            hung ? "hung" : "failed", status);
 }
 
-static void use_old_and_new(const heirloom *h) {
+static void use_old_and_new(const inherited *h) {
     check_call(h->simulator, h->sample, BOTH_GRADS, "the parent's simulator");
     qs_simulator_destroy(h->simulator);
     qs_simulator *fresh = simulator_with(&h->options, h->model);
@@ -73,7 +73,7 @@ static void use_old_and_new(const heirloom *h) {
     qs_simulator_destroy(fresh);
 }
 
-static void destroy_unused(const heirloom *h) {
+static void destroy_unused(const inherited *h) {
     qs_simulator_destroy(h->simulator);
 }
 
@@ -84,7 +84,7 @@ static model *one_rotation(void) {
     return m;
 }
 
-static void map_over_angles(const heirloom *h) {
+static void map_over_angles(const inherited *h) {
     static const double angles[] = {0, M_PI / 3, M_PI}, cosines[] = {1, 0.5, -1};
     for (size_t i = 0; i < COUNT(angles); i++) {
         double z = NAN;
@@ -95,7 +95,7 @@ static void map_over_angles(const heirloom *h) {
     use_old_and_new(h);
 }
 
-static void use_and_fork_again(const heirloom *h) {
+static void use_and_fork_again(const inherited *h) {
     check_call(h->simulator, h->sample, BOTH_GRADS, "the parent's simulator");
     expect_success(status_of_child(use_old_and_new, h), h);
 }
@@ -104,28 +104,29 @@ static const char *const cpu_lists[] = {"cpu", "cpu,cpu", "cpu=1,cpu=2", "auto"}
 
 TEST(a_pool_maps_a_call_that_its_parent_has_made) {
     for (size_t i = 0; i < COUNT(cpu_lists); i++) {
-        heirloom h = heirloom_of(one_rotation(), 4096, cpu_lists[i], 0);
+        inherited h = inherited_new(one_rotation(), 4096, cpu_lists[i], 0);
         for (int worker = 0; worker < 2; worker++)
             expect_success(status_of_child(map_over_angles, &h), &h);
-        heirloom_free(&h);
+        inherited_free(&h);
     }
 }
 
-/* These batches are worth a team of threads, in the parent and in the child. */
+/* These batches are large enough to use several threads, in the parent and in the child. */
 TEST(the_cpu_works_in_a_child_and_a_grandchild) {
     for (size_t i = 0; i < COUNT(cpu_lists); i++) {
-        heirloom h = heirloom_of(stock_classifier(6, 2), 4096, cpu_lists[i], 0);
+        inherited h = inherited_new(stock_classifier(6, 2), 4096, cpu_lists[i], 0);
         expect_success(status_of_child(use_old_and_new, &h), &h);
         expect_success(status_of_child(destroy_unused, &h), &h);
         expect_success(status_of_child(use_and_fork_again, &h), &h);
-        heirloom_free(&h);
+        inherited_free(&h);
     }
 }
 
-/* Under a cap the calls take turns, so one holds a turn that it will never end in the child. */
+/* Under a cap the calls take turns. So at the fork one call holds the only execution context, which
+ * it will never return in the child. */
 static void fork_among_held_calls(const char *devices, size_t max_memory) {
     const size_t threads = max_memory ? 1 : THREADS;
-    heirloom h = heirloom_of(stock_laborious(), 4096, devices, max_memory);
+    inherited h = inherited_new(stock_laborious(), 4096, devices, max_memory);
     meeting m = MEETING_OF(threads + 1);
     errand errands[THREADS];
     for (errand *e = errands; e < errands + threads; e++) {
@@ -140,7 +141,7 @@ static void fork_among_held_calls(const char *devices, size_t max_memory) {
     errands_finish(errands, threads, devices);
     expect_success(status, &h);
     assert_false(m.abandoned);
-    heirloom_free(&h);
+    inherited_free(&h);
 }
 
 TEST(a_child_is_born_while_calls_wait_in_their_callbacks) {
@@ -166,7 +167,7 @@ static void *tread(void *argument) {
 
 /* Short calls spend much of their time under the library's locks. */
 static void fork_among_running_calls(const char *devices) {
-    heirloom h = heirloom_of(stock_classifier(2, 1), 5, devices, 0);
+    inherited h = inherited_new(stock_classifier(2, 1), 5, devices, 0);
     treadmill mills[THREADS];
     for (treadmill *t = mills; t < mills + THREADS; t++) {
         *t = (treadmill){.errand = {h.simulator, .call = call_new(h.sample, BOTH_GRADS)}};
@@ -183,7 +184,7 @@ static void fork_among_running_calls(const char *devices) {
     for (treadmill *t = mills; t < mills + THREADS; t++)
         errands_finish(&t->errand, 1, devices);
     expect_success(status, &h);
-    heirloom_free(&h);
+    inherited_free(&h);
 }
 
 TEST(children_are_born_while_calls_come_and_go) {
@@ -191,7 +192,7 @@ TEST(children_are_born_while_calls_come_and_go) {
     fork_among_running_calls("cpu,cpu");
 }
 
-static void ask_for_the_gpu(const heirloom *h) {
+static void ask_for_the_gpu(const inherited *h) {
     call *c = call_new(h->sample, BOTH_GRADS);
     expect_error(QS_ERR_DEVICE, qs_simulator_run(h->simulator, &c->batch, err), "spawn");
     qs_simulator_destroy(h->simulator);
@@ -208,7 +209,7 @@ static void ask_for_the_gpu(const heirloom *h) {
 }
 
 /* The work lasts long enough for "auto" to look for a GPU. */
-static void leave_the_choice_to_auto(const heirloom *h) {
+static void leave_the_choice_to_auto(const inherited *h) {
     (void)h;
     const roster cpu = roster_of_cpus(1);
     model *m = stock_laborious();
@@ -226,14 +227,14 @@ TEST(a_gpu_of_the_parent_is_refused_with_advice_and_left_out_by_auto) {
     if (machine.count == 1)
         skip();
     for (size_t i = 1; i < machine.count; i++) {
-        heirloom h = heirloom_of(one_rotation(), 4096, machine.devices[i].name, 0);
+        inherited h = inherited_new(one_rotation(), 4096, machine.devices[i].name, 0);
         expect_success(status_of_child(ask_for_the_gpu, &h), &h);
         expect_success(status_of_child(destroy_unused, &h), &h);
-        heirloom_free(&h);
+        inherited_free(&h);
     }
-    heirloom h = heirloom_of(one_rotation(), 4096, "auto", 0);
+    inherited h = inherited_new(one_rotation(), 4096, "auto", 0);
     expect_success(status_of_child(leave_the_choice_to_auto, &h), &h);
-    heirloom_free(&h);
+    inherited_free(&h);
 }
 
 int main(void) {

@@ -53,7 +53,8 @@ TEST(of_one_output_with_inputs_alone_or_weights_alone) {
     }
 }
 
-/* Each device alone and two splits, without a cap and with one that makes for many chunks. */
+/* Runs `check` on each device alone and on two splits, both without a cap and with one that forces
+ * many chunks. */
 static void for_each_choice(void (*check)(qs_simulator *, const sample *, const char *)) {
     const roster machine = roster_of_machine();
     const char *lists[ROSTER_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};

@@ -1,4 +1,5 @@
-/* NaN and infinity, in the data or out of an angle: every device names the row, and works on. */
+/* NaN and infinity, in the data or out of an angle. Every device must name the row, and must still
+ * work afterwards. */
 #include "support/check.h"
 #include "support/expect.h"
 #include "support/roster.h"
@@ -50,7 +51,8 @@ static void check_faults_on(qs_simulator *simulator, const sample *s, const faul
     qs_simulator_destroy(simulator);
 }
 
-/* On every target, and split three ways, where a shard's rows are not the batch's. Frees `m`. */
+/* Checks on every device, and on a three-way split, where a shard numbers its rows differently from
+ * the batch. It then frees `m`. */
 static void check_faults(model *m, bool per_row_weights, const fault *faults, size_t count) {
     const qs_options split = {.devices = "cpu,cpu,cpu", .max_workers = 1};
     for (qs_precision precision = QS_FLOAT64; precision <= QS_FLOAT32; precision++) {

@@ -9,16 +9,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-typedef struct diary {
+typedef struct progress_log {
     pthread_t caller;
     size_t rows;
-    bool cancel; /* at the first report */
+    bool cancel; /* whether to cancel at the first report */
     size_t reports, rows_done;
     const char *complaint;
-} diary;
+} progress_log;
 
 static bool note(void *context, size_t rows_done, size_t rows) {
-    diary *d = context;
+    progress_log *d = context;
     if (!pthread_equal(pthread_self(), d->caller))
         d->complaint = "comes on another thread";
     else if (rows != d->rows || rows_done > rows)
@@ -44,12 +44,12 @@ typedef struct outcome {
     size_t reports, rows_written;
 } outcome;
 
-/* Checks all that holds of any call with a callback. */
+/* Makes a call with a callback, and checks what must hold of every such call. */
 static outcome follow(qs_simulator *simulator, const model *m, size_t rows, bool cancel,
                       const char *where) {
     sample *s = sample_new(m, (shape){.rows = rows, .period = 3}, QS_FLOAT32);
     call *c = call_new(s, BOTH_GRADS);
-    diary d = {.caller = pthread_self(), .rows = rows, .cancel = cancel};
+    progress_log d = {.caller = pthread_self(), .rows = rows, .cancel = cancel};
     c->batch.progress = note;
     c->batch.progress_context = &d;
     if (cancel) {

@@ -1,4 +1,5 @@
-/* What simulators share, and what they must not: callers, devices and the caller's memory. */
+/* Simulators that are used by several threads or share a device, and a simulator's independence of
+ * the circuit and options that it was made from. */
 #include "support/check.h"
 #include "support/crowd.h"
 #include "support/expect.h"

@@ -136,7 +136,7 @@ static void check_measurements(const target *t, const sample *s) {
     call_check(c, t->name);
     expect_ok(qs_simulator_ceiling(simulator, s->precision, &rate, err));
     expect(isfinite(seconds) && seconds > 0 && isfinite(rate) && rate > 0,
-           "%s, %s: %g seconds, and a ceiling of %g", t->name, precision_name(s->precision),
+           "%s, %s: %g seconds, and a peak rate of %g", t->name, precision_name(s->precision),
            seconds, rate);
     check_call(simulator, s, BOTH_GRADS, t->name);
     call_free(c);

@@ -1,6 +1,7 @@
-/* A machine without GPU drivers, staged on any machine. The library looks for devices once in a
- * process, so there are two runs: as it is, with no OpenCL loader, and with the argument
- * "no-platform", where the loader finds an empty folder of vendors. Neither has a CUDA driver. */
+/* Imitates a machine without GPU drivers, on any machine. The library looks for devices once in a
+ * process, so this program is run twice. With no argument, there is no OpenCL loader. With the
+ * argument "no-platform", the loader finds an empty folder of vendors. Neither case has a CUDA
+ * driver. */
 #include "support/check.h"
 #include "support/expect.h"
 #include "support/stock.h"
@@ -12,16 +13,16 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The linker gives these their meaning. */
+/* The linker sends the library's calls of dlopen to fake_dlopen. */
 void *real_dlopen(const char *file, int flags) __asm__("__real_dlopen");
-void *staged_dlopen(const char *file, int flags) __asm__("__wrap_dlopen");
+void *fake_dlopen(const char *file, int flags) __asm__("__wrap_dlopen");
 
 static bool has_loader;
 static unsigned n_loads;
 static char vendors[] = "vendors-XXXXXX";
 
 /* A hidden library is sought where nothing can be, so that dlerror has its usual kind of text. */
-void *staged_dlopen(const char *file, int flags) {
+void *fake_dlopen(const char *file, int flags) {
     if (strstr(file, "omp.so")) /* the CPU backend's OpenMP runtime */
         return real_dlopen(file, flags);
     n_loads++;
@@ -57,7 +58,7 @@ static void check_runs_on_the_cpu(const char *devices) {
     model_free(m);
 }
 
-/* This and the next must run first. */
+/* This test and the next must run before any other loads a driver. */
 TEST(the_cpu_alone_loads_no_driver) {
     check_runs_on_the_cpu("cpu");
     assert_int_equal(n_loads, 0);

@@ -11,32 +11,32 @@
 #include <string.h>
 
 typedef struct division {
-    roster members;
+    roster devices_used;
     const unsigned *shares;
     double total;
     char list[ROSTER_SIZE * 40];
 } division;
 
-static division divide(roster members, const unsigned *shares) {
-    division d = {.members = members, .shares = shares};
-    for (size_t i = 0, used = 0; i < members.count; i++, used = strlen(d.list)) {
+static division divide(roster devices_used, const unsigned *shares) {
+    division d = {.devices_used = devices_used, .shares = shares};
+    for (size_t i = 0, used = 0; i < devices_used.count; i++, used = strlen(d.list)) {
         (void)snprintf(d.list + used, sizeof d.list - used, "%s%s=%u", i ? "," : "",
-                       members.devices[i].name, shares[i]);
+                       devices_used.devices[i].name, shares[i]);
         d.total += shares[i];
     }
     return d;
 }
 
-/* The cpu twice, and then every other device, with shares of 3, 1, 2, 3, 1... */
+/* Lists the cpu twice, and then every other device, with shares of 3, 1, 2, 3, 1 and so on. */
 static division divide_machine(void) {
     static unsigned shares[ROSTER_SIZE];
     const roster machine = roster_of_machine();
-    roster members = roster_of_cpus(1);
+    roster devices_used = roster_of_cpus(1);
     for (size_t i = 0; i < machine.count; i++)
-        roster_add(&members, &machine.devices[i]);
+        roster_add(&devices_used, &machine.devices[i]);
     for (unsigned i = 0; i < ROSTER_SIZE; i++)
         shares[i] = (i + 2) % 3 + 1;
-    return divide(members, shares);
+    return divide(devices_used, shares);
 }
 
 static double rows_due(const division *d, size_t member, size_t rows) {
@@ -44,8 +44,8 @@ static double rows_due(const division *d, size_t member, size_t rows) {
 }
 
 static void check_proportion(qs_simulator *simulator, const division *d, size_t rows) {
-    const size_t count = d->members.count;
-    report_check(simulator, &d->members, rows, d->list);
+    const size_t count = d->devices_used.count;
+    report_check(simulator, &d->devices_used, rows, d->list);
     if (rows < count)
         return;
     /* A device that is due less than a row still gets one, which the others pay for. */
@@ -57,7 +57,7 @@ static void check_proportion(qs_simulator *simulator, const division *d, size_t 
     expect(said.n_shards == count, "%s: %zu rows make %zu shards", d->list, rows, said.n_shards);
     for (size_t i = 0; i < count; i++) {
         const qs_shard *shard = &said.shards[i];
-        expect(strcmp(shard->device, d->members.devices[i].name) == 0 &&
+        expect(strcmp(shard->device, d->devices_used.devices[i].name) == 0 &&
                    fabs((double)shard->rows - rows_due(d, i, rows)) <= slack,
                "%s: of %zu rows, shard %zu has %zu on %s, and is due %g", d->list, rows, i,
                shard->rows, shard->device, rows_due(d, i, rows));
@@ -66,13 +66,13 @@ static void check_proportion(qs_simulator *simulator, const division *d, size_t 
 }
 
 static void check_division(division d) {
-    const size_t count = d.members.count;
+    const size_t count = d.devices_used.count;
     const size_t sizes[] = {0, 1, count - 1, count, count + 1, 12, 100, 1031, 20011};
     model *m = stock_classifier(3, 2);
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = d.list}, m);
     for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
         const shape size = {.rows = sizes[i / 2], .period = 13, .per_row_weights = i % 2};
-        sample *s = sample_new(m, size, roster_precision(&d.members));
+        sample *s = sample_new(m, size, roster_precision(&d.devices_used));
         call *c = call_new(s, BOTH_GRADS);
         call_run(c, simulator, d.list);
         call_check(c, d.list);
@@ -101,8 +101,8 @@ static bool carry_on(void *context, size_t rows_done, size_t rows) {
     return rows_done <= rows;
 }
 
-/* A simulator that has measured its devices, or that stops to report, may cut other chunks than a
- * new one does. No bit may show it. */
+/* A simulator that has measured its devices, or that reports progress, could cut its rows into
+ * other chunks than a new one does. Its results must have the same bits all the same. */
 static void check_repeats_of(const char *devices, const sample *s) {
     const qs_options options = {.devices = devices};
     call *first = call_new(s, BOTH_GRADS);
@@ -125,7 +125,7 @@ static void check_repeats_of(const char *devices, const sample *s) {
     call_free(first);
 }
 
-/* Sums are kept in float64, so it is there that their order shows. */
+/* Sums are kept in float64, so only float64 results would show a change in their order. */
 static void check_repeats(const char *devices, qs_precision finest) {
     static const size_t sizes[] = {5, 1031, 100003};
     model *m = stock_classifier(3, 2);
@@ -147,7 +147,7 @@ TEST(one_device_repeats_bit_for_bit) {
 
 TEST(fixed_shares_repeat_bit_for_bit) {
     const division d = divide_machine();
-    check_repeats(d.list, roster_precision(&d.members));
+    check_repeats(d.list, roster_precision(&d.devices_used));
 }
 
 TEST(bad_shares_are_refused) {

@@ -15,7 +15,7 @@ enum { WIRES = 8, ROWS = 601, CAP = 1 << 20 };
 
 typedef void split_check(qs_simulator *simulator, const sample *s, const char *where);
 
-/* Frees the sample. */
+/* Runs `check` under each way of splitting the rows, and then frees the sample. */
 static void for_each_split(sample *s, split_check *check) {
     const roster machine = roster_of_machine();
     char shares[ROSTER_SIZE * 40] = "cpu=2";

@@ -1,5 +1,5 @@
-/* One batch over several devices: which devices a list means, the rows that each gets, and that
- * the answers do not show the seams. */
+/* One batch over several devices: which devices a list means, which rows each gets, and that the
+ * answers are right wherever the rows are split. */
 #include "support/check.h"
 #include "support/expect.h"
 #include "support/roster.h"
@@ -68,15 +68,15 @@ TEST(every_device_stands_twice_in_one_list) {
     check_list(r.list, r);
 }
 
-TEST(a_card_stands_twice_beside_opencl_and_the_cpu) {
-    qs_device_info card, other;
+TEST(a_gpu_stands_twice_beside_opencl_and_the_cpu) {
+    qs_device_info gpu, other;
     size_t count = 0;
-    if (qs_backend_devices("cuda", &card, 1, &count, NULL) != QS_OK ||
+    if (qs_backend_devices("cuda", &gpu, 1, &count, NULL) != QS_OK ||
         qs_backend_devices("opencl", &other, 1, &count, NULL) != QS_OK)
         skip();
     roster r = {.count = 0};
-    roster_add(&r, &card);
-    roster_add(&r, &card);
+    roster_add(&r, &gpu);
+    roster_add(&r, &gpu);
     roster_add(&r, &other);
     roster_add_backend(&r, "cpu");
     check_list("cuda:0,cuda:0,opencl:0,cpu", r);
@@ -187,7 +187,7 @@ int main(void) {
         cmocka_unit_test(all_means_every_device_once),
         cmocka_unit_test(a_backend_stands_for_its_devices),
         cmocka_unit_test(every_device_stands_twice_in_one_list),
-        cmocka_unit_test(a_card_stands_twice_beside_opencl_and_the_cpu),
+        cmocka_unit_test(a_gpu_stands_twice_beside_opencl_and_the_cpu),
         cmocka_unit_test(two_pocl_devices_share_a_batch_and_stay_out_of_all),
         cmocka_unit_test(auto_is_right_whatever_it_chooses_and_keeps_to_the_devices_of_all),
         in_clean_environment(the_environment_chooses_unless_the_options_do),
