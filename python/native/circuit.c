@@ -1,5 +1,6 @@
-/* Arrays come as bytes in the library's own layout, and an angle is the bytes of its qs_angle.
- * Every function holds the GIL throughout, so no two threads are ever in one circuit. */
+/* Python passes each array as bytes in the library's own layout, and an angle as the bytes of its
+ * qs_angle. Every function holds the GIL throughout, so no two threads ever use one circuit at
+ * once. */
 #include "circuit.h"
 
 #include "errors.h"
@@ -38,7 +39,7 @@ int qs_py_to_angle(PyObject *bytes, void *out) {
     return 1;
 }
 
-/* From the pair of the controls and whether to invert. */
+/* The "O&" converter to qs_modifiers, from the tuple (controls, inverse). */
 static int to_modifiers(PyObject *pair, void *out) {
     span controls;
     int inverse = 0;

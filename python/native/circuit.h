@@ -1,4 +1,4 @@
-/* A qs_circuit in a capsule, and the functions that build it. */
+/* Wraps a qs_circuit in a Python capsule, and gives Python the functions that build a circuit. */
 #ifndef QS_PYTHON_CIRCUIT_H
 #define QS_PYTHON_CIRCUIT_H
 
@@ -14,7 +14,8 @@ int qs_py_to_circuit(PyObject *capsule, void *out);
 /* The "O&" converter from bytes to a qs_angle. */
 int qs_py_to_angle(PyObject *bytes, void *out);
 
-/* Gives a capsule that owns the circuit. Without one, the circuit is destroyed. */
+/* Returns a capsule that owns the circuit. If that fails, it destroys the circuit and returns
+ * NULL. */
 PyObject *qs_py_from_circuit(qs_circuit *circuit);
 
 #endif

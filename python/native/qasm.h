@@ -1,4 +1,5 @@
-/* Circuits to and from OpenQASM, and the names that it gives them. */
+/* The functions that read and write OpenQASM for Python, and give the names of a circuit's
+ * columns. */
 #ifndef QS_PYTHON_QASM_H
 #define QS_PYTHON_QASM_H
 

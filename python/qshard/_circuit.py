@@ -1,4 +1,4 @@
-"""The circuit that users build: it checks each argument, and records a step."""
+"""The Circuit class. Each method checks its arguments and adds a step to a Description."""
 
 import math
 import sys
@@ -236,7 +236,7 @@ class Circuit(Gates):
 
 
 def describe(circuit: Circuit) -> str:
-    """The circuit as it is now, frozen into text."""
+    """Returns the text of the circuit's description, which later changes do not affect."""
     if not isinstance(circuit, Circuit):
         raise refusal("circuit", circuit, "a qshard.Circuit")
     return circuit._description.text()

@@ -1,4 +1,4 @@
-"""A circuit as plain data: the steps that build it, and the text that pickles and keys hold.
+"""A circuit as plain data: the steps that build it, and their text for pickles and cache keys.
 
 The text is the JSON of {"format": 1, "wires": n, "steps": [...]}. A step is a list:
 
@@ -15,7 +15,9 @@ The text is the JSON of {"format": 1, "wires": n, "steps": [...]}. A step is a l
     ["bit_probs"]
     ["state"]
 
-Where a step takes an angle, a float is a constant and an integer counts the angles made so far.
+Angles are numbered from 0 in the order that the steps make them. Where a step takes an angle, an
+integer is such a number and a float is a constant.
+
 `controls` is [[wire, value], ...]. Stored circuits must always load, so no step may change. A new
 step, gate or option needs a new FORMAT wherever it is used: that tells older releases to refuse.
 """
@@ -60,15 +62,16 @@ def refuse_newer(what: str, found: object, known: int) -> NoReturn:
 
 
 class Description:
-    """The steps so far, each of which the library has accepted into the circuit `native`."""
+    """A circuit's steps, and the library's circuit `native`, which has accepted each of them."""
 
     def __init__(self, n_wires: int) -> None:
         self.n_wires = n_wires
         self.native = _native.circuit(n_wires)
         self.steps: list[Step] = []
-        self._angles = bytearray()
+        self._angles = bytearray()  # the qs_angle of each numbered angle
         self._is_state = False
-        self._lock = threading.RLock()  # or two threads' angles could get one number
+        # Without the lock, the angles of two threads could get the same number.
+        self._lock = threading.RLock()
 
     @classmethod
     def from_text(cls, text: str) -> Self:
@@ -94,7 +97,11 @@ class Description:
 
     @classmethod
     def from_qasm(cls, text: str, inputs: list[str], *, any_order: bool = True) -> Self:
-        """A stored step may list its inputs in any order; columns follow the declarations."""
+        """Reads OpenQASM as the first step.
+
+        A stored circuit may list its inputs in any order, so that is allowed by default. The
+        columns are always in the order of the text's declarations.
+        """
         encoded = str.encode(text, errors="surrogatepass")
         native = _native.from_qasm(encoded, tuple(inputs), any_order)
         self = cls(_native.sizes(native)[0])
@@ -110,7 +117,7 @@ class Description:
         return _native.to_qasm(self.native)
 
     def column_names(self, kind: str) -> list[str]:
-        """For "inputs" or "weights": as OpenQASM declared them, and else x[i] or w[i]."""
+        """The names of the "inputs" or "weights": those from OpenQASM, or else x[i] or w[i]."""
         weights = kind == "weights"
         return [
             _native.column_name(self.native, weights, column) or f"{'xw'[weights]}[{column}]"
@@ -122,6 +129,7 @@ class Description:
         return json.dumps(data, separators=(",", ":"))
 
     def with_state_output(self) -> Self:
+        """Returns a copy whose only output is the state."""
         kept = [step for step in self.steps if step[0] not in OUTPUT_STEPS]
         return self._from_steps(self.n_wires, [*kept, ["state"]])
 

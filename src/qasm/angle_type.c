@@ -14,7 +14,7 @@ static const double TURN = 2 * M_PI;
 /* Angles of no stated size are equal if they are this close, so that 3 * angle(pi / 3) is pi. */
 static const double EQUAL_WITHIN = 1e-13;
 
-/* A symbolic value that is this little below a whole period wraps to just below 0. The margin
+/* A symbolic value that lies less than this below a whole period wraps to just below 0. The margin
  * covers float32's rounding, which would otherwise turn an angle of exactly 0 into 2 pi. */
 static const double WRAP_MARGIN = 0x1p-18;
 
@@ -51,12 +51,14 @@ void qs_angle_type_convert(unsigned bits, qs_value *value) {
     } else if (!bits) {
         *value = from_radians(qs_number_of(*value));
     } else if (value->kind == QS_VALUE_INTEGER && value->width == bits) {
-        *value = from_steps((uint64_t)value->integer, bits); /* a row of bits keeps its pattern */
+        /* a bit string keeps its pattern */
+        *value = from_steps((uint64_t)value->integer, bits);
     } else {
         *value = from_steps((uint64_t)nearest_steps(wrapped(qs_number_of(*value)), bits), bits);
     }
 }
 
+/* Drops the angle type from a value, without wrapping it. */
 static qs_value plain(qs_value value) {
     if (value.angle)
         value.width = 0;
@@ -149,8 +151,8 @@ static qs_status on_numbers(qs_circuit *circuit, unsigned op, qs_value a, qs_val
     return QS_OK;
 }
 
-/* What a comparison takes a number as, beside an angle. It is rounded to the angle's steps. Only a
- * test of equality also wraps it, so that every angle is less than 2 * pi. */
+/* Returns the value that stands for `number` in a comparison with `angle`. The number is rounded to
+ * the angle's steps. Only == and != also wrap it, so that every angle is less than 2 * pi. */
 static qs_value comparable(unsigned op, qs_value number, qs_value angle) {
     if (!number.angle && (op == QS_EQUAL || op == QS_UNEQUAL)) {
         number = qs_real_value(qs_number_of(number));

@@ -7,10 +7,12 @@
 /* An angle type of more bits than this, or of no stated size, is held as a float64. */
 enum { QS_MAX_ANGLE_BITS = 52 };
 
-/* Makes a number or a symbolic value an angle of `bits` bits, or for 0 of no stated size. */
+/* Converts a number or a symbolic value to an angle of `bits` bits, where 0 means no stated
+ * size. */
 void qs_angle_type_convert(unsigned bits, qs_value *value);
 
-/* Makes a value of the angle type the float that it stands for. Other values stay as they are. */
+/* Converts a value of the angle type to the float that it stands for. Other values are
+ * unchanged. */
 qs_status qs_angle_type_to_float(qs_circuit *circuit, qs_value *value, qs_error *err);
 
 /* As qs_value_operate, where `a` or `b` is an angle and neither is undecided. */

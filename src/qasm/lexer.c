@@ -8,7 +8,7 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-/* 0 past the end. */
+/* Returns the byte that lies `ahead` bytes on, or 0 past the end of the text. */
 static unsigned char peek(const qs_lexer *self, size_t ahead) {
     return ahead < (size_t)(self->end - self->at) ? (unsigned char)self->at[ahead] : 0;
 }
@@ -40,7 +40,7 @@ static qs_token_kind bad(qs_lexer *self, const char *problem) {
     return QS_TOKEN_BAD;
 }
 
-/* False, and at its start, if a comment never ends. */
+/* Returns false, and stays at the comment's start, if the comment never ends. */
 static bool skip_block_comment(qs_lexer *self) {
     const char *close = memmem(self->at + 2, (size_t)(self->end - self->at) - 2, "*/", 2);
     if (close)
@@ -65,7 +65,8 @@ static bool skip_space(qs_lexer *self) {
     }
 }
 
-/* The bytes of the letter that comes next, or 0. Any character beyond ASCII passes for one. */
+/* Returns the length in bytes of the letter that comes next, or 0 if none does. Any valid UTF-8
+ * character beyond ASCII counts as a letter, except the no-break space. */
 static size_t letter_size(const qs_lexer *self) {
     const unsigned char c = peek(self, 0), second = peek(self, 1);
     if (c < 0x80)
@@ -80,7 +81,7 @@ static size_t letter_size(const qs_lexer *self) {
     return overlong || surrogate || pair >= 0xF490 || comes(self, NO_BREAK_SPACE) ? 0 : size;
 }
 
-/* 16 for a character that is no digit in any base. */
+/* Returns 16 for a character that is not a digit in any base. */
 static int digit_value(unsigned char c) {
     if (c >= '0' && c <= '9')
         return c - '0';
@@ -96,7 +97,8 @@ static void scan_name(qs_lexer *self) {
         step(self, size);
 }
 
-/* Whether the digits fit in `value`. An underscore may stand between two. */
+/* Reads digits, and returns whether they fit in `value`. An underscore may stand between two
+ * digits. */
 static bool scan_digits(qs_lexer *self, int base, int64_t *value) {
     bool overflow = false;
     for (*value = 0; digit_value(peek(self, 0)) < base;) {

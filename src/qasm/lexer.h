@@ -1,4 +1,4 @@
-/* Cuts OpenQASM into tokens. */
+/* Splits OpenQASM text into tokens. */
 #ifndef QS_QASM_LEXER_H
 #define QS_QASM_LEXER_H
 
@@ -7,12 +7,13 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Both count from 1, and a column is a character. */
+/* A position in the text. Lines and columns count from 1, and a column is a character, not a
+ * byte. */
 typedef struct qs_place {
     size_t line, column;
 } qs_place;
 
-/* A stretch of the text. */
+/* Some consecutive bytes of the text, with no terminating zero. */
 typedef struct qs_word {
     const char *at;
     size_t length;
@@ -20,7 +21,7 @@ typedef struct qs_word {
 
 typedef enum qs_token_kind {
     QS_TOKEN_END,
-    QS_TOKEN_BAD, /* the lexer never passes one */
+    QS_TOKEN_BAD, /* malformed text; the lexer never advances past it */
     QS_TOKEN_NAME,
     QS_TOKEN_INTEGER,
     QS_TOKEN_REAL,
@@ -36,12 +37,12 @@ typedef struct qs_token {
     qs_place place;
     int64_t integer;
     double real;
-    const char *problem; /* of a bad one */
+    const char *problem; /* the message for QS_TOKEN_BAD */
 } qs_token;
 
 typedef struct qs_lexer {
-    qs_token token;       /* the next to be parsed */
-    const char *at, *end; /* what follows it */
+    qs_token token;       /* the next token to be parsed */
+    const char *at, *end; /* the text after that token */
     qs_place place;
 } qs_lexer;
 

@@ -17,7 +17,8 @@ static long read_exponent(const char *at, const char *end) {
     return sign * size;
 }
 
-/* The locale chooses only the point, so strtod gets the number without one: 1.25 as 125e-2. */
+/* The locale affects only the decimal point, so strtod is given the number without one: 1.25
+ * becomes 125e-2. */
 double qs_decimal_read(const char *text, size_t length) {
     char plain[QS_LONGEST_NUMBER + QS_DECIMAL_SIZE];
     const char *end = text + length;

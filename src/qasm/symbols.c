@@ -1,3 +1,6 @@
+/* The symbols form a hash table with chaining. Each chain runs from the latest symbol to the
+ * earliest, so an inner name hides an outer one, and closing a scope only unlinks the heads of
+ * chains. */
 #include "qasm/symbols.h"
 
 static size_t *bucket_of(const qs_symbols *symbols, qs_word name) {

@@ -1,5 +1,6 @@
-/* Statements as the parser leaves them: every name is resolved, and all but values is checked.
- * Parts refer to each other by their index in a qs_syntax. */
+/* The syntax tree that the parser builds. Every name in it is resolved, and everything that does
+ * not depend on a value has been checked. Nodes refer to each other by their indices in the arrays
+ * of a qs_syntax. */
 #ifndef QS_QASM_SYNTAX_H
 #define QS_QASM_SYNTAX_H
 
@@ -9,18 +10,19 @@
 #define QS_NO_STATEMENT SIZE_MAX
 
 /* Some consecutive items of an array. */
-typedef struct qs_stretch {
+typedef struct qs_subarray {
     size_t first, count;
-} qs_stretch;
+} qs_subarray;
 
 typedef enum qs_register_kind { QS_QUBITS, QS_BITS, QS_PARAMETERS } qs_register_kind;
 
-/* Qubits, bits or parameters under one name. The reader's `members` has their numbers. */
+/* Qubits, bits or parameters under one name. Element i has the number
+ * reader.elements[elements.first + i]. */
 typedef struct qs_register {
     qs_register_kind kind;
     bool single; /* declared without a size, so that it takes no index */
     qs_word name;
-    qs_stretch members;
+    qs_subarray elements;
     bool of_angles; /* whether its parameters have the angle type */
 } qs_register;
 
@@ -28,19 +30,20 @@ typedef enum qs_postfix_kind {
     QS_PUSH_VALUE,
     QS_PUSH_LOCAL,
     QS_PUSH_REGISTER,
-    QS_INDEX_REGISTER, /* replaces an index by that member */
+    QS_INDEX_REGISTER, /* replaces the index on the stack by that element */
     QS_APPLY_UNARY,
     QS_APPLY_BINARY,
     QS_APPLY_TYPE
 } qs_postfix_kind;
 
-/* One step of an expression, on a stack of values. A long sum then needs no deep recursion. */
+/* One step of an expression in postfix order, which works on a stack of values. With this form,
+ * evaluating a long sum needs no deep recursion. */
 typedef struct qs_postfix {
     qs_postfix_kind kind;
     qs_place place;
     union {
         qs_value value;
-        size_t slot;
+        size_t local;
         qs_register source;
         unsigned op;
         qs_type type;
@@ -48,21 +51,21 @@ typedef struct qs_postfix {
 } qs_postfix;
 
 typedef struct qs_expression {
-    qs_stretch steps; /* none for a part of a range that was left out */
+    qs_subarray steps; /* empty for a part of a range that the text leaves out */
     qs_place place;
 } qs_expression;
 
 typedef enum qs_selector_kind {
     QS_SELECT_ALL,
     QS_SELECT_ONE,
-    QS_SELECT_RANGE, /* start, step and end, the last included */
+    QS_SELECT_RANGE, /* start, step and end; the range includes its end */
     QS_SELECT_SET
 } qs_selector_kind;
 
 /* The indices of an operand, or the values of a loop. */
 typedef struct qs_selector {
     qs_selector_kind kind;
-    qs_stretch expressions;
+    qs_subarray expressions;
 } qs_selector;
 
 typedef enum qs_operand_kind {
@@ -76,26 +79,31 @@ typedef struct qs_qasm_operand {
     qs_place place;
     qs_register source;
     qs_selector selector;
-    size_t number; /* the slot, or the physical qubit */
+    size_t number; /* the index of a local variable, or a physical qubit's number */
 } qs_qasm_operand;
 
 static inline bool qs_is_single(const qs_qasm_operand *operand) {
     return operand->source.single || operand->selector.kind == QS_SELECT_ONE;
 }
 
-typedef enum qs_prefix_kind { QS_CTRL, QS_NEGCTRL, QS_INV, QS_POW } qs_prefix_kind;
+typedef enum qs_modifier_kind { QS_CTRL, QS_NEGCTRL, QS_INV, QS_POW } qs_modifier_kind;
 
 /* A gate modifier. */
-typedef struct qs_prefix {
-    qs_prefix_kind kind;
+typedef struct qs_gate_modifier {
+    qs_modifier_kind kind;
     unsigned n_controls;
     qs_expression exponent;
-} qs_prefix;
+} qs_gate_modifier;
 
-/* What running something takes, so that too much work is known before it starts. */
+/* The work of executing a statement or a block. It is estimated while parsing, so that too much
+ * work is refused before it starts. */
 typedef struct qs_cost {
+    /* An operation is a small step, such as one operator of an expression. A term is a node of one
+     * of the circuit's angles. */
     double statements, operations, terms;
-    double gates, rotations; /* a power repeats gates, but not a lone rotation */
+    /* The gates that are appended, and how many of them have exactly one angle. An integer power
+     * repeats its gates, unless they are a single such rotation. */
+    double gates, rotations;
 } qs_cost;
 
 static inline void qs_cost_add(qs_cost *sum, qs_cost cost, double times) {
@@ -108,27 +116,27 @@ static inline void qs_cost_add(qs_cost *sum, qs_cost cost, double times) {
     sum->rotations += times * cost.rotations;
 }
 
-/* A list of statements. */
+/* A list of statements, linked by their `next`. */
 typedef struct qs_block {
     size_t first;
     qs_cost cost;
 } qs_block;
 
-/* A gate of the table, or else one that the text defines. Its first slots are its arguments: the
- * angles, and then the qubits. */
+/* A built-in gate (`native`), or else one that is defined in OpenQASM. The first local variables of
+ * a defined gate are its arguments: the angles, and then the qubits. */
 typedef struct qs_definition {
     const qs_gate *native;
-    size_t n_angles, n_qubits, n_slots;
+    size_t n_angles, n_qubits, n_locals;
     bool opaque, ignores_angles;
     bool is_identity; /* it is `id`, or its body has nothing but barriers and delays */
     bool is_delay;    /* it stands for a delay, so a call is no use of its qubits */
     bool resets;      /* its body has a reset, or calls a gate that has */
-    size_t matrix;    /* for qs_unitaries: where it starts in the circuit's entries */
+    size_t matrix;    /* for qs_unitaries: the matrix's offset in the circuit's entries */
     qs_block body;
 } qs_definition;
 
 typedef enum qs_statement_kind {
-    QS_DO_NOTHING, /* but check the operands: a barrier or a delay */
+    QS_DO_NOTHING, /* a barrier or a delay; only its operands are checked */
     QS_DO_GATE,
     QS_DO_MEASURE, /* operands: the qubits and then the bits, if there are any */
     QS_DO_RESET,
@@ -145,10 +153,10 @@ typedef struct qs_statement {
     size_t next;
     qs_cost cost;
     qs_definition gate;
-    qs_stretch prefixes, arguments, operands;
+    qs_subarray modifiers, arguments, operands;
     qs_expression expression; /* the condition, or the value to bind or assign */
-    qs_selector values;       /* of a loop */
-    size_t slot;              /* of the variable that a loop or a binding sets */
+    qs_selector values;       /* the values of a loop's variable */
+    size_t local;             /* the local variable that a loop or a binding sets */
     qs_type type;
     qs_block body, otherwise;
 } qs_statement;
@@ -157,7 +165,7 @@ typedef struct qs_syntax {
     QS_ARRAY(qs_postfix) steps;
     QS_ARRAY(qs_expression) expressions;
     QS_ARRAY(qs_qasm_operand) operands;
-    QS_ARRAY(qs_prefix) prefixes;
+    QS_ARRAY(qs_gate_modifier) modifiers;
     QS_ARRAY(qs_statement) statements;
 } qs_syntax;
 

@@ -16,7 +16,7 @@ static qs_value undecided(unsigned wire) {
     return (qs_value){.kind = QS_VALUE_UNDECIDED, .wire = wire, .undecided = UINT64_MAX};
 }
 
-static qs_value row_of_bits(uint64_t bits, unsigned width) {
+static qs_value bit_string(uint64_t bits, unsigned width) {
     const uint64_t kept = width ? ((uint64_t)1 << width) - 1 : UINT64_MAX;
     return (qs_value){.kind = QS_VALUE_INTEGER, .width = width, .integer = (int64_t)(bits & kept)};
 }
@@ -64,7 +64,8 @@ static bool is_whole(qs_value value) {
     return value.kind == QS_VALUE_INTEGER || value.kind == QS_VALUE_UNDECIDED;
 }
 
-/* Decides what it can from what is known, so that c == 5 is one case and not one for each value. */
+/* Applies an operator to an undecided value. The result is decided wherever the known bits settle
+ * it, so that c == 5 splits into few cases and not into one for each value of c. */
 static qs_value on_undecided(unsigned op, qs_value a, qs_value b) {
     const bool whole = is_whole(a) && is_whole(b);
     const uint64_t differing = (uint64_t)(a.integer ^ b.integer) & ~(a.undecided | b.undecided);
@@ -116,16 +117,17 @@ static qs_status on_bits(unsigned op, qs_value a, qs_value b, qs_value *out, qs_
             return qs_fail(err, QS_ERR_ARGUMENT,
                            "%" PRId64 " cannot be shifted by %" PRId64 " within 63 bits", a.integer,
                            b.integer);
-        *out = row_of_bits(op == QS_SHIFT_LEFT ? x << y : x >> y, a.width);
+        *out = bit_string(op == QS_SHIFT_LEFT ? x << y : x >> y, a.width);
         return QS_OK;
     }
     const uint64_t results[] = {x & y, x | y, x ^ y};
     const uint64_t bits = op == QS_BIT_NOT ? ~x : results[op - QS_BIT_AND];
     const unsigned width = a.width > b.width ? a.width : b.width;
-    *out = row_of_bits(bits, width < 63 && bits >> width && op != QS_BIT_NOT ? 0 : width);
+    *out = bit_string(bits, width < 63 && bits >> width && op != QS_BIT_NOT ? 0 : width);
     return QS_OK;
 }
 
+/* Exponentiation by squaring. Returns false on overflow, or for a negative exponent. */
 static bool whole_power(int64_t base, int64_t exponent, int64_t *out) {
     for (*out = 1; exponent > 0; exponent /= 2)
         if ((exponent % 2 && __builtin_mul_overflow(*out, base, out)) ||
@@ -134,7 +136,7 @@ static bool whole_power(int64_t base, int64_t exponent, int64_t *out) {
     return exponent == 0;
 }
 
-/* False where the result is no integer, or too large for one. */
+/* Returns false if the result is not an integer, or does not fit in 64 bits. */
 static bool on_integers(unsigned op, int64_t a, int64_t b, int64_t *out) {
     if (is_division(op)) {
         if (a == INT64_MIN)
@@ -218,7 +220,7 @@ static qs_status to_integer(qs_type type, qs_value *value, qs_error *err) {
     const int64_t whole = value->kind == QS_VALUE_REAL ? (int64_t)value->real : value->integer;
     if (type.kind == QS_TYPE_UINT && !type.width && whole < 0)
         return qs_fail(err, QS_ERR_ARGUMENT, "%" PRId64 " does not fit in a uint", whole);
-    *value = row_of_bits((uint64_t)whole, type.width);
+    *value = bit_string((uint64_t)whole, type.width);
     if (type.kind == QS_TYPE_INT && type.width) {
         const int64_t sign = (int64_t)1 << (type.width - 1);
         *value = qs_integer((value->integer ^ sign) - sign);

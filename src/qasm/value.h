@@ -1,4 +1,5 @@
-/* The values of expressions, and their arithmetic. Errors name no place: the caller knows it. */
+/* The values of expressions, and their arithmetic. Error messages here give no place in the text,
+ * because the caller adds that. */
 #ifndef QS_QASM_VALUE_H
 #define QS_QASM_VALUE_H
 
@@ -22,16 +23,17 @@ typedef enum qs_angle_state {
 typedef struct qs_value {
     qs_value_kind kind;
     qs_angle_state angle;
-    /* The size of an angle, or of a row of bits, beyond which ~ and << set none; 0 for no size. */
+    /* The number of bits of an angle or of a bit string, or 0 if the value has no fixed size. The
+     * operators ~ and << set no bits beyond it. */
     unsigned width;
     int64_t integer; /* of an undecided value, the bits that are decided */
     double real;
     uint32_t node;      /* of a symbolic value */
-    unsigned wire;      /* of an undecided one: a measurement that it waits for */
+    unsigned wire;      /* of an undecided value: a hidden wire that it depends on */
     uint64_t undecided; /* the bits of `integer` that are not known */
 } qs_value;
 
-/* These continue qs_operator, whose own all apply too. */
+/* Further operators. Wherever an `op` is taken, it is one of these or a qs_operator. */
 enum {
     QS_QUOTIENT = 32, /* as QS_DIVIDE, but of two integers it drops the remainder */
     QS_EXACT_DIVIDE,  /* as QS_DIVIDE, but of two integers it refuses a remainder */
@@ -49,7 +51,7 @@ enum {
     QS_AT_LEAST,
     QS_AND,
     QS_OR,
-    /* Of one argument. */
+    /* The rest take one argument. */
     QS_NOT,
     QS_BIT_NOT,
     QS_ABS,
@@ -67,7 +69,9 @@ typedef enum qs_type_kind {
 
 typedef struct qs_type {
     qs_type_kind kind;
-    unsigned width; /* of an integer under 64 bits, or an angle up to QS_MAX_ANGLE_BITS; else 0 */
+    /* The number of bits of an integer of under 64 bits, or of an angle of up to QS_MAX_ANGLE_BITS.
+     * It is 0 for any other type. */
+    unsigned width;
 } qs_type;
 
 static inline qs_value qs_integer(int64_t integer) {
@@ -92,7 +96,7 @@ qs_status qs_value_operate(qs_circuit *circuit, unsigned op, qs_value a, qs_valu
 
 qs_status qs_value_convert(qs_circuit *circuit, qs_type type, qs_value *value, qs_error *err);
 
-/* The node of a value that is not undecided. */
+/* Gives the circuit's node for a value, which must not be undecided. A number gets a new node. */
 qs_status qs_value_node(qs_circuit *circuit, qs_value value, uint32_t *node, qs_error *err);
 
 qs_value qs_node_value(const qs_circuit *circuit, uint32_t node);

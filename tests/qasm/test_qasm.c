@@ -1,4 +1,5 @@
-/* Each part of OpenQASM gives the state, phase and all, of the plain gates that it stands for. */
+/* Each feature of OpenQASM gives the same state, global phase included, as the plain gates that it
+ * stands for. */
 #include "support/expect.h"
 #include "support/qasm.h"
 
@@ -30,7 +31,8 @@ static void same(const char *text, const char *plain) {
     same_in(V3, text, plain);
 }
 
-/* Against the library's own rotation by that number. */
+/* Checks an expression's value, by comparing a rotation by it with the library's own rotation by
+ * the expected number. */
 static void angle_is(const char *version, const char *expression, double value) {
     char text[512];
     snprintf(text, sizeof text, "%s qreg q[1]; ry(%s) q;", version, expression);

@@ -1,4 +1,5 @@
-/* OpenQASM that is wrong or not supported, and a host without memory. */
+/* OpenQASM that is wrong or unsupported is refused with its place and cause, and a failed
+ * allocation is reported. */
 #include "support/expect.h"
 #include "support/heap.h"
 #include "support/qasm_refusal.h"
@@ -140,7 +141,8 @@ static qs_status read_and_write(char *written, size_t capacity, qs_error *err) {
         "for int i in [0:39] inv @ pow(2) @ g(x[i]) a[i % 3]; pow(0.3) @ swap q[0], q[1];"
         "c = measure q[0:1]; if (c != 2) { reset q[2]; g(1) q; } c[0] = measure q[2];"
         "#pragma braket unitary([[0, 1im], [1, 0]]) q[0]\n"
-        "if (false) for i in [0:99999] { }"; /* which has the text planned, and read again */
+        /* this loop makes the reader estimate the cost and read again */
+        "if (false) for i in [0:99999] { }";
     const qs_qasm_options options = {.inputs = (const char *[]){"x"}, .n_inputs = 1};
     qs_circuit *circuit = NULL;
     size_t length = 0;

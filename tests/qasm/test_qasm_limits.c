@@ -1,4 +1,4 @@
-/* OpenQASM that asks for too much is refused before it takes much. */
+/* OpenQASM that asks for too much work is refused before it has taken much time or memory. */
 #include "support/expect.h"
 #include "support/qasm.h"
 #include "support/qasm_refusal.h"
@@ -41,7 +41,8 @@ TEST(huge_requests_are_refused_at_once) {
     qasm_refused(QS_ERR_LIMIT, "\nx $4096;", 3, "$4096");
 }
 
-/* Each gate calls the one before it so often, each time after `prefix`. `call` is line 2. */
+/* Returns a text that defines gates g0 to g<height>. g0 has the body `base`, and each later gate
+ * calls the previous one `calls` times, under the modifiers `prefix`. Line 2 is `call`. */
 static char *tower(const char *base, unsigned height, size_t calls, const char *prefix,
                    const char *call) {
     char *text = NULL, piece[96];

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* So does the circuit that is written for it. `outcomes` is like "00 0.5 11 0.5". */
+/* Checks the probabilities of the bits after these statements, and again after the circuit has been
+ * written and read back. `outcomes` pairs outcomes with probabilities, as in "00 0.5 11 0.5". */
 static void gives(const char *statements, const char *outcomes) {
     char *text = NULL;
     qasm_append(&text, "qubit[3] q; bit[3] c; bit d;", 1);
@@ -68,7 +69,7 @@ TEST(resets) {
 TEST(conditions) {
     const struct {
         const char *text;
-        unsigned holds; /* a bit for each value of c */
+        unsigned holds; /* bit n says whether the condition holds for c == n */
     } cases[] = {
         {"c == 6", 0x40},
         {"c != 1", 0xFD},

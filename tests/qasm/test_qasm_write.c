@@ -9,7 +9,7 @@
 
 enum { WIRES = 6, N_KINDS = TEXTBOOK_N_GATES + 8 };
 
-/* It has every operator, on either side of others, and stays finite. */
+/* Makes a finite angle that uses every operator, both to the left and to the right of others. */
 static angle random_angle(model *m, rng *r, angle x, angle w) {
     const angle c = model_constant(m, rng_between(r, -1, 1)), two = model_constant(m, 2);
     const angle leaves[] = {x, w, c};
@@ -121,7 +121,7 @@ static void refused(qs_circuit *circuit, qs_status status, const char *words) {
     qs_circuit_destroy(circuit);
 }
 
-/* Applies an operator so often, to its own result. */
+/* Applies an operator repeatedly to its own result. */
 static qs_circuit *iterated(qs_operator op, unsigned times) {
     qs_circuit *circuit = qasm_read("qubit q;");
     qs_angle a;

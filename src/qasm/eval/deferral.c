@@ -1,9 +1,11 @@
-/* Defers measurements and resets to hidden wires.
+/* Turns measurements, resets and assignments into gates on hidden wires, by the principle of
+ * deferred measurement.
  *
- * A measurement is pending until something uses its qubit or its bit; one that stays so is final.
- * Otherwise a CNOT copies the qubit to a new hidden wire, which nothing changes after that. This
- * collapses the qubit, and gives conditions a control. A reset is such a copy, and a CNOT back.
- * A pending measurement of an idle qubit gives that qubit no wire. */
+ * A measurement is pending until something uses its qubit or its bit, and is final if that never
+ * happens. Otherwise a CNOT copies the qubit to a new hidden wire, which nothing changes after
+ * that. The copy collapses the qubit, and is the control for conditions on the bit. A reset is such
+ * a copy, and then a CNOT from the copy back to the qubit. A pending measurement of an idle qubit
+ * gives that qubit no wire. */
 #include "base/integers.h"
 #include "qasm/eval/eval.h"
 
@@ -13,11 +15,12 @@ static qs_status emit_cnot(qs_reader *r, const qs_gate *gate, unsigned from, uns
         (qs_gate_call){.gate = gate, .targets = {to, from}, .controls = {1U << from, 1U << from}});
 }
 
+/* Whether the current statement is under a condition on a measured bit. */
 static bool is_conditional(const qs_reader *r) {
     return r->cases.items[r->active.first].wires;
 }
 
-/* Makes the qubit's measurement one that is not final, if it has a pending one. */
+/* If the qubit has a pending measurement, copies the qubit to a hidden wire for that bit. */
 static qs_status collapse(qs_reader *r, unsigned qubit) {
     qs_deferral *self = &r->deferral;
     if (!(self->pending >> qubit & 1))
@@ -25,15 +28,15 @@ static qs_status collapse(qs_reader *r, unsigned qubit) {
     const size_t bit = self->bit[qubit];
     const unsigned wire = qs_new_hidden_wire(r);
     self->pending &= ~(1U << qubit);
-    self->twinned |= 1U << qubit;
+    self->has_copy |= 1U << qubit;
     r->circuit->used_wires |= 1U << qubit;
-    self->holder.items[bit] = self->twin[qubit] = (uint8_t)wire;
+    self->location.items[bit] = self->copy_wire[qubit] = (uint8_t)wire;
     self->bit[wire] = bit;
     return emit_cnot(r, &qs_deferred_measure, qubit, wire);
 }
 
-void qs_defer_hold(qs_reader *r, unsigned wire, size_t bit) {
-    r->deferral.holder.items[bit] = (uint16_t)wire;
+void qs_defer_set_pending(qs_reader *r, unsigned wire, size_t bit) {
+    r->deferral.location.items[bit] = (uint16_t)wire;
     r->deferral.bit[wire] = bit;
     r->deferral.pending |= 1U << wire;
 }
@@ -41,30 +44,32 @@ void qs_defer_hold(qs_reader *r, unsigned wire, size_t bit) {
 qs_status qs_defer_touch(qs_reader *r, uint32_t wires) {
     for (uint32_t rest = wires & r->deferral.pending; rest; rest &= rest - 1)
         QS_TRY(collapse(r, qs_lowest_bit(rest)));
-    r->deferral.twinned &= ~wires;
-    r->deferral.stirred |= wires;
+    r->deferral.has_copy &= ~wires;
+    r->deferral.maybe_nonzero |= wires;
     r->circuit->used_wires |= wires;
     return QS_OK;
 }
 
 qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire) {
-    const uint16_t *holder = &r->deferral.holder.items[bit];
-    if (*holder >= QS_IDLE_HOLDER)
-        QS_TRY(qs_use_qubit(r, *holder - QS_IDLE_HOLDER, wire));
-    if (*holder != QS_NO_HOLDER)
-        QS_TRY(collapse(r, *holder));
-    *wire = *holder;
+    const uint16_t *location = &r->deferral.location.items[bit];
+    if (*location >= QS_FIRST_IDLE_LOCATION)
+        QS_TRY(qs_use_qubit(r, *location - QS_FIRST_IDLE_LOCATION, wire));
+    if (*location != QS_NO_LOCATION)
+        QS_TRY(collapse(r, *location));
+    *wire = *location;
     return QS_OK;
 }
 
-/* Moves a bit to a new hidden wire, which is 0 in the active cases and else the bit's old value. */
+/* Moves a bit to a new hidden wire, which is 0 in the active cases and has the bit's old value in
+ * all others. Under a condition, one CNOT copies the old value and a conditional one undoes
+ * that. */
 static qs_status renew_bit(qs_reader *r, size_t bit, unsigned *wire) {
     unsigned old = 0;
     QS_TRY(qs_defer_read(r, bit, &old));
     *wire = qs_new_hidden_wire(r);
-    r->deferral.holder.items[bit] = (uint16_t)*wire;
+    r->deferral.location.items[bit] = (uint16_t)*wire;
     r->deferral.bit[*wire] = bit;
-    if (old == QS_NO_HOLDER || !is_conditional(r))
+    if (old == QS_NO_LOCATION || !is_conditional(r))
         return QS_OK;
     QS_TRY(emit_cnot(r, &qs_deferred_copy, old, *wire));
     const size_t first = r->circuit->calls.count;
@@ -72,12 +77,12 @@ static qs_status renew_bit(qs_reader *r, size_t bit, unsigned *wire) {
     return qs_rewrite_conditional(r, first);
 }
 
-qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_stretch ones, bool scratch) {
+qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_subarray ones, bool scratch) {
     unsigned wire = 0;
     QS_TRY(qs_check_wires(r, QS_MAX_COUNTED_WIRES));
-    QS_TRY(qs_reader_spend(r, (double)ones.count));
+    QS_TRY(qs_reader_count_statements(r, (double)ones.count));
     /* pytket's scratch registers can be wide, so a scratch bit that stays 0 takes no wire. */
-    if (scratch && !ones.count && r->deferral.holder.items[bit] == QS_NO_HOLDER)
+    if (scratch && !ones.count && r->deferral.location.items[bit] == QS_NO_LOCATION)
         return QS_OK;
     QS_TRY(renew_bit(r, bit, &wire));
     r->deferral.scratch |= (uint32_t)scratch << wire;
@@ -102,7 +107,7 @@ qs_status qs_defer_measure(qs_reader *r, unsigned number, size_t bit) {
     QS_TRY(qs_check_wires(r, QS_MAX_COUNTED_WIRES));
     if (qs_qubit_is_idle(r, number) && !is_conditional(r)) {
         QS_TRY(qs_defer_read(r, bit, &old));
-        self->holder.items[bit] = (uint16_t)(QS_IDLE_HOLDER + number);
+        self->location.items[bit] = (uint16_t)(QS_FIRST_IDLE_LOCATION + number);
         r->wires.idle_bit_plus_one[number] = (uint16_t)(bit + 1);
         r->wires.n_idle_measured++;
         return QS_OK;
@@ -111,7 +116,7 @@ qs_status qs_defer_measure(qs_reader *r, unsigned number, size_t bit) {
     QS_TRY(collapse(r, qubit));
     QS_TRY(qs_defer_read(r, bit, &old));
     if (!is_conditional(r)) {
-        qs_defer_hold(r, qubit, bit);
+        qs_defer_set_pending(r, qubit, bit);
         return QS_OK;
     }
     unsigned wire = 0;
@@ -132,16 +137,16 @@ qs_status qs_defer_reset(qs_reader *r, unsigned number) {
     const uint32_t mask = 1U << qubit;
     QS_TRY(collapse(r, qubit));
     r->circuit->used_wires |= mask;
-    if (!(self->stirred & mask))
+    if (!(self->maybe_nonzero & mask))
         return QS_OK;
     const size_t first = r->circuit->calls.count;
-    if (!(self->twinned & mask)) {
-        self->twin[qubit] = (uint8_t)qs_new_hidden_wire(r);
-        QS_TRY(emit_cnot(r, &qs_deferred_copy, qubit, self->twin[qubit]));
+    if (!(self->has_copy & mask)) {
+        self->copy_wire[qubit] = (uint8_t)qs_new_hidden_wire(r);
+        QS_TRY(emit_cnot(r, &qs_deferred_copy, qubit, self->copy_wire[qubit]));
     }
-    QS_TRY(emit_cnot(r, &qs_deferred_reset, self->twin[qubit], qubit));
-    self->twinned &= ~mask;
+    QS_TRY(emit_cnot(r, &qs_deferred_reset, self->copy_wire[qubit], qubit));
+    self->has_copy &= ~mask;
     if (!is_conditional(r))
-        self->stirred &= ~mask;
+        self->maybe_nonzero &= ~mask;
     return qs_rewrite_conditional(r, first);
 }

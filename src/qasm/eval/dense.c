@@ -11,7 +11,8 @@ static void make_identity(qs_dense *matrix, unsigned size) {
         matrix->at[i][i] = 1;
 }
 
-/* The entry of a step's matrix on its targets, of which the first is the highest bit. */
+/* One entry of a step's matrix on the call's targets. The first target is an index's highest
+ * bit. */
 static double complex step_entry(const qs_circuit *circuit, const qs_gate_call *call,
                                  const qs_step *step, unsigned row, unsigned column) {
     const unsigned n_targets = call->gate->n_targets, all = (1U << n_targets) - 1;
@@ -91,7 +92,7 @@ static void rotate_columns(qs_dense *matrix, unsigned p, unsigned q, double c, d
     }
 }
 
-/* A Jacobi rotation of the Hermitian part of `turn` times the matrix. */
+/* Applies the Jacobi rotation that zeroes entry (p, q) of the Hermitian part of turn * m. */
 static void rotate(qs_dense *m, qs_dense *vectors, unsigned p, unsigned q, double complex turn) {
     const double complex off = (turn * m->at[p][q] + conj(turn * m->at[q][p])) / 2;
     const double gap = creal(turn * (m->at[p][p] - m->at[q][q]));
@@ -117,8 +118,9 @@ static double largest_off_diagonal(const qs_dense *matrix) {
     return largest;
 }
 
-/* That Hermitian part has the unitary's eigenvectors, but may confuse two whose eigenvalues differ.
- * Another turn then tells them apart. */
+/* Uses the cyclic Jacobi method on the Hermitian part of exp(i turn) U. That part has the
+ * eigenvectors of U, but two different eigenvalues of U may become equal in it. The next value of
+ * `turn` then separates them. */
 bool qs_dense_diagonalise(qs_dense *matrix, qs_dense *vectors) {
     enum { TURNS = 4, SWEEPS_PER_TURN = 12 };
     make_identity(vectors, matrix->size);

@@ -1,4 +1,4 @@
-/* A few gates on a few wires as one matrix, and its eigenvectors. */
+/* Multiplies gates on a few wires into one matrix, and diagonalises that matrix. */
 #ifndef QS_QASM_EVAL_DENSE_H
 #define QS_QASM_EVAL_DENSE_H
 
@@ -13,12 +13,13 @@ typedef struct qs_dense {
     double complex at[QS_DENSE_SIZE][QS_DENSE_SIZE]; /* row, column */
 } qs_dense;
 
-/* The product of the circuit's calls from `first` on, whose angles are constants and whose targets
- * are among `wires`. The lowest wire is the lowest bit of an index. Controls on others are ignored.
- */
+/* Gives the product of the circuit's calls from `first` on. Their angles must be constants, and
+ * their targets must be in the set `wires`. The lowest wire is the lowest bit of an index. Controls
+ * on wires outside the set are ignored. */
 void qs_dense_product(const qs_circuit *circuit, size_t first, uint32_t wires, qs_dense *out);
 
-/* Makes a unitary diagonal, and gives its eigenvectors as columns. False if they do not settle. */
+/* Diagonalises a unitary in place, and gives its eigenvectors as the columns of `vectors`. Returns
+ * false if the iteration does not converge. */
 bool qs_dense_diagonalise(qs_dense *matrix, qs_dense *vectors);
 
 #endif

@@ -15,10 +15,10 @@ static qs_status as_integer(qs_reader *r, qs_value value, qs_place place, int64_
     return QS_OK;
 }
 
-/* One below 0 counts from the end. */
+/* A negative index counts from the end of the register. */
 static qs_status as_index(qs_reader *r, qs_value value, const qs_register *source, qs_place place,
                           int64_t *index) {
-    const int64_t size = (int64_t)source->members.count;
+    const int64_t size = (int64_t)source->elements.count;
     QS_TRY(as_integer(r, value, place, index));
     if (*index < -size || *index >= size)
         return qs_refuse(r, place, "index %" PRId64 " is out of range; \"%.*s\" has size %" PRId64,
@@ -27,16 +27,17 @@ static qs_status as_index(qs_reader *r, qs_value value, const qs_register *sourc
     return QS_OK;
 }
 
-/* The first of them is the lowest. */
-static qs_status read_bits(qs_reader *r, qs_stretch members, qs_place place, qs_value *out) {
+/* Reads bits as an integer, with the first bit as the lowest. A measured bit that the assumed case
+ * does not fix makes the value undecided. */
+static qs_status read_bits(qs_reader *r, qs_subarray elements, qs_place place, qs_value *out) {
     enum { WIDEST = 63 };
-    QS_TRY(qs_reader_work(r, members.count));
+    QS_TRY(qs_reader_count_operations(r, elements.count));
     *out = qs_integer(0);
-    out->width = members.count <= WIDEST ? (unsigned)members.count : WIDEST;
-    for (size_t i = 0; i < members.count; i++) {
+    out->width = elements.count <= WIDEST ? (unsigned)elements.count : WIDEST;
+    for (size_t i = 0; i < elements.count; i++) {
         unsigned wire = 0;
-        QS_TRY(qs_defer_read(r, r->members.items[members.first + i], &wire));
-        if (wire == QS_NO_HOLDER)
+        QS_TRY(qs_defer_read(r, r->elements.items[elements.first + i], &wire));
+        if (wire == QS_NO_LOCATION)
             continue;
         if (i >= WIDEST)
             return qs_exceed(
@@ -52,17 +53,17 @@ static qs_status read_bits(qs_reader *r, qs_stretch members, qs_place place, qs_
     return QS_OK;
 }
 
-/* For QS_INDEX_REGISTER, `value` comes as the index. */
+/* For QS_INDEX_REGISTER, `value` holds the index on entry. */
 static qs_status read_register(qs_reader *r, const qs_postfix *step, qs_value *value) {
-    qs_stretch members = step->source.members;
+    qs_subarray elements = step->source.elements;
     if (step->kind == QS_INDEX_REGISTER) {
         int64_t index = 0;
         QS_TRY(as_index(r, *value, &step->source, step->place, &index));
-        members = (qs_stretch){members.first + (size_t)index, 1};
+        elements = (qs_subarray){elements.first + (size_t)index, 1};
     }
     if (step->source.kind == QS_BITS)
-        return read_bits(r, members, step->place, value);
-    const qs_parameter *parameter = &r->parameters.items[r->members.items[members.first]];
+        return read_bits(r, elements, step->place, value);
+    const qs_parameter *parameter = &r->parameters.items[r->elements.items[elements.first]];
     *value = qs_node_value(r->circuit, parameter->node);
     value->angle = step->source.of_angles ? QS_ANGLE_AS_GIVEN : QS_NOT_AN_ANGLE;
     return QS_OK;
@@ -78,7 +79,7 @@ static qs_status take_step(qs_reader *r, const qs_postfix *step) {
         *top = step->value;
         return QS_OK;
     case QS_PUSH_LOCAL:
-        *top = r->slots.items[r->frame + step->slot];
+        *top = r->locals.items[r->first_local + step->local];
         return QS_OK;
     case QS_PUSH_REGISTER:
     case QS_INDEX_REGISTER:
@@ -93,7 +94,7 @@ static qs_status take_step(qs_reader *r, const qs_postfix *step) {
 }
 
 qs_status qs_evaluate(qs_reader *r, qs_expression expression, qs_value *out) {
-    QS_TRY(qs_reader_work(r, expression.steps.count));
+    QS_TRY(qs_reader_count_operations(r, expression.steps.count));
     for (size_t i = 0; i < expression.steps.count; i++)
         QS_TRY(take_step(r, &r->syntax.steps.items[expression.steps.first + i]));
     *out = r->stack.items[--r->stack.count];
@@ -111,7 +112,8 @@ qs_status qs_evaluate_integer(qs_reader *r, qs_expression expression, int64_t *o
     return as_integer(r, value, expression.place, out);
 }
 
-/* `end` comes as what it is in a register if it was left out. */
+/* Evaluates one end of a range. On entry `end` holds the default, which stays if a range of indices
+ * leaves that end out. */
 static qs_status evaluate_end(qs_reader *r, qs_expression expression, const qs_register *source,
                               int64_t *end) {
     if (!expression.steps.count)
@@ -130,7 +132,7 @@ static qs_status evaluate_range(qs_reader *r, const qs_expression *parts, const 
     if (out->step == 0)
         return qs_refuse(r, parts[1].place, "a range's step cannot be 0");
     const bool rising = out->step > 0;
-    int64_t low = 0, high = source ? (int64_t)source->members.count - 1 : 0;
+    int64_t low = 0, high = source ? (int64_t)source->elements.count - 1 : 0;
     QS_TRY(evaluate_end(r, parts[0], source, rising ? &low : &high));
     QS_TRY(evaluate_end(r, parts[2], source, rising ? &high : &low));
     const uint64_t stride = rising ? (uint64_t)out->step : -(uint64_t)out->step;
@@ -144,7 +146,7 @@ qs_status qs_series_of(qs_reader *r, const qs_selector *selector, const qs_regis
                        qs_series *out) {
     *out = (qs_series){.step = 1, .count = selector->expressions.count};
     if (selector->kind == QS_SELECT_ALL && source)
-        out->count = source->single ? 1 : source->members.count;
+        out->count = source->single ? 1 : source->elements.count;
     if (!selector->expressions.count)
         return QS_OK;
     const qs_expression *parts = &r->syntax.expressions.items[selector->expressions.first];
@@ -169,18 +171,44 @@ qs_status qs_series_of_operand(qs_reader *r, const qs_qasm_operand *operand, qs_
     return QS_OK;
 }
 
-qs_status qs_operand_member(qs_reader *r, const qs_qasm_operand *operand, const qs_series *series,
-                            size_t index, size_t *member) {
-    QS_TRY(qs_reader_work(r, 1));
-    *member = operand->number;
+qs_status qs_operand_element(qs_reader *r, const qs_qasm_operand *operand, const qs_series *series,
+                             size_t index, size_t *element) {
+    QS_TRY(qs_reader_count_operations(r, 1));
+    *element = operand->number;
     if (operand->kind == QS_OF_GATE)
-        *member = (size_t)r->slots.items[r->frame + operand->number].integer;
+        *element = (size_t)r->locals.items[r->first_local + operand->number].integer;
     if (operand->kind != QS_OF_REGISTER)
         return QS_OK;
     qs_value value;
     int64_t at = 0;
     QS_TRY(qs_series_value(r, series, index, &value));
     QS_TRY(as_index(r, value, &operand->source, operand->place, &at));
-    *member = r->members.items[operand->source.members.first + (size_t)at];
+    *element = r->elements.items[operand->source.elements.first + (size_t)at];
     return QS_OK;
+}
+
+qs_status qs_broadcast_size(qs_reader *r, const qs_statement *s, size_t *size) {
+    *size = 0;
+    for (size_t i = 0; i < s->operands.count; i++) {
+        const qs_qasm_operand *operand = &r->syntax.operands.items[s->operands.first + i];
+        qs_series series;
+        if (qs_is_single(operand))
+            continue;
+        QS_TRY(qs_series_of_operand(r, operand, &series));
+        if (*size && series.count != *size)
+            return qs_refuse(r, operand->place,
+                             "\"%.*s\" has size %zu here, and an operand before it has size %zu; "
+                             "they must be equal",
+                             QS_QUOTE(operand->source.name), series.count, *size);
+        *size = series.count;
+    }
+    *size += !*size;
+    return qs_reader_count_statements(r, (double)*size - 1);
+}
+
+qs_status qs_broadcast_element(qs_reader *r, const qs_qasm_operand *operand, size_t index,
+                               size_t *element) {
+    qs_series series;
+    QS_TRY(qs_series_of_operand(r, operand, &series));
+    return qs_operand_element(r, operand, &series, qs_is_single(operand) ? 0 : index, element);
 }

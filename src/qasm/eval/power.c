@@ -1,29 +1,32 @@
-/* The pow modifier. An exponent that is no integer multiplies the phase of each eigenvalue, taken
- * above -pi and up to pi. */
+/* The pow modifier. An integer exponent repeats the gate or its inverse, or scales the angle of a
+ * single rotation. For any other exponent k, U = V diag(exp(i t)) V^-1 becomes V diag(exp(i k t))
+ * V^-1, with each phase t in (-pi, pi]. */
 #include "base/integers.h"
 #include "qasm/eval/dense.h"
 #include "qasm/eval/eval.h"
 
 #include <math.h>
 
-/* How near a phase must be to a half turn, or to none, for the rest to be put down to rounding. */
+/* A phase within these distances of pi or of 0 counts as exactly that, as the rest is rounding. */
 static const double HALF_TURN_TOLERANCE = 1e-12, NO_TURN_TOLERANCE = 1e-15;
 
 static qs_status operate(qs_reader *r, unsigned op, qs_value *a, qs_value b) {
     return qs_value_operate(r->circuit, op, *a, b, a, r->err);
 }
 
-/* The one call from `first` on, if it is a rotation or a phase by its one angle. */
+/* Returns the call at `first` if it is the last call and has exactly one angle, and otherwise
+ * NULL. */
 static qs_gate_call *lone_rotation(const qs_reader *r, size_t first) {
     qs_gate_call *call = &r->circuit->calls.items[first];
     return r->circuit->calls.count == first + 1 && call->gate->n_angles == 1 ? call : NULL;
 }
 
-/* A symbolic angle is brought within half a period of 0 by a tangent and its inverse. The
- * tolerance moves the jump, so that -pi counts as pi. */
+/* Multiplies a rotation's angle t by the exponent. With `wrap`, t first becomes n atan(tan(t / n)),
+ * which lies within n pi / 2 of 0; n is 2 for a phase and 4 for a rotation. The tolerance shifts
+ * the discontinuity, so that the lower end of that range counts as the upper. */
 static qs_status scale_rotation(qs_reader *r, qs_gate_call *call, qs_value exponent, bool wrap) {
     const qs_step_kind kind = call->gate->steps[0].kind;
-    const qs_value period =
+    const qs_value scale =
         qs_real_value(kind == QS_STEP_PHASE || kind == QS_STEP_PHASE_ONE ? 2 : 4);
     qs_value angle = qs_node_value(r->circuit, call->angles[0]);
     if (call->inverse)
@@ -31,10 +34,10 @@ static qs_status scale_rotation(qs_reader *r, qs_gate_call *call, qs_value expon
     call->inverse = false;
     if (wrap) {
         QS_TRY(operate(r, QS_SUBTRACT, &angle, qs_real_value(HALF_TURN_TOLERANCE)));
-        QS_TRY(operate(r, QS_DIVIDE, &angle, period));
+        QS_TRY(operate(r, QS_DIVIDE, &angle, scale));
         QS_TRY(operate(r, QS_TAN, &angle, angle));
         QS_TRY(operate(r, QS_ATAN, &angle, angle));
-        QS_TRY(operate(r, QS_MULTIPLY, &angle, period));
+        QS_TRY(operate(r, QS_MULTIPLY, &angle, scale));
         QS_TRY(operate(r, QS_ADD, &angle, qs_real_value(HALF_TURN_TOLERANCE)));
     }
     QS_TRY(operate(r, QS_MULTIPLY, &angle, exponent));
@@ -42,7 +45,7 @@ static qs_status scale_rotation(qs_reader *r, qs_gate_call *call, qs_value expon
 }
 
 /* Finds the controls that all of the calls share, and the other wires that they use. */
-static qs_status survey(qs_reader *r, size_t first, qs_controls *shared, uint32_t *wires) {
+static qs_status find_wires(qs_reader *r, size_t first, qs_controls *shared, uint32_t *wires) {
     const qs_circuit *circuit = r->circuit;
     *shared = circuit->calls.items[first].controls;
     for (size_t i = first; i < circuit->calls.count; i++) {
@@ -67,7 +70,8 @@ static qs_status survey(qs_reader *r, size_t first, qs_controls *shared, uint32_
     return QS_OK;
 }
 
-/* Gives the call for a change of basis, or one without a gate where nothing changes. */
+/* Stores the eigenvectors in the circuit, and gives the call that applies them as a matrix. If they
+ * form the identity, the call's gate is NULL. */
 static qs_status store_basis(qs_reader *r, const qs_dense *vectors, uint32_t wires,
                              qs_gate_call *call) {
     bool changes = false;
@@ -108,14 +112,15 @@ double qs_matrix_power_work(double n_calls, size_t n_wires) {
 static qs_status raise_matrix(qs_reader *r, size_t first, qs_value exponent) {
     qs_controls shared;
     uint32_t wires = 0;
-    QS_TRY(survey(r, first, &shared, &wires));
+    QS_TRY(find_wires(r, first, &shared, &wires));
     const double n_calls = (double)(r->circuit->calls.count - first);
-    QS_TRY(qs_reader_work(r, (size_t)qs_matrix_power_work(n_calls, qs_bit_count(wires))));
+    QS_TRY(
+        qs_reader_count_operations(r, (size_t)qs_matrix_power_work(n_calls, qs_bit_count(wires))));
     qs_dense matrix, vectors;
     qs_dense_product(r->circuit, first, wires, &matrix);
     if (!qs_dense_diagonalise(&matrix, &vectors))
         return qs_fail(r->err, QS_ERR_LIMIT, "pow cannot find this gate's eigenvectors to 1e-11");
-    qs_take_back(r, first);
+    qs_remove_calls(r, first);
 
     qs_gate_call basis;
     QS_TRY(store_basis(r, &vectors, wires, &basis));

@@ -16,7 +16,7 @@ static void give_wire(qs_reader *r, unsigned qubit) {
     self->wire_plus_one[qubit] = (uint8_t)(wire + 1);
     if (!self->idle_bit_plus_one[qubit])
         return;
-    qs_defer_hold(r, wire, self->idle_bit_plus_one[qubit] - 1U);
+    qs_defer_set_pending(r, wire, self->idle_bit_plus_one[qubit] - 1U);
     self->idle_bit_plus_one[qubit] = 0;
     self->n_idle_measured--;
 }
@@ -58,8 +58,8 @@ qs_status qs_check_wires(qs_reader *r, size_t most) {
     return QS_OK;
 }
 
-/* Idle qubits get wires where an output can then span them: all of them if they fit, and else
- * those that are measured if they fit. The compiler drops the ones that no output does span. */
+/* Gives idle qubits wires, so that outputs can span them: all idle qubits if they fit, or else the
+ * measured ones if those fit. The compiler drops the wires that no output spans. */
 static void give_wires_to_idle_qubits(qs_reader *r) {
     const qs_wires *self = &r->wires;
     const bool all_fit = r->n_qubits + self->n_hidden <= QS_MAX_WIRES;
@@ -111,12 +111,12 @@ static void choose_bits(qs_reader *r, const uint8_t *moved, bit_numbers *numbers
     const qs_deferral *deferral = &r->deferral;
     qs_circuit *circuit = r->circuit;
     qs_wire_list measured = {0};
-    for (size_t bit = 0; bit < deferral->holder.count && !r->wires.n_idle_measured; bit++) {
-        const unsigned holder = deferral->holder.items[bit];
-        if (holder == QS_NO_HOLDER || deferral->scratch >> holder & 1)
+    for (size_t bit = 0; bit < deferral->location.count && !r->wires.n_idle_measured; bit++) {
+        const unsigned location = deferral->location.items[bit];
+        if (location == QS_NO_LOCATION || deferral->scratch >> location & 1)
             continue;
         number_bit(numbers, bit);
-        measured.at[measured.count++] = moved[holder];
+        measured.at[measured.count++] = moved[location];
     }
     circuit->measures = measured.count || r->wires.n_idle_measured;
     if (circuit->measures)
@@ -125,6 +125,7 @@ static void choose_bits(qs_reader *r, const uint8_t *moved, bit_numbers *numbers
         circuit->bits.count = r->wires.n_used == r->n_qubits ? r->n_qubits : 0;
 }
 
+/* Renumbers a set of wires. */
 static uint32_t moved_set(const uint8_t *moved, uint32_t wires) {
     uint32_t set = 0;
     for (; wires; wires &= wires - 1)

@@ -1,16 +1,17 @@
-/* Sorts the parameters into inputs and weights. Until the text ends, all of them are weights. */
+/* Divides the parameters into inputs and weights, and gives each a column. Until the text has been
+ * read, the circuit holds all of them as weights. */
 #include "qasm/reader.h"
 
 #include <stdio.h>
 
-/* A name as a member of a vector. */
-typedef struct member {
+/* A name, split into the name of a vector and an index: x[0], _x_0_, x_0 or x0. */
+typedef struct indexed_name {
     qs_word vector;
-    size_t index; /* SIZE_MAX if it is none */
-    bool loose;   /* x_0 or x0, which may as well be a name of its own */
-} member;
+    size_t index; /* SIZE_MAX if the name has no index */
+    bool loose;   /* the form is x_0 or x0, which may also be an unrelated name */
+} indexed_name;
 
-static member as_member(qs_word name) {
+static indexed_name split_name(qs_word name) {
     enum { MOST_DIGITS = 9 };
     const char *start = name.at, *end = start + name.length;
     const bool bracketed = name.length && end[-1] == ']';
@@ -23,41 +24,44 @@ static member as_member(qs_word name) {
         index += weight * (size_t)(*--end - '0');
     const bool parted = end > start && end[-1] == (bracketed ? '[' : '_');
     if (!n_digits || n_digits > MOST_DIGITS || (!parted && (bracketed || escaped)))
-        return (member){name, SIZE_MAX, true};
-    return (member){{start, (size_t)(end - start) - parted}, index, !bracketed && !escaped};
+        return (indexed_name){name, SIZE_MAX, true};
+    return (indexed_name){{start, (size_t)(end - start) - parted}, index, !bracketed && !escaped};
 }
 
-static void take(qs_parameter *parameter, size_t chooser) {
+static void select_input(qs_parameter *parameter, size_t chooser) {
     if (!parameter->chosen_by)
         parameter->chosen_by = chooser;
 }
 
-/* Takes what a name is declared as, or one element of a declared array. */
-static bool take_declared(qs_reader *r, qs_word name, size_t index, size_t chooser) {
+/* Selects as inputs the parameter or array that is declared under `name`, or only its element
+ * `index` if that is not SIZE_MAX. Returns false if there is none. */
+static bool select_declared(qs_reader *r, qs_word name, size_t index, size_t chooser) {
     const qs_symbol *symbol = qs_symbols_find(&r->symbols, name, false);
     if (!symbol || symbol->kind != QS_SYMBOL_REGISTER || symbol->source.kind != QS_PARAMETERS)
         return false;
-    qs_stretch taken = symbol->source.members;
+    qs_subarray selected = symbol->source.elements;
     if (index != SIZE_MAX) {
-        if (symbol->source.single || index >= taken.count)
+        if (symbol->source.single || index >= selected.count)
             return false;
-        taken = (qs_stretch){taken.first + index, 1};
+        selected = (qs_subarray){selected.first + index, 1};
     }
-    for (size_t i = 0; i < taken.count; i++)
-        take(&r->parameters.items[r->members.items[taken.first + i]], chooser);
+    for (size_t i = 0; i < selected.count; i++)
+        select_input(&r->parameters.items[r->elements.items[selected.first + i]], chooser);
     return true;
 }
 
-/* Takes the single parameters whose names make them this vector's members, or this member. */
-static bool take_spelled(qs_reader *r, qs_word name, member wanted, bool loose, size_t chooser) {
+/* Selects as inputs the single parameters whose names make them elements of the vector `name`, or
+ * the element `wanted`. Returns false if there are none. */
+static bool select_by_spelling(qs_reader *r, qs_word name, indexed_name wanted, bool loose,
+                               size_t chooser) {
     bool found = false;
     for (size_t i = 0; i < r->parameters.count; i++) {
         qs_parameter *parameter = &r->parameters.items[i];
-        const member own = as_member(parameter->name);
+        const indexed_name own = split_name(parameter->name);
         if (parameter->element == SIZE_MAX && own.index != SIZE_MAX && own.loose == loose &&
             (qs_words_match(own.vector, name) ||
              (own.index == wanted.index && qs_words_match(own.vector, wanted.vector)))) {
-            take(parameter, chooser);
+            select_input(parameter, chooser);
             found = true;
         }
     }
@@ -85,11 +89,11 @@ static qs_status refuse_name(qs_reader *r, qs_word name) {
 static qs_status choose_inputs(qs_reader *r, const qs_qasm_options *options) {
     for (size_t i = 0; i < options->n_inputs; i++) {
         const qs_word name = {options->inputs[i], strlen(options->inputs[i])};
-        const member wanted = as_member(name);
-        if (!take_declared(r, name, SIZE_MAX, i + 1) &&
-            !take_declared(r, wanted.vector, wanted.index, i + 1) &&
-            !take_spelled(r, name, wanted, false, i + 1) &&
-            !take_spelled(r, name, wanted, true, i + 1))
+        const indexed_name wanted = split_name(name);
+        if (!select_declared(r, name, SIZE_MAX, i + 1) &&
+            !select_declared(r, wanted.vector, wanted.index, i + 1) &&
+            !select_by_spelling(r, name, wanted, false, i + 1) &&
+            !select_by_spelling(r, name, wanted, true, i + 1))
             return refuse_name(r, name);
     }
     return QS_OK;
@@ -105,7 +109,7 @@ static qs_status check_neighbours(qs_reader *r, const qs_qasm_options *options,
                        "another order; list the inputs, and their columns, in the text's order",
                        options->inputs[late->chosen_by - 1], early_name);
     if (late->chosen_by == early->chosen_by &&
-        as_member(late->name).index < as_member(early->name).index)
+        split_name(late->name).index < split_name(early->name).index)
         return qs_fail(r->err, QS_ERR_ARGUMENT,
                        "the text declares %.*s before %.*s, so the columns of \"%.80s\" would be "
                        "out of order; list its elements, and their columns, in the text's order",
@@ -127,7 +131,8 @@ static qs_status check_order(qs_reader *r, const qs_qasm_options *options) {
     return QS_OK;
 }
 
-/* Appends "name[element]" to a list of the circuit's names, or the name alone for SIZE_MAX. */
+/* Appends "name[element]" to a list of the circuit's names, or only the name if `element` is
+ * SIZE_MAX. */
 static qs_status add_name(qs_reader *r, qs_names *names, qs_word name, size_t element) {
     char suffix[32] = "";
     if (element != SIZE_MAX)

@@ -1,17 +1,18 @@
-/* Works out what running a statement will take, as far as its constants tell. */
+/* Estimates the work of executing a statement, as far as its constants determine that. */
 #include "qasm/eval/eval.h"
 #include "qasm/parse/parse.h"
 
 #include <math.h>
 
-static double count_steps(const qs_reader *r, qs_stretch expressions) {
+static double count_steps(const qs_reader *r, qs_subarray expressions) {
     double steps = 0;
     for (size_t i = 0; i < expressions.count; i++)
         steps += (double)r->syntax.expressions.items[expressions.first + i].steps.count;
     return steps;
 }
 
-/* The operators and constants of an expression that has variables. Each may become an angle. */
+/* Counts the operators and constants of an expression that has variables, since each of them may
+ * become a node of an angle. An expression of constants alone counts as 0. */
 static double count_terms(const qs_reader *r, qs_expression expression) {
     size_t variables = 0;
     for (size_t i = 0; i < expression.steps.count; i++) {
@@ -22,7 +23,7 @@ static double count_terms(const qs_reader *r, qs_expression expression) {
     return variables ? (double)(expression.steps.count - variables) : 0;
 }
 
-/* Gives 0 for a range whose ends are not constants. */
+/* Counts a selector's values. A range with a part that is not constant counts as 0. */
 static qs_status count_values(qs_reader *r, const qs_selector *selector, const qs_register *source,
                               double *count) {
     *count = 0;
@@ -35,6 +36,7 @@ static qs_status count_values(qs_reader *r, const qs_selector *selector, const q
     return QS_OK;
 }
 
+/* Turns the cost of a gate into that of its power. This mirrors qs_rewrite_power. */
 static qs_status add_power(qs_reader *r, const qs_definition *gate, qs_expression expression,
                            qs_cost *cost) {
     qs_value exponent = qs_integer(0);
@@ -56,46 +58,46 @@ static qs_status add_power(qs_reader *r, const qs_definition *gate, qs_expressio
     return QS_OK;
 }
 
-/* For one round. */
+/* Gives the cost of a gate call for one index of its broadcast. */
 static qs_status cost_of_gate(qs_reader *r, const qs_statement *s, qs_cost *cost) {
     const bool native = s->gate.native;
     *cost = native ? (qs_cost){.gates = 1, .rotations = s->gate.n_angles == 1} : s->gate.body.cost;
-    cost->operations += count_steps(r, s->arguments) + (double)s->gate.n_slots;
+    cost->operations += count_steps(r, s->arguments) + (double)s->gate.n_locals;
     for (size_t i = 0; i < s->arguments.count; i++)
         cost->terms +=
             fmax(count_terms(r, r->syntax.expressions.items[s->arguments.first + i]), native);
-    for (size_t i = s->prefixes.count; i--;) {
-        const qs_prefix *prefix = &r->syntax.prefixes.items[s->prefixes.first + i];
+    for (size_t i = s->modifiers.count; i--;) {
+        const qs_gate_modifier *modifier = &r->syntax.modifiers.items[s->modifiers.first + i];
         cost->operations += 1 + cost->gates;
-        if (prefix->kind == QS_POW)
-            QS_TRY(add_power(r, &s->gate, prefix->exponent, cost));
+        if (modifier->kind == QS_POW)
+            QS_TRY(add_power(r, &s->gate, modifier->exponent, cost));
     }
     return QS_OK;
 }
 
-/* A statement on whole registers has a round for each of their members. */
-static qs_status add_rounds(qs_reader *r, qs_statement *s) {
-    qs_cost round = {0};
-    double rounds = 1;
+/* A statement on whole registers is executed once for each of their elements. */
+static qs_status add_broadcast(qs_reader *r, qs_statement *s) {
+    qs_cost each = {0};
+    double size = 1;
     if (s->kind == QS_DO_GATE)
-        QS_TRY(cost_of_gate(r, s, &round));
+        QS_TRY(cost_of_gate(r, s, &each));
     for (size_t i = 0; i < s->operands.count; i++) {
         const qs_qasm_operand *operand = &r->syntax.operands.items[s->operands.first + i];
         double count = 0;
         if (s->kind != QS_DO_NOTHING && !qs_is_single(operand))
             QS_TRY(count_values(r, &operand->selector, &operand->source, &count));
-        rounds = fmax(rounds, count);
+        size = fmax(size, count);
         const double steps = count_steps(r, operand->selector.expressions);
-        round.operations += 1 + (operand->selector.kind == QS_SELECT_SET ? 0 : steps);
+        each.operations += 1 + (operand->selector.kind == QS_SELECT_SET ? 0 : steps);
         s->cost.operations += operand->selector.kind == QS_SELECT_ONE ? 0 : steps;
     }
-    s->cost.statements = rounds;
-    qs_cost_add(&s->cost, round, rounds);
+    s->cost.statements = size;
+    qs_cost_add(&s->cost, each, size);
     return QS_OK;
 }
 
-qs_status qs_find_cost(qs_reader *r, qs_statement *s) {
-    double passes = 1;
+qs_status qs_estimate_cost(qs_reader *r, qs_statement *s) {
+    double iterations = 1;
     s->cost = (qs_cost){.statements = 1};
     switch (s->kind) {
     case QS_DO_BIND:
@@ -105,19 +107,19 @@ qs_status qs_find_cost(qs_reader *r, qs_statement *s) {
         s->cost.operations = (double)s->expression.steps.count;
         break;
     case QS_DO_FOR:
-        QS_TRY(count_values(r, &s->values, NULL, &passes));
-        s->cost.statements += passes;
+        QS_TRY(count_values(r, &s->values, NULL, &iterations));
+        s->cost.statements += iterations;
         s->cost.operations = count_steps(r, s->values.expressions);
         break;
     case QS_DO_ASSIGN:
         s->cost.operations = (double)s->expression.steps.count;
-        return add_rounds(r, s);
+        return add_broadcast(r, s);
     case QS_DO_BLOCK:
         break;
     default:
-        return add_rounds(r, s);
+        return add_broadcast(r, s);
     }
-    qs_cost_add(&s->cost, s->body.cost, passes);
+    qs_cost_add(&s->cost, s->body.cost, iterations);
     qs_cost_add(&s->cost, s->otherwise.cost, 1);
     return QS_OK;
 }

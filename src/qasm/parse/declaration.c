@@ -1,4 +1,5 @@
-/* Parses the declarations that stand only at the top of a text, and carries them out. */
+/* Parses includes and the declarations of registers, parameters and aliases, and carries them out.
+ * All of these stand only at the top level. */
 #include "qasm/eval/eval.h"
 #include "qasm/parse/parse.h"
 #include "qasm/parse/prelude.h"
@@ -7,7 +8,7 @@
 
 #define UNUSED __attribute__((unused))
 
-enum { NO_SIZE = -1 }; /* of a single qubit, bit or parameter */
+enum { NO_SIZE = -1 }; /* the size of a qubit, bit or parameter that is no array */
 
 qs_status qs_parse_include(qs_reader *r, qs_statement *s UNUSED) {
     const qs_token file = r->lexer.token;
@@ -28,26 +29,26 @@ qs_status qs_parse_include(qs_reader *r, qs_statement *s UNUSED) {
     return qs_expect(r, ";");
 }
 
-static qs_status add_member(qs_reader *r, qs_register_kind kind, qs_word name, size_t element) {
+static qs_status add_element(qs_reader *r, qs_register_kind kind, qs_word name, size_t element) {
     if (kind == QS_QUBITS)
-        return qs_array_push(&r->members, r->err, r->n_qubits++);
+        return qs_array_push(&r->elements, r->err, r->n_qubits++);
     if (kind == QS_BITS) {
-        QS_TRY(qs_array_push(&r->members, r->err, r->deferral.holder.count));
-        return qs_array_push(&r->deferral.holder, r->err, QS_NO_HOLDER);
+        QS_TRY(qs_array_push(&r->elements, r->err, r->deferral.location.count));
+        return qs_array_push(&r->deferral.location, r->err, QS_NO_LOCATION);
     }
     qs_angle angle;
     QS_TRY(qs_circuit_weights(r->circuit, 1, &angle, r->err));
-    QS_TRY(qs_array_push(&r->members, r->err, r->parameters.count));
+    QS_TRY(qs_array_push(&r->elements, r->err, r->parameters.count));
     const qs_parameter parameter = {.name = name, .element = element, .node = angle.node};
     return qs_array_push(&r->parameters, r->err, parameter);
 }
 
-/* `out` comes with the register's kind and type, and gets the rest. */
+/* On entry `out` has its `kind` and `of_angles`. This function fills in the rest. */
 static qs_status declare_register(qs_reader *r, qs_token name, int64_t size, qs_register *out) {
     const qs_register_kind kind = out->kind;
     static const char *const nouns[] = {"qubits", "bits", "input parameters"};
     static const size_t limits[] = {QS_MAX_DECLARED_WIRES, QS_MAX_BITS, QS_MAX_PARAMETERS};
-    const size_t counts[] = {r->n_qubits, r->deferral.holder.count, r->parameters.count};
+    const size_t counts[] = {r->n_qubits, r->deferral.location.count, r->parameters.count};
     const uint64_t count = size == NO_SIZE ? 1 : (uint64_t)size;
     if (count > limits[kind] - counts[kind])
         return qs_exceed(r, name.place, "with \"%.*s\" there are %" PRIu64 " %s; the most is %zu",
@@ -55,16 +56,17 @@ static qs_status declare_register(qs_reader *r, qs_token name, int64_t size, qs_
     if (kind == QS_QUBITS && r->physical)
         return qs_refuse(r, name.place,
                          "qubits cannot be declared beside physical ones such as $0");
-    QS_TRY(qs_reader_work(r, count));
+    QS_TRY(qs_reader_count_operations(r, count));
     *out =
-        (qs_register){kind, size == NO_SIZE, name.word, {r->members.count, count}, out->of_angles};
+        (qs_register){kind, size == NO_SIZE, name.word, {r->elements.count, count}, out->of_angles};
     QS_TRY(qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_REGISTER, .source = *out}));
     for (size_t i = 0; i < count; i++)
-        QS_TRY(add_member(r, kind, name.word, out->single ? SIZE_MAX : i));
+        QS_TRY(add_element(r, kind, name.word, out->single ? SIZE_MAX : i));
     return QS_OK;
 }
 
-/* Qiskit writes empty registers too. */
+/* Parses a size in brackets, if one comes next. It may be 0, since Qiskit writes empty
+ * registers. */
 static qs_status parse_size(qs_reader *r, int64_t *size) {
     if (!qs_accept(r, "["))
         return QS_OK;
@@ -125,7 +127,7 @@ qs_status qs_parse_input(qs_reader *r, qs_statement *s) {
     const bool array = qs_accept(r, "array");
     if (array)
         QS_TRY(qs_expect(r, "["));
-    if (!qs_comes(r, "float") && !qs_comes(r, "angle"))
+    if (!qs_next_is(r, "float") && !qs_next_is(r, "angle"))
         return qs_unexpected(r, "float or angle, the only types of input that are supported");
     qs_type type;
     int64_t size = NO_SIZE;
@@ -133,7 +135,7 @@ qs_status qs_parse_input(qs_reader *r, qs_statement *s) {
     if (array) {
         QS_TRY(qs_expect(r, ","));
         QS_TRY(qs_parse_count(r, 1, &size));
-        if (qs_comes(r, ","))
+        if (qs_next_is(r, ","))
             return qs_refuse(r, s->place, "an array of more than one dimension is not supported");
         QS_TRY(qs_expect(r, "]"));
     }
@@ -151,26 +153,26 @@ static qs_status extend_alias(qs_reader *r, qs_register *alias, bool first) {
     QS_TRY(qs_series_of_operand(r, &part, &series));
     if (!first && part.source.kind != alias->kind)
         return qs_refuse(r, part.place, "an alias cannot hold both qubits and bits");
-    if (series.count > QS_MAX_BITS - alias->members.count)
-        return qs_exceed(r, part.place, "an alias may have %d members at most", QS_MAX_BITS);
-    QS_TRY(qs_reader_spend(r, (double)series.count));
+    if (series.count > QS_MAX_BITS - alias->elements.count)
+        return qs_exceed(r, part.place, "an alias may have %d elements at most", QS_MAX_BITS);
+    QS_TRY(qs_reader_count_statements(r, (double)series.count));
     alias->kind = part.source.kind;
     for (size_t i = 0; i < series.count; i++) {
-        size_t member = 0;
-        QS_TRY(qs_operand_member(r, &part, &series, i, &member));
-        QS_TRY(qs_array_push(&r->members, r->err, member));
+        size_t element = 0;
+        QS_TRY(qs_operand_element(r, &part, &series, i, &element));
+        QS_TRY(qs_array_push(&r->elements, r->err, element));
     }
-    alias->members.count += series.count;
+    alias->elements.count += series.count;
     alias->single = first && qs_is_single(&part);
     return QS_OK;
 }
 
-/* Qiskit lists an alias's members in braces. */
+/* The parts of an alias are joined by ++ or, as Qiskit writes them, listed in braces. */
 qs_status qs_parse_alias(qs_reader *r, qs_statement *s UNUSED) {
     qs_token name;
     QS_TRY(qs_parse_name(r, &name));
     QS_TRY(qs_expect(r, "="));
-    qs_register alias = {.name = name.word, .members.first = r->members.count};
+    qs_register alias = {.name = name.word, .elements.first = r->elements.count};
     const bool listed = qs_accept(r, "{");
     for (bool first = true; first || qs_accept(r, listed ? "," : "++"); first = false)
         QS_TRY(extend_alias(r, &alias, first));
@@ -179,71 +181,4 @@ qs_status qs_parse_alias(qs_reader *r, qs_statement *s UNUSED) {
     alias.single &= !listed;
     QS_TRY(qs_expect(r, ";"));
     return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_REGISTER, .source = alias});
-}
-
-static qs_status parse_formals(qs_reader *r, qs_symbol_kind kind, size_t *count) {
-    do {
-        qs_token name;
-        QS_TRY(qs_parse_name(r, &name));
-        QS_TRY(qs_declare_local(r, name, kind));
-        ++*count;
-    } while (qs_accept(r, ","));
-    return QS_OK;
-}
-
-/* Whether the steps from `first` on use none of a gate's angles. */
-static bool ignores_angles(const qs_reader *r, size_t first, size_t n_angles) {
-    for (size_t i = first; i < r->syntax.steps.count; i++)
-        if (r->syntax.steps.items[i].kind == QS_PUSH_LOCAL &&
-            r->syntax.steps.items[i].slot < n_angles)
-            return false;
-    return true;
-}
-
-/* Whether a block has no statements other than barriers and delays. */
-static bool does_nothing(const qs_reader *r, qs_block block) {
-    for (size_t at = block.first; at != QS_NO_STATEMENT; at = r->syntax.statements.items[at].next)
-        if (r->syntax.statements.items[at].kind != QS_DO_NOTHING)
-            return false;
-    return true;
-}
-
-/* The gate's name is declared last, so that no gate can call itself. */
-static qs_status parse_definition(qs_reader *r, bool opaque) {
-    qs_token name;
-    qs_definition gate = {.opaque = opaque, .body.first = QS_NO_STATEMENT};
-    QS_TRY(qs_parse_name(r, &name));
-    const size_t outer = qs_symbols_open(&r->symbols), first_step = r->syntax.steps.count;
-    if (qs_accept(r, "(") && !qs_accept(r, ")")) {
-        QS_TRY(parse_formals(r, QS_SYMBOL_LOCAL, &gate.n_angles));
-        QS_TRY(qs_expect(r, ")"));
-    }
-    QS_TRY(parse_formals(r, QS_SYMBOL_LOCAL_QUBIT, &gate.n_qubits));
-    QS_TRY(qs_expect(r, opaque ? ";" : "{"));
-    if (!opaque) {
-        r->in_gate = true;
-        r->gate_resets = false;
-        r->depth++;
-        QS_TRY(qs_parse_statements(r, &gate.body));
-        r->depth--;
-        r->in_gate = false;
-        gate.resets = r->gate_resets;
-    }
-    qs_symbols_close(&r->symbols, outer);
-    gate.n_slots = r->n_slots;
-    gate.ignores_angles = ignores_angles(r, first_step, gate.n_angles);
-    gate.is_identity = does_nothing(r, gate.body);
-    /* In version 2, Qiskit declares its delays as the opaque gates delay, delay_1234 and so on. */
-    gate.is_delay = gate.is_identity &&
-                    (qs_word_is(name.word, "delay") || qs_word_is_numbered(name.word, "delay_"));
-    gate.opaque &= !gate.is_delay;
-    return qs_declare(r, name, (qs_symbol){.kind = QS_SYMBOL_GATE, .gate = gate});
-}
-
-qs_status qs_parse_gate(qs_reader *r, qs_statement *s UNUSED) {
-    return parse_definition(r, false);
-}
-
-qs_status qs_parse_opaque(qs_reader *r, qs_statement *s UNUSED) {
-    return parse_definition(r, true);
 }

@@ -1,4 +1,4 @@
-/* Parses expressions and types. */
+/* Parses expressions into postfix steps, by precedence climbing, and parses the names of types. */
 #include "qasm/angle_type.h"
 #include "qasm/eval/eval.h"
 #include "qasm/parse/parse.h"
@@ -8,10 +8,10 @@
 typedef struct spelling {
     const char *text;
     unsigned op;
-    int rank; /* of an infix, how tightly it binds; of a function, how many arguments it takes */
+    int rank; /* an infix operator's precedence, or a function's number of arguments */
 } spelling;
 
-enum { UNARY_RANK = 11, POWER_RANK = 12 };
+enum { UNARY_PRECEDENCE = 11, POWER_PRECEDENCE = 12 };
 
 /* clang-format off */
 static const spelling infixes[] = {
@@ -20,7 +20,7 @@ static const spelling infixes[] = {
     {"<", QS_LESS, 7}, {"<=", QS_AT_MOST, 7}, {">", QS_GREATER, 7}, {">=", QS_AT_LEAST, 7},
     {"<<", QS_SHIFT_LEFT, 8}, {">>", QS_SHIFT_RIGHT, 8}, {"+", QS_ADD, 9}, {"-", QS_SUBTRACT, 9},
     {"*", QS_MULTIPLY, 10}, {"/", QS_DIVIDE, 10}, {"%", QS_REMAINDER, 10},
-    {"**", QS_POWER, POWER_RANK}};
+    {"**", QS_POWER, POWER_PRECEDENCE}};
 
 static const spelling signs[] = {{"-", QS_NEGATE, 1}, {"!", QS_NOT, 1}, {"~", QS_BIT_NOT, 1}};
 
@@ -39,7 +39,7 @@ static const spelling types[] = {
 
 static const spelling *find(const qs_reader *r, const spelling *table, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (qs_comes(r, table[i].text))
+        if (qs_next_is(r, table[i].text))
             return &table[i];
     return NULL;
 }
@@ -65,7 +65,7 @@ bool qs_is_fixed(const qs_reader *r, qs_expression expression) {
     return true;
 }
 
-/* A row of bits such as "0110", whose first is the highest. */
+/* Reads a bit string such as "0110", whose first bit is the highest. */
 static qs_status read_bit_string(qs_reader *r, qs_value *value) {
     const qs_word word = r->lexer.token.word;
     *value = qs_integer(0);
@@ -87,7 +87,8 @@ static qs_status refuse_xor(qs_reader *r, const char *remedy) {
                      remedy);
 }
 
-/* The specification's own examples test int[2](c) == 3, and mean a uint. */
+/* Refuses to compare int[n](...) with a constant that it cannot reach. The specification's own
+ * examples test int[2](c) == 3, where they mean a uint. */
 static qs_status check_compared(qs_reader *r, const qs_postfix *cast, const qs_postfix *other) {
     if (cast->kind != QS_APPLY_TYPE || cast->type.kind != QS_TYPE_INT || !cast->type.width ||
         other->kind != QS_PUSH_VALUE || other->value.kind != QS_VALUE_INTEGER)
@@ -109,7 +110,8 @@ static qs_status parse_literal(qs_reader *r) {
         QS_TRY(read_bit_string(r, &step.value));
     else if (token.kind == QS_TOKEN_QUANTITY && r->in_unread_arguments &&
              token.word.at[token.word.length - 1] == 'j')
-        step.value = qs_real_value(0); /* Qiskit lists a state's amplitudes so */
+        /* Qiskit passes a state's amplitudes to a gate that never reads them. */
+        step.value = qs_real_value(0);
     else if (token.kind == QS_TOKEN_QUANTITY)
         return qs_refuse(r, token.place,
                          "\"%.*s\" is no real number; durations and complex numbers are not "
@@ -118,7 +120,7 @@ static qs_status parse_literal(qs_reader *r) {
     else if (token.kind != QS_TOKEN_INTEGER)
         return qs_unexpected(r, "a value");
     qs_lexer_advance(&r->lexer);
-    if (r->version != 2 && !r->in_condition && qs_comes(r, "^") &&
+    if (r->version != 2 && !r->in_condition && qs_next_is(r, "^") &&
         (qs_word_is(token.word, "2") || qs_word_is(token.word, "10")))
         return refuse_xor(r, "write the number before it in binary, as in 0b10");
     return emit(r, step);
@@ -126,12 +128,12 @@ static qs_status parse_literal(qs_reader *r) {
 
 /* NOLINTBEGIN(misc-no-recursion): qs_reader_descend bounds the depth. */
 
-static qs_status parse_ranked(qs_reader *r, int least_rank);
+static qs_status parse_at_precedence(qs_reader *r, int least_precedence);
 
 static qs_status parse_with(qs_reader *r, unsigned division) {
     const unsigned outer = r->division;
     r->division = r->version == 2 ? QS_DIVIDE : division;
-    const qs_status status = parse_ranked(r, 0);
+    const qs_status status = parse_at_precedence(r, 0);
     r->division = outer;
     return status;
 }
@@ -154,7 +156,7 @@ static qs_status parse_function(qs_reader *r) {
     qs_lexer_advance(&r->lexer);
     for (int i = 0; i < function->rank; i++) {
         QS_TRY(qs_expect(r, i ? "," : "("));
-        QS_TRY(parse_ranked(r, 0));
+        QS_TRY(parse_at_precedence(r, 0));
     }
     QS_TRY(qs_expect(r, ")"));
     const qs_postfix_kind kind = function->rank == 1 ? QS_APPLY_UNARY : QS_APPLY_BINARY;
@@ -167,11 +169,11 @@ static qs_status parse_register(qs_reader *r, qs_register source, qs_place place
                          "the bits of \"%.*s\" can be read only in the condition of an if",
                          QS_QUOTE(source.name));
     qs_postfix step = {.kind = QS_PUSH_REGISTER, .place = place, .source = source};
-    if (!source.single && (source.kind == QS_PARAMETERS || qs_comes(r, "["))) {
+    if (!source.single && (source.kind == QS_PARAMETERS || qs_next_is(r, "["))) {
         step.kind = QS_INDEX_REGISTER;
         QS_TRY(qs_expect(r, "["));
         QS_TRY(parse_with(r, QS_QUOTIENT));
-        if (qs_comes(r, ":"))
+        if (qs_next_is(r, ":"))
             return qs_refuse(r, qs_here(r),
                              "a slice is not supported in an expression; name it first, with let");
         QS_TRY(qs_expect(r, "]"));
@@ -187,7 +189,7 @@ static qs_status parse_named(qs_reader *r) {
         return parse_cast(r);
     if (qs_word_is(ahead.token.word, "("))
         return parse_function(r);
-    if (qs_comes(r, "measure") && !qs_symbols_find(&r->symbols, name.word, false))
+    if (qs_next_is(r, "measure") && !qs_symbols_find(&r->symbols, name.word, false))
         return qs_refuse(r, name.place,
                          "measure is not supported in an expression; measure into a bit first");
     qs_symbol symbol;
@@ -195,7 +197,7 @@ static qs_status parse_named(qs_reader *r) {
     if (symbol.kind == QS_SYMBOL_CONSTANT)
         return emit(r, (qs_postfix){.kind = QS_PUSH_VALUE, .value = symbol.value});
     if (symbol.kind == QS_SYMBOL_LOCAL)
-        return emit(r, (qs_postfix){.kind = QS_PUSH_LOCAL, .slot = symbol.slot});
+        return emit(r, (qs_postfix){.kind = QS_PUSH_LOCAL, .local = symbol.local});
     if (symbol.kind == QS_SYMBOL_LOCAL_QUBIT || symbol.source.kind == QS_QUBITS)
         return qs_refuse(r, name.place, "\"%.*s\" names qubits, which have no value",
                          QS_QUOTE(name.word));
@@ -205,7 +207,7 @@ static qs_status parse_named(qs_reader *r) {
 /* Qiskit lists the labels of a state such as |+r>, as arguments that the gate never reads. */
 static bool state_label_comes(const qs_reader *r) {
     if (!r->in_unread_arguments ||
-        !(qs_comes(r, "+") || qs_comes(r, "-") || qs_comes(r, "r") || qs_comes(r, "l")))
+        !(qs_next_is(r, "+") || qs_next_is(r, "-") || qs_next_is(r, "r") || qs_next_is(r, "l")))
         return false;
     qs_lexer ahead = r->lexer;
     qs_lexer_advance(&ahead);
@@ -215,6 +217,7 @@ static bool state_label_comes(const qs_reader *r) {
     return !has_value && (qs_word_is(ahead.token.word, ",") || qs_word_is(ahead.token.word, ")"));
 }
 
+/* Parses the first operand of an expression, with any unary operators. */
 static qs_status parse_first(qs_reader *r) {
     if (state_label_comes(r)) {
         qs_lexer_advance(&r->lexer);
@@ -222,26 +225,27 @@ static qs_status parse_first(qs_reader *r) {
     }
     const qs_place place = qs_here(r);
     const spelling *sign = FIND(r, signs);
-    if (sign || qs_comes(r, "+")) {
+    if (sign || qs_next_is(r, "+")) {
         qs_lexer_advance(&r->lexer);
-        QS_TRY(parse_ranked(r, UNARY_RANK));
+        QS_TRY(parse_at_precedence(r, UNARY_PRECEDENCE));
         return sign ? emit(r, (qs_postfix){.kind = QS_APPLY_UNARY, .place = place, .op = sign->op})
                     : QS_OK;
     }
     if (qs_accept(r, "(")) {
-        QS_TRY(parse_ranked(r, 0));
+        QS_TRY(parse_at_precedence(r, 0));
         return qs_expect(r, ")");
     }
     return r->lexer.token.kind == QS_TOKEN_NAME ? parse_named(r) : parse_literal(r);
 }
 
-static qs_status parse_ranked(qs_reader *r, int least_rank) {
-    static const spelling old_power = {"^", QS_POWER, POWER_RANK};
+static qs_status parse_at_precedence(qs_reader *r, int least_precedence) {
+    static const spelling old_power = {"^", QS_POWER, POWER_PRECEDENCE};
     QS_TRY(qs_reader_descend(r, qs_here(r)));
     QS_TRY(parse_first(r));
     for (;;) {
-        const spelling *infix = r->version == 2 && qs_comes(r, "^") ? &old_power : FIND(r, infixes);
-        if (!infix || infix->rank < least_rank)
+        const spelling *infix =
+            r->version == 2 && qs_next_is(r, "^") ? &old_power : FIND(r, infixes);
+        if (!infix || infix->rank < least_precedence)
             break;
         if (infix->op == QS_BIT_XOR && r->division != QS_QUOTIENT)
             return refuse_xor(r, "put int() around it");
@@ -250,7 +254,7 @@ static qs_status parse_ranked(qs_reader *r, int least_rank) {
                                  .place = qs_here(r),
                                  .op = infix->op == QS_DIVIDE ? r->division : infix->op};
         qs_lexer_advance(&r->lexer);
-        QS_TRY(parse_ranked(r, infix->rank + (infix->rank != POWER_RANK)));
+        QS_TRY(parse_at_precedence(r, infix->rank + (infix->rank != POWER_PRECEDENCE)));
         if (step.op >= QS_EQUAL && step.op <= QS_AT_LEAST) {
             const qs_postfix *steps = r->syntax.steps.items;
             QS_TRY(check_compared(r, &steps[left], &steps[r->syntax.steps.count - 1]));
@@ -312,9 +316,9 @@ qs_status qs_parse_type(qs_reader *r, qs_type *type) {
 
 /* NOLINTEND(misc-no-recursion) */
 
-qs_status qs_parse_list(qs_reader *r, unsigned division, const char *close, qs_stretch *out) {
-    *out = (qs_stretch){.first = r->syntax.expressions.count};
-    for (bool more = true; more && !qs_comes(r, close); more = qs_accept(r, ",")) {
+qs_status qs_parse_list(qs_reader *r, unsigned division, const char *close, qs_subarray *out) {
+    *out = (qs_subarray){.first = r->syntax.expressions.count};
+    for (bool more = true; more && !qs_next_is(r, close); more = qs_accept(r, ",")) {
         qs_expression expression;
         QS_TRY(qs_parse_expression(r, division, &expression));
         QS_TRY(qs_array_push(&r->syntax.expressions, r->err, expression));

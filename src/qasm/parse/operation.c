@@ -1,6 +1,6 @@
-/* Parses the statements that act on qubits, and their operands. */
+/* Parses operands, and the measurements, assignments, resets, barriers and delays that take
+ * them. */
 #include "qasm/parse/parse.h"
-#include "qasm/parse/prelude.h"
 
 #include <inttypes.h>
 
@@ -13,7 +13,7 @@ qs_status qs_parse_selector(qs_reader *r, qs_selector *selector) {
     size_t count = 0;
     do {
         parts[count].place = qs_here(r);
-        if (!qs_comes(r, ":") && !(count && qs_comes(r, "]")))
+        if (!qs_next_is(r, ":") && !(count && qs_next_is(r, "]")))
             QS_TRY(qs_parse_expression(r, QS_QUOTIENT, &parts[count]));
     } while (++count < QS_COUNT(parts) && qs_accept(r, ":"));
     if (count == 2) {
@@ -54,7 +54,7 @@ qs_status qs_parse_operand(qs_reader *r, qs_qasm_operand *operand) {
     QS_TRY(qs_parse_symbol(r, "a qubit or a register", &symbol));
     if (symbol.kind == QS_SYMBOL_LOCAL_QUBIT) {
         operand->kind = QS_OF_GATE;
-        operand->number = symbol.slot;
+        operand->number = symbol.local;
     } else if (symbol.kind == QS_SYMBOL_REGISTER && symbol.source.kind != QS_PARAMETERS) {
         operand->source = symbol.source;
     } else {
@@ -81,26 +81,26 @@ static qs_status add_operand(qs_reader *r, qs_qasm_operand operand, qs_register_
     return qs_array_push(&r->syntax.operands, r->err, operand);
 }
 
-qs_status qs_take_operand(qs_reader *r, qs_register_kind kind, qs_statement *s) {
+qs_status qs_parse_next_operand(qs_reader *r, qs_register_kind kind, qs_statement *s) {
     qs_qasm_operand operand;
     QS_TRY(qs_parse_operand(r, &operand));
     return add_operand(r, operand, kind, s);
 }
 
-static qs_status parse_qubits(qs_reader *r, qs_statement *s) {
-    for (bool more = true; more && !qs_comes(r, ";"); more = qs_accept(r, ","))
-        QS_TRY(qs_take_operand(r, QS_QUBITS, s));
+qs_status qs_parse_qubits(qs_reader *r, qs_statement *s) {
+    for (bool more = true; more && !qs_next_is(r, ";"); more = qs_accept(r, ","))
+        QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     return qs_expect(r, ";");
 }
 
 qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_statement *s) {
     s->kind = QS_DO_MEASURE;
-    QS_TRY(qs_take_operand(r, QS_QUBITS, s));
+    QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     if (bits)
         QS_TRY(add_operand(r, *bits, QS_BITS, s));
     else if (qs_accept(r, "->"))
-        QS_TRY(qs_take_operand(r, QS_BITS, s));
-    else if (qs_comes(r, ";"))
+        QS_TRY(qs_parse_next_operand(r, QS_BITS, s));
+    else if (qs_next_is(r, ";"))
         return qs_refuse(r, s->place,
                          "a measure that keeps its outcome in no bit is not supported");
     return qs_expect(r, ";");
@@ -128,118 +128,18 @@ qs_status qs_parse_assignment(qs_reader *r, qs_statement *s) {
 qs_status qs_parse_reset(qs_reader *r, qs_statement *s) {
     s->kind = QS_DO_RESET;
     r->gate_resets = true;
-    QS_TRY(qs_take_operand(r, QS_QUBITS, s));
+    QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     return qs_expect(r, ";");
 }
 
 qs_status qs_parse_barrier(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_skip_duration(r));
-    return parse_qubits(r, s);
+    return qs_parse_qubits(r, s);
 }
 
 qs_status qs_parse_delay(qs_reader *r, qs_statement *s) {
-    qs_stretch duration;
+    qs_subarray duration;
     if (qs_accept(r, "("))
         QS_TRY(qs_parse_list(r, QS_DIVIDE, ")", &duration));
     return qs_parse_barrier(r, s);
-}
-
-/* A gate that the text defines comes before a built-in one, and before a modifier of its name. */
-static bool find_gate(const qs_reader *r, qs_definition *gate) {
-    const qs_word word = r->lexer.token.word;
-    const qs_symbol *defined = qs_symbols_find(&r->symbols, word, true);
-    if (defined) {
-        *gate = defined->gate;
-        return true;
-    }
-    char name[16] = "";
-    if (word.length < sizeof name)
-        memcpy(name, word.at, word.length);
-    const qs_gate *native = qs_gate_find(name);
-    if (native)
-        *gate = (qs_definition){.native = native,
-                                .n_angles = native->n_angles,
-                                .n_qubits = native->n_controls + native->n_targets,
-                                .is_identity = native->steps[0].kind == QS_STEP_END};
-    return native;
-}
-
-static qs_status refuse_gate(qs_reader *r, qs_token name) {
-    qs_symbols of_all_dialects = r->symbols;
-    of_all_dialects.dialects = ~0U;
-    const qs_symbol *foreign = qs_symbols_find(&of_all_dialects, name.word, true);
-    for (size_t i = 0; foreign && i < QS_N_PRELUDE_PARTS; i++)
-        if (qs_prelude[i].dialect == foreign->dialect)
-            return qs_refuse(r, name.place, "the gate \"%.*s\" is not defined; %s",
-                             QS_QUOTE(name.word), qs_prelude[i].when);
-    return qs_refuse(r, name.place, "the gate \"%.*s\" is not defined", QS_QUOTE(name.word));
-}
-
-static qs_status parse_prefix(qs_reader *r, qs_prefix *prefix) {
-    static const char *const names[] = {"ctrl", "negctrl", "inv", "pow"};
-    const qs_token name = r->lexer.token;
-    size_t kind = 0;
-    while (kind < QS_COUNT(names) && !qs_accept(r, names[kind]))
-        kind++;
-    if (kind == QS_COUNT(names))
-        return name.kind == QS_TOKEN_NAME ? refuse_gate(r, name) : qs_unexpected(r, "a statement");
-    *prefix = (qs_prefix){.kind = (qs_prefix_kind)kind};
-    int64_t count = kind <= QS_NEGCTRL;
-    if (kind == QS_POW) {
-        QS_TRY(qs_expect(r, "("));
-        QS_TRY(qs_parse_expression(r, QS_DIVIDE, &prefix->exponent));
-        QS_TRY(qs_expect(r, ")"));
-    } else if (count && qs_accept(r, "(")) {
-        QS_TRY(qs_parse_count(r, 1, &count));
-        QS_TRY(qs_expect(r, ")"));
-    }
-    if (count > QS_MAX_WIRES)
-        return qs_exceed(r, name.place, "%" PRId64 " controls are more than a circuit's %d wires",
-                         count, QS_MAX_WIRES);
-    prefix->n_controls = (unsigned)count;
-    return qs_expect(r, "@");
-}
-
-static qs_status check_count(qs_reader *r, qs_token name, const char *noun, size_t needed,
-                             size_t given) {
-    if (given != needed)
-        return qs_refuse(r, name.place, "\"%.*s\" takes %zu %s%s here, but was given %zu",
-                         QS_QUOTE(name.word), needed, noun, needed == 1 ? "" : "s", given);
-    return QS_OK;
-}
-
-qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
-    size_t n_controls = 0;
-    s->kind = QS_DO_GATE;
-    for (s->prefixes.first = r->syntax.prefixes.count; !find_gate(r, &s->gate);
-         s->prefixes.count++) {
-        qs_prefix prefix;
-        QS_TRY(parse_prefix(r, &prefix));
-        QS_TRY(qs_array_push(&r->syntax.prefixes, r->err, prefix));
-        n_controls += prefix.n_controls;
-    }
-    const qs_token name = r->lexer.token;
-    if (s->gate.opaque)
-        return qs_refuse(r, name.place, "the gate \"%.*s\" is opaque, so what it does is not known",
-                         QS_QUOTE(name.word));
-    if (s->gate.resets && s->prefixes.count)
-        return qs_refuse(r, name.place, "the gate \"%.*s\" has a reset, so it takes no modifier",
-                         QS_QUOTE(name.word));
-    r->gate_resets |= s->gate.resets;
-    qs_lexer_advance(&r->lexer);
-    r->in_unread_arguments = s->gate.ignores_angles;
-    if (qs_accept(r, "("))
-        QS_TRY(qs_parse_list(r, QS_EXACT_DIVIDE, ")", &s->arguments));
-    r->in_unread_arguments = false;
-    QS_TRY(parse_qubits(r, s));
-    QS_TRY(check_count(r, name, "angle", s->gate.n_angles, s->arguments.count));
-    /* gphase may list qubits beyond its controls, which change nothing. */
-    if (s->gate.n_qubits || s->operands.count < n_controls)
-        QS_TRY(check_count(r, name, "qubit", n_controls + s->gate.n_qubits, s->operands.count));
-    if (s->operands.count > QS_MAX_WIRES)
-        return qs_exceed(r, name.place, "%zu qubits are more than a circuit's %d wires",
-                         s->operands.count, QS_MAX_WIRES);
-    if (s->gate.is_delay)
-        s->kind = QS_DO_NOTHING;
-    return QS_OK;
 }

@@ -1,5 +1,5 @@
-/* Parses Amazon Braket's pragmas. A pragma ends with its line. Only those that are known to leave
- * the circuit as it is are passed over. */
+/* Parses Amazon Braket's pragmas. A pragma ends with its line. A pragma is skipped only if it is
+ * known to leave the circuit unchanged, and unknown ones are refused. */
 #include "qasm/parse/parse.h"
 
 enum { MOST_ROWS = 1 << QS_MAX_UNITARY_WIRES };
@@ -14,10 +14,10 @@ static qs_status expect_line_end(qs_reader *r, size_t line) {
     return is_in_line(r, line) ? qs_unexpected(r, "the end of the pragma's line") : QS_OK;
 }
 
-/* A result is an output, and the caller chooses those. It may name a physical qubit that nothing
- * else does, which then has to be among the circuit's wires. */
+/* Skips a result pragma, since the caller chooses the outputs. The pragma may name a physical qubit
+ * that no other statement does, and that qubit must still be among the circuit's wires. */
 static qs_status skip_result(qs_reader *r, size_t line) {
-    while (is_in_line(r, line) && r->lexer.token.kind != QS_TOKEN_BAD && !qs_comes(r, ";")) {
+    while (is_in_line(r, line) && r->lexer.token.kind != QS_TOKEN_BAD && !qs_next_is(r, ";")) {
         qs_qasm_operand qubit;
         if (r->lexer.token.kind == QS_TOKEN_PHYSICAL)
             QS_TRY(qs_parse_operand(r, &qubit));
@@ -50,7 +50,7 @@ static qs_status parse_entry(qs_reader *r) {
         if (!negative)
             qs_accept(r, "+");
         QS_TRY(add_term(r, negative ? -1 : 1, parts));
-    } while (qs_comes(r, "+") || qs_comes(r, "-"));
+    } while (qs_next_is(r, "+") || qs_next_is(r, "-"));
     return qs_array_append(&r->circuit->entries, parts, 2, r->err);
 }
 
@@ -81,7 +81,7 @@ static qs_status parse_matrix(qs_reader *r, size_t *size) {
     return qs_expect(r, "]");
 }
 
-/* The matrix must pass as it would in qs_circuit_unitary, so a scratch circuit is given it. */
+/* Applies the checks of qs_circuit_unitary to a matrix, by appending it to a temporary circuit. */
 static qs_status check_matrix(const double *matrix, size_t n_qubits, qs_error *err) {
     static const unsigned wires[QS_MAX_UNITARY_WIRES] = {0, 1, 2, 3};
     qs_circuit *scratch = NULL;
@@ -99,7 +99,7 @@ static qs_status parse_unitary(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_expect(r, ")"));
     do {
         line = qs_here(r).line;
-        QS_TRY(qs_take_operand(r, QS_QUBITS, s));
+        QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     } while (qs_accept(r, ","));
     const size_t n_qubits = s->operands.count;
     if (n_qubits > QS_MAX_UNITARY_WIRES || size != (size_t)1 << n_qubits)

@@ -1,14 +1,17 @@
-/* What a text may use without defining it, beyond the gate table. */
+/* The prelude: the constants and gates that a text may use without defining them, beyond the
+ * built-in gates of circuit/gates.h. */
 #ifndef QS_QASM_PARSE_PRELUDE_H
 #define QS_QASM_PARSE_PRELUDE_H
 
 #include "qasm/lexer.h"
 
 /* A dialect is one vendor's gate names. One name can mean different gates to different vendors, so
- * a text has only the dialects that its version and its includes select. These form a set. */
+ * a text has only the dialects that its version and its includes select. Each constant is one bit
+ * of a set. */
 enum { QS_BRAKET = 1, QS_QUANTINUUM = 2, QS_QUANTINUUM_DEV = 4 };
 
-/* Definitions in OpenQASM. They hide those of earlier parts, and a text's own hide them all. */
+/* Definitions written in OpenQASM. They hide those of earlier parts, and a text's own definitions
+ * hide all of them. */
 typedef struct qs_prelude_part {
     unsigned dialect; /* 0 for what every text has */
     const char *text;
@@ -20,11 +23,11 @@ extern const qs_prelude_part qs_prelude[QS_N_PRELUDE_PARTS];
 
 typedef struct qs_include {
     const char *name;
-    unsigned version; /* of a text that has no version line */
+    unsigned version; /* the version that it implies in a text without a version line */
     unsigned dialects;
 } qs_include;
 
-/* NULL for a file that is not built in. */
+/* Returns NULL for a file that is not built in. */
 const qs_include *qs_include_find(qs_word name);
 
 #endif

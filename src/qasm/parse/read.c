@@ -1,4 +1,4 @@
-/* Reads OpenQASM into a circuit. */
+/* The reader's entry points: they parse and execute the prelude, and then the caller's text. */
 #include "qasm/eval/eval.h"
 #include "qasm/parse/parse.h"
 #include "qasm/parse/prelude.h"
@@ -21,41 +21,44 @@ static qs_status read_version(qs_reader *r) {
     return qs_expect(r, ";");
 }
 
-/* A reading first tries to run each statement as it comes. If they expand far, it starts again, and
- * plans them all before it runs any. */
-typedef enum pass { TRY, PLAN, RUN } pass;
+/* The reader goes through the text up to three times. TRY executes each statement as soon as it is
+ * parsed, which is enough for most texts. If the statements expand to far more work than the text
+ * is long, TRY gives up. ESTIMATE then checks the cost of the whole text without executing any of
+ * it, and EXECUTE builds the circuit. */
+typedef enum read_mode { TRY, ESTIMATE, EXECUTE } read_mode;
 
-static bool gives_up(const qs_reader *r, pass how) {
-    return how == TRY && qs_reader_plans_much(r);
+static bool gives_up(const qs_reader *r, read_mode how) {
+    return how == TRY && qs_reader_estimate_is_large(r);
 }
 
-static bool runs(const qs_reader *r, pass how) {
-    return how != PLAN && !gives_up(r, how);
+static bool executes(const qs_reader *r, read_mode how) {
+    return how != ESTIMATE && !gives_up(r, how);
 }
 
-static qs_status read_statement(qs_reader *r, pass how) {
+/* Parses one top-level statement, executes it, and discards its syntax unless it defines a gate. */
+static qs_status read_statement(qs_reader *r, read_mode how) {
     qs_syntax *syntax = &r->syntax;
     const qs_syntax before = *syntax;
-    const bool defines = qs_comes(r, "gate");
+    const bool defines = qs_next_is(r, "gate");
     qs_block statement;
-    r->n_slots = 0;
+    r->n_locals = 0;
     QS_TRY(qs_parse_statement(r, &statement));
-    QS_TRY(qs_reader_plan(r, statement.cost));
-    if (runs(r, how))
+    QS_TRY(qs_reader_add_estimate(r, statement.cost));
+    if (executes(r, how))
         QS_TRY(qs_execute(r, statement));
     if (defines) {
-        syntax->statements.count--; /* its body stays */
+        syntax->statements.count--; /* only the statements of the gate's body stay */
         return QS_OK;
     }
     syntax->steps.count = before.steps.count;
     syntax->expressions.count = before.expressions.count;
     syntax->operands.count = before.operands.count;
-    syntax->prefixes.count = before.prefixes.count;
+    syntax->modifiers.count = before.modifiers.count;
     syntax->statements.count = before.statements.count;
     return QS_OK;
 }
 
-static qs_status read_statements(qs_reader *r, pass how) {
+static qs_status read_statements(qs_reader *r, read_mode how) {
     for (r->current = qs_here(r); r->lexer.token.kind != QS_TOKEN_END && !gives_up(r, how);
          r->current = qs_here(r))
         QS_TRY(read_statement(r, how));
@@ -70,8 +73,10 @@ static qs_status read_prelude(qs_reader *r) {
     r->budget = (qs_budget){.most = QS_MAX_STATEMENTS};
     for (const qs_prelude_part *part = qs_prelude; part < qs_prelude + QS_N_PRELUDE_PARTS; part++) {
         r->lexer = qs_lexer_start(part->text, strlen(part->text));
-        r->lexer.place.line = 0; /* an error in one of its gates is then the caller's */
-        QS_TRY(read_statements(r, RUN));
+        /* Line 0 makes an error within a gate of the prelude point at the user's call of that
+         * gate. */
+        r->lexer.place.line = 0;
+        QS_TRY(read_statements(r, EXECUTE));
         for (size_t i = r->symbols.scope; i < r->symbols.all.count; i++)
             r->symbols.all.items[i].dialect = part->dialect;
         qs_symbols_open(&r->symbols);
@@ -85,16 +90,17 @@ typedef struct request {
     const qs_qasm_options *options;
 } request;
 
-static qs_status read_text(qs_reader *r, const request *asked, pass how) {
+static qs_status read_text(qs_reader *r, const request *asked, read_mode how) {
     r->lexer = qs_lexer_start(asked->text, asked->length);
     r->budget = (qs_budget){.most = (double)asked->max_statements, .bytes = (double)asked->length};
     QS_TRY(read_version(r));
     r->symbols.dialects = r->version == 2 ? 0 : QS_BRAKET; /* Braket writes no include */
     QS_TRY(read_statements(r, how));
-    return runs(r, how) ? qs_finish_wires(r) : QS_OK;
+    return executes(r, how) ? qs_finish_wires(r) : QS_OK;
 }
 
-/* Puts the place of a failure before its message. One in a gate's body names the call too. */
+/* Puts the place of a failure before its message. A failure within a gate's body also names the
+ * line of the call. */
 static void locate(const qs_reader *r, const char *file) {
     if (!r->err)
         return;
@@ -110,30 +116,30 @@ static void locate(const qs_reader *r, const char *file) {
 }
 
 static void free_reader(qs_reader *r) {
-    void *const blocks[] = {r->symbols.all.items,
-                            r->symbols.buckets.items,
-                            r->syntax.steps.items,
-                            r->syntax.expressions.items,
-                            r->syntax.operands.items,
-                            r->syntax.prefixes.items,
-                            r->syntax.statements.items,
-                            r->members.items,
-                            r->parameters.items,
-                            r->stack.items,
-                            r->slots.items,
-                            r->cases.items,
-                            r->deferral.holder.items};
-    for (size_t i = 0; i < QS_COUNT(blocks); i++)
-        free(blocks[i]);
+    void *const allocations[] = {r->symbols.all.items,
+                                 r->symbols.buckets.items,
+                                 r->syntax.steps.items,
+                                 r->syntax.expressions.items,
+                                 r->syntax.operands.items,
+                                 r->syntax.modifiers.items,
+                                 r->syntax.statements.items,
+                                 r->elements.items,
+                                 r->parameters.items,
+                                 r->stack.items,
+                                 r->locals.items,
+                                 r->cases.items,
+                                 r->deferral.location.items};
+    for (size_t i = 0; i < QS_COUNT(allocations); i++)
+        free(allocations[i]);
 }
 
-static qs_status read_all(qs_reader *r, const request *asked, pass how) {
+static qs_status read_all(qs_reader *r, const request *asked, read_mode how) {
     const char *file = asked->options->file_name;
     QS_TRY(read_prelude(r));
     qs_status status = read_text(r, asked, how);
     if (status != QS_OK)
         locate(r, file);
-    if (status != QS_OK || !runs(r, how))
+    if (status != QS_OK || !executes(r, how))
         return status;
     status = qs_reader_assign_columns(r, asked->options);
     return file ? qs_about(file, status, r->err) : status;
@@ -142,11 +148,11 @@ static qs_status read_all(qs_reader *r, const request *asked, pass how) {
 qs_status qs_qasm_read(const char *text, size_t length, const qs_qasm_options *options,
                        size_t max_statements, qs_circuit **out, qs_error *err) {
     const request asked = {text, length, max_statements, options};
-    for (pass how = TRY;; how++) {
+    for (read_mode how = TRY;; how++) {
         qs_reader reader = {.err = err};
         const qs_status status = read_all(&reader, &asked, how);
         free_reader(&reader);
-        if (status == QS_OK && runs(&reader, how)) {
+        if (status == QS_OK && executes(&reader, how)) {
             *out = reader.circuit;
             return QS_OK;
         }

@@ -1,4 +1,5 @@
-/* Tells statements apart, and parses those that hold others. */
+/* Decides which kind of statement comes next, and parses constants, blocks, conditions and
+ * loops. */
 #include "qasm/eval/eval.h"
 #include "qasm/parse/parse.h"
 #include "qasm/parse/prelude.h"
@@ -12,8 +13,8 @@ static qs_status skip_timing(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_parse_name(r, &name));
     /* Two values in a row end the expression, so that a missing ; cannot swallow a statement. */
     for (bool more = qs_accept(r, "="); more && r->lexer.token.kind > QS_TOKEN_BAD;) {
-        const bool ends_value = r->lexer.token.kind != QS_TOKEN_SIGN || qs_comes(r, ")");
-        if (qs_comes(r, ";") || qs_comes(r, "{"))
+        const bool ends_value = r->lexer.token.kind != QS_TOKEN_SIGN || qs_next_is(r, ")");
+        if (qs_next_is(r, ";") || qs_next_is(r, "{"))
             break;
         qs_lexer_advance(&r->lexer);
         more = !ends_value || r->lexer.token.kind == QS_TOKEN_SIGN;
@@ -21,14 +22,15 @@ static qs_status skip_timing(qs_reader *r, qs_statement *s) {
     return qs_expect(r, ";");
 }
 
-/* A variable is a constant too, as nothing can assign to it. */
+/* Parses a constant or a variable. The two are the same here, since only bits can be assigned
+ * to. */
 static qs_status parse_constant(qs_reader *r, qs_statement *s) {
     qs_token name;
     if (qs_accept(r, "duration"))
         return skip_timing(r, s);
     QS_TRY(qs_parse_type(r, &s->type));
     QS_TRY(qs_parse_name(r, &name));
-    if (qs_comes(r, ";"))
+    if (qs_next_is(r, ";"))
         return qs_refuse(r, name.place,
                          "a variable without a value is not supported; to make \"%.*s\" a "
                          "parameter, declare it with input",
@@ -38,7 +40,7 @@ static qs_status parse_constant(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_expect(r, ";"));
     if (!qs_is_fixed(r, s->expression)) {
         s->kind = QS_DO_BIND;
-        s->slot = r->n_slots;
+        s->local = r->n_locals;
         return qs_declare_local(r, name, QS_SYMBOL_LOCAL);
     }
     qs_symbol symbol = {.kind = QS_SYMBOL_CONSTANT};
@@ -52,7 +54,7 @@ static qs_status parse_lone_measure(qs_reader *r, qs_statement *s) {
 
 /* NOLINTBEGIN(misc-no-recursion): qs_reader_descend bounds the depth. */
 
-/* A block, or a single statement, in a scope of its own. */
+/* Parses a block or a single statement, in a scope of its own. */
 static qs_status parse_body(qs_reader *r, qs_block *out) {
     QS_TRY(qs_reader_descend(r, qs_here(r)));
     const size_t outer = qs_symbols_open(&r->symbols);
@@ -92,8 +94,7 @@ static qs_status parse_values(qs_reader *r, qs_statement *s) {
     return qs_expect(r, "]");
 }
 
-/* Qiskit declares its loops' variables as int, but means a quotient of one to keep its remainder.
- */
+/* Qiskit declares its loop variables as int, but expects a division of one to keep the fraction. */
 static bool is_qiskit_counter(qs_word name) {
     static const char start[] = "_loop_i_";
     return name.length > strlen(start) && memcmp(name.at, start, strlen(start)) == 0;
@@ -111,7 +112,7 @@ static qs_status parse_for(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_expect(r, "in"));
     QS_TRY(parse_values(r, s));
     const size_t outer = qs_symbols_open(&r->symbols);
-    s->slot = r->n_slots;
+    s->local = r->n_locals;
     QS_TRY(qs_declare_local(r, name, QS_SYMBOL_LOCAL));
     QS_TRY(parse_body(r, &s->body));
     qs_symbols_close(&r->symbols, outer);
@@ -155,7 +156,7 @@ static qs_status parse_keyword(qs_reader *r, const keyword *word, qs_statement *
     return word->parse(r, s);
 }
 
-/* Whether the name that comes is being assigned to. It may be a gate's or a keyword too. */
+/* Whether an assignment comes next. Its target may have the same name as a gate or a keyword. */
 static bool assignment_comes(const qs_reader *r) {
     qs_lexer ahead = r->lexer;
     qs_lexer_advance(&ahead);
@@ -163,8 +164,9 @@ static bool assignment_comes(const qs_reader *r) {
     if (ahead.token.kind != QS_TOKEN_SIGN || strchr("({;@", *next.at))
         return false;
     return *next.at != '[' || qs_symbols_find(&r->symbols, r->lexer.token.word, false) ||
-           !(qs_type_comes(r) || qs_comes(r, "qubit") || qs_comes(r, "bit") || qs_comes(r, "box") ||
-             qs_comes(r, "delay") || qs_comes(r, "array") || qs_comes(r, "complex"));
+           !(qs_type_comes(r) || qs_next_is(r, "qubit") || qs_next_is(r, "bit") ||
+             qs_next_is(r, "box") || qs_next_is(r, "delay") || qs_next_is(r, "array") ||
+             qs_next_is(r, "complex"));
 }
 
 /* These hints to Quantinuum's scheduler change no state. */
@@ -175,18 +177,19 @@ static bool scheduling_hint_comes(const qs_reader *r) {
             qs_word_is_numbered(word, "group"));
 }
 
-/* OpenQASM 2 reserves few of the keywords, so a gate that the text defines comes before them. */
+/* OpenQASM 2 reserves few of the keywords, so a gate that the text defines takes precedence over a
+ * keyword of the same name. */
 static qs_status parse_any(qs_reader *r, qs_statement *s) {
     static const keyword pragma = {"pragma", OUTSIDE_GATES, qs_parse_pragma};
     static const keyword hint = {"sleep", ANYWHERE, qs_parse_delay};
-    if (qs_comes(r, "{"))
+    if (qs_next_is(r, "{"))
         return qs_parse_box(r, s);
     if (qs_accept(r, "#"))
-        return qs_comes(r, "pragma") ? parse_keyword(r, &pragma, s) : qs_unexpected(r, "pragma");
-    if (qs_comes(r, "@"))
+        return qs_next_is(r, "pragma") ? parse_keyword(r, &pragma, s) : qs_unexpected(r, "pragma");
+    if (qs_next_is(r, "@"))
         return qs_refuse(r, s->place,
                          "an @annotation is not supported, as it may change what the circuit does");
-    if (qs_comes(r, "OPENQASM"))
+    if (qs_next_is(r, "OPENQASM"))
         return qs_refuse(r, s->place, "OPENQASM must be the first statement, and stand once");
     if (r->lexer.token.kind != QS_TOKEN_NAME)
         return qs_accept(r, ";") ? QS_OK : qs_unexpected(r, "a statement");
@@ -194,10 +197,10 @@ static qs_status parse_any(qs_reader *r, qs_statement *s) {
         return qs_parse_assignment(r, s);
     if (qs_symbols_find(&r->symbols, r->lexer.token.word, true))
         return qs_parse_call(r, s);
-    if (qs_comes(r, "else"))
+    if (qs_next_is(r, "else"))
         return qs_refuse(r, s->place, "this else follows no if; several statements need { and }");
     for (size_t i = 0; i < QS_COUNT(keywords); i++)
-        if (qs_comes(r, keywords[i].text))
+        if (qs_next_is(r, keywords[i].text))
             return parse_keyword(r, &keywords[i], s);
     if (scheduling_hint_comes(r))
         return parse_keyword(r, &hint, s);
@@ -208,7 +211,7 @@ qs_status qs_parse_statement(qs_reader *r, qs_block *out) {
     qs_statement s = {
         .place = qs_here(r), .next = QS_NO_STATEMENT, .body = empty, .otherwise = empty};
     QS_TRY(parse_any(r, &s));
-    QS_TRY(qs_find_cost(r, &s));
+    QS_TRY(qs_estimate_cost(r, &s));
     *out = (qs_block){r->syntax.statements.count, s.cost};
     return qs_array_push(&r->syntax.statements, r->err, s);
 }

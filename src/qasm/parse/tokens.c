@@ -1,4 +1,4 @@
-/* Taking single tokens and names. */
+/* Parses single tokens and names, and declares names. */
 #include "qasm/parse/parse.h"
 
 #include <stdio.h>
@@ -49,7 +49,7 @@ qs_status qs_parse_symbol(qs_reader *r, const char *wanted, qs_symbol *symbol) {
 qs_status qs_skip_duration(qs_reader *r) {
     if (!qs_accept(r, "["))
         return QS_OK;
-    while (r->lexer.token.kind > QS_TOKEN_BAD && !qs_comes(r, "]") && !qs_comes(r, ";"))
+    while (r->lexer.token.kind > QS_TOKEN_BAD && !qs_next_is(r, "]") && !qs_next_is(r, ";"))
         qs_lexer_advance(&r->lexer);
     return qs_expect(r, "]");
 }
@@ -60,5 +60,5 @@ qs_status qs_declare(qs_reader *r, qs_token name, qs_symbol symbol) {
 }
 
 qs_status qs_declare_local(qs_reader *r, qs_token name, qs_symbol_kind kind) {
-    return qs_declare(r, name, (qs_symbol){.kind = kind, .slot = r->n_slots++});
+    return qs_declare(r, name, (qs_symbol){.kind = kind, .local = r->n_locals++});
 }

@@ -7,7 +7,7 @@
 
 enum { NEGATIVE, SUM, PRODUCT, POWER, ATOM };
 
-/* By qs_operator. */
+/* Indexed by qs_operator. */
 static const char *const spellings[] = {" + ",     " - ",     "*",    "/",    "**",
                                         "-",       "sin(",    "cos(", "tan(", "arcsin(",
                                         "arccos(", "arctan(", "exp(", "log(", "sqrt("};
@@ -46,27 +46,28 @@ qs_status qs_writer_check_terms(qs_writer *w, size_t max_terms) {
     return QS_OK;
 }
 
-static unsigned rank_of(const qs_node *node) {
-    static const unsigned ranks[] = {SUM, SUM, PRODUCT, PRODUCT, POWER, NEGATIVE};
+static unsigned precedence_of(const qs_node *node) {
+    static const unsigned precedences[] = {SUM, SUM, PRODUCT, PRODUCT, POWER, NEGATIVE};
     if (node->kind == QS_NODE_OPERATOR)
-        return node->op <= QS_NEGATE ? ranks[node->op] : ATOM;
+        return node->op <= QS_NEGATE ? precedences[node->op] : ATOM;
     return node->kind == QS_NODE_CONSTANT && signbit(node->value) ? NEGATIVE : ATOM;
 }
 
-static qs_status push(qs_writer *w, const char *text, uint32_t node, unsigned rank,
+static qs_status push(qs_writer *w, const char *text, uint32_t node, unsigned precedence,
                       unsigned depth) {
-    return qs_array_push(&w->pieces, w->err, (qs_piece){text, node, rank, depth});
+    return qs_array_push(&w->pieces, w->err, (qs_piece){text, node, precedence, depth});
 }
 
-/* Writes a leaf, or else leaves the node's parts on the stack, the last first. */
+/* Writes a constant or a parameter. For an operator, pushes its parts on the stack in reverse
+ * order. */
 static qs_status put_node(qs_writer *w, qs_piece piece) {
     const qs_node node = as_written(w->circuit, piece.node);
-    const unsigned rank = rank_of(&node), deeper = piece.depth + 1;
+    const unsigned precedence = precedence_of(&node), deeper = piece.depth + 1;
     if (deeper >= QS_MAX_NESTING)
         return qs_fail(w->err, QS_ERR_LIMIT,
                        "an angle would nest more than %d deep in OpenQASM, which is the most",
                        QS_MAX_NESTING);
-    if (rank < piece.least_rank) {
+    if (precedence < piece.least_precedence) {
         QS_TRY(push(w, ")", QS_NO_NODE, 0, 0));
         return push(w, "(", piece.node, NEGATIVE, deeper);
     }
@@ -84,8 +85,8 @@ static qs_status put_node(qs_writer *w, qs_piece piece) {
         QS_TRY(push(w, ")", QS_NO_NODE, 0, 0));
         return push(w, spellings[node.op], node.a, NEGATIVE, deeper);
     }
-    QS_TRY(push(w, spellings[node.op], node.b, rank + 1, deeper));
-    return push(w, "", node.a, rank == POWER ? ATOM : rank, piece.depth);
+    QS_TRY(push(w, spellings[node.op], node.b, precedence + 1, deeper));
+    return push(w, "", node.a, precedence == POWER ? ATOM : precedence, piece.depth);
 }
 
 qs_status qs_put_angle(qs_writer *w, uint32_t node, bool as_operand) {

@@ -1,4 +1,5 @@
-/* Writes gates, with their global phase, as those of stdgates.inc that all readers take alike. */
+/* Writes gates with their global phase, using only those gates of stdgates.inc on which all readers
+ * agree. */
 #include "base/integers.h"
 #include "circuit/givens.h"
 #include "qasm/write/writer.h"
@@ -50,12 +51,12 @@ void qs_put_indent(qs_writer *w) {
         qs_put(w, "  ");
 }
 
-/* Which of a call's controls its gate takes as its own. Any that are on 1 will do. */
+/* Chooses the controls that are written as the gate's own, as in cx. Any that are on 1 will do. */
 static uint32_t own_controls(const qs_gate_call *call) {
     return qs_deposit((1U << call->gate->n_controls) - 1, call->controls.values);
 }
 
-/* A line up to its angles. */
+/* Writes a call's line up to its angles: the modifiers, the name and any opening bracket. */
 static void put_head(qs_writer *w, const qs_gate_call *call) {
     qs_put_indent(w);
     for (uint32_t rest = call->controls.wires & ~own_controls(call); rest; rest &= rest - 1)
@@ -66,6 +67,7 @@ static void put_head(qs_writer *w, const qs_gate_call *call) {
     qs_put(w, call->gate->n_angles ? "(" : "");
 }
 
+/* Writes the rest of a call's line, after its angles. */
 static void put_tail(qs_writer *w, const qs_gate_call *call) {
     const uint32_t own = own_controls(call), groups[] = {call->controls.wires & ~own, own};
     qs_wire_list wires = {0};
@@ -92,7 +94,7 @@ static qs_status put_named(qs_writer *w, const qs_gate_call *call) {
     return QS_OK;
 }
 
-/* For a gate whose angle, if it has one, is this number. */
+/* Writes a gate on at most one target, with the constant `angle` if the gate takes one. */
 static void put_fixed(qs_writer *w, const char *name, double angle, unsigned target,
                       qs_controls controls) {
     const qs_gate_call call = {
@@ -103,15 +105,16 @@ static void put_fixed(qs_writer *w, const char *name, double angle, unsigned tar
     put_tail(w, &call);
 }
 
-/* Turns each wire's letter into Z, and gathers their parity on the pivot; or undoes that. */
+/* Writes the Clifford gates that turn a Pauli string into Z on the pivot: a change of basis on each
+ * wire, and then CNOTs that gather the parity. With `undo`, writes their inverse. */
 static void put_parity(qs_writer *w, qs_pauli pauli, unsigned pivot, bool undo) {
     const char *const turn_y = undo ? "sxdg" : "sx";
-    for (unsigned stage = 0; stage < 2; stage++) {
+    for (unsigned half = 0; half < 2; half++) {
         for (uint32_t rest = pauli.x | pauli.z; rest; rest &= rest - 1) {
             const unsigned wire = qs_lowest_bit(rest);
-            if (stage == undo && pauli.x >> wire & 1)
+            if (half == undo && pauli.x >> wire & 1)
                 put_fixed(w, pauli.z >> wire & 1 ? turn_y : "h", 0, wire, (qs_controls){0});
-            if (stage != undo && wire != pivot)
+            if (half != undo && wire != pivot)
                 put_fixed(w, "cx", 0, pivot, (qs_controls){1U << wire, 1U << wire});
         }
     }
@@ -135,6 +138,7 @@ static qs_status put_pauli_rotation(qs_writer *w, qs_gate_call call) {
     return QS_OK;
 }
 
+/* Writes a matrix as Givens rotations, each of which is a controlled rz, ry and rz, and a phase. */
 static void put_unitary(qs_writer *w, const qs_gate_call *call) {
     const unsigned n_bits = call->gate->n_targets;
     qs_givens_product product;

@@ -1,4 +1,5 @@
-/* Writes a circuit as OpenQASM 3. Hidden wires become the measure, reset and if that they defer. */
+/* Writes a circuit as OpenQASM 3. Gates on hidden wires are turned back into the measure, reset and
+ * if statements that they stand for. */
 #include "base/integers.h"
 #include "qasm/write/writer.h"
 
@@ -58,7 +59,7 @@ static void put_declarations(qs_writer *w) {
 
 static qs_status open_block(qs_writer *w, unsigned wire, unsigned value) {
     unsigned bit = 0;
-    while (bit < QS_MAX_WIRES && w->holder[bit] != wire)
+    while (bit < QS_MAX_WIRES && w->bit_wire[bit] != wire)
         bit++;
     if (bit == QS_MAX_WIRES)
         return qs_fail(w->err, QS_ERR_ARGUMENT,
@@ -71,12 +72,12 @@ static qs_status open_block(qs_writer *w, unsigned wire, unsigned value) {
     w->open.at[w->open.count++] = (uint8_t)wire;
     w->tested.wires |= 1U << wire;
     w->tested.values |= value << wire;
-    w->unused &= ~(1U << w->measured[wire]);
+    w->looks_final &= ~(1U << w->measured[wire]);
     return QS_OK;
 }
 
-/* Closes and opens blocks, so that they test just these hidden wires. */
-static qs_status enter(qs_writer *w, qs_controls wanted) {
+/* Closes and opens if blocks until they test exactly the hidden wires and values in `wanted`. */
+static qs_status enter_conditions(qs_writer *w, qs_controls wanted) {
     while (w->tested.wires & (~wanted.wires | (w->tested.values ^ wanted.values))) {
         const uint32_t kept = ~(1U << w->open.at[--w->open.count]);
         w->tested = (qs_controls){w->tested.wires & kept, w->tested.values & kept};
@@ -106,17 +107,17 @@ static qs_status put_call(qs_writer *w, qs_gate_call call) {
     const uint32_t visible = w->visible;
     const uint32_t own = call.gate == &qs_deferred_reset ? 1U << call.targets[1] : 0;
     const uint32_t hidden = call.controls.wires & ~visible & ~own;
-    QS_TRY(enter(w, (qs_controls){hidden, call.controls.values & hidden}));
+    QS_TRY(enter_conditions(w, (qs_controls){hidden, call.controls.values & hidden}));
     call.controls = (qs_controls){call.controls.wires & visible, call.controls.values & visible};
     for (unsigned t = 0; t < call.gate->n_targets; t++)
-        w->unused &= ~(1U << call.targets[t]);
-    w->unused &= ~call.controls.wires;
+        w->looks_final &= ~(1U << call.targets[t]);
+    w->looks_final &= ~call.controls.wires;
 
     if (call.gate == &qs_deferred_measure) {
         put_measure(w, call.targets[1], call.bit);
-        w->holder[call.bit] = (uint8_t)call.targets[0];
+        w->bit_wire[call.bit] = (uint8_t)call.targets[0];
         w->measured[call.targets[0]] = (uint8_t)call.targets[1];
-        w->unused |= hidden ? 0 : 1U << call.targets[1];
+        w->looks_final |= hidden ? 0 : 1U << call.targets[1];
     } else if (call.gate == &qs_deferred_reset) {
         qs_put_indent(w);
         put_on_qubit(w, "reset ", call.targets[0]);
@@ -136,10 +137,11 @@ static qs_status put_circuit(qs_writer *w, size_t max_terms) {
     put_declarations(w);
     for (size_t i = 0; i < circuit->calls.count; i++)
         QS_TRY(put_call(w, circuit->calls.items[i]));
-    QS_TRY(enter(w, (qs_controls){0}));
-    /* What made these measurements collapse their qubits has left no gate. */
-    for (; w->unused; w->unused &= w->unused - 1)
-        put_on_qubit(w, "id ", qs_lowest_bit(w->unused));
+    QS_TRY(enter_conditions(w, (qs_controls){0}));
+    /* The statements that made these measurements non-final left no gate, so an id stands for
+     * them. */
+    for (; w->looks_final; w->looks_final &= w->looks_final - 1)
+        put_on_qubit(w, "id ", qs_lowest_bit(w->looks_final));
     for (unsigned bit = 0; circuit->measures && bit < circuit->bits.count; bit++)
         if (w->visible >> circuit->bits.at[bit] & 1)
             put_measure(w, circuit->bits.at[bit], bit);
@@ -155,7 +157,7 @@ qs_status qs_qasm_write(const qs_circuit *circuit, size_t max_terms, char *text,
     free(writer.pieces.items);
     *length = status == QS_OK ? writer.length : 0;
     if (status != QS_OK && capacity)
-        *text = '\0'; /* the start of a circuit would pass for a whole one */
+        *text = '\0'; /* part of a circuit could be mistaken for the whole */
     return status;
 }
 

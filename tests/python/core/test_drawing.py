@@ -1,4 +1,4 @@
-"""Circuits as text."""
+"""A drawing shows every kind of operation, whether it was appended or read from OpenQASM."""
 
 import re
 

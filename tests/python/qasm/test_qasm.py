@@ -87,7 +87,7 @@ def test_a_final_measurement_comes_after_further_gates_and_leaves_a_state():
     assert_close(sim.gram([[0.5]], [[0.1]]), [[np.cos(0.2) ** 2]])
 
 
-def test_gradients_pass_through_a_measurement_in_every_face():
+def test_gradients_pass_through_a_measurement_in_every_front_end():
     import jax
     import torch
 
