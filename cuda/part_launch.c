@@ -122,7 +122,7 @@ qs_status qs_cuda_part_run(const qs_cuda_part *self, uint64_t sum, qs_error *err
     if (timed) {
         QS_TRY(qs_cuda_part_record(self, QS_EVENT_END, err));
         self->stream_state->timed_rows = slice->rows;
-        self->stream_state->timed_label = self->call->label;
+        self->stream_state->timed_profile = self->call->profile;
     }
     return QS_OK;
 }

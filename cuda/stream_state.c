@@ -117,7 +117,7 @@ void qs_cuda_stream_state_close(qs_executor *executor) {
     qs_gpu_executor_of(executor)->backend_state = NULL;
 }
 
-double qs_cuda_stream_state_poll(qs_executor *executor, size_t *label) {
+double qs_cuda_stream_state_poll(qs_executor *executor, size_t *profile) {
     qs_cuda_stream_state *stream_state = qs_gpu_executor_of(executor)->backend_state;
     if (!stream_state || !stream_state->timed_rows ||
         qs_cuda_was_reset(stream_state->queue->context) ||
@@ -129,7 +129,7 @@ double qs_cuda_stream_state_poll(qs_executor *executor, size_t *label) {
         qs_cuda.cuEventElapsedTime(&milliseconds, stream_state->events[QS_EVENT_BEGIN],
                                    stream_state->events[QS_EVENT_END]) == CUDA_SUCCESS) {
         rate = 1e3 * (double)stream_state->timed_rows / milliseconds;
-        *label = stream_state->timed_label;
+        *profile = stream_state->timed_profile;
         stream_state->timed_rows = 0;
     }
     (void)qs_cuda_leave(QS_OK);

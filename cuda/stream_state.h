@@ -30,7 +30,7 @@ typedef struct qs_cuda_stream_state {
     size_t outgrown_bytes;
     bool captured; /* whether a graph of the caller's may use the memory at any time */
     /* These describe the part that is being timed. If there is none, `timed_rows` is 0. */
-    size_t timed_rows, timed_label;
+    size_t timed_rows, timed_profile;
 } qs_cuda_stream_state;
 
 /* Gives the executor's stream state, and creates whatever it still lacks. */
@@ -50,6 +50,6 @@ void qs_cuda_stream_state_freeze(qs_gpu_executor *executor);
 void qs_cuda_stream_state_reset(qs_executor *executor);
 size_t qs_cuda_stream_state_held(qs_executor *executor);
 void qs_cuda_stream_state_close(qs_executor *executor);
-double qs_cuda_stream_state_poll(qs_executor *executor, size_t *label);
+double qs_cuda_stream_state_poll(qs_executor *executor, size_t *profile);
 
 #endif

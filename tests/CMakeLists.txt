@@ -13,11 +13,11 @@ set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
 
 # The oracle and the harness. They see only the public header; each test picks the library.
 add_library(test_support STATIC
-            support/call.c support/check.c support/crowd.c support/expect.c support/heap.c
+            support/call.c support/check.c support/device_list.c support/expect.c support/heap.c
             support/model.c support/model_circuit.c support/model_print.c support/oracle.c
             support/oracle_shots.c support/qasm.c support/qasm_refusal.c support/rng.c
-            support/roster.c support/sample.c support/shots.c support/stock.c support/target.c
-            support/textbook.c support/unitary.c)
+            support/sample.c support/shots.c support/stock.c support/target.c support/textbook.c
+            support/threaded.c support/unitary.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 

@@ -41,7 +41,7 @@ static cli_status open_devices(const bench_setting *setting, bench_contender *co
     if (status == CLI_OK)
         status = bench_prepare(setting, &step, contender, 1);
     if (status == CLI_OK)
-        status = cli_measure_rouse(contender->simulator, &contender->batch);
+        status = cli_measure_warm_up(contender->simulator, &contender->batch);
     cli_step_release(&step);
     return status;
 }

@@ -159,7 +159,7 @@ typedef struct qs_queued_call {
     const qs_cuda_place *place; /* the caller's stream and scratch */
     bool capturing;             /* whether that stream is capturing a graph */
     bool timed;                 /* whether to time the parts, for `poll` */
-    size_t label;               /* the index of the call profile, which `poll` gives back */
+    size_t profile;             /* the index of the call profile, which `poll` gives back */
     size_t rows;                /* the rows of all parts together */
     void *weight_sum;           /* where the shared weights' gradient goes, or NULL */
     const qs_part *parts;       /* the first is on the source GPU, which holds the arrays */
@@ -186,8 +186,8 @@ struct qs_streams {
      * its messages must name the device. */
     qs_status (*enqueue)(const qs_queued_call *call, qs_error *err);
     /* If the executor's last timed part has ended, this gives that part's rows per second and its
-     * call's `label`. It gives each measurement once, and otherwise 0. It does not wait. */
-    double (*poll)(qs_executor *executor, size_t *label);
+     * call's `profile`. It gives each measurement once, and otherwise 0. It does not wait. */
+    double (*poll)(qs_executor *executor, size_t *profile);
 };
 
 #endif

@@ -146,7 +146,7 @@ static qs_status enqueue(qs_exec_context *exec, const qs_gpu_call *call, qs_erro
         const double rate = streams->poll(worker->executor, &earlier);
         qs_shares_learn(worker, earlier, rate);
     }
-    self.queued.label = profile;
+    self.queued.profile = profile;
     qs_shares_assign(exec, &self.set, profile, &whole, whole.rows, true);
 
     qs_report_clear(&exec->report);

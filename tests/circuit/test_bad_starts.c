@@ -1,7 +1,7 @@
 /* Rows that give a start no state: every device names the row, and works on. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -83,8 +83,8 @@ TEST(a_row_has_no_amplitude_or_a_bit_that_is_not_one) {
 }
 
 TEST(the_row_lies_in_a_later_shard_or_chunk) {
-    const roster machine = roster_of_machine();
-    const char *lists[ROSTER_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
+    const device_list machine = device_list_of_machine();
+    const char *lists[DEVICE_LIST_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
     for (size_t i = 0; i < machine.count; i++)
         lists[2 + i] = machine.devices[i].name;
     model *m = stock_medley(2, MIXED_OUTPUTS);

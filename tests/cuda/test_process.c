@@ -3,9 +3,9 @@
 #include "cuda/support/capture.h"
 #include "cuda/support/outcome.h"
 #include "support/check.h"
-#include "support/crowd.h"
 #include "support/stock.h"
 #include "support/target.h"
+#include "support/threaded.h"
 
 #include <stdio.h>
 #include <stdlib.h>

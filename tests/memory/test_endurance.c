@@ -1,9 +1,9 @@
 /* Memory levels off over many calls, and over circuits that come and go. Watching the heap shows
  * the library's own allocations; the size of the process also shows what drivers hold for it. */
 #include "support/call.h"
+#include "support/device_list.h"
 #include "support/expect.h"
 #include "support/heap.h"
-#include "support/roster.h"
 #include "support/target.h"
 
 #include <stdio.h>
@@ -83,7 +83,7 @@ static void check_levels_off(const char *devices, size_t rounds, bool one_simula
 }
 
 static void check_everywhere_levels_off(bool one_simulator) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++)
         check_levels_off(d->name, device_is_pocl(d) ? POCL_ROUNDS : ROUNDS, one_simulator);
     check_levels_off("cpu,cpu", ROUNDS, one_simulator);

@@ -1,11 +1,11 @@
 /* A simulator keeps within max_memory, and refuses a cap that is too small. */
 #include "support/check.h"
-#include "support/crowd.h"
+#include "support/device_list.h"
 #include "support/expect.h"
 #include "support/heap.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
+#include "support/threaded.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -64,12 +64,12 @@ static void check_least_cap(const char *device, const sample *s, gradients wante
 }
 
 TEST(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     model *models[] = {stock_classifier(3, 2), wide_and_short()};
     for (size_t i = 0; i < 2 * COUNT(models); i++) {
         const shape size = {.rows = 131, .period = 3, .per_row_weights = i % 2};
         sample *s =
-            sample_new(models[i / 2], size, i % 2 ? roster_precision(&machine) : QS_FLOAT32);
+            sample_new(models[i / 2], size, i % 2 ? device_list_precision(&machine) : QS_FLOAT32);
         for (size_t k = 0; k < machine.count; k++) {
             check_least_cap(machine.devices[k].name, s, NO_GRADS);
             check_least_cap(machine.devices[k].name, s, BOTH_GRADS);
@@ -84,14 +84,15 @@ TEST(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works) {
 static size_t peak_bytes(const qs_options *options, sample *const samples[2]) {
     enum { CALLS = 6 };
     qs_simulator *simulator = simulator_with(options, samples[0]->model);
-    errand errands[CALLS];
+    background_call background_calls[CALLS];
     for (size_t i = 0; i < CALLS; i++)
-        errands[i] = (errand){.simulator = simulator,
+        background_calls[i] =
+            (background_call){.simulator = simulator,
                               .call = call_new(samples[i % 2], i % 3 ? BOTH_GRADS : NO_GRADS)};
     heap_watch(HEAP_NEVER_FAIL);
     for (size_t i = 0; i < CALLS; i++)
-        errand_start(&errands[i]);
-    errands_finish(errands, CALLS, options->devices);
+        background_call_start(&background_calls[i]);
+    background_calls_finish(background_calls, CALLS, options->devices);
     const heap_report heap = heap_stop();
     qs_simulator_destroy(simulator);
     return heap.peak_bytes;
@@ -103,7 +104,7 @@ TEST(the_cpu_keeps_to_its_cap) {
     const shape size = {.rows = 301, .period = 3};
     sample *samples[] = {sample_new(m, size, QS_FLOAT64), sample_new(m, size, QS_FLOAT32)};
     for (size_t places = 1; places <= 2; places++) {
-        const roster cpus = roster_of_cpus(places);
+        const device_list cpus = device_list_of_cpus(places);
         const size_t least = size_asked(cpus.list, 1, samples[0], BOTH_GRADS);
         for (size_t cap = least; cap < 3 * least; cap += 3 * least / 4) {
             const size_t peak =
@@ -141,7 +142,7 @@ static void check_takeover(const char *greedy, const char *thrifty, size_t cap, 
 }
 
 TEST(others_take_over_from_a_device_that_its_cap_does_not_suit) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     if (machine.count == 1)
         skip();
     model *m = wide_and_short();
@@ -160,7 +161,7 @@ TEST(others_take_over_from_a_device_that_its_cap_does_not_suit) {
 }
 
 TEST(a_call_fails_if_the_cap_suits_no_device) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     model *m = stock_classifier(3, 2);
     sample *s = sample_new(m, (shape){.rows = 53, .period = 3}, QS_FLOAT32);
     const char *const lists[] = {"cpu,cpu", "auto", "all", machine.list};
@@ -173,7 +174,7 @@ TEST(a_call_fails_if_the_cap_suits_no_device) {
 TEST(other_kinds_of_call_change_neither_what_fits_nor_its_bits) {
     model *m = stock_classifier(4, 3);
     sample *s = sample_new(m, (shape){.rows = 301, .period = 7}, QS_FLOAT32);
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++) {
         const size_t least = size_asked(d->name, 1, s, BOTH_GRADS);
         for (size_t cap = least; cap < 20 * least; cap *= 4) {

@@ -108,6 +108,6 @@ def torchrun(script, *arguments):
     """Runs two ranks that talk over loopback, and gives what they print."""
     path = os.pathsep.join([str(ROOT / "tests" / "python"), os.getenv("PYTHONPATH", "")])
     env = os.environ | {"PYTHONPATH": path, "GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
-    meeting = "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"
-    launcher = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *meeting
+    rendezvous = "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"
+    launcher = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *rendezvous
     return run(*launcher, script, *arguments, env=env)

@@ -1,8 +1,8 @@
 /* Circuits and expressions far longer than users bring. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
 #include "support/oracle.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -48,7 +48,7 @@ static model *sandwich(size_t block_length) {
 }
 
 TEST(a_gradient_of_100000_gates_fits_in_256_mib) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     model *brief = sandwich(0), *lengthy = sandwich(50000);
     sample *s = sample_new(brief, (shape){.rows = 1}, QS_FLOAT64);
     for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++) {

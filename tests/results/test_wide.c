@@ -1,9 +1,9 @@
 /* Circuits too wide to stay on chip, with tiles of their natural size. The other suites also run
  * with tiles forced small. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
 #include "support/oracle_shots.h"
-#include "support/roster.h"
 #include "support/shots.h"
 #include "support/stock.h"
 #include "support/target.h"
@@ -277,7 +277,7 @@ TEST(a_row_that_is_not_finite_is_named) {
 }
 
 TEST(devices_share_wide_rows) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     model *m = tangle(13);
     sample *s = sample_new(m, (shape){.rows = 23, .period = 3}, QS_FLOAT32);
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = machine.list}, m);

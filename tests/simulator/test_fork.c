@@ -1,10 +1,10 @@
 /* A child of fork has its parent's simulators and locks, but none of its threads or GPUs. */
 #include "support/check.h"
-#include "support/crowd.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
+#include "support/threaded.h"
 
 #include <math.h>
 #include <signal.h>
@@ -127,18 +127,18 @@ TEST(the_cpu_works_in_a_child_and_a_grandchild) {
 static void fork_among_held_calls(const char *devices, size_t max_memory) {
     const size_t threads = max_memory ? 1 : THREADS;
     inherited h = inherited_new(stock_laborious(), 4096, devices, max_memory);
-    meeting m = MEETING_OF(threads + 1);
-    errand errands[THREADS];
-    for (errand *e = errands; e < errands + threads; e++) {
-        *e = (errand){.simulator = h.simulator, .call = call_new(h.sample, BOTH_GRADS)};
-        e->call->batch.progress = meeting_attend;
+    rendezvous m = RENDEZVOUS_OF(threads + 1);
+    background_call background_calls[THREADS];
+    for (background_call *e = background_calls; e < background_calls + threads; e++) {
+        *e = (background_call){.simulator = h.simulator, .call = call_new(h.sample, BOTH_GRADS)};
+        e->call->batch.progress = rendezvous_attend;
         e->call->batch.progress_context = &m;
-        errand_start(e);
+        background_call_start(e);
     }
-    meeting_await(&m, threads);
+    rendezvous_await(&m, threads);
     const int status = status_of_child(use_old_and_new, &h);
-    meeting_attend(&m, 0, 0);
-    errands_finish(errands, threads, devices);
+    rendezvous_attend(&m, 0, 0);
+    background_calls_finish(background_calls, threads, devices);
     expect_success(status, &h);
     assert_false(m.abandoned);
     inherited_free(&h);
@@ -151,14 +151,14 @@ TEST(a_child_is_born_while_calls_wait_in_their_callbacks) {
 }
 
 typedef struct treadmill {
-    errand errand;
+    background_call background_call;
     atomic_bool stop;
     atomic_uint laps;
 } treadmill;
 
 static void *tread(void *argument) {
     treadmill *t = argument;
-    errand *e = &t->errand;
+    background_call *e = &t->background_call;
     for (; !atomic_load(&t->stop); atomic_fetch_add(&t->laps, 1))
         if (e->status == QS_OK)
             e->status = qs_simulator_run(e->simulator, &e->call->batch, &e->err);
@@ -170,8 +170,8 @@ static void fork_among_running_calls(const char *devices) {
     inherited h = inherited_new(stock_classifier(2, 1), 5, devices, 0);
     treadmill mills[THREADS];
     for (treadmill *t = mills; t < mills + THREADS; t++) {
-        *t = (treadmill){.errand = {h.simulator, .call = call_new(h.sample, BOTH_GRADS)}};
-        assert_int_equal(pthread_create(&t->errand.thread, NULL, tread, t), 0);
+        *t = (treadmill){.background_call = {h.simulator, .call = call_new(h.sample, BOTH_GRADS)}};
+        assert_int_equal(pthread_create(&t->background_call.thread, NULL, tread, t), 0);
     }
     for (treadmill *t = mills; t < mills + THREADS; t++)
         while (atomic_load(&t->laps) == 0)
@@ -182,7 +182,7 @@ static void fork_among_running_calls(const char *devices) {
     for (treadmill *t = mills; t < mills + THREADS; t++)
         atomic_store(&t->stop, true);
     for (treadmill *t = mills; t < mills + THREADS; t++)
-        errands_finish(&t->errand, 1, devices);
+        background_calls_finish(&t->background_call, 1, devices);
     expect_success(status, &h);
     inherited_free(&h);
 }
@@ -211,7 +211,7 @@ static void ask_for_the_gpu(const inherited *h) {
 /* The work lasts long enough for "auto" to look for a GPU. */
 static void leave_the_choice_to_auto(const inherited *h) {
     (void)h;
-    const roster cpu = roster_of_cpus(1);
+    const device_list cpu = device_list_of_cpus(1);
     model *m = stock_laborious();
     sample *s = sample_new(m, (shape){.rows = 2048, .period = 3}, QS_FLOAT32);
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = "auto", .max_workers = 1}, m);
@@ -223,7 +223,7 @@ static void leave_the_choice_to_auto(const inherited *h) {
 
 /* This runs last, so that the other tests fork a process that has loaded no driver. */
 TEST(a_gpu_of_the_parent_is_refused_with_advice_and_left_out_by_auto) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     if (machine.count == 1)
         skip();
     for (size_t i = 1; i < machine.count; i++) {

@@ -1,7 +1,7 @@
 /* The derivative of each output of each row. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -56,8 +56,8 @@ TEST(of_one_output_with_inputs_alone_or_weights_alone) {
 /* Runs `check` on each device alone and on two splits, both without a cap and with one that forces
  * many chunks. */
 static void for_each_choice(void (*check)(qs_simulator *, const sample *, const char *)) {
-    const roster machine = roster_of_machine();
-    const char *lists[ROSTER_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
+    const device_list machine = device_list_of_machine();
+    const char *lists[DEVICE_LIST_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
     for (size_t i = 0; i < machine.count; i++)
         lists[2 + i] = machine.devices[i].name;
     model *m = stock_medley(3, MIXED_OUTPUTS);

@@ -1,8 +1,8 @@
 /* NaN and infinity, in the data or out of an angle. Every device must name the row, and must still
  * work afterwards. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -148,8 +148,8 @@ TEST(a_bad_row_lies_many_chunks_into_the_batch) {
     static const fault faults[] = {{INPUTS, 171717, 0, NAN, NO_GRADS, "nan"},
                                    {INPUTS, 200002, 0, -1, BOTH_GRADS, "angle"},
                                    {COTANGENTS, 131072, 1, NAN, WEIGHT_GRADS, "cotangent"}};
-    const roster machine = roster_of_machine();
-    const char *lists[ROSTER_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
+    const device_list machine = device_list_of_machine();
+    const char *lists[DEVICE_LIST_SIZE + 2] = {machine.list, "cpu=1,cpu=2"};
     for (size_t i = 0; i < machine.count; i++)
         lists[2 + i] = machine.devices[i].name;
     model *m = through(QS_LOG, INPUT, "rx");

@@ -1,7 +1,7 @@
 /* The progress callback: what it is told, on which thread, and how it stops a call. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -97,7 +97,7 @@ static void check_progress(const char *devices) {
 }
 
 TEST(a_call_on_one_device_reports_and_can_be_cancelled) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (size_t i = 0; i < machine.count; i++)
         check_progress(machine.devices[i].name);
 }
@@ -106,7 +106,7 @@ TEST(a_call_on_several_devices_reports_and_can_be_cancelled) {
     check_progress("cpu,cpu,cpu");
     check_progress("cpu=2,cpu=1");
     check_progress("auto");
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     if (machine.count > 1)
         check_progress(machine.list);
 }

@@ -1,41 +1,41 @@
 /* Many callers on the cpu, for ThreadSanitizer to watch. Each device has one thread and no driver
  * is loaded, since neither OpenMP's library nor the drivers are instrumented. */
-#include "support/crowd.h"
 #include "support/expect.h"
+#include "support/threaded.h"
 
-static crowd eight_on(const char *devices) {
-    return (crowd){
+static threaded_setup eight_on(const char *devices) {
+    return (threaded_setup){
         .threads = 8, .options = {.devices = devices, .max_workers = 1}, .float64 = true};
 }
 
 /* This runs first, so that the threads also race to find the devices. */
 TEST(eight_callers_make_simulators_of_their_own) {
-    crowd c = eight_on("cpu,cpu,cpu");
+    threaded_setup c = eight_on("cpu,cpu,cpu");
     c.own_simulators = true;
-    crowd_check(c);
+    threaded_check(c);
 }
 
 TEST(eight_callers_share_three_devices) {
-    crowd_check(eight_on("cpu,cpu,cpu"));
+    threaded_check(eight_on("cpu,cpu,cpu"));
 }
 
 TEST(eight_callers_share_one_device) {
-    crowd_check(eight_on("cpu"));
+    threaded_check(eight_on("cpu"));
 }
 
 TEST(eight_callers_have_fixed_shares) {
-    crowd_check(eight_on("cpu=1,cpu=2,cpu=3"));
+    threaded_check(eight_on("cpu=1,cpu=2,cpu=3"));
 }
 
 TEST(eight_callers_take_turns_under_a_cap) {
-    crowd c = eight_on("cpu,cpu,cpu");
+    threaded_setup c = eight_on("cpu,cpu,cpu");
     c.options.max_memory = 1 << 20;
-    crowd_check(c);
+    threaded_check(c);
 }
 
 TEST(eight_callers_are_under_way_at_once) {
-    const crowd c = eight_on("cpu,cpu,cpu");
-    crowd_check_overlap(&c.options, c.threads);
+    const threaded_setup c = eight_on("cpu,cpu,cpu");
+    threaded_check_overlap(&c.options, c.threads);
 }
 
 int main(void) {

@@ -1,28 +1,28 @@
 /* Simulators that are used by several threads or share a device, and a simulator's independence of
  * the circuit and options that it was made from. */
 #include "support/check.h"
-#include "support/crowd.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
+#include "support/threaded.h"
 
 #include <string.h>
 
 static void check_callers(const char *devices, bool float64, bool one_simulator) {
-    crowd_check((crowd){.threads = 4,
-                        .options = {.devices = devices},
-                        .float64 = float64,
-                        .own_simulators = !one_simulator});
+    threaded_check((threaded_setup){.threads = 4,
+                                    .options = {.devices = devices},
+                                    .float64 = float64,
+                                    .own_simulators = !one_simulator});
 }
 
 static void check_callers_everywhere(bool one_simulator) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++)
         check_callers(d->name, d->float64, one_simulator);
     check_callers("cpu,cpu,cpu", true, one_simulator);
     check_callers("auto", true, one_simulator);
-    check_callers(machine.list, roster_precision(&machine) == QS_FLOAT64, one_simulator);
+    check_callers(machine.list, device_list_precision(&machine) == QS_FLOAT64, one_simulator);
 }
 
 /* This runs first, so that the threads also race to open each device. */
@@ -35,11 +35,11 @@ TEST(threads_call_one_simulator) {
 }
 
 TEST(calls_on_one_simulator_are_under_way_at_once) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (size_t i = 0; i < machine.count; i++)
-        crowd_check_overlap(&(qs_options){.devices = machine.devices[i].name}, 3);
-    crowd_check_overlap(&(qs_options){.devices = "auto"}, 3);
-    crowd_check_overlap(&(qs_options){.devices = machine.list}, 3);
+        threaded_check_overlap(&(qs_options){.devices = machine.devices[i].name}, 3);
+    threaded_check_overlap(&(qs_options){.devices = "auto"}, 3);
+    threaded_check_overlap(&(qs_options){.devices = machine.list}, 3);
 }
 
 TEST(two_simulators_take_turns_on_one_device) {

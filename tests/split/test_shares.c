@@ -1,7 +1,7 @@
 /* Fixed shares: the rows that each device gets, and the same bits from the same call. */
 #include "support/call.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -11,13 +11,13 @@
 #include <string.h>
 
 typedef struct division {
-    roster devices_used;
+    device_list devices_used;
     const unsigned *shares;
     double total;
-    char list[ROSTER_SIZE * 40];
+    char list[DEVICE_LIST_SIZE * 40];
 } division;
 
-static division divide(roster devices_used, const unsigned *shares) {
+static division divide(device_list devices_used, const unsigned *shares) {
     division d = {.devices_used = devices_used, .shares = shares};
     for (size_t i = 0, used = 0; i < devices_used.count; i++, used = strlen(d.list)) {
         (void)snprintf(d.list + used, sizeof d.list - used, "%s%s=%u", i ? "," : "",
@@ -29,12 +29,12 @@ static division divide(roster devices_used, const unsigned *shares) {
 
 /* Lists the cpu twice, and then every other device, with shares of 3, 1, 2, 3, 1 and so on. */
 static division divide_machine(void) {
-    static unsigned shares[ROSTER_SIZE];
-    const roster machine = roster_of_machine();
-    roster devices_used = roster_of_cpus(1);
+    static unsigned shares[DEVICE_LIST_SIZE];
+    const device_list machine = device_list_of_machine();
+    device_list devices_used = device_list_of_cpus(1);
     for (size_t i = 0; i < machine.count; i++)
-        roster_add(&devices_used, &machine.devices[i]);
-    for (unsigned i = 0; i < ROSTER_SIZE; i++)
+        device_list_add(&devices_used, &machine.devices[i]);
+    for (unsigned i = 0; i < DEVICE_LIST_SIZE; i++)
         shares[i] = (i + 2) % 3 + 1;
     return divide(devices_used, shares);
 }
@@ -72,7 +72,7 @@ static void check_division(division d) {
     qs_simulator *simulator = simulator_with(&(qs_options){.devices = d.list}, m);
     for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
         const shape size = {.rows = sizes[i / 2], .period = 13, .per_row_weights = i % 2};
-        sample *s = sample_new(m, size, roster_precision(&d.devices_used));
+        sample *s = sample_new(m, size, device_list_precision(&d.devices_used));
         call *c = call_new(s, BOTH_GRADS);
         call_run(c, simulator, d.list);
         call_check(c, d.list);
@@ -85,15 +85,15 @@ static void check_division(division d) {
 }
 
 TEST(rows_follow_the_shares_in_the_order_of_the_list) {
-    check_division(divide(roster_of_cpus(1), (unsigned[]){5}));
-    check_division(divide(roster_of_cpus(2), (unsigned[]){3, 1}));
-    check_division(divide(roster_of_cpus(5), (unsigned[]){2, 7, 1, 7, 4}));
+    check_division(divide(device_list_of_cpus(1), (unsigned[]){5}));
+    check_division(divide(device_list_of_cpus(2), (unsigned[]){3, 1}));
+    check_division(divide(device_list_of_cpus(5), (unsigned[]){2, 7, 1, 7, 4}));
     check_division(divide_machine());
 }
 
 TEST(the_smallest_share_still_gets_a_row) {
-    check_division(divide(roster_of_cpus(2), (unsigned[]){1000000, 1}));
-    check_division(divide(roster_of_cpus(4), (unsigned[]){1, 1, 1000000, 1}));
+    check_division(divide(device_list_of_cpus(2), (unsigned[]){1000000, 1}));
+    check_division(divide(device_list_of_cpus(4), (unsigned[]){1, 1, 1000000, 1}));
 }
 
 static bool carry_on(void *context, size_t rows_done, size_t rows) {
@@ -140,14 +140,14 @@ static void check_repeats(const char *devices, qs_precision finest) {
 }
 
 TEST(one_device_repeats_bit_for_bit) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (const qs_device_info *d = machine.devices; d < machine.devices + machine.count; d++)
         check_repeats(d->name, d->float64 ? QS_FLOAT64 : QS_FLOAT32);
 }
 
 TEST(fixed_shares_repeat_bit_for_bit) {
     const division d = divide_machine();
-    check_repeats(d.list, roster_precision(&d.devices_used));
+    check_repeats(d.list, device_list_precision(&d.devices_used));
 }
 
 TEST(bad_shares_are_refused) {

@@ -1,7 +1,7 @@
 /* Starts, unitaries and each kind of result, with rows split over devices and cut into chunks. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/shots.h"
 #include "support/stock.h"
 #include "support/target.h"
@@ -17,8 +17,8 @@ typedef void split_check(qs_simulator *simulator, const sample *s, const char *w
 
 /* Runs `check` under each way of splitting the rows, and then frees the sample. */
 static void for_each_split(sample *s, split_check *check) {
-    const roster machine = roster_of_machine();
-    char shares[ROSTER_SIZE * 40] = "cpu=2";
+    const device_list machine = device_list_of_machine();
+    char shares[DEVICE_LIST_SIZE * 40] = "cpu=2";
     for (size_t i = 0; i < machine.count; i++) {
         const size_t used = strlen(shares);
         (void)snprintf(shares + used, sizeof shares - used, ",%.31s=%zu", machine.devices[i].name,
@@ -44,8 +44,8 @@ static void for_each_split(sample *s, split_check *check) {
 /* Per-row weights in the best precision that all devices have, and shared ones in float32. */
 static void check_splits(model *m, size_t rows, sample *(*make)(const model *, shape, qs_precision),
                          split_check *check) {
-    const roster machine = roster_of_machine();
-    for_each_split(make(m, (shape){rows, 7, true}, roster_precision(&machine)), check);
+    const device_list machine = device_list_of_machine();
+    for_each_split(make(m, (shape){rows, 7, true}, device_list_precision(&machine)), check);
     for_each_split(make(m, (shape){rows, 7, false}, QS_FLOAT32), check);
     model_free(m);
 }
@@ -96,7 +96,7 @@ static void check_same_shots(const char *device, const sample *s) {
 }
 
 TEST(one_device_gives_the_same_float32_shots_however_it_works) {
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     for (int wide = 0; wide < 2; wide++) {
         model *m = stock_medley(wide ? 14 : WIRES, NO_OUTPUTS);
         sample *s = sample_unanswered(m, (shape){.rows = wide ? 11 : ROWS}, QS_FLOAT32);

@@ -1,8 +1,8 @@
 /* One batch over several devices: which devices a list means, which rows each gets, and that the
  * answers are right wherever the rows are split. */
 #include "support/check.h"
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 #include "support/stock.h"
 #include "support/target.h"
 
@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* One simulator takes each size several times, so that later calls follow measured rates. */
-static void check_split(const qs_options *options, const roster *r) {
+static void check_split(const qs_options *options, const device_list *r) {
     const char *list = options && options->devices ? options->devices : "the default devices";
     const size_t counts[] = {0,   1,    r->count - 1, r->count, r->count + 1,
                              100, 1031, 20011,        r->count};
@@ -19,7 +19,7 @@ static void check_split(const qs_options *options, const roster *r) {
     qs_simulator *simulator = simulator_with(options, m);
     for (size_t i = 0; i < 4 * COUNT(counts); i++) {
         const shape size = {.rows = counts[i / 4], .period = 13, .per_row_weights = i & 1};
-        sample *s = sample_new(m, size, i & 2 ? roster_precision(r) : QS_FLOAT32);
+        sample *s = sample_new(m, size, i & 2 ? device_list_precision(r) : QS_FLOAT32);
         check_call(simulator, s, NO_GRADS, list);
         report_check(simulator, r, size.rows, list);
         check_call(simulator, s, BOTH_GRADS, list);
@@ -30,40 +30,40 @@ static void check_split(const qs_options *options, const roster *r) {
     model_free(m);
 }
 
-static void check_list(const char *list, roster r) {
+static void check_list(const char *list, device_list r) {
     check_split(&(qs_options){.devices = list}, &r);
 }
 
 TEST(the_cpu_stands_several_times) {
-    check_list("cpu", roster_of_cpus(1));
-    check_list("cpu,cpu", roster_of_cpus(2));
-    check_list("cpu,cpu,cpu,cpu,cpu", roster_of_cpus(5));
+    check_list("cpu", device_list_of_cpus(1));
+    check_list("cpu,cpu", device_list_of_cpus(2));
+    check_list("cpu,cpu,cpu,cpu,cpu", device_list_of_cpus(5));
 }
 
 TEST(all_means_every_device_once) {
-    const roster machine = roster_of_machine();
-    roster r = {.count = 0};
+    const device_list machine = device_list_of_machine();
+    device_list r = {.count = 0};
     for (size_t i = 0; i < machine.count; i++)
         if (machine.devices[i].in_all)
-            roster_add(&r, &machine.devices[i]);
+            device_list_add(&r, &machine.devices[i]);
     check_list("all", r);
 }
 
 TEST(a_backend_stands_for_its_devices) {
     for (size_t i = 0; qs_backend_name(i); i++) {
-        roster r = {.count = 0};
-        roster_add_backend(&r, qs_backend_name(i));
+        device_list r = {.count = 0};
+        device_list_add_backend(&r, qs_backend_name(i));
         if (r.count > 0)
             check_list(qs_backend_name(i), r);
     }
 }
 
 TEST(every_device_stands_twice_in_one_list) {
-    roster r = {.count = 0};
+    device_list r = {.count = 0};
     for (int round = 0; round < 2; round++) {
-        roster_add_backend(&r, "opencl");
-        roster_add_backend(&r, "cpu");
-        roster_add_backend(&r, "cuda");
+        device_list_add_backend(&r, "opencl");
+        device_list_add_backend(&r, "cpu");
+        device_list_add_backend(&r, "cuda");
     }
     check_list(r.list, r);
 }
@@ -74,20 +74,20 @@ TEST(a_gpu_stands_twice_beside_opencl_and_the_cpu) {
     if (qs_backend_devices("cuda", &gpu, 1, &count, NULL) != QS_OK ||
         qs_backend_devices("opencl", &other, 1, &count, NULL) != QS_OK)
         skip();
-    roster r = {.count = 0};
-    roster_add(&r, &gpu);
-    roster_add(&r, &gpu);
-    roster_add(&r, &other);
-    roster_add_backend(&r, "cpu");
+    device_list r = {.count = 0};
+    device_list_add(&r, &gpu);
+    device_list_add(&r, &gpu);
+    device_list_add(&r, &other);
+    device_list_add_backend(&r, "cpu");
     check_list("cuda:0,cuda:0,opencl:0,cpu", r);
 }
 
 /* POCL_DEVICES, in this test's environment, asks PoCL for two devices. */
 TEST(two_pocl_devices_share_a_batch_and_stay_out_of_all) {
-    roster pocl = {.count = 0};
+    device_list pocl = {.count = 0};
     FOR_EACH_TARGET(t) {
         if (device_is_pocl(&t->device))
-            roster_add(&pocl, &t->device);
+            device_list_add(&pocl, &t->device);
     }
     if (pocl.count == 0)
         skip();
@@ -96,7 +96,7 @@ TEST(two_pocl_devices_share_a_batch_and_stay_out_of_all) {
     check_list(pocl.list, pocl);
 }
 
-static bool is_in_all(const roster *machine, const char *name) {
+static bool is_in_all(const device_list *machine, const char *name) {
     for (size_t i = 0; i < machine->count; i++)
         if (strcmp(machine->devices[i].name, name) == 0)
             return machine->devices[i].in_all;
@@ -106,7 +106,7 @@ static bool is_in_all(const roster *machine, const char *name) {
 /* The calls last long enough for the GPUs to be opened, and then for each choice to be tried. */
 TEST(auto_is_right_whatever_it_chooses_and_keeps_to_the_devices_of_all) {
     static const size_t counts[] = {4099, 1, 67};
-    const roster machine = roster_of_machine();
+    const device_list machine = device_list_of_machine();
     model *m = stock_laborious();
     sample *samples[COUNT(counts)];
     for (size_t i = 0; i < COUNT(counts); i++)
@@ -132,12 +132,12 @@ static int clear_environment(void **state) {
 }
 
 TEST(the_environment_chooses_unless_the_options_do) {
-    const roster three = roster_of_cpus(3);
+    const device_list three = device_list_of_cpus(3);
     assert_int_equal(setenv("QSHARD_DEVICES", "cpu,cpu,cpu", 1), 0);
     check_split(NULL, &three);
     check_split(&(qs_options){.max_workers = 1}, &three);
     assert_int_equal(setenv("QSHARD_DEVICES", "tpu", 1), 0);
-    check_list("cpu,cpu", roster_of_cpus(2));
+    check_list("cpu,cpu", device_list_of_cpus(2));
 }
 
 TEST(a_bad_list_in_the_environment_is_traced_to_it) {
@@ -152,7 +152,7 @@ TEST(a_bad_list_in_the_environment_is_traced_to_it) {
 }
 
 TEST(the_report_is_of_the_last_call_that_succeeded) {
-    const roster three = roster_of_cpus(3);
+    const device_list three = device_list_of_cpus(3);
     model *m = stock_classifier(2, 1);
     sample *good = sample_new(m, (shape){.rows = 10}, QS_FLOAT64);
     sample *bad = sample_new(m, (shape){.rows = 50}, QS_FLOAT64);

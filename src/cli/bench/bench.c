@@ -68,7 +68,7 @@ static cli_status set_up(const cli_arguments *args, bench *b) {
 /* Runs the batch until "auto" has chosen its devices, and puts their names in the description. */
 static cli_status await_choice(qs_simulator *simulator, const qs_batch *batch,
                                cli_contender *contender) {
-    cli_status status = cli_measure_rouse(simulator, batch);
+    cli_status status = cli_measure_warm_up(simulator, batch);
     if (status == CLI_OK)
         status = cli_measure_settle(simulator, batch);
     if (status == CLI_OK)

@@ -46,7 +46,7 @@ cli_status cli_measure_calls(qs_simulator *simulator, const qs_batch *batch, cli
     return CLI_OK;
 }
 
-cli_status cli_measure_rouse(qs_simulator *simulator, const qs_batch *batch) {
+cli_status cli_measure_warm_up(qs_simulator *simulator, const qs_batch *batch) {
     cli_status status = CLI_OK;
     for (double spent = 0, seconds = 0; status == CLI_OK && spent < warm_up_seconds;) {
         status = time_call(simulator, batch, CLI_FROM_HOST, &seconds);

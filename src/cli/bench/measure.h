@@ -27,7 +27,7 @@ cli_status cli_measure_calls(qs_simulator *simulator, const qs_batch *batch, cli
                              cli_span span, double *seconds);
 
 /* Runs the batch for long enough that "auto" opens the GPUs, if it expects them to help. */
-cli_status cli_measure_rouse(qs_simulator *simulator, const qs_batch *batch);
+cli_status cli_measure_warm_up(qs_simulator *simulator, const qs_batch *batch);
 
 /* Runs the batch often enough for the simulator to try each of its worker sets at this size. */
 cli_status cli_measure_settle(qs_simulator *simulator, const qs_batch *batch);

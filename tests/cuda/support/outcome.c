@@ -1,7 +1,7 @@
 #include "cuda/support/outcome.h"
 
+#include "support/device_list.h"
 #include "support/expect.h"
-#include "support/roster.h"
 
 #include <ctype.h>
 #include <stdlib.h>

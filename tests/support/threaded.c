@@ -1,4 +1,4 @@
-#include "support/crowd.h"
+#include "support/threaded.h"
 
 #include "support/expect.h"
 #include "support/stock.h"
@@ -39,7 +39,7 @@ static void *make_calls(void *argument) {
     return NULL;
 }
 
-void crowd_check(crowd config) {
+void threaded_check(threaded_setup config) {
     const char *where = config.options.devices;
     model *m = stock_classifier(4, 2);
     qs_circuit *circuit = model_circuit(m);
@@ -73,19 +73,19 @@ void crowd_check(crowd config) {
 }
 
 static void *run_errand(void *argument) {
-    errand *e = argument;
+    background_call *e = argument;
     e->status = qs_simulator_run(e->simulator, &e->call->batch, &e->err);
     return NULL;
 }
 
-void errand_start(errand *e) {
+void background_call_start(background_call *e) {
     assert_int_equal(pthread_create(&e->thread, NULL, run_errand, e), 0);
 }
 
-void errands_finish(errand *errands, size_t count, const char *where) {
-    for (errand *e = errands; e < errands + count; e++)
+void background_calls_finish(background_call *background_calls, size_t count, const char *where) {
+    for (background_call *e = background_calls; e < background_calls + count; e++)
         assert_int_equal(pthread_join(e->thread, NULL), 0);
-    for (errand *e = errands; e < errands + count; e++) {
+    for (background_call *e = background_calls; e < background_calls + count; e++) {
         expect(e->status == QS_OK, "%s: status %d: %s", where, e->status, e->err.message);
         call_check(e->call, where);
         call_free(e->call);
@@ -93,14 +93,14 @@ void errands_finish(errand *errands, size_t count, const char *where) {
 }
 
 /* The caller holds the lock. */
-static void wait_for(meeting *m, size_t count) {
+static void wait_for(rendezvous *m, size_t count) {
     const struct timespec deadline = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
     while (m->arrived < count && !m->abandoned)
         m->abandoned |= pthread_cond_timedwait(&m->changed, &m->lock, &deadline) != 0;
 }
 
-bool meeting_attend(void *context, size_t rows_done, size_t rows) {
-    meeting *m = context;
+bool rendezvous_attend(void *context, size_t rows_done, size_t rows) {
+    rendezvous *m = context;
     pthread_mutex_lock(&m->lock);
     if (m->arrived < m->expected && !m->abandoned) {
         m->arrived++;
@@ -112,31 +112,31 @@ bool meeting_attend(void *context, size_t rows_done, size_t rows) {
     return true;
 }
 
-void meeting_await(meeting *m, size_t count) {
+void rendezvous_await(rendezvous *m, size_t count) {
     pthread_mutex_lock(&m->lock);
     wait_for(m, count);
     pthread_mutex_unlock(&m->lock);
 }
 
-/* Gives how many of the calls came to the meeting before their last rows were done. */
+/* Gives how many of the calls came to the rendezvous before their last rows were done. */
 static size_t meet(qs_simulator *simulator, const sample *s, size_t threads, const char *where) {
-    meeting m = MEETING_OF(threads);
-    errand *errands = allocate(threads, sizeof *errands);
-    for (errand *e = errands; e < errands + threads; e++) {
-        *e = (errand){.simulator = simulator, .call = call_new(s, BOTH_GRADS)};
-        e->call->batch.progress = meeting_attend;
+    rendezvous m = RENDEZVOUS_OF(threads);
+    background_call *background_calls = allocate(threads, sizeof *background_calls);
+    for (background_call *e = background_calls; e < background_calls + threads; e++) {
+        *e = (background_call){.simulator = simulator, .call = call_new(s, BOTH_GRADS)};
+        e->call->batch.progress = rendezvous_attend;
         e->call->batch.progress_context = &m;
-        errand_start(e);
+        background_call_start(e);
     }
-    errands_finish(errands, threads, where);
-    free(errands);
+    background_calls_finish(background_calls, threads, where);
+    free(background_calls);
     expect(!m.abandoned, "%s: only %zu of %zu calls ran at once", where, m.arrived, threads);
     return m.under_way;
 }
 
 /* Calls that take turns could still meet in their last reports, so the batch grows until it lasts
  * long enough for an earlier one. */
-void crowd_check_overlap(const qs_options *options, size_t threads) {
+void threaded_check_overlap(const qs_options *options, size_t threads) {
     model *m = stock_laborious();
     qs_simulator *simulator = simulator_with(options, m);
     size_t under_way = 0;

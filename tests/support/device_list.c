@@ -1,4 +1,4 @@
-#include "support/roster.h"
+#include "support/device_list.h"
 
 #include "support/expect.h"
 #include "support/target.h"
@@ -8,40 +8,40 @@
 #include <stdlib.h>
 #include <string.h>
 
-void roster_add(roster *r, const qs_device_info *device) {
-    expect(r->count < ROSTER_SIZE, "the test has no room for %s", device->name);
+void device_list_add(device_list *r, const qs_device_info *device) {
+    expect(r->count < DEVICE_LIST_SIZE, "the test has no room for %s", device->name);
     const size_t used = strlen(r->list);
     (void)snprintf(r->list + used, sizeof r->list - used, used ? ",%.31s" : "%.31s", device->name);
     r->devices[r->count++] = *device;
 }
 
-void roster_add_backend(roster *r, const char *backend) {
-    qs_device_info devices[ROSTER_SIZE];
+void device_list_add_backend(device_list *r, const char *backend) {
+    qs_device_info devices[DEVICE_LIST_SIZE];
     size_t count = 0;
-    if (qs_backend_devices(backend, devices, ROSTER_SIZE, &count, NULL) != QS_OK)
+    if (qs_backend_devices(backend, devices, DEVICE_LIST_SIZE, &count, NULL) != QS_OK)
         return;
-    for (size_t i = 0; i < count && i < ROSTER_SIZE; i++)
-        roster_add(r, &devices[i]);
+    for (size_t i = 0; i < count && i < DEVICE_LIST_SIZE; i++)
+        device_list_add(r, &devices[i]);
 }
 
-roster roster_of_cpus(size_t count) {
-    roster r = {.count = 0};
+device_list device_list_of_cpus(size_t count) {
+    device_list r = {.count = 0};
     for (size_t i = 0; i < count; i++)
-        roster_add_backend(&r, "cpu");
+        device_list_add_backend(&r, "cpu");
     assert_int_equal(r.count, count);
     return r;
 }
 
-roster roster_of_machine(void) {
-    roster r = roster_of_cpus(1);
+device_list device_list_of_machine(void) {
+    device_list r = device_list_of_cpus(1);
     FOR_EACH_TARGET(t) {
         if (!t->isa)
-            roster_add(&r, &t->device);
+            device_list_add(&r, &t->device);
     }
     return r;
 }
 
-qs_precision roster_precision(const roster *r) {
+qs_precision device_list_precision(const device_list *r) {
     for (size_t i = 0; i < r->count; i++)
         if (!r->devices[i].float64)
             return QS_FLOAT32;
@@ -72,7 +72,7 @@ report report_take(qs_simulator *simulator, size_t rows, const char *where) {
     return r;
 }
 
-static size_t places_of(const roster *r, const char *device) {
+static size_t places_of(const device_list *r, const char *device) {
     size_t count = 0;
     for (size_t i = 0; i < r->count; i++)
         count += strcmp(r->devices[i].name, device) == 0;
@@ -86,7 +86,7 @@ static size_t shards_of(const report *r, const char *device) {
     return count;
 }
 
-void report_check(qs_simulator *simulator, const roster *r, size_t rows, const char *where) {
+void report_check(qs_simulator *simulator, const device_list *r, size_t rows, const char *where) {
     const report said = report_take(simulator, rows, where);
     expect(said.n_failures == 0, "%s: %s gave up: %s", where, said.failures->device,
            said.failures->failure);
