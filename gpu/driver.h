@@ -18,7 +18,8 @@
  *                     QS_GPU_MANY_REGISTER_BITS
  *   QS_WIDE           1 if a stored state has more than one tile, else 0
  *   QS_GROUP_BITS     every work-group has 2^group_bits work-items
- *   QS_NVIDIA         1 if the compiler accepts inline PTX, else 0 */
+ *   QS_NVIDIA         1 on NVIDIA's GPUs, else 0; the kernels then use inline PTX and warp
+ *                     shuffles, and skip the barriers that a warp does not need */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned register_bits;
@@ -37,29 +38,29 @@ static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
 }
 
 typedef enum qs_gpu_kernel {
-    QS_KERNEL_EVALUATE,
-    QS_KERNEL_PREPARE,
-    QS_KERNEL_FORWARD,
-    QS_KERNEL_ADJOINT,
-    QS_KERNEL_OUTPUTS,
-    QS_KERNEL_ADD_UP,
-    QS_KERNEL_FINISH,
-    QS_KERNEL_UNWIND,
-    QS_KERNEL_ROW_GRADS,
-    QS_KERNEL_WEIGHT_SUMS,
-    QS_KERNEL_ACCUMULATE,
+    QS_KERNEL_EVALUATE,    /* the nodes of an angle program */
+    QS_KERNEL_PREPARE,     /* its quaternions */
+    QS_KERNEL_FORWARD,     /* the forward sweep, or one pass of it */
+    QS_KERNEL_ADJOINT,     /* a sweep or pass that goes backward too */
+    QS_KERNEL_OUTPUTS,     /* expectations, from their partial sums */
+    QS_KERNEL_ADD_UP,      /* sums over rows */
+    QS_KERNEL_FINISH,      /* from generator overlaps to edges */
+    QS_KERNEL_UNWIND,      /* from the edges back through the nodes */
+    QS_KERNEL_ROW_GRADS,   /* gradients of inputs and per-row weights */
+    QS_KERNEL_WEIGHT_SUMS, /* gradients of shared weights */
+    QS_KERNEL_ACCUMULATE,  /* adds those over chunks and GPUs */
     QS_KERNEL_PEAK_RATE,
     /* Modules with QS_GPU_FEW_REGISTER_BITS lack this kernel and the later ones. */
-    QS_KERNEL_FACTOR,
+    QS_KERNEL_FACTOR, /* the diagonals and shears of rotation blocks */
     /* Only modules with stored states have the remaining kernels. */
-    QS_KERNEL_NORMALISE,
-    QS_KERNEL_EMBED,
-    QS_KERNEL_UNEMBED,
-    QS_KERNEL_TALLY,
-    QS_KERNEL_READ_OUT,
-    QS_KERNEL_PULL,
-    QS_KERNEL_GROW,
-    QS_KERNEL_DRAW,
+    QS_KERNEL_NORMALISE, /* an embedding's amplitudes */
+    QS_KERNEL_EMBED,     /* the initial ket */
+    QS_KERNEL_UNEMBED,   /* from the bra to the gradient of an embedding */
+    QS_KERNEL_TALLY,     /* the probability of each outcome, in parts */
+    QS_KERNEL_READ_OUT,  /* a readout's outputs */
+    QS_KERNEL_PULL,      /* from a readout's cotangents to the bra */
+    QS_KERNEL_GROW,      /* the tree of probabilities for shots */
+    QS_KERNEL_DRAW,      /* the shots */
     QS_GPU_KERNELS
 } qs_gpu_kernel;
 

@@ -38,8 +38,9 @@ BELOW = {
     "examples": ["include"],
 }
 
-# These see a circuit only as a compiled program, so not even a header may bring src/circuit in.
-WITHOUT_CIRCUIT = ("src/device/", "src/kernel/", "cpu/", "gpu/", "cl/", "cuda/")
+# The layers on top of these two see a circuit only as a compiled program, up to the splitter. Not
+# even a header may bring src/circuit into them.
+PROGRAM_ONLY, SPLITTER = {"src/device", "src/kernel"}, "src/split"
 
 # Tests, benchmarks and tools may look into any layer.
 UNCHECKED = ("tests/", "bench/", "tools/")
@@ -79,7 +80,7 @@ def faults_of(path: Path) -> list[str]:
         for header in included_by(path)
         if layer_of(header) not in visible_from(layer)
     ]
-    if str(path).startswith(WITHOUT_CIRCUIT):
+    if PROGRAM_ONLY & visible_from(layer) and SPLITTER not in visible_from(layer):
         faults += [
             f"{path} depends on {header}, but may know only the compiled program"
             for header in sorted(reached_from(path, set()))

@@ -9,7 +9,8 @@ target_sources(qshard_core PRIVATE
   compile/step_angle.c compile/tile.c
   device/account.c device/cap.c device/idle.c device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c
-  qasm/eval/cases.c qasm/eval/deferral.c qasm/eval/dense.c qasm/eval/evaluate.c qasm/eval/execute.c
+  qasm/eval/cases.c qasm/eval/deferral.c qasm/eval/dense.c qasm/eval/diagonalise.c
+  qasm/eval/evaluate.c qasm/eval/execute.c
   qasm/eval/gate_call.c qasm/eval/power.c qasm/eval/rewrite.c qasm/eval/wires.c qasm/parse/call.c
   qasm/parse/columns.c qasm/parse/cost.c qasm/parse/declaration.c qasm/parse/definition.c
   qasm/parse/expression.c qasm/parse/operation.c qasm/parse/pragma.c qasm/parse/prelude.c

@@ -53,8 +53,8 @@ static void print_op(const qs_program *program, const qs_op *op) {
         printf(condition.value ? " odd" : " even");
     }
     const qs_angle_program *angles = op->per_row ? &program->row_angles : &program->shared_angles;
-    const uint32_t *first_factor = angles->first_factor.items + op->gate;
-    printf(", %s quaternion %u =", op->per_row ? "per-row" : "shared", op->gate);
+    const uint32_t *first_factor = angles->first_factor.items + op->quaternion;
+    printf(", %s quaternion %u =", op->per_row ? "per-row" : "shared", op->quaternion);
     for (uint32_t f = first_factor[0]; f < first_factor[1]; f++)
         print_factor(program, angles, angles->factors.items[f]);
     printf("%s%s\n", op->trained ? ", trained" : "", op->undone ? ", undone" : "");

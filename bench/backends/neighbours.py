@@ -76,6 +76,7 @@ def compare(count: int, step: tuple[str, int, str], *settings: dict[str, str]) -
     ]
 
     def turn(group: list[subprocess.Popen], seconds: float) -> float:
+        time.sleep(0.03)  # until the threads of the last turn have stopped spinning
         for process in group:
             print(seconds, file=process.stdin)
         return max(float(process.stdout.readline()) for process in group)
@@ -83,7 +84,7 @@ def compare(count: int, step: tuple[str, int, str], *settings: dict[str, str]) -
     for group in groups:
         turn(group, 0.2)
     # A hybrid's turn is long enough to include a change between the two copies of libgomp.
-    seconds, rounds = (3.5, 3) if step[2] == "hybrid" else (0.15, 21)
+    seconds, rounds = (3.5, 1) if step[2] == "hybrid" else (0.15, 7)
     turns = [[turn(group, seconds) for group in groups] for _ in range(rounds)]
     for process in (process for group in groups for process in group):
         process.communicate()
@@ -91,7 +92,9 @@ def compare(count: int, step: tuple[str, int, str], *settings: dict[str, str]) -
 
 
 def report(title: str, count: int, step: tuple[str, int, str], rival: dict[str, str]) -> None:
-    ours, theirs = compare(count, step, DEFAULT, rival)
+    # A process is faster or slower by several percent for all its life, so each setting has three.
+    times = [compare(count, step, DEFAULT, rival) for _ in range(3)]
+    ours, theirs = map(statistics.mean, zip(*times, strict=True))
     against = " ".join(f"`{name}={value}`" for name, value in rival.items())
     print_row(title, str(count), f"{1e3 * ours:.3g}", against, f"{ours / theirs:.2f}")
 

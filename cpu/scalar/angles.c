@@ -6,7 +6,7 @@
 #include "cpu/scalar/float64.h"
 
 static size_t inputs_offset(const qs_angle_program *angles) {
-    return angles->n_gates * (sizeof(qs_quaternion) / sizeof(real));
+    return angles->n_quaternions * (sizeof(qs_quaternion) / sizeof(real));
 }
 
 static size_t n_inputs_of(const qs_program *program, const qs_angle_program *angles) {
@@ -46,7 +46,7 @@ void qs_scalar_prepare(qs_scalar_angles self, const qs_slice *slice) {
     for (size_t w = 0; w < view.n_weights; w++)
         parameters[n_inputs + w] = qs_real_at(slice->weights, w, slice->precision);
     qs_angles_evaluate(&view);
-    for (unsigned g = 0; g < self.angles->n_gates; g++) {
+    for (unsigned g = 0; g < self.angles->n_quaternions; g++) {
         const qs_quaternion u = qs_angles_prepare(&view, g);
         double *stored = self.memory + 4 * (size_t)g;
         stored[0] = u.w;

@@ -101,7 +101,7 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     const bool trained = qs_program_has_backward(program);
     const real probe = load_rows(task, space, rows);
     qs_angles_evaluate(&space->angles);
-    for (unsigned g = 0; g < program->row_angles.n_gates; g++)
+    for (unsigned g = 0; g < program->row_angles.n_quaternions; g++)
         space->quaternions[g] = qs_angles_prepare(&space->angles, g);
     forward(task, space, rows);
     if (program->mode.shots)

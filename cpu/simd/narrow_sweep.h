@@ -10,8 +10,8 @@
 
 QS_INLINE qs_quaternion quaternion_of(const qs_cpu_task *task, const workspace *space,
                                       const qs_op *op) {
-    return op->per_row ? space->quaternions[op->gate]
-                       : splat_quaternion(task->shared_quaternions, op->gate);
+    return op->per_row ? space->quaternions[op->quaternion]
+                       : splat_quaternion(task->shared_quaternions, op->quaternion);
 }
 
 /* Sets the ket to the product of the embeddings or, without any, to the state that the product ops
@@ -48,9 +48,9 @@ QS_INLINE const qs_op *op_of(const qs_cpu_task *task, const qs_grouped_op *group
  * first. */
 QS_INLINE void keep_overlaps(const workspace *space, const qs_op *op, qs_overlaps overlaps) {
     if (op->trained && op->per_row)
-        qs_angles_finish(&space->angles, op->gate, overlaps);
+        qs_angles_finish(&space->angles, op->quaternion, overlaps);
     else if (op->trained)
-        add_overlaps(&space->shared_overlaps[op->gate], overlaps);
+        add_overlaps(&space->shared_overlaps[op->quaternion], overlaps);
 }
 
 /* Runs a rotation block. Unless it `rotates`, it only takes the overlaps. */

@@ -66,7 +66,7 @@ static workspace lay_out(const qs_program *program, const qs_cpu_schedule *sched
     space.cotangents = take(&space, memory, program->n_outputs, sizeof(real));
     space.outputs = take(&space, memory, program->n_outputs, sizeof(real));
     space.embeddings = take(&space, memory, qs_start_size_of(program), sizeof(real));
-    space.quaternions = take(&space, memory, angles->n_gates, sizeof(qs_quaternion));
+    space.quaternions = take(&space, memory, angles->n_quaternions, sizeof(qs_quaternion));
     space.shared_overlaps =
         take(&space, memory, program->shared_angles.n_trained, sizeof(qs_overlaps));
     space.weight_sums = take(&space, memory, program->n_weights, sizeof(real));

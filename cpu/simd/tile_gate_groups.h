@@ -42,7 +42,7 @@ static void keep_tile_overlaps(const tile *self, const qs_grouped_op *grouped, q
     if (!op->trained)
         return;
     const real signs = z_mask_signs(self, grouped);
-    double *overlaps = self->task->overlaps[op->per_row] + QS_AXES * (size_t)op->gate;
+    double *overlaps = self->task->overlaps[op->per_row] + QS_AXES * (size_t)op->quaternion;
     overlaps[QS_AXIS_X] += add_lanes(lanes.x);
     overlaps[QS_AXIS_Y] += add_lanes(signs * lanes.y);
     overlaps[QS_AXIS_Z] += add_lanes(signs * lanes.z);

@@ -76,7 +76,7 @@ static void store_tile(const tile *self, const qs_amplitude *from, qs_amplitude 
 }
 
 QS_INLINE qs_quaternion tile_quaternion(const tile *self, const qs_op *op) {
-    return splat_quaternion(self->task->quaternions[op->per_row], op->gate);
+    return splat_quaternion(self->task->quaternions[op->per_row], op->quaternion);
 }
 
 /* Builds this tile of the state that the product ops make. It serves the first pass, whose basis is

@@ -11,7 +11,8 @@ enum {
 };
 
 static qs_instruction op_instruction(const qs_op *op, unsigned action) {
-    return (qs_instruction){.code = action | (op->per_row ? QS_IS_PER_ROW : 0), .number = op->gate};
+    return (qs_instruction){.code = action | (op->per_row ? QS_IS_PER_ROW : 0),
+                            .number = op->quaternion};
 }
 
 qs_status qs_gpu_emit_product_ops(qs_gpu_emitter *self) {
@@ -102,7 +103,7 @@ static qs_status add_op(qs_gpu_emitter *self, const qs_pass *pass, qs_placed_op 
     if (op->n_conditions)
         QS_TRY(add_conditions(self, op, whole, &instruction.list));
     const uint32_t number =
-        op->gate + (op->per_row ? self->code->program->shared_angles.n_trained : 0);
+        op->quaternion + (op->per_row ? self->code->program->shared_angles.n_trained : 0);
     if (instruction.code & QS_IS_TRAINED && (!op->per_row || self->code->module.wide))
         QS_TRY(add_pending(self, &number, 1, &instruction));
     return qs_array_push(&self->instructions, self->err, instruction);
@@ -141,8 +142,8 @@ static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_p
         quaternions[register_bit] = trained[register_bit] = QS_NONE;
     for (const qs_placed_op *placed = ops; placed < ops + count; placed++) {
         const qs_op *op = whole_op(self, pass, *placed);
-        quaternions[placed->register_bit] = op->gate;
-        trained[placed->register_bit] = op->trained ? op->gate : QS_NONE;
+        quaternions[placed->register_bit] = op->quaternion;
+        trained[placed->register_bit] = op->trained ? op->quaternion : QS_NONE;
         z_masks.of_bit[placed->register_bit] = op->z_mask;
         block.code |= flags_of(pass, op);
     }
@@ -185,12 +186,11 @@ qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool rest
             QS_TRY(add_exchange(self, &stage->layout));
         QS_TRY(add_stage(self, pass, s > 0 ? stage[-1].end : 0, stage->end));
     }
-    /* A backward sweep need not undo its last instruction if nothing reads the states afterwards.
-     * Its instructions run in reverse, so step 0 of the range is the last one. */
-    const size_t count = self->instructions.count;
-    for (size_t step = 0;
-         step < qs_min(count, qs_backward_range_of(0, 0, restores_layout).first_undone); step++)
-        self->instructions.items[count - 1 - step].code &= ~(unsigned)QS_IS_UNDONE;
+    /* The instructions of a backward sweep are in reverse, so the last one is the range's entry 0.
+     */
+    const qs_backward_range range = qs_backward_range_of(0, 0, restores_layout);
+    if (range.first_undone > 0 && self->instructions.count)
+        self->instructions.items[self->instructions.count - 1].code &= ~(unsigned)QS_IS_UNDONE;
     if (restores_layout && schedule->stages.count > 1)
         QS_TRY(add_exchange(self, &first));
     if (self->n_pending)

@@ -18,7 +18,7 @@ static qs_status add_angle_program(const qs_gpu_code *code, const qs_angle_progr
     *args = (qs_angles_arguments){.n_inputs = program->n_inputs,
                                   .n_weights = program->n_weights,
                                   .n_nodes = (unsigned)angles->nodes.count,
-                                  .n_quaternions = angles->n_gates,
+                                  .n_quaternions = angles->n_quaternions,
                                   .n_trained = angles->n_trained,
                                   .weight_stride = row_weights,
                                   .first_source = first_source,

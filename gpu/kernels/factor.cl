@@ -1,5 +1,6 @@
-/* Factors the rotation blocks, once for each chunk. A rotation block is up to one shared rotation
- * without conditions on each register bit. Factored, it takes about half the arithmetic.
+/* Factors the rotation blocks, once for each chunk. A block has at most one rotation for each
+ * register bit, and each is shared and has no conditions. Factored, a block takes about half the
+ * arithmetic.
  *
  * With D(a) = diag(a, conj(a)), a quaternion has the Euler decomposition
  *

@@ -31,19 +31,19 @@ QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitud
             continue;
         /* QS_IS_TRAINED alone sends an op's overlaps to the pending ones. With QS_IS_PER_ROW they
          * are stored for the row. */
-        const unsigned kind =
+        const unsigned flags =
             action == QS_DO_BLOCK
                 ? 0
                 : instruction.code & (QS_IS_TRAINED | (QS_WIDE ? 0 : QS_IS_PER_ROW));
         qs_overlaps overlaps = {0, 0, 0};
         if (action <= QS_DO_PHASE)
             overlaps = run_op(self, instruction, ket, bra, true);
-        add_pending(self, instruction.code >> QS_PENDING_SHIFT, overlaps, kind == QS_IS_TRAINED);
-        if (QS_NVIDIA && kind == QS_IS_TRAINED)
+        add_pending(self, instruction.code >> QS_PENDING_SHIFT, overlaps, flags == QS_IS_TRAINED);
+        if (QS_NVIDIA && flags == QS_IS_TRAINED)
             continue;
         if (!QS_WIDE)
             store_row_overlaps(self, instruction.number, overlaps,
-                               kind == (QS_IS_TRAINED | QS_IS_PER_ROW));
+                               flags == (QS_IS_TRAINED | QS_IS_PER_ROW));
         exchange(self, ket, instruction.list, action == QS_DO_EXCHANGE);
         exchange(self, bra, instruction.list, action == QS_DO_EXCHANGE);
         flush_pending(self, instruction.list, count_of(instruction), action == QS_DO_FLUSH);

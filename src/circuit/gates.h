@@ -7,6 +7,9 @@
 
 enum { QS_MAX_ANGLES = 4, QS_MAX_TARGETS = QS_MAX_UNITARY_WIRES, QS_MAX_STEPS = 6 };
 
+/* The most bytes of a gate's name, with the zero that ends it. */
+enum { QS_GATE_NAME_BYTES = 32 };
+
 /* What a step does to the gate's targets, under all of the gate's controls, with the angle t. */
 typedef enum qs_step_kind {
     QS_STEP_END,
@@ -15,10 +18,10 @@ typedef enum qs_step_kind {
     QS_STEP_RZ,        /* exp(-i t P / 2), where P has Z on every target */
     QS_STEP_PAULI,     /* exp(-i t P / 2), where P is the gate call's Pauli string */
     QS_STEP_PHASE,     /* exp(i t) */
-    QS_STEP_PHASE_ONE, /* exp(i t) where the target is 1 */
-    QS_STEP_FLIP,      /* X */
-    QS_STEP_SWAP,
-    QS_STEP_MATRIX /* the gate call's matrix */
+    QS_STEP_PHASE_ONE, /* exp(i t) where the first target is 1 */
+    QS_STEP_FLIP,      /* X on the first target */
+    QS_STEP_SWAP,      /* of a gate with two targets */
+    QS_STEP_MATRIX     /* the gate call's matrix */
 } qs_step_kind;
 
 enum { QS_FIXED_ANGLE = -1 };
@@ -40,8 +43,8 @@ typedef struct qs_gate {
 /* NULL for an unknown name. */
 const qs_gate *qs_gate_find(const char *name);
 
-/* The gates that have a function of their own in the API, and no name. The unitary on n wires is
- * qs_unitaries[n - 1]. */
+/* The gates that have a function of their own in the API. qs_gate_find does not find them. The
+ * unitary on n wires is qs_unitaries[n - 1]. */
 extern const qs_gate qs_pauli_rotation, qs_basis_bit, qs_unitaries[QS_MAX_UNITARY_WIRES];
 
 /* The gates that defer a measurement or a reset. Each is a CNOT onto its first target from its

@@ -114,7 +114,8 @@ static qs_status report_call(traversal *self, const qs_gate_call *call) {
     const uint32_t own = add_wires(self->circuit, call, &e);
     add_controls(self, (qs_controls){call->controls.wires & ~own, call->controls.values}, &e);
     if (gate->n_targets && is_hidden(self->circuit, call->targets[0])) {
-        /* An assignment is an id gate on the bit's new wire, which is 0, and X where it is 1. */
+        /* An assignment appends `id` on a fresh hidden wire, and then `x` under the cases in which
+         * the value is 1. */
         if (gate != &qs_deferred_measure)
             e.operation.name = gate->steps[0].kind == QS_STEP_FLIP ? "set_bit" : "clear_bit";
         e.operation.bit = call->bit;

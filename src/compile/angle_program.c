@@ -137,7 +137,7 @@ static qs_status add_quaternion(angle_writer *self, qs_fused_op *fused) {
                                  offset, &entry.half_angle));
         QS_TRY(qs_array_push(&angles->factors, self->err, entry));
     }
-    fused->op.gate = angles->n_gates++;
+    fused->op.quaternion = angles->n_quaternions++;
     return qs_array_push(&angles->first_factor, self->err, (uint32_t)angles->factors.count);
 }
 
@@ -197,7 +197,7 @@ static qs_status write_angle_program(angle_writer *self, bool per_row) {
     QS_TRY(add_nodes(self));
     QS_TRY(qs_array_push(&angles->first_factor, self->err, 0));
     QS_TRY(add_quaternions(self, true));
-    angles->n_trained = angles->n_gates;
+    angles->n_trained = angles->n_quaternions;
     QS_TRY(add_quaternions(self, false));
     if (per_row)
         QS_TRY(add_amplitudes(self));

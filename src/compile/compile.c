@@ -33,7 +33,7 @@ static double count_work(const qs_program *program) {
            COLUMN * ((double)program->n_inputs + program->n_outputs);
 }
 
-static qs_status run_steps(qs_draft *draft, qs_error *err) {
+static qs_status fill_program(qs_draft *draft, qs_error *err) {
     QS_TRY(qs_draft_place(draft, err));
     QS_TRY(qs_draft_lower(draft, err));
     QS_TRY(qs_draft_add_outputs(draft, err));
@@ -57,7 +57,7 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
                             .outputs_state = circuit->outputs_state && !mode.shots};
 
     qs_draft draft = {.circuit = circuit, .program = program};
-    const qs_status status = run_steps(&draft, err);
+    const qs_status status = fill_program(&draft, err);
     free(draft.factors.items);
     free(draft.fused_ops.items);
     if (status == QS_OK)

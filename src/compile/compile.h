@@ -1,5 +1,5 @@
 /* The compiler: from a circuit to the program for one mode. It touches no device and keeps no
- * state. draft.h lists its steps. */
+ * state. draft.h lists what it does. */
 #ifndef QS_COMPILE_COMPILE_H
 #define QS_COMPILE_COMPILE_H
 

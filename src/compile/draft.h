@@ -1,5 +1,5 @@
-/* The compiler's working state, and its steps. qs_compile runs the steps in the order in which they
- * are declared here. */
+/* The compiler's working state, and the functions that fill it. qs_compile calls them in the order
+ * in which they are declared here. */
 #ifndef QS_COMPILE_DRAFT_H
 #define QS_COMPILE_DRAFT_H
 
@@ -60,7 +60,7 @@ qs_status qs_draft_add_outputs(qs_draft *draft, qs_error *err);
 /* Drops the fused ops that no output depends on. */
 void qs_draft_prune(qs_draft *draft);
 
-/* Gives each fused op its kind, and moves the product ops to the front. */
+/* Turns the diagonal ops into phases, and moves the product ops to the front. */
 qs_status qs_draft_order(qs_draft *draft, qs_error *err);
 
 /* Writes both angle programs, and tells each fused op which quaternion is its own. */

@@ -29,7 +29,8 @@ static qs_status emit(lowering *self, uint32_t x_mask, uint32_t z_mask, qs_contr
     }
     if (extra.mask)
         QS_TRY(qs_array_push(&program->conditions, self->err, extra));
-    const qs_op place = {.x_mask = x_mask,
+    const qs_op place = {.kind = QS_OP_ROTATION,
+                         .x_mask = x_mask,
                          .z_mask = z_mask,
                          .first_condition = (uint32_t)first,
                          .n_conditions = (uint32_t)(program->conditions.count - first)};
@@ -144,9 +145,12 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
         return lower_flip(self, call->targets[0], call->controls);
     case QS_STEP_MATRIX:
         return lower_matrix(self, call);
-    default:
+    case QS_STEP_SWAP:
         return lower_swap(self, call->targets[0], call->targets[1], call->controls);
+    case QS_STEP_END:
+        break;
     }
+    return QS_OK;
 }
 
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err) {

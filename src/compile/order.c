@@ -1,4 +1,4 @@
-/* Gives each fused op its kind, and puts the product ops first. */
+/* Turns the diagonal ops into phases, and puts the product ops first. */
 #include "compile/draft.h"
 
 #include <stdlib.h>
@@ -19,11 +19,11 @@ static qs_status add_phase(qs_draft *draft, qs_fused_op fused, unsigned value, d
     return qs_array_push(&draft->fused_ops, err, fused);
 }
 
-/* An op with an X mask is a rotation. One with neither mask is a phase already, and one with only a
- * Z mask becomes one or two phases. */
-static qs_status add_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
-    fused.op.kind = fused.op.x_mask ? QS_OP_ROTATION : QS_OP_PHASE;
-    if (fused.op.x_mask || !fused.op.z_mask)
+/* Lowering has made every op of factors a rotation. One without an X mask is diagonal. It is a
+ * phase as it stands if it has no Z mask either, and otherwise becomes one or two phases. */
+static qs_status add_diagonal_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
+    fused.op.kind = QS_OP_PHASE;
+    if (!fused.op.z_mask)
         return qs_array_push(&draft->fused_ops, err, fused);
     /* Without conditions, RZ(t) is exp(-i t) on |0> times the global phase exp(i t / 2), so one op
      * on half of the indices is enough. */
@@ -35,6 +35,18 @@ static qs_status add_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
     }
     QS_TRY(add_phase(draft, fused, 0, 1, err));
     return add_phase(draft, fused, 1, -1, err);
+}
+
+static qs_status add_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
+    switch (fused.op.kind) {
+    case QS_OP_ROTATION:
+        if (!fused.op.x_mask)
+            return add_diagonal_op(draft, fused, err);
+        break;
+    case QS_OP_PHASE:
+        break;
+    }
+    return qs_array_push(&draft->fused_ops, err, fused);
 }
 
 /* Appends either the product ops or all the others. A product op is a rotation without conditions

@@ -35,8 +35,8 @@ typedef struct qs_condition {
 
 enum { QS_ANY_AXIS = QS_AXES };
 
-/* Code that treats the kinds differently switches on the kind and has no default, so that the
- * compiler names every place that a new kind needs. */
+/* Code that treats the kinds differently switches on the kind and has no default, so that the C
+ * compiler warns of every switch that lacks a new kind. */
 typedef enum qs_op_kind { QS_OP_ROTATION, QS_OP_PHASE } qs_op_kind;
 
 /* Applies the matrix w - i(xX + yY + zZ), a unit quaternion, at the indices where all the op's
@@ -53,8 +53,8 @@ typedef struct qs_op {
     qs_op_kind kind;
     uint32_t x_mask, z_mask;
     uint32_t first_condition, n_conditions;
-    /* Its quaternion's index: in the per-row angle program if `per_row`, else in the shared one. */
-    uint32_t gate;
+    /* Its index in the per-row angle program if `per_row`, and otherwise in the shared one. */
+    uint32_t quaternion;
     bool per_row, trained;
     /* If all its factors are about one axis, that axis, whose overlap is the only one needed.
      * Otherwise QS_ANY_AXIS. */
@@ -84,7 +84,7 @@ typedef struct qs_expectation {
  * factors from first_factor[g] up to first_factor[g + 1], of which the first acts first. Source s
  * has the edges from first_edge[s] up to first_edge[s + 1]. */
 typedef struct qs_angle_program {
-    uint32_t n_gates;   /* the number of quaternions */
+    uint32_t n_quaternions;
     uint32_t n_trained; /* those of trained ops, which come first */
     uint32_t n_edges;
     QS_ARRAY(qs_angle_node) nodes;

@@ -136,15 +136,15 @@ typedef struct qs_definition {
 } qs_definition;
 
 typedef enum qs_statement_kind {
-    QS_DO_NOTHING, /* a barrier or a delay; only its operands are checked */
-    QS_DO_GATE,
-    QS_DO_MEASURE, /* operands: the qubits and then the bits, if there are any */
-    QS_DO_RESET,
-    QS_DO_ASSIGN, /* sets the bits of its operand to the expression */
-    QS_DO_BLOCK,
-    QS_DO_IF,
-    QS_DO_FOR,
-    QS_DO_BIND /* gives a local constant its value */
+    QS_STATEMENT_NOTHING, /* a barrier or a delay; only its operands are checked */
+    QS_STATEMENT_GATE,
+    QS_STATEMENT_MEASURE, /* operands: the qubits and then the bits, if there are any */
+    QS_STATEMENT_RESET,
+    QS_STATEMENT_ASSIGN, /* sets the bits of its operand to the expression */
+    QS_STATEMENT_BLOCK,
+    QS_STATEMENT_IF,
+    QS_STATEMENT_FOR,
+    QS_STATEMENT_BIND /* gives a local constant its value */
 } qs_statement_kind;
 
 typedef struct qs_statement {

@@ -1,3 +1,5 @@
+/* Multiplies the steps of gates into a matrix. It must give each kind of step the meaning that
+ * circuit/gates.h defines, as compile/lower.c does. */
 #include "qasm/eval/dense.h"
 
 #include "base/integers.h"
@@ -5,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static void make_identity(qs_dense *matrix, unsigned size) {
+void qs_dense_identity(qs_dense *matrix, unsigned size) {
     *matrix = (qs_dense){.size = size};
     for (unsigned i = 0; i < size; i++)
         matrix->at[i][i] = 1;
@@ -20,25 +22,31 @@ static double complex step_entry(const qs_circuit *circuit, const qs_gate_call *
         step->angle == QS_FIXED_ANGLE ? 1 : circuit->nodes.items[call->angles[step->angle]].value;
     const double t = (call->inverse ? -given : given) * step->scale;
     const double sign = qs_bit_count(column) % 2 ? -1 : 1;
+    const unsigned first_target = (all + 1) / 2;
+    const double complex powers_of_i[] = {1, I, -1, -I};
     double complex pauli = 0;
     switch (step->kind) {
     case QS_STEP_RX:
         pauli = row == (column ^ all);
         break;
     case QS_STEP_RY:
-        pauli = (row == (column ^ all)) * sign * (n_targets == 1 ? I : -1);
+        pauli = (row == (column ^ all)) * sign * powers_of_i[n_targets % QS_COUNT(powers_of_i)];
         break;
     case QS_STEP_RZ:
         pauli = (row == column) * sign;
         break;
     case QS_STEP_PHASE:
     case QS_STEP_PHASE_ONE:
-        return (row == column) * (step->kind == QS_STEP_PHASE || row ? cexp(I * t) : 1);
+        return (row == column) *
+               (step->kind == QS_STEP_PHASE || row & first_target ? cexp(I * t) : 1);
     case QS_STEP_FLIP:
-        return row != column;
+        return row == (column ^ first_target);
     case QS_STEP_SWAP:
         return row == (column >> 1 | (column & 1) << 1);
-    default: {
+    case QS_STEP_END:
+    case QS_STEP_PAULI: /* OpenQASM has no gate with this step */
+        return row == column;
+    case QS_STEP_MATRIX: {
         const size_t index = call->inverse ? column << n_targets | row : row << n_targets | column;
         const double *entry = circuit->entries.items + call->matrix + 2 * index;
         return entry[0] + I * (call->inverse ? -entry[1] : entry[1]);
@@ -73,7 +81,7 @@ static void apply_step(const qs_circuit *circuit, const qs_gate_call *call, cons
 }
 
 void qs_dense_product(const qs_circuit *circuit, size_t first, uint32_t wires, qs_dense *out) {
-    make_identity(out, 1U << qs_bit_count(wires));
+    qs_dense_identity(out, 1U << qs_bit_count(wires));
     for (size_t i = first; i < circuit->calls.count; i++) {
         const qs_gate_call *call = &circuit->calls.items[i];
         for (unsigned s = 0; s < QS_MAX_STEPS; s++) {
@@ -82,53 +90,4 @@ void qs_dense_product(const qs_circuit *circuit, size_t first, uint32_t wires, q
                 apply_step(circuit, call, step, wires, out);
         }
     }
-}
-
-static void rotate_columns(qs_dense *matrix, unsigned p, unsigned q, double c, double complex s) {
-    for (unsigned i = 0; i < matrix->size; i++) {
-        const double complex left = matrix->at[i][p], right = matrix->at[i][q];
-        matrix->at[i][p] = c * left + conj(s) * right;
-        matrix->at[i][q] = c * right - s * left;
-    }
-}
-
-/* Applies the Jacobi rotation that zeroes entry (p, q) of the Hermitian part of turn * m. */
-static void rotate(qs_dense *m, qs_dense *vectors, unsigned p, unsigned q, double complex turn) {
-    const double complex off = (turn * m->at[p][q] + conj(turn * m->at[q][p])) / 2;
-    const double gap = creal(turn * (m->at[p][p] - m->at[q][q]));
-    if (cabs(off) < 1e-15)
-        return;
-    const double angle = copysign(atan2(2 * cabs(off), fabs(gap)) / 2, gap);
-    const double c = cos(angle);
-    const double complex s = sin(angle) * off / cabs(off);
-    rotate_columns(vectors, p, q, c, s);
-    rotate_columns(m, p, q, c, s);
-    for (unsigned i = 0; i < m->size; i++) {
-        const double complex upper = m->at[p][i], lower = m->at[q][i];
-        m->at[p][i] = c * upper + s * lower;
-        m->at[q][i] = c * lower - conj(s) * upper;
-    }
-}
-
-static double largest_off_diagonal(const qs_dense *matrix) {
-    double largest = 0;
-    for (unsigned p = 0; p < matrix->size; p++)
-        for (unsigned q = 0; q < matrix->size; q++)
-            largest = p == q ? largest : fmax(largest, cabs(matrix->at[p][q]));
-    return largest;
-}
-
-/* Uses the cyclic Jacobi method on the Hermitian part of exp(i turn) U. That part has the
- * eigenvectors of U, but two different eigenvalues of U may become equal in it. The next value of
- * `turn` then separates them. */
-bool qs_dense_diagonalise(qs_dense *matrix, qs_dense *vectors) {
-    enum { TURNS = 4, SWEEPS_PER_TURN = 12 };
-    make_identity(vectors, matrix->size);
-    for (unsigned turn = 1; turn <= TURNS; turn++)
-        for (unsigned sweep = 0; sweep < SWEEPS_PER_TURN && largest_off_diagonal(matrix) > 1e-14;
-             sweep++)
-            for (unsigned q = 1; q < matrix->size; q++)
-                for (unsigned p = 0; p < q; p++)
-                    rotate(matrix, vectors, p, q, cexp(I * (double)turn));
-    return largest_off_diagonal(matrix) < 1e-11;
 }

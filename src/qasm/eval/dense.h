@@ -13,6 +13,8 @@ typedef struct qs_dense {
     double complex at[QS_DENSE_SIZE][QS_DENSE_SIZE]; /* row, column */
 } qs_dense;
 
+void qs_dense_identity(qs_dense *matrix, unsigned size);
+
 /* Gives the product of the circuit's calls from `first` on. Their angles must be constants, and
  * their targets must be in the set `wires`. The lowest wire is the lowest bit of an index. Controls
  * on wires outside the set are ignored. */

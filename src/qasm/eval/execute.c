@@ -12,16 +12,16 @@ static qs_status execute_measure_or_reset(qs_reader *r, const qs_statement *s) {
     const qs_qasm_operand *operands = &r->syntax.operands.items[s->operands.first];
     size_t size = 0, qubit = 0, bit = 0;
     QS_TRY(qs_broadcast_size(r, s, &size));
-    if (s->kind == QS_DO_MEASURE && size > 1 &&
+    if (s->kind == QS_STATEMENT_MEASURE && size > 1 &&
         (qs_is_single(&operands[0]) || qs_is_single(&operands[1])))
         return qs_refuse(r, s->place, "measure needs as many bits as qubits, and has 1 and %zu",
                          size);
     for (size_t index = 0; index < size; index++) {
         QS_TRY(qs_broadcast_element(r, &operands[0], index, &qubit));
-        if (s->kind == QS_DO_MEASURE)
+        if (s->kind == QS_STATEMENT_MEASURE)
             QS_TRY(qs_broadcast_element(r, &operands[1], index, &bit));
-        QS_TRY(s->kind == QS_DO_MEASURE ? qs_defer_measure(r, (unsigned)qubit, bit)
-                                        : qs_defer_reset(r, (unsigned)qubit));
+        QS_TRY(s->kind == QS_STATEMENT_MEASURE ? qs_defer_measure(r, (unsigned)qubit, bit)
+                                               : qs_defer_reset(r, (unsigned)qubit));
     }
     return QS_OK;
 }
@@ -110,19 +110,19 @@ static qs_status execute_for(qs_reader *r, const qs_statement *s) {
 
 static qs_status execute_statement(qs_reader *r, const qs_statement *s) {
     switch (s->kind) {
-    case QS_DO_NOTHING:
+    case QS_STATEMENT_NOTHING:
         return check_operands(r, s);
-    case QS_DO_GATE:
+    case QS_STATEMENT_GATE:
         return qs_execute_gate(r, s);
-    case QS_DO_BLOCK:
+    case QS_STATEMENT_BLOCK:
         return qs_execute_nested(r, s->body);
-    case QS_DO_IF:
+    case QS_STATEMENT_IF:
         return execute_if(r, s);
-    case QS_DO_ASSIGN:
+    case QS_STATEMENT_ASSIGN:
         return execute_assignment(r, s);
-    case QS_DO_FOR:
+    case QS_STATEMENT_FOR:
         return execute_for(r, s);
-    case QS_DO_BIND:
+    case QS_STATEMENT_BIND:
         return qs_evaluate_as(r, s->expression, s->type,
                               &r->locals.items[r->first_local + s->local]);
     default:

@@ -14,11 +14,14 @@ static qs_status operate(qs_reader *r, unsigned op, qs_value *a, qs_value b) {
     return qs_value_operate(r->circuit, op, *a, b, a, r->err);
 }
 
-/* Returns the call at `first` if it is the last call and has exactly one angle, and otherwise
- * NULL. */
+/* Returns the call at `first` if it is the last call, and its gate is a single step by its one
+ * angle. Otherwise it returns NULL. */
 static qs_gate_call *lone_rotation(const qs_reader *r, size_t first) {
     qs_gate_call *call = &r->circuit->calls.items[first];
-    return r->circuit->calls.count == first + 1 && call->gate->n_angles == 1 ? call : NULL;
+    if (r->circuit->calls.count != first + 1 || call->gate->n_angles != 1)
+        return NULL;
+    const qs_step *steps = call->gate->steps;
+    return steps[0].scale == 1 && steps[1].kind == QS_STEP_END ? call : NULL;
 }
 
 /* Multiplies a rotation's angle t by the exponent. With `wrap`, t first becomes n atan(tan(t / n)),

@@ -13,7 +13,7 @@ static bool find_gate(const qs_reader *r, qs_definition *gate) {
         *gate = defined->gate;
         return true;
     }
-    char name[16] = "";
+    char name[QS_GATE_NAME_BYTES] = "";
     if (word.length < sizeof name)
         memcpy(name, word.at, word.length);
     const qs_gate *native = qs_gate_find(name);
@@ -72,7 +72,7 @@ static qs_status check_count(qs_reader *r, qs_token name, const char *noun, size
 
 qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     size_t n_controls = 0;
-    s->kind = QS_DO_GATE;
+    s->kind = QS_STATEMENT_GATE;
     for (s->modifiers.first = r->syntax.modifiers.count; !find_gate(r, &s->gate);
          s->modifiers.count++) {
         qs_gate_modifier modifier;
@@ -102,6 +102,6 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
         return qs_exceed(r, name.place, "%zu qubits are more than a circuit's %d wires",
                          s->operands.count, QS_MAX_WIRES);
     if (s->gate.is_delay)
-        s->kind = QS_DO_NOTHING;
+        s->kind = QS_STATEMENT_NOTHING;
     return QS_OK;
 }

@@ -79,12 +79,12 @@ static qs_status cost_of_gate(qs_reader *r, const qs_statement *s, qs_cost *cost
 static qs_status add_broadcast(qs_reader *r, qs_statement *s) {
     qs_cost each = {0};
     double size = 1;
-    if (s->kind == QS_DO_GATE)
+    if (s->kind == QS_STATEMENT_GATE)
         QS_TRY(cost_of_gate(r, s, &each));
     for (size_t i = 0; i < s->operands.count; i++) {
         const qs_qasm_operand *operand = &r->syntax.operands.items[s->operands.first + i];
         double count = 0;
-        if (s->kind != QS_DO_NOTHING && !qs_is_single(operand))
+        if (s->kind != QS_STATEMENT_NOTHING && !qs_is_single(operand))
             QS_TRY(count_values(r, &operand->selector, &operand->source, &count));
         size = fmax(size, count);
         const double steps = count_steps(r, operand->selector.expressions);
@@ -100,21 +100,21 @@ qs_status qs_estimate_cost(qs_reader *r, qs_statement *s) {
     double iterations = 1;
     s->cost = (qs_cost){.statements = 1};
     switch (s->kind) {
-    case QS_DO_BIND:
+    case QS_STATEMENT_BIND:
         s->cost.terms = count_terms(r, s->expression);
         /* fall through */
-    case QS_DO_IF:
+    case QS_STATEMENT_IF:
         s->cost.operations = (double)s->expression.steps.count;
         break;
-    case QS_DO_FOR:
+    case QS_STATEMENT_FOR:
         QS_TRY(count_values(r, &s->values, NULL, &iterations));
         s->cost.statements += iterations;
         s->cost.operations = count_steps(r, s->values.expressions);
         break;
-    case QS_DO_ASSIGN:
+    case QS_STATEMENT_ASSIGN:
         s->cost.operations = (double)s->expression.steps.count;
         return add_broadcast(r, s);
-    case QS_DO_BLOCK:
+    case QS_STATEMENT_BLOCK:
         break;
     default:
         return add_broadcast(r, s);

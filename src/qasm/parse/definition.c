@@ -23,7 +23,7 @@ static bool ignores_angles(const qs_reader *r, size_t first, size_t n_angles) {
 /* Whether a block has no statements other than barriers and delays. */
 static bool does_nothing(const qs_reader *r, qs_block block) {
     for (size_t at = block.first; at != QS_NO_STATEMENT; at = r->syntax.statements.items[at].next)
-        if (r->syntax.statements.items[at].kind != QS_DO_NOTHING)
+        if (r->syntax.statements.items[at].kind != QS_STATEMENT_NOTHING)
             return false;
     return true;
 }

@@ -94,7 +94,7 @@ qs_status qs_parse_qubits(qs_reader *r, qs_statement *s) {
 }
 
 qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_statement *s) {
-    s->kind = QS_DO_MEASURE;
+    s->kind = QS_STATEMENT_MEASURE;
     QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     if (bits)
         QS_TRY(add_operand(r, *bits, QS_BITS, s));
@@ -107,7 +107,7 @@ qs_status qs_parse_measure(qs_reader *r, const qs_qasm_operand *bits, qs_stateme
 }
 
 static qs_status parse_bit_value(qs_reader *r, qs_qasm_operand bits, qs_statement *s) {
-    s->kind = QS_DO_ASSIGN;
+    s->kind = QS_STATEMENT_ASSIGN;
     QS_TRY(add_operand(r, bits, QS_BITS, s));
     QS_TRY(qs_parse_condition(r, true, &s->expression));
     return qs_expect(r, ";");
@@ -126,7 +126,7 @@ qs_status qs_parse_assignment(qs_reader *r, qs_statement *s) {
 }
 
 qs_status qs_parse_reset(qs_reader *r, qs_statement *s) {
-    s->kind = QS_DO_RESET;
+    s->kind = QS_STATEMENT_RESET;
     r->gate_resets = true;
     QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     return qs_expect(r, ";");

@@ -106,7 +106,7 @@ static qs_status parse_unitary(qs_reader *r, qs_statement *s) {
         return qs_refuse(r, s->place, "a matrix of %zu rows cannot act on %zu qubit%s", size,
                          n_qubits, n_qubits == 1 ? "" : "s");
     QS_TRY(qs_at(r, s->place, check_matrix(r->circuit->entries.items + matrix, n_qubits, r->err)));
-    s->kind = QS_DO_GATE;
+    s->kind = QS_STATEMENT_GATE;
     s->gate = (qs_definition){
         .native = &qs_unitaries[n_qubits - 1], .n_qubits = n_qubits, .matrix = matrix};
     return expect_line_end(r, line);

@@ -9,7 +9,7 @@ static const qs_block empty = {.first = QS_NO_STATEMENT};
 /* A duration or a stretch can only time a delay or a box, and so has no effect. */
 static qs_status skip_timing(qs_reader *r, qs_statement *s) {
     qs_token name;
-    s->kind = QS_DO_NOTHING;
+    s->kind = QS_STATEMENT_NOTHING;
     QS_TRY(qs_parse_name(r, &name));
     /* Two values in a row end the expression, so that a missing ; cannot swallow a statement. */
     for (bool more = qs_accept(r, "="); more && r->lexer.token.kind > QS_TOKEN_BAD;) {
@@ -39,7 +39,7 @@ static qs_status parse_constant(qs_reader *r, qs_statement *s) {
     QS_TRY(qs_parse_expression(r, qs_division_for(s->type), &s->expression));
     QS_TRY(qs_expect(r, ";"));
     if (!qs_is_fixed(r, s->expression)) {
-        s->kind = QS_DO_BIND;
+        s->kind = QS_STATEMENT_BIND;
         s->local = r->n_locals;
         return qs_declare_local(r, name, QS_SYMBOL_LOCAL);
     }
@@ -65,13 +65,13 @@ static qs_status parse_body(qs_reader *r, qs_block *out) {
 }
 
 qs_status qs_parse_box(qs_reader *r, qs_statement *s) {
-    s->kind = QS_DO_BLOCK;
+    s->kind = QS_STATEMENT_BLOCK;
     QS_TRY(qs_skip_duration(r));
     return parse_body(r, &s->body);
 }
 
 static qs_status parse_if(qs_reader *r, qs_statement *s) {
-    s->kind = QS_DO_IF;
+    s->kind = QS_STATEMENT_IF;
     QS_TRY(qs_expect(r, "("));
     /* Quantinuum adds operators on bits to version 2, and ^ among them is exclusive or. */
     QS_TRY(qs_parse_condition(r, r->symbols.dialects & QS_QUANTINUUM, &s->expression));
@@ -101,7 +101,7 @@ static bool is_qiskit_counter(qs_word name) {
 }
 
 static qs_status parse_for(qs_reader *r, qs_statement *s) {
-    s->kind = QS_DO_FOR;
+    s->kind = QS_STATEMENT_FOR;
     s->type.kind = QS_TYPE_INT;
     if (qs_type_comes(r))
         QS_TRY(qs_parse_type(r, &s->type));
