@@ -7,7 +7,7 @@ set(private_openmp ${PROJECT_BINARY_DIR}/${private_openmp_name})
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libgomp.so
                 OUTPUT_VARIABLE compilers_libgomp OUTPUT_STRIP_TRAILING_WHITESPACE)
 get_filename_component(compilers_folder "${compilers_libgomp}" DIRECTORY)
-find_library(QSHARD_LIBGOMP NAMES libgomp.so.1 libgomp.so HINTS ${compilers_folder})
+find_library(QSHARD_LIBGOMP NAMES libgomp.so.1 libgomp.so NAMES_PER_DIR HINTS ${compilers_folder})
 if(NOT QSHARD_LIBGOMP)
   message(FATAL_ERROR "qshard needs libgomp, which comes with GCC: install gcc, or set "
                       "QSHARD_LIBGOMP to that library")
