@@ -80,6 +80,9 @@ static qs_status submit(qs_executor *executor, const qs_plan *plan, unsigned slo
         .submit = submit                                                                           \
     }
 
+/* With this definition, the linker leaves the library's own CPU backend in the archive. */
+const qs_backend qs_cpu_backend = MADE_UP_BACKEND;
+
 static const qs_backend gpu_backend = MADE_UP_BACKEND;
 static const qs_device gpu = {.info = {.name = "gpu", .float64 = true}, .backend = &gpu_backend};
 
@@ -88,8 +91,6 @@ static const qs_device gpu = {.info = {.name = "gpu", .float64 = true}, .backend
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 bool __wrap_qs_helper_start(void *helper, void (*job)(void *), void *argument);
 qs_status __wrap_qs_choose_gpus(qs_choice *choice, qs_error *err);
-
-const qs_backend __wrap_qs_cpu_backend = MADE_UP_BACKEND;
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
     (void)clock;
