@@ -12,6 +12,19 @@ MOONS_WEIGHTS = [0.1, -0.2, 0.05, 0.15, -0.1, 0.2, -0.05, 0.1]
 # From PennyLane's default.qubit, for the training run of examples/moons.py.
 MOONS_LOSSES = [0.559734, 0.450805, 0.372405, 0.361695, 0.359766, 0.358137]
 
+# Inputs of pair_circuit, and its outputs for them.
+PAIR_ROWS = np.array([[0, np.pi / 3], [np.pi / 3, np.pi], [np.pi, np.pi / 2]])
+PAIR_OUTPUTS = np.array([[1, 0.5], [0.5, -0.5], [-1, 0]])
+
+
+def pair_circuit():
+    c = qs.Circuit(2)
+    qs.templates.angle_embedding(c, c.inputs(2), rotation="Y")
+    c.cx(0, 1)
+    c.expval("Z0")
+    c.expval("Z1")
+    return c
+
 
 def moons_data():
     """The features and the labels."""

@@ -9,23 +9,15 @@ import pytest
 from numpy import pi
 
 import qshard as qs
-from models import cosine_circuit
+from models import PAIR_OUTPUTS, PAIR_ROWS, cosine_circuit, pair_circuit
 from processes import run_python
 from reference import assert_close
 
 SIX_PLACES = 1e-6
 
-PAIR_ROWS = np.array([[0, pi / 3], [pi / 3, pi], [pi, pi / 2]])
-PAIR_OUTPUTS = np.array([[1, 0.5], [0.5, -0.5], [-1, 0]])
-
 
 def pair_simulator():
-    c = qs.Circuit(2)
-    qs.templates.angle_embedding(c, c.inputs(2), rotation="Y")
-    c.cx(0, 1)
-    c.expval("Z0")
-    c.expval("Z1")
-    return qs.Simulator(c)
+    return qs.Simulator(pair_circuit())
 
 
 def test_several_expectations_are_columns():

@@ -9,7 +9,7 @@ import torch
 from numpy import pi
 
 import qshard as qs
-from models import cosine_circuit
+from models import PAIR_OUTPUTS, PAIR_ROWS, cosine_circuit, pair_circuit
 from torch_support import (
     SIX_PLACES,
     assert_close,
@@ -20,17 +20,9 @@ from torch_support import (
     tensor,
 )
 
-PAIR_ROWS = np.array([[0, pi / 3], [pi / 3, pi], [pi, pi / 2]])
-PAIR_OUTPUTS = np.array([[1, 0.5], [0.5, -0.5], [-1, 0]])
-
 
 def pair_function():
-    c = qs.Circuit(2)
-    qs.templates.angle_embedding(c, c.inputs(2), rotation="Y")
-    c.cx(0, 1)
-    c.expval("Z0")
-    c.expval("Z1")
-    return qs.torch.function(c)
+    return qs.torch.function(pair_circuit())
 
 
 @on_each_device
