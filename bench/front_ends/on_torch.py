@@ -12,7 +12,6 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from support.workloads import ROWS, STEPS_BETWEEN_WAITS, circuit_named
@@ -30,19 +29,9 @@ Step = Callable[[], tuple[Tensor, Tensor]]
 
 
 def pennylane_moons() -> Callable[[Tensor, Tensor], Tensor]:
-    import pennylane as qml
+    from support.pennylane_moons import moons_qnode
 
-    @qml.qnode(qml.device("default.qubit", wires=2), interface="torch", diff_method="backprop")
-    def circuit(x: Tensor, w: Tensor) -> Any:
-        qml.RX(x[:, 0], 0)
-        qml.RX(x[:, 1], 1)
-        for layer in w.reshape(2, 4):
-            qml.CRY(layer[0], [0, 1])
-            qml.CRY(layer[1], [1, 0])
-            qml.RY(layer[2], 0)
-            qml.RY(layer[3], 1)
-        return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
-
+    circuit = moons_qnode("torch")
     return lambda x, w: torch.stack(circuit(x, w), 1).float()
 
 

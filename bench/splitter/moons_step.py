@@ -16,7 +16,7 @@ from typing import Any
 
 import jax
 import numpy as np
-import pennylane as qml
+from support.pennylane_moons import moons_qnode
 
 ROUNDS = 5
 CALLS = 300
@@ -24,17 +24,7 @@ CALLS = 300
 # default.qubit asks for complex128, and JAX says that it gets complex64, which is what we want.
 warnings.filterwarnings("ignore", "Explicitly requested dtype")
 
-
-@qml.qnode(qml.device("default.qubit", wires=2), interface="jax", diff_method="backprop")
-def moons(x: jax.Array, w: jax.Array) -> Any:
-    qml.RX(x[:, 0], 0)
-    qml.RX(x[:, 1], 1)
-    for layer in w.reshape(2, 4):
-        qml.CRY(layer[0], [0, 1])
-        qml.CRY(layer[1], [1, 0])
-        qml.RY(layer[2], 0)
-        qml.RY(layer[3], 1)
-    return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
+moons = moons_qnode("jax")
 
 
 @jax.jit
