@@ -18,6 +18,23 @@ static qs_status open_segment(qs_gpu_term_encoder *self, uint32_t output) {
     return qs_array_push(&self->outputs, self->err, self->code->sweep.first_output + output);
 }
 
+static int compare_keys(const void *first, const void *second) {
+    const uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Lists the tiling's terms from `first` up to `end` by expectation, as keys that are expectation <<
+ * 32 | index. */
+static qs_status order_terms(qs_gpu_term_encoder *self, size_t first, size_t end) {
+    self->order.count = 0;
+    for (size_t i = first; i < end; i++)
+        QS_TRY(qs_array_push(&self->order, self->err,
+                             (uint64_t)self->tiling->terms.items[i].expectation << 32 | i));
+    if (self->order.count)
+        qsort(self->order.items, self->order.count, sizeof *self->order.items, compare_keys);
+    return QS_OK;
+}
+
 /* Writes the tiling's terms from `next` up to `end` as segments. If they are the `diagonal` terms,
  * every expectation gets a segment, even an empty one, because those segments initialise the sums.
  * The squared norm then gets a last segment, whose one term is the identity. */
@@ -26,13 +43,18 @@ static qs_status add_segments(qs_gpu_term_encoder *self, size_t next, size_t end
     const qs_program_term *terms = self->tiling->terms.items;
     const uint32_t n_outputs = self->code->sweep.n_expectations;
     self->firsts.count = self->outputs.count = 0;
-    for (uint32_t output = 0; diagonal ? output < n_outputs : next < end; output++) {
-        output = diagonal ? output : terms[next].expectation;
+    QS_TRY(order_terms(self, next, end));
+    const uint64_t *keys = self->order.items;
+    size_t k = 0;
+    for (uint32_t output = 0; diagonal ? output < n_outputs : k < self->order.count; output++) {
+        output = diagonal ? output : (uint32_t)(keys[k] >> 32);
         QS_TRY(open_segment(self, output));
-        for (; next < end && terms[next].expectation == output; next++)
-            QS_TRY(add_term(
-                self, &terms[next],
-                self->code->program->terms.items[self->tiling->whole_terms.items[next]].z));
+        for (; k < self->order.count && keys[k] >> 32 == output; k++) {
+            const uint32_t i = (uint32_t)keys[k];
+            QS_TRY(
+                add_term(self, &terms[i],
+                         self->code->program->terms.items[self->tiling->whole_terms.items[i]].z));
+        }
     }
     if (diagonal) {
         QS_TRY(open_segment(self, n_outputs));
@@ -82,6 +104,7 @@ qs_status qs_gpu_finish_terms(qs_gpu_term_encoder *self) {
 void qs_gpu_term_encoder_free(qs_gpu_term_encoder *self) {
     free(self->terms.items);
     free(self->coefficients.items);
+    free(self->order.items);
     free(self->firsts.items);
     free(self->outputs.items);
 }

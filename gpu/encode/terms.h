@@ -17,6 +17,7 @@ typedef struct qs_gpu_term_encoder {
     QS_ARRAY(qs_gpu_term) terms;
     QS_ARRAY(double) coefficients;
 
+    QS_ARRAY(uint64_t) order;           /* see order_terms */
     QS_ARRAY(uint32_t) firsts, outputs; /* of the qs_segments that is being built */
 } qs_gpu_term_encoder;
 

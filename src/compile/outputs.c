@@ -3,7 +3,9 @@
 #include "base/gf2.h"
 #include "compile/draft.h"
 
-static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
+#include <stdlib.h>
+
+static qs_status add_terms(qs_draft *draft, qs_error *err) {
     const qs_circuit *circuit = draft->circuit;
     qs_program *program = draft->program;
     uint32_t expectation = 0;
@@ -13,7 +15,7 @@ static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
         if (expectation == program->expectations.count)
             QS_TRY(qs_array_push(&program->expectations, err, (qs_expectation){term->output, 0}));
         /* A term's wire that has no bit stays |0>, where Z is 1 and X and Y are 0. */
-        if ((term->pauli.x == 0) != diagonal || term->pauli.x & ~draft->placed)
+        if (term->pauli.x & ~draft->placed)
             continue;
         const qs_placed_pauli p = qs_wire_map_place(&draft->wires, term->pauli);
         if (!p.x && !p.z) {
@@ -28,6 +30,42 @@ static qs_status add_terms(qs_draft *draft, bool diagonal, qs_error *err) {
         QS_TRY(qs_array_push(&program->terms, err, placed));
     }
     return QS_OK;
+}
+
+/* The order of program.h. It gives 0 for terms that differ only in their coefficients. */
+static int compare_operators(const qs_program_term *a, const qs_program_term *b) {
+    if (a->x != b->x)
+        return a->x < b->x ? -1 : 1;
+    if (a->expectation != b->expectation)
+        return a->expectation < b->expectation ? -1 : 1;
+    if (a->imaginary != b->imaginary)
+        return a->imaginary ? 1 : -1;
+    return (a->z > b->z) - (a->z < b->z);
+}
+
+/* The coefficients break ties, so that the rounding of a repeated term's sum does not depend on how
+ * qsort orders equal items. */
+static int compare_terms(const void *first, const void *second) {
+    const qs_program_term *a = first, *b = second;
+    const int order = compare_operators(a, b);
+    return order ? order : (a->coefficient > b->coefficient) - (a->coefficient < b->coefficient);
+}
+
+/* Sorts the terms into their groups, and merges each repeated term into one. */
+static void group_terms(qs_program *program) {
+    qs_program_term *terms = program->terms.items;
+    if (!program->terms.count)
+        return;
+    qsort(terms, program->terms.count, sizeof *terms, compare_terms);
+    size_t last = 0;
+    for (size_t i = 1; i < program->terms.count; i++) {
+        if (compare_operators(&terms[last], &terms[i]))
+            terms[++last] = terms[i];
+        else
+            terms[last].coefficient += terms[i].coefficient;
+    }
+    program->terms.count = last + 1;
+    program->n_diagonal = terms[0].x ? 0 : qs_term_group_end(terms, 0, program->terms.count);
 }
 
 /* Appends a readout of the listed wires. The X masks of the other wires are replaced by a basis in
@@ -73,7 +111,7 @@ qs_status qs_draft_add_outputs(qs_draft *draft, qs_error *err) {
     for (size_t i = 0; i < circuit->probs.count; i++)
         QS_TRY(add_readout(draft, &circuit->probs.items[i].wires, circuit->probs.items[i].column,
                            err));
-    QS_TRY(add_terms(draft, true, err));
-    program->n_diagonal = program->terms.count;
-    return add_terms(draft, false, err);
+    QS_TRY(add_terms(draft, err));
+    group_terms(program);
+    return QS_OK;
 }

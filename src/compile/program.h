@@ -66,13 +66,24 @@ typedef struct qs_op {
  *
  *     (P ket)[i] = coefficient * (-1)^dot(z, i) * ket[i ^ x],
  *
- * times the imaginary unit if `imaginary`. It is diagonal if x is 0. `expectation` is the index of
- * the qs_expectation that it belongs to. */
+ * times the imaginary unit if `imaginary`. P is Hermitian, so `imaginary` equals dot(x, z). The
+ * term is diagonal if x is 0. `expectation` is the index of the qs_expectation that it belongs
+ * to. */
 typedef struct qs_program_term {
     uint32_t x, z, expectation;
     bool imaginary;
     double coefficient;
 } qs_program_term;
+
+/* A term group is all the terms that have one X mask. They read the same partner ket[i ^ x], so
+ * together they are one diagonal matrix times one permutation. Returns the end of the group that
+ * begins at terms[first], in a program's or a pass's terms that end at terms[end]. */
+static inline size_t qs_term_group_end(const qs_program_term *terms, size_t first, size_t end) {
+    size_t next = first + 1;
+    while (next < end && terms[next].x == terms[first].x)
+        next++;
+    return next;
+}
 
 /* An output that is its offset plus the sum of <ket|P|ket> / <ket|ket> over its terms. */
 typedef struct qs_expectation {
@@ -117,8 +128,9 @@ typedef struct qs_program {
     qs_angle_program shared_angles; /* for the quaternions that all rows share */
     qs_angle_program row_angles;
 
-    /* The first n_diagonal terms are the diagonal ones. Within each of the two parts, terms are in
-     * the order of their expectations. */
+    /* The terms are sorted by x, then by expectation, then by `imaginary` and then by z, and no two
+     * agree in all four. So each term group is consecutive, and the first n_diagonal terms are the
+     * diagonal ones. */
     QS_ARRAY(qs_expectation) expectations;
     QS_ARRAY(qs_program_term) terms;
     size_t n_diagonal;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A pass stops looking after this many terms that do not fit, which keeps the cost linear. */
+/* A pass stops looking after this many term groups that do not fit, which keeps the cost linear. */
 enum { MAX_MISSES = 4096 };
 
 static void include_low_bits(qs_span *space, unsigned count) {
@@ -22,9 +22,10 @@ typedef struct tiler {
     qs_tiling *tiling;
     unsigned low_bits;
     bool twists;
-    qs_span space;           /* the subspace of the pass that is being filled */
-    QS_ARRAY(qs_op) sweep;   /* the ops of the forward or backward sweep, in its order */
-    QS_ARRAY(uint32_t) left; /* the program's indices of those ops, or of unplaced terms */
+    qs_span space;         /* the subspace of the pass that is being filled */
+    QS_ARRAY(qs_op) sweep; /* the ops of the forward or backward sweep, in its order */
+    /* The program's index of each of those ops, or of the first term of each unplaced group. */
+    QS_ARRAY(uint32_t) left;
     qs_error *err;
 } tiler;
 
@@ -118,18 +119,26 @@ static qs_status add_sweep(tiler *self, qs_pass_kind kind) {
     return QS_OK;
 }
 
-/* Takes those of the terms from left[next] on whose X masks fit into the subspace. The others stay
- * in order at the end of `left`, and the index of the first of them is returned. */
+/* Takes the term group that begins at the program's term `first`, if the subspace can hold its X
+ * mask. add_measuring_passes has reserved room for every term. */
+static bool take_term_group(tiler *self, uint32_t first) {
+    const qs_program_term *terms = self->program->terms.items;
+    if (!qs_span_include(&self->space, terms[first].x))
+        return false;
+    const size_t end = qs_term_group_end(terms, first, self->program->terms.count);
+    for (uint32_t i = first; i < end; i++)
+        self->tiling->whole_terms.items[self->tiling->whole_terms.count++] = i;
+    return true;
+}
+
+/* Takes those of the groups from left[next] on that fit into the subspace. The others stay in order
+ * at the end of `left`, and the index of the first of them is returned. */
 static size_t take_terms(tiler *self, size_t next) {
-    qs_tiling *tiling = self->tiling;
     uint32_t *left = self->left.items;
     size_t end = next, misses = 0;
-    for (; end < self->left.count && misses < MAX_MISSES; end++) {
-        if (qs_span_include(&self->space, self->program->terms.items[left[end]].x))
-            tiling->whole_terms.items[tiling->whole_terms.count++] = left[end];
-        else
+    for (; end < self->left.count && misses < MAX_MISSES; end++)
+        if (!take_term_group(self, left[end]))
             left[next + misses++] = left[end];
-    }
     if (misses)
         memmove(left + end - misses, left + next, misses * sizeof *left);
     return end - misses;
@@ -139,7 +148,8 @@ static qs_status add_measuring_passes(tiler *self) {
     const qs_program *program = self->program;
     qs_tiling *tiling = self->tiling;
     self->left.count = 0;
-    for (size_t i = 0; i < program->terms.count; i++)
+    for (size_t i = 0; i < program->terms.count;
+         i = qs_term_group_end(program->terms.items, i, program->terms.count))
         QS_TRY(qs_array_push(&self->left, self->err, (uint32_t)i));
     QS_TRY(qs_array_reserve(&tiling->whole_terms, program->terms.count, self->err));
     size_t next = 0;

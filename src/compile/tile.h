@@ -30,9 +30,13 @@ typedef struct qs_pass {
     size_t first, count; /* its range of the tiling's ops or, for QS_MEASURE, terms */
 } qs_pass;
 
-/* The passes are in the order in which they run, with at least one of each kind. The first
- * QS_MEASURE pass has all the diagonal terms. The backward passes have the ops that are trained or
- * undone, from the last op to the first. */
+/* The passes are in the order in which they run, with at least one of each kind. The backward
+ * passes have the ops that are trained or undone, from the last op to the first.
+ *
+ * Each term group lies whole in one QS_MEASURE pass, and the diagonal group begins the first. A
+ * pass keeps the program's order of its terms, so their local masks need not rise. Two terms of a
+ * pass have the same local X mask only if they are in the same group, but their local Z masks may
+ * agree where the whole ones differ. */
 typedef struct qs_tiling {
     unsigned tile_bits;
     bool keeps_bra; /* the embeddings' gradient needs the bra after the last pass */
