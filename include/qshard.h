@@ -114,7 +114,8 @@ typedef enum qs_operator {
     QS_ATAN = 11,
     QS_EXP = 12,
     QS_LOG = 13,
-    QS_SQRT = 14
+    QS_SQRT = 14,
+    QS_TANH = 15
 } qs_operator;
 
 /* These build angles. An expression of constants alone is evaluated at once, and is refused unless

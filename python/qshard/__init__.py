@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import _native, templates
-from ._angles import Angle, acos, asin, atan, cos, exp, log, sin, sqrt, tan
+from ._angles import Angle, acos, asin, atan, cos, exp, log, sin, sqrt, tan, tanh
 from ._circuit import Circuit
 from ._devices import Device, Shard, devices
 from ._native import DeviceError
@@ -30,6 +30,7 @@ __all__ = [
     "sin",
     "sqrt",
     "tan",
+    "tanh",
     "templates",
 ]
 

@@ -87,6 +87,7 @@ class Angle:
     sin, cos, tan = _unary("sin"), _unary("cos"), _unary("tan")
     arcsin, arccos, arctan = _unary("asin"), _unary("acos"), _unary("atan")
     exp, log, sqrt = _unary("exp"), _unary("log"), _unary("sqrt")
+    tanh = _unary("tanh")
 
     def __pos__(self) -> "Angle":
         return self
@@ -141,3 +142,4 @@ def _function(name: str) -> _Function:
 sin, cos, tan = _function("sin"), _function("cos"), _function("tan")
 asin, acos, atan = _function("asin"), _function("acos"), _function("atan")
 exp, log, sqrt = _function("exp"), _function("log"), _function("sqrt")
+tanh = _function("tanh")

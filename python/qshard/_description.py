@@ -1,6 +1,6 @@
 """A circuit as plain data: the steps that build it, and their text for pickles and cache keys.
 
-The text is the JSON of {"format": 1, "wires": n, "steps": [...]}. A step is a list:
+The text is the JSON of {"format": f, "wires": n, "steps": [...]}. A step is a list:
 
     ["qasm", text, inputs]                    only as the first step; makes no angles
     ["inputs" or "weights", count]            makes `count` angles
@@ -20,6 +20,10 @@ integer is such a number and a float is a constant.
 
 `controls` is [[wire, value], ...]. Stored circuits must always load, so no step may change. A new
 step, gate or option needs a new FORMAT wherever it is used: that tells older releases to refuse.
+A circuit is stored in the lowest format that has all its steps:
+
+    1    everything that is not listed below
+    2    the operator "tanh"
 """
 
 import json
@@ -31,19 +35,22 @@ from typing import Any, NoReturn, Self
 from . import _native
 from ._shapes import Sizes
 
-FORMAT = 1
+FORMAT = 2  # the newest
 OUTPUT_STEPS = ("expval", "probs", "bit_probs", "state")
 
 # In the order of qs_operator.
 OPERATORS = (
     *("+", "-", "*", "/", "**"),
-    *("neg", "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt"),
+    *("neg", "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt", "tanh"),
 )
 
 Step = list[Any]
 Operand = int | float
 
 _ANGLE_BYTES = 8
+
+# The first format that has each operator or gate, where that is not 1.
+_FIRST_FORMATS = {"tanh": 2}
 
 
 def _unsigned(numbers: Iterable[int]) -> bytes:
@@ -70,6 +77,7 @@ class Description:
         self.steps: list[Step] = []
         self._angles = bytearray()  # the qs_angle of each numbered angle
         self._is_state = False
+        self._format = 1
         # Without the lock, the angles of two threads could get the same number.
         self._lock = threading.RLock()
 
@@ -77,7 +85,7 @@ class Description:
     def from_text(cls, text: str) -> Self:
         try:
             data = json.loads(text)
-            if data["format"] == FORMAT:
+            if data["format"] in range(1, FORMAT + 1):
                 return cls._from_steps(data["wires"], data["steps"])
         except (ValueError, TypeError, LookupError, OverflowError) as error:
             raise ValueError(f"the circuit's description is damaged: {error}") from error
@@ -125,7 +133,7 @@ class Description:
         ]
 
     def text(self) -> str:
-        data = {"format": FORMAT, "wires": self.n_wires, "steps": self.steps}
+        data = {"format": self._format, "wires": self.n_wires, "steps": self.steps}
         return json.dumps(data, separators=(",", ":"))
 
     def with_state_output(self) -> Self:
@@ -157,6 +165,10 @@ class Description:
     def _all(self, operands: Iterable[Operand]) -> bytes:
         return b"".join(map(self._angle, operands))
 
+    def _raise_format(self, name: str) -> None:
+        """Raises the format to one that has the operator or gate of this name."""
+        self._format = max(self._format, _FIRST_FORMATS.get(name, 1))
+
     def _apply(self, step: tuple[Any, ...]) -> None:
         circuit = self.native
         match step:
@@ -165,6 +177,7 @@ class Description:
             case ("operate", operator, operands):
                 angles = map(self._angle, operands)
                 self._angles += _native.operate(circuit, OPERATORS.index(operator), *angles)
+                self._raise_format(operator)
             case ("gate", name, operands, wires, controls, inverse):
                 how = _modifiers(controls, inverse)
                 _native.gate(circuit, name, self._all(operands), _unsigned(wires), how)

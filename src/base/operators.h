@@ -19,7 +19,8 @@ enum {
     QS_ATAN,
     QS_EXP,
     QS_LOG,
-    QS_SQRT
+    QS_SQRT,
+    QS_TANH
 };
 #else
 #include "qshard.h"
@@ -33,7 +34,7 @@ typedef uint64_t qs_uint64;
 
 /* The library's own operator: it gives the bit of a basis state, which rounding may have moved a
  * little, and makes NaN of the rest. It has no slope. */
-enum { QS_BIT = QS_SQRT + 1 };
+enum { QS_BIT = QS_TANH + 1 };
 
 /* An operator of one argument ignores `b`. */
 QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
@@ -66,6 +67,8 @@ QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
         return exp(a);
     case QS_LOG:
         return log(a);
+    case QS_TANH:
+        return tanh(a);
     case QS_BIT:
         return fabs(a) < 1e-6F ? 0 : fabs(a - 1) < 1e-6F ? 1 : NAN;
     default:
@@ -103,6 +106,12 @@ QS_FUNCTION qs_number qs_operator_slope_a(unsigned op, qs_number a, qs_number b,
         return value;
     case QS_LOG:
         return 1 / a;
+    case QS_TANH: {
+        /* This is 1 / cosh(a)^2 in a form that cannot overflow. 1 - value^2 would lose all its
+         * digits where the value rounds to 1. */
+        const qs_number decay = exp(-2 * fabs(a));
+        return 4 * decay / ((1 + decay) * (1 + decay));
+    }
     default:
         return 1 / (2 * value);
     }

@@ -2,9 +2,9 @@
 #include "base/operators.h"
 #include "circuit/circuit.h"
 
-static const char *const operator_names[] = {"+",        "-",    "*",   "/",   "**",
-                                             "negation", "sin",  "cos", "tan", "asin",
-                                             "acos",     "atan", "exp", "log", "sqrt"};
+static const char *const operator_names[] = {"+",   "-",   "*",    "/",    "**",   "negation",
+                                             "sin", "cos", "tan",  "asin", "acos", "atan",
+                                             "exp", "log", "sqrt", "tanh"};
 
 qs_status qs_circuit_check_angle(const qs_circuit *circuit, qs_angle angle, qs_error *err) {
     if (angle.circuit != circuit->id || angle.node >= circuit->nodes.count)
@@ -104,7 +104,7 @@ qs_status qs_angle_unary(qs_circuit *circuit, qs_operator op, qs_angle a, qs_ang
                          qs_error *err) {
     QS_REQUIRE(circuit);
     QS_REQUIRE(out);
-    QS_TRY(check_operator(op, QS_NEGATE, QS_SQRT, __func__, err));
+    QS_TRY(check_operator(op, QS_NEGATE, QS_TANH, __func__, err));
     return add_operator(circuit, op, a, a, out, err);
 }
 

@@ -199,7 +199,7 @@ TEST(an_angle_is_not_this_circuits) {
 TEST(an_operator_is_of_the_wrong_kind) {
     qs_angle out;
     expect_refusal(qs_angle_unary(circuit, QS_MULTIPLY, one, &out, err), "operator 2");
-    expect_refusal(qs_angle_unary(circuit, (qs_operator)15, one, &out, err), "operator 15");
+    expect_refusal(qs_angle_unary(circuit, (qs_operator)16, one, &out, err), "operator 16");
     expect_refusal(qs_angle_binary(circuit, QS_TAN, one, one, &out, err), "operator 8");
 }
 

@@ -24,7 +24,7 @@ static angle random_angle(model *m, rng *r, angle x, angle w) {
             model_binary(m, QS_POWER, model_binary(m, QS_POWER, positive, c), w),
             model_binary(m, QS_POWER, model_unary(m, QS_NEGATE, b), two),
             model_unary(m, QS_NEGATE, a),
-            model_unary(m, QS_SIN + rng_below(r, QS_SQRT - QS_COS + 2),
+            model_unary(m, QS_SIN + rng_below(r, QS_TANH - QS_COS + 2),
                         model_binary(m, QS_DIVIDE, x, positive))};
         a = choices[rng_below(r, COUNT(choices))];
     }
@@ -146,12 +146,15 @@ TEST(what_cannot_be_expressed_is_named) {
             QS_ERR_ARGUMENT, "earlier value");
     refused(iterated(QS_ADD, 60), QS_ERR_LIMIT, "16777216");
     refused(iterated(QS_SIN, 100), QS_ERR_LIMIT, "100 deep");
+    refused(iterated(QS_TANH, 15), QS_ERR_LIMIT, "100 deep");
 
-    qs_circuit *deepest = iterated(QS_SIN, 98);
-    char *text = qasm_write(deepest);
-    qs_circuit_destroy(qasm_read(text));
-    qs_circuit_destroy(deepest);
-    free(text);
+    qs_circuit *deepest[] = {iterated(QS_SIN, 98), iterated(QS_TANH, 14)};
+    for (size_t i = 0; i < COUNT(deepest); i++) {
+        char *text = qasm_write(deepest[i]);
+        qs_circuit_destroy(qasm_read(text));
+        qs_circuit_destroy(deepest[i]);
+        free(text);
+    }
 }
 
 int main(void) {

@@ -3,6 +3,9 @@
 #include "support/expect.h"
 #include "support/stock.h"
 
+#include <float.h>
+#include <math.h>
+
 static const node_kind kinds[] = {CONSTANT, INPUT, WEIGHT};
 static const char *const kind_names[] = {
     [CONSTANT] = "constant", [INPUT] = "input", [WEIGHT] = "weight"};
@@ -24,7 +27,7 @@ TEST(every_unary_operator) {
         {QS_NEGATE, "-", -3, 3},      {QS_SIN, "sin", -7, 7},    {QS_COS, "cos", -7, 7},
         {QS_TAN, "tan", -1.2, 1.2},   {QS_TAN, "tan", 2, 4},     {QS_ASIN, "asin", -0.9, 0.9},
         {QS_ACOS, "acos", -0.9, 0.9}, {QS_ATAN, "atan", -5, 5},  {QS_EXP, "exp", -3, 1.5},
-        {QS_LOG, "log", 0.2, 9},      {QS_SQRT, "sqrt", 0.1, 9},
+        {QS_LOG, "log", 0.2, 9},      {QS_SQRT, "sqrt", 0.1, 9}, {QS_TANH, "tanh", -3, 3},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         for (size_t k = 0; k < 2 * COUNT(kinds); k++) {
@@ -34,6 +37,29 @@ TEST(every_unary_operator) {
             check_angle(m, model_unary(m, cases[i].op, a), k % 2);
         }
     }
+}
+
+/* The tolerance is relative, so a slope of 1e-26 must be as right as one of 1. */
+TEST(tanh_has_its_slope_at_any_magnitude) {
+    static const double sizes[] = {0, 0x1p-60, 0.5, 12, 30, 1000, FLT_MAX};
+    model *m = model_new(1, "tanh");
+    model_rotate(m, "ry", model_unary(m, QS_TANH, model_input(m)), 0);
+    model_output(m, 1, "X0");
+    for (qs_precision precision = QS_FLOAT64; precision <= QS_FLOAT32; precision++) {
+        const double tolerance = precision == QS_FLOAT64 ? 1e-12 : 2e-5;
+        sample *s = sample_unanswered(m, (shape){.rows = 2 * COUNT(sizes)}, precision);
+        for (size_t row = 0; row < s->inputs.rows; row++) {
+            const double x = row % 2 ? -sizes[row / 2] : sizes[row / 2];
+            s->inputs.at[row] = x;
+            s->cotangents.at[row] = 1;
+            s->outputs.at[row] = sin(tanh(x));
+            s->outputs.tolerance[row] = tolerance;
+            s->input_grads.at[row] = cos(tanh(x)) / cosh(x) / cosh(x);
+            s->input_grads.tolerance[row] = tolerance * s->input_grads.at[row];
+        }
+        check_sample(s);
+    }
+    model_free(m);
 }
 
 TEST(every_binary_operator) {
@@ -179,6 +205,7 @@ TEST(large_angles_keep_their_digits) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_unary_operator),
+        cmocka_unit_test(tanh_has_its_slope_at_any_magnitude),
         cmocka_unit_test(every_binary_operator),
         cmocka_unit_test(both_operands_are_the_same),
         cmocka_unit_test(powers_of_zero_have_gradients),

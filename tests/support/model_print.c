@@ -4,9 +4,9 @@
 #include "support/textbook.h"
 
 static void print_node(const node *n, size_t index) {
-    static const char *const operators[] = {"+",    "-",    "*",   "/",   "**",
-                                            "-",    "sin",  "cos", "tan", "asin",
-                                            "acos", "atan", "exp", "log", "sqrt"};
+    static const char *const operators[] = {"+",   "-",   "*",    "/",    "**",   "-",
+                                            "sin", "cos", "tan",  "asin", "acos", "atan",
+                                            "exp", "log", "sqrt", "tanh"};
     print_error("  a%zu = ", index);
     if (n->kind == CONSTANT)
         print_error("%.17g\n", n->low);

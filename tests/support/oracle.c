@@ -39,6 +39,8 @@ static double operate(qs_operator op, double a, double b) {
         return log(a);
     case QS_SQRT:
         return sqrt(a);
+    case QS_TANH:
+        return tanh(a);
     }
     return NAN;
 }

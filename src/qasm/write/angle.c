@@ -7,10 +7,15 @@
 
 enum { NEGATIVE, SUM, PRODUCT, POWER, ATOM };
 
-/* Indexed by qs_operator. */
+/* Indexed by qs_operator, up to QS_SQRT. */
 static const char *const spellings[] = {" + ",     " - ",     "*",    "/",    "**",
                                         "-",       "sin(",    "cos(", "tan(", "arcsin(",
                                         "arccos(", "arctan(", "exp(", "log(", "sqrt("};
+
+/* OpenQASM has no tanh, so tanh(a) is written as a formula, with `a` between these two texts. The
+ * formula has TANH_TERMS terms beside those of `a`, and nests `a` TANH_DEPTH deep. */
+static const char TANH_HEAD[] = "(1.0 - 2.0/(1.0 + exp(2.0*", TANH_TAIL[] = ")))";
+enum { TANH_TERMS = 9, TANH_DEPTH = 7 };
 
 /* Qiskit's importer takes no powers of parameters, so a square becomes a product. */
 static qs_node as_written(const qs_circuit *circuit, uint32_t index) {
@@ -30,7 +35,7 @@ qs_status qs_writer_check_terms(qs_writer *w, size_t max_terms) {
         return qs_fail_memory(w->err, "the lengths of the angles");
     for (uint32_t i = 0; i < circuit->nodes.count; i++) {
         const qs_node node = as_written(circuit, i);
-        terms[i] = 1;
+        terms[i] = node.op == QS_TANH ? TANH_TERMS : 1;
         if (node.kind == QS_NODE_OPERATOR)
             terms[i] += terms[node.a] + (node.op <= QS_POWER ? terms[node.b] : 0);
     }
@@ -81,6 +86,10 @@ static qs_status put_node(qs_writer *w, qs_piece piece) {
     }
     if (node.op == QS_NEGATE)
         return push(w, spellings[node.op], node.a, ATOM, deeper);
+    if (node.op == QS_TANH) {
+        QS_TRY(push(w, TANH_TAIL, QS_NO_NODE, 0, 0));
+        return push(w, TANH_HEAD, node.a, ATOM, piece.depth + TANH_DEPTH);
+    }
     if (node.op > QS_NEGATE) {
         QS_TRY(push(w, ")", QS_NO_NODE, 0, 0));
         return push(w, spellings[node.op], node.a, NEGATIVE, deeper);

@@ -81,7 +81,7 @@ def test_operator_on_angles_numbers_and_arrays(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt"]
+    "name", ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt", "tanh"]
 )
 def test_function_of_angles_numbers_and_arrays(name):
     def model(c, x, w):
@@ -156,7 +156,7 @@ def test_a_constant_keeps_every_bit_and_an_integer_is_a_constant():
 
 
 @pytest.mark.parametrize(
-    "name", ["sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "sqrt"]
+    "name", ["sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "sqrt", "tanh"]
 )
 def test_numpy_functions_take_angles(name):
     c, function = qs.Circuit(1), getattr(np, name)

@@ -43,6 +43,18 @@ def test_the_first_format_loads_and_is_what_is_written():
     assert c.__getstate__() == FORMAT_1
 
 
+def test_only_a_circuit_that_needs_the_second_format_has_it():
+    def format_of(c):
+        return json.loads(copy.deepcopy(c).__getstate__())["format"]
+
+    c = qs.Circuit(2)
+    (x,) = c.inputs(1)
+    c.ry(qs.tanh(0.5) * x, 0)
+    assert format_of(c) == 1
+    c.ry(qs.tanh(x), 0)
+    assert format_of(c) == 2
+
+
 def test_a_pickle_names_nothing_private_and_a_call_does_not_change_it():
     sim = qs.Simulator(cosine_circuit(), "cpu=1,cpu=1", max_workers=1, max_memory=2**20)
     before = pickle.dumps(sim)
@@ -93,8 +105,8 @@ def test_angles_and_attributes_travel_with_their_circuit(duplicate):
 
 
 def test_a_newer_format_says_so():
-    with pytest.raises(ValueError, match=r"format 2, .* reads format 1; a newer qshard"):
-        load(FORMAT_1.replace('"format":1', '"format":2'))
+    with pytest.raises(ValueError, match=r"format 3, .* reads format 2; a newer qshard"):
+        load(FORMAT_1.replace('"format":1', '"format":3'))
 
 
 def test_a_damaged_description_is_refused_or_still_runs():

@@ -30,7 +30,7 @@ def test_the_first_format_loads():
 
 def test_a_later_format_asks_for_a_newer_release():
     with pytest.raises(ValueError, match="newer qshard"):
-        pickle.loads(FIRST_FORMAT.replace(b'"format":1', b'"format":2'))
+        pickle.loads(FIRST_FORMAT.replace(b'"format":1', b'"format":3'))
 
 
 def test_a_pickle_names_only_public_classes():
