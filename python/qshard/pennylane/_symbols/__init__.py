@@ -1,0 +1,27 @@
+"""Symbols, which stand for real parameters while PennyLane or a user's function runs once.
+
+Arithmetic on symbols builds expressions, which belong to no circuit until a `Writer` adds them to
+one. Whatever would need a symbol's value raises `ValueNeededError`, so code that finishes on
+symbols has computed something that holds for all values.
+
+scalars.py has the expressions, and arrays.py their arrays and NumPy's functions of both.
+hooks.py makes `qml.math` treat them correctly, and writer.py turns them into a circuit's angles.
+"""
+
+from . import hooks
+from .arrays import Symbols, entries, fresh, is_symbolic
+from .scalars import ComplexSymbol, Symbol, ValueNeededError
+from .writer import Writer
+
+__all__ = [
+    "ComplexSymbol",
+    "Symbol",
+    "Symbols",
+    "ValueNeededError",
+    "Writer",
+    "entries",
+    "fresh",
+    "is_symbolic",
+]
+
+hooks.install()

@@ -1,0 +1,297 @@
+"""Real and complex scalar symbols, and their arithmetic."""
+
+import math
+import numbers
+import operator
+from collections.abc import Callable
+from typing import Any, NoReturn, Self
+
+import numpy as np
+import pennylane as qml
+from pennylane.operation import Operator
+from pennylane.pauli import PauliSentence, PauliWord
+
+
+class ValueNeededError(Exception):
+    """Code asked for a symbol's value, or for a function of it that no angle can express.
+
+    This is neither a TypeError nor a ValueError, because PennyLane catches those and carries on.
+    """
+
+
+def needs_value(what: str) -> Callable[..., NoReturn]:
+    def refuse(*_: Any, **__: Any) -> NoReturn:
+        raise ValueNeededError(f"{what} needs the value of a symbol")
+
+    return refuse
+
+
+def _comparison(self: Any, other: Any) -> Any:
+    if other is None or isinstance(other, str):
+        return NotImplemented  # No number equals these, or is ordered with them.
+    raise ValueNeededError("a comparison needs the value of a symbol")
+
+
+class Scalar:
+    """What real and complex symbols share: they look like NumPy's scalars, and have no value."""
+
+    __slots__ = ()
+
+    shape: tuple[int, ...] = ()
+    ndim = 0
+    size = 1
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _comparison
+    __hash__ = object.__hash__
+    __bool__ = any = all = needs_value("a truth test")
+    __float__ = __complex__ = __int__ = __index__ = needs_value("conversion to a number")
+    item = tolist = needs_value("conversion to a number")
+    __round__ = __floor__ = __ceil__ = __trunc__ = round = needs_value("rounding")
+    __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = needs_value("division with a remainder")
+    __divmod__ = __rdivmod__ = __mod__
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = needs_value("an operation on bits")
+    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __invert__ = __and__
+    __abs__ = needs_value("the absolute value")
+
+    def __pos__(self) -> Self:
+        return self
+
+    # A leaf is known by its identity, so a copy must be the symbol itself.
+    __copy__ = copy = __pos__
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        # PennyLane hashes an operator's parameters by their text, so each symbol has its own.
+        return f"<symbol {id(self):#x}>"
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        from . import arrays
+
+        return arrays.apply_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        from . import arrays
+
+        return arrays.apply_function(function, args, options)
+
+    def unwrap(self) -> Any:
+        """Gives a plain array. The ufuncs of pennylane.numpy call this on each operand."""
+        return np.asarray(self)
+
+
+def _binary(
+    name: str, of_reals: Callable[[Any, Any], Any], *, reflected: bool = False
+) -> Callable[["Symbol", Any], Any]:
+    def method(self: "Symbol", other: Any) -> Any:
+        if type(other) is not float and type(other) is not Symbol:
+            number = _number(other)
+            if not isinstance(number, float):
+                return _mixed(name, self, other, reflected)
+            other = number
+        return of_reals(other, self) if reflected else of_reals(self, other)
+
+    return method
+
+
+def _unary(name: str) -> Callable[["Symbol"], "Symbol"]:
+    return lambda self: Symbol(name, (self,))
+
+
+# In these five, at least one operand is a Symbol, and the other is a Symbol or a float.
+
+
+def _add(a: Any, b: Any) -> Any:
+    if type(a) is float:
+        a, b = b, a
+    return a if type(b) is float and b == 0 else Symbol("+", (a, b))
+
+
+def _subtract(a: Any, b: Any) -> Any:
+    if type(b) is float and b == 0:
+        return a
+    return -b if type(a) is float and a == 0 else Symbol("-", (a, b))
+
+
+def _multiply(a: Any, b: Any) -> Any:
+    if type(a) is float:
+        a, b = b, a
+    if type(b) is not float:
+        return Symbol("*", (a, b))
+    if a.operator == "*" and type(a.operands[1]) is float and 1e-9 < abs(b * a.operands[1]) < 1e9:
+        a, b = a.operands[0], b * a.operands[1]
+    return a if b == 1 else Symbol("*", (a, b))
+
+
+def _divide(a: Any, b: Any) -> Any:
+    is_power_of_two = type(b) is float and abs(math.frexp(b)[0]) == 0.5
+    return _multiply(a, 1 / b) if is_power_of_two else Symbol("/", (a, b))
+
+
+def _power(a: Any, b: Any) -> Any:
+    if type(b) is float and b in (1, 2):
+        return a if b == 1 else Symbol("*", (a, a))
+    return Symbol("**", (a, b))
+
+
+class Symbol(Scalar):
+    """A real number. It is a leaf if `operator` is None, and else one of `OPERATORS` of operands.
+
+    A product or a sum of a symbol and a float has the float second.
+    """
+
+    __slots__ = ("operands", "operator")
+
+    dtype = np.dtype(np.float64)
+    imag = 0.0
+
+    def __init__(
+        self, operator: str | None = None, operands: "tuple[Symbol | float, ...]" = ()
+    ) -> None:
+        self.operator = operator
+        self.operands = operands
+
+    __add__, __radd__ = _binary("add", _add), _binary("add", _add, reflected=True)
+    __sub__, __rsub__ = _binary("sub", _subtract), _binary("sub", _subtract, reflected=True)
+    __mul__, __rmul__ = _binary("mul", _multiply), _binary("mul", _multiply, reflected=True)
+    __truediv__ = _binary("truediv", _divide)
+    __rtruediv__ = _binary("truediv", _divide, reflected=True)
+    __pow__, __rpow__ = _binary("pow", _power), _binary("pow", _power, reflected=True)
+
+    def __neg__(self) -> Any:
+        return _multiply(self, -1.0)
+
+    # On a plain array of objects, a ufunc calls the method of its own name on each entry.
+    sin, cos, tan = _unary("sin"), _unary("cos"), _unary("tan")
+    arcsin, arccos, arctan = _unary("asin"), _unary("acos"), _unary("atan")
+    exp, log, sqrt, tanh = _unary("exp"), _unary("log"), _unary("sqrt"), _unary("tanh")
+    conjugate = conj = Scalar.__pos__
+
+    @property
+    def real(self) -> Self:
+        return self
+
+    def astype(self, dtype: Any, **_: Any) -> Any:
+        kind = np.dtype(dtype).kind
+        if kind not in "fcO":
+            raise ValueNeededError(f"conversion to {np.dtype(dtype)} needs the value of a symbol")
+        return ComplexSymbol(self, 0.0) if kind == "c" else self
+
+    def __getattr__(self, name: str) -> Any:
+        from . import arrays
+
+        return arrays.attribute_of_scalar(self, name)
+
+
+def _complex_binary(name: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    return lambda self, other: _mixed(name, self, other, reflected)
+
+
+class ComplexSymbol(Scalar):
+    """A complex number. Each part is a `Symbol` or a float, and is 0.0 where that is known."""
+
+    __slots__ = ("imag", "real")
+
+    dtype = np.dtype(np.complex128)
+
+    def __init__(self, real: Any, imag: Any) -> None:
+        self.real = real
+        self.imag = imag
+
+    __add__, __radd__ = _complex_binary("add"), _complex_binary("add", reflected=True)
+    __sub__, __rsub__ = _complex_binary("sub"), _complex_binary("sub", reflected=True)
+    __mul__, __rmul__ = _complex_binary("mul"), _complex_binary("mul", reflected=True)
+    __truediv__ = _complex_binary("truediv")
+    __rtruediv__ = _complex_binary("truediv", reflected=True)
+    __pow__ = __rpow__ = needs_value("a complex power")
+
+    def __neg__(self) -> "ComplexSymbol":
+        return ComplexSymbol(-self.real, -self.imag)
+
+    def conjugate(self) -> "ComplexSymbol":
+        return ComplexSymbol(self.real, -self.imag)
+
+    conj = conjugate
+
+    def exp(self) -> "ComplexSymbol":
+        length = np.exp(self.real)
+        return ComplexSymbol(_times(length, np.cos(self.imag)), _times(length, np.sin(self.imag)))
+
+    def astype(self, dtype: Any, **_: Any) -> Any:
+        return self if np.dtype(dtype).kind in "cO" else self.real.astype(dtype)
+
+    # NumPy takes an array of objects for real, and would say that its imaginary part is zero.
+    __array__ = needs_value("an array of complex numbers")
+
+
+def is_zero(part: Any) -> bool:
+    """Whether a part of a complex symbol is zero for all values."""
+    return not isinstance(part, Symbol) and bool(part == 0)
+
+
+def _number(value: Any) -> float | complex | None:
+    """Converts a plain number to Python's, and gives None for anything else."""
+    if isinstance(value, (int, float)):
+        return float(value)
+    if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype.kind in "biufc":
+        value = value.item()
+    if isinstance(value, numbers.Real | np.bool_):
+        return float(value)
+    return complex(value) if isinstance(value, numbers.Complex) else None
+
+
+def _times(a: Any, b: Any) -> Any:
+    return 0.0 if is_zero(a) or is_zero(b) else a * b
+
+
+_UFUNCS: dict[str, Any] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "truediv": np.divide,
+    "pow": np.power,
+}
+
+
+def _mixed(name: str, symbol: Scalar, other: Any, reflected: bool) -> Any:
+    """Applies an arithmetic operator, unless both operands are real scalars."""
+    scalar = other if isinstance(other, Scalar) else _number(other)
+    if scalar is not None:
+        return _of_complex(name, scalar, symbol) if reflected else _of_complex(name, symbol, scalar)
+    if isinstance(other, Operator | PauliWord | PauliSentence):
+        return _with_operator(name, symbol, other, reflected)
+    if isinstance(other, np.ndarray | list | tuple):
+        ufunc = _UFUNCS[name]
+        return ufunc(other, symbol) if reflected else ufunc(symbol, other)
+    return NotImplemented
+
+
+def _of_complex(name: str, left: Any, right: Any) -> ComplexSymbol:
+    a, b, c, d = left.real, left.imag, right.real, right.imag
+    if name == "mul":
+        return ComplexSymbol(_times(a, c) - _times(b, d), _times(a, d) + _times(b, c))
+    if name == "truediv":
+        if not is_zero(d):
+            product = _of_complex("mul", left, right.conjugate())
+            a, b, c = product.real, product.imag, _times(c, c) + d * d
+        return ComplexSymbol(0.0 if is_zero(a) else a / c, 0.0 if is_zero(b) else b / c)
+    if name == "pow":
+        raise ValueNeededError("a complex power needs the value of a symbol")
+    combine = getattr(operator, name)
+    return ComplexSymbol(combine(a, c), combine(b, d))
+
+
+def _with_operator(name: str, symbol: Any, op: Any, reflected: bool) -> Any:
+    """Does what PennyLane's operators do with a number, as they do not take a symbol for one."""
+    if isinstance(op, PauliWord | PauliSentence):
+        op = op.operation()
+    if name == "mul" or (name == "truediv" and reflected):
+        return qml.s_prod(symbol if name == "mul" else 1 / symbol, op, lazy=False)
+    if name == "pow" and reflected:
+        return qml.pow(op, symbol)
+    if name in ("add", "sub"):
+        multiple = qml.s_prod(symbol, qml.Identity(op.wires))
+        combine = getattr(operator, name)
+        return combine(op, multiple) if reflected else combine(multiple, op)
+    return NotImplemented

@@ -1,0 +1,41 @@
+"""Adds the expressions of symbols to a circuit's description."""
+
+from ..._description import Description, Operand
+from .scalars import Symbol
+
+
+class Writer:
+    """Writes each node of an expression once. `bound` has the operand for each leaf."""
+
+    def __init__(self, description: Description, bound: dict[Symbol, Operand]) -> None:
+        self._description = description
+        self._bound = bound
+        self._written: dict[Symbol, Operand] = {}
+
+    def operand(self, entry: Symbol | float) -> Operand:
+        """Returns what a step takes for this entry. An unbound leaf raises `KeyError`."""
+        if not isinstance(entry, Symbol):
+            return float(entry)
+        if entry.operator is None:
+            return self._bound[entry]
+        written = self._written
+        # A long sum is a deep expression, so this keeps its own stack.
+        pending = [entry]
+        while pending:
+            node = pending[-1]
+            if node in written:
+                pending.pop()
+                continue
+            operands: list[Operand] = []
+            for part in node.operands:
+                if not isinstance(part, Symbol):
+                    operands.append(part)
+                elif part.operator is None:
+                    operands.append(self._bound[part])
+                elif part in written:
+                    operands.append(written[part])
+                else:
+                    pending.append(part)
+            if pending[-1] is node:
+                written[node] = self._description.add("operate", node.operator, operands)
+        return written[entry]
