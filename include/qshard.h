@@ -155,9 +155,21 @@ typedef struct qs_modifiers {
     uint64_t reserved[4];
 } qs_modifiers;
 
-/* Appends a gate. Its name is one from OpenQASM 3's stdgates.inc, or sxdg, rxx, ryy, rzz or gphase.
- * A gate's own controls come first in `wires`. `modifiers` may be NULL. rx(t) is exp(-i t X / 2).
- * The top left entry of u2 and u3 is real, as in Qiskit and PennyLane. */
+/* Appends a gate. Its name is one from OpenQASM 3's stdgates.inc, or sxdg, rxx, ryy, rzz, gphase or
+ * one of the excitations below. A gate's own controls come first in `wires`. `modifiers` may be
+ * NULL. rx(t) is exp(-i t X / 2). The top left entry of u2 and u3 is real, as in Qiskit and
+ * PennyLane.
+ *
+ * The excitations are PennyLane's gates of the same names. Each applies ry(t) to two basis states
+ * of its first two or four wires, and leaves the other states alone:
+ *
+ *     single_excitation              |01>   becomes cos(t/2) |01>   + sin(t/2) |10>
+ *     double_excitation              |0011> becomes cos(t/2) |0011> + sin(t/2) |1100>
+ *     fermionic_single_excitation    |10>   becomes cos(t/2) |10>   + sin(t/2) |01>
+ *     fermionic_double_excitation    |0011> becomes cos(t/2) |0011> + sin(t/2) |1100>
+ *
+ * A fermionic one takes any number of further wires, which are its Jordan-Wigner string of Z: where
+ * an odd number of them are 1, t changes its sign. No wire joins the string unless it is listed. */
 QS_API qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle *angles,
                                  size_t n_angles, const unsigned *wires, size_t n_wires,
                                  const qs_modifiers *modifiers, qs_error *err);
@@ -221,7 +233,7 @@ typedef struct qs_operation {
     const char *name;
     const qs_angle *angles;
     size_t n_angles;
-    const unsigned *wires; /* a gate's own controls come first */
+    const unsigned *wires; /* a gate's own controls come first, and its Z string last */
     size_t n_wires;
     const char *paulis;
     qs_modifiers modifiers;

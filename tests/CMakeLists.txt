@@ -76,7 +76,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
                       devices splitter shares progress sharing races fork workers bad_circuits
                       bad_batches not_finite wide starts unitaries probabilities state jacobian
                       shots split_outputs bad_starts long_circuits qasm qasm_measure qasm_write
-                      tour released operations)
+                      tour released operations excitations)
   add_cmocka_test(${name} qshard)
 endforeach()
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
@@ -91,7 +91,7 @@ function(add_tiled_runs bits)
     set_property(TEST ${name}_tiled APPEND PROPERTY ENVIRONMENT QSHARD_TILE_BITS=${bits})
   endforeach()
 endfunction()
-add_tiled_runs(7 tour random_circuits starts unitaries jacobian split_outputs)
+add_tiled_runs(7 tour random_circuits starts unitaries jacobian split_outputs excitations)
 add_tiled_runs(9 shortcuts)
 add_tiled_runs(5 outputs probabilities state shots)
 add_cmocka_run(workers_default_1 test_workers)

@@ -76,6 +76,11 @@ def gates_page() -> Iterator[str]:
         for gate, own in names.items()
     )
     yield "\n".join(["| Name | Arguments | What it is |", "|---|---|---|", *rows])
+    yield (
+        "Only Python has the option `fermionic`, which [its guide](../python.md#excitations)\n"
+        "defines. C and OpenQASM have the gates `fermionic_single_excitation` and\n"
+        "`fermionic_double_excitation`, which [list their Z string](../library.md#gates)."
+    )
 
 
 def command_page() -> Iterator[str]:

@@ -5,6 +5,8 @@ import reprlib
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
+import numpy as np
+
 _quoter = reprlib.Repr()
 _quoter.maxother = _quoter.maxstring = 60
 
@@ -21,6 +23,12 @@ def integer(name: str, value: Any, lowest: int, highest: int) -> int:
     except TypeError:
         pass
     raise refusal(name, value, f"an integer from {lowest} to {highest}")
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise refusal(name, value, "True or False")
+    return bool(value)
 
 
 def text(name: str, value: object, example: str) -> str:

@@ -206,11 +206,9 @@ class Circuit(Gates):
     def _modifiers(self, how: Modifiers) -> tuple[Any, bool]:
         for name in how.keys() - Modifiers.__optional_keys__:
             raise TypeError(f"a gate has no option {name!r}; its options are controls and inverse")
-        controls, inverse = how.get("controls"), how.get("inverse", False)
-        if not isinstance(inverse, bool | np.bool_):
-            raise refusal("inverse", inverse, "True or False")
+        controls, inverse = how.get("controls"), _checks.flag("inverse", how.get("inverse", False))
         if controls is None:
-            return [], bool(inverse)
+            return [], inverse
         if not isinstance(controls, Mapping):
             controls = dict.fromkeys(_checks.wires("controls", controls, self.n_wires), 1)
         pairs = []
@@ -222,17 +220,55 @@ class Circuit(Gates):
                     _checks.integer(f"controls[{wire}]", bit, 0, 1),
                 ]
             )
-        return pairs, bool(inverse)
+        return pairs, inverse
+
+    def _gate_wires(self, name: str, wires: dict[str, int]) -> list[int]:
+        last = self.n_wires - 1
+        return [_checks.integer(f"{name}: {key}", value, 0, last) for key, value in wires.items()]
 
     def _gate(self, name: str, how: Modifiers, angles: dict[str, AngleLike], **wires: int) -> None:
-        last = self.n_wires - 1
         self._description.add(
             "gate",
             name,
             [operand(self, f"{name}: {key}", value) for key, value in angles.items()],
-            [_checks.integer(f"{name}: {key}", value, 0, last) for key, value in wires.items()],
+            self._gate_wires(name, wires),
             *self._modifiers(how),
         )
+
+    def _excitation(
+        self, name: str, how: Modifiers, angle: AngleLike, fermionic: bool, **wires: int
+    ) -> None:
+        if not _checks.flag(f"{name}: fermionic", fermionic):
+            self._gate(name, how, {"angle": angle}, **wires)
+            return
+        operands = [operand(self, f"{name}: angle", angle)]
+        targets = self._gate_wires(name, wires)
+        string = _jordan_wigner_string(targets)
+        controls, inverse = self._modifiers(how)
+        # The gate acts only where a control has its value, so Z on that wire is a constant sign.
+        for wire, value in controls:
+            if wire in string:
+                string.remove(wire)
+                inverse ^= value == 1
+        self._description.add(
+            "gate", f"fermionic_{name}", operands, [*targets, *sorted(string)], controls, inverse
+        )
+
+
+def _jordan_wigner_string(targets: list[int]) -> set[int]:
+    """The wires that get a Z in a fermionic excitation, with the orbitals in the wires' order."""
+    pairs = list(zip(targets[::2], targets[1::2], strict=True))
+    # Exchanging the wires of one pair negates the fermionic operator, but leaves PennyLane's gate
+    # as it is. So a falling pair could mean either sign.
+    if len(pairs) == 2 and any(low > high for low, high in pairs):
+        raise ValueError(
+            f"a fermionic double_excitation was given the wires {targets}; it needs first < second "
+            "and third < fourth, as exchanging two fermions changes the sign of the angle"
+        )
+    string: set[int] = set()
+    for pair in pairs:
+        string ^= set(range(min(pair), max(pair)))
+    return string - set(targets)
 
 
 def describe(circuit: Circuit) -> str:

@@ -23,7 +23,7 @@ step, gate or option needs a new FORMAT wherever it is used: that tells older re
 A circuit is stored in the lowest format that has all its steps:
 
     1    everything that is not listed below
-    2    the operator "tanh"
+    2    the operator "tanh", and the gates of EXCITATIONS, in a "gate" step or in OpenQASM
 """
 
 import json
@@ -44,13 +44,21 @@ OPERATORS = (
     *("neg", "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt", "tanh"),
 )
 
+# The number of targets of each excitation. The further wires of a fermionic one are its Z string.
+EXCITATIONS = {
+    "single_excitation": 2,
+    "double_excitation": 4,
+    "fermionic_single_excitation": 2,
+    "fermionic_double_excitation": 4,
+}
+
 Step = list[Any]
 Operand = int | float
 
 _ANGLE_BYTES = 8
 
 # The first format that has each operator or gate, where that is not 1.
-_FIRST_FORMATS = {"tanh": 2}
+_FIRST_FORMATS = dict.fromkeys(["tanh", *EXCITATIONS], 2)
 
 
 def _unsigned(numbers: Iterable[int]) -> bytes:
@@ -115,6 +123,10 @@ class Description:
         self = cls(_native.sizes(native)[0])
         self.native = native
         self.steps.append(["qasm", text, inputs])
+        # A text may define its own gate of such a name, so only its operations can tell.
+        if any(name in text for name in EXCITATIONS):
+            for operation in _native.operations(native):
+                self._raise_format(operation[0])
         return self
 
     @property
@@ -181,6 +193,7 @@ class Description:
             case ("gate", name, operands, wires, controls, inverse):
                 how = _modifiers(controls, inverse)
                 _native.gate(circuit, name, self._all(operands), _unsigned(wires), how)
+                self._raise_format(name)
             case ("amplitudes", real, imag, wires):
                 _native.amplitudes(circuit, self._all(real), self._all(imag), _unsigned(wires))
             case ("basis_state", bits, wires):

@@ -6,7 +6,7 @@ A step that holds OpenQASM stands for many operations, which the library lists.
 from collections.abc import Iterator
 
 from . import _formulas, _native
-from ._description import Description, Operand, Step
+from ._description import EXCITATIONS, Description, Operand, Step
 from ._diagram import Labels, Symbol, lay_out
 from ._formulas import Formula, NativeFormulas
 
@@ -73,6 +73,9 @@ def _gate(
     label = base + (f"({', '.join(angles)})" * bool(angles))
     if not wires:
         return _on_no_wire(label + "†" * inverse, controls, n_wires)
+    if n_targets := EXCITATIONS.get(name):
+        string = dict.fromkeys(wires[n_targets:], "Z")
+        return string | _modified(_numbered(label, wires[:n_targets]), controls, inverse)
     return _modified(dict.fromkeys(wires[n_own:], label), controls, inverse)
 
 

@@ -23,6 +23,12 @@ class Gates(ABC):
     def _gate(self, name: str, how: Modifiers, angles: dict[str, AngleLike], **wires: int) -> None:
         """Appends a gate. Angles and wires come in order, keyed by the names that errors use."""
 
+    @abstractmethod
+    def _excitation(
+        self, name: str, how: Modifiers, angle: AngleLike, fermionic: bool, **wires: int
+    ) -> None:
+        """Appends an excitation. Its wires come as those of `_gate` do."""
+
     def id(self, wire: int, **how: Unpack[Modifiers]) -> None:
         """The identity."""
         self._gate("id", how, {}, wire=wire)
@@ -167,6 +173,33 @@ class Gates(ABC):
     def cswap(self, control: int, first: int, second: int, **how: Unpack[Modifiers]) -> None:
         """Controlled `swap`."""
         self._gate("cswap", how, {}, control=control, first=first, second=second)
+
+    def single_excitation(
+        self,
+        angle: AngleLike,
+        first: int,
+        second: int,
+        *,
+        fermionic: bool = False,
+        **how: Unpack[Modifiers],
+    ) -> None:
+        """`ry` from the state 01 to 10. `fermionic` reverses it, and adds the Z string."""
+        self._excitation("single_excitation", how, angle, fermionic, first=first, second=second)
+
+    def double_excitation(
+        self,
+        angle: AngleLike,
+        first: int,
+        second: int,
+        third: int,
+        fourth: int,
+        *,
+        fermionic: bool = False,
+        **how: Unpack[Modifiers],
+    ) -> None:
+        """`ry` from the state 0011 to 1100. `fermionic` adds the Z strings."""
+        wires = {"first": first, "second": second, "third": third, "fourth": fourth}
+        self._excitation("double_excitation", how, angle, fermionic, **wires)
 
     def gphase(self, angle: AngleLike, **how: Unpack[Modifiers]) -> None:
         """The global phase exp(i angle)."""

@@ -15,13 +15,18 @@ static qs_status add_control(qs_circuit *circuit, qs_gate_call *call, qs_control
 }
 
 static qs_status add_wires(qs_circuit *circuit, qs_gate_call *call, const unsigned *wires,
-                           uint32_t *used, qs_error *err) {
+                           size_t n_wires, uint32_t *used, qs_error *err) {
     const qs_gate *gate = call->gate;
     for (unsigned i = 0; i < gate->n_controls; i++)
         QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, used, err));
     for (unsigned i = 0; i < gate->n_targets; i++)
         QS_TRY(qs_circuit_claim_wire(circuit, wires[gate->n_controls + i], used, &call->targets[i],
                                      err));
+    for (size_t i = gate->n_controls + gate->n_targets; i < n_wires; i++) {
+        unsigned wire = 0;
+        QS_TRY(qs_circuit_claim_wire(circuit, wires[i], used, &wire, err));
+        call->pauli.z |= 1U << wire;
+    }
     return QS_OK;
 }
 
@@ -71,17 +76,20 @@ qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle 
     if (!gate)
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "unknown gate \"%.100s\"; gates are named as in OpenQASM 3's stdgates.inc, "
-                       "such as h, rx and cx, or are sxdg, rxx, ryy, rzz or gphase",
+                       "such as h, rx and cx, or are sxdg, rxx, ryy, rzz, gphase, "
+                       "single_excitation, double_excitation, fermionic_single_excitation or "
+                       "fermionic_double_excitation",
                        name);
     QS_TRY(check_count(gate, "angle", gate->n_angles, n_angles, err));
-    QS_TRY(check_count(gate, "wire", gate->n_controls + gate->n_targets, n_wires, err));
+    if (!qs_gate_takes_z_string(gate) || n_wires < gate->n_targets)
+        QS_TRY(check_count(gate, "wire", gate->n_controls + gate->n_targets, n_wires, err));
     if (gate->n_angles)
         QS_REQUIRE(angles);
     if (gate->n_controls || gate->n_targets)
         QS_REQUIRE(wires);
     qs_gate_call call = {.gate = gate};
     uint32_t used = 0;
-    QS_TRY(qs_about(gate->name, add_wires(circuit, &call, wires, &used, err), err));
+    QS_TRY(qs_about(gate->name, add_wires(circuit, &call, wires, n_wires, &used, err), err));
     return qs_about(gate->name, append(circuit, &call, used, angles, modifiers, err), err);
 }
 

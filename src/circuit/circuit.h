@@ -45,7 +45,7 @@ typedef struct qs_gate_call {
     const qs_gate *gate;
     uint32_t angles[QS_MAX_ANGLES]; /* indices of nodes */
     unsigned targets[QS_MAX_TARGETS];
-    qs_pauli pauli;       /* for qs_pauli_rotation */
+    qs_pauli pauli;       /* for qs_pauli_rotation; a fermionic excitation has its Z string here */
     size_t matrix;        /* for qs_unitaries: its offset in the circuit's `entries` */
     qs_controls controls; /* the gate's own controls, and those of modifiers */
     bool inverse;
@@ -73,6 +73,14 @@ static inline qs_controls qs_call_in_state(const qs_gate_call *call, unsigned st
         }
     }
     return controls;
+}
+
+/* After a CNOT from an excitation's first target onto each other target, the two states that it
+ * mixes differ only in the first. These are the controls under which it is then a rotation of that
+ * wire. */
+static inline qs_controls qs_excitation_controls(const qs_gate_call *call) {
+    const unsigned n_targets = call->gate->n_targets;
+    return qs_call_in_state(call, (1U << n_targets / 2) - 1, n_targets - 1);
 }
 
 typedef struct qs_output_term {

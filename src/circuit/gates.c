@@ -8,6 +8,7 @@
 /* clang-format off */
 #define BY(kind, angle) {QS_STEP_##kind, angle, 1}
 #define BY_HALF(kind, angle) {QS_STEP_##kind, angle, 0.5}
+#define BY_MINUS(kind, angle) {QS_STEP_##kind, angle, -1}
 #define FIXED(kind, half_turns) {QS_STEP_##kind, QS_FIXED_ANGLE, (half_turns) * M_PI}
 #define PLAIN(kind) FIXED(kind, 0)
 
@@ -55,6 +56,11 @@ static const qs_gate gates[] = {
     {"ryy",    1, 0, 2, {BY(RY, 0)}},
     {"rzz",    1, 0, 2, {BY(RZ, 0)}},
     {"gphase", 1, 0, 0, {BY(PHASE, 0)}},
+    /* These four are PennyLane's, whose two single excitations turn in opposite directions. */
+    {"single_excitation",           1, 0, 2, {BY(EXCITATION, 0)}},
+    {"double_excitation",           1, 0, 4, {BY(EXCITATION, 0)}},
+    {"fermionic_single_excitation", 1, 0, 2, {BY_MINUS(FERMIONIC, 0)}},
+    {"fermionic_double_excitation", 1, 0, 4, {BY(FERMIONIC, 0)}},
 };
 
 const qs_gate qs_pauli_rotation = {"pauli_rotation", 1, 0, 0, {BY(PAULI, 0)}};

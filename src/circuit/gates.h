@@ -21,7 +21,12 @@ typedef enum qs_step_kind {
     QS_STEP_PHASE_ONE, /* exp(i t) where the first target is 1 */
     QS_STEP_FLIP,      /* X on the first target */
     QS_STEP_SWAP,      /* of a gate with two targets */
-    QS_STEP_MATRIX     /* the gate call's matrix */
+    /* RY(t) between two basis states of the targets, and the identity on all others. The state in
+     * which just the last half of the targets are 1 stands for |0>, and its complement for |1>. */
+    QS_STEP_EXCITATION,
+    /* An excitation by t where the gate call's Z string has even parity, and by -t elsewhere. */
+    QS_STEP_FERMIONIC,
+    QS_STEP_MATRIX /* the gate call's matrix */
 } qs_step_kind;
 
 enum { QS_FIXED_ANGLE = -1 };
@@ -39,6 +44,15 @@ typedef struct qs_gate {
     unsigned n_angles, n_controls, n_targets;
     qs_step steps[QS_MAX_STEPS]; /* in the order that they act */
 } qs_gate;
+
+/* Whether any number of further wires may follow the gate's targets, as its Z string. */
+static inline bool qs_gate_takes_z_string(const qs_gate *gate) {
+    return gate->steps[0].kind == QS_STEP_FERMIONIC;
+}
+
+static inline bool qs_gate_is_excitation(const qs_gate *gate) {
+    return gate->steps[0].kind == QS_STEP_EXCITATION || qs_gate_takes_z_string(gate);
+}
 
 /* NULL for an unknown name. */
 const qs_gate *qs_gate_find(const char *name);

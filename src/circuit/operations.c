@@ -57,8 +57,8 @@ static void add_angles(const qs_circuit *circuit, const qs_gate_call *call, entr
     }
 }
 
-/* Adds the wires in the order that qs_circuit_gate takes them: the gate's own controls, and then
- * its targets. Returns the set of the call's controls that are thus accounted for. */
+/* Adds the wires in the order that qs_circuit_gate takes them: the gate's own controls, its
+ * targets, and any Z string. Returns the set of the call's controls that are thus accounted for. */
 static uint32_t add_wires(const qs_circuit *circuit, const qs_gate_call *call, entry *e) {
     uint32_t own = 0;
     /* A call does not record which controls are its gate's own, but any that are on 1 will do. */
@@ -78,7 +78,8 @@ static uint32_t add_wires(const qs_circuit *circuit, const qs_gate_call *call, e
     for (uint32_t rest = call->pauli.x | call->pauli.z; rest; rest &= rest - 1) {
         const unsigned wire = qs_lowest_bit(rest);
         const unsigned x = call->pauli.x >> wire & 1, z = call->pauli.z >> wire & 1;
-        e->paulis[e->operation.n_wires] = "IXZY"[x + 2 * z];
+        if (call->gate == &qs_pauli_rotation)
+            e->paulis[e->operation.n_wires] = "IXZY"[x + 2 * z];
         add_wire(circuit, e, wire);
     }
     return own;

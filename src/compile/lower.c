@@ -100,6 +100,18 @@ static qs_status lower_swap(lowering *self, unsigned a, unsigned b, qs_controls 
     return QS_OK;
 }
 
+/* An excitation is a controlled RY between two sets of CNOTs, which only change the wire map. So it
+ * is one factor, whose X mask flips all the targets, and whose Z mask includes any Z string. */
+static qs_status lower_excitation(lowering *self, const qs_gate_call *call, qs_factor angle) {
+    const unsigned first = call->targets[0];
+    const qs_pauli generator = {.x = 1U << first, .z = 1U << first | call->pauli.z};
+    qs_wire_map gathered = *self->wires;
+    for (unsigned i = 1; i < call->gate->n_targets; i++)
+        qs_wire_map_cnot(&gathered, first, call->targets[i]);
+    lowering between = {.draft = self->draft, .wires = &gathered, .err = self->err};
+    return lower_rotation(&between, generator, qs_excitation_controls(call), angle);
+}
+
 /* A unitary becomes Givens rotations, each of which is RZ, RY and RZ on one target, controlled by
  * the other targets. */
 static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
@@ -143,6 +155,9 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
         return lower_phase(self, with_control(call->controls, call->targets[0]), angle);
     case QS_STEP_FLIP:
         return lower_flip(self, call->targets[0], call->controls);
+    case QS_STEP_EXCITATION:
+    case QS_STEP_FERMIONIC:
+        return lower_excitation(self, call, angle);
     case QS_STEP_MATRIX:
         return lower_matrix(self, call);
     case QS_STEP_SWAP:

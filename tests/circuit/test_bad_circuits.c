@@ -114,6 +114,22 @@ TEST(a_gate_has_the_wrong_counts) {
                    "0 wires", "1");
 }
 
+static qs_status excite(const char *name, const unsigned *wires, size_t n_wires,
+                        const qs_modifiers *modifiers, qs_error *err) {
+    return qs_circuit_gate(circuit, name, &one, 1, wires, n_wires, modifiers, err);
+}
+
+TEST(an_excitation_has_the_wrong_wires) {
+    const char *single = "fermionic_single_excitation", *pair = "fermionic_double_excitation";
+    expect_refusal(excite("single_excitation", WIRES(2, 3, 4), 3, NULL, err), "2 wires", "3");
+    expect_refusal(excite(pair, WIRES(2, 3, 4), 3, NULL, err), pair, "4 wires", "3");
+    expect_refusal(excite(single, NULL, 3, NULL, err), "wires", "NULL");
+    expect_refusal(excite(single, WIRES(2, 3, 5), 3, NULL, err), single, "wire 5", "range");
+    expect_refusal(excite(single, WIRES(2, 3, 2), 3, NULL, err), "wire 2", "twice");
+    expect_refusal(excite(single, WIRES(2, 3, 4, 4), 4, NULL, err), "wire 4", "twice");
+    expect_refusal(excite(single, WIRES(2, 3, 4), 3, UNDER({4, 1}), err), "wire 4", "twice");
+}
+
 TEST(the_circuit_is_null) {
     qs_angle out;
     expect_refusal(qs_circuit_inputs(NULL, 1, &out, err), "circuit", "NULL");
@@ -429,6 +445,7 @@ int main(void) {
         abusing(a_control_is_neither_0_nor_1),
         abusing(a_gate_is_unknown),
         abusing(a_gate_has_the_wrong_counts),
+        abusing(an_excitation_has_the_wrong_wires),
         abusing(the_circuit_is_null),
         abusing(a_result_has_nowhere_to_go),
         abusing(another_argument_is_null),

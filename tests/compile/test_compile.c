@@ -1,7 +1,10 @@
 /* What the compiler saves. That its programs give the right answers is tested on the devices. */
 #include "compile/compile.h"
 #include "support/expect.h"
+#include "support/qasm.h"
 #include "support/stock.h"
+
+#include <stdlib.h>
 
 static const qs_mode TRAINING = {.weight_grads = true};
 
@@ -70,6 +73,33 @@ TEST(a_rotation_about_a_long_string_is_one_op) {
     model *m = model_new(4, "string");
     model_step(m, (step){.paulis = {"X0 Z1 Y2 X3"}, .angles = {model_weight(m)}});
     expect_ops(m, 1);
+}
+
+/* A shot reads every wire, so no op is outside the light cone. */
+static void expect_one_op(const qs_circuit *circuit) {
+    qs_program *program = NULL;
+    expect_ok(qs_compile(circuit, (qs_mode){.shots = true}, &program, err));
+    assert_int_equal(program->ops.count, 1);
+    qs_program_destroy(program);
+}
+
+TEST(an_excitation_is_one_op_and_so_is_its_openqasm) {
+    rng r = {1};
+    for (unsigned i = 0; i < 12 * TEXTBOOK_N_EXCITATIONS; i++) {
+        model *m = model_new(8, "an excitation");
+        stock_permute(m, &r);
+        stock_excite(m, &r, &textbook_excitations[i % TEXTBOOK_N_EXCITATIONS], model_weight(m),
+                     i % 3);
+        qs_circuit *circuit = model_circuit(m);
+        char *text = qasm_write(circuit);
+        qs_circuit *read = qasm_read(text);
+        expect_one_op(circuit);
+        expect_one_op(read);
+        qs_circuit_destroy(read);
+        free(text);
+        qs_circuit_destroy(circuit);
+        model_free(m);
+    }
 }
 
 TEST(shared_gates_join_a_rows_gates_only_in_a_wide_circuit) {
@@ -143,6 +173,7 @@ int main(void) {
         cmocka_unit_test(a_gate_that_does_not_commute_prevents_fusion),
         cmocka_unit_test(only_gates_under_the_same_controls_fuse),
         cmocka_unit_test(a_rotation_about_a_long_string_is_one_op),
+        cmocka_unit_test(an_excitation_is_one_op_and_so_is_its_openqasm),
         cmocka_unit_test(shared_gates_join_a_rows_gates_only_in_a_wide_circuit),
         cmocka_unit_test(gates_outside_the_light_cone_go),
         cmocka_unit_test(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail),

@@ -36,6 +36,13 @@ def controlled(matrix, value=1):
     return np.kron(on, matrix) + np.kron(off, np.eye(len(matrix)))
 
 
+def excitation(size, source, target, angle):
+    """A Givens rotation from one basis state towards another."""
+    matrix = np.eye(size, dtype=complex)
+    matrix[np.ix_([source, target], [source, target])] = rotation("Y", angle)
+    return matrix
+
+
 H = (PAULI["X"] + PAULI["Z"]) / np.sqrt(2)
 SX = np.array([[1 + 1j, 1 - 1j], [1 - 1j, 1 + 1j]]) / 2
 SWAP = np.eye(4)[[0, 2, 1, 3]]
@@ -78,6 +85,8 @@ GATES = {
     "rzz": lambda t: rotation("ZZ", t),
     "ccx": lambda: controlled(controlled(PAULI["X"])),
     "cswap": lambda: controlled(SWAP),
+    "single_excitation": lambda t: excitation(4, 0b01, 0b10, t),
+    "double_excitation": lambda t: excitation(16, 0b0011, 0b1100, t),
     "gphase": lambda t: np.exp([[1j * t]]),
 }
 

@@ -80,6 +80,13 @@ TEST(starts_and_gates_keep_the_callers_wires_and_angles) {
                    "pauli_rotationZYX:w0 7 90 3;inv unitary 50 q7=0;");
 }
 
+TEST(a_z_string_follows_the_targets) {
+    expect_list(
+        qasm_read("qubit[6] q; double_excitation(1) q[5], q[0], q[3], q[2];"
+                  "inv @ ctrl @ fermionic_single_excitation(2) q[1], q[3], q[0], q[5], q[4];"),
+        "double_excitation:1 5 0 3 2;inv fermionic_single_excitation:2 3 0 4 5 q1=1;");
+}
+
 TEST(measurements_resets_and_conditions) {
     expect_list(qasm_read("qubit[3] q; bit[3] c; h q[0]; c[1] = measure q[0]; reset q[0];"
                           "if (c[1]) cx q[2], q[1]; else reset q[1]; c[0] = measure q[2];"),
@@ -120,6 +127,7 @@ TEST(stopping_and_bad_arguments) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(starts_and_gates_keep_the_callers_wires_and_angles),
+        cmocka_unit_test(a_z_string_follows_the_targets),
         cmocka_unit_test(measurements_resets_and_conditions),
         cmocka_unit_test(a_condition_may_test_an_earlier_value_of_a_bit),
         cmocka_unit_test(assignments_and_bits_that_are_in_no_outcome),

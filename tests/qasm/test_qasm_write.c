@@ -61,6 +61,8 @@ TEST(every_gate_reads_back) {
         stock_scramble(m, &r);
         for (unsigned kind = 0; kind < N_KINDS; kind++)
             add_step(m, &r, kind, x, w);
+        for (unsigned i = 0; i < TEXTBOOK_N_EXCITATIONS; i++)
+            stock_excite(m, &r, &textbook_excitations[i], random_angle(m, &r, x, w), seed % 3);
         model_state(m);
         qs_circuit *built = model_circuit(m), *read = NULL;
         char *text = qasm_write(built);

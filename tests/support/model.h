@@ -4,6 +4,7 @@
 #define TESTS_MODEL_H
 
 #include "qshard.h"
+#include "support/textbook.h"
 #include "support/unitary.h"
 
 enum { NARROW_WIRES = 12 }; /* the most for which a state stays on chip */
@@ -37,10 +38,13 @@ typedef struct start {
     angle values[]; /* imaginary parts follow all real parts */
 } start;
 
-/* A named gate, a constant unitary or a start; with none of them, a rotation about `paulis`. */
+/* A named gate, an excitation, a constant unitary or a start; with none of them, a rotation about
+ * `paulis`. */
 typedef struct step {
     const char *gate;
-    unitary *unitary; /* this and `start` belong to the model */
+    const textbook_excitation *excitation;
+    wire_list z_wires; /* of a fermionic excitation */
+    unitary *unitary;  /* this and `start` belong to the model */
     start *start;
     pauli_string paulis;
     unsigned wires[QS_MAX_UNITARY_WIRES];

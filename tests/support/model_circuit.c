@@ -52,6 +52,17 @@ static qs_status build_unitary(qs_circuit *circuit, const step *s, const qs_modi
     return status;
 }
 
+static qs_status build_excitation(qs_circuit *circuit, const step *s, qs_angle by,
+                                  const qs_modifiers *modifiers, qs_error *err) {
+    wire_list wires = {0};
+    for (unsigned i = 0; i < s->excitation->n_targets; i++)
+        wires.at[wires.count++] = s->wires[i];
+    for (unsigned i = 0; i < s->z_wires.count; i++)
+        wires.at[wires.count++] = s->z_wires.at[i];
+    return qs_circuit_gate(circuit, s->excitation->name, &by, 1, wires.at, wires.count, modifiers,
+                           err);
+}
+
 static qs_status build_step(qs_circuit *circuit, const step *s, const qs_angle *built,
                             qs_error *err) {
     const qs_modifiers given = {
@@ -61,6 +72,8 @@ static qs_status build_step(qs_circuit *circuit, const step *s, const qs_angle *
         return build_start(circuit, s->start, built, err);
     if (s->unitary)
         return build_unitary(circuit, s, modifiers, err);
+    if (s->excitation)
+        return build_excitation(circuit, s, built[s->angles[0]], modifiers, err);
     if (!s->gate)
         return qs_circuit_pauli_rotation(circuit, built[s->angles[0]], s->paulis.text, modifiers,
                                          err);

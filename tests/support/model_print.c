@@ -44,6 +44,10 @@ static void print_step(const step *s) {
     } else if (s->unitary) {
         print_error("%s unitary", unitary_kind_name(s->unitary->kind));
         print_wires(s->wires, s->unitary->n_wires);
+    } else if (s->excitation) {
+        print_error("%s a%zu", s->excitation->name, s->angles[0]);
+        print_wires(s->wires, s->excitation->n_targets);
+        print_wires(s->z_wires.at, s->z_wires.count);
     } else if (s->gate) {
         print_gate(s);
     } else {

@@ -201,6 +201,26 @@ static void apply_unitary(const model *m, const step *s, double complex *state) 
     }
 }
 
+static void apply_excitation(const model *m, const step *s, const double *values,
+                             double complex *state) {
+    const textbook_excitation *gate = s->excitation;
+    const subspace from = spelling(m, s->wires, gate->n_targets, gate->from);
+    const subspace to = spelling(m, s->wires, gate->n_targets, gate->to);
+    const subspace where = under_controls(m, s);
+    const size_t string = spelling(m, s->z_wires.at, s->z_wires.count, 0).mask;
+    const double half = values[s->angles[0]] / (s->inverse ? -2 : 2);
+    const double cosine = cos(half), sine = sin(half);
+    for (size_t i = 0; i < n_amplitudes(m); i++) {
+        if ((i & (where.mask | from.mask)) != (where.value | from.value))
+            continue;
+        const size_t k = (i & ~to.mask) | to.value;
+        const double signed_sine = __builtin_parityll(i & string) ? -sine : sine;
+        const double complex a = state[i], b = state[k];
+        state[i] = cosine * a - signed_sine * b;
+        state[k] = cosine * b + signed_sine * a;
+    }
+}
+
 /* Returns the state of the start's own wires, in memory that the caller frees. */
 static double complex *start_state(const start *s, const double *values) {
     double complex *own = allocate((size_t)1 << s->wires.count, sizeof *own);
@@ -242,6 +262,8 @@ static void apply_step(const model *m, const step *s, const double *values, doub
         apply_start(m, s->start, values, state);
     else if (s->unitary)
         apply_unitary(m, s, state);
+    else if (s->excitation)
+        apply_excitation(m, s, values, state);
     else
         (s->gate ? apply_gate : apply_rotation)(m, s, values, state);
 }

@@ -55,6 +55,28 @@ wire_list stock_wires(rng *r, unsigned n_wires, unsigned count) {
     return wires;
 }
 
+void stock_excite(model *m, rng *r, const textbook_excitation *gate, angle a, unsigned n_controls) {
+    const wire_list wires = stock_wires(r, m->n_wires, m->n_wires);
+    step s = {.excitation = gate, .angles = {a}, .inverse = rng_below(r, 2)};
+    for (unsigned i = 0; i < wires.count; i++) {
+        if (i < gate->n_targets)
+            s.wires[i] = wires.at[i];
+        else if (s.n_controls < n_controls)
+            s.controls[s.n_controls++] = (qs_control){wires.at[i], rng_below(r, 2)};
+        else if (gate->fermionic && rng_below(r, 3))
+            s.z_wires.at[s.z_wires.count++] = wires.at[i];
+    }
+    model_step(m, s);
+}
+
+void stock_permute(model *m, rng *r) {
+    static const char *const gates[] = {"x", "cx", "cx", "swap"};
+    for (size_t i = 0; i < sizeof gates / sizeof *gates; i++) {
+        const wire_list wires = stock_wires(r, m->n_wires, 2);
+        model_couple(m, gates[i], wires.at[0], wires.at[1]);
+    }
+}
+
 model *stock_generic(unsigned n_wires, const char *name) {
     model *m = model_new(n_wires, "%s", name);
     model_rotate(m, "ry", model_input(m), 0);

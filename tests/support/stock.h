@@ -18,6 +18,13 @@ pauli_string stock_paulis(rng *r, unsigned n_wires, const char *letters);
 /* `count` of the wires below `n_wires`, in any order. */
 wire_list stock_wires(rng *r, unsigned n_wires, unsigned count);
 
+/* Appends an excitation on any wires, inverted or not. It has as many of `n_controls` controls as
+ * the wires allow, and a fermionic one has some of the other wires as its Z string. */
+void stock_excite(model *m, rng *r, const textbook_excitation *gate, angle a, unsigned n_controls);
+
+/* Appends a few of X, CNOT and SWAP, which only change the compiler's wire map. */
+void stock_permute(model *m, rng *r);
+
 /* An entangled state with one input and one weight, and no outputs. It ends in gates that only
  * relabel amplitudes, which a measurement must see through. */
 model *stock_generic(unsigned n_wires, const char *name);

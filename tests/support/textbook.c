@@ -100,6 +100,13 @@ const textbook_gate textbook_gates[] = {
 
 _Static_assert(COUNT(textbook_gates) == TEXTBOOK_N_GATES, "the count in the header is stale");
 
+const textbook_excitation textbook_excitations[] = {
+    {"single_excitation", 2, 0x1, 0x2, false},
+    {"double_excitation", 4, 0x3, 0xc, false},
+    {"fermionic_single_excitation", 2, 0x2, 0x1, true},
+    {"fermionic_double_excitation", 4, 0x3, 0xc, true},
+};
+
 const textbook_gate *textbook_find(const char *name) {
     for (size_t i = 0; i < TEXTBOOK_N_GATES; i++)
         if (strcmp(textbook_gates[i].name, name) == 0)

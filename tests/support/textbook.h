@@ -3,6 +3,7 @@
 #define TESTS_TEXTBOOK_H
 
 #include <complex.h>
+#include <stdbool.h>
 
 /* Acts on up to two wires, of which the first is the high bit of an index. A gate on fewer has the
  * top left corner. */
@@ -25,5 +26,16 @@ const textbook_gate *textbook_find(const char *name);
 static inline unsigned textbook_n_wires(const textbook_gate *gate) {
     return gate->n_controls + gate->n_targets;
 }
+
+/* An excitation takes the basis state `from` of its targets to cos(t / 2) |from> + sin(t / 2) |to>,
+ * and `to` to cos(t / 2) |to> - sin(t / 2) |from>. */
+typedef struct textbook_excitation {
+    const char *name;
+    unsigned n_targets, from, to;
+    bool fermionic;
+} textbook_excitation;
+
+enum { TEXTBOOK_N_EXCITATIONS = 4 };
+extern const textbook_excitation textbook_excitations[TEXTBOOK_N_EXCITATIONS];
 
 #endif

@@ -13,10 +13,21 @@ void qs_dense_identity(qs_dense *matrix, unsigned size) {
         matrix->at[i][i] = 1;
 }
 
-/* One entry of a step's matrix on the call's targets. The first target is an index's highest
- * bit. */
+/* One entry of an excitation's matrix, which mixes the states `low` and `high`. */
+static double excitation_entry(unsigned n_targets, double t, unsigned row, unsigned column) {
+    const unsigned low = (1U << n_targets / 2) - 1, high = low << n_targets / 2;
+    if ((row != low && row != high) || (column != low && column != high))
+        return row == column;
+    if (row == column)
+        return cos(t / 2);
+    return row == high ? sin(t / 2) : -sin(t / 2);
+}
+
+/* One entry of a step's matrix on the call's targets. The first target is an index's highest bit.
+ * `odd_string` is the parity of the call's Z string. */
 static double complex step_entry(const qs_circuit *circuit, const qs_gate_call *call,
-                                 const qs_step *step, unsigned row, unsigned column) {
+                                 const qs_step *step, unsigned row, unsigned column,
+                                 bool odd_string) {
     const unsigned n_targets = call->gate->n_targets, all = (1U << n_targets) - 1;
     const double given =
         step->angle == QS_FIXED_ANGLE ? 1 : circuit->nodes.items[call->angles[step->angle]].value;
@@ -43,6 +54,9 @@ static double complex step_entry(const qs_circuit *circuit, const qs_gate_call *
         return row == (column ^ first_target);
     case QS_STEP_SWAP:
         return row == (column >> 1 | (column & 1) << 1);
+    case QS_STEP_EXCITATION:
+    case QS_STEP_FERMIONIC:
+        return excitation_entry(n_targets, odd_string ? -t : t, row, column);
     case QS_STEP_END:
     case QS_STEP_PAULI: /* OpenQASM has no gate with this step */
         return row == column;
@@ -69,11 +83,12 @@ static void apply_step(const qs_circuit *circuit, const qs_gate_call *call, cons
         if ((qs_deposit(row, wires) ^ call->controls.values) & call->controls.wires & wires)
             continue;
         memset(matrix->at[row], 0, sizeof matrix->at[row]);
+        const bool odd_string = qs_bit_count(qs_deposit(row, wires) & call->pauli.z) % 2;
         for (unsigned k = 0; k < before.size; k++) {
             if (qs_deposit(row ^ k, wires) & ~targets)
                 continue;
             const double complex entry =
-                step_entry(circuit, call, step, on_targets[row], on_targets[k]);
+                step_entry(circuit, call, step, on_targets[row], on_targets[k], odd_string);
             for (unsigned column = 0; column < before.size; column++)
                 matrix->at[row][column] += entry * before.at[k][column];
         }

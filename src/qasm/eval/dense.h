@@ -16,8 +16,8 @@ typedef struct qs_dense {
 void qs_dense_identity(qs_dense *matrix, unsigned size);
 
 /* Gives the product of the circuit's calls from `first` on. Their angles must be constants, and
- * their targets must be in the set `wires`. The lowest wire is the lowest bit of an index. Controls
- * on wires outside the set are ignored. */
+ * their targets and Z strings must be in the set `wires`. The lowest wire is the lowest bit of an
+ * index. Controls on wires outside the set are ignored. */
 void qs_dense_product(const qs_circuit *circuit, size_t first, uint32_t wires, qs_dense *out);
 
 /* Diagonalises a unitary in place, and gives its eigenvectors as the columns of `vectors`. Returns

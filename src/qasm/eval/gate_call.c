@@ -59,6 +59,8 @@ static qs_status emit_native(qs_reader *r, const qs_statement *s, const uint16_t
     call.controls.values = call.controls.wires;
     for (unsigned i = 0; i < gate->n_targets; i++)
         call.targets[i] = qs_wire_of(r, qubits[gate->n_controls + i]);
+    for (size_t i = gate->n_controls + gate->n_targets; i < s->gate.n_qubits; i++)
+        call.pauli.z |= 1U << qs_wire_of(r, qubits[i]);
     return qs_emit(r, call);
 }
 

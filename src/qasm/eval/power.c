@@ -21,7 +21,7 @@ static qs_gate_call *lone_rotation(const qs_reader *r, size_t first) {
     if (r->circuit->calls.count != first + 1 || call->gate->n_angles != 1)
         return NULL;
     const qs_step *steps = call->gate->steps;
-    return steps[0].scale == 1 && steps[1].kind == QS_STEP_END ? call : NULL;
+    return fabs(steps[0].scale) == 1 && steps[1].kind == QS_STEP_END ? call : NULL;
 }
 
 /* Multiplies a rotation's angle t by the exponent. With `wrap`, t first becomes n atan(tan(t / n)),
@@ -54,9 +54,7 @@ static qs_status find_wires(qs_reader *r, size_t first, qs_controls *shared, uin
     for (size_t i = first; i < circuit->calls.count; i++) {
         const qs_gate_call *call = &circuit->calls.items[i];
         shared->wires &= call->controls.wires & ~(call->controls.values ^ shared->values);
-        *wires |= call->controls.wires;
-        for (unsigned t = 0; t < call->gate->n_targets; t++)
-            *wires |= 1U << call->targets[t];
+        *wires |= qs_call_wires(call);
         for (unsigned a = 0; a < call->gate->n_angles; a++)
             if (circuit->nodes.items[call->angles[a]].depends)
                 return qs_fail(r->err, QS_ERR_ARGUMENT,

@@ -150,6 +150,7 @@ qs_status qs_finish_wires(qs_reader *r) {
             call->bit = number_bit(&numbers, r->deferral.bit[call->targets[0]]);
         for (unsigned t = 0; t < call->gate->n_targets; t++)
             call->targets[t] = moved[call->targets[t]];
+        call->pauli.z = moved_set(moved, call->pauli.z);
         call->controls = (qs_controls){moved_set(moved, call->controls.wires),
                                        moved_set(moved, call->controls.values)};
     }

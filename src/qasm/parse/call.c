@@ -95,6 +95,9 @@ qs_status qs_parse_call(qs_reader *r, qs_statement *s) {
     r->in_unread_arguments = false;
     QS_TRY(qs_parse_qubits(r, s));
     QS_TRY(check_count(r, name, "angle", s->gate.n_angles, s->arguments.count));
+    if (s->gate.native && qs_gate_takes_z_string(s->gate.native) &&
+        s->operands.count > n_controls + s->gate.n_qubits)
+        s->gate.n_qubits = s->operands.count - n_controls;
     /* gphase may list qubits beyond its controls, which change nothing. */
     if (s->gate.n_qubits || s->operands.count < n_controls)
         QS_TRY(check_count(r, name, "qubit", n_controls + s->gate.n_qubits, s->operands.count));

@@ -51,7 +51,7 @@ static qs_status add_power(qs_reader *r, const qs_definition *gate, qs_expressio
         qs_cost_add(cost, (qs_cost){.statements = cost->gates}, times - 1);
         cost->gates *= times;
     } else {
-        const size_t n_wires = gate->native ? gate->native->n_targets : gate->n_qubits;
+        const size_t n_wires = gate->n_qubits - (gate->native ? gate->native->n_controls : 0);
         cost->operations += whole ? 0 : qs_matrix_power_work(cost->gates, n_wires);
         cost->gates = cost->rotations = 0;
     }

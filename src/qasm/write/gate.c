@@ -105,6 +105,10 @@ static void put_fixed(qs_writer *w, const char *name, double angle, unsigned tar
     put_tail(w, &call);
 }
 
+static void put_cnot(qs_writer *w, unsigned control, unsigned target) {
+    put_fixed(w, "cx", 0, target, (qs_controls){1U << control, 1U << control});
+}
+
 /* Writes the Clifford gates that turn a Pauli string into Z on the pivot: a change of basis on each
  * wire, and then CNOTs that gather the parity. With `undo`, writes their inverse. */
 static void put_parity(qs_writer *w, qs_pauli pauli, unsigned pivot, bool undo) {
@@ -115,7 +119,7 @@ static void put_parity(qs_writer *w, qs_pauli pauli, unsigned pivot, bool undo) 
             if (half == undo && pauli.x >> wire & 1)
                 put_fixed(w, pauli.z >> wire & 1 ? turn_y : "h", 0, wire, (qs_controls){0});
             if (half != undo && wire != pivot)
-                put_fixed(w, "cx", 0, pivot, (qs_controls){1U << wire, 1U << wire});
+                put_cnot(w, wire, pivot);
         }
     }
 }
@@ -138,6 +142,28 @@ static qs_status put_pauli_rotation(qs_writer *w, qs_gate_call call) {
     return QS_OK;
 }
 
+static void put_fan_out(qs_writer *w, const qs_gate_call *call) {
+    for (unsigned i = 1; i < call->gate->n_targets; i++)
+        put_cnot(w, call->targets[0], call->targets[i]);
+}
+
+/* Writes an excitation as a controlled ry of its first target, between CNOTs from that target onto
+ * the others. CNOTs from the Z string onto the first target give the sign, since X RY(t) X is
+ * RY(-t). No CNOT needs the gate's controls, so the text compiles to one op again. */
+static qs_status put_excitation(qs_writer *w, const qs_gate_call *call) {
+    const qs_gate_call rotation = {.gate = qs_gate_find("ry"),
+                                   .angles = {call->angles[0]},
+                                   .targets = {call->targets[0]},
+                                   .controls = qs_excitation_controls(call),
+                                   .inverse = call->inverse != (call->gate->steps[0].scale < 0)};
+    put_fan_out(w, call);
+    put_parity(w, call->pauli, call->targets[0], false);
+    QS_TRY(put_named(w, &rotation));
+    put_parity(w, call->pauli, call->targets[0], true);
+    put_fan_out(w, call);
+    return QS_OK;
+}
+
 /* Writes a matrix as Givens rotations, each of which is a controlled rz, ry and rz, and a phase. */
 static void put_unitary(qs_writer *w, const qs_gate_call *call) {
     const unsigned n_bits = call->gate->n_targets;
@@ -156,6 +182,8 @@ static void put_unitary(qs_writer *w, const qs_gate_call *call) {
 qs_status qs_put_gate(qs_writer *w, const qs_gate_call *call) {
     if (call->gate == &qs_pauli_rotation)
         return put_pauli_rotation(w, *call);
+    if (qs_gate_is_excitation(call->gate))
+        return put_excitation(w, call);
     if (call->gate->steps[0].kind != QS_STEP_MATRIX)
         return put_named(w, call);
     put_unitary(w, call);

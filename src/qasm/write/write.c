@@ -109,9 +109,7 @@ static qs_status put_call(qs_writer *w, qs_gate_call call) {
     const uint32_t hidden = call.controls.wires & ~visible & ~own;
     QS_TRY(enter_conditions(w, (qs_controls){hidden, call.controls.values & hidden}));
     call.controls = (qs_controls){call.controls.wires & visible, call.controls.values & visible};
-    for (unsigned t = 0; t < call.gate->n_targets; t++)
-        w->looks_final &= ~(1U << call.targets[t]);
-    w->looks_final &= ~call.controls.wires;
+    w->looks_final &= ~qs_call_wires(&call);
 
     if (call.gate == &qs_deferred_measure) {
         put_measure(w, call.targets[1], call.bit);

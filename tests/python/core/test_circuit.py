@@ -33,12 +33,12 @@ def test_gate(name):
     def model(c, x, w):
         scramble(c, x)
         for how in MODIFIERS:
-            getattr(c, name)(*[w[0], x[1], 0.4, w[1]][:n_angles], *[3, 0, 2][:n_wires], **how)
+            getattr(c, name)(*[w[0], x[1], 0.4, w[1]][:n_angles], *[3, 0, 2, 5][:n_wires], **how)
             c.rxx(0.9, 0, 3)
             c.ry(0.5, 2)
         c.state()
 
-    check_model(model, 5, 2, 2)
+    check_model(model, 6, 2, 2)
 
 
 @pytest.mark.parametrize("how", MODIFIERS, ids=str)

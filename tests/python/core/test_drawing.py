@@ -46,6 +46,17 @@ def test_every_other_kind_of_step():
     ]
 
 
+def test_an_excitation_numbers_its_wires_and_shows_its_z_string():
+    c = qs.Circuit(3)
+    c.single_excitation(qs.tanh(c.inputs(1)[0]), 2, 0)
+    c.single_excitation(1, 0, 2, fermionic=True, inverse=True)
+    assert str(c).splitlines()[::2] == [
+        "0: ──single_excitation(tanh(x[0])):1──fermionic_single_excitation(1):0†─",
+        "1: ─────────────────┼─────────────────────────────────Z─────────────────",
+        "2: ──single_excitation(tanh(x[0])):0──fermionic_single_excitation(1):1†─",
+    ]
+
+
 @pytest.mark.parametrize(
     "text",
     ["2*(x[0]-1)*x[1]", "x[0]-(x[1]-1)", "1/(x[0]*x[1])", "(-x[0])**2", "-x[0]**2", "(-2)**x[0]"],

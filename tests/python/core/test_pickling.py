@@ -10,7 +10,7 @@ import pytest
 
 import qshard as qs
 from models import cosine_circuit
-from reference import assert_close
+from reference import Dense, assert_close
 
 # Every kind of step but "state". Circuits that were saved like this must always load.
 FORMAT_1 = (
@@ -18,6 +18,16 @@ FORMAT_1 = (
     '["basis_state",[1.0],[2]],["operate","*",[0,1]],["gate","ry",[2],[0],[[2,1]],true],'
     '["unitary",[0.0,0.0,1.0,0.0,1.0,0.0,0.0,0.0],[2],[],false],'
     '["pauli_rotation",0.5,"Y0",[],false],["expval",[["X0",2.0]]],["probs",[1,2]]]}'
+)
+
+# Everything that the second format added.
+FORMAT_2 = (
+    '{"format":2,"wires":5,"steps":[["weights",1],["operate","tanh",[0]],'
+    '["gate","x",[],[0],[],false],["gate","x",[],[1],[],false],'
+    '["gate","single_excitation",[1],[1,3],[],false],'
+    '["gate","double_excitation",[0],[0,1,2,4],[],true],'
+    '["gate","fermionic_single_excitation",[0.5],[0,2,1],[],false],'
+    '["gate","fermionic_double_excitation",[0.7],[0,2,3,4,1],[],false],["state"]]}'
 )
 
 
@@ -43,16 +53,54 @@ def test_the_first_format_loads_and_is_what_is_written():
     assert c.__getstate__() == FORMAT_1
 
 
-def test_only_a_circuit_that_needs_the_second_format_has_it():
-    def format_of(c):
-        return json.loads(copy.deepcopy(c).__getstate__())["format"]
+def test_the_second_format_loads_and_is_what_is_written():
+    expected = Dense(5)
+    expected.basis_state([1, 1], [0, 1])
+    expected.single_excitation(np.tanh(0.9), 1, 3)
+    expected.double_excitation(-0.9, 0, 1, 2, 4)
+    for angle, wires in (-0.5, [0, 2]), (0.7, [0, 2, 3, 4]):
+        gate = expected.single_excitation if len(wires) == 2 else expected.double_excitation
+        gate(angle, *wires, controls={1: 0})
+        gate(-angle, *wires, controls={1: 1})
+    assert_close(qs.Simulator(load(FORMAT_2)).run(None, [0.9]), expected.ket.ravel())
 
-    c = qs.Circuit(2)
-    (x,) = c.inputs(1)
-    c.ry(qs.tanh(0.5) * x, 0)
-    assert format_of(c) == 1
-    c.ry(qs.tanh(x), 0)
-    assert format_of(c) == 2
+    c = qs.Circuit(5)
+    (w,) = c.weights(1)
+    bounded = qs.tanh(w)
+    c.x(0)
+    c.x(1)
+    c.single_excitation(bounded, 1, 3)
+    c.double_excitation(w, 0, 1, 2, 4, inverse=True)
+    c.single_excitation(0.5, 0, 2, fermionic=True)
+    c.double_excitation(0.7, 0, 2, 3, 4, fermionic=True)
+    c.state()
+    assert c.__getstate__() == FORMAT_2
+
+
+def format_of(c):
+    return json.loads(copy.deepcopy(c).__getstate__())["format"]
+
+
+@pytest.mark.parametrize(
+    ("add", "needed"),
+    [
+        (lambda c, x: c.ry(qs.tanh(0.5) * x, 0), 1),
+        (lambda c, x: c.ry(qs.tanh(x), 0), 2),
+        (lambda c, x: c.single_excitation(x, 0, 1), 2),
+        (lambda c, x: c.double_excitation(x, 0, 1, 2, 3, fermionic=True), 2),
+    ],
+)
+def test_a_circuit_has_the_lowest_format_that_it_can(add, needed):
+    c = qs.Circuit(4)
+    add(c, *c.inputs(1))
+    assert format_of(c) == needed
+
+
+def test_openqasm_needs_the_second_format_only_for_the_built_in_excitations():
+    call = "qubit[2] q; single_excitation(1) q[0], q[1];"
+    own = "gate single_excitation(a) k, l { rx(a) l; }"
+    assert format_of(qs.Circuit.from_qasm(call)) == 2
+    assert format_of(qs.Circuit.from_qasm(own + call)) == 1
 
 
 def test_a_pickle_names_nothing_private_and_a_call_does_not_change_it():

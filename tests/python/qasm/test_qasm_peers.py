@@ -228,6 +228,8 @@ def test_qiskit_and_the_specification_read_what_we_write(seed):
         wires = rng.permutation(5).tolist()
         chosen = [angles[i] for i in rng.integers(len(angles), size=n_angles)]
         getattr(c, name)(*chosen, *wires[:n_wires], **modifiers(wires[n_wires:]))
+    c.single_excitation(x[0], 4, 1, fermionic=True, **modifiers([0]))
+    c.double_excitation(w[0], 0, 1, 2, 4, fermionic=True, inverse=bool(seed % 2))
     c.pauli_rotation(x[1], "Y0 X2 Z3", **modifiers([4]))
     c.pauli_rotation(w[0] + 1, "I", **modifiers([1]))
     c.unitary(random_unitary(4, seed=seed).data, [3, 0], **modifiers([2]))
