@@ -1,5 +1,6 @@
-"""The NumPy examples, and the code in the manual."""
+"""The NumPy examples, the molecule, and the code in the manual."""
 
+import runpy
 import sys
 
 import pytest
@@ -19,6 +20,12 @@ def test_moons_reaches_the_reference_losses(precision, tolerance):
 
 def test_the_kernel_svm_classifies_held_out_data():
     assert float(run(sys.executable, ROOT / "examples" / "kernel_svm.py").split()[-1]) >= 0.9
+
+
+def test_the_molecule_reaches_its_ground_state(capsys):
+    runpy.run_path(str(ROOT / "examples" / "molecule.py"))["main"]()
+    start, found, exact = (float(line.split()[-2]) for line in capsys.readouterr().out.splitlines())
+    assert exact <= found < exact + 1e-4 < start - 0.05
 
 
 def test_the_manual_runs_and_prints_what_it_shows():
