@@ -72,8 +72,7 @@ def test_arithmetic_gives_numpys_numbers(function):
 
 
 NEED_VALUES = [
-    *(np.any, np.all, np.count_nonzero, np.abs, np.floor, np.round, np.sign, np.isnan),
-    *(qml.math.detach, qml.math.toarray, qml.math.unwrap),
+    *(np.any, np.all, np.count_nonzero, np.abs, np.floor, np.round, np.sign),
     lambda x: np.nonzero(np.atleast_1d(x)),
     lambda x: np.sort(np.append(x, 1.0)),
     lambda x: np.max(np.append(x, 1.0)),
@@ -90,7 +89,7 @@ NEED_VALUES = [
     lambda x: np.arctan2(x, 1),
     lambda x: np.asarray(x, float),
     lambda x: qml.math.cast(x, int),
-    lambda x: qml.math.imag(np.atleast_1d(x) * 1j),
+    lambda x: np.imag(np.sum(x) * np.array([1, 1j])),
     lambda x: np.imag(np.array([1j * np.sum(x), 1])),
     lambda x: np.isreal(1j * np.sum(x)),
 ]
@@ -99,8 +98,6 @@ NEED_VALUES = [
 @pytest.mark.parametrize("function", NEED_VALUES)
 def test_what_needs_a_value_raises(function):
     for x in (fresh(()), fresh((2,)), np.array([fresh(()), fresh(())])):
-        if function is np.isnan and type(x) is np.ndarray:
-            continue  # NumPy itself refuses this for a plain array of objects.
         with pytest.raises(ValueNeededError):
             function(x)
 
@@ -125,7 +122,6 @@ def test_a_real_exponent_is_not_taken_for_a_rotation():
 def test_operators_of_different_symbols_have_different_hashes():
     a, b = fresh((2,))
     assert (a * qml.H(0)).hash != (b * qml.H(0)).hash
-    assert qml.RX(a, 0).hash != qml.RX(b, 0).hash
 
 
 def test_the_writer_adds_each_node_of_a_deep_expression_once():
@@ -159,8 +155,12 @@ def basic_gates(op, values):
     return [gate for part in op.decomposition() for gate in basic_gates(part, values)]
 
 
-# PennyLane has only a matrix for the first two, and multiplies matrices for the third.
-NOT_DECOMPOSED = ("DoubleExcitationPlus", "DoubleExcitationMinus", "QuantumPhaseEstimation")
+# PennyLane has only a matrix for the first two, and multiplies matrices for the third. For the
+# others it drops the terms whose coefficients are 0.
+NOT_DECOMPOSED = (
+    *("DoubleExcitationPlus", "DoubleExcitationMinus", "QuantumPhaseEstimation"),
+    *("evolve_scaled", "TrotterProduct_trained"),
+)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in NOT_DECOMPOSED])

@@ -5,10 +5,11 @@ one. Whatever would need a symbol's value raises `ValueNeededError`, so code tha
 symbols has computed something that holds for all values.
 
 scalars.py has the expressions, and arrays.py their arrays and NumPy's functions of both.
-hooks.py makes `qml.math` treat them correctly, and writer.py turns them into a circuit's angles.
+torch_names.py has PyTorch's functions, and writer.py turns symbols into a circuit's angles.
 """
 
-from . import hooks
+import autoray
+
 from .arrays import Symbols, entries, fresh, is_symbolic
 from .scalars import ComplexSymbol, Symbol, ValueNeededError
 from .writer import Writer
@@ -24,4 +25,6 @@ __all__ = [
     "is_symbolic",
 ]
 
-hooks.install()
+# This makes qml.math call NumPy's functions on symbols, as it does on their arrays.
+autoray.register_backend(Symbol, "numpy")
+autoray.register_backend(ComplexSymbol, "numpy")

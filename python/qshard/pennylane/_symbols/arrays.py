@@ -12,7 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from .scalars import ComplexSymbol, Scalar, Symbol, ValueNeededError, needs_value
+from .._values import framework_of, is_constant
+from . import torch_names, trace
+from .scalars import ComplexSymbol, Scalar, Symbol, ValueNeededError, needs_value, nodes, outer
+
+
+class TrainedValueError(Exception):
+    """A tensor would become a constant of the circuit, and so lose its gradient."""
 
 
 class Symbols(np.ndarray[Any, np.dtype[np.object_]]):
@@ -23,6 +29,15 @@ class Symbols(np.ndarray[Any, np.dtype[np.object_]]):
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         return apply_function(function, args, options)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any, options: Any = None) -> Any:
+        return apply_torch_function(function, args, options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in torch_names.FUNCTIONS:
+            raise AttributeError(f"an array of symbols has no attribute {name!r}")
+        return functools.partial(_call_torch_method, name, self)
 
     def __getitem__(self, index: Any) -> Any:
         item = super().__getitem__(index)
@@ -40,9 +55,23 @@ class Symbols(np.ndarray[Any, np.dtype[np.object_]]):
         return np.zeros(self.shape)
 
     def astype(self, dtype: Any, *_: Any, **__: Any) -> Any:
-        if np.dtype(dtype).kind not in "fO":
+        kind = np.dtype(dtype).kind
+        if kind not in "fiuO":
             raise ValueNeededError(f"conversion to {np.dtype(dtype)} needs the values of symbols")
-        return self.copy()
+        return np.trunc(self) if kind in "iu" else self.copy()
+
+    def detach(self) -> Any:
+        return each(functools.partial(outer, "detach"), self)
+
+    @property
+    def size(self) -> int:
+        size = torch_names.Size(math.prod(self.shape))
+        size.shape = self.shape
+        return size
+
+    def view(self, *args: Any, **options: Any) -> Any:
+        is_shape = args and isinstance(args[0], int | tuple | list)
+        return self.reshape(*args) if is_shape else super().view(*args, **options)
 
     def dot(self, other: Any) -> Any:  # type: ignore[override]
         return np.dot(self, other)
@@ -65,6 +94,25 @@ class Symbols(np.ndarray[Any, np.dtype[np.object_]]):
         return plain(self)
 
 
+def _shared_method(name: str) -> Callable[..., Any]:
+    """Makes a method behave as PyTorch's if the array stands for a tensor, and else as NumPy's."""
+    of_numpy = getattr(Symbols, name)
+
+    def method(self: Symbols, *args: Any, **options: Any) -> Any:
+        if not args and not options and name not in ("std", "var"):
+            return of_numpy(self)
+        if torch_names.stands_for_tensor(self):
+            return _call_torch_method(name, self, *args, **options)
+        return of_numpy(self, *args, **options)
+
+    return method
+
+
+_STATISTICS = {np.mean: Symbols.mean, np.var: Symbols.var, np.std: Symbols.std}
+for _name in torch_names.SHARED_METHODS:
+    setattr(Symbols, _name, _shared_method(_name))
+
+
 def fresh(shape: tuple[int, ...]) -> Any:
     """Makes new leaves: a `Symbol` for the shape (), and else `Symbols`."""
     if not shape:
@@ -84,7 +132,7 @@ def entries(value: Any) -> list[Symbol | float]:
     """The entries of a real symbol, number or array, in row-major order."""
     if type(value) is Symbol:
         return [value]
-    array = np.asarray(value)
+    array = np.asarray(constant(value))
     if array.dtype.kind in "biuf":
         return list(array.astype(float).ravel().tolist())
     return [entry if type(entry) is Symbol else _real(entry) for entry in array.flat]
@@ -98,13 +146,23 @@ def _real(entry: Any) -> Symbol | float:
     return float(entry)
 
 
+def constant(value: Any) -> Any:
+    """Converts a framework's tensor to NumPy, unless it is trained. Other values stay the same."""
+    name = framework_of(value)
+    if name not in ("autograd", "torch", "jax") or not hasattr(value, "shape"):
+        return value
+    if not is_constant(value):
+        raise TrainedValueError
+    return value.numpy(force=True) if name == "torch" else np.asarray(value)
+
+
 def plain(value: Any) -> Any:
     """Replaces symbols and their arrays with NumPy's own arrays, also within lists and tuples."""
     if isinstance(value, Scalar):
         return np.fromiter([value], object, 1).reshape(())
     if type(value) in (list, tuple):
         return type(value)(map(plain, value))
-    return np.asarray(value) if isinstance(value, np.ndarray) else value
+    return np.asarray(value) if isinstance(value, np.ndarray) else constant(value)
 
 
 def wrapped(value: Any) -> Any:
@@ -120,6 +178,11 @@ def wrapped(value: Any) -> Any:
     return value.view(Symbols)
 
 
+def each(function: Callable[..., Any], *arrays: Any) -> Any:
+    """Applies a function of scalars to arrays that broadcast."""
+    return wrapped(np.frompyfunc(function, len(arrays), 1)(*plain(arrays)))
+
+
 def _method(name: str) -> Callable[[Any], Any]:
     def apply(x: Any) -> Any:
         if not hasattr(type(x), name):
@@ -128,6 +191,11 @@ def _method(name: str) -> Callable[[Any], Any]:
 
     return apply
 
+
+_OUTER_UFUNCS = (
+    *("absolute", "sign", "floor", "ceil", "trunc", "rint", "remainder", "arctan2"),
+    *("maximum", "minimum", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
+)
 
 # The formula of each ufunc, for scalars of which at least one is a symbol.
 _FORMULAS: dict[str, Callable[..., Any]] = {
@@ -155,6 +223,10 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     "expit": lambda x: (np.tanh(x / 2) + 1) / 2,  # SciPy's name for the sigmoid
     **dict.fromkeys(("deg2rad", "radians"), lambda x: x * (math.pi / 180)),
     **dict.fromkeys(("rad2deg", "degrees"), lambda x: x * (180 / math.pi)),
+    **{name: functools.partial(outer, name) for name in _OUTER_UFUNCS},
+    "fabs": abs,
+    "floor_divide": lambda x, y: np.rint((x - x % y) / y),
+    "clip": lambda x, low, high: np.minimum(np.maximum(x, low), high),
 }
 
 # NumPy's own loops over objects are right for these, and can also reduce and accumulate.
@@ -165,7 +237,7 @@ _SCALARS = (Scalar, np.generic, float, int, complex)
 
 
 def _of_scalars(ufunc: np.ufunc, *operands: Any) -> Any:
-    if not (isinstance(operands[0], Scalar) or isinstance(operands[-1], Scalar)):
+    if not any(map(is_symbolic, operands)):
         return ufunc(*operands).item()
     if ufunc.__name__ not in _FORMULAS:
         raise ValueNeededError(f"{ufunc.__name__} needs the value of a symbol")
@@ -175,7 +247,9 @@ def _of_scalars(ufunc: np.ufunc, *operands: Any) -> Any:
 
 
 def apply_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
-    is_scalar = isinstance(inputs[0], _SCALARS) and isinstance(inputs[-1], _SCALARS)
+    is_scalar = (
+        len(inputs) < 3 and isinstance(inputs[0], _SCALARS) and isinstance(inputs[-1], _SCALARS)
+    )
     if is_scalar and method == "__call__" and not options:
         return _of_scalars(ufunc, *inputs)
     options = {name: plain(value) for name, value in options.items()}
@@ -184,16 +258,44 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, An
     if any(not out.dtype.hasobject for out in options.get("out", ())):
         raise ValueNeededError("storing into an array of numbers needs the value of a symbol")
     if ufunc.__name__ not in _OWN_LOOPS:
-        ufunc = np.frompyfunc(functools.partial(_of_scalars, ufunc), ufunc.nin, ufunc.nout)
+        # An identity of None lets a reduction, such as `max`, take several axes.
+        of_scalars = functools.partial(_of_scalars, ufunc)
+        ufunc = np.frompyfunc(of_scalars, ufunc.nin, ufunc.nout, identity=None)
     return wrapped(getattr(ufunc, method)(*plain(inputs), **options))
 
 
 def _is_real(value: Any) -> Any:
-    return np.equal(value.imag, 0)
+    return np.asarray(value.imag == 0, bool)[()]
 
 
 def _real_if_close(value: Any, tol: float = 100) -> Any:
     return value.real if _is_real(value).all() else value
+
+
+def _where(condition: Any, *choices: Any) -> Any:
+    if not is_symbolic(condition):
+        return wrapped(np.where(plain(condition), *plain(choices)))
+    if not choices:
+        raise ValueNeededError("where needs the value of a symbol")
+    return each(functools.partial(outer, "where"), condition, *choices)
+
+
+def leaf_ids(value: Any) -> frozenset[int]:
+    return frozenset(id(node) for node in nodes(entries(value)) if node.operator is None)
+
+
+def _allclose(a: Any, b: Any, *_: Any, **__: Any) -> bool:
+    """Makes the assumption about norms that `Trace` lists."""
+    current = trace.current.get()
+    is_norm = isinstance(a, Symbol) and a.operator == "sqrt" and type(b) is float and b == 1
+    if current is None or not is_norm:
+        raise ValueNeededError("allclose needs the value of a symbol")
+    current.assume("norm", leaf_ids(a), a)
+    return True
+
+
+def _round(value: Any, decimals: int = 0) -> Any:
+    return np.rint(value * 10.0**decimals) / 10.0**decimals
 
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
@@ -206,9 +308,10 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.isrealobj: lambda value: not isinstance(value, ComplexSymbol),
     np.iscomplexobj: lambda value: isinstance(value, ComplexSymbol),
     np.real_if_close: _real_if_close,
-    np.mean: Symbols.mean,
-    np.var: Symbols.var,
-    np.std: Symbols.std,
+    **_STATISTICS,
+    np.allclose: _allclose,
+    np.where: _where,
+    **dict.fromkeys((np.round, np.around), _round),
     np.astype: lambda value, dtype, **_: value.astype(dtype),
     **{function: needs_value(function.__name__) for function in (np.angle, np.nan_to_num)},
 }
@@ -223,18 +326,36 @@ def apply_function(function: Any, args: Any, options: dict[str, Any]) -> Any:
         raise ValueNeededError(f"{function.__name__} needs the value of a symbol") from error
 
 
-_OF_ARRAYS = frozenset(
-    ("T", "dot", "flatten", "mean", "prod", "ravel", "reshape", "squeeze", "sum", "transpose")
-)
+def _without_tensors(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return (
+            list(map(_without_tensors, value))
+            if isinstance(value, list)
+            else tuple(map(_without_tensors, value))
+        )
+    return constant(value)
+
+
+def _call_torch_method(name: str, /, *args: Any, **options: Any) -> Any:
+    options = {key: _without_tensors(value) for key, value in options.items()}
+    return torch_names.call(name, _without_tensors(args), options)
+
+
+def apply_torch_function(function: Any, args: Any, options: dict[str, Any] | None) -> Any:
+    result = _call_torch_method(function.__name__, *args, **options or {})
+    if (current := trace.current.get()) is not None and is_symbolic(result):
+        current.tensors |= {id(x): x for x in entries(result)}
+    return result
 
 
 def attribute_of_scalar(symbol: Symbol, name: str) -> Any:
     """Gives a symbol some methods of arrays, and one for each ufunc, for loops over objects."""
+    if name == "T":
+        return symbol
     if name in _FORMULAS:
         return functools.partial(_FORMULAS[name], symbol)
+    if name in torch_names.FUNCTIONS and not name.startswith("_"):
+        return functools.partial(_call_torch_method, name, symbol)
     if isinstance(getattr(np, name, None), np.ufunc):
         return needs_value(name)
-    if name not in _OF_ARRAYS:
-        raise AttributeError(f"a symbol has no attribute {name!r}")
-    found = getattr(plain(symbol).view(Symbols), name)
-    return (lambda *a, **k: wrapped(found(*a, **k))) if callable(found) else wrapped(found)
+    raise AttributeError(f"a symbol has no attribute {name!r}")

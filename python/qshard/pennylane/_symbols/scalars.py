@@ -3,13 +3,15 @@
 import math
 import numbers
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self
 
 import numpy as np
 import pennylane as qml
 from pennylane.operation import Operator
 from pennylane.pauli import PauliSentence, PauliWord
+
+from . import trace
 
 
 class ValueNeededError(Exception):
@@ -26,10 +28,46 @@ def needs_value(what: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-def _comparison(self: Any, other: Any) -> Any:
-    if other is None or isinstance(other, str):
-        return NotImplemented  # No number equals these, or is ordered with them.
-    raise ValueNeededError("a comparison needs the value of a symbol")
+def outer(name: str, *operands: Any) -> "Symbol":
+    """Makes a node for a function that no angle can express, which only a `Trace` allows."""
+    current = trace.current.get()
+    if current is None or any(isinstance(x, ComplexSymbol | complex) for x in operands):
+        raise ValueNeededError(f"{name} needs the value of a symbol")
+    if name == "trunc":
+        current.hashed.clear()
+    return Symbol(name, tuple(x if isinstance(x, Symbol) else float(x) for x in operands))
+
+
+def nodes(roots: Iterable[Any]) -> "list[Symbol]":
+    """The symbols among `roots` and within their expressions, each after its operands."""
+    done: dict[int, Symbol] = {}
+    pending = [root for root in roots if isinstance(root, Symbol)]
+    while pending:
+        node = pending[-1]
+        if missing := [x for x in node.operands if isinstance(x, Symbol) and id(x) not in done]:
+            pending += missing
+        else:
+            done[id(node)] = pending.pop()
+    return list(done.values())
+
+
+def _by_ufunc(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
+        if not (isinstance(other, numbers.Number | list | tuple) or hasattr(other, "dtype")):
+            return NotImplemented
+        return _apply(ufunc, self, other, reflected)
+
+    return method
+
+
+def _apply(ufunc: np.ufunc, symbol: Any, other: Any, reflected: bool) -> Any:
+    from . import arrays
+
+    operands = (other, symbol) if reflected else (symbol, other)
+    return arrays.apply_ufunc(ufunc, "__call__", operands, {})
+
+
+_equal = _by_ufunc(np.equal)
 
 
 class Scalar:
@@ -40,18 +78,37 @@ class Scalar:
     shape: tuple[int, ...] = ()
     ndim = 0
     size = 1
+    device = "cpu"
 
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _comparison
+    __eq__, __ne__ = _equal, _by_ufunc(np.not_equal)
+    __lt__, __le__ = _by_ufunc(np.less), _by_ufunc(np.less_equal)
+    __gt__, __ge__ = _by_ufunc(np.greater), _by_ufunc(np.greater_equal)
+    __mod__, __rmod__ = _by_ufunc(np.remainder), _by_ufunc(np.remainder, reflected=True)
+    __floordiv__ = _by_ufunc(np.floor_divide)
+    __rfloordiv__ = _by_ufunc(np.floor_divide, reflected=True)
     __hash__ = object.__hash__
     __bool__ = any = all = needs_value("a truth test")
     __float__ = __complex__ = __int__ = __index__ = needs_value("conversion to a number")
     item = tolist = needs_value("conversion to a number")
-    __round__ = __floor__ = __ceil__ = __trunc__ = round = needs_value("rounding")
-    __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = needs_value("division with a remainder")
-    __divmod__ = __rdivmod__ = __mod__
+    __round__ = needs_value("rounding")
+    __divmod__ = __rdivmod__ = needs_value("divmod")
     __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = needs_value("an operation on bits")
     __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __invert__ = __and__
-    __abs__ = needs_value("the absolute value")
+
+    def __abs__(self) -> "Symbol":
+        return outer("absolute", self)
+
+    def __floor__(self) -> "Symbol":
+        return outer("floor", self)
+
+    def __ceil__(self) -> "Symbol":
+        return outer("ceil", self)
+
+    def __trunc__(self) -> "Symbol":
+        return outer("trunc", self)
+
+    def detach(self) -> "Symbol":
+        return outer("detach", self)
 
     def __pos__(self) -> Self:
         return self
@@ -66,19 +123,16 @@ class Scalar:
         # PennyLane hashes an operator's parameters by their text, so each symbol has its own.
         return f"<symbol {id(self):#x}>"
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        from . import arrays
-
-        return arrays.apply_ufunc(ufunc, method, inputs, options)
-
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         from . import arrays
 
         return arrays.apply_function(function, args, options)
 
-    def unwrap(self) -> Any:
-        """Gives a plain array. The ufuncs of pennylane.numpy call this on each operand."""
-        return np.asarray(self)
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any, options: Any = None) -> Any:
+        from . import arrays
+
+        return arrays.apply_torch_function(function, args, options)
 
 
 def _binary(
@@ -136,15 +190,25 @@ def _power(a: Any, b: Any) -> Any:
 
 
 class Symbol(Scalar):
-    """A real number. It is a leaf if `operator` is None, and else one of `OPERATORS` of operands.
+    """A real number. It is a leaf if `operator` is None, and else a function of its operands.
 
-    A product or a sum of a symbol and a float has the float second.
+    The operator is one of `OPERATORS`, or a name from `outer`. A product or a sum of a symbol and
+    a float has the float second.
     """
 
     __slots__ = ("operands", "operator")
 
     dtype = np.dtype(np.float64)
     imag = 0.0
+
+    # This makes NumPy's operators defer to a symbol's. A symbol has no `__array_ufunc__`, because
+    # pennylane.numpy gives a wrong result for a tensor of no axes whose entry has one.
+    __array_priority__ = 100
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        from . import arrays
+
+        return arrays.wrapped(array)
 
     def __init__(
         self, operator: str | None = None, operands: "tuple[Symbol | float, ...]" = ()
@@ -158,6 +222,30 @@ class Symbol(Scalar):
     __truediv__ = _binary("truediv", _divide)
     __rtruediv__ = _binary("truediv", _divide, reflected=True)
     __pow__, __rpow__ = _binary("pow", _power), _binary("pow", _power, reflected=True)
+
+    # These three make the assumptions that `Trace` lists. Without a trace they assume nothing.
+
+    def __hash__(self) -> int:
+        if (current := trace.current.get()) is None:
+            return id(self) >> 4
+        current.assume("bit", id(self), self)
+        current.hashed.add(id(self))
+        return 0
+
+    def __eq__(self, other: object) -> Any:
+        current = trace.current.get()
+        if current is not None and id(self) in current.hashed:
+            return True
+        return _equal(self, other)
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        current = trace.current.get()
+        if current is not None and self.operator == "equal":
+            subject, number = self.operands
+            if type(number) is float and number == 1:
+                current.assume("not 1", id(subject), subject)
+                return False
+        raise ValueNeededError("a truth test needs the value of a symbol")
 
     def __neg__(self) -> Any:
         return _multiply(self, -1.0)
@@ -174,6 +262,8 @@ class Symbol(Scalar):
 
     def astype(self, dtype: Any, **_: Any) -> Any:
         kind = np.dtype(dtype).kind
+        if kind in "iu":
+            return outer("trunc", self)
         if kind not in "fcO":
             raise ValueNeededError(f"conversion to {np.dtype(dtype)} needs the value of a symbol")
         return ComplexSymbol(self, 0.0) if kind == "c" else self
@@ -221,6 +311,11 @@ class ComplexSymbol(Scalar):
     def astype(self, dtype: Any, **_: Any) -> Any:
         return self if np.dtype(dtype).kind in "cO" else self.real.astype(dtype)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        from . import arrays
+
+        return arrays.apply_ufunc(ufunc, method, inputs, options)
+
     # NumPy takes an array of objects for real, and would say that its imaginary part is zero.
     __array__ = needs_value("an array of complex numbers")
 
@@ -261,9 +356,8 @@ def _mixed(name: str, symbol: Scalar, other: Any, reflected: bool) -> Any:
         return _of_complex(name, scalar, symbol) if reflected else _of_complex(name, symbol, scalar)
     if isinstance(other, Operator | PauliWord | PauliSentence):
         return _with_operator(name, symbol, other, reflected)
-    if isinstance(other, np.ndarray | list | tuple):
-        ufunc = _UFUNCS[name]
-        return ufunc(other, symbol) if reflected else ufunc(symbol, other)
+    if isinstance(other, list | tuple) or hasattr(other, "dtype"):
+        return _apply(_UFUNCS[name], symbol, other, reflected)
     return NotImplemented
 
 

@@ -1,0 +1,63 @@
+"""The state that symbols share during the one call of a user's function that `compile` makes."""
+
+import inspect
+import traceback
+from collections.abc import Hashable, Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import FrameType
+
+_LIBRARIES = frozenset(
+    ("autograd", "autoray", "jax", "numpy", "pennylane", "qshard", "scipy", "torch", "contextlib")
+)
+
+
+@dataclass
+class Trace:
+    """While a trace is current, symbols do two more things.
+
+    They take functions that no angle can express, such as `abs` and `<`. `compile` has the user's
+    framework evaluate those nodes before the circuit runs.
+
+    They also let three of PennyLane's constructors pass their tests of values, by assuming an
+    answer. Each assumption is noted here. `compile` fails unless the tape has the operator that
+    accounts for it, and with which the answer makes no difference:
+
+        "bit"     the symbol is in {0, 1}       a BasisState of it, whose bits each call checks
+        "norm"    a norm is close to 1          a StatePrep, which each call normalises or checks
+        "not 1"   the symbol is not 1           an SProd, which `qml.dot` omits for a factor of 1
+    """
+
+    # The symbols that stand for entries of PyTorch's tensors, by their `id`.
+    tensors: dict[int, object]
+    has_asked_for_tensors: bool = False  # whether the function's meaning depends on `tensors`
+    # For each (kind, id of its subject), the subject and the line of each time it was assumed.
+    assumed: dict[tuple[str, Hashable], list[tuple[object, str]]] = field(default_factory=dict)
+    # The symbols that a set is testing: those hashed since the last conversion to integers.
+    hashed: set[int] = field(default_factory=set)
+
+    def assume(self, kind: str, key: Hashable, subject: object) -> None:
+        self.assumed.setdefault((kind, key), []).append((subject, current_line()))
+
+    def account_for(self, kind: str, key: Hashable) -> None:
+        if times := self.assumed.get((kind, key)):
+            times.pop()
+
+
+current: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+def is_library(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _LIBRARIES
+
+
+def users_line(frames: Iterable[tuple[FrameType, int]]) -> str:
+    """Names the first of the frames that is the user's own code, for a message."""
+    for frame, line in frames:
+        if not is_library(frame.f_globals.get("__name__")):
+            return f"{frame.f_code.co_filename}, line {line}"
+    return "an unknown line"
+
+
+def current_line() -> str:
+    return users_line(traceback.walk_stack(inspect.currentframe()))
