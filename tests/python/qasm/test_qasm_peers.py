@@ -240,6 +240,16 @@ def test_qiskit_and_the_specification_read_what_we_write(seed):
     assert_close(qasm_specification.final_state(c.to_qasm(), values), expected, 1e-9)
 
 
+def test_tanh_is_written_with_the_functions_that_openqasm_has():
+    c = qs.Circuit(1)
+    c.ry(3 / qs.tanh(c.inputs(1)[0] - 2) ** 3, 0)
+    read = qs.Circuit.from_qasm(c.to_qasm(), ["x"])
+    read.expval("Z0")
+    x = np.array([[-1e300], [-1], [2.8], [1e300]])
+    assert "tanh" not in c.to_qasm()
+    assert_close(qs.Simulator(read, "cpu").run(x), np.cos(3 / np.tanh(x - 2) ** 3))
+
+
 @pytest.mark.parametrize(
     ("gate", "by_specification", "here"),
     [("ctrl @ u3(1.0, 0.4, 2.3)", 0.539, 0.881), ("h q[1];\nCX", 0.25, 0.5)],
