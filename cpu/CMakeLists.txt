@@ -1,7 +1,9 @@
 target_sources(qshard_core PRIVATE
-  backend.c call.c isa.c narrow.c peak_rate.c plan.c row_memory.c wide.c wide_plan.c wide_threads.c
+  backend.c call.c isa.c narrow.c peak_rate.c plan.c plan_cost.c plan_pair.c row_memory.c
+  wide.c wide_plan.c wide_threads.c
   scalar/angles.c scalar/embed.c scalar/readout.c scalar/shots.c
-  schedule/gate_group.c schedule/schedule.c schedule/walk.c)
+  schedule/gate_group.c schedule/schedule.c schedule/term_group.c
+  schedule/tile_conditions.c schedule/walk.c)
 
 # Builds the SIMD body for one instruction set, in both precisions.
 function(qshard_add_cpu_body isa vector_bytes)

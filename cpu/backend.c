@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "cpu/call.h"
 #include "cpu/peak_rate.h"
+#include "cpu/plan_pair.h"
 #include "cpu/row_memory.h"
 
 #include <stdio.h>
@@ -32,9 +33,13 @@ static qs_status discover(qs_device *devices, unsigned *count, qs_error *err) {
 static qs_estimate estimate(const qs_device *device, const qs_slice *whole) {
     (void)device;
     const size_t width = qs_cpu_best_isa()->bodies[whole->precision]->lanes * whole->threads;
+    /* Few rows of a narrow circuit may take its wide plan, where one row fills a thread. */
+    const unsigned bits = whole->program->n_bits;
+    const size_t narrow_grain =
+        bits >= QS_MIN_TILE_BITS && whole->rows < width ? whole->threads : width;
     return (qs_estimate){.latency = 3e-7,
                          .per_row = qs_slice_work(whole) / PEAK_WORK_PER_SECOND / (double)width,
-                         .grain = whole->program->n_bits > QS_NARROW_BITS ? 1 : width};
+                         .grain = bits > QS_NARROW_BITS ? 1 : narrow_grain};
 }
 
 static qs_status open_executor(const qs_device *device, qs_cap *cap, qs_executor **out,
@@ -59,8 +64,8 @@ const qs_backend qs_cpu_backend = {.discover = discover,
                                    .close = close_executor,
                                    .reset = qs_cpu_free_rows,
                                    .held = qs_cpu_held_bytes,
-                                   .plan = qs_cpu_make_plan,
-                                   .release = qs_cpu_release_plan,
+                                   .plan = qs_cpu_make_pair,
+                                   .release = qs_cpu_release_pair,
                                    .begin = qs_cpu_begin,
                                    .submit = qs_cpu_submit,
                                    .peak_rate = qs_cpu_peak_rate};

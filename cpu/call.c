@@ -1,6 +1,7 @@
 #include "cpu/call.h"
 
 #include "base/clock.h"
+#include "cpu/plan_pair.h"
 #include "cpu/row_memory.h"
 
 #include <math.h>
@@ -11,9 +12,8 @@ static const double WORK_PER_CHUNK = 6e7;
 qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const qs_slice *whole,
                        qs_chunking *out, qs_error *err) {
     qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
-    const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
-    QS_TRY(qs_cap_room(executor->cap, plan->own_bytes, true, qs_cpu_one_row_bytes(plan),
-                       &executor->room, err));
+    QS_TRY(qs_cpu_choose_plan(executor, opaque_plan, whole, err));
+    const qs_cpu_plan *plan = executor->plan;
     /* The executors together take at most half of the host's memory, unless one row needs more. */
     const size_t spare = qs_cap_share_of(executor->cap, executor->device->info.memory / 2);
     executor->room = qs_min(executor->room, qs_max(qs_cpu_one_row_bytes(plan), spare));
@@ -43,9 +43,10 @@ static void finish_shared(const qs_cpu_call *call, qs_scalar_angles angles) {
 
 qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan, unsigned slot,
                         qs_slice *chunk, qs_error *err) {
+    (void)opaque_plan;
     (void)slot;
     qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
-    const qs_cpu_plan *plan = (const qs_cpu_plan *)opaque_plan;
+    const qs_cpu_plan *plan = executor->plan;
     qs_cpu_call call = {.plan = plan,
                         .chunk = chunk,
                         .threads = chunk->threads,

@@ -27,14 +27,15 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
     const qs_cpu_call *call = job->call;
     const qs_program *program = job->row.slice.program;
     const size_t thread = job->first_thread + part;
-    const size_t *groups =
-        call->plan->first_groups.items + (job->pass - call->plan->tiling.passes.items);
+    const qs_group_range groups =
+        call->plan->pass_groups.items[job->pass - call->plan->tiling.passes.items];
     qs_cpu_tiles task = {.program = program,
                          .tiling = &call->plan->tiling,
                          .pass = job->pass,
                          .groups = &call->plan->groups,
-                         .first_group = groups[0],
-                         .end_group = groups[1],
+                         .term_groups = &call->plan->term_groups,
+                         .first_group = groups.first,
+                         .end_group = groups.end,
                          .quaternions = {(const double *)call->memory, job->row.angles.memory},
                          .cotangents = job->row.slice.cotangents,
                          .ket = job->row.ket.data,

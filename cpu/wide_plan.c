@@ -1,5 +1,5 @@
-/* Plans a wide circuit: chooses the size of its tiles, cuts it into passes, and gathers the ops of
- * each pass into gate groups. */
+/* Plans a wide circuit: chooses the size of its tiles, cuts it into passes, and gathers the ops or
+ * terms of each pass into groups. */
 #include "cpu/scalar/row.h"
 #include "cpu/wide_sizes.h"
 
@@ -8,28 +8,30 @@
  */
 enum { TILE_COUNT_BITS = 6, LEAST_TILE_BITS = 12 };
 
-static qs_status plan_gate_groups(qs_cpu_plan *plan, qs_error *err) {
+static qs_status plan_pass(qs_cpu_plan *plan, const qs_pass *pass, qs_error *err) {
     const qs_tiling *tiling = &plan->tiling;
-    for (size_t p = 0; p < tiling->passes.count; p++) {
-        const qs_pass *pass = &tiling->passes.items[p];
-        const qs_op_list ops = {tiling->ops.items, pass->first + pass->count,
-                                tiling->conditions.items};
-        QS_TRY(qs_array_push(&plan->first_groups, err, plan->groups.list.count));
-        if (pass->kind != QS_MEASURE)
-            QS_TRY(qs_gate_groups_add(&plan->groups, ops, pass->first, err));
-    }
-    return qs_array_push(&plan->first_groups, err, plan->groups.list.count);
+    const bool measures = pass->kind == QS_MEASURE;
+    const size_t *n_groups = measures ? &plan->term_groups.list.count : &plan->groups.list.count;
+    const size_t first_group = *n_groups, end = pass->first + pass->count;
+    const qs_op_list ops = {tiling->ops.items, end, tiling->conditions.items};
+    QS_TRY(measures ? qs_term_groups_add(&plan->term_groups, tiling->terms.items, pass->first, end,
+                                         plan->groups.bits, plan->groups.lane_bits, err)
+                    : qs_gate_groups_add(&plan->groups, ops, pass->first, err));
+    return qs_array_push(&plan->pass_groups, err, (qs_group_range){first_group, *n_groups});
 }
 
 qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs_cpu_plan *plan,
-                           size_t *bytes, qs_error *err) {
+                           qs_error *err) {
     const unsigned lane_bits = qs_lowest_bit((uint32_t)plan->body->lanes);
-    const unsigned tile_bits =
-        (unsigned)qs_min(max_tile_bits, qs_max(LEAST_TILE_BITS, program->n_bits - TILE_COUNT_BITS));
+    const unsigned bits = program->n_bits;
+    const unsigned best =
+        bits > LEAST_TILE_BITS ? (unsigned)qs_max(LEAST_TILE_BITS, bits - TILE_COUNT_BITS) : bits;
+    const unsigned tile_bits = (unsigned)qs_min(max_tile_bits, best);
     qs_tiling *tiling = &plan->tiling;
     QS_TRY(qs_tile(program, tile_bits, lane_bits, true, tiling, err));
     plan->groups = (qs_gate_groups){.bits = tile_bits, .lane_bits = lane_bits};
-    QS_TRY(plan_gate_groups(plan, err));
+    for (size_t p = 0; p < tiling->passes.count; p++)
+        QS_TRY(plan_pass(plan, &tiling->passes.items[p], err));
 
     const size_t doubles = n_sums_of(program) + qs_cpu_tally_size(program);
     plan->thread_bytes =
@@ -37,6 +39,5 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
     plan->row_bytes =
         states_bytes(program, plan) +
         qs_cpu_aligned(qs_scalar_angles_size(program, &program->row_angles) * sizeof(double));
-    *bytes = plan->first_groups.capacity * sizeof(size_t) + qs_tiling_bytes(tiling);
     return QS_OK;
 }

@@ -69,6 +69,7 @@ add_cmocka_test(auto qshard_core WRAP clock_gettime qs_choose_gpus qs_helper_sta
 add_cmocka_test(failure qshard)
 add_cmocka_test(shortcuts qshard_core WRAP qs_gate_groups_add qs_cpu_narrow_run)
 target_sources(test_shortcuts PRIVATE cpu/plan_spy.c)
+add_cmocka_test(plans qshard_core WRAP qs_cpu_narrow_run qs_cpu_wide_run)
 add_cmocka_test(table_numbers qshard_cli_parts)
 
 # The public API, through the shared library.
@@ -79,6 +80,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
                       tour released operations excitations)
   add_cmocka_test(${name} qshard)
 endforeach()
+add_cmocka_test(few_rows qshard)
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 execute_process(COMMAND localedef -c -i ${CMAKE_CURRENT_SOURCE_DIR}/support/comma.locale
@@ -93,6 +95,7 @@ function(add_tiled_runs bits)
 endfunction()
 add_tiled_runs(7 tour random_circuits starts unitaries jacobian split_outputs excitations)
 add_tiled_runs(9 shortcuts)
+add_tiled_runs(6 few_rows)
 add_tiled_runs(5 outputs probabilities state shots)
 add_cmocka_run(workers_default_1 test_workers)
 set_property(TEST workers_default_1 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)

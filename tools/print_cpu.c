@@ -4,7 +4,6 @@
 #include "tools/print.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *name_of(qs_gate_group_kind kind) {
     switch (kind) {
@@ -33,8 +32,7 @@ static void print_groups(const qs_cpu_plan *plan, const char *title, size_t firs
     printf("\n");
 }
 
-static qs_status print_narrow(const qs_program *program, qs_cpu_plan *plan, qs_error *err) {
-    QS_TRY(qs_cpu_make_schedule(program, &plan->groups, &plan->schedule, err));
+static void print_narrow(const qs_cpu_plan *plan) {
     const qs_cpu_schedule *schedule = &plan->schedule;
     printf("CPU, with a row in each lane\n");
     print_groups(plan, "product state", 0, schedule->n_product_groups);
@@ -42,27 +40,44 @@ static qs_status print_narrow(const qs_program *program, qs_cpu_plan *plan, qs_e
     if (schedule->matrix_end)
         print_groups(plan, "one matrix, given many rows", schedule->matrix_first,
                      schedule->matrix_end);
-    return QS_OK;
 }
 
-static qs_status print_wide(const qs_program *program, qs_cpu_plan *plan, qs_error *err) {
-    static const char *const titles[] = {[QS_FORWARD] = "forward pass",
-                                         [QS_MEASURE] = "measuring pass",
-                                         [QS_BACKWARD] = "backward pass"};
-    size_t bytes = 0;
-    QS_TRY(qs_cpu_wide_plan(program, QS_MAX_TILE_BITS, plan, &bytes, err));
+static void print_term_groups(const qs_cpu_plan *plan, qs_group_range range) {
+    printf("  measuring pass:");
+    for (size_t g = range.first; g < range.end; g++) {
+        const qs_term_group *group = &plan->term_groups.list.items[g];
+        printf("%s terms", g > range.first ? "," : "");
+        for (size_t t = group->first; t < group->end; t++)
+            printf(" %u", plan->tiling.whole_terms.items[t]);
+    }
+    printf("\n");
+}
+
+static void print_wide(const qs_cpu_plan *plan) {
     printf("CPU, with tiles of %u bits\n", plan->tiling.tile_bits);
-    for (size_t p = 0; p < plan->tiling.passes.count; p++)
-        print_groups(plan, titles[plan->tiling.passes.items[p].kind], plan->first_groups.items[p],
-                     plan->first_groups.items[p + 1]);
+    for (size_t p = 0; p < plan->tiling.passes.count; p++) {
+        const qs_pass_kind kind = plan->tiling.passes.items[p].kind;
+        const qs_group_range range = plan->pass_groups.items[p];
+        if (kind == QS_MEASURE)
+            print_term_groups(plan, range);
+        else
+            print_groups(plan, kind == QS_FORWARD ? "forward pass" : "backward pass", range.first,
+                         range.end);
+    }
+}
+
+static qs_status print_plan(const qs_program *program, bool wide, qs_error *err) {
+    qs_cpu_plan *plan = NULL;
+    QS_TRY(
+        qs_cpu_plan_create(program, &qs_cpu_baseline_f32, wide ? QS_MAX_TILE_BITS : 0, &plan, err));
+    (wide ? print_wide : print_narrow)(plan);
+    qs_cpu_plan_destroy(plan);
     return QS_OK;
 }
 
+/* Prints each plan that a call may take. */
 qs_status print_cpu_plan(const qs_program *program, qs_error *err) {
-    qs_cpu_plan plan = {.body = &qs_cpu_baseline_f32, .wide = program->n_bits > QS_NARROW_BITS};
-    const qs_status status = (plan.wide ? print_wide : print_narrow)(program, &plan, err);
-    qs_gate_groups_free(&plan.groups);
-    qs_tiling_free(&plan.tiling);
-    free(plan.first_groups.items);
-    return status;
+    if (program->n_bits <= QS_NARROW_BITS)
+        QS_TRY(print_plan(program, false, err));
+    return program->n_bits >= QS_MIN_TILE_BITS ? print_plan(program, true, err) : QS_OK;
 }

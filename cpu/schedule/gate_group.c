@@ -113,14 +113,26 @@ static qs_coset corners_of(const grouper *self) {
     return corners;
 }
 
-/* Sets the walk of the group's op number m, which acts on the indices in `space`. */
+/* Sets the walk of the group's op number m, which acts on the indices in `space`. In a tile it also
+ * appends the op's conditions, for which the caller has reserved room. */
 static void plan_op_walk(const grouper *self, uint32_t m, qs_coset space) {
+    qs_gate_groups *groups = self->groups;
+    qs_grouped_op *grouped = &groups->ops.items[self->open.first + m];
     const qs_op *op = op_at(self, m);
-    for (uint32_t c = 0; !self->groups->lane_bits && c < op->n_conditions; c++) {
+    const uint32_t lanes = (1U << groups->lane_bits) - 1;
+    grouped->first_condition = (uint32_t)groups->conditions.count;
+    for (uint32_t c = 0; c < op->n_conditions; c++) {
         const qs_condition condition = self->list.conditions[op->first_condition + c];
-        qs_coset_restrict(&space, qs_extract(condition.mask, self->open.key), condition.value);
+        const uint32_t mask = qs_extract(condition.mask, self->open.key | lanes);
+        if (lanes)
+            groups->conditions.items[groups->conditions.count++].mask = mask;
+        else
+            qs_coset_restrict(&space, mask, condition.value);
     }
-    self->groups->ops.items[self->open.first + m].walk = qs_walk_of(&space);
+    if (lanes && op->n_conditions)
+        qs_reduce_tile_conditions(groups->conditions.items + grouped->first_condition,
+                                  op->n_conditions, groups->lane_bits, &space);
+    grouped->walk = qs_walk_of(&space);
 }
 
 static void plan_table(grouper *self) {
@@ -164,23 +176,31 @@ static qs_status close_group(grouper *self, qs_error *err) {
     return qs_array_push(&self->groups->list, err, *group);
 }
 
-/* Whether the open group is better than its ops one by one. In a tile, every single phase visits
- * all vectors. In a narrow circuit, a phase with c conditions visits only 2^-c of them, and the
- * costs are compared in loops over the state: a phase table costs one, plus the filling of the
- * table and the ops on it. */
+/* Whether the open group is better than its ops one by one. A phase visits 2^-c of the vectors, if
+ * c of its conditions have no lane bits. The costs are compared in loops over the state: a phase
+ * table costs one, plus the filling of the table and the ops on it. */
 static bool is_worthwhile(const grouper *self) {
     if (self->open.kind != QS_PHASE_TABLE)
         return self->open.kind != QS_SINGLE_OP;
-    if (self->groups->lane_bits)
-        return self->open.count > 1;
+    const qs_gate_groups *groups = self->groups;
     double loops = 0;
-    for (uint32_t m = 0; m < self->open.count; m++)
-        loops += ldexp(1, -(int)op_at(self, m)->n_conditions);
-    return loops > 1 + ldexp(loops + 1, (int)self->span.count - (int)self->groups->bits);
+    for (uint32_t m = 0; m < self->open.count; m++) {
+        const qs_op *op = op_at(self, m);
+        int halvings = 0;
+        for (uint32_t c = op->first_condition; c < op->first_condition + op->n_conditions; c++)
+            halvings += self->list.conditions[c].mask % (1U << groups->lane_bits) == 0;
+        loops += ldexp(1, -halvings);
+    }
+    const int vector_bits = (int)(groups->bits - groups->lane_bits);
+    return loops > 1 + ldexp(loops + 1, (int)self->span.count - vector_bits);
 }
 
 qs_status qs_gate_groups_add(qs_gate_groups *groups, qs_op_list ops, size_t first, qs_error *err) {
     QS_TRY(qs_array_reserve(&groups->ops, ops.count - first, err));
+    size_t n_conditions = 0;
+    for (size_t i = first; groups->lane_bits && i < ops.count; i++)
+        n_conditions += ops.ops[i].n_conditions;
+    QS_TRY(qs_array_reserve(&groups->conditions, n_conditions, err));
     qs_picker picker = {.list = ops, .n_seen = first};
     while (picker.n_seen < ops.count || picker.n_waiting) {
         grouper self = {groups, ops, {.first = (uint32_t)groups->ops.count}, {.count = 0}};
@@ -203,10 +223,12 @@ size_t qs_phase_table_size(const qs_gate_groups *groups) {
 
 size_t qs_gate_groups_bytes(const qs_gate_groups *groups) {
     return groups->list.capacity * sizeof *groups->list.items +
-           groups->ops.capacity * sizeof *groups->ops.items;
+           groups->ops.capacity * sizeof *groups->ops.items +
+           groups->conditions.capacity * sizeof *groups->conditions.items;
 }
 
 void qs_gate_groups_free(qs_gate_groups *groups) {
     free(groups->list.items);
     free(groups->ops.items);
+    free(groups->conditions.items);
 }

@@ -3,6 +3,7 @@
 #ifndef QS_CPU_SCHEDULE_GATE_GROUP_H
 #define QS_CPU_SCHEDULE_GATE_GROUP_H
 
+#include "cpu/schedule/tile_conditions.h"
 #include "cpu/schedule/walk.h"
 
 /* The most rotations in a rotation block, and the most bits in the index of a phase table. */
@@ -37,10 +38,11 @@ typedef struct qs_gate_group {
 } qs_gate_group;
 
 /* An op of a group. A single op's walk is over the state, and visits each pair at its |0>. In a
- * phase table, the op's walk is over the table. If there are no lane bits, the walk also leaves out
- * the indices that fail a condition. A block uses only the group's walk. */
+ * phase table, the op's walk is over the table. The walk also leaves out the indices that fail
+ * a condition; tile_conditions.h says how in a tile. A block uses only the group's walk. */
 typedef struct qs_grouped_op {
-    uint32_t op; /* its number in the qs_op_list that it came from */
+    uint32_t op;              /* its number in the qs_op_list that it came from */
+    uint32_t first_condition; /* in a tile, where its conditions begin in qs_gate_groups */
     qs_walk walk;
 } qs_grouped_op;
 
@@ -49,6 +51,7 @@ typedef struct qs_gate_groups {
     unsigned lane_bits; /* how many of the lowest bits choose a lane; 0 for a narrow circuit */
     QS_ARRAY(qs_gate_group) list;
     QS_ARRAY(qs_grouped_op) ops;
+    QS_ARRAY(qs_tile_condition) conditions; /* none without lane bits */
 } qs_gate_groups;
 
 /* Appends gate groups for the ops of a list from `first` on. Ops that commute may change their
@@ -58,7 +61,7 @@ qs_status qs_gate_groups_add(qs_gate_groups *groups, qs_op_list ops, size_t firs
 /* The most entries that a phase table of these groups can have. */
 size_t qs_phase_table_size(const qs_gate_groups *groups);
 
-/* The bytes that the two arrays hold. */
+/* The bytes that the arrays hold. */
 size_t qs_gate_groups_bytes(const qs_gate_groups *groups);
 
 void qs_gate_groups_free(qs_gate_groups *groups);

@@ -4,6 +4,7 @@
 #define QS_CPU_SIMD_BODY_H
 
 #include "cpu/schedule/schedule.h"
+#include "cpu/schedule/term_group.h"
 #include "device/device.h"
 
 /* Workspaces are aligned to this many bytes, so that no two threads share a cache line. */
@@ -17,6 +18,7 @@ enum { QS_CPU_STATE_GAP = 17 };
 typedef struct qs_cpu_task {
     const qs_program *program;
     const qs_cpu_schedule *schedule;
+    const qs_term_groups *term_groups;
     const double *shared_quaternions; /* w, x, y and z of each shared op */
     qs_slice slice;
     void *workspace;
@@ -39,7 +41,9 @@ typedef struct qs_cpu_tiles {
     const qs_tiling *tiling; /* its low bits are the lane bits */
     const qs_pass *pass;
     const qs_gate_groups *groups;
-    size_t first_group, end_group; /* the gate groups of this pass */
+    const qs_term_groups *term_groups;
+    size_t first_group,
+        end_group; /* the gate groups of this pass, or its term groups if it measures */
     const double *quaternions[2];
     const void *cotangents;
     void *ket, *bra;      /* the bra is NULL without a backward sweep */

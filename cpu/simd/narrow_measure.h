@@ -5,7 +5,7 @@
 #define QS_CPU_SIMD_NARROW_MEASURE_H
 
 #include "cpu/simd/narrow_readout.h"
-#include "cpu/simd/pauli_terms.h"
+#include "cpu/simd/term_groups.h"
 
 /* Does the work of measure_diagonal where no bra is wanted. The imaginary parts are then free, so
  * packed[i] holds the probabilities of both i and i + size / 2, which halves the transform. Its
@@ -56,22 +56,54 @@ static real measure_diagonal(const qs_program *program, const qs_amplitude *ket,
     return norm;
 }
 
+/* The context of a term_access. */
+typedef struct row_terms {
+    const qs_program *program;
+    const real *cotangents;
+    real *outputs;
+} row_terms;
+
+static inline real row_factor(const void *context, size_t term) {
+    const row_terms *self = context;
+    return qs_splat(self->program->terms.items[term].coefficient);
+}
+
+static inline real row_cotangent(const void *context, uint32_t expectation) {
+    const row_terms *self = context;
+    return self->cotangents[self->program->expectations.items[expectation].column];
+}
+
+static inline void add_to_row_output(const void *context, uint32_t expectation, real value) {
+    const row_terms *self = context;
+    self->outputs[self->program->expectations.items[expectation].column] += value;
+}
+
+/* Does for the other terms what measure_diagonal does, but adds to the bra. It is not inlined, so
+ * that its loops do not compete for registers with the sweeps. */
+__attribute__((noinline)) static void measure_term_groups(const row_terms *rows,
+                                                          const qs_term_groups *groups,
+                                                          const qs_amplitude *ket,
+                                                          qs_amplitude *bra) {
+    for (size_t g = 0; g < groups->list.count; g++) {
+        const term_job job = {.group = &groups->list.items[g],
+                              .terms = rows->program->terms.items,
+                              .keys = groups->keys.items,
+                              .ket = ket,
+                              .bra = rows->cotangents ? bra : NULL};
+        measure_term_group(&job, (term_access){rows, row_factor, row_cotangent, add_to_row_output});
+    }
+}
+
 /* Sets all outputs and, unless `cotangents` is NULL, the bra. */
-static void measure(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
-                    const real *cotangents, real *outputs) {
-    const size_t size = (size_t)1 << program->n_bits;
-    const qs_program_term *terms = program->terms.items;
+static void measure(const qs_program *program, const qs_term_groups *groups,
+                    const qs_amplitude *ket, qs_amplitude *bra, const real *cotangents,
+                    real *outputs) {
     const qs_expectation *expectations = program->expectations.items;
     for (size_t e = 0; e < program->expectations.count; e++)
         outputs[expectations[e].column] = (real){0};
     const real norm = measure_diagonal(program, ket, bra, cotangents, outputs);
-    for (size_t t = program->n_diagonal; t < program->terms.count; t++) {
-        const uint32_t column = expectations[terms[t].expectation].column;
-        const real coefficient = qs_splat(terms[t].coefficient);
-        const real weight = cotangents ? coefficient * cotangents[column] : coefficient;
-        outputs[column] +=
-            coefficient * measure_term(&terms[t], 0, size, ket, cotangents ? bra : NULL, weight);
-    }
+    if (groups->list.count)
+        measure_term_groups(&(row_terms){program, cotangents, outputs}, groups, ket, bra);
     for (size_t e = 0; e < program->expectations.count; e++)
         outputs[expectations[e].column] =
             outputs[expectations[e].column] / norm + qs_splat(expectations[e].offset);

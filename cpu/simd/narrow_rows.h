@@ -106,7 +106,8 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     forward(task, space, rows);
     if (program->mode.shots)
         return probe + draw_rows(task, space, rows);
-    measure(program, space->ket, space->bra, trained ? space->cotangents : NULL, space->outputs);
+    measure(program, task->term_groups, space->ket, space->bra, trained ? space->cotangents : NULL,
+            space->outputs);
     if (trained)
         backward(task, space, rows);
     return probe + store_rows(task, space, rows);

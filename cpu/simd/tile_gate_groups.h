@@ -6,14 +6,14 @@
  *
  * The walk keeps dot(z_mask, i) at 0, but with the lane and the tile's origin the parity may be 1.
  * Such a lane holds |1> where the arithmetic expects |0>. It therefore gets the quaternion of X U
- * X, which is (w, x, -y, -z), and its Y and Z overlaps are negated. Conditions also differ from
- * lane to lane, so an op with conditions visits every vector and keeps the old values in the lanes
- * where one fails. */
+ * X, which is (w, x, -y, -z), and its Y and Z overlaps are negated. Conditions may differ from
+ * lane to lane too, and a lane that fails one gets the identity; see schedule/tile_conditions.h. */
 #ifndef QS_CPU_SIMD_TILE_GATE_GROUPS_H
 #define QS_CPU_SIMD_TILE_GATE_GROUPS_H
 
 #include "cpu/simd/rotation_block.h"
 #include "cpu/simd/tile_layout.h"
+#include "cpu/simd/tile_single_op.h"
 
 QS_INLINE const qs_op *local_op(const tile *self, const qs_grouped_op *grouped) {
     return &self->task->tiling->ops.items[grouped->op];
@@ -48,127 +48,71 @@ static void keep_tile_overlaps(const tile *self, const qs_grouped_op *grouped, q
     overlaps[QS_AXIS_Z] += add_lanes(signs * lanes.z);
 }
 
-/* One op, in the form that acts on a tile or on a phase table. */
-typedef struct tile_op {
-    qs_op_kind kind;
-    qs_amplitude *ket, *bra;
-    const qs_walk *walk;
-    const real_bits *orders;
-    uint32_t x_mask;
-    qs_quaternion u;
-    uint32_t n_conditions, masks[QS_MAX_WIRES];
-    /* failing[c] selects the lanes that fail condition c at an index i where dot(masks[c], i) is 0.
-     * At the other indices, the other lanes fail. */
-    real_bits failing[QS_MAX_WIRES];
-} tile_op;
-
-/* Selects the lanes that meet all the conditions when lane 0 has the index i. */
-QS_INLINE real_bits active_lanes(const tile_op *op, uint32_t i) {
-    real_bits failing = {0};
-    for (uint32_t c = 0; c < op->n_conditions; c++)
-        failing |= op->failing[c] ^ -(scalar_bits)qs_dot(op->masks[c], i);
-    return ~failing;
+/* Bit c is the parity that the op's condition c asks of the local indices of this tile. */
+static uint32_t wanted_parities(const tile *self, const qs_grouped_op *grouped) {
+    const qs_op *op = whole_op(self, grouped);
+    uint32_t parities = 0;
+    for (uint32_t c = 0; c < op->n_conditions; c++) {
+        const qs_condition condition =
+            self->task->program->conditions.items[op->first_condition + c];
+        parities |= (condition.value ^ qs_dot(condition.mask, self->origin)) << c;
+    }
+    return parities;
 }
 
-/* Whether an op changes the ket, whether it changes the bra, and whether it takes overlaps. */
-typedef struct effects {
-    bool ket, bra, overlaps;
-} effects;
-
-QS_INLINE void rotate_pair(const tile_op *op, qs_amplitude *state, uint32_t i, qs_amplitude p,
-                           qs_amplitude q, qs_quaternion u, real_bits active, bool crosses) {
-    const uint32_t j = i ^ op->x_mask;
-    qs_amplitude new_p = p, new_q = q;
-    qs_rotate(&new_p, &new_q, u);
-    state[j >> LANE_BITS] = reorder_lanes(op->orders, choose(active, new_q, q), j, crosses);
-    state[i >> LANE_BITS] = reorder_lanes(op->orders, choose(active, new_p, p), i, crosses);
+/* 1 if the index i fails a condition, and 0 if it meets it. */
+QS_INLINE unsigned fails(const qs_tile_condition *condition, uint32_t wanted, uint32_t i) {
+    return qs_dot(condition->mask, i) ^ qs_dot(condition->summands, wanted);
 }
 
-QS_INLINE qs_overlaps walk_pairs(const tile_op *op, effects does, bool crosses) {
-    qs_amplitude *ket = op->ket, *bra = op->bra;
-    const qs_amplitude zero = {{0}, {0}};
+/* Takes the op along its walk once for each set of active lanes, and returns its overlaps. All the
+ * conditions have lane bits. */
+static qs_overlaps walk_active_lanes(const tile *self, tile_op *op, effects does,
+                                     const qs_tile_condition *conditions, uint32_t n_conditions,
+                                     uint32_t wanted) {
+    uint32_t shifts[LANE_BITS + 1] = {0}, n_shifts = 0;
+    for (uint32_t c = 0; c < n_conditions; c++)
+        if (conditions[c].shift)
+            shifts[n_shifts++] = conditions[c].shift;
     const qs_quaternion u = op->u;
-    qs_overlaps total = {0}, partial = {0};
-    EACH_INDEX (op->walk) {
-        const uint32_t j = i ^ op->x_mask;
-        const real_bits active = active_lanes(op, i);
-        const qs_amplitude p = reorder_lanes(op->orders, ket[i >> LANE_BITS], i, crosses);
-        const qs_amplitude q = reorder_lanes(op->orders, ket[j >> LANE_BITS], j, crosses);
-        if (does.bra || does.overlaps) {
-            const qs_amplitude r = reorder_lanes(op->orders, bra[i >> LANE_BITS], i, crosses);
-            const qs_amplitude s = reorder_lanes(op->orders, bra[j >> LANE_BITS], j, crosses);
-            if (does.overlaps) {
-                qs_add_pair_overlaps(&partial, p, q, choose(active, r, zero),
-                                     choose(active, s, zero));
-                carry_at(visit, &total, &partial);
-            }
-            if (does.bra)
-                rotate_pair(op, bra, i, r, s, u, active, crosses);
-        }
-        if (does.ket)
-            rotate_pair(op, ket, i, p, q, u, active, crosses);
+    const real zero = {0};
+    qs_overlaps total = {0};
+    for (uint32_t turn = 0; !(turn >> n_shifts); op->shift ^= shifts[qs_lowest_bit(++turn)]) {
+        real_bits idle = {0};
+        for (uint32_t c = 0; c < n_conditions; c++)
+            idle |= self->odd[conditions[c].mask % QS_LANES] ^
+                    -(scalar_bits)fails(&conditions[c], wanted, op->shift);
+        op->u = (qs_quaternion){blend(idle, qs_splat(1), u.w), blend(idle, zero, u.x),
+                                blend(idle, zero, u.y), blend(idle, zero, u.z)};
+        const qs_overlaps lanes = walk_op(op, does);
+        add_overlaps(&total, (qs_overlaps){blend(idle, zero, lanes.x), blend(idle, zero, lanes.y),
+                                           blend(idle, zero, lanes.z)});
     }
-    add_overlaps(&total, partial);
-    /* A pair that lies within one vector has been counted in both of its lanes. */
-    const real share = qs_splat(op->x_mask < QS_LANES ? 0.5 : 1);
-    return (qs_overlaps){share * total.x, share * total.y, share * total.z};
-}
-
-static qs_overlaps walk_phases(const tile_op *op, effects does) {
-    const real w = op->u.w, z = op->u.z;
-    qs_overlaps total = {0}, partial = {0};
-    EACH_INDEX (op->walk) {
-        qs_amplitude *ket = &op->ket[i >> LANE_BITS], *bra = &op->bra[i >> LANE_BITS];
-        const real_bits active = active_lanes(op, i);
-        const qs_quaternion u = {.w = blend(active, w, qs_splat(1)),
-                                 .z = blend(active, z, qs_splat(0))};
-        if (does.overlaps) {
-            qs_add_phase_overlaps(&partial, *ket, choose(active, *bra, (qs_amplitude){{0}, {0}}));
-            carry_at(visit, &total, &partial);
-        }
-        if (does.ket)
-            *ket = qs_stay(*ket, u);
-        if (does.bra)
-            *bra = qs_stay(*bra, u);
-    }
-    add_overlaps(&total, partial);
     return total;
-}
-
-/* Rotations come after the switch, because GCC then takes them for the usual case and gives their
- * loops the first choice of registers. */
-static qs_overlaps walk_op(const tile_op *op, effects does) {
-    switch (op->kind) {
-    case QS_OP_PHASE:
-        return walk_phases(op, does);
-    case QS_OP_ROTATION:
-        break;
-    }
-    return op->x_mask % QS_LANES ? walk_pairs(op, does, true) : walk_pairs(op, does, false);
 }
 
 /* Runs one op of a group: on the phase table if the group is one, and otherwise on the tile. */
 static void run_op(const tile *self, const qs_gate_group *group, const qs_grouped_op *grouped,
                    effects does) {
-    const qs_cpu_tiles *task = self->task;
-    const qs_op *local = local_op(self, grouped);
-    tile_op op;
-    op.kind = local->kind;
-    op.ket = group->kind == QS_PHASE_TABLE ? self->table.ket : self->ket;
-    op.bra = group->kind == QS_PHASE_TABLE ? self->table.bra : self->bra;
-    op.walk = &grouped->walk;
-    op.orders = self->orders;
-    op.x_mask = local->x_mask;
-    op.u = lane_quaternion(self, grouped, task->pass->kind == QS_BACKWARD);
-    op.n_conditions = local->n_conditions;
-    for (uint32_t c = 0; c < op.n_conditions; c++) {
-        const qs_condition condition = task->tiling->conditions.items[local->first_condition + c];
-        const uint32_t whole_mask =
-            task->program->conditions.items[whole_op(self, grouped)->first_condition + c].mask;
-        op.masks[c] = qs_extract(condition.mask, group->key | (QS_LANES - 1));
-        op.failing[c] = odd_lanes(self, condition.mask, whole_mask, condition.value);
+    const bool on_table = group->kind == QS_PHASE_TABLE;
+    tile_op op = {.local = local_op(self, grouped),
+                  .ket = on_table ? self->table.ket : self->ket,
+                  .bra = on_table ? self->table.bra : self->bra,
+                  .orders = self->orders,
+                  .walk = &grouped->walk,
+                  .u = lane_quaternion(self, grouped, self->task->pass->kind == QS_BACKWARD)};
+    const uint32_t wanted = wanted_parities(self, grouped);
+    uint32_t left = op.local->n_conditions;
+    const qs_tile_condition *condition =
+        left ? &self->task->groups->conditions.items[grouped->first_condition] : NULL;
+    for (; left && condition->mask % QS_LANES == 0; condition++, left--) {
+        if (!fails(condition, wanted, op.shift))
+            continue;
+        if (!condition->shift) /* no index of this tile meets the conditions */
+            return;
+        op.shift ^= condition->shift;
     }
-    const qs_overlaps overlaps = walk_op(&op, does);
+    const qs_overlaps overlaps = walk_active_lanes(self, &op, does, condition, left, wanted);
     if (does.overlaps)
         keep_tile_overlaps(self, grouped, overlaps);
 }
@@ -196,12 +140,15 @@ static effects effects_of(const tile *self, const qs_gate_group *group) {
 
 static void run_tile_block(const tile *self, const qs_gate_group *group, const qs_grouped_op *ops) {
     const effects does = effects_of(self, group);
-    block_job job = {.group = group,
-                     .lane_bits = LANE_BITS,
-                     .orders = self->orders,
-                     .states = {self->ket, self->bra},
-                     .n_rotated = does.ket + does.bra,
-                     .overlaps_wanted = does.overlaps};
+    block_job job; /* an initialiser would clear a kilobyte for every block */
+    job.group = group;
+    job.lane_bits = LANE_BITS;
+    job.orders = self->orders;
+    job.unfactored = false;
+    job.states[0] = self->ket;
+    job.states[1] = self->bra;
+    job.n_rotated = does.ket + does.bra;
+    job.overlaps_wanted = does.overlaps;
     for (uint32_t m = 0; m < group->count; m++) {
         job.x_masks[m] = local_op(self, &ops[m])->x_mask;
         job.quaternions[m] = lane_quaternion(self, &ops[m], does.bra);

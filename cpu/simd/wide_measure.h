@@ -1,29 +1,30 @@
 /* Part of the SIMD body: measures the Pauli terms of one pass on one tile. It adds the tile's part
- * to each expectation and, if there is a backward sweep, builds the tile of the bra. pauli_terms.h
- * works on whole vectors, so the signs that depend on the lane are put into the terms'
- * coefficients. */
+ * to each expectation and, if there is a backward sweep, builds the tile of the bra.
+ * diagonal_terms.h and term_groups.h work on whole vectors, so the signs that depend on the lane
+ * are put into the terms' coefficients. */
 #ifndef QS_CPU_SIMD_WIDE_MEASURE_H
 #define QS_CPU_SIMD_WIDE_MEASURE_H
 
-#include "cpu/simd/pauli_terms.h"
+#include "cpu/simd/term_groups.h"
 #include "cpu/simd/tile_layout.h"
 
-/* A term's coefficient, with the signs that its lanes and the tile's origin give it. */
-static real term_factor(const tile *self, size_t index) {
+/* The next three make a term_access, whose context is the tile. */
+static inline real tile_factor(const void *context, size_t index) {
+    const tile *self = context;
     const qs_tiling *tiling = self->task->tiling;
     const qs_program_term *term = &tiling->terms.items[index];
     const uint32_t whole = self->task->program->terms.items[tiling->whole_terms.items[index]].z;
     return qs_splat(term->coefficient) * signs_of(odd_lanes(self, term->z, whole, 0));
 }
 
-/* The factor of P|ket> in the bra: the signed coefficient times the cotangent of the term's
- * output. */
-static real term_weight(const tile *self, size_t index) {
-    const qs_cpu_tiles *task = self->task;
-    const uint32_t expectation = task->tiling->terms.items[index].expectation;
-    return term_factor(self, index) *
-           ((const scalar *)
-                task->cotangents)[task->program->expectations.items[expectation].column];
+static inline real tile_cotangent(const void *context, uint32_t expectation) {
+    const qs_cpu_tiles *task = ((const tile *)context)->task;
+    return qs_splat(
+        ((const scalar *)task->cotangents)[task->program->expectations.items[expectation].column]);
+}
+
+static inline void add_to_tile_output(const void *context, uint32_t expectation, real value) {
+    ((const tile *)context)->task->expectations[expectation] += add_lanes(value);
 }
 
 static void measure_diagonal_tile(const tile *self) {
@@ -32,12 +33,13 @@ static void measure_diagonal_tile(const tile *self) {
     const size_t count = task->program->n_diagonal;
     load_probabilities(self->ket, self->bra, self->size);
     for (size_t t = 0; task->bra && t < count; t++)
-        self->bra[terms[t].z >> LANE_BITS].im += term_weight(self, t);
+        self->bra[terms[t].z >> LANE_BITS].im +=
+            tile_factor(self, t) * tile_cotangent(self, terms[t].expectation);
     transform(self->bra, self->size);
     task->expectations[task->program->expectations.count] += add_lanes(self->bra[0].re);
     for (size_t t = 0; t < count; t++)
         task->expectations[terms[t].expectation] +=
-            add_lanes(term_factor(self, t) * self->bra[terms[t].z >> LANE_BITS].re);
+            add_lanes(tile_factor(self, t) * self->bra[terms[t].z >> LANE_BITS].re);
     if (task->bra)
         apply_diagonal(self->ket, self->bra, self->size);
 }
@@ -53,16 +55,15 @@ static void measure_tile(const tile *self) {
         measure_diagonal_tile(self);
     else if (task->bra)
         load_tile(self, self->bra, task->bra);
-    for (size_t t = first ? task->program->n_diagonal : pass->first; t < pass->first + pass->count;
-         t++) {
-        qs_program_term term = task->tiling->terms.items[t];
-        const uint32_t x_lanes = term.x % QS_LANES;
-        term.x >>= LANE_BITS;
-        term.z >>= LANE_BITS;
-        const real value =
-            measure_term(&term, x_lanes, self->size, self->ket, task->bra ? self->bra : NULL,
-                         task->bra ? term_weight(self, t) : qs_splat(0));
-        task->expectations[term.expectation] += add_lanes(term_factor(self, t) * value);
+    for (size_t g = task->first_group; g < task->end_group; g++) {
+        const term_job job = {.group = &task->term_groups->list.items[g],
+                              .terms = task->tiling->terms.items,
+                              .keys = task->term_groups->keys.items,
+                              .lane_bits = LANE_BITS,
+                              .ket = self->ket,
+                              .bra = task->bra ? self->bra : NULL};
+        measure_term_group(&job,
+                           (term_access){self, tile_factor, tile_cotangent, add_to_tile_output});
     }
     if (task->bra)
         store_tile(self, self->bra, task->bra);

@@ -38,9 +38,9 @@ static void run_tiles(const qs_cpu_tiles *task) {
         vectors.basis[b] = task->pass->basis[LANE_BITS + b];
     self.in_state = qs_walk_of(&vectors);
     for (uint32_t mask = 0; mask < QS_LANES; mask++) {
+        const scalar_bits lowest = mask & -mask; /* odd[0] stays 0 */
         self.orders[mask] = lane_numbers() ^ (scalar_bits)mask;
-        for (uint32_t lane = 0; lane < QS_LANES; lane++)
-            self.odd[mask][lane] = -(scalar_bits)qs_dot(mask, lane);
+        self.odd[mask] = self.odd[mask ^ lowest] ^ (real_bits)((lane_numbers() & lowest) != 0);
     }
     for (size_t number = task->first; number < task->end; number++) {
         self.origin = qs_deposit((uint32_t)number, task->pass->outer);
