@@ -40,7 +40,7 @@ def _pull_back(wanted: tuple[int, ...], y: Any, args: Any, kwargs: Any) -> Calla
     return lambda cotangent: _gradients(*args, anp.conj(cotangent), wanted)
 
 
-def _refuse(*_: Any) -> NoReturn:
+def refuse_derivative(*_: Any) -> NoReturn:
     raise NotImplementedError(
         "qshard has no second derivatives and no forward mode; "
         "give the QNode max_diff=2, and default.qubit computes them"
@@ -48,6 +48,6 @@ def _refuse(*_: Any) -> NoReturn:
 
 
 defvjp_argnums(run, _pull_back)
-defvjp_argnums(_gradients, _refuse)
-defjvp_argnums(run, _refuse)
-defjvp_argnums(_gradients, _refuse)
+defvjp_argnums(_gradients, refuse_derivative)
+defjvp_argnums(run, refuse_derivative)
+defjvp_argnums(_gradients, refuse_derivative)

@@ -1,53 +1,50 @@
-"""Finds the runner for a structure, if possible without building its circuit again.
+"""The process's cache of the work that depends only on a tape's structure.
 
-A structure of any size is remembered for as long as its runner lives, and qshard/_shared.py decides
-how long that is. The descriptions of other recent structures are cached up to a limit in bytes.
+An entry can be found for as long as anything refers to it. The cache itself refers to the recent
+entries, up to a limit in bytes. A runner refers to its structure, and so to the entries that the
+structure was made from, whatever their size.
 """
 
-import functools
 import weakref
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
-from .. import _shared
-from .._options import Options
-from .._runner import Runner
-from ._structure import Structure, description
+Key: TypeAlias = Any  # a hashable value, usually of nested tuples
+_Entry = TypeVar("_Entry")
 
-_MOST_STRUCTURES = 256
 _MOST_BYTES = 16 * 2**20
 
-# An estimate of the size of the Python objects for one step, parameter or letter of a Pauli word.
-_BYTES_PER_ENTRY = 256
+# An estimate of the size of the Python objects for one step, symbol or item of a key.
+BYTES_PER_ITEM = 256
 
-_runners: "weakref.WeakValueDictionary[Structure, Runner]" = weakref.WeakValueDictionary()
-_bytes_added = 0  # to the cache of descriptions, since it was last emptied
+_entries: "weakref.WeakValueDictionary[Key, Any]" = weakref.WeakValueDictionary()
+_recent: list[Any] = []
+_recent_bytes = 0
 
-
-def runner_for(structure: Structure, options: Options) -> Runner:
-    known = _runners.get(structure)
-    text = _description(structure) if known is None else known.description
-    runner = _shared.lookup(options.key(text))
-    if runner is not known:
-        _runners[structure] = runner
-    return runner
+find: Callable[[Key], Any] = _entries.get
 
 
-def _description(structure: Structure) -> str:
-    """`lru_cache` cannot evict by size, so the whole cache is emptied when it passes the limit."""
-    global _bytes_added  # noqa: PLW0603
-    text = _cached_description(structure)
-    if _bytes_added > _MOST_BYTES:
-        _cached_description.cache_clear()
-        _bytes_added = 0
-    return text
+def keep(key: Key, entry: _Entry, n_bytes: int = 0) -> _Entry:
+    """Stores an entry that holds about `n_bytes` beside its key, and returns the entry."""
+    global _recent_bytes  # noqa: PLW0603
+    n_bytes += _bytes_of(key)
+    _entries[key] = entry
+    if _recent_bytes + n_bytes > _MOST_BYTES:
+        _recent.clear()
+        _recent_bytes = 0
+    if n_bytes <= _MOST_BYTES:
+        _recent.append(entry)
+        _recent_bytes += n_bytes
+    return entry
 
 
-@functools.lru_cache(maxsize=_MOST_STRUCTURES)
-def _cached_description(structure: Structure) -> str:
-    global _bytes_added  # noqa: PLW0603
-    text = description(structure)
-    steps = [step for step, _ in structure.steps]
-    letters = sum(len(word) for output in structure.outputs for word, _ in output.terms)
-    matrices = sum(len(step.detail) for step in steps if isinstance(step.detail, bytes))
-    entries = len(steps) + len(structure.arguments()) + letters
-    _bytes_added += len(text) + matrices + _BYTES_PER_ENTRY * entries
-    return text
+def _bytes_of(key: Key) -> int:
+    total, remaining = BYTES_PER_ITEM, [key]
+    while remaining:
+        item = remaining.pop()
+        if isinstance(item, tuple):
+            total += 64 + 8 * len(item)
+            remaining += item
+        elif isinstance(item, bytes):
+            total += len(item)
+    return total

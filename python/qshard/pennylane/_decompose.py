@@ -1,5 +1,6 @@
 """Decomposes operations until the library takes them, or until only default.qubit can."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,15 +9,17 @@ import pennylane as qml
 from pennylane import math
 from pennylane.allocation import Allocate, Deallocate
 from pennylane.devices import preprocess
-from pennylane.exceptions import DeviceError
+from pennylane.exceptions import DecompositionUndefinedError, DeviceError
 from pennylane.operation import Channel, Operator
 from pennylane.ops import Conditional, MidMeasure
 from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _amplitudes, _operations, _pitfalls, _powers, _starts, _templates
+from . import _amplitudes, _excitations, _operations, _pitfalls, _powers, _starts, _templates
+from ._operations import Taken
 from ._paulis import all_commute, hermitian_sentence_of, sentence_of
+from ._refusals import UnpreparedError, UnsupportedError
 from ._values import is_constant
 
 NAME = "qshard.qubit"
@@ -36,6 +39,28 @@ def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
         decomposer=lambda op: decompose_once(op, n_spare),
         name=NAME,
     )
+
+
+def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
+    """Translates an operation that the library takes, and decomposes any other by one level."""
+    if not _must_decompose(op) and (taken := _operations.take(op)):
+        return taken
+    if is_final(op):
+        raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
+    if not (qml.decomposition.enabled_graph() and _needs_graph(op)):
+        with contextlib.suppress(DecompositionUndefinedError):
+            return decompose_once(op, 0)
+    raise UnpreparedError  # only the whole tape tells which wires are spare, or names the error
+
+
+def _needs_graph(op: Operator) -> bool:
+    return not (_must_decompose(op) or _operations.strip_modifiers(op)[0].has_decomposition)
+
+
+def _must_decompose(op: Operator) -> bool:
+    base = _operations.strip_modifiers(op)[0]
+    is_compound = isinstance(base, (Pow, Conditional)) or type(base) in _excitations.PHASED
+    return is_compound or bool(_commuting_terms(base))
 
 
 def for_default_qubit(tape: QuantumScript) -> QuantumScript:
@@ -79,11 +104,11 @@ def is_final(op: Operator) -> bool:
     """Whether decomposition stops here: the library takes the operation, or default.qubit must."""
     if isinstance(op, Conditional):
         return is_final(op.base)
-    base = _operations.strip_modifiers(op)[0]
-    if isinstance(base, (Pow, Conditional)) or _commuting_terms(base):
+    if _must_decompose(op):
         return False
     if isinstance(op, (MidMeasure, Allocate, Deallocate)) or _operations.take(op):
         return True
+    base = _operations.strip_modifiers(op)[0]
     refuse_noise(base)
     if _templates.is_mended(base):
         return False
@@ -138,6 +163,8 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
     """Decomposes an operation without controls, and keeps its global phase for a control to see."""
     if isinstance(op, Pow):
         return _powers.decomposition(op, _gates_of)
+    if parts := _excitations.decompose_phased_excitation(op):
+        return parts
     if type(op) is Exp:
         return [_operations.as_evolution(op)]
     if terms := _commuting_terms(op):

@@ -5,8 +5,6 @@ tensors, and calls a differentiable operation of their framework, which uses the
 PennyLane's other ways to get a device's gradients lose the axis of a batch.
 """
 
-import functools
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -22,11 +20,12 @@ from .. import _shared
 from .._description import refuse_newer
 from .._devices import Shard
 from .._options import Devices, Options
-from . import _exact, _fallback, _precision, _prepare, _shifts, _shots
-from ._decompose import NAME, apply
+from . import _precision, _prepare, _shifts
+from ._decompose import NAME
 from ._holds import Holds
-from ._jobs import Execution, UnsupportedError, unwrapped
-from ._values import framework_of, has_gradients, is_constant, is_plain
+from ._jobs import Execution
+from ._planner import Planner
+from ._values import framework_of, is_constant
 
 _FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
@@ -131,27 +130,35 @@ class QshardQubit(Device):
         return replace(config, gradient_method=method)
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> Any:
-        pipeline = qml.CompilePipeline()
-        pipeline.add_transform(_prepare.prepare, self.wires)
+        """`execute` takes any tape, so that it can skip all the work that it has done before."""
+        config, pipeline = execution_config or ExecutionConfig(), qml.CompilePipeline()
+        if config.gradient_method != "backprop" and config.interface is not Interface.NUMPY:
+            pipeline.add_transform(_prepare.before_conversion, self.wires)
         return pipeline
 
     def execute(self, circuits: Any, execution_config: ExecutionConfig | None = None) -> Any:
         config = execution_config or ExecutionConfig()
+        planner = self._planner(config, defers=True)
+        try:
+            results = planner.results(circuits)
+        except MemoryError:
+            if not planner.may_collapse:
+                raise
+            planner = self._planner(config, defers=False)
+            results = planner.results(circuits)
+        self._shards = planner.execution.shards
+        return _precision.for_callback(results, self._single, config)
+
+    def _planner(self, config: ExecutionConfig, defers: bool) -> Planner:
         is_traced = config.gradient_method == "backprop"
         execution = Execution(
             Options(*self._options),
             interface=(Interface(config.interface).get_like() if is_traced else None) or "numpy",
             rng=self._rng if self._key is None else np.random.default_rng(self._key),
-            is_single=_precision.rule(self._single, config),
+            single=_precision.rule(self._single, config),
             holds=self._holds,
         )
-        with _prepare.private_queue():
-            finishers = [_plan(tape, config, execution) for tape in circuits]
-        execution.run()
-        with _prepare.private_queue():
-            results = tuple(finish() for finish in finishers)
-        self._shards = execution.shards
-        return _precision.for_callback(results, self._single, config)
+        return Planner(self.wires, config, execution, defers)
 
 
 def _numbers_of_key(key: Any) -> Any:
@@ -161,34 +168,3 @@ def _numbers_of_key(key: Any) -> Any:
         raise DeviceError(f"a traced seed is not supported by {NAME}")
     with jax.ensure_compile_time_eval():
         return np.asarray(jax.random.key_data(key))
-
-
-def _plan(tape: QuantumScript, config: ExecutionConfig, execution: Execution) -> Callable[[], Any]:
-    """Submits the tape's jobs, and returns a function that gives the result after they have run."""
-    is_traced = config.gradient_method == "backprop"
-    if tape.shots:
-        tape = _with_plain_parameters(tape, is_traced)
-    try:
-        if not tape.measurements:
-            return lambda: ()
-        if tape.shots:
-            sampled = _shots.plan(tape, execution)
-            is_vector = tape.shots.has_partitioned_shots
-            return lambda: (
-                tuple(map(unwrapped, sampled())) if is_vector else unwrapped(sampled()[0])
-            )
-        if is_traced and config.derivative_order > 1 and has_gradients(tape):
-            raise UnsupportedError(f"derivatives of order {config.derivative_order}")
-        exact = _exact.plan(tape, execution)
-        return lambda: unwrapped(exact())
-    except UnsupportedError as cause:
-        return functools.partial(_fallback.run, tape, str(cause), config, execution)
-
-
-def _with_plain_parameters(tape: QuantumScript, is_traced: bool) -> QuantumScript:
-    """Converts the parameters of a tape with shots to NumPy, since samples have no gradient."""
-    if all(map(is_plain, tape.get_parameters(trainable_only=False))):
-        return tape
-    if is_traced and has_gradients(tape):
-        raise DeviceError(f"shots are not supported by {NAME} under backpropagation")
-    return apply(qml.transforms.convert_to_numpy_parameters, tape)

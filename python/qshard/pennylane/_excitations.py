@@ -17,7 +17,7 @@ class Excitation(NamedTuple):
 
 
 # For each excitation with a phase: the plain one, and the sign of the phase.
-_PHASED = {
+PHASED = {
     qml.SingleExcitationPlus: (qml.SingleExcitation, 1),
     qml.SingleExcitationMinus: (qml.SingleExcitation, -1),
     qml.DoubleExcitationPlus: (qml.DoubleExcitation, 1),
@@ -53,9 +53,9 @@ def decompose_phased_excitation(op: Operator) -> list[Operator] | None:
     So the phase is applied to all states, and taken back from the two that are mixed. The angle is
     only multiplied by constants, so it may be a symbol.
     """
-    if type(op) not in _PHASED:
+    if type(op) not in PHASED:
         return None
-    plain, sign = _PHASED[type(op)]
+    plain, sign = PHASED[type(op)]
     angle, half = op.data[0], len(op.wires) // 2
     phase = angle * (sign / 2)
     mixed_states = [0] * half + [1] * half, [1] * half + [0] * half

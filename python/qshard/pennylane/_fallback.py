@@ -13,25 +13,30 @@ from pennylane.ops import MidMeasure
 from pennylane.tape import QuantumScript
 
 from .._devices import Shard
-from . import _frameworks, _mid_circuit, _pitfalls, _postselection, _state
+from . import _frameworks, _mid_circuit, _pitfalls, _postselection, _precision, _state
 from ._decompose import NAME, for_default_qubit
 from ._jobs import Execution, unwrapped
 from ._values import has_gradients
 
 
 def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Execution) -> Any:
-    """Gives the tape's result. Raises DeviceError if default.qubit cannot run the tape either."""
+    """Gives a prepared tape's result. Raises DeviceError if default.qubit cannot run it either."""
     start = time.perf_counter()
     tape = for_default_qubit(tape)
     reads_state = _needs_own_reading(tape)
-    handed = tape.copy(measurements=[StateMP(_state.wires_of(tape))]) if reads_state else tape
+    handed = (
+        tape.copy(measurements=[StateMP(_state.wires_of(tape.measurements, tape.wires))])
+        if reads_state
+        else tape
+    )
     device = DefaultQubit(seed=execution.rng)
     config = device.setup_execution_config(replace(config, device_options={}), handed)
     pipeline = device.preprocess_transforms(config)
     if config.mcm_config.mcm_method == "deferred":
         pipeline = qml.CompilePipeline(_mid_circuit.defer) + pipeline
     tapes, finish = pipeline([handed])
-    tapes = [_postselection.guarded(one, execution.is_single(tape)) for one in tapes]
+    single = _precision.asks_for_single(tape) if execution.single is None else execution.single
+    tapes = [_postselection.guarded(one, single) for one in tapes]
     reason = f"{NAME} cannot run {cause}"
     warnings.warn(f"{reason}, so default.qubit runs this circuit, more slowly", stacklevel=2)
     (result,) = finish(device.execute(tapes, config))
@@ -62,7 +67,11 @@ def _needs_own_reading(tape: QuantumScript) -> bool:
 
 
 def _read(tape: QuantumScript, state: Any, execution: Execution) -> Any:
-    values = [state, *_state.coefficients_of(tape)]
+    values = [state, *_state.coefficients_of(tape.measurements)]
     framework = _frameworks.choose(values, execution.interface, single=False)
     state = framework.take(state, is_complex=True)
-    return unwrapped(_state.read(tape.measurements, state, _state.wires_of(tape), framework))
+    return unwrapped(
+        _state.read(
+            tape.measurements, state, _state.wires_of(tape.measurements, tape.wires), framework
+        )
+    )

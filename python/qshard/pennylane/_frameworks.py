@@ -1,5 +1,6 @@
 """Hides the differences between NumPy, Autograd, PyTorch and JAX for one call."""
 
+import functools
 import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from . import _autograd
 from ._values import framework_of, type_name
 
 _MODULES = {"numpy": "numpy", "autograd": "autograd.numpy", "torch": "torch", "jax": "jax.numpy"}
+_module = functools.cache(importlib.import_module)
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Framework:
     @property
     def xp(self) -> Any:
         """The framework's module of functions that have NumPy's names."""
-        return importlib.import_module(_MODULES[self.name])
+        return _module(_MODULES[self.name])
 
     def take(self, value: Any, *, is_complex: bool = False) -> Any:
         """Converts a value of this framework or of NumPy to the call's precision and device."""
@@ -43,6 +45,13 @@ class Framework:
         if not hasattr(value, "dtype"):  # a Python float that Autograd traces
             return value * np.ones((), dtype)
         return value if value.dtype == dtype else value.astype(dtype)
+
+    def stack(self, values: Sequence[Any], axis: int) -> Any:
+        """Stacks PyTorch's or JAX's tensors, and converts the result as `take` does."""
+        is_alike = len({value.dtype for value in values}) == 1
+        if self.name == "torch":
+            is_alike = is_alike and len({value.device for value in values}) == 1
+        return self.take(self.xp.stack(values if is_alike else list(map(self.take, values)), axis))
 
     def part(self, value: Any) -> Any:
         """Makes a result of a slice of the outputs.

@@ -1,37 +1,28 @@
-"""Splits tapes into structures and values, and runs the tapes of one structure as one batch.
+"""Runs the jobs of one execution. Those of one structure run as one batch.
 
-A parameter with a batch axis becomes input columns, and any other becomes weight columns. Tapes
-that run together are stacked on a further leading axis, each with its own weights.
+Jobs that run together are stacked on a further leading axis, each with its own weights.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pennylane.operation import Operator
-from pennylane.tape import QuantumScript
 
 from .. import _shapes
 from .._devices import Shard
 from .._options import Options
 from .._runner import Runner
-from . import _cache, _frameworks, _operations, _starts
+from . import _columns, _frameworks
 from ._autograd import RunnerSimulator
 from ._frameworks import Framework
 from ._holds import Holds
-from ._operations import Labels
-from ._structure import ARRAY, PLAIN, SCALAR, Argument, Output, Structure
-from ._values import is_plain, shape_of
+from ._structure import Structure
 
 # The limit on the entries in the arrays of tapes that run together. Each row counts with its own
 # copy of the weights.
 _MOST_NUMBERS = 2**25
-
-
-class UnsupportedError(Exception):
-    """The library cannot run a tape. The message names the cause, as a noun phrase."""
 
 
 @dataclass
@@ -39,7 +30,7 @@ class Job:
     """One circuit on one batch. Running it sets `result` to its outputs or its sampled bits."""
 
     structure: Structure
-    values: list[Any]  # one for each argument
+    values: list[Any]  # one for each parameter of the structure's body
     rows: tuple[int, ...]  # the length of the batch's axis, if there is one
     framework: Framework
     shots: int
@@ -50,11 +41,11 @@ class Job:
 
         This is None if the circuit does not begin with an embedding that must keep its norm.
         """
-        steps = self.structure.steps
-        if not steps or steps[0][0].name != "amplitudes" or not steps[0][0].detail:
-            return None
-        parts = map(self.framework.take, self.values[: len(steps[0][1])])
-        return sum((part * part).sum(-1)[..., None] for part in parts)
+        for piece in self.structure.body.pieces[:1]:
+            if any(step.name == "amplitudes" and step.detail for step, _ in piece.steps[:1]):
+                parts = map(self.framework.take, self.values[: len(piece.symbols)])
+                return sum((part * part).sum(-1)[..., None] for part in parts)
+        return None
 
 
 @dataclass
@@ -64,7 +55,7 @@ class Execution:
     options: Options
     interface: str  # the results' framework if no parameter decides it
     rng: np.random.Generator
-    is_single: Callable[[QuantumScript], bool]
+    single: bool | None  # whether jobs run in single precision, or None if their tensors decide
     holds: Holds
 
     def __post_init__(self) -> None:
@@ -72,29 +63,27 @@ class Execution:
         # JAX may run a call later, so under JAX this holds the runner's key and not its shards.
         self.shards: list[Shard | str] = []
 
-    def add(
+    def job(
         self,
-        single: bool,
-        wires: Labels,
-        operations: Sequence[Operator],
-        outputs: Iterable[Output] = (),
+        structure: Structure,
+        values: list[Any],
+        asks_for_single: bool,
         coefficients: Sequence[Any] = (),
         shots: int = 0,
     ) -> Job:
-        """Makes a job, which runs only if it is then passed to `submit`."""
-        steps, values, per_row = _separate(operations)
-        lengths = {shape_of(value)[:1] for value in per_row}
-        if len(lengths) == 2 and (1,) in lengths:  # a batch of one broadcasts
-            lengths.remove((1,))
-            first, spread = np.zeros(max(lengths), int), {id(v) for v in per_row if len(v) == 1}
-            values = [value[first] if id(value) in spread else value for value in values]
-        if len(lengths) > 1:
-            sizes = " and ".join(str(length) for (length,) in sorted(lengths))
-            raise ValueError(f"the operations have batch sizes of {sizes}; they must match")
-        everything = [*per_row, *values, *coefficients]
-        framework = _frameworks.choose(everything, "numpy" if shots else self.interface, single)
-        structure = Structure(wires, steps, tuple(outputs))
-        return Job(structure, values, lengths.pop() if lengths else (), framework, shots)
+        """Makes a job, which runs only if it is then passed to `submit`.
+
+        `coefficients` are any further tensors that its results will be combined with.
+        """
+        body = structure.body
+        rows, values = _columns.with_equal_rows(body.inputs, values)
+        places = [*body.inputs.scalars, *body.inputs.arrays, *body.tensors] if not shots else []
+        framework = _frameworks.choose(
+            [*(values[place] for place in places), *coefficients],
+            "numpy" if shots else self.interface,
+            asks_for_single if self.single is None else self.single,
+        )
+        return Job(structure, values, rows, framework, shots)
 
     def submit(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
@@ -102,15 +91,15 @@ class Execution:
 
     def run(self) -> None:
         for group in self._groups.values():
-            runner = _cache.runner_for(group[0].structure, self.options)
+            runner = group[0].structure.runner(self.options)
             self.holds.before_running(runner)
-            for jobs in _pieces(group, runner):
+            for jobs in _batches(group, runner):
                 self._run_together(runner, jobs)
 
     def _run_together(self, runner: Runner, jobs: list[Job]) -> None:
-        first, framework = jobs[0], jobs[0].framework
-        arguments = first.structure.arguments()
-        x, w = ([_columns(job, arguments, per_row) for job in jobs] for per_row in (True, False))
+        first, framework, body = jobs[0], jobs[0].framework, jobs[0].structure.body
+        x = [_columns.joined(body.inputs, job.values, job.rows, framework) for job in jobs]
+        w = [_columns.joined(body.weights, job.values, (), framework) for job in jobs]
         inputs, weights = x[0], w[0]
         if len(jobs) > 1:
             inputs = framework.xp.stack(x)
@@ -131,57 +120,9 @@ def unwrapped(results: tuple[Any, ...]) -> Any:
     return results[0] if len(results) == 1 else results
 
 
-def _separate(operations: Sequence[Operator]) -> tuple[Any, list[Any], list[Any]]:
-    """Gives the steps with their arguments, each argument's value, and the batched values."""
-    steps, values, per_row = [], [], []
-    starts = _starts.places(operations)
-    for place, op in enumerate(operations):
-        taken = _starts.take(op) if place in starts else _operations.take(op)
-        if taken is None:
-            raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
-        arguments = []
-        for value in taken.angles:
-            shape = shape_of(value)
-            has_rows = len(shape) > taken.ndim
-            if len(shape) - has_rows != taken.ndim:
-                raise ValueError(
-                    f"{op.name} has a parameter of shape {shape}; it must have {taken.ndim} axes, "
-                    "or one more for a batch"
-                )
-            kind = PLAIN if is_plain(value) else ARRAY if taken.ndim else SCALAR
-            arguments.append(Argument(has_rows, kind, shape[has_rows:]))
-            values.append(value)
-            if has_rows:
-                per_row.append(value)
-        steps.append((taken.step, tuple(arguments)))
-    return tuple(steps), values, per_row
-
-
-def _pieces(group: list[Job], runner: Runner) -> Iterator[list[Job]]:
+def _batches(group: list[Job], runner: Runner) -> Iterator[list[Job]]:
     """Splits a group of jobs into lists whose arrays stay within _MOST_NUMBERS."""
     sizes, first = runner.sizes, group[0]
     row = sizes.n_inputs + sizes.n_weights + sizes.n_outputs + first.shots * sizes.n_wires
     count = max(1, _MOST_NUMBERS // max(1, row * _shapes.count(first.rows)))
     return (group[start : start + count] for start in range(0, len(group), count))
-
-
-def _columns(job: Job, arguments: list[Argument], per_row: bool) -> Any:
-    """Joins the job's values into its inputs if `per_row` is true, or else into its weights."""
-    framework, axes = job.framework, job.rows if per_row else ()
-    kinds: tuple[list[Any], ...] = [], [], []
-    for argument, value in zip(arguments, job.values, strict=True):
-        if argument.per_row == per_row:
-            shape = (*axes, _shapes.count(argument.shape))
-            if argument.kind == PLAIN:
-                kinds[PLAIN].append(np.asarray(value).reshape(shape))
-            else:
-                taken = framework.take(value)
-                kinds[argument.kind].append(
-                    taken if argument.kind == SCALAR else taken.reshape(shape)
-                )
-    plain, scalars, parts = kinds
-    if scalars:
-        parts.insert(0, framework.xp.stack(scalars, len(axes)))
-    if plain or not parts:
-        parts.insert(0, framework.take(np.concatenate([np.empty((*axes, 0)), *plain], -1)))
-    return parts[0] if len(parts) == 1 else framework.xp.concatenate(parts, len(axes))

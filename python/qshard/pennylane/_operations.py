@@ -10,9 +10,10 @@ from pennylane.operation import Operator
 from pennylane.ops.op_math import Adjoint, CompositeOp, Controlled, Evolution, Exp, Pow, SymbolicOp
 
 from .._native import MAX_UNITARY_WIRES
+from ._excitations import as_excitation
 from ._paulis import hermitian_sentence_of, is_surely_real
 from ._pitfalls import has_wrong_matrix, holds_condition
-from ._values import is_complex, is_constant, is_trained, type_name
+from ._values import is_complex, is_constant, is_trained
 
 Labels = tuple[Hashable, ...]
 Controls = tuple[tuple[Hashable, int], ...]
@@ -21,9 +22,9 @@ Controls = tuple[tuple[Hashable, int], ...]
 class Step(NamedTuple):
     """An operation without the values of its angles, so that a cache can be keyed on it."""
 
-    name: str  # a method of Circuit, a template, "rot" or "nothing"
+    name: str  # a gate of the library, or one of the cases in _structure.py
     wires: Labels
-    detail: Hashable = None
+    detail: Any = None
     controls: Controls = ()
     inverse: bool = False
 
@@ -60,8 +61,9 @@ _GATES = {
     qml.IsingZZ: "rzz",
     **dict.fromkeys((qml.Identity, qml.Barrier, qml.WireCut, qml.Snapshot), "nothing"),
 }
-_AXES = {qml.RX: "X", qml.RY: "Y", qml.RZ: "Z"}
-_IMPRIMITIVES = {qml.CNOT: "cx", qml.CY: "cy", qml.CZ: "cz"}
+
+# The operators that are defined by their type, their wires and their scalar angles alone.
+GATE_TYPES = {*_GATES, qml.GlobalPhase, qml.MultiRZ, qml.SingleExcitation, qml.DoubleExcitation}
 
 # The parameter of each of these operations is a whole matrix, or defines one.
 MATRICES = (qml.QubitUnitary, qml.DiagonalQubitUnitary, qml.SpecialUnitary, qml.BlockEncode)
@@ -109,7 +111,7 @@ def when_wires_are(wires: Sequence[Hashable], index: int, gate: Operator) -> Ope
 def take(op: Operator) -> Taken | None:
     """Translates an operation, or gives None if the library cannot take it whole."""
     base, controls, inverse = strip_modifiers(op)
-    taken = _gate(base) or (_template(op) if base is op else None) or _unitary(base)
+    taken = _gate(base) or _unitary(base)
     if taken is None or base is op:
         return taken
     return taken._replace(step=taken.step._replace(controls=controls, inverse=inverse))
@@ -149,6 +151,8 @@ def _gate(op: Operator) -> Taken | None:
         step = Step(_GATES[kind], wires)
     elif kind is qml.GlobalPhase:
         step = Step("global_phase", ())
+    elif excitation := as_excitation(op):
+        step = Step(excitation.name, excitation.wires + excitation.z_wires)
     elif kind is qml.MultiRZ:
         step = Step("pauli_rotation", wires, "Z" * len(wires))
     elif kind is qml.PauliRot:
@@ -156,40 +160,18 @@ def _gate(op: Operator) -> Taken | None:
     elif kind is Evolution and len(sentence := hermitian_sentence_of(op.base) or {}) == 1:
         ((word, factor),) = sentence.items()
         step = Step("pauli_rotation", tuple(word), "".join(word.values()))
-        return _with_real_angles(step, (2 * factor * op.param,), 0)
+        return _with_real_angles(step, (2 * factor * op.param,))
     else:
         return None
-    return _with_real_angles(step, () if step.name == "nothing" else op.data, 0)
+    return _with_real_angles(step, () if step.name == "nothing" else op.data)
 
 
-def _template(op: Operator) -> Taken | None:
-    kind, given = type(op), op.hyperparameters
-    options: dict[str, Any]
-    if kind is qml.AngleEmbedding:
-        name, ndim, options = "angle_embedding", 1, {"rotation": _AXES[given["rotation"]]}
-    elif kind is qml.IQPEmbedding and all(len(set(pair)) == 2 for pair in given["pattern"]):
-        options = {"n_repeats": given["n_repeats"], "pattern": tuple(map(tuple, given["pattern"]))}
-        name, ndim = "iqp_embedding", 1
-    elif kind is qml.BasicEntanglerLayers and given["rotation"] in _AXES:
-        name, ndim, options = "basic_entangler_layers", 2, {"rotation": _AXES[given["rotation"]]}
-    elif kind is qml.StronglyEntanglingLayers and given["imprimitive"] in _IMPRIMITIVES:
-        ranges = tuple(map(int, given["ranges"])) if len(op.wires) > 1 else None
-        options = {"ranges": ranges, "imprimitive": _IMPRIMITIVES[given["imprimitive"]]}
-        name, ndim = "strongly_entangling_layers", 3
-    else:
-        return None
-    # The parameter is a list of traced numbers, which only a decomposition unpacks.
-    if type_name(op.data[0]) == "object":
-        return None
-    return _with_real_angles(Step(name, op.wires.labels, tuple(options.items())), op.data, ndim)
-
-
-def _with_real_angles(step: Step, angles: tuple[Any, ...], ndim: int) -> Taken | None:
+def _with_real_angles(step: Step, angles: tuple[Any, ...]) -> Taken | None:
     if any(map(is_complex, angles)):
         if not all(map(is_surely_real, angles)):
             return None
         angles = tuple(np.real(a) if is_complex(a) else a for a in angles)
-    return Taken(step, angles, ndim)
+    return Taken(step, angles)
 
 
 def _unitary(op: Operator) -> Taken | None:

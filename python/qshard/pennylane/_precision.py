@@ -1,6 +1,5 @@
 """Decides whether a tape runs in single or double precision."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from pennylane.devices import ExecutionConfig
 from pennylane.math import Interface
 from pennylane.tape import QuantumScript
 
-from ._values import framework_of, parameters_of, type_name
+from ._operations import GATE_TYPES
+from ._values import kind_of, parameters_of
 
 
 class SingleTape(QuantumScript):
@@ -28,21 +28,19 @@ def is_single_type(c_dtype: Any) -> bool:
 
 def marked(tape: QuantumScript) -> QuantumScript:
     """Makes the tape a `SingleTape` if its tensors ask for single precision."""
-    if not _asks_for_single(tape):
+    if isinstance(tape, SingleTape) or not asks_for_single(tape):
         return tape
     return SingleTape(tape.operations, tape.measurements, tape.shots, tape.trainable_params)
 
 
-def rule(single: bool | None, config: ExecutionConfig) -> Callable[[QuantumScript], bool]:
-    """Returns a function that says whether a tape runs in single precision.
+def rule(single: bool | None, config: ExecutionConfig) -> bool | None:
+    """Whether an execution runs in single precision, or None if each tape's tensors decide.
 
     `single` is the choice that c_dtype made, or None.
     """
     # Rounding to single precision would swamp finite differences.
     is_exact = config.gradient_method in (None, "backprop", qml.gradients.param_shift)
-    if single is None and is_exact and not _is_callback(config):
-        return lambda tape: isinstance(tape, SingleTape) or _asks_for_single(tape)
-    return lambda _: bool(single)
+    return None if single is None and is_exact and not _is_callback(config) else bool(single)
 
 
 def for_callback(results: Any, single: bool | None, config: ExecutionConfig) -> Any:
@@ -58,14 +56,18 @@ def _is_callback(config: ExecutionConfig) -> bool:
     return config.interface is Interface.JAX_JIT and config.gradient_method != "backprop"
 
 
-def _asks_for_single(tape: QuantumScript) -> bool:
-    """Whether the tape has floating PyTorch or JAX tensors, and none in double precision."""
-    observables = [mp.obs for mp in tape.measurements if mp.obs is not None]
-    types = {
-        type_name(value)
-        for op in (*tape.operations, *observables)
-        for value in parameters_of(op)
-        if framework_of(value) in ("torch", "jax")
-    }
-    is_floating = any("float" in name or "complex" in name for name in types)
-    return is_floating and types.isdisjoint(("float64", "complex128"))
+def asks_for_single(tape: QuantumScript) -> bool:
+    if isinstance(tape, SingleTape):
+        return True
+    widths = set()
+    for op in (*tape.operations, *(mp.obs for mp in tape.measurements if mp.obs is not None)):
+        for value in op.data if type(op) in GATE_TYPES else parameters_of(op):
+            widths.add(kind_of(value).width)
+        if "double" in widths:
+            break
+    return is_single(widths)
+
+
+def is_single(widths: set[str | None]) -> bool:
+    """Whether there are floating PyTorch or JAX tensors, and none in double precision."""
+    return "single" in widths and "double" not in widths

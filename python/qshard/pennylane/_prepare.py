@@ -1,21 +1,25 @@
-"""Preprocesses a user's tape into operations that the library, or else default.qubit, takes."""
+"""Rewrites a whole tape with PennyLane's transforms, which is slow and is seldom needed.
+
+It is needed where wires are allocated, where a measurement is in another basis than Z, and before
+default.qubit runs a tape. It also raises PennyLane's own errors for a tape that no device takes.
+"""
 
 from typing import Any
 
 import pennylane as qml
 from pennylane.allocation import Allocate
 from pennylane.devices import default_qubit, preprocess
+from pennylane.measurements import MeasurementProcess
 from pennylane.operation import Operator
 from pennylane.ops import Conditional, MidMeasure
-from pennylane.ops.op_math import Pow
+from pennylane.ops.op_math import Exp, Pow
 from pennylane.queuing import AnnotatedQueue
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _amplitudes, _mid_circuit, _operations, _pitfalls, _precision, _starts
+from . import _amplitudes, _measurements, _mid_circuit, _operations, _precision, _starts
 from ._decompose import NAME, apply, decomposed, refuse_noise
-from ._paulis import common_basis, shares_shots_with_outcome
-from ._values import is_trained
+from ._values import is_trained, parts_of
 
 
 def private_queue() -> Any:
@@ -26,50 +30,43 @@ def private_queue() -> Any:
     return AnnotatedQueue()
 
 
-def _prepare(tape: QuantumScript, wires: Wires | None) -> tuple[tuple[QuantumScript], Any]:
-    for mp in tape.measurements:
-        if mp.obs is not None:
-            _pitfalls.refuse_coefficients(mp.obs)
-    with private_queue():
-        needs_order = not wires and any(mp.obs is None and not mp.wires for mp in tape.measurements)
-        order = _default_order(tape) if needs_order else None
-        tape = decomposed(_precision.marked(tape), wires)
-        if any(isinstance(op, Allocate) for op in tape.operations):
-            tape = apply(preprocess.device_resolve_dynamic_wires, tape, wires, allow_resets=False)
-        if order is not None:
-            wires = order + tape.wires
-        # Deferral comes afterwards, so the wires that it adds need not be the device's.
-        tape = apply(preprocess.validate_device_wires, tape, wires, name=NAME)
-        if any(isinstance(op, (MidMeasure, Conditional)) for op in tape.operations):
-            tape = _deferred_if_possible(_mid_circuit.simplified(tape))
-        tape = apply(
-            preprocess.validate_measurements,
-            tape,
-            analytic_measurements=default_qubit.accepted_analytic_measurement,
-            sample_measurements=default_qubit.accepted_sample_measurement,
-            name=NAME,
-        )
+def spans_all_wires(mp: MeasurementProcess) -> bool:
+    return mp.obs is None and mp.mv is None and not mp.raw_wires
+
+
+def prepared(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
+    """The tape in operations that the library or default.qubit takes, on the device's `wires`."""
+    _measurements.validate(tape)
+    needs_order = not wires and any(map(spans_all_wires, tape.measurements))
+    order = default_order(tape) if needs_order else None
+    tape = decomposed(_precision.marked(tape), wires)
+    if any(isinstance(op, Allocate) for op in tape.operations):
+        tape = apply(preprocess.device_resolve_dynamic_wires, tape, wires, allow_resets=False)
+    if order is not None:
+        wires = order + tape.wires
+    tape = apply(preprocess.validate_device_wires, tape, wires, name=NAME)
+    if any(isinstance(op, (MidMeasure, Conditional)) for op in tape.operations):
+        tape = _mid_circuit.simplified(tape)
+    return tape
+
+
+def _before_conversion(tape: QuantumScript, wires: Wires | None) -> Any:
+    """Protects a tape from the conversion to NumPy that PennyLane makes without backpropagation.
+
+    That conversion would lose the tensors' precision, and it fails on some exponentials.
+    """
+    tape = _precision.marked(tape)
+    compound = (op for op in tape.operations if type(op) not in _operations.GATE_TYPES and op.data)
+    if any(isinstance(part, Exp) for op in compound for part in parts_of(op)):
+        with private_queue():
+            tape = decomposed(tape, wires)
     return (tape,), preprocess.null_postprocessing
 
 
-prepare = qml.transform(_prepare)
+before_conversion = qml.transform(_before_conversion)
 
 
-def _deferred_if_possible(tape: QuantumScript) -> QuantumScript:
-    """Defers the mid-circuit measurements, unless the tape needs a state that collapses.
-
-    Postselection needs one. So do samples that must share their shots but have no common basis.
-    """
-    if any(isinstance(op, MidMeasure) and op.postselect is not None for op in tape.operations):
-        return tape
-    (deferred,), _ = _mid_circuit.defer(tape)
-    results = deferred.measurements
-    if common_basis(mp for mp in results if shares_shots_with_outcome(mp, results)) is None:
-        return tape
-    return decomposed(deferred, None)
-
-
-def _default_order(tape: QuantumScript) -> Wires:
+def default_order(tape: QuantumScript) -> Wires:
     """The wires, in order, that default.qubit gives a measurement that names none.
 
     The order follows the gates that default.qubit would run, so this decomposes the tape its way.
@@ -97,12 +94,9 @@ def _default_order(tape: QuantumScript) -> Wires:
 
 
 def _is_whole(op: Operator) -> bool:
-    """Whether `_default_order` need not decompose the operation, or cannot."""
+    """Whether `default_order` need not decompose the operation, or cannot."""
     refuse_noise(op)
     base = _operations.strip_modifiers(op)[0]
     if op.has_matrix:
         return isinstance(base, Pow)
-    if _amplitudes.is_trained_preparation(base) or not op.has_decomposition:
-        return True
-    # The templates that the library takes whole first use their wires in the given order.
-    return bool(op.data) and _operations.take(op) is not None
+    return _amplitudes.is_trained_preparation(base) or not op.has_decomposition

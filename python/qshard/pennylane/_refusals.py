@@ -1,6 +1,7 @@
-"""Raises errors that depend on a parameter's value, or on whether it is being differentiated.
+"""The ways in which the device refuses a tape.
 
-Under `jax.jit` neither is known when the device sees the tape, so the check is left to JAX.
+Some refusals depend on a parameter's value, or on whether it is being differentiated. Under
+`jax.jit` neither is known when the device sees the tape, so that check is left to JAX.
 """
 
 from collections.abc import Iterable
@@ -11,6 +12,14 @@ from pennylane import math
 from pennylane.exceptions import DeviceError
 
 from ._values import framework_of, is_constant
+
+
+class UnsupportedError(Exception):
+    """The library cannot run a tape. The message names the cause, as a noun phrase."""
+
+
+class UnpreparedError(Exception):
+    """A tape cannot be translated operation by operation until _prepare.py has rewritten it."""
 
 
 def refuse_if(condition: Any, error: Exception) -> None:

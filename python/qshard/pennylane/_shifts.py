@@ -86,9 +86,15 @@ def _with_shift_rules(tape: QuantumScript) -> QuantumScript:
 
 def with_own_decompositions(method: Any) -> Any:
     """Wraps a gradient transform in this device's steps. Any other method is returned as it is."""
-    expand = getattr(method, "expand_transform", None)
-    if expand is None or isinstance(method, GradientTransform):
-        return method
+    is_unwrapped = getattr(method, "expand_transform", None) is not None
+    return (
+        _wrapped(method) if is_unwrapped and not isinstance(method, GradientTransform) else method
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def _wrapped(method: Any) -> GradientTransform:
+    expand = method.expand_transform
 
     def expand_both(tape: QuantumScript, *args: Any, **options: Any) -> Any:
         with private_queue():

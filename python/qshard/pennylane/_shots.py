@@ -14,11 +14,13 @@ from pennylane.measurements import (
     SampleMeasurement,
 )
 from pennylane.operation import Operator
-from pennylane.tape import QuantumScript
+from pennylane.wires import Wires
 
-from ._decompose import decomposed
-from ._jobs import Execution, Job, UnsupportedError
+from ._jobs import Execution, Job
 from ._paulis import common_basis, sentence_of, shares_shots_with_outcome
+from ._refusals import UnsupportedError
+from ._translation import Translation
+from ._walk import Walk
 
 # The angles of an RZ and then an RY that rotate each Pauli's eigenbasis to the Z basis.
 _BASIS_CHANGES = {"X": (0.0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0.0, 0.0)}
@@ -30,10 +32,9 @@ Reader = Callable[[slice], Any]
 class _Sampler:
     """Makes a job for each group of a tape's measurements that can share their shots."""
 
-    def __init__(self, tape: QuantumScript, execution: Execution) -> None:
+    def __init__(self, tape: Translation, execution: Execution) -> None:
         self.jobs: list[Job] = []
         self._tape, self._execution = tape, execution
-        self._single = execution.is_single(tape)
 
     def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
         readers: dict[int, Reader] = {}
@@ -50,8 +51,7 @@ class _Sampler:
             elif type(mp) is ExpectationMP and (terms := _terms(mp.obs)):
                 readers[place] = self._sum(*terms)
             else:
-                gates = decomposed(QuantumScript(mp.diagonalizing_gates()), None)
-                readers |= self._group({place: mp}, gates.operations)
+                readers |= self._group({place: mp}, mp.diagonalizing_gates())
         if joint:
             readers |= self._group(joint, self._basis_change(joint))
         places = list(words)
@@ -87,20 +87,24 @@ class _Sampler:
     ) -> dict[int, Reader]:
         """Adds one job, which ends with `gates`, and gives a reader for each measurement."""
         tape = self._tape
-        operations = [*tape.operations, *gates]
-        shots = tape.shots.total_shots
-        job = self._execution.add(self._single, tape.wires.labels, operations, shots=shots)
+        then, wires = Walk(gates), Wires(tape.wires)
+        job = self._execution.job(
+            tape.structure((), then=then),
+            [*tape.values, *then.values],
+            tape.asks_for_single,
+            shots=tape.shots.total_shots,
+        )
         self.jobs.append(job)
 
         def reader(mp: MeasurementProcess) -> Reader:
             def read(shots: slice) -> Any:
                 bits = job.result[..., shots, :]
                 if not mp.wires and mp.obs is not None:  # a multiple of the identity
-                    return np.full(job.rows, mp.process_samples(bits, tape.wires))[()]
+                    return np.full(job.rows, mp.process_samples(bits, wires))[()]
                 if job.rows != (1,):
-                    return mp.process_samples(bits, tape.wires)
+                    return mp.process_samples(bits, wires)
                 # PennyLane would squeeze a batch of one.
-                result = mp.process_samples(bits[0], tape.wires)
+                result = mp.process_samples(bits[0], wires)
                 return [result] if isinstance(mp, CountsMP) else np.asarray(result)[None]
 
             return read
@@ -108,7 +112,7 @@ class _Sampler:
         return {place: reader(mp) for place, mp in by_place.items()}
 
 
-def plan(tape: QuantumScript, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
+def plan(tape: Translation, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
     """Submits the tape's jobs, and returns a function that gives the results after they have run.
 
     There is one tuple of results for each entry of the shot vector.

@@ -1,6 +1,6 @@
 """Computes measurements from a state vector, so that the state's framework differentiates them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from pennylane.exceptions import DeviceError
 from pennylane.measurements import ExpectationMP, MeasurementProcess, StateMP, VarianceMP
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Exp, Pow, Prod, SProd, Sum
-from pennylane.tape import QuantumScript
 
 from ._decompose import NAME
 from ._frameworks import Framework
@@ -20,14 +19,14 @@ from ._pitfalls import has_wrong_matrix, is_misread, is_sparse
 from ._values import is_complex, is_plain, is_trained, parameters_of, parts_of, shape_of, type_name
 
 
-def wires_of(tape: QuantumScript) -> Labels:
-    """All of the tape's wires, in the order of its `qml.state()` if it has one."""
-    whole = [mp.wires.labels for mp in tape.measurements if type(mp) is StateMP]
-    return tuple(dict.fromkeys([*(whole[0] if whole else ()), *tape.wires]))
+def wires_of(measurements: Sequence[MeasurementProcess], wires: Iterable[Hashable]) -> Labels:
+    """A tape's wires, in the order of its `qml.state()` if it has one."""
+    whole = [mp.wires.labels for mp in measurements if type(mp) is StateMP]
+    return tuple(dict.fromkeys([*(whole[0] if whole else ()), *wires]))
 
 
-def coefficients_of(tape: QuantumScript) -> list[Any]:
-    return [value for mp in tape.measurements if mp.obs is not None for value in mp.obs.data]
+def coefficients_of(measurements: Sequence[MeasurementProcess]) -> list[Any]:
+    return [value for mp in measurements if mp.obs is not None for value in parameters_of(mp.obs)]
 
 
 def read(

@@ -1,31 +1,22 @@
-"""Defines a structure, which is a tape without the values of its angles, and builds its circuit.
+"""Defines a structure, which is a body with its wires and outputs, and builds its circuit."""
 
-Each angle becomes an input column of the circuit if it is batched, and a weight column otherwise.
-"""
-
-from collections.abc import Hashable, Iterator, Mapping
+import weakref
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from pennylane.exceptions import DeviceError
 
-from .. import _native, _shapes, templates
-from .._circuit import Circuit, describe
+from .. import _native, _shared
+from .._description import Description, Operand
+from .._options import Options
+from .._runner import Runner
+from . import _cache
+from ._body import Body
 from ._operations import Labels, Step
-
-# The kinds of parameter: a NumPy value, a framework's scalar, and a framework's array. Columns are
-# sorted by kind, so that one call can join all the values of a kind.
-PLAIN, SCALAR, ARRAY = range(3)
+from ._symbols import Symbol, Writer
 
 Word = tuple[tuple[Hashable, str], ...]
-
-
-class Argument(NamedTuple):
-    """The layout of one parameter of a step."""
-
-    per_row: bool
-    kind: int
-    shape: tuple[int, ...]  # without the batch axis
 
 
 class Output(NamedTuple):
@@ -34,78 +25,119 @@ class Output(NamedTuple):
     wires: Labels = ()
 
 
-class Structure(NamedTuple):
-    wires: Labels
-    steps: tuple[tuple[Step, tuple[Argument, ...]], ...]
-    outputs: tuple[Output, ...]
+class Structure:
+    """Structures are cached, and are compared by identity. The circuit's wire i is `wires[i]`."""
 
-    def arguments(self) -> list[Argument]:
-        return [argument for _, arguments in self.steps for argument in arguments]
+    def __init__(self, body: Body, wires: Labels, outputs: tuple[Output, ...]) -> None:
+        self.body = body
+        self.measured: object = None  # keeps in the cache the work on the tape's measurements
+        description = new_description(wires)
+        operands: dict[int, range] = {}
+        for kind, layout in ("inputs", body.inputs), ("weights", body.weights):
+            if count := layout.n_columns():
+                first = description.add(kind, count)
+                angles = range(first, first + count)
+                operands |= {index: angles[columns] for index, columns in layout.columns.items()}
+        write(
+            description, body, wires, outputs, (operands.get(i, ()) for i in range(len(body.forms)))
+        )
+        self.text = description.text()
+
+    def runner(self, options: Options) -> Runner:
+        runner = _shared.lookup(options.key(self.text))
+        _latest[runner] = self
+        return runner
 
 
-def description(structure: Structure) -> str:
-    """Builds the circuit, and gives its description."""
-    if len(structure.wires) > _native.MAX_WIRES:
+# A structure of any size stays in the cache for as long as its runner lives.
+_latest: "weakref.WeakKeyDictionary[Runner, Structure]" = weakref.WeakKeyDictionary()
+
+
+def of(body: Body, wires: Labels, outputs: tuple[Output, ...]) -> Structure:
+    key = body, wires, outputs
+    if (structure := _cache.find(key)) is None:
+        structure = Structure(body, wires, outputs)
+        _cache.keep(key, structure, len(structure.text))
+    return structure  # type: ignore[no-any-return]
+
+
+def new_description(wires: Labels) -> Description:
+    if len(wires) > _native.MAX_WIRES:
         raise DeviceError(
-            f"{len(structure.wires)} wires, with any that defer a measurement, are not supported "
+            f"{len(wires)} wires, with any that defer a measurement, are not supported "
             f"by qshard.qubit; the most is {_native.MAX_WIRES}"
         )
-    circuit = Circuit(max(1, len(structure.wires)))
-    index = {label: wire for wire, label in enumerate(structure.wires)}
-    angles = _declare(circuit, structure.arguments())
-    for step, arguments in structure.steps:
-        _append(circuit, index, step, [next(angles) for _ in arguments])
-    for output in structure.outputs:
+    return Description(max(1, len(wires)))
+
+
+def write(
+    description: Description,
+    body: Body,
+    wires: Labels,
+    outputs: Iterable[Output],
+    operands: Iterable[Sequence[Operand]],
+) -> None:
+    """Appends a body and outputs. `operands` has the angles of each of the body's parameters."""
+    index = {label: wire for wire, label in enumerate(wires)}
+    index |= {outcome: index[label] for outcome, label in body.aliases.items()}
+    remaining = iter(operands)
+    for piece in body.pieces:
+        bound: dict[Any, Operand] = {}
+        for symbols in piece.symbols:
+            bound.update(zip(symbols, next(remaining), strict=True))
+        writer = Writer(description, bound)
+        for step, angles in piece.steps:
+            _append(description, index, step, writer, angles)
+    for output in outputs:
         if output.name == "expval":
-            circuit.expval({_paulis(index, word): factor for word, factor in output.terms})
+            description.add("expval", [[_paulis(index, word), k] for word, k in output.terms])
         elif output.name == "probs":
-            circuit.probs([index[label] for label in output.wires])
+            description.add("probs", [index[label] for label in output.wires])
         else:
-            circuit.state()
-    return describe(circuit)
+            description.add("state")
 
 
-def _declare(circuit: Circuit, arguments: list[Argument]) -> Iterator[Any]:
-    """Declares the circuit's columns in order of kind, and gives each argument's angles in turn."""
-    angles = {}
-    for place, argument in sorted(enumerate(arguments), key=lambda pair: pair[1].kind):
-        columns = circuit.inputs if argument.per_row else circuit.weights
-        angles[place] = columns(_shapes.count(argument.shape)).reshape(argument.shape)[()]
-    return (angles[place] for place in range(len(arguments)))
-
-
-def _paulis(index: Mapping[Hashable, int], word: Word) -> str:
+def _paulis(index: Mapping[Hashable, int], word: Iterable[tuple[Hashable, str]]) -> str:
     return " ".join(f"{letter}{index[label]}" for label, letter in word) or "I"
 
 
-def _append(circuit: Circuit, index: Mapping[Hashable, int], step: Step, angles: list[Any]) -> None:
+def _append(
+    description: Description,
+    index: Mapping[Hashable, int],
+    step: Step,
+    writer: Writer,
+    expressions: Sequence[Symbol | float],
+) -> None:
+    add, detail = description.add, step.detail
+    if step.name == "global_phase":  # PennyLane's is exp(-i angle)
+        step = step._replace(name="gphase", inverse=not step.inverse)
+    angles = [writer.operand(expression) for expression in expressions]
     wires = [index[label] for label in step.wires]
-    controls = {index[label]: value for label, value in step.controls}
-    how: Any = {"controls": controls, "inverse": step.inverse}
-    detail: Any = step.detail
+    how = [[index[label], value] for label, value in step.controls], step.inverse
     match step.name:
         case "nothing":
             pass
+        case "measure":
+            if wires[0] != wires[1]:
+                add("gate", "cx", [], wires, *how)
+            if detail:
+                add("gate", "cx", [], wires[::-1], *how)
         case "amplitudes":
-            circuit.amplitudes(angles[0], wires, imag=angles[1] if len(angles) == 2 else None)
+            add("amplitudes", angles[: 2 ** len(wires)], angles[2 ** len(wires) :], wires)
         case "basis_state":
-            circuit.basis_state(angles[0], wires)
+            add("basis_state", angles, wires)
         case "unitary":
-            matrix = np.frombuffer(detail, np.complex128).reshape(2 ** len(wires), -1)
-            circuit.unitary(matrix, wires, **how)
-        case "global_phase":
-            circuit.gphase(-angles[0], **how)
+            add("unitary", np.frombuffer(detail, np.float64).tolist(), wires, *how)
         case "pauli_rotation":
-            word = tuple(zip(step.wires, detail, strict=True))
-            circuit.pauli_rotation(angles[0], _paulis(index, word), **how)
+            add(
+                "pauli_rotation",
+                angles[0],
+                _paulis(index, zip(step.wires, detail, strict=True)),
+                *how,
+            )
         case "rot":
-            rotations = list(zip((circuit.rz, circuit.ry, circuit.rz), angles, strict=True))
-            for rotation, angle in reversed(rotations) if step.inverse else rotations:
-                rotation(angle, wires[0], **how)
-        case name if name in templates.__all__:
-            options = dict(detail)
-            if "pattern" in options:
-                options["pattern"] = [[index[a], index[b]] for a, b in options["pattern"]]
-            getattr(templates, name)(circuit, angles[0], wires, **options)
+            rotations = list(zip(("rz", "ry", "rz"), angles, strict=True))
+            for name, angle in reversed(rotations) if step.inverse else rotations:
+                add("gate", name, [angle], wires, *how)
         case name:
-            getattr(circuit, name)(*angles, *wires, **how)
+            add("gate", name, angles, wires, *how)

@@ -1,6 +1,8 @@
 """Inspects parameters of any framework, without computing with them."""
 
+import functools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,17 +10,24 @@ from autograd.tracer import getval
 from pennylane import math
 from pennylane.ops.op_math import Pow
 from pennylane.tape import QuantumScript
+from scipy.sparse import issparse
 
 _frameworks: dict[type, str] = {}
 
 
 def framework_of(value: Any) -> str:
-    """PennyLane's name for the value's framework. An untraced pennylane.numpy array is NumPy's."""
+    """PennyLane's name for the value's framework, or "symbols".
+
+    An array of pennylane.numpy that Autograd is not tracing counts as NumPy's.
+    """
     kind = type(value)
     if kind not in _frameworks:
         name = math.get_interface(value)
-        is_plain = isinstance(value, np.ndarray) or name == "scipy"
-        _frameworks[kind] = "numpy" if is_plain else name
+        if kind.__module__.startswith(f"{__package__}._symbols"):
+            name = "symbols"
+        elif isinstance(value, np.ndarray) or name == "scipy":
+            name = "numpy"
+        _frameworks[kind] = name
     return _frameworks[kind]
 
 
@@ -35,7 +44,7 @@ def is_constant(value: Any) -> bool:
         is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(value)
         dual: Any = torch.autograd.forward_ad.unpack_dual
         return not (value.requires_grad or is_wrapped or dual(value).tangent is not None)
-    return name == "numpy" or not math.requires_grad(value)
+    return name == "numpy" or not (name == "symbols" or math.requires_grad(value))
 
 
 def shape_of(value: Any) -> tuple[int, ...]:
@@ -57,6 +66,38 @@ def type_name(value: Any) -> str:
 
 def is_complex(value: Any) -> bool:
     return "complex" in type_name(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """What a parameter's type says about it. Equal kinds are the same object."""
+
+    framework: str
+    is_complex: bool
+    is_odd: bool  # it is no dense array of numbers, but for instance a sparse matrix or a list
+    width: str | None  # "single" or "double" for a floating tensor of PyTorch or JAX
+
+
+_kind = functools.cache(Kind)
+REAL_PLAIN = _kind("numpy", False, False, None)
+COMPLEX_PLAIN = _kind("numpy", True, False, None)
+_kinds: dict[object, Kind] = {(float, None): REAL_PLAIN, (int, None): REAL_PLAIN}
+
+
+def kind_of(value: Any) -> Kind:
+    key = type(value), getattr(value, "dtype", None)
+    if (kind := _kinds.get(key)) is not None:
+        return kind
+    framework, name = framework_of(value), type_name(value)
+    is_floating = "float" in name or "complex" in name
+    is_number = is_floating or "int" in name or "bool" in name or framework == "symbols"
+    width = None
+    if is_floating and framework in ("torch", "jax"):
+        width = "double" if name in ("float64", "complex128") else "single"
+    kind = _kind(framework, "complex" in name, not is_number or issparse(value), width)
+    if key[1] is not None:
+        _kinds[key] = kind
+    return kind
 
 
 def parts_of(op: Any) -> Iterator[Any]:

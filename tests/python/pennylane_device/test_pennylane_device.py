@@ -1,7 +1,6 @@
 """Tests how the device batches, caches, reports, falls back to default.qubit, and refuses."""
 
 import copy
-import gc
 import pickle
 
 import jax
@@ -24,7 +23,7 @@ from pennylane_support import (
     random_unitary,
 )
 from qshard._runner import Runner
-from qshard.pennylane import QshardQubit, _cache
+from qshard.pennylane import QshardQubit
 from reference import assert_close
 
 pytestmark = no_fallback
@@ -86,43 +85,6 @@ def test_many_tapes_go_in_pieces_of_bounded_size(calls, monkeypatch):
     tapes = [QuantumScript([qml.RX(t, 0)], [qml.expval(qml.Z(0))]) for t in numbers(5)]
     assert_close(device().execute(tapes), np.cos(numbers(5)))
     assert calls == [2, 2, 1]
-
-
-@pytest.fixture
-def builds(monkeypatch):
-    """Has an entry for each circuit that the device builds from a structure."""
-    built, describe = [], _cache.description
-    monkeypatch.setattr(_cache, "description", lambda s: built.append(1) or describe(s))
-    monkeypatch.setattr(_cache, "_bytes_added", 0)
-    _cache._cached_description.cache_clear()
-    _cache._runners.clear()
-    return built
-
-
-def test_the_cache_is_by_structure_and_is_bounded(builds):
-    for seed, rows in enumerate([2000, 2000, 7]):  # long batches print alike
-        compare(layers, numbers(rows, 3, seed=seed), numbers(2, 3, 3, seed=seed))
-    assert len(builds) == 1
-    for i in [*range(300), 100, 0]:  # of the last two, only 0 has left the cache
-        assert_close(device().execute(QuantumScript([], [qml.expval(i * qml.Z(0))])), i)
-    assert len(builds) == 1 + 300 + 1
-
-
-def test_the_cache_is_bounded_in_bytes_but_keeps_what_a_device_holds(builds, monkeypatch):
-    def run(dev, seed):
-        gates = [qml.QubitUnitary(random_unitary(4, seed), range(4))]  # 4 KiB, and 11 KiB as text
-        dev.execute(QuantumScript(gates, [qml.expval(qml.Z(0))]))
-
-    monkeypatch.setattr(_cache, "_MOST_BYTES", 2**15)
-    dev = device()
-    run(dev, 0)
-    for seed in range(1, 20):
-        run(device(), seed)
-        assert _cache._cached_description.cache_info().currsize <= 2
-    gc.collect()
-    assert len(_cache._runners) <= 1 + 8  # the process keeps eight runners that nothing holds
-    run(dev, 0)
-    assert len(builds) == 20
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,84 @@
+"""Makes pieces. A piece is one operation as steps that hold for all values of its parameters.
+
+PennyLane decomposes a copy of the operation that has symbols for its parameters, so each step's
+angles are expressions in those symbols. The library differentiates the expressions. A
+decomposition that looks at a value fails on the symbols, and that operation has no piece.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pennylane.operation import Operator
+
+from . import _cache, _decompose, _keys, _symbols
+from ._amplitudes import PREPARATIONS
+from ._deferral import together
+from ._keys import Form
+from ._operations import MATRICES, Controls, Step, Taken, strip_modifiers
+from ._snapshots import require_repeatable
+from ._symbols import Symbol, ValueNeededError
+from ._values import shape_of
+
+Angles = Sequence[Symbol | float]
+
+
+@dataclass(eq=False)
+class Piece:
+    """Pieces are cached, and are compared by identity."""
+
+    symbols: Sequence[Angles]  # for each parameter, a symbol for each entry of one row
+    steps: Sequence[tuple[Step, Angles]]
+
+    def n_bytes(self) -> int:
+        matrices = sum(len(step.detail) for step, _ in self.steps if type(step.detail) is bytes)
+        items = sum(map(len, self.symbols)) + sum(1 + len(angles) for _, angles in self.steps)
+        return matrices + _cache.BYTES_PER_ITEM * items
+
+
+def decomposed(op: Operator, forms: Sequence[Form]) -> Piece | None:
+    """The piece of an operation whose parameters have these forms, or None if it needs values."""
+    if isinstance(op, MATRICES + PREPARATIONS):
+        return None  # this saves making a symbol for each of their entries
+    symbols = [_symbols.fresh(form.shape) for form in forms]
+    try:
+        steps = list(_steps(_keys.rebuilt(op, iter(symbols))))
+    except Exception:
+        # Code may fail on a symbol in any way. If it fails on values too, the user sees that error.
+        return None
+    return Piece([_symbols.entries(value) for value in symbols], steps)
+
+
+def _steps(op: Operator) -> Iterator[tuple[Step, Angles]]:
+    found = _decompose.taken_or_parts(op)
+    if not isinstance(found, Taken):
+        require_repeatable(strip_modifiers(op)[0])
+        for part in found:
+            yield from _steps(part)
+    elif any(map(shape_of, found.angles)):  # the decomposition has made a batch of its own
+        raise ValueNeededError
+    else:
+        yield found.step, [entry for angle in found.angles for entry in _symbols.entries(angle)]
+
+
+def of_step(step: Step, forms: Sequence[Form]) -> Piece:
+    """The piece of one step, whose angles are the entries of its parameters."""
+    key = step, *forms
+    if (piece := _cache.find(key)) is None:
+        symbols = [_symbols.entries(_symbols.fresh(form.shape)) for form in forms]
+        piece = Piece(symbols, [(step, [entry for entries in symbols for entry in entries])])
+        _cache.keep(key, piece, piece.n_bytes())
+    return piece  # type: ignore[no-any-return]
+
+
+def controlled(piece: Piece, cases: tuple[Controls, ...]) -> Piece:
+    """The piece, applied once under each of these sets of controls."""
+    if (found := _cache.find((piece, cases))) is None:
+        steps = [
+            (step._replace(controls=controls), angles)
+            for case in cases
+            for step, angles in piece.steps
+            if (controls := together(case, step.controls)) is not None
+        ]
+        found = Piece(piece.symbols, steps)
+        _cache.keep((piece, cases), found, found.n_bytes())
+    return found  # type: ignore[no-any-return]

@@ -1,0 +1,90 @@
+"""Decides how each tape of an execution runs: exactly, with shots, or on default.qubit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pennylane as qml
+from pennylane import math
+from pennylane.devices import ExecutionConfig
+from pennylane.exceptions import DeviceError
+from pennylane.tape import QuantumScript
+from pennylane.wires import Wires
+
+from . import _deferral, _exact, _fallback, _prepare, _shots, _translation
+from ._decompose import NAME, apply
+from ._jobs import Execution, unwrapped
+from ._measurements import Finder
+from ._refusals import UnsupportedError
+from ._translation import Translation
+from ._values import has_gradients
+
+
+class Planner:
+    """If `defers` is false, default.qubit gets each tape that it can run without hidden wires."""
+
+    def __init__(
+        self, wires: Wires | None, config: ExecutionConfig, execution: Execution, defers: bool
+    ) -> None:
+        self.execution = execution
+        self.may_collapse = False  # whether default.qubit could spare a tape its hidden wires
+        self._wires, self._config, self._defers = wires, config, defers
+        self._is_traced = config.gradient_method == "backprop"
+        self._finder = Finder()
+
+    def results(self, tapes: Sequence[QuantumScript]) -> tuple[Any, ...]:
+        with _prepare.private_queue():
+            finishers = [self._plan(tape) for tape in tapes]
+        self.execution.run()
+        with _prepare.private_queue():
+            return tuple(finish() for finish in finishers)
+
+    def _plan(self, tape: QuantumScript) -> Callable[[], Any]:
+        """Submits the tape's jobs, and returns a function that gives the result after they ran."""
+        if not tape.measurements:
+            _prepare.prepared(tape, self._wires)
+            return lambda: ()
+        try:
+            return self._plan_with_shots(tape) if tape.shots else self._plan_exactly(tape)
+        except UnsupportedError as error:
+            cause = str(error)
+        prepared = _prepare.prepared(tape, self._wires)
+        return lambda: _fallback.run(prepared, cause, self._config, self.execution)
+
+    def _plan_exactly(self, tape: QuantumScript) -> Callable[[], Any]:
+        order = self._config.derivative_order
+        if self._is_traced and order > 1 and has_gradients(tape):
+            raise UnsupportedError(f"derivatives of order {order}")
+        exact = _exact.plan(self._translate(tape), self.execution)
+        return lambda: unwrapped(exact())
+
+    def _plan_with_shots(self, tape: QuantumScript) -> Callable[[], Any]:
+        translation = self._translate(tape)
+        if translation.body.tensors or translation.measured.has_tensors:
+            # Samples have no gradient, so they are computed from NumPy's values.
+            if self._is_traced and has_gradients(tape):
+                raise DeviceError(f"shots are not supported by {NAME} under backpropagation")
+            translation.values = math.unwrap(translation.values)
+            alone = QuantumScript([], translation.measurements, tape.shots)
+            alone = apply(qml.transforms.convert_to_numpy_parameters, alone)
+            translation.measurements = alone.measurements
+            translation.measured = self._finder.of(alone)
+        sampled = _shots.plan(translation, self.execution)
+        if tape.shots.has_partitioned_shots:
+            return lambda: tuple(map(unwrapped, sampled()))
+        return lambda: unwrapped(sampled()[0])
+
+    def _translate(self, tape: QuantumScript) -> Translation:
+        """Refuses a tape whose deferral costs more than default.qubit's collapsing its state."""
+        translation = _translation.of(tape, self._wires, self._finder)
+        n_hidden, method = translation.body.n_hidden, self._config.mcm_config.mcm_method
+        collapses = method in ("tree-traversal", "device") or (tape.shots and method != "deferred")
+        if n_hidden and collapses:
+            self.may_collapse = True
+            n_runs = tape.shots.total_shots or 2**n_hidden
+            if not (
+                self._defers and _deferral.is_affordable(len(translation.wires), n_hidden, n_runs)
+            ):
+                raise UnsupportedError(
+                    f"{n_hidden} mid-circuit measurements on wires that are used again"
+                )
+        return translation
