@@ -4,12 +4,12 @@ Arithmetic on symbols builds expressions, which belong to no circuit until a `Wr
 one. Whatever would need a symbol's value raises `ValueNeededError`, so code that finishes on
 symbols has computed something that holds for all values.
 
-scalars.py has the expressions, and arrays.py their arrays and NumPy's functions of both.
-torch_names.py has PyTorch's functions, and writer.py turns symbols into a circuit's angles.
+scalars.py has the expressions, and arrays.py their arrays. numpy_names.py and torch_names.py have
+those libraries' functions, and protocols.py connects them. trace.py says what more symbols can do
+for `compile`, and writer.py turns symbols into a circuit's angles.
 """
 
-import autoray
-
+from . import protocols
 from .arrays import Symbols, entries, fresh, is_symbolic
 from .scalars import ComplexSymbol, Symbol, ValueNeededError
 from .writer import Writer
@@ -25,6 +25,4 @@ __all__ = [
     "is_symbolic",
 ]
 
-# This makes qml.math call NumPy's functions on symbols, as it does on their arrays.
-autoray.register_backend(Symbol, "numpy")
-autoray.register_backend(ComplexSymbol, "numpy")
+protocols.install()

@@ -61,17 +61,18 @@ def _by_ufunc(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Any, Any
 
 
 def _apply(ufunc: np.ufunc, symbol: Any, other: Any, reflected: bool) -> Any:
-    from . import arrays
-
     operands = (other, symbol) if reflected else (symbol, other)
-    return arrays.apply_ufunc(ufunc, "__call__", operands, {})
+    return symbol._ufunc(ufunc, "__call__", *operands)
 
 
 _equal = _by_ufunc(np.equal)
 
 
 class Scalar:
-    """What real and complex symbols share: they look like NumPy's scalars, and have no value."""
+    """What real and complex symbols share: they look like NumPy's scalars, and have no value.
+
+    protocols.py adds the methods through which NumPy and PyTorch find their arithmetic.
+    """
 
     __slots__ = ()
 
@@ -122,17 +123,6 @@ class Scalar:
     def __repr__(self) -> str:
         # PennyLane hashes an operator's parameters by their text, so each symbol has its own.
         return f"<symbol {id(self):#x}>"
-
-    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
-        from . import arrays
-
-        return arrays.apply_function(function, args, options)
-
-    @classmethod
-    def __torch_function__(cls, function: Any, types: Any, args: Any, options: Any = None) -> Any:
-        from . import arrays
-
-        return arrays.apply_torch_function(function, args, options)
 
 
 def _binary(
@@ -201,15 +191,6 @@ class Symbol(Scalar):
     dtype = np.dtype(np.float64)
     imag = 0.0
 
-    # This makes NumPy's operators defer to a symbol's. A symbol has no `__array_ufunc__`, because
-    # pennylane.numpy gives a wrong result for a tensor of no axes whose entry has one.
-    __array_priority__ = 100
-
-    def __array_wrap__(self, array: Any, *_: Any) -> Any:
-        from . import arrays
-
-        return arrays.wrapped(array)
-
     def __init__(
         self, operator: str | None = None, operands: "tuple[Symbol | float, ...]" = ()
     ) -> None:
@@ -250,7 +231,6 @@ class Symbol(Scalar):
     def __neg__(self) -> Any:
         return _multiply(self, -1.0)
 
-    # On a plain array of objects, a ufunc calls the method of its own name on each entry.
     sin, cos, tan = _unary("sin"), _unary("cos"), _unary("tan")
     arcsin, arccos, arctan = _unary("asin"), _unary("acos"), _unary("atan")
     exp, log, sqrt, tanh = _unary("exp"), _unary("log"), _unary("sqrt"), _unary("tanh")
@@ -267,11 +247,6 @@ class Symbol(Scalar):
         if kind not in "fcO":
             raise ValueNeededError(f"conversion to {np.dtype(dtype)} needs the value of a symbol")
         return ComplexSymbol(self, 0.0) if kind == "c" else self
-
-    def __getattr__(self, name: str) -> Any:
-        from . import arrays
-
-        return arrays.attribute_of_scalar(self, name)
 
 
 def _complex_binary(name: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
@@ -310,11 +285,6 @@ class ComplexSymbol(Scalar):
 
     def astype(self, dtype: Any, **_: Any) -> Any:
         return self if np.dtype(dtype).kind in "cO" else self.real.astype(dtype)
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        from . import arrays
-
-        return arrays.apply_ufunc(ufunc, method, inputs, options)
 
     # NumPy takes an array of objects for real, and would say that its imaginary part is zero.
     __array__ = needs_value("an array of complex numbers")

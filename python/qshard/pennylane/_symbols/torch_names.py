@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import trace
+from .arrays import constant, entries, is_symbolic
 from .scalars import ValueNeededError, nodes
 
 
@@ -195,13 +196,24 @@ for _name, _own in _OPERATORS.items():
     FUNCTIONS[f"__r{_name}__"] = functools.partial(lambda f, a, b: f(b, a), FUNCTIONS[_own])
 
 
-def call(name: str, args: Any, options: dict[str, Any]) -> Any:
+def _without_tensors(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        items = map(_without_tensors, value)
+        return list(items) if isinstance(value, list) else tuple(items)
+    return constant(value)
+
+
+def call(name: str, /, *args: Any, **options: Any) -> Any:
     """Calls the function that PyTorch names so, with NumPy's arrays in place of any tensors."""
     if name not in FUNCTIONS:
         raise ValueNeededError(f"PyTorch's {name.strip('_')} needs the value of a symbol")
     if "input" in options:
         args = (options.pop("input"), *args)
-    return FUNCTIONS[name](*args, **options)
+    options = {key: _without_tensors(value) for key, value in options.items()}
+    result = FUNCTIONS[name](*_without_tensors(args), **options)
+    if (current := trace.current.get()) is not None and is_symbolic(result):
+        current.tensors |= {id(x): x for x in entries(result)}
+    return result
 
 
 def stands_for_tensor(array: Any) -> bool:
@@ -211,19 +223,3 @@ def stands_for_tensor(array: Any) -> bool:
         return False
     current.has_asked_for_tensors = True
     return any(id(node) in current.tensors for node in nodes(np.asarray(array).flat))
-
-
-class Size(int):
-    """An array's `size`, which is a number in NumPy and a method in PyTorch."""
-
-    shape: tuple[int, ...]
-
-    def __call__(self, dim: int | None = None) -> Any:
-        return self.shape if dim is None else self.shape[dim]
-
-
-# Arrays and tensors both have these methods, but their arguments or their meanings differ.
-SHARED_METHODS = (
-    *("clip", "cumsum", "flatten", "max", "mean", "min", "prod", "repeat", "squeeze", "std"),
-    *("sum", "transpose", "var"),
-)

@@ -1,11 +1,16 @@
 """Adds the expressions of symbols to a circuit's description."""
 
-from ..._description import Description, Operand
+from ..._description import OPERATORS, Description, Operand
 from .scalars import Symbol
+
+EXPRESSIBLE = frozenset(OPERATORS)
 
 
 class Writer:
-    """Writes each node of an expression once. `bound` has the operand for each leaf."""
+    """Writes each node of an expression once.
+
+    `bound` has the operand for each leaf, and for each node that no angle can express.
+    """
 
     def __init__(self, description: Description, bound: dict[Symbol, Operand]) -> None:
         self._description = description
@@ -16,7 +21,7 @@ class Writer:
         """Returns what a step takes for this entry. An unbound leaf raises `KeyError`."""
         if not isinstance(entry, Symbol):
             return float(entry)
-        if entry.operator is None:
+        if entry.operator not in EXPRESSIBLE:
             return self._bound[entry]
         written = self._written
         # A long sum is a deep expression, so this keeps its own stack.
@@ -30,7 +35,7 @@ class Writer:
             for part in node.operands:
                 if not isinstance(part, Symbol):
                     operands.append(part)
-                elif part.operator is None:
+                elif part.operator not in EXPRESSIBLE:
                     operands.append(self._bound[part])
                 elif part in written:
                     operands.append(written[part])
