@@ -86,11 +86,36 @@ typedef struct qs_exchange {
     qs_cell_map written, read;
 } qs_exchange;
 
-/* A qs_program_term, in the layout that it is measured in. Its coefficient is stored apart. */
+/* A term's code is
+ *
+ *     z | flags | x << QS_TERM_X_SHIFT,
+ *
+ * where z is its Z mask on positions, and x is its X mask on cells, register << group_bits |
+ * work-item. Each mask has at most 12 bits.
+ *
+ * Two flags say what a term shares with the next term of its segment. Terms that share partners
+ * have the same X mask, and are both real or both imaginary. The kernels read the partner
+ * amplitudes once for all of them. Terms that also share signs have the same register bits in their
+ * Z masks, so a work-item adds their coefficients as single numbers. */
+enum {
+    QS_TERM_IS_IMAGINARY = 1 << 12,
+    QS_TERM_SHARES_PARTNERS = 1 << 13,
+    QS_TERM_SHARES_SIGNS = 1 << 14
+};
+enum { QS_TERM_X_SHIFT = 20 };
+
+/* A qs_program_term, in the layout that it is measured in. */
 typedef struct __attribute__((aligned(16))) qs_gpu_term {
-    unsigned z, whole_z; /* the Z mask on positions, and on indices of the whole state */
-    unsigned x;          /* the X mask on cells: register << group_bits | work-item */
-    unsigned imaginary;
+    unsigned code;
+    unsigned whole_z; /* the Z mask on indices of the whole state */
+#ifdef QS_KERNEL
+    real coefficient;
+#else
+    union {
+        float float32;
+        double float64;
+    } coefficient;
+#endif
 } qs_gpu_term;
 
 #endif

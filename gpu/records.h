@@ -108,13 +108,13 @@ typedef struct qs_states {
  *
  *     output_parts + (e * rows + row) * parts + part,  where parts = 2^(team_bits - span_bits).
  *
- * This struct takes 128 bytes. With more, NVIDIA's compiler makes the sweeps 2% slower. */
+ * This struct must fit in 128 bytes. With more, NVIDIA's compiler makes the sweeps 2% slower. */
 typedef struct qs_sweep_arguments {
     qs_pass_arguments pass;
     unsigned product_ops; /* in the constant data: see qs_gpu_emit_product_ops */
-    /* Arrays in the constant data. The first two are indexed by term, and the others by
+    /* Arrays in the constant data. The first is indexed by term, and the others by
      * expectation. */
-    unsigned terms, coefficients, expectation_offsets, columns;
+    unsigned terms, expectation_offsets, columns;
     unsigned n_outputs, n_expectations;
     unsigned team_bits;
     unsigned span_bits; /* a span of this many bits adds up one part of a row's sum */

@@ -13,12 +13,12 @@ typedef struct qs_gpu_term_encoder {
     qs_error *err;
     const qs_layout *layout; /* the state's current layout, in which terms are measured */
 
-    /* The terms of all passes so far. */
-    QS_ARRAY(qs_gpu_term) terms;
-    QS_ARRAY(double) coefficients;
+    QS_ARRAY(qs_gpu_term) terms; /* of all passes so far */
+    QS_ARRAY(double) offsets;    /* of the expectations */
 
-    QS_ARRAY(uint64_t) order;           /* see order_terms */
-    QS_ARRAY(uint32_t) firsts, outputs; /* of the qs_segments that is being built */
+    /* The terms and the two arrays of the qs_segments that is being built. */
+    QS_ARRAY(struct qs_gpu_placed_term) placed;
+    QS_ARRAY(uint32_t) firsts, outputs;
 } qs_gpu_term_encoder;
 
 /* Sets `diagonal` and `others` in `args` to the terms of a measuring pass of the tiling. */

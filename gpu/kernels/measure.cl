@@ -4,24 +4,39 @@
  *     value[e] = sum over P of <ket|P|ket>
  *     bra      = sum over e of cotangent[e] * sum over P of P ket.
  *
+ * Terms that have one X mask, and are all real or all imaginary, add up to
+ *
+ *     (sum of P ket)[i] = d[i] * ket[i ^ x],  where d[i] = sum of coefficient * (-1)^dot(z, i),
+ *
+ * times the imaginary unit if they are imaginary. So a work-item first adds up d for its registers,
+ * and then goes over the amplitudes once. gpu/bytecode.h has the flags that join such terms.
+ *
  * `cotangents` is read only if `adjoint` is true. */
 
-/* Returns a term, and sets factors[j] = coefficient * (-1)^dot(z, i), where i is the index that
- * register j holds. */
-QS_INLINE qs_gpu_term load_term(const member *self, unsigned index, real *factors) {
-    const qs_gpu_term term = CONSTANTS(qs_gpu_term, self->constants, self->args.terms)[index];
-    const real coefficient = CONSTANTS(real, self->constants, self->args.coefficients)[index];
-    factors[0] =
-        item_parity(self, term.z >> QS_REGISTER_BITS, term.whole_z) ? -coefficient : coefficient;
+/* Reads term number *next and those after it that share its signs, and moves *next past them. Sets
+ * factors[j] to their part of d[i], where i is the index that register j holds. Returns the
+ * code of the last of those terms. */
+QS_INLINE unsigned load_terms(const member *self, unsigned *next, real *factors) {
+    unsigned code;
+    real sum = 0;
+    QS_NO_UNROLL
+    do {
+        const qs_gpu_term term =
+            CONSTANTS(qs_gpu_term, self->constants, self->args.terms)[(*next)++];
+        code = term.code;
+        sum += item_parity(self, code >> QS_REGISTER_BITS, term.whole_z) ? -term.coefficient
+                                                                         : term.coefficient;
+    } while (code & QS_TERM_SHARES_SIGNS);
+    factors[0] = sum;
     QS_UNROLL
     for (int bit = 0; bit < QS_REGISTER_BITS; bit++) {
-        const real flip = term.z >> bit & 1 ? -1 : 1;
+        const real flip = code >> bit & 1 ? (real)-1 : (real)1;
         EACH_REGISTER (j)
             if (j < 1 << bit) {
                 factors[j | 1 << bit] = flip * factors[j];
             }
     }
-    return term;
+    return code;
 }
 
 /* The output column of an expectation. It differs from the expectation's number only if the circuit
@@ -39,12 +54,12 @@ QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangen
                       COLUMN_OF(self->constants, self->args, expectation)];
 }
 
-/* Returns this work-item's share of <ket|P|ket> for a diagonal term P, and adds cotangent * P to
- * `diagonal`. */
-QS_LEAF real measure_diagonal_term(const member *self, unsigned index, const real *probabilities,
-                                   real *diagonal, real cotangent) {
+/* With P as the sum of the diagonal terms that load_terms reads, returns this work-item's share of
+ * <ket|P|ket>, and adds cotangent * P to `diagonal`. */
+QS_LEAF real measure_diagonal_terms(const member *self, unsigned *next, const real *probabilities,
+                                    real *diagonal, real cotangent) {
     real factors[REGISTERS], value = 0;
-    load_term(self, index, factors);
+    load_terms(self, next, factors);
     EACH_REGISTER (j) {
         value += factors[j] * probabilities[j];
         diagonal[j] += factors[j] * cotangent;
@@ -68,8 +83,8 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
         const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
         real value = 0;
         QS_NO_UNROLL
-        for (unsigned t = first[s]; t < first[s + 1]; t++)
-            value += measure_diagonal_term(self, t, probabilities, diagonal, cotangent);
+        for (unsigned t = first[s]; t < first[s + 1];)
+            value += measure_diagonal_terms(self, &t, probabilities, diagonal, cotangent);
         store_output(self, segments, s, value, false);
     } while (++s < segments.count);
     EACH_REGISTER (j) {
@@ -78,60 +93,123 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
     }
 }
 
-/* The exchange buffer holds the ket's imaginary parts if `from_imaginary`, and otherwise its real
- * parts. Call that part of the ket v. Returns this work-item's share of Re<ket|P|v>, and adds
- * cotangent * P v to the bra. */
-QS_LEAF real measure_term(const member *self, unsigned index, bool from_imaginary,
-                          const qs_amplitude *ket, qs_amplitude *bra, real cotangent) {
-    QS_LOCAL const real *buffer = (QS_LOCAL const real *)self->memory->exchange_buffer;
-    real image[REGISTERS], value = 0;
-    const qs_gpu_term term = load_term(self, index, image);
-    EACH_REGISTER (j) {
-        image[j] *= buffer[(j * GROUP_SIZE + self->item) ^ term.x];
+/* The other terms read their partners from the exchange buffer. In float64 it has room for half of
+ * the ket, so they take two turns: turn 0 shares the even registers, and turn 1 the odd ones. In
+ * float32, one turn shares them all. */
+#define EACH_IN_TURN(j)                                                                            \
+    QS_UNROLL                                                                                      \
+    for (int j = 0; j < REGISTERS; j += TURNS)
+
+/* Writes register j + turn of work-item i to cell j * GROUP_SIZE + i. In float64 that cell has the
+ * real part, and the imaginary part is GROUP_SIZE cells further on. As in an exchange, a team that
+ * fits in a warp keeps to its warp's cells. */
+QS_INLINE void share_ket(const member *self, const qs_amplitude *ket, bool turn, bool wanted) {
+    RETURN_UNLESS(wanted);
+    team_barrier(self);
+    if (wanted) {
+        EACH_IN_TURN (j) {
+            const qs_amplitude even = ket[j], odd = ket[j + TURNS - 1], own = turn ? odd : even;
+            QS_UNROLL
+            for (int part = 0; part < TURNS; part++) {
+                cell passed;
+                CONTENT(passed) = PASSED(own, part);
+                self->memory->exchange_buffer[(j + part) * GROUP_SIZE + self->item] = passed;
+            }
+        }
     }
-    if (from_imaginary != (bool)term.imaginary) {
-        EACH_REGISTER (j) {
-            value += ket[j].im * image[j];
-            bra[j].im += cotangent * image[j];
+    team_barrier(self);
+}
+
+/* Whether, under the X mask of a term's code, the registers whose partners this turn shares are the
+ * odd ones. */
+QS_INLINE bool serves_odd(unsigned code, bool turn) {
+    return (turn ^ code >> QS_TERM_X_SHIFT >> QS_GROUP_BITS) % TURNS;
+}
+
+/* Returns the partner of register j + serves_odd. The address is in bytes, so that each register
+ * costs one XOR. */
+QS_INLINE qs_amplitude partner_of(const member *self, int j, unsigned code) {
+    const unsigned x = code >> QS_TERM_X_SHIFT & ~((TURNS - 1) * GROUP_SIZE), size = sizeof(cell);
+    const unsigned address = (self->item ^ x) * size ^ j * GROUP_SIZE * size;
+    QS_LOCAL const cell *first =
+        (QS_LOCAL const cell *)((QS_LOCAL const char *)self->memory->exchange_buffer + address);
+    qs_amplitude partner;
+    QS_UNROLL
+    for (int part = 0; part < TURNS; part++) {
+        const cell passed = first[part * GROUP_SIZE];
+        PASSED(partner, part) = CONTENT(passed);
+    }
+    return partner;
+}
+
+/* Let P have the diagonal d, and the X mask and imaginary unit of a term's code. Returns the share
+ * of <ket|P|ket> of every TURNS-th register, and adds cotangent * P ket to those of the bra.
+ *
+ * Without fma, NVIDIA's compiler moves additions that both loops have to the end of the function,
+ * where they do not fuse with the products. */
+QS_INLINE real apply_terms(const member *self, unsigned code, const real *d,
+                           const qs_amplitude *ket, qs_amplitude *bra, real cotangent) {
+    real value = 0;
+    if (code & QS_TERM_IS_IMAGINARY) {
+        EACH_IN_TURN (j) {
+            const qs_amplitude partner = partner_of(self, j, code);
+            value += d[j] * (ket[j].im * partner.re - ket[j].re * partner.im);
+            bra[j].re = fma(cotangent * d[j], -partner.im, bra[j].re);
+            bra[j].im = fma(cotangent * d[j], partner.re, bra[j].im);
         }
         return value;
     }
-    const real flip = from_imaginary ? -1 : 1; /* i times i */
-    EACH_REGISTER (j) {
-        value += ket[j].re * image[j];
-        bra[j].re += flip * cotangent * image[j];
+    EACH_IN_TURN (j) {
+        const qs_amplitude partner = partner_of(self, j, code);
+        value += d[j] * (ket[j].re * partner.re + ket[j].im * partner.im);
+        bra[j].re = fma(cotangent * d[j], partner.re, bra[j].re);
+        bra[j].im = fma(cotangent * d[j], partner.im, bra[j].im);
     }
-    return flip * value;
+    return value;
 }
 
-/* Measures the terms that are not diagonal, and adds their part to the bra. They read other
- * work-items' amplitudes through the exchange buffer, so all segments are visited twice: first with
- * the ket's real parts in the buffer, and then with its imaginary parts. */
+/* Applies term number *next and those after it that share its partners to the registers that this
+ * turn serves, and moves *next past them. d[j] belongs to register j + serves_odd. */
+QS_LEAF real measure_terms(const member *self, unsigned *next, bool turn, const qs_amplitude *ket,
+                           qs_amplitude *bra, real cotangent) {
+    real d[REGISTERS], factors[REGISTERS];
+    unsigned code;
+    EACH_IN_TURN (j) {
+        d[j] = 0;
+    }
+    QS_NO_UNROLL
+    do {
+        code = load_terms(self, next, factors);
+        const real flip = code & serves_odd(code, turn) ? (real)-1 : (real)1;
+        EACH_IN_TURN (j) {
+            d[j] += flip * factors[j];
+        }
+    } while (code & QS_TERM_SHARES_PARTNERS);
+    if (serves_odd(code, turn))
+        return apply_terms(self, code, d, ket + 1, bra + 1, cotangent);
+    return apply_terms(self, code, d, ket, bra, cotangent);
+}
+
+/* Measures the terms that are not diagonal, and adds their part to the bra. Each turn visits all
+ * segments. */
 QS_INLINE void measure_others(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
                               QS_GLOBAL const real *cotangents, bool adjoint) {
     QS_GLOBAL const unsigned *first = self->constants + self->args.pass.others.firsts;
-    QS_LOCAL real *buffer = (QS_LOCAL real *)self->memory->exchange_buffer;
     const qs_segments segments = self->args.pass.others;
     const bool wanted = segments.count;
     RETURN_UNLESS(wanted);
     unsigned visit = 0;
     do {
-        const unsigned turn = visit >= segments.count, s = visit - turn * segments.count;
-        group_barrier();
-        if (wanted && s == 0) {
-            EACH_REGISTER (j) {
-                buffer[j * GROUP_SIZE + self->item] = turn ? ket[j].im : ket[j].re;
-            }
-        }
-        group_barrier();
+        const bool turn = TURNS > 1 && visit >= segments.count;
+        const unsigned s = visit - turn * segments.count;
+        share_ket(self, ket, turn, wanted && s == 0);
         const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
         real value = 0;
         QS_NO_UNROLL
-        for (unsigned t = first[s]; t < first[s + 1]; t++)
-            value += measure_term(self, t, turn, ket, bra, cotangent);
+        for (unsigned t = first[s]; t < first[s + 1];)
+            value += measure_terms(self, &t, turn, ket, bra, cotangent);
         store_output(self, segments, s, value, true);
-    } while (++visit < 2 * segments.count);
-    group_barrier();
+    } while (++visit < TURNS * segments.count);
 }
 
 /* Sets each expectation's output to value / squared norm + offset, with one work-item for each
