@@ -3,17 +3,31 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char usage[] =
     "Usage: print_program PAULIS [INPUT...] < CIRCUIT.qasm\n"
     "\n"
     "Compiles the circuit for the expectation of a Pauli string and the weights' gradient, and\n"
     "prints its ops, the CPU's gate groups and the GPU's bytecode. The parameters named are "
-    "inputs.\n";
+    "inputs.\n"
+    "PAULIS may also be a sum of strings, such as \"X0 X1 + Y0 Y1\".\n";
 
-static qs_status print_circuit(qs_circuit *circuit, const char *paulis, qs_error *err) {
+/* Appends the sum as an output, and cuts its text into the strings. */
+static qs_status add_sum(qs_circuit *circuit, char *sum, qs_error *err) {
+    QS_ARRAY(qs_term) terms = {0};
+    qs_status status = QS_OK;
+    for (const char *paulis; status == QS_OK && (paulis = strsep(&sum, "+"));)
+        status = qs_array_push(&terms, err, (qs_term){paulis, 1});
+    if (status == QS_OK)
+        status = qs_circuit_expval_sum(circuit, terms.items, terms.count, err);
+    free(terms.items);
+    return status;
+}
+
+static qs_status print_circuit(qs_circuit *circuit, char *paulis, qs_error *err) {
     qs_program *program = NULL;
-    QS_TRY(qs_circuit_expval(circuit, paulis, err));
+    QS_TRY(add_sum(circuit, paulis, err));
     QS_TRY(qs_compile(circuit, (qs_mode){.weight_grads = true}, &program, err));
     print_ops(program);
     qs_status status = print_cpu_plan(program, err);

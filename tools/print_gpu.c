@@ -56,6 +56,23 @@ static void print_sweep(const encoded *self, const char *title, qs_bytecode byte
     }
 }
 
+/* Says what a launch's terms share, if any of those that are not diagonal share their partners. */
+static void print_terms(const encoded *self, qs_segments segments) {
+    const uint32_t *firsts = self->constants.items + segments.firsts;
+    const char *terms = (const char *)(self->constants.items + self->code.sweep.terms);
+    const unsigned count = firsts[segments.count] - firsts[0];
+    unsigned reads = 0, signs = 0;
+    for (size_t t = firsts[0]; t < firsts[segments.count]; t++) {
+        qs_gpu_term term;
+        memcpy(&term, terms + t * sizeof term, sizeof term);
+        reads += !(term.code & QS_TERM_SHARES_PARTNERS);
+        signs += !(term.code & QS_TERM_SHARES_SIGNS);
+    }
+    if (reads < count)
+        printf("  measure: %u terms, with %u pattern%s of signs and %u read%s of partners\n", count,
+               signs, signs == 1 ? "" : "s", reads, reads == 1 ? "" : "s");
+}
+
 qs_status print_gpu_bytecode(const qs_program *program, qs_error *err) {
     encoded self = {0};
     const qs_status status =
@@ -66,6 +83,7 @@ qs_status print_gpu_bytecode(const qs_program *program, qs_error *err) {
     for (size_t i = 0; status == QS_OK && i < self.code.passes.count; i++) {
         const qs_gpu_pass *pass = &self.code.passes.items[i];
         print_sweep(&self, "forward", pass->arguments.forward);
+        print_terms(&self, pass->arguments.others);
         if (pass->kernel == QS_KERNEL_ADJOINT)
             print_sweep(&self, "backward", pass->arguments.backward);
     }

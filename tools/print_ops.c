@@ -60,17 +60,29 @@ static void print_op(const qs_program *program, const qs_op *op) {
     printf("%s%s\n", op->trained ? ", trained" : "", op->undone ? ", undone" : "");
 }
 
+/* A group of several terms has a heading. */
+static void print_term_group(const qs_program *program, size_t first, size_t end) {
+    const bool several = end - first > 1;
+    if (several)
+        printf("  group of %zu terms:\n", end - first);
+    for (size_t i = first; i < end; i++) {
+        const qs_program_term *term = &program->terms.items[i];
+        printf("%s  term %zu: %g%s", several ? "  " : "", i, term->coefficient,
+               term->imaginary ? "i" : "");
+        print_mask(program, " X ", term->x);
+        print_mask(program, " Z ", term->z);
+        printf("\n");
+    }
+}
+
 void print_ops(const qs_program *program) {
     printf("Program on %u bits, with %zu product ops\n", program->n_bits, program->n_product_ops);
     for (size_t i = 0; i < program->ops.count; i++) {
         printf("  op %zu: ", i);
         print_op(program, &program->ops.items[i]);
     }
-    for (size_t i = 0; i < program->terms.count; i++) {
-        const qs_program_term *term = &program->terms.items[i];
-        printf("  term %zu: %g%s", i, term->coefficient, term->imaginary ? "i" : "");
-        print_mask(program, " X ", term->x);
-        print_mask(program, " Z ", term->z);
-        printf("\n");
+    for (size_t first = 0, end = 0; first < program->terms.count; first = end) {
+        end = qs_term_group_end(program->terms.items, first, program->terms.count);
+        print_term_group(program, first, end);
     }
 }

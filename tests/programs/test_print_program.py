@@ -21,6 +21,18 @@ class PrintProgram(ProgramTest):
         self.assertRegex(output, r"backward pass: .*rotation block of ops")
         self.assertIn("rotation block of shared quaternions", output)
 
+    def test_terms_with_one_x_mask_are_shown_as_a_group(self):
+        text = b"input float a; qubit[2] q; ry(a) q;"
+        output = self.call(BUILD.print_program, "X0 X1 + X0 + Y0 Y1", stdin=text).stdout
+        self.assertIn(
+            "  term 0: 1 X 01 Z 00\n"
+            "  group of 2 terms:\n"
+            "    term 1: 1 X 11 Z 00\n"
+            "    term 2: -1 X 11 Z 11\n",
+            output,
+        )
+        self.assertIn("3 terms, with 3 patterns of signs and 2 reads of partners", output)
+
     def test_a_bad_circuit_gets_the_readers_message(self):
         done = self.call(BUILD.print_program, "Z0", stdin=b"qubit q; fly q;", status=1)
         self.assertIn("fly", done.stderr)
