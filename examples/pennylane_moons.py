@@ -45,10 +45,14 @@ class Classifier(nn.Module):
 
 
 def train(device_name: str = "qshard.qubit", gpus: Sequence[int] | None = None) -> list[float]:
-    """Trains the classifier, and returns each epoch's mean loss."""
+    return fit(Classifier(device_name), gpus)
+
+
+def fit(classifier: nn.Module, gpus: Sequence[int] | None = None) -> list[float]:
+    """Trains a classifier, and returns each epoch's mean loss."""
     place = "cuda" if torch.cuda.is_available() else "cpu"
     table = torch.from_numpy(np.loadtxt(DATA, np.float32, delimiter=",", skiprows=1)).to(place)
-    model = nn.DataParallel(Classifier(device_name).to(place), gpus)
+    model = nn.DataParallel(classifier.to(place), gpus)
     optimizer = torch.optim.SGD(model.parameters(), lr=RATE)
     losses = []
     for batch in table.split(BATCH) * EPOCHS:

@@ -18,6 +18,8 @@ import numpy as np
 import pennylane as qml
 import torch
 
+import qshard.pennylane
+
 from .timing import medians
 
 SECONDS = 2  # for each comparison, unless three rounds take longer
@@ -117,9 +119,32 @@ def layers_data(n_wires: int, rows: int) -> tuple[Any, Any]:
     return data(rows, n_wires), data(6, n_wires, 3)
 
 
+class LayerClassifier(torch.nn.Module):
+    """The moons classifier, with its QNode in qshard's `TorchLayer`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        given = MOONS["Classifier"]("qshard.qubit")
+        qnode = qml.QNode(lambda inputs, w: list(MOONS["circuit"](inputs, w)), given.simulator)
+        self.layer = qshard.pennylane.TorchLayer(qnode, {"w": (2, 4)}, {"w": given.weights})
+        self.head = given.head
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        z0, z1 = self.layer(x).unbind(1)
+        return self.head[0] * z0 + self.head[1] * z1 + self.head[2]
+
+
+def moons_with_layer(name: str) -> Step:
+    """The peer runs the example as it is. Each of our runs makes and compiles a new layer."""
+    if name == "qshard.qubit":
+        return lambda: [MOONS["fit"](LayerClassifier())]
+    return lambda: [MOONS["train"](name)]
+
+
 def against_torch(place: str) -> Iterator[Race]:
     if place == "cpu":
         yield "moons run", "default.qubit", 4, lambda name: lambda: [MOONS["train"](name)], 1
+        yield "with layer", "default.qubit", 20, moons_with_layer, 1
     for n in 8, 12:
         step = functools.partial(under_torch, layers, *layers_data(n, ROWS[place][n]), place)
         yield f"layers-{n}", "default.qubit", 25 if place == "cpu" else 40, step, 1

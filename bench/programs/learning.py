@@ -9,11 +9,17 @@ import torch
 from numpy.random import Generator
 from pennylane import numpy as pnp
 
+import qshard.pennylane
+
 from .program import MakeDevice, Step, program, torch_step
 
 
+def _is_ours(qnode: qml.QNode) -> bool:
+    return isinstance(qnode.device, qshard.pennylane.QshardQubit)
+
+
 @program()
-def sample_by_sample(device: MakeDevice, rng: Generator) -> Step:
+def sample_by_sample(device: MakeDevice, rng: Generator, compiles: bool = False) -> Step:
     """A classifier that loops over its rows, with its gates written out."""
     data, weights = rng.normal(size=(16, 4)), pnp.array(rng.normal(size=(3, 4, 3)))
 
@@ -26,14 +32,26 @@ def sample_by_sample(device: MakeDevice, rng: Generator) -> Step:
             qml.CNOT([q, (q + 1) % 4])
         return qml.expval(qml.Z(0))
 
+    if compiles and _is_ours(circuit):
+        fast = qshard.pennylane.compile(circuit, inputs=["x"])
+        return lambda: qml.grad(lambda w: ((fast(data, w) - np.sign(data[:, 0])) ** 2).sum())(
+            weights
+        )
+
     def loss(w: Any) -> Any:
         return sum((circuit(x, w) - np.sign(x[0])) ** 2 for x in data)
 
     return lambda: qml.grad(loss)(weights)
 
 
+@program(has_floor=False)
+def sample_by_sample_compiled(device: MakeDevice, rng: Generator) -> Step:
+    """The peers keep their loop, which `compile` makes one batch."""
+    return sample_by_sample(device, rng, compiles=True)
+
+
 @program()
-def kernel_by_pairs(device: MakeDevice, rng: Generator) -> Step:
+def kernel_by_pairs(device: MakeDevice, rng: Generator, compiles: bool = False) -> Step:
     data = rng.normal(size=(6, 6))
 
     def feature_map(x: Any) -> None:
@@ -48,7 +66,17 @@ def kernel_by_pairs(device: MakeDevice, rng: Generator) -> Step:
         qml.adjoint(feature_map)(b)
         return qml.probs(range(6))
 
+    if compiles and _is_ours(overlap):
+        fast, n = qshard.pennylane.compile(overlap, inputs=["a", "b"]), len(data)
+        return lambda: fast(data.repeat(n, 0), np.tile(data, (n, 1)))[:, 0].reshape(n, n)
+
     return lambda: qml.kernels.kernel_matrix(data, data, lambda a, b: overlap(a, b)[0])
+
+
+@program(has_floor=False)
+def kernel_by_pairs_compiled(device: MakeDevice, rng: Generator) -> Step:
+    """The peers keep their loop, which `compile` makes one batch."""
+    return kernel_by_pairs(device, rng, compiles=True)
 
 
 @program()

@@ -43,7 +43,7 @@ def python_page() -> Iterator[str]:
     yield (
         "[The gates](gates.md) are methods of `Circuit` too. There are guides to\n"
         "[Python](../python.md), [PyTorch](../torch.md), [JAX](../jax.md) and\n"
-        "[PennyLane](../pennylane.md)."
+        "[PennyLane](../pennylane.md), and to [compiling a QNode](../pennylane-compile.md)."
     )
     for name, value in surface.public():
         parent, _, own = name.rpartition(".")

@@ -5,14 +5,32 @@ library takes. _exact.py or _shots.py turns the tape into jobs, and _jobs.py run
 structure as one batch. _fallback.py gives default.qubit the tapes that the library cannot run.
 """
 
+from typing import TYPE_CHECKING
+
 try:
     import pennylane as _pennylane  # noqa: F401
 except ImportError as error:
     raise ImportError('qshard.qubit needs PennyLane: pip install "qshard[pennylane]"') from error
 
+from ._compile.function import Compiled as _Compiled
+from ._compile.function import compile
 from ._device import QshardQubit
 
-__all__ = ["QshardQubit"]
+__all__ = ["QshardQubit", "TorchLayer", "compile"]
 
-# A pickle names the class by its module, which must be this public one.
-QshardQubit.__module__ = __name__
+# A pickle names a class by its module. Naming this public one lets the private modules move.
+QshardQubit.__module__ = _Compiled.__module__ = compile.__module__ = __name__
+_Compiled.__qualname__ = "_Compiled"
+
+if TYPE_CHECKING:
+    from ._compile.torch_layer import TorchLayer
+else:
+
+    def __getattr__(name: str) -> type:
+        # The layer imports PyTorch, so it is loaded only on demand.
+        if name == "TorchLayer":
+            from .. import torch as _checked  # noqa: F401 (its ImportError says what to install)
+            from ._compile.torch_layer import TorchLayer
+
+            return TorchLayer
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -26,7 +26,7 @@ _MOST_TERMS_TO_SQUARE = 64
 Reader = Callable[[Any, Framework, MeasurementProcess], Any]
 
 
-class _Columns:
+class Columns:
     """The outputs that a tape's measurements need, as columns of one result, and their readers.
 
     `readers` is None if a measurement needs the state.
@@ -82,7 +82,7 @@ def plan(translation: Translation, execution: Execution) -> Callable[[], tuple[A
     """Submits the tape's job, and returns a function that gives the results after it has run."""
     measurements, measured = translation.measurements, translation.measured
     named = tuple(mp.wires.labels for mp in measurements if mp.obs is None)
-    columns = measured.once((_Columns, named), lambda: _Columns(measurements))
+    columns = measured.once((Columns, named), lambda: Columns(measurements))
     readers, wires, outputs = columns.readers, translation.wires, columns.outputs
     if readers is None:
         wires, outputs = _state.wires_of(measurements, wires), (Output("state"),)

@@ -101,8 +101,10 @@ def install() -> None:
         ComplexSymbol: {"__array_ufunc__": _array_ufunc},
         Symbols: {
             **common,
-            "__array_ufunc__": _array_ufunc, "__getattr__": _method_of_tensor,
-            "size": property(_size), "view": _view,
+            "__array_ufunc__": _array_ufunc,
+            "__getattr__": _method_of_tensor,
+            "size": property(_size),
+            "view": _view,
             **{name: _shared_method(name) for name in _SHARED_METHODS},
         },
     }

@@ -1,0 +1,208 @@
+"""The function that `compile` returns, and its cache of programs."""
+
+import copy
+import functools
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pennylane as qml
+from pennylane.exceptions import DeviceError
+from pennylane.measurements import StateMP
+from pennylane.queuing import AnnotatedQueue
+
+from ... import _shapes
+from ..._description import refuse_newer
+from ..._devices import Shard
+from ..._options import Devices, Options
+from .. import _frameworks
+from .._device import QshardQubit
+from .._frameworks import Framework
+from .._holds import Holds
+from .._values import type_name
+from . import batches, circuit, recording, saving
+from .arguments import Arguments, Parameters
+from .closure import Closure
+from .recording import Recording
+from .replay import Replay
+
+_FORMAT = 1  # the version of the pickles
+_MOST_PROGRAMS = 64
+
+
+class Program(NamedTuple):
+    """What one recording of the function leaves: a way to run it, and when that holds."""
+
+    runnable: "circuit.Circuit | Replay"
+    nesting: Any
+    copies: bool  # whether there is a shot vector, and so one result for each of its entries
+    closure: Closure
+    tensors: list[bool] | None
+
+    def holds_for(self, arguments: Arguments) -> bool:
+        is_alike = self.tensors is None or self.tensors == recording.are_tensors(arguments)
+        return is_alike and not self.closure.has_changed()
+
+    def nested(self, results: tuple[Any, ...]) -> Any:
+        if not self.copies:
+            return (
+                results[0] if self.nesting.is_leaf else qml.pytrees.unflatten(results, self.nesting)
+            )
+        one = self._replace(copies=False)
+        if len(results) == 1:
+            return tuple(one.nested((result,)) for result in results[0])
+        return tuple(map(one.nested, results))
+
+
+class Compiled(saving.Owner):
+    """A compiled QNode. Threads may share one."""
+
+    def __init__(
+        self, qnode: Any, inputs: Iterable[str], options: Options, is_layer: bool = False
+    ) -> None:
+        self.qnode, self._options, self._is_layer = qnode, options, is_layer
+        self._parameters = Parameters(qnode.func, inputs)
+        self._programs: dict[Hashable, Program] = {}
+        self._latest: Program | None = None
+        self._holds = Holds()
+        functools.update_wrapper(self, qnode.func, updated=())
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        program, call = self.prepare(args, kwargs)
+        return program.nested(program.runnable.run(*call))
+
+    def report(self) -> list[Shard]:
+        """Says which device ran which rows in the last forward or backward call."""
+        return [] if self._latest is None else self._latest.runnable.report()
+
+    def prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Program, Any]:
+        """Gives the program for a call, and the arguments of its `run`."""
+        arguments = Arguments(self._parameters.named(args, kwargs), self._parameters.inputs)
+        program = self._programs.get(arguments.key)
+        if program is None or not program.holds_for(arguments):
+            program = self._new_program(arguments, program)
+        self._latest = program
+        on, rows = self._framework([*arguments.inputs, *arguments.weights]), arguments.rows
+        x, w = _columns(on, arguments.inputs, rows), _columns(on, arguments.weights, ())
+        return program, (on, x, w, rows)
+
+    def _framework(self, arrays: list[Any]) -> Framework:
+        c_dtype = self.qnode.device.c_dtype if isinstance(self.qnode.device, QshardQubit) else None
+        single = _is_single(*map(type_name, arrays)) if c_dtype is None else c_dtype == np.complex64
+        interface = self.qnode.interface.removesuffix("-jit")
+        return _frameworks.choose(
+            arrays, interface if interface in ("torch", "jax") else "numpy", single
+        )
+
+    def _new_program(self, arguments: Arguments, outdated: Program | None) -> Program:
+        # A queue holds PennyLane's lock, so threads take turns, and new operators join no tape.
+        with AnnotatedQueue():
+            program = self._programs.get(arguments.key)
+            if program is not None and program is not outdated and program.holds_for(arguments):
+                return program
+            record = batches.record_row_or_batch if self._is_layer else recording.record
+            recorded = record(self.qnode, self._parameters, arguments)
+            _refuse_other_meanings(self.qnode, recorded)
+            try:
+                runnable: Any = circuit.Circuit(recorded, self.qnode, self._options, self._holds)
+            except circuit.NotOneCircuitError as cause:
+                runnable = Replay(recorded, self.qnode, self._device(), str(cause))
+            copies = recorded.tape.shots.has_partitioned_shots
+            program = Program(
+                runnable, recorded.nesting, copies, recorded.closure, recorded.tensors
+            )
+            # Other threads read the dictionary, so it is replaced and never changed in place.
+            kept = list(self._programs.items())[1 - _MOST_PROGRAMS :]
+            self._programs = dict([*kept, (arguments.key, program)])
+            return program
+
+    def _device(self) -> QshardQubit:
+        """Makes a device with the wires, the seed and the precision of the QNode's."""
+        own = self.qnode.device
+        c_dtype = own.c_dtype if isinstance(own, QshardQubit) else None
+        seed = getattr(own, "_rng", None)
+        return QshardQubit(own.wires, seed=seed, c_dtype=c_dtype, **self._options._asdict())
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        inputs = sorted(self._parameters.inputs)
+        return _FORMAT, saving.saved(self.qnode), inputs, tuple(self._options), self._is_layer
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if state[0] != _FORMAT:
+            refuse_newer("compiled QNode", state[0], _FORMAT)
+        _, qnode, inputs, options, is_layer = state
+        Compiled.__init__(self, saving.restored(*qnode), inputs, Options.stored(options), is_layer)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The copy shares the QNode's device, and its function unless that is a method."""
+        memo[id(self)] = new = object.__new__(type(self))
+        qnode = saving.without_last_call(self.qnode)
+        qnode.func = copy.deepcopy(qnode.func, memo)
+        Compiled.__init__(new, qnode, self._parameters.inputs, self._options, self._is_layer)
+        return new
+
+
+_is_single = functools.lru_cache(maxsize=64)(_shapes.is_single)
+
+
+def _columns(on: Framework, arrays: list[Any], rows: tuple[int, ...]) -> Any:
+    """Joins the entries of the arrays along one last axis."""
+    parts = []
+    for array in arrays or [np.empty((*rows, 0))]:
+        part = on.take(array)
+        if part.ndim != len(rows) + 1:
+            part = part.reshape((*rows, math.prod(part.shape[len(rows) :])))
+        parts.append(part)
+    return parts[0] if len(parts) == 1 else on.xp.concatenate(parts, len(rows))
+
+
+def _refuse_other_meanings(qnode: Any, recorded: Recording) -> None:
+    """Refuses a QNode whose results are not those of its tape on an ideal device."""
+    device, pipeline = qnode.device, qnode.compile_pipeline
+    has_state = any(type(mp) is StateMP for mp in recorded.tape.measurements)
+    for is_found, what in (
+        (qml.capture.enabled(), "program capture"),
+        (pipeline.has_classical_cotransform() or pipeline.is_informative, "a gradient transform"),
+        (hasattr(device, "original_device"), "a device that has been transformed"),
+        (getattr(device, "readout_err", None), "a device with readout errors"),
+        (has_state and device.name == "default.mixed", "the state of default.mixed"),
+        ("qutrit" in device.name or "gaussian" in device.name, f"the device {device.name}"),
+    ):
+        if is_found:
+            raise DeviceError(f"compile does not support {what}")
+
+
+def checked_options(
+    qnode: Any, devices: Devices, max_workers: int | None, max_memory: float | None
+) -> Options:
+    """Fills the options that were not given from the QNode's device, if that is qshard.qubit."""
+    if not isinstance(qnode, qml.QNode):
+        raise TypeError(f"qnode is {qnode!r}; it must be a QNode")
+    given = Options.checked(devices, max_workers, max_memory)
+    if not isinstance(qnode.device, QshardQubit):
+        return given
+    own = Options(*qnode.device._options)
+    return own._replace(**{name: x for name, x in given._asdict().items() if x is not None})
+
+
+def compile(
+    qnode: Any,
+    inputs: str | Iterable[str] = (),
+    *,
+    devices: Devices = None,
+    max_workers: int | None = None,
+    max_memory: float | None = None,
+) -> Compiled:
+    """Returns a function with the QNode's arguments and results, which runs all rows as one batch.
+
+    The QNode's function is written for one row, and is called once for each set of shapes, with
+    symbols. Each argument named in `inputs` gets a leading axis of rows, and so does each result.
+    Other floating arrays are weights, and any other argument is static, as in `jax.jit`. The
+    results are differentiable in the framework of the arguments.
+
+    `devices`, `max_workers` and `max_memory` are as for `qshard.Simulator`, and the function has
+    its `report()`.
+    """
+    options = checked_options(qnode, devices, max_workers, max_memory)
+    return Compiled(qnode, [inputs] if isinstance(inputs, str) else inputs, options)
