@@ -35,6 +35,25 @@ def device(wires=None, **options):
     return qml.device("qshard.qubit", wires=wires, **options)
 
 
+def objects_built(function):
+    """Calls a function, and lists the classes of the operators and measurements that it made."""
+    built = []
+
+    def spying(original):
+        def spy(self, *arguments, **options):
+            built.append(type(self))
+            return original(self, *arguments, **options)
+
+        return spy
+
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in qml.operation.Operator, qml.measurements.MeasurementProcess:
+            for method in "__init__", "__copy__":
+                patch.setattr(kind, method, spying(getattr(kind, method)))
+        function()
+    return built
+
+
 def leaves(result):
     if isinstance(result, (tuple, list)):
         return [leaf for item in result for leaf in leaves(item)]

@@ -4,20 +4,24 @@ The library computes probabilities, and expectation values of sums of Pauli word
 measurement it gives the state, and _state.py measures that.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from pennylane import math
 from pennylane.measurements import ExpectationMP, MeasurementProcess, ProbabilityMP, VarianceMP
 from pennylane.operation import Operator
+from pennylane.ops.qubit.observables import BasisStateProjector
 
 from . import _columns, _state
 from ._frameworks import Framework
 from ._jobs import Execution
+from ._observables import Ket, expansion_of, is_hermitian, product
 from ._paulis import hermitian_sentence_of, sentence_of
 from ._structure import Output
 from ._translation import Translation
-from ._values import is_complex, is_plain
+from ._values import is_complex, is_plain, parameters_of
 
 # A variance needs the square of a sum, and the square of n terms may have n * n terms.
 _MOST_TERMS_TO_SQUARE = 64
@@ -29,11 +33,13 @@ Reader = Callable[[Any, Framework, MeasurementProcess], Any]
 class Columns:
     """The outputs that a tape's measurements need, as columns of one result, and their readers.
 
-    `readers` is None if a measurement needs the state.
+    `readers` is None if a measurement needs the state. `has_matrices` says whether the expectation
+    of some constant observable has several columns.
     """
 
     def __init__(self, measurements: Sequence[MeasurementProcess]) -> None:
         self.outputs: tuple[Output, ...] = ()
+        self.has_matrices = False
         self._count = 0
         readers = [reader for mp in measurements if (reader := self._reader(mp))]
         self.readers = readers if len(readers) == len(measurements) else None
@@ -48,7 +54,7 @@ class Columns:
             columns = self._add([Output("probs", wires=mp.wires.labels)], 2 ** len(mp.wires))
             return lambda y, *_: y[..., columns]
         if type(mp) is ExpectationMP:
-            return self._mean(sentence_of, mp.obs)
+            return self._mean(sentence_of, mp.obs) or self._mean_of_matrices(mp.obs)
         if type(mp) is VarianceMP and (sentence := hermitian_sentence_of(mp.obs)) is not None:
             return self._variance(mp.obs) if len(sentence) <= _MOST_TERMS_TO_SQUARE else None
         return None
@@ -71,6 +77,24 @@ class Columns:
             return (y[..., columns] * _columns.stacked(factors, on)).sum(-1)
 
         return read
+
+    def _mean_of_matrices(self, op: Operator | None) -> Reader | None:
+        """Adds the expectation of a constant observable that is not written in Pauli words.
+
+        The outputs do not depend on its entries, so that a new matrix needs no new circuit.
+        """
+        if op is None or not (all(map(is_plain, parameters_of(op))) and is_hermitian(op)):
+            return None
+        self.has_matrices = True
+        if isinstance(op, BasisStateProjector):
+            columns = self._add([Output("probs", wires=op.wires.labels)], 2 ** len(op.wires))
+            column = columns.start + int("".join(str(int(bit)) for bit in op.data[0]), 2)
+            return lambda y, *_: y[column] if y.ndim == 1 else y[:, column]
+        if (sentence := expansion_of(op)) is None:
+            return None
+        outputs = [Output("expval", ((tuple(word.items()), 1.0),)) for word in sentence]
+        columns, factors = self._add(outputs, len(outputs)), np.real(list(sentence.values()))
+        return lambda y, on, _: product(y[..., columns], on.take(factors), on)
 
     def _variance(self, op: Operator) -> Reader:
         mean: Any = self._mean(hermitian_sentence_of, op)
@@ -99,9 +123,9 @@ def plan(translation: Translation, execution: Execution) -> Callable[[], tuple[A
         y, on, norms = job.result, job.framework, job.norms()
         if readers is None:
             state = y if wires else y[..., :1]
-            return _state.read(
-                measurements, state if norms is None else state * norms**0.5, wires, on
-            )
+            ket = Ket(state if norms is None else state * norms**0.5, wires, on)
+            make = functools.partial(_state.Readers, measurements, is_first_order=True)
+            return measured.once(_state.Readers, make).read(measurements, ket)
         y = y if norms is None else y * norms
         if on.name == "torch" and len(readers) == y.shape[-1] and not measured.has_tensors:
             # Each result is one column. With `unbind`, one kernel joins all their gradients.

@@ -16,6 +16,7 @@ from .._devices import Shard
 from . import _frameworks, _mid_circuit, _pitfalls, _postselection, _precision, _state
 from ._decompose import NAME, for_default_qubit
 from ._jobs import Execution, unwrapped
+from ._observables import Ket
 from ._values import has_gradients
 
 
@@ -69,9 +70,7 @@ def _needs_own_reading(tape: QuantumScript) -> bool:
 def _read(tape: QuantumScript, state: Any, execution: Execution) -> Any:
     values = [state, *_state.coefficients_of(tape.measurements)]
     framework = _frameworks.choose(values, execution.interface, single=False)
-    state = framework.take(state, is_complex=True)
-    return unwrapped(
-        _state.read(
-            tape.measurements, state, _state.wires_of(tape.measurements, tape.wires), framework
-        )
-    )
+    wires = _state.wires_of(tape.measurements, tape.wires)
+    ket = Ket(framework.take(state, is_complex=True), wires, framework)
+    readers = _state.Readers(tape.measurements, is_first_order=False)
+    return unwrapped(readers.read(tape.measurements, ket))

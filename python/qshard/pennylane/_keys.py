@@ -150,6 +150,10 @@ _rules: dict[type, _Rule] = {
     **dict.fromkeys(GATE_TYPES, _Rule(_gate_key, _with_data)),
     **dict.fromkeys((Sum, qml.ops.LinearCombination), _operands_rule(Sum)),
     Prod: _operands_rule(Prod),
+    qml.SparseHamiltonian: _Rule(
+        lambda parameters, op: (type(op), op.wires.labels, parameters.add(op.data[0], 2)),
+        _with_data,
+    ),
     SProd: _Rule(
         lambda parameters, op: (SProd, parameters.add(op.scalar, 0), parameters.key(op.base)),
         lambda op, values: SProd(next(values), rebuilt(op.base, values)),

@@ -158,7 +158,7 @@ def test_a_sparse_hamiltonian_has_a_gradient(framework, form):
 def test_a_sparse_hamiltonian_keeps_its_gradient_in_default_qubit(framework, form, rows):
     with pytest.warns(UserWarning, match="default.qubit runs"):
         results = with_sparse_and_with_words(
-            framework, form, rows, lambda k: qml.DoubleExcitationPlus(k, WIRES)
+            framework, form, rows, lambda k: qml.evolve(qml.X(0) + qml.Z(0), k)
         )
     assert_same(*results)
 

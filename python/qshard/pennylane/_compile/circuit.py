@@ -24,6 +24,7 @@ from .. import _exact, _state, _structure, _translation
 from .._frameworks import Framework
 from .._holds import Holds
 from .._measurements import Finder
+from .._observables import Ket
 from .._paulis import sentence_of
 from .._structure import Output
 from .._symbols import Symbol, ValueNeededError, Writer, entries, is_symbolic
@@ -66,7 +67,9 @@ class Circuit:
         if self._readers is None:
             self._wires = _state.wires_of(self._measurements, self._wires)
             outputs = (Output("state"),)
-        self._places = None if self._readers is None else self._places_of_results()
+            self._of_state = _state.Readers(self._measurements, is_first_order=True)
+        is_read = self._readers is None or columns.has_matrices
+        self._places = None if is_read else self._places_of_results()
         self.is_columns = self._places is not None and not any(f for _, f in self._sums)
 
         description = _structure.new_description(self._wires)
@@ -147,7 +150,7 @@ class Circuit:
         with AnnotatedQueue():  # This keeps any new operators off another thread's tape.
             if self._readers is None:
                 state = y if self._wires else y[..., :1]
-                results = iter(_state.read(self._measurements, state, self._wires, on))
+                results = iter(self._of_state.read(self._measurements, Ket(state, self._wires, on)))
             else:
                 pairs = zip(self._readers, self._measurements, strict=True)
                 results = iter([on.part(read(y, on, mp)) for read, mp in pairs])
