@@ -8,6 +8,8 @@ import numpy as np
 from autograd.extend import defjvp_argnums, defvjp_argnums, primitive
 from pennylane import numpy as pnp
 
+from .. import _checks, _memory, _native
+from .._call import Call
 from .._runner import Runner
 from .._simulator import Simulator
 
@@ -17,6 +19,15 @@ class RunnerSimulator(Simulator):
 
     def __init__(self, runner: Runner) -> None:
         self._runner = self._latest = runner
+
+    @_memory.retrying(MemoryError)
+    def outcomes(self, x: Any, w: Any, shots: int, seed: int) -> Any:
+        """Like `sample`, but gives [..., shots], with the bits of each shot packed in a number."""
+        shots = _checks.integer("shots", shots, 1, _native.MAX_SHOTS)
+        call = Call(self._runner, x, w)
+        outcomes = np.empty((*call.batch, shots), np.int64)
+        self._run(call, False, outcomes, shots=(shots, seed))
+        return outcomes
 
 
 def evaluate(runner: Runner, x: Any, w: Any) -> Any:

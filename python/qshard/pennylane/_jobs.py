@@ -4,7 +4,7 @@ Jobs that run together are stacked on a further leading axis, each with its own 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,13 +27,14 @@ _MOST_NUMBERS = 2**25
 
 @dataclass
 class Job:
-    """One circuit on one batch. Running it sets `result` to its outputs or its sampled bits."""
+    """One circuit on one batch. It gives the circuit's outputs, or its shots' packed outcomes."""
 
     structure: Structure
     values: list[Any]  # one for each parameter of the structure's body
     rows: tuple[int, ...]  # the length of the batch's axis, if there is one
     framework: Framework
-    shots: int
+    shots: int = 0
+    take: Callable[[Any], None] | None = None  # if set, this gets the result, which is not kept
     result: Any = None
 
     def norms(self) -> Any:
@@ -69,7 +70,6 @@ class Execution:
         values: list[Any],
         asks_for_single: bool,
         coefficients: Sequence[Any] = (),
-        shots: int = 0,
     ) -> Job:
         """Makes a job, which runs only if it is then passed to `submit`.
 
@@ -77,13 +77,26 @@ class Execution:
         """
         body = structure.body
         rows, values = _columns.with_equal_rows(body.inputs, values)
-        places = [*body.inputs.scalars, *body.inputs.arrays, *body.tensors] if not shots else []
+        places = [*body.inputs.scalars, *body.inputs.arrays, *body.tensors]
         framework = _frameworks.choose(
             [*(values[place] for place in places), *coefficients],
-            "numpy" if shots else self.interface,
+            self.interface,
             asks_for_single if self.single is None else self.single,
         )
-        return Job(structure, values, rows, framework, shots)
+        return Job(structure, values, rows, framework)
+
+    def sampling_job(
+        self,
+        structure: Structure,
+        values: list[Any],
+        asks_for_single: bool,
+        shots: int,
+        take: Callable[[Any], None],
+    ) -> Job:
+        """Makes a job on NumPy's values. If `shots` is 0, it gives the structure's outputs."""
+        rows, values = _columns.with_equal_rows(structure.body.inputs, values)
+        framework = Framework("numpy", asks_for_single if self.single is None else self.single)
+        return Job(structure, values, rows, framework, shots, take)
 
     def submit(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
@@ -106,12 +119,15 @@ class Execution:
             weights = framework.xp.stack(w).reshape((len(jobs), *[1] * len(first.rows), len(w[0])))
         if first.shots:
             seed = int(self.rng.integers(2**64, dtype=np.uint64))
-            results = RunnerSimulator(runner).sample(inputs, weights, shots=first.shots, seed=seed)
+            results = RunnerSimulator(runner).outcomes(inputs, weights, first.shots, seed)
         else:
             results = framework.run(runner, inputs, weights)
         parts = map(framework.part, results) if len(jobs) > 1 else [results]
         for job, result in zip(jobs, parts, strict=True):
-            job.result = result
+            if job.take is None:
+                job.result = result
+            else:
+                job.take(result)
         self.shards += [runner.key] if framework.name == "jax" else runner.report()
 
 
@@ -123,6 +139,6 @@ def unwrapped(results: tuple[Any, ...]) -> Any:
 def _batches(group: list[Job], runner: Runner) -> Iterator[list[Job]]:
     """Splits a group of jobs into lists whose arrays stay within _MOST_NUMBERS."""
     sizes, first = runner.sizes, group[0]
-    row = sizes.n_inputs + sizes.n_weights + sizes.n_outputs + first.shots * sizes.n_wires
+    row = sizes.n_inputs + sizes.n_weights + sizes.n_outputs + first.shots
     count = max(1, _MOST_NUMBERS // max(1, row * _shapes.count(first.rows)))
     return (group[start : start + count] for start in range(0, len(group), count))

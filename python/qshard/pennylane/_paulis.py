@@ -3,11 +3,9 @@
 import functools
 import itertools
 import operator
-from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from pennylane.measurements import MeasurementProcess, SampleMP
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Prod, SProd, Sum
 from pennylane.pauli import PauliSentence
@@ -59,26 +57,3 @@ def is_surely_real(value: Any) -> bool:
 
 def all_commute(sentence: PauliSentence) -> bool:
     return all(a.commutes_with(b) for a, b in itertools.combinations(sentence, 2))
-
-
-def common_basis(measurements: Iterable[MeasurementProcess]) -> dict[Hashable, str] | None:
-    """The Pauli basis on each wire in which one shot serves all the measurements, or None."""
-    letters: dict[Hashable, str] = {}
-    for mp in measurements:
-        words = [dict.fromkeys(mp.wires, "Z")] if mp.obs is None else sentence_of(mp.obs) or ()
-        if len(words) != 1:
-            return None
-        for wire, letter in next(iter(words)).items():
-            if letters.setdefault(wire, letter) != letter:
-                return None
-    return letters
-
-
-def shares_shots_with_outcome(mp: MeasurementProcess, others: Iterable[MeasurementProcess]) -> bool:
-    """Whether a measurement must share its shots with the samples of a mid-circuit outcome.
-
-    That is so whenever a user could compare the two shot by shot.
-    """
-    if mp.obs is not None and not isinstance(mp, SampleMP):
-        return False
-    return any(isinstance(other, SampleMP) and other.mv is not None for other in others)

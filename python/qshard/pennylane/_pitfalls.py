@@ -57,7 +57,7 @@ def has_wrong_matrix(op: Operator) -> bool:
         and math.get_interface(part.scalar) == "autograd"
         and math.requires_grad(part.scalar)
         and (
-            _shares_a_wire(part.base, CompositeOp)
+            shares_a_wire(part.base, CompositeOp)
             or not (is_complex(part.scalar) or part.base.is_verified_hermitian)
         )
         for part in parts_of(op)
@@ -94,7 +94,7 @@ def _has_misread_mean(op: Operator | None) -> bool:
     It diagonalises each term of a sum, though a product on one wire need not be Hermitian.
     """
     if isinstance(op, Sum):
-        return _shares_a_wire(op, Prod) or any(map(_has_misread_mean, op.operands))
+        return shares_a_wire(op, Prod) or any(map(_has_misread_mean, op.operands))
     return not isinstance(op, qml.Hermitian) and _has_trained_eigenvectors(op)
 
 
@@ -109,5 +109,5 @@ def _has_trained_eigenvectors(op: Operator | None) -> bool:
     return is_trained(op) and not isinstance(op, BasisStateProjector)
 
 
-def _shares_a_wire(op: Operator, kind: type[CompositeOp]) -> bool:
+def shares_a_wire(op: Operator, kind: type[CompositeOp]) -> bool:
     return any(isinstance(part, kind) and part.has_overlapping_wires for part in parts_of(op))

@@ -1,115 +1,183 @@
-"""Computes measurements with shots. The library samples bits, and PennyLane processes them."""
+"""Runs a tape with shots. Its groups of measurements are the rows of one batch.
+
+Where a group's wires have fewer outcomes than there are shots, and nothing needs the shots one by
+one, the library gives the outcomes' probabilities and one multinomial draw gives their counts.
+Otherwise the library draws every shot.
+"""
 
 import copy
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pennylane as qml
-from pennylane.measurements import (
-    CountsMP,
-    ExpectationMP,
-    MeasurementProcess,
-    ProbabilityMP,
-    SampleMeasurement,
-)
-from pennylane.operation import Operator
-from pennylane.wires import Wires
+from pennylane.measurements import SampleMP
+from pennylane.ops import LinearCombination
 
-from ._jobs import Execution, Job
-from ._paulis import common_basis, sentence_of, shares_shots_with_outcome
-from ._refusals import UnsupportedError
+from .. import _shapes
+from . import _cache, _columns
+from ._groups import Estimates, Group, Grouping
+from ._jobs import Execution
+from ._operations import Labels
+from ._statistics import Draw, mask_of, word_means
+from ._structure import Output
 from ._translation import Translation
 from ._walk import Walk
 
 # The angles of an RZ and then an RY that rotate each Pauli's eigenbasis to the Z basis.
 _BASIS_CHANGES = {"X": (0.0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0.0, 0.0)}
 
-# A function that computes a measurement's result from a range of the shots.
-Reader = Callable[[slice], Any]
+# A job has as many groups as give this many shots or probabilities, and at least one.
+_MOST_NUMBERS = 2**22
+
+# Probabilities are rounded to multiples of this. A multinomial draw takes different paths at 0 and
+# at 1/2 than just beside them, so otherwise a device's last bits would change a seed's counts.
+_GRID = 2.0**-40
+
+# The first shot, and the one after the last, for each entry of a shot vector.
+Bins = tuple[tuple[int, int], ...]
 
 
-class _Sampler:
-    """Makes a job for each group of a tape's measurements that can share their shots."""
+class _Series:
+    """Groups that share a circuit: any number with Pauli bases, or one with gates of its own."""
 
-    def __init__(self, tape: Translation, execution: Execution) -> None:
-        self.jobs: list[Job] = []
-        self._tape, self._execution = tape, execution
+    def __init__(self, groups: Sequence[Group], wires: Labels, bins: Bins) -> None:
+        self._bins, self._n_groups = bins, len(groups)
+        self._statistics = [group.statistics for group in groups]
+        statistics = [statistic for group in groups for statistic in group.statistics.values()]
+        read = {wire for group in groups for wire in group.basis}
+        read.update(wire for statistic in statistics for wire in statistic.wires)
+        used = tuple(wire for wire in wires if wire in read) or wires[:1]
+        n_shots = bins[-1][1]
+        is_counted = used and 2 ** len(used) * len(bins) <= n_shots
+        if is_counted and not any(map(_needs_samples, groups)):
+            wires = used
+            self._outputs: tuple[Output, ...] = (Output("probs", wires=wires),)
+            self._shots, self._size = 0, 2 ** len(wires)
+        else:
+            self._outputs, self._shots, self._size = (), n_shots, n_shots
+        self._positions = {wire: place for place, wire in enumerate(reversed(wires))}
+        self._change, self._angles = _basis_change(groups, wires)
 
-    def readers(self, measurements: Sequence[MeasurementProcess]) -> list[Reader]:
-        readers: dict[int, Reader] = {}
-        joint: dict[int, MeasurementProcess] = {}  # measurements that all share their shots
-        words: dict[int, MeasurementProcess] = {}
-        for place, mp in enumerate(measurements):
-            if not isinstance(mp, SampleMeasurement):
-                raise UnsupportedError(f"the measurement {type(mp).__name__}")
-            if mp.obs is None:
-                joint[place] = mp
-            elif type(mp) is not ProbabilityMP and len(sentence_of(mp.obs) or ()) == 1:
-                shares_shots = shares_shots_with_outcome(mp, measurements)
-                (joint if shares_shots else words)[place] = _with_plain_word(mp)
-            elif type(mp) is ExpectationMP and (terms := _terms(mp.obs)):
-                readers[place] = self._sum(*terms)
-            else:
-                readers |= self._group({place: mp}, mp.diagonalizing_gates())
-        if joint:
-            readers |= self._group(joint, self._basis_change(joint))
-        places = list(words)
-        for group in _commuting([mp.obs for mp in words.values()]):
-            by_place = {places[i]: words[places[i]] for i in group}
-            readers |= self._group(by_place, self._basis_change(by_place))
-        return [readers[place] for place in range(len(measurements))]
-
-    def _sum(self, factors: Sequence[Any], terms: Sequence[Operator]) -> Reader:
-        readers = self.readers([ExpectationMP(term) for term in terms])
-        pairs = list(zip(map(np.real, factors), readers, strict=True))
-        return lambda shots: sum(factor * read(shots) for factor, read in pairs)
-
-    def _basis_change(self, by_place: dict[int, MeasurementProcess]) -> list[Operator]:
-        """The gates that rotate the measurements' common basis to the Z basis.
-
-        Only their angles depend on the basis, so that all groups of measurements run as one batch.
-        """
-        needed = common_basis(by_place.values())
-        if needed is None:
-            raise UnsupportedError(
-                "samples of a mid-circuit outcome beside ones that do not commute"
-            )
-        letters = dict.fromkeys(self._tape.wires, "Z") | needed
-        return [
-            gate(angle, wire)
-            for wire, letter in letters.items()
-            for gate, angle in zip((qml.RZ, qml.RY), _BASIS_CHANGES[letter], strict=True)
+        words = [
+            (number, place, mask_of(word, self._positions))
+            for place, group in enumerate(groups)
+            for number, word in group.words.items()
         ]
+        self._word_numbers, self._word_groups, masks = np.array(words, np.intp).reshape(-1, 3).T
+        self._word_masks = masks.astype(np.uint32)
 
-    def _group(
-        self, by_place: dict[int, MeasurementProcess], gates: list[Operator]
-    ) -> dict[int, Reader]:
-        """Adds one job, which ends with `gates`, and gives a reader for each measurement."""
-        tape = self._tape
-        then, wires = Walk(gates), Wires(tape.wires)
-        job = self._execution.job(
-            tape.structure((), then=then),
-            [*tape.values, *then.values],
-            tape.asks_for_single,
-            shots=tape.shots.total_shots,
-        )
-        self.jobs.append(job)
+    def n_bytes(self) -> int:
+        statistics = [statistic for group in self._statistics for statistic in group.values()]
+        tables = sum(s.eigenvalues.nbytes for s in statistics if s.eigenvalues is not None)
+        n_items = len(statistics) + len(self._word_masks) + len(self._change.values)
+        changes = sum(piece.n_bytes() for piece in self._change.pieces)
+        return tables + changes + _cache.BYTES_PER_ITEM * n_items
 
-        def reader(mp: MeasurementProcess) -> Reader:
-            def read(shots: slice) -> Any:
-                bits = job.result[..., shots, :]
-                if not mp.wires and mp.obs is not None:  # a multiple of the identity
-                    return np.full(job.rows, mp.process_samples(bits, wires))[()]
-                if job.rows != (1,):
-                    return mp.process_samples(bits, wires)
-                # PennyLane would squeeze a batch of one.
-                result = mp.process_samples(bits[0], wires)
-                return [result] if isinstance(mp, CountsMP) else np.asarray(result)[None]
+    def submit(
+        self,
+        tape: Translation,
+        rows: tuple[int, ...],
+        execution: Execution,
+        estimates: Sequence[Estimates],
+    ) -> None:
+        """Submits jobs that fill in the estimates as they run."""
+        structure = tape.structure(self._outputs, then=self._change)
+        n_rows = _shapes.count(rows)
+        step = max(1, _MOST_NUMBERS // max(1, n_rows * self._size))
+        for first in range(0, self._n_groups, step):
+            groups = range(first, min(first + step, self._n_groups))
+            values, change = list(tape.values), self._change.values
+            if self._angles is not None:  # row g * n_rows + r is the tape's row r in group g
+                for index in tape.body.inputs.columns:
+                    values[index] = np.concatenate([values[index]] * len(groups))
+                change = list(self._angles[:, groups].repeat(n_rows, 1))
+            take = functools.partial(self._take, groups, rows, execution.rng, estimates)
+            job = execution.sampling_job(
+                structure, values + change, tape.asks_for_single, self._shots, take
+            )
+            execution.submit([job])
 
-            return read
+    def _take(
+        self,
+        groups: range,
+        rows: tuple[int, ...],
+        rng: np.random.Generator,
+        estimates: Sequence[Estimates],
+        result: Any,
+    ) -> None:
+        """Adds to the estimates what follows from some groups' shots or probabilities."""
+        result = result.reshape(len(groups), *rows, self._size)
+        if not self._shots:
+            result = np.rint(result.astype(np.float64) / _GRID)
+            result /= result.sum(-1, keepdims=True)
+        words = slice(*self._word_groups.searchsorted((groups.start, groups.stop)))
+        for (low, high), (means, statistics) in zip(self._bins, estimates, strict=True):
+            if self._shots:
+                draw = Draw(result[..., low:high], None, high - low)
+            else:
+                draw = Draw(np.arange(self._size), rng.multinomial(high - low, result), high - low)
+            if words.stop > words.start:
+                means[self._word_numbers[words]] = word_means(
+                    draw, self._word_groups[words] - groups.start, self._word_masks[words]
+                )
+            for place, group in enumerate(groups):
+                for number, statistic in self._statistics[group].items():
+                    statistics[number] = statistic.of(draw.at(place), self._positions)
 
-        return {place: reader(mp) for place, mp in by_place.items()}
+
+def _needs_samples(group: Group) -> bool:
+    return any(statistic.kind is SampleMP for statistic in group.statistics.values())
+
+
+def _basis_change(groups: Sequence[Group], wires: Labels) -> tuple[Walk, Any]:
+    """The gates that end the groups' circuit, and for several groups their angles, [gate, group].
+
+    Only the angles depend on a Pauli basis, so that tapes in different bases share a structure.
+    """
+    if groups[0].gates is not None:
+        walk = Walk(groups[0].gates)
+        walk.values = [copy.copy(value) for value in walk.values]  # they may be the user's arrays
+        return walk, None
+    letters = [[group.basis.get(wire, "Z") for wire in wires] for group in groups]
+    if len(groups) == 1 and set(letters[0]) <= {"Z"}:
+        return Walk(), None
+    angles = np.array([[_BASIS_CHANGES[letter] for letter in row] for row in letters])
+    angles = angles.reshape(len(groups), -1).T
+    remaining = iter(angles if len(groups) > 1 else angles[:, 0])
+    gates = [gate(next(remaining), [wire]) for wire in wires for gate in (qml.RZ, qml.RY)]
+    return Walk(gates), angles if len(groups) > 1 else None
+
+
+class _Plan:
+    """All that follows from a tape's measurements, wires and shots."""
+
+    def __init__(self, tape: Translation, bins: Bins) -> None:
+        grouping = Grouping(tape.measurements, tape.wires)
+        self.readers, self.n_words = grouping.readers, grouping.n_words
+        together: dict[Hashable, list[Group]] = {}
+        for place, group in enumerate(grouping.groups):
+            key = ("Pauli", _needs_samples(group)) if group.gates is None else place
+            together.setdefault(key, []).append(group)
+        self.series = [_Series(groups, tape.wires, bins) for groups in together.values()]
+
+
+def _plan_for(tape: Translation) -> _Plan:
+    bins: Bins = tuple(tape.shots.bins())
+    # `measured` stands for the measurements, but for the wires that the device gave them, and for
+    # the array of coefficients that a Hamiltonian keeps beside its terms.
+    details = [
+        np.asarray(mp.obs.coeffs).tobytes()
+        if isinstance(mp.obs, LinearCombination)
+        else mp.wires.labels
+        for mp in tape.measurements
+    ]
+    key = _Plan, tape.measured, tape.wires, bins, *details
+    if (found := _cache.find(key)) is None:
+        found = _Plan(tape, bins)
+        _cache.keep(key, found, sum(series.n_bytes() for series in found.series))
+    return found  # type: ignore[no-any-return]
 
 
 def plan(tape: Translation, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
@@ -117,33 +185,10 @@ def plan(tape: Translation, execution: Execution) -> Callable[[], list[tuple[Any
 
     There is one tuple of results for each entry of the shot vector.
     """
-    sampler = _Sampler(tape, execution)
-    readers = sampler.readers(tape.measurements)
-    execution.submit(sampler.jobs)
-    return lambda: [tuple(read(slice(*ends)) for read in readers) for ends in tape.shots.bins()]
-
-
-def _with_plain_word(mp: MeasurementProcess) -> MeasurementProcess:
-    """Rewrites the observable as a Pauli word with one factor on each wire.
-
-    Only that form lists its eigenvalues in the order of the outcomes in the Z basis.
-    """
-    ((word, factor),) = sentence_of(mp.obs).items()
-    plain = copy.copy(mp)
-    plain.obs = word.operation(wire_order=mp.wires)
-    if factor != 1:
-        plain.obs = qml.s_prod(np.real(factor), plain.obs)
-    return plain
-
-
-def _terms(observable: Operator) -> tuple[Sequence[Any], Sequence[Operator]] | None:
-    """The coefficients and terms of a sum, which are measured separately, or None for a non-sum."""
-    if isinstance(observable, (qml.ops.SProd, qml.ops.Prod)):
-        observable = qml.simplify(observable)
-    return observable.terms() if isinstance(observable, qml.ops.Sum) else None
-
-
-def _commuting(words: list[Operator]) -> Any:
-    if len(words) < 2:
-        return [[0]] * len(words)
-    return qml.pauli.compute_partition_indices(words)
+    found = _plan_for(tape)
+    rows, tape.values = _columns.with_equal_rows(tape.body.inputs, tape.values)
+    estimates = [Estimates(np.empty((found.n_words, *rows)), {}) for _ in tape.shots]
+    for series in found.series:
+        series.submit(tape, rows, execution, estimates)
+    pairs = list(zip(found.readers, tape.measurements, strict=True))
+    return lambda: [tuple(read(entry, mp) for read, mp in pairs) for entry in estimates]
