@@ -5,6 +5,7 @@ tensors, and calls a differentiable operation of their framework, which uses the
 PennyLane's other ways to get a device's gradients lose the axis of a batch.
 """
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -20,12 +21,11 @@ from .. import _shared
 from .._description import refuse_newer
 from .._devices import Shard
 from .._options import Devices, Options
-from . import _precision, _prepare, _shifts
+from . import _precision, _prepare, _seeds, _shifts
 from ._decompose import NAME
 from ._holds import Holds
 from ._jobs import Execution
 from ._planner import Planner
-from ._values import framework_of, is_constant
 
 _FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
@@ -60,11 +60,7 @@ class QshardQubit(Device):
         super().__init__(wires=wires, shots=shots)
         self._options: tuple[Any, ...] = tuple(Options.checked(devices, max_workers, max_memory))
         self._single = None if c_dtype is None else _precision.is_single_type(c_dtype)
-        # As in default.qubit, a JAX key gives the same samples in every execution.
-        self._key = _numbers_of_key(seed) if framework_of(seed) == "jax" else None
-        if isinstance(seed, str) and seed == "global":
-            seed = np.random.randint(2**31)
-        self._rng = np.random.default_rng(seed if self._key is None else None)
+        self._key, self._rng = _seeds.key_and_stream(seed)
         self._shards: list[Shard | str] = []
         self._holds = Holds()
 
@@ -127,7 +123,9 @@ class QshardQubit(Device):
                 grad_on_execution=False,
             )
         method = _shifts.with_own_decompositions(config.gradient_method)
-        return replace(config, gradient_method=method)
+        if config.interface is Interface.NUMPY and circuit is not None and circuit.shots:
+            method = _shifts.without_expansion(method)
+        return _seeds.configured(replace(config, gradient_method=method), self._key, circuit)
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> Any:
         """`execute` takes any tape, so that it can skip all the work that it has done before."""
@@ -137,34 +135,30 @@ class QshardQubit(Device):
         return pipeline
 
     def execute(self, circuits: Any, execution_config: ExecutionConfig | None = None) -> Any:
-        config = execution_config or ExecutionConfig()
-        planner = self._planner(config, defers=True)
+        execute = functools.partial(self._execute, execution_config or ExecutionConfig())
+        if self._key is None or not any(tape.shots for tape in circuits):
+            return execute(circuits, self._rng)
+        return _seeds.execute_with_key(execute, circuits, self._key, self)
+
+    def _execute(self, config: ExecutionConfig, circuits: Any, rng: np.random.Generator) -> Any:
+        planner = self._planner(config, rng, defers=True)
         try:
             results = planner.results(circuits)
         except MemoryError:
             if not planner.may_collapse:
                 raise
-            planner = self._planner(config, defers=False)
+            planner = self._planner(config, rng, defers=False)
             results = planner.results(circuits)
         self._shards = planner.execution.shards
         return _precision.for_callback(results, self._single, config)
 
-    def _planner(self, config: ExecutionConfig, defers: bool) -> Planner:
+    def _planner(self, config: ExecutionConfig, rng: np.random.Generator, defers: bool) -> Planner:
         is_traced = config.gradient_method == "backprop"
         execution = Execution(
             Options(*self._options),
             interface=(Interface(config.interface).get_like() if is_traced else None) or "numpy",
-            rng=self._rng if self._key is None else np.random.default_rng(self._key),
+            rng=rng,
             single=_precision.rule(self._single, config),
             holds=self._holds,
         )
         return Planner(self.wires, config, execution, defers)
-
-
-def _numbers_of_key(key: Any) -> Any:
-    import jax
-
-    if not is_constant(key):
-        raise DeviceError(f"a traced seed is not supported by {NAME}")
-    with jax.ensure_compile_time_eval():
-        return np.asarray(jax.random.key_data(key))

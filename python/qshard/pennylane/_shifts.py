@@ -92,6 +92,18 @@ def with_own_decompositions(method: Any) -> Any:
     )
 
 
+def without_expansion(method: Any) -> Any:
+    """The method for tapes that nothing can differentiate, which need not be prepared for it."""
+    return _unexpanded(method.original) if isinstance(method, GradientTransform) else method
+
+
+@functools.lru_cache(maxsize=16)
+def _unexpanded(method: Any) -> GradientTransform:
+    transform = GradientTransform(_wrapped(method).tape_transform, final_transform=True)
+    transform.original = method
+    return transform
+
+
 @functools.lru_cache(maxsize=16)
 def _wrapped(method: Any) -> GradientTransform:
     expand = method.expand_transform

@@ -1,0 +1,83 @@
+"""Turns a device's seed into random numbers, also where JAX traces the seed.
+
+As on default.qubit, a JAX key gives the same samples in every execution, and any other seed starts
+a stream that goes on from one execution to the next.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pennylane import math
+from pennylane.devices import Device, ExecutionConfig
+from pennylane.exceptions import DeviceError
+from pennylane.math import Interface
+from pennylane.measurements import CountsMP
+from pennylane.ops import MeasurementValue
+from pennylane.tape import QuantumScript
+
+from ._decompose import NAME
+from ._prepare import private_queue
+from ._values import framework_of, is_constant
+
+Execute = Callable[[Sequence[QuantumScript], np.random.Generator], Any]
+
+
+def key_and_stream(seed: Any) -> tuple[Any, np.random.Generator]:
+    """The numbers of a JAX key or else None, and the stream that serves if there is no key."""
+    if framework_of(seed) == "jax":
+        import jax
+
+        if not is_constant(seed):
+            return jax.random.key_data(seed), np.random.default_rng()
+        with jax.ensure_compile_time_eval():
+            return np.asarray(jax.random.key_data(seed)), np.random.default_rng()
+    if isinstance(seed, str) and seed == "global":
+        # This is default.qubit's very draw, so that a seeded script goes on with the same numbers.
+        seed = np.random.randint(0, 10_000_000)
+    return None, np.random.default_rng(seed)
+
+
+def configured(config: ExecutionConfig, key: Any, tape: QuantumScript | None) -> ExecutionConfig:
+    """Asks for JAX's own values where a key is needed, which PennyLane's callback cannot pass."""
+    is_jax = config.interface in (Interface.JAX, Interface.JAX_JIT)
+    if key is None or tape is None or not tape.shots or not is_jax or config.derivative_order > 1:
+        return config
+    return replace(config, convert_to_numpy=False)
+
+
+def execute_with_key(
+    execute: Execute, tapes: Sequence[QuantumScript], key: Any, device: Device
+) -> Any:
+    """Executes the tapes at once or, if they need traced values, when JAX has computed those."""
+    # The tapes of a gradient transform share most of their parameters.
+    parameters = [tape.get_parameters(trainable_only=False) for tape in tapes]
+    traced = {id(value): value for row in parameters for value in row if math.is_abstract(value)}
+    if not (traced or math.is_abstract(key)):
+        return execute(tapes, np.random.default_rng(key))
+
+    import jax
+    from pennylane.workflow.interfaces.jax_jit import _result_shape_dtype_struct
+
+    for mp in (mp for tape in tapes for mp in tape.measurements if isinstance(mp, CountsMP)):
+        if not mp.all_outcomes or mp.obs is not None or isinstance(mp.mv, MeasurementValue):
+            raise DeviceError(
+                f"where JAX traces the seed or a parameter, {NAME} supports counts only of wires "
+                "and with all_outcomes=True, since the keys must be known in advance"
+            )
+    leaves, nesting = jax.tree.flatten(tuple(_result_shape_dtype_struct(t, device) for t in tapes))
+
+    def on_host(key: Any, *values: Any) -> Any:
+        known = dict(zip(traced, map(np.asarray, values), strict=True))
+        with private_queue():
+            bound = [
+                tape.bind_new_parameters([known.get(id(v), v) for v in row], range(len(row)))
+                for tape, row in zip(tapes, parameters, strict=True)
+            ]
+        results = jax.tree.leaves(execute(bound, np.random.default_rng(np.asarray(key))))
+        pairs = zip(results, leaves, strict=True)
+        return [np.asarray(result, like.dtype).reshape(like.shape) for result, like in pairs]
+
+    results = jax.pure_callback(on_host, leaves, key, *traced.values(), vmap_method="sequential")
+    return jax.tree.unflatten(nesting, results)
