@@ -43,12 +43,42 @@ typedef struct term_form {
     bool crosses; /* the X mask has lane bits */
 } term_form;
 
-/* Adds d * a to `sum`. */
-QS_INLINE void add_scaled(qs_amplitude *sum, qs_amplitude d, qs_amplitude a, term_form form) {
-    qs_amplitude result = {sum->re + d.re * a.re, sum->im + d.re * a.im};
+/* Returns sum + d * a. */
+QS_INLINE qs_amplitude add_scaled(qs_amplitude sum, qs_amplitude d, qs_amplitude a,
+                                  term_form form) {
+    sum = (qs_amplitude){sum.re + d.re * a.re, sum.im + d.re * a.im};
+    return form.has_imaginary ? (qs_amplitude){sum.re - d.im * a.im, sum.im + d.im * a.re} : sum;
+}
+
+/* The states and the X mask, as the loop over a section reads them. */
+typedef struct term_pairs {
+    const qs_amplitude *ket;
+    qs_amplitude *bra;
+    uint32_t x_vectors; /* the part of the mask that acts on the numbers of vectors */
+    real_bits partners; /* the lane that is paired with each lane */
+} term_pairs;
+
+QS_INLINE qs_amplitude swap_partners(const term_pairs *pairs, qs_amplitude value, term_form form) {
+    return form.crosses ? permute(value, pairs->partners) : value;
+}
+
+/* Adds the conjugate of conj(a) b to `sum` for the pairs of the vector i, and their part to the
+ * bra. */
+QS_INLINE void visit_pairs(const term_pairs *pairs, uint32_t i, qs_amplitude d, qs_amplitude *sum,
+                           term_form form) {
+    const uint32_t j = i ^ pairs->x_vectors;
+    const qs_amplitude a = pairs->ket[i], b = swap_partners(pairs, pairs->ket[j], form);
+    sum->re += a.re * b.re + a.im * b.im;
     if (form.has_imaginary)
-        result = (qs_amplitude){result.re - d.im * a.im, result.im + d.im * a.re};
-    *sum = result;
+        sum->im += a.im * b.re - a.re * b.im;
+    if (!form.has_bra)
+        return;
+    const qs_amplitude r = pairs->bra[i], s = pairs->bra[j];
+    pairs->bra[i] = add_scaled(r, d, b, form);
+    /* Where the pairs lie within vectors, that has served both amplitudes of each. */
+    if (pairs->x_vectors || !form.crosses)
+        pairs->bra[j] = add_scaled(s, swap_partners(pairs, (qs_amplitude){d.re, -d.im}, form),
+                                   swap_partners(pairs, a, form), form);
 }
 
 /* Visits the section whose first visit has the number `visit` and the vector i, and returns the
@@ -57,10 +87,9 @@ QS_INLINE void add_scaled(qs_amplitude *sum, qs_amplitude d, qs_amplitude a, ter
 QS_INLINE uint32_t visit_section_as(const term_job *job, qs_amplitude *table, uint32_t visit,
                                     uint32_t i, term_form form) {
     const qs_term_group *group = job->group;
-    const qs_amplitude *ket = job->ket;
-    qs_amplitude *bra = job->bra;
-    const uint32_t x_mask = job->terms[group->first].x, x_vectors = x_mask >> job->lane_bits;
-    const real_bits partners = lane_numbers() ^ (scalar_bits)(x_mask % QS_LANES);
+    const uint32_t x_mask = job->terms[group->first].x;
+    const term_pairs pairs = {job->ket, job->bra, x_mask >> job->lane_bits,
+                              lane_numbers() ^ (scalar_bits)(x_mask % QS_LANES)};
     const uint32_t for_entry = 1U << group->same_sign_bits;
     const uint32_t for_carry = (uint32_t)qs_min(for_entry, QS_TERMS_PER_CARRY);
     for (const qs_amplitude *end = table + (1U << group->table_bits); table < end; table++) {
@@ -69,20 +98,7 @@ QS_INLINE uint32_t visit_section_as(const term_job *job, qs_amplitude *table, ui
         do {
             qs_amplitude partial = {{0}, {0}};
             do {
-                const uint32_t j = i ^ x_vectors;
-                const qs_amplitude a = ket[i],
-                                   b = form.crosses ? permute(ket[j], partners) : ket[j];
-                partial.re += a.re * b.re + a.im * b.im;
-                if (form.has_imaginary)
-                    partial.im += a.im * b.re - a.re * b.im;
-                if (form.has_bra)
-                    add_scaled(&bra[i], d, b, form);
-                /* Where the pairs lie within vectors, the other lane has done this. */
-                if (form.has_bra && (x_vectors || !form.crosses)) {
-                    const qs_amplitude conjugate = {d.re, -d.im};
-                    add_scaled(&bra[j], form.crosses ? permute(conjugate, partners) : conjugate,
-                               form.crosses ? permute(a, partners) : a, form);
-                }
+                visit_pairs(&pairs, i, d, &partial, form);
                 i ^= group->walk.steps[qs_lowest_bit(++visit)];
             } while (visit & (for_carry - 1));
             total = (qs_amplitude){total.re + partial.re, total.im + partial.im};
@@ -109,18 +125,28 @@ QS_INLINE real signed_factor(const term_job *job, term_access access, size_t ter
     return i && qs_dot(job->terms[term].z >> job->lane_bits, i) ? -factor : factor;
 }
 
+/* X and Y of one wire make a table of two entries, which on a small state is not worth a call. */
+QS_INLINE void transform_table(qs_amplitude *table, size_t size) {
+    if (size == 2)
+        butterfly(&table[0], &table[1]);
+    else
+        transform(table, size);
+}
+
 /* Fills the table with the d of each entry, for the section that begins at the vector i. */
 QS_INLINE void weigh_terms(const term_job *job, term_access access, qs_amplitude *table,
                            uint32_t i) {
     const size_t size = (size_t)1 << job->group->table_bits;
-    memset(table, 0, size * sizeof *table);
+    table[0] = table[1] = (qs_amplitude){{0}, {0}};
+    if (size > 2)
+        memset(table, 0, size * sizeof *table);
     for (size_t t = job->group->first; t < job->group->end; t++) {
         qs_amplitude *entry = &table[job->keys[t]];
         *(job->terms[t].imaginary ? &entry->im : &entry->re) +=
             signed_factor(job, access, t, i) *
             access.cotangent(access.context, job->terms[t].expectation);
     }
-    transform(table, size);
+    transform_table(table, size);
 }
 
 /* Adds that section's part to the outputs, from the table of its sums. */
@@ -130,7 +156,7 @@ QS_INLINE void read_terms(const term_job *job, term_access access, qs_amplitude 
     const size_t first = job->group->first, end = job->group->end;
     /* A pair that lies within one vector has been counted in both of its lanes. */
     const real multiple = qs_splat(terms[first].x >> job->lane_bits ? 2 : 1);
-    transform(table, (size_t)1 << job->group->table_bits);
+    transform_table(table, (size_t)1 << job->group->table_bits);
     real sum = {0};
     for (size_t t = first; t < end; t++) {
         const qs_amplitude *entry = &table[job->keys[t]];
@@ -142,8 +168,41 @@ QS_INLINE void read_terms(const term_job *job, term_access access, qs_amplitude 
     }
 }
 
+/* A group of one term has no use for a table, and is quicker if the loop goes through the vectors
+ * in the order of memory, and not by pairs. */
+QS_INLINE void measure_single_term(const term_job *job, term_access access) {
+    const qs_program_term term = job->terms[job->group->first];
+    const uint32_t x_vectors = term.x >> job->lane_bits, z_vectors = term.z >> job->lane_bits;
+    const uint32_t x_lanes = term.x ^ x_vectors << job->lane_bits;
+    const uint32_t size = job->group->walk.count * (x_vectors ? 2 : 1);
+    const real_bits partners = lane_numbers() ^ (scalar_bits)x_lanes;
+    const qs_amplitude *ket = job->ket;
+    qs_amplitude *bra = job->bra;
+    const real factor = access.factor(access.context, job->group->first);
+    const real weight = bra ? factor * access.cotangent(access.context, term.expectation) : factor;
+    real total = {0}, partial = {0};
+    for (uint32_t i = 0; i < size; i++) {
+        const scalar sign = qs_dot(i, z_vectors) ? -1 : 1;
+        const qs_amplitude b = x_lanes ? permute(ket[i ^ x_vectors], partners) : ket[i ^ x_vectors];
+        const real re = sign * (term.imaginary ? -b.im : b.re);
+        const real im = sign * (term.imaginary ? b.re : b.im);
+        partial += ket[i].re * re + ket[i].im * im;
+        if (i % QS_TERMS_PER_CARRY == 0) {
+            total += partial;
+            partial = (real){0};
+        }
+        if (bra)
+            bra[i] = (qs_amplitude){bra[i].re + weight * re, bra[i].im + weight * im};
+    }
+    access.add_to_output(access.context, term.expectation, factor * (total + partial));
+}
+
 QS_INLINE void measure_term_group(const term_job *job, term_access access) {
     const qs_term_group *group = job->group;
+    if (group->end - group->first == 1) {
+        measure_single_term(job, access);
+        return;
+    }
     const bool crosses = job->lane_bits && job->terms[group->first].x % QS_LANES;
     qs_amplitude table[1 << QS_SIGN_TABLE_BITS];
     for (uint32_t visit = 0, i = 0; visit < group->walk.count;
