@@ -25,14 +25,14 @@ static qs_status add_terms(qs_draft *draft, qs_error *err) {
         /* qs_program_term takes the sign of Z^z at the index that it writes, i, and not at the one
          * that it reads, i ^ x. For an imaginary term those signs are opposite. */
         const double sign = p.imaginary ? -p.sign : p.sign;
-        const qs_program_term placed = {p.x, p.z, expectation, p.imaginary,
-                                        sign * term->coefficient};
+        const qs_program_term placed = {
+            p.x, p.z, expectation, p.imaginary, sign * term->coefficient, (uint32_t)i};
         QS_TRY(qs_array_push(&program->terms, err, placed));
     }
     return QS_OK;
 }
 
-/* The order of program.h. It gives 0 for terms that differ only in their coefficients. */
+/* The order of program.h. It gives 0 for repeats of one term. */
 static int compare_operators(const qs_program_term *a, const qs_program_term *b) {
     if (a->x != b->x)
         return a->x < b->x ? -1 : 1;
@@ -43,12 +43,11 @@ static int compare_operators(const qs_program_term *a, const qs_program_term *b)
     return (a->z > b->z) - (a->z < b->z);
 }
 
-/* The coefficients break ties, so that the rounding of a repeated term's sum does not depend on how
- * qsort orders equal items. */
+/* Repeats of a term stay in their order, which fixes the rounding of their sum. */
 static int compare_terms(const void *first, const void *second) {
     const qs_program_term *a = first, *b = second;
     const int order = compare_operators(a, b);
-    return order ? order : (a->coefficient > b->coefficient) - (a->coefficient < b->coefficient);
+    return order ? order : (a->declared > b->declared) - (a->declared < b->declared);
 }
 
 /* Sorts the terms into their groups, and merges each repeated term into one. */

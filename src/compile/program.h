@@ -73,6 +73,7 @@ typedef struct qs_program_term {
     uint32_t x, z, expectation;
     bool imaginary;
     double coefficient;
+    uint32_t declared; /* its index among the circuit's terms, or the first if it was repeated */
 } qs_program_term;
 
 /* A term group is all the terms that have one X mask. They read the same partner ket[i ^ x], so

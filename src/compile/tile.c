@@ -1,6 +1,7 @@
 #include "compile/tile.h"
 
 #include "base/gf2.h"
+#include "base/integers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,15 +18,21 @@ static uint32_t local_mask(const qs_span *space, uint32_t mask) {
     return qs_dot_each(space->basis, space->count, mask);
 }
 
+/* A term group has the program's terms from `first` up to `end`. Groups are placed in the order of
+ * their ranks. */
+typedef struct term_group {
+    uint32_t first, end, rank;
+} term_group;
+
 typedef struct tiler {
     const qs_program *program;
     qs_tiling *tiling;
     unsigned low_bits;
     bool twists;
-    qs_span space;         /* the subspace of the pass that is being filled */
-    QS_ARRAY(qs_op) sweep; /* the ops of the forward or backward sweep, in its order */
-    /* The program's index of each of those ops, or of the first term of each unplaced group. */
-    QS_ARRAY(uint32_t) left;
+    qs_span space;            /* the subspace of the pass that is being filled */
+    QS_ARRAY(qs_op) sweep;    /* the ops of the forward or backward sweep, in its order */
+    QS_ARRAY(uint32_t) whole; /* the program's indices of those ops */
+    QS_ARRAY(term_group) groups;
     qs_error *err;
 } tiler;
 
@@ -71,7 +78,7 @@ static bool take_op(void *context, uint32_t op) {
     tiler *self = context;
     if (!qs_span_include(&self->space, self->sweep.items[op].x_mask))
         return false;
-    self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->left.items[op];
+    self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->whole.items[op];
     return true;
 }
 
@@ -91,13 +98,13 @@ static qs_status add_local_op(tiler *self, qs_op op) {
 
 static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
     const qs_program *program = self->program;
-    self->sweep.count = self->left.count = 0;
+    self->sweep.count = self->whole.count = 0;
     for (size_t n = 0; n < program->ops.count; n++) {
         const size_t i = kind == QS_BACKWARD ? program->ops.count - 1 - n : n;
         const qs_op *op = &program->ops.items[i];
         if (kind == QS_BACKWARD ? op->trained || op->undone : i >= program->n_product_ops) {
             QS_TRY(qs_array_push(&self->sweep, self->err, *op));
-            QS_TRY(qs_array_push(&self->left, self->err, (uint32_t)i));
+            QS_TRY(qs_array_push(&self->whole, self->err, (uint32_t)i));
         }
     }
     return qs_array_reserve(&self->tiling->whole_ops, self->sweep.count, self->err);
@@ -119,39 +126,57 @@ static qs_status add_sweep(tiler *self, qs_pass_kind kind) {
     return QS_OK;
 }
 
-/* Takes the term group that begins at the program's term `first`, if the subspace can hold its X
- * mask. add_measuring_passes has reserved room for every term. */
-static bool take_term_group(tiler *self, uint32_t first) {
+static int compare_ranks(const void *first, const void *second) {
+    const term_group *a = first, *b = second;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Lists the diagonal group, and then the others in the order in which the circuit first names them.
+ * Neighbours in a Hamiltonian tend to share wires, so that order fills fewer passes than the order
+ * of the masks does. */
+static qs_status list_term_groups(tiler *self) {
     const qs_program_term *terms = self->program->terms.items;
-    if (!qs_span_include(&self->space, terms[first].x))
+    const size_t count = self->program->terms.count;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        end = (uint32_t)qs_term_group_end(terms, first, count);
+        uint32_t earliest = terms[first].declared;
+        for (uint32_t i = first; i < end; i++)
+            earliest = (uint32_t)qs_min(earliest, terms[i].declared);
+        QS_TRY(qs_array_push(&self->groups, self->err,
+                             (term_group){first, end, terms[first].x ? 1 + earliest : 0}));
+    }
+    if (count)
+        qsort(self->groups.items, self->groups.count, sizeof *self->groups.items, compare_ranks);
+    return qs_array_reserve(&self->tiling->whole_terms, count, self->err);
+}
+
+/* Takes a group into the pass if the subspace can hold its X mask. list_term_groups has reserved
+ * room for every term. */
+static bool take_term_group(tiler *self, term_group group) {
+    if (!qs_span_include(&self->space, self->program->terms.items[group.first].x))
         return false;
-    const size_t end = qs_term_group_end(terms, first, self->program->terms.count);
-    for (uint32_t i = first; i < end; i++)
+    for (uint32_t i = group.first; i < group.end; i++)
         self->tiling->whole_terms.items[self->tiling->whole_terms.count++] = i;
     return true;
 }
 
-/* Takes those of the groups from left[next] on that fit into the subspace. The others stay in order
- * at the end of `left`, and the index of the first of them is returned. */
+/* Takes those of the groups from number `next` on that fit into the subspace. The others stay in
+ * order at the end of the list, and the index of the first of them is returned. */
 static size_t take_terms(tiler *self, size_t next) {
-    uint32_t *left = self->left.items;
+    term_group *groups = self->groups.items;
     size_t end = next, misses = 0;
-    for (; end < self->left.count && misses < MAX_MISSES; end++)
-        if (!take_term_group(self, left[end]))
-            left[next + misses++] = left[end];
+    for (; end < self->groups.count && misses < MAX_MISSES; end++)
+        if (!take_term_group(self, groups[end]))
+            groups[next + misses++] = groups[end];
     if (misses)
-        memmove(left + end - misses, left + next, misses * sizeof *left);
+        memmove(groups + end - misses, groups + next, misses * sizeof *groups);
     return end - misses;
 }
 
 static qs_status add_measuring_passes(tiler *self) {
     const qs_program *program = self->program;
     qs_tiling *tiling = self->tiling;
-    self->left.count = 0;
-    for (size_t i = 0; i < program->terms.count;
-         i = qs_term_group_end(program->terms.items, i, program->terms.count))
-        QS_TRY(qs_array_push(&self->left, self->err, (uint32_t)i));
-    QS_TRY(qs_array_reserve(&tiling->whole_terms, program->terms.count, self->err));
+    QS_TRY(list_term_groups(self));
     size_t next = 0;
     do {
         const size_t first = tiling->terms.count;
@@ -164,7 +189,7 @@ static qs_status add_measuring_passes(tiler *self) {
             term.z = local_mask(&self->space, term.z);
             QS_TRY(qs_array_push(&tiling->terms, self->err, term));
         }
-    } while (next < self->left.count);
+    } while (next < self->groups.count);
     return QS_OK;
 }
 
@@ -180,7 +205,8 @@ qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bi
     if (status == QS_OK)
         status = add_sweep(&self, QS_BACKWARD);
     free(self.sweep.items);
-    free(self.left.items);
+    free(self.whole.items);
+    free(self.groups.items);
     return status;
 }
 

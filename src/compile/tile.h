@@ -34,7 +34,7 @@ typedef struct qs_pass {
  * passes have the ops that are trained or undone, from the last op to the first.
  *
  * Each term group lies whole in one QS_MEASURE pass, and the diagonal group begins the first. A
- * pass keeps the program's order of its terms, so their local masks need not rise. Two terms of a
+ * group keeps the program's order of its terms, but the groups may be in any order. Two terms of a
  * pass have the same local X mask only if they are in the same group, but their local Z masks may
  * agree where the whole ones differ. */
 typedef struct qs_tiling {

@@ -196,6 +196,35 @@ TEST(thousands_of_groups_each_stay_in_one_pass) {
     model_free(m);
 }
 
+/* A tile has room for three masks beside its low bits. The Hamiltonian lists three strings and then
+ * their product, so each four fill one pass. In the order of the masks, the products would need
+ * passes of their own. */
+TEST(passes_take_groups_in_the_order_of_the_hamiltonian) {
+    enum { WIRES = 14, THREES = 4 };
+    model *m = model_new(WIRES, "neighbours that share wires");
+    for (unsigned wire = 0; wire < WIRES; wire++)
+        model_rotate(m, "ry", model_constant(m, 1), wire);
+    model_output(m, 1, "Z0 Z1");
+    for (unsigned three = 0; three < THREES; three++) {
+        uint32_t product = 0;
+        for (unsigned wire = 2 + three; wire < WIRES; wire += THREES) {
+            model_plus(m, 1, string_of(1U << wire, 0, WIRES).text);
+            product |= 1U << wire;
+        }
+        model_plus(m, 1, string_of(product, 0, WIRES).text);
+    }
+    qs_program *program = compile(m);
+    qs_tiling tiling = {0};
+    expect_ok(qs_tile(program, QS_MIN_TILE_BITS, 2, false, &tiling, err));
+    size_t passes = 0;
+    for (size_t p = 0; p < tiling.passes.count; p++)
+        passes += tiling.passes.items[p].kind == QS_MEASURE;
+    assert_int_equal(passes, THREES);
+    qs_tiling_free(&tiling);
+    qs_program_destroy(program);
+    model_free(m);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(three_hamiltonians_on_every_narrow_width),
@@ -204,6 +233,7 @@ int main(void) {
         cmocka_unit_test(a_hamiltonian_beside_probabilities),
         cmocka_unit_test(hundreds_of_terms_with_one_mask),
         cmocka_unit_test(thousands_of_groups_each_stay_in_one_pass),
+        cmocka_unit_test(passes_take_groups_in_the_order_of_the_hamiltonian),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
