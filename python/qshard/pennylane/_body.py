@@ -89,4 +89,5 @@ def of(walk: Walk, read: Labels) -> Body:
 
 
 def _kept(key: Hashable, body: Body) -> Body:
-    return _cache.keep(key, body, _cache.BYTES_PER_ITEM * (len(body.forms) + len(body.wires)))
+    n_bytes = _cache.BYTES_PER_ITEM * (1 + len(body.forms) + len(body.wires))
+    return _cache.keep(key, body, n_bytes + 16 * len(body.pieces))

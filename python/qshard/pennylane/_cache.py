@@ -24,10 +24,9 @@ _recent_bytes = 0
 find: Callable[[Key], Any] = _entries.get
 
 
-def keep(key: Key, entry: _Entry, n_bytes: int = 0) -> _Entry:
-    """Stores an entry that holds about `n_bytes` beside its key, and returns the entry."""
+def keep(key: Key, entry: _Entry, n_bytes: int) -> _Entry:
+    """Stores an entry that takes about `n_bytes` with its key, and returns the entry."""
     global _recent_bytes  # noqa: PLW0603
-    n_bytes += _bytes_of(key)
     _entries[key] = entry
     if _recent_bytes + n_bytes > _MOST_BYTES:
         _recent.clear()
@@ -38,7 +37,8 @@ def keep(key: Key, entry: _Entry, n_bytes: int = 0) -> _Entry:
     return entry
 
 
-def _bytes_of(key: Key) -> int:
+def bytes_of(key: Key) -> int:
+    """An estimate of a key's size."""
     total, remaining = BYTES_PER_ITEM, [key]
     while remaining:
         item = remaining.pop()

@@ -27,6 +27,7 @@ class Form(NamedTuple):
 
 
 _SCALAR = Form(False, ())
+_PAULIS = {qml.X, qml.Y, qml.Z}
 
 
 class Parameters:
@@ -45,6 +46,8 @@ class Parameters:
     def add(self, value: Any, ndim: int) -> Key:
         """Adds a parameter that has `ndim` axes in each row, and gives its part of the key."""
         kind = kind_of(value)
+        if kind.is_odd and _is_array_of_objects(value) and value.ndim == ndim:
+            return value.shape, *[self.add(item, 0) for item in value.flat]
         # The coefficients of a Hamiltonian often have a complex type, though they are real.
         if kind is COMPLEX_PLAIN and not np.any(value.imag):
             value, kind = value.real, REAL_PLAIN
@@ -83,17 +86,29 @@ def _gate_key(parameters: Parameters, op: Operator) -> Key:
 
 
 def _plain_key(parameters: Parameters, op: Operator) -> Key:
-    key, ndims = parameters.camera.attributes(op, "data"), [len(shape_of(one)) for one in op.data]
-    if any(ndims) and op.batch_size is not None:
-        ndims = op.ndim_params
+    key, ndims = parameters.camera.attributes(op, "data"), type(op).ndim_params
+    if not isinstance(ndims, tuple):  # the operator works them out, which is slow
+        ndims = [len(shape_of(value)) for value in op.data]
+        ndims = op.ndim_params if any(ndims) and op.batch_size is not None else ndims
     return key, *[parameters.add(value, ndim) for value, ndim in zip(op.data, ndims, strict=True)]
+
+
+def _is_array_of_objects(value: Any) -> bool:
+    """PennyLane makes such an array of a list of traced numbers. Each item is a parameter."""
+    return type(value) is np.ndarray and value.dtype == object
+
+
+def _replaced(old: Any, values: Iterator[Any]) -> Any:
+    if not _is_array_of_objects(old):
+        return next(values)
+    return np.fromiter(values, object, old.size).reshape(old.shape)
 
 
 def _with_data(op: Operator, values: Iterator[Any]) -> Operator:
     if not op.data:
         return op
     op = copy.copy(op)
-    op.data, op._batch_size = tuple(next(values) for _ in op.data), None
+    op.data, op._batch_size = tuple(_replaced(old, values) for old in op.data), None
     return op
 
 
@@ -121,15 +136,22 @@ def _nested_rebuilt(op: Operator, values: Iterator[Any]) -> Operator:
     def build(part: Any) -> Any:
         if isinstance(part, Operator):
             return rebuilt(part, values)
-        return list(map(build, part)) if isinstance(part, list | tuple) else next(values)
+        return list(map(build, part)) if isinstance(part, list | tuple) else _replaced(part, values)
 
     parts, metadata = op._flatten()
     return op._unflatten(build(parts), metadata)
 
 
 def _operands_rule(kind: type) -> _Rule:
+    def key(parameters: Parameters, op: Any) -> Key:
+        # A molecule's Hamiltonian has thousands of Paulis, so they are spared two calls each.
+        return kind, *[
+            (type(part), part.wires.labels) if type(part) in _PAULIS else parameters.key(part)
+            for part in op.operands
+        ]
+
     return _Rule(
-        lambda parameters, op: (kind, *map(parameters.key, op.operands)),
+        key,
         lambda op, values: kind(*[rebuilt(part, values) for part in op.operands]),
     )
 
@@ -156,7 +178,7 @@ _rules: dict[type, _Rule] = {
     ),
     SProd: _Rule(
         lambda parameters, op: (SProd, parameters.add(op.scalar, 0), parameters.key(op.base)),
-        lambda op, values: SProd(next(values), rebuilt(op.base, values)),
+        lambda op, values: SProd(_replaced(op.scalar, values), rebuilt(op.base, values)),
     ),
 }
 

@@ -71,7 +71,7 @@ class Finder:
             return Measured(tape)
         if (measured := _cache.find(key)) is None:
             measured = Measured(tape)
-            _cache.keep(key, measured)
+            _cache.keep(key, measured, 2 * _cache.bytes_of(key))  # its work is about as large
         return measured  # type: ignore[no-any-return]
 
     def _key(self, mp: MeasurementProcess) -> Key:

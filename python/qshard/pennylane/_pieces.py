@@ -32,7 +32,7 @@ class Piece:
     def n_bytes(self) -> int:
         matrices = sum(len(step.detail) for step, _ in self.steps if type(step.detail) is bytes)
         items = sum(map(len, self.symbols)) + sum(1 + len(angles) for _, angles in self.steps)
-        return matrices + _cache.BYTES_PER_ITEM * items
+        return matrices + _cache.BYTES_PER_ITEM * (1 + items)
 
 
 def decomposed(op: Operator, forms: Sequence[Form]) -> Piece | None:

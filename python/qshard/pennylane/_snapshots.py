@@ -31,7 +31,7 @@ _LIBRARIES |= sys.stdlib_module_names - {"__main__"}
 
 # The attributes that an operator or a class derives from its others, or that only identify it.
 _DERIVED = {"_batch_size", "_ndim_params", "_pauli_rep", "_hash", "_id", "_abc_impl", "_primitive"}
-_DERIVED |= {"_has_overlapping_wires", "_overlapping_ops"}
+_DERIVED |= {"_has_overlapping_wires", "_overlapping_ops", "_name", "_num_params"}
 
 _ATOMS = {int, str, bool, type(None)}
 
@@ -88,11 +88,11 @@ class Camera:
             return value
         if kind is Wires:
             return kind, value.labels
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             return kind, *map(self.of, value)
         if isinstance(value, dict):
-            return kind, *((self.of(key), self.of(item)) for key, item in value.items())
-        if isinstance(value, set | frozenset):
+            return kind, *map(self.of, value), *map(self.of, value.values())
+        if isinstance(value, (set, frozenset)):
             return frozenset(map(self.of, value))
         if isinstance(value, np.ndarray):
             entries = self.of(value.tolist()) if value.dtype == object else value.tobytes()
@@ -107,11 +107,11 @@ class Camera:
         """The snapshot of an object's class and of its attributes."""
         if isinstance(value, Operator):
             require_repeatable(value)
-        return self._of_code(type(value)), *(
-            (name, self.of(item))
+        return self._of_code(type(value)), *[
+            (name, item if type(item) in _ATOMS else self.of(item))
             for name, item in vars(value).items()
             if name not in _DERIVED and name not in left_out
-        )
+        ]
 
     def _of_object(self, value: Any) -> Key:
         kind = type(value)

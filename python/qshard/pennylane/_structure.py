@@ -41,10 +41,14 @@ class Structure:
         write(
             description, body, wires, outputs, (operands.get(i, ()) for i in range(len(body.forms)))
         )
-        self.text = description.text()
+        self.text, self._key = description.text(), ""
 
     def runner(self, options: Options) -> Runner:
-        runner = _shared.lookup(options.key(self.text))
+        # Reusing the key spares each call the hashing of a long text.
+        head, key = options.key(""), self._key
+        if not key.startswith(head):
+            key = self._key = head + self.text
+        runner = _shared.lookup(key)
         _latest[runner] = self
         return runner
 
@@ -57,7 +61,8 @@ def of(body: Body, wires: Labels, outputs: tuple[Output, ...]) -> Structure:
     key = body, wires, outputs
     if (structure := _cache.find(key)) is None:
         structure = Structure(body, wires, outputs)
-        _cache.keep(key, structure, len(structure.text))
+        n_terms = sum(len(output.terms) for output in outputs)
+        _cache.keep(key, structure, 2 * len(structure.text) + _cache.BYTES_PER_ITEM * (1 + n_terms))
     return structure  # type: ignore[no-any-return]
 
 
@@ -98,7 +103,7 @@ def write(
 
 
 def _paulis(index: Mapping[Hashable, int], word: Iterable[tuple[Hashable, str]]) -> str:
-    return " ".join(f"{letter}{index[label]}" for label, letter in word) or "I"
+    return " ".join([f"{letter}{index[label]}" for label, letter in word]) or "I"
 
 
 def _append(

@@ -116,5 +116,5 @@ def _order(tape: QuantumScript, walk: Walk, body: Body, read: Labels, own: list[
     if order is None:
         order = _Order(_prepare.default_order(tape) + Wires(own))
         if not walk.used_values:
-            _cache.keep(key, order)
+            _cache.keep(key, order, _cache.bytes_of(key))
     return order.wires

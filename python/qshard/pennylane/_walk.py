@@ -84,7 +84,7 @@ class Walk(Parameters):
         start = len(self.values)
         for value in taken.angles:
             self.add(value, taken.ndim)
-            if len(self.forms[-1].shape) != taken.ndim:
+            if len(shape_of(value)) - taken.ndim not in (0, 1):
                 raise ValueError(
                     f"{name} has a parameter of shape {shape_of(value)}; it must have "
                     f"{taken.ndim} axes, or one more for a batch"
@@ -100,8 +100,8 @@ class Walk(Parameters):
                 _inventory(op).ignore_changes_since(before)
                 key, self.camera = Parameters().key(op), Camera()
         if piece is None:
-            return _cache.keep(key, _NoPiece())
-        return _cache.keep(key, piece, piece.n_bytes())
+            return _cache.keep(key, _NoPiece(), _cache.bytes_of(key))
+        return _cache.keep(key, piece, _cache.bytes_of(key) + piece.n_bytes())
 
     def _add_by_value(self, op: Operator, key: Key, start: int) -> None:
         """Adds an operation that has no piece. Its parts are cached if its values are constant."""
@@ -122,7 +122,7 @@ class Walk(Parameters):
             values = [copy.copy(value) for value in self.values[start:]]
             parts = _Parts(self.pieces[first:], values, self.kinds[start:], self.forms[start:])
             n_items = len(parts.pieces) + sum(getattr(value, "size", 1) for value in values)
-            _cache.keep(key, parts, 64 * n_items)
+            _cache.keep(key, parts, _cache.bytes_of(key) + 64 * n_items)
 
     def _add_parts(self, op: Operator) -> None:
         if isinstance(op, Allocate | Deallocate):

@@ -132,6 +132,20 @@ def test_the_gradient_goes_through_a_decomposition_with_symbols(name):
     compare(program_with(OPERATIONS[name]), numbers(4), framework="torch")
 
 
+def test_a_list_of_traced_numbers_is_decomposed_once():
+    @qml.qnode(device())
+    def program(t):
+        Own([t[0], 0.3, 2 * t[1]], [0, 1, 2])
+        return qml.expval(qml.Z(0) + qml.Z(2))
+
+    for t in numbers(2, 2):
+        CALLS.clear()
+        angles = t * [1, 2]
+        expected = -np.sin(np.sin(angles)) * np.cos(angles) * [1, 2]
+        assert_close(qml.grad(program)(qml.numpy.array(t)), expected)
+    assert not CALLS
+
+
 def layers(x, w):
     qml.AngleEmbedding(x, range(3))
     qml.StronglyEntanglingLayers(w, range(3))
