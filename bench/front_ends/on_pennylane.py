@@ -119,26 +119,18 @@ def layers_data(n_wires: int, rows: int) -> tuple[Any, Any]:
     return data(rows, n_wires), data(6, n_wires, 3)
 
 
-class LayerClassifier(torch.nn.Module):
-    """The moons classifier, with its QNode in qshard's `TorchLayer`."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        given = MOONS["Classifier"]("qshard.qubit")
-        qnode = qml.QNode(lambda inputs, w: list(MOONS["circuit"](inputs, w)), given.simulator)
-        self.layer = qshard.pennylane.TorchLayer(qnode, {"w": (2, 4)}, {"w": given.weights})
-        self.head = given.head
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        z0, z1 = self.layer(x).unbind(1)
-        return self.head[0] * z0 + self.head[1] * z1 + self.head[2]
-
-
 def moons_with_layer(name: str) -> Step:
-    """The peer runs the example as it is. Each of our runs makes and compiles a new layer."""
-    if name == "qshard.qubit":
-        return lambda: [MOONS["fit"](LayerClassifier())]
-    return lambda: [MOONS["train"](name)]
+    """The moons run, with a `TorchLayer`: ours, or PennyLane's for the peer. Compiling counts."""
+    kind = qshard.pennylane.TorchLayer if name == "qshard.qubit" else qml.qnn.TorchLayer
+
+    def run() -> Any:
+        given = MOONS["Classifier"](name)
+        qnode = qml.QNode(lambda inputs, w: list(MOONS["circuit"](inputs, w)), given.simulator)
+        layer, head = kind(qnode, {"w": (2, 4)}, {"w": given.weights}), torch.nn.Linear(2, 1)
+        head.load_state_dict({"weight": given.head[None, :2], "bias": given.head[2:]})
+        return [MOONS["fit"](torch.nn.Sequential(layer, head, torch.nn.Flatten(0)))]
+
+    return run
 
 
 def against_torch(place: str) -> Iterator[Race]:

@@ -126,6 +126,8 @@ TORCH_ARITHMETIC = [
     lambda x, w: torch.where(x > w[0], x, -w[1]) + torch.atan2(x, w[0]) + x % 0.7 * w[0].detach(),
     lambda x, w: sum(w.unbind()) + torch.cat(x.chunk(2)[::-1]) + torch.roll(x, 1).to(T),
     lambda x, w: qml.math.dot(T, x) + qml.math.stack([T[0, 0], *x[1:]]) + qml.math.matmul(x, T),
+    lambda x, w: F.softplus(x) * F.silu(w[0]) + F.leaky_relu(x) + F.pad(x[:2], (1, 1), value=0.5),
+    lambda x, w: x * torch.sign(x[0]) + torch.maximum(x[1], w[0, 0]) + x[2].clamp(0, 1).tanh(),
     in_place,
 ]
 
@@ -175,6 +177,7 @@ UNIT = X / np.linalg.norm(X, axis=1, keepdims=True)
         (lambda x: qml.AmplitudeEmbedding(x, [0, 1, 3], pad_with=0.25), X),
         (lambda x: qml.AmplitudeEmbedding(x, [0, 1]), UNIT),
         (lambda x: qml.StatePrep(x, [0, 1]), X),
+        (lambda x: qml.MottonenStatePreparation(x / torch.linalg.norm(x), [0, 1]), X),
         (lambda x: (qml.H(3), qml.AmplitudeEmbedding(x, [0, 1], normalize=True)), X),
     ],
 )
@@ -254,6 +257,9 @@ def overlap(x, w):
     [
         node(postselected, wires=None),
         node(overlap),
+        qml.transforms.merge_rotations(
+            node(lambda x, w: (layers(x, w), qml.RX(x[0], 0), qml.RX(x[1], 0), qml.probs())[3])
+        ),
         squared(node(lambda x, w: (layers(x, w), qml.expval(qml.Z(0)))[1])),
         node(lambda x, w: (layers(x, w), qml.var(w[0, 0] * qml.Z(0)))[1]),
         node(lambda x, w: (qml.RX(w[0] * x[0], 0), qml.expval(qml.Z(0)), qml.probs(0))[1:]),

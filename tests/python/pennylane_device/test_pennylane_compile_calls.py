@@ -18,6 +18,7 @@ from pennylane.exceptions import DeviceError, QuantumFunctionError, WireError
 
 from manual import code_and_output
 from pennylane_support import numbers
+from processes import run_python
 from qshard.pennylane import compile
 
 pytestmark = pytest.mark.filterwarnings("error:compile cannot make one circuit")
@@ -131,6 +132,56 @@ def test_a_changed_closure_gives_no_stale_answer():
     frozen.requires_grad_(True)
     with pytest.raises(ValueError, match="trained tensor"):
         fast(X)
+
+
+def test_a_changed_observable_gives_no_stale_answer():
+    factor, matrix, wires = np.array(2.0), np.diag([1.0, -1.0]), [0]
+    terms = [factor * qml.Z(0), qml.Hermitian(matrix, 0)]
+
+    def circuit(x):
+        qml.RX(x, wires)
+        return qml.expval(qml.sum(*terms))
+
+    fast = compiled(circuit)
+    for change in (
+        lambda: None,
+        lambda: factor.fill(3),
+        lambda: np.negative(matrix, out=matrix),
+        lambda: setattr(terms[0], "scalar", 5.0),
+        lambda: terms.append(qml.Y(0)),
+        lambda: wires.insert(0, wires.pop() + 1),
+    ):
+        change()
+        whole = terms[0].scalar * np.diag([1, -1]) + matrix + len(terms[2:]) * qml.Y(0).matrix()
+        kets = (
+            np.stack([np.cos(X / 2), -1j * np.sin(X / 2)])
+            if wires == [0]
+            else np.eye(2)[:, [0] * 3]
+        )
+        np.testing.assert_allclose(fast(X), (kets.conj() * (whole @ kets)).sum(0).real)
+
+
+def test_a_repeated_call_checks_what_has_changed():
+    fast = compiled(lambda x, w, n=1: rotation(x * w.sum() * n))
+    ones = np.ones(2)
+    for _ in range(2):
+        assert_angle(fast(X, ones, np.array(2)), 4 * X)
+        assert_angle(fast(X, ones, np.array(3)), 6 * X)
+        assert_angle(fast(n=np.array(2.0), w=X, x=X), 2 * X * X.sum())
+        assert_angle(fast(x=X, w=2 * X, n=np.array(3.0)), 6 * X * X.sum())
+        assert_angle(fast(torch.tensor(X).float(), ones, np.array(2.0)), 4 * X)
+        assert_angle(fast(np.ma.array(X), ones, np.array(2.0)), 4 * X)
+    with pytest.raises(ValueError, match="x has masked entries"):
+        fast(np.ma.array(X, mask=[0, 1, 0]), ones, np.array(2.0))
+
+
+def test_only_the_layer_imports_torch():
+    run_python("""
+        import sys, qshard, pennylane as qml
+        qnode = qml.QNode(lambda x: qml.expval(x * qml.Z(0)), qml.device("default.qubit"))
+        assert qshard.pennylane.compile(qnode, "x")([2.0]) == [2]
+        assert "torch" not in sys.modules
+    """)
 
 
 def place_of(function):

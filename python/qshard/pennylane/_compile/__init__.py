@@ -1,6 +1,7 @@
 """`compile`, which calls a QNode's function once, with symbols, and then only runs the circuit.
 
-function.py has the public function and its cache of programs, whose keys come from arguments.py.
+function.py has the public function and its cache of programs, whose keys come from arguments.py
+or, for a repeated call, from shortcuts.py.
 recording.py calls the user's function, and closure.py notices when what it read has changed.
 circuit.py makes one circuit of the tape. Where that is impossible, replay.py gives the device a
 copy of the tape for each row. formulas.py evaluates the expressions that no circuit can.

@@ -28,21 +28,21 @@ class Parameters:
         self._signature = inspect.signature(function)
         kinds = {name: parameter.kind for name, parameter in self._signature.parameters.items()}
         self._rest = next((name for name in kinds if kinds[name] is _KINDS.VAR_KEYWORD), None)
-        self._names = [name for name in kinds if name != self._rest]
+        self.names = [name for name in kinds if name != self._rest]
         self._is_plain = set(kinds.values()) <= {_KINDS.POSITIONAL_OR_KEYWORD}
         self.inputs = frozenset(inputs)
         if self._rest is None and (unknown := self.inputs - kinds.keys()):
             raise ValueError(
                 f"inputs has {sorted(map(repr, unknown))[0]}, but the arguments of the QNode are "
-                f"{self._names}"
+                f"{self.names}"
             )
 
     def named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """Gives every argument by its name, with the defaults for those that were left out."""
-        if self._is_plain and not kwargs and len(args) == len(self._names):
-            return dict(zip(self._names, args, strict=True))
-        if self._is_plain and not args and kwargs.keys() == set(self._names):
-            return {name: kwargs[name] for name in self._names}
+        if self._is_plain and not kwargs and len(args) == len(self.names):
+            return dict(zip(self.names, args, strict=True))
+        if self._is_plain and not args and kwargs.keys() == set(self.names):
+            return {name: kwargs[name] for name in self.names}
         bound = self._signature.bind(*args, **kwargs)
         bound.apply_defaults()
         rest = bound.arguments.pop(self._rest) if self._rest else {}
@@ -53,25 +53,27 @@ class Parameters:
 
     def call(self, function: Callable[..., Any], named: dict[str, Any]) -> Any:
         bound = self._signature.bind_partial()
-        bound.arguments.update({name: named[name] for name in self._names})
-        rest = {name: value for name, value in named.items() if name not in self._names}
+        bound.arguments.update({name: named[name] for name in self.names})
+        rest = {name: value for name, value in named.items() if name not in self.names}
         return function(*bound.args, **bound.kwargs, **rest)
 
 
 class Arguments:
     """The arrays of one call. Calls with equal keys differ only in their values and rows."""
 
-    __slots__ = ("_input_names", "_named", "inputs", "key", "rows", "weights")
+    __slots__ = ("input_names", "inputs", "key", "named", "rows", "weights")
 
     def __init__(self, named: dict[str, Any], input_names: frozenset[str]) -> None:
-        self._named, self._input_names = named, input_names
+        self.named, self.input_names = named, input_names
         self.inputs: list[Any] = []
         self.weights: list[Any] = []
         self.rows: tuple[int, ...] = ()  # the length of the axis of rows, if there is one
         self.key = tuple([(name, self._key(name, value)) for name, value in named.items()])
 
     def _key(self, name: str, value: Any) -> Hashable:
-        is_input = name in self._input_names
+        if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+            raise ValueError(f"{name} has masked entries; every entry must be a number")
+        is_input = name in self.input_names
         if is_input and (array := _as_input(value)) is not None:
             self._add_input(name, array)
             return tuple(array.shape[1:])
@@ -94,8 +96,6 @@ class Arguments:
     def _add_input(self, name: str, array: Any) -> None:
         if not type_name(array).startswith(("float", "bfloat", "int", "uint", "bool")):
             raise ValueError(f"the input {name} has dtype {array.dtype}; it must hold real numbers")
-        if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
-            raise ValueError(f"the input {name} has masked entries; every entry must be a number")
         rows = tuple(array.shape[:1])
         if not rows:
             raise ValueError(f"the input {name} is a scalar; it must have a leading axis of rows")
@@ -111,7 +111,7 @@ class Arguments:
         """Gives the arguments with `replace(array, is_input)` in place of each array, in order."""
 
         def visit(name: str, value: Any) -> Any:
-            if name in self._input_names and (array := _as_input(value)) is not None:
+            if name in self.input_names and (array := _as_input(value)) is not None:
                 return replace(array, True)
             if _is_weight(name, value):
                 return replace(value, False)
@@ -124,7 +124,7 @@ class Arguments:
                 return mapping
             return value
 
-        return {name: visit(name, value) for name, value in self._named.items()}
+        return {name: visit(name, value) for name, value in self.named.items()}
 
 
 def is_array(value: Any) -> bool:

@@ -171,10 +171,14 @@ def _transformed(recording: Recording, qnode: Any) -> QuantumScript:
         raise NotOneCircuitError("a QNode with shots")
     if qnode.execute_kwargs["max_diff"] > 1:
         raise NotOneCircuitError("a QNode with second derivatives")
+    # Some transforms change the tape that they are given, and a replay may still need this one.
+    given = recording.tape.copy(copy_operations=True)
+    pairs = zip(given, recording.tape, strict=True)
+    recording.lines.update({id(copy): recording.line_of(item) for copy, item in pairs})
     tape, count = None, len(recording.tape.measurements)
     result = tuple(object() for _ in range(count)) if count > 1 else object()
     with contextlib.suppress(Exception):
-        (one,), finish = qnode.compile_pipeline([recording.tape])
+        (one,), finish = qnode.compile_pipeline([given])
         tape = one if finish((result,))[0] == result and not one.shots else None
     if tape is None:
         raise NotOneCircuitError("the QNode's transforms")

@@ -1,23 +1,27 @@
 """Notices when something that a QNode's function read, other than its arguments, has changed.
 
-This watches the variables that the function and its helpers name, and the attributes of those that
-they name. It compares arrays by their contents, and anything else by its identity.
+This follows the variables that the function and its helpers name. Within their values it follows
+the attributes that they name, the items of containers, and the parameters of operators. It compares
+arrays by their contents, and anything else by its identity.
 """
 
 import functools
+import operator
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from autograd.numpy.numpy_boxes import ArrayBox
+from pennylane.operation import Operator
 
 from .._symbols.trace import is_library
-from .._values import framework_of, is_constant
-from .arguments import fingerprint, is_array
+from .._values import is_constant, parts_of
+from .arguments import fingerprint
 
 _MISSING = object()
+_OF_OPERATORS = frozenset(("data", "_data", "scalar"))  # where they keep their parameters
+_Watched = list[tuple[Callable[[], Any], Any]]
 
 
 class Closure:
@@ -25,68 +29,90 @@ class Closure:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.codes: list[types.CodeType] = []  # of the user's functions that it may call
-        self._variables: list[tuple[Callable[[], Any], Any]] = []
-        self._arrays: list[tuple[Callable[[], Any], Any]] = []
+        # Each entry is a function that reads something, and what it gave.
+        self._identical: _Watched = []
+        self._equal: _Watched = []
         self._seen: set[object] = set()
-        for root in roots:
-            self._visit(root, frozenset())
+        self._pending = [(root, frozenset[str]()) for root in roots]
+        while self._pending:
+            self._visit(*self._pending.pop())
 
     def settle(self) -> None:
         """Forgets what the function itself has changed, such as a count of its calls."""
-        self._variables = [(read, value) for read, value in self._variables if read() is value]
-        self._arrays = [(read, state) for read, state in self._arrays if _state(read()) == state]
+        self._identical = [(read, value) for read, value in self._identical if read() is value]
+        self._equal = [(read, value) for read, value in self._equal if read() == value]
         self._seen.clear()
 
     def has_changed(self) -> bool:
-        for read, value in self._variables:
+        for read, value in self._identical:
             if read() is not value:
                 return True
-        return any(_state(read()) != state for read, state in self._arrays)
+        return bool(self._equal) and any(read() != value for read, value in self._equal)
 
-    def watch_array(self, array: Any) -> None:
-        """An array that no longer exists has been replaced, and so counts as changed."""
-        if id(array) not in self._seen and not isinstance(array, np.generic | ArrayBox):
-            self._seen.add(id(array))
-            self._arrays.append((weakref.ref(array), _state(array)))
+    def watch_tensor(self, tensor: Any) -> None:
+        """A tensor that no longer exists has been replaced, and so counts as changed."""
+        if self._is_new(id(tensor)):
+            self._compare(functools.partial(_state_of_tensor, weakref.ref(tensor)))
+
+    def _is_new(self, key: object) -> bool:
+        count = len(self._seen)
+        self._seen.add(key)
+        return len(self._seen) > count
+
+    def _compare(self, read: Callable[[], Any]) -> None:
+        self._equal.append((read, read()))
 
     def _watch(self, read: Callable[[], Any], names: frozenset[str]) -> None:
         value = read()
         if not (isinstance(value, types.ModuleType) and is_library(value.__name__)):
-            self._variables.append((read, value))
-            self._visit(value, names)
+            self._identical.append((read, value))
+            self._pending.append((value, names))
 
-    def _watch_entries(self, mapping: dict[Any, Any], names: frozenset[str]) -> None:
-        for name in names & mapping.keys():
-            if (id(mapping), name) not in self._seen:
-                self._seen.add((id(mapping), name))
-                self._watch(functools.partial(mapping.get, name, _MISSING), names)
+    def _watch_attributes(self, attributes: dict[str, Any], names: frozenset[str]) -> None:
+        for name in names & attributes.keys():
+            if self._is_new((id(attributes), name)):
+                self._watch(functools.partial(attributes.get, name, _MISSING), names)
 
     def _visit(self, value: Any, names: frozenset[str]) -> None:
-        """Follows a value that code with these names and strings can reach."""
-        if is_array(value):
-            self.watch_array(value)
-        elif isinstance(value, types.MethodType):
-            self._visit(value.__func__, names)
-            self._visit(value.__self__, _names_in(value.__func__))
-        elif isinstance(value, functools.partial):
-            for part in (value.func, *value.args, *value.keywords.values()):
-                self._visit(part, names)
+        """Follows a value that code with these names can reach."""
+        if isinstance(value, np.ndarray):
+            if self._is_new(id(value)):
+                self._compare(value.tobytes)
         elif isinstance(value, types.FunctionType):
             self._visit_function(value)
-        elif isinstance(value, dict):
-            self._watch_entries(value, names)
+        elif isinstance(value, types.MethodType):
+            self._pending += [(value.__func__, names), (value.__self__, _names_in(value.__func__))]
+        elif isinstance(value, functools.partial):
+            self._pending.append(((value.func, value.args, value.keywords), names))
+        elif isinstance(value, list | tuple | set | dict):
+            self._visit_container(value, names)
+        elif isinstance(value, Operator):
+            for part in parts_of(value):
+                if part.num_params:
+                    self._watch_attributes(vars(part), _OF_OPERATORS)
         elif hasattr(value, "__dict__") and not isinstance(value, type):
-            self._watch_entries(vars(value), names)
+            self._watch_attributes(vars(value), names)
+
+    def _visit_container(self, container: Any, names: frozenset[str]) -> None:
+        if isinstance(container, tuple):
+            self._pending += [(item, names) for item in container]
+        elif self._is_new(id(container)):
+            items = container.values() if isinstance(container, dict) else container
+            self._compare(functools.partial(_are_identical, items, list(items)))
+            self._pending += [(item, names) for item in items]
 
     def _visit_function(self, function: types.FunctionType) -> None:
-        if function in self._seen or is_library(function.__module__):
+        if is_library(function.__module__) or not self._is_new(function):
             return
-        self._seen.add(function)
         self.codes += _codes_in(function.__code__)
         names = _names_in(function)
-        self._watch_entries(function.__globals__, names)
+        self._watch_attributes(function.__globals__, names)
         for cell in function.__closure__ or ():
             self._watch(functools.partial(_contents, cell), names)
+
+
+def _are_identical(items: Any, before: list[Any]) -> bool:
+    return len(items) == len(before) and all(map(operator.is_, items, before))
 
 
 def _contents(cell: types.CellType) -> Any:
@@ -105,14 +131,12 @@ def _codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
 
 def _names_in(function: Any) -> frozenset[str]:
     codes = _codes_in(function.__code__) if isinstance(function, types.FunctionType) else ()
-    words = (word for code in codes for word in (*code.co_names, *code.co_consts))
-    return frozenset(word for word in words if isinstance(word, str))
+    return frozenset(name for code in codes for name in code.co_names)
 
 
-def _state(array: Any) -> Any:
-    if array is None:
+def _state_of_tensor(reference: Callable[[], Any]) -> Any:
+    if (tensor := reference()) is None:
         return None
-    name = framework_of(array)
-    if name == "torch" and not array.is_cpu:  # Reading its contents would wait for the GPU.
-        return is_constant(array), array._version, array.data_ptr()
-    return name if name == "jax" or array.dtype == object else fingerprint(array)
+    if not tensor.is_cpu:  # Reading its contents would wait for the GPU.
+        return is_constant(tensor), tensor._version, tensor.data_ptr()
+    return fingerprint(tensor)

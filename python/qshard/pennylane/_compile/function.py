@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import math
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, Self
 
@@ -21,7 +20,7 @@ from .._device import QshardQubit
 from .._frameworks import Framework
 from .._holds import Holds
 from .._values import type_name
-from . import batches, circuit, recording, saving
+from . import batches, circuit, recording, saving, shortcuts
 from .arguments import Arguments, Parameters
 from .closure import Closure
 from .recording import Recording
@@ -64,6 +63,7 @@ class Compiled(saving.Owner):
         self.qnode, self._options, self._is_layer = qnode, options, is_layer
         self._parameters = Parameters(qnode.func, inputs)
         self._programs: dict[Hashable, Program] = {}
+        self._shortcuts: dict[Hashable, tuple[Program, shortcuts.Shortcut]] = {}
         self._latest: Program | None = None
         self._holds = Holds()
         functools.update_wrapper(self, qnode.func, updated=())
@@ -78,14 +78,26 @@ class Compiled(saving.Owner):
 
     def prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Program, Any]:
         """Gives the program for a call, and the arguments of its `run`."""
+        given = (*args, *kwargs.values())
+        key = shortcuts.key_of(kwargs, given)
+        program, shortcut = self._shortcuts.get(key, (None, None))
+        if program is not None and shortcut is not None and not program.closure.has_changed():
+            self._latest = program
+            return program, shortcut.columns(given)
+
         arguments = Arguments(self._parameters.named(args, kwargs), self._parameters.inputs)
         program = self._programs.get(arguments.key)
         if program is None or not program.holds_for(arguments):
             program = self._new_program(arguments, program)
         self._latest = program
-        on, rows = self._framework([*arguments.inputs, *arguments.weights]), arguments.rows
-        x, w = _columns(on, arguments.inputs, rows), _columns(on, arguments.weights, ())
-        return program, (on, x, w, rows)
+        on = self._framework([*arguments.inputs, *arguments.weights])
+        names = [*self._parameters.names[: len(args)], *kwargs]
+        if key and (shortcut := shortcuts.of(on, arguments, names)):
+            kept = list(self._shortcuts.items())[1 - _MOST_PROGRAMS :]
+            self._shortcuts = dict([*kept, (key, (program, shortcut))])
+        x = shortcuts.joined(on, list(map(on.take, arguments.inputs)), arguments.rows)
+        w = shortcuts.joined(on, list(map(on.take, arguments.weights)), ())
+        return program, (on, x, w, arguments.rows)
 
     def _framework(self, arrays: list[Any]) -> Framework:
         c_dtype = self.qnode.device.c_dtype if isinstance(self.qnode.device, QshardQubit) else None
@@ -115,6 +127,7 @@ class Compiled(saving.Owner):
             # Other threads read the dictionary, so it is replaced and never changed in place.
             kept = list(self._programs.items())[1 - _MOST_PROGRAMS :]
             self._programs = dict([*kept, (arguments.key, program)])
+            self._shortcuts = {}
             return program
 
     def _device(self) -> QshardQubit:
@@ -144,17 +157,6 @@ class Compiled(saving.Owner):
 
 
 _is_single = functools.lru_cache(maxsize=64)(_shapes.is_single)
-
-
-def _columns(on: Framework, arrays: list[Any], rows: tuple[int, ...]) -> Any:
-    """Joins the entries of the arrays along one last axis."""
-    parts = []
-    for array in arrays or [np.empty((*rows, 0))]:
-        part = on.take(array)
-        if part.ndim != len(rows) + 1:
-            part = part.reshape((*rows, math.prod(part.shape[len(rows) :])))
-        parts.append(part)
-    return parts[0] if len(parts) == 1 else on.xp.concatenate(parts, len(rows))
 
 
 def _refuse_other_meanings(qnode: Any, recorded: Recording) -> None:

@@ -131,8 +131,10 @@ def _explaining() -> Iterator[None]:
         line = trace.users_line(reversed(list(traceback.walk_tb(error.__traceback__))))
         if isinstance(error, TrainedValueError) or "differentiate w.r.t. type" in str(error):
             raise ValueError(f"{line}: {_TRAINED}") from error
-        if isinstance(error, ValueNeededError | TypeError) or "symbol" in str(error):
-            raise ValueError(f"{line}: {error}; {_NO_VALUES}") from error
+        if isinstance(error, ValueNeededError | TypeError | AttributeError) or "symbol" in str(
+            error
+        ):
+            raise ValueError(f"{line}: {str(error).rstrip('.')}; {_NO_VALUES}") from error
         error.add_note(f"This came from {line}, as compile called the function with symbols.")
         raise
 
@@ -181,6 +183,8 @@ def _check(item: Any, current: trace.Trace, line: str) -> None:
         elif isinstance(part, qml.StatePrep):
             current.account_for("norm", leaf_ids(value))
             part.hyperparameters["normalize"] |= part.hyperparameters["pad_with"] is not None
+        elif isinstance(part, qml.MottonenStatePreparation):
+            current.account_for("norm", leaf_ids(value))
         elif isinstance(part, qml.ops.SProd):
             current.account_for("not 1", id(value))
 

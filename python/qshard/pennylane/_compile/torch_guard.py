@@ -42,7 +42,7 @@ class _Guard(torch.overrides.TorchFunctionMode):
                 if not is_constant(operand):
                     raise TrainedValueError
                 if id(operand) not in self._made:
-                    self._closure.watch_array(operand)
+                    self._closure.watch_tensor(operand)
         if any(map(is_symbolic, operands)):
             return torch_names.call(function.__name__, *args, **kwargs or {})
         result = function(*args, **kwargs or {})

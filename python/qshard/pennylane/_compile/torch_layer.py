@@ -66,7 +66,10 @@ class TorchLayer(qml.qnn.TorchLayer):
         return list(self._compiled.report())
 
     def _forward(self, inputs: Tensor) -> Tensor:
-        arguments = {name: getattr(self, name).to(inputs.device) for name in self._weight_names}
+        arguments, own, device = {}, self._parameters, inputs.device
+        for name in self._weight_names:
+            weight = own[name] if name in own else getattr(self, name)
+            arguments[name] = weight if weight.device == device else weight.to(device)
         if not (inputs.is_floating_point() or inputs.is_complex()):
             inputs = inputs.to(
                 next((w.dtype for w in arguments.values()), torch.get_default_dtype())
@@ -94,6 +97,8 @@ def _side_by_side(results: Any, batch: torch.Size) -> Tensor:
 
 def _like(result: Tensor, inputs: Tensor) -> Tensor:
     """Gives a result the precision of the inputs. A complex one keeps its imaginary part."""
+    if result.dtype is inputs.dtype:
+        return result
     if result.is_complex():
         return result.to(torch.promote_types(inputs.dtype, torch.complex64))
     return result.to(inputs.dtype)

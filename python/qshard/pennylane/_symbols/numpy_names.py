@@ -26,7 +26,7 @@ def _method(name: str) -> Callable[[Any], Any]:
     return apply
 
 
-def _clip(value: Any, a_min: Any, a_max: Any) -> Any:
+def clip(value: Any, a_min: Any, a_max: Any) -> Any:
     for ufunc, bound in (np.maximum, a_min), (np.minimum, a_max):
         value = value if bound is None else apply_ufunc(ufunc, "__call__", (value, bound), {})
     return value
@@ -66,7 +66,7 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     **{name: functools.partial(outer, name) for name in _OUTER_UFUNCS},
     "fabs": abs,
     "floor_divide": lambda x, y: outer("rint", (x - x % y) / y),
-    "clip": _clip,
+    "clip": clip,
 }
 
 # NumPy's own loops over objects are right for these, and can also reduce and accumulate.
@@ -166,7 +166,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.std: lambda *args, **options: np.sqrt(_var(*args, **options)),
     np.allclose: _allclose,
     np.where: _where,
-    np.clip: _clip,
+    np.clip: clip,
     **dict.fromkeys((np.max, np.amax), functools.partial(_reduce, np.maximum)),
     **dict.fromkeys((np.min, np.amin), functools.partial(_reduce, np.minimum)),
     **dict.fromkeys((np.round, np.around), _round),

@@ -86,6 +86,7 @@ def _view(array: Symbols, *args: Any, **options: Any) -> Any:
 
 def install() -> None:
     common = {
+        "__array_priority__": 200,  # above JAX's, and below those of PyTorch and of operators
         "__array_function__": _array_function,
         "__torch_function__": classmethod(_torch_function),
     }
@@ -94,7 +95,6 @@ def install() -> None:
         # A real symbol has no `__array_ufunc__`, because pennylane.numpy gives a wrong result for
         # a tensor of no axes whose entry has one. Its priority makes NumPy's operators defer to it.
         Symbol: {
-            "__array_priority__": 100,
             "__array_wrap__": lambda _, array, *context: wrapped(array),
             "__getattr__": _attribute_of_scalar,
         },

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import trace
+from . import numpy_names, trace
 from .arrays import constant, entries, is_symbolic
 from .scalars import ValueNeededError, nodes
 
@@ -18,6 +18,13 @@ from .scalars import ValueNeededError, nodes
 def _sizes(arguments: tuple[Any, ...]) -> tuple[int, ...]:
     """PyTorch takes a shape as one sequence, or as several integers."""
     return tuple(arguments[0] if arguments and np.ndim(arguments[0]) else arguments)
+
+
+def _of_numpy(function: Any) -> Any:
+    """A ufunc finds only the methods of a scalar symbol, so this applies it directly."""
+    if not isinstance(function, np.ufunc):
+        return function
+    return lambda *operands: numpy_names.apply_ufunc(function, "__call__", operands, {})
 
 
 def _axes(dim: Any) -> Any:
@@ -57,7 +64,7 @@ def _vector_norm(x: Any, ord: Any = 2, dim: Any = None, keepdim: bool = False) -
 def _normalize(x: Any, p: float = 2, dim: int = 1, eps: float = 1e-12, out: None = None) -> Any:
     # The bound is applied before the root, whose gradient at zero is infinite.
     powers = np.sum(x * x if p == 2 else abs(x) ** p, dim, keepdims=True)
-    return x / np.maximum(powers, eps**p) ** (1 / p)
+    return x / numpy_names.clip(powers, eps**p, None) ** (1 / p)
 
 
 def _softmax(x: Any, dim: int, _stacklevel: int = 0, dtype: Any = None) -> Any:
@@ -94,6 +101,13 @@ def _expand(x: Any, *sizes: Any) -> Any:
 def _split(x: Any, size: Any, dim: int = 0) -> Any:
     ends = range(size, x.shape[dim], size) if isinstance(size, int) else np.cumsum(size)[:-1]
     return tuple(np.split(x, list(ends), dim))
+
+
+def _pad(x: Any, pad: Any, mode: str = "constant", value: float | None = None) -> Any:
+    if mode != "constant":
+        raise ValueNeededError(f"padding in the mode {mode!r} needs the value of a symbol")
+    widths = np.reshape(pad, (-1, 2))[::-1].tolist()
+    return np.pad(x, [(0, 0)] * (x.ndim - len(widths)) + widths, constant_values=value or 0.0)
 
 
 def _to(x: Any, *args: Any, **options: Any) -> Any:
@@ -136,19 +150,23 @@ _NUMPY_NAMES = {
 }
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, own) for name, own in _NUMPY_NAMES.items()},
+    **{name: _of_numpy(getattr(np, own)) for name, own in _NUMPY_NAMES.items()},
     "add": lambda x, other, alpha=1: x + alpha * other,
     **dict.fromkeys(("sub", "subtract"), lambda x, other, alpha=1: x - alpha * other),
     "rsqrt": lambda x: 1 / np.sqrt(x),
     **dict.fromkeys(("sigmoid", "special_expit"), _sigmoid),
     "relu": lambda x, inplace=False: np.where(x > 0, x, 0.0),
+    "leaky_relu": lambda x, negative_slope=0.01, **_: np.where(x > 0, x, negative_slope * x),
+    "silu": lambda x, inplace=False: x * _sigmoid(x),
+    "softplus": lambda x: np.where(x > 0, x, 0.0) + np.log1p(np.exp(-np.where(x > 0, x, -x))),
+    "pad": _pad,
     "softmax": _softmax,
     **dict.fromkeys(("clamp", "clip"), _clamp),
     "linear": lambda x, weight, bias=None: x @ np.transpose(weight) + (0 if bias is None else bias),
     "tensordot": lambda a, b, dims=2, out=None: np.tensordot(a, b, dims),
     **{name: _reduction(getattr(np, name)) for name in ("sum", "mean", "prod", "amax", "amin")},
-    "max": _extremum(np.max, np.maximum),
-    "min": _extremum(np.min, np.minimum),
+    "max": _extremum(np.max, _of_numpy(np.maximum)),
+    "min": _extremum(np.min, _of_numpy(np.minimum)),
     "cumsum": lambda x, dim: np.cumsum(x, axis=dim),
     "var": _var,
     "std": lambda *args, **options: np.sqrt(_var(*args, **options)),
@@ -163,7 +181,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
         ("cat", "concat", "concatenate"),
         lambda tensors, dim=0, axis=0: np.concatenate(tensors, dim or axis),
     ),
-    **dict.fromkeys(("reshape", "view"), lambda x, *shape: np.reshape(x, _sizes(shape))),
+    **dict.fromkeys(
+        ("reshape", "view"), lambda x, *sizes, shape=(): np.reshape(x, _sizes(sizes) or shape)
+    ),
     "flatten": _flatten,
     "squeeze": _squeeze,
     "unsqueeze": lambda x, dim: np.expand_dims(x, axis=dim),
@@ -206,7 +226,7 @@ def _without_tensors(value: Any) -> Any:
 def call(name: str, /, *args: Any, **options: Any) -> Any:
     """Calls the function that PyTorch names so, with NumPy's arrays in place of any tensors."""
     if name not in FUNCTIONS:
-        raise ValueNeededError(f"PyTorch's {name.strip('_')} needs the value of a symbol")
+        raise ValueNeededError(f"PyTorch's {name} needs the value of a symbol")
     if "input" in options:
         args = (options.pop("input"), *args)
     options = {key: _without_tensors(value) for key, value in options.items()}

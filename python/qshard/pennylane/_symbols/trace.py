@@ -1,15 +1,15 @@
 """The state that symbols share during the one call of a user's function that `compile` makes."""
 
 import inspect
+import sys
 import traceback
 from collections.abc import Hashable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
 
-_LIBRARIES = frozenset(
-    ("autograd", "autoray", "jax", "numpy", "pennylane", "qshard", "scipy", "torch", "contextlib")
-)
+_PACKAGES = ("autograd", "autoray", "jax", "numpy", "pennylane", "qshard", "scipy", "torch")
+_LIBRARIES = (sys.stdlib_module_names - {"__main__"}) | set(_PACKAGES)
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Trace:
     accounts for it, and with which the answer makes no difference:
 
         "bit"     the symbol is in {0, 1}       a BasisState of it, whose bits each call checks
-        "norm"    a norm is close to 1          a StatePrep, which each call normalises or checks
+        "norm"    a norm is close to 1          a preparation of the state with those amplitudes
         "not 1"   the symbol is not 1           an SProd, which `qml.dot` omits for a factor of 1
     """
 
