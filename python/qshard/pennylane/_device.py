@@ -138,7 +138,7 @@ class QshardQubit(Device):
         execute = functools.partial(self._execute, execution_config or ExecutionConfig())
         if self._key is None or not any(tape.shots for tape in circuits):
             return execute(circuits, self._rng)
-        return _seeds.execute_with_key(execute, circuits, self._key, self)
+        return _seeds.execute_with_key(execute, circuits, self._key, self.wires)
 
     def _execute(self, config: ExecutionConfig, circuits: Any, rng: np.random.Generator) -> Any:
         planner = self._planner(config, rng, defers=True)

@@ -207,8 +207,17 @@ def _word_of(mp: MeasurementProcess) -> tuple[PauliWord | None, float | None]:
 
 
 def _as_given(op: Operator) -> Any:
-    """A Hamiltonian's own list of terms, whose coefficients the user may have changed in place."""
-    return list(zip(*op.terms(), strict=True)) if isinstance(op, LinearCombination) else op
+    """An operator or, for a Hamiltonian, its list of terms with their present coefficients.
+
+    A Hamiltonian has each coefficient twice. A change of the user's array shows only in `terms()`,
+    and new `data` only in the operands, which then differ from the Pauli sentences that they keep.
+    """
+    if not isinstance(op, LinearCombination):
+        return op
+    return [
+        term if sentence_of(operand) == operand.pauli_rep else (1, operand)
+        for operand, term in zip(op.operands, zip(*op.terms(), strict=True), strict=True)
+    ]
 
 
 def _terms(observable: Any, is_alone: bool) -> list[Term]:
@@ -243,7 +252,7 @@ def _summands(op: Any) -> Iterator[Term]:
         yield from ((factor, word) for word, factor in sentence.items())
     elif isinstance(op, Prod) and not op.has_overlapping_wires:
         for choice in itertools.product(*map(_summands, op)):
-            parts = [p.operation() if isinstance(p, PauliWord) else p for _, p in choice]
+            parts = [_operator(p) if isinstance(p, PauliWord) else p for _, p in choice]
             product = qml.prod(*(part for part in parts if part.wires))
             sentence = sentence_of(product)
             yield math.prod(k for k, _ in choice), next(iter(sentence)) if sentence else product
@@ -256,7 +265,13 @@ def _partition(words: tuple[PauliWord, ...]) -> Sequence[Sequence[int]]:
     """The places of the words in each group. The cache serves sums whose coefficients change."""
     if len(words) < 2:
         return [[0]] * len(words)
-    return qml.pauli.compute_partition_indices([word.operation() for word in words])  # type: ignore[no-any-return]
+    return qml.pauli.compute_partition_indices(list(map(_operator, words)))  # type: ignore[no-any-return]
+
+
+def _operator(word: PauliWord) -> Operator:
+    """PennyLane's own `operation` takes a wire whose label is a tuple for several wires."""
+    factors = [getattr(qml, letter)([wire]) for wire, letter in word.items()]
+    return qml.prod(*factors) if factors else qml.Identity()
 
 
 def _eigenbasis(op: Operator) -> tuple[Sequence[Operator], Any]:

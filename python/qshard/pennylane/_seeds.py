@@ -4,20 +4,23 @@ As on default.qubit, a JAX key gives the same samples in every execution, and an
 a stream that goes on from one execution to the next.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pennylane import math
-from pennylane.devices import Device, ExecutionConfig
+from pennylane.devices import ExecutionConfig
 from pennylane.exceptions import DeviceError
 from pennylane.math import Interface
-from pennylane.measurements import CountsMP
+from pennylane.measurements import CountsMP, MeasurementProcess, SampleMP
 from pennylane.ops import MeasurementValue
 from pennylane.tape import QuantumScript
+from pennylane.wires import Wires
 
 from ._decompose import NAME
+from ._jobs import unwrapped
 from ._prepare import private_queue
 from ._values import framework_of, is_constant
 
@@ -42,13 +45,13 @@ def key_and_stream(seed: Any) -> tuple[Any, np.random.Generator]:
 def configured(config: ExecutionConfig, key: Any, tape: QuantumScript | None) -> ExecutionConfig:
     """Asks for JAX's own values where a key is needed, which PennyLane's callback cannot pass."""
     is_jax = config.interface in (Interface.JAX, Interface.JAX_JIT)
-    if key is None or tape is None or not tape.shots or not is_jax or config.derivative_order > 1:
+    if key is None or tape is None or not tape.shots or not is_jax:
         return config
     return replace(config, convert_to_numpy=False)
 
 
 def execute_with_key(
-    execute: Execute, tapes: Sequence[QuantumScript], key: Any, device: Device
+    execute: Execute, tapes: Sequence[QuantumScript], key: Any, wires: Wires | None
 ) -> Any:
     """Executes the tapes at once or, if they need traced values, when JAX has computed those."""
     # The tapes of a gradient transform share most of their parameters.
@@ -58,15 +61,8 @@ def execute_with_key(
         return execute(tapes, np.random.default_rng(key))
 
     import jax
-    from pennylane.workflow.interfaces.jax_jit import _result_shape_dtype_struct
 
-    for mp in (mp for tape in tapes for mp in tape.measurements if isinstance(mp, CountsMP)):
-        if not mp.all_outcomes or mp.obs is not None or isinstance(mp.mv, MeasurementValue):
-            raise DeviceError(
-                f"where JAX traces the seed or a parameter, {NAME} supports counts only of wires "
-                "and with all_outcomes=True, since the keys must be known in advance"
-            )
-    leaves, nesting = jax.tree.flatten(tuple(_result_shape_dtype_struct(t, device) for t in tapes))
+    leaves, nesting = jax.tree.flatten(tuple(_shapes_of(tape, wires) for tape in tapes))
 
     def on_host(key: Any, *values: Any) -> Any:
         known = dict(zip(traced, map(np.asarray, values), strict=True))
@@ -81,3 +77,34 @@ def execute_with_key(
 
     results = jax.pure_callback(on_host, leaves, key, *traced.values(), vmap_method="sequential")
     return jax.tree.unflatten(nesting, results)
+
+
+def _shapes_of(tape: QuantumScript, wires: Wires | None) -> Any:
+    """The nesting of a tape's results, with the shape and type of each array."""
+    import jax
+
+    n_wires, rows = len(wires or tape.wires), () if tape.batch_size is None else (tape.batch_size,)
+
+    def array(shape: tuple[int, ...], kind: Any) -> Any:
+        return jax.ShapeDtypeStruct(shape, jax.dtypes.canonicalize_dtype(kind))  # type: ignore[no-untyped-call]
+
+    def result(mp: MeasurementProcess, shots: Any) -> Any:
+        has_values = mp.obs is not None or isinstance(mp.mv, MeasurementValue)
+        if isinstance(mp, SampleMP) and has_values:
+            kind = float if mp.mv is None else mp.eigvals().dtype
+            return array((*rows, shots), mp._dtype or kind)
+        if not isinstance(mp, CountsMP):
+            return array((*rows, *mp.shape(shots, n_wires)), mp.numeric_type)
+        if has_values or not mp.all_outcomes:
+            raise DeviceError(
+                f"where JAX traces the seed or a parameter, {NAME} supports counts only of wires "
+                "and with all_outcomes=True, since the keys must be known in advance"
+            )
+        keys = map("".join, itertools.product("01", repeat=len(mp.wires) or n_wires))
+        counts = dict.fromkeys(keys, array((), int))
+        return [counts] * rows[0] if rows else counts
+
+    entries = list(tape.shots) or [None]
+    return unwrapped(
+        tuple(unwrapped(tuple(result(mp, n) for mp in tape.measurements)) for n in entries)
+    )

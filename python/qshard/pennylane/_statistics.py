@@ -121,9 +121,9 @@ class Statistic:
             seen, places = np.unique(values[counts > 0], return_inverse=True)
             totals = np.bincount(places, counts[counts > 0]).astype(np.int64)
         if self.eigenvalues is None:
-            spelled = f"{{:0{len(self.wires)}b}}".format
-            keys: Any = map(spelled, seen.tolist())
-            every: Any = map(spelled, range(2 ** len(self.wires)))
+            size = 2 ** len(self.wires)  # adding this keeps the leading zeros
+            keys: Any = [np.str_(f"{size + number:b}"[1:]) for number in seen.tolist()]
+            every: Any = (f"{size + number:b}"[1:] for number in range(size))
         else:
             keys, every = seen, self.eigenvalues
         result = dict.fromkeys(every if self.all_outcomes else (), np.int64(0))

@@ -101,7 +101,8 @@ def test_parameter_shift_with_a_traced_key(wrap):
 def test_a_traced_key_with_a_batch_a_shot_vector_and_counts():
     def measure(t):
         qml.RX(t, 0)
-        return qml.counts(wires=0, all_outcomes=True), qml.var(qml.Z(0))
+        outcome = qml.measure(0)
+        return qml.counts(wires=0, all_outcomes=True), qml.var(qml.Z(0)), qml.sample(outcome)
 
     def f(key, t):
         return with_key(key, t, measure, (50, 70))

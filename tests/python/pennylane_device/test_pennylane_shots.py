@@ -168,7 +168,7 @@ MEASUREMENTS = {
 def test_results_have_default_qubits_types_and_shapes(name, rows, shots):
     def layout(leaf):
         if isinstance(leaf, dict):
-            return list(leaf), {type(count) for count in leaf.values()}, sum(leaf.values())
+            return [(key, type(key), type(n)) for key, n in leaf.items()], sum(leaf.values())
         return type(leaf), leaf.shape, leaf.dtype
 
     results = (run(generic, MEASUREMENTS[name], numbers(*rows), shots, dev) for dev in DEVICES)
@@ -279,6 +279,14 @@ def test_an_observable_that_changes_in_place_is_measured_as_it_is():
     assert_close(np.hstack(dev.execute(tape)), [1, -2, 5, -2])
     coefficients[0], scale[()], matrix[1, 1] = 7, 10, -1
     assert_close(np.hstack(dev.execute(tape)), [-5, -9, -1, -9])
+    hamiltonian.data = 0.5, 4.0
+    assert_close(dev.execute(tape)[0], 3.5)
+
+
+def test_a_wire_whose_label_is_a_tuple():
+    observable = qml.Z([(0, 1)]) + 2 * qml.Z("a") @ qml.Projector([1], [(0, 1)])
+    tape = QuantumScript([qml.X([(0, 1)])], [qml.expval(observable), qml.expval(qml.Z("a"))], 5)
+    assert_close(device().execute(tape), [1, 1])
 
 
 def test_a_small_coefficient_is_not_dropped():
