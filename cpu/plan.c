@@ -27,6 +27,8 @@ static qs_status plan_narrow(const qs_program *program, qs_cpu_plan *plan, qs_er
 
 qs_status qs_cpu_plan_create(const qs_program *program, const qs_cpu_body *body,
                              unsigned max_tile_bits, qs_cpu_plan **out, qs_error *err) {
+    if (program->most_targets)
+        return qs_fail(err, QS_ERR_LIMIT, "this device cannot run a dense op");
     qs_cpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return qs_fail_memory(err, "a plan");

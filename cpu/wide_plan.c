@@ -13,7 +13,8 @@ static qs_status plan_pass(qs_cpu_plan *plan, const qs_pass *pass, qs_error *err
     const bool measures = pass->kind == QS_MEASURE;
     const size_t *n_groups = measures ? &plan->term_groups.list.count : &plan->groups.list.count;
     const size_t first_group = *n_groups, end = pass->first + pass->count;
-    const qs_op_list ops = {tiling->ops.items, end, tiling->conditions.items};
+    const qs_op_list ops = {tiling->ops.items, end, tiling->conditions.items,
+                            tiling->targets.items};
     QS_TRY(measures ? qs_term_groups_add(&plan->term_groups, tiling->terms.items, pass->first, end,
                                          plan->groups.bits, plan->groups.lane_bits, err)
                     : qs_gate_groups_add(&plan->groups, ops, pass->first, err));
@@ -28,7 +29,7 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
         bits > LEAST_TILE_BITS ? (unsigned)qs_max(LEAST_TILE_BITS, bits - TILE_COUNT_BITS) : bits;
     const unsigned tile_bits = (unsigned)qs_min(max_tile_bits, best);
     qs_tiling *tiling = &plan->tiling;
-    QS_TRY(qs_tile(program, tile_bits, lane_bits, true, tiling, err));
+    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, NULL}, tiling, err));
     plan->groups = (qs_gate_groups){.bits = tile_bits, .lane_bits = lane_bits};
     for (size_t p = 0; p < tiling->passes.count; p++)
         QS_TRY(plan_pass(plan, &tiling->passes.items[p], err));

@@ -29,8 +29,8 @@ extern "C" {
 #define QS_MAX_DECLARED_WIRES 4096
 #define QS_MAX_WIRES 32
 
-/* The most wires that a matrix of qs_circuit_unitary may act on. */
-#define QS_MAX_UNITARY_WIRES 4
+/* The most wires that a matrix may act on. */
+#define QS_MAX_UNITARY_WIRES 10
 
 /* The most shots for each row in one call. A later version may raise any of these limits. */
 #define QS_MAX_SHOTS (1 << 30)
@@ -180,6 +180,19 @@ QS_API qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs
 QS_API qs_status qs_circuit_unitary(qs_circuit *circuit, const double *matrix,
                                     const unsigned *wires, size_t n_wires,
                                     const qs_modifiers *modifiers, qs_error *err);
+
+/* Appends a gate whose matrix has angles as its entries, so that it may be trained or differ from
+ * row to row. `real` and `imag` are [2^n_wires][2^n_wires], row-major, and `imag` is NULL for a
+ * real matrix. If all the entries are constants, this is the same as qs_circuit_unitary.
+ *
+ * Otherwise each call checks the matrix: its adjoint must undo it, on test vectors with entries of
+ * magnitude about 1, to within 1e-4 in every entry. If not, the call fails and names the row. The
+ * gradient by an entry is that of the outputs without normalisation, with the other entries held
+ * fixed. */
+QS_API qs_status qs_circuit_unitary_angles(qs_circuit *circuit, const qs_angle *real,
+                                           const qs_angle *imag, const unsigned *wires,
+                                           size_t n_wires, const qs_modifiers *modifiers,
+                                           qs_error *err);
 
 /* A Pauli string is written as letters with their wires, separated by spaces: "X0 Y2 Z3". "I" is
  * the identity, and so is "I3". No wire may appear twice. A dense label such as "ZZI" is

@@ -2,11 +2,11 @@ target_sources(qshard_core PRIVATE
   base/array.c base/cgroup.c base/error.c base/fork.c base/helper.c base/library.c base/memory.c
   base/openmp.c base/openmp_choice.c base/reals.c base/signals.c base/statistics.c base/threads.c
   circuit/angles.c circuit/calls.c circuit/circuit.c circuit/gates.c circuit/givens.c
-  circuit/outputs.c circuit/pauli.c circuit/start_rules.c circuit/starts.c circuit/unitaries.c
+  circuit/outputs.c circuit/pauli.c circuit/row_rules.c circuit/starts.c circuit/unitaries.c
   circuit/operations.c circuit/wire_list.c
   compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c compile/lower.c
-  compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c compile/prune.c
-  compile/step_angle.c compile/tile.c
+  compile/matrices.c compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c
+  compile/prune.c compile/step_angle.c compile/tile.c
   device/account.c device/cap.c device/idle.c device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c
   qasm/eval/cases.c qasm/eval/deferral.c qasm/eval/dense.c qasm/eval/diagonalise.c

@@ -82,6 +82,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
   add_cmocka_test(${name} qshard)
 endforeach()
 add_cmocka_test(few_rows qshard)
+add_cmocka_test(matrices qshard)
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 execute_process(COMMAND localedef -c -i ${CMAKE_CURRENT_SOURCE_DIR}/support/comma.locale
@@ -95,6 +96,7 @@ function(add_tiled_runs bits)
   endforeach()
 endfunction()
 add_tiled_runs(7 tour random_circuits starts unitaries jacobian split_outputs excitations)
+add_tiled_runs(7 matrices)
 add_tiled_runs(9 shortcuts)
 add_tiled_runs(6 few_rows term_groups)
 add_tiled_runs(5 outputs probabilities state shots)

@@ -37,6 +37,14 @@ static void print_factor(const qs_program *program, const qs_angle_program *angl
     printf(")");
 }
 
+static void print_quaternion(const qs_program *program, const qs_op *op) {
+    const qs_angle_program *angles = op->per_row ? &program->row_angles : &program->shared_angles;
+    const uint32_t *first_factor = angles->first_factor.items + op->quaternion;
+    printf("quaternion %u =", op->quaternion);
+    for (uint32_t f = first_factor[0]; f < first_factor[1]; f++)
+        print_factor(program, angles, angles->factors.items[f]);
+}
+
 static void print_op(const qs_program *program, const qs_op *op) {
     switch (op->kind) {
     case QS_OP_ROTATION:
@@ -46,17 +54,25 @@ static void print_op(const qs_program *program, const qs_op *op) {
     case QS_OP_PHASE:
         printf("phase");
         break;
+    case QS_OP_DENSE:
+        printf("dense");
+        for (uint32_t t = 0; t < op->n_targets; t++) {
+            const qs_target target = program->targets.items[op->first_target + t];
+            print_mask(program, t ? ", X " : " X ", target.x_mask);
+            print_mask(program, " Z ", target.z_mask);
+        }
+        break;
     }
     for (uint32_t c = 0; c < op->n_conditions; c++) {
         const qs_condition condition = program->conditions.items[op->first_condition + c];
         print_mask(program, c ? " and " : " if ", condition.mask);
         printf(condition.value ? " odd" : " even");
     }
-    const qs_angle_program *angles = op->per_row ? &program->row_angles : &program->shared_angles;
-    const uint32_t *first_factor = angles->first_factor.items + op->quaternion;
-    printf(", %s quaternion %u =", op->per_row ? "per-row" : "shared", op->quaternion);
-    for (uint32_t f = first_factor[0]; f < first_factor[1]; f++)
-        print_factor(program, angles, angles->factors.items[f]);
+    printf(", %s ", op->constant ? "constant" : op->per_row ? "per-row" : "shared");
+    if (op->n_targets)
+        printf("matrix from entry %u", op->first_entry);
+    else
+        print_quaternion(program, op);
     printf("%s%s\n", op->trained ? ", trained" : "", op->undone ? ", undone" : "");
 }
 

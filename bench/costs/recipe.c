@@ -40,7 +40,7 @@ static void add_start(builder *b) {
 
 /* Adds the Fourier transform's matrix, which has no zero entry. */
 static void add_unitary(builder *b) {
-    enum { MOST = 1 << QS_MAX_UNITARY_WIRES };
+    enum { MOST = 16 }; /* no recipe has a matrix on more than 4 wires */
     const size_t size = (size_t)1 << b->recipe->unitary_wires;
     double matrix[2 * MOST * MOST];
     for (size_t i = 0; i < size * size; i++) {

@@ -40,6 +40,8 @@ static qs_gate_group_kind kind_for(const grouper *self, const qs_op *op) {
         return op->x_mask >> self->groups->lane_bits ? QS_ROTATION_BLOCK : QS_LANE_BLOCK;
     case QS_OP_PHASE:
         return QS_PHASE_TABLE;
+    case QS_OP_DENSE:
+        return QS_SINGLE_OP;
     }
     __builtin_unreachable();
 }
@@ -49,7 +51,7 @@ static qs_gate_group_kind kind_for(const grouper *self, const qs_op *op) {
  * vectors. */
 static bool joins_block(grouper *self, const qs_op *op) {
     for (uint32_t m = 0; m < self->open.count; m++)
-        if (!qs_ops_commute(self->list.conditions, op_at(self, m), op))
+        if (!qs_ops_commute(&self->list, op_at(self, m), op))
             return false;
     if (self->open.kind == QS_LANE_BLOCK)
         return true;

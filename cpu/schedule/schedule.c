@@ -61,7 +61,8 @@ static void plan_matrix(const scheduler *self) {
 
 qs_status qs_cpu_make_schedule(const qs_program *program, qs_gate_groups *groups,
                                qs_cpu_schedule *schedule, qs_error *err) {
-    qs_op_list ops = {program->ops.items, program->n_product_ops, program->conditions.items};
+    qs_op_list ops = qs_program_ops(program);
+    ops.count = program->n_product_ops;
     groups->bits = program->n_bits;
     QS_TRY(qs_gate_groups_add(groups, ops, 0, err));
     *schedule = (qs_cpu_schedule){.groups = groups, .n_product_groups = groups->list.count};

@@ -36,6 +36,8 @@ QS_INLINE void apply(qs_amplitude *ket, const qs_op *op, const qs_walk *walk, qs
             ket[i] = qs_stay(ket[i], u);
         }
         break;
+    case QS_OP_DENSE: /* it has a kind of gate group of its own */
+        __builtin_unreachable();
     }
 }
 
@@ -94,6 +96,8 @@ QS_INLINE qs_overlaps step_back_as(qs_amplitude *ket, qs_amplitude *bra, const q
         return step_phase_back(ket, bra, walk, u, trained, undo);
     case QS_OP_ROTATION:
         break;
+    case QS_OP_DENSE:
+        __builtin_unreachable();
     }
     return op->axis == QS_AXIS_Y
                ? step_rotation_back(ket, bra, op->x_mask, walk, u, true, trained, undo)

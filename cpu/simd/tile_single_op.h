@@ -135,6 +135,8 @@ QS_INLINE qs_overlaps walk_op(const tile_op *op, effects does) {
         return walk_phases(op, does);
     case QS_OP_ROTATION:
         return walk_pairs(op, does);
+    case QS_OP_DENSE: /* it has a kind of gate group of its own */
+        break;
     }
     __builtin_unreachable();
 }

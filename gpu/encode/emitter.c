@@ -91,6 +91,8 @@ static unsigned action_of(const qs_op *op, unsigned register_bit) {
     case QS_OP_PHASE:
         action = QS_DO_PHASE;
         break;
+    case QS_OP_DENSE:
+        break;
     }
     return action;
 }
@@ -114,6 +116,7 @@ static bool can_join_block(const qs_op *op) {
     case QS_OP_ROTATION:
         return !op->n_conditions && !op->per_row;
     case QS_OP_PHASE:
+    case QS_OP_DENSE:
         break;
     }
     return false;

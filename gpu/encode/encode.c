@@ -74,6 +74,8 @@ static qs_status add_embeddings_and_readouts(qs_gpu_code *code, qs_gpu_constants
 
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
                         qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err) {
+    if (program->most_targets)
+        return qs_fail(err, QS_ERR_LIMIT, "this device cannot run a dense op");
     unsigned tile_bits = 0;
     QS_TRY(qs_tile_bits_limit(&tile_bits, err));
     tile_bits = (unsigned)qs_min(qs_min(tile_bits, QS_GPU_MANY_REGISTER_BITS + group_bits),
@@ -94,8 +96,9 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
         QS_TRY(add_embeddings_and_readouts(code, constants, err));
 
     qs_tiling tiling = {0};
-    qs_status status = qs_tile(program, tile_bits, (unsigned)qs_min(team_bits, CACHE_LINE_BITS),
-                               false, &tiling, err);
+    const qs_tile_shape shape = {.tile_bits = tile_bits,
+                                 .low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS)};
+    qs_status status = qs_tile(program, shape, &tiling, err);
     if (status == QS_OK)
         status = qs_gpu_encode_passes(code, &tiling, constants, err);
     qs_tiling_free(&tiling);

@@ -72,6 +72,8 @@ static bool take(void *context, uint32_t op) {
     case QS_OP_PHASE: /* it mixes no amplitudes, so it runs in any layout */
         register_bit = 0;
         break;
+    case QS_OP_DENSE:
+        break;
     }
     if (register_bit != QS_NONE)
         self->schedule->ops.items[self->schedule->ops.count++] = (qs_placed_op){op, register_bit};

@@ -19,13 +19,13 @@ static qs_status add_wires(qs_circuit *circuit, qs_gate_call *call, const unsign
     const qs_gate *gate = call->gate;
     for (unsigned i = 0; i < gate->n_controls; i++)
         QS_TRY(add_control(circuit, call, (qs_control){wires[i], 1}, used, err));
-    for (unsigned i = 0; i < gate->n_targets; i++)
-        QS_TRY(qs_circuit_claim_wire(circuit, wires[gate->n_controls + i], used, &call->targets[i],
-                                     err));
-    for (size_t i = gate->n_controls + gate->n_targets; i < n_wires; i++) {
+    for (size_t i = 0; i < n_wires - gate->n_controls; i++) {
         unsigned wire = 0;
-        QS_TRY(qs_circuit_claim_wire(circuit, wires[i], used, &wire, err));
-        call->pauli.z |= 1U << wire;
+        QS_TRY(qs_circuit_claim_wire(circuit, wires[gate->n_controls + i], used, &wire, err));
+        if (i < gate->n_targets)
+            call->targets[i] = (uint8_t)wire;
+        else
+            call->pauli.z |= 1U << wire;
     }
     return QS_OK;
 }

@@ -48,6 +48,7 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
     QS_TRY(COPY(amplitudes));
     QS_TRY(COPY(calls));
     QS_TRY(COPY(entries));
+    QS_TRY(COPY(entry_nodes));
     QS_TRY(COPY(terms));
     return COPY(probs);
 }
@@ -70,6 +71,7 @@ void qs_circuit_destroy(qs_circuit *circuit) {
     free(circuit->amplitudes.items);
     free(circuit->calls.items);
     free(circuit->entries.items);
+    free(circuit->entry_nodes.items);
     free(circuit->terms.items);
     free(circuit->probs.items);
     free(circuit->spellings.items);

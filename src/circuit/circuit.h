@@ -44,9 +44,12 @@ typedef struct qs_controls {
 typedef struct qs_gate_call {
     const qs_gate *gate;
     uint32_t angles[QS_MAX_ANGLES]; /* indices of nodes */
-    unsigned targets[QS_MAX_TARGETS];
-    qs_pauli pauli;       /* for qs_pauli_rotation; a fermionic excitation has its Z string here */
-    size_t matrix;        /* for qs_unitaries: its offset in the circuit's `entries` */
+    uint8_t targets[QS_MAX_TARGETS];
+    uint8_t matrix_depends; /* for qs_unitaries: what the entries depend on, as for a node */
+    qs_pauli pauli; /* for qs_pauli_rotation; a fermionic excitation has its Z string here */
+    /* For qs_unitaries: its offset in the circuit's `entries` if it is constant, and otherwise in
+     * `entry_nodes`. */
+    size_t matrix;
     qs_controls controls; /* the gate's own controls, and those of modifiers */
     bool inverse;
     uint8_t bit; /* if it measures into or assigns to a bit: that bit's number */
@@ -103,9 +106,9 @@ static inline uint32_t qs_wire_set(const qs_wire_list *list) {
 
 #define QS_NO_NODE UINT32_MAX
 
-typedef struct qs_amplitude_nodes {
-    uint32_t re, im; /* nodes; `im` is QS_NO_NODE for a real amplitude */
-} qs_amplitude_nodes;
+typedef struct qs_complex_nodes {
+    uint32_t re, im; /* nodes; `im` is QS_NO_NODE for a real number */
+} qs_complex_nodes;
 
 /* Wires that start from the `count` entries of the circuit's `amplitudes` from `first` on. */
 typedef struct qs_amplitude_start {
@@ -139,10 +142,11 @@ struct qs_circuit {
     bool outputs_state;
     QS_ARRAY(qs_node) nodes;
     QS_ARRAY(qs_amplitude_start) starts;
-    QS_ARRAY(qs_amplitude_nodes) amplitudes;
-    QS_ARRAY(qs_gate_call) calls;   /* the gates, and the bits of basis states */
-    QS_ARRAY(double) entries;       /* the matrices, as qs_circuit_unitary takes them */
-    QS_ARRAY(qs_output_term) terms; /* in order of output */
+    QS_ARRAY(qs_complex_nodes) amplitudes;
+    QS_ARRAY(qs_gate_call) calls; /* the gates, and the bits of basis states */
+    QS_ARRAY(double) entries;     /* the constant matrices, as qs_circuit_unitary takes them */
+    QS_ARRAY(qs_complex_nodes) entry_nodes; /* the other matrices, row-major */
+    QS_ARRAY(qs_output_term) terms;         /* in order of output */
     QS_ARRAY(qs_probs_output) probs;
     QS_ARRAY(char) spellings;           /* the text of the names, each ended by a zero */
     qs_names input_names, weight_names; /* columns after these have no name */
@@ -152,7 +156,7 @@ struct qs_circuit {
  * of its imaginary part. */
 static inline uint32_t qs_start_node(const qs_circuit *circuit, const qs_amplitude_start *start,
                                      size_t part) {
-    const qs_amplitude_nodes nodes = circuit->amplitudes.items[start->first + part / 2];
+    const qs_complex_nodes nodes = circuit->amplitudes.items[start->first + part / 2];
     return part % 2 ? nodes.im : nodes.re;
 }
 

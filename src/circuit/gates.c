@@ -70,7 +70,8 @@ const qs_gate qs_deferred_reset = {"reset", 0, 0, 2, {PLAIN(FLIP)}};
 const qs_gate qs_deferred_copy = {"copy", 0, 0, 2, {PLAIN(FLIP)}};
 
 #define UNITARY(targets) {"unitary", 0, 0, targets, {PLAIN(MATRIX)}}
-const qs_gate qs_unitaries[] = {UNITARY(1), UNITARY(2), UNITARY(3), UNITARY(4)};
+const qs_gate qs_unitaries[] = {UNITARY(1), UNITARY(2), UNITARY(3), UNITARY(4), UNITARY(5),
+                                UNITARY(6), UNITARY(7), UNITARY(8), UNITARY(9), UNITARY(10)};
 /* clang-format on */
 
 const qs_gate *qs_gate_find(const char *name) {

@@ -11,7 +11,7 @@
 
 static const double NEGLIGIBLE = 1e-15;
 
-typedef double complex square[QS_MAX_UNITARY_SIZE][QS_MAX_UNITARY_SIZE];
+typedef double complex square[QS_MAX_GIVENS_SIZE][QS_MAX_GIVENS_SIZE];
 
 static unsigned gray(unsigned number) {
     return number ^ number >> 1;

@@ -4,7 +4,8 @@
 
 #include "qshard.h"
 
-enum { QS_MAX_UNITARY_SIZE = 1 << QS_MAX_UNITARY_WIRES };
+/* The widest matrix that is factored. It is also the widest that OpenQASM texts can have. */
+enum { QS_MAX_GIVENS_WIRES = 4, QS_MAX_GIVENS_SIZE = 1 << QS_MAX_GIVENS_WIRES };
 
 /* RZ, RY and RZ by these angles, in that order, on bit `bit` of the matrix's index. They act where
  * the other bits are those of `state`. */
@@ -15,7 +16,7 @@ typedef struct qs_givens {
 
 /* The rotations act in order, and then basis state `last_state` is multiplied by exp(i phase). */
 typedef struct qs_givens_product {
-    qs_givens rotations[QS_MAX_UNITARY_SIZE * (QS_MAX_UNITARY_SIZE - 1) / 2];
+    qs_givens rotations[QS_MAX_GIVENS_SIZE * (QS_MAX_GIVENS_SIZE - 1) / 2];
     size_t count;
     unsigned last_state;
     double phase;

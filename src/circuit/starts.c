@@ -2,7 +2,7 @@
 #include "base/integers.h"
 #include "base/operators.h"
 #include "circuit/circuit.h"
-#include "circuit/start_rules.h"
+#include "circuit/row_rules.h"
 
 static qs_status list_fresh_wires(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                                   qs_wire_list *list, uint32_t *set, qs_error *err) {
@@ -33,13 +33,13 @@ static qs_status add_amplitudes(qs_circuit *circuit, const qs_angle *real, const
 
     /* The amplitudes are written past the end of the array, and become part of it only once all of
      * them have passed their checks. */
-    qs_amplitude_nodes *added = circuit->amplitudes.items + start.first;
+    qs_complex_nodes *added = circuit->amplitudes.items + start.first;
     bool all_zero = true;
     for (size_t i = 0; i < count; i++) {
         QS_TRY(qs_circuit_check_angle(circuit, real[i], err));
         if (imag)
             QS_TRY(qs_circuit_check_angle(circuit, imag[i], err));
-        added[i] = (qs_amplitude_nodes){real[i].node, imag ? imag[i].node : QS_NO_NODE};
+        added[i] = (qs_complex_nodes){real[i].node, imag ? imag[i].node : QS_NO_NODE};
         all_zero &= is_zero(circuit, added[i].re) && is_zero(circuit, added[i].im);
     }
     if (all_zero)

@@ -1,8 +1,9 @@
-/* Writes the two angle programs, the shared one and the per-row one (angle_entrys.h).
+/* Writes the two angle programs, the shared one and the per-row one (angle_records.h).
  *
- * Each fused op gets a quaternion in one of them. The nodes of the circuit's angle expressions that
- * this quaternion needs are copied there too, so a node that both programs need is computed twice.
- * The amplitudes of the embeddings always go into the per-row program. */
+ * Each fused op gets a quaternion or, if it is dense and not constant, a matrix in one of them. The
+ * nodes of the circuit's angle expressions that the op needs are copied there too, so a node that
+ * both programs need is computed twice. The amplitudes of the embeddings always go into the per-row
+ * program. */
 #include "base/operators.h"
 #include "compile/draft.h"
 #include "compile/edges.h"
@@ -22,12 +23,13 @@ typedef struct angle_writer {
 enum { NEEDED = 0 }; /* in `sources`: the node is needed, but has no number yet */
 
 static bool belongs_here(const angle_writer *self, const qs_fused_op *fused) {
-    return qs_draft_per_row(self->draft, fused->depends) == self->per_row;
+    return !fused->op.constant && qs_draft_per_row(self->draft, fused->depends) == self->per_row;
 }
 
 static bool is_global_phase(const qs_op *op) {
     switch (op->kind) {
     case QS_OP_ROTATION:
+    case QS_OP_DENSE:
         return false;
     case QS_OP_PHASE:
         return op->n_conditions == 0;
@@ -47,7 +49,27 @@ static void mark(angle_writer *self, uint32_t node, bool trained) {
     self->trained[node] |= trained;
 }
 
-/* Marks the nodes that this angle program's factors and amplitudes use. A node's arguments are
+static void mark_complex(angle_writer *self, const qs_complex_nodes *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        mark(self, numbers[i].re, true);
+        if (numbers[i].im != QS_NO_NODE)
+            mark(self, numbers[i].im, true);
+    }
+}
+
+static void mark_op(angle_writer *self, const qs_fused_op *fused) {
+    const qs_draft *draft = self->draft;
+    for (uint32_t f = fused->first; f != QS_NONE; f = draft->factors.items[f].next)
+        if (draft->factors.items[f].node != QS_NONE)
+            mark(self, draft->factors.items[f].node, is_trained(self, fused));
+    if (fused->op.n_targets)
+        mark_complex(self,
+                     draft->circuit->entry_nodes.items +
+                         draft->circuit->calls.items[fused->call].matrix,
+                     (size_t)1 << 2 * fused->op.n_targets);
+}
+
+/* Marks the nodes that this angle program's ops and amplitudes use. A node's arguments are
  * earlier nodes, so one loop from the last node to the first reaches them all. */
 static void mark_needed_nodes(angle_writer *self) {
     const qs_draft *draft = self->draft;
@@ -56,19 +78,11 @@ static void mark_needed_nodes(angle_writer *self) {
         self->sources[i] = QS_NONE;
         self->trained[i] = false;
     }
-    for (size_t i = 0; i < draft->fused_ops.count; i++) {
-        const qs_fused_op *fused = &draft->fused_ops.items[i];
-        for (uint32_t f = fused->first; belongs_here(self, fused) && f != QS_NONE;
-             f = draft->factors.items[f].next)
-            if (draft->factors.items[f].node != QS_NONE)
-                mark(self, draft->factors.items[f].node, is_trained(self, fused));
-    }
-    for (size_t i = 0; self->per_row && i < draft->circuit->amplitudes.count; i++) {
-        const qs_amplitude_nodes amplitude = draft->circuit->amplitudes.items[i];
-        mark(self, amplitude.re, true);
-        if (amplitude.im != QS_NO_NODE)
-            mark(self, amplitude.im, true);
-    }
+    for (size_t i = 0; i < draft->fused_ops.count; i++)
+        if (belongs_here(self, &draft->fused_ops.items[i]))
+            mark_op(self, &draft->fused_ops.items[i]);
+    if (self->per_row)
+        mark_complex(self, draft->circuit->amplitudes.items, draft->circuit->amplitudes.count);
     for (size_t i = draft->circuit->nodes.count; i--;) {
         if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR) {
             self->trained[i] &= nodes[i].op != QS_BIT;
@@ -141,13 +155,38 @@ static qs_status add_quaternion(angle_writer *self, qs_fused_op *fused) {
     return qs_array_push(&angles->first_factor, self->err, (uint32_t)angles->factors.count);
 }
 
-static qs_status add_quaternions(angle_writer *self, bool trained) {
+/* Makes the operand for the real or the imaginary part of a complex number. */
+static qs_status add_part(angle_writer *self, uint32_t node, qs_operand *out) {
+    return node == QS_NO_NODE ? add_operand(self, QS_NONE, false, 0, 0, out)
+                              : add_argument(self, node, true, out);
+}
+
+static qs_status add_matrix(angle_writer *self, qs_fused_op *fused) {
+    qs_angle_program *angles = self->angles;
+    const qs_circuit *circuit = self->draft->circuit;
+    const qs_gate_call *call = &circuit->calls.items[fused->call];
+    fused->op.first_entry = (uint32_t)(angles->entries.count / 2);
+    for (size_t e = 0; !(e >> 2 * fused->op.n_targets); e++) {
+        const qs_entry_source from = qs_draft_entry_source(call, fused->flips, e);
+        const qs_complex_nodes nodes = circuit->entry_nodes.items[call->matrix + from.entry];
+        qs_operand parts[2];
+        QS_TRY(add_part(self, nodes.re, &parts[0]));
+        QS_TRY(add_part(self, nodes.im, &parts[1]));
+        angles->numbers.items[parts[1].number] *= from.sign;
+        angles->numbers.items[parts[1].number + 1] *= from.sign;
+        QS_TRY(qs_array_append(&angles->entries, parts, 2, self->err));
+    }
+    return qs_array_push(&angles->matrices, self->err,
+                         (qs_angle_matrix){fused->op.first_entry, fused->op.n_targets});
+}
+
+static qs_status add_ops(angle_writer *self, bool trained) {
     for (size_t i = 0; i < self->draft->fused_ops.count; i++) {
         qs_fused_op *fused = &self->draft->fused_ops.items[i];
         if (belongs_here(self, fused) && is_trained(self, fused) == trained) {
             fused->op.per_row = self->per_row;
             fused->op.trained = trained;
-            QS_TRY(add_quaternion(self, fused));
+            QS_TRY(fused->op.n_targets ? add_matrix(self, fused) : add_quaternion(self, fused));
         }
     }
     return QS_OK;
@@ -170,8 +209,7 @@ static double scale_of(const qs_circuit *circuit, const qs_amplitude_start *star
 
 static qs_status add_amplitude_part(angle_writer *self, uint32_t node, double scale) {
     qs_operand part;
-    QS_TRY(node == QS_NO_NODE ? add_operand(self, QS_NONE, false, 0, 0, &part)
-                              : add_argument(self, node, true, &part));
+    QS_TRY(add_part(self, node, &part));
     self->angles->numbers.items[part.number + 1] /= scale;
     self->draft->program->trains_embeddings |= part.edge != QS_NONE;
     return qs_array_push(&self->angles->amplitudes, self->err, part);
@@ -196,9 +234,10 @@ static qs_status write_angle_program(angle_writer *self, bool per_row) {
     mark_needed_nodes(self);
     QS_TRY(add_nodes(self));
     QS_TRY(qs_array_push(&angles->first_factor, self->err, 0));
-    QS_TRY(add_quaternions(self, true));
+    QS_TRY(add_ops(self, true));
     angles->n_trained = angles->n_quaternions;
-    QS_TRY(add_quaternions(self, false));
+    angles->n_trained_entries = (uint32_t)(angles->entries.count / 2);
+    QS_TRY(add_ops(self, false));
     if (per_row)
         QS_TRY(add_amplitudes(self));
     return qs_number_edges(angles, program->n_inputs + program->n_weights + angles->nodes.count,

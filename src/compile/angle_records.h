@@ -1,7 +1,8 @@
 /* The records of an angle program, which the host and the kernels both read.
  *
- * An angle program turns parameters into the quaternions of ops. Run in reverse, it turns the ops'
- * generator overlaps into the parameters' gradients, by reverse-mode differentiation.
+ * An angle program turns parameters into the quaternions and matrices of ops. Run in reverse, it
+ * turns the ops' generator overlaps and slopes into the parameters' gradients, by reverse-mode
+ * differentiation.
  *
  * The values that it reads are its sources. They are numbered: first the inputs, then the weights,
  * then the program's own nodes. Each use of a source whose gradient is wanted has an edge, a memory
@@ -32,5 +33,10 @@ typedef struct qs_angle_factor {
     unsigned axis;
     qs_operand half_angle;
 } qs_angle_factor;
+
+/* The matrix of a dense op, which has the 4^bits entries from number `first` on. */
+typedef struct qs_angle_matrix {
+    unsigned first, bits;
+} qs_angle_matrix;
 
 #endif

@@ -5,32 +5,35 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each condition halves the amplitudes that an op works on, and a phase does half the arithmetic.
- */
-static unsigned count_halvings(const qs_op *op) {
+/* The multiply-adds of an op for each amplitude where its conditions hold, if it is applied
+ * `applied` times. */
+static double work_of(const qs_op *op, unsigned applied) {
+    enum { APPLY = 8, OVERLAPS = 6, FOR_ENTRY = 4 };
     switch (op->kind) {
     case QS_OP_ROTATION:
-        return op->n_conditions;
+        return APPLY * applied + OVERLAPS * op->trained;
     case QS_OP_PHASE:
-        return op->n_conditions + 1;
+        return (APPLY * applied + OVERLAPS * op->trained) / 2.0;
+    case QS_OP_DENSE:
+        return ldexp(FOR_ENTRY * (applied + op->trained), op->n_targets);
     }
     __builtin_unreachable();
 }
 
 static double count_work(const qs_program *program) {
-    enum { APPLY = 8, OVERLAPS = 6, MEASURE = 6 }; /* multiply-adds for each amplitude */
-    enum { FACTOR = 30, COLUMN = 10 };             /* multiply-adds for each row */
+    enum { MEASURE = 6 };              /* multiply-adds for each amplitude */
+    enum { FACTOR = 30, COLUMN = 10 }; /* multiply-adds for each row */
     double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal +
                                               program->readouts.count + program->embeddings.count);
     for (size_t i = 0; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
         const unsigned applied = (i >= program->n_product_ops) + 2U * op->undone;
-        const unsigned halvings = count_halvings(op);
-        per_amplitude += ldexp(APPLY * applied + OVERLAPS * op->trained, -(int)halvings);
+        per_amplitude += ldexp(work_of(op, applied), -(int)op->n_conditions);
     }
     return ldexp(per_amplitude, (int)program->n_bits) +
            FACTOR * (double)(program->row_angles.factors.count + program->row_angles.nodes.count) +
-           COLUMN * ((double)program->n_inputs + program->n_outputs);
+           COLUMN *
+               ((double)program->row_angles.entries.count + program->n_inputs + program->n_outputs);
 }
 
 static qs_status fill_program(qs_draft *draft, qs_error *err) {
@@ -71,6 +74,8 @@ static void free_angle_program(qs_angle_program *angles) {
     free(angles->nodes.items);
     free(angles->factors.items);
     free(angles->amplitudes.items);
+    free(angles->matrices.items);
+    free(angles->entries.items);
     free(angles->first_factor.items);
     free(angles->first_edge.items);
     free(angles->numbers.items);
@@ -82,6 +87,8 @@ void qs_program_destroy(qs_program *program) {
     free(program->embeddings.items);
     free(program->ops.items);
     free(program->conditions.items);
+    free(program->targets.items);
+    free(program->entries.items);
     free_angle_program(&program->shared_angles);
     free_angle_program(&program->row_angles);
     free(program->terms.items);

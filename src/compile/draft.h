@@ -4,6 +4,7 @@
 #define QS_COMPILE_DRAFT_H
 
 #include "circuit/circuit.h"
+#include "circuit/givens.h"
 #include "compile/program.h"
 #include "compile/wire_map.h"
 
@@ -17,12 +18,17 @@ typedef struct qs_factor {
 
 /* Consecutive factors on the same masks and conditions, which will cost one op. Until
  * qs_draft_order, every op counts as a rotation. One of Z factors alone has a Z mask but no X mask,
- * so that factors about other axes can still join it. */
+ * so that factors about other axes can still join it.
+ *
+ * A dense op is the exception: it has no factors, and nothing joins it. */
 typedef struct qs_fused_op {
     qs_op op;
     uint32_t first, last; /* the ends of its list of factors */
     unsigned depends;     /* QS_ON_INPUTS and QS_ON_WEIGHTS, over all those factors */
     double multiple;      /* every factor's angle is multiplied by this */
+    /* A dense op has the matrix of this gate call. Its targets in the set `flips` have the opposite
+     * values of their wires. */
+    uint32_t call, flips;
 } qs_fused_op;
 
 typedef struct qs_draft {
@@ -40,7 +46,7 @@ typedef struct qs_draft {
  * its embedding. */
 qs_status qs_draft_place(qs_draft *draft, qs_error *err);
 
-/* Turns the circuit's gates into fused ops, with the help of the next three functions. */
+/* Turns the circuit's gates into fused ops, with the help of the next five functions. */
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err);
 
 /* The angle of one step of a gate call, as a factor that has no axis yet. */
@@ -50,6 +56,12 @@ qs_factor qs_step_angle(const qs_circuit *circuit, const qs_gate_call *call, con
  * `place` has the factor's masks and conditions, and those conditions are the last in the
  * program. */
 qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err);
+
+/* Whether these rotations, of a constant matrix on `n_bits` wires, are better than a dense op. */
+bool qs_givens_is_cheaper(const qs_givens_product *product, unsigned n_bits);
+
+/* Appends a dense op for a gate call's matrix. `place` has the op's conditions. */
+qs_status qs_draft_add_dense(qs_draft *draft, qs_op place, const qs_gate_call *call, qs_error *err);
 
 /* Multiplies the state by exp(-i angle / 2), unless no output shows its global phase. */
 qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err);
@@ -63,11 +75,27 @@ void qs_draft_prune(qs_draft *draft);
 /* Turns the diagonal ops into phases, and moves the product ops to the front. */
 qs_status qs_draft_order(qs_draft *draft, qs_error *err);
 
-/* Writes both angle programs, and tells each fused op which quaternion is its own. */
+/* Writes both angle programs, and tells each fused op which quaternion or entries are its own. */
 qs_status qs_draft_write_angles(qs_draft *draft, qs_error *err);
 
-/* Copies the ops into the program, and decides where the backward sweep ends. */
+/* Copies the ops and their constant matrices into the program, and decides where the backward sweep
+ * ends. */
 qs_status qs_draft_write_ops(qs_draft *draft, qs_error *err);
+
+/* Where one entry of a dense op's matrix comes from: the entry of its gate call's matrix with this
+ * number, whose imaginary part is multiplied by `sign`. */
+typedef struct qs_entry_source {
+    size_t entry;
+    double sign;
+} qs_entry_source;
+
+static inline qs_entry_source qs_draft_entry_source(const qs_gate_call *call, uint32_t flips,
+                                                    size_t entry) {
+    const unsigned bits = call->gate->n_targets;
+    const size_t row = entry >> bits ^ flips, column = (entry & ((1U << bits) - 1)) ^ flips;
+    return call->inverse ? (qs_entry_source){column << bits | row, -1}
+                         : (qs_entry_source){row << bits | column, 1};
+}
 
 static inline qs_factor qs_fixed_angle(double radians) {
     return (qs_factor){.node = QS_NONE, .offset = radians};

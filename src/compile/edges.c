@@ -1,7 +1,7 @@
 #include "compile/edges.h"
 
 /* Gives operand number i of an angle program, or NULL past the last. Those of the factors come
- * first, then those of the amplitudes, then those of the nodes. */
+ * first, then those of the amplitudes and of the entries, then those of the nodes. */
 static qs_operand *operand_at(qs_angle_program *angles, size_t i) {
     if (i < angles->factors.count)
         return &angles->factors.items[i].half_angle;
@@ -9,6 +9,9 @@ static qs_operand *operand_at(qs_angle_program *angles, size_t i) {
     if (i < angles->amplitudes.count)
         return &angles->amplitudes.items[i];
     i -= angles->amplitudes.count;
+    if (i < angles->entries.count)
+        return &angles->entries.items[i];
+    i -= angles->entries.count;
     if (i >= 2 * angles->nodes.count)
         return NULL;
     return i % 2 ? &angles->nodes.items[i / 2].b : &angles->nodes.items[i / 2].a;

@@ -15,8 +15,8 @@ enum { REACH = 64 };
 enum { MIXED_FUSION_BITS = 6 };
 
 static bool same_place(const qs_program *program, const qs_op *a, const qs_op *b) {
-    if (a->z_mask != b->z_mask || (a->x_mask && b->x_mask && a->x_mask != b->x_mask) ||
-        a->n_conditions != b->n_conditions)
+    if (a->kind != b->kind || a->z_mask != b->z_mask ||
+        (a->x_mask && b->x_mask && a->x_mask != b->x_mask) || a->n_conditions != b->n_conditions)
         return false;
     const qs_condition *conditions = program->conditions.items;
     return !a->n_conditions ||
@@ -31,12 +31,13 @@ static bool worth_joining(const qs_draft *draft, unsigned a, unsigned b) {
 
 /* The latest fused op that a factor can commute back to and join, or NULL. */
 static qs_fused_op *find_fused_op(qs_draft *draft, const qs_op *place, unsigned depends) {
+    const qs_op_list list = qs_program_ops(draft->program);
     for (size_t back = 1; back <= qs_min(draft->fused_ops.count, REACH); back++) {
         qs_fused_op *fused = &draft->fused_ops.items[draft->fused_ops.count - back];
         if (same_place(draft->program, &fused->op, place) &&
             worth_joining(draft, fused->depends, depends))
             return fused;
-        if (!qs_ops_commute(draft->program->conditions.items, &fused->op, place))
+        if (!qs_ops_commute(&list, &fused->op, place))
             break;
     }
     return NULL;
@@ -60,8 +61,10 @@ qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error
 
     qs_fused_op *fused = find_fused_op(draft, &place, depends);
     if (!fused)
-        return qs_array_push(&draft->fused_ops, err,
-                             (qs_fused_op){place, index, index, depends, 1});
+        return qs_array_push(
+            &draft->fused_ops, err,
+            (qs_fused_op){
+                .op = place, .first = index, .last = index, .depends = depends, .multiple = 1});
 
     draft->program->conditions.count = place.first_condition;
     fused->op.x_mask |= place.x_mask;

@@ -1,6 +1,5 @@
 /* Lowers the steps of each gate (circuit/gates.h) to factors, which act on indices of the state and
  * not on wires. X, CNOT and SWAP give no factor: they only change the wire map. */
-#include "circuit/givens.h"
 #include "compile/draft.h"
 
 #include <math.h>
@@ -15,12 +14,12 @@ static qs_controls with_control(qs_controls controls, unsigned wire) {
     return (qs_controls){controls.wires | 1U << wire, controls.values | 1U << wire};
 }
 
-/* Passes on a factor with these masks. Each control becomes a condition through the wire map, and
- * `extra` is one more condition unless its mask is zero. */
-static qs_status emit(lowering *self, uint32_t x_mask, uint32_t z_mask, qs_controls controls,
-                      qs_condition extra, qs_factor factor) {
+/* Appends the conditions of an op, and gives the op their range. Each control becomes a condition
+ * through the wire map, and `extra` is one more condition unless its mask is zero. */
+static qs_status add_conditions(lowering *self, qs_controls controls, qs_condition extra,
+                                qs_op *op) {
     qs_program *program = self->draft->program;
-    const size_t first = program->conditions.count;
+    op->first_condition = (uint32_t)program->conditions.count;
     const uint32_t values = controls.values ^ self->wires->flips;
     for (uint32_t rest = controls.wires; rest; rest &= rest - 1) {
         const unsigned wire = qs_lowest_bit(rest);
@@ -29,11 +28,15 @@ static qs_status emit(lowering *self, uint32_t x_mask, uint32_t z_mask, qs_contr
     }
     if (extra.mask)
         QS_TRY(qs_array_push(&program->conditions, self->err, extra));
-    const qs_op place = {.kind = QS_OP_ROTATION,
-                         .x_mask = x_mask,
-                         .z_mask = z_mask,
-                         .first_condition = (uint32_t)first,
-                         .n_conditions = (uint32_t)(program->conditions.count - first)};
+    op->n_conditions = (uint32_t)program->conditions.count - op->first_condition;
+    return QS_OK;
+}
+
+/* Passes on a factor with these masks and conditions. */
+static qs_status emit(lowering *self, uint32_t x_mask, uint32_t z_mask, qs_controls controls,
+                      qs_condition extra, qs_factor factor) {
+    qs_op place = {.kind = QS_OP_ROTATION, .x_mask = x_mask, .z_mask = z_mask};
+    QS_TRY(add_conditions(self, controls, extra, &place));
     return qs_draft_fuse(self->draft, place, factor, self->err);
 }
 
@@ -112,14 +115,11 @@ static qs_status lower_excitation(lowering *self, const qs_gate_call *call, qs_f
     return lower_rotation(&between, generator, qs_excitation_controls(call), angle);
 }
 
-/* A unitary becomes Givens rotations, each of which is RZ, RY and RZ on one target, controlled by
- * the other targets. */
-static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
+/* Each Givens rotation is RZ, RY and RZ on one target, controlled by the other targets. */
+static qs_status lower_givens(lowering *self, const qs_gate_call *call,
+                              const qs_givens_product *product) {
     const unsigned n_bits = call->gate->n_targets;
-    qs_givens_product product;
-    qs_givens_factor(self->draft->circuit->entries.items + call->matrix, n_bits, call->inverse,
-                     &product);
-    for (const qs_givens *g = product.rotations; g < product.rotations + product.count; g++) {
+    for (const qs_givens *g = product->rotations; g < product->rotations + product->count; g++) {
         const uint32_t target = 1U << call->targets[n_bits - 1 - g->bit];
         for (unsigned i = 0; i < QS_COUNT(g->angles); i++)
             if (g->angles[i] != 0)
@@ -127,10 +127,24 @@ static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
                                       qs_call_in_state(call, g->state, g->bit),
                                       qs_fixed_angle(g->angles[i])));
     }
-    if (product.phase == 0)
+    if (product->phase == 0)
         return QS_OK;
-    return lower_phase(self, qs_call_in_state(call, product.last_state, n_bits),
-                       qs_fixed_angle(product.phase));
+    return lower_phase(self, qs_call_in_state(call, product->last_state, n_bits),
+                       qs_fixed_angle(product->phase));
+}
+
+static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
+    const unsigned n_bits = call->gate->n_targets;
+    if (!call->matrix_depends && n_bits <= QS_MAX_GIVENS_WIRES) {
+        qs_givens_product product;
+        qs_givens_factor(self->draft->circuit->entries.items + call->matrix, n_bits, call->inverse,
+                         &product);
+        if (qs_givens_is_cheaper(&product, n_bits))
+            return lower_givens(self, call, &product);
+    }
+    qs_op place = {0};
+    QS_TRY(add_conditions(self, call->controls, always, &place));
+    return qs_draft_add_dense(self->draft, place, call, self->err);
 }
 
 static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_step *step) {

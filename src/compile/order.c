@@ -44,6 +44,7 @@ static qs_status add_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
             return add_diagonal_op(draft, fused, err);
         break;
     case QS_OP_PHASE:
+    case QS_OP_DENSE:
         break;
     }
     return qs_array_push(&draft->fused_ops, err, fused);
@@ -61,6 +62,10 @@ static qs_status add_ops(qs_draft *draft, const qs_fused_op *fused_ops, size_t c
         touched |= op->x_mask | op->z_mask;
         for (uint32_t c = 0; c < op->n_conditions; c++)
             touched |= draft->program->conditions.items[op->first_condition + c].mask;
+        for (uint32_t t = 0; t < op->n_targets; t++) {
+            const qs_target target = draft->program->targets.items[op->first_target + t];
+            touched |= target.x_mask | target.z_mask;
+        }
         if (is_product_op == product_ops)
             QS_TRY(add_op(draft, fused_ops[i], err));
     }

@@ -5,9 +5,19 @@
 
 #include <stdlib.h>
 
+static bool trains_matrices(const qs_draft *draft) {
+    for (size_t i = 0; i < draft->circuit->calls.count; i++)
+        if (qs_draft_trained(draft, draft->circuit->calls.items[i].matrix_depends))
+            return true;
+    return false;
+}
+
+/* The identity is an offset, unless matrices are trained. Its expectation is then the squared norm,
+ * which has a gradient by their entries. */
 static qs_status add_terms(qs_draft *draft, qs_error *err) {
     const qs_circuit *circuit = draft->circuit;
     qs_program *program = draft->program;
+    const bool keeps_identity = trains_matrices(draft);
     uint32_t expectation = 0;
     for (size_t i = 0; i < circuit->terms.count; i++) {
         const qs_output_term *term = &circuit->terms.items[i];
@@ -18,7 +28,7 @@ static qs_status add_terms(qs_draft *draft, qs_error *err) {
         if (term->pauli.x & ~draft->placed)
             continue;
         const qs_placed_pauli p = qs_wire_map_place(&draft->wires, term->pauli);
-        if (!p.x && !p.z) {
+        if (!p.x && !p.z && !keeps_identity) {
             program->expectations.items[expectation].offset += term->coefficient;
             continue;
         }

@@ -8,14 +8,6 @@
 
 enum { QS_MAX_WAITING = 96 }; /* ends a round, which keeps the cost linear in the ops */
 
-/* Ops in the order in which they are to act, with the array that their `first_condition`
- * indexes. */
-typedef struct qs_op_list {
-    const qs_op *ops;
-    size_t count;
-    const qs_condition *conditions;
-} qs_op_list;
-
 /* Set `list` and leave the rest zero. All ops are taken after a round that leaves `n_waiting` at
  * 0. */
 typedef struct qs_picker {
@@ -26,5 +18,14 @@ typedef struct qs_picker {
 
 /* Runs one round. `take` gets the index of each ready op, and returns whether it takes that op. */
 void qs_picker_round(qs_picker *picker, bool (*take)(void *context, uint32_t op), void *context);
+
+/* The index of the earliest op that is not yet taken, or the list's count if there is none. That op
+ * is always ready. */
+static inline uint32_t qs_picker_next(const qs_picker *picker) {
+    return picker->n_waiting ? picker->waiting[0] : (uint32_t)picker->n_seen;
+}
+
+/* Takes that op alone, outside of a round. */
+void qs_picker_take_next(qs_picker *picker);
 
 #endif

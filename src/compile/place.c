@@ -30,12 +30,12 @@ static bool may_fail(const qs_draft *draft, const qs_gate_call *call) {
     for (unsigned i = 0; i < call->gate->n_angles; i++)
         if (qs_factor_may_fail(draft, (qs_factor){.node = call->angles[i]}))
             return true;
-    return false;
+    return call->matrix_depends;
 }
 
 /* Walks back from the outputs, adding the wires of each gate that acts on a wire already found. An
- * angle that may be undefined has to be reported, so its gate always counts. A wire that no gate
- * acts on stays |0>, so a Pauli term can do without it. */
+ * angle that may be undefined, or a matrix that may not be unitary, has to be reported, so its gate
+ * always counts. A wire that no gate acts on stays |0>, so a Pauli term can do without it. */
 static uint32_t light_cone(const qs_draft *draft) {
     const qs_circuit *circuit = draft->circuit;
     const uint32_t read = read_wires(draft), observed = read | term_wires(draft);

@@ -33,14 +33,21 @@ typedef struct qs_condition {
     uint32_t mask, value;
 } qs_condition;
 
+/* One of the wires that a dense op mixes. At index i it has the value dot(z_mask, i). Going from i
+ * to i ^ x_mask changes that value, and neither that of the op's other targets nor a condition. */
+typedef struct qs_target {
+    uint32_t x_mask, z_mask;
+} qs_target;
+
 enum { QS_ANY_AXIS = QS_AXES };
 
 /* Code that treats the kinds differently switches on the kind and has no default, so that the C
  * compiler warns of every switch that lacks a new kind. */
-typedef enum qs_op_kind { QS_OP_ROTATION, QS_OP_PHASE } qs_op_kind;
+typedef enum qs_op_kind { QS_OP_ROTATION, QS_OP_PHASE, QS_OP_DENSE } qs_op_kind;
 
-/* Applies the matrix w - i(xX + yY + zZ), a unit quaternion, at the indices where all the op's
- * conditions hold. The masks of those conditions are linearly independent.
+/* Applies a matrix at the indices where all the op's conditions hold. The masks of those conditions
+ * are linearly independent. For a rotation or a phase, the matrix is w - i(xX + yY + zZ), a unit
+ * quaternion.
  *
  * A rotation mixes pairs of amplitudes. Each index i that has dot(z_mask, i) = 0 stands for |0>,
  * and its partner i ^ x_mask stands for |1>. dot(z_mask, x_mask) is 1, and dot(mask, x_mask) is 0
@@ -48,14 +55,30 @@ typedef enum qs_op_kind { QS_OP_ROTATION, QS_OP_PHASE } qs_op_kind;
  *
  * An op is trained if a wanted gradient depends on its angles. Its generator overlaps are
  * Im<bra|X|ket>, Im<bra|Y|ket> and Im<bra|Z|ket>, for the states just after the op and over the
- * same indices. For a phase they are 0, 0 and Im<bra|ket>. */
+ * same indices. For a phase they are 0, 0 and Im<bra|ket>.
+ *
+ * A dense op mixes the 2^n_targets amplitudes whose indices differ by sums of its targets' X masks,
+ * and its own masks are 0. Bit t of an amplitude's row or column in the matrix M is the value of
+ * target t. The op has no quaternion and no generator overlaps. If it is trained, it has a slope
+ * for each entry, which is a sum over all such sets of amplitudes:
+ *
+ *     slope[r][c] = sum of (bra just after the op)[r] * conj((ket just before the op)[c])
+ *
+ * The adjoint of M undoes the op. Where the op is trained but not undone, a backend must leave both
+ * states as they were, or undo both. */
 typedef struct qs_op {
     qs_op_kind kind;
     uint32_t x_mask, z_mask;
     uint32_t first_condition, n_conditions;
-    /* Its index in the per-row angle program if `per_row`, and otherwise in the shared one. */
-    uint32_t quaternion;
-    bool per_row, trained;
+    uint32_t first_target;
+    /* These are indices in the per-row angle program if `per_row`, and otherwise in the shared one.
+     * M[r][c] is entry number first_entry + (r << n_targets) + c there or, if M is `constant`, of
+     * the program's own `entries`. */
+    union {
+        uint32_t quaternion, first_entry;
+    };
+    uint8_t n_targets; /* 0 unless the op is dense */
+    bool per_row, trained, constant;
     /* If all its factors are about one axis, that axis, whose overlap is the only one needed.
      * Otherwise QS_ANY_AXIS. */
     uint8_t axis;
@@ -101,7 +124,10 @@ typedef struct qs_angle_program {
     uint32_t n_edges;
     QS_ARRAY(qs_angle_node) nodes;
     QS_ARRAY(qs_angle_factor) factors;
-    QS_ARRAY(qs_operand) amplitudes; /* real and imaginary parts in turn; per-row program only */
+    QS_ARRAY(qs_operand) amplitudes;    /* real and imaginary parts in turn; per-row program only */
+    QS_ARRAY(qs_angle_matrix) matrices; /* those of trained ops come first */
+    QS_ARRAY(qs_operand) entries;       /* of those matrices: real and imaginary parts in turn */
+    uint32_t n_trained_entries;         /* the entries of trained ops, each with its two parts */
     QS_ARRAY(uint32_t) first_factor, first_edge;
     QS_ARRAY(double) numbers;
 } qs_angle_program;
@@ -125,8 +151,11 @@ typedef struct qs_program {
     size_t n_product_ops;
     qs_backward_range backward;
     QS_ARRAY(qs_condition) conditions;
+    QS_ARRAY(qs_target) targets;
+    QS_ARRAY(double) entries; /* of the constant matrices: real and imaginary parts in turn */
+    unsigned most_targets;    /* of any op; 0 if none is dense */
 
-    qs_angle_program shared_angles; /* for the quaternions that all rows share */
+    qs_angle_program shared_angles; /* for the quaternions and matrices that all rows share */
     qs_angle_program row_angles;
 
     /* The terms are sorted by x, then by expectation, then by `imaginary` and then by z, and no two
@@ -149,24 +178,51 @@ static inline bool qs_program_has_backward(const qs_program *program) {
     return program->trains_embeddings || program->backward.first_visited < program->ops.count;
 }
 
-/* Whether `a` moves amplitudes between indices that the Z mask or the conditions of `b` tell
- * apart. */
-static inline bool qs_op_disturbs(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
+/* Ops in the order in which they are to act, with the arrays that their `first_condition` and
+ * `first_target` index. */
+typedef struct qs_op_list {
+    const qs_op *ops;
+    size_t count;
+    const qs_condition *conditions;
+    const qs_target *targets;
+} qs_op_list;
+
+static inline qs_op_list qs_program_ops(const qs_program *program) {
+    return (qs_op_list){program->ops.items, program->ops.count, program->conditions.items,
+                        program->targets.items};
+}
+
+/* Whether the Z masks or the conditions of an op tell the indices i and i ^ x_mask apart. */
+static inline bool qs_op_tells_apart(const qs_op_list *list, const qs_op *op, uint32_t x_mask) {
+    for (uint32_t i = 0; i < op->n_conditions; i++)
+        if (qs_dot(x_mask, list->conditions[op->first_condition + i].mask))
+            return true;
+    for (uint32_t t = 0; t < op->n_targets; t++)
+        if (qs_dot(x_mask, list->targets[op->first_target + t].z_mask))
+            return true;
+    return qs_dot(x_mask, op->z_mask);
+}
+
+/* Whether `a` moves amplitudes between indices that `b` tells apart. */
+static inline bool qs_op_disturbs(const qs_op_list *list, const qs_op *a, const qs_op *b) {
     switch (a->kind) {
     case QS_OP_ROTATION:
-        for (uint32_t i = 0; i < b->n_conditions; i++)
-            if (qs_dot(a->x_mask, conditions[b->first_condition + i].mask))
-                return true;
-        return qs_dot(a->x_mask, b->z_mask);
+        return qs_op_tells_apart(list, b, a->x_mask);
     case QS_OP_PHASE:
+        return false;
+    case QS_OP_DENSE:
+        for (uint32_t t = 0; t < a->n_targets; t++)
+            if (qs_op_tells_apart(list, b, list->targets[a->first_target + t].x_mask))
+                return true;
         return false;
     }
     __builtin_unreachable();
 }
 
-/* True only if the ops commute whatever their quaternions are. */
-static inline bool qs_ops_commute(const qs_condition *conditions, const qs_op *a, const qs_op *b) {
-    return !qs_op_disturbs(conditions, a, b) && !qs_op_disturbs(conditions, b, a);
+/* True only if the ops commute whatever their matrices are. The list gives only their conditions
+ * and targets. */
+static inline bool qs_ops_commute(const qs_op_list *list, const qs_op *a, const qs_op *b) {
+    return !qs_op_disturbs(list, a, b) && !qs_op_disturbs(list, b, a);
 }
 
 #endif

@@ -16,14 +16,24 @@ static void widen(cone *self, uint32_t x_mask, uint32_t mask) {
     qs_span_include(&self->masks, mask);
 }
 
+static bool is_seen(const cone *seen, uint32_t x_mask, uint32_t z_mask) {
+    return !qs_span_is_orthogonal(&seen->masks, x_mask) ||
+           !qs_span_is_orthogonal(&seen->x_masks, z_mask);
+}
+
+/* A matrix of parameters always stays. It has to be checked, and its entries have a gradient
+ * wherever it is, since they can change the state's norm. */
 static bool stays(const qs_draft *draft, const cone *seen, const qs_fused_op *fused) {
     const qs_op *op = &fused->op;
-    if (!qs_span_is_orthogonal(&seen->masks, op->x_mask) ||
-        !qs_span_is_orthogonal(&seen->x_masks, op->z_mask))
+    if (is_seen(seen, op->x_mask, op->z_mask) || (op->n_targets && !op->constant))
         return true;
+    for (uint32_t t = 0; t < op->n_targets; t++) {
+        const qs_target target = draft->program->targets.items[op->first_target + t];
+        if (is_seen(seen, target.x_mask, target.z_mask))
+            return true;
+    }
     for (uint32_t c = 0; c < op->n_conditions; c++)
-        if (!qs_span_is_orthogonal(&seen->x_masks,
-                                   draft->program->conditions.items[op->first_condition + c].mask))
+        if (is_seen(seen, 0, draft->program->conditions.items[op->first_condition + c].mask))
             return true;
     for (uint32_t f = fused->first; f != QS_NONE; f = draft->factors.items[f].next)
         if (qs_factor_may_fail(draft, draft->factors.items[f]))
@@ -51,6 +61,8 @@ void qs_draft_prune(qs_draft *draft) {
         widen(&seen, op.x_mask, op.z_mask);
         for (uint32_t c = 0; c < op.n_conditions; c++)
             widen(&seen, 0, program->conditions.items[op.first_condition + c].mask);
+        for (uint32_t t = op.first_target; t < op.first_target + op.n_targets; t++)
+            widen(&seen, program->targets.items[t].x_mask, program->targets.items[t].z_mask);
         fused_ops[--first_kept] = fused_ops[i];
     }
     draft->fused_ops.count -= first_kept;

@@ -27,8 +27,9 @@ typedef struct term_group {
 typedef struct tiler {
     const qs_program *program;
     qs_tiling *tiling;
-    unsigned low_bits;
+    unsigned low_bits, most_targets;
     bool twists;
+    bool (*tiles_dense)(const qs_op *op);
     qs_span space;            /* the subspace of the pass that is being filled */
     QS_ARRAY(qs_op) sweep;    /* the ops of the forward or backward sweep, in its order */
     QS_ARRAY(uint32_t) whole; /* the program's indices of those ops */
@@ -41,15 +42,24 @@ static void open_pass(tiler *self, unsigned low_bits) {
     include_low_bits(&self->space, low_bits);
 }
 
+static void include_if_high(const tiler *self, qs_span *x_masks, uint32_t x_mask) {
+    if (qs_span_reduce(x_masks, x_mask) >> self->low_bits)
+        qs_span_include(x_masks, x_mask);
+}
+
 /* Changes the low bits of the basis vectors above `low_bits`, so that as many as possible of the
  * ops from `first` up to `end` have a local X mask without low bits. The subspace stays the
  * same. */
 static void twist(tiler *self, size_t first, size_t end) {
     const uint32_t *whole = self->tiling->whole_ops.items;
     qs_span x_masks = {.capacity = QS_MAX_WIRES};
-    for (size_t i = first; i < end; i++)
-        if (qs_span_reduce(&x_masks, self->program->ops.items[whole[i]].x_mask) >> self->low_bits)
-            qs_span_include(&x_masks, self->program->ops.items[whole[i]].x_mask);
+    for (size_t i = first; i < end; i++) {
+        const qs_op *op = &self->program->ops.items[whole[i]];
+        include_if_high(self, &x_masks, op->x_mask);
+        for (uint32_t t = 0; t < op->n_targets; t++)
+            include_if_high(self, &x_masks,
+                            self->program->targets.items[op->first_target + t].x_mask);
+    }
     for (unsigned i = self->low_bits; i < self->space.count; i++) {
         const uint32_t rest = qs_span_reduce(&x_masks, self->space.basis[i]);
         if (rest >> self->low_bits)
@@ -72,13 +82,29 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
     return qs_array_push(&self->tiling->passes, self->err, pass);
 }
 
-/* Takes an op into the pass if the subspace can hold its X mask. list_sweep has reserved room for
+static bool is_untiled(const tiler *self, const qs_op *op) {
+    return op->n_targets && (op->n_targets > self->most_targets || !self->tiles_dense(op));
+}
+
+/* Extends the subspace by the X masks of all a dense op's targets, or else leaves it as it is. */
+static bool include_targets(tiler *self, const qs_op *op) {
+    qs_span grown = self->space;
+    for (uint32_t t = 0; t < op->n_targets; t++)
+        if (!qs_span_include(&grown, self->program->targets.items[op->first_target + t].x_mask))
+            return false;
+    self->space = grown;
+    return true;
+}
+
+/* Takes an op into the pass if the subspace can hold its X masks. list_sweep has reserved room for
  * every op. */
-static bool take_op(void *context, uint32_t op) {
+static bool take_op(void *context, uint32_t index) {
     tiler *self = context;
-    if (!qs_span_include(&self->space, self->sweep.items[op].x_mask))
+    const qs_op *op = &self->sweep.items[index];
+    if (is_untiled(self, op) ||
+        !(op->n_targets ? include_targets(self, op) : qs_span_include(&self->space, op->x_mask)))
         return false;
-    self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->whole.items[op];
+    self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->whole.items[index];
     return true;
 }
 
@@ -90,6 +116,14 @@ static qs_status add_local_op(tiler *self, qs_op op) {
         condition.mask = local_mask(&self->space, condition.mask);
         QS_TRY(qs_array_push(&tiling->conditions, self->err, condition));
     }
+    const uint32_t first_target = (uint32_t)tiling->targets.count;
+    for (uint32_t t = 0; t < op.n_targets; t++) {
+        const qs_target whole = self->program->targets.items[op.first_target + t];
+        const qs_target local = {qs_span_coordinates(&self->space, whole.x_mask),
+                                 local_mask(&self->space, whole.z_mask)};
+        QS_TRY(qs_array_push(&tiling->targets, self->err, local));
+    }
+    op.first_target = first_target;
     op.x_mask = qs_span_coordinates(&self->space, op.x_mask);
     op.z_mask = local_mask(&self->space, op.z_mask);
     op.first_condition = first;
@@ -110,19 +144,41 @@ static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
     return qs_array_reserve(&self->tiling->whole_ops, self->sweep.count, self->err);
 }
 
-static qs_status add_sweep(tiler *self, qs_pass_kind kind) {
-    const qs_program *program = self->program;
+static qs_status add_tiled_pass(tiler *self, qs_pass_kind kind, qs_picker *picker) {
     qs_tiling *tiling = self->tiling;
+    const size_t first = tiling->ops.count;
+    open_pass(self, tiling->passes.count ? self->low_bits : tiling->tile_bits);
+    qs_picker_round(picker, take_op, self);
+    QS_TRY(close_pass(self, kind, first, tiling->whole_ops.count));
+    for (size_t i = first; i < tiling->whole_ops.count; i++)
+        QS_TRY(add_local_op(self, self->program->ops.items[tiling->whole_ops.items[i]]));
+    return QS_OK;
+}
+
+/* The op's subspace is that of all indices, so its local masks are its whole ones. */
+static qs_status add_untiled_pass(tiler *self, qs_pass_kind kind, uint32_t index) {
+    qs_tiling *tiling = self->tiling;
+    const qs_pass pass = {.kind = kind, .untiled = true, .first = tiling->ops.count, .count = 1};
+    self->space = (qs_span){.capacity = self->program->n_bits};
+    include_low_bits(&self->space, self->space.capacity);
+    tiling->whole_ops.items[tiling->whole_ops.count++] = self->whole.items[index];
+    QS_TRY(add_local_op(self, self->sweep.items[index]));
+    return qs_array_push(&tiling->passes, self->err, pass);
+}
+
+static qs_status add_sweep(tiler *self, qs_pass_kind kind) {
     QS_TRY(list_sweep(self, kind));
-    qs_picker picker = {.list = {self->sweep.items, self->sweep.count, program->conditions.items}};
+    qs_picker picker = {.list = qs_program_ops(self->program)};
+    picker.list.ops = self->sweep.items;
+    picker.list.count = self->sweep.count;
     do {
-        const size_t first = tiling->ops.count;
-        open_pass(self, tiling->passes.count ? self->low_bits : tiling->tile_bits);
-        qs_picker_round(&picker, take_op, self);
-        QS_TRY(close_pass(self, kind, first, tiling->whole_ops.count));
-        for (size_t i = first; i < tiling->whole_ops.count; i++)
-            QS_TRY(add_local_op(self, program->ops.items[tiling->whole_ops.items[i]]));
-    } while (picker.n_waiting);
+        const uint32_t next = qs_picker_next(&picker);
+        const bool untiled = self->tiling->passes.count && next < self->sweep.count &&
+                             is_untiled(self, &self->sweep.items[next]);
+        if (untiled)
+            qs_picker_take_next(&picker);
+        QS_TRY(untiled ? add_untiled_pass(self, kind, next) : add_tiled_pass(self, kind, &picker));
+    } while (qs_picker_next(&picker) < self->sweep.count);
     return QS_OK;
 }
 
@@ -193,11 +249,18 @@ static qs_status add_measuring_passes(tiler *self) {
     return QS_OK;
 }
 
-qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits, bool twists,
-                  qs_tiling *tiling, qs_error *err) {
-    tiler self = {
-        .program = program, .tiling = tiling, .low_bits = low_bits, .twists = twists, .err = err};
-    tiling->tile_bits = tile_bits;
+qs_status qs_tile(const qs_program *program, qs_tile_shape shape, qs_tiling *tiling,
+                  qs_error *err) {
+    const unsigned room =
+        shape.tile_bits - (shape.tile_bits < program->n_bits ? shape.low_bits : 0);
+    tiler self = {.program = program,
+                  .tiling = tiling,
+                  .low_bits = shape.low_bits,
+                  .most_targets = shape.tiles_dense ? room : 0,
+                  .tiles_dense = shape.tiles_dense,
+                  .twists = shape.twists,
+                  .err = err};
+    tiling->tile_bits = shape.tile_bits;
     tiling->keeps_bra = program->trains_embeddings;
     qs_status status = add_sweep(&self, QS_FORWARD);
     if (status == QS_OK)
@@ -214,6 +277,7 @@ void qs_tiling_free(qs_tiling *tiling) {
     free(tiling->passes.items);
     free(tiling->ops.items);
     free(tiling->conditions.items);
+    free(tiling->targets.items);
     free(tiling->terms.items);
     free(tiling->whole_ops.items);
     free(tiling->whole_terms.items);
@@ -221,8 +285,8 @@ void qs_tiling_free(qs_tiling *tiling) {
 
 size_t qs_tiling_bytes(const qs_tiling *tiling) {
 #define BYTES(array) (tiling->array.capacity * sizeof *tiling->array.items)
-    return BYTES(passes) + BYTES(ops) + BYTES(conditions) + BYTES(terms) + BYTES(whole_ops) +
-           BYTES(whole_terms);
+    return BYTES(passes) + BYTES(ops) + BYTES(conditions) + BYTES(targets) + BYTES(terms) +
+           BYTES(whole_ops) + BYTES(whole_terms);
 }
 
 bool qs_pass_undoes(const qs_tiling *tiling, const qs_pass *pass) {

@@ -7,7 +7,9 @@
  *
  *     dot(mask, index) = dot(local mask, local index) ^ dot(mask, the tile's origin).
  *
- * With a tile as large as the state, there is one pass of each kind. */
+ * With a tile as large as the state, there is one pass of each kind, unless the backend cannot run
+ * a dense op on a tile. Such an op has an untiled pass of its own, which works on the whole state.
+ */
 #ifndef QS_COMPILE_TILE_H
 #define QS_COMPILE_TILE_H
 
@@ -23,9 +25,10 @@ typedef enum qs_pass_kind { QS_FORWARD, QS_MEASURE, QS_BACKWARD } qs_pass_kind;
 
 /* Local index l of a tile is index qs_combine(basis, l) ^ origin. The origins are all the subsets
  * of the bits in `outer`. The first pass has the lowest bits as its basis, and builds the initial
- * state unless that is an embedding. */
+ * state unless that is an embedding. It is never untiled, so it may have no ops. */
 typedef struct qs_pass {
     qs_pass_kind kind;
+    bool untiled; /* it has one dense op, with the masks of the program, and no basis */
     uint32_t basis[QS_MAX_TILE_BITS], outer;
     size_t first, count; /* its range of the tiling's ops or, for QS_MEASURE, terms */
 } qs_pass;
@@ -41,21 +44,31 @@ typedef struct qs_tiling {
     unsigned tile_bits;
     bool keeps_bra; /* the embeddings' gradient needs the bra after the last pass */
     QS_ARRAY(qs_pass) passes;
-    QS_ARRAY(qs_op) ops; /* with local masks, as the conditions and terms have too */
+    QS_ARRAY(qs_op) ops; /* with local masks, as the conditions, targets and terms have too */
     QS_ARRAY(qs_condition) conditions;
+    QS_ARRAY(qs_target) targets;
     QS_ARRAY(qs_program_term) terms;
     QS_ARRAY(uint32_t) whole_ops, whole_terms; /* the index of each in the program */
 } qs_tiling;
 
-/* Fills a zeroed tiling, which the caller frees even after a failure. It needs low_bits < tile_bits
- * <= program->n_bits.
+/* The tiles that a backend wants. It needs low_bits < tile_bits <= program->n_bits.
  *
  * Every basis begins with the `low_bits` lowest bits, so that a tile consists of contiguous pieces
  * of 2^low_bits amplitudes. The other basis vectors have none of those bits, unless `twists` is
  * set. Then they get low bits that reorder each piece so that few of the local X masks have a low
- * bit. The CPU uses that, because its low bits are SIMD lanes, and mixing lanes costs shuffles. */
-qs_status qs_tile(const qs_program *program, unsigned tile_bits, unsigned low_bits, bool twists,
-                  qs_tiling *tiling, qs_error *err);
+ * bit. The CPU uses that, because its low bits are SIMD lanes, and mixing lanes costs shuffles.
+ *
+ * A dense op is untiled unless `tiles_dense`, which may be NULL, accepts it. It is also untiled if
+ * its targets and the low bits together are more than `tile_bits`, unless the tile is the whole
+ * state. */
+typedef struct qs_tile_shape {
+    unsigned tile_bits, low_bits;
+    bool twists;
+    bool (*tiles_dense)(const qs_op *op);
+} qs_tile_shape;
+
+/* Fills a zeroed tiling, which the caller frees even after a failure. */
+qs_status qs_tile(const qs_program *program, qs_tile_shape shape, qs_tiling *tiling, qs_error *err);
 
 void qs_tiling_free(qs_tiling *tiling);
 
@@ -64,7 +77,7 @@ size_t qs_tiling_bytes(const qs_tiling *tiling);
 
 static inline qs_op_list qs_pass_ops(const qs_tiling *tiling, const qs_pass *pass) {
     return (qs_op_list){pass->count ? tiling->ops.items + pass->first : NULL, pass->count,
-                        tiling->conditions.items};
+                        tiling->conditions.items, tiling->targets.items};
 }
 
 /* Whether a backward pass changes the states and a later step reads them, so that they must be

@@ -6,17 +6,19 @@
 
 size_t qs_circuit_footprint(const qs_circuit *circuit) {
     return BYTES_OF(circuit->nodes) + BYTES_OF(circuit->amplitudes) + BYTES_OF(circuit->calls) +
-           BYTES_OF(circuit->entries) + BYTES_OF(circuit->terms) + BYTES_OF(circuit->spellings);
+           BYTES_OF(circuit->entries) + BYTES_OF(circuit->entry_nodes) + BYTES_OF(circuit->terms) +
+           BYTES_OF(circuit->spellings);
 }
 
 static size_t angle_program_bytes(const qs_angle_program *angles) {
     return BYTES_OF(angles->nodes) + BYTES_OF(angles->factors) + BYTES_OF(angles->amplitudes) +
-           BYTES_OF(angles->first_factor) + BYTES_OF(angles->first_edge) +
-           BYTES_OF(angles->numbers);
+           BYTES_OF(angles->matrices) + BYTES_OF(angles->entries) + BYTES_OF(angles->first_factor) +
+           BYTES_OF(angles->first_edge) + BYTES_OF(angles->numbers);
 }
 
 size_t qs_program_footprint(const qs_program *program) {
-    return 2 * (BYTES_OF(program->ops) + BYTES_OF(program->conditions) + BYTES_OF(program->terms) +
+    return 2 * (BYTES_OF(program->ops) + BYTES_OF(program->conditions) +
+                BYTES_OF(program->targets) + BYTES_OF(program->entries) + BYTES_OF(program->terms) +
                 BYTES_OF(program->expectations) + angle_program_bytes(&program->shared_angles) +
                 angle_program_bytes(&program->row_angles));
 }

@@ -1,6 +1,6 @@
 #include "split/finite.h"
 
-#include "circuit/start_rules.h"
+#include "circuit/row_rules.h"
 #include "split/batch.h"
 
 #include <math.h>
@@ -40,7 +40,7 @@ static bool find_bad(const void *data, size_t count, qs_precision precision, siz
 /* Looks for a better explanation of a row's bad outputs than the column of the first. If there is
  * one, this fails with it. */
 static qs_status explain_outputs(const qs_circuit *circuit, const qs_slice *row, qs_error *err) {
-    QS_TRY(qs_circuit_check_starts(circuit, row->inputs, row->weights, row->precision, err));
+    QS_TRY(qs_circuit_check_row(circuit, row->inputs, row->weights, row->precision, err));
     if (row->draws.shots)
         return qs_fail(err, QS_ERR_ARGUMENT, "it has no finite state to draw from; %s",
                        rule_for(QS_OUTPUTS));

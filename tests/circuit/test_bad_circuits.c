@@ -341,7 +341,7 @@ TEST(a_matrix_is_not_unitary) {
 }
 
 TEST(a_matrix_rounded_to_float32_is_unitary_enough) {
-    const unitary u = unitary_random(&(rng){1}, QS_MAX_UNITARY_WIRES, DENSE);
+    const unitary u = unitary_random(&(rng){1}, UNITARY_WIRES, DENSE);
     double entries[2 * UNITARY_SIZE * UNITARY_SIZE];
     memcpy(entries, u.at, sizeof entries);
     for (size_t i = 0; i < COUNT(entries); i++)
@@ -353,13 +353,12 @@ TEST(a_matrix_rounded_to_float32_is_unitary_enough) {
 }
 
 TEST(a_matrix_has_too_many_wires) {
-    static double wide[32][32][2];
-    for (size_t k = 0; k < COUNT(wide); k++)
-        wide[k][k][0] = 1;
-    expect_error(
-        QS_ERR_LIMIT,
-        qs_circuit_unitary(circuit, (const double *)wide, WIRES(0, 1, 2, 3, 4), 5, NULL, err), "5",
-        "4");
+    const unsigned wires[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+    const qs_angle unread = {0};
+    expect_error(QS_ERR_LIMIT, qs_circuit_unitary(circuit, flip, wires, 11, NULL, err), "11", "10");
+    expect_error(QS_ERR_LIMIT,
+                 qs_circuit_unitary_angles(circuit, &unread, NULL, wires, 11, NULL, err), "11",
+                 "10");
 }
 
 TEST(a_start_comes_after_a_use_of_its_wire) {

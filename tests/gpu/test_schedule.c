@@ -30,7 +30,7 @@ static scheduled schedule_model(model *m, bool backward) {
     const qs_layout plain = qs_layout_plain();
     scheduled s = {0};
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &s.program, err));
-    expect_ok(qs_tile(s.program, m->n_wires, 0, false, &s.tiling, err));
+    expect_ok(qs_tile(s.program, (qs_tile_shape){.tile_bits = m->n_wires}, &s.tiling, err));
     s.list = qs_pass_ops(&s.tiling, &s.tiling.passes.items[backward ? QS_BACKWARD : QS_FORWARD]);
     expect_ok(qs_schedule_ops(s.list, REGISTER_BITS, &plain, &s.schedule, err));
     qs_circuit_destroy(circuit);
@@ -68,7 +68,7 @@ static void check_order(const scheduled *s, bool backward) {
         for (size_t early = 0; early < late; early++) {
             const uint32_t a = placed[early].op, b = placed[late].op;
             assert_int_not_equal(a, b);
-            assert_true(a < b || qs_ops_commute(s->list.conditions, &ops[a], &ops[b]));
+            assert_true(a < b || qs_ops_commute(&s->list, &ops[a], &ops[b]));
         }
     }
 }
@@ -83,6 +83,9 @@ static void check_register_bits(const scheduled *s) {
             const qs_op *op = &s->list.ops[placed.op];
             assert_in_range(placed.register_bit, 0, REGISTER_BITS - 1);
             switch (op->kind) {
+            case QS_OP_DENSE:
+                fail_msg("these circuits have no dense op");
+                break;
             case QS_OP_ROTATION:
                 assert_int_equal(op->x_mask, layout->x_mask[placed.register_bit]);
                 assert_int_equal(op->z_mask, layout->z_mask[placed.register_bit]);
@@ -110,7 +113,8 @@ static size_t count_passes(model *m, qs_pass_kind kind) {
     qs_program *program = NULL;
     qs_tiling tiling = {0};
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &program, err));
-    expect_ok(qs_tile(program, QS_NARROW_BITS, 4, false, &tiling, err));
+    expect_ok(qs_tile(program, (qs_tile_shape){.tile_bits = QS_NARROW_BITS, .low_bits = 4}, &tiling,
+                      err));
     size_t count = 0;
     for (size_t i = 0; i < tiling.passes.count; i++)
         count += tiling.passes.items[i].kind == kind;

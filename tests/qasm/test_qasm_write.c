@@ -41,7 +41,7 @@ static void add_step(model *m, rng *r, unsigned kind, angle x, angle w) {
         s.angles[i] = random_angle(m, r, x, w);
     if (kind < TEXTBOOK_N_GATES) {
         s.gate = textbook_gates[kind].name;
-    } else if (kind >= N_KINDS - QS_MAX_UNITARY_WIRES) {
+    } else if (kind >= N_KINDS - UNITARY_WIRES) {
         const unitary u = unitary_random(r, N_KINDS - kind, rng_below(r, N_UNITARY_KINDS));
         model_unitary(m, &u, s);
         return;

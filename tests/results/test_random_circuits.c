@@ -193,7 +193,7 @@ static void try_gate(generator *g) {
     memcpy(s.controls, g->controls, sizeof s.controls);
 
     if (g->flavour->unitary_percent && chance(g, g->flavour->unitary_percent)) {
-        const unsigned most = n_left < QS_MAX_UNITARY_WIRES ? n_left : QS_MAX_UNITARY_WIRES;
+        const unsigned most = n_left < UNITARY_WIRES ? n_left : UNITARY_WIRES;
         const unsigned size = 1 + rng_below(&g->r, most);
         const unitary u = unitary_random(&g->r, size, rng_below(&g->r, N_UNITARY_KINDS));
         memcpy(s.wires, wires, size * sizeof *wires);

@@ -96,7 +96,8 @@ static size_t count_groups(const qs_program_term *terms, size_t first, size_t en
 /* A group that was divided between two passes would count twice. */
 static size_t count_tiled_groups(const qs_program *program) {
     qs_tiling tiling = {0};
-    expect_ok(qs_tile(program, QS_MIN_TILE_BITS, 2, false, &tiling, err));
+    expect_ok(qs_tile(program, (qs_tile_shape){.tile_bits = QS_MIN_TILE_BITS, .low_bits = 2},
+                      &tiling, err));
     size_t groups = 0;
     for (size_t p = 0; p < tiling.passes.count; p++) {
         const qs_pass *pass = &tiling.passes.items[p];
@@ -215,7 +216,8 @@ TEST(passes_take_groups_in_the_order_of_the_hamiltonian) {
     }
     qs_program *program = compile(m);
     qs_tiling tiling = {0};
-    expect_ok(qs_tile(program, QS_MIN_TILE_BITS, 2, false, &tiling, err));
+    expect_ok(qs_tile(program, (qs_tile_shape){.tile_bits = QS_MIN_TILE_BITS, .low_bits = 2},
+                      &tiling, err));
     size_t passes = 0;
     for (size_t p = 0; p < tiling.passes.count; p++)
         passes += tiling.passes.items[p].kind == QS_MEASURE;

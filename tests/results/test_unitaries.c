@@ -27,9 +27,9 @@ static void check_state(model *m, rng *r) {
 TEST(each_kind_and_size_under_each_modifier) {
     static const unsigned control_counts[] = {0, 1, 2, QS_MAX_WIRES};
     rng r = {1};
-    for (size_t i = 0; i < N_WIDTHS * QS_MAX_UNITARY_WIRES; i++) {
-        const unsigned n_wires = stock_widths[i / QS_MAX_UNITARY_WIRES];
-        const unsigned size = 1 + i % QS_MAX_UNITARY_WIRES;
+    for (size_t i = 0; i < N_WIDTHS * UNITARY_WIRES; i++) {
+        const unsigned n_wires = stock_widths[i / UNITARY_WIRES];
+        const unsigned size = 1 + i % UNITARY_WIRES;
         for (unitary_kind kind = DENSE; kind < N_UNITARY_KINDS && size <= n_wires; kind++) {
             /* A wide state is slow, so it meets one kind for each size. */
             if (n_wires > 9 && kind != i % N_UNITARY_KINDS)
@@ -56,7 +56,7 @@ TEST(every_order_of_four_wires) {
         if (taken != 15)
             continue;
         model *m = stock_generic(4, "matrices of each size in one order");
-        for (unsigned size = 1; size <= QS_MAX_UNITARY_WIRES; size++) {
+        for (unsigned size = 1; size <= UNITARY_WIRES; size++) {
             const unitary u = unitary_random(&r, size, DENSE);
             add_unitary(m, &r, &u, &wires, 0, false);
         }
@@ -66,7 +66,7 @@ TEST(every_order_of_four_wires) {
 
 TEST(a_matrix_acts_straight_on_zero) {
     rng r = {3};
-    for (unsigned i = 0; i < QS_MAX_UNITARY_WIRES * N_UNITARY_KINDS; i++) {
+    for (unsigned i = 0; i < UNITARY_WIRES * N_UNITARY_KINDS; i++) {
         const unitary u = unitary_random(&r, 1 + i / N_UNITARY_KINDS, i % N_UNITARY_KINDS);
         model *m = model_new(u.n_wires + i % 2, "a matrix first");
         const wire_list wires = stock_wires(&r, m->n_wires, m->n_wires);

@@ -20,6 +20,7 @@ model *model_new(unsigned n_wires, const char *name_format, ...) {
 void model_free(model *m) {
     for (size_t i = 0; i < m->n_steps; i++) {
         free(m->steps[i].unitary);
+        free(m->steps[i].matrix);
         free(m->steps[i].start);
     }
     free(m->readings);
@@ -95,6 +96,21 @@ void model_couple(model *m, const char *gate, unsigned first, unsigned second) {
 void model_unitary(model *m, const unitary *u, step s) {
     s.unitary = memcpy(allocate(1, sizeof *u), u, sizeof *u);
     model_step(m, s);
+}
+
+angle_matrix *model_matrix(model *m, unsigned n_wires, bool is_complex, step s) {
+    s.matrix = allocate(1, sizeof *s.matrix + (2 * sizeof(angle) << 2 * n_wires));
+    s.matrix->n_wires = n_wires;
+    s.matrix->is_complex = is_complex;
+    model_step(m, s);
+    return s.matrix;
+}
+
+void model_drawn_matrix(model *m, unsigned n_wires, node_kind kind, step s) {
+    angle_matrix *added = model_matrix(m, n_wires, true, s);
+    added->is_drawn = true;
+    for (size_t i = 0; i < (size_t)2 << 2 * n_wires; i++)
+        added->entries[i] = model_parameter(m, kind, -1, 1);
 }
 
 static start *add_start(model *m, const angle *real, const angle *imag, size_t count) {

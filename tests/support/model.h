@@ -38,13 +38,23 @@ typedef struct start {
     angle values[]; /* imaginary parts follow all real parts */
 } start;
 
-/* A named gate, an excitation, a constant unitary or a start; with none of them, a rotation about
- * `paulis`. */
+/* A matrix whose entries are angles. */
+typedef struct angle_matrix {
+    unsigned n_wires;
+    bool is_complex;
+    /* Each entry is a parameter of its own, and a sample draws a unitary for them. */
+    bool is_drawn;
+    angle entries[]; /* row-major; imaginary parts follow all real parts */
+} angle_matrix;
+
+/* A named gate, an excitation, a constant unitary, a matrix or a start; with none of them, a
+ * rotation about `paulis`. */
 typedef struct step {
     const char *gate;
     const textbook_excitation *excitation;
     wire_list z_wires; /* of a fermionic excitation */
-    unitary *unitary;  /* this and `start` belong to the model */
+    unitary *unitary;  /* this and the next two belong to the model */
+    angle_matrix *matrix;
     start *start;
     pauli_string paulis;
     unsigned wires[QS_MAX_UNITARY_WIRES];
@@ -104,6 +114,14 @@ void model_couple(model *m, const char *gate, unsigned first, unsigned second);
 
 /* Appends a copy of the matrix, with the wires and modifiers of `s`. */
 void model_unitary(model *m, const unitary *u, step s);
+
+/* Appends a matrix with the wires and modifiers of `s`, and returns it for the caller to set its
+ * entries. */
+angle_matrix *model_matrix(model *m, unsigned n_wires, bool is_complex, step s);
+
+/* Appends a complex matrix on up to UNITARY_WIRES wires, with a new input or weight for each real
+ * and each imaginary part. */
+void model_drawn_matrix(model *m, unsigned n_wires, node_kind kind, step s);
 
 /* `imag` is NULL for real amplitudes. */
 void model_amplitudes(model *m, const angle *real, const angle *imag, size_t count,

@@ -52,6 +52,19 @@ static qs_status build_unitary(qs_circuit *circuit, const step *s, const qs_modi
     return status;
 }
 
+static qs_status build_matrix(qs_circuit *circuit, const step *s, const qs_angle *built,
+                              const qs_modifiers *modifiers, qs_error *err) {
+    const angle_matrix *u = s->matrix;
+    const size_t count = (size_t)1 << 2 * u->n_wires;
+    qs_angle *parts = allocate(2 * count, sizeof *parts);
+    for (size_t i = 0; i < (u->is_complex ? 2 : 1) * count; i++)
+        parts[i] = built[u->entries[i]];
+    const qs_status status = qs_circuit_unitary_angles(
+        circuit, parts, u->is_complex ? parts + count : NULL, s->wires, u->n_wires, modifiers, err);
+    free(parts);
+    return status;
+}
+
 static qs_status build_excitation(qs_circuit *circuit, const step *s, qs_angle by,
                                   const qs_modifiers *modifiers, qs_error *err) {
     wire_list wires = {0};
@@ -72,6 +85,8 @@ static qs_status build_step(qs_circuit *circuit, const step *s, const qs_angle *
         return build_start(circuit, s->start, built, err);
     if (s->unitary)
         return build_unitary(circuit, s, modifiers, err);
+    if (s->matrix)
+        return build_matrix(circuit, s, built, modifiers, err);
     if (s->excitation)
         return build_excitation(circuit, s, built[s->angles[0]], modifiers, err);
     if (!s->gate)

@@ -44,6 +44,9 @@ static void print_step(const step *s) {
     } else if (s->unitary) {
         print_error("%s unitary", unitary_kind_name(s->unitary->kind));
         print_wires(s->wires, s->unitary->n_wires);
+    } else if (s->matrix) {
+        print_error("matrix from a%zu", s->matrix->entries[0]);
+        print_wires(s->wires, s->matrix->n_wires);
     } else if (s->excitation) {
         print_error("%s a%zu", s->excitation->name, s->angles[0]);
         print_wires(s->wires, s->excitation->n_targets);

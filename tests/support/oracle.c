@@ -181,24 +181,39 @@ static subspace spelling(const model *m, const unsigned *wires, unsigned count, 
     return where;
 }
 
-static void apply_unitary(const model *m, const step *s, double complex *state) {
-    const unitary *u = s->unitary;
-    const unsigned size = 1U << u->n_wires;
-    size_t offsets[UNITARY_SIZE] = {0};
-    for (unsigned k = 0; k < size; k++)
-        offsets[k] = spelling(m, s->wires, u->n_wires, k).value;
+static double complex entry_of(const step *s, const double *values, size_t row, size_t column) {
+    if (s->unitary)
+        return s->unitary->at[row][column];
+    const angle_matrix *u = s->matrix;
+    const angle *real = u->entries + (row << u->n_wires) + column;
+    return CMPLX(values[*real], u->is_complex ? values[real[(size_t)1 << 2 * u->n_wires]] : 0);
+}
+
+/* Applies a constant unitary or a matrix of angles. */
+static void apply_unitary(const model *m, const step *s, const double *values,
+                          double complex *state) {
+    const unsigned n_wires = s->unitary ? s->unitary->n_wires : s->matrix->n_wires;
+    const size_t size = (size_t)1 << n_wires;
+    size_t *offsets = allocate(size, sizeof *offsets);
+    double complex *before = allocate(size, sizeof *before);
+    for (size_t k = 0; k < size; k++)
+        offsets[k] = spelling(m, s->wires, n_wires, k).value;
     const subspace where = under_controls(m, s);
     for (size_t i = 0; i < n_amplitudes(m); i++) {
         if ((i & (where.mask | offsets[size - 1])) != where.value)
             continue;
-        double complex after[UNITARY_SIZE] = {0};
-        for (unsigned row = 0; row < size; row++)
-            for (unsigned k = 0; k < size; k++)
-                after[row] +=
-                    (s->inverse ? conj(u->at[k][row]) : u->at[row][k]) * state[i + offsets[k]];
-        for (unsigned row = 0; row < size; row++)
-            state[i + offsets[row]] = after[row];
+        for (size_t k = 0; k < size; k++)
+            before[k] = state[i + offsets[k]];
+        for (size_t row = 0; row < size; row++) {
+            double complex sum = 0;
+            for (size_t k = 0; k < size; k++)
+                sum += before[k] * (s->inverse ? conj(entry_of(s, values, k, row))
+                                               : entry_of(s, values, row, k));
+            state[i + offsets[row]] = sum;
+        }
     }
+    free(before);
+    free(offsets);
 }
 
 static void apply_excitation(const model *m, const step *s, const double *values,
@@ -260,8 +275,8 @@ static void apply_start(const model *m, const start *s, const double *values,
 static void apply_step(const model *m, const step *s, const double *values, double complex *state) {
     if (s->start)
         apply_start(m, s->start, values, state);
-    else if (s->unitary)
-        apply_unitary(m, s, state);
+    else if (s->unitary || s->matrix)
+        apply_unitary(m, s, values, state);
     else if (s->excitation)
         apply_excitation(m, s, values, state);
     else
@@ -298,11 +313,19 @@ static void probabilities(const model *m, const wire_list *wires, const double c
     free(sums);
 }
 
+static bool has_matrix(const model *m) {
+    for (size_t i = 0; i < m->n_steps; i++)
+        if (m->steps[i].matrix)
+            return true;
+    return false;
+}
+
 void oracle_outputs(const model *m, const double *parameters, double *outputs) {
     double complex *state = allocate(n_amplitudes(m), sizeof *state);
     oracle_state(m, parameters, state);
-    /* Many gates with one angle round alike, and the norm drifts enough to spoil a difference. */
-    const double norm = expectation(m, "I", state);
+    /* Many gates with one angle round alike, and the norm drifts enough to spoil a difference.
+     * But the gradient by a matrix's entries is that of the outputs without normalisation. */
+    const double norm = has_matrix(m) ? 1 : expectation(m, "I", state);
     memset(outputs, 0, m->n_outputs * sizeof *outputs);
     for (const term *t = m->terms; t < m->terms + m->n_terms; t++)
         outputs[t->output] += t->coefficient * expectation(m, t->paulis.text, state) / norm;

@@ -39,6 +39,23 @@ static void draw_parameters(sample *s, rng *r, size_t period) {
     }
 }
 
+/* Overwrites the parameters that are a matrix's entries with those of a unitary for each row. */
+static void draw_matrix(sample *s, rng *r, const angle_matrix *drawn, size_t period) {
+    const node *first = &s->model->nodes[drawn->entries[0]];
+    const table *t = first->kind == INPUT ? &s->inputs : &s->weights;
+    const size_t size = (size_t)1 << drawn->n_wires, count = size * size;
+    for (size_t row = 0; row < t->rows && row < period; row++) {
+        const unitary u = unitary_random(r, drawn->n_wires, DENSE);
+        for (size_t i = 0; i < 2 * count; i++) {
+            const double complex entry = u.at[i % count / size][i % size];
+            const double part = i < count ? creal(entry) : cimag(entry);
+            for (size_t repeat = row; repeat < t->rows; repeat += period)
+                t->at[repeat * t->columns + first->column + i] =
+                    s->precision == QS_FLOAT32 ? (float)part : part;
+        }
+    }
+}
+
 /* Each row has a length near 1, however many outputs there are. */
 static void draw_cotangents(sample *s, rng *r) {
     const table *t = &s->cotangents;
@@ -145,6 +162,9 @@ static sample *draw_sample(const model *m, shape size, qs_precision precision, b
 
     rng r = {size.rows << 20 | m->n_steps};
     draw_parameters(s, &r, period_of(size));
+    for (const step *at = m->steps; at < m->steps + m->n_steps; at++)
+        if (at->matrix && at->matrix->is_drawn)
+            draw_matrix(s, &r, at->matrix, period_of(size));
     draw_cotangents(s, &r);
     return s;
 }

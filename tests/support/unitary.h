@@ -7,7 +7,8 @@
 
 #include <complex.h>
 
-enum { UNITARY_SIZE = 1 << QS_MAX_UNITARY_WIRES };
+/* The widest matrix that the library may factor into rotations. */
+enum { UNITARY_WIRES = 4, UNITARY_SIZE = 1 << UNITARY_WIRES };
 
 typedef enum unitary_kind { DENSE, DIAGONAL, PERMUTATION, N_UNITARY_KINDS } unitary_kind;
 

@@ -3,10 +3,11 @@
 #define QS_QASM_EVAL_DENSE_H
 
 #include "circuit/circuit.h"
+#include "circuit/givens.h"
 
 #include <complex.h>
 
-enum { QS_DENSE_SIZE = 1 << QS_MAX_UNITARY_WIRES };
+enum { QS_DENSE_SIZE = 1 << QS_MAX_GIVENS_WIRES };
 
 typedef struct qs_dense {
     unsigned size;

@@ -63,11 +63,11 @@ static qs_status find_wires(qs_reader *r, size_t first, qs_controls *shared, uin
     }
     shared->values &= shared->wires;
     *wires &= ~shared->wires;
-    if (qs_bit_count(*wires) > QS_MAX_UNITARY_WIRES)
+    if (qs_bit_count(*wires) > QS_MAX_GIVENS_WIRES)
         return qs_fail(r->err, QS_ERR_LIMIT,
                        "pow without an integer takes a gate on %d qubits at most, beside its "
                        "controls, and this one has %u",
-                       QS_MAX_UNITARY_WIRES, qs_bit_count(*wires));
+                       QS_MAX_GIVENS_WIRES, qs_bit_count(*wires));
     return QS_OK;
 }
 
@@ -84,8 +84,8 @@ static qs_status store_basis(qs_reader *r, const qs_dense *vectors, uint32_t wir
         return QS_OK;
     unsigned n_targets = qs_bit_count(wires);
     call->gate = &qs_unitaries[n_targets - 1];
-    for (; wires; wires &= wires - 1)
-        call->targets[--n_targets] = qs_lowest_bit(wires);
+    for (unsigned t = 0; t < QS_MAX_GIVENS_WIRES && t < n_targets; t++)
+        call->targets[t] = (uint8_t)qs_lowest_bit(qs_deposit(1U << (n_targets - 1 - t), wires));
     for (unsigned i = 0; i < vectors->size; i++)
         QS_TRY(qs_array_append(&r->circuit->entries, vectors->at[i], 2 * vectors->size, r->err));
     return QS_OK;
@@ -105,7 +105,7 @@ static qs_status emit_phase(qs_reader *r, double complex eigenvalue, qs_value ex
 
 double qs_matrix_power_work(double n_calls, size_t n_wires) {
     enum { CALLS_PER_DIAGONALISATION = 32, LEAST_WORK = 16 };
-    const size_t each = LEAST_WORK + ((size_t)1 << 3 * qs_min(n_wires, QS_MAX_UNITARY_WIRES)) / 8;
+    const size_t each = LEAST_WORK + ((size_t)1 << 3 * qs_min(n_wires, QS_MAX_GIVENS_WIRES)) / 8;
     return (n_calls + CALLS_PER_DIAGONALISATION) * (double)each;
 }
 

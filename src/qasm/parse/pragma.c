@@ -1,8 +1,9 @@
 /* Parses Amazon Braket's pragmas. A pragma ends with its line. A pragma is skipped only if it is
  * known to leave the circuit unchanged, and unknown ones are refused. */
+#include "circuit/givens.h"
 #include "qasm/parse/parse.h"
 
-enum { MOST_ROWS = 1 << QS_MAX_UNITARY_WIRES };
+enum { MOST_ROWS = 1 << QS_MAX_GIVENS_WIRES };
 
 static bool is_in_line(const qs_reader *r, size_t line) {
     return r->lexer.token.kind != QS_TOKEN_END && qs_here(r).line == line;
@@ -60,7 +61,7 @@ static qs_status parse_row(qs_reader *r, size_t *length) {
     do {
         if (++*length > MOST_ROWS)
             return qs_exceed(r, qs_here(r), "#pragma braket unitary may act on %d qubits at most",
-                             QS_MAX_UNITARY_WIRES);
+                             QS_MAX_GIVENS_WIRES);
         QS_TRY(parse_entry(r));
     } while (qs_accept(r, ","));
     return qs_expect(r, "]");
@@ -83,9 +84,9 @@ static qs_status parse_matrix(qs_reader *r, size_t *size) {
 
 /* Applies the checks of qs_circuit_unitary to a matrix, by appending it to a temporary circuit. */
 static qs_status check_matrix(const double *matrix, size_t n_qubits, qs_error *err) {
-    static const unsigned wires[QS_MAX_UNITARY_WIRES] = {0, 1, 2, 3};
+    static const unsigned wires[QS_MAX_GIVENS_WIRES] = {0, 1, 2, 3};
     qs_circuit *scratch = NULL;
-    QS_TRY(qs_circuit_create(QS_MAX_UNITARY_WIRES, &scratch, err));
+    QS_TRY(qs_circuit_create(QS_MAX_GIVENS_WIRES, &scratch, err));
     const qs_status status = qs_circuit_unitary(scratch, matrix, wires, n_qubits, NULL, err);
     qs_circuit_destroy(scratch);
     return status;
@@ -102,7 +103,7 @@ static qs_status parse_unitary(qs_reader *r, qs_statement *s) {
         QS_TRY(qs_parse_next_operand(r, QS_QUBITS, s));
     } while (qs_accept(r, ","));
     const size_t n_qubits = s->operands.count;
-    if (n_qubits > QS_MAX_UNITARY_WIRES || size != (size_t)1 << n_qubits)
+    if (n_qubits > QS_MAX_GIVENS_WIRES || size != (size_t)1 << n_qubits)
         return qs_refuse(r, s->place, "a matrix of %zu rows cannot act on %zu qubit%s", size,
                          n_qubits, n_qubits == 1 ? "" : "s");
     QS_TRY(qs_at(r, s->place, check_matrix(r->circuit->entries.items + matrix, n_qubits, r->err)));

@@ -165,8 +165,15 @@ static qs_status put_excitation(qs_writer *w, const qs_gate_call *call) {
 }
 
 /* Writes a matrix as Givens rotations, each of which is a controlled rz, ry and rz, and a phase. */
-static void put_unitary(qs_writer *w, const qs_gate_call *call) {
+static qs_status put_unitary(qs_writer *w, const qs_gate_call *call) {
     const unsigned n_bits = call->gate->n_targets;
+    if (call->matrix_depends)
+        return qs_fail(w->err, QS_ERR_ARGUMENT,
+                       "OpenQASM cannot express a unitary whose entries depend on parameters");
+    if (n_bits > QS_MAX_GIVENS_WIRES)
+        return qs_fail(w->err, QS_ERR_LIMIT,
+                       "a unitary on %u wires cannot be written as OpenQASM; the most is %d",
+                       n_bits, QS_MAX_GIVENS_WIRES);
     qs_givens_product product;
     qs_givens_factor(w->circuit->entries.items + call->matrix, n_bits, call->inverse, &product);
     for (const qs_givens *g = product.rotations; g < product.rotations + product.count; g++)
@@ -177,6 +184,7 @@ static void put_unitary(qs_writer *w, const qs_gate_call *call) {
     if (product.phase != 0)
         put_fixed(w, "gphase", product.phase, 0,
                   qs_call_in_state(call, product.last_state, n_bits));
+    return QS_OK;
 }
 
 qs_status qs_put_gate(qs_writer *w, const qs_gate_call *call) {
@@ -186,6 +194,5 @@ qs_status qs_put_gate(qs_writer *w, const qs_gate_call *call) {
         return put_excitation(w, call);
     if (call->gate->steps[0].kind != QS_STEP_MATRIX)
         return put_named(w, call);
-    put_unitary(w, call);
-    return QS_OK;
+    return put_unitary(w, call);
 }
