@@ -70,9 +70,9 @@ def test_arguments_of_every_kind():
     assert_angle(found["z"], X + X[0] * X[1] + 5 + X[1] + 0.5 + X[0] + [2, 4, 6])
 
 
-def test_autograd_differentiates_by_a_list():
+def test_autograd_differentiates_by_a_list_and_by_a_float():
     fast = compiled(lambda w: rotation(w[0] * w[1][0]), ())
-    a, b = qml.grad(fast, argnums=0)([pnp.array(0.5), pnp.array([2.0])])
+    a, b = qml.grad(fast, argnums=0)([0.5, pnp.array([2.0])])
     np.testing.assert_allclose([a, *b], [-2 * np.sin(1), -0.5 * np.sin(1)])
 
 

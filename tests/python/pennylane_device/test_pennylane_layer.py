@@ -94,6 +94,16 @@ def test_a_function_that_is_written_for_a_batch(embed):
     assert_alike(layer_of(embed=embed), layer_of(qml.qnn.TorchLayer, embed=embed), X)
 
 
+def test_amplitudes_of_a_batch():
+    def circuit(inputs, w):
+        qml.AmplitudeEmbedding(inputs[:, 1:], [0], normalize=True)
+        qml.RY(w, 0)
+        return qml.probs(0)
+
+    qnode, start = qml.QNode(circuit, qml.device("default.qubit")), {"w": torch.tensor(0.3)}
+    assert_alike(*(kind(qnode, {"w": 1}, start) for kind in (TorchLayer, qml.qnn.TorchLayer)), X)
+
+
 def test_a_function_that_mixes_rows_is_refused():
     with pytest.raises(ValueError, match=r"layer.py, line \d+: .* each row"):
         layer_of(embed=lambda x, s: x - x[:, 0].mean())(X)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from autograd.builtins import DictBox, SequenceBox
 
-from .._values import framework_of, is_constant, type_name
+from .._values import framework_of, is_constant, shape_of, type_name
 
 _BY_VALUE = frozenset((type(None), bool, int, str, bytes, range))
 _BY_IDENTITY = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType)
@@ -79,7 +79,7 @@ class Arguments:
             return tuple(array.shape[1:])
         if _is_weight(name, value):
             self.weights.append(value)
-            return tuple(value.shape)
+            return shape_of(value)
         if isinstance(value, _SEQUENCES):
             return _container_type(value), *[self._key(name, item) for item in value]
         if isinstance(value, _MAPPINGS):
@@ -96,7 +96,7 @@ class Arguments:
     def _add_input(self, name: str, array: Any) -> None:
         if not type_name(array).startswith(("float", "bfloat", "int", "uint", "bool")):
             raise ValueError(f"the input {name} has dtype {array.dtype}; it must hold real numbers")
-        rows = tuple(array.shape[:1])
+        rows = shape_of(array)[:1]
         if not rows:
             raise ValueError(f"the input {name} is a scalar; it must have a leading axis of rows")
         if self.inputs and rows != self.rows:

@@ -19,7 +19,7 @@ from pennylane.tape import QuantumScript
 from .._symbols import Symbol, ValueNeededError, entries, fresh, is_symbolic, trace
 from .._symbols.arrays import TrainedValueError, constant, each, leaf_ids, wrapped
 from .._symbols.scalars import nodes
-from .._values import framework_of, parameters_of, parts_of
+from .._values import framework_of, parameters_of, parts_of, shape_of
 from .arguments import Arguments, Parameters
 from .closure import Closure
 
@@ -71,7 +71,7 @@ def record(
     leaves: tuple[list[Any], list[Any]] = [], []
 
     def symbols_for(array: Any, is_input: bool) -> Any:
-        symbols = fresh((*rows, *array.shape[1:]) if is_input else tuple(array.shape))
+        symbols = fresh((*rows, *array.shape[1:]) if is_input else shape_of(array))
         leaves[not is_input].extend(entries(symbols))
         if framework_of(array) == "torch":
             current.tensors |= {id(entry): entry for entry in entries(symbols)}

@@ -96,7 +96,7 @@ def _real(entry: Any) -> Symbol | float:
 def constant(value: Any) -> Any:
     """Converts a framework's tensor to NumPy, unless it is trained. Other values stay the same."""
     name = framework_of(value)
-    if name not in ("autograd", "torch", "jax") or not hasattr(value, "shape"):
+    if name not in ("autograd", "torch", "jax") or not hasattr(type(value), "ndim"):
         return value
     if not is_constant(value):
         raise TrainedValueError

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import trace
-from .arrays import each, is_symbolic, leaf_ids, plain, wrapped
+from .arrays import each, entries, is_symbolic, leaf_ids, plain, wrapped
 from .scalars import ComplexSymbol, Scalar, Symbol, ValueNeededError, needs_value, outer
 
 
@@ -123,8 +123,8 @@ def _where(condition: Any, *choices: Any) -> Any:
 def _allclose(a: Any, b: Any, *_: Any, **__: Any) -> bool:
     """Makes the assumption about norms that `Trace` lists."""
     current = trace.current.get()
-    is_norm = isinstance(a, Symbol) and a.operator == "sqrt" and type(b) is float and b == 1
-    if current is None or not is_norm:
+    is_one = type(b) is float and b == 1
+    if current is None or not is_one or any(getattr(x, "operator", "") != "sqrt" for x in entries(a)):
         raise ValueNeededError("allclose needs the value of a symbol")
     current.assume("norm", leaf_ids(a), a)
     return True
