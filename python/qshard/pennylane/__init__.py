@@ -1,8 +1,9 @@
-"""The PennyLane device, which `qml.device("qshard.qubit")` finds by its entry point.
+"""The PennyLane device, which `qml.device("qshard.qubit")` finds by its entry point, and `compile`.
 
-_device.py implements PennyLane's interface. _prepare.py decomposes a tape into operations that the
-library takes. _exact.py or _shots.py turns the tape into jobs, and _jobs.py runs the jobs of one
-structure as one batch. _fallback.py gives default.qubit the tapes that the library cannot run.
+_device.py implements PennyLane's interface, and _planner.py decides how each tape runs.
+_translation.py turns a tape into a cached structure and its values. _exact.py or _shots.py makes
+jobs of those, and _jobs.py runs the jobs of one structure as one batch. _fallback.py gives
+default.qubit the tapes that the library cannot run. _compile has `compile` and `TorchLayer`.
 """
 
 from typing import TYPE_CHECKING

@@ -211,6 +211,16 @@ def test_bits(convert):
             plain(fast(convert([[0, wrong, 1, 0]]), W))
 
 
+@pytest.mark.parametrize("n_wires", [1, 3])
+def test_the_bits_of_an_integer(n_wires):
+    qnode = node(lambda x: (qml.BasisEmbedding(x, range(n_wires)), qml.probs())[1], n_wires)
+    fast, size = compile(qnode, "x"), 2**n_wires
+    np.testing.assert_allclose(fast(np.arange(size)), np.eye(size), atol=1e-12)
+    for wrong in (size, -1, 0.5):
+        with pytest.raises(ValueError, match="0 or 1"):
+            fast([wrong])
+
+
 def test_mid_circuit_measurements():
     def circuit(x, w):
         layers(x, w)

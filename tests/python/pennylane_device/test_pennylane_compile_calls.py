@@ -192,6 +192,7 @@ def place_of(function):
     "function",
     [
         lambda x: rotation(1.0 if x > 0 else 0.0),
+        lambda x: rotation(1.0 if x >= 2 else x),
         lambda x: rotation(1.0 if x == 1 else x),
         lambda x: rotation(1.0 if x in {0, 1} else x),
         lambda x: rotation(1.0 if np.allclose(np.sqrt(x), 1.0) else x),
@@ -210,6 +211,16 @@ def place_of(function):
 def test_what_needs_a_value_names_the_line(function):
     with pytest.raises(ValueError, match=place_of(function) + ".*symbol"):
         compiled(function)(X)
+
+
+def test_a_loop_that_waits_for_a_value_ends():
+    def circuit(x):
+        while not x >= 2:
+            x = x + 1
+        return rotation(x)
+
+    with pytest.raises(ValueError, match=r"line \d+: a truth test"):
+        compiled(circuit)(X)
 
 
 TRAINED = torch.tensor([0.5, 0.2], requires_grad=True)

@@ -5,10 +5,11 @@ import dis
 import itertools
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pennylane as qml
 from pennylane.exceptions import QuantumFunctionError
 from pennylane.measurements import MeasurementProcess
@@ -17,7 +18,7 @@ from pennylane.queuing import AnnotatedQueue
 from pennylane.tape import QuantumScript
 
 from .._symbols import Symbol, ValueNeededError, entries, fresh, is_symbolic, trace
-from .._symbols.arrays import TrainedValueError, constant, each, leaf_ids, wrapped
+from .._symbols.arrays import TrainedValueError, constant, leaf_ids, wrapped
 from .._symbols.scalars import nodes
 from .._values import framework_of, parameters_of, parts_of, shape_of
 from .arguments import Arguments, Parameters
@@ -178,8 +179,7 @@ def _check(item: Any, current: trace.Trace, line: str) -> None:
         if not (part.data and is_symbolic(value := part.data[0])):
             continue
         if isinstance(part, qml.BasisState):
-            # Each call must see a bit of 0.5 to refuse it, so this undoes PennyLane's conversion.
-            part.data = (each(_untruncated(current), value),)
+            part.data = (_unchecked_bits(value, current),)
         elif isinstance(part, qml.StatePrep):
             current.account_for("norm", leaf_ids(value))
             part.hyperparameters["normalize"] |= part.hyperparameters["pad_with"] is not None
@@ -193,11 +193,20 @@ def _is_plain_but_symbolic(value: Any) -> bool:
     return is_symbolic(value) and framework_of(value) != "symbols"
 
 
-def _untruncated(current: trace.Trace) -> Callable[[Any], Any]:
-    def untruncated(bit: Any) -> Any:
-        if isinstance(bit, Symbol) and bit.operator == "trunc":
-            bit = bit.operands[0]
+def _unchecked_bits(state: Any, current: trace.Trace) -> Any:
+    """Undoes a BasisState's conversion to bits, so that each call can refuse a 0.5 or a 2."""
+    bits = [
+        bit.operands[0] if isinstance(bit, Symbol) and bit.operator == "trunc" else bit
+        for bit in entries(state)
+    ]
+    for bit in bits:
         current.account_for("bit", id(bit))
-        return bit
-
-    return untruncated
+    kind = f"below {2.0 ** len(bits)}"
+    number: Any = next((x for x in nodes(bits[:1]) if current.account_for(kind, id(x))), None)
+    if number is not None:
+        # The first bit keeps whatever is too large, and the last bit any fraction.
+        with _tracing(current):
+            for place in reversed(range(1, len(bits))):
+                bits[place], number = number % 2, number // 2
+        bits[0] = number
+    return wrapped(np.array(bits))

@@ -70,23 +70,22 @@ class TorchLayer(qml.qnn.TorchLayer):
         for name in self._weight_names:
             weight = own[name] if name in own else getattr(self, name)
             arguments[name] = weight if weight.device == device else weight.to(device)
-        if not (inputs.is_floating_point() or inputs.is_complex()):
-            inputs = inputs.to(
-                next((w.dtype for w in arguments.values()), torch.get_default_dtype())
-            )
+        dtype = inputs.dtype
+        if not dtype.is_floating_point:
+            dtype = next((w.dtype for w in arguments.values()), torch.get_default_dtype())
         batch = inputs.shape[:-1]
         rows = inputs if len(batch) == 1 else inputs.reshape(batch.numel(), *inputs.shape[-1:])
         program, call = self._compiled.prepare((), {self._input_arg: rows, **arguments})
         if program.runnable.is_columns and program.nesting.type_ is list:
             y = program.runnable.outputs(*call)
-            return _like(y if len(batch) == 1 else y.reshape(*batch, y.shape[1]), inputs)
+            return _like(y if len(batch) == 1 else y.reshape(*batch, y.shape[1]), dtype)
         results = program.nested(program.runnable.run(*call))
         if isinstance(results, Tensor):
-            return _like(results.reshape((*batch, *results.shape[1:])), inputs)
+            return _like(results.reshape((*batch, *results.shape[1:])), dtype)
         if isinstance(results, tuple) and len(results) > 1:
             parts = [[part] if isinstance(part, Tensor) else part for part in results]
-            return _like(torch.stack([_side_by_side(part, batch) for part in parts]), inputs)
-        return _like(_side_by_side(results, batch), inputs)
+            return _like(torch.stack([_side_by_side(part, batch) for part in parts]), dtype)
+        return _like(_side_by_side(results, batch), dtype)
 
 
 def _side_by_side(results: Any, batch: torch.Size) -> Tensor:
@@ -95,13 +94,13 @@ def _side_by_side(results: Any, batch: torch.Size) -> Tensor:
     return torch.cat([result.reshape(*batch, result.shape[1:].numel()) for result in results], -1)
 
 
-def _like(result: Tensor, inputs: Tensor) -> Tensor:
-    """Gives a result the precision of the inputs. A complex one keeps its imaginary part."""
-    if result.dtype is inputs.dtype:
+def _like(result: Tensor, dtype: torch.dtype) -> Tensor:
+    """Gives a result this precision. A complex one keeps its imaginary part."""
+    if result.dtype is dtype:
         return result
     if result.is_complex():
-        return result.to(torch.promote_types(inputs.dtype, torch.complex64))
-    return result.to(inputs.dtype)
+        return result.to(torch.promote_types(dtype, torch.complex64))
+    return result.to(dtype)
 
 
 # A checkpoint names the class by its module, which must be the public one.

@@ -14,7 +14,7 @@ import numpy as np
 
 from . import trace
 from .arrays import each, entries, is_symbolic, leaf_ids, plain, wrapped
-from .scalars import ComplexSymbol, Scalar, Symbol, ValueNeededError, needs_value, outer
+from .scalars import ComplexSymbol, Scalar, ValueNeededError, needs_value, outer
 
 
 def _method(name: str) -> Callable[[Any], Any]:
@@ -30,6 +30,12 @@ def clip(value: Any, a_min: Any, a_max: Any) -> Any:
     for ufunc, bound in (np.maximum, a_min), (np.minimum, a_max):
         value = value if bound is None else apply_ufunc(ufunc, "__call__", (value, bound), {})
     return value
+
+
+def _one_bit(x: Any, mask: Any) -> Any:
+    if type(mask) is not int or mask <= 0 or mask & (mask - 1):
+        raise ValueNeededError("& needs the value of a symbol, unless its mask is one bit")
+    return x // mask % 2 * mask
 
 
 _OUTER_UFUNCS = (
@@ -65,6 +71,7 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("rad2deg", "degrees"), lambda x: x * (180 / math.pi)),
     **{name: functools.partial(outer, name) for name in _OUTER_UFUNCS},
     "fabs": abs,
+    "bitwise_and": _one_bit,
     "floor_divide": lambda x, y: outer("rint", (x - x % y) / y),
     "clip": clip,
 }
@@ -124,7 +131,11 @@ def _allclose(a: Any, b: Any, *_: Any, **__: Any) -> bool:
     """Makes the assumption about norms that `Trace` lists."""
     current = trace.current.get()
     is_one = type(b) is float and b == 1
-    if current is None or not is_one or any(getattr(x, "operator", "") != "sqrt" for x in entries(a)):
+    if (
+        current is None
+        or not is_one
+        or any(getattr(x, "operator", "") != "sqrt" for x in entries(a))
+    ):
         raise ValueNeededError("allclose needs the value of a symbol")
     current.assume("norm", leaf_ids(a), a)
     return True

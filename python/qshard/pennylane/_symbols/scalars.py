@@ -93,8 +93,9 @@ class Scalar:
     item = tolist = needs_value("conversion to a number")
     __round__ = needs_value("rounding")
     __divmod__ = __rdivmod__ = needs_value("divmod")
-    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = needs_value("an operation on bits")
-    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __invert__ = __and__
+    __and__, __rand__ = _by_ufunc(np.bitwise_and), _by_ufunc(np.bitwise_and, reflected=True)
+    __or__ = __ror__ = __xor__ = __rxor__ = needs_value("an operation on bits")
+    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __invert__ = __or__
 
     def __abs__(self) -> "Symbol":
         return outer("absolute", self)
@@ -221,10 +222,15 @@ class Symbol(Scalar):
 
     def __bool__(self) -> bool:  # type: ignore[override]
         current = trace.current.get()
-        if current is not None and self.operator == "equal":
+        if (
+            current is not None
+            and current.may_assume
+            and self.operator in ("equal", "greater_equal")
+        ):
             subject, number = self.operands
-            if type(number) is float and number == 1:
-                current.assume("not 1", id(subject), subject)
+            if type(number) is float and (self.operator != "equal" or number == 1):
+                kind = "not 1" if self.operator == "equal" else f"below {number}"
+                current.assume(kind, id(subject), subject)
                 return False
         raise ValueNeededError("a truth test needs the value of a symbol")
 

@@ -11,6 +11,8 @@ from types import FrameType
 _PACKAGES = ("autograd", "autoray", "jax", "numpy", "pennylane", "qshard", "scipy", "torch")
 _LIBRARIES = (sys.stdlib_module_names - {"__main__"}) | set(_PACKAGES)
 
+_MOST_ASSUMPTIONS = 50_000
+
 
 @dataclass
 class Trace:
@@ -19,11 +21,12 @@ class Trace:
     They take functions that no angle can express, such as `abs` and `<`. `compile` has the user's
     framework evaluate those nodes before the circuit runs.
 
-    They also let three of PennyLane's constructors pass their tests of values, by assuming an
+    They also let some of PennyLane's constructors pass their tests of values, by assuming an
     answer. Each assumption is noted here. `compile` fails unless the tape has the operator that
     accounts for it, and with which the answer makes no difference:
 
         "bit"     the symbol is in {0, 1}       a BasisState of it, whose bits each call checks
+        "below n" the symbol is less than n     a BasisState of that integer, which is checked too
         "norm"    a norm is close to 1          a preparation of the state with those amplitudes
         "not 1"   the symbol is not 1           an SProd, which `qml.dot` omits for a factor of 1
     """
@@ -36,12 +39,18 @@ class Trace:
     # The symbols that a set is testing: those hashed since the last conversion to integers.
     hashed: set[int] = field(default_factory=set)
 
+    @property
+    def may_assume(self) -> bool:
+        """The limit ends a user's loop that waits for an assumed answer to change."""
+        return len(self.assumed) < _MOST_ASSUMPTIONS
+
     def assume(self, kind: str, key: Hashable, subject: object) -> None:
         self.assumed.setdefault((kind, key), []).append((subject, current_line()))
 
-    def account_for(self, kind: str, key: Hashable) -> None:
-        if times := self.assumed.get((kind, key)):
-            times.pop()
+    def account_for(self, kind: str, key: Hashable) -> bool:
+        """Strikes out one time that this was assumed, and says whether there was any."""
+        times = self.assumed.get((kind, key))
+        return bool(times and times.pop())
 
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
