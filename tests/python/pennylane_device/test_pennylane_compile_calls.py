@@ -70,9 +70,9 @@ def test_arguments_of_every_kind():
     assert_angle(found["z"], X + X[0] * X[1] + 5 + X[1] + 0.5 + X[0] + [2, 4, 6])
 
 
-def test_autograd_differentiates_by_a_list():
+def test_autograd_differentiates_by_a_list_and_by_a_float():
     fast = compiled(lambda w: rotation(w[0] * w[1][0]), ())
-    a, b = qml.grad(fast, argnums=0)([pnp.array(0.5), pnp.array([2.0])])
+    a, b = qml.grad(fast, argnums=0)([0.5, pnp.array([2.0])])
     np.testing.assert_allclose([a, *b], [-2 * np.sin(1), -0.5 * np.sin(1)])
 
 
@@ -192,6 +192,7 @@ def place_of(function):
     "function",
     [
         lambda x: rotation(1.0 if x > 0 else 0.0),
+        lambda x: rotation(1.0 if x >= 2 else x),
         lambda x: rotation(1.0 if x == 1 else x),
         lambda x: rotation(1.0 if x in {0, 1} else x),
         lambda x: rotation(1.0 if np.allclose(np.sqrt(x), 1.0) else x),
@@ -210,6 +211,16 @@ def place_of(function):
 def test_what_needs_a_value_names_the_line(function):
     with pytest.raises(ValueError, match=place_of(function) + ".*symbol"):
         compiled(function)(X)
+
+
+def test_a_loop_that_waits_for_a_value_ends():
+    def circuit(x):
+        while not x >= 2:
+            x = x + 1
+        return rotation(x)
+
+    with pytest.raises(ValueError, match=r"line \d+: a truth test"):
+        compiled(circuit)(X)
 
 
 TRAINED = torch.tensor([0.5, 0.2], requires_grad=True)
