@@ -9,6 +9,10 @@
 /* The vector multiply-adds of one thread in one chunk, which take some tens of milliseconds. */
 static const double WORK_PER_CHUNK = 6e7;
 
+/* Each chunk prepares the shared matrices again, so it gets this much more work for each real or
+ * imaginary part of their entries. */
+static const double WORK_PER_PART = 200;
+
 qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const qs_slice *whole,
                        qs_chunking *out, qs_error *err) {
     qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
@@ -19,7 +23,9 @@ qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
     executor->room = qs_min(executor->room, qs_max(qs_cpu_one_row_bytes(plan), spare));
     const qs_arrays arrays = qs_slice_arrays(whole);
     executor->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];
-    const double lanes = (double)plan->body->lanes, vectors = WORK_PER_CHUNK / qs_slice_work(whole);
+    const double work =
+        WORK_PER_CHUNK + WORK_PER_PART * (double)whole->program->shared_angles.entries.count;
+    const double lanes = (double)plan->body->lanes, vectors = work / qs_slice_work(whole);
     const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
     *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .slots = 1};
     return QS_OK;
@@ -35,10 +41,11 @@ static void finish_shared(const qs_cpu_call *call, qs_scalar_angles angles) {
         for (size_t i = 0; i < n_totals; i++)
             totals[i] += qs_cpu_call_totals(call, thread)[i];
     qs_scalar_finish(angles, totals);
-    const double *of_rows = totals + QS_AXES * (size_t)program->shared_angles.n_trained;
+    const double *of_rows = totals + qs_backward_sums(&program->shared_angles);
+    const uint32_t n_of_rows = qs_weights_in_rows(program);
     for (unsigned w = 0; w < program->n_weights; w++)
         call->chunk->weight_sums[w] +=
-            of_rows[w] + qs_scalar_gradient(angles, program->n_inputs + w);
+            (w < n_of_rows ? of_rows[w] : 0) + qs_scalar_gradient(angles, program->n_inputs + w);
 }
 
 qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan, unsigned slot,
@@ -63,6 +70,8 @@ qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan
     const qs_scalar_angles shared = {chunk->program, &chunk->program->shared_angles,
                                      (double *)call.memory};
     qs_scalar_prepare(shared, chunk);
+    call.entries.constant = plan->constant_entries;
+    call.entries.of_angles[false] = qs_scalar_entries(shared, chunk->precision);
     (plan->wide ? qs_cpu_wide_run : qs_cpu_narrow_run)(&call);
     if (chunk->weight_sums)
         finish_shared(&call, shared);

@@ -24,6 +24,7 @@ typedef struct qs_cpu_call {
     size_t rows_in_flight; /* the wide rows that run at the same time; 0 if narrow */
     size_t thread_bytes;   /* the plan's, plus its matrix_bytes if the dense matrix is used */
     char *memory;
+    qs_cpu_entries entries; /* the constant and the shared ones */
     atomic_bool not_finite;
 } qs_cpu_call;
 

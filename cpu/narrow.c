@@ -38,6 +38,7 @@ static void run_vectors(void *context, size_t part, size_t first_vector, size_t 
                                                             : &plan->schedule_without_matrix,
         .term_groups = &plan->term_groups,
         .shared_quaternions = (const double *)call->memory,
+        .entries = call->entries,
         .slice = qs_slice_part(call->chunk, first, qs_min(end, call->chunk->rows) - first),
         .workspace = qs_cpu_call_workspace(call, part),
         .totals = qs_cpu_call_totals(call, part)};

@@ -18,6 +18,7 @@ typedef struct qs_cpu_plan {
     bool wide;
     qs_gate_groups groups; /* of the program's ops if the plan is narrow, else of the tiling's */
     qs_term_groups term_groups; /* of the program's terms, or the tiling's, in the same way */
+    void *constant_entries;     /* the program's `entries`, in the working precision */
 
     /* Only a narrow plan has these. Each chunk uses one of the two. */
     qs_cpu_schedule schedule, schedule_without_matrix;

@@ -57,11 +57,22 @@ static qs_status add_plan(qs_cpu_executor *executor, plan_pair *pair, bool wide,
     return status;
 }
 
+/* In the narrow plan, each entry of a per-row matrix takes several vectors of each thread's memory.
+ * From this many targets on, that is too much. */
+static bool has_large_row_matrix(const qs_program *program) {
+    enum { LARGE_BITS = 7 };
+    for (size_t m = 0; m < program->row_angles.matrices.count; m++)
+        if (program->row_angles.matrices.items[m].bits >= LARGE_BITS)
+            return true;
+    return false;
+}
+
 static qs_status fill_pair(qs_cpu_executor *executor, plan_pair *pair, qs_precision precision,
                            qs_error *err) {
     const qs_program *program = pair->program;
     QS_TRY(qs_tile_bits_limit(&pair->max_tile_bits, err));
-    pair->is_wide = program->n_bits > qs_min(pair->max_tile_bits, QS_NARROW_BITS);
+    pair->is_wide = program->n_bits > qs_min(pair->max_tile_bits, QS_NARROW_BITS) ||
+                    has_large_row_matrix(program);
     /* The two plans round differently, and a row's shots must not depend on the other rows. In
      * float32, rounding turns about one shot in a million; in float64, about one in 10^15. */
     pair->has_choice = !pair->is_wide && program->n_bits >= QS_MIN_TILE_BITS &&

@@ -11,7 +11,8 @@
 enum { TILES_AT_ONCE = 64 };
 
 static double *sums_at(const qs_cpu_call *call, size_t thread) {
-    return (double *)(qs_cpu_call_workspace(call, thread) + tiles_bytes(call->plan));
+    return (double *)(qs_cpu_call_workspace(call, thread) +
+                      tiles_bytes(call->chunk->program, call->plan));
 }
 
 /* One row in flight. It runs on row.slice.threads threads, numbered from `first_thread` on. */
@@ -37,6 +38,7 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
                          .first_group = groups.first,
                          .end_group = groups.end,
                          .quaternions = {(const double *)call->memory, job->row.angles.memory},
+                         .entries = call->entries,
                          .cotangents = job->row.slice.cotangents,
                          .ket = job->row.ket.data,
                          .bra = job->row.bra.data,
@@ -44,6 +46,7 @@ static void run_tiles(void *context, size_t part, size_t first, size_t end) {
                          .workspace = qs_cpu_call_workspace(call, thread),
                          .overlaps = {qs_cpu_call_totals(call, thread), sums_at(call, thread)},
                          .expectations = sums_at(call, thread) + n_overlaps_of(program)};
+    task.entries.of_angles[true] = qs_scalar_entries(job->row.angles, job->row.slice.precision);
     while (task.end < end && qs_slice_goes_on(&job->row.slice)) {
         task.first = task.end;
         task.end = qs_min(end, task.first + TILES_AT_ONCE);
@@ -98,10 +101,10 @@ static void differentiate_row(row_job *job) {
     qs_scalar_finish(angles, gather_sums(job, 0, n_overlaps_of(program)));
 
     double *weight_totals = qs_cpu_call_totals(job->call, job->first_thread) +
-                            QS_AXES * (size_t)program->shared_angles.n_trained;
+                            qs_backward_sums(&program->shared_angles);
     for (unsigned i = 0; slice->input_grads && i < program->n_inputs; i++)
         store(job, slice->input_grads, i, qs_scalar_gradient(angles, i));
-    for (unsigned w = 0; program->mode.weight_grads && w < program->n_weights; w++) {
+    for (unsigned w = 0; program->mode.weight_grads && w < qs_weights_in_rows(program); w++) {
         const double gradient = qs_scalar_gradient(angles, program->n_inputs + w);
         if (program->mode.row_weights)
             store(job, slice->weight_grads, w, gradient);
@@ -115,7 +118,7 @@ static void run_row(row_job *job) {
     const qs_program *program = slice->program;
     const qs_arrays arrays = qs_slice_arrays(slice);
     for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)
-        if (arrays.data[role] &&
+        if (arrays.data[role] && (role != QS_WEIGHTS || program->mode.row_weights) &&
             !qs_reals_finite(arrays.data[role], arrays.bytes[role], slice->precision))
             job->call->not_finite = true;
     for (size_t part = 0; part < slice->threads; part++)

@@ -15,10 +15,15 @@ static qs_status plan_pass(qs_cpu_plan *plan, const qs_pass *pass, qs_error *err
     const size_t first_group = *n_groups, end = pass->first + pass->count;
     const qs_op_list ops = {tiling->ops.items, end, tiling->conditions.items,
                             tiling->targets.items};
-    QS_TRY(measures ? qs_term_groups_add(&plan->term_groups, tiling->terms.items, pass->first, end,
-                                         plan->groups.bits, plan->groups.lane_bits, err)
-                    : qs_gate_groups_add(&plan->groups, ops, pass->first, err));
+    if (!pass->untiled)
+        QS_TRY(measures ? qs_term_groups_add(&plan->term_groups, tiling->terms.items, pass->first,
+                                             end, plan->groups.bits, plan->groups.lane_bits, err)
+                        : qs_gate_groups_add(&plan->groups, ops, pass->first, err));
     return qs_array_push(&plan->pass_groups, err, (qs_group_range){first_group, *n_groups});
+}
+
+static bool is_small(const qs_op *op) {
+    return op->n_targets <= QS_SMALL_DENSE_BITS;
 }
 
 qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs_cpu_plan *plan,
@@ -27,16 +32,19 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
     const unsigned bits = program->n_bits;
     const unsigned best =
         bits > LEAST_TILE_BITS ? (unsigned)qs_max(LEAST_TILE_BITS, bits - TILE_COUNT_BITS) : bits;
-    const unsigned tile_bits = (unsigned)qs_min(max_tile_bits, best);
+    /* An untiled pass cannot run a small dense op, so a tile has room for one whatever the limit.
+     */
+    const size_t least = lane_bits + qs_min(program->most_targets, QS_SMALL_DENSE_BITS);
+    const unsigned tile_bits = (unsigned)qs_min(qs_max(max_tile_bits, least), best);
     qs_tiling *tiling = &plan->tiling;
-    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, NULL}, tiling, err));
+    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, is_small}, tiling, err));
     plan->groups = (qs_gate_groups){.bits = tile_bits, .lane_bits = lane_bits};
     for (size_t p = 0; p < tiling->passes.count; p++)
         QS_TRY(plan_pass(plan, &tiling->passes.items[p], err));
 
     const size_t doubles = n_sums_of(program) + qs_cpu_tally_size(program);
     plan->thread_bytes =
-        plan->totals_bytes + tiles_bytes(plan) + qs_cpu_aligned(doubles * sizeof(double));
+        plan->totals_bytes + tiles_bytes(program, plan) + qs_cpu_aligned(doubles * sizeof(double));
     plan->row_bytes =
         states_bytes(program, plan) +
         qs_cpu_aligned(qs_scalar_angles_size(program, &program->row_angles) * sizeof(double));

@@ -1,11 +1,12 @@
 /* The sizes of the parts of a wide circuit's memory; call.h gives the whole. A thread's workspace
  * holds, in this order:
  *
- *     two tiles, the gap between them, and a phase table    tiles_bytes
+ *     two tiles, the gap between them, and a phase table;   tiles_bytes
+ *     or, in an untiled pass, the panels
  *     the row's sums                                        n_sums_of doubles
  *     the tallies of the readouts                           qs_cpu_tally_size doubles
  *
- * The row's sums are three generator overlaps for each trained per-row op, then the expectations,
+ * The row's sums are the qs_backward_sums of the per-row angle program, then the expectations,
  * and last the squared norm. */
 #ifndef QS_CPU_WIDE_SIZES_H
 #define QS_CPU_WIDE_SIZES_H
@@ -13,16 +14,18 @@
 #include "cpu/call.h"
 
 static inline size_t n_overlaps_of(const qs_program *program) {
-    return QS_AXES * (size_t)program->row_angles.n_trained;
+    return qs_backward_sums(&program->row_angles);
 }
 
 static inline size_t n_sums_of(const qs_program *program) {
     return n_overlaps_of(program) + program->expectations.count + 1;
 }
 
-static inline size_t tiles_bytes(const qs_cpu_plan *plan) {
-    const size_t vectors = QS_CPU_STATE_GAP + 2 * qs_phase_table_size(&plan->groups);
-    return qs_cpu_aligned((((size_t)2 << plan->tiling.tile_bits) + vectors * plan->body->lanes) *
+static inline size_t tiles_bytes(const qs_program *program, const qs_cpu_plan *plan) {
+    const size_t lanes = plan->body->lanes;
+    const size_t vectors = ((size_t)2 << plan->tiling.tile_bits) / lanes + QS_CPU_STATE_GAP +
+                           2 * qs_phase_table_size(&plan->groups);
+    return qs_cpu_aligned(qs_max(vectors, qs_cpu_panel_vectors(program)) * lanes *
                           plan->body->amplitude_bytes);
 }
 

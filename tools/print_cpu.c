@@ -9,6 +9,8 @@ static const char *name_of(qs_gate_group_kind kind) {
     switch (kind) {
     case QS_SINGLE_OP:
         return "op";
+    case QS_DENSE_OP:
+        return "dense op";
     case QS_ROTATION_BLOCK:
         return "rotation block of ops";
     case QS_LANE_BLOCK:
@@ -56,13 +58,15 @@ static void print_term_groups(const qs_cpu_plan *plan, qs_group_range range) {
 static void print_wide(const qs_cpu_plan *plan) {
     printf("CPU, with tiles of %u bits\n", plan->tiling.tile_bits);
     for (size_t p = 0; p < plan->tiling.passes.count; p++) {
-        const qs_pass_kind kind = plan->tiling.passes.items[p].kind;
+        const qs_pass *pass = &plan->tiling.passes.items[p];
+        const char *title = pass->kind == QS_FORWARD ? "forward pass" : "backward pass";
         const qs_group_range range = plan->pass_groups.items[p];
-        if (kind == QS_MEASURE)
+        if (pass->kind == QS_MEASURE)
             print_term_groups(plan, range);
+        else if (pass->untiled)
+            printf("  %s: untiled dense op %u\n", title, plan->tiling.whole_ops.items[pass->first]);
         else
-            print_groups(plan, kind == QS_FORWARD ? "forward pass" : "backward pass", range.first,
-                         range.end);
+            print_groups(plan, title, range.first, range.end);
     }
 }
 

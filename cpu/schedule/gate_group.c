@@ -31,17 +31,16 @@ static const qs_op *op_at(const grouper *self, uint32_t m) {
 
 /* The kind of group that an op can be part of. */
 static qs_gate_group_kind kind_for(const grouper *self, const qs_op *op) {
-    if (self->groups->bits < LEAST_BITS)
-        return QS_SINGLE_OP;
+    const bool groups_pay = self->groups->bits >= LEAST_BITS;
     switch (op->kind) {
     case QS_OP_ROTATION:
-        if (op->n_conditions)
+        if (op->n_conditions || !groups_pay)
             return QS_SINGLE_OP;
         return op->x_mask >> self->groups->lane_bits ? QS_ROTATION_BLOCK : QS_LANE_BLOCK;
     case QS_OP_PHASE:
-        return QS_PHASE_TABLE;
+        return groups_pay ? QS_PHASE_TABLE : QS_SINGLE_OP;
     case QS_OP_DENSE:
-        return QS_SINGLE_OP;
+        return QS_DENSE_OP;
     }
     __builtin_unreachable();
 }
@@ -84,9 +83,10 @@ static bool take(void *context, uint32_t index) {
         self->span.capacity =
             kind == QS_ROTATION_BLOCK ? QS_BLOCK_BITS : table_capacity(self->groups);
     }
-    if (kind != self->open.kind)
+    if (kind != self->open.kind || (kind == QS_DENSE_OP && self->open.count))
         return false;
-    if (kind != QS_SINGLE_OP && !(kind == QS_PHASE_TABLE ? joins_table : joins_block)(self, op)) {
+    if (kind != QS_SINGLE_OP && kind != QS_DENSE_OP &&
+        !(kind == QS_PHASE_TABLE ? joins_table : joins_block)(self, op)) {
         if (self->open.count)
             return false;
         self->open.kind = QS_SINGLE_OP; /* this op alone has too many conditions for a table */
@@ -96,19 +96,33 @@ static bool take(void *context, uint32_t index) {
     return true;
 }
 
+/* The X and Z masks of what the open group mixes: of a dense op's targets, or else of its ops. */
+typedef struct mixed_masks {
+    qs_target at[QS_MAX_UNITARY_WIRES];
+    uint32_t count;
+} mixed_masks;
+
+static mixed_masks masks_of(const grouper *self) {
+    const bool dense = self->open.kind == QS_DENSE_OP;
+    mixed_masks masks = {.count = dense ? op_at(self, 0)->n_targets : self->open.count};
+    for (uint32_t m = 0; m < masks.count; m++)
+        masks.at[m] = dense ? self->list.targets[op_at(self, 0)->first_target + m]
+                            : (qs_target){op_at(self, m)->x_mask, op_at(self, m)->z_mask};
+    return masks;
+}
+
 /* Returns one index for each set of vectors that the group's ops mix, chosen to have even parity
  * under all their Z masks. For an op that mixes nothing, those are the indices of all vectors. */
-static qs_coset corners_of(const grouper *self) {
-    const qs_gate_groups *groups = self->groups;
-    qs_span x_masks = {.capacity = QS_BLOCK_BITS};
-    for (uint32_t m = 0; m < self->open.count; m++)
-        qs_span_include(&x_masks, op_at(self, m)->x_mask >> groups->lane_bits);
+static qs_coset corners_of(const qs_gate_groups *groups, const mixed_masks *masks) {
+    qs_span x_masks = {.capacity = masks->count};
+    for (uint32_t m = 0; m < masks->count; m++)
+        qs_span_include(&x_masks, masks->at[m].x_mask >> groups->lane_bits);
     const uint32_t pivots = qs_span_pivots(&x_masks) << groups->lane_bits;
     qs_coset corners = {0};
     for (uint32_t bit = 1U << groups->lane_bits; !(bit >> groups->bits); bit *= 2) {
         uint32_t corner = bit;
-        for (uint32_t m = 0; m < self->open.count; m++)
-            corner ^= bit & op_at(self, m)->z_mask ? op_at(self, m)->x_mask : 0;
+        for (uint32_t m = 0; m < masks->count; m++)
+            corner ^= bit & masks->at[m].z_mask ? masks->at[m].x_mask : 0;
         if (!(bit & pivots))
             corners.basis[corners.dimension++] = corner;
     }
@@ -165,10 +179,11 @@ static qs_status close_group(grouper *self, qs_error *err) {
     if (group->kind == QS_PHASE_TABLE) {
         plan_table(self);
     } else {
-        const qs_coset corners = corners_of(self);
+        const mixed_masks masks = masks_of(self);
+        const qs_coset corners = corners_of(self->groups, &masks);
         const uint32_t lanes = (1U << self->groups->lane_bits) - 1;
-        for (uint32_t m = 0; group->kind == QS_ROTATION_BLOCK && m < group->count; m++)
-            group->crosses |= op_at(self, m)->x_mask & lanes;
+        for (uint32_t m = 0; group->kind != QS_LANE_BLOCK && m < masks.count; m++)
+            group->crosses |= masks.at[m].x_mask & lanes;
         for (unsigned i = 0; i < corners.dimension; i++)
             group->crosses |= corners.basis[i] & lanes;
         group->walk = qs_walk_of(&corners);

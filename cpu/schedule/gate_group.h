@@ -9,8 +9,13 @@
 /* The most rotations in a rotation block, and the most bits in the index of a phase table. */
 enum { QS_BLOCK_BITS = 3, QS_PHASE_TABLE_BITS = 6 };
 
+/* A dense op on up to this many targets runs in registers (simd/small_dense.h), and can work on a
+ * tile. A larger one is a matrix product on panels (simd/large_dense.h), and is untiled. */
+enum { QS_SMALL_DENSE_BITS = 3 };
+
 typedef enum qs_gate_group_kind {
-    QS_SINGLE_OP, /* any one op */
+    QS_SINGLE_OP, /* one rotation or phase */
+    QS_DENSE_OP,  /* one dense op */
     /* Up to QS_BLOCK_BITS rotations that commute, have no conditions and pair different vectors.
      * See simd/cube_math.h. */
     QS_ROTATION_BLOCK,
@@ -25,7 +30,7 @@ typedef struct qs_gate_group {
     uint32_t first, count; /* its ops, in qs_gate_groups.ops */
     bool trained, undone;  /* whether any of its ops is */
     unsigned axis;         /* the axis of all its ops, or QS_ANY_AXIS */
-    bool crosses;          /* whether a block must permute lanes to line up its pairs */
+    bool crosses;          /* whether it must permute lanes to line up what it mixes */
     /* qs_extract(mask, key) turns a condition's mask, without its lane bits, into a mask on what
      * the op acts on. For a phase table, `key` has the pivots of the masks' span, so the result
      * applies to the numbers of entries. Otherwise `key` has all bits above the lane bits. */
@@ -37,9 +42,10 @@ typedef struct qs_gate_group {
     qs_walk walk;
 } qs_gate_group;
 
-/* An op of a group. A single op's walk is over the state, and visits each pair at its |0>. In a
- * phase table, the op's walk is over the table. The walk also leaves out the indices that fail
- * a condition; tile_conditions.h says how in a tile. A block uses only the group's walk. */
+/* An op of a group. A single op's walk is over the state, and visits each pair at its |0>. A dense
+ * op's visits each set where its targets are all 0. In a phase table, the op's walk is over the
+ * table. The walk also leaves out the indices that fail a condition; tile_conditions.h says how in
+ * a tile. A block uses only the group's walk. */
 typedef struct qs_grouped_op {
     uint32_t op;              /* its number in the qs_op_list that it came from */
     uint32_t first_condition; /* in a tile, where its conditions begin in qs_gate_groups */

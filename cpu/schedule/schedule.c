@@ -33,8 +33,9 @@ static double work_of(const scheduler *self, const qs_gate_group *group) {
     enum { FOR_EACH_OP = 16, FOR_EACH_AMPLITUDE = 6 };
     double work = 0;
     for (uint32_t m = 0; m < group->count; m++) {
-        const uint32_t halvings = op_at(self, group->first + m)->n_conditions;
-        work += FOR_EACH_OP + ldexp(FOR_EACH_AMPLITUDE, (int)(self->program->n_bits - halvings));
+        const qs_op *op = op_at(self, group->first + m);
+        const double for_amplitude = op->n_targets ? ldexp(4, op->n_targets) : FOR_EACH_AMPLITUDE;
+        work += FOR_EACH_OP + ldexp(for_amplitude, (int)(self->program->n_bits - op->n_conditions));
     }
     return work;
 }

@@ -3,6 +3,7 @@
 #ifndef QS_CPU_SIMD_BODY_H
 #define QS_CPU_SIMD_BODY_H
 
+#include "cpu/scalar/angles.h"
 #include "cpu/schedule/schedule.h"
 #include "cpu/schedule/term_group.h"
 #include "device/device.h"
@@ -14,24 +15,37 @@ enum { QS_CPU_ALIGNMENT = 128 };
  * would compete for one set of the cache. */
 enum { QS_CPU_STATE_GAP = 17 };
 
+/* The entries of the matrices, in the working precision, with real and imaginary parts in turn. The
+ * array is indexed by qs_op.per_row. A narrow plan keeps per-row entries in its workspace. */
+typedef struct qs_cpu_entries {
+    const void *constant, *of_angles[2];
+} qs_cpu_entries;
+
+/* The vectors of amplitudes that the panels of a program's large dense ops need; see
+ * large_dense.h. */
+static inline size_t qs_cpu_panel_vectors(const qs_program *program) {
+    return program->most_targets > QS_SMALL_DENSE_BITS ? (size_t)4 << program->most_targets : 0;
+}
+
 /* One thread's rows of a narrow circuit. */
 typedef struct qs_cpu_task {
     const qs_program *program;
     const qs_cpu_schedule *schedule;
     const qs_term_groups *term_groups;
     const double *shared_quaternions; /* w, x, y and z of each shared op */
+    qs_cpu_entries entries;
     qs_slice slice;
     void *workspace;
     double *totals; /* [qs_cpu_totals]; the body sets these */
 } qs_cpu_task;
 
-/* The number of a thread's totals, which are sums over its rows. First come the three generator
- * overlaps of each trained shared op. Then comes, for each shared weight, the part of its gradient
- * that passes through the per-row angle program. */
+/* The number of a thread's totals, which are sums over its rows. First come the qs_backward_sums of
+ * the shared angle program. Then comes, for each of the qs_weights_in_rows, the part of its
+ * gradient that passes through the per-row angle program. */
 static inline size_t qs_cpu_totals(const qs_program *program) {
     if (!qs_mode_sums_weights(program->mode))
         return 0;
-    return QS_AXES * (size_t)program->shared_angles.n_trained + program->n_weights;
+    return qs_backward_sums(&program->shared_angles) + qs_weights_in_rows(program);
 }
 
 /* One thread's tiles of one pass over a row of a wide circuit. The arrays of two are indexed by
@@ -45,13 +59,21 @@ typedef struct qs_cpu_tiles {
     size_t first_group,
         end_group; /* the gate groups of this pass, or its term groups if it measures */
     const double *quaternions[2];
+    qs_cpu_entries entries;
     const void *cotangents;
     void *ket, *bra;      /* the bra is NULL without a backward sweep */
     size_t first, end;    /* the numbers of the tiles */
     void *workspace;      /* see wide_pass.h */
-    double *overlaps[2];  /* three for each trained op; the body adds to them */
+    double *overlaps[2];  /* the qs_backward_sums; the body adds to them */
     double *expectations; /* followed by the squared norm; the body adds to them */
 } qs_cpu_tiles;
+
+static inline double *qs_cpu_slopes_of(const qs_cpu_tiles *task, const qs_op *op) {
+    const qs_program *program = task->program;
+    return task->overlaps[op->per_row] +
+           qs_first_slope(op->per_row ? &program->row_angles : &program->shared_angles,
+                          op->first_entry);
+}
 
 typedef struct qs_cpu_body {
     size_t lanes, amplitude_bytes;

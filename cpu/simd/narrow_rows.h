@@ -57,6 +57,8 @@ static void backward(const qs_cpu_task *task, const workspace *space, row_range 
         unembed(&view, space->bra);
         qs_start_finish_all(&view, &space->angles);
     }
+    for (size_t e = 0; e < program->row_angles.n_trained_entries; e++)
+        qs_entry_finish(&space->angles, program->row_angles.entries.items, e, space->slopes[e]);
     qs_angles_unwind(&space->angles);
 }
 
@@ -79,7 +81,7 @@ static real store_rows(const qs_cpu_task *task, const workspace *space, row_rang
     if (slice->weight_grads)
         probe += store_gradients(space, space->weights, angles->n_inputs, angles->n_weights,
                                  slice->weight_grads, rows);
-    if (slice->weight_sums && task->program->row_angles.n_edges)
+    if (slice->weight_sums && task->program->row_angles.reads_weights)
         for (unsigned w = 0; w < angles->n_weights; w++)
             space->weight_sums[w] += qs_angles_gradient(angles, angles->n_inputs + w);
     return probe;
@@ -103,6 +105,9 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     qs_angles_evaluate(&space->angles);
     for (unsigned g = 0; g < program->row_angles.n_quaternions; g++)
         space->quaternions[g] = qs_angles_prepare(&space->angles, g);
+    if (program->row_angles.matrices.count)
+        qs_matrices_prepare_all(&program->row_angles, &space->angles, space->entries,
+                                space->panels);
     forward(task, space, rows);
     if (program->mode.shots)
         return probe + draw_rows(task, space, rows);
@@ -113,13 +118,22 @@ static real run_rows(const qs_cpu_task *task, const workspace *space, row_range 
     return probe + store_rows(task, space, rows);
 }
 
-/* Adds the sums over rows to the task's float64 totals, and clears them. */
-static void carry_totals(const qs_cpu_task *task, const workspace *space) {
-    real *sums = (real *)space->shared_overlaps;
-    for (size_t i = 0; i < qs_cpu_totals(task->program); i++) {
-        task->totals[i] += add_lanes(sums[i]);
+/* Adds `count` sums over rows to their float64 totals, and clears them. */
+static void carry_sums(double *totals, real *sums, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        totals[i] += add_lanes(sums[i]);
         sums[i] = (real){0};
     }
+}
+
+/* The slopes between these two parts of the totals have no sums in the workspace. */
+static void carry_totals(const qs_cpu_task *task, const workspace *space) {
+    const qs_angle_program *shared = &task->program->shared_angles;
+    if (!qs_mode_sums_weights(task->program->mode))
+        return;
+    carry_sums(task->totals, (real *)space->shared_overlaps, qs_first_slope(shared, 0));
+    carry_sums(task->totals + qs_backward_sums(shared), space->weight_sums,
+               qs_weights_in_rows(task->program));
 }
 
 static bool run(const qs_cpu_task *task) {
@@ -127,9 +141,11 @@ static bool run(const qs_cpu_task *task) {
     const workspace space = lay_out(program, task->schedule, task->workspace, false);
     const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
     const bool trains_matrix = task->schedule->trains_matrix;
-    memset(space.shared_overlaps, 0, n_totals * sizeof(real));
+    memset(space.shared_overlaps, 0, program->shared_angles.n_trained * sizeof(qs_overlaps));
+    if (qs_mode_sums_weights(program->mode))
+        memset(space.weight_sums, 0, qs_weights_in_rows(program) * sizeof(real));
     memset(task->totals, 0, n_totals * sizeof *task->totals);
-    for (size_t w = 0; !program->mode.row_weights && w < program->n_weights; w++)
+    for (size_t w = 0; !program->mode.row_weights && w < qs_weights_in_rows(program); w++)
         space.weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
     if (task->schedule->matrix_end)
         make_matrix(task, &space);

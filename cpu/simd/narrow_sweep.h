@@ -3,6 +3,7 @@
 #ifndef QS_CPU_SIMD_NARROW_SWEEP_H
 #define QS_CPU_SIMD_NARROW_SWEEP_H
 
+#include "cpu/simd/narrow_dense.h"
 #include "cpu/simd/narrow_embed.h"
 #include "cpu/simd/narrow_workspace.h"
 #include "cpu/simd/rotation_block.h"
@@ -105,6 +106,8 @@ static void sweep_forward(const qs_cpu_task *task, const workspace *space, size_
         } else if (group->kind == QS_PHASE_TABLE) {
             make_table(task, space, group, false);
             apply_table(&space->table, group, space->ket);
+        } else if (group->kind == QS_DENSE_OP) {
+            run_narrow_dense(task, space, op_of(task, grouped), &grouped->walk, false, false);
         } else {
             sweep_block(task, space, group, false, true);
         }
@@ -135,6 +138,8 @@ static void sweep_backward(const qs_cpu_task *task, const workspace *space, size
             undo_table(&space->table, group, space->ket, space->bra);
             for (uint32_t m = 0; m < group->count; m++)
                 step_op_back(task, space, &ops[m], space->table.ket, space->table.bra, false);
+        } else if (group->kind == QS_DENSE_OP) {
+            run_narrow_dense(task, space, op_of(task, ops), &ops->walk, true, undone);
         } else if (group->trained || undone) {
             sweep_block(task, space, group, true, undone);
         }

@@ -6,6 +6,8 @@
 
 #include "cpu/simd/body.h"
 #include "cpu/simd/phase_table.h"
+#include "kernel/matrix_math.h"
+#include "kernel/start_math.h"
 
 /* This many vectors of rows are summed in the working precision before their sum is added to a
  * float64 total. */
@@ -31,12 +33,12 @@ typedef struct workspace {
     phase_table table;
     matrix_memory matrix;
     real *inputs, *weights, *cotangents, *outputs;
-    real *embeddings;             /* the memory of a qs_start_view */
-    qs_quaternion *quaternions;   /* of the per-row angle program */
-    qs_overlaps *shared_overlaps; /* of the trained shared ops, summed over rows */
-    /* This directly follows `shared_overlaps`, so that the two have the layout of the task's
-     * totals. */
-    real *weight_sums;
+    real *embeddings;               /* the memory of a qs_start_view */
+    qs_quaternion *quaternions;     /* of the per-row angle program */
+    qs_overlaps *shared_overlaps;   /* of the trained shared ops, summed over rows */
+    real *weight_sums;              /* of the qs_weights_in_rows, summed over rows */
+    qs_amplitude *entries, *slopes; /* of the per-row matrices */
+    qs_amplitude *panels; /* for large dense ops, and before the sweeps for checking matrices */
     qs_angles_view angles;
     size_t bytes;
     bool sizing; /* there is no memory yet, and lay_out only counts the bytes */
@@ -60,7 +62,8 @@ static workspace lay_out(const qs_program *program, const qs_cpu_schedule *sched
     space.table.bra =
         take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(qs_amplitude));
     space.angles.inputs = space.inputs = take(&space, memory, program->n_inputs, sizeof(real));
-    space.angles.weights = space.weights = take(&space, memory, program->n_weights, sizeof(real));
+    space.angles.weights = space.weights =
+        take(&space, memory, qs_weights_in_rows(program), sizeof(real));
     space.angles.values = take(&space, memory, angles->nodes.count, sizeof(real));
     space.angles.edges = take(&space, memory, angles->n_edges, sizeof(real));
     space.cotangents = take(&space, memory, program->n_outputs, sizeof(real));
@@ -69,7 +72,12 @@ static workspace lay_out(const qs_program *program, const qs_cpu_schedule *sched
     space.quaternions = take(&space, memory, angles->n_quaternions, sizeof(qs_quaternion));
     space.shared_overlaps =
         take(&space, memory, program->shared_angles.n_trained, sizeof(qs_overlaps));
-    space.weight_sums = take(&space, memory, program->n_weights, sizeof(real));
+    space.weight_sums = take(&space, memory, qs_weights_in_rows(program), sizeof(real));
+    space.entries = take(&space, memory, angles->entries.count / 2, sizeof(qs_amplitude));
+    space.slopes = take(&space, memory, angles->n_trained_entries, sizeof(qs_amplitude));
+    space.panels =
+        take(&space, memory, qs_max(qs_cpu_panel_vectors(program), qs_probe_size_of(angles)),
+             sizeof(qs_amplitude));
     /* The matrix comes last, so a workspace without one is a prefix of a workspace with one. */
     const size_t dimension = schedule->matrix_end ? size : 0;
     space.matrix.stride = dimension ? dimension + 1 : 0;

@@ -12,6 +12,7 @@
 #define QS_CPU_SIMD_TILE_GATE_GROUPS_H
 
 #include "cpu/simd/rotation_block.h"
+#include "cpu/simd/tile_dense.h"
 #include "cpu/simd/tile_layout.h"
 #include "cpu/simd/tile_single_op.h"
 
@@ -65,56 +66,86 @@ QS_INLINE unsigned fails(const qs_tile_condition *condition, uint32_t wanted, ui
     return qs_dot(condition->mask, i) ^ qs_dot(condition->summands, wanted);
 }
 
-/* Takes the op along its walk once for each set of active lanes, and returns its overlaps. All the
- * conditions have lane bits. */
-static qs_overlaps walk_active_lanes(const tile *self, tile_op *op, effects does,
-                                     const qs_tile_condition *conditions, uint32_t n_conditions,
-                                     uint32_t wanted) {
-    uint32_t shifts[LANE_BITS + 1] = {0}, n_shifts = 0;
-    for (uint32_t c = 0; c < n_conditions; c++)
-        if (conditions[c].shift)
-            shifts[n_shifts++] = conditions[c].shift;
-    const qs_quaternion u = op->u;
-    const real zero = {0};
-    qs_overlaps total = {0};
-    for (uint32_t turn = 0; !(turn >> n_shifts); op->shift ^= shifts[qs_lowest_bit(++turn)]) {
-        real_bits idle = {0};
-        for (uint32_t c = 0; c < n_conditions; c++)
-            idle |= self->odd[conditions[c].mask % QS_LANES] ^
-                    -(scalar_bits)fails(&conditions[c], wanted, op->shift);
-        op->u = (qs_quaternion){blend(idle, qs_splat(1), u.w), blend(idle, zero, u.x),
-                                blend(idle, zero, u.y), blend(idle, zero, u.z)};
-        const qs_overlaps lanes = walk_op(op, does);
-        add_overlaps(&total, (qs_overlaps){blend(idle, zero, lanes.x), blend(idle, zero, lanes.y),
-                                           blend(idle, zero, lanes.z)});
+/* An op goes along its walk once for each set of active lanes, which is one turn. */
+typedef struct lane_turns {
+    const qs_tile_condition *conditions; /* those that have lane bits */
+    uint32_t n_conditions, wanted;
+    uint32_t shift; /* this is XORed into each index of the walk, in the present turn */
+    uint32_t shifts[LANE_BITS + 1], n_shifts;
+} lane_turns;
+
+#define EACH_TURN(turns)                                                                           \
+    for (uint32_t turn = 0; !(turn >> (turns).n_shifts);                                           \
+         (turns).shift ^= (turns).shifts[qs_lowest_bit(++turn)])
+
+/* Sets up the first turn, or returns false if no index of this tile meets the op's conditions. */
+QS_INLINE bool begin_turns(const tile *self, const qs_grouped_op *grouped, lane_turns *turns) {
+    *turns = (lane_turns){.wanted = wanted_parities(self, grouped)};
+    uint32_t left = local_op(self, grouped)->n_conditions;
+    const qs_tile_condition *condition =
+        left ? &self->task->groups->conditions.items[grouped->first_condition] : NULL;
+    for (; left && condition->mask % QS_LANES == 0; condition++, left--) {
+        if (!fails(condition, turns->wanted, turns->shift))
+            continue;
+        if (!condition->shift)
+            return false;
+        turns->shift ^= condition->shift;
     }
-    return total;
+    turns->conditions = condition;
+    turns->n_conditions = left;
+    for (uint32_t c = 0; c < left; c++)
+        if (condition[c].shift)
+            turns->shifts[turns->n_shifts++] = condition[c].shift;
+    return true;
+}
+
+QS_INLINE real_bits idle_lanes(const tile *self, const lane_turns *turns) {
+    real_bits idle = {0};
+    for (uint32_t c = 0; c < turns->n_conditions; c++)
+        idle |= self->odd[turns->conditions[c].mask % QS_LANES] ^
+                -(scalar_bits)fails(&turns->conditions[c], turns->wanted, turns->shift);
+    return idle;
 }
 
 /* Runs one op of a group: on the phase table if the group is one, and otherwise on the tile. */
 static void run_op(const tile *self, const qs_gate_group *group, const qs_grouped_op *grouped,
                    effects does) {
+    lane_turns turns;
+    if (!begin_turns(self, grouped, &turns))
+        return;
     const bool on_table = group->kind == QS_PHASE_TABLE;
     tile_op op = {.local = local_op(self, grouped),
                   .ket = on_table ? self->table.ket : self->ket,
                   .bra = on_table ? self->table.bra : self->bra,
                   .orders = self->orders,
-                  .walk = &grouped->walk,
-                  .u = lane_quaternion(self, grouped, self->task->pass->kind == QS_BACKWARD)};
-    const uint32_t wanted = wanted_parities(self, grouped);
-    uint32_t left = op.local->n_conditions;
-    const qs_tile_condition *condition =
-        left ? &self->task->groups->conditions.items[grouped->first_condition] : NULL;
-    for (; left && condition->mask % QS_LANES == 0; condition++, left--) {
-        if (!fails(condition, wanted, op.shift))
-            continue;
-        if (!condition->shift) /* no index of this tile meets the conditions */
-            return;
-        op.shift ^= condition->shift;
+                  .walk = &grouped->walk};
+    const qs_quaternion u = lane_quaternion(self, grouped, self->task->pass->kind == QS_BACKWARD);
+    const real zero = {0};
+    qs_overlaps total = {0};
+    EACH_TURN (turns) {
+        const real_bits idle = idle_lanes(self, &turns);
+        op.shift = turns.shift;
+        op.u = (qs_quaternion){blend(idle, qs_splat(1), u.w), blend(idle, zero, u.x),
+                               blend(idle, zero, u.y), blend(idle, zero, u.z)};
+        const qs_overlaps lanes = walk_op(&op, does);
+        add_overlaps(&total, (qs_overlaps){blend(idle, zero, lanes.x), blend(idle, zero, lanes.y),
+                                           blend(idle, zero, lanes.z)});
     }
-    const qs_overlaps overlaps = walk_active_lanes(self, &op, does, condition, left, wanted);
     if (does.overlaps)
-        keep_tile_overlaps(self, grouped, overlaps);
+        keep_tile_overlaps(self, grouped, total);
+}
+
+__attribute__((noinline)) static void run_tile_dense(const tile *self, const qs_gate_group *group,
+                                                     const qs_grouped_op *grouped) {
+    lane_turns turns;
+    if (!begin_turns(self, grouped, &turns))
+        return;
+    tile_dense op;
+    begin_tile_dense(self, group, local_op(self, grouped), whole_op(self, grouped), &op);
+    op.job.walk = &grouped->walk;
+    EACH_TURN (turns) {
+        walk_tile_dense(self, &op, turns.shift, idle_lanes(self, &turns));
+    }
 }
 
 static void run_table(const tile *self, const qs_gate_group *group, const qs_grouped_op *ops,
@@ -164,6 +195,8 @@ static void run_gate_group(const tile *self, const qs_gate_group *group) {
         run_op(self, group, ops, effects_of(self, group));
     else if (group->kind == QS_PHASE_TABLE)
         run_table(self, group, ops, self->task->pass->kind == QS_BACKWARD);
+    else if (group->kind == QS_DENSE_OP)
+        run_tile_dense(self, group, ops);
     else
         run_tile_block(self, group, ops);
 }

@@ -6,6 +6,7 @@
 #define QS_CPU_SIMD_WIDE_PASS_H
 
 #include "cpu/simd/tile_gate_groups.h"
+#include "cpu/simd/untiled_dense.h"
 #include "cpu/simd/wide_measure.h"
 
 static void sweep_tile(const tile *self) {
@@ -28,6 +29,10 @@ static void sweep_tile(const tile *self) {
 }
 
 static void run_tiles(const qs_cpu_tiles *task) {
+    if (task->pass->untiled) {
+        run_untiled_pass(task);
+        return;
+    }
     const unsigned vector_bits = task->tiling->tile_bits - LANE_BITS;
     tile self = {.task = task, .ket = task->workspace, .size = 1U << vector_bits};
     self.bra = self.ket + self.size + QS_CPU_STATE_GAP;

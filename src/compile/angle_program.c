@@ -99,6 +99,8 @@ static qs_status add_operand(angle_writer *self, uint32_t node, bool trained, do
     *out = (qs_operand){QS_NONE, (unsigned)self->angles->numbers.count, QS_NONE};
     if (node != QS_NONE) {
         out->source = self->sources[node];
+        self->angles->reads_weights |=
+            self->draft->circuit->nodes.items[node].kind == QS_NODE_WEIGHT;
         if (trained &&
             qs_draft_trained(self->draft, self->draft->circuit->nodes.items[node].depends))
             out->edge = QS_UNNUMBERED_EDGE;

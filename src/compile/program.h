@@ -122,6 +122,7 @@ typedef struct qs_angle_program {
     uint32_t n_quaternions;
     uint32_t n_trained; /* those of trained ops, which come first */
     uint32_t n_edges;
+    bool reads_weights; /* whether any operand has a weight as its source */
     QS_ARRAY(qs_angle_node) nodes;
     QS_ARRAY(qs_angle_factor) factors;
     QS_ARRAY(qs_operand) amplitudes;    /* real and imaginary parts in turn; per-row program only */

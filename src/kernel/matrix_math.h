@@ -62,4 +62,53 @@ QS_INLINE real qs_probe_miss(qs_amplitude back, unsigned probe, unsigned index) 
     return (back.re - own.re) * (back.re - own.re) + (back.im - own.im) * (back.im - own.im);
 }
 
+#ifndef QS_KERNEL
+/* The amplitudes of scratch memory that qs_matrices_prepare_all needs. */
+static inline size_t qs_probe_size_of(const qs_angle_program *angles) {
+    size_t size = 0;
+    for (size_t m = 0; m < angles->matrices.count; m++)
+        size = qs_max(size, (size_t)2 * QS_PROBES << angles->matrices.items[m].bits);
+    return size;
+}
+
+/* Checks one matrix, and spoils it in the lanes where it fails. Each row of the matrix gives one
+ * entry of M v, and at once that entry's terms of adjoint(M) (M v). */
+static inline void qs_matrix_check(qs_amplitude *entries, unsigned size, qs_amplitude *scratch) {
+    const qs_amplitude zero = {qs_splat(0), qs_splat(0)};
+    qs_amplitude *probes = scratch, *back = scratch + (size_t)QS_PROBES * size;
+    for (unsigned i = 0; i < QS_PROBES * size; i++) {
+        probes[i] = qs_probe_entry(i % QS_PROBES, i / QS_PROBES);
+        back[i] = zero;
+    }
+    for (const qs_amplitude *row = entries; row < entries + (size_t)size * size; row += size) {
+        qs_amplitude image[QS_PROBES] = {0};
+        for (size_t c = 0; c < size; c++)
+            for (size_t p = 0; p < QS_PROBES; p++)
+                image[p] = qs_add_times(image[p], row[c], probes[c * QS_PROBES + p]);
+        for (size_t c = 0; c < size; c++)
+            for (size_t p = 0; p < QS_PROBES; p++)
+                back[c * QS_PROBES + p] =
+                    qs_add_conjugate_times(back[c * QS_PROBES + p], row[c], image[p]);
+    }
+    for (unsigned i = 0; i < QS_PROBES * size; i++) {
+        const real miss = qs_probe_miss(back[i], i % QS_PROBES, i / QS_PROBES);
+        for (int l = 0; l < QS_LANES; l++)
+            if (!(QS_LANE(miss, l) <= QS_PROBE_TOLERANCE * QS_PROBE_TOLERANCE))
+                QS_LANE(entries->re, l) = NAN;
+    }
+}
+
+/* Evaluates and checks all the matrices of an angle program, on one thread. */
+static inline void qs_matrices_prepare_all(const qs_angle_program *program,
+                                           const qs_angles_view *angles, qs_amplitude *entries,
+                                           qs_amplitude *scratch) {
+    for (size_t e = 0; e < program->entries.count / 2; e++)
+        entries[e] = qs_entry_value(angles, program->entries.items, e);
+    for (size_t m = 0; m < program->matrices.count; m++) {
+        const qs_angle_matrix matrix = program->matrices.items[m];
+        qs_matrix_check(entries + matrix.first, 1U << matrix.bits, scratch);
+    }
+}
+#endif
+
 #endif
