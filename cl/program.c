@@ -139,9 +139,9 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
      * registers is explained at QS_ADJOINT_ENTRY in the kernel source. */
     (void)snprintf(request.options, sizeof request.options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
-                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d%s",
+                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d%s",
                    module.precision == QS_FLOAT64, module.register_bits, module.group_bits,
-                   device->is_nvidia, module.stored, module.wide,
+                   device->is_nvidia, module.stored, module.wide, module.dense,
                    device->is_nvidia && module.stored && module.precision == QS_FLOAT32
                        ? " -cl-nv-maxrregcount=128"
                        : "");

@@ -77,26 +77,31 @@ qshard_join_kernels(kernel_source)
 add_dependencies(qshard_cuda qshard_kernel_source)
 
 # Builds one module of gpu/driver.h into the array qs_cuda_<name>.
-function(qshard_cuda_module name double register_bits stored wide)
+function(qshard_cuda_module name double register_bits stored wide dense)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(
     OUTPUT ${image}
     COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_REGISTER_BITS=${register_bits}
-            -DQS_STORED=${stored} -DQS_WIDE=${wide} ${kernel_source} -o ${image}
+            -DQS_STORED=${stored} -DQS_WIDE=${wide} -DQS_DENSE=${dense} ${kernel_source}
+            -o ${image}
     DEPENDS ${kernel_source} ${nvcc}
     COMMENT "Building the CUDA module ${name}"
     VERBATIM)
   qshard_embed(qshard_cuda qs_cuda_${name} ${image})
 endfunction()
 
-qshard_cuda_module(float32_register_bits2 0 2 0 0)
-qshard_cuda_module(float32_register_bits4 0 4 0 0)
-qshard_cuda_module(float32_stored 0 4 1 0)
-qshard_cuda_module(float32_wide 0 4 1 1)
-qshard_cuda_module(float64_register_bits2 1 2 0 0)
-qshard_cuda_module(float64_register_bits4 1 4 0 0)
-qshard_cuda_module(float64_stored 1 4 1 0)
-qshard_cuda_module(float64_wide 1 4 1 1)
+qshard_cuda_module(float32_register_bits2 0 2 0 0 0)
+qshard_cuda_module(float32_register_bits4 0 4 0 0 0)
+qshard_cuda_module(float32_stored 0 4 1 0 0)
+qshard_cuda_module(float32_wide 0 4 1 1 0)
+qshard_cuda_module(float32_stored_dense 0 4 1 0 1)
+qshard_cuda_module(float32_wide_dense 0 4 1 1 1)
+qshard_cuda_module(float64_register_bits2 1 2 0 0 0)
+qshard_cuda_module(float64_register_bits4 1 4 0 0 0)
+qshard_cuda_module(float64_stored 1 4 1 0 0)
+qshard_cuda_module(float64_wide 1 4 1 1 0)
+qshard_cuda_module(float64_stored_dense 1 4 1 0 1)
+qshard_cuda_module(float64_wide_dense 1 4 1 1 1)
 
 target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:qshard_cuda>)
 target_compile_definitions(qshard_core PUBLIC QS_WITH_CUDA)

@@ -5,20 +5,22 @@
 
 /* The fat binaries that the build embeds. */
 extern const unsigned char qs_cuda_float32_register_bits2[], qs_cuda_float32_register_bits4[],
-    qs_cuda_float32_stored[], qs_cuda_float32_wide[];
+    qs_cuda_float32_stored[], qs_cuda_float32_wide[], qs_cuda_float32_stored_dense[],
+    qs_cuda_float32_wide_dense[];
 extern const unsigned char qs_cuda_float64_register_bits2[], qs_cuda_float64_register_bits4[],
-    qs_cuda_float64_stored[], qs_cuda_float64_wide[];
+    qs_cuda_float64_stored[], qs_cuda_float64_wide[], qs_cuda_float64_stored_dense[],
+    qs_cuda_float64_wide_dense[];
 
 _Static_assert(QS_GPU_FEW_REGISTER_BITS == 2 && QS_GPU_MANY_REGISTER_BITS == 4 &&
-                   QS_GPU_MODULES == 8,
+                   QS_GPU_MODULES == 12,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
 /* Indexed by qs_gpu_module_index. */
 static const unsigned char *const images[QS_GPU_MODULES] = {
-    qs_cuda_float32_register_bits2, qs_cuda_float32_register_bits4,
-    qs_cuda_float32_stored,         qs_cuda_float32_wide,
-    qs_cuda_float64_register_bits2, qs_cuda_float64_register_bits4,
-    qs_cuda_float64_stored,         qs_cuda_float64_wide};
+    qs_cuda_float32_register_bits2, qs_cuda_float32_register_bits4, qs_cuda_float32_stored,
+    qs_cuda_float32_wide,           qs_cuda_float32_stored_dense,   qs_cuda_float32_wide_dense,
+    qs_cuda_float64_register_bits2, qs_cuda_float64_register_bits4, qs_cuda_float64_stored,
+    qs_cuda_float64_wide,           qs_cuda_float64_stored_dense,   qs_cuda_float64_wide_dense};
 
 static qs_status load_module(qs_gpu_module module, qs_cuda_module *loaded, qs_error *err) {
     CUmodule handle = NULL;

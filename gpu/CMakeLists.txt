@@ -1,19 +1,21 @@
 target_sources(qshard_core PRIVATE
-  encode/constants.c encode/emitter.c encode/encode.c encode/exchange.c encode/passes.c
-  encode/schedule.c encode/terms.c
+  encode/constants.c encode/dense.c encode/emitter.c encode/encode.c encode/exchange.c
+  encode/passes.c encode/schedule.c encode/terms.c
   runtime/executor.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
-  runtime/estimate.c runtime/plan.c runtime/scratch.c runtime/stored.c driver.c)
+  runtime/dense.c runtime/estimate.c runtime/plan.c runtime/scratch.c runtime/stored.c driver.c)
 
 # The kernel source. OpenCL and CUDA both compile these files joined into one, in this order, so a
 # file includes nothing and may use whatever the files before it define.
 set(files
     gpu/kernels/dialect.cl
     src/base/operators.h
+    src/base/unitarity.h
     src/compile/angle_records.h
     src/compile/state_records.h
     src/kernel/angle_math.h
     src/kernel/compensated_sum.h
     src/kernel/gate_math.h
+    src/kernel/matrix_math.h
     src/kernel/start_math.h
     src/kernel/readout_math.h
     src/kernel/philox.h
@@ -30,12 +32,15 @@ set(files
     gpu/kernels/states.cl
     gpu/kernels/factor.cl
     gpu/kernels/blocks.cl
+    gpu/kernels/quads.cl
     gpu/kernels/sweep.cl
     gpu/kernels/narrow.cl
     gpu/kernels/wide.cl
     gpu/kernels/embed.cl
     gpu/kernels/readout.cl
     gpu/kernels/shots.cl
+    gpu/kernels/matrices.cl
+    gpu/kernels/products.cl
     gpu/kernels/peak_rate.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_KERNEL_FILES ${files} PARENT_SCOPE)

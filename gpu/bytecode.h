@@ -25,6 +25,7 @@ enum {
     QS_DO_EXCHANGE,
     QS_DO_FLUSH, /* adds the pending overlaps to the work-group's accumulators */
     QS_DO_NOTHING,
+    QS_DO_DENSE = 16, /* plus 2^a + 2^b: a dense op on register bits a and b */
     QS_DO_MASK = 0xff
 };
 
@@ -34,28 +35,43 @@ enum {
  *
  * The flags are the qs_op's. `count` is the length of the instruction's list of conditions or, for
  * a flush, of accumulators. `pending` is the entry of the pending overlaps that a trained op fills.
- * A rotation block fills entry pending + b for each register bit b. */
+ * A rotation block fills entry pending + b for each register bit b, and a dense op fills
+ * QS_QUAD_OVERLAPS entries. */
 enum { QS_IS_PER_ROW = 1 << 16, QS_IS_TRAINED = 1 << 17, QS_IS_UNDONE = 1 << 18 };
 enum { QS_COUNT_SHIFT = 8, QS_PENDING_SHIFT = 24 };
 
 /* Generator overlaps that have been added up over each warp, but not yet over the work-group, are
- * pending. Local memory has room for those of this many ops. See kernels/team_sums.cl. */
-enum { QS_MAX_PENDING = 32 };
+ * pending (kernels/team_sums.cl). Local memory has room for QS_PENDING_ENTRIES entries of three
+ * reals. A dense op fills many entries, so its modules have more room where the reals are small. */
+enum { QS_LEAST_PENDING = 32, QS_MOST_PENDING = 96 };
+#define QS_PENDING_ENTRIES(dense, float64)                                                         \
+    ((dense) && !(float64) ? QS_MOST_PENDING : QS_LEAST_PENDING)
+
+/* A dense op in the bytecode has a 4 x 4 complex matrix (kernels/quads.cl). In the scratch, that
+ * matrix takes the place of 8 quaternions, and the 32 reals of its gradient take the place of the
+ * generator overlaps of 11 quaternions. Both follow those of the angle program's quaternions. */
+enum { QS_QUAD_BITS = 2, QS_QUAD_QUATERNIONS = 8, QS_QUAD_OVERLAPS = 11 };
 
 /* `list` is an offset in the constant data. The action decides what the fields mean:
  *
- *     action            number              at `list`
- *     rotation, phase   of the quaternion   qs_gpu_condition[count]
- *     block             of the block        qs_register_masks: the rotations' Z masks, if wide
- *     exchange                              qs_exchange
- *     flush                                 unsigned[count]
+ *     action            number                 at `list`                  detail
+ *     rotation, phase   of the quaternion      qs_gpu_condition[count]    the Z mask
+ *     dense             its first quaternion   qs_gpu_condition[count]    offset of a qs_quad_op
+ *     block             of the block           the Z masks, if wide
+ *     exchange                                 qs_exchange
+ *     flush                                    unsigned[count]
  *
- * A flush adds pending entry i to the accumulators 3 * list[i] + axis, and skips the entry if
- * list[i] is QS_NONE. */
+ * The Z masks are on indices of the whole state, and only wide circuits read them. A block has them
+ * as qs_register_masks. A flush adds pending entry i to the accumulators 3 * list[i] + axis, and
+ * skips the entry if list[i] is QS_NONE. */
 typedef struct __attribute__((aligned(16))) qs_instruction {
-    unsigned code, number, list;
-    unsigned z_mask; /* the op's Z mask on indices of the whole state; only wide circuits read it */
+    unsigned code, number, list, detail;
 } qs_instruction;
+
+typedef struct __attribute__((aligned(16))) qs_quad_op {
+    unsigned z_masks[QS_QUAD_BITS]; /* of the lower register bit, and of the higher one */
+    unsigned overlaps;              /* the number of the first of its generator overlaps */
+} qs_quad_op;
 
 /* One mask for each register bit. */
 typedef struct __attribute__((aligned(16))) qs_register_masks {

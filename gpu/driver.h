@@ -17,24 +17,26 @@
  *   QS_STORED         1 if states are stored in global memory, else 0; 1 requires
  *                     QS_GPU_MANY_REGISTER_BITS
  *   QS_WIDE           1 if a stored state has more than one tile, else 0
+ *   QS_DENSE          1 if the circuit has dense ops, else 0; 1 requires QS_STORED
  *   QS_GROUP_BITS     every work-group has 2^group_bits work-items
  *   QS_NVIDIA         1 on NVIDIA's GPUs, else 0; the kernels then use inline PTX and warp
  *                     shuffles, and skip the barriers that a warp does not need */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned register_bits;
-    bool stored, wide;
+    bool stored, wide, dense;
     unsigned group_bits;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 8 };
+enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 12 };
 
-/* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has four: few register bits,
- * many register bits, stored and wide. Modules that differ only in `group_bits` have the same
- * index. */
+/* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has six: few register bits,
+ * many register bits, stored, wide, and the last two again with dense ops. Modules that differ only
+ * in `group_bits` have the same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
-    return 4U * (module.precision == QS_FLOAT64) +
-           (module.register_bits == QS_GPU_MANY_REGISTER_BITS) + module.stored + module.wide;
+    return 6U * (module.precision == QS_FLOAT64) +
+           (module.register_bits == QS_GPU_MANY_REGISTER_BITS) + module.stored + module.wide +
+           2U * module.dense;
 }
 
 typedef enum qs_gpu_kernel {
@@ -52,7 +54,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_PEAK_RATE,
     /* Modules with QS_GPU_FEW_REGISTER_BITS lack this kernel and the later ones. */
     QS_KERNEL_FACTOR, /* the diagonals and shears of rotation blocks */
-    /* Only modules with stored states have the remaining kernels. */
+    /* Only modules with stored states have this kernel and the later ones. */
     QS_KERNEL_NORMALISE, /* an embedding's amplitudes */
     QS_KERNEL_EMBED,     /* the initial ket */
     QS_KERNEL_UNEMBED,   /* from the bra to the gradient of an embedding */
@@ -61,6 +63,13 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_PULL,      /* from a readout's cotangents to the bra */
     QS_KERNEL_GROW,      /* the tree of probabilities for shots */
     QS_KERNEL_DRAW,      /* the shots */
+    /* Only modules with dense ops have the remaining kernels. */
+    QS_KERNEL_PREPARE_MATRICES, /* the entries of matrices */
+    QS_KERNEL_PROBE,            /* the images of the probes under those matrices */
+    QS_KERNEL_CHECK,            /* whether the matrices are unitary */
+    QS_KERNEL_MULTIPLY,         /* a matrix times the stored states */
+    QS_KERNEL_OUTER_PRODUCTS,   /* the sums of bra times ket, in parts */
+    QS_KERNEL_FINISH_MATRICES,  /* from those sums to edges */
     QS_GPU_KERNELS
 } qs_gpu_kernel;
 
@@ -68,7 +77,9 @@ typedef enum qs_gpu_kernel {
 static inline unsigned qs_gpu_kernel_count(qs_gpu_module module) {
     if (module.register_bits == QS_GPU_FEW_REGISTER_BITS)
         return QS_KERNEL_FACTOR;
-    return module.stored ? QS_GPU_KERNELS : QS_KERNEL_NORMALISE;
+    if (!module.stored)
+        return QS_KERNEL_NORMALISE;
+    return module.dense ? QS_GPU_KERNELS : QS_KERNEL_PREPARE_MATRICES;
 }
 
 /* The name of each kernel's function in the kernel source. */

@@ -6,9 +6,9 @@
  * offset in it counts 32-bit words. The scratch holds what the kernels of one chunk pass to each
  * other, and an offset in it counts reals.
  *
- * A narrow circuit's state stays in registers, unless the circuit has embeddings or readouts. Then
- * the state is stored in the scratch between the two sweeps. A wide circuit's state is always
- * stored.
+ * A narrow circuit's state stays in registers, unless the circuit has embeddings, readouts or
+ * dense ops. Then the state is stored in the scratch between the two sweeps. A wide circuit's state
+ * is always stored.
  *
  * A sum of many terms is taken in two steps. A span, which is 2^span_bits consecutive work-items,
  * adds up one part of the sum, and a later kernel adds the parts. */
@@ -22,6 +22,7 @@ enum {
     /* An embedding or a readout of a wide circuit cuts one row's sums into at most 2^8 parts in
      * all. */
     QS_PART_BITS = 8,
+    QS_PRODUCT_PARTS = 256, /* the parts that one work-group of qs_multiply computes */
     QS_PEAK_RATE_CHAINS = 16,
     QS_PEAK_RATE_STEPS = 16
 };
@@ -103,6 +104,8 @@ typedef struct qs_states {
  *     3 * (n + q) + axis             for trained per-row quaternion q, after n shared ones
  *     3 * (first_output + e)         for expectation e
  *
+ * A trained dense op of the bytecode counts as QS_QUAD_OVERLAPS further quaternions.
+ *
  * A narrow circuit has only the first kind. It writes per-row overlaps to `row_overlaps`, which is
  * the per-row angle program's `overlaps`, and expectation e to
  *
@@ -166,6 +169,50 @@ typedef struct qs_readout_arguments {
     unsigned shots;
     unsigned seed[2], first_row[2]; /* each as its low word and then its high word */
 } qs_readout_arguments;
+
+enum {
+    QS_USE_IS_CONSTANT = 1, /* the entries are reals, and not operands */
+    QS_USE_IS_ADJOINT = 2,  /* the prepared matrix is the adjoint of the op's */
+    QS_USE_IS_SWAPPED = 4   /* the two bits of its row and column numbers have changed places */
+};
+
+/* One use of a dense op's matrix, by the forward or the backward sweep. Each use has its own
+ * prepared matrix in the scratch. If that has more bits than the op, it is the identity on the
+ * other bit, which is the higher one unless they are swapped. */
+typedef struct qs_matrix_use {
+    unsigned entries; /* in the constant data: real and imaginary parts in turn, row by row */
+    unsigned bits, flags;
+    unsigned first_sum; /* see qs_matrix_arguments; QS_NONE if this use has no gradient */
+} qs_matrix_use;
+
+/* `count` uses, whose prepared matrices have `bits` bits. Use u has matrix m = u * rows + row for
+ * each row of the angle program. With e = c << bits | r for its row r of column c, and with p = 0
+ * for a real part and 1 for an imaginary part, the scratch has
+ *
+ *     the entry                     matrices + 2 * ((m << 2 * bits) + e) + p
+ *     entry r of a probe's image    images + 2 * (QS_PROBES * ((m << bits) + r) + probe) + p
+ *     the entry's slope             sums + ((first_sum + 2 * e + p) * rows + row) * parts + part */
+typedef struct qs_matrix_arguments {
+    qs_angles_arguments angles;
+    unsigned uses; /* in the constant data */
+    unsigned count, bits;
+    unsigned matrices, images, sums; /* in the scratch */
+    unsigned parts;
+} qs_matrix_arguments;
+
+/* The dense op of an untiled pass (kernels/products.cl). Amplitude a of a row's vector v has the
+ * index
+ *
+ *     origin ^ qs_combine(basis, v) ^ moves[a],  for v below 2^free_bits. */
+typedef struct qs_product_arguments {
+    qs_states states;
+    unsigned state; /* the one that qs_multiply changes: 0 for the ket, and 1 for the bra */
+    unsigned rows, per_row, bits, free_bits;
+    unsigned origin;
+    unsigned basis, moves; /* in the constant data; zeros follow the basis */
+    /* As in qs_matrix_arguments, for a single use and 2^part_bits parts. */
+    unsigned matrices, sums, part_bits;
+} qs_product_arguments;
 
 /* Adds up arrays of `length` reals, in parts of T = QS_PART_TERMS terms. For array a and part p,
  *

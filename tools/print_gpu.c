@@ -21,17 +21,35 @@ static void print_block(const encoded *self, unsigned number) {
             printf(" %u", quaternions[bit]);
 }
 
+static void print_op(qs_instruction instruction) {
+    const unsigned action = instruction.code & QS_DO_MASK;
+    const char *kind = instruction.code & QS_IS_PER_ROW ? "per-row" : "shared";
+    if (action >= QS_DO_DENSE) {
+        const unsigned bits = action - QS_DO_DENSE;
+        printf("multiply register bits %u and %u by a %s matrix", qs_lowest_bit(bits),
+               qs_lowest_bit(qs_pivot_of(bits)), kind);
+        return;
+    }
+    if (action == QS_DO_PHASE)
+        printf("phase");
+    else
+        printf("rotate register bit %u", action % QS_DO_CONTROLLED);
+    printf(" by %s quaternion %u", kind, instruction.number);
+}
+
+static void print_untiled(const qs_gpu_untiled *op, bool backward) {
+    printf("  %s:\n    multiply the stored state by a %s matrix on %u bit%s%s%s\n",
+           backward ? "backward" : "forward", op->product.per_row ? "per-row" : "shared",
+           op->product.bits, op->product.bits == 1 ? "" : "s", op->trained ? ", trained" : "",
+           op->undoes_bra ? ", undone" : "");
+}
+
 static void print_instruction(const encoded *self, qs_instruction instruction) {
     const unsigned code = instruction.code, action = code & QS_DO_MASK;
     const unsigned count = code >> QS_COUNT_SHIFT & QS_DO_MASK;
     printf("    ");
-    if (action <= QS_DO_PHASE) {
-        if (action == QS_DO_PHASE)
-            printf("phase");
-        else
-            printf("rotate register bit %u", action % QS_DO_CONTROLLED);
-        printf(" by %s quaternion %u", code & QS_IS_PER_ROW ? "per-row" : "shared",
-               instruction.number);
+    if (action <= QS_DO_PHASE || action >= QS_DO_DENSE) {
+        print_op(instruction);
         if (count)
             printf(", under %u condition%s", count, count == 1 ? "" : "s");
     } else if (action == QS_DO_BLOCK) {
@@ -82,6 +100,10 @@ qs_status print_gpu_bytecode(const qs_program *program, qs_error *err) {
                1U << self.code.shape.team_bits);
     for (size_t i = 0; status == QS_OK && i < self.code.passes.count; i++) {
         const qs_gpu_pass *pass = &self.code.passes.items[i];
+        if (pass->kernel == QS_KERNEL_MULTIPLY) {
+            print_untiled(&pass->untiled, i >= self.code.first_backward);
+            continue;
+        }
         print_sweep(&self, "forward", pass->arguments.forward);
         print_terms(&self, pass->arguments.others);
         if (pass->kernel == QS_KERNEL_ADJOINT)

@@ -60,7 +60,8 @@ static qs_status add_flush(qs_gpu_emitter *self) {
  * accumulators 3 * numbers[i] + axis. */
 static qs_status add_pending(qs_gpu_emitter *self, const uint32_t *numbers, unsigned count,
                              qs_instruction *instruction) {
-    if (self->n_pending + count > QS_MAX_PENDING)
+    const qs_gpu_module module = self->code->module;
+    if (self->n_pending + count > QS_PENDING_ENTRIES(module.dense, module.precision == QS_FLOAT64))
         QS_TRY(add_flush(self));
     instruction->code |= self->n_pending << QS_PENDING_SHIFT;
     for (unsigned i = 0; i < count; i++)
@@ -82,32 +83,56 @@ static unsigned flags_of(const qs_pass *pass, const qs_op *op) {
     return (op->undone ? QS_IS_UNDONE : 0) | (op->trained ? QS_IS_TRAINED : 0);
 }
 
-static unsigned action_of(const qs_op *op, unsigned register_bit) {
+static unsigned action_of(const qs_op *op, qs_placed_op placed) {
     unsigned action = QS_DO_NOTHING;
     switch (op->kind) {
     case QS_OP_ROTATION:
-        action = (op->n_conditions ? QS_DO_CONTROLLED : QS_DO_ROTATE) + register_bit;
+        action = (op->n_conditions ? QS_DO_CONTROLLED : QS_DO_ROTATE) + placed.register_bit;
         break;
     case QS_OP_PHASE:
         action = QS_DO_PHASE;
         break;
     case QS_OP_DENSE:
+        action = QS_DO_DENSE + (1U << placed.register_bit) + (1U << placed.second_bit);
         break;
     }
     return action;
 }
 
+/* Gives a trained instruction the pending entries for `count` sets of its angle program's generator
+ * overlaps, from number `first` on. A narrow circuit's per-row overlaps are never pending. */
+static qs_status add_overlaps(qs_gpu_emitter *self, uint32_t first, unsigned count,
+                              qs_instruction *instruction) {
+    const bool per_row = instruction->code & QS_IS_PER_ROW;
+    if (!(instruction->code & QS_IS_TRAINED) || (per_row && !self->code->module.wide))
+        return QS_OK;
+    uint32_t numbers[QS_QUAD_OVERLAPS];
+    for (unsigned i = 0; i < count; i++)
+        numbers[i] = first + i + (per_row ? self->code->quads[false].n_overlaps : 0);
+    return add_pending(self, numbers, count, instruction);
+}
+
+/* The backward sweep must undo a dense op on the ket to find its gradient, so the bra follows. */
+static qs_status complete_dense(qs_gpu_emitter *self, const qs_pass *pass, qs_placed_op placed,
+                                qs_instruction *instruction) {
+    const bool backward = pass->kind == QS_BACKWARD;
+    qs_quad_op op;
+    QS_TRY(qs_gpu_add_quad_use(self->dense, whole_op(self, pass, placed), backward,
+                               placed.register_bit > placed.second_bit, &instruction->number, &op));
+    QS_TRY(qs_gpu_add_bytes(self->constants, &op, sizeof op, &instruction->detail, self->err));
+    instruction->code |= backward ? QS_IS_UNDONE : 0;
+    return add_overlaps(self, op.overlaps, QS_QUAD_OVERLAPS, instruction);
+}
+
 static qs_status add_op(qs_gpu_emitter *self, const qs_pass *pass, qs_placed_op placed) {
     const qs_op *op = local_op(self, pass, placed), *whole = whole_op(self, pass, placed);
-    qs_instruction instruction = op_instruction(op, action_of(op, placed.register_bit));
-    instruction.z_mask = whole->z_mask;
+    qs_instruction instruction = op_instruction(op, action_of(op, placed));
+    instruction.detail = whole->z_mask;
     instruction.code |= op->n_conditions << QS_COUNT_SHIFT | flags_of(pass, op);
     if (op->n_conditions)
         QS_TRY(add_conditions(self, op, whole, &instruction.list));
-    const uint32_t number =
-        op->quaternion + (op->per_row ? self->code->program->shared_angles.n_trained : 0);
-    if (instruction.code & QS_IS_TRAINED && (!op->per_row || self->code->module.wide))
-        QS_TRY(add_pending(self, &number, 1, &instruction));
+    QS_TRY(op->n_targets ? complete_dense(self, pass, placed, &instruction)
+                         : add_overlaps(self, op->quaternion, 1, &instruction));
     return qs_array_push(&self->instructions, self->err, instruction);
 }
 

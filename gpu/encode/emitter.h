@@ -2,7 +2,7 @@
 #ifndef QS_GPU_ENCODE_EMITTER_H
 #define QS_GPU_ENCODE_EMITTER_H
 
-#include "gpu/encode/encode.h"
+#include "gpu/encode/dense.h"
 
 /* The caller sets the fields up to `layout`, and zeroes the others. */
 typedef struct qs_gpu_emitter {
@@ -10,13 +10,14 @@ typedef struct qs_gpu_emitter {
     const qs_tiling *tiling;
     qs_gpu_constants *constants;
     qs_error *err;
+    qs_gpu_dense_encoder *dense;
     qs_layout layout;                     /* the state's layout after the instructions so far */
     QS_ARRAY(uint32_t) block_quaternions; /* see qs_block_arguments */
 
     /* The sweep that is being written. `pending` is the list of its next flush. */
     qs_schedule schedule;
     QS_ARRAY(qs_instruction) instructions;
-    uint32_t pending[QS_MAX_PENDING], n_pending;
+    uint32_t pending[QS_MOST_PENDING], n_pending;
 } qs_gpu_emitter;
 
 /* Writes the product ops as an array with one instruction for each bit: first the bits of a

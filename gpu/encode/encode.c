@@ -1,6 +1,7 @@
 #include "gpu/encode/encode.h"
 
 #include "device/tile_limit.h"
+#include "gpu/encode/dense.h"
 #include "gpu/encode/passes.h"
 
 _Static_assert(sizeof(qs_sweep_arguments) <= 128, "see gpu/records.h");
@@ -33,6 +34,17 @@ static qs_status add_angle_program(const qs_gpu_code *code, const qs_angle_progr
                             code->module.precision, &args->numbers, err);
 }
 
+static void count_overlaps(qs_gpu_code *code) {
+    const qs_program *program = code->program;
+    code->quads[false].n_overlaps = program->shared_angles.n_trained;
+    code->quads[true].n_overlaps = program->row_angles.n_trained;
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const qs_op *op = &program->ops.items[i];
+        if (op->trained && qs_gpu_fits_quad(op))
+            code->quads[op->per_row].n_overlaps += QS_QUAD_OVERLAPS;
+    }
+}
+
 static void describe_sweep(qs_gpu_code *code) {
     const qs_program *program = code->program;
     const unsigned team_bits = code->shape.team_bits;
@@ -45,11 +57,11 @@ static void describe_sweep(qs_gpu_code *code) {
                                     .count = qs_program_has_backward(program) ? 2 : 1};
     if (code->module.wide) {
         sweep->span_bits = team_bits; /* a row's sums have one part */
-        sweep->first_output = program->shared_angles.n_trained + program->row_angles.n_trained;
+        sweep->first_output = code->quads[false].n_overlaps + code->quads[true].n_overlaps;
         code->n_accumulators = QS_AXES * (sweep->first_output + sweep->n_expectations + 1);
     } else { /* add_over_span needs a span of at least four work-items */
         sweep->span_bits = team_bits < 2 ? 0 : (unsigned)qs_min(team_bits, QS_WARP_BITS);
-        code->n_accumulators = QS_AXES * program->shared_angles.n_trained;
+        code->n_accumulators = QS_AXES * code->quads[false].n_overlaps;
     }
     code->row_angles.parts = 1U << (team_bits - sweep->span_bits);
 }
@@ -74,31 +86,32 @@ static qs_status add_embeddings_and_readouts(qs_gpu_code *code, qs_gpu_constants
 
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
                         qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err) {
-    if (program->most_targets)
-        return qs_fail(err, QS_ERR_LIMIT, "this device cannot run a dense op");
     unsigned tile_bits = 0;
     QS_TRY(qs_tile_bits_limit(&tile_bits, err));
     tile_bits = (unsigned)qs_min(qs_min(tile_bits, QS_GPU_MANY_REGISTER_BITS + group_bits),
                                  program->n_bits);
     const bool wide = tile_bits < program->n_bits;
-    const bool stored = wide || program->embeddings.count || program->readouts.count;
+    const bool dense = program->most_targets;
+    const bool stored = wide || dense || program->embeddings.count || program->readouts.count;
     const unsigned register_bits = tile_bits <= QS_GPU_FEW_REGISTER_BITS && !stored
                                        ? QS_GPU_FEW_REGISTER_BITS
                                        : QS_GPU_MANY_REGISTER_BITS;
     const unsigned team_bits = tile_bits > register_bits ? tile_bits - register_bits : 0;
     code->program = program;
-    code->module = (qs_gpu_module){precision, register_bits, stored, wide, group_bits};
+    code->module = (qs_gpu_module){precision, register_bits, stored, wide, dense, group_bits};
     code->shape = (qs_gpu_shape){register_bits, team_bits, group_bits};
     QS_TRY(add_angle_program(code, &program->shared_angles, &code->shared_angles, constants, err));
     QS_TRY(add_angle_program(code, &program->row_angles, &code->row_angles, constants, err));
+    count_overlaps(code);
     describe_sweep(code);
     if (stored)
         QS_TRY(add_embeddings_and_readouts(code, constants, err));
 
+    const qs_tile_shape tiles = {.tile_bits = tile_bits,
+                                 .low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS),
+                                 .tiles_dense = qs_gpu_fits_quad};
     qs_tiling tiling = {0};
-    const qs_tile_shape shape = {.tile_bits = tile_bits,
-                                 .low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS)};
-    qs_status status = qs_tile(program, shape, &tiling, err);
+    qs_status status = qs_tile(program, tiles, &tiling, err);
     if (status == QS_OK)
         status = qs_gpu_encode_passes(code, &tiling, constants, err);
     qs_tiling_free(&tiling);

@@ -8,11 +8,31 @@
 #include "gpu/encode/exchange.h"
 #include "gpu/records.h"
 
-/* One launch of QS_KERNEL_FORWARD or QS_KERNEL_ADJOINT. */
+/* The dense op of an untiled pass. The pass always multiplies the ket by the prepared matrix. */
+typedef struct qs_gpu_untiled {
+    qs_product_arguments product;
+    unsigned use; /* its qs_matrix_use, in the constant data */
+    bool checked, trained, undoes_bra;
+} qs_gpu_untiled;
+
+/* One launch of QS_KERNEL_FORWARD or QS_KERNEL_ADJOINT with these `arguments`, or an untiled pass
+ * if the kernel is QS_KERNEL_MULTIPLY. */
 typedef struct qs_gpu_pass {
     qs_gpu_kernel kernel;
-    qs_pass_arguments arguments;
+    union {
+        qs_pass_arguments arguments;
+        qs_gpu_untiled untiled;
+    };
 } qs_gpu_pass;
+
+/* The bytecode's uses of the matrices of one angle program. Constant matrices count as shared. */
+typedef struct qs_gpu_quads {
+    unsigned uses, count; /* an array of qs_matrix_use in the constant data */
+    unsigned n_checked;   /* the first so many include every forward use that is not constant */
+    /* The sets of three generator overlaps: those of the angle program's trained quaternions, and
+     * then QS_QUAD_OVERLAPS for each trained matrix. */
+    unsigned n_overlaps;
+} qs_gpu_quads;
 
 /* An encoded program, apart from its constant data. Arguments that depend on the number of rows are
  * zero here, and qs_gpu_lay_out sets them for each chunk. */
@@ -22,6 +42,7 @@ typedef struct qs_gpu_code {
     qs_gpu_shape shape;
     bool capped; /* whether the executor has a memory cap */
     qs_angles_arguments shared_angles, row_angles;
+    qs_gpu_quads quads[2]; /* shared, and then per-row */
     qs_block_arguments blocks;
     qs_sweep_arguments sweep;
     unsigned n_accumulators; /* of each work-group; see qs_sweep_arguments */

@@ -1,6 +1,7 @@
 /* Greedy list scheduling. A stage goes through the remaining ops in order. It takes each op that
  * commutes with all those that it has left waiting, provided that a rotation also finds a register
- * bit: one that already has its masks, or a free one. */
+ * bit: one that already has its masks, or a free one. A dense op needs such a bit for each target.
+ */
 #include "gpu/encode/schedule.h"
 
 #include <stdlib.h>
@@ -20,69 +21,85 @@ uint32_t qs_layout_position(const qs_layout *layout, uint32_t index) {
     return qs_dot_each(layout->z_mask, QS_NARROW_BITS, index);
 }
 
-/* Gives a register bit the masks of a rotation, which commutes with the rotations of the lower
+/* Gives a register bit the masks of a target, which commutes with the targets of the lower
  * register bits. This is a step of Gaussian elimination: it changes the masks of the higher bits so
  * that qs_dot(x_mask[a], z_mask[b]) is still 1 for a = b and 0 otherwise. */
-static void install(qs_layout *layout, unsigned register_bit, const qs_op *op) {
-    const unsigned leaving = qs_lowest_bit(qs_layout_mask(layout, op->z_mask));
+static void install(qs_layout *layout, unsigned register_bit, qs_target target) {
+    const unsigned leaving = qs_lowest_bit(qs_layout_mask(layout, target.z_mask));
     const uint32_t leaving_x_mask = layout->x_mask[leaving];
     layout->x_mask[leaving] = layout->x_mask[register_bit];
     layout->z_mask[leaving] = layout->z_mask[register_bit];
-    layout->x_mask[register_bit] = op->x_mask;
-    layout->z_mask[register_bit] = op->z_mask;
+    layout->x_mask[register_bit] = target.x_mask;
+    layout->z_mask[register_bit] = target.z_mask;
     for (unsigned b = register_bit + 1; b < QS_NARROW_BITS; b++) {
-        layout->x_mask[b] ^= qs_dot(layout->x_mask[b], op->z_mask) ? leaving_x_mask : 0;
-        layout->z_mask[b] ^= qs_dot(layout->z_mask[b], op->x_mask) ? op->z_mask : 0;
+        layout->x_mask[b] ^= qs_dot(layout->x_mask[b], target.z_mask) ? leaving_x_mask : 0;
+        layout->z_mask[b] ^= qs_dot(layout->z_mask[b], target.x_mask) ? target.z_mask : 0;
     }
 }
 
 typedef struct scheduler {
-    const qs_op *ops;
+    qs_op_list list;
     qs_schedule *schedule;
     /* The lowest `n_taken` register bits already have their masks in the current stage. */
     unsigned register_bits, n_taken;
     qs_layout layout;
 } scheduler;
 
-/* Returns the register bit that has a rotation's masks, or gives the rotation a free one. Returns
- * QS_NONE if the rotation must wait for a later stage. */
-static uint32_t find_register_bit(scheduler *self, const qs_op *op) {
+/* Returns the register bit that has a target's masks, or gives the target a free one. Returns
+ * QS_NONE if its op must wait for a later stage. */
+static uint32_t find_register_bit(scheduler *self, qs_target target) {
     for (unsigned register_bit = 0; register_bit < self->n_taken; register_bit++) {
         const uint32_t x_mask = self->layout.x_mask[register_bit],
                        z_mask = self->layout.z_mask[register_bit];
-        if (x_mask == op->x_mask && z_mask == op->z_mask)
+        if (x_mask == target.x_mask && z_mask == target.z_mask)
             return register_bit;
-        if (qs_dot(x_mask, op->z_mask) || qs_dot(z_mask, op->x_mask))
+        if (qs_dot(x_mask, target.z_mask) || qs_dot(z_mask, target.x_mask))
             return QS_NONE;
     }
     if (self->n_taken == self->register_bits)
         return QS_NONE;
-    install(&self->layout, self->n_taken, op);
+    install(&self->layout, self->n_taken, target);
     return self->n_taken++;
 }
 
+/* Finds register bits for all of a dense op's targets, or takes none. */
+static bool place_dense(scheduler *self, const qs_op *op, qs_placed_op *placed) {
+    const qs_target *targets = self->list.targets + op->first_target;
+    scheduler after = *self;
+    placed->register_bit = find_register_bit(&after, targets[0]);
+    placed->second_bit =
+        op->n_targets > 1 ? find_register_bit(&after, targets[1]) : placed->register_bit ^ 1;
+    if (placed->register_bit == QS_NONE || placed->second_bit == QS_NONE)
+        return false;
+    *self = after;
+    return true;
+}
+
 /* The picker's callback. qs_schedule_ops has reserved room for every op. */
-static bool take(void *context, uint32_t op) {
+static bool take(void *context, uint32_t index) {
     scheduler *self = context;
-    uint32_t register_bit = QS_NONE;
-    switch (self->ops[op].kind) {
+    const qs_op *op = &self->list.ops[index];
+    qs_placed_op placed = {.op = index};
+    bool taken = true;
+    switch (op->kind) {
     case QS_OP_ROTATION:
-        register_bit = find_register_bit(self, &self->ops[op]);
+        placed.register_bit = find_register_bit(self, (qs_target){op->x_mask, op->z_mask});
+        taken = placed.register_bit != QS_NONE;
         break;
     case QS_OP_PHASE: /* it mixes no amplitudes, so it runs in any layout */
-        register_bit = 0;
         break;
     case QS_OP_DENSE:
+        taken = place_dense(self, op, &placed);
         break;
     }
-    if (register_bit != QS_NONE)
-        self->schedule->ops.items[self->schedule->ops.count++] = (qs_placed_op){op, register_bit};
-    return register_bit != QS_NONE;
+    if (taken)
+        self->schedule->ops.items[self->schedule->ops.count++] = placed;
+    return taken;
 }
 
 qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err) {
-    scheduler self = {list.ops, schedule, register_bits, register_bits, *first};
+    scheduler self = {list, schedule, register_bits, register_bits, *first};
     qs_picker picker = {.list = list};
     schedule->ops.count = schedule->stages.count = 0;
     QS_TRY(qs_array_reserve(&schedule->ops, list.count, err));

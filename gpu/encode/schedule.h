@@ -1,5 +1,6 @@
 /* Divides the ops of a pass into stages. A work-item can mix only the amplitudes in its own
- * registers, so each stage has a layout in which all its rotations act on register bits. */
+ * registers, so each stage has a layout in which all its rotations and dense ops act on register
+ * bits. */
 #ifndef QS_GPU_ENCODE_SCHEDULE_H
 #define QS_GPU_ENCODE_SCHEDULE_H
 
@@ -26,7 +27,10 @@ uint32_t qs_layout_mask(const qs_layout *layout, uint32_t mask);
 uint32_t qs_layout_position(const qs_layout *layout, uint32_t index);
 
 typedef struct qs_placed_op {
-    uint32_t op, register_bit; /* a phase ignores its register bit */
+    uint32_t op;
+    /* A phase ignores its register bit. A dense op has its first target there, and its second in
+     * `second_bit`, which is any other register bit if it has only one. */
+    uint32_t register_bit, second_bit;
 } qs_placed_op;
 
 /* A stage has the schedule's ops from the `end` of the stage before it up to its own `end`. */
@@ -41,7 +45,8 @@ typedef struct qs_schedule {
 } qs_schedule;
 
 /* Replaces the contents of `schedule`, which the caller frees even after a failure. The first stage
- * has the layout `first`, and may be empty. The ops act on at most QS_NARROW_BITS bits. */
+ * has the layout `first`, and may be empty. The ops act on at most QS_NARROW_BITS bits, and
+ * have at most two targets. */
 qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err);
 

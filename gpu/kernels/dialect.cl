@@ -14,6 +14,7 @@
 #define GROUP blockIdx.x
 #define GROUPS gridDim.x
 #define group_barrier() __syncthreads()
+#define global_barrier() __syncthreads()
 #define popcount __popc
 typedef unsigned long long qs_uint64;
 #define qs_sincos(angle, cosine, sine) sincos(angle, sine, cosine)
@@ -29,6 +30,7 @@ typedef unsigned long long qs_uint64;
 #define GROUPS ((unsigned)get_num_groups(0))
 /* In a wide circuit, different work-items update the same accumulator in global memory in turn. */
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | (QS_WIDE ? CLK_GLOBAL_MEM_FENCE : 0))
+#define global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
 #define qs_sincos(angle, cosine, sine) (*(sine) = sincos(angle, cosine))
 typedef ulong qs_uint64;
 #if QS_DOUBLE

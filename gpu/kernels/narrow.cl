@@ -4,7 +4,8 @@
 
 #if QS_STORED
 /* The readouts' kernels run between the two sweeps, so each sweep is a launch of its own, and the
- * backward sweep begins with the stored ket. */
+ * backward sweep begins with the stored ket. An untiled pass divides each sweep into
+ * further launches. */
 QS_INLINE void run_row(member *self, QS_GLOBAL const real *cotangents, bool adjoint) {
     const unsigned flags = self->args.pass.flags;
     qs_amplitude ket[REGISTERS], bra[REGISTERS];
@@ -26,6 +27,8 @@ QS_INLINE void run_row(member *self, QS_GLOBAL const real *cotangents, bool adjo
     if (self->live && flags & QS_PASS_LOADS_BRA)
         add_state(self, bra, BRA);
     sweep_backward(self, ket, bra);
+    if (QS_DENSE && self->live && flags & QS_PASS_STORES_KET)
+        store_state(self, ket, KET);
     if (self->live && flags & QS_PASS_STORES_BRA)
         store_state(self, bra, BRA);
 }

@@ -122,7 +122,7 @@ QS_LEAF qs_overlaps run_op(const member *self, qs_instruction instruction, qs_am
         op.u = qs_inverse(op.u);
     /* Where dot(z_mask, origin) is 1, the tile holds each pair in the order |1>, |0>. The op is
      * then X u X, which has y and z negated, and the overlaps for Y and Z change sign too. */
-    const real flip = item_parity(self, 0, instruction.z_mask) ? -1 : 1;
+    const real flip = item_parity(self, 0, instruction.detail) ? -1 : 1;
     op.u.y *= flip;
     op.u.z *= flip;
     op.backward = backward;

@@ -15,6 +15,8 @@ QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket) {
             run_op(self, instruction, ket, ket, false);
         else if (action == QS_DO_BLOCK)
             run_block(self, instruction, ket, ket, false);
+        else if (QS_DENSE && action >= QS_DO_DENSE)
+            run_dense(self, instruction, ket);
         exchange(self, ket, instruction.list, action == QS_DO_EXCHANGE);
     } while (++i < self->args.pass.forward.count);
 }
@@ -29,10 +31,14 @@ QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitud
         undo_block(self, instruction, ket, bra, action == QS_DO_BLOCK);
         if (QS_NVIDIA && action == QS_DO_BLOCK)
             continue;
+        const bool dense = QS_DENSE && action >= QS_DO_DENSE;
+        undo_dense(self, instruction, ket, bra, dense);
+        if (QS_NVIDIA && dense)
+            continue;
         /* QS_IS_TRAINED alone sends an op's overlaps to the pending ones. With QS_IS_PER_ROW they
          * are stored for the row. */
         const unsigned flags =
-            action == QS_DO_BLOCK
+            action == QS_DO_BLOCK || dense
                 ? 0
                 : instruction.code & (QS_IS_TRAINED | (QS_WIDE ? 0 : QS_IS_PER_ROW));
         qs_overlaps overlaps = {0, 0, 0};

@@ -31,7 +31,7 @@ typedef struct __attribute__((aligned(8))) cell {
  * overlap. `shares` takes the place of warp shuffles on devices that lack them. */
 typedef struct group_memory {
     cell exchange_buffer[REGISTERS * GROUP_SIZE];
-    real pending[GROUP_SIZE / WARP_SIZE][QS_MAX_PENDING * QS_AXES];
+    real pending[GROUP_SIZE / WARP_SIZE][QS_PENDING_ENTRIES(QS_DENSE, QS_DOUBLE) * QS_AXES];
 #if !QS_NVIDIA
     real shares[QS_AXES][GROUP_SIZE];
 #endif

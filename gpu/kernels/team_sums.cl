@@ -122,10 +122,10 @@ QS_INLINE void store_output(const member *self, qs_segments segments, unsigned s
     const qs_overlaps values = {value, 0, 0};
     const bool wanted = segments.count;
 #if QS_WIDE
-    const unsigned pending = s % QS_MAX_PENDING;
+    const unsigned pending = s % QS_LEAST_PENDING;
     add_pending(self, pending, values, wanted);
     flush_pending(self, segments.outputs + s - pending, pending + 1,
-                  wanted && (pending + 1 == QS_MAX_PENDING || s + 1 == segments.count));
+                  wanted && (pending + 1 == QS_LEAST_PENDING || s + 1 == segments.count));
 #else
     const unsigned span = 1U << self->args.span_bits;
     const real total = add_over_span(self, values, span, span > 1);

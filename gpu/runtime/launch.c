@@ -1,5 +1,6 @@
 #include "gpu/runtime/launch.h"
 
+#include "gpu/runtime/dense.h"
 #include "gpu/runtime/stored.h"
 
 static qs_status prepare(const qs_launcher *to, const qs_angles_arguments *angles) {
@@ -17,6 +18,10 @@ static qs_status finish(const qs_launcher *to, const qs_angles_arguments *angles
 static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t first, size_t end) {
     for (size_t i = first; i < end; i++) {
         const qs_gpu_pass *pass = &to->code->passes.items[i];
+        if (pass->kernel == QS_KERNEL_MULTIPLY) {
+            QS_TRY(qs_gpu_run_untiled(to, self, &pass->untiled));
+            continue;
+        }
         self->sweep.pass = pass->arguments;
         QS_TRY(QS_LAUNCH_GROUPS(to, pass->kernel, self->groups, &self->sweep));
     }
@@ -42,8 +47,10 @@ static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
     const size_t rows = self->sweep.rows;
     QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_accumulators, &self->row_sums));
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_OUTPUTS, rows * self->sweep.n_expectations, &self->sweep));
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, QS_AXES * (size_t)self->shared_angles.n_trained,
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP,
+                            QS_AXES * (size_t)to->code->quads[false].n_overlaps,
                             &self->group_sums));
+    QS_TRY(qs_gpu_finish_quads(to, self));
     if (program->trains_embeddings)
         QS_TRY(qs_gpu_unembed(to, self->embed));
     QS_TRY(finish(to, &self->shared_angles, program->shared_angles.n_edges));
@@ -67,6 +74,7 @@ qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *c
     QS_TRY(QS_LAUNCH_ITEMS(&to, QS_KERNEL_FACTOR,
                            (size_t)self.blocks.count << QS_GPU_MANY_REGISTER_BITS, &self.blocks));
     QS_TRY(prepare(&to, &self.row_angles));
+    QS_TRY(qs_gpu_prepare_quads(&to, &self));
     if (program->embeddings.count)
         QS_TRY(qs_gpu_embed(&to, self.embed));
     QS_TRY(run_passes(&to, &self, 0, code->first_backward));

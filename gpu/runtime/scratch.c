@@ -1,5 +1,7 @@
 #include "gpu/runtime/scratch.h"
 
+#include "gpu/runtime/dense.h"
+
 enum {
     SCRATCH_BYTES = 256 << 20, /* the usual limit, which is doubled for wide circuits */
     /* The limit for the accumulators of all work-groups, unless a single wave needs more. */
@@ -55,12 +57,13 @@ static unsigned take(qs_gpu_chunk *self, size_t count) {
 }
 
 static void place_angles(qs_gpu_chunk *self, qs_angles_arguments *args,
-                         const qs_angle_program *angles, size_t rows) {
+                         const qs_angle_program *angles, qs_gpu_quads quads, size_t rows) {
     args->rows = (unsigned)rows;
     args->values = take(self, rows * args->n_nodes);
     args->edges = take(self, rows * angles->n_edges);
-    args->quaternions = take(self, rows * args->n_quaternions * 4);
-    args->overlaps = take(self, rows * args->n_trained * QS_AXES * args->parts);
+    args->quaternions =
+        take(self, rows * (args->n_quaternions + (size_t)QS_QUAD_QUATERNIONS * quads.count) * 4);
+    args->overlaps = take(self, rows * quads.n_overlaps * QS_AXES * args->parts);
 }
 
 /* A shared weight's gradient is the sum of its edges in both angle programs. The per-row edges are
@@ -98,11 +101,11 @@ static void place_wide(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_
     const size_t tiles =
         (size_t)1 << (sweep->states.n_bits - code->shape.register_bits - code->shape.team_bits);
     const size_t groups = qs_min(rows * qs_divide_up(tiles, teams_of(code)), most_groups);
-    const unsigned shared_accumulators = QS_AXES * self->shared_angles.n_trained;
+    const unsigned shared_accumulators = QS_AXES * code->quads[false].n_overlaps;
     sweep->row_groups = (unsigned)(groups / rows);
     self->groups = rows * sweep->row_groups;
     sweep->output_parts =
-        self->row_angles.overlaps + (unsigned)rows * QS_AXES * self->row_angles.n_trained;
+        self->row_angles.overlaps + (unsigned)rows * QS_AXES * code->quads[true].n_overlaps;
     /* The per-row overlaps were reserved last, so this extends their array. */
     take(self, rows * QS_AXES * (sweep->n_expectations + 1));
     sweep->group_sums = take(self, 2 * groups * code->n_accumulators);
@@ -141,8 +144,8 @@ qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits
                          .blocks = code->blocks,
                          .sweep = code->sweep};
     take(&self, (size_t)QS_BLOCK_REALS * code->blocks.count);
-    place_angles(&self, &self.shared_angles, &program->shared_angles, 1);
-    place_angles(&self, &self.row_angles, &program->row_angles, rows);
+    place_angles(&self, &self.shared_angles, &program->shared_angles, code->quads[false], 1);
+    place_angles(&self, &self.row_angles, &program->row_angles, code->quads[true], rows);
     (code->module.wide ? place_wide : place_narrow)(&self, code, max_groups(code, limits), rows);
 
     qs_sweep_arguments *sweep = &self.sweep;
@@ -154,6 +157,7 @@ qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits
                                          (unsigned)(self.groups * accumulator_reals(code)), 1};
     if (qs_mode_sums_weights(program->mode))
         place_weight_sums(&self, program, rows);
+    self.dense = take(&self, qs_gpu_dense_reals(code, rows));
     self.small_reals = self.reals;
     if (code->module.stored)
         place_states(&self, code, rows);

@@ -20,6 +20,7 @@ typedef struct qs_gpu_chunk {
     /* The work-groups of a sweep, and the numbers of arrays that `row_sums` and `edge_sums` add
      * up. */
     size_t groups, row_accumulators, weight_edges;
+    unsigned dense;            /* in the scratch: the part that runtime/dense.c lays out */
     size_t reals, small_reals; /* the size of the scratch, with and without the stored states */
 } qs_gpu_chunk;
 

@@ -36,6 +36,12 @@ static const struct {
     {"qs_pull", sizeof(qs_readout_arguments), false},
     {"qs_grow", sizeof(qs_readout_arguments), false},
     {"qs_draw", sizeof(qs_readout_arguments), false},
+    {"qs_prepare_matrices", sizeof(qs_matrix_arguments), false},
+    {"qs_probe", sizeof(qs_matrix_arguments), false},
+    {"qs_check", sizeof(qs_matrix_arguments), false},
+    {"qs_multiply", sizeof(qs_product_arguments), false},
+    {"qs_outer_products", sizeof(qs_product_arguments), false},
+    {"qs_finish_matrices", sizeof(qs_matrix_arguments), false},
 };
 
 enum { OLDEST_ARCHITECTURE = 35 }; /* that any supported toolkit builds for */
