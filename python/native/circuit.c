@@ -190,6 +190,23 @@ static PyObject *unitary(PyObject *Py_UNUSED(module), PyObject *args) {
         qs_circuit_unitary(circuit, matrix.data, wires.data, n_wires, &modifiers, &err), &err);
 }
 
+static PyObject *unitary_angles(PyObject *Py_UNUSED(module), PyObject *args) {
+    qs_circuit *circuit = NULL;
+    span real, imag, wires;
+    qs_modifiers modifiers;
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&", qs_py_to_circuit, &circuit, to_span, &real, to_span,
+                          &imag, to_span, &wires, to_modifiers, &modifiers) ||
+        (imag.bytes && !has_size(imag, real.bytes, "imag")))
+        return NULL;
+    const size_t n_wires = COUNT(unsigned, wires);
+    if (n_wires <= QS_MAX_UNITARY_WIRES && !has_size(real, sizeof(qs_angle) << 2 * n_wires, "real"))
+        return NULL;
+    qs_error err;
+    return qs_py_result(qs_circuit_unitary_angles(circuit, real.data, imag.bytes ? imag.data : NULL,
+                                                  wires.data, n_wires, &modifiers, &err),
+                        &err);
+}
+
 static PyObject *pauli_rotation(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_circuit *circuit = NULL;
     qs_angle angle;
@@ -258,6 +275,7 @@ PyMethodDef qs_py_circuit_functions[] = {
     {"basis_state", basis_state, METH_VARARGS, NULL},
     {"gate", gate, METH_VARARGS, NULL},
     {"unitary", unitary, METH_VARARGS, NULL},
+    {"unitary_angles", unitary_angles, METH_VARARGS, NULL},
     {"pauli_rotation", pauli_rotation, METH_VARARGS, NULL},
     {"expval", expval, METH_VARARGS, NULL},
     {"probs", probs, METH_VARARGS, NULL},

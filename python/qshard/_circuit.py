@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _checks, _drawing, _native, _pickling
 from ._angles import Angle, AngleLike, Angles, operand, real_number
@@ -97,11 +97,7 @@ class Circuit(Gates):
     ) -> None:
         """Starts unused wires, by default all, from amplitudes: zero-padded and normalised."""
         items = _checks.sequence("values", values, "amplitudes")
-        if imag is None and any(map(np.iscomplexobj, items)):
-            imag = [item.imag if np.iscomplexobj(item) else 0.0 for item in items]
-            items = [item.real if np.iscomplexobj(item) else item for item in items]
-        real = self._operands("values", items)
-        imaginary = [] if imag is None else self._operands("imag", imag)
+        real, imaginary = self._complex_operands("values", items, imag)
         if imag is not None and len(imaginary) != len(real):
             raise ValueError(f"imag has {len(imaginary)} items; it needs {len(real)}, like values")
         self._description.add("amplitudes", real, imaginary, self._wires(wires))
@@ -113,20 +109,31 @@ class Circuit(Gates):
             raise ValueError(f"bits has {len(operands)} items; it needs {len(chosen)}, one a wire")
         self._description.add("basis_state", operands, chosen)
 
-    def unitary(self, matrix: ArrayLike, wires: Iterable[int], **how: Unpack[Modifiers]) -> None:
-        """Appends a constant unitary matrix on up to four wires."""
+    def unitary(
+        self,
+        matrix: ArrayLike | Iterable[Iterable[AngleLike | complex]],
+        wires: Iterable[int],
+        *,
+        imag: ArrayLike | Iterable[Iterable[AngleLike]] | None = None,
+        **how: Unpack[Modifiers],
+    ) -> None:
+        """Appends a unitary matrix on up to 10 wires, whose entries are numbers or angles.
+
+        With `imag`, the matrix is `matrix + 1j * imag`. One that has angles is checked in each
+        call. The gradient by an entry is that of the outputs without normalisation.
+        """
         chosen = _checks.wires("wires", wires, self.n_wires)
-        try:
-            entries = np.asarray(matrix, dtype=np.complex128)
-        except (TypeError, ValueError, OverflowError):
-            raise refusal("matrix", matrix, "an array of constant numbers") from None
-        needed = (2 ** len(chosen),) * 2
-        if entries.shape != needed:
-            raise ValueError(
-                f"matrix has shape {entries.shape}; on wires {chosen} it needs {needed}"
+        if len(chosen) > _native.MAX_UNITARY_WIRES:
+            raise refusal(
+                "wires", chosen, f"at most {_native.MAX_UNITARY_WIRES} wires for a matrix"
             )
-        flat = entries.ravel().view(np.float64).tolist()
-        self._description.add("unitary", flat, chosen, *self._modifiers(how))
+        entries, modifiers = _square("matrix", matrix, chosen), self._modifiers(how)
+        if imag is None and entries.dtype != object:
+            self._description.add("unitary", entries.view(np.float64).tolist(), chosen, *modifiers)
+            return
+        given = None if imag is None else _real_where_possible(_square("imag", imag, chosen))
+        parts = self._complex_operands("matrix", _real_where_possible(entries), given)
+        self._description.add("unitary_angles", *parts, chosen, *modifiers)
 
     def pauli_rotation(self, angle: AngleLike, paulis: str, **how: Unpack[Modifiers]) -> None:
         """Appends exp(-i angle P / 2) for a Pauli string P such as "X0 Y2"."""
@@ -200,6 +207,15 @@ class Circuit(Gates):
         items = _checks.sequence(name, values, "angles or numbers")
         return [operand(self, f"{name}[{i}]", item) for i, item in enumerate(items)]
 
+    def _complex_operands(
+        self, name: str, items: list[Any], imag: Any
+    ) -> tuple[list[Operand], list[Operand]]:
+        """The real and imaginary parts. Without `imag`, any complex numbers give the latter."""
+        if imag is None and any(map(np.iscomplexobj, items)):
+            imag = [item.imag if np.iscomplexobj(item) else 0.0 for item in items]
+            items = [item.real if np.iscomplexobj(item) else item for item in items]
+        return self._operands(name, items), [] if imag is None else self._operands("imag", imag)
+
     def _wires(self, wires: Iterable[int] | None) -> list[int]:
         return _checks.wires("wires", range(self.n_wires) if wires is None else wires, self.n_wires)
 
@@ -253,6 +269,24 @@ class Circuit(Gates):
         self._description.add(
             "gate", f"fermionic_{name}", operands, [*targets, *sorted(string)], controls, inverse
         )
+
+
+def _square(name: str, matrix: Any, wires: list[int]) -> NDArray[Any]:
+    """A matrix's entries in row-major order: complex numbers, or objects if any is an angle."""
+    try:
+        entries = np.asarray(matrix)
+        if entries.dtype != object or not any(isinstance(item, Angle) for item in entries.flat):
+            entries = entries.astype(np.complex128)
+    except (TypeError, ValueError, OverflowError):
+        raise refusal(name, matrix, "an array of numbers or angles") from None
+    needed = (2 ** len(wires),) * 2
+    if entries.shape != needed:
+        raise ValueError(f"{name} has shape {entries.shape}; on wires {wires} it needs {needed}")
+    return entries.ravel()
+
+
+def _real_where_possible(entries: NDArray[Any]) -> list[Any]:
+    return [x.real if isinstance(x, complex) and not x.imag else x for x in entries.tolist()]
 
 
 def _jordan_wigner_string(targets: list[int]) -> set[int]:

@@ -9,6 +9,7 @@ The text is the JSON of {"format": f, "wires": n, "steps": [...]}. A step is a l
     ["basis_state", bits, wires]
     ["gate", name, angles, wires, controls, inverse]
     ["unitary", matrix, wires, controls, inverse]      `matrix` is flat: real, imaginary, real, ...
+    ["unitary_angles", real, imag, wires, controls, inverse]      row-major; `imag` may be empty
     ["pauli_rotation", angle, paulis, controls, inverse]
     ["expval", [[paulis, coefficient], ...]]
     ["probs", wires]
@@ -23,7 +24,8 @@ step, gate or option needs a new FORMAT wherever it is used: that tells older re
 A circuit is stored in the lowest format that has all its steps:
 
     1    everything that is not listed below
-    2    the operator "tanh", and the gates of EXCITATIONS, in a "gate" step or in OpenQASM
+    2    the operator "tanh", and the gates of EXCITATIONS, in a "gate" step or in OpenQASM;
+         "unitary_angles", and a "unitary" on more than 4 wires
 """
 
 import json
@@ -57,8 +59,9 @@ Operand = int | float
 
 _ANGLE_BYTES = 8
 
-# The first format that has each operator or gate, where that is not 1.
-_FIRST_FORMATS = dict.fromkeys(["tanh", *EXCITATIONS], 2)
+# The first format that has each step, operator or gate, where that is not 1.
+_FIRST_FORMATS = dict.fromkeys(["unitary_angles", "wide unitary", "tanh", *EXCITATIONS], 2)
+_MOST_UNITARY_WIRES_IN_FORMAT_1 = 4
 
 
 def _unsigned(numbers: Iterable[int]) -> bytes:
@@ -178,7 +181,7 @@ class Description:
         return b"".join(map(self._angle, operands))
 
     def _raise_format(self, name: str) -> None:
-        """Raises the format to one that has the operator or gate of this name."""
+        """Raises the format to one that has the step, operator or gate of this name."""
         self._format = max(self._format, _FIRST_FORMATS.get(name, 1))
 
     def _apply(self, step: tuple[Any, ...]) -> None:
@@ -201,6 +204,12 @@ class Description:
             case ("unitary", matrix, wires, controls, inverse):
                 how = _modifiers(controls, inverse)
                 _native.unitary(circuit, array("d", matrix).tobytes(), _unsigned(wires), how)
+                if len(wires) > _MOST_UNITARY_WIRES_IN_FORMAT_1:
+                    self._raise_format("wide unitary")
+            case ("unitary_angles" as name, real, imag, wires, controls, inverse):
+                parts, how = (self._all(real), self._all(imag)), _modifiers(controls, inverse)
+                _native.unitary_angles(circuit, *parts, _unsigned(wires), how)
+                self._raise_format(name)
             case ("pauli_rotation", operand, paulis, controls, inverse):
                 how = _modifiers(controls, inverse)
                 _native.pauli_rotation(circuit, self._angle(operand), paulis, how)

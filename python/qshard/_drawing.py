@@ -90,7 +90,7 @@ def _labels(step: Step, angles: _Angles, n_wires: int) -> Labels:
             if not factors:
                 return _on_no_wire(label + "†" * inverse, controls, n_wires)
             return _modified({int(factor[1:]): label for factor in factors}, controls, inverse)
-        case ["unitary", _, wires, controls, inverse]:
+        case ["unitary" | "unitary_angles", *_, wires, controls, inverse]:
             return _modified(_numbered("unitary", wires), controls, inverse)
         case ["amplitudes", _, _, wires]:
             return _numbered("amplitudes", wires)

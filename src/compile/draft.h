@@ -46,7 +46,7 @@ typedef struct qs_draft {
  * its embedding. */
 qs_status qs_draft_place(qs_draft *draft, qs_error *err);
 
-/* Turns the circuit's gates into fused ops, with the help of the next five functions. */
+/* Turns the circuit's gates into fused ops, with the help of the next six functions. */
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err);
 
 /* The angle of one step of a gate call, as a factor that has no axis yet. */
@@ -59,6 +59,10 @@ qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error
 
 /* Whether these rotations, of a constant matrix on `n_bits` wires, are better than a dense op. */
 bool qs_givens_is_cheaper(const qs_givens_product *product, unsigned n_bits);
+
+/* Moves a nearly unitary matrix on up to QS_MAX_GIVENS_WIRES wires to the nearest unitary. As
+ * Givens rotations it would be exactly unitary too. */
+void qs_make_unitary(double *matrix, unsigned n_bits);
 
 /* Appends a dense op for a gate call's matrix. `place` has the op's conditions. */
 qs_status qs_draft_add_dense(qs_draft *draft, qs_op place, const qs_gate_call *call, qs_error *err);

@@ -14,6 +14,9 @@ static qs_status add_constant_matrix(qs_draft *draft, qs_fused_op *fused, qs_err
         program->entries.items[program->entries.count++] = given[2 * from.entry];
         program->entries.items[program->entries.count++] = from.sign * given[2 * from.entry + 1];
     }
+    if (fused->op.n_targets <= QS_MAX_GIVENS_WIRES)
+        qs_make_unitary(program->entries.items + 2 * (size_t)fused->op.first_entry,
+                        fused->op.n_targets);
     return QS_OK;
 }
 

@@ -16,7 +16,16 @@ from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _amplitudes, _excitations, _operations, _pitfalls, _powers, _starts, _templates
+from . import (
+    _amplitudes,
+    _excitations,
+    _matrices,
+    _operations,
+    _pitfalls,
+    _powers,
+    _starts,
+    _templates,
+)
 from ._operations import Taken
 from ._paulis import all_commute, hermitian_sentence_of, sentence_of
 from ._refusals import UnpreparedError, UnsupportedError
@@ -45,7 +54,11 @@ def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
     """Translates an operation that the library takes, and decomposes any other by one level."""
     if not _must_decompose(op) and (taken := _operations.take(op)):
         return taken
-    if is_final(op):
+    has_no_parts = is_final(op)
+    is_matrix = has_no_parts or isinstance(_operations.strip_modifiers(op)[0], qml.QubitUnitary)
+    if is_matrix and (taken := _matrices.take(op)):
+        return taken
+    if has_no_parts:
         raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
     if not (qml.decomposition.enabled_graph() and _needs_graph(op)):
         with contextlib.suppress(DecompositionUndefinedError):
@@ -101,7 +114,7 @@ def refuse_noise(op: Operator) -> None:
 
 
 def is_final(op: Operator) -> bool:
-    """Whether decomposition stops here: the library takes the operation, or default.qubit must."""
+    """Whether decomposition stops here: the library or default.qubit runs the operation whole."""
     if isinstance(op, Conditional):
         return is_final(op.base)
     if _must_decompose(op):

@@ -9,7 +9,6 @@ from pennylane import math
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Adjoint, CompositeOp, Controlled, Evolution, Exp, Pow, SymbolicOp
 
-from .._native import MAX_UNITARY_WIRES
 from ._excitations import as_excitation
 from ._paulis import hermitian_sentence_of, is_surely_real
 from ._pitfalls import has_wrong_matrix, holds_condition
@@ -67,6 +66,9 @@ GATE_TYPES = {*_GATES, qml.GlobalPhase, qml.MultiRZ, qml.SingleExcitation, qml.D
 
 # The parameter of each of these operations is a whole matrix, or defines one.
 MATRICES = (qml.QubitUnitary, qml.DiagonalQubitUnitary, qml.SpecialUnitary, qml.BlockEncode)
+
+# The library may factor a constant matrix on up to this many wires into rotations.
+MOST_FACTORED_WIRES = 4
 
 # The target gates for PennyLane's graph of decompositions.
 _NAMES = {kind.__name__ for kind in _GATES} | {"GlobalPhase", "MultiRZ", "PauliRot", "QubitUnitary"}
@@ -145,6 +147,12 @@ def is_unitary(matrix: Any) -> bool:
     return bool(np.abs(product - np.eye(matrix.shape[-1])).max() < 1e-6)
 
 
+def with_entries(wires: Labels, matrix: Any) -> Taken:
+    """The step of a matrix, whose values are the real parts and then any imaginary parts."""
+    parts = (math.real(matrix), math.imag(matrix)) if is_complex(matrix) else (matrix,)
+    return Taken(Step("unitary_angles", wires), parts, 2)
+
+
 def _gate(op: Operator) -> Taken | None:
     kind, wires = type(op), op.wires.labels
     if kind in _GATES:
@@ -177,7 +185,7 @@ def _with_real_angles(step: Step, angles: tuple[Any, ...]) -> Taken | None:
 def _unitary(op: Operator) -> Taken | None:
     """Takes a small constant operation as its matrix, if that is its definition or cheapest."""
     n_wires = len(op.wires)
-    if not (1 <= n_wires <= MAX_UNITARY_WIRES and op.has_matrix):
+    if not (1 <= n_wires <= MOST_FACTORED_WIRES and op.has_matrix):
         return None
     if op.batch_size is not None or is_trained(op) or has_wrong_matrix(op):
         return None
@@ -191,4 +199,11 @@ def _unitary(op: Operator) -> Taken | None:
     if not is_constant(matrix):  # `jax.jit` traces a matrix even if it comes from constants.
         return None
     matrix = np.array(math.to_numpy(matrix), np.complex128)
-    return Taken(Step("unitary", op.wires.labels, matrix.tobytes())) if is_unitary(matrix) else None
+    if not is_unitary(matrix):
+        return None
+    # A matrix that comes from parameters may differ in the next call, so it stays out of the
+    # circuit. But one that is given with many zeros is much cheaper as a constant there.
+    is_given = isinstance(op, (qml.QubitUnitary, qml.DiagonalQubitUnitary))
+    if op.data and not (is_given and 2 * np.count_nonzero(matrix) <= matrix.size):
+        return with_entries(op.wires.labels, matrix)
+    return Taken(Step("unitary", op.wires.labels, matrix.tobytes()))

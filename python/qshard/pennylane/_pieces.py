@@ -37,7 +37,7 @@ class Piece:
 
 def decomposed(op: Operator, forms: Sequence[Form]) -> Piece | None:
     """The piece of an operation whose parameters have these forms, or None if it needs values."""
-    if isinstance(op, MATRICES + PREPARATIONS):
+    if isinstance(op, PREPARATIONS) or isinstance(strip_modifiers(op)[0], MATRICES):
         return None  # this saves making a symbol for each of their entries
     symbols = [_symbols.fresh(form.shape) for form in forms]
     try:
@@ -54,8 +54,8 @@ def _steps(op: Operator) -> Iterator[tuple[Step, Angles]]:
         require_repeatable(strip_modifiers(op)[0])
         for part in found:
             yield from _steps(part)
-    elif any(map(shape_of, found.angles)):  # the decomposition has made a batch of its own
-        raise ValueNeededError
+    elif any(len(shape_of(angle)) > found.ndim for angle in found.angles):
+        raise ValueNeededError  # the decomposition has made a batch of its own
     else:
         yield found.step, [entry for angle in found.angles for entry in _symbols.entries(angle)]
 

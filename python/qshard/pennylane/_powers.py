@@ -18,8 +18,8 @@ from pennylane.ops import Conditional
 from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SProd, Sum, SymbolicOp
 from pennylane.tape import QuantumScript
 
-from .._native import MAX_UNITARY_WIRES
 from ._operations import (
+    MOST_FACTORED_WIRES,
     as_evolution,
     is_imaginary_exponential,
     is_unitary,
@@ -84,7 +84,7 @@ def in_eigenbasis(op: Operator) -> list[Operator]:
 def _integer_power(op: Operator, count: int, expand: Expand) -> list[Operator]:
     if isinstance(op, Exp) or _is_rotation(op):
         return [_with_angle(op, count * _angle_of(op))]
-    if len(op.wires) <= MAX_UNITARY_WIRES and op.batch_size is None:
+    if len(op.wires) <= MOST_FACTORED_WIRES and op.batch_size is None:
         matrix = _constant_matrix(op, expand)
         if matrix is not None:
             return [qml.QubitUnitary(np.linalg.matrix_power(matrix, count), op.wires)]

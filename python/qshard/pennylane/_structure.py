@@ -133,6 +133,9 @@ def _append(
             add("basis_state", angles, wires)
         case "unitary":
             add("unitary", np.frombuffer(detail, np.float64).tolist(), wires, *how)
+        case "unitary_angles":
+            count = 4 ** len(wires)
+            add("unitary_angles", angles[:count], angles[count:], wires, *how)
         case "pauli_rotation":
             add(
                 "pauli_rotation",

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pennylane import SpecialUnitary
 from pennylane.allocation import Allocate, Deallocate
 from pennylane.operation import Operator, StatePrepBase
 from pennylane.ops import Conditional, MidMeasure
 
-from . import _cache, _decompose, _pieces, _starts
+from . import _cache, _decompose, _matrices, _pieces, _starts
 from ._amplitudes import PREPARATIONS
 from ._cache import Key
 from ._deferral import Outcomes
@@ -52,7 +53,7 @@ class Walk(Parameters):
         self.outcomes = Outcomes()
         self.used_values = False  # whether the pieces depend on the value of any parameter
         self._n_unrepeatable = 0  # the operations whose parts may differ in the next call
-        starts = None
+        starts = special = None
         for place, op in enumerate(operations):
             kind: type = type(op)
             if _is_preparation(kind):
@@ -61,6 +62,12 @@ class Walk(Parameters):
                 self.used_values |= place > 0 or not isinstance(op, StatePrepBase)
                 if place in starts:
                     self.add_taken(_starts.take(op), op.name)
+                    continue
+            elif kind is SpecialUnitary:
+                special = _matrices.special_unitaries(operations) if special is None else special
+                if place in special:
+                    self.used_values = True
+                    self.add_taken(special[place], op.name)
                     continue
             self.add_operation(op)
 

@@ -216,11 +216,6 @@ def test_shots_under_jit_with_either_width_of_type():
         assert_close(found, [np.cos(0.6), -np.sin(0.6)], 0.03)
 
 
-def trainable_matrix(t):
-    c, s = qml.math.cos(t[0]), qml.math.sin(t[0])
-    qml.QubitUnitary(qml.math.stack([qml.math.stack([c, -s]), qml.math.stack([s, c])]), 0)
-
-
 def postselection(t):
     qml.RY(t[0], 0)
     qml.CNOT([0, 1])
@@ -228,11 +223,7 @@ def postselection(t):
 
 
 HANDED_OVER = {
-    "QubitUnitary": trainable_matrix,
     "Exp": lambda t: qml.exp(qml.X(0), 0.3 + 0.1j),
-    r"QubitUnitary on wires \[0, 1\]": lambda t: qml.QubitUnitary(
-        np.stack([random_unitary(2), random_unitary(2, 1)]), [0, 1]
-    ),
     r"QubitUnitary on wires \[1\]": lambda t: qml.QubitUnitary(np.diag([1, 0.5]), 1),
     "MidMeasure": postselection,
 }
@@ -253,15 +244,11 @@ def test_what_the_library_cannot_take_goes_to_default_qubit(framework, cause):
 @pytest.mark.parametrize(
     "gate",
     [
-        qml.SpecialUnitary,
         lambda t, w: qml.exp(qml.X(w), t[0] + 1j * t[1]),
-        lambda t, w: qml.exp(qml.Z(w), t[0] - t[0].detach()),
         lambda t, w: qml.exp(1j * qml.Z(w), 1j * t[0]),
-        lambda t, w: qml.evolve(t[0] * qml.X(w) + 0.3 * qml.Z(w), 0.7),
-        lambda t, w: qml.exp(qml.dot([t[0], 0.3], [qml.X(w), qml.Z(w)]), -0.7j),
     ],
 )
-def test_trainable_exponentials_go_to_default_qubit(gate):
+def test_exponentials_that_are_not_unitary_go_to_default_qubit(gate):
     def program(t):
         qml.RY(t[2], 0)
         gate(t, 0)

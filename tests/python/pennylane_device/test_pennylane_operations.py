@@ -260,7 +260,7 @@ def test_a_constant_start(start):
     compare(program, wires=W)
 
 
-def test_matrices_that_pennylane_decomposes_exactly():
+def test_wide_and_batched_constant_matrices():
     def program():
         qml.QubitUnitary(random_unitary(5), LABELS)
         qml.DiagonalQubitUnitary(np.exp(1j * numbers(32)), LABELS)
