@@ -5,6 +5,7 @@ framework differentiates 2 Re <ψ|φ> with φ as a constant. That is right for f
 which are all that the library has. No matrix of the user's is copied or kept.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -82,8 +83,23 @@ def quadratic_form(apply: Map, wires: Wires, ket: Ket) -> Any:
         image = jax.pure_callback(image_of, detached, detached, vmap_method="expand_dims")
     else:
         image = on.take(image_of(math.to_numpy(detached)), is_complex=True)
-    value = on.xp.real((on.xp.conj(image) * matrices).sum((-2, -1)))
-    return value if is_constant(matrices) else 2 * value - math.detach(value)
+    if on.name == "jax":
+        return _jitted_overlap()(image, matrices, on.xp)
+    return _overlap(image, matrices, on.xp)
+
+
+def _overlap(image: Any, matrices: Any, xp: Any) -> Any:
+    """Re <φ|ψ>, with twice its own derivative."""
+    value = xp.real((xp.conj(image) * matrices).sum((-2, -1)))
+    return value if is_constant(value) else 2 * value - math.detach(value)
+
+
+@functools.cache
+def _jitted_overlap() -> Any:
+    """Outside `jax.jit`, JAX is slow to differentiate each operation, and this makes them one."""
+    import jax
+
+    return jax.jit(_overlap, static_argnums=2)
 
 
 def _times(matrix: Any, columns: Any) -> Any:
