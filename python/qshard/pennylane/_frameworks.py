@@ -16,6 +16,8 @@ from ._values import framework_of, type_name
 _MODULES = {"numpy": "numpy", "autograd": "autograd.numpy", "torch": "torch", "jax": "jax.numpy"}
 _module = functools.cache(importlib.import_module)
 
+_STACKED_AT_ONCE = 64
+
 
 @dataclass(frozen=True)
 class Framework:
@@ -51,7 +53,8 @@ class Framework:
         is_alike = len({value.dtype for value in values}) == 1
         if self.name == "torch":
             is_alike = is_alike and len({value.device for value in values}) == 1
-        return self.take(self.xp.stack(values if is_alike else list(map(self.take, values)), axis))
+        stack = _stack_in_jax if self.name == "jax" else self.xp.stack
+        return self.take(stack(values if is_alike else list(map(self.take, values)), axis))
 
     def part(self, value: Any) -> Any:
         """Makes a result of a slice of the outputs.
@@ -74,6 +77,26 @@ class Framework:
             runner.open()
             return _function.apply(_lowering.Target(runner.key, runner.sizes), x, w)
         return (_autograd.run if self.name == "autograd" else _autograd.evaluate)(runner, x, w)
+
+
+def _stack_in_jax(values: Sequence[Any], axis: int) -> Any:
+    """Stacks a few values at a time, with one compiled function.
+
+    Outside `jax.jit`, the plain `stack` is an operation for each value, and each is slow to
+    differentiate. One function of thousands of values would take many seconds to compile.
+    """
+    import jax
+
+    firsts = range(0, len(values), _STACKED_AT_ONCE)
+    parts = [_jitted_stack()(values[first : first + _STACKED_AT_ONCE], axis) for first in firsts]
+    return parts[0] if len(parts) == 1 else jax.numpy.concatenate(parts, axis)
+
+
+@functools.cache
+def _jitted_stack() -> Any:
+    import jax
+
+    return jax.jit(jax.numpy.stack, static_argnums=1)
 
 
 def choose(values: Sequence[Any], default: str, single: bool) -> Framework:

@@ -11,7 +11,7 @@ import pytest
 from pennylane import math
 from pennylane.exceptions import DeviceError
 
-from pennylane_support import device, mix, numbers, plain, value_and_gradients
+from pennylane_support import compare, device, mix, numbers, plain, value_and_gradients
 from reference import assert_close
 
 pytestmark = pytest.mark.filterwarnings("ignore:qshard.qubit cannot run")
@@ -241,3 +241,14 @@ def test_under_jit_only_the_gradient_is_refused():
     assert_close(plain(jax.jit(program)(1.0)), 1, 1e-6)
     with pytest.raises(jax.errors.JaxRuntimeError, match="singular value of 1"):
         jax.jit(jax.grad(program))(1.0).block_until_ready()
+
+
+@pytest.mark.parametrize("rows", [(), (2,)], ids=str)
+def test_jax_scalars_keep_their_order_when_they_are_stacked_in_parts(monkeypatch, rows):
+    def program(angles):
+        for place, angle in enumerate(angles):
+            (qml.RX, qml.RY)[place % 2](angle, 0)
+        return qml.expval(qml.Z(0))
+
+    monkeypatch.setattr("qshard.pennylane._frameworks._STACKED_AT_ONCE", 2)
+    compare(program, numbers(5, *rows), framework="jit")
