@@ -20,8 +20,10 @@ static unsigned count_halvings(const qs_op *op) {
 static double count_work(const qs_program *program) {
     enum { APPLY = 8, OVERLAPS = 6, MEASURE = 6 }; /* multiply-adds for each amplitude */
     enum { FACTOR = 30, COLUMN = 10 };             /* multiply-adds for each row */
-    double per_amplitude = MEASURE * (double)(1 + program->terms.count - program->n_diagonal +
-                                              program->readouts.count + program->embeddings.count);
+    size_t loops = 1 + program->readouts.count + program->embeddings.count;
+    for (size_t term = program->n_diagonal; term < program->terms.count; loops++)
+        term = qs_term_group_end(program->terms.items, term, program->terms.count);
+    double per_amplitude = MEASURE * (double)loops;
     for (size_t i = 0; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
         const unsigned applied = (i >= program->n_product_ops) + 2U * op->undone;

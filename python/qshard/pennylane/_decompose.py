@@ -175,6 +175,8 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
         return _templates.decomposition(op)
     if isinstance(op, qml.ApproxTimeEvolution):
         return _trotter_steps(op)
+    if type(op) is qml.SelectPauliRot:
+        return _multiplexed(op)
     if isinstance(op, qml.ControlledSequence):
         return list(op.compute_decomposition(base=op.base, control_wires=op.control, lazy=True))
     if op.has_decomposition or not qml.decomposition.enabled_graph():
@@ -213,6 +215,16 @@ def _trotter_steps(op: Operator) -> list[Operator]:
     terms = sentence_of(given["hamiltonian"]) or given["hamiltonian"].pauli_rep
     phases = [qml.GlobalPhase(time * factor) for word, factor in terms.items() if not word]
     return [*op.decomposition(), *phases]
+
+
+def _multiplexed(op: Operator) -> list[Operator]:
+    """A controlled rotation for each angle. Each touches only its own part of the state."""
+    given = op.hyperparameters
+    rotation, controls = getattr(qml, f"R{given['rot_axis']}"), given["control_wires"]
+    return [
+        _operations.when_wires_are(controls, k, rotation(op.data[0][..., k], given["target_wire"]))
+        for k in range(2 ** len(controls))
+    ]
 
 
 def _commuting_terms(op: Operator) -> Any:

@@ -128,7 +128,7 @@ class QshardQubit(Device):
         return _seeds.configured(replace(config, gradient_method=method), self._key, circuit)
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> Any:
-        """`execute` takes any tape, so that it can skip all the work that it has done before."""
+        # `execute` takes any tape, so that it can skip all the work that it has done before.
         config, pipeline = execution_config or ExecutionConfig(), qml.CompilePipeline()
         if config.gradient_method != "backprop" and config.interface is not Interface.NUMPY:
             pipeline.add_transform(_prepare.before_conversion, self.wires)

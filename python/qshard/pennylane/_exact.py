@@ -12,6 +12,7 @@ import numpy as np
 from pennylane import math
 from pennylane.measurements import ExpectationMP, MeasurementProcess, ProbabilityMP, VarianceMP
 from pennylane.operation import Operator
+from pennylane.ops import MeasurementValue
 from pennylane.ops.qubit.observables import BasisStateProjector
 
 from . import _columns, _state
@@ -33,13 +34,13 @@ Reader = Callable[[Any, Framework, MeasurementProcess], Any]
 class Columns:
     """The outputs that a tape's measurements need, as columns of one result, and their readers.
 
-    `readers` is None if a measurement needs the state. `has_matrices` says whether the expectation
-    of some constant observable has several columns.
+    `readers` is None if a measurement needs the state. `is_combined` says whether some result
+    is a sum of several columns with constant factors.
     """
 
     def __init__(self, measurements: Sequence[MeasurementProcess]) -> None:
         self.outputs: tuple[Output, ...] = ()
-        self.has_matrices = False
+        self.is_combined = False
         self._count = 0
         readers = [reader for mp in measurements if (reader := self._reader(mp))]
         self.readers = readers if len(readers) == len(measurements) else None
@@ -53,6 +54,8 @@ class Columns:
         if type(mp) is ProbabilityMP and mp.obs is None and mp.wires:
             columns = self._add([Output("probs", wires=mp.wires.labels)], 2 ** len(mp.wires))
             return lambda y, *_: y[..., columns]
+        if type(mp) in (ExpectationMP, VarianceMP) and isinstance(mp.mv, MeasurementValue):
+            return self._of_outcomes(mp)
         if type(mp) is ExpectationMP:
             return self._mean(sentence_of, mp.obs) or self._mean_of_matrices(mp.obs)
         if type(mp) is VarianceMP and (sentence := hermitian_sentence_of(mp.obs)) is not None:
@@ -85,7 +88,7 @@ class Columns:
         """
         if op is None or not (all(map(is_plain, parameters_of(op))) and is_hermitian(op)):
             return None
-        self.has_matrices = True
+        self.is_combined = True
         if isinstance(op, BasisStateProjector):
             columns = self._add([Output("probs", wires=op.wires.labels)], 2 ** len(op.wires))
             column = columns.start + int("".join(str(int(bit)) for bit in op.data[0]), 2)
@@ -95,6 +98,21 @@ class Columns:
         outputs = [Output("expval", ((tuple(word.items()), 1.0),)) for word in sentence]
         columns, factors = self._add(outputs, len(outputs)), np.real(list(sentence.values()))
         return lambda y, on, _: product(y[..., columns], on.take(factors), on)
+
+    def _of_outcomes(self, mp: MeasurementProcess) -> Reader | None:
+        """Adds the mean or the variance of a function of mid-circuit outcomes."""
+        table = [value for _, value in mp.mv.items()]
+        if not all(map(is_plain, table)) or any(map(is_complex, table)):
+            return None
+        columns = self._add([Output("probs", wires=mp.wires.labels)], len(table))
+        values, self.is_combined = np.array(table, float), True
+
+        def moment(power: int, y: Any, on: Framework) -> Any:
+            return product(y[..., columns], on.take(values**power), on)
+
+        if type(mp) is ExpectationMP:
+            return lambda y, on, _: moment(1, y, on)
+        return lambda y, on, _: moment(2, y, on) - moment(1, y, on) ** 2
 
     def _variance(self, op: Operator) -> Reader:
         mean: Any = self._mean(hermitian_sentence_of, op)

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
+from pennylane import math
 from pennylane.operation import Operator
-from pennylane.ops.op_math import Adjoint, Controlled, Prod, SProd, Sum
+from pennylane.ops.op_math import Adjoint, Controlled, Evolution, Exp, Prod, SProd, Sum
 
 from ._cache import Key
-from ._operations import GATE_TYPES
+from ._operations import GATE_TYPES, is_imaginary_exponential
 from ._snapshots import Camera, is_from_library, require_repeatable
 from ._values import COMPLEX_PLAIN, REAL_PLAIN, Kind, kind_of, shape_of
 
@@ -142,6 +143,20 @@ def _nested_rebuilt(op: Operator, values: Iterator[Any]) -> Operator:
     return op._unflatten(build(parts), metadata)
 
 
+def _exponential_key(parameters: Parameters, op: Exp) -> Key:
+    """exp(i t G) has the real parameter t, for which a symbol can stand."""
+    if not is_imaginary_exponential(op):
+        return _nested_key(parameters, op)
+    return Exp, parameters.add(math.imag(op.coeff), 0), parameters.key(op.base)
+
+
+def _exponential_rebuilt(op: Exp, values: Iterator[Any]) -> Operator:
+    if not is_imaginary_exponential(op):
+        return _nested_rebuilt(op, values)
+    time = -next(values)
+    return Evolution(rebuilt(op.base, values), time)
+
+
 def _operands_rule(kind: type) -> _Rule:
     def key(parameters: Parameters, op: Any) -> Key:
         # A molecule's Hamiltonian has thousands of Paulis, so they are spared two calls each.
@@ -172,6 +187,7 @@ _rules: dict[type, _Rule] = {
     **dict.fromkeys(GATE_TYPES, _Rule(_gate_key, _with_data)),
     **dict.fromkeys((Sum, qml.ops.LinearCombination), _operands_rule(Sum)),
     Prod: _operands_rule(Prod),
+    Exp: _Rule(_exponential_key, _exponential_rebuilt),
     qml.SparseHamiltonian: _Rule(
         lambda parameters, op: (type(op), op.wires.labels, parameters.add(op.data[0], 2)),
         _with_data,

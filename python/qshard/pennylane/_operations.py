@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
+from autograd.tracer import getval
 from pennylane import math
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Adjoint, CompositeOp, Controlled, Evolution, Exp, Pow, SymbolicOp
@@ -13,7 +14,7 @@ from .._native import MAX_UNITARY_WIRES
 from ._excitations import as_excitation
 from ._paulis import hermitian_sentence_of, is_surely_real
 from ._pitfalls import has_wrong_matrix, holds_condition
-from ._values import is_complex, is_constant, is_trained
+from ._values import is_complex, is_constant, is_trained, shape_of
 
 Labels = tuple[Hashable, ...]
 Controls = tuple[tuple[Hashable, int], ...]
@@ -128,7 +129,8 @@ def is_imaginary_exponential(op: Operator) -> bool:
     """
     if type(op) is not Exp or not is_complex(op.coeff) or math.is_abstract(op.coeff):
         return False
-    return not math.any(math.real(op.coeff) != 0)
+    is_zero = getval(op.coeff).real == 0
+    return bool(is_zero.all() if shape_of(is_zero) else is_zero)
 
 
 def as_evolution(op: Operator) -> Operator:

@@ -59,11 +59,11 @@ class NoSnapshotError(Exception):
 
 @functools.lru_cache(maxsize=1024)
 def is_from_library(kind: type) -> bool:
-    return _is_library(kind.__module__)
+    return is_library(kind.__module__)
 
 
-def _is_library(module: str) -> bool:
-    return module.partition(".")[0] in _LIBRARIES
+def is_library(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _LIBRARIES
 
 
 def require_repeatable(op: Operator) -> None:
@@ -197,7 +197,7 @@ def _variables_of(code: Any) -> Iterator[tuple[Variable, Any]]:
     scope = {name: cell.cell_contents for name, cell in cells}
     scope["<defaults>"] = code.__defaults__, code.__kwdefaults__
     names: frozenset[str] = frozenset()
-    if not _is_library(code.__globals__.get("__name__", "")):
+    if not is_library(code.__globals__.get("__name__", "")):
         loaded, names = _names_in(body)
         if any(name.startswith(_UNTRACEABLE) for name in names):
             raise NoSnapshotError
@@ -213,7 +213,7 @@ def _items(variable: Variable, value: Any, names: frozenset[str]) -> Iterator[tu
     """
     items: Any
     if isinstance(value, types.ModuleType):
-        named = () if _is_library(value.__name__) else sorted(names & vars(value).keys())
+        named = () if is_library(value.__name__) else sorted(names & vars(value).keys())
         items, names = [(name, vars(value)[name]) for name in named], names - {value.__name__}
     elif isinstance(value, dict):
         items = value.items()

@@ -16,9 +16,11 @@ from pennylane_support import (
     compare,
     device,
     in_each_framework,
+    mix,
     no_fallback,
     numbers,
     random_unitary,
+    value_and_gradients,
 )
 from qshard.pennylane import _cache, _structure
 from reference import assert_close
@@ -74,6 +76,8 @@ OPERATIONS = {
     "TrotterProduct": lambda t: qml.TrotterProduct(CHAIN, t[0], n=2, order=2),
     "qaoa": lambda t: (qml.qaoa.cost_layer(t[0], COST), qml.qaoa.mixer_layer(t[1], MIXER)),
     "evolve": lambda t: qml.evolve(COST, t[0]),
+    "exp": lambda t: qml.exp(qml.X(0) @ qml.Y(2) + 0.5 * qml.Z(1), 1j * t[0]),
+    "SelectPauliRot": lambda t: qml.SelectPauliRot(t, [3, 1], 0, "Y"),
     "ctrl": lambda t: qml.ctrl(qml.adjoint(qml.BasicEntanglerLayers(t[None, :3], [0, 1, 2])), 3),
     "prod": lambda t: qml.prod(qml.RX(t[0], 0), qml.MultiRZ(t[1], [0, 2])),
     "constants": lambda t: (
@@ -129,7 +133,13 @@ def test_a_repeated_call_builds_no_operator_and_no_circuit(name, builds, monkeyp
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_the_gradient_goes_through_a_decomposition_with_symbols(name):
-    compare(program_with(OPERATIONS[name]), numbers(4), framework="torch")
+    """The reference is a finite difference, since default.qubit loses some of these gradients."""
+    program, t, direction = program_with(OPERATIONS[name]), numbers(4), numbers(4, seed=1)
+    ours, theirs = (qml.QNode(program, dev) for dev in (device(), qml.device("default.qubit")))
+    slope = (mix(theirs(t + 1e-5 * direction)) - mix(theirs(t - 1e-5 * direction))) / 2e-5
+    for framework in "autograd", "torch":
+        (gradient,) = value_and_gradients(framework, ours, [t])[1]
+        assert_close(np.asarray(gradient) @ direction, slope, 1e-7)
 
 
 def test_a_list_of_traced_numbers_is_decomposed_once():

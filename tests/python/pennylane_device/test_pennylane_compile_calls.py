@@ -219,7 +219,7 @@ def test_a_loop_that_waits_for_a_value_ends():
             x = x + 1
         return rotation(x)
 
-    with pytest.raises(ValueError, match=r"line \d+: a truth test"):
+    with pytest.raises(ValueError, match=r"line \d+: a test needs"):
         compiled(circuit)(X)
 
 
@@ -314,3 +314,14 @@ def test_the_manual_prints_what_it_shows(capsys):
     code, shown = code_and_output("pennylane-compile.md")
     exec(code, {})
     assert capsys.readouterr().out == shown
+
+
+def test_a_users_test_is_refused_though_pennylane_makes_the_same_one():
+    @qml.qnode(qml.device("qshard.qubit"))
+    def program(w):
+        if w[0] == 1:
+            qml.X(0)
+        return qml.expval(qml.s_prod(w[0], qml.Z(0)))
+
+    with pytest.raises(ValueError, match=r"compile_calls.py, line \d+: a test needs the value"):
+        compile(program)(np.ones(1))

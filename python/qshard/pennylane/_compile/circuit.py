@@ -68,7 +68,7 @@ class Circuit:
             self._wires = _state.wires_of(self._measurements, self._wires)
             outputs = (Output("state"),)
             self._of_state = _state.Readers(self._measurements, is_first_order=True)
-        is_read = self._readers is None or columns.has_matrices
+        is_read = self._readers is None or columns.is_combined
         self._places = None if is_read else self._places_of_results()
         self.is_columns = self._places is not None and not any(f for _, f in self._sums)
 

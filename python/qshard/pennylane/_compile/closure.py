@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from pennylane.operation import Operator
 
-from .._symbols.trace import is_library
+from .._snapshots import is_library
 from .._values import is_constant, parts_of
 from .arguments import fingerprint
 

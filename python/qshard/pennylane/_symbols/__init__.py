@@ -11,7 +11,8 @@ for `compile`, and writer.py turns symbols into a circuit's angles.
 
 from . import protocols
 from .arrays import Symbols, entries, fresh, is_symbolic
-from .scalars import ComplexSymbol, Symbol, ValueNeededError
+from .errors import ValueNeededError
+from .scalars import ComplexSymbol, Symbol
 from .writer import Writer
 
 __all__ = [

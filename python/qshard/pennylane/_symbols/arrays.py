@@ -9,7 +9,8 @@ import numpy as np
 
 from .._values import framework_of, is_constant
 from . import trace
-from .scalars import ComplexSymbol, Scalar, Symbol, ValueNeededError, nodes, outer
+from .errors import ValueNeededError
+from .scalars import ComplexSymbol, Scalar, Symbol, nodes, outer
 
 
 class TrainedValueError(Exception):

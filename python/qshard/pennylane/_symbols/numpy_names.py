@@ -14,7 +14,8 @@ import numpy as np
 
 from . import trace
 from .arrays import each, entries, is_symbolic, leaf_ids, plain, wrapped
-from .scalars import ComplexSymbol, Scalar, ValueNeededError, needs_value, outer
+from .errors import ValueNeededError
+from .scalars import ComplexSymbol, Scalar, needs_value, outer
 
 
 def _method(name: str) -> Callable[[Any], Any]:

@@ -12,13 +12,7 @@ from pennylane.operation import Operator
 from pennylane.pauli import PauliSentence, PauliWord
 
 from . import trace
-
-
-class ValueNeededError(Exception):
-    """Code asked for a symbol's value, or for a function of it that no angle can express.
-
-    This is neither a TypeError nor a ValueError, because PennyLane catches those and carries on.
-    """
+from .errors import ValueNeededError
 
 
 def needs_value(what: str) -> Callable[..., NoReturn]:
@@ -222,11 +216,7 @@ class Symbol(Scalar):
 
     def __bool__(self) -> bool:  # type: ignore[override]
         current = trace.current.get()
-        if (
-            current is not None
-            and current.may_assume
-            and self.operator in ("equal", "greater_equal")
-        ):
+        if current is not None and self.operator in ("equal", "greater_equal"):
             subject, number = self.operands
             if type(number) is float and (self.operator != "equal" or number == 1):
                 kind = "not 1" if self.operator == "equal" else f"below {number}"

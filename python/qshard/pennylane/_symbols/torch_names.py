@@ -12,7 +12,8 @@ import numpy as np
 
 from . import numpy_names, trace
 from .arrays import constant, entries, is_symbolic
-from .scalars import ValueNeededError, nodes
+from .errors import ValueNeededError
+from .scalars import nodes
 
 
 def _sizes(arguments: tuple[Any, ...]) -> tuple[int, ...]:

@@ -1,17 +1,17 @@
 """The state that symbols share during the one call of a user's function that `compile` makes."""
 
 import inspect
-import sys
 import traceback
 from collections.abc import Hashable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
 
-_PACKAGES = ("autograd", "autoray", "jax", "numpy", "pennylane", "qshard", "scipy", "torch")
-_LIBRARIES = (sys.stdlib_module_names - {"__main__"}) | set(_PACKAGES)
+from .._snapshots import is_library
+from .errors import ValueNeededError
 
-_MOST_ASSUMPTIONS = 50_000
+# The modules that pass a test on to a symbol, on behalf of the code that called them.
+_ARITHMETIC = "qshard.", "numpy.", "autoray.", "autograd.", "pennylane.math", "pennylane.numpy"
 
 
 @dataclass
@@ -39,12 +39,13 @@ class Trace:
     # The symbols that a set is testing: those hashed since the last conversion to integers.
     hashed: set[int] = field(default_factory=set)
 
-    @property
-    def may_assume(self) -> bool:
-        """The limit ends a user's loop that waits for an assumed answer to change."""
-        return len(self.assumed) < _MOST_ASSUMPTIONS
-
     def assume(self, kind: str, key: Hashable, subject: object) -> None:
+        """Raises ValueNeededError unless the test is PennyLane's own."""
+        frames = traceback.walk_stack(inspect.currentframe())
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+        asker = next((name for name in modules if not name.startswith(_ARITHMETIC)), "")
+        if not asker.startswith("pennylane."):
+            raise ValueNeededError("a test needs the value of a symbol")
         self.assumed.setdefault((kind, key), []).append((subject, current_line()))
 
     def account_for(self, kind: str, key: Hashable) -> bool:
@@ -54,10 +55,6 @@ class Trace:
 
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
-
-
-def is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in _LIBRARIES
 
 
 def users_line(frames: Iterable[tuple[FrameType, int]]) -> str:
