@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import autograd.extend
@@ -29,7 +30,11 @@ class Floor(qml.devices.Device):
     def setup_execution_config(
         self, config: ExecutionConfig | None = None, circuit: QuantumScript | None = None
     ) -> ExecutionConfig:
-        return qml.devices.DefaultQubit().setup_execution_config(config, circuit)
+        config = qml.devices.DefaultQubit().setup_execution_config(config, circuit)
+        if config.interface is qml.math.Interface.NUMPY and circuit is not None and circuit.shots:
+            # Nothing can ask for a gradient, so PennyLane need not prepare the tape for one.
+            return replace(config, gradient_method=None)
+        return config
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> Any:
         return qml.CompilePipeline()

@@ -103,6 +103,39 @@ def shifted_shots(device: MakeDevice, rng: Generator) -> Step:
 
 
 @program(tolerance=0.5)
+def random_bases(device: MakeDevice, rng: Generator) -> Step:
+    """A classical shadow by hand: each call takes one shot, in a new basis for every wire."""
+
+    @qml.qnode(device(6), shots=1)
+    def circuit(angles: Any, bases: Any) -> Any:
+        for wire in range(6):
+            qml.RY(angles[wire], wire)
+        for wire in range(5):
+            qml.CNOT([wire, wire + 1])
+        return [qml.expval((qml.X, qml.Y, qml.Z)[basis](wire)) for wire, basis in enumerate(bases)]
+
+    angles = rng.uniform(size=6)
+    return lambda: np.mean([circuit(angles, bases) for bases in rng.integers(3, size=(40, 6))])
+
+
+@program(tolerance=0.2)
+def teleportation(device: MakeDevice, _: Generator) -> Step:
+    @qml.qnode(device(3), shots=1000)
+    def circuit(angle: float) -> Any:
+        qml.RY(angle, 0)
+        qml.H(1)
+        qml.CNOT([1, 2])
+        qml.CNOT([0, 1])
+        qml.H(0)
+        phase, flip = qml.measure(0), qml.measure(1)
+        qml.cond(flip, qml.X)(2)
+        qml.cond(phase, qml.Z)(2)
+        return qml.expval(qml.Z(2)), qml.expval(flip)
+
+    return lambda: circuit(0.7)
+
+
+@program(tolerance=0.5)
 def repeated_resets(device: MakeDevice, _: Generator) -> Step:
     """Forty mid-circuit measurements of one wire, which is more than deferral can afford."""
 
