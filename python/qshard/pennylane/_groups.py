@@ -8,8 +8,7 @@ Like default.qubit, this takes no notice of a Hamiltonian's `grouping_indices`.
 
 import functools
 import itertools
-import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -24,23 +23,16 @@ from pennylane.measurements import (
     SampleMP,
 )
 from pennylane.operation import Operator
-from pennylane.ops.op_math import CompositeOp, LinearCombination, Prod, SProd, Sum
+from pennylane.ops.op_math import CompositeOp
 from pennylane.pauli import PauliWord
 from pennylane.wires import Wires
 
-from ._observables import is_hermitian
 from ._operations import Labels
 from ._paulis import sentence_of
 from ._pitfalls import shares_a_wire
 from ._refusals import UnsupportedError
 from ._statistics import KINDS, Statistic
-
-# default.qubit diagonalises a multiple or product of sums if that is the only measurement. On more
-# wires than this, the change of basis would cost far more than measuring the terms.
-_MOST_WIRES_TO_DIAGONALISE = 6
-
-# A term is a coefficient, and a Pauli word or any other observable.
-Term = tuple[Any, Any]
+from ._terms import Term, as_given, operator_of, terms_of
 
 
 class Estimates(NamedTuple):
@@ -94,7 +86,7 @@ class Grouping:
             raise UnsupportedError(f"the measurement {type(mp).__name__}")
         if type(mp) is ExpectationMP and mp.obs is not None:
             total = _Total()
-            self._add_mean(total, (1.0, _as_given(mp.obs)), self._is_alone, self._commuting)
+            self._add_mean(total, (1.0, as_given(mp.obs)), self._is_alone, self._commuting)
             return total.reader()
         number, own = next(self._numbers), type(mp) in KINDS
         word, factor = _word_of(mp)
@@ -134,7 +126,7 @@ class Grouping:
     def _add_mean(self, total: "_Total", term: Term, is_alone: bool, words: list[_Member]) -> None:
         """Adds a term's expectation to `total`. If the term is one word, that joins `words`."""
         scale, observable = term
-        terms = _terms(observable, is_alone)
+        terms = terms_of(observable, is_alone)
         if len(terms) > 1:
             own_words: list[_Member] = []
             for factor, part in terms:
@@ -206,72 +198,13 @@ def _word_of(mp: MeasurementProcess) -> tuple[PauliWord | None, float | None]:
     return None if shares_a_wire(mp.obs, CompositeOp) else PauliWord(in_z | dict(word)), None
 
 
-def _as_given(op: Operator) -> Any:
-    """An operator or, for a Hamiltonian, its list of terms with their present coefficients.
-
-    A Hamiltonian has each coefficient twice. A change of the user's array shows only in `terms()`,
-    and new `data` only in the operands, which then differ from the Pauli sentences that they keep.
-    """
-    if not isinstance(op, LinearCombination):
-        return op
-    return [
-        term if sentence_of(operand) == operand.pauli_rep else (1, operand)
-        for operand, term in zip(op.operands, zip(*op.terms(), strict=True), strict=True)
-    ]
-
-
-def _terms(observable: Any, is_alone: bool) -> list[Term]:
-    """The terms that are measured separately, of an operator, a Pauli word or a list of terms.
-
-    default.qubit simplifies an observable first, unless it is the only one.
-    """
-    merged: dict[Any, Term] = {}
-    for place, (factor, part) in enumerate(_summands(observable)):
-        key = part if isinstance(part, PauliWord) else place
-        merged[key] = (merged[key][0] + factor if key in merged else factor), part
-    if len(merged) > 1 and is_alone:
-        if isinstance(observable, list | Sum):
-            given = observable if isinstance(observable, list) else [(1, op) for op in observable]
-            if len(given) > 1:
-                return [(np.asarray(factor).item(), op) for factor, op in given]
-        elif len(observable.wires) <= _MOST_WIRES_TO_DIAGONALISE and is_hermitian(observable):
-            return [(1, observable)]
-    return [term for term in merged.values() if term[0]] or [(0, PauliWord({}))]
-
-
-def _summands(op: Any) -> Iterator[Term]:
-    """Multiplies out an observable, into terms of which none is a sum or a multiple."""
-    if isinstance(op, list | Sum | SProd):
-        if isinstance(op, SProd):
-            op = [(op.scalar, op.base)]
-        for scale, part in op if isinstance(op, list) else ((1, part) for part in op):
-            yield from ((np.asarray(scale).item() * k, term) for k, term in _summands(part))
-    elif isinstance(op, PauliWord):
-        yield 1, op
-    elif (sentence := sentence_of(op)) is not None:
-        yield from ((factor, word) for word, factor in sentence.items())
-    elif isinstance(op, Prod) and not op.has_overlapping_wires:
-        for choice in itertools.product(*map(_summands, op)):
-            parts = [_operator(p) if isinstance(p, PauliWord) else p for _, p in choice]
-            product = qml.prod(*(part for part in parts if part.wires))
-            sentence = sentence_of(product)
-            yield math.prod(k for k, _ in choice), next(iter(sentence)) if sentence else product
-    else:
-        yield 1, op
-
-
 @functools.lru_cache(maxsize=16)
 def _partition(words: tuple[PauliWord, ...]) -> Sequence[Sequence[int]]:
     """The places of the words in each group. The cache serves sums whose coefficients change."""
-    if len(words) < 2:
-        return [[0]] * len(words)
-    return qml.pauli.compute_partition_indices(list(map(_operator, words)))  # type: ignore[no-any-return]
-
-
-def _operator(word: PauliWord) -> Operator:
-    """PennyLane's own `operation` takes a wire whose label is a tuple for several wires."""
-    factors = [getattr(qml, letter)([wire]) for wire, letter in word.items()]
-    return qml.prod(*factors) if factors else qml.Identity()
+    letters = {item for word in words for item in word.items()}
+    if len(letters) == len(dict(letters)):  # no wire has two letters
+        return [range(len(words))] if words else []
+    return qml.pauli.compute_partition_indices(list(map(operator_of, words)))  # type: ignore[no-any-return]
 
 
 def _eigenbasis(op: Operator) -> tuple[Sequence[Operator], Any]:

@@ -24,7 +24,7 @@ from ._values import is_complex, is_plain, is_trained, parts_of, shape_of
 # A matrix on k wires has 4^k Pauli words. Beyond this many, it is quicker to measure the state.
 _MOST_WORDS = 64
 
-_PAULIS = {"I": np.eye(2), **{p.__name__[-1]: p.compute_matrix() for p in (qml.X, qml.Y, qml.Z)}}
+_PAULIS = np.array([kind.compute_matrix() for kind in (qml.I, qml.X, qml.Y, qml.Z)])
 
 
 class Ket(NamedTuple):
@@ -151,15 +151,14 @@ def expansion_of(op: Operator) -> Any:
 
 def _expansion(op: Operator) -> PauliSentence:
     """The coefficient of a word P in a matrix M on k wires is trace(P M) / 2^k."""
-    spellings, matrices = _words(len(op.wires))
+    words, matrices = _words(op.wires.labels)
     factors = np.einsum("pij,ji->p", matrices, op.matrix()).real / 2 ** len(op.wires)
-    words = (PauliWord(dict(zip(op.wires, letters, strict=True))) for letters in spellings)
     return PauliSentence(zip(words, factors.tolist(), strict=True))
 
 
-@functools.cache
-def _words(n_wires: int) -> tuple[list[tuple[str, ...]], Any]:
-    """The letters and the matrices of all the Pauli words on so many wires."""
-    spellings = list(itertools.product(_PAULIS, repeat=n_wires))
-    matrices = [functools.reduce(np.kron, map(_PAULIS.get, letters)) for letters in spellings]
-    return spellings, np.array(matrices)
+@functools.lru_cache(maxsize=64)
+def _words(wires: Labels) -> tuple[list[PauliWord], Any]:
+    """All the Pauli words on these wires, and their matrices."""
+    spellings = itertools.product("IXYZ", repeat=len(wires))
+    words = [PauliWord(dict(zip(wires, letters, strict=True))) for letters in spellings]
+    return words, functools.reduce(np.kron, [_PAULIS] * len(wires))

@@ -58,7 +58,7 @@ class _Series:
         else:
             self._outputs, self._shots, self._size = (), n_shots, n_shots
         self._positions = {wire: place for place, wire in enumerate(reversed(wires))}
-        self._change, self._angles = _basis_change(groups, wires)
+        self._change, self._change_values = _basis_change(groups, wires)
 
         words = [
             (number, place, mask_of(word, self._positions))
@@ -88,11 +88,11 @@ class _Series:
         step = max(1, _MOST_NUMBERS // max(1, n_rows * self._size))
         for first in range(0, self._n_groups, step):
             groups = range(first, min(first + step, self._n_groups))
-            values, change = list(tape.values), self._change.values
-            if self._angles is not None:  # row g * n_rows + r is the tape's row r in group g
+            values, change = list(tape.values), self._change_values
+            if self._n_groups > 1:  # row g * n_rows + r is the tape's row r in group g
                 for index in tape.body.inputs.columns:
                     values[index] = np.concatenate([values[index]] * len(groups))
-                change = list(self._angles[:, groups].repeat(n_rows, 1))
+                change = list(change[:, groups].repeat(n_rows, 1))
             take = functools.partial(self._take, groups, rows, execution.rng, estimates)
             job = execution.sampling_job(
                 structure, values + change, tape.asks_for_single, self._shots, take
@@ -132,22 +132,27 @@ def _needs_samples(group: Group) -> bool:
 
 
 def _basis_change(groups: Sequence[Group], wires: Labels) -> tuple[Walk, Any]:
-    """The gates that end the groups' circuit, and for several groups their angles, [gate, group].
+    """The gates that end the groups' circuit, and their values: for several groups, [gate, group].
 
     Only the angles depend on a Pauli basis, so that tapes in different bases share a structure.
     """
     if groups[0].gates is not None:
         walk = Walk(groups[0].gates)
         walk.values = [copy.copy(value) for value in walk.values]  # they may be the user's arrays
-        return walk, None
+        return walk, walk.values
     letters = [[group.basis.get(wire, "Z") for wire in wires] for group in groups]
     if len(groups) == 1 and set(letters[0]) <= {"Z"}:
-        return Walk(), None
-    angles = np.array([[_BASIS_CHANGES[letter] for letter in row] for row in letters])
-    angles = angles.reshape(len(groups), -1).T
-    remaining = iter(angles if len(groups) > 1 else angles[:, 0])
-    gates = [gate(next(remaining), [wire]) for wire in wires for gate in (qml.RZ, qml.RY)]
-    return Walk(gates), angles if len(groups) > 1 else None
+        return Walk(), []
+    angles = [[angle for letter in row for angle in _BASIS_CHANGES[letter]] for row in letters]
+    is_batch = len(groups) > 1
+    return _rotations(wires, is_batch), np.transpose(angles) if is_batch else angles[0]
+
+
+@functools.lru_cache(maxsize=16)
+def _rotations(wires: Labels, is_batch: bool) -> Walk:
+    """An RZ and an RY on each wire, whose angles are only placeholders."""
+    angle = np.zeros(2) if is_batch else 0.0
+    return Walk([gate(angle, [wire]) for wire in wires for gate in (qml.RZ, qml.RY)])
 
 
 class _Plan:
