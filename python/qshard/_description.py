@@ -31,7 +31,7 @@ A circuit is stored in the lowest format that has all its steps:
 import json
 import threading
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn, Self
 
 from . import _native
@@ -177,7 +177,13 @@ class Description:
             raise ValueError(f"there is no angle {operand}")
         return bytes(self._angles[operand * _ANGLE_BYTES : (operand + 1) * _ANGLE_BYTES])
 
-    def _all(self, operands: Iterable[Operand]) -> bytes:
+    def _all(self, operands: Sequence[Operand]) -> bytes:
+        # A matrix may have millions of entries, which are usually consecutive columns.
+        if len(operands) > 1 and type(first := operands[0]) is int:
+            end = first + len(operands)
+            is_known = first >= 0 and end * _ANGLE_BYTES <= len(self._angles)
+            if is_known and set(map(type, operands)) == {int} and operands == [*range(first, end)]:
+                return bytes(self._angles[first * _ANGLE_BYTES : end * _ANGLE_BYTES])
         return b"".join(map(self._angle, operands))
 
     def _raise_format(self, name: str) -> None:

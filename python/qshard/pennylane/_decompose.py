@@ -54,11 +54,10 @@ def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
     """Translates an operation that the library takes, and decomposes any other by one level."""
     if not _must_decompose(op) and (taken := _operations.take(op)):
         return taken
-    has_no_parts = is_final(op)
-    is_matrix = has_no_parts or isinstance(_operations.strip_modifiers(op)[0], qml.QubitUnitary)
-    if is_matrix and (taken := _matrices.take(op)):
+    is_matrix = isinstance(_operations.strip_modifiers(op)[0], qml.QubitUnitary)
+    if (is_matrix or is_final(op)) and (taken := _matrices.take(op)):
         return taken
-    if has_no_parts:
+    if is_final(op):
         raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
     if not (qml.decomposition.enabled_graph() and _needs_graph(op)):
         with contextlib.suppress(DecompositionUndefinedError):
@@ -188,6 +187,8 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
         return _templates.decomposition(op)
     if isinstance(op, qml.ApproxTimeEvolution):
         return _trotter_steps(op)
+    if type(op) is qml.SelectPauliRot:
+        return _multiplexed(op)
     if isinstance(op, qml.ControlledSequence):
         return list(op.compute_decomposition(base=op.base, control_wires=op.control, lazy=True))
     if op.has_decomposition or not qml.decomposition.enabled_graph():
@@ -226,6 +227,16 @@ def _trotter_steps(op: Operator) -> list[Operator]:
     terms = sentence_of(given["hamiltonian"]) or given["hamiltonian"].pauli_rep
     phases = [qml.GlobalPhase(time * factor) for word, factor in terms.items() if not word]
     return [*op.decomposition(), *phases]
+
+
+def _multiplexed(op: Operator) -> list[Operator]:
+    """A controlled rotation for each angle. Each touches only its own part of the state."""
+    given = op.hyperparameters
+    rotation, controls = getattr(qml, f"R{given['rot_axis']}"), given["control_wires"]
+    return [
+        _operations.when_wires_are(controls, k, rotation(op.data[0][..., k], given["target_wire"]))
+        for k in range(2 ** len(controls))
+    ]
 
 
 def _commuting_terms(op: Operator) -> Any:

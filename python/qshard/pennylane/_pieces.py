@@ -26,12 +26,14 @@ Angles = Sequence[Symbol | float]
 class Piece:
     """Pieces are cached, and are compared by identity."""
 
-    symbols: Sequence[Angles]  # for each parameter, a symbol for each entry of one row
-    steps: Sequence[tuple[Step, Angles]]
+    # For each parameter, a symbol for each entry of one row. A step whose angles are None takes all
+    # those entries as they are. It needs no symbols, which spares a matrix millions of objects.
+    symbols: Sequence[Angles]
+    steps: Sequence[tuple[Step, Angles | None]]
 
     def n_bytes(self) -> int:
         matrices = sum(len(step.detail) for step, _ in self.steps if type(step.detail) is bytes)
-        items = sum(map(len, self.symbols)) + sum(1 + len(angles) for _, angles in self.steps)
+        items = sum(map(len, self.symbols)) + sum(1 + len(angles or ()) for _, angles in self.steps)
         return matrices + _cache.BYTES_PER_ITEM * (1 + items)
 
 
@@ -64,8 +66,7 @@ def of_step(step: Step, forms: Sequence[Form]) -> Piece:
     """The piece of one step, whose angles are the entries of its parameters."""
     key = step, *forms
     if (piece := _cache.find(key)) is None:
-        symbols = [_symbols.entries(_symbols.fresh(form.shape)) for form in forms]
-        piece = Piece(symbols, [(step, [entry for entries in symbols for entry in entries])])
+        piece = Piece([()] * len(forms), [(step, None)])
         _cache.keep(key, piece, piece.n_bytes())
     return piece  # type: ignore[no-any-return]
 

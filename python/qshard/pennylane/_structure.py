@@ -1,5 +1,6 @@
 """Defines a structure, which is a body with its wires and outputs, and builds its circuit."""
 
+import itertools
 import weakref
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from .._runner import Runner
 from . import _cache
 from ._body import Body
 from ._operations import Labels, Step
-from ._symbols import Symbol, Writer
+from ._symbols import Writer
 
 Word = tuple[tuple[Hashable, str], ...]
 
@@ -87,12 +88,16 @@ def write(
     index |= {outcome: index[label] for outcome, label in body.aliases.items()}
     remaining = iter(operands)
     for piece in body.pieces:
+        given = [next(remaining) for _ in piece.symbols]
         bound: dict[Any, Operand] = {}
-        for symbols in piece.symbols:
-            bound.update(zip(symbols, next(remaining), strict=True))
+        for symbols, own in zip(piece.symbols, given, strict=True):
+            bound.update(zip(symbols, own, strict=bool(symbols)))
         writer = Writer(description, bound)
-        for step, angles in piece.steps:
-            _append(description, index, step, writer, angles)
+        for step, expressions in piece.steps:
+            angles = (
+                itertools.chain(*given) if expressions is None else map(writer.operand, expressions)
+            )
+            _append(description, index, step, list(angles))
     for output in outputs:
         if output.name == "expval":
             description.add("expval", [[_paulis(index, word), k] for word, k in output.terms])
@@ -110,13 +115,11 @@ def _append(
     description: Description,
     index: Mapping[Hashable, int],
     step: Step,
-    writer: Writer,
-    expressions: Sequence[Symbol | float],
+    angles: list[Operand],
 ) -> None:
     add, detail = description.add, step.detail
     if step.name == "global_phase":  # PennyLane's is exp(-i angle)
         step = step._replace(name="gphase", inverse=not step.inverse)
-    angles = [writer.operand(expression) for expression in expressions]
     wires = [index[label] for label in step.wires]
     how = [[index[label], value] for label, value in step.controls], step.inverse
     match step.name:

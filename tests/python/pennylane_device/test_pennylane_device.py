@@ -20,7 +20,6 @@ from pennylane_support import (
     in_each_framework,
     no_fallback,
     numbers,
-    random_unitary,
 )
 from qshard._runner import Runner
 from qshard.pennylane import QshardQubit
