@@ -41,10 +41,9 @@ def terms_of(observable: Any, is_alone: bool) -> list[Term]:
 
     default.qubit simplifies an observable first, unless it is the only one.
     """
-    merged: dict[Any, Term] = {}
-    for place, (factor, part) in enumerate(_summands(observable)):
-        key = part if isinstance(part, PauliWord) else place
-        merged[key] = (merged[key][0] + factor if key in merged else factor), part
+    merged = _merged(observable)
+    if len(merged) > 1 and not isinstance(observable, list | Sum | SProd | Prod):
+        return [(1, observable)]  # such as a Hadamard, which is a sum only when simplified
     if len(merged) > 1 and is_alone:
         if isinstance(observable, list | Sum):
             given = observable if isinstance(observable, list) else [(1, op) for op in observable]
@@ -52,7 +51,16 @@ def terms_of(observable: Any, is_alone: bool) -> list[Term]:
                 return [(np.asarray(factor).item(), op) for factor, op in given]
         elif len(observable.wires) <= _MOST_WIRES_TO_DIAGONALISE and is_hermitian(observable):
             return [(1, observable)]
-    return [term for term in merged.values() if term[0]] or [(0, PauliWord({}))]
+    return [term for term in merged if term[0]] or [(0, PauliWord({}))]
+
+
+def _merged(op: Any) -> list[Term]:
+    """The summands of an observable, with one term for each Pauli word."""
+    merged: dict[Any, Term] = {}
+    for place, (factor, part) in enumerate(_summands(op)):
+        key = part if isinstance(part, PauliWord) else place
+        merged[key] = (merged[key][0] + factor if key in merged else factor), part
+    return list(merged.values())
 
 
 def _summands(op: Any) -> Iterator[Term]:
@@ -67,7 +75,7 @@ def _summands(op: Any) -> Iterator[Term]:
     elif (sentence := sentence_of(op)) is not None:
         yield from ((factor, word) for word, factor in sentence.items())
     elif isinstance(op, Prod) and not op.has_overlapping_wires:
-        for choice in itertools.product(*map(_summands, op)):
+        for choice in itertools.product(*map(_merged, op)):
             parts = [operator_of(p) if isinstance(p, PauliWord) else p for _, p in choice]
             product = qml.prod(*(part for part in parts if part.wires))
             sentence = sentence_of(product)

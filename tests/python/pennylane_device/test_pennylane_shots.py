@@ -78,6 +78,7 @@ SHARING = {
     "nested and simplified": lambda: [nested(), qml.Y("a")],
     "scaled and alone": lambda: [scaled()],
     "scaled and simplified": lambda: [scaled(), qml.Y("a")],
+    "a Hadamard": lambda: [qml.H("a") + 0.1 * qml.Z(0)],
     "matrices": lambda: [qml.Hermitian(HERMITIAN, ["a", 0]) + qml.Z(0), qml.Projector([1], [0])],
 }
 
