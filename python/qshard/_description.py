@@ -66,7 +66,7 @@ def _unsigned(numbers: Iterable[int]) -> bytes:
 
 
 def _modifiers(controls: list[list[int]], inverse: bool) -> tuple[bytes, bool]:
-    return _unsigned(number for pair in controls for number in pair), inverse
+    return _unsigned([number for pair in controls for number in pair]) if controls else b"", inverse
 
 
 def refuse_newer(what: str, found: object, known: int) -> NoReturn:

@@ -34,11 +34,12 @@ class Runner:
 
     is_shared = False  # whether C code, such as XLA's handler, can find the simulator by the key
 
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, built: Description | None = None) -> None:
+        """`built` is the key's description, if the caller has it and will not change it."""
         line, self.description = key.split("\n")
         *options, self._resolved_devices = json.loads(line)
         self.key, self.options = key, Options.stored(options)
-        circuit = Description.from_text(self.description)
+        circuit = built or Description.from_text(self.description)
         self.sizes = circuit.sizes
         self._circuit = circuit.native
         self._simulator: _native.Simulator | None = None

@@ -19,6 +19,7 @@ import weakref
 from typing import Any
 
 from . import _native, _shapes
+from ._description import Description
 from ._options import Options
 from ._runner import Runner
 
@@ -104,12 +105,12 @@ def hold(held: Runner) -> Hold:
         return found
 
 
-def lookup(key: str) -> Runner:
+def lookup(key: str, built: Description | None = None) -> Runner:
     """Returns this process's runner for `key`, and creates the runner if there is none."""
     with _lock:
         found = _living.get(key)
         if found is None:
-            found = _living[key] = _SharedRunner(key)
+            found = _living[key] = _SharedRunner(key, built)
         return found
 
 

@@ -109,13 +109,20 @@ def when_wires_are(wires: Sequence[Hashable], index: int, gate: Operator) -> Ope
     return Controlled(gate, wires, bits) if bits else gate
 
 
-def take(op: Operator) -> Taken | None:
-    """Translates an operation, or gives None if the library cannot take it whole."""
+def take(op: Operator, *, plain_only: bool = False) -> Taken | None:
+    """Translates an operation, or gives None if the library cannot take it whole.
+
+    With `plain_only`, this takes only the gates whose angles are their own parameters.
+    """
     base, controls, inverse = strip_modifiers(op)
-    taken = _gate(base) or _unitary(base)
+    if plain_only:
+        taken = None if type(base) is Evolution else _gate(base)
+    else:
+        taken = _gate(base) or _unitary(base)
     if taken is None or base is op:
         return taken
-    return taken._replace(step=taken.step._replace(controls=controls, inverse=inverse))
+    name, wires, detail, *_ = taken.step
+    return Taken(Step(name, wires, detail, controls, inverse), taken.angles)
 
 
 def does_nothing(op: Operator) -> bool:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from pennylane.operation import Operator
 
-from . import _cache, _decompose, _keys, _symbols
+from . import _cache, _decompose, _keys, _layers, _symbols
 from ._amplitudes import PREPARATIONS
 from ._deferral import together
 from ._keys import Form
-from ._operations import MATRICES, Controls, Step, Taken, strip_modifiers
+from ._operations import MATRICES, Controls, Step, Taken, strip_modifiers, take
 from ._snapshots import require_repeatable
 from ._symbols import Symbol, ValueNeededError
 from ._values import shape_of
@@ -37,11 +37,16 @@ class Piece:
 
 def decomposed(op: Operator, forms: Sequence[Form]) -> Piece | None:
     """The piece of an operation whose parameters have these forms, or None if it needs values."""
+    gate = take(op, plain_only=True)
+    if gate and len(gate.angles) == len(forms) and not any(form.shape for form in forms):
+        angles = [Symbol() for _ in forms]
+        return Piece([(angle,) for angle in angles], [(gate.step, angles)])
     if isinstance(op, MATRICES + PREPARATIONS):
         return None  # this saves making a symbol for each of their entries
     symbols = [_symbols.fresh(form.shape) for form in forms]
     try:
-        steps = list(_steps(_keys.rebuilt(op, iter(symbols))))
+        symbolic = _keys.rebuilt(op, iter(symbols))
+        steps = list(_layers.steps_of(symbolic) or _steps(symbolic))
     except Exception:
         # Code may fail on a symbol in any way. If it fails on values too, the user sees that error.
         return None

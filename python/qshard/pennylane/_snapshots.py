@@ -46,6 +46,10 @@ _UNTRACEABLE = (
     "unwrap",
 )
 
+# Code that uses one of these names may read a file, the clock or the environment.
+_OUTSIDE = {"open", "input", "eval", "load", "loadtxt", "read_text", "environ", "getenv", "now"}
+_OUTSIDE |= {"perf_counter", "monotonic", "time_ns"}
+
 # A variable is a name or an index within a class, a code object or another variable.
 Variable = tuple[object, Key]
 
@@ -199,7 +203,7 @@ def _variables_of(code: Any) -> Iterator[tuple[Variable, Any]]:
     names: frozenset[str] = frozenset()
     if not is_library(code.__globals__.get("__name__", "")):
         loaded, names = _names_in(body)
-        if any(name.startswith(_UNTRACEABLE) for name in names):
+        if any(name.startswith(_UNTRACEABLE) or name in _OUTSIDE for name in names):
             raise NoSnapshotError
         scope |= {name: code.__globals__[name] for name in loaded if name in code.__globals__}
     for name, value in scope.items():

@@ -42,13 +42,14 @@ class Structure:
             description, body, wires, outputs, (operands.get(i, ()) for i in range(len(body.forms)))
         )
         self.text, self._key = description.text(), ""
+        self._built: Description | None = description  # until the first runner has taken it
 
     def runner(self, options: Options) -> Runner:
         # Reusing the key spares each call the hashing of a long text.
         head, key = options.key(""), self._key
         if not key.startswith(head):
             key = self._key = head + self.text
-        runner = _shared.lookup(key)
+        runner, self._built = _shared.lookup(key, self._built), None
         _latest[runner] = self
         return runner
 

@@ -1,6 +1,7 @@
 """Tests that the device works once for each structure, and that its cache is never stale."""
 
 import gc
+import os
 import types
 from concurrent.futures import ThreadPoolExecutor
 
@@ -297,6 +298,17 @@ def test_a_users_decomposition_runs_again_when_a_variable_changes(owner, name, v
     else:
         monkeypatch.setattr(owner, name, value)
     assert abs(agrees(tape) - first) > 1e-3
+
+
+def test_a_users_decomposition_that_reads_the_environment_runs_in_each_call(monkeypatch):
+    class Configured(qml.operation.Operation):
+        def decomposition(self):
+            return [qml.RY(float(os.environ["TEST_ANGLE"]), 0)]
+
+    for angle in 0.3, 1.1:
+        monkeypatch.setenv("TEST_ANGLE", str(angle))
+        tape = QuantumScript([Configured(wires=0)], [qml.expval(qml.Z(0))])
+        assert_close(device().execute(tape), np.cos(angle))
 
 
 class Noisy(qml.operation.Operation):

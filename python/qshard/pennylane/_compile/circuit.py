@@ -86,7 +86,7 @@ class Circuit:
         writer = Writer(description, bound)
         operands = [[writer.operand(entry) for entry in value] for value in values]
         _structure.write(description, body, self._wires, outputs, operands)
-        self._runner = _shared.lookup(options.key(description.text()))
+        self._runner = _shared.lookup(options.key(description.text()), description)
 
         # The library normalises a start, and default.qubit does so only if asked.
         self._start, self._checks_norm = None, False
