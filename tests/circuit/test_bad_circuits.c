@@ -294,7 +294,9 @@ TEST(too_many_columns) {
 static void expect_wires_refused(const unsigned *wires, size_t count, const char *value,
                                  const char *rule) {
     const double identity[4][4][2] = {[0][0] = {1}, [1][1] = {1}, [2][2] = {1}, [3][3] = {1}};
-    const qs_angle ones[] = {one, one};
+    const qs_angle ones[16] = {one, one};
+    expect_refusal(qs_circuit_unitary_angles(circuit, ones, NULL, wires, count, NULL, err), value,
+                   rule);
     expect_refusal(qs_circuit_amplitudes(circuit, ones, NULL, 1, wires, count, err), value, rule);
     expect_refusal(qs_circuit_basis_state(circuit, ones, wires, count, err), value, rule);
     expect_refusal(qs_circuit_unitary(circuit, (const double *)identity, wires, count, NULL, err),
@@ -338,6 +340,20 @@ TEST(a_matrix_is_not_unitary) {
     expect_refusal(qs_circuit_unitary(circuit, entries, WIRES(1, 2, 3, 4), 4, NULL, err), "nan");
     wide[15][15][1] = INFINITY;
     expect_refusal(qs_circuit_unitary(circuit, entries, WIRES(1, 2, 3, 4), 4, NULL, err), "inf");
+}
+
+TEST(a_matrix_of_angles_is_missing_foreign_or_constant_and_not_unitary) {
+    const qs_angle ones[] = {one, one, one, one}, unset[4] = {one, one, one};
+    expect_refusal(qs_circuit_unitary_angles(NULL, ones, NULL, WIRES(2), 1, NULL, err), "circuit",
+                   "NULL");
+    expect_refusal(qs_circuit_unitary_angles(circuit, NULL, ones, WIRES(2), 1, NULL, err), "real",
+                   "NULL");
+    expect_refusal(qs_circuit_unitary_angles(circuit, unset, NULL, WIRES(2), 1, NULL, err),
+                   "unset");
+    expect_refusal(qs_circuit_unitary_angles(circuit, ones, unset, WIRES(2), 1, NULL, err),
+                   "unset");
+    expect_refusal(qs_circuit_unitary_angles(circuit, ones, ones, WIRES(2), 1, NULL, err),
+                   "not unitary");
 }
 
 TEST(a_matrix_rounded_to_float32_is_unitary_enough) {
@@ -457,6 +473,7 @@ int main(void) {
         abusing(too_many_columns),
         abusing(a_list_of_wires_is_empty_out_of_range_or_repeats),
         abusing(a_matrix_is_not_unitary),
+        abusing(a_matrix_of_angles_is_missing_foreign_or_constant_and_not_unitary),
         abusing(a_matrix_rounded_to_float32_is_unitary_enough),
         abusing(a_matrix_has_too_many_wires),
         abusing(a_start_comes_after_a_use_of_its_wire),

@@ -56,6 +56,44 @@ TEST(a_gate_that_does_not_commute_prevents_fusion) {
     expect_ops(m, 3);
 }
 
+TEST(only_a_full_constant_matrix_on_three_wires_or_more_is_a_dense_op) {
+    rng r = {1};
+    for (unsigned i = 0; i < 2 * UNITARY_WIRES; i++) {
+        const unitary u = unitary_random(&r, 1 + i / 2, i % 2 ? DIAGONAL : DENSE);
+        model *m = model_new(UNITARY_WIRES, "a constant matrix");
+        model_unitary(m, &u, (step){.wires = {2, 0, 3, 1}});
+        qs_program *program = compile(m, TRAINING);
+        const bool dense = u.kind == DENSE && u.n_wires >= 3;
+        assert_int_equal(program->most_targets, dense ? u.n_wires : 0);
+        assert_true(!dense || program->ops.count == 1);
+        qs_program_destroy(program);
+    }
+}
+
+TEST(rotations_fuse_across_a_dense_op_only_on_other_wires) {
+    for (unsigned wire = 0; wire < 4; wire++) {
+        model *m = model_new(4, "around a matrix");
+        model_rotate(m, "ry", model_weight(m), wire);
+        model_drawn_matrix(m, 2, WEIGHT,
+                           (step){.wires = {0, 1}, .controls = {{2, 1}}, .n_controls = 1});
+        model_rotate(m, "rx", model_weight(m), wire);
+        expect_ops(m, wire == 3 ? 2 : 3);
+    }
+}
+
+TEST(only_a_constant_dense_op_is_pruned) {
+    const unitary u = unitary_random(&(rng){1}, 3, DENSE);
+    model *m = model_new(4, "matrices that commute with the output");
+    const step under = {.wires = {0, 1, 2}, .controls = {{3, 1}}, .n_controls = 1};
+    model_drawn_matrix(m, 1, INPUT, under);
+    model_unitary(m, &u, under);
+    model_output(m, 1, "Z3");
+    qs_program *program = compile(m, TRAINING);
+    assert_int_equal(program->ops.count, 1);
+    assert_int_equal(program->most_targets, 1);
+    qs_program_destroy(program);
+}
+
 TEST(only_gates_under_the_same_controls_fuse) {
     for (unsigned value = 0; value < 2; value++) {
         model *m = model_new(2, "controls");
@@ -171,6 +209,9 @@ int main(void) {
         cmocka_unit_test(permutations_and_global_phases_cost_nothing),
         cmocka_unit_test(rotations_fuse_across_flips_and_gates_that_commute),
         cmocka_unit_test(a_gate_that_does_not_commute_prevents_fusion),
+        cmocka_unit_test(only_a_full_constant_matrix_on_three_wires_or_more_is_a_dense_op),
+        cmocka_unit_test(rotations_fuse_across_a_dense_op_only_on_other_wires),
+        cmocka_unit_test(only_a_constant_dense_op_is_pruned),
         cmocka_unit_test(only_gates_under_the_same_controls_fuse),
         cmocka_unit_test(a_rotation_about_a_long_string_is_one_op),
         cmocka_unit_test(an_excitation_is_one_op_and_so_is_its_openqasm),

@@ -192,6 +192,16 @@ TEST(many_rows_through_many_shared_gates) {
                                around != CONSTANT_GATES);
 }
 
+TEST(many_rows_through_trained_dense_ops) {
+    model *m = model_new(4, "dense ops within the matrix");
+    pool inputs = pool_of(m, INPUT);
+    add_layer(m, WORDS("ry"), &inputs);
+    model_drawn_matrix(m, 2, WEIGHT, (step){.wires = {3, 0}});
+    model_couple(m, "cx", 0, 1);
+    model_drawn_matrix(m, 4, WEIGHT, (step){.wires = {2, 0, 3, 1}, .inverse = true});
+    check_dense_matrix(probed_samples(m, (shape){.rows = MANY_ROWS, .period = 3}), true);
+}
+
 TEST(the_state_after_many_shared_gates_keeps_its_phase) {
     model *m = many_shared_gates(3, ANGLES_BEFORE);
     model_state(m);
@@ -263,6 +273,7 @@ int main(void) {
         cmocka_unit_test(a_phase_for_every_pair_of_wires),
         cmocka_unit_test(deep_layers_among_controlled_gates),
         cmocka_unit_test(many_rows_through_many_shared_gates),
+        cmocka_unit_test(many_rows_through_trained_dense_ops),
         cmocka_unit_test(the_state_after_many_shared_gates_keeps_its_phase),
         cmocka_unit_test(one_output_of_a_shallow_circuit),
     };

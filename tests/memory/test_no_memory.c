@@ -77,6 +77,21 @@ static void add_unitaries(attempt *a, qs_circuit *circuit) {
                                       wire ? &under : NULL, &a->err));
 }
 
+/* A reflection of parameters, and one of constants. */
+static void add_matrices(attempt *a, qs_circuit *circuit, qs_angle x) {
+    qs_error *err = &a->err;
+    qs_angle entries[4], turns[] = {x, x};
+    PERSIST(a, qs_angle_constant(circuit, 0.4, &turns[1], err));
+    for (size_t i = 0; i < COUNT(turns); i++) {
+        PERSIST(a, qs_angle_unary(circuit, QS_COS, turns[i], &entries[0], err));
+        PERSIST(a, qs_angle_unary(circuit, QS_SIN, turns[i], &entries[1], err));
+        entries[2] = entries[1];
+        PERSIST(a, qs_angle_unary(circuit, QS_NEGATE, entries[0], &entries[3], err));
+        PERSIST(a,
+                qs_circuit_unitary_angles(circuit, entries, NULL, (unsigned[]){1}, 1, NULL, err));
+    }
+}
+
 /* It is long enough for each of the library's arrays to grow several times. */
 static qs_circuit *build(attempt *a) {
     static const qs_term terms[] = {{"Z0 Z1", 0.5}, {"X2", -0.25}, {"Y1 X4", 2}, {"I", 1}};
@@ -89,6 +104,7 @@ static qs_circuit *build(attempt *a) {
     for (int layer = 0; layer < LAYERS; layer++)
         add_layer(a, circuit, x);
     add_unitaries(a, circuit);
+    add_matrices(a, circuit, x[0]);
     PERSIST(a, qs_circuit_probs(circuit, (unsigned[]){4, 1}, 2, err));
     PERSIST(a, qs_circuit_probs(circuit, (unsigned[]){2}, 1, err));
     for (int i = 0; i < SUMS / 2; i++) {

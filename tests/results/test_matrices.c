@@ -134,6 +134,20 @@ TEST(the_widest_matrices) {
     }
 }
 
+/* With one row, threads share the passes. The CNOTs give the matrices' wires bits of the lanes. */
+TEST(one_wide_row_and_its_jacobian) {
+    rng r = {7};
+    model *m = stock_generic(NARROW_WIRES + 2, "one row");
+    for (unsigned n_targets = 3; n_targets <= 4; n_targets++) {
+        model_couple(m, "cx", n_targets, 9);
+        add_large(m, &r, n_targets, n_targets % 2 ? WEIGHT : INPUT, (step){.wires = {9, 0, 13, 2}});
+    }
+    model_output(m, 1, "X9 Z0");
+    model_output(m, 1, "Y2");
+    check_sample(sample_of_jacobians(m, (shape){1, 0, false}, QS_FLOAT64));
+    check_everywhere(m, (shape){1, 0, false});
+}
+
 /* The backward sweep ends at the matrix, among ops that commute with it. */
 TEST(a_matrix_is_the_first_trained_op) {
     rng r = {4};
@@ -265,6 +279,7 @@ int main(void) {
         cmocka_unit_test(each_entry_is_a_parameter_of_its_own),
         cmocka_unit_test(each_size_and_kind_at_each_width),
         cmocka_unit_test(the_widest_matrices),
+        cmocka_unit_test(one_wide_row_and_its_jacobian),
         cmocka_unit_test(a_matrix_is_the_first_trained_op),
         cmocka_unit_test(a_matrix_outside_the_light_cone_has_a_gradient),
         cmocka_unit_test(a_real_matrix_follows_a_start_from_amplitudes),
@@ -272,5 +287,8 @@ int main(void) {
         cmocka_unit_test(a_row_whose_matrix_is_not_unitary_is_named),
         cmocka_unit_test(shared_weights_that_are_not_unitary_are_refused),
     };
+    if (getenv(
+            "QSHARD_TILE_BITS")) /* no tile holds these, so a run with small tiles adds nothing */
+        cmocka_set_skip_filter("the_widest_matrices");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
