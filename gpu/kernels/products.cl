@@ -27,14 +27,21 @@ QS_INLINE unsigned combine(QS_GLOBAL const unsigned *columns, unsigned bits) {
     return sum;
 }
 
+/* The index of amplitude 0 of the vector that is v places after one with the index `first`. That
+ * one's number in its row must be a multiple of four. Where a row has fewer vectors, the zeros that
+ * follow the basis make the indices repeat. */
+QS_INLINE unsigned first_of_next(QS_GLOBAL const unsigned *basis, unsigned first, int v) {
+    return first ^ (v & 1 ? basis[0] : 0) ^ (v & 2 ? basis[1] : 0);
+}
+
 /* A work-item's part of the product of the matrix and the state: one lane of four vectors. */
 typedef struct product_part {
     unsigned lane, rows[QUAD], firsts[QUAD]; /* a vector's row, and the index of its amplitude 0 */
     qs_amplitude sums[QUAD][QUAD];
 } product_part;
 
-/* The four vectors share a matrix, so a row with a matrix of its own counts at least four. It then
- * has some twice, since the basis ends in zeros. */
+/* The four vectors share a matrix, so a row with a matrix of its own counts at least four, of
+ * which some may repeat. */
 QS_INLINE void place_part(product_part *part, QS_GLOBAL const unsigned *constants,
                           qs_product_arguments args, size_t item) {
     const size_t vector = item >> lane_bits_of(args) << 2;
@@ -45,7 +52,7 @@ QS_INLINE void place_part(product_part *part, QS_GLOBAL const unsigned *constant
     part->lane = (unsigned)item & ((1U << lane_bits_of(args)) - 1);
     EACH_OF_FOUR (v) {
         part->rows[v] = (unsigned)((vector + v) >> row_bits);
-        part->firsts[v] = first ^ (v & 1 ? basis[0] : 0) ^ (v & 2 ? basis[1] : 0);
+        part->firsts[v] = first_of_next(basis, first, v);
     }
 }
 
@@ -105,49 +112,72 @@ QS_ENTRY void qs_multiply(QS_BUFFERS, qs_product_arguments args) {
         store_part(parts + p, constants, scratch, args);
 }
 
-/* Adds up bra[r] * conj(ket[c]) over the vectors that have one matrix. A work-item has the r of one
- * lane and the c of another, and every vector whose number is `part` modulo 2^part_bits. It adds
- * PLAIN_TERMS vectors at a time without compensation. */
-QS_ENTRY void qs_outer_products(QS_BUFFERS, qs_product_arguments args) {
-    enum { PLAIN_TERMS = 32 };
-    size_t own = LONG_ITEM;
-    const unsigned bra_lane = take_bits(&own, lane_bits_of(args));
-    const unsigned ket_lane = take_bits(&own, lane_bits_of(args));
-    const unsigned part = take_bits(&own, args.part_bits);
-    const unsigned n_matrices = args.per_row ? args.rows : 1;
-    if (own >= n_matrices)
-        return;
+/* A work-item's part of the slopes: the rows of one lane in the columns of another, over the
+ * vectors that come before number `end`. */
+typedef struct slope_part {
     unsigned bra_moves[QUAD], ket_moves[QUAD];
-    qs_compensated_sum totals[QUAD_REALS];
-    EACH_OF_FOUR (m) {
-        bra_moves[m] = constants[args.moves + row_of_lane(args, bra_lane, m)];
-        ket_moves[m] = constants[args.moves + row_of_lane(args, ket_lane, m)];
+    size_t end;
+} slope_part;
+
+/* Adds the outer products of four consecutive vectors. It loads them all first, since so many
+ * registers leave few other work-items to run meanwhile. */
+QS_LEAF void add_four_vectors(quad_matrix *sums, const slope_part *part, size_t vector,
+                              unsigned first, QS_GLOBAL const unsigned *constants,
+                              QS_GLOBAL real *scratch, qs_product_arguments args) {
+    qs_amplitude ket[QUAD][QUAD], bra[QUAD][QUAD];
+    EACH_OF_FOUR (v) {
+        const size_t row = (vector + v < part->end ? vector + v : vector) >> args.free_bits;
+        const unsigned own = first_of_next(constants + args.basis, first, v);
+        QS_GLOBAL const stored_amplitude *kets = state_of(scratch, args.states, row, KET);
+        QS_GLOBAL const stored_amplitude *bras = state_of(scratch, args.states, row, BRA);
+        EACH_OF_FOUR (m) {
+            ket[v][m] = load_amplitude(kets, own ^ part->ket_moves[m]);
+            bra[v][m] = load_amplitude(bras, own ^ part->bra_moves[m]);
+        }
     }
+    EACH_OF_FOUR (v) {
+        if (vector + v >= part->end)
+            continue;
+        QS_UNROLL
+        for (int e = 0; e < QUAD_ENTRIES; e++)
+            sums->entries[e] =
+                qs_add_conjugate_times(sums->entries[e], ket[v][e / QUAD], bra[v][e % QUAD]);
+    }
+}
+
+/* Adds up bra[r] * conj(ket[c]) over the vectors that have one matrix. The 2^part_bits parts take
+ * four vectors each in turn. A work-item adds PLAIN_TURNS of its turns at a time without
+ * compensation. */
+QS_ENTRY void qs_outer_products(QS_BUFFERS, qs_product_arguments args) {
+    enum { PLAIN_TURNS = 16 };
+    size_t matrix = LONG_ITEM;
+    const unsigned bra_lane = take_bits(&matrix, lane_bits_of(args));
+    const unsigned ket_lane = take_bits(&matrix, lane_bits_of(args));
+    const unsigned number = take_bits(&matrix, args.part_bits);
+    const unsigned n_matrices = args.per_row ? args.rows : 1;
+    if (matrix >= n_matrices)
+        return;
+    slope_part part;
+    part.end = (args.per_row ? matrix + 1 : (size_t)args.rows) << args.free_bits;
+    EACH_OF_FOUR (m) {
+        part.bra_moves[m] = constants[args.moves + row_of_lane(args, bra_lane, m)];
+        part.ket_moves[m] = constants[args.moves + row_of_lane(args, ket_lane, m)];
+    }
+    qs_compensated_sum totals[QUAD_REALS];
     QS_UNROLL
     for (int i = 0; i < QUAD_REALS; i++)
         totals[i] = qs_compensated_zero();
 
-    const size_t end = (args.per_row ? own + 1 : (size_t)args.rows) << args.free_bits;
     unsigned first = args.origin, previous = 0;
-    for (size_t vector = (own << args.free_bits) + part; vector < end;) {
+    for (size_t vector = (matrix << args.free_bits) + QUAD * number; vector < part.end;) {
         quad_matrix sums = {{{0, 0}}};
         QS_NO_UNROLL
-        for (int i = 0; i < PLAIN_TERMS && vector < end; i++, vector += 1U << args.part_bits) {
-            size_t row = vector;
-            const unsigned in_row = take_bits(&row, args.free_bits);
+        for (int turn = 0; turn < PLAIN_TURNS && vector < part.end; turn++) {
+            const unsigned in_row = (unsigned)vector & ((1U << args.free_bits) - 1);
             first ^= combine(constants + args.basis, in_row ^ previous);
             previous = in_row;
-            QS_GLOBAL const stored_amplitude *kets = state_of(scratch, args.states, row, KET);
-            QS_GLOBAL const stored_amplitude *bras = state_of(scratch, args.states, row, BRA);
-            qs_amplitude ket[QUAD], bra[QUAD];
-            EACH_OF_FOUR (m) {
-                ket[m] = load_amplitude(kets, first ^ ket_moves[m]);
-                bra[m] = load_amplitude(bras, first ^ bra_moves[m]);
-            }
-            QS_UNROLL
-            for (int e = 0; e < QUAD_ENTRIES; e++)
-                sums.entries[e] =
-                    qs_add_conjugate_times(sums.entries[e], ket[e / QUAD], bra[e % QUAD]);
+            add_four_vectors(&sums, &part, vector, first, constants, scratch, args);
+            vector += QUAD << args.part_bits;
         }
         QS_UNROLL
         for (int e = 0; e < QUAD_ENTRIES; e++) {
@@ -159,8 +189,8 @@ QS_ENTRY void qs_outer_products(QS_BUFFERS, qs_product_arguments args) {
     for (int i = 0; i < QUAD_REALS; i++) {
         const unsigned entry = row_of_lane(args, ket_lane, i / 2 / QUAD) << args.bits |
                                row_of_lane(args, bra_lane, i / 2 % QUAD);
-        scratch[args.sums + (((2 * entry + i % 2) * n_matrices + own) << args.part_bits) + part] =
-            totals[i].value;
+        scratch[args.sums + (((2 * entry + i % 2) * n_matrices + matrix) << args.part_bits) +
+                number] = totals[i].value;
     }
 }
 

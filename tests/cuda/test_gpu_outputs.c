@@ -1,4 +1,5 @@
-/* Starts, probabilities, states and shots in a GPU's memory, on the stand-in or on real GPUs. */
+/* Starts, dense ops, probabilities, states and shots in a GPU's memory, on the stand-in or on real
+ * GPUs. */
 #include "cuda/support/capture.h"
 #include "cuda/support/outcome.h"
 #include "support/oracle_shots.h"
@@ -86,6 +87,20 @@ static void check_replays(qs_simulator *simulator, const sample *s, CUstream str
 
 TEST(a_graph_of_probabilities_replays_on_new_data) {
     for_each_case(MIXED_OUTPUTS, N_QUEUEING, check_replays);
+}
+
+TEST(a_graph_of_dense_ops_replays_in_several_chunks) {
+    CUstream stream = stream_new(0);
+    model *m = stock_matrices(6, 3);
+    sample *s = sample_new(m, (shape){.rows = 131, .period = 2}, QS_FLOAT32);
+    for (size_t k = 0; k < N_QUEUEING; k++) {
+        qs_simulator *simulator = simulator_with(&(qs_options){.devices = choices[k]}, m);
+        check_replays(simulator, s, stream, choices[k]);
+        qs_simulator_destroy(simulator);
+    }
+    sample_free(s);
+    model_free(m);
+    on(0, cuStreamDestroy, stream);
 }
 
 enum { MOST_SHOTS = 300, GUARD = 33, GUARD_BYTE = 0xa5 };
@@ -280,6 +295,7 @@ int main(int argc, char **argv) {
         clean_test(probabilities_are_right),
         clean_test(states_are_right),
         clean_test(a_graph_of_probabilities_replays_on_new_data),
+        clean_test(a_graph_of_dense_ops_replays_in_several_chunks),
         clean_test(only_seeded_shots_can_be_captured),
         clean_test(shots_are_the_oracles_and_follow_each_calls_seed),
         clean_test(calls_without_a_seed_differ),

@@ -3,8 +3,7 @@
  * exchange that leaves its warp, on a device that has neither banks nor warps. */
 #include "compile/compile.h"
 #include "gpu/driver.h"
-#include "gpu/encode/exchange.h"
-#include "gpu/records.h"
+#include "gpu/encode/dense.h"
 #include "support/expect.h"
 #include "support/stock.h"
 
@@ -30,7 +29,8 @@ static scheduled schedule_model(model *m, bool backward) {
     const qs_layout plain = qs_layout_plain();
     scheduled s = {0};
     expect_ok(qs_compile(circuit, (qs_mode){.weight_grads = true}, &s.program, err));
-    expect_ok(qs_tile(s.program, (qs_tile_shape){.tile_bits = m->n_wires}, &s.tiling, err));
+    const qs_tile_shape whole = {.tile_bits = m->n_wires, .tiles_dense = qs_gpu_fits_quad};
+    expect_ok(qs_tile(s.program, whole, &s.tiling, err));
     s.list = qs_pass_ops(&s.tiling, &s.tiling.passes.items[backward ? QS_BACKWARD : QS_FORWARD]);
     expect_ok(qs_schedule_ops(s.list, REGISTER_BITS, &plain, &s.schedule, err));
     qs_circuit_destroy(circuit);
@@ -51,6 +51,9 @@ static model *random_circuit(unsigned n_wires) {
     for (int i = 0; i < 400; i++) {
         unsigned wires[QS_NARROW_BITS];
         rng_permutation(&r, wires, n_wires);
+        if (i % 8 == 0)
+            model_drawn_matrix(m, 1 + rng_below(&r, 2), WEIGHT,
+                               (step){.wires = {wires[1], wires[0]}});
         model_step(m, (step){.gate = gates[rng_below(&r, COUNT(gates))],
                              .wires = {wires[0], wires[1]},
                              .angles = {model_weight(m)}});
@@ -84,7 +87,14 @@ static void check_register_bits(const scheduled *s) {
             assert_in_range(placed.register_bit, 0, REGISTER_BITS - 1);
             switch (op->kind) {
             case QS_OP_DENSE:
-                fail_msg("these circuits have no dense op");
+                assert_in_range(placed.second_bit, 0, REGISTER_BITS - 1);
+                assert_int_not_equal(placed.second_bit, placed.register_bit);
+                for (unsigned t = 0; t < op->n_targets; t++) {
+                    const qs_target target = s->list.targets[op->first_target + t];
+                    const uint32_t bit = t ? placed.second_bit : placed.register_bit;
+                    assert_int_equal(target.x_mask, layout->x_mask[bit]);
+                    assert_int_equal(target.z_mask, layout->z_mask[bit]);
+                }
                 break;
             case QS_OP_ROTATION:
                 assert_int_equal(op->x_mask, layout->x_mask[placed.register_bit]);
@@ -156,6 +166,21 @@ TEST(a_layer_takes_no_more_stages_than_its_width_needs) {
     scheduled_free(&s);
 }
 
+TEST(a_ladder_of_matrices_has_three_in_a_stage) {
+    enum { WIRES = 10, OPS = 20 * (WIRES - 1) };
+    for (int backward = 0; backward < 2; backward++) {
+        model *m = model_new(WIRES, "a ladder");
+        for (unsigned i = 0; i < OPS; i++)
+            model_drawn_matrix(m, 2, WEIGHT,
+                               (step){.wires = {i % (WIRES - 1), i % (WIRES - 1) + 1}});
+        model_output(m, 1, "Z0");
+        scheduled s = schedule_model(m, backward);
+        assert_int_equal(s.schedule.ops.count, OPS);
+        assert_in_range(s.schedule.stages.count, 2, 2 + OPS / 3);
+        scheduled_free(&s);
+    }
+}
+
 static uint32_t cell_at(const qs_cell_map *map, uint32_t item, uint32_t reg) {
     return (map->low_nibble[item % 16] ^ map->high_nibble[item / 16] ^
             qs_combine(map->registers.of_bit, reg)) /
@@ -214,6 +239,7 @@ int main(void) {
         cmocka_unit_test(a_wide_circuit_takes_a_pass_for_every_eight_gates),
         cmocka_unit_test(a_sum_of_thousands_of_local_terms_takes_few_passes),
         cmocka_unit_test(a_layer_takes_no_more_stages_than_its_width_needs),
+        cmocka_unit_test(a_ladder_of_matrices_has_three_in_a_stage),
         cmocka_unit_test(
             an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp),
     };

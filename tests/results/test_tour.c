@@ -27,6 +27,12 @@ TEST(starts_and_readouts_of_stored_states) {
                          (shape){.rows = 2, .per_row_weights = i == 1});
 }
 
+/* The matrices on two wires use every pair of register bits, and need several flushes. */
+TEST(dense_ops_in_registers_and_on_stored_states) {
+    check_everywhere(stock_matrices(4, 24), (shape){.rows = 3});
+    check_everywhere(stock_matrices(10, 24), (shape){.rows = 2});
+}
+
 TEST(shots) {
     model *m = stock_medley(8, NO_OUTPUTS);
     sample *s = sample_new(m, (shape){.rows = 2}, QS_FLOAT32);
@@ -43,6 +49,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_and_single_gates_on_states_that_stay_in_registers),
         cmocka_unit_test(starts_and_readouts_of_stored_states),
+        cmocka_unit_test(dense_ops_in_registers_and_on_stored_states),
         cmocka_unit_test(shots),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "support/stock.h"
 
+#include "support/expect.h"
+
 #include <string.h>
 
 static void turn_every_wire(model *m, rng *r) {
@@ -45,6 +47,25 @@ void stock_probe(model *m, rng *r) {
         const pauli_string string = stock_paulis(r, m->n_wires, alphabets[i]);
         model_output(m, 1, string.text);
     }
+}
+
+model *stock_matrices(unsigned n_wires, unsigned n_pairs) {
+    static const unsigned others[] = {3, 1, 4};
+    rng r = {n_wires};
+    model *m = stock_generic(n_wires, "matrices");
+    for (unsigned i = 0; i < COUNT(others) + n_pairs; i++) {
+        const unsigned n_targets = i < COUNT(others) ? others[i] : 2;
+        const wire_list wires = stock_wires(&r, n_wires, n_wires);
+        step s = {.inverse = rng_below(&r, 2), .n_controls = i % 3 == 0};
+        for (unsigned t = 0; t < n_targets; t++)
+            s.wires[t] = wires.at[t];
+        s.controls[0] = (qs_control){wires.at[n_wires - 1], rng_below(&r, 2)};
+        model_drawn_matrix(m, n_targets, i % 4 ? WEIGHT : INPUT, s);
+        if (i % 5 == 2)
+            model_step(m, (step){.gate = "cry", .wires = {0, 1}, .angles = {model_weight(m)}});
+    }
+    stock_probe(m, &r);
+    return m;
 }
 
 const unsigned stock_widths[N_WIDTHS] = {1, 2, 3, 4, 5, 9, NARROW_WIRES, NARROW_WIRES + 1};

@@ -36,6 +36,11 @@ typedef enum ending { NO_OUTPUTS, MIXED_OUTPUTS, THE_STATE } ending;
  * outputs are probabilities and expectations. */
 model *stock_medley(unsigned n_wires, ending outputs);
 
+/* Has drawn matrices of both kinds, some controlled and some inverted: one on each of one, three
+ * and four wires, and `n_pairs` on two wires. It needs four wires, and has expectations as outputs.
+ */
+model *stock_matrices(unsigned n_wires, unsigned n_pairs);
+
 /* A width for each way in which a device lays a state out, the first that takes tiles included. */
 enum { N_WIDTHS = 8 };
 extern const unsigned stock_widths[N_WIDTHS];
