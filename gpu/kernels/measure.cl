@@ -180,7 +180,7 @@ QS_LEAF real measure_terms(const member *self, unsigned *next, bool turn, const 
     QS_NO_UNROLL
     do {
         code = load_terms(self, next, factors);
-        const real flip = code & serves_odd(code, turn) ? (real)-1 : (real)1;
+        const real flip = (code & serves_odd(code, turn)) ? (real)-1 : (real)1;
         EACH_IN_TURN (j) {
             d[j] += flip * factors[j];
         }
