@@ -34,8 +34,11 @@ class PrintProgram(ProgramTest):
         self.assertIn("3 terms, with 3 patterns of signs and 2 reads of partners", output)
 
     def test_a_full_matrix_is_a_dense_op(self):
-        rows = [[(row == column) - 0.125 for column in range(16)] for row in range(16)]
-        text = f"qubit[6] q;\nh q;\n#pragma braket unitary({rows}) q[0], q[1], q[2], q[3]\n"
+        fourier = [[1j ** (row * column / 4) / 4 for column in range(16)] for row in range(16)]
+        rows = ", ".join(
+            "[" + ", ".join(f"{z.real:.9f} {z.imag:+.9f}im" for z in row) + "]" for row in fourier
+        )
+        text = f"qubit[6] q;\nh q;\n#pragma braket unitary([{rows}]) q[0], q[1], q[2], q[3]\n"
         output = self.call(BUILD.print_program, "Z0 X4 X5", stdin=text.encode()).stdout
         self.assertRegex(output, r"op 6: dense X 001000 Z 001000, .*constant matrix from entry 0")
         self.assertIn("gate groups: dense op 6", output)
