@@ -88,11 +88,7 @@ class Finder:
         if mp.obs is None:
             return own
         if id(mp.obs) not in self._keys:
-            key = (
-                parameters.key(mp.obs),
-                _values_key(parameters),
-                getattr(mp.obs, "grouping_indices", None),
-            )
+            key = parameters.key(mp.obs), _values_key(parameters)
             self._keys[id(mp.obs)] = mp.obs, key
         return own, self._keys[id(mp.obs)][1]
 

@@ -16,7 +16,7 @@ from ._deferral import together
 from ._keys import Form
 from ._operations import MATRICES, Controls, Step, Taken, strip_modifiers, take
 from ._snapshots import require_repeatable
-from ._symbols import Symbol, ValueNeededError
+from ._symbols import Symbol, ValueNeededError, trace
 from ._values import shape_of
 
 Angles = Sequence[Symbol | float]
@@ -44,12 +44,15 @@ def decomposed(op: Operator, forms: Sequence[Form]) -> Piece | None:
     if isinstance(op, MATRICES + PREPARATIONS):
         return None  # this saves making a symbol for each of their entries
     symbols = [_symbols.fresh(form.shape) for form in forms]
+    token = trace.is_unhashable.set(True)
     try:
         symbolic = _keys.rebuilt(op, iter(symbols))
         steps = list(_layers.steps_of(symbolic) or _steps(symbolic))
     except Exception:
         # Code may fail on a symbol in any way. If it fails on values too, the user sees that error.
         return None
+    finally:
+        trace.is_unhashable.reset(token)
     return Piece([_symbols.entries(value) for value in symbols], steps)
 
 

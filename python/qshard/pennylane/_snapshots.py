@@ -7,7 +7,7 @@ An operator of the user's own class decomposes by the user's code, whose result 
 than the operator. So the snapshot of a user's class or function holds the variables that it reads.
 """
 
-import dis
+import contextlib
 import enum
 import functools
 import numbers
@@ -22,6 +22,7 @@ from pennylane.measurements import MeasurementProcess
 from pennylane.operation import Operator
 from pennylane.wires import Wires
 
+from ._bytecode import Names, is_pure, names_in, uses_impure_builtin
 from ._cache import Key
 from ._values import framework_of, is_constant
 
@@ -35,26 +36,11 @@ _DERIVED |= {"_has_overlapping_wires", "_overlapping_ops", "_name", "_num_params
 
 _ATOMS = {int, str, bool, type(None)}
 
-# Code that uses a name which begins so may draw random numbers, or treat a gradient specially.
-_UNTRACEABLE = (
-    "rand",
-    "default_rng",
-    "detach",
-    "stop_gradient",
-    "no_grad",
-    "requires_grad",
-    "unwrap",
-)
-
-# Code that uses one of these names may read a file, the clock or the environment.
-_OUTSIDE = {"open", "input", "eval", "load", "loadtxt", "read_text", "environ", "getenv", "now"}
-_OUTSIDE |= {"perf_counter", "monotonic", "time_ns"}
-
 # A variable is a name or an index within a class, a code object or another variable.
 Variable = tuple[object, Key]
 
-# The variables that a decomposition was seen to change, such as a log or a count of calls.
-_written: set[Variable] = set()
+# The integers that a decomposition was seen to change: counts of calls, and lengths of logs.
+_counters: set[Variable] = set()
 
 
 class NoSnapshotError(Exception):
@@ -63,7 +49,10 @@ class NoSnapshotError(Exception):
 
 @functools.lru_cache(maxsize=1024)
 def is_from_library(kind: type) -> bool:
-    return is_library(kind.__module__)
+    module = kind.__module__
+    if module in ("abc", "types"):  # A class that a call of `type` makes claims one of these.
+        return getattr(sys.modules[module], kind.__name__, None) is kind
+    return is_library(module)
 
 
 def is_library(module: str | None) -> bool:
@@ -111,16 +100,20 @@ class Camera:
         """The snapshot of an object's class and of its attributes."""
         if isinstance(value, Operator):
             require_repeatable(value)
+        # The user's own code may read a name or an `id`.
+        derived = _DERIVED if is_from_library(type(value)) else _DERIVED - {"_name", "_id"}
         return self._of_code(type(value)), *[
             (name, item if type(item) in _ATOMS else self.of(item))
             for name, item in vars(value).items()
-            if name not in _DERIVED and name not in left_out
+            if name not in derived and name not in left_out
         ]
 
     def _of_object(self, value: Any) -> Key:
         kind = type(value)
         if isinstance(value, np.ufunc) or (
-            kind is types.BuiltinFunctionType and isinstance(value.__self__, types.ModuleType)
+            kind is types.BuiltinFunctionType
+            and isinstance(value.__self__, types.ModuleType)
+            and is_pure(value.__self__.__name__, value.__name__)
         ):
             return value
         if isinstance(value, functools.partial):
@@ -154,27 +147,32 @@ class Camera:
 
     def _variables(self, code: Any) -> list[tuple[Variable, Key]]:
         return [
-            (name, self.of(value)) for name, value in _variables_of(code) if name not in _written
+            (name, self.of(value)) for name, value in _variables_of(code) if name not in _counters
         ]
 
 
 class Inventory(Camera):
-    """A camera that lists all the variables that it reads, each without those of any code in it."""
+    """A camera that lists the integer variables that it reads."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._listed: set[tuple[Variable, Key]] = set()
+        self._integers: dict[Variable, int] = {}
 
-    def ignore_changes_since(self, earlier: "Inventory") -> None:
-        """Leaves out of all later snapshots the variables that differ from `earlier`'s.
+    def ignore_counters(self, earlier: "Inventory") -> None:
+        """Leaves out of all later snapshots the integers that differ from `earlier`'s.
 
-        Call this with the inventories from just before and just after a decomposition. A variable
-        that the decomposition itself changes would otherwise make every key a new one.
+        Call this with the inventories from just before and just after a decomposition. A count that
+        the decomposition itself keeps would otherwise make every key a new one.
         """
-        _written.update(variable for variable, _ in self._listed ^ earlier._listed)
+        before = earlier._integers
+        _counters.update(name for name, n in self._integers.items() if before.get(name, n) != n)
 
     def _variables(self, code: Any) -> list[tuple[Variable, Key]]:
-        self._listed.update(super()._variables(code))
+        for name, value in _variables_of(code):
+            if type(value) is int:
+                self._integers[name] = value
+            with contextlib.suppress(NoSnapshotError):  # A log may hold symbols.
+                self.of(value)
         return []
 
 
@@ -194,35 +192,35 @@ def _variables_of(code: Any) -> Iterator[tuple[Variable, Any]]:
         for kind in code.__mro__:
             for name, value in () if is_from_library(kind) else vars(kind).items():
                 if name not in _DERIVED and (callable(value) or not name.startswith("__")):
-                    yield from _items((kind, name), value, frozenset())
+                    yield from _items((kind, name), value, Names())
         return
-    body = code.__code__
+    body, module = code.__code__, code.__globals__.get("__name__", "")
     cells = zip(body.co_freevars, code.__closure__ or (), strict=True)
     scope = {name: cell.cell_contents for name, cell in cells}
     scope["<defaults>"] = code.__defaults__, code.__kwdefaults__
-    names: frozenset[str] = frozenset()
-    if not is_library(code.__globals__.get("__name__", "")):
-        loaded, names = _names_in(body)
-        if any(name.startswith(_UNTRACEABLE) or name in _OUTSIDE for name in names):
-            raise NoSnapshotError
-        scope |= {name: code.__globals__[name] for name in loaded if name in code.__globals__}
-    for name, value in scope.items():
-        yield from _items((body, name), value, names)
+    if is_library(module):
+        names, is_traceable = Names(), is_pure(module, code.__name__)
+    else:
+        names = names_in(body)
+        scope |= {name: code.__globals__[name] for name in names.globals & code.__globals__.keys()}
+        scope["<attributes>"] = vars(code)
+        is_traceable = names.is_traceable and not uses_impure_builtin(names, scope)
+    if not is_traceable:
+        raise NoSnapshotError
+    for name in sorted(scope):
+        yield from _items((body, name), scope[name], names)
 
 
-def _items(variable: Variable, value: Any, names: frozenset[str]) -> Iterator[tuple[Variable, Any]]:
-    """Yields a variable, or each item of one that can be changed in part.
-
-    Of a module, only the attributes in `names` count, and only if it is the user's.
-    """
+def _items(variable: Variable, value: Any, names: Names) -> Iterator[tuple[Variable, Any]]:
+    """Yields a variable, or each item of one that can be changed in part."""
     items: Any
     if isinstance(value, types.ModuleType):
-        named = () if is_library(value.__name__) else sorted(names & vars(value).keys())
-        items, names = [(name, vars(value)[name]) for name in named], names - {value.__name__}
+        items = _attributes_read(value, variable[1], names)
+        names = names._replace(used=names.used - {value.__name__})  # modules may import each other
     elif isinstance(value, dict):
         items = value.items()
     elif isinstance(value, list):
-        is_log = (variable, "length") in _written
+        is_log = (variable, "length") in _counters and variable[1] not in names.whole
         items = [] if is_log else [("length", len(value)), *enumerate(value)]
     elif isinstance(value, types.SimpleNamespace) or _is_users(value):
         items = [("__class__", type(value)), *vars(value).items()]
@@ -233,14 +231,11 @@ def _items(variable: Variable, value: Any, names: frozenset[str]) -> Iterator[tu
         yield from _items((variable, name), item, names)
 
 
-@functools.lru_cache(maxsize=1024)
-def _names_in(body: types.CodeType) -> tuple[frozenset[str], frozenset[str]]:
-    """The global names that a function or one within it loads, and all the names that it uses."""
-    names = {step.argval for step in dis.get_instructions(body) if step.opname == "LOAD_GLOBAL"}
-    attributes = set(body.co_names)
-    for inner in body.co_consts:
-        if isinstance(inner, types.CodeType):
-            inner_names, inner_attributes = _names_in(inner)
-            names |= inner_names
-            attributes |= inner_attributes
-    return frozenset(names), frozenset(attributes)
+def _attributes_read(module: types.ModuleType, alias: Key, names: Names) -> list[tuple[str, Any]]:
+    """The variables of a module that code with these names may read. It calls the module `alias`."""
+    if is_library(module.__name__):
+        if is_pure(module.__name__):
+            return []
+    elif names.used and isinstance(alias, str) and alias not in names.whole:
+        return [(name, vars(module)[name]) for name in sorted(names.used & vars(module).keys())]
+    raise NoSnapshotError

@@ -97,8 +97,12 @@ class Walk(Parameters):
             before = _inventory(op) if self.camera.has_seen_variables() else None
             piece = _pieces.decomposed(op, self.forms[start:])
             if before is not None:
-                _inventory(op).ignore_changes_since(before)
-                key, self.camera = Parameters().key(op), Camera()
+                self.camera = Camera()
+                try:
+                    _inventory(op).ignore_counters(before)
+                    key = Parameters().key(op)
+                except NoSnapshotError:  # the decomposition has stored a symbol
+                    piece = None
         if piece is None:
             return _cache.keep(key, _NoPiece(), _cache.bytes_of(key))
         return _cache.keep(key, piece, _cache.bytes_of(key) + piece.n_bytes())

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,9 @@ import networkx
 import numpy as np
 import pennylane as qml
 import pytest
+import scipy.stats
 import torch
+from pennylane.math import detach as constant
 from pennylane.tape import QuantumScript
 
 from pennylane_support import (
@@ -300,15 +303,112 @@ def test_a_users_decomposition_runs_again_when_a_variable_changes(owner, name, v
     assert abs(agrees(tape) - first) > 1e-3
 
 
-def test_a_users_decomposition_that_reads_the_environment_runs_in_each_call(monkeypatch):
-    class Configured(qml.operation.Operation):
-        def decomposition(self):
-            return [qml.RY(float(os.environ["TEST_ANGLE"]), 0)]
+def rotation_by(angle_of):
+    """A user's class that a call of `type` makes. It is an RY by a function of its parameter."""
+    gates = staticmethod(lambda t, wires: [qml.RY(angle_of(t), wires)])
+    return type("Made", (qml.operation.Operation,), {"compute_decomposition": gates})
 
-    for angle in 0.3, 1.1:
-        monkeypatch.setenv("TEST_ANGLE", str(angle))
-        tape = QuantumScript([Configured(wires=0)], [qml.expval(qml.Z(0))])
-        assert_close(device().execute(tape), np.cos(angle))
+
+def forgiving(t):
+    try:
+        return float(t) % 0.7
+    except Exception:
+        return t
+
+
+def remembered(t):
+    SETTINGS.last = t
+    return t
+
+
+def logged(t):
+    CALLS.append(t)
+    return t
+
+
+@pytest.mark.parametrize(
+    "angle_of",
+    [
+        lambda t: 0.4 if t in {1, 3} else 0.0,
+        lambda t: {1: 0.4}.get(t, 0.0),
+        lambda t: t if isinstance(t, int) else 0.0,
+        lambda t: t if np.isscalar(t) else 0.0,
+        lambda t: t if np.asarray(t).dtype.kind == "i" else 0.0,
+        lambda t: 0.4 if str(t) == "1" else 0.0,
+        lambda t: np.imag(np.array([t, t]) * 1j)[0],
+        *(forgiving, remembered, logged),
+    ],
+)
+def test_a_users_decomposition_that_can_tell_symbols_from_numbers(angle_of, monkeypatch):
+    monkeypatch.setattr(SETTINGS, "last", None, raising=False)
+    CALLS.clear()
+    kind = rotation_by(angle_of)
+    for t in 1, 2, 1:
+        tape = QuantumScript([kind(t, wires=0)], [qml.expval(qml.X(0))])
+        assert_close(device().execute(tape), np.sin(angle_of(t)))
+    CALLS.clear()
+
+
+def test_a_users_decomposition_may_stop_a_gradient_under_any_name():
+    kind = rotation_by(lambda t: t * constant(t))
+    qnode = qml.QNode(lambda t: (kind(t, wires=0), qml.expval(qml.X(0)))[1], device())
+    assert_close(qml.grad(qnode)(qml.numpy.array(0.5)), 0.5 * np.cos(0.25))
+
+
+def test_a_users_decomposition_may_read_its_scale_from_anywhere(tmp_path, monkeypatch):
+    module, path, table, lazy = types.ModuleType("own_settings"), str(tmp_path / "k"), [], [None]
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+
+    def imported(t):
+        import own_settings
+
+        return t * own_settings.scale
+
+    def with_attribute(t):
+        return t * with_attribute.scale
+
+    def with_default(t):
+        lazy[0] = lazy[0] or 1.0
+        return t * lazy[0]
+
+    def with_table(t):
+        if not table:
+            table.append(1.0)
+        return t * table[0]
+
+    functions = [
+        *(imported, with_attribute, with_default, with_table),
+        lambda t: t * module.scale,
+        lambda t: t * vars(module)["scale"],
+        lambda t: t * (lambda given: given)(module).scale,
+        lambda t: t * float(os.environ["OWN_SCALE"]),
+        lambda t: t * np.loadtxt(path),
+    ]
+    kinds = list(map(rotation_by, functions))
+    for scale in 1.0, 2.0, 3.0:
+        module.scale = with_attribute.scale = scale
+        monkeypatch.setenv("OWN_SCALE", str(scale))
+        np.savetxt(path, [scale])
+        if scale > 1:
+            lazy[0] = table[0] = scale
+        tapes = [QuantumScript([kind(0.3, wires=0)], [qml.expval(qml.X(0))]) for kind in kinds]
+        assert_close(device().execute(tapes), [np.sin(0.3 * scale)] * len(tapes))
+
+
+def test_a_users_decomposition_may_read_its_own_name():
+    class Named(qml.operation.Operation):
+        def decomposition(self):
+            return [qml.RY(float(self.name), 0)]
+
+    for angle in 0.3, 0.8:
+        op = Named(wires=0)
+        op._name = str(angle)
+        assert_close(device().execute(QuantumScript([op], [qml.expval(qml.X(0))])), np.sin(angle))
+
+
+def test_a_hamiltonian_whose_groups_are_lists():
+    energy = qml.Hamiltonian([1.0, 2.0], [qml.X(0), qml.Z(0)], _grouping_indices=[[0], [1]])
+    agrees(QuantumScript([qml.RY(0.3, 0)], [qml.expval(energy)]))
 
 
 class Noisy(qml.operation.Operation):
@@ -320,6 +420,7 @@ class Noisy(qml.operation.Operation):
     "op",
     [
         Noisy(wires=0),
+        rotation_by(lambda t: scipy.stats.norm.rvs(t))(0.1, wires=0),  # noqa: PLW0108
         qml.adjoint(qml.RandomLayers(numbers(1, 20), WIRES, seed=None)),
         qml.QDrift(CHAIN + qml.X(0), 1.0, n=20),
     ],

@@ -203,6 +203,8 @@ class Symbol(Scalar):
 
     def __hash__(self) -> int:
         if (current := trace.current.get()) is None:
+            if trace.is_unhashable.get():
+                raise ValueNeededError("a hash needs the value of a symbol")
             return id(self) >> 4
         current.assume("bit", id(self), self)
         current.hashed.add(id(self))

@@ -56,6 +56,10 @@ class Trace:
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
+# Whether a symbol refuses to be hashed. A set or a dictionary of numbers would else be found not to
+# hold it, whatever its value.
+is_unhashable = ContextVar("is_unhashable", default=False)
+
 
 def users_line(frames: Iterable[tuple[FrameType, int]]) -> str:
     """Names the first of the frames that is the user's own code, for a message."""

@@ -1,0 +1,91 @@
+"""Reads a user's function, to tell whether one call with symbols can stand for all later calls.
+
+That holds if the result depends only on variables that a snapshot can hold, and if the function
+cannot tell a symbol from a number. The tests here err towards no, which costs only time.
+"""
+
+import builtins
+import dis
+import functools
+import itertools
+import re
+import types
+from typing import NamedTuple
+
+# The libraries whose functions read no clock, file or environment, but for those in _UNTRACEABLE.
+_PURE_LIBRARIES = {
+    *("pennylane", "autograd", "autoray", "jax", "numpy", "scipy", "torch", "qshard", "builtins"),
+    *("abc", "cmath", "collections", "copy", "dataclasses", "enum", "functools", "itertools"),
+    *("math", "operator", "reprlib", "typing", "warnings", "_functools", "_operator"),
+}
+
+_PURE_BUILTINS = {
+    *("abs", "all", "any", "bin", "bool", "complex", "dict", "divmod", "enumerate", "filter"),
+    *("float", "frozenset", "int", "iter", "len", "list", "map", "max", "min", "next", "pow"),
+    *("print", "range", "reversed", "round", "set", "slice", "sorted", "sum", "super", "tuple"),
+    "zip",
+}
+
+_UNTRACEABLE = re.compile(
+    # These draw random numbers,
+    r"rand.*|default_rng|rvs|normal_?|uniform_?|bernoulli_?|multinomial|poisson|dropout"
+    # these read files,
+    r"|load.*|fromfile|genfromtxt|memmap"
+    # these treat a gradient specially,
+    r"|detach.*|stop_gradient|no_grad|requires_grad.*|unwrap|toarray|to_numpy|getval"
+    # and these may answer differently for symbols. NumPy takes any array of objects for real.
+    r"|dtype|isscalar|is_tensor|get_interface|imag|iscomplex.*|isreal.*"
+)
+
+_LOADS = "LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR"
+
+
+class Names(NamedTuple):
+    """The names in a function, and in the functions within it."""
+
+    globals: frozenset[str] = frozenset()
+    used: frozenset[str] = frozenset()  # the globals and the attributes
+    whole: frozenset[str] = frozenset()  # those whose value is used other than for an attribute
+    is_traceable: bool = True
+
+
+def is_pure(module: str, name: str = "") -> bool:
+    """Whether a decomposition may be cached that uses a library's module, or this name of it."""
+    if module == "builtins" and name not in _PURE_BUILTINS:
+        return name[:1].isupper()  # an exception, or a constant such as NotImplemented
+    parts = [*module.split("."), name]
+    return parts[0] in _PURE_LIBRARIES and not any(map(_UNTRACEABLE.fullmatch, parts))
+
+
+def uses_impure_builtin(names: Names, scope: dict[str, object]) -> bool:
+    return not all(
+        is_pure("builtins", name)
+        for name in names.globals
+        if name not in scope and hasattr(builtins, name)
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def names_in(body: types.CodeType) -> Names:
+    steps = [step for step in dis.get_instructions(body) if step.opname != "EXTENDED_ARG"]
+    pairs = list(itertools.pairwise(steps))
+    inner = [names_in(code) for code in body.co_consts if isinstance(code, types.CodeType)]
+    loaded = frozenset(step.argval for step in steps if step.opname == "LOAD_GLOBAL")
+    whole = frozenset(
+        step.argval
+        for step, then in pairs
+        if step.opname in _LOADS and then.opname not in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
+    )
+    # An import reaches variables that the function's scope lacks. An `except` clause may hide the
+    # error by which a symbol says that its value is needed.
+    is_opaque = any(
+        step.opname == "IMPORT_NAME"
+        or (step.opname == "PUSH_EXC_INFO" and then.opname != "WITH_EXCEPT_START")
+        for step, then in pairs
+    ) or any(map(_UNTRACEABLE.fullmatch, body.co_names))
+    return Names(
+        loaded.union(*(names.globals for names in inner)),
+        frozenset(body.co_names).union(*(names.used for names in inner)),
+        whole.union(*(names.whole for names in inner)),
+        not is_opaque and all(names.is_traceable for names in inner),
+    )
