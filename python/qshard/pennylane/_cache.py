@@ -26,15 +26,21 @@ find: Callable[[Key], Any] = _entries.get
 
 def keep(key: Key, entry: _Entry, n_bytes: int) -> _Entry:
     """Stores an entry that takes about `n_bytes` with its key, and returns the entry."""
-    global _recent_bytes  # noqa: PLW0603
     _entries[key] = entry
+    charge(n_bytes)
+    if n_bytes <= _MOST_BYTES:
+        _recent.append(entry)
+    return entry
+
+
+def charge(n_bytes: int) -> None:
+    """Counts bytes towards the limit. Call this when an entry grows after it was stored."""
+    global _recent_bytes  # noqa: PLW0603
     if _recent_bytes + n_bytes > _MOST_BYTES:
         _recent.clear()
         _recent_bytes = 0
     if n_bytes <= _MOST_BYTES:
-        _recent.append(entry)
         _recent_bytes += n_bytes
-    return entry
 
 
 def bytes_of(key: Key) -> int:

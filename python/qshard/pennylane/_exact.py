@@ -15,7 +15,7 @@ from pennylane.operation import Operator
 from pennylane.ops import MeasurementValue
 from pennylane.ops.qubit.observables import BasisStateProjector
 
-from . import _columns, _state
+from . import _cache, _columns, _state
 from ._frameworks import Framework
 from ._jobs import Execution
 from ._observables import Ket, expansion_of, is_hermitian, product
@@ -44,6 +44,7 @@ class Columns:
         self._count = 0
         readers = [reader for mp in measurements if (reader := self._reader(mp))]
         self.readers = readers if len(readers) == len(measurements) else None
+        _cache.charge(_cache.BYTES_PER_ITEM * sum(1 + len(one.terms) for one in self.outputs))
 
     def _add(self, outputs: list[Output], count: int) -> slice:
         self.outputs += tuple(outputs)

@@ -35,6 +35,8 @@ _MOST_NUMBERS = 2**22
 # at 1/2 than just beside them, so otherwise a device's last bits would change a seed's counts.
 _GRID = 2.0**-40
 
+_PLAN_BYTES = 4096  # the size of the smallest plan, with its key
+
 # The first shot, and the one after the last, for each entry of a shot vector.
 Bins = tuple[tuple[int, int], ...]
 
@@ -181,7 +183,8 @@ def _plan_for(tape: Translation) -> _Plan:
     key = _Plan, tape.measured, tape.wires, bins, *details
     if (found := _cache.find(key)) is None:
         found = _Plan(tape, bins)
-        _cache.keep(key, found, sum(series.n_bytes() for series in found.series))
+        n_bytes = _PLAN_BYTES + sum(series.n_bytes() for series in found.series)
+        _cache.keep(key, found, n_bytes)
     return found  # type: ignore[no-any-return]
 
 

@@ -232,7 +232,7 @@ def _items(variable: Variable, value: Any, names: Names) -> Iterator[tuple[Varia
 
 
 def _attributes_read(module: types.ModuleType, alias: Key, names: Names) -> list[tuple[str, Any]]:
-    """The variables of a module that code with these names may read. It calls the module `alias`."""
+    """The variables that code with these names may read in the module that it calls `alias`."""
     if is_library(module.__name__):
         if is_pure(module.__name__):
             return []

@@ -14,6 +14,7 @@ from pennylane import math
 from pennylane.pauli import PauliSentence
 from pennylane.wires import Wires
 
+from . import _cache
 from ._observables import Ket
 from ._values import is_constant
 
@@ -63,6 +64,7 @@ def map_of(sentence: PauliSentence, wires: Wires) -> Map:
     if len(flips) * 2 ** len(wires) > _MOST_ENTRIES:
         return lambda columns: sentence.dot(columns.T, wires).T
     matrix = sentence.to_mat(wires, format="csr")
+    _cache.charge(matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes)
     return lambda columns: _times(matrix, columns)
 
 

@@ -26,7 +26,7 @@ from pennylane_support import (
     random_unitary,
     value_and_gradients,
 )
-from qshard.pennylane import _cache, _structure
+from qshard.pennylane import _cache, _measurements, _structure
 from reference import assert_close
 
 pytestmark = no_fallback
@@ -194,6 +194,15 @@ def test_the_cache_is_bounded_in_bytes_but_keeps_what_a_device_holds(builds, mon
     assert len(structures) <= 1 + 8 + 2  # the process keeps eight runners that nothing holds
     run(dev, 0)
     assert len(builds) == 40
+
+
+def test_the_matrices_of_ever_new_hamiltonians_count_towards_the_limit(builds, monkeypatch):
+    monkeypatch.setattr(_cache, "_MOST_BYTES", 2**18)
+    dev, words = device(), [qml.X(wire) for wire in range(10)]
+    for factors in numbers(12, 10):  # each sum becomes a sparse matrix of over 2**16 bytes
+        dev.execute(QuantumScript([], [qml.purity(0), qml.expval(qml.dot(factors, words))]))
+    gc.collect()
+    assert sum(isinstance(one, _measurements.Measured) for one in _cache._entries.values()) <= 4
 
 
 def _set(container, key, value):
