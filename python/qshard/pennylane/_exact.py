@@ -44,9 +44,9 @@ class Columns:
         self._count = 0
         readers = [reader for mp in measurements if (reader := self._reader(mp))]
         self.readers = readers if len(readers) == len(measurements) else None
-        _cache.charge(_cache.BYTES_PER_ITEM * sum(1 + len(one.terms) for one in self.outputs))
 
     def _add(self, outputs: list[Output], count: int) -> slice:
+        _cache.charge(_cache.BYTES_PER_ITEM * sum(1 + len(output.terms) for output in outputs))
         self.outputs += tuple(outputs)
         self._count += count
         return slice(self._count - count, self._count)

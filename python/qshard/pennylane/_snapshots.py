@@ -101,8 +101,9 @@ class Camera:
         if isinstance(value, Operator):
             require_repeatable(value)
         # The user's own code may read a name or an `id`.
-        derived = _DERIVED if is_from_library(type(value)) else _DERIVED - {"_name", "_id"}
-        return self._of_code(type(value)), *[
+        kind: type = type(value)
+        derived = _DERIVED if is_from_library(kind) else _DERIVED - {"_name", "_id"}
+        return self._of_code(kind), *[
             (name, item if type(item) in _ATOMS else self.of(item))
             for name, item in vars(value).items()
             if name not in derived and name not in left_out

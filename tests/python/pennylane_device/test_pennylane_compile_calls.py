@@ -3,15 +3,18 @@
 import collections
 import copy
 import dataclasses
+import dataclasses
 import pickle
 import threading
 import types
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
+import networkx
 import numpy as np
 import pennylane as qml
 import pytest
+import scipy.sparse
 import torch
 from pennylane import numpy as pnp
 from pennylane.exceptions import DeviceError, QuantumFunctionError, WireError
@@ -204,6 +207,9 @@ def place_of(function):
         lambda x: rotation(torch.tensor([x])[0]),
         lambda x: rotation(jax.numpy.sin(x)),
         lambda x: rotation(qml.math.detach(x)),
+        lambda x: rotation((lambda module: module.detach(x))(qml.math)),
+        lambda x: rotation(np.imag(np.array([x, x]) * 1j)[0]),
+        lambda x: rotation(np.exp(1j * np.array([x, x])).imag[0]),
         lambda x: rotation(torch.no_grad()(lambda: 2 * x)()),
         lambda x: (qml.X(x), rotation(0.0))[1],
     ],
@@ -211,6 +217,74 @@ def place_of(function):
 def test_what_needs_a_value_names_the_line(function):
     with pytest.raises(ValueError, match=place_of(function) + ".*symbol"):
         compiled(function)(X)
+
+
+def test_detach_is_refused_under_another_name():
+    constant = qml.math.detach
+    with pytest.raises(ValueError, match="detach cannot stop the gradient"):
+        compiled(lambda x: rotation(x * constant(x)))(X)
+
+
+def test_the_parts_of_complex_scalars_are_taken():
+    def circuit(x):
+        qml.exp(qml.Z(0), 1j * x)
+        return rotation(np.imag(2j * x) + np.exp(1j * x).real)
+
+    assert_angle(compiled(circuit)(X), 2 * X + np.cos(X))
+
+
+def test_a_change_that_a_class_or_a_method_reads_is_noticed():
+    offset = [0.0]
+
+    class Settings:
+        scale = 1.0
+
+        def __init__(self):
+            self.shift = 0.0
+
+        def shifted(self, x):
+            return x + self.shift
+
+    class Own(qml.operation.Operation):
+        def decomposition(self):
+            return [qml.RX(offset[0], 0)]
+
+    settings = Settings()
+    fast = compiled(lambda x: (Own(wires=0), rotation(Settings.scale * settings.shifted(x)))[1])
+    for scale, shift, added in (1, 0, 0), (2, 0, 0), (2, 0.25, 0), (2, 0.25, 0.5):
+        Settings.scale, settings.shift, offset[0] = scale, shift, added
+        assert_angle(fast(X), scale * (X + shift) + added)
+
+
+def test_a_change_within_a_graph_a_matrix_or_an_operator_is_noticed():
+    @dataclasses.dataclass(slots=True)
+    class Settings:
+        scale: float = 1.0
+
+    graph, matrix, settings = networkx.path_graph(2), scipy.sparse.eye(2).tocsr(), Settings()
+    op, shift = qml.PauliRot(0.3, "X", 0), [0.0]
+
+    @qml.prod
+    def turn():
+        qml.RX(shift[0], 0), qml.RY(0.2, 0)
+
+    @qml.qnode(qml.device("default.qubit"))
+    def qnode(x):
+        qml.RX(x * len(graph.edges) * settings.scale, 0), qml.apply(op), turn()
+        return qml.expval(qml.SparseHamiltonian(matrix, 0)), qml.probs(0)
+
+    fast = compile(qnode, "x")
+    for change in (
+        lambda: None,
+        lambda: graph.add_edge(1, 2),
+        lambda: matrix.data.put(0, 3.0),
+        lambda: setattr(settings, "scale", 0.7),
+        lambda: op.hyperparameters.update(pauli_word="Y"),
+        lambda: shift.insert(0, 0.4),
+    ):
+        change()
+        for found, expected in zip(fast(X), qnode(X), strict=True):
+            np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_a_loop_that_waits_for_a_value_ends():

@@ -1,12 +1,14 @@
 """Notices when something that a QNode's function read, other than its arguments, has changed.
 
 This follows the variables that the function and its helpers name. Within their values it follows
-the attributes that they name, the items of containers, and the parameters of operators. It compares
-arrays by their contents, and anything else by its identity.
+the attributes that they name, the methods of the user's classes, the items of containers, and the
+parameters of operators. It compares arrays by their contents, and anything else by its identity.
 """
 
 import functools
 import operator
+import site
+import sys
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -15,12 +17,19 @@ from typing import Any
 import numpy as np
 from pennylane.operation import Operator
 
-from .._snapshots import is_library
+from .._snapshots import is_from_library, is_library
 from .._values import is_constant, parts_of
 from .arguments import fingerprint
 
 _MISSING = object()
-_OF_OPERATORS = frozenset(("data", "_data", "scalar"))  # where they keep their parameters
+_OF_OPERATORS = frozenset(("data", "_data", "scalar", "_hyperparameters"))
+# The objects of these modules are data, so every attribute of one counts.
+_OF_DATA = "scipy.sparse.", "networkx.classes."
+# Code that names a class reaches these methods without naming them.
+_CALLED_FOR_A_CLASS = frozenset(
+    ("__init__", "decomposition", "compute_decomposition", "matrix", "compute_matrix")
+)
+_INSTALLED = *site.getsitepackages(), site.getusersitepackages()
 _Watched = list[tuple[Callable[[], Any], Any]]
 
 
@@ -29,6 +38,7 @@ class Closure:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.codes: list[types.CodeType] = []  # of the user's functions that it may call
+        self.library_functions: set[types.FunctionType] = set()  # those that its variables hold
         # Each entry is a function that reads something, and what it gave.
         self._identical: _Watched = []
         self._equal: _Watched = []
@@ -86,12 +96,44 @@ class Closure:
             self._pending.append(((value.func, value.args, value.keywords), names))
         elif isinstance(value, list | tuple | set | dict):
             self._visit_container(value, names)
+        elif isinstance(value, staticmethod | classmethod | property):
+            self._pending.append((_function_of(value), names))
+        elif isinstance(value, type):
+            self._visit_class(value, names | _CALLED_FOR_A_CLASS)
         elif isinstance(value, Operator):
+            self._pending.append((type(value), names))
             for part in parts_of(value):
                 if part.num_params:
                     self._watch_attributes(vars(part), _OF_OPERATORS)
-        elif hasattr(value, "__dict__") and not isinstance(value, type):
-            self._watch_attributes(vars(value), names)
+        else:
+            self._visit_object(value, names)
+
+    def _visit_object(self, value: Any, names: frozenset[str]) -> None:
+        kind: type = type(value)
+        attributes = getattr(value, "__dict__", {})
+        if kind.__module__.startswith(_OF_DATA):
+            self._watch_attributes(attributes, frozenset(attributes))
+            return
+        names = self._visit_class(kind, names | {"__call__"})
+        self._watch_attributes(attributes, names)
+        for name in () if is_from_library(kind) else names:
+            is_slot = isinstance(getattr(kind, name, None), types.MemberDescriptorType)
+            if is_slot and self._is_new((id(value), name)):
+                self._watch(functools.partial(getattr, value, name, _MISSING), names)
+
+    def _visit_class(self, kind: type, names: frozenset[str]) -> frozenset[str]:
+        """Watches a user's class, and gives `names` with those in the methods that they reach."""
+        own = [vars(base) for base in kind.__mro__ if _is_users_own(base)]
+        count = 0
+        while own and len(names) > count:
+            count = len(names)
+            methods = [_function_of(one[name]) for one in own for name in names & one.keys()]
+            names = names.union(*map(_names_in, methods))
+        if own and self._is_new((kind, names)):
+            for attributes in own:
+                for name in names & attributes.keys():
+                    self._watch(functools.partial(attributes.get, name, _MISSING), names)
+        return names
 
     def _visit_container(self, container: Any, names: frozenset[str]) -> None:
         if isinstance(container, tuple):
@@ -102,13 +144,32 @@ class Closure:
             self._pending += [(item, names) for item in items]
 
     def _visit_function(self, function: types.FunctionType) -> None:
-        if is_library(function.__module__) or not self._is_new(function):
+        if not self._is_new(function):
             return
+        # A decorator gives its function the module of the one that it wraps, but not its globals.
+        self._pending.append((getattr(function, "__wrapped__", None), frozenset()))
+        if is_library(function.__globals__.get("__name__")):
+            self.library_functions.add(function)
+            return
+        self._pending.append(((function.__defaults__, function.__kwdefaults__), frozenset()))
         self.codes += _codes_in(function.__code__)
         names = _names_in(function)
         self._watch_attributes(function.__globals__, names)
         for cell in function.__closure__ or ():
             self._watch(functools.partial(_contents, cell), names)
+
+
+def _is_users_own(kind: type) -> bool:
+    """The methods of an installed class, such as a table of pandas, reach too much to watch."""
+    path = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    return not (is_from_library(kind) or path.startswith(_INSTALLED))
+
+
+def _function_of(attribute: Any) -> Any:
+    """The function within a property, a static method or a class method."""
+    if isinstance(attribute, staticmethod | classmethod):
+        return attribute.__func__
+    return attribute.fget if isinstance(attribute, property) else attribute
 
 
 def _are_identical(items: Any, before: list[Any]) -> bool:

@@ -120,6 +120,7 @@ class Compiled(saving.Owner):
                 runnable: Any = circuit.Circuit(recorded, self.qnode, self._options, self._holds)
             except circuit.NotOneCircuitError as cause:
                 runnable = Replay(recorded, self.qnode, self._device(), str(cause))
+            recorded.closure.settle()  # the decompositions of the user's operations have run too
             copies = recorded.tape.shots.has_partitioned_shots
             program = Program(
                 runnable, recorded.nesting, copies, recorded.closure, recorded.tensors

@@ -1,8 +1,6 @@
 """Calls a QNode's function with symbols, and checks that its tape holds for all their values."""
 
 import contextlib
-import dis
-import itertools
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
@@ -21,6 +19,7 @@ from .._symbols import Symbol, ValueNeededError, entries, fresh, is_symbolic, tr
 from .._symbols.arrays import TrainedValueError, constant, leaf_ids, wrapped
 from .._symbols.scalars import nodes
 from .._values import framework_of, parameters_of, parts_of, shape_of
+from . import silent
 from .arguments import Arguments, Parameters
 from .closure import Closure
 
@@ -80,7 +79,7 @@ def record(
 
     named = arguments.replaced(symbols_for)
     closure = Closure([qnode.func, *filter(callable, named.values())])
-    _refuse_detaching(closure)
+    silent.refuse_detaching(closure)
     with _guarding(closure):
         with _explaining(), _tracing(current), _Queue() as queue:
             output = parameters.call(qnode.func, named)
@@ -88,6 +87,7 @@ def record(
         lines = {id(item): info.get("line", "") for item, info in queue.items()}
         for item in tape:
             _check(item, current, lines[id(item)])
+    silent.refuse_lost_imaginary_parts(closure, current, tape)
     for times in current.assumed.values():
         for _, line in times:
             raise ValueError(f"{line}: a test needs the value of a symbol; {_NO_VALUES}")
@@ -138,20 +138,6 @@ def _explaining() -> Iterator[None]:
             raise ValueError(f"{line}: {str(error).rstrip('.')}; {_NO_VALUES}") from error
         error.add_note(f"This came from {line}, as compile called the function with symbols.")
         raise
-
-
-def _refuse_detaching(closure: Closure) -> None:
-    """qml.math takes symbols for NumPy's values, so it would let their gradients through."""
-    for code in closure.codes:
-        if "math" not in code.co_names:
-            continue
-        for first, second in itertools.pairwise(dis.get_instructions(code)):
-            if first.argval == "math" and second.argval in ("detach", "unwrap", "toarray"):
-                line = second.positions.lineno if second.positions else code.co_firstlineno
-                raise ValueError(
-                    f"{code.co_filename}, line {line}: qml.math.{second.argval} cannot stop the "
-                    "gradient of a symbol; call it outside the function, or call the method detach"
-                )
 
 
 def _operators_in(op: Any) -> Iterator[Any]:

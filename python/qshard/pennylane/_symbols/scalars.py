@@ -254,13 +254,27 @@ def _complex_binary(name: str, *, reflected: bool = False) -> Callable[[Any, Any
 class ComplexSymbol(Scalar):
     """A complex number. Each part is a `Symbol` or a float, and is 0.0 where that is known."""
 
-    __slots__ = ("imag", "real")
+    __slots__ = ("_parts",)
 
     dtype = np.dtype(np.complex128)
 
     def __init__(self, real: Any, imag: Any) -> None:
-        self.real = real
-        self.imag = imag
+        self._parts = real, imag
+        if (current := trace.current.get()) is not None:
+            current.unread[id(self)] = self
+
+    def _part(self, place: int) -> Any:
+        if (current := trace.current.get()) is not None:
+            current.unread.pop(id(self), None)
+        return self._parts[place]
+
+    @property
+    def real(self) -> Any:
+        return self._part(0)
+
+    @property
+    def imag(self) -> Any:
+        return self._part(1)
 
     __add__, __radd__ = _complex_binary("add"), _complex_binary("add", reflected=True)
     __sub__, __rsub__ = _complex_binary("sub"), _complex_binary("sub", reflected=True)

@@ -38,6 +38,8 @@ class Trace:
     assumed: dict[tuple[str, Hashable], list[tuple[object, str]]] = field(default_factory=dict)
     # The symbols that a set is testing: those hashed since the last conversion to integers.
     hashed: set[int] = field(default_factory=set)
+    # The complex symbols of which nothing has read either part, by their `id`.
+    unread: dict[int, object] = field(default_factory=dict)
 
     def assume(self, kind: str, key: Hashable, subject: object) -> None:
         """Raises ValueNeededError unless the test is PennyLane's own."""
