@@ -16,7 +16,7 @@ from typing import NamedTuple
 _PURE_LIBRARIES = {
     *("pennylane", "autograd", "autoray", "jax", "numpy", "scipy", "torch", "qshard", "builtins"),
     *("abc", "cmath", "collections", "copy", "dataclasses", "enum", "functools", "itertools"),
-    *("math", "operator", "reprlib", "typing", "warnings", "_functools", "_operator"),
+    *("math", "operator", "reprlib", "types", "typing", "warnings", "_functools", "_operator"),
 }
 
 _PURE_BUILTINS = {
@@ -49,9 +49,10 @@ class Names(NamedTuple):
     is_traceable: bool = True
 
 
+@functools.lru_cache(maxsize=1024)
 def is_pure(module: str, name: str = "") -> bool:
     """Whether a decomposition may be cached that uses a library's module, or this name of it."""
-    if module == "builtins" and name not in _PURE_BUILTINS:
+    if module == "builtins" and name and name not in _PURE_BUILTINS:
         return name[:1].isupper()  # an exception, or a constant such as NotImplemented
     parts = [*module.split("."), name]
     return parts[0] in _PURE_LIBRARIES and not any(map(_UNTRACEABLE.fullmatch, parts))

@@ -136,6 +136,8 @@ class Camera:
     def _of_code(self, code: Any) -> Key:
         """The snapshot of a class or a function."""
         if isinstance(code, type) and is_from_library(code):
+            if not is_pure(code.__module__.partition(".")[0]):  # such as `datetime` or `Path`
+                raise NoSnapshotError
             return code
         if code not in self._code:
             self._code[code] = _name_of(code)  # this ends the recursion of code that names itself

@@ -5,6 +5,7 @@ import os
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import networkx
 import numpy as np
@@ -392,6 +393,7 @@ def test_a_users_decomposition_may_read_its_scale_from_anywhere(tmp_path, monkey
         lambda t: t * (lambda given: given)(module).scale,
         lambda t: t * float(os.environ["OWN_SCALE"]),
         lambda t: t * np.loadtxt(path),
+        lambda t: t * float(Path(path).read_text()),
     ]
     kinds = list(map(rotation_by, functions))
     for scale in 1.0, 2.0, 3.0:

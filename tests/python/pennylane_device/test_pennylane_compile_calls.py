@@ -3,7 +3,6 @@
 import collections
 import copy
 import dataclasses
-import dataclasses
 import pickle
 import threading
 import types
