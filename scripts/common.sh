@@ -91,6 +91,7 @@ prepare_venv() {
     python3 -m venv "$venv"
     # uv unpacks PyTorch three times as fast as pip. It takes a mirror from UV_DEFAULT_INDEX.
     "$venv/bin/pip" install --quiet --disable-pip-version-check 'uv==0.13.*'
-    "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" -r "$requirements"
+    # Without bytecode, each of the tests' many processes would compile PyTorch and PennyLane anew.
+    "$venv/bin/uv" pip install --quiet --compile-bytecode --python "$venv/bin/python" -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"
 }

@@ -28,6 +28,7 @@ class Form(NamedTuple):
 
 
 _SCALAR = Form(False, ())
+_FLOATS = {float, np.float64}
 _PAULIS = {qml.X, qml.Y, qml.Z}
 
 
@@ -46,6 +47,11 @@ class Parameters:
 
     def add(self, value: Any, ndim: int) -> Key:
         """Adds a parameter that has `ndim` axes in each row, and gives its part of the key."""
+        if type(value) in _FLOATS:  # the commonest case needs none of the tests below
+            self.values.append(value)
+            self.kinds.append(REAL_PLAIN)
+            self.forms.append(_SCALAR)
+            return _SCALAR
         kind = kind_of(value)
         if kind.is_odd and _is_array_of_objects(value) and value.ndim == ndim:
             return value.shape, *[self.add(item, 0) for item in value.flat]
@@ -159,9 +165,9 @@ def _exponential_rebuilt(op: Exp, values: Iterator[Any]) -> Operator:
 
 def _operands_rule(kind: type) -> _Rule:
     def key(parameters: Parameters, op: Any) -> Key:
-        # A molecule's Hamiltonian has thousands of Paulis, so they are spared two calls each.
+        # A molecule's Hamiltonian has thousands of Paulis, so this makes no call for them.
         return kind, *[
-            (type(part), part.wires.labels) if type(part) in _PAULIS else parameters.key(part)
+            (type(part), part._wires._labels) if type(part) in _PAULIS else parameters.key(part)
             for part in op.operands
         ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import scipy.sparse
 from pennylane import transform
 from pennylane.devices import default_qubit, preprocess
@@ -96,7 +97,7 @@ class Finder:
 def _values_key(parameters: Parameters) -> Sequence[Key]:
     return tuple(
         value
-        if type(value) is float
+        if type(value) in (float, np.float64)
         else kind
         if kind.framework != "numpy" or scipy.sparse.issparse(value)
         else parameters.camera.of(value)
