@@ -15,7 +15,7 @@ from pennylane.operation import Operator
 from pennylane.ops import MeasurementValue
 from pennylane.ops.qubit.observables import BasisStateProjector
 
-from . import _columns, _state
+from . import _cache, _columns, _state
 from ._frameworks import Framework
 from ._jobs import Execution
 from ._observables import Ket, expansion_of, is_hermitian, product
@@ -46,6 +46,7 @@ class Columns:
         self.readers = readers if len(readers) == len(measurements) else None
 
     def _add(self, outputs: list[Output], count: int) -> slice:
+        _cache.charge(_cache.BYTES_PER_ITEM * sum(1 + len(output.terms) for output in outputs))
         self.outputs += tuple(outputs)
         self._count += count
         return slice(self._count - count, self._count)

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import scipy.sparse
+from pennylane import transform
 from pennylane.devices import default_qubit, preprocess
 from pennylane.measurements import MeasurementProcess
 from pennylane.tape import QuantumScript
@@ -56,6 +58,13 @@ def validate(tape: QuantumScript) -> None:
     )
 
 
+@transform
+def validation(tape: QuantumScript) -> Any:
+    """`validate` as a step of preprocessing."""
+    validate(tape)
+    return (tape,), preprocess.null_postprocessing
+
+
 class Finder:
     """Finds the `Measured` of each tape in one execution, during which no measurement changes."""
 
@@ -80,11 +89,7 @@ class Finder:
         if mp.obs is None:
             return own
         if id(mp.obs) not in self._keys:
-            key = (
-                parameters.key(mp.obs),
-                _values_key(parameters),
-                getattr(mp.obs, "grouping_indices", None),
-            )
+            key = parameters.key(mp.obs), _values_key(parameters)
             self._keys[id(mp.obs)] = mp.obs, key
         return own, self._keys[id(mp.obs)][1]
 
@@ -92,7 +97,7 @@ class Finder:
 def _values_key(parameters: Parameters) -> Sequence[Key]:
     return tuple(
         value
-        if type(value) is float
+        if type(value) in (float, np.float64)
         else kind
         if kind.framework != "numpy" or scipy.sparse.issparse(value)
         else parameters.camera.of(value)
