@@ -124,7 +124,7 @@ def take(op: Operator, *, plain_only: bool = False) -> Taken | None:
     if taken is None or base is op:
         return taken
     name, wires, detail, *_ = taken.step
-    return Taken(Step(name, wires, detail, controls, inverse), taken.angles)
+    return Taken(Step(name, wires, detail, controls, inverse), taken.angles, taken.ndim)
 
 
 def does_nothing(op: Operator) -> bool:

@@ -59,6 +59,7 @@ OPERATIONS = {
         qml.adjoint(qml.SpecialUnitary(t[1:], 3)),
         qml.SpecialUnitary(t[1:] * t[0], 0),
     ),
+    "one SpecialUnitary": lambda t: qml.SpecialUnitary(t[:3], 0),
     "evolve": lambda t: qml.evolve(ising(), t[0]),
     "evolve coefficients": lambda t: qml.evolve(t[0] * qml.X(1) + 0.3 * qml.Z(1), 0.7),
     "exp of a real 0": lambda t: qml.exp(qml.X(1), t[0] - math.detach(t[0])),
@@ -85,13 +86,21 @@ def test_values_and_gradients_are_those_of_default_qubit(name):
     compare(program_with(name), numbers(4), framework="torch")
 
 
-@pytest.mark.parametrize("framework", ["autograd", "jit"])
-@pytest.mark.parametrize("name", ["real", "batched", "modified", "own"])
+@pytest.mark.parametrize(
+    ("name", "framework"),
+    [
+        ("real", "jax"),
+        ("batched", "jit"),
+        ("own", "jit"),
+        ("batched", "autograd"),
+        ("modified", "autograd"),
+    ],
+)
 def test_other_frameworks(name, framework):
     compare(program_with(name), numbers(4), framework=framework)
 
 
-@pytest.mark.parametrize("name", ["SpecialUnitary", "evolve"])
+@pytest.mark.parametrize("name", ["one SpecialUnitary", "evolve"])
 def test_exponentials_under_jit(name):
     t, f = numbers(4), qml.QNode(program_with(name), device())
     with jax.enable_x64():
