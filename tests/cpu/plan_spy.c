@@ -51,14 +51,14 @@ qs_status __wrap_qs_gate_groups_add(qs_gate_groups *groups, qs_op_list ops, size
 void __wrap_qs_cpu_narrow_run(qs_cpu_call *cpu_call) {
     enum { UNWRITTEN = 0xA5 };
     const qs_cpu_plan *plan = cpu_call->plan;
-    unsigned char *matrix = (unsigned char *)qs_cpu_call_totals(cpu_call, 0) + plan->thread_bytes;
+    unsigned char *memory = (unsigned char *)qs_cpu_call_totals(cpu_call, 0) + plan->thread_bytes;
     const size_t bytes = cpu_call->thread_bytes - plan->thread_bytes;
-    memset(matrix, UNWRITTEN, bytes);
+    memset(memory, UNWRITTEN, bytes);
     __real_qs_cpu_narrow_run(cpu_call);
 
     size_t written = 0;
     for (size_t i = 0; i < bytes; i++) {
-        written += matrix[i] != UNWRITTEN;
+        written += memory[i] != UNWRITTEN;
         current.kept_a_ket |= written && i < plan->body->amplitude_bytes;
     }
     current.bytes_written = qs_max(current.bytes_written, written);

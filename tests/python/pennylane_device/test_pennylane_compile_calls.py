@@ -398,3 +398,11 @@ def test_a_users_test_is_refused_though_pennylane_makes_the_same_one():
 
     with pytest.raises(ValueError, match=r"compile_calls.py, line \d+: a test needs the value"):
         compile(program)(np.ones(1))
+
+
+def test_two_comparisons_are_added_only_as_numbers():
+    """For NumPy, the sum of two booleans is 1 where both are true."""
+    with pytest.raises(ValueError, match=r"line \d+: adding or subtracting two comparisons"):
+        compiled(lambda x: rotation((x > -9) + (x < 9)))(X)
+    counted = compiled(lambda x: rotation((x > -9) * 1.0 + (x < 9).astype(float)))(X)
+    np.testing.assert_allclose(counted, [np.cos(2)] * 3)

@@ -138,16 +138,36 @@ def _unary(name: str) -> Callable[["Symbol"], "Symbol"]:
     return lambda self: Symbol(name, (self,))
 
 
+_COMPARISONS = frozenset(("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"))
+
+
+def _is_boolean(value: Any) -> bool:
+    """Whether it is a comparison, or a product of comparisons."""
+    while type(value) is Symbol and value.operator == "*" and _is_boolean(value.operands[1]):
+        value = value.operands[0]
+    return type(value) is Symbol and value.operator in _COMPARISONS
+
+
+def _refuse_two_booleans(a: Any, b: Any) -> None:
+    """NumPy's sum of two booleans is their "or" but a reduction counts them, and both come here."""
+    if _is_boolean(a) and _is_boolean(b):
+        raise ValueNeededError(
+            "adding or subtracting two comparisons of symbols is ambiguous; multiply each by 1.0"
+        )
+
+
 # In these five, at least one operand is a Symbol, and the other is a Symbol or a float.
 
 
 def _add(a: Any, b: Any) -> Any:
+    _refuse_two_booleans(a, b)
     if type(a) is float:
         a, b = b, a
     return a if type(b) is float and b == 0 else Symbol("+", (a, b))
 
 
 def _subtract(a: Any, b: Any) -> Any:
+    _refuse_two_booleans(a, b)
     if type(b) is float and b == 0:
         return a
     return -b if type(a) is float and a == 0 else Symbol("-", (a, b))
@@ -160,7 +180,7 @@ def _multiply(a: Any, b: Any) -> Any:
         return Symbol("*", (a, b))
     if a.operator == "*" and type(a.operands[1]) is float and 1e-9 < abs(b * a.operands[1]) < 1e9:
         a, b = a.operands[0], b * a.operands[1]
-    return a if b == 1 else Symbol("*", (a, b))
+    return a if b == 1 and not _is_boolean(a) else Symbol("*", (a, b))
 
 
 def _divide(a: Any, b: Any) -> Any:
@@ -244,7 +264,7 @@ class Symbol(Scalar):
             return outer("trunc", self)
         if kind not in "fcO":
             raise ValueNeededError(f"conversion to {np.dtype(dtype)} needs the value of a symbol")
-        return ComplexSymbol(self, 0.0) if kind == "c" else self
+        return ComplexSymbol(self, 0.0) if kind == "c" else self * 1.0
 
 
 def _complex_binary(name: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
