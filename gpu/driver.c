@@ -27,4 +27,5 @@ const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
     [QS_KERNEL_CHECK] = "qs_check",
     [QS_KERNEL_MULTIPLY] = "qs_multiply",
     [QS_KERNEL_OUTER_PRODUCTS] = "qs_outer_products",
-    [QS_KERNEL_FINISH_MATRICES] = "qs_finish_matrices"};
+    [QS_KERNEL_FINISH_MATRICES] = "qs_finish_matrices",
+    [QS_KERNEL_SHORT_SUMS] = "qs_short_sums"};

@@ -70,6 +70,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_MULTIPLY,         /* a matrix times the stored states */
     QS_KERNEL_OUTER_PRODUCTS,   /* the sums of bra times ket, in parts */
     QS_KERNEL_FINISH_MATRICES,  /* from those sums to edges */
+    QS_KERNEL_SHORT_SUMS,       /* gradients of shared weights that have few edges */
     QS_GPU_KERNELS
 } qs_gpu_kernel;
 

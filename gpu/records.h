@@ -229,6 +229,7 @@ typedef struct qs_weight_arguments {
     unsigned shared_first_edge, shared_edges;
     /* Each per-row edge has already been added up over the rows, in `parts` parts. */
     unsigned row_first_edge, row_edges, parts;
+    unsigned n_weights;
 } qs_weight_arguments;
 
 /* Adds `count` partial gradients to a compensated sum for each weight w. Its value is

@@ -8,10 +8,20 @@ static const qs_angle_program *angles_of(const qs_program *program, bool per_row
     return per_row ? &program->row_angles : &program->shared_angles;
 }
 
+static unsigned most_weight_edges(const qs_program *program) {
+    const uint32_t *shared = program->shared_angles.first_edge.items + program->n_inputs;
+    const uint32_t *per_row = program->row_angles.first_edge.items + program->n_inputs;
+    size_t most = 0;
+    for (size_t w = 0; w < program->n_weights; w++)
+        most = qs_max(most, shared[w + 1] - shared[w] + per_row[w + 1] - per_row[w]);
+    return (unsigned)most;
+}
+
 qs_status qs_gpu_begin_dense(qs_gpu_dense_encoder *self) {
     const qs_program *program = self->code->program;
     if (!self->code->module.dense)
         return QS_OK;
+    self->code->most_weight_edges = most_weight_edges(program);
     for (int per_row = 0; per_row < 2; per_row++)
         QS_TRY(qs_gpu_add_array(self->constants, angles_of(program, per_row)->entries,
                                 &self->operands[per_row], self->err));

@@ -23,7 +23,8 @@ typedef struct qs_gpu_dense_encoder {
     unsigned n_trained[2];                  /* the uses among those that have a gradient */
 } qs_gpu_dense_encoder;
 
-/* Writes the entries of all matrices. It must come before the other functions. */
+/* Writes the entries of all matrices, and sets `most_weight_edges`. It must come before the other
+ * functions. */
 qs_status qs_gpu_begin_dense(qs_gpu_dense_encoder *self);
 
 /* Adds a use by the bytecode of one of the program's ops, and gives the instruction's `number` and

@@ -42,7 +42,8 @@ typedef struct qs_gpu_code {
     qs_gpu_shape shape;
     bool capped; /* whether the executor has a memory cap */
     qs_angles_arguments shared_angles, row_angles;
-    qs_gpu_quads quads[2]; /* shared, and then per-row */
+    qs_gpu_quads quads[2];      /* shared, and then per-row */
+    unsigned most_weight_edges; /* of any one weight, in both angle programs; only with dense ops */
     qs_block_arguments blocks;
     qs_sweep_arguments sweep;
     unsigned n_accumulators; /* of each work-group; see qs_sweep_arguments */

@@ -63,6 +63,23 @@ QS_ENTRY void qs_weight_sums(QS_BUFFERS, qs_weight_arguments args) {
     store_total(weight_grads + GROUP, share, shares);
 }
 
+#if QS_DENSE
+/* Does the same with one work-item for each weight. That suits the entries of matrices, which are
+ * many and have few edges each. */
+QS_ENTRY void qs_short_sums(QS_BUFFERS, qs_weight_arguments args) {
+    if (GLOBAL_ITEM >= args.n_weights)
+        return;
+    QS_GLOBAL const unsigned *shared = constants + args.shared_first_edge;
+    QS_GLOBAL const unsigned *per_row = constants + args.row_first_edge;
+    real sum = 0;
+    for (unsigned e = shared[GLOBAL_ITEM]; e < shared[GLOBAL_ITEM + 1]; e++)
+        sum += scratch[args.shared_edges + e - shared[0]];
+    for (unsigned e = per_row[GLOBAL_ITEM]; e < per_row[GLOBAL_ITEM + 1]; e++)
+        sum += add_parts(scratch + args.row_edges, e - per_row[0], args.parts);
+    weight_grads[GLOBAL_ITEM] = sum;
+}
+#endif
+
 /* One work-item adds the partial gradients of one shared weight. */
 QS_ENTRY void qs_accumulate(QS_BUFFERS, qs_accumulate_arguments args) {
     if (GLOBAL_ITEM >= args.n_weights)

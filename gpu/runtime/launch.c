@@ -40,6 +40,13 @@ static qs_status read_out(const qs_launcher *to, const qs_gpu_chunk *self) {
     return qs_gpu_read_out(to, self->readout);
 }
 
+static qs_status add_weight_edges(const qs_launcher *to, const qs_weight_arguments *args) {
+    enum { FEW_TERMS = 64 };
+    if (to->code->module.dense && (size_t)to->code->most_weight_edges * args->parts <= FEW_TERMS)
+        return QS_LAUNCH_ITEMS(to, QS_KERNEL_SHORT_SUMS, args->n_weights, args);
+    return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, args->n_weights, args);
+}
+
 /* Launches everything after the last pass: the sums of the accumulators, the expectations' outputs,
  * and the finish part of the call. */
 static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
@@ -61,7 +68,7 @@ static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
         return QS_OK;
     QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.parts,
                             &self->edge_sums));
-    return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, program->n_weights, &self->weights);
+    return add_weight_edges(to, &self->weights);
 }
 
 qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *code,

@@ -82,7 +82,8 @@ static void place_weight_sums(qs_gpu_chunk *self, const qs_program *program, siz
         .shared_edges = self->shared_angles.edges,
         .row_first_edge = self->row_angles.first_edge + program->n_inputs,
         .row_edges = self->edge_sums.to,
-        .parts = parts};
+        .parts = parts,
+        .n_weights = program->n_weights};
 }
 
 static void place_narrow(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_groups,

@@ -42,6 +42,7 @@ static const struct {
     {"qs_multiply", sizeof(qs_product_arguments), false},
     {"qs_outer_products", sizeof(qs_product_arguments), false},
     {"qs_finish_matrices", sizeof(qs_matrix_arguments), false},
+    {"qs_short_sums", sizeof(qs_weight_arguments), false},
 };
 
 enum { OLDEST_ARCHITECTURE = 35 }; /* that any supported toolkit builds for */
