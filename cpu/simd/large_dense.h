@@ -27,6 +27,7 @@ static large_dense large_dense_of(const qs_op *op, qs_amplitude *panels) {
 
 /* This many rows of a product are summed together. */
 enum { ROWS_AT_ONCE = 4 };
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared */
 #define EACH_ROW_AT_ONCE(k) _Pragma("GCC unroll 4") for (size_t k = 0; k < ROWS_AT_ONCE; k++)
 
 /* Adds the terms from `first` up to `end` to ROWS_AT_ONCE rows of the product. Both flags are

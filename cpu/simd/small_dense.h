@@ -32,6 +32,7 @@ typedef struct small_form {
     bool crosses;
 } small_form;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared */
 #define EACH_POSITION(p, form) _Pragma("GCC unroll 8") for (unsigned p = 0; p < (form).size; p++)
 
 QS_INLINE void load_set(const small_dense *op, small_form form, const qs_amplitude *state,

@@ -52,11 +52,11 @@ static qs_status check_amplitudes(const qs_circuit *circuit, const qs_amplitude_
 }
 
 static double complex value_of(qs_complex_nodes nodes, const double *values) {
-    return CMPLX(values[nodes.re], nodes.im == QS_NO_NODE ? 0 : values[nodes.im]);
+    return values[nodes.re] + I * (nodes.im == QS_NO_NODE ? 0 : values[nodes.im]);
 }
 
 static double complex probe_entry(unsigned probe, unsigned index) {
-    return CMPLX(qs_probe_part(probe, index, 0), qs_probe_part(probe, index, 1));
+    return qs_probe_part(probe, index, 0) + I * qs_probe_part(probe, index, 1);
 }
 
 /* The largest magnitude in adjoint(M) (M v) - v, for a probe v. It is NaN if any of them is. */

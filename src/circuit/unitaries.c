@@ -89,7 +89,7 @@ qs_status qs_circuit_unitary(qs_circuit *circuit, const double *matrix, const un
 static qs_status append_constant_angles(qs_circuit *circuit, matrix_call *m, const qs_angle *real,
                                         const qs_angle *imag, const qs_modifiers *modifiers,
                                         qs_error *err) {
-    double *matrix = calloc(m->size * m->size, 2 * sizeof *matrix);
+    double *matrix = calloc(m->size, m->size * 2 * sizeof *matrix);
     if (!matrix)
         return qs_fail_memory(err, "a matrix");
     for (size_t i = 0; i < m->size * m->size; i++) {

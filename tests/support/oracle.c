@@ -186,7 +186,7 @@ static double complex entry_of(const step *s, const double *values, size_t row, 
         return s->unitary->at[row][column];
     const angle_matrix *u = s->matrix;
     const angle *real = u->entries + (row << u->n_wires) + column;
-    return CMPLX(values[*real], u->is_complex ? values[real[(size_t)1 << 2 * u->n_wires]] : 0);
+    return values[*real] + I * (u->is_complex ? values[real[(size_t)1 << 2 * u->n_wires]] : 0);
 }
 
 /* Applies a constant unitary or a matrix of angles. */

@@ -47,7 +47,7 @@ static void draw_matrix(sample *s, rng *r, const angle_matrix *drawn, size_t per
     for (size_t row = 0; row < t->rows && row < period; row++) {
         const unitary u = unitary_random(r, drawn->n_wires, DENSE);
         for (size_t i = 0; i < 2 * count; i++) {
-            const double complex entry = u.at[i % count / size][i % size];
+            const double complex entry = u.at[i / size % size][i % size];
             const double part = i < count ? creal(entry) : cimag(entry);
             for (size_t repeat = row; repeat < t->rows; repeat += period)
                 t->at[repeat * t->columns + first->column + i] =
