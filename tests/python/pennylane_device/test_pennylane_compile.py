@@ -197,7 +197,12 @@ def test_amplitudes_of_the_wrong_norm_are_refused():
         fast(X)
 
 
-@pytest.mark.parametrize("convert", [np.array, torch.tensor, jax.numpy.array, list])
+def jax_on_cpu(values):
+    """On a GPU, a bad row gives NaN and no error."""
+    return jax.device_put(np.array(values), jax.devices("cpu")[0])
+
+
+@pytest.mark.parametrize("convert", [np.array, torch.tensor, jax_on_cpu, list])
 def test_bits(convert):
     def circuit(x, w):
         qml.BasisEmbedding(x, range(4))

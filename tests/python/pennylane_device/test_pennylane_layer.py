@@ -140,10 +140,22 @@ def test_replicas_use_their_own_weights():
     for k, replica in enumerate(replicas):
         for name, value in layer.named_parameters():
             setattr(replica, name, value + k)
-    results = torch.nn.parallel.DataParallel(torch.nn.Identity())([one(X) for one in replicas])
+    results = [one(X) for one in replicas]
     for k, result in enumerate(results):
         weights = {name: value + k for name, value in layer.named_parameters()}
         torch.testing.assert_close(result, torch.stack(layer.qnode(X, **weights), 1).float())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_data_parallel_on_a_gpu():
+    """Listing the GPU twice makes two replicas, each in a thread of its own."""
+    alone, parallel = layer_of(), torch.nn.DataParallel(layer_of().cuda(), device_ids=[0, 0])
+    results = [alone(X), parallel(X.cuda()).cpu()]
+    torch.testing.assert_close(*results)
+    for result in results:
+        result.square().sum().backward()
+    for mine, other in zip(alone.parameters(), parallel.parameters(), strict=True):
+        torch.testing.assert_close(mine.grad, other.grad.cpu())
 
 
 class Model(torch.nn.Module):

@@ -56,6 +56,8 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "positive": operator.pos,
     **{name: _method(name) for name in ("sin", "cos", "tan", "arcsin", "arccos", "arctan")},
     **{name: _method(name) for name in ("exp", "log", "sqrt", "tanh", "conjugate")},
+    # From NumPy 2.5 on, the parts of an array of objects come from ufuncs.
+    **{name: operator.attrgetter(name) for name in ("real", "imag")},
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1 / x,
     "hypot": lambda x, y: np.sqrt(x * x + y * y),
