@@ -94,6 +94,12 @@ static void make_table(const qs_cpu_task *task, const workspace *space, const qs
     }
 }
 
+/* A dense op takes long enough not to mind the hint, and without it single ops on a small state are
+ * slower. */
+QS_INLINE bool is_dense(const qs_gate_group *group) {
+    return __builtin_expect(group->kind == QS_DENSE_OP, false);
+}
+
 /* Takes the ket through the gate groups from `first` up to `end`. */
 static void sweep_forward(const qs_cpu_task *task, const workspace *space, size_t first,
                           size_t end) {
@@ -106,7 +112,7 @@ static void sweep_forward(const qs_cpu_task *task, const workspace *space, size_
         } else if (group->kind == QS_PHASE_TABLE) {
             make_table(task, space, group, false);
             apply_table(&space->table, group, space->ket);
-        } else if (group->kind == QS_DENSE_OP) {
+        } else if (is_dense(group)) {
             run_narrow_dense(task, space, op_of(task, grouped), &grouped->walk, false, false);
         } else {
             sweep_block(task, space, group, false, true);
@@ -138,7 +144,7 @@ static void sweep_backward(const qs_cpu_task *task, const workspace *space, size
             undo_table(&space->table, group, space->ket, space->bra);
             for (uint32_t m = 0; m < group->count; m++)
                 step_op_back(task, space, &ops[m], space->table.ket, space->table.bra, false);
-        } else if (group->kind == QS_DENSE_OP) {
+        } else if (is_dense(group)) {
             run_narrow_dense(task, space, op_of(task, ops), &ops->walk, true, undone);
         } else if (group->trained || undone) {
             sweep_block(task, space, group, true, undone);
