@@ -21,7 +21,7 @@ from .. import _shared
 from .._description import refuse_newer
 from .._devices import Shard
 from .._options import Devices, Options
-from . import _measurements, _precision, _prepare, _seeds, _shifts
+from . import _precision, _prepare, _seeds, _shifts
 from ._decompose import NAME
 from ._holds import Holds
 from ._jobs import Execution
@@ -131,7 +131,7 @@ class QshardQubit(Device):
         # `execute` takes any tape, so that it can skip all the work that it has done before.
         config, pipeline = execution_config or ExecutionConfig(), qml.CompilePipeline()
         if execution_config is None:  # the caller asks which tapes the device takes
-            pipeline.add_transform(_measurements.validation)
+            pipeline.add_transform(_prepare.preparation, self.wires)
         if config.gradient_method != "backprop" and config.interface is not Interface.NUMPY:
             pipeline.add_transform(_prepare.before_conversion, self.wires)
         return pipeline

@@ -50,6 +50,14 @@ def prepared(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
     return tape
 
 
+def _preparation(tape: QuantumScript, wires: Wires | None) -> Any:
+    with private_queue():
+        return (prepared(tape, wires),), preprocess.null_postprocessing
+
+
+preparation = qml.transform(_preparation)
+
+
 def _before_conversion(tape: QuantumScript, wires: Wires | None) -> Any:
     """Protects a tape from the conversion to NumPy that PennyLane makes without backpropagation.
 

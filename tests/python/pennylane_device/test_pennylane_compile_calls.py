@@ -207,8 +207,6 @@ def place_of(function):
         lambda x: rotation(jax.numpy.sin(x)),
         lambda x: rotation(qml.math.detach(x)),
         lambda x: rotation((lambda module: module.detach(x))(qml.math)),
-        lambda x: rotation(np.imag(np.array([x, x]) * 1j)[0]),
-        lambda x: rotation(np.exp(1j * np.array([x, x])).imag[0]),
         lambda x: rotation(torch.no_grad()(lambda: 2 * x)()),
         lambda x: (qml.X(x), rotation(0.0))[1],
     ],
@@ -284,6 +282,22 @@ def test_a_change_within_a_graph_a_matrix_or_an_operator_is_noticed():
         change()
         for found, expected in zip(fast(X), qnode(X), strict=True):
             np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("function", "angles"),
+    [
+        (lambda x: rotation(np.imag(np.array([x, x]) * 1j)[0]), X),
+        (lambda x: rotation(np.exp(1j * np.array([x, x])).imag[0]), np.sin(X)),
+    ],
+)
+def test_the_imaginary_part_of_an_array_of_objects_is_never_lost(function, angles):
+    """Before version 2.5, NumPy gives zeros for it without asking the objects."""
+    if np.array([1j], object).imag[0] == 1:
+        np.testing.assert_allclose(compiled(function)(X), np.cos(angles))
+    else:
+        with pytest.raises(ValueError, match=place_of(function) + ".*symbol"):
+            compiled(function)(X)
 
 
 def test_a_loop_that_waits_for_a_value_ends():
