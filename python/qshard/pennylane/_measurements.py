@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse
-from pennylane import transform
 from pennylane.devices import default_qubit, preprocess
 from pennylane.measurements import MeasurementProcess
 from pennylane.tape import QuantumScript
@@ -56,13 +55,6 @@ def validate(tape: QuantumScript) -> None:
         sample_measurements=default_qubit.accepted_sample_measurement,
         name=NAME,
     )
-
-
-@transform
-def validation(tape: QuantumScript) -> Any:
-    """`validate` as a step of preprocessing."""
-    validate(tape)
-    return (tape,), preprocess.null_postprocessing
 
 
 class Finder:
