@@ -56,7 +56,7 @@ class Parameters:
         if kind.is_odd and _is_array_of_objects(value) and value.ndim == ndim:
             return value.shape, *[self.add(item, 0) for item in value.flat]
         # The coefficients of a Hamiltonian often have a complex type, though they are real.
-        if kind is COMPLEX_PLAIN and not np.any(value.imag):
+        if kind is COMPLEX_PLAIN and not np.count_nonzero(value.imag):
             value, kind = value.real, REAL_PLAIN
         form = _SCALAR
         if shape := getattr(value, "shape", ()):
@@ -192,6 +192,10 @@ _ADJOINT = _Rule(
 _rules: dict[type, _Rule] = {
     **dict.fromkeys(GATE_TYPES, _Rule(_gate_key, _with_data)),
     **dict.fromkeys((Sum, qml.ops.LinearCombination), _operands_rule(Sum)),
+    qml.QubitUnitary: _Rule(
+        lambda parameters, op: (type(op), op.wires.labels, parameters.add(op.data[0], 2)),
+        _with_data,
+    ),
     Prod: _operands_rule(Prod),
     Exp: _Rule(_exponential_key, _exponential_rebuilt),
     qml.SparseHamiltonian: _Rule(
