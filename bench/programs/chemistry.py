@@ -10,11 +10,7 @@ from . import molecule
 from .program import MakeDevice, Step, program
 
 
-@program()
-def lithium_hydride(device: MakeDevice, rng: Generator) -> Step:
-    lih = molecule.lithium_hydride()
-    hamiltonian = lih.hamiltonian()
-
+def _ansatz_gradient(device: MakeDevice, rng: Generator, lih: Any, hamiltonian: Any) -> Step:
     @qml.qnode(device(lih.n_wires))
     def energy(weights: Any) -> Any:
         lih.ansatz(weights)
@@ -22,6 +18,13 @@ def lithium_hydride(device: MakeDevice, rng: Generator) -> Step:
 
     weights = pnp.array(rng.normal(size=lih.n_excitations) / 10)
     return lambda: qml.grad(energy)(weights)
+
+
+@program()
+def lithium_hydride(device: MakeDevice, rng: Generator) -> Step:
+    lih = molecule.lithium_hydride()
+    hamiltonian = lih.hamiltonian()
+    return _ansatz_gradient(device, rng, lih, hamiltonian)
 
 
 @program()
@@ -45,14 +48,7 @@ def sparse_energy(device: MakeDevice, rng: Generator) -> Step:
     lih = molecule.lithium_hydride()
     wires = range(lih.n_wires)
     hamiltonian = qml.SparseHamiltonian(lih.hamiltonian().sparse_matrix(wires), wires)
-
-    @qml.qnode(device(lih.n_wires))
-    def energy(weights: Any) -> Any:
-        lih.ansatz(weights)
-        return qml.expval(hamiltonian)
-
-    weights = pnp.array(rng.normal(size=lih.n_excitations) / 10)
-    return lambda: qml.grad(energy)(weights)
+    return _ansatz_gradient(device, rng, lih, hamiltonian)
 
 
 # default.qubit takes many seconds for a step, and is far behind Lightning.

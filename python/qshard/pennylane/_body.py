@@ -55,6 +55,13 @@ class Body:
         self.tensors = [i for i, kind in enumerate(kinds) if kind.framework != "numpy"]
         self.widths = {kind.width for kind in kinds}
 
+    def n_norm_parameters(self) -> int:
+        """How many of the first parameters are an embedding that must keep its norm, or 0."""
+        first = self.pieces[0] if self.pieces else None
+        if first and any(step.name == "amplitudes" and step.detail for step, _ in first.steps[:1]):
+            return len(first.symbols)
+        return 0
+
     def followed_by(self, walk: Walk) -> "Body":
         """This body and then a walk's gates, whose values come after this body's."""
         key = self, tuple(walk.pieces), tuple(walk.kinds)

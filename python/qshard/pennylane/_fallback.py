@@ -36,7 +36,7 @@ def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Exe
     if config.mcm_config.mcm_method == "deferred":
         pipeline = qml.CompilePipeline(_mid_circuit.defer) + pipeline
     tapes, finish = pipeline([handed])
-    single = _precision.asks_for_single(tape) if execution.single is None else execution.single
+    single = execution.is_single(_precision.asks_for_single(tape))
     tapes = [_postselection.guarded(one, single) for one in tapes]
     reason = f"{NAME} cannot run {cause}"
     warnings.warn(f"{reason}, so default.qubit runs this circuit, more slowly", stacklevel=2)

@@ -42,11 +42,10 @@ class Job:
 
         This is None if the circuit does not begin with an embedding that must keep its norm.
         """
-        for piece in self.structure.body.pieces[:1]:
-            if any(step.name == "amplitudes" and step.detail for step, _ in piece.steps[:1]):
-                parts = map(self.framework.take, self.values[: len(piece.symbols)])
-                return sum((part * part).sum(-1)[..., None] for part in parts)
-        return None
+        if not (count := self.structure.body.n_norm_parameters()):
+            return None
+        parts = map(self.framework.take, self.values[:count])
+        return sum((part * part).sum(-1)[..., None] for part in parts)
 
 
 @dataclass
@@ -63,6 +62,10 @@ class Execution:
         self._groups: dict[object, list[Job]] = defaultdict(list)
         # JAX may run a call later, so under JAX this holds the runner's key and not its shards.
         self.shards: list[Shard | str] = []
+
+    def is_single(self, asks_for_single: bool) -> bool:
+        """Whether a tape runs in single precision, given what its tensors ask for."""
+        return asks_for_single if self.single is None else self.single
 
     def job(
         self,
@@ -81,7 +84,7 @@ class Execution:
         framework = _frameworks.choose(
             [*(values[place] for place in places), *coefficients],
             self.interface,
-            asks_for_single if self.single is None else self.single,
+            self.is_single(asks_for_single),
         )
         return Job(structure, values, rows, framework)
 
@@ -95,7 +98,7 @@ class Execution:
     ) -> Job:
         """Makes a job on NumPy's values. If `shots` is 0, it gives the structure's outputs."""
         rows, values = _columns.with_equal_rows(structure.body.inputs, values)
-        framework = Framework("numpy", asks_for_single if self.single is None else self.single)
+        framework = Framework("numpy", self.is_single(asks_for_single))
         return Job(structure, values, rows, framework, shots, take)
 
     def submit(self, jobs: Iterable[Job]) -> None:

@@ -92,6 +92,10 @@ def _gate_key(parameters: Parameters, op: Operator) -> Key:
     return type(op), op.wires.labels, *[parameters.add(value, 0) for value in data]
 
 
+def _matrix_key(parameters: Parameters, op: Operator) -> Key:
+    return type(op), op.wires.labels, parameters.add(op.data[0], 2)
+
+
 def _plain_key(parameters: Parameters, op: Operator) -> Key:
     key, ndims = parameters.camera.attributes(op, "data"), type(op).ndim_params
     if not isinstance(ndims, tuple):  # the operator works them out, which is slow
@@ -192,16 +196,9 @@ _ADJOINT = _Rule(
 _rules: dict[type, _Rule] = {
     **dict.fromkeys(GATE_TYPES, _Rule(_gate_key, _with_data)),
     **dict.fromkeys((Sum, qml.ops.LinearCombination), _operands_rule(Sum)),
-    qml.QubitUnitary: _Rule(
-        lambda parameters, op: (type(op), op.wires.labels, parameters.add(op.data[0], 2)),
-        _with_data,
-    ),
+    **dict.fromkeys((qml.QubitUnitary, qml.SparseHamiltonian), _Rule(_matrix_key, _with_data)),
     Prod: _operands_rule(Prod),
     Exp: _Rule(_exponential_key, _exponential_rebuilt),
-    qml.SparseHamiltonian: _Rule(
-        lambda parameters, op: (type(op), op.wires.labels, parameters.add(op.data[0], 2)),
-        _with_data,
-    ),
     SProd: _Rule(
         lambda parameters, op: (SProd, parameters.add(op.scalar, 0), parameters.key(op.base)),
         lambda op, values: SProd(_replaced(op.scalar, values), rebuilt(op.base, values)),

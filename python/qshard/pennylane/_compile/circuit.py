@@ -90,11 +90,10 @@ class Circuit:
 
         # The library normalises a start, and default.qubit does so only if asked.
         self._start, self._checks_norm = None, False
-        first = body.pieces[0] if body.pieces else None
-        if first and any(step.name == "amplitudes" and step.detail for step, _ in first.steps[:1]):
+        if count := body.n_norm_parameters():
             settings = tape.operations[0].hyperparameters
             if not settings.get("normalize"):
-                amplitudes = list(itertools.chain(*values[: len(first.symbols)]))
+                amplitudes = list(itertools.chain(*values[:count]))
                 self._start = Formulas(amplitudes, recording)
                 self._checks_norm = bool(settings.get("validate_norm"))
 
