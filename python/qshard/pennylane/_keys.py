@@ -56,7 +56,7 @@ class Parameters:
         if kind.is_odd and _is_array_of_objects(value) and value.ndim == ndim:
             return value.shape, *[self.add(item, 0) for item in value.flat]
         # The coefficients of a Hamiltonian often have a complex type, though they are real.
-        if kind is COMPLEX_PLAIN and not np.any(value.imag):
+        if kind is COMPLEX_PLAIN and not np.count_nonzero(value.imag):
             value, kind = value.real, REAL_PLAIN
         form = _SCALAR
         if shape := getattr(value, "shape", ()):
@@ -90,6 +90,10 @@ def _gate_key(parameters: Parameters, op: Operator) -> Key:
     if len(data) == 1:
         return type(op), op.wires.labels, parameters.add(data[0], 0)
     return type(op), op.wires.labels, *[parameters.add(value, 0) for value in data]
+
+
+def _matrix_key(parameters: Parameters, op: Operator) -> Key:
+    return type(op), op.wires.labels, parameters.add(op.data[0], 2)
 
 
 def _plain_key(parameters: Parameters, op: Operator) -> Key:
@@ -192,12 +196,9 @@ _ADJOINT = _Rule(
 _rules: dict[type, _Rule] = {
     **dict.fromkeys(GATE_TYPES, _Rule(_gate_key, _with_data)),
     **dict.fromkeys((Sum, qml.ops.LinearCombination), _operands_rule(Sum)),
+    **dict.fromkeys((qml.QubitUnitary, qml.SparseHamiltonian), _Rule(_matrix_key, _with_data)),
     Prod: _operands_rule(Prod),
     Exp: _Rule(_exponential_key, _exponential_rebuilt),
-    qml.SparseHamiltonian: _Rule(
-        lambda parameters, op: (type(op), op.wires.labels, parameters.add(op.data[0], 2)),
-        _with_data,
-    ),
     SProd: _Rule(
         lambda parameters, op: (SProd, parameters.add(op.scalar, 0), parameters.key(op.base)),
         lambda op, values: SProd(_replaced(op.scalar, values), rebuilt(op.base, values)),
