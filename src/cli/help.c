@@ -82,6 +82,8 @@ void cli_help(void) {
            "  layers-N    RX of an input on N wires, then 6 strongly entangling layers.\n"
            "  reupload-N  5 layers that each take 3 inputs a wire; input gradients too.\n"
            "  ising-N     An Ising chain's energy after 10 layers of RZZ and RX; one row.\n"
+           "  real-N      RY of an input on N wires, then 10 layers of RY and CNOT.\n"
+           "  ladder-N    2^N inputs as amplitudes, then 40 layers of two-wire gates; N <= %d.\n"
            "\n"
            "Columns of bench:\n"
            "  First call       Includes opening the device and building its kernels.\n"
@@ -101,5 +103,6 @@ void cli_help(void) {
            "  qshard bench reupload-8 --devices cuda:0,cpu --precision f64 --json\n"
            "\n"
            "Exit status: 0 on success, 1 for bad input or a failed device, 2 for a wrong call.\n",
-           CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, CLI_DEFAULT_WORKLOAD);
+           CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, CLI_DEFAULT_WORKLOAD,
+           CLI_WORKLOAD_MAX_EMBEDDED_WIRES);
 }

@@ -34,7 +34,7 @@ WRONG_CALLS = {
     ("bench", "--max-memory", f"{2**24}T"): f"it takes at most {2**64 - 1} bytes",
     ("bench", "--precision", "f16"): "--precision is 'f16'; it takes f32 or f64",
     ("bench", "moons", "extra"): "unexpected argument 'extra'",
-    ("bench", "suns"): "unknown workload 'suns'; there are moons, layers-N, reupload-N and",
+    ("bench", "suns"): "unknown workload 'suns'; there are moons, layers-N, reupload-N,",
     ("bench", "moons-2"): "unknown workload 'moons-2'",
     ("bench", "layers-"): "unknown workload 'layers-'",
     ("bench", "layers-1"): "N from 2 to",

@@ -5,6 +5,7 @@ compute its outputs again on a list of amplitudes.
 """
 
 import cmath
+import itertools
 import math
 
 from support import BUILD, ProgramTest
@@ -60,16 +61,44 @@ def reupload(n, x, w):
         yield from ((Z, a, [b]) for a, b in neighbours)
 
 
+def rzz(angle, a, b):
+    return (X, b, [a]), (rot(angle, 0, 0), b, []), (X, b, [a])
+
+
 def ising(n, w):
     yield from ((H, q, []) for q in range(n))
     for _ in range(10):
         for q in range(n - 1):
-            yield from ((X, q + 1, [q]), (rot(next(w), 0, 0), q + 1, []), (X, q + 1, [q]))
+            yield from rzz(next(w), q, q + 1)
         yield from ((rx(next(w)), q, []) for q in range(n))
 
 
-def state_after(n, gates):
-    state = [1] + [0] * (2**n - 1)
+def real(n, x, w):
+    yield from ((ry(next(x)), q, []) for q in range(n))
+    for _ in range(10):
+        yield from ((ry(next(w)), q, []) for q in range(n))
+        yield from ((X, q + 1, [q]) for q in range(n - 1))
+
+
+def u3s(wires, w):
+    for q in wires:
+        theta, phi, lam = next(w), next(w), next(w)
+        yield rot(lam, theta, phi), q, []
+
+
+def ladder(n, x, w):
+    for _ in range(40):
+        for pair in itertools.pairwise(range(n)):
+            yield from u3s(pair, w)
+            for to_z, back in (H, H), (rx(math.pi / 2), rx(-math.pi / 2)), (Z, Z):
+                yield from ((to_z, q, []) for q in pair)
+                yield from rzz(next(w), *pair)
+                yield from ((back, q, []) for q in pair)
+            yield from u3s(pair, w)
+
+
+def state_after(n, gates, start=(1,)):
+    state = [u / math.hypot(*start) for u in start] + [0] * (2**n - len(start))
     for ((a, b), (c, d)), target, controls in gates:
         for low in range(2**n):
             high = low | 1 << target
@@ -79,8 +108,8 @@ def state_after(n, gates):
     return state
 
 
-def z_on_each_wire(n, gates):
-    state = state_after(n, gates)
+def z_on_each_wire(n, gates, start):
+    state = state_after(n, gates, start)
     return [sum((-1) ** (i >> q & 1) * abs(u) ** 2 for i, u in enumerate(state)) for q in range(n)]
 
 
@@ -92,12 +121,16 @@ class Workloads(ProgramTest):
         lines = map(str.split, path.read_text().splitlines())
         return {array: list(map(float, values)) for array, *values in lines}
 
-    def check(self, name, definition, n, *, input_grads):
+    def check(self, name, definition, n, *, input_grads, embeds=False):
         batch = self.record(name)
         x, expected = iter(batch["inputs"]), []
         for _ in range(ROWS):
             w = iter(batch["weights"])
-            expected += z_on_each_wire(n, definition(n, x, w))
+            start = [1]
+            if embeds:  # wire 0 is the highest bit of an amplitude's index, and the lowest here
+                given = [next(x) for _ in range(2**n)]
+                start = [given[int(f"{i:0{n}b}"[::-1], 2)] for i in range(2**n)]
+            expected += z_on_each_wire(n, definition(n, x, w), start)
             self.assertEqual(list(w), [])
         self.assertEqual(list(x), [])
 
@@ -118,6 +151,12 @@ class Workloads(ProgramTest):
         for n in 2, 4:
             with self.subTest(n):
                 self.check(f"reupload-{n}", reupload, n, input_grads=True)
+
+    def test_real(self):
+        self.check("real-4", real, 4, input_grads=False)
+
+    def test_ladder(self):
+        self.check("ladder-3", ladder, 3, input_grads=False, embeds=True)
 
     def test_ising(self):
         n, batch = 4, self.record("ising-4")

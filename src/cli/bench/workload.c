@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The adjoint method's multiply-adds for each amplitude and fused one-qubit gate: 8 in the forward
@@ -21,14 +22,20 @@ typedef struct builder {
 
 typedef enum source { INPUT, WEIGHT } source;
 
-/* Appends a gate whose angle is the next unused input or weight. */
+/* Appends a gate whose angles are the next unused inputs or weights. */
+static void add_gate(builder *b, const char *gate, source from, size_t n_angles,
+                     const unsigned *wires, size_t n_wires) {
+    qs_angle angles[3] = {0};
+    if (b->status == QS_OK)
+        b->status = from == INPUT ? qs_circuit_inputs(b->circuit, n_angles, angles, &b->err)
+                                  : qs_circuit_weights(b->circuit, n_angles, angles, &b->err);
+    if (b->status == QS_OK)
+        b->status =
+            qs_circuit_gate(b->circuit, gate, angles, n_angles, wires, n_wires, NULL, &b->err);
+}
+
 static void rotate(builder *b, const char *gate, source from, const unsigned *wires, size_t count) {
-    qs_angle angle = {0};
-    if (b->status == QS_OK)
-        b->status = from == INPUT ? qs_circuit_inputs(b->circuit, 1, &angle, &b->err)
-                                  : qs_circuit_weights(b->circuit, 1, &angle, &b->err);
-    if (b->status == QS_OK)
-        b->status = qs_circuit_gate(b->circuit, gate, &angle, 1, wires, count, NULL, &b->err);
+    add_gate(b, gate, from, 1, wires, count);
 }
 
 static void rotate_each(builder *b, const char *gate, source from) {
@@ -92,6 +99,51 @@ static void add_reupload(builder *b, unsigned depth) {
     }
 }
 
+static void add_real(builder *b, unsigned depth) {
+    rotate_each(b, "ry", INPUT);
+    for (unsigned layer = 0; layer < depth; layer++) {
+        rotate_each(b, "ry", WEIGHT);
+        ring(b, "cx", b->n_wires - 1, 1);
+    }
+}
+
+/* Starts all wires from amplitudes, each of which is an input. */
+static void embed_inputs(builder *b) {
+    const size_t count = (size_t)1 << b->n_wires;
+    qs_angle *amplitudes = malloc(count * sizeof *amplitudes);
+    unsigned wires[QS_MAX_WIRES];
+    for (unsigned wire = 0; wire < b->n_wires; wire++)
+        wires[wire] = wire;
+    if (!amplitudes) {
+        b->status = QS_ERR_MEMORY;
+        snprintf(b->err.message, sizeof b->err.message, "no memory for %zu amplitudes", count);
+    }
+    if (b->status == QS_OK)
+        b->status = qs_circuit_inputs(b->circuit, count, amplitudes, &b->err);
+    if (b->status == QS_OK)
+        b->status =
+            qs_circuit_amplitudes(b->circuit, amplitudes, NULL, count, wires, b->n_wires, &b->err);
+    free(amplitudes);
+}
+
+/* Appends a general gate on two wires, which has 15 weights. */
+static void add_two_wire_gate(builder *b, const unsigned pair[2]) {
+    for (size_t i = 0; i < 2; i++)
+        add_gate(b, "u3", WEIGHT, 3, &pair[i], 1);
+    rotate(b, "rxx", WEIGHT, pair, 2);
+    rotate(b, "ryy", WEIGHT, pair, 2);
+    rotate(b, "rzz", WEIGHT, pair, 2);
+    for (size_t i = 0; i < 2; i++)
+        add_gate(b, "u3", WEIGHT, 3, &pair[i], 1);
+}
+
+static void add_ladder(builder *b, unsigned depth) {
+    embed_inputs(b);
+    for (unsigned layer = 0; layer < depth; layer++)
+        for (unsigned wire = 0; wire + 1 < b->n_wires; wire++)
+            add_two_wire_gate(b, (const unsigned[]){wire, wire + 1});
+}
+
 /* Appends Trotter steps of the transverse-field Ising chain, with a weight for each gate. */
 static void add_ising(builder *b, unsigned depth) {
     for (unsigned wire = 0; wire < b->n_wires && b->status == QS_OK; wire++)
@@ -126,6 +178,7 @@ static const struct family {
     unsigned depth;
     unsigned fused_gates_per_wire;
     bool input_grads;
+    bool embeds; /* whether a row has 2^N inputs, which limits N */
 } families[] = {
     /* A wire of moons has an RX, two RY, and two CRY that each touch half of the amplitudes. */
     {"moons", 2, add_moons, measure_each, .depth = 2, .fused_gates_per_wire = 4},
@@ -134,14 +187,19 @@ static const struct family {
      .input_grads = true},
     /* The RZZ of a chain are diagonal, and count as half a gate each. */
     {"ising-", 0, add_ising, measure_energy, .depth = 10, .fused_gates_per_wire = 15},
+    {"real-", 0, add_real, measure_each, .depth = 10, .fused_gates_per_wire = 10},
+    /* Consecutive U3 of a wire fuse, which leaves five gates for each pair of neighbours. */
+    {"ladder-", 0, add_ladder, measure_each, .depth = 40, .fused_gates_per_wire = 200,
+     .embeds = true},
 };
 
 static bool names_family(const char *name, const struct family *family, size_t *n_wires) {
     size_t length = strlen(family->prefix);
     if (strncmp(name, family->prefix, length) != 0)
         return false;
+    const size_t most = family->embeds ? CLI_WORKLOAD_MAX_EMBEDDED_WIRES : QS_MAX_WIRES;
     if (!family->fixed_wires)
-        return cli_parse_count(name + length, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, n_wires);
+        return cli_parse_count(name + length, CLI_WORKLOAD_MIN_WIRES, most, n_wires);
     *n_wires = family->fixed_wires;
     return name[length] == '\0';
 }
@@ -166,9 +224,9 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
         if (names_family(name, &families[i], &n_wires))
             return build(&families[i], (unsigned)n_wires, out);
     }
-    return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N, reupload-N and ising-N, "
-                      "with N from %d to %d",
-                      name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES);
+    return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N, reupload-N, ising-N and "
+                      "real-N, with N from %d to %d, and ladder-N, with N up to %d",
+                      name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, CLI_WORKLOAD_MAX_EMBEDDED_WIRES);
 }
 
 /* Adds the outputs of --expval, or else Z on each wire. A circuit that was mapped to a large device

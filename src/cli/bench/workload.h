@@ -6,6 +6,7 @@
 
 #define CLI_DEFAULT_WORKLOAD "layers-8"
 #define CLI_WORKLOAD_MIN_WIRES 2
+#define CLI_WORKLOAD_MAX_EMBEDDED_WIRES 16
 
 typedef struct cli_workload {
     const char *name;
