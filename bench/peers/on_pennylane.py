@@ -12,7 +12,7 @@ from .steps import Step, in_jax, in_torch
 from .workload import Workload
 
 _GATES = {"h": qml.H, "cx": qml.CNOT, "cz": qml.CZ, "rx": qml.RX, "ry": qml.RY, "rz": qml.RZ}
-_GATES |= {"cry": qml.CRY, "rzz": qml.IsingZZ}
+_GATES |= {"cry": qml.CRY, "rxx": qml.IsingXX, "ryy": qml.IsingYY, "rzz": qml.IsingZZ}
 
 # default.qubit asks for complex128, and JAX says that it gets complex64, which is what we want.
 warnings.filterwarnings("ignore", "Explicitly requested dtype")
@@ -20,6 +20,8 @@ warnings.filterwarnings("ignore", "Explicitly requested dtype")
 
 def _program(work: Workload, fuses: bool, x: Any, w: Any) -> Any:
     """`fuses` joins rz, ry, rz into Rot. default.qubit gains, but Lightning would decompose it."""
+    if work.embeds:
+        qml.AmplitudeEmbedding(x.T, range(work.n_wires), normalize=True)
     for _, group in itertools.groupby(work.gates, lambda gate: (gate.wires, gate.weight is None)):
         gates = list(group)
         if fuses and [gate.name for gate in gates] == ["rz", "ry", "rz"]:

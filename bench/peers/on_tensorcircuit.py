@@ -16,7 +16,8 @@ def jitted(work: Workload, rows: int, on_gpu: bool) -> Step:
         backend.jax_precision = jax.lax.Precision.HIGHEST
 
     def one_row(x: Any, w: Any) -> Any:
-        c = tc.Circuit(work.n_wires)
+        start = (x / jax.numpy.linalg.norm(x)).astype("complex64") if work.embeds else None
+        c = tc.Circuit(work.n_wires, inputs=start)
         for gate in work.gates:
             getattr(c, gate.name)(
                 *gate.wires, **dict(zip(["theta"], gate.angles(x, w), strict=False))

@@ -13,6 +13,8 @@ from .workload import Workload, find
 def circuit_of(work: Workload) -> qs.Circuit:
     c = qs.Circuit(work.n_wires)
     x, w = c.inputs(work.n_inputs), c.weights(work.n_weights)
+    if work.embeds:
+        c.amplitudes(x)
     for gate in work.gates:
         getattr(c, gate.name)(*gate.angles(x, w), *gate.wires)
     if work.output == "gram":

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import ours, trial
-from .contenders import CONTENDERS, OURS
+from .contenders import CONTENDERS
 from .steps import UnsuitedError
 from .trial import Timing, Trial
 from .workload import Workload
@@ -35,7 +35,8 @@ class _Search:
         contender = CONTENDERS[name]
         self.settings = list(contender.settings)  # still to be tried
         self._rows = self._full = min(work.rows(on_gpu), contender.most_rows or sys.maxsize)
-        self._is_fixed = name.startswith(OURS) or contender.most_rows or work.output == "gram"
+        self.is_ours = contender.kind == "ours"
+        self._is_fixed = self.is_ours or contender.most_rows or work.output == "gram"
         try:
             self._versions = {need: importlib.metadata.version(need) for need in contender.needs}
         except importlib.metadata.PackageNotFoundError as error:
@@ -102,7 +103,7 @@ def _take_turn(searches: Sequence[_Search], seconds: float, limit: float) -> Non
 
 
 def _drop_hopeless(rivals: Sequence[_Search]) -> None:
-    best = max((s.rate for s in rivals if not s.name.startswith(OURS)), default=0)
+    best = max((s.rate for s in rivals if not s.is_ours), default=0)
     for search in rivals:
         search.give_up_against(best)
 

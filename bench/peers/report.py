@@ -1,9 +1,11 @@
 """Writes the results as Markdown tables and as a plot."""
 
+import collections
+import re
 from pathlib import Path
 from typing import Any
 
-from .contenders import CONTENDERS, OURS
+from .contenders import BASELINE, CONTENDERS, OURS, Kind
 
 # By workload, and then by contender.
 Results = dict[str, dict[str, dict[str, Any]]]
@@ -15,26 +17,59 @@ def rates(entries: dict[str, dict[str, Any]]) -> dict[str, float]:
 
 
 def tables(results: Results) -> str:
-    return f"{speeds(results)}\n{costs(results)}"
+    parts = {
+        "Against packaged simulators, in rows a second": speeds(results, "packaged"),
+        "Against programs written by hand, in rows a second": speeds(results, "by hand"),
+        "Against another build of qshard, in rows a second": speeds(results, "ours"),
+        "First steps and peak memory": costs(results),
+    }
+    return "\n".join(f"{title}:\n\n{table}" for title, table in parts.items() if table)
 
 
-def speeds(results: Results) -> str:
-    """Tabulates rows per second, with a note on each contender or batch that has no figure."""
-    names = _present(results)
-    rows, notes = [], []
+def speeds(results: Results, kind: Kind) -> str:
+    """Tabulates our rate and those of one kind, with notes on what gave no figure.
+
+    The lead is over the fastest peer of that kind or, among our own builds, over the baseline.
+    """
+    of_kind = [name for name in CONTENDERS if CONTENDERS[name].kind == kind and name != OURS]
+    names = [OURS, *(name for name in _present(results) if name in of_kind)]
+    rivals = [BASELINE] if kind == "ours" else of_kind
+    rows, notes = [], collections.defaultdict(list)
     for workload, entries in results.items():
         found = rates(entries)
-        peers = [rate for name, rate in found.items() if not name.startswith(OURS)]
-        lead = f"{found[OURS] / max(peers):.3g}" if peers and OURS in found else ""
-        rows.append(
-            [f"`{workload}`", *(f"{found[n]:.2e}" if n in found else "" for n in names), lead]
-        )
-        for name, entry in entries.items():
-            if name not in found:
-                reason = entry.get("failure") or f"its results differ by {entry['error']:.1e}"
-                notes.append(f"- `{workload}`, {name}: {reason}\n")
-            notes += [f"- `{workload}`, {name}: {said}\n" for said in entry.get("setbacks", ())]
-    return _markdown(["Workload", *names, "Lead"], rows) + "\n" * bool(notes) + "".join(notes)
+        best = max((found[name] for name in rivals if name in found), default=None)
+        lead = _lead(found[OURS] / best) if best and OURS in found else ""
+        if found.keys() & of_kind:
+            cells = (_rate(found[name]) if name in found else "" for name in names)
+            rows.append(
+                [
+                    f"`{workload}`",
+                    f"{entries[OURS]['rows']:,}" if OURS in found else "",
+                    *cells,
+                    lead,
+                ]
+            )
+        for name in (OURS, *of_kind):
+            for said in _setbacks(entries.get(name, {})):
+                notes[name, said].append(f"`{workload}`")
+    lines = [f"- {name} on {', '.join(where)}: {said}\n" for (name, said), where in notes.items()]
+    parts = _markdown(["Workload", "Rows", *names, "Lead"], rows), "".join(lines)
+    return "\n".join(filter(None, parts))
+
+
+def _setbacks(entry: dict[str, Any]) -> list[str]:
+    if "failure" in entry:
+        return [entry["failure"]]
+    wrong = [] if entry.get("agrees", True) else [f"its results differ by {entry['error']:.1e}"]
+    return [*wrong, *entry.get("setbacks", ())]
+
+
+def _rate(rate: float) -> str:
+    return f"{rate:.3g}" if rate < 999 else re.sub(r"\+0?", "", f"{rate:.1e}")
+
+
+def _lead(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.3g}"
 
 
 def costs(results: Results) -> str:
@@ -45,7 +80,7 @@ def costs(results: Results) -> str:
         if OURS not in ran:
             continue
         jitted = [e["first_step_seconds"] for name, e in ran.items() if CONTENDERS[name].jitted]
-        peaks = [e["peak_bytes"] for name, e in ran.items() if not name.startswith(OURS)]
+        peaks = [e["peak_bytes"] for name, e in ran.items() if CONTENDERS[name].kind != "ours"]
         rows.append(
             [
                 f"`{workload}`",
@@ -60,7 +95,8 @@ def costs(results: Results) -> str:
 
 
 def _markdown(header: list[str], rows: list[list[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    lines = [header, ["---"] * len(header), *rows] if rows else []
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def plot(results: Results, title: str, path: Path) -> None:
@@ -74,7 +110,7 @@ def plot(results: Results, title: str, path: Path) -> None:
             (row[name] / row[OURS], i) for i, row in enumerate(found) if {name, OURS} <= row.keys()
         ]
         place = list(CONTENDERS).index(name)  # so that all plots have the same marks
-        style = {"color": f"C{place}", "marker": "oXsh^DvP*<>"[place], "label": name}
+        style = {"color": f"C{place}", "marker": "oXdsh^pDvP*<>"[place], "label": name}
         panel.scatter([x for x, _ in points], [y for _, y in points], zorder=2, **style)
     panel.set(title=title, xscale="log", xlabel=f"Speed, relative to {OURS}")
     panel.set_yticks(range(len(results)), list(results))

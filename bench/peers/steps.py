@@ -28,6 +28,16 @@ class Jitted:
         return [array.block_until_ready() for array in self._function(*self._arrays)]
 
 
+class WarmedUp:
+    """A step that compiles its kernels as it first runs, so that running it is how to compile."""
+
+    def __init__(self, step: Step) -> None:
+        self.compile = self._step = step
+
+    def __call__(self) -> Sequence[Any]:
+        return self._step()
+
+
 def gram(states: Any) -> Any:
     return abs(states.conj() @ states.T) ** 2
 

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import workload
-from .contenders import CONTENDERS
-from .steps import Jitted, UnsuitedError
+from .contenders import BASELINE, BASELINE_VARIABLE, CONTENDERS
+from .steps import Jitted, UnsuitedError, WarmedUp
 
 _LEAST_STEPS = 3
 _CHECKED_ROWS = 256
@@ -104,6 +104,8 @@ def first_rows(results: Any) -> list[Any]:
 def _serve(trial: Trial, parent: Connection) -> None:
     os.environ["JAX_PLATFORMS"] = "cuda,cpu" if trial.on_gpu else "cpu"
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # others are waiting on the same GPU
+    if trial.contender == BASELINE:
+        sys.path.insert(0, os.environ[BASELINE_VARIABLE])
     try:
         parent.send(_measure(trial, parent))
     except UnsuitedError as error:
@@ -128,7 +130,7 @@ def _measure(trial: Trial, parent: Connection) -> Timing:
     make = getattr(importlib.import_module(f".{module}", __package__), name)
     step = make(workload.find(trial.workload), trial.rows, trial.on_gpu, **trial.settings)
     start = time.perf_counter()
-    if isinstance(step, Jitted):
+    if isinstance(step, Jitted | WarmedUp):
         step.compile()
     compiling = time.perf_counter() - start
     parent.send(None)

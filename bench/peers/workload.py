@@ -9,7 +9,10 @@ import numpy as np
 
 NAMES = [
     "moons",
-    *(f"layers-{n}" for n in (4, 8, 12, 16, 20, 24)),
+    *(f"layers-{n}" for n in (4, 6, 8, 10, 12, 16, 20, 24)),
+    "ladder-10",
+    "real-12",
+    "real-20",
     "reupload-8",
     "ising-20",
     "iqp-12",
@@ -26,7 +29,16 @@ _ROWS = {
     16: (32, 256),
     20: (2, 16),
 }
+# Narrow circuits whose rows enter only at the start have larger batches, which suit a peer that
+# makes one matrix for all rows.
+_LARGE_BATCHES = {
+    "layers-4": (4096, 2**22),
+    "layers-6": (4096, 2**20),
+    "layers-8": (16384, 2**20),
+    "ladder-10": (15000, 15000),
+}
 _GRAM_ROWS = 1000
+_MOST_WIRES = {"layers": 32, "ladder": 16, "real": 32, "reupload": 32, "ising": 32, "iqp": 32}
 
 
 class Gate(NamedTuple):
@@ -54,6 +66,7 @@ class Workload:
     output: Literal["z", "energy", "gram"] = "z"  # Z on each wire, or an Ising chain's energy
     weight_grad: bool = True
     input_grad: bool = False
+    embeds: bool = False  # whether the inputs are the start's amplitudes, not yet normalised
 
     @property
     def family(self) -> str:
@@ -61,11 +74,17 @@ class Workload:
 
     @property
     def n_inputs(self) -> int:
+        if self.embeds:
+            return 1 << self.n_wires
         return len({column for gate in self.gates for column in gate.inputs})
 
     @property
     def n_weights(self) -> int:
         return sum(gate.weight is not None for gate in self.gates)
+
+    @property
+    def cnots(self) -> list[tuple[int, ...]]:
+        return [gate.wires for gate in self.gates if gate.name == "cx"]
 
     def observables(self) -> list[list[tuple[float, dict[int, str]]]]:
         """Returns each output's terms, as (coefficient, {wire: Pauli letter})."""
@@ -78,6 +97,8 @@ class Workload:
     def rows(self, on_gpu: bool) -> int:
         if self.output == "gram":
             return _GRAM_ROWS
+        if self.name in _LARGE_BATCHES:
+            return _LARGE_BATCHES[self.name][on_gpu]
         width = min((width for width in _ROWS if width >= self.n_wires), default=None)
         return _ROWS[width][on_gpu] if width and self.n_inputs else 1
 
@@ -96,15 +117,16 @@ def find(name: str) -> Workload:
     family, _, width = name.partition("-")
     if name == "moons":
         return Workload(name, 2, tuple(_moons()))
-    if family not in ("layers", "reupload", "ising", "iqp") or not (
-        width.isdecimal() and 2 < int(width) <= 32
-    ):
-        raise ValueError(
-            f"{name!r} is not moons, or layers-N, reupload-N, ising-N or iqp-N for N from 3 to 32"
-        )
+    if not (width.isdecimal() and 2 < int(width) <= _MOST_WIRES.get(family, 0)):
+        known = (f"{family}-N for N from 3 to {most}" for family, most in _MOST_WIRES.items())
+        raise ValueError(f"{name!r} is none of these: moons, {', '.join(known)}")
     n = int(width)
     if family == "layers":  # the widest are for comparing with simulators that have no gradients
         return Workload(name, n, tuple(_layers(n)), weight_grad=n < 24)
+    if family == "ladder":
+        return Workload(name, n, tuple(_ladder(n)), embeds=True)
+    if family == "real":
+        return Workload(name, n, tuple(_real(n)))
     if family == "reupload":
         return Workload(name, n, tuple(_reupload(n)), input_grad=True)
     if family == "ising":
@@ -136,6 +158,33 @@ def _layers(n: int) -> Iterator[Gate]:
     for layer in range(6):
         yield from (Gate(*gate, next(weights)) for gate in _rots(n))
         yield from _ring("cx", n, layer % (n - 1) + 1)
+
+
+def _ladder(n: int) -> Iterator[Gate]:
+    weights = itertools.count()
+
+    def u3_on_each(pair: tuple[int, int]) -> Iterator[Gate]:
+        for wire in pair:
+            theta, phi, lam = itertools.islice(weights, 3)
+            yield from (
+                Gate("rz", (wire,), lam),
+                Gate("ry", (wire,), theta),
+                Gate("rz", (wire,), phi),
+            )
+
+    for _ in range(40):
+        for pair in itertools.pairwise(range(n)):
+            yield from u3_on_each(pair)
+            yield from (Gate(name, pair, next(weights)) for name in ("rxx", "ryy", "rzz"))
+            yield from u3_on_each(pair)
+
+
+def _real(n: int) -> Iterator[Gate]:
+    weights = itertools.count()
+    yield from (Gate("ry", (wire,), inputs=(wire,)) for wire in range(n))
+    for _ in range(10):
+        yield from (Gate("ry", (wire,), next(weights)) for wire in range(n))
+        yield from (Gate("cx", pair) for pair in itertools.pairwise(range(n)))
 
 
 def _reupload(n: int) -> Iterator[Gate]:

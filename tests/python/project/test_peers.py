@@ -32,9 +32,12 @@ def test_a_workload_is_the_circuit_of_that_name(peers, name, circuit):
         assert_close(found, expected, 1e-5)
 
 
-@pytest.mark.parametrize("module", ["by_hand", "dense"])
-def test_the_programs_in_jax_compute_the_workload(peers, module):
-    work = peers.workload.find("layers-3")
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("by_hand", "layers-3"), ("by_hand", "real-3"), ("dense", "layers-3"), ("dense", "ladder-3")],
+)
+def test_the_programs_in_jax_compute_the_workload(peers, module, name):
+    work = peers.workload.find(name)
     step = importlib.import_module(f"peers.{module}").jitted(work, 5, False)
     for found, expected in zip(step(), peers.ours.native(work, 5, False)(), strict=True):
         assert_close(np.asarray(found), expected, 1e-5)
@@ -52,9 +55,16 @@ def test_a_wrong_result_is_named_and_does_not_count(peers):
             ("Qiskit Aer", 2, wrong),
         ]
     }
-    table = peers.report.speeds({work.name: entries})
-    assert "| `reupload-3` | 4.00e+00 | 5.00e-01 | 8 |" in table
-    assert "Qiskit Aer: its results differ" in table
+    table = peers.report.speeds({work.name: entries}, "packaged")
+    assert "| `reupload-3` | 4 | 4 | 0.5 | 8 |" in table
+    assert "Qiskit Aer on `reupload-3`: its results differ" in table
+
+
+def test_packaged_simulators_and_programs_by_hand_have_a_lead_each(peers):
+    rates = {"qshard": 6e4, "qshard, baseline": 4e4, "JAX, one matrix": 2e4, "triton-qml": 50}
+    entries = {n: {"agrees": True, "rows": 8, "rows_per_second": r} for n, r in rates.items()}
+    for kind, end in ("packaged", "50 | 1,200"), ("by hand", "2.0e4 | 3"), ("ours", "4.0e4 | 1.5"):
+        assert f"| `moons` | 8 | 6.0e4 | {end} |" in peers.report.speeds({"moons": entries}, kind)
 
 
 def test_a_first_step_is_compared_with_the_jitted_peers_alone(peers):
@@ -68,7 +78,7 @@ def test_a_first_step_is_compared_with_the_jitted_peers_alone(peers):
         for name, first, peak in [
             ("qshard", 0.01, 2**20),
             ("default.qubit, torch", 0.5, 2**30),
-            ("JAX by hand", 4.0, 2**31),
+            ("JAX, gate by gate", 4.0, 2**31),
         ]
     }
     assert "| `moons` | 0.01 s | 4 s | 1 MiB | 1,024 MiB |" in peers.report.costs(
@@ -76,7 +86,7 @@ def test_a_first_step_is_compared_with_the_jitted_peers_alone(peers):
     )
 
 
-def test_runs_of_one_workload_each_are_merged(tmp_path):
+def test_runs_of_one_workload_each_are_merged(peers, tmp_path):
     command = (
         sys.executable,
         "-m",
@@ -84,13 +94,17 @@ def test_runs_of_one_workload_each_are_merged(tmp_path):
         "--seconds=0.01",
         f"--folder={tmp_path}",
         "--only=qshard",
+        "--commit=abc123",
     )
     run(*command, "ising-3", "--only=default.qubit, torch", "--jobs=2", cwd=ROOT / "bench")
     table = run(*command, "iqp-3", cwd=ROOT / "bench")
-    results = json.loads((tmp_path / "cpu.json").read_text())["results"]
+    saved = json.loads((tmp_path / "cpu.json").read_text())
+    results = saved["results"]
+    assert saved["commit"] == "abc123"
     assert list(results) == ["ising-3", "iqp-3"]
-    ours, theirs = (entry["rows_per_second"] for entry in results["ising-3"].values())
-    assert f"| `ising-3` | {ours:.2e} | {theirs:.2e} | {ours / theirs:.3g} |" in table
+    assert list(results["ising-3"]) == ["qshard", "default.qubit, torch"]
+    assert peers.report.speeds(results, "packaged") in table
+    assert "| `ising-3` | 1 |" in table
     assert (tmp_path / "cpu.md").read_text() == table
     assert "<svg" in (tmp_path / "cpu.svg").read_text()
 
@@ -123,21 +137,24 @@ def pretend(peers, monkeypatch):
 
 def test_the_search_for_a_batch_passes_a_failure_and_stops_at_the_best(pretend):
     steps = {512: 512 / 5, 64: 64 / 7, 8: 8 / 6}
-    entries, turns = pretend(["qshard", "JAX by hand"], lambda trial: steps.get(trial.rows))
+    entries, turns = pretend(["qshard", "JAX, gate by gate"], lambda trial: steps.get(trial.rows))
     assert [[rows for _, rows in turn] for turn in turns] == [[4096, 4096], [512], [64], [8]]
     assert entries["qshard"] == {"failure": "too large"}
-    assert (entries["JAX by hand"]["rows"], entries["JAX by hand"]["agrees"]) == (64, True)
+    assert (entries["JAX, gate by gate"]["rows"], entries["JAX, gate by gate"]["agrees"]) == (
+        64,
+        True,
+    )
 
 
 def test_batches_that_fail_are_named_beside_the_one_that_ran(peers, pretend):
-    entries, _ = pretend(["JAX by hand"], lambda trial: 1 if trial.rows == 512 else None)
-    notes = peers.report.speeds({"layers-4": entries})
-    assert "| `layers-4` | 5.12e+02 |" in notes
+    entries, _ = pretend(["JAX, gate by gate"], lambda trial: 1 if trial.rows == 512 else None)
+    notes = peers.report.speeds({"layers-4": entries}, "by hand")
+    assert "| `layers-4` |  |  | 512 |" in notes
     for rows in 4096, 64:
-        assert f"JAX by hand: {rows} rows failed: too large" in notes
+        assert f"JAX, gate by gate on `layers-4`: {rows} rows failed: too large" in notes
 
 
 def test_a_peer_far_behind_another_tries_no_smaller_batch(pretend):
-    steps = {"JAX by hand": 1.0, "TensorCircuit-NG": 2.0, "default.qubit, torch": 4.0}
+    steps = {"JAX, gate by gate": 1.0, "TensorCircuit-NG": 2.0, "default.qubit, torch": 4.0}
     _, turns = pretend(steps, lambda trial: steps[trial.contender])
-    assert turns[1:] == [[("JAX by hand", 512), ("TensorCircuit-NG", 512)]]
+    assert turns[1:] == [[("JAX, gate by gate", 512), ("TensorCircuit-NG", 512)]]
