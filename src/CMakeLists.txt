@@ -4,7 +4,8 @@ target_sources(qshard_core PRIVATE
   circuit/angles.c circuit/calls.c circuit/circuit.c circuit/gates.c circuit/givens.c
   circuit/outputs.c circuit/pauli.c circuit/row_rules.c circuit/starts.c circuit/unitaries.c
   circuit/operations.c circuit/wire_list.c
-  compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c compile/lower.c
+  compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c
+  compile/linear_cost.c compile/lower.c
   compile/matrices.c compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c
   compile/prune.c compile/step_angle.c compile/tile.c
   device/account.c device/cap.c device/idle.c device/slice.c device/tile_limit.c

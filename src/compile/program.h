@@ -11,16 +11,20 @@
 #include "compile/backward.h"
 #include "compile/state_records.h"
 
+/* Whether a program should also have a linear form (linear.h), and which calls take that form. */
+typedef enum qs_linear_use { QS_LINEAR_NEVER, QS_LINEAR_IF_FASTER, QS_LINEAR_ALWAYS } qs_linear_use;
+
 /* What a call gives and what it wants back. That decides how gates fuse and which ops are trained,
  * so a circuit has a program for each mode in use. */
 typedef struct qs_mode {
     bool row_weights, input_grads, weight_grads;
     bool shots; /* shots take the place of the outputs, and have no gradients */
+    qs_linear_use linear;
 } qs_mode;
 
 static inline bool qs_modes_equal(qs_mode a, qs_mode b) {
     return a.row_weights == b.row_weights && a.input_grads == b.input_grads &&
-           a.weight_grads == b.weight_grads && a.shots == b.shots;
+           a.weight_grads == b.weight_grads && a.shots == b.shots && a.linear == b.linear;
 }
 
 /* Whether the weights' gradient is wanted as a sum over the rows. */
@@ -171,6 +175,10 @@ typedef struct qs_program {
      * expectation. */
     QS_ARRAY(qs_readout) readouts;
     bool outputs_state;
+    bool unnormalised; /* whether that state is output as it is, and not divided by its norm */
+
+    /* This is NULL unless the mode asks for a linear form and the circuit has one. */
+    struct qs_linear_form *linear;
 
     double work; /* a low estimate of the multiply-adds for one row */
 } qs_program;
