@@ -368,7 +368,10 @@ typedef struct qs_options {
     /* The most bytes that the simulator may hold on each device; 0 means no cap. Under a cap, calls
      * from several threads take turns. */
     size_t max_memory;
-    uint64_t reserved[8];
+    /* The most bytes of kept states that qs_simulator_kept_bytes asks for, for one batch. 0 means
+     * 1 GiB. If max_memory is set and is less, that is the bound. */
+    size_t max_kept;
+    uint64_t reserved[7];
 } qs_options;
 
 typedef struct qs_simulator qs_simulator;
@@ -437,6 +440,23 @@ typedef struct qs_failure {
     uint64_t reserved[8];
 } qs_failure;
 
+/* Memory of the caller's, in which a call without gradients keeps each row's final state. A later
+ * call with gradients then starts from those states, and saves a quarter of its time. That call
+ * must have the same inputs, weights and precision, be a call of the same function, and use a
+ * simulator of the same circuit and options. It only reads the memory, so any number may follow.
+ *
+ * Either call is free to leave a row's state unused, and the row is then simulated again. Each
+ * row's bytes stand alone, so rows may be moved, repeated or left out together with their inputs.
+ * The bytes have no meaning outside the library, and are not for storing in files. */
+typedef struct qs_kept_states {
+    /* [rows][row_bytes], in the same kind of memory as the batch's arrays, at a multiple of 16. It
+     * needs no initial value, and may overlap no array. */
+    void *data;
+    size_t row_bytes; /* from qs_simulator_kept_bytes; if it is 0, `data` is ignored */
+    bool filled;      /* false in the call that writes the states, and true in those that read */
+    uint64_t reserved[4];
+} qs_kept_states;
+
 /* A batch holds the arrays of one call. Its number of rows is outputs.rows. An array that is
  * written may overlap no other array. */
 typedef struct qs_batch {
@@ -470,7 +490,10 @@ typedef struct qs_batch {
      * succeeds. Calls that run at the same time need one each. */
     qs_failure *failure;
 
-    uint64_t reserved[6];
+    /* If not NULL, the call writes or reads these states. Shots and Jacobians take none. */
+    const qs_kept_states *kept;
+
+    uint64_t reserved[5];
 } qs_batch;
 
 /* A flag of a batch. With it, NaN or infinity in the cotangents or in the gradients is no error:
@@ -527,6 +550,13 @@ QS_API qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *
  * scratch that is too small for one row is refused, and the message gives the size needed. */
 QS_API qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch,
                                             unsigned card, size_t *bytes, qs_error *err);
+
+/* Gives the row_bytes of qs_kept_states for this batch, which is a multiple of 16. The batch's data
+ * pointers and its `kept` are ignored, and no device is opened. `on_gpu` says whether the calls may
+ * be those of qs_simulator_run_cuda; a size for those suits qs_simulator_run too. The size is 0 if
+ * keeping the states would save no time, or if all rows together would exceed max_kept. */
+QS_API qs_status qs_simulator_kept_bytes(qs_simulator *simulator, const qs_batch *batch,
+                                         bool on_gpu, size_t *row_bytes, qs_error *err);
 
 /* A shard is a range of consecutive rows that one device ran. */
 typedef struct qs_shard {

@@ -2,6 +2,7 @@
  * pool and passes the call on. */
 #include "base/threads.h"
 #include "circuit/circuit.h"
+#include "device/kept.h"
 #include "simulator/jacobian.h"
 #include "simulator/peak_rate.h"
 #include "simulator/pool.h"
@@ -13,6 +14,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
+
+enum { DEFAULT_MAX_KEPT = 1 << 30 };
 
 struct qs_simulator {
     qs_pool pool;
@@ -32,6 +35,8 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
     settings->max_threads = qs_max_threads(chosen.max_workers);
     settings->cores = qs_cores();
     settings->max_memory = chosen.max_memory;
+    settings->max_kept = qs_min(chosen.max_kept ? chosen.max_kept : DEFAULT_MAX_KEPT,
+                                chosen.max_memory ? chosen.max_memory : SIZE_MAX);
 
     qs_status status = qs_choose_devices(chosen.devices, &settings->choice, err);
     if (status == QS_OK)
@@ -222,6 +227,30 @@ qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *ba
     const qs_status status = qs_queued_scratch_bytes(exec, &call, bytes, err);
     qs_pool_return(pool, exec, false);
     return status;
+}
+
+qs_status qs_simulator_kept_bytes(qs_simulator *simulator, const qs_batch *batch, bool on_gpu,
+                                  size_t *row_bytes, qs_error *err) {
+    clear_failure(batch);
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(batch);
+    QS_REQUIRE(row_bytes);
+    qs_pool *pool = &simulator->pool;
+    qs_batch without_states = *batch;
+    without_states.kept = NULL;
+    const qs_program *program = NULL;
+    qs_mode mode;
+    *row_bytes = 0;
+    QS_TRY(qs_batch_check_shapes(&without_states, pool->circuit, false, &mode, err));
+    /* The forward call's program decides, whatever gradients the batch asks for. */
+    mode.input_grads = mode.weight_grads = false;
+    QS_TRY(qs_pool_program(pool, mode, &program, err));
+    const bool queued = on_gpu && !qs_first_host_only_device(&pool->settings.choice);
+    const size_t bytes = qs_kept_row_bytes(program, batch->precision), rows = batch->outputs.rows;
+    if (rows && bytes <= pool->settings.max_kept / rows &&
+        qs_kept_saves_time(program, rows, queued))
+        *row_bytes = bytes;
+    return QS_OK;
 }
 
 size_t qs_simulator_report(qs_simulator *simulator, qs_shard *shards, size_t capacity) {

@@ -1,5 +1,7 @@
 #include "split/batch.h"
 
+#include "device/kept.h"
+
 const char *const qs_array_names[QS_ARRAYS] = {"inputs",  "weights",     "cotangents",
                                                "outputs", "input_grads", "weight_grads"};
 
@@ -114,6 +116,28 @@ static qs_status check_no_gradients(const named_array *at, qs_error *err) {
     return QS_OK;
 }
 
+static qs_status check_kept(const qs_batch *batch, bool jacobian, qs_error *err) {
+    const qs_kept_states *kept = batch->kept;
+    QS_REQUIRE_KNOWN(batch->kept);
+    if (!kept || !kept->row_bytes)
+        return QS_OK;
+    if (jacobian || batch->shots)
+        return qs_fail(err, QS_ERR_ARGUMENT, "kept is given, but %s no kept states",
+                       jacobian ? "a Jacobian takes" : "shots take");
+    if (!kept->filled && (batch->input_grads.columns || batch->weight_grads.columns))
+        return qs_fail(
+            err, QS_ERR_ARGUMENT,
+            "kept->filled is false, but a call with gradients can only read kept states");
+    if (kept->row_bytes % QS_KEPT_ALIGNMENT)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "kept->row_bytes is %zu; it must come from qs_simulator_kept_bytes",
+                       kept->row_bytes);
+    if (batch->outputs.rows > PTRDIFF_MAX / kept->row_bytes)
+        return qs_fail(err, QS_ERR_LIMIT, "kept has %zu rows of %zu bytes; no memory is that large",
+                       batch->outputs.rows, kept->row_bytes);
+    return QS_OK;
+}
+
 qs_status qs_check_precision(qs_precision precision, qs_error *err) {
     if (precision != QS_FLOAT32 && precision != QS_FLOAT64)
         return qs_fail(err, QS_ERR_ARGUMENT, "precision is %d; it must be QS_FLOAT64 or QS_FLOAT32",
@@ -138,6 +162,7 @@ qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit
         QS_TRY(check_no_gradients(all.at, err));
     else
         QS_TRY((jacobian ? check_jacobians : check_gradients)(all.at, circuit, err));
+    QS_TRY(check_kept(batch, jacobian, err));
     const bool shared = batch->weights.rows == 1 && !(jacobian && batch->weight_grads.columns);
     *mode = (qs_mode){.row_weights = batch->weights.columns && !shared,
                       .shots = batch->shots,
@@ -148,6 +173,34 @@ qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit
 
 static size_t element_size(const qs_batch *batch, ptrdiff_t role) {
     return batch->shots && role == QS_OUTPUTS ? sizeof(uint64_t) : qs_real_size(batch->precision);
+}
+
+/* Whether one of the arrays has any of the bytes from `first` up to `end`. */
+static bool overlaps(const qs_batch *batch, const named_arrays *all, const named_array *array,
+                     uintptr_t first, uintptr_t end) {
+    const uintptr_t other = (uintptr_t)array->data;
+    return qs_max(first, other) <
+           qs_min(end, other + array->rows * array->columns * element_size(batch, array - all->at));
+}
+
+static qs_status check_kept_pointer(const qs_batch *batch, const named_arrays *all, qs_error *err) {
+    const qs_kept_states *kept = batch->kept;
+    if (!kept || !kept->row_bytes || !batch->outputs.rows)
+        return QS_OK;
+    const uintptr_t first = (uintptr_t)kept->data,
+                    end = first + batch->outputs.rows * kept->row_bytes;
+    if (!first)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "kept->data is NULL; it must point to %zu rows of %zu bytes",
+                       batch->outputs.rows, kept->row_bytes);
+    if (first % QS_KEPT_ALIGNMENT)
+        return qs_fail(err, QS_ERR_ARGUMENT, "kept->data is %p; it must be a multiple of %d",
+                       kept->data, QS_KEPT_ALIGNMENT);
+    for (const named_array *a = all->at; a < all->at + QS_ARRAYS; a++)
+        if (overlaps(batch, all, a, first, end))
+            return qs_fail(err, QS_ERR_ARGUMENT, "kept overlaps %s; it may overlap no array",
+                           a->name);
+    return QS_OK;
 }
 
 qs_status qs_batch_check_pointers(const qs_batch *batch, qs_error *err) {
@@ -162,14 +215,11 @@ qs_status qs_batch_check_pointers(const qs_batch *batch, qs_error *err) {
         if (end > first && first % size)
             return qs_fail(err, QS_ERR_ARGUMENT, "%s.data is %p; it must be a multiple of %zu",
                            a->name, a->data, size);
-        for (const named_array *b = all.at; a >= all.at + QS_OUTPUTS && b < a; b++) {
-            const uintptr_t other = (uintptr_t)b->data;
-            if (qs_max(first, other) <
-                qs_min(end, other + b->rows * b->columns * element_size(batch, b - all.at)))
+        for (const named_array *b = all.at; a >= all.at + QS_OUTPUTS && b < a; b++)
+            if (overlaps(batch, &all, b, first, end))
                 return qs_fail(err, QS_ERR_ARGUMENT,
                                "%s overlaps %s; an array that is written may overlap no other",
                                a->name, b->name);
-        }
     }
-    return QS_OK;
+    return check_kept_pointer(batch, &all, err);
 }

@@ -11,6 +11,7 @@ typedef struct qs_settings {
     qs_choice choice;
     size_t max_threads, cores;
     size_t max_memory; /* 0 for no cap */
+    size_t max_kept;   /* the most bytes of kept states for one batch */
     const qs_circuit *circuit;
     qs_account *account;
 } qs_settings;
