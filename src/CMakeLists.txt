@@ -5,10 +5,11 @@ target_sources(qshard_core PRIVATE
   circuit/outputs.c circuit/pauli.c circuit/row_rules.c circuit/starts.c circuit/unitaries.c
   circuit/operations.c circuit/wire_list.c
   compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c
-  compile/linear_cost.c compile/lower.c
+  compile/linear.c compile/linear_cost.c compile/linear_cut.c compile/lower.c
   compile/matrices.c compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c
   compile/prune.c compile/step_angle.c compile/tile.c
-  device/account.c device/cap.c device/idle.c device/kept.c device/slice.c device/tile_limit.c
+  device/account.c device/cap.c device/idle.c device/kept.c device/linear_switch.c
+  device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c
   qasm/eval/cases.c qasm/eval/deferral.c qasm/eval/dense.c qasm/eval/diagonalise.c
   qasm/eval/evaluate.c qasm/eval/execute.c

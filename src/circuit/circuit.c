@@ -42,6 +42,7 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
     to->n_gates = from->n_gates;
     to->used_wires = from->used_wires;
     to->outputs_state = from->outputs_state;
+    to->needs_full_range = from->needs_full_range;
 #define COPY(array) qs_array_append(&to->array, from->array.items, from->array.count, err)
     QS_TRY(COPY(nodes));
     QS_TRY(COPY(starts));

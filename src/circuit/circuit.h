@@ -140,6 +140,8 @@ struct qs_circuit {
     size_t n_gates;      /* a unitary counts as the rotations that it may become */
     uint32_t used_wires; /* the set of wires that a gate or a start has used */
     bool outputs_state;
+    /* Whether its results depend on amplitudes far below 1, which float16 could not hold. */
+    bool needs_full_range;
     QS_ARRAY(qs_node) nodes;
     QS_ARRAY(qs_amplitude_start) starts;
     QS_ARRAY(qs_complex_nodes) amplitudes;

@@ -1,6 +1,7 @@
 #include "compile/compile.h"
 
 #include "compile/draft.h"
+#include "compile/linear.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,37 +39,56 @@ static double count_work(const qs_program *program) {
                ((double)program->row_angles.entries.count + program->n_inputs + program->n_outputs);
 }
 
-static qs_status fill_program(qs_draft *draft, qs_error *err) {
+qs_status qs_draft_begin(qs_draft *draft, const qs_circuit *circuit, qs_mode mode, qs_error *err) {
+    *draft = (qs_draft){.circuit = circuit, .program = malloc(sizeof *draft->program)};
+    if (!draft->program)
+        return qs_fail_memory(err, "a program");
+    *draft->program = (qs_program){.mode = mode,
+                                   .n_inputs = (uint32_t)circuit->n_inputs,
+                                   .n_weights = (uint32_t)circuit->n_weights,
+                                   .n_outputs = mode.shots ? 0 : (uint32_t)circuit->n_outputs,
+                                   .outputs_state = circuit->outputs_state && !mode.shots};
+    return QS_OK;
+}
+
+void qs_draft_free(qs_draft *draft) {
+    free(draft->factors.items);
+    free(draft->fused_ops.items);
+    qs_program_destroy(draft->program);
+}
+
+qs_status qs_draft_read(qs_draft *draft, qs_error *err) {
     QS_TRY(qs_draft_place(draft, err));
     QS_TRY(qs_draft_lower(draft, err));
     QS_TRY(qs_draft_add_outputs(draft, err));
     qs_draft_prune(draft);
-    QS_TRY(qs_draft_order(draft, err));
+    return QS_OK;
+}
+
+qs_status qs_draft_write(qs_draft *draft, qs_error *err) {
     QS_TRY(qs_draft_write_angles(draft, err));
     QS_TRY(qs_draft_write_ops(draft, err));
     draft->program->work = count_work(draft->program);
     return QS_OK;
 }
 
+static qs_status fill_program(qs_draft *draft, qs_error *err) {
+    QS_TRY(qs_draft_read(draft, err));
+    QS_TRY(qs_draft_order(draft, err));
+    QS_TRY(qs_draft_write(draft, err));
+    return qs_linear_add(draft->circuit, draft->program, err);
+}
+
 qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {
     *out = NULL;
-    qs_program *program = malloc(sizeof *program);
-    if (!program)
-        return qs_fail_memory(err, "a program");
-    *program = (qs_program){.mode = mode,
-                            .n_inputs = (uint32_t)circuit->n_inputs,
-                            .n_weights = (uint32_t)circuit->n_weights,
-                            .n_outputs = mode.shots ? 0 : (uint32_t)circuit->n_outputs,
-                            .outputs_state = circuit->outputs_state && !mode.shots};
-
-    qs_draft draft = {.circuit = circuit, .program = program};
+    qs_draft draft;
+    QS_TRY(qs_draft_begin(&draft, circuit, mode, err));
     const qs_status status = fill_program(&draft, err);
-    free(draft.factors.items);
-    free(draft.fused_ops.items);
-    if (status == QS_OK)
-        *out = program;
-    else
-        qs_program_destroy(program);
+    if (status == QS_OK) {
+        *out = draft.program;
+        draft.program = NULL;
+    }
+    qs_draft_free(&draft);
     return status;
 }
 
@@ -83,9 +103,7 @@ static void free_angle_program(qs_angle_program *angles) {
     free(angles->numbers.items);
 }
 
-void qs_program_destroy(qs_program *program) {
-    if (!program)
-        return;
+static void free_program(qs_program *program) {
     free(program->embeddings.items);
     free(program->ops.items);
     free(program->conditions.items);
@@ -97,4 +115,15 @@ void qs_program_destroy(qs_program *program) {
     free(program->expectations.items);
     free(program->readouts.items);
     free(program);
+}
+
+void qs_program_destroy(qs_program *program) {
+    if (!program)
+        return;
+    if (program->linear) {
+        free_program(program->linear->columns);
+        free_program(program->linear->rows);
+        free(program->linear);
+    }
+    free_program(program);
 }

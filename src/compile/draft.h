@@ -40,7 +40,16 @@ typedef struct qs_draft {
     qs_wire_map wires; /* as the gates lowered so far have left it */
     /* The global phase, which is gathered only for a state output. Its first factor is constant. */
     qs_fused_op global;
+    bool keeps_shared_apart; /* whether shared factors must not fuse with per-row ones */
 } qs_draft;
+
+/* Begins a draft with an empty program, which belongs to the draft until its caller sets `program`
+ * to NULL. A draft that is all zero may be freed too. */
+qs_status qs_draft_begin(qs_draft *draft, const qs_circuit *circuit, qs_mode mode, qs_error *err);
+void qs_draft_free(qs_draft *draft);
+
+/* Calls the functions from qs_draft_place to qs_draft_prune. */
+qs_status qs_draft_read(qs_draft *draft, qs_error *err);
 
 /* Gives each wire in the outputs' light cone its bit of the index, and each start from amplitudes
  * its embedding. */
@@ -79,12 +88,18 @@ void qs_draft_prune(qs_draft *draft);
 /* Turns the diagonal ops into phases, and moves the product ops to the front. */
 qs_status qs_draft_order(qs_draft *draft, qs_error *err);
 
+/* Calls the next two functions, and estimates the program's work. */
+qs_status qs_draft_write(qs_draft *draft, qs_error *err);
+
 /* Writes both angle programs, and tells each fused op which quaternion or entries are its own. */
 qs_status qs_draft_write_angles(qs_draft *draft, qs_error *err);
 
 /* Copies the ops and their constant matrices into the program, and decides where the backward sweep
  * ends. */
 qs_status qs_draft_write_ops(qs_draft *draft, qs_error *err);
+
+/* Gives a complete program its linear form, if its mode asks for one and it has a use for one. */
+qs_status qs_linear_add(const qs_circuit *circuit, qs_program *program, qs_error *err);
 
 /* Where one entry of a dense op's matrix comes from: the entry of its gate call's matrix with this
  * number, whose imaginary part is multiplied by `sign`. */
@@ -111,6 +126,10 @@ static inline qs_factor qs_factor_about(unsigned axis, double multiple, qs_facto
     angle.scale *= multiple;
     angle.offset *= multiple;
     return angle;
+}
+
+static inline unsigned qs_factor_depends(const qs_draft *draft, qs_factor factor) {
+    return factor.node == QS_NONE ? 0 : draft->circuit->nodes.items[factor.node].depends;
 }
 
 /* Whether an angle has an operator node, which may be undefined for finite data, as log(-1) is. The

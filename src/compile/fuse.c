@@ -25,8 +25,9 @@ static bool same_place(const qs_program *program, const qs_op *a, const qs_op *b
 }
 
 static bool worth_joining(const qs_draft *draft, unsigned a, unsigned b) {
-    return !a || !b || qs_draft_per_row(draft, a) == qs_draft_per_row(draft, b) ||
-           draft->program->n_bits >= MIXED_FUSION_BITS;
+    if (qs_draft_per_row(draft, a) == qs_draft_per_row(draft, b))
+        return true;
+    return !draft->keeps_shared_apart && (!a || !b || draft->program->n_bits >= MIXED_FUSION_BITS);
 }
 
 /* The latest fused op that a factor can commute back to and join, or NULL. */
@@ -49,12 +50,8 @@ static double reduced(double radians) {
     return fabs(radians) <= 2 * M_PI ? radians : 2 * atan2(sin(radians / 2), cos(radians / 2));
 }
 
-static unsigned depends_of(const qs_draft *draft, qs_factor factor) {
-    return factor.node == QS_NONE ? 0 : draft->circuit->nodes.items[factor.node].depends;
-}
-
 qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err) {
-    const unsigned depends = depends_of(draft, factor);
+    const unsigned depends = qs_factor_depends(draft, factor);
     const uint32_t index = (uint32_t)draft->factors.count;
     factor.next = QS_NONE;
     QS_TRY(qs_array_push(&draft->factors, err, factor));
@@ -98,6 +95,6 @@ qs_status qs_draft_shift_global(qs_draft *draft, qs_factor angle, qs_error *err)
     angle.next = QS_NONE;
     QS_TRY(qs_array_push(&draft->factors, err, angle));
     fused->last = draft->factors.items[fused->last].next = (uint32_t)draft->factors.count - 1;
-    fused->depends |= depends_of(draft, angle);
+    fused->depends |= qs_factor_depends(draft, angle);
     return QS_OK;
 }

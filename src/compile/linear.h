@@ -22,7 +22,7 @@
 
 #include "compile/program.h"
 
-enum { QS_MAX_LINEAR_BITS = 10 };
+enum { QS_MIN_LINEAR_BITS = 2, QS_MAX_LINEAR_BITS = 10 };
 
 typedef struct qs_linear_form {
     /* Makes M, with a row for each column. Row j has the bits of j as its inputs, from the lowest,
@@ -70,6 +70,16 @@ static inline bool qs_linear_wants_slopes(const qs_linear_form *form) {
 static inline bool qs_linear_passes_bra(const qs_linear_form *form) {
     return form->rows->trains_embeddings || form->rows->backward.first_visited < form->cut;
 }
+
+/* Shots have no linear form. It rounds differently, and a row's shots must not depend on the number
+ * of rows. */
+static inline bool qs_linear_is_possible(const qs_program *program) {
+    return program->n_bits >= QS_MIN_LINEAR_BITS && program->n_bits <= QS_MAX_LINEAR_BITS &&
+           !program->mode.shots;
+}
+
+/* Whether a call has so many rows that it is worth compiling the linear form of its program. */
+bool qs_linear_may_pay(const qs_program *program, size_t rows);
 
 /* What a backend's steps cost, in the units of qs_program.work as its sweeps do them. */
 typedef struct qs_linear_rates {

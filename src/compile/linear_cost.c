@@ -3,6 +3,21 @@
 
 #include <math.h>
 
+/* The rows must outnumber the columns. Those are not known yet, but there are about as many as the
+ * per-row ops and the embeddings can reach. */
+bool qs_linear_may_pay(const qs_program *program, size_t rows) {
+    enum { LEAST_ROWS = 64 };
+    if (rows < LEAST_ROWS || !qs_linear_is_possible(program) ||
+        program->ops.count == program->n_product_ops)
+        return false;
+    if (rows > (size_t)1 << program->n_bits)
+        return true;
+    uint32_t reached = (1U << program->embedded_bits) - 1;
+    for (const qs_op *op = program->ops.items; op < program->ops.items + program->ops.count; op++)
+        reached |= op->per_row ? op->x_mask : 0;
+    return rows > (size_t)1 << qs_bit_count(reached);
+}
+
 bool qs_linear_pays(const qs_program *program, qs_linear_rates rates, size_t rows) {
     const qs_linear_form *form = program->linear;
     if (program->mode.linear == QS_LINEAR_ALWAYS)

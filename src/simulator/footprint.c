@@ -1,6 +1,7 @@
 #include "simulator/footprint.h"
 
 #include "circuit/circuit.h"
+#include "compile/linear.h"
 
 #define BYTES_OF(array) ((array).capacity * qs_array_item_size(&(array)))
 
@@ -16,9 +17,15 @@ static size_t angle_program_bytes(const qs_angle_program *angles) {
            BYTES_OF(angles->first_edge) + BYTES_OF(angles->numbers);
 }
 
-size_t qs_program_footprint(const qs_program *program) {
+static size_t program_bytes(const qs_program *program) {
     return 2 * (BYTES_OF(program->ops) + BYTES_OF(program->conditions) +
                 BYTES_OF(program->targets) + BYTES_OF(program->entries) + BYTES_OF(program->terms) +
                 BYTES_OF(program->expectations) + angle_program_bytes(&program->shared_angles) +
                 angle_program_bytes(&program->row_angles));
+}
+
+size_t qs_program_footprint(const qs_program *program) {
+    const qs_linear_form *form = program->linear;
+    return program_bytes(program) +
+           (form ? program_bytes(form->columns) + program_bytes(form->rows) : 0);
 }

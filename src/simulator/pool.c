@@ -4,6 +4,8 @@
 #include "base/fork.h"
 #include "circuit/circuit.h"
 #include "compile/compile.h"
+#include "compile/linear.h"
+#include "device/linear_switch.h"
 #include "simulator/footprint.h"
 #include "split/batch.h"
 
@@ -42,6 +44,7 @@ static void forget_inherited(qs_pool *pool) {
 }
 
 qs_status qs_pool_init(qs_pool *pool, const qs_circuit *circuit, qs_error *err) {
+    QS_TRY(qs_linear_switch(&pool->linear, err));
     QS_TRY(qs_circuit_copy(circuit, &pool->circuit, err));
     pool->settings.circuit = pool->circuit;
     pool->settings.account = &pool->account;
@@ -72,7 +75,7 @@ static const qs_program *find_program(const qs_pool *pool, qs_mode mode) {
     return NULL;
 }
 
-qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err) {
+static qs_status program_for(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err) {
     take_lock();
     *out = find_program(pool, mode);
     drop_lock();
@@ -92,6 +95,20 @@ qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, q
     else
         qs_program_destroy(program);
     return status;
+}
+
+qs_status qs_pool_program(qs_pool *pool, qs_mode mode, size_t rows, const qs_program **out,
+                          qs_error *err) {
+    QS_TRY(program_for(pool, mode, out, err));
+    mode.linear = pool->linear;
+    if (mode.linear == QS_LINEAR_IF_FASTER ? !qs_linear_may_pay(*out, rows)
+                                           : !qs_linear_is_possible(*out))
+        return QS_OK;
+    const qs_program *for_many = NULL;
+    QS_TRY(program_for(pool, mode, &for_many, err));
+    if (for_many->linear)
+        *out = for_many;
+    return QS_OK;
 }
 
 /* Waits a short time for any execution context to be returned. If none is, the batch's progress

@@ -11,6 +11,7 @@ typedef struct qs_pool {
     qs_settings settings;
     qs_account account;              /* of the circuit, the programs and the workers' idle memory */
     QS_ARRAY(qs_program *) programs; /* one for each mode that has been used */
+    qs_linear_use linear;            /* as the environment had it when the pool began */
     qs_exec_context *contexts;
     size_t n_contexts;   /* the contexts in the list, and any that are being created */
     unsigned generation; /* the fork generation of the process that owns the contexts */
@@ -23,8 +24,11 @@ qs_status qs_pool_init(qs_pool *pool, const qs_circuit *circuit, qs_error *err);
 /* No call may be under way. A pool that is all zero may be freed too. */
 void qs_pool_free(qs_pool *pool);
 
-/* Gives the program for a mode, and compiles it on first use. It lasts as long as the pool. */
-qs_status qs_pool_program(qs_pool *pool, qs_mode mode, const qs_program **out, qs_error *err);
+/* Gives the program for a call's mode and number of rows, and compiles it on first use. It lasts as
+ * long as the pool. Calls of many rows share a program of their own if that has a linear form, so
+ * that the other calls spend nothing on the form. */
+qs_status qs_pool_program(qs_pool *pool, qs_mode mode, size_t rows, const qs_program **out,
+                          qs_error *err);
 
 /* Borrows an execution context. `source` is the source GPU of a queued call, and NULL for any other
  * call. If this has to wait, the progress callback of `batch` can cancel the call; `batch` may be

@@ -123,7 +123,8 @@ static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(seed(&batch, &copy, err));
     QS_TRY(qs_pool_take(pool, NULL, batch, &exec, err));
-    qs_status status = qs_pool_program(pool, mode, &program, err);
+    const size_t rows = batch->outputs.rows * (jacobian ? batch->outputs.columns : 1);
+    qs_status status = qs_pool_program(pool, mode, rows, &program, err);
     if (status == QS_OK)
         status = jacobian && (program->mode.input_grads || program->mode.weight_grads)
                      ? qs_jacobian_run(exec, program, batch, err)
@@ -166,7 +167,7 @@ static qs_status begin_gpu_call(qs_pool *pool, const qs_batch *batch, const qs_c
     *call = (qs_gpu_call){.batch = batch, .place = place};
     qs_mode mode;
     QS_TRY(qs_batch_check_shapes(batch, pool->circuit, false, &mode, err));
-    QS_TRY(qs_pool_program(pool, mode, &call->program, err));
+    QS_TRY(qs_pool_program(pool, mode, batch->outputs.rows, &call->program, err));
     return qs_registry_device(QS_BACKEND_CUDA, place->card, &call->source, err);
 }
 
@@ -244,7 +245,7 @@ qs_status qs_simulator_kept_bytes(qs_simulator *simulator, const qs_batch *batch
     QS_TRY(qs_batch_check_shapes(&without_states, pool->circuit, false, &mode, err));
     /* The forward call's program decides, whatever gradients the batch asks for. */
     mode.input_grads = mode.weight_grads = false;
-    QS_TRY(qs_pool_program(pool, mode, &program, err));
+    QS_TRY(qs_pool_program(pool, mode, batch->outputs.rows, &program, err));
     const bool queued = on_gpu && !qs_first_host_only_device(&pool->settings.choice);
     const size_t bytes = qs_kept_row_bytes(program, batch->precision), rows = batch->outputs.rows;
     if (rows && bytes <= pool->settings.max_kept / rows &&
