@@ -31,6 +31,19 @@ typedef struct qs_fused_op {
     uint32_t call, flips;
 } qs_fused_op;
 
+/* Conditions with independent masks, of which there can be one for each bit. */
+typedef struct qs_conditions {
+    unsigned count;
+    qs_condition at[QS_MAX_WIRES];
+} qs_conditions;
+
+/* The powers of i that the ops of a real program leave out so far (real.c). The circuit's state is
+ * theirs times i^global_power, and times i^power at the indices where `where` holds. */
+typedef struct qs_real_lowering {
+    unsigned global_power, power;
+    qs_conditions where;
+} qs_real_lowering;
+
 typedef struct qs_draft {
     const qs_circuit *circuit;
     qs_program *program;
@@ -41,6 +54,7 @@ typedef struct qs_draft {
     /* The global phase, which is gathered only for a state output. Its first factor is constant. */
     qs_fused_op global;
     bool keeps_shared_apart; /* whether shared factors must not fuse with per-row ones */
+    qs_real_lowering real;
 } qs_draft;
 
 /* Begins a draft with an empty program, which belongs to the draft until its caller sets `program`
@@ -55,7 +69,8 @@ qs_status qs_draft_read(qs_draft *draft, qs_error *err);
  * its embedding. */
 qs_status qs_draft_place(qs_draft *draft, qs_error *err);
 
-/* Turns the circuit's gates into fused ops, with the help of the next six functions. */
+/* Turns the circuit's gates into fused ops, with the help of the next nine functions. It tries
+ * for a real program first, and begins again if a gate rules that out. */
 qs_status qs_draft_lower(qs_draft *draft, qs_error *err);
 
 /* The angle of one step of a gate call, as a factor that has no axis yet. */
@@ -65,6 +80,14 @@ qs_factor qs_step_angle(const qs_circuit *circuit, const qs_gate_call *call, con
  * `place` has the factor's masks and conditions, and those conditions are the last in the
  * program. */
 qs_status qs_draft_fuse(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err);
+
+/* Whether the amplitudes of all embeddings are real for any parameters. */
+bool qs_draft_starts_real(const qs_draft *draft);
+
+/* As qs_draft_fuse, for a real program. It clears the program's `real` if the factor cannot be made
+ * real. qs_draft_finish_real must follow the last factor, and may clear `real` too. */
+qs_status qs_draft_fuse_real(qs_draft *draft, qs_op place, qs_factor factor, qs_error *err);
+qs_status qs_draft_finish_real(qs_draft *draft, qs_error *err);
 
 /* Whether these rotations, of a constant matrix on `n_bits` wires, are better than a dense op. */
 bool qs_givens_is_cheaper(const qs_givens_product *product, unsigned n_bits);

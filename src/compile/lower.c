@@ -37,6 +37,8 @@ static qs_status emit(lowering *self, uint32_t x_mask, uint32_t z_mask, qs_contr
                       qs_condition extra, qs_factor factor) {
     qs_op place = {.kind = QS_OP_ROTATION, .x_mask = x_mask, .z_mask = z_mask};
     QS_TRY(add_conditions(self, controls, extra, &place));
+    if (self->draft->program->real)
+        return qs_draft_fuse_real(self->draft, place, factor, self->err);
     return qs_draft_fuse(self->draft, place, factor, self->err);
 }
 
@@ -46,10 +48,11 @@ static const qs_controls no_controls = {0};
 /* Multiplies by exp(i angle) where the controls hold. A global phase is dropped unless the state is
  * the output, or its angle may be undefined and must therefore be computed. */
 static qs_status lower_phase(lowering *self, qs_controls controls, qs_factor angle) {
+    const qs_program *program = self->draft->program;
     if (!controls.wires &&
-        (self->draft->program->outputs_state || !qs_factor_may_fail(self->draft, angle)))
+        (program->outputs_state ? !program->real : !qs_factor_may_fail(self->draft, angle)))
         return qs_draft_shift_global(self->draft, qs_factor_about(QS_AXIS_Z, -2, angle), self->err);
-    if (qs_bit_count(controls.wires) != 1)
+    if (qs_bit_count(controls.wires) != 1 || program->real)
         return emit(self, 0, 0, controls, always, qs_factor_about(QS_AXIS_Z, -2, angle));
     /* A phase under one control is RZ on that control times a global phase. In that form it can
      * fuse with the control's other rotations. */
@@ -142,6 +145,7 @@ static qs_status lower_matrix(lowering *self, const qs_gate_call *call) {
         if (qs_givens_is_cheaper(&product, n_bits))
             return lower_givens(self, call, &product);
     }
+    self->draft->program->real = false;
     qs_op place = {0};
     QS_TRY(add_conditions(self, call->controls, always, &place));
     return qs_draft_add_dense(self->draft, place, call, self->err);
@@ -182,9 +186,11 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
     return QS_OK;
 }
 
-qs_status qs_draft_lower(qs_draft *draft, qs_error *err) {
+/* Lowers the gates in the light cone. It stops early if a real program turns out not to be one. */
+static qs_status lower_calls(qs_draft *draft, qs_error *err) {
     lowering self = {.draft = draft, .wires = &draft->wires, .err = err};
-    for (size_t i = 0; i < draft->circuit->calls.count; i++) {
+    const bool real = draft->program->real;
+    for (size_t i = 0; i < draft->circuit->calls.count && draft->program->real == real; i++) {
         const qs_gate_call *call = &draft->circuit->calls.items[i];
         if (qs_call_wires(call) & ~draft->placed) /* the gate is outside the light cone */
             continue;
@@ -192,5 +198,21 @@ qs_status qs_draft_lower(qs_draft *draft, qs_error *err) {
             QS_TRY(lower_step(&self, call,
                               &call->gate->steps[call->inverse ? QS_MAX_STEPS - 1 - s : s]));
     }
-    return QS_OK;
+    return draft->program->real ? qs_draft_finish_real(draft, err) : QS_OK;
+}
+
+qs_status qs_draft_lower(qs_draft *draft, qs_error *err) {
+    qs_program *program = draft->program;
+    const qs_wire_map initial = draft->wires;
+    program->real = qs_draft_starts_real(draft);
+    if (program->real)
+        QS_TRY(lower_calls(draft, err));
+    if (program->real)
+        return QS_OK;
+    draft->wires = initial;
+    draft->global = (qs_fused_op){0};
+    draft->real = (qs_real_lowering){0};
+    draft->factors.count = draft->fused_ops.count = 0;
+    program->conditions.count = program->targets.count = 0;
+    return lower_calls(draft, err);
 }

@@ -1,6 +1,7 @@
 /* Turns the diagonal ops into phases, and puts the product ops first. */
 #include "compile/draft.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Appends the phase that a fused op of Z factors gives to the indices where dot(z_mask, i) is
@@ -23,6 +24,9 @@ static qs_status add_phase(qs_draft *draft, qs_fused_op fused, unsigned value, d
  * phase as it stands if it has no Z mask either, and otherwise becomes one or two phases. */
 static qs_status add_diagonal_op(qs_draft *draft, qs_fused_op fused, qs_error *err) {
     fused.op.kind = QS_OP_PHASE;
+    /* The sign flips of a real program have fused into one factor, and may have cancelled. */
+    if (draft->program->real && cos(draft->factors.items[fused.first].offset / 2) > 0)
+        return QS_OK;
     if (!fused.op.z_mask)
         return qs_array_push(&draft->fused_ops, err, fused);
     /* Without conditions, RZ(t) is exp(-i t) on |0> times the global phase exp(i t / 2), so one op

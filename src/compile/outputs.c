@@ -28,13 +28,17 @@ static qs_status add_terms(qs_draft *draft, qs_error *err) {
         if (term->pauli.x & ~draft->placed)
             continue;
         const qs_placed_pauli p = qs_wire_map_place(&draft->wires, term->pauli);
+        /* An imaginary term is an antisymmetric matrix, whose expectation in a real state is 0. */
+        if (p.imaginary && program->real)
+            continue;
         if (!p.x && !p.z && !keeps_identity) {
             program->expectations.items[expectation].offset += term->coefficient;
             continue;
         }
         /* qs_program_term takes the sign of Z^z at the index that it writes, i, and not at the one
-         * that it reads, i ^ x. For an imaginary term those signs are opposite. */
-        const double sign = p.imaginary ? -p.sign : p.sign;
+         * that it reads, i ^ x. For an imaginary term those signs are opposite. The frame of
+         * Zs that a real program leaves out reverses the terms that anticommute with it. */
+        const double sign = p.imaginary != qs_dot(draft->wires.signs, p.x) ? -p.sign : p.sign;
         const qs_program_term placed = {
             p.x, p.z, expectation, p.imaginary, sign * term->coefficient, (uint32_t)i};
         QS_TRY(qs_array_push(&program->terms, err, placed));

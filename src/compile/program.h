@@ -142,6 +142,13 @@ typedef struct qs_program {
     unsigned n_bits;
     uint32_t n_inputs, n_weights, n_outputs;
 
+    /* Whether the state is real for all parameters. Then every rotation is about Y alone, so x and
+     * z are 0 in its quaternion. Every phase is a sign flip, which multiplies by -1 and is neither
+     * trained nor per row. No op is dense, no term is imaginary, and the embeddings' imaginary
+     * parts are constant zeros. A backend may keep just the real parts of the ket and of the bra,
+     * also for a state output, where the cotangent's imaginary parts reach no gradient. */
+    bool real;
+
     /* The initial state is the tensor product of these embeddings, which fill the lowest bits in
      * rising order, and of |0> on all other bits. If they are trained, the backward sweep takes the
      * bra all the way back to them. */

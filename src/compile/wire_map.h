@@ -11,6 +11,9 @@
  * from index i to i ^ x_mask[q] changes that wire and no other. */
 typedef struct qs_wire_map {
     uint32_t x_mask[QS_MAX_WIRES], z_mask[QS_MAX_WIRES], flips;
+    /* A real program leaves its Zs out of the ops too: the circuit's amplitude at index i is theirs
+     * times (-1)^dot(signs, i). The functions below take no account of that. */
+    uint32_t signs;
 } qs_wire_map;
 
 static inline void qs_wire_map_flip(qs_wire_map *wires, unsigned wire) {
