@@ -23,6 +23,7 @@ typedef struct call {
     Py_buffer views[N_ARRAYS];
     qs_batch batch;
     qs_shots shots;
+    qs_kept_states kept;
     PyThreadState *thread;    /* saved while the GIL is released */
     double next_poll;         /* the time before which poll_python does not take the GIL */
     const struct call *outer; /* the next entry in the list `interrupted` */
@@ -125,6 +126,7 @@ static bool fill_batch(call *self) {
     batch->cotangents = read_only(cotangents);
     batch->flags = self->allow_nonfinite_grads ? QS_ALLOW_NONFINITE_GRADS : 0;
     batch->shots = self->n_shots ? &self->shots : NULL;
+    batch->kept = self->kept.row_bytes ? &self->kept : NULL;
     return true;
 }
 
@@ -135,15 +137,29 @@ static PyObject *end(call *self, PyObject *result) {
     return result;
 }
 
-/* The "O&" converter for (simulator, single, rows, weight_rows, *arrays), which is the first
- * argument of both functions here. */
+/* The "O&" converter for the kept states: None, or (address, row_bytes, filled). */
+static int to_kept(PyObject *tuple, void *out) {
+    PyObject *address = NULL;
+    Py_ssize_t row_bytes = 0;
+    int filled = 0;
+    if (tuple == Py_None)
+        return 1;
+    if (!PyArg_ParseTuple(tuple, "Onp", &address, &row_bytes, &filled))
+        return 0;
+    *(qs_kept_states *)out = (qs_kept_states){
+        .data = PyLong_AsVoidPtr(address), .row_bytes = (size_t)row_bytes, .filled = filled};
+    return !PyErr_Occurred();
+}
+
+/* The "O&" converter for (simulator, single, rows, weight_rows, *arrays, kept), which is the first
+ * argument of every function here. */
 static int to_call(PyObject *tuple, void *out) {
     call *self = out;
     PyObject **arrays = self->arrays;
-    return PyArg_ParseTuple(tuple, "O&pnnOOOOOO", qs_py_to_simulator, &self->owner, &self->single,
+    return PyArg_ParseTuple(tuple, "O&pnnOOOOOOO&", qs_py_to_simulator, &self->owner, &self->single,
                             &self->rows, &self->weight_rows, &arrays[INPUTS], &arrays[WEIGHTS],
                             &arrays[OUTPUTS], &arrays[COTANGENTS], &arrays[INPUT_GRADS],
-                            &arrays[WEIGHT_GRADS]) &&
+                            &arrays[WEIGHT_GRADS], to_kept, &self->kept) &&
            is_free_to_run(self->owner);
 }
 
@@ -216,8 +232,23 @@ static PyObject *scratch_bytes(PyObject *Py_UNUSED(module), PyObject *args) {
     return end(&self, status == QS_OK ? PyLong_FromSize_t(bytes) : qs_py_raise(status, &err));
 }
 
+static PyObject *kept_bytes(PyObject *Py_UNUSED(module), PyObject *args) {
+    call self = {0};
+    int on_gpu = 0;
+    if (!PyArg_ParseTuple(args, "O&p", to_call, &self, &on_gpu) || !fill_batch(&self))
+        return end(&self, NULL);
+    size_t bytes = 0;
+    qs_error err;
+    self.thread = PyEval_SaveThread();
+    const qs_status status =
+        qs_simulator_kept_bytes(self.owner->simulator, &self.batch, on_gpu, &bytes, &err);
+    PyEval_RestoreThread(self.thread);
+    return end(&self, status == QS_OK ? PyLong_FromSize_t(bytes) : qs_py_raise(status, &err));
+}
+
 PyMethodDef qs_py_run_functions[] = {
     {"run", run, METH_VARARGS, NULL},
     {"scratch_bytes", scratch_bytes, METH_VARARGS, NULL},
+    {"kept_bytes", kept_bytes, METH_VARARGS, NULL},
     {0},
 };

@@ -3,8 +3,8 @@
  * A call has three attributes, all strings. `key` is the key of its runner. `operands` and
  * `results` have one letter for each buffer, which gives the buffer's role:
  *
- *     operands    x inputs, w weights, c cotangents
- *     results     y outputs, X input gradients, W weight gradients, s scratch
+ *     operands    x inputs, w weights, c cotangents, k kept states
+ *     results     y outputs, X input gradients, W weight gradients, K kept states, s scratch
  *
  * The last axis of a buffer is its columns, and the other axes together are its rows. The library
  * checks both counts against the circuit, so no call can overrun a buffer. */
@@ -16,12 +16,14 @@
 #include <fenv.h>
 #include <string.h>
 
-enum { INPUTS, WEIGHTS, COTANGENTS, OUTPUTS, INPUT_GRADS, WEIGHT_GRADS, SCRATCH, N_ROLES };
-static const char LETTERS[N_ROLES + 1] = "xwcyXWs";
+enum { INPUTS, WEIGHTS, COTANGENTS, OLD_STATES, FIRST_RESULT };
+enum { OUTPUTS = FIRST_RESULT, INPUT_GRADS, WEIGHT_GRADS, NEW_STATES, SCRATCH, N_ROLES };
+static const char LETTERS[N_ROLES + 1] = "xwckyXWKs";
 
 typedef struct call {
     const qs_xla_string *key;
     const qs_xla_buffer *buffers[N_ROLES]; /* by role; NULL for a role that the call lacks */
+    qs_kept_states kept;
 } call;
 
 static const qs_xla_string *attribute(const qs_xla_frame *frame, const char *name) {
@@ -58,15 +60,16 @@ static int real_type(const qs_xla_buffer *buffer) {
 static bool read_call(const qs_xla_frame *frame, call *self) {
     *self = (call){.key = attribute(frame, "key")};
     if (frame->stage != QS_XLA_EXECUTE || !self->key ||
-        !assign_roles(self, &frame->operands, attribute(frame, "operands"), INPUTS, OUTPUTS) ||
-        !assign_roles(self, &frame->results, attribute(frame, "results"), OUTPUTS, N_ROLES) ||
+        !assign_roles(self, &frame->operands, attribute(frame, "operands"), INPUTS, FIRST_RESULT) ||
+        !assign_roles(self, &frame->results, attribute(frame, "results"), FIRST_RESULT, N_ROLES) ||
         !self->buffers[OUTPUTS])
         return false;
     const int type = real_type(self->buffers[OUTPUTS]);
-    for (int role = INPUTS; role < N_ROLES; role++)
-        if (self->buffers[role] &&
-            real_type(self->buffers[role]) != (role == SCRATCH ? QS_XLA_U8 : type))
+    for (int role = INPUTS; role < N_ROLES; role++) {
+        const bool has_bytes = role == OLD_STATES || role == NEW_STATES || role == SCRATCH;
+        if (self->buffers[role] && real_type(self->buffers[role]) != (has_bytes ? QS_XLA_U8 : type))
             return false;
+    }
     return type == QS_XLA_F32 || type == QS_XLA_F64;
 }
 
@@ -86,6 +89,15 @@ static qs_const_matrix read_only(const call *self, int role) {
     return (qs_const_matrix){found.data, found.rows, found.columns};
 }
 
+/* Fails unless the kept states, if the call has any, have as many rows as the outputs. */
+static bool find_kept(call *self) {
+    const bool filled = self->buffers[OLD_STATES];
+    const qs_matrix states = matrix(self, filled ? OLD_STATES : NEW_STATES);
+    self->kept =
+        (qs_kept_states){.data = states.data, .row_bytes = states.columns, .filled = filled};
+    return !states.columns || states.rows == matrix(self, OUTPUTS).rows;
+}
+
 static qs_batch batch_of(const call *self) {
     return (qs_batch){
         .precision = real_type(self->buffers[OUTPUTS]) == QS_XLA_F32 ? QS_FLOAT32 : QS_FLOAT64,
@@ -96,6 +108,7 @@ static qs_batch batch_of(const call *self) {
         .input_grads = matrix(self, INPUT_GRADS),
         .weight_grads = matrix(self, WEIGHT_GRADS),
         .flags = QS_ALLOW_NONFINITE_GRADS,
+        .kept = self->kept.row_bytes ? &self->kept : NULL,
     };
 }
 
@@ -146,7 +159,7 @@ static qs_xla_error *handle(const qs_xla_frame *frame, bool on_gpu) {
         return NULL;
     }
     call self;
-    if (!read_call(frame, &self))
+    if (!read_call(frame, &self) || !find_kept(&self))
         return fail(frame, QS_ERR_ARGUMENT, "this call is not one that qshard.jax makes");
     qs_cuda_place place = {0};
     qs_xla_error *error = on_gpu ? find_place(frame, &self, &place) : NULL;

@@ -13,7 +13,8 @@ _Operation: TypeAlias = tuple[
 ]
 # a constant, ("inputs" or "weights", column), or (operator, a, b)
 _AngleParts: TypeAlias = float | tuple[str, int] | tuple[int, bytes, bytes]
-_Call: TypeAlias = tuple[Simulator, bool, int, int, Any, Any, Any, Any, Any, Any]
+_Kept: TypeAlias = tuple[int, int, bool]
+_Call: TypeAlias = tuple[Simulator, bool, int, int, Any, Any, Any, Any, Any, Any, _Kept | None]
 
 VERSION: str
 MAX_WIRES: int
@@ -64,4 +65,5 @@ def run(
     /,
 ) -> None: ...
 def scratch_bytes(call: _Call, gpu: int, /) -> int: ...
+def kept_bytes(call: _Call, on_gpu: bool, /) -> int: ...
 def xla_handler(on_gpu: bool, /) -> object: ...

@@ -20,6 +20,15 @@ from ._options import Options
 Array = Any
 
 
+# The most bytes of kept states for one call: the library's default for max_kept.
+KEPT_BYTES = 1 << 30
+
+_MOST_ANSWERS = 64
+
+# A qs_kept_states: the address, the bytes of each row, and whether the call reads them.
+Kept = tuple[int, int, bool]
+
+
 class CudaPlace(NamedTuple):
     """The GPU and stream of a call's arrays. If `scratch` is 0, the simulator allocates its own."""
 
@@ -43,6 +52,8 @@ class Runner:
         self.sizes = circuit.sizes
         self._circuit = circuit.native
         self._simulator: _native.Simulator | None = None
+        # The library's answers to questions of size, which a training loop repeats in every step.
+        self._answers: dict[tuple[int, ...], int] = {}
 
     def saved(self) -> tuple[Any, ...]:
         """Returns what a pickle stores: the circuit's description, followed by each option."""
@@ -85,6 +96,7 @@ class Runner:
         weight_grads: Array = None,
         *,
         cuda: CudaPlace | None = None,
+        kept: Kept | None = None,
         jacobian: bool = False,
         allow_nonfinite_grads: bool = False,
         shots: tuple[int, int | None] | None = None,
@@ -96,7 +108,7 @@ class Runner:
         otherwise equals `rows`. `shots` is (count, seed). `progress` gets the number of rows done.
         """
         arrays = inputs, weights, outputs, cotangents, input_grads, weight_grads
-        call = self.open(), single, rows, weight_rows, *arrays
+        call = self.open(), single, rows, weight_rows, *arrays, kept
         _native.run(call, cuda, jacobian, allow_nonfinite_grads, shots, progress)
 
     def scratch_bytes(
@@ -107,13 +119,34 @@ class Runner:
         weight_rows: int,
         input_grads: bool = False,
         weight_grads: bool = False,
+        kept_row_bytes: int = 0,
     ) -> int:
         """Returns the size of scratch memory with which such a call on a GPU is fastest."""
-        # No array is read, so the address 0 stands for each array that the call would have.
-        wanted = input_grads or weight_grads, input_grads, weight_grads
-        cotangents, dx, dw = (0 if is_wanted else None for is_wanted in wanted)
-        call = self.open(), single, rows, weight_rows, 0, 0, 0, cotangents, dx, dw
-        return _native.scratch_bytes(call, gpu)
+        question = gpu, single, rows, weight_rows, input_grads, weight_grads, kept_row_bytes
+        size = self._answers.get(question)
+        if size is None:
+            # No array is read, so the address 0 stands for each array that the call would have.
+            wanted = input_grads or weight_grads, input_grads, weight_grads
+            cotangents, dx, dw = (0 if is_wanted else None for is_wanted in wanted)
+            kept = (0, kept_row_bytes, wanted[0]) if kept_row_bytes else None
+            call = self.open(), single, rows, weight_rows, 0, 0, 0, cotangents, dx, dw, kept
+            size = self._remember(question, _native.scratch_bytes(call, gpu))
+        return size
+
+    def kept_row_bytes(self, on_gpu: bool, single: bool, rows: int, weight_rows: int) -> int:
+        """Returns the bytes of each row's kept state, or 0 if such a call should keep none."""
+        question = on_gpu, single, rows, weight_rows
+        size = self._answers.get(question)
+        if size is None:
+            call = self.open(), single, rows, weight_rows, 0, 0, 0, None, None, None, None
+            size = self._remember(question, _native.kept_bytes(call, on_gpu))
+        return size
+
+    def _remember(self, question: tuple[int, ...], answer: int) -> int:
+        if len(self._answers) >= _MOST_ANSWERS:
+            self._answers.clear()
+        self._answers[question] = answer
+        return answer
 
     def report(self) -> list[Shard]:
         simulator = self._simulator

@@ -13,7 +13,7 @@ from torch.autograd.forward_ad import unpack_dual
 from torch.utils._device import DeviceContext
 
 from .._runner import Runner
-from . import _library_calls, _operators, _rules
+from . import _kept, _library_calls, _operators, _rules
 
 _ORDINARY_TYPES = (Tensor, torch.nn.Parameter)
 
@@ -25,7 +25,7 @@ def run(runner: Runner, x: Tensor | None, w: Tensor | None) -> Tensor:
         return _compiled.run(runner.key, x, w)
     x, w = _rules.as_tensors(runner.sizes, x, w)
     if _are_ordinary(x, w):
-        return _apply_directly(x, w, runner)
+        return _apply_directly(x, w, runner, _rules.may_need_gradient(x, w))
     return _operators.run(runner, x, w)
 
 
@@ -61,15 +61,20 @@ class _Direct(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, w: Tensor, runner: Runner) -> Tensor:
-        ctx.runner = runner
-        ctx.save_for_backward(x, w)
-        return _library_calls.forward(runner, x, w)
+    def forward(ctx: Any, x: Tensor, w: Tensor, runner: Runner, keep: bool) -> Tensor:
+        layout = _library_calls.layout_of(runner.sizes, x, w)
+        row_bytes = runner.kept_row_bytes(x.is_cuda, *layout.batch) if keep else 0
+        holder = _kept.new_holder(runner, x, layout.batch[1] * row_bytes) if row_bytes else None
+        ctx.call = runner, layout, row_bytes
+        ctx.save_for_backward(x, w, holder)
+        kept = _kept.held_by(holder, row_bytes, filled=False)
+        return _library_calls.forward(runner, layout, x, w, kept)
 
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
-        x, w = ctx.saved_tensors
-        need_dx, need_dw, _ = ctx.needs_input_grad
+        runner, layout, row_bytes = ctx.call
+        x, w, holder = ctx.saved_tensors
+        needs = ctx.needs_input_grad[:2]
         # If the gradient may itself be differentiated, in forward or reverse mode, it must come
         # from the operator, whose autograd node raises the error for second derivatives.
         if (
@@ -77,11 +82,14 @@ class _Direct(torch.autograd.Function):
             and _are_ordinary(x, w, cotangent)
             and unpack_dual(cotangent).tangent is None  # type: ignore[no-untyped-call]
         ):
-            return *_library_calls.backward(ctx.runner, x, w, cotangent, need_dx, need_dw), None
-        circuit = _operators.encode_key(ctx.runner.key)
-        return *_operators.backward(x, w, cotangent, circuit, need_dx, need_dw), None
+            kept = _kept.held_by(holder, row_bytes, filled=True)
+            dx, dw = _library_calls.backward(runner, layout, x, w, kept, cotangent, *needs)
+        else:
+            circuit = _operators.encode_key(runner.key)
+            dx, dw = _operators.backward(x, w, None, cotangent, circuit, *needs)
+        return dx, dw, None, None
 
     jvp = staticmethod(_operators.refuse_forward_mode)
 
 
-_apply_directly: Callable[[Tensor, Tensor, Runner], Tensor] = _Direct.apply
+_apply_directly: Callable[[Tensor, Tensor, Runner, bool], Tensor] = _Direct.apply

@@ -75,6 +75,20 @@ def check_cotangent(cotangent: Tensor, shape: Shape, device: torch.device) -> No
         )
 
 
+def check_states(states: Tensor, y_shape: Shape, device: torch.device) -> None:
+    if (states.ndim, states.shape[:-1]) != (len(y_shape), y_shape[:-1]) or (
+        (states.dtype, states.device) != (torch.uint8, device)
+    ):
+        raise ValueError(
+            f"the kept states are {states.dtype} of shape {tuple(states.shape)} "
+            f"on {states.device}; they must be those that the forward call returned"
+        )
+
+
+def may_need_gradient(x: Tensor, w: Tensor) -> bool:
+    return (w.requires_grad or x.requires_grad) and torch.is_grad_enabled()
+
+
 def working_type(sizes: Sizes, x: Tensor, w: Tensor) -> torch.dtype:
     """Returns the precision of a call. x decides it, or w if the circuit has no inputs.
 
