@@ -10,7 +10,7 @@ from .. import _arrays, _pickling, _shapes, _shared
 from .._circuit import Circuit, describe
 from .._devices import Shard
 from .._options import Devices
-from . import _primitives
+from . import _primitives, _sharding
 from ._lowering import Target
 
 Argument = jax.Array | numpy.typing.ArrayLike | None
@@ -91,6 +91,7 @@ def apply(target: Target, x: jax.Array | None, w: jax.Array | None) -> jax.Array
         w = w.reshape(sizes.n_weights)
     else:
         w = jnp.broadcast_to(w, (*layout.batch, sizes.n_weights))
+        x, w = _sharding.shard_alike(x, w)
     return _primitives.run(target, x, w)
 
 

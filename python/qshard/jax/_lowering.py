@@ -27,38 +27,79 @@ class Target(NamedTuple):
         return repr(self.sizes)  # the key holds the whole circuit, too long for a printed jaxpr
 
 
+def kept_row_bytes(target: Target, x: Any, w: Any, *, on_gpu: bool) -> int:
+    """Returns the bytes of each row's kept state, or 0 if a call of these shapes keeps none."""
+    rows, weight_rows = _shapes.count(x.shape[:-1]), _shapes.count(w.shape[:-1])
+    if not isinstance(rows, int) or not rows:  # jax.export may have symbols for shapes
+        return 0
+    runner = _shared.lookup(target.key)
+    return runner.kept_row_bytes(on_gpu, x.dtype == np.float32, rows, weight_rows)
+
+
+def roles(kept: int, wanted: Wanted | None) -> tuple[str, str]:
+    """Returns a letter for each operand and each result of a primitive, which gives its role.
+
+    `wanted` is None for the forward primitive. The head of python/native/xla.c lists the letters.
+    """
+    if wanted is None:
+        return "xw", "yK" if kept else "y"
+    return "xwkc" if kept else "xwc", "".join(compress("XW", wanted))
+
+
 def lower(
-    platform: str, context: Any, *values: Any, target: Target, wanted: Wanted = (False, False)
+    platform: str,
+    context: Any,
+    *values: Any,
+    target: Target,
+    kept: int,
+    wanted: Wanted | None = None,
 ) -> Any:
-    """Emits the custom call. `values` are x, w and, in a backward call, the cotangent."""
-    x, w, *cotangent = context.avals_in
-    rows = _shapes.count(x.shape[:-1])
-    if not rows:
-        return [mlir.ir_constant(np.zeros(a.shape, a.dtype)) for a in context.avals_out]
+    """Emits the custom call, for all the rows that `values` have."""
+    operand_letters, result_letters = roles(kept, wanted)
+    x, w = context.avals_in[:2]
+    if not _shapes.count(x.shape[:-1]):
+        return [_zeros(context, result) for result in context.avals_out]
 
-    # A letter tells the handler each buffer's role: see the head of python/native/xla.c. The
-    # library writes the outputs in a backward call too, so that call needs a spare buffer for them.
-    letters = "".join(compress("XW", wanted)) if cotangent else "y"
-    results = dict(zip(letters, context.avals_out, strict=True))
-    if cotangent:
-        results["y"] = cotangent[0]
+    # The states were asked for before the platform was known, and may be of no use on this one.
+    # An exported program does without them too, as their form may differ in another release.
+    is_exported = context.module_context.lowering_parameters.for_export
+    if kept and (
+        is_exported or not (platform == "cuda" or kept_row_bytes(target, x, w, on_gpu=False))
+    ):
+        kept = 0
+    operands = dict(zip(operand_letters, zip(values, context.avals_in, strict=True), strict=True))
+    operands = {
+        letter: (value, aval)
+        for letter, (value, aval) in operands.items()
+        if aval.shape[-1] and (kept or letter != "k")
+    }
+    wished = dict(zip(result_letters, context.avals_out, strict=True))
+    results = {letter: aval for letter, aval in wished.items() if kept or letter != "K"}
+    if wanted:  # the library writes the outputs in a backward call too, so that needs a buffer
+        results["y"] = context.avals_in[-1]
     if platform == "cuda":
-        results["s"] = ShapedArray((_scratch_bytes(target, x, w, wanted),), np.dtype(np.uint8))
+        size = _scratch_bytes(target, x, w, wanted or (False, False), kept)
+        results["s"] = ShapedArray((size,), np.dtype(np.uint8))
 
-    has_columns = [a.shape[-1] > 0 for a in context.avals_in]
-    context = context.replace(
-        avals_in=list(compress(context.avals_in, has_columns)), avals_out=list(results.values())
-    )
-    return jax.ffi.ffi_lowering(_NAME)(
-        context,
-        *compress(values, has_columns),
+    call = jax.ffi.ffi_lowering(_NAME)(
+        context.replace(
+            avals_in=[aval for _, aval in operands.values()], avals_out=list(results.values())
+        ),
+        *(value for value, _ in operands.values()),
         key=target.key,
-        operands="".join(compress("xwc", has_columns)),
+        operands="".join(operands),
         results="".join(results),
-    )[: len(letters)]
+    )
+    found = dict(zip(results, call, strict=True))
+    return [found[r] if r in found else _zeros(context, aval) for r, aval in wished.items()]
 
 
-def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Wanted) -> int:
+def _zeros(context: Any, aval: Any) -> Any:
+    rule = mlir.lower_fun(lambda: jax.lax.full(aval.shape, 0, aval.dtype), multiple_results=False)
+    return rule(context.replace(avals_in=[], avals_out=[aval]))[0]
+
+
+def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Wanted, kept: int) -> int:
     """Returns the size of a call's scratch memory.
 
     JAX reserves most of a GPU's memory, so the scratch is allocated by JAX, as an extra result.
@@ -67,7 +108,7 @@ def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Wanted) -> int:
     # The executable may run on another GPU. This size works there too, but may not be the fastest.
     gpu = jax.local_devices(backend="cuda")[0].local_hardware_id
     rows, weight_rows = _shapes.count(x.shape[:-1]), _shapes.count(w.shape[:-1])
-    best = runner.scratch_bytes(gpu, x.dtype == np.float32, rows, weight_rows, *wanted)
+    best = runner.scratch_bytes(gpu, x.dtype == np.float32, rows, weight_rows, *wanted, kept)
     return max(1, min(best, runner.options.max_memory or best))
 
 

@@ -1,11 +1,15 @@
 """Three primitives, and their rules for JAX's transformations.
 
-    forward(x, w) -> y
-    tangent(x, w, dx, dw) -> dy             never runs: reverse mode transposes it into `backward`
-    backward(x, w, cotangent) -> dx, dw
+    forward(x, w) -> y, states
+    tangent(x, w, states, dx, dw) -> dy     never runs: reverse mode transposes it into `backward`
+    backward(x, w, states, cotangent) -> dx, dw
 
-`wanted` is two flags that say which of dx and dw are there. All arrays have the same leading axes,
-except that w and dw have none if the rows share the weights. A missing x or w has no columns.
+`wanted` is two flags that say which of dx and dw are there. `kept` is the bytes of each row's kept
+state, and the states are there unless it is 0. They only save time: any rule may leave them out,
+and a row of zeros makes the library simulate that row again.
+
+All arrays have the same leading axes, except that w and dw have none if the rows share the weights.
+A missing x or w has no columns.
 
 With custom_vjp in their place, grad(vmap(g)) would batch the backward rule, and so make a gradient
 of the weights for each row only to add them up. Here vmap comes first, and the weights stay shared.
@@ -21,11 +25,12 @@ from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, partial_eval
 
 from .. import _arrays
-from . import _lowering
+from . import _lowering, _sharding
 from ._lowering import Target, Wanted
 
 forward = Primitive("qshard_forward")
@@ -35,7 +40,7 @@ backward = Primitive("qshard_backward")
 
 def run(target: Target, x: jax.Array, w: jax.Array) -> jax.Array:
     """Binds the forward primitive. x and w must have the same floating type."""
-    y: jax.Array = forward.bind(*_vary_alike(x, w), target=target)[0]
+    y: jax.Array = forward.bind(*_vary_alike(x, w), target=target, kept=0)[0]
     return y
 
 
@@ -53,56 +58,77 @@ def _vary_alike(*arrays: jax.Array) -> list[jax.Array]:
     ]
 
 
-def _output_types(x: Any, *others: Any, target: Target, wanted: Wanted | None = None) -> list[Any]:
+def _output_types(
+    x: Any, *others: Any, target: Target, kept: int, wanted: Wanted | None = None
+) -> list[Any]:
     if any(a.manual_axis_type.unreduced or a.sharding.spec.unreduced for a in (x, *others)):
         raise ValueError("x or w is unreduced; a circuit is not linear, so it must be summed first")
     sharding = x.sharding.update(spec=jax.P(*x.sharding.spec[:-1], None))
+
+    def rows_of(columns: int, dtype: Any) -> Any:
+        shape = (*x.shape[:-1], columns)
+        return x.update(shape=shape, dtype=dtype, weak_type=False, sharding=sharding)
+
     dtype = _arrays.complex_type(x.dtype) if target.sizes.is_state else x.dtype
-    shape = (*x.shape[:-1], target.sizes.n_outputs)
-    return [x.update(shape=shape, dtype=dtype, weak_type=False, sharding=sharding)]
+    y = rows_of(target.sizes.n_outputs, dtype)
+    return [y, rows_of(kept, np.dtype(np.uint8))] if kept and wanted is None else [y]
 
 
-def _gradient_types(x: Any, w: Any, cotangent: Any, *, target: Target, wanted: Wanted) -> list[Any]:
+def _gradient_types(x: Any, w: Any, *_: Any, wanted: Wanted, **__: Any) -> list[Any]:
     return [argument.update(weak_type=False) for argument in compress((x, w), wanted)]
 
 
-def _differentiate(primals: Any, tangents: Any, *, target: Target) -> tuple[Any, Any]:
-    outputs = forward.bind(*primals, target=target)
+def _row_bytes_to_keep(target: Target, x: Any, w: Any) -> int:
+    """The platform is not known until the call is lowered, so this assumes the default one."""
+    return _lowering.kept_row_bytes(target, x, w, on_gpu=jax.default_backend() == "gpu")
+
+
+def _differentiate(primals: Any, tangents: Any, *, target: Target, kept: int) -> tuple[Any, Any]:
     wanted = tuple(not isinstance(t, ad.Zero) and t.shape[-1] > 0 for t in tangents)
-    if not any(wanted):
-        return outputs, [ad.Zero(jax.typeof(outputs[0]).to_tangent_aval())]
-    return outputs, tangent.bind(
-        *primals, *compress(tangents, wanted), target=target, wanted=wanted
-    )
+    n_results = 2 if kept else 1
+    kept = kept or (_row_bytes_to_keep(target, *primals) if any(wanted) else 0)
+    results = forward.bind(*primals, target=target, kept=kept)
+    derivatives = [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
+    if any(wanted):
+        operands = *primals, *results[1:], *compress(tangents, wanted)
+        derivatives[:1] = tangent.bind(*operands, target=target, kept=kept, wanted=wanted)
+    return results[:n_results], derivatives[:n_results]
 
 
-def _keep_wanted(wanted: Wanted, kept: Sequence[bool]) -> Wanted:
-    """Returns `wanted` without the gradients that are not kept. `kept` has a flag for each."""
-    flags = iter(kept)
+def _narrow(wanted: Wanted, needed: Sequence[bool]) -> Wanted:
+    """Returns `wanted` without the gradients that are not needed. `needed` has a flag for each."""
+    flags = iter(needed)
     return wanted[0] and next(flags), wanted[1] and next(flags)
 
 
 def _transpose(
-    cotangents: Any, x: Any, w: Any, *tangents: Any, target: Target, wanted: Wanted
+    cotangents: Any, *operands: Any, target: Target, kept: int, wanted: Wanted
 ) -> list[Any]:
     if isinstance(cotangents[0], ad.Zero):
-        return [None] * (2 + len(tangents))
-    linear = [ad.is_undefined_primal(t) for t in tangents]
+        return [None] * len(operands)
+    known = operands[: -sum(wanted)]
+    linear = [ad.is_undefined_primal(t) for t in operands[len(known) :]]
     # JAX's convention is Re sum(cotangent * dy), and the library's is Re sum(conj(cotangent) * dy).
     cotangent = jnp.conj(cotangents[0])
     gradients = iter(
-        backward.bind(x, w, cotangent, target=target, wanted=_keep_wanted(wanted, linear))
+        backward.bind(*known, cotangent, target=target, kept=kept, wanted=_narrow(wanted, linear))
     )
-    return [None, None, *(next(gradients) if is_linear else None for is_linear in linear)]
+    return [None] * len(known) + [next(gradients) if is_linear else None for is_linear in linear]
 
 
-def _drop_unused_gradients(used: list[bool], *rest: Any) -> tuple[list[bool], Any]:
+def _drop_unused(used: list[bool], *rest: Any) -> tuple[list[bool], Any]:
+    """The rule for dead code, which drops the gradients or the states that nothing reads."""
     equation = rest[-1]  # from 0.12 on, JAX passes another argument, the live operands, first
     if not any(used):
-        return [False] * 3, None
-    params = equation.params | {"wanted": _keep_wanted(equation.params["wanted"], used)}
-    return [True] * 3, equation.replace(
-        params=params, outvars=list(compress(equation.outvars, used))
+        return [False] * len(equation.invars), None
+    change: dict[str, Any]
+    if equation.primitive is backward:
+        change = {"wanted": _narrow(equation.params["wanted"], used)}
+    else:
+        used = [True, *used[1:]]
+        change = {} if all(used) else {"kept": 0}
+    return [True] * len(equation.invars), equation.replace(
+        params=equation.params | change, outvars=list(compress(equation.outvars, used))
     )
 
 
@@ -113,6 +139,10 @@ def _batch(
     if all(dim is None for dim in dims):
         results = primitive.bind(*arrays, **params)
         return results, [None] * len(results)
+    if primitive is not forward and params["kept"] and dims[2] is None:
+        # Each mapped call would need a copy of the states, and those could exceed the bound.
+        others, other_dims = (*arrays[:2], *arrays[3:]), (*dims[:2], *dims[3:])
+        return _batch(primitive, axis, others, other_dims, **params | {"kept": 0})
     has_dw = primitive is not forward and params["wanted"][1]
     weight_like = (1, len(arrays) - 1) if primitive is tangent and has_dw else (1,)
     were_shared = arrays[1].ndim - (dims[1] is not None) == 1
@@ -133,11 +163,27 @@ def _batch(
     if inner_axes:
         for i in weight_like:
             expanded = jnp.expand_dims(operands[i], inner_axes)
-            operands[i] = jnp.broadcast_to(expanded, (*batch, expanded.shape[-1]))
+            operands[i] = _sharding.broadcast_like(expanded, operands[0])
+    kept = params["kept"]
+    if kept and not _row_bytes_to_keep(params["target"], *operands[:2]):  # the rows are too many
+        params["kept"] = 0
+        del operands[2:3]
     results = primitive.bind(*operands, **params)
+    if primitive is forward and kept != params["kept"]:
+        return [*results, _unmapped_zeros(results[0], kept)], [0, None]
     if inner_axes and primitive is backward and has_dw:
         results = [*results[:-1], results[-1].sum(inner_axes)]
     return results, [0] * len(results)
+
+
+def _unmapped_zeros(y: jax.Array, kept: int) -> jax.Array:
+    """Returns empty states for one of the mapped calls that gave the outputs y."""
+    sharding = jax.typeof(y).sharding
+    sharding = sharding.update(spec=jax.P(*sharding.spec[1:]))
+    zeros = jnp.zeros(
+        (*y.shape[1:-1], kept), np.uint8, out_sharding=_sharding.if_explicit(sharding)
+    )
+    return _vary_alike(zeros, y)[0]
 
 
 def _refuse(*_: Any, **__: Any) -> NoReturn:
@@ -149,7 +195,7 @@ def _refuse(*_: Any, **__: Any) -> NoReturn:
 
 def _eagerly(primitive: Primitive) -> Callable[..., Any]:
     """Returns the rule for eager calls, which compiles the primitive even under jax.disable_jit."""
-    compiled = jax.jit(primitive.bind, static_argnames=("target", "wanted"))
+    compiled = jax.jit(primitive.bind, static_argnames=("target", "kept", "wanted"))
 
     def evaluate(*arrays: Any, **params: Any) -> Any:
         with jax.disable_jit(False):
@@ -165,12 +211,12 @@ for _primitive in (forward, tangent, backward):
     batching.fancy_primitive_batchers[_primitive] = functools.partial(_batch, _primitive)
 
 for _platform in _lowering.PLATFORMS:
-    _rule = functools.partial(_lowering.lower, _platform)
-    mlir.register_lowering(forward, _rule, _platform)
-    mlir.register_lowering(backward, _rule, _platform)
+    for _primitive in (forward, backward):
+        _rule = functools.partial(_sharding.lower, _primitive, _platform)
+        mlir.register_lowering(_primitive, _rule, _platform)
 mlir.register_lowering(tangent, _refuse)
 
 ad.primitive_jvps[forward] = _differentiate
 ad.primitive_jvps[tangent] = ad.primitive_jvps[backward] = _refuse
 ad.primitive_transposes[tangent] = _transpose
-partial_eval.dce_rules[backward] = _drop_unused_gradients
+partial_eval.dce_rules[forward] = partial_eval.dce_rules[backward] = _drop_unused
