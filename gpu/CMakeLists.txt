@@ -1,6 +1,6 @@
 target_sources(qshard_core PRIVATE
-  encode/constants.c encode/dense.c encode/emitter.c encode/encode.c encode/exchange.c
-  encode/passes.c encode/schedule.c encode/terms.c
+  encode/addresses.c encode/constants.c encode/dense.c encode/emitter.c encode/encode.c
+  encode/exchange.c encode/passes.c encode/schedule.c encode/terms.c encode/wide_passes.c
   runtime/executor.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
   runtime/dense.c runtime/estimate.c runtime/plan.c runtime/scratch.c runtime/stored.c driver.c)
 

@@ -11,7 +11,11 @@
  * position holds. A rotation can run only where its pairs differ in just one register bit, so the
  * bytecode is a sequence of stages, each in one layout, with an exchange between each two.
  *
- * A work-group holds one team or several. Member m of team t is work-item t << team_bits | m. */
+ * A work-group holds one team or several. Member m of team t is work-item t << team_bits | m.
+ *
+ * The place of member m is tile << team_bits | m, where `tile` is the number of its team's tile, or
+ * 0 in a narrow circuit. The index in register 0 is a linear function of the place, so a mask on
+ * indices becomes one mask on register bits and one on places. */
 #ifndef QS_GPU_BYTECODE_H
 #define QS_GPU_BYTECODE_H
 
@@ -61,7 +65,7 @@ enum { QS_QUAD_BITS = 2, QS_QUAD_QUATERNIONS = 8, QS_QUAD_OVERLAPS = 11 };
  *     exchange                                 qs_exchange
  *     flush                                    unsigned[count]
  *
- * The Z masks are on indices of the whole state, and only wide circuits read them. A block has them
+ * The Z masks are on places, and only wide circuits read them. A block has them
  * as qs_register_masks. A flush adds pending entry i to the accumulators 3 * list[i] + axis, and
  * skips the entry if list[i] is QS_NONE. */
 typedef struct __attribute__((aligned(16))) qs_instruction {
@@ -80,15 +84,13 @@ typedef struct __attribute__((aligned(16))) qs_register_masks {
 
 /* A condition of an op, in the layout of its stage. It holds at register j of a work-item if
  *
- *     (in_tile >> j & 1) ^ dot(in_tile >> 16, work-item) ^ dot(whole, origin) = 1.
- *
- * `origin` is the origin of the team's tile. A narrow circuit has no such term. */
+ *     (registers >> j & 1) ^ dot(places, its place) = 1. */
 typedef struct __attribute__((aligned(8))) qs_gpu_condition {
-    unsigned in_tile, whole;
+    unsigned registers, places;
 } qs_gpu_condition;
 
-/* Where a work-group's amplitudes lie in the exchange buffer. Register j of work-item i has the
- * byte address
+/* Where a work-group's amplitudes lie, in bytes of the exchange buffer or in amplitudes of a stored
+ * state. Register j of work-item i has the address
  *
  *     qs_combine(registers.of_bit, j) ^ low_nibble[i % 16] ^ high_nibble[i / 16]. */
 typedef struct __attribute__((aligned(16))) qs_cell_map {
@@ -102,12 +104,19 @@ typedef struct qs_exchange {
     qs_cell_map written, read;
 } qs_exchange;
 
+/* Where a launch loads and stores its states (gpu/encode/addresses.h). Both maps are XORed with the
+ * address of a tile's origin, which has the bits of the tile's number at the bits of `outer`. */
+typedef struct qs_tile_addresses {
+    qs_cell_map loaded, stored;
+    unsigned outer;
+} qs_tile_addresses;
+
 /* A term's code is
  *
  *     z | flags | x << QS_TERM_X_SHIFT,
  *
- * where z is its Z mask on positions, and x is its X mask on cells, register << group_bits |
- * work-item. Each mask has at most 12 bits.
+ * where z is its Z mask on register bits, and x is its X mask on cells, register << group_bits |
+ * work-item, which has at most 12 bits.
  *
  * Two flags say what a term shares with the next term of its segment. Terms that share partners
  * have the same X mask, and are both real or both imaginary. The kernels read the partner
@@ -123,7 +132,7 @@ enum { QS_TERM_X_SHIFT = 20 };
 /* A qs_program_term, in the layout that it is measured in. */
 typedef struct __attribute__((aligned(16))) qs_gpu_term {
     unsigned code;
-    unsigned whole_z; /* the Z mask on indices of the whole state */
+    unsigned place_z; /* the Z mask on places */
 #ifdef QS_KERNEL
     real coefficient;
 #else

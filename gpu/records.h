@@ -78,12 +78,11 @@ typedef struct qs_pass_arguments {
     qs_bytecode forward, backward;
     qs_segments diagonal, others;
     unsigned flags;
-    /* The offset of the qs_pass's basis in the constant data. Its `outer` is the word before. */
-    unsigned basis;
+    unsigned addresses; /* a qs_tile_addresses in the constant data, if states are stored */
 } qs_pass_arguments;
 
 /* The stored states. A row has a ket (s = 0) and, if `count` is 2, a bra (s = 1). The real part of
- * amplitude i is at
+ * the amplitude at address i (gpu/encode/addresses.h) is at
  *
  *     offset + 2 * (((row * count + s) << n_bits) + i),
  *

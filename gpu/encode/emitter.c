@@ -29,6 +29,10 @@ qs_status qs_gpu_emit_product_ops(qs_gpu_emitter *self) {
                             &self->code->sweep.product_ops, self->err);
 }
 
+static uint32_t place_mask(const qs_gpu_emitter *self, uint32_t whole_mask) {
+    return qs_gpu_place_mask(self->addresses, &self->layout, whole_mask);
+}
+
 /* Writes an op's conditions. `local` is the op on the indices of a tile, and `whole` is the same op
  * on those of the whole state. */
 static qs_status add_conditions(qs_gpu_emitter *self, const qs_op *local, const qs_op *whole,
@@ -39,10 +43,10 @@ static qs_status add_conditions(qs_gpu_emitter *self, const qs_op *local, const 
         const qs_condition condition = self->tiling->conditions.items[local->first_condition + i];
         const uint32_t mask = qs_layout_mask(&self->layout, condition.mask);
         conditions[i] = (qs_gpu_condition){
-            mask >> register_bits << 16,
-            self->code->program->conditions.items[whole->first_condition + i].mask};
+            0, place_mask(self,
+                          self->code->program->conditions.items[whole->first_condition + i].mask)};
         for (uint32_t j = 0; j < 1U << register_bits; j++)
-            conditions[i].in_tile |= (uint32_t)(qs_dot(mask, j) == condition.value) << j;
+            conditions[i].registers |= (uint32_t)(qs_dot(mask, j) == condition.value) << j;
     }
     return qs_gpu_add_bytes(self->constants, conditions, local->n_conditions * sizeof *conditions,
                             offset, self->err);
@@ -119,6 +123,8 @@ static qs_status complete_dense(qs_gpu_emitter *self, const qs_pass *pass, qs_pl
     qs_quad_op op;
     QS_TRY(qs_gpu_add_quad_use(self->dense, whole_op(self, pass, placed), backward,
                                placed.register_bit > placed.second_bit, &instruction->number, &op));
+    for (unsigned t = 0; t < QS_QUAD_BITS; t++)
+        op.z_masks[t] = place_mask(self, op.z_masks[t]);
     QS_TRY(qs_gpu_add_bytes(self->constants, &op, sizeof op, &instruction->detail, self->err));
     instruction->code |= backward ? QS_IS_UNDONE : 0;
     return add_overlaps(self, op.overlaps, QS_QUAD_OVERLAPS, instruction);
@@ -127,7 +133,7 @@ static qs_status complete_dense(qs_gpu_emitter *self, const qs_pass *pass, qs_pl
 static qs_status add_op(qs_gpu_emitter *self, const qs_pass *pass, qs_placed_op placed) {
     const qs_op *op = local_op(self, pass, placed), *whole = whole_op(self, pass, placed);
     qs_instruction instruction = op_instruction(op, action_of(op, placed));
-    instruction.detail = whole->z_mask;
+    instruction.detail = place_mask(self, whole->z_mask);
     instruction.code |= op->n_conditions << QS_COUNT_SHIFT | flags_of(pass, op);
     if (op->n_conditions)
         QS_TRY(add_conditions(self, op, whole, &instruction.list));
@@ -172,7 +178,7 @@ static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_p
         const qs_op *op = whole_op(self, pass, *placed);
         quaternions[placed->register_bit] = op->quaternion;
         trained[placed->register_bit] = op->trained ? op->quaternion : QS_NONE;
-        z_masks.of_bit[placed->register_bit] = op->z_mask;
+        z_masks.of_bit[placed->register_bit] = place_mask(self, op->z_mask);
         block.code |= flags_of(pass, op);
     }
     QS_TRY(qs_array_append(&self->block_quaternions, quaternions, BLOCK_SIZE, self->err));
@@ -201,12 +207,9 @@ static qs_status add_exchange(qs_gpu_emitter *self, const qs_layout *to) {
     return qs_array_push(&self->instructions, self->err, exchange);
 }
 
-qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool restores_layout,
-                            qs_bytecode *out) {
-    const qs_layout first = self->layout;
+qs_status qs_gpu_emit_schedule(qs_gpu_emitter *self, const qs_pass *pass, bool keeps_states,
+                               qs_bytecode *out) {
     const qs_schedule *schedule = &self->schedule;
-    QS_TRY(qs_schedule_ops(qs_pass_ops(self->tiling, pass), self->code->shape.register_bits, &first,
-                           &self->schedule, self->err));
     self->instructions.count = 0;
     for (size_t s = 0; s < schedule->stages.count; s++) {
         const qs_stage *stage = &schedule->stages.items[s];
@@ -216,11 +219,9 @@ qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool rest
     }
     /* The instructions of a backward sweep are in reverse, so the last one is the range's entry 0.
      */
-    const qs_backward_range range = qs_backward_range_of(0, 0, restores_layout);
+    const qs_backward_range range = qs_backward_range_of(0, 0, keeps_states);
     if (range.first_undone > 0 && self->instructions.count)
         self->instructions.items[self->instructions.count - 1].code &= ~(unsigned)QS_IS_UNDONE;
-    if (restores_layout && schedule->stages.count > 1)
-        QS_TRY(add_exchange(self, &first));
     if (self->n_pending)
         QS_TRY(add_flush(self));
     if (!self->instructions.count)
@@ -228,6 +229,17 @@ qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool rest
             qs_array_push(&self->instructions, self->err, (qs_instruction){.code = QS_DO_NOTHING}));
     out->count = (unsigned)self->instructions.count;
     return qs_gpu_add_array(self->constants, self->instructions, &out->offset, self->err);
+}
+
+qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool restores_layout,
+                            qs_bytecode *out) {
+    qs_schedule *schedule = &self->schedule;
+    QS_TRY(qs_schedule_ops(qs_pass_ops(self->tiling, pass), self->code->shape.register_bits,
+                           &self->layout, schedule, self->err));
+    if (restores_layout && schedule->stages.count > 1)
+        QS_TRY(qs_array_push(&schedule->stages, self->err,
+                             (qs_stage){.layout = self->layout, .end = schedule->ops.count}));
+    return qs_gpu_emit_schedule(self, pass, restores_layout, out);
 }
 
 void qs_gpu_emitter_free(qs_gpu_emitter *self) {

@@ -2,6 +2,7 @@
 #ifndef QS_GPU_ENCODE_EMITTER_H
 #define QS_GPU_ENCODE_EMITTER_H
 
+#include "gpu/encode/addresses.h"
 #include "gpu/encode/dense.h"
 
 /* The caller sets the fields up to `layout`, and zeroes the others. */
@@ -11,6 +12,7 @@ typedef struct qs_gpu_emitter {
     qs_gpu_constants *constants;
     qs_error *err;
     qs_gpu_dense_encoder *dense;
+    qs_gpu_addresses *addresses;
     qs_layout layout;                     /* the state's layout after the instructions so far */
     QS_ARRAY(uint32_t) block_quaternions; /* see qs_block_arguments */
 
@@ -30,6 +32,11 @@ qs_status qs_gpu_emit_product_ops(qs_gpu_emitter *self);
  * states that a backward pass leaves. */
 qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool restores_layout,
                             qs_bytecode *out);
+
+/* Does the same for a pass that the caller has put into `schedule`, whose first stage has the
+ * current layout. The states end in the last stage's layout, and may be read if `keeps_states`. */
+qs_status qs_gpu_emit_schedule(qs_gpu_emitter *self, const qs_pass *pass, bool keeps_states,
+                               qs_bytecode *out);
 
 void qs_gpu_emitter_free(qs_gpu_emitter *self);
 

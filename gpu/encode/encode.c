@@ -84,6 +84,17 @@ static qs_status add_embeddings_and_readouts(qs_gpu_code *code, qs_gpu_constants
     return qs_gpu_add_array(constants, program->readouts, &code->readout.readouts, err);
 }
 
+/* Whether only the sweeps work on the stored states. All other kernels take an amplitude's index
+ * for its address. */
+static bool only_sweeps_read(const qs_program *program, unsigned room) {
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const qs_op *op = &program->ops.items[i];
+        if (op->n_targets && (op->n_targets > room || !qs_gpu_fits_quad(op)))
+            return false;
+    }
+    return !program->readouts.count && !program->embeddings.count;
+}
+
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
                         qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err) {
     unsigned tile_bits = 0;
@@ -107,8 +118,11 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
     if (stored)
         QS_TRY(add_embeddings_and_readouts(code, constants, err));
 
+    const unsigned low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS);
     const qs_tile_shape tiles = {.tile_bits = tile_bits,
-                                 .low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS),
+                                 .low_bits = low_bits,
+                                 .rearranges =
+                                     wide && only_sweeps_read(program, tile_bits - low_bits),
                                  .tiles_dense = qs_gpu_fits_quad};
     qs_tiling tiling = {0};
     qs_status status = qs_tile(program, tiles, &tiling, err);

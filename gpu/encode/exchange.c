@@ -62,19 +62,27 @@ static moves find_moves(qs_gpu_shape shape, const qs_layout *written, const qs_l
     return found;
 }
 
-static qs_cell_map map_of(const swizzle *by, const moves *each) {
+qs_cell_map qs_gpu_cell_map(const uint32_t *registers, const uint32_t *items) {
     qs_cell_map map;
     for (unsigned s = 0; s < QS_GPU_MANY_REGISTER_BITS; s++)
-        map.registers.of_bit[s] = address_of(by, each->registers[s]);
+        map.registers.of_bit[s] = registers[s];
     for (uint32_t nibble = 0; nibble < QS_COUNT(map.low_nibble); nibble++) {
-        map.low_nibble[nibble] = address_of(by, qs_combine(each->items, nibble));
-        map.high_nibble[nibble] = address_of(by, qs_combine(each->items, nibble << 4));
+        map.low_nibble[nibble] = qs_combine(items, nibble);
+        map.high_nibble[nibble] = qs_combine(items, nibble << 4);
     }
     return map;
+}
+
+static qs_cell_map map_of(const swizzle *by, moves each) {
+    for (unsigned s = 0; s < QS_GPU_MANY_REGISTER_BITS; s++)
+        each.registers[s] = address_of(by, each.registers[s]);
+    for (unsigned b = 0; b < QS_GPU_MAX_GROUP_BITS; b++)
+        each.items[b] = address_of(by, each.items[b]);
+    return qs_gpu_cell_map(each.registers, each.items);
 }
 
 qs_exchange qs_gpu_exchange(qs_gpu_shape shape, const qs_layout *from, const qs_layout *to) {
     const moves writes = find_moves(shape, from, from), reads = find_moves(shape, from, to);
     const swizzle by = find_swizzle(reads.items);
-    return (qs_exchange){map_of(&by, &writes), map_of(&by, &reads)};
+    return (qs_exchange){map_of(&by, writes), map_of(&by, reads)};
 }

@@ -18,6 +18,10 @@ static inline uint32_t qs_gpu_cell(qs_gpu_shape shape, uint32_t position) {
            position >> shape.register_bits;
 }
 
+/* The map in which register bit s changes the address by registers[s], and bit b of a work-item's
+ * number changes it by items[b]. Both arrays have as many entries as the largest shape has bits. */
+qs_cell_map qs_gpu_cell_map(const uint32_t *registers, const uint32_t *items);
+
 /* Returns an exchange in which neither the writes nor the reads have a bank conflict. From bit
  * max(team_bits, 4) up, a cell's work-item bits are those of the work-item that uses the cell. So a
  * team that fits in a warp shares no cell with another warp. */

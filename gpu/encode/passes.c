@@ -1,9 +1,6 @@
 #include "gpu/encode/passes.h"
 
-#include "gpu/encode/emitter.h"
-#include "gpu/encode/terms.h"
-
-#include <string.h>
+#include "gpu/encode/wide_passes.h"
 
 typedef struct encoder {
     qs_gpu_code *code;
@@ -11,14 +8,16 @@ typedef struct encoder {
     const qs_tiling *tiling;
     qs_gpu_constants *constants;
     qs_error *err;
+    qs_gpu_addresses addresses;
     qs_gpu_dense_encoder dense;
     qs_gpu_emitter emitter;
     qs_gpu_term_encoder terms;
 } encoder;
 
-/* The layout in which a pass begins. For stored states, the register bits are the highest bits of a
- * tile, and a pass that stores a state also ends in this layout. See kernels/states.cl. */
-static qs_layout boundary_layout(const qs_gpu_code *code) {
+/* The layout in which the forward sweep begins. For stored states, the register bits are the
+ * highest bits of a tile, so that neighbouring members have neighbouring addresses. A narrow
+ * circuit loads and stores its states in this layout alone. */
+static qs_layout first_layout(const qs_gpu_code *code) {
     const qs_gpu_shape shape = code->shape;
     const unsigned tile_bits = shape.register_bits + shape.team_bits;
     qs_layout layout = qs_layout_plain();
@@ -37,15 +36,6 @@ static qs_status add_narrow(encoder *self) {
     QS_TRY(qs_gpu_add_terms(&self->terms, &passes[QS_MEASURE], &all.arguments));
     QS_TRY(qs_gpu_emit_sweep(&self->emitter, &passes[QS_BACKWARD], false, &all.arguments.backward));
     return qs_array_push(&self->code->passes, self->err, all);
-}
-
-/* Writes a pass's `outer` and then its basis, and gives the offset of the basis. */
-static qs_status add_basis(encoder *self, const qs_pass *pass, unsigned *offset) {
-    uint32_t words[1 + QS_MAX_TILE_BITS] = {pass->outer};
-    memcpy(words + 1, pass->basis, sizeof pass->basis);
-    QS_TRY(qs_gpu_add_bytes(self->constants, words, sizeof words, offset, self->err));
-    ++*offset;
-    return QS_OK;
 }
 
 static unsigned first_flags(const qs_program *program) {
@@ -109,7 +99,9 @@ static qs_status add_stored_backward(encoder *self, const qs_pass *measuring,
 static qs_status add_stored(encoder *self) {
     const qs_pass *measuring = self->tiling->passes.items;
     qs_pass_arguments idle = {0};
-    QS_TRY(add_basis(self, measuring, &idle.basis));
+    const qs_cell_map map = qs_gpu_map_addresses(&self->addresses, &self->emitter.layout);
+    const qs_tile_addresses tile = {.loaded = map, .stored = map};
+    QS_TRY(qs_gpu_add_bytes(self->constants, &tile, sizeof tile, &idle.addresses, self->err));
     QS_TRY(qs_gpu_add_no_terms(&self->terms, &idle));
     while (measuring->kind != QS_MEASURE)
         measuring++;
@@ -121,59 +113,13 @@ static qs_status add_stored(encoder *self) {
     return add_stored_backward(self, measuring, launch.arguments, idle);
 }
 
-static unsigned flags_of(const encoder *self, const qs_pass *pass) {
-    if (pass->kind == QS_FORWARD)
-        return pass == self->tiling->passes.items ? first_flags(self->program) : 0;
-    if (!qs_program_has_backward(self->program))
-        return 0;
-    if (pass->kind == QS_MEASURE)
-        return QS_PASS_STORES_BRA | (pass[-1].kind == QS_MEASURE ? QS_PASS_LOADS_BRA : 0);
-    return QS_PASS_LOADS_BRA |
-           (qs_pass_undoes(self->tiling, pass) ? QS_PASS_STORES_KET | QS_PASS_STORES_BRA : 0);
-}
-
-/* A wide circuit has one launch for each pass that has work to do. */
-static qs_status add_wide(encoder *self) {
-    /* qs_adjoint always measures and sweeps backward, so a pass needs empty arguments for what it
-     * does not do. */
-    qs_pass_arguments idle = {0};
-    QS_TRY(
-        qs_gpu_emit_sweep(&self->emitter, &(qs_pass){.kind = QS_BACKWARD}, false, &idle.backward));
-    QS_TRY(qs_gpu_add_no_terms(&self->terms, &idle));
-
-    const qs_pass *passes = self->tiling->passes.items;
-    for (const qs_pass *pass = passes; pass < passes + self->tiling->passes.count; pass++) {
-        if (pass->kind == QS_BACKWARD ? !pass->count
-                                      : pass->kind == QS_MEASURE && self->program->mode.shots)
-            continue;
-        self->code->first_backward += pass->kind != QS_BACKWARD;
-        if (pass->untiled) {
-            QS_TRY(qs_gpu_add_untiled(&self->dense, self->tiling, pass));
-            continue;
-        }
-        qs_gpu_pass launch = {pass->kind == QS_FORWARD ? QS_KERNEL_FORWARD : QS_KERNEL_ADJOINT,
-                              .arguments = idle};
-        qs_pass_arguments *args = &launch.arguments;
-        args->flags = flags_of(self, pass);
-        self->emitter.layout = boundary_layout(self->code);
-        QS_TRY(add_basis(self, pass, &args->basis));
-        if (pass->kind == QS_MEASURE)
-            QS_TRY(qs_gpu_add_terms(&self->terms, pass, args));
-        else if (pass->kind == QS_FORWARD)
-            QS_TRY(qs_gpu_emit_sweep(&self->emitter, pass, true, &args->forward));
-        else
-            QS_TRY(qs_gpu_emit_sweep(&self->emitter, pass, args->flags & QS_PASS_STORES_KET,
-                                     &args->backward));
-        QS_TRY(qs_array_push(&self->code->passes, self->err, launch));
-    }
-    return QS_OK;
-}
-
 static qs_status add_everything(encoder *self) {
     const qs_gpu_module module = self->code->module;
     QS_TRY(qs_gpu_begin_dense(&self->dense));
     QS_TRY(qs_gpu_emit_product_ops(&self->emitter));
-    QS_TRY(module.wide ? add_wide(self) : (module.stored ? add_stored : add_narrow)(self));
+    QS_TRY(module.wide
+               ? qs_gpu_add_wide_passes(&self->emitter, &self->terms, first_flags(self->program))
+               : (module.stored ? add_stored : add_narrow)(self));
     QS_TRY(qs_gpu_add_array(self->constants, self->emitter.block_quaternions,
                             &self->code->blocks.quaternions, self->err));
     QS_TRY(qs_gpu_finish_dense(&self->dense));
@@ -188,9 +134,11 @@ qs_status qs_gpu_encode_passes(qs_gpu_code *code, const qs_tiling *tiling,
         .tiling = tiling,
         .constants = constants,
         .err = err,
+        .addresses = qs_gpu_plain_addresses(code->shape, code->program->n_bits, tiling->low_bits),
         .dense = {.code = code, .constants = constants, .err = err},
-        .emitter = {code, tiling, constants, err, &self.dense, .layout = boundary_layout(code)},
-        .terms = {code, tiling, constants, err, .layout = &self.emitter.layout}};
+        .emitter = {code, tiling, constants, err, &self.dense, &self.addresses,
+                    .layout = first_layout(code)},
+        .terms = {code, tiling, constants, err, &self.addresses, .layout = &self.emitter.layout}};
     const qs_status status = add_everything(&self);
     qs_gpu_term_encoder_free(&self.terms);
     qs_gpu_emitter_free(&self.emitter);

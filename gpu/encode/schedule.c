@@ -39,7 +39,7 @@ static void install(qs_layout *layout, unsigned register_bit, qs_target target) 
 
 typedef struct scheduler {
     qs_op_list list;
-    qs_schedule *schedule;
+    qs_schedule *schedule; /* NULL if only the layout is wanted */
     /* The lowest `n_taken` register bits already have their masks in the current stage. */
     unsigned register_bits, n_taken;
     qs_layout layout;
@@ -92,24 +92,63 @@ static bool take(void *context, uint32_t index) {
         taken = place_dense(self, op, &placed);
         break;
     }
-    if (taken)
+    if (taken && self->schedule)
         self->schedule->ops.items[self->schedule->ops.count++] = placed;
     return taken;
 }
 
 qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err) {
-    scheduler self = {list, schedule, register_bits, register_bits, *first};
+    scheduler self = {list, schedule, register_bits, first ? register_bits : 0,
+                      first ? *first : qs_layout_plain()};
     qs_picker picker = {.list = list};
     schedule->ops.count = schedule->stages.count = 0;
     QS_TRY(qs_array_reserve(&schedule->ops, list.count, err));
     do {
         qs_picker_round(&picker, take, &self);
-        QS_TRY(qs_array_push(&schedule->stages, err, (qs_stage){self.layout, schedule->ops.count}));
+        QS_TRY(qs_array_push(&schedule->stages, err,
+                             (qs_stage){self.layout, schedule->ops.count, self.n_taken}));
         self.n_taken = 0;
         self.layout = qs_layout_plain();
     } while (picker.n_waiting);
     return QS_OK;
+}
+
+qs_stage qs_first_stage(qs_op_list list, unsigned register_bits) {
+    scheduler self = {list, NULL, register_bits, 0, qs_layout_plain()};
+    qs_picker picker = {.list = list};
+    qs_picker_round(&picker, take, &self);
+    return (qs_stage){.layout = self.layout, .n_taken = self.n_taken};
+}
+
+/* Returns whether the vector was independent of the subspace. */
+static bool extend(qs_span *space, uint32_t vector) {
+    return qs_span_reduce(space, vector) && qs_span_include(space, vector);
+}
+
+/* The free register bits and the other members' bits take X masks of the old layout. No op's Z mask
+ * tells those apart, so each op still finds its |0> and |1> by its own register bit alone. */
+bool qs_stage_fit_members(qs_stage *stage, unsigned register_bits, unsigned team_bits,
+                          const qs_span *low) {
+    const unsigned tile_bits = register_bits + team_bits;
+    qs_layout fitted = stage->layout;
+    qs_span placed = *low;
+    placed.capacity = tile_bits;
+    for (unsigned b = 0; b < stage->n_taken; b++)
+        if (!extend(&placed, fitted.x_mask[b]))
+            return false;
+    for (unsigned b = stage->n_taken, old = b; b < tile_bits; b++) {
+        const bool is_low = b >= register_bits && b < register_bits + low->count;
+        while (!is_low && !extend(&placed, stage->layout.x_mask[old]))
+            old++;
+        fitted.x_mask[b] = is_low ? low->basis[b - register_bits] : stage->layout.x_mask[old];
+    }
+    uint32_t positions[QS_NARROW_BITS];
+    qs_invert(fitted.x_mask, QS_NARROW_BITS, positions);
+    for (unsigned b = 0; b < QS_NARROW_BITS; b++)
+        fitted.z_mask[b] = qs_dot_each(positions, QS_NARROW_BITS, 1U << b);
+    stage->layout = fitted;
+    return true;
 }
 
 void qs_schedule_free(qs_schedule *schedule) {

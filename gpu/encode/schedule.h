@@ -37,6 +37,7 @@ typedef struct qs_placed_op {
 typedef struct qs_stage {
     qs_layout layout;
     size_t end;
+    unsigned n_taken; /* the ops need only the lowest so many register bits as they are */
 } qs_stage;
 
 typedef struct qs_schedule {
@@ -44,11 +45,21 @@ typedef struct qs_schedule {
     QS_ARRAY(qs_stage) stages;
 } qs_schedule;
 
-/* Replaces the contents of `schedule`, which the caller frees even after a failure. The first stage
- * has the layout `first`, and may be empty. The ops act on at most QS_NARROW_BITS bits, and
- * have at most two targets. */
+/* Replaces the contents of `schedule`, which the caller frees even after a failure. Unless `first`
+ * is NULL, the first stage has that layout, and may be empty. The ops act on at most QS_NARROW_BITS
+ * bits, and have at most two targets. */
 qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err);
+
+/* The first stage that qs_schedule_ops gives where `first` is NULL, without its `end`. */
+qs_stage qs_first_stage(qs_op_list list, unsigned register_bits);
+
+/* Changes a stage's layout so that the lowest bits of a member's number stand for the basis of
+ * `low`. Returns false, and changes nothing, if the stage's ops mix indices that differ by a vector
+ * of `low`. Afterwards the Z mask of an op may differ from its register bit's in the member's bits,
+ * which only the kernels for wide circuits allow. */
+bool qs_stage_fit_members(qs_stage *stage, unsigned register_bits, unsigned team_bits,
+                          const qs_span *low);
 
 void qs_schedule_free(qs_schedule *schedule);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-_Static_assert(1 << (QS_GPU_MANY_REGISTER_BITS + QS_GPU_MAX_GROUP_BITS) <= QS_TERM_IS_IMAGINARY,
+_Static_assert(QS_TERM_X_SHIFT + QS_GPU_MANY_REGISTER_BITS + QS_GPU_MAX_GROUP_BITS <= 32,
                "a term's masks must fit in its code");
 
 /* Terms are sorted by these keys in turn, and no two terms agree in all of them. SIGNS is the
@@ -10,7 +10,7 @@ _Static_assert(1 << (QS_GPU_MANY_REGISTER_BITS + QS_GPU_MAX_GROUP_BITS) <= QS_TE
 enum { EXPECTATION, X_MASK, IMAGINARY, SIGNS, WHOLE_Z, KEYS };
 
 typedef struct qs_gpu_placed_term {
-    uint32_t keys[KEYS], code;
+    uint32_t keys[KEYS], code, place_z;
     double coefficient;
 } placed_term;
 
@@ -21,11 +21,15 @@ static placed_term place_term(const qs_gpu_term_encoder *self, size_t index) {
         &self->code->program->terms.items[self->tiling->whole_terms.items[index]];
     const qs_gpu_shape shape = self->code->shape;
     const uint32_t x = qs_gpu_cell(shape, qs_layout_position(self->layout, term->x));
-    const uint32_t z = qs_layout_mask(self->layout, term->z);
-    return (placed_term){
-        .keys = {term->expectation, x, term->imaginary, z % (1U << shape.register_bits), whole->z},
-        .code = z | (term->imaginary ? QS_TERM_IS_IMAGINARY : 0) | x << QS_TERM_X_SHIFT,
-        .coefficient = term->coefficient};
+    const qs_span *indices = &self->addresses->indices;
+    const uint32_t signs =
+        qs_layout_mask(self->layout, qs_dot_each(indices->basis, indices->count, whole->z)) %
+        (1U << shape.register_bits);
+    return (placed_term){.keys = {term->expectation, x, term->imaginary, signs, whole->z},
+                         .code = signs | (term->imaginary ? QS_TERM_IS_IMAGINARY : 0) |
+                                 x << QS_TERM_X_SHIFT,
+                         .place_z = qs_gpu_place_mask(self->addresses, self->layout, whole->z),
+                         .coefficient = term->coefficient};
 }
 
 /* Returns the first key in which two terms differ, or else the last key. */
@@ -65,7 +69,7 @@ static qs_status place_terms(qs_gpu_term_encoder *self, size_t first, size_t end
 
 static qs_status add_term(qs_gpu_term_encoder *self, const placed_term *placed) {
     qs_gpu_term term = {.code = placed->code,
-                        .whole_z = placed->keys[WHOLE_Z],
+                        .place_z = placed->place_z,
                         .coefficient.float64 = placed->coefficient};
     if (self->code->module.precision == QS_FLOAT32)
         term.coefficient.float32 = (float)placed->coefficient;

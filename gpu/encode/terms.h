@@ -3,6 +3,7 @@
 #ifndef QS_GPU_ENCODE_TERMS_H
 #define QS_GPU_ENCODE_TERMS_H
 
+#include "gpu/encode/addresses.h"
 #include "gpu/encode/encode.h"
 
 /* The caller sets the fields up to `layout`, and zeroes the others. */
@@ -11,6 +12,7 @@ typedef struct qs_gpu_term_encoder {
     const qs_tiling *tiling;
     qs_gpu_constants *constants;
     qs_error *err;
+    const qs_gpu_addresses *addresses;
     const qs_layout *layout; /* the state's current layout, in which terms are measured */
 
     QS_ARRAY(qs_gpu_term) terms; /* of all passes so far */

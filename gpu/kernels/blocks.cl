@@ -1,23 +1,23 @@
 /* Runs the rotation blocks that factor.cl has factored: a diagonal matrix, a shear on each register
  * bit, and another diagonal matrix.
  *
- * In some tiles of a wide state a rotation u acts as X u X (see run_op). A shear commutes with X,
- * so such a tile needs only to read the diagonals in another order: register j takes entry j ^
- * flips. */
+ * At some places of a wide state a rotation u acts as X u X (see run_op). A shear commutes with X,
+ * so such a work-item needs only to read the diagonals in another order: register j takes entry
+ * j ^ flips. */
 #if QS_REGISTER_BITS == 4
 
 #define EACH_REGISTER_BIT(bit)                                                                     \
     QS_UNROLL                                                                                      \
     for (int bit = 0; bit < QS_REGISTER_BITS; bit++)
 
-/* The mask of the register bits whose rotations act as X u X in this tile. */
+/* The mask of the register bits whose rotations act as X u X at this place. */
 QS_INLINE unsigned find_flips(const member *self, qs_instruction instruction) {
     unsigned flips = 0;
 #if QS_WIDE
     const qs_register_masks z_masks =
         *CONSTANTS(qs_register_masks, self->constants, instruction.list);
     EACH_REGISTER_BIT (bit) {
-        flips |= item_parity(self, 0, z_masks.of_bit[bit]) << bit;
+        flips |= place_parity(self, z_masks.of_bit[bit]) << bit;
     }
 #endif
     return flips;

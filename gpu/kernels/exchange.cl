@@ -10,20 +10,30 @@ enum {
 };
 QS_ASSERT(the_nibbles_end_a_map, sizeof(qs_cell_map) == (HIGH_NIBBLE + 16) * WORD);
 
-/* Sets cells[j] to the cell that register j is written to or read from. The work-item's number is
- * added to a 32-bit offset and not to a pointer, which would take 64-bit arithmetic. */
-QS_INLINE void find_cells(const member *self, unsigned offset, bool reading,
-                          QS_LOCAL cell **cells) {
-    QS_GLOBAL const unsigned *map = self->constants + reading * sizeof(qs_cell_map) / WORD;
+/* Sets addresses[j] to origin ^ the address of register j, under the first or the `second` of two
+ * qs_cell_maps at an offset in the constant data. The work-item's number is added to a 32-bit
+ * offset and not to a pointer, which would take 64-bit arithmetic. */
+QS_INLINE void map_registers(const member *self, unsigned offset, bool second, unsigned origin,
+                             unsigned *addresses) {
+    QS_GLOBAL const unsigned *map = self->constants + second * sizeof(qs_cell_map) / WORD;
     const qs_register_masks register_masks = *CONSTANTS(qs_register_masks, map, offset);
-    const unsigned own = (map + LOW_NIBBLE)[offset + self->item % 16] ^
+    const unsigned own = origin ^ (map + LOW_NIBBLE)[offset + self->item % 16] ^
                          (map + HIGH_NIBBLE)[offset + self->item / 16];
     EACH_REGISTER (j) {
-        unsigned address = own;
+        addresses[j] = own;
         QS_UNROLL
         for (int s = 0; s < QS_REGISTER_BITS; s++)
-            address ^= j >> s & 1 ? register_masks.of_bit[s] : 0;
-        cells[j] = (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->exchange_buffer + address);
+            addresses[j] ^= j >> s & 1 ? register_masks.of_bit[s] : 0;
+    }
+}
+
+/* Sets cells[j] to the cell that register j is written to or read from. */
+QS_INLINE void find_cells(const member *self, unsigned offset, bool reading,
+                          QS_LOCAL cell **cells) {
+    unsigned addresses[REGISTERS];
+    map_registers(self, offset, reading, 0, addresses);
+    EACH_REGISTER (j) {
+        cells[j] = (QS_LOCAL cell *)((QS_LOCAL char *)self->memory->exchange_buffer + addresses[j]);
     }
 }
 

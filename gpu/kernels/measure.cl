@@ -24,8 +24,7 @@ QS_INLINE unsigned load_terms(const member *self, unsigned *next, real *factors)
         const qs_gpu_term term =
             CONSTANTS(qs_gpu_term, self->constants, self->args.terms)[(*next)++];
         code = term.code;
-        sum += item_parity(self, code >> QS_REGISTER_BITS, term.whole_z) ? -term.coefficient
-                                                                         : term.coefficient;
+        sum += place_parity(self, term.place_z) ? -term.coefficient : term.coefficient;
     } while (code & QS_TERM_SHARES_SIGNS);
     factors[0] = sum;
     QS_UNROLL

@@ -9,7 +9,6 @@
 QS_INLINE void run_row(member *self, QS_GLOBAL const real *cotangents, bool adjoint) {
     const unsigned flags = self->args.pass.flags;
     qs_amplitude ket[REGISTERS], bra[REGISTERS];
-    find_own_index(self);
     if (!adjoint && flags & QS_PASS_BUILDS_KET)
         build_product_state(self, ket);
     else if (self->live)

@@ -31,8 +31,7 @@ QS_INLINE unsigned find_active(const member *self, qs_instruction instruction) {
     for (unsigned i = 0; i < count_of(instruction); i++) {
         const qs_gpu_condition condition =
             CONSTANTS(qs_gpu_condition, self->constants, instruction.list)[i];
-        active &= item_parity(self, condition.in_tile >> 16, condition.whole) ? ~condition.in_tile
-                                                                              : condition.in_tile;
+        active &= place_parity(self, condition.places) ? ~condition.registers : condition.registers;
     }
     return active;
 }
@@ -120,9 +119,9 @@ QS_LEAF qs_overlaps run_op(const member *self, qs_instruction instruction, qs_am
     op.u = load_quaternion(self, instruction);
     if (backward)
         op.u = qs_inverse(op.u);
-    /* Where dot(z_mask, origin) is 1, the tile holds each pair in the order |1>, |0>. The op is
-     * then X u X, which has y and z negated, and the overlaps for Y and Z change sign too. */
-    const real flip = item_parity(self, 0, instruction.detail) ? -1 : 1;
+    /* Where dot(z_mask, place) is 1, the work-item holds each pair in the order |1>, |0>. The op
+     * is then X u X, which has y and z negated, and the overlaps for Y and Z change sign too. */
+    const real flip = QS_WIDE && place_parity(self, instruction.detail) ? -1 : 1;
     op.u.y *= flip;
     op.u.z *= flip;
     op.backward = backward;

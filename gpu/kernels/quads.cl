@@ -48,7 +48,7 @@ QS_INLINE unsigned find_quad_flips(const member *self, qs_instruction instructio
     if (!QS_WIDE)
         return 0;
     const qs_quad_op op = load_quad_op(self, instruction);
-    return item_parity(self, 0, op.z_masks[0]) | item_parity(self, 0, op.z_masks[1]) << 1;
+    return place_parity(self, op.z_masks[0]) | place_parity(self, op.z_masks[1]) << 1;
 }
 
 /* Returns sum + a b. Each part of the result has the same part of `b` in its last term. */

@@ -1,11 +1,5 @@
-/* Moves a stored state, or one tile of it, between the scratch and a team's registers.
- *
- * At both ends of a pass, register j of member m holds the index
- *
- *     origin ^ qs_combine(basis, j << team_bits | m).
- *
- * The members thus have the lowest bits of the tile, so a warp reads and writes whole cache
- * lines. */
+/* Moves a stored state, or one tile of it, between the scratch and a team's registers. The host has
+ * chosen the addresses so that a warp reads and writes whole cache lines. */
 
 /* An amplitude in memory, aligned for one wide load. */
 typedef struct __attribute__((aligned(2 * sizeof(real)))) stored_amplitude {
@@ -35,23 +29,13 @@ QS_INLINE QS_GLOBAL stored_amplitude *state_of(QS_GLOBAL real *scratch, qs_state
     return state;
 }
 
-/* Sets own_index = qs_combine(basis, m) for member m, and the origin to zero. */
-QS_INLINE void find_own_index(member *self) {
-    self->origin = self->own_index = 0;
-    QS_NO_UNROLL
-    for (unsigned b = 0; b < self->args.team_bits; b++)
-        self->own_index ^= self->item >> b & 1 ? self->constants[self->args.pass.basis + b] : 0;
+QS_INLINE QS_GLOBAL const qs_tile_addresses *addresses_of(const member *self) {
+    return CONSTANTS(qs_tile_addresses, self->constants, self->args.pass.addresses);
 }
 
-/* The index that register j holds at both ends of a pass. */
-QS_INLINE unsigned index_of(const member *self, int j) {
-    QS_GLOBAL const unsigned *register_masks =
-        self->constants + self->args.pass.basis + self->args.team_bits;
-    unsigned index = self->origin ^ self->own_index;
-    QS_UNROLL
-    for (int s = 0; s < QS_REGISTER_BITS; s++)
-        index ^= j >> s & 1 ? register_masks[s] : 0;
-    return index;
+/* Sets addresses[j] to the address of register j. */
+QS_INLINE void find_addresses(const member *self, bool storing, unsigned *addresses) {
+    map_registers(self, self->args.pass.addresses, storing, self->origin, addresses);
 }
 
 /* Loops over the registers that hold amplitudes. A small state does not fill a work-item's
@@ -69,18 +53,22 @@ QS_INLINE void clear_state(qs_amplitude *v) {
 QS_LEAF void load_state(const member *self, qs_amplitude *v, unsigned which) {
     QS_GLOBAL const stored_amplitude *state =
         state_of(self->scratch, self->args.states, self->row, which);
+    unsigned addresses[REGISTERS];
+    find_addresses(self, false, addresses);
     if (!QS_WIDE)
         clear_state(v);
     EACH_STORED (j) {
-        v[j] = load_amplitude(state, index_of(self, j));
+        v[j] = load_amplitude(state, addresses[j]);
     }
 }
 
 QS_LEAF void add_state(const member *self, qs_amplitude *v, unsigned which) {
     QS_GLOBAL const stored_amplitude *state =
         state_of(self->scratch, self->args.states, self->row, which);
+    unsigned addresses[REGISTERS];
+    find_addresses(self, false, addresses);
     EACH_STORED (j) {
-        const qs_amplitude added = load_amplitude(state, index_of(self, j));
+        const qs_amplitude added = load_amplitude(state, addresses[j]);
         v[j].re += added.re;
         v[j].im += added.im;
     }
@@ -89,8 +77,10 @@ QS_LEAF void add_state(const member *self, qs_amplitude *v, unsigned which) {
 QS_LEAF void store_state(const member *self, const qs_amplitude *v, unsigned which) {
     QS_GLOBAL stored_amplitude *state =
         state_of(self->scratch, self->args.states, self->row, which);
+    unsigned addresses[REGISTERS];
+    find_addresses(self, true, addresses);
     EACH_STORED (j) {
-        store_amplitude(state, index_of(self, j), v[j]);
+        store_amplitude(state, addresses[j], v[j]);
     }
 }
 

@@ -46,11 +46,9 @@ typedef struct member {
     qs_sweep_arguments args;
     /* The work-item's number in its work-group, and the number of the current portion. */
     unsigned item, portion;
-    unsigned row; /* a team without work has a valid row too, so that it can read */
-    bool live;    /* false for a team past the last row or tile */
-    /* For stored states: register 0 holds the index origin ^ own_index, and `origin` is the
-     * tile's. */
-    unsigned origin, own_index;
+    unsigned row;    /* a team without work has a valid row too, so that it can read */
+    bool live;       /* false for a team past the last row or tile */
+    unsigned origin; /* for stored states, the address of the origin of the team's tile */
 } member;
 
 QS_INLINE member member_of(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *scratch,
@@ -61,12 +59,13 @@ QS_INLINE member member_of(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *
     self.memory = memory;
     self.args = args;
     self.item = ITEM;
+    self.origin = 0;
     return self;
 }
 
-/* Returns dot(mask, work-item) ^ dot(whole_mask, origin). A narrow circuit has no second term. */
-QS_INLINE unsigned item_parity(const member *self, unsigned mask, unsigned whole_mask) {
-    return popcount((self->item & mask) ^ (QS_WIDE ? self->origin & whole_mask : 0)) & 1;
+/* Returns dot(mask, place). In a narrow circuit the mask has only the bits of a member. */
+QS_INLINE unsigned place_parity(const member *self, unsigned mask) {
+    return popcount((QS_WIDE ? self->portion * GROUP_SIZE + self->item : self->item) & mask) & 1;
 }
 
 /* A team that fits in a warp exchanges through cells that no other warp touches, so it need only

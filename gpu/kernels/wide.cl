@@ -19,7 +19,6 @@ QS_INLINE unsigned deposit(unsigned bits, unsigned mask) {
 QS_INLINE void begin_pass(member *self) {
     self->row = GROUP / self->args.row_groups;
     self->portion = GROUP % self->args.row_groups;
-    find_own_index(self);
 }
 
 QS_INLINE unsigned count_tiles(const member *self) {
@@ -30,7 +29,7 @@ QS_INLINE unsigned count_tiles(const member *self) {
 QS_INLINE void begin_tile(member *self) {
     const unsigned number = (self->portion * GROUP_SIZE + self->item) >> self->args.team_bits;
     self->live = number < count_tiles(self);
-    self->origin = deposit(number, self->constants[self->args.pass.basis - 1]);
+    self->origin = deposit(number, addresses_of(self)->outer);
 }
 
 QS_INLINE bool next_portion(member *self) {

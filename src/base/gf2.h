@@ -90,6 +90,47 @@ static inline bool qs_span_is_orthogonal(const qs_span *space, uint32_t vector) 
     return qs_dot_each(space->basis, space->count, vector) == 0;
 }
 
+/* The vectors that lie in both subspaces. Gaussian elimination finds the sums of a's basis vectors
+ * of which nothing is left after reduction by `b`. */
+static inline qs_span qs_span_intersection(const qs_span *a, const qs_span *b) {
+    qs_span both = {.capacity = QS_GF2_DIMENSIONS}, sums = *a;
+    uint32_t rests[QS_GF2_DIMENSIONS];
+    for (unsigned i = 0; i < a->count; i++) {
+        rests[i] = qs_span_reduce(b, a->basis[i]);
+        for (unsigned k = 0; k < i; k++) {
+            if (rests[k] && rests[i] & qs_pivot_of(rests[k])) {
+                rests[i] ^= rests[k];
+                sums.basis[i] ^= sums.basis[k];
+            }
+        }
+        if (!rests[i])
+            qs_span_include(&both, sums.basis[i]);
+    }
+    return both;
+}
+
+/* Inverts a matrix of `count` independent columns, each of `count` bits, by Gauss-Jordan
+ * elimination. Then qs_combine(columns, inverse[b]) is 1 << b. */
+static inline void qs_invert(const uint32_t *columns, unsigned count, uint32_t *inverse) {
+    uint32_t images[QS_GF2_DIMENSIONS];
+    for (unsigned b = 0; b < count; b++) {
+        images[b] = columns[b];
+        inverse[b] = 1U << b;
+    }
+    for (unsigned b = 0; b < count; b++) {
+        for (unsigned k = b + 1; k < count && !(images[b] >> b & 1); k++) {
+            images[b] ^= images[k];
+            inverse[b] ^= inverse[k];
+        }
+        for (unsigned k = 0; k < count; k++) {
+            if (k != b && images[k] >> b & 1) {
+                images[k] ^= images[b];
+                inverse[k] ^= inverse[b];
+            }
+        }
+    }
+}
+
 /* An affine subspace: the vectors origin ^ qs_combine(basis, c), for all c below 2^dimension. */
 typedef struct qs_coset {
     uint32_t origin, basis[QS_GF2_DIMENSIONS];

@@ -24,22 +24,42 @@ typedef struct term_group {
     uint32_t first, end, rank;
 } term_group;
 
+/* The subspace of a pass while it grows. It must be left with `low_bits` dimensions in common with
+ * the tiler's `anchor`, so `with_anchor`, the sum of the two, has a capacity of its own. */
+typedef struct growing_space {
+    qs_span own, with_anchor;
+} growing_space;
+
+static bool grow(growing_space *space, uint32_t x_mask) {
+    if (!qs_span_reduce(&space->own, x_mask))
+        return true;
+    return space->own.count < space->own.capacity && qs_span_include(&space->with_anchor, x_mask) &&
+           qs_span_include(&space->own, x_mask);
+}
+
 typedef struct tiler {
     const qs_program *program;
     qs_tiling *tiling;
     unsigned low_bits, most_targets;
     bool twists;
     bool (*tiles_dense)(const qs_op *op);
-    qs_span space;            /* the subspace of the pass that is being filled */
+    qs_span anchor;           /* the indices that may be at the lowest addresses */
+    growing_space growing;    /* of the pass that is being filled */
+    qs_span space;            /* of the pass that was closed last */
     QS_ARRAY(qs_op) sweep;    /* the ops of the forward or backward sweep, in its order */
     QS_ARRAY(uint32_t) whole; /* the program's indices of those ops */
     QS_ARRAY(term_group) groups;
     qs_error *err;
 } tiler;
 
-static void open_pass(tiler *self, unsigned low_bits) {
-    self->space = (qs_span){.capacity = self->tiling->tile_bits};
-    include_low_bits(&self->space, low_bits);
+/* The first pass has the lowest bits as its basis. */
+static void open_pass(tiler *self) {
+    const unsigned tile_bits = self->tiling->tile_bits;
+    self->growing = (growing_space){{.capacity = tile_bits}, self->anchor};
+    self->growing.with_anchor.capacity =
+        (unsigned)qs_min(self->anchor.count + tile_bits - self->low_bits, QS_GF2_DIMENSIONS);
+    if (!self->tiling->passes.count)
+        include_low_bits(&self->growing.own, tile_bits);
 }
 
 static void include_if_high(const tiler *self, qs_span *x_masks, uint32_t x_mask) {
@@ -74,6 +94,9 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
                     .outer = (uint32_t)(((uint64_t)1 << self->program->n_bits) - 1),
                     .first = first,
                     .count = end - first};
+    self->space = self->growing.own;
+    for (unsigned i = 0; i < self->anchor.count; i++)
+        qs_span_include(&self->space, self->anchor.basis[i]);
     include_low_bits(&self->space, self->space.capacity);
     if (self->twists && kind != QS_MEASURE && self->tiling->passes.count)
         twist(self, first, end);
@@ -82,17 +105,25 @@ static qs_status close_pass(tiler *self, qs_pass_kind kind, size_t first, size_t
     return qs_array_push(&self->tiling->passes, self->err, pass);
 }
 
+/* A pass that changes the ket may move any of its indices to the lowest addresses. Any other pass
+ * leaves the choice to the last one that did. */
+static void move_anchor(tiler *self, bool changes_ket) {
+    if (self->tiling->rearranges)
+        self->anchor =
+            changes_ket ? self->space : qs_span_intersection(&self->anchor, &self->space);
+}
+
 static bool is_untiled(const tiler *self, const qs_op *op) {
     return op->n_targets && (op->n_targets > self->most_targets || !self->tiles_dense(op));
 }
 
 /* Extends the subspace by the X masks of all a dense op's targets, or else leaves it as it is. */
 static bool include_targets(tiler *self, const qs_op *op) {
-    qs_span grown = self->space;
+    growing_space grown = self->growing;
     for (uint32_t t = 0; t < op->n_targets; t++)
-        if (!qs_span_include(&grown, self->program->targets.items[op->first_target + t].x_mask))
+        if (!grow(&grown, self->program->targets.items[op->first_target + t].x_mask))
             return false;
-    self->space = grown;
+    self->growing = grown;
     return true;
 }
 
@@ -102,7 +133,7 @@ static bool take_op(void *context, uint32_t index) {
     tiler *self = context;
     const qs_op *op = &self->sweep.items[index];
     if (is_untiled(self, op) ||
-        !(op->n_targets ? include_targets(self, op) : qs_span_include(&self->space, op->x_mask)))
+        !(op->n_targets ? include_targets(self, op) : grow(&self->growing, op->x_mask)))
         return false;
     self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->whole.items[index];
     return true;
@@ -130,28 +161,48 @@ static qs_status add_local_op(tiler *self, qs_op op) {
     return qs_array_push(&tiling->ops, self->err, op);
 }
 
-static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
-    const qs_program *program = self->program;
-    self->sweep.count = self->whole.count = 0;
-    for (size_t n = 0; n < program->ops.count; n++) {
-        const size_t i = kind == QS_BACKWARD ? program->ops.count - 1 - n : n;
-        const qs_op *op = &program->ops.items[i];
-        if (kind == QS_BACKWARD ? op->trained || op->undone : i >= program->n_product_ops) {
-            QS_TRY(qs_array_push(&self->sweep, self->err, *op));
-            QS_TRY(qs_array_push(&self->whole, self->err, (uint32_t)i));
-        }
+static qs_status list_op(tiler *self, size_t index) {
+    QS_TRY(qs_array_push(&self->sweep, self->err, self->program->ops.items[index]));
+    return qs_array_push(&self->whole, self->err, (uint32_t)index);
+}
+
+static qs_status list_forward(tiler *self) {
+    for (size_t i = self->program->n_product_ops; i < self->program->ops.count; i++)
+        QS_TRY(list_op(self, i));
+    return QS_OK;
+}
+
+/* The ops come in the reverse of the order that the forward passes gave them, so that the backward
+ * passes fill as well as those did. */
+static qs_status list_backward(tiler *self) {
+    const size_t n_product_ops = self->program->n_product_ops;
+    for (size_t n = self->program->ops.count; n--;) {
+        const size_t i = n < n_product_ops ? n : self->tiling->whole_ops.items[n - n_product_ops];
+        if (self->program->ops.items[i].trained || self->program->ops.items[i].undone)
+            QS_TRY(list_op(self, i));
     }
+    return QS_OK;
+}
+
+static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
+    self->sweep.count = self->whole.count = 0;
+    QS_TRY(kind == QS_FORWARD ? list_forward(self) : list_backward(self));
     return qs_array_reserve(&self->tiling->whole_ops, self->sweep.count, self->err);
 }
 
 static qs_status add_tiled_pass(tiler *self, qs_pass_kind kind, qs_picker *picker) {
     qs_tiling *tiling = self->tiling;
     const size_t first = tiling->ops.count;
-    open_pass(self, tiling->passes.count ? self->low_bits : tiling->tile_bits);
+    open_pass(self);
     qs_picker_round(picker, take_op, self);
     QS_TRY(close_pass(self, kind, first, tiling->whole_ops.count));
-    for (size_t i = first; i < tiling->whole_ops.count; i++)
-        QS_TRY(add_local_op(self, self->program->ops.items[tiling->whole_ops.items[i]]));
+    bool changes_ket = kind == QS_FORWARD;
+    for (size_t i = first; i < tiling->whole_ops.count; i++) {
+        const qs_op *op = &self->program->ops.items[tiling->whole_ops.items[i]];
+        changes_ket |= op->undone;
+        QS_TRY(add_local_op(self, *op));
+    }
+    move_anchor(self, changes_ket && (kind != QS_FORWARD || picker->n_waiting));
     return QS_OK;
 }
 
@@ -209,7 +260,7 @@ static qs_status list_term_groups(tiler *self) {
 /* Takes a group into the pass if the subspace can hold its X mask. list_term_groups has reserved
  * room for every term. */
 static bool take_term_group(tiler *self, term_group group) {
-    if (!qs_span_include(&self->space, self->program->terms.items[group.first].x))
+    if (!grow(&self->growing, self->program->terms.items[group.first].x))
         return false;
     for (uint32_t i = group.first; i < group.end; i++)
         self->tiling->whole_terms.items[self->tiling->whole_terms.count++] = i;
@@ -236,9 +287,10 @@ static qs_status add_measuring_passes(tiler *self) {
     size_t next = 0;
     do {
         const size_t first = tiling->terms.count;
-        open_pass(self, self->low_bits);
+        open_pass(self);
         next = take_terms(self, next);
         QS_TRY(close_pass(self, QS_MEASURE, first, tiling->whole_terms.count));
+        move_anchor(self, false);
         for (size_t i = first; i < tiling->whole_terms.count; i++) {
             qs_program_term term = program->terms.items[tiling->whole_terms.items[i]];
             term.x = qs_span_coordinates(&self->space, term.x);
@@ -259,10 +311,16 @@ qs_status qs_tile(const qs_program *program, qs_tile_shape shape, qs_tiling *til
                   .most_targets = shape.tiles_dense ? room : 0,
                   .tiles_dense = shape.tiles_dense,
                   .twists = shape.twists,
+                  .anchor.capacity = shape.low_bits,
                   .err = err};
     tiling->tile_bits = shape.tile_bits;
+    tiling->low_bits = shape.low_bits;
     tiling->keeps_bra = program->trains_embeddings;
+    tiling->rearranges = shape.rearranges;
+    include_low_bits(&self.anchor, shape.low_bits);
     qs_status status = add_sweep(&self, QS_FORWARD);
+    self.anchor.count = shape.low_bits;
+    tiling->final_low = self.anchor;
     if (status == QS_OK)
         status = add_measuring_passes(&self);
     if (status == QS_OK)
@@ -287,6 +345,13 @@ size_t qs_tiling_bytes(const qs_tiling *tiling) {
 #define BYTES(array) (tiling->array.capacity * sizeof *tiling->array.items)
     return BYTES(passes) + BYTES(ops) + BYTES(conditions) + BYTES(targets) + BYTES(terms) +
            BYTES(whole_ops) + BYTES(whole_terms);
+}
+
+qs_span qs_pass_subspace(const qs_tiling *tiling, const qs_pass *pass) {
+    qs_span space = {.capacity = tiling->tile_bits};
+    for (unsigned i = 0; i < tiling->tile_bits; i++)
+        qs_span_include(&space, pass->basis[i]);
+    return space;
 }
 
 bool qs_pass_undoes(const qs_tiling *tiling, const qs_pass *pass) {

@@ -41,8 +41,10 @@ typedef struct qs_pass {
  * pass have the same local X mask only if they are in the same group, but their local Z masks may
  * agree where the whole ones differ. */
 typedef struct qs_tiling {
-    unsigned tile_bits;
-    bool keeps_bra; /* the embeddings' gradient needs the bra after the last pass */
+    unsigned tile_bits, low_bits;
+    bool keeps_bra;  /* the embeddings' gradient needs the bra after the last pass */
+    bool rearranges; /* as in the qs_tile_shape */
+    qs_span final_low;
     QS_ARRAY(qs_pass) passes;
     QS_ARRAY(qs_op) ops; /* with local masks, as the conditions, targets and terms have too */
     QS_ARRAY(qs_condition) conditions;
@@ -58,6 +60,12 @@ typedef struct qs_tiling {
  * set. Then they get low bits that reorder each piece so that few of the local X masks have a low
  * bit. The CPU uses that, because its low bits are SIMD lanes, and mixing lanes costs shuffles.
  *
+ * A backend that `rearranges` may put other indices at the lowest addresses in each pass that
+ * changes the ket, and takes no untiled op. Then no basis needs the lowest bits. Instead, such a
+ * pass and all that follow it, up to the next such pass, have `low_bits` dimensions in common. For
+ * the last forward pass those are the tiling's `final_low`, which the forward ops alone decide, so
+ * that the final ket has the same order in every mode.
+ *
  * A dense op is untiled unless `tiles_dense`, which may be NULL, accepts it. It is also untiled if
  * its targets and the low bits together are more than `tile_bits`, unless the tile is the whole
  * state. */
@@ -65,6 +73,7 @@ typedef struct qs_tile_shape {
     unsigned tile_bits, low_bits;
     bool twists;
     bool (*tiles_dense)(const qs_op *op);
+    bool rearranges;
 } qs_tile_shape;
 
 /* Fills a zeroed tiling, which the caller frees even after a failure. */
@@ -75,13 +84,22 @@ void qs_tiling_free(qs_tiling *tiling);
 /* The bytes that a tiling has allocated. */
 size_t qs_tiling_bytes(const qs_tiling *tiling);
 
+/* A measuring pass has no ops. */
 static inline qs_op_list qs_pass_ops(const qs_tiling *tiling, const qs_pass *pass) {
-    return (qs_op_list){pass->count ? tiling->ops.items + pass->first : NULL, pass->count,
+    const size_t count = pass->kind == QS_MEASURE ? 0 : pass->count;
+    return (qs_op_list){count ? tiling->ops.items + pass->first : NULL, count,
                         tiling->conditions.items, tiling->targets.items};
 }
+
+/* The subspace of a tiled pass. */
+qs_span qs_pass_subspace(const qs_tiling *tiling, const qs_pass *pass);
 
 /* Whether a backward pass changes the states and a later step reads them, so that they must be
  * stored. */
 bool qs_pass_undoes(const qs_tiling *tiling, const qs_pass *pass);
+
+static inline bool qs_pass_changes_ket(const qs_tiling *tiling, const qs_pass *pass) {
+    return pass->kind == QS_FORWARD || (pass->kind == QS_BACKWARD && qs_pass_undoes(tiling, pass));
+}
 
 #endif
