@@ -27,6 +27,7 @@
     X(clSetKernelArg)                                                                              \
     X(clReleaseKernel)                                                                             \
     X(clCreateBuffer)                                                                              \
+    X(clCreateSubBuffer)                                                                           \
     X(clReleaseMemObject)                                                                          \
     X(clCreateCommandQueue)                                                                        \
     X(clReleaseCommandQueue)                                                                       \

@@ -121,6 +121,12 @@ static qs_status describe(qs_opencl_device *details, qs_device *device, qs_error
     ask_optional(details->id, CL_DEVICE_DOUBLE_FP_CONFIG, &float64, sizeof float64);
     device->info.float64 = float64 != 0;
     ask_optional(details->id, CL_DEVICE_UUID_KHR, device->uuid, sizeof device->uuid);
+    cl_uint major = 0, minor = 0;
+    if (details->is_nvidia) {
+        ask_optional(details->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major, sizeof major);
+        ask_optional(details->id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor, sizeof minor);
+    }
+    details->limits.tensor_cores = qs_gpu_has_fast_tensor_cores(major, minor);
     return QS_OK;
 }
 

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The kernel files, which the build concatenates and embeds as one string. */
-extern const unsigned char qs_opencl_source[];
+/* The kernel files, which the build concatenates and embeds as one string for each source. */
+extern const unsigned char qs_opencl_source[], qs_opencl_shortcut_source[];
 
 typedef struct build_request {
     cl_context context;
@@ -20,7 +20,7 @@ typedef struct build_request {
 
 qs_status qs_opencl_kernels_create(cl_program program, qs_gpu_module module,
                                    cl_kernel kernels[QS_GPU_KERNELS], qs_error *err) {
-    for (unsigned i = 0; i < qs_gpu_kernel_count(module); i++) {
+    for (unsigned i = qs_gpu_first_kernel(module); i < qs_gpu_kernels_end(module); i++) {
         cl_int code = CL_SUCCESS;
         kernels[i] = qs_opencl.clCreateKernel(program, qs_gpu_kernel_names[i], &code);
         const qs_status status = qs_opencl_check(code, "clCreateKernel", err);
@@ -63,7 +63,8 @@ static qs_status check_work_group_size(const build_request *request, cl_program 
     const bool can_shrink = request->module.group_bits > QS_GPU_MIN_GROUP_BITS;
     cl_kernel kernels[QS_GPU_KERNELS] = {NULL};
     qs_status status = qs_opencl_kernels_create(program, request->module, kernels, err);
-    for (unsigned i = 0; status == QS_OK && i < qs_gpu_kernel_count(request->module); i++) {
+    for (unsigned i = qs_gpu_first_kernel(request->module);
+         status == QS_OK && i < qs_gpu_kernels_end(request->module); i++) {
         size_t most = 0;
         status = QS_OPENCL_CALL(err, clGetKernelWorkGroupInfo, kernels[i], request->device,
                                 CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
@@ -131,20 +132,23 @@ static void store_cached(const build_request *request, cl_program program) {
 
 qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,
                                   qs_gpu_module module, cl_program *out, qs_error *err) {
-    build_request request = {.context = context,
-                             .device = device->id,
-                             .module = module,
-                             .source = (const char *)qs_opencl_source};
+    build_request request = {
+        .context = context,
+        .device = device->id,
+        .module = module,
+        .source = (const char *)(module.shortcuts ? qs_opencl_shortcut_source : qs_opencl_source)};
     /* Without -w, some compilers print their warnings to the user's terminal. The limit on NVIDIA's
      * registers is explained at QS_ADJOINT_ENTRY in the kernel source. */
-    (void)snprintf(request.options, sizeof request.options,
-                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
-                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d%s",
-                   module.precision == QS_FLOAT64, module.register_bits, module.group_bits,
-                   device->is_nvidia, module.stored, module.wide, module.dense,
-                   device->is_nvidia && module.stored && module.precision == QS_FLOAT32
-                       ? " -cl-nv-maxrregcount=128"
-                       : "");
+    (void)snprintf(
+        request.options, sizeof request.options,
+        "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
+        "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d%s%s",
+        module.precision == QS_FLOAT64, module.register_bits, module.group_bits, device->is_nvidia,
+        module.stored, module.wide, module.dense,
+        device->is_nvidia && module.stored && module.precision == QS_FLOAT32
+            ? " -cl-nv-maxrregcount=128"
+            : "",
+        module.shortcuts && device->limits.tensor_cores ? " -DQS_TENSOR_CORES=1" : "");
     request.cache_key = qs_opencl_cache_key(qs_opencl_cache_key(device->cache_key, request.options),
                                             request.source);
 

@@ -64,7 +64,7 @@ static void queue_close(qs_gpu_queue *queue) {
 
 static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error *err) {
     cl_kernel *kernels = queue->kernels[qs_opencl_program_index(module)];
-    if (kernels[0])
+    if (kernels[qs_gpu_first_kernel(module)])
         return QS_OK;
     cl_program program = NULL;
     QS_TRY(qs_opencl_program(queue->device, module, &program, err));
@@ -95,6 +95,21 @@ static qs_status queue_allocate(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer
 static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
     (void)queue;
     (void)qs_opencl.clReleaseMemObject(buffer.object);
+}
+
+static qs_status view(qs_gpu_buffer buffer, size_t offset, size_t bytes, qs_gpu_buffer *out,
+                      qs_error *err) {
+    const cl_buffer_region region = {offset, bytes};
+    cl_int code = CL_SUCCESS;
+    cl_mem memory = qs_opencl.clCreateSubBuffer(buffer.object, CL_MEM_READ_WRITE,
+                                                CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    QS_TRY(check_allocation(code, "clCreateSubBuffer", err));
+    *out = (qs_gpu_buffer){.object = memory};
+    return QS_OK;
+}
+
+static void drop_view(qs_gpu_buffer view) {
+    (void)qs_opencl.clReleaseMemObject(view.object);
 }
 
 /* OpenCL has no function that pins memory. But drivers pin a buffer that has CL_MEM_ALLOC_HOST_PTR,
@@ -231,6 +246,8 @@ const qs_gpu_driver qs_opencl_driver = {
     .load = queue_load,
     .allocate = queue_allocate,
     .deallocate = queue_deallocate,
+    .view = view,
+    .drop_view = drop_view,
     .pin = queue_pin,
     .unpin = queue_unpin,
     .upload = queue_upload,

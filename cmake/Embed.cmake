@@ -22,23 +22,21 @@ endif()
 
 include_guard(GLOBAL)
 
-# Sets `out` to one file that joins QSHARD_KERNEL_FILES, with #line directives so that compilers
-# name the originals. A target that uses the file must depend on qshard_kernel_source.
-function(qshard_join_kernels out)
-  set(joined ${PROJECT_BINARY_DIR}/kernels.cl)
-  set(${out} ${joined} PARENT_SCOPE)
-  if(TARGET qshard_kernel_source)
-    return()
+# Lets `target` use <name>.cl in the build's top folder. That file joins `files`, with #line
+# directives so that compilers name the originals.
+function(qshard_join_kernels target name files)
+  set(joined ${PROJECT_BINARY_DIR}/${name}.cl)
+  if(NOT TARGET qshard_${name}_source)
+    add_custom_command(
+      OUTPUT ${joined}
+      COMMAND ${CMAKE_COMMAND} -DACTION=join -DROOT=${PROJECT_SOURCE_DIR} "-DINPUTS=${files}"
+              -DOUTPUT=${joined} -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+      DEPENDS ${files} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+      COMMENT "Joining ${name}.cl"
+      VERBATIM)
+    add_custom_target(qshard_${name}_source DEPENDS ${joined})
   endif()
-  add_custom_command(
-    OUTPUT ${joined}
-    COMMAND ${CMAKE_COMMAND} -DACTION=join -DROOT=${PROJECT_SOURCE_DIR}
-            "-DINPUTS=${QSHARD_KERNEL_FILES}" -DOUTPUT=${joined}
-            -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
-    DEPENDS ${QSHARD_KERNEL_FILES} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
-    COMMENT "Joining the kernel source"
-    VERBATIM)
-  add_custom_target(qshard_kernel_source DEPENDS ${joined})
+  add_dependencies(${target} qshard_${name}_source)
 endfunction()
 
 # Gives `target` the array `const unsigned char name[]`: the bytes of `input`, and then a zero so

@@ -73,21 +73,29 @@ if(QSHARD_WERROR)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-qshard_join_kernels(kernel_source)
-add_dependencies(qshard_cuda qshard_kernel_source)
+qshard_join_kernels(qshard_cuda kernels "${QSHARD_KERNEL_FILES}")
+qshard_join_kernels(qshard_cuda shortcuts "${QSHARD_SHORTCUT_FILES}")
 
-# Builds one module of gpu/driver.h into the array qs_cuda_<name>.
-function(qshard_cuda_module name double register_bits stored wide dense)
+# Builds one module of gpu/driver.h into the array qs_cuda_<name>. Further arguments go to nvcc.
+function(qshard_cuda_build name source)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(
     OUTPUT ${image}
-    COMMAND ${nvcc} ${flags} -DQS_DOUBLE=${double} -DQS_REGISTER_BITS=${register_bits}
-            -DQS_STORED=${stored} -DQS_WIDE=${wide} -DQS_DENSE=${dense} ${kernel_source}
-            -o ${image}
-    DEPENDS ${kernel_source} ${nvcc}
+    COMMAND ${nvcc} ${flags} ${ARGN} ${PROJECT_BINARY_DIR}/${source} -o ${image}
+    DEPENDS ${PROJECT_BINARY_DIR}/${source} ${nvcc}
     COMMENT "Building the CUDA module ${name}"
     VERBATIM)
   qshard_embed(qshard_cuda qs_cuda_${name} ${image})
+endfunction()
+
+# These use only some of the functions in the files that they share with the other modules.
+set(allow_unused -Xcudafe=--diag_suppress=declared_but_not_referenced)
+qshard_cuda_build(float32_shortcuts shortcuts.cl -DQS_DOUBLE=0 ${allow_unused})
+qshard_cuda_build(float64_shortcuts shortcuts.cl -DQS_DOUBLE=1 ${allow_unused})
+
+function(qshard_cuda_module name double register_bits stored wide dense)
+  qshard_cuda_build(${name} kernels.cl -DQS_DOUBLE=${double} -DQS_REGISTER_BITS=${register_bits}
+                    -DQS_STORED=${stored} -DQS_WIDE=${wide} -DQS_DENSE=${dense})
 endfunction()
 
 qshard_cuda_module(float32_register_bits2 0 2 0 0 0)

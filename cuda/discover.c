@@ -80,7 +80,8 @@ static qs_status describe(int ordinal, qs_device *device, qs_error *err) {
         .exclusive = mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS,
         .limits = {.group_bits = QS_CUDA_GROUP_BITS,
                    .compute_units = (unsigned)units,
-                   .max_allocation = memory},
+                   .max_allocation = memory,
+                   .tensor_cores = qs_gpu_has_fast_tensor_cores((unsigned)major, (unsigned)minor)},
     };
     return QS_OK;
 }

@@ -10,9 +10,10 @@ extern const unsigned char qs_cuda_float32_register_bits2[], qs_cuda_float32_reg
 extern const unsigned char qs_cuda_float64_register_bits2[], qs_cuda_float64_register_bits4[],
     qs_cuda_float64_stored[], qs_cuda_float64_wide[], qs_cuda_float64_stored_dense[],
     qs_cuda_float64_wide_dense[];
+extern const unsigned char qs_cuda_float32_shortcuts[], qs_cuda_float64_shortcuts[];
 
 _Static_assert(QS_GPU_FEW_REGISTER_BITS == 2 && QS_GPU_MANY_REGISTER_BITS == 4 &&
-                   QS_GPU_MODULES == 12,
+                   QS_GPU_MODULES == 14,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
 /* Indexed by qs_gpu_module_index. */
@@ -20,12 +21,13 @@ static const unsigned char *const images[QS_GPU_MODULES] = {
     qs_cuda_float32_register_bits2, qs_cuda_float32_register_bits4, qs_cuda_float32_stored,
     qs_cuda_float32_wide,           qs_cuda_float32_stored_dense,   qs_cuda_float32_wide_dense,
     qs_cuda_float64_register_bits2, qs_cuda_float64_register_bits4, qs_cuda_float64_stored,
-    qs_cuda_float64_wide,           qs_cuda_float64_stored_dense,   qs_cuda_float64_wide_dense};
+    qs_cuda_float64_wide,           qs_cuda_float64_stored_dense,   qs_cuda_float64_wide_dense,
+    qs_cuda_float32_shortcuts,      qs_cuda_float64_shortcuts};
 
 static qs_status load_module(qs_gpu_module module, qs_cuda_module *loaded, qs_error *err) {
     CUmodule handle = NULL;
     QS_TRY(QS_CUDA_CALL(err, cuModuleLoadData, &handle, images[qs_gpu_module_index(module)]));
-    for (unsigned i = 0; i < qs_gpu_kernel_count(module); i++) {
+    for (unsigned i = qs_gpu_first_kernel(module); i < qs_gpu_kernels_end(module); i++) {
         const qs_status status = QS_CUDA_CALL(err, cuModuleGetFunction, &loaded->kernels[i], handle,
                                               qs_gpu_kernel_names[i]);
         if (status != QS_OK) {

@@ -1,6 +1,7 @@
 #include "cuda/part.h"
 
 #include "cuda/reset_recovery.h"
+#include "gpu/runtime/shortcut.h"
 
 qs_cuda_part qs_cuda_part_of(const qs_queued_call *call, size_t index) {
     const qs_part *assigned = &call->parts[index];
@@ -21,15 +22,20 @@ qs_cuda_part qs_cuda_part_of(const qs_queued_call *call, size_t index) {
     return self;
 }
 
-/* The most rows that a chunk can have if the part has `bytes` of memory. */
-static size_t rows_within(const qs_cuda_part *self, size_t bytes) {
-    return qs_gpu_fit_rows(&self->plan->code, &self->executor->slots->limits, self->call->rows,
-                           bytes - self->fixed_bytes, self->row_bytes);
+/* The code, and the most rows of a chunk, if the part has `bytes` of memory. */
+static qs_gpu_choice choose_within(const qs_cuda_part *self, size_t bytes) {
+    const size_t rows = self->call->rows;
+    return qs_gpu_choose(self->plan, &self->executor->slots->limits,
+                         (qs_gpu_demand){rows, rows, bytes - self->fixed_bytes, self->row_bytes});
 }
 
-static size_t bytes_for(const qs_cuda_part *self, size_t rows) {
-    return self->fixed_bytes + rows * self->row_bytes +
-           qs_gpu_scratch_bytes(&self->plan->code, &self->executor->slots->limits, rows);
+static size_t bytes_for(const qs_cuda_part *self, qs_gpu_choice chunk) {
+    return self->fixed_bytes + chunk.rows * self->row_bytes +
+           qs_gpu_scratch_bytes(chunk.code, &self->executor->slots->limits, chunk.rows);
+}
+
+static size_t bytes_for_one_row(const qs_cuda_part *self) {
+    return bytes_for(self, (qs_gpu_choice){&self->plan->code, 1});
 }
 
 /* The memory that serves the part best, within `room`. It is sized for all of the call's rows and
@@ -39,8 +45,8 @@ static size_t bytes_for(const qs_cuda_part *self, size_t rows) {
 static size_t best_bytes(const qs_cuda_part *self, size_t room) {
     enum { COPIED_BYTES = 256 << 20 };
     const size_t most =
-        self->on_source ? room : qs_max(bytes_for(self, 1), qs_min(room, COPIED_BYTES));
-    return bytes_for(self, rows_within(self, most));
+        self->on_source ? room : qs_max(bytes_for_one_row(self), qs_min(room, COPIED_BYTES));
+    return qs_max(bytes_for_one_row(self), bytes_for(self, choose_within(self, most)));
 }
 
 size_t qs_cuda_scratch_bytes(const qs_queued_call *call) {
@@ -54,7 +60,7 @@ static size_t most_for_one_row(const qs_queued_call *call) {
     size_t most = 0;
     for (size_t i = 0; i < call->n_parts; i++) {
         const qs_cuda_part part = qs_cuda_part_of(call, i);
-        most = qs_max(most, part.uses_own_memory ? bytes_for(&part, 1) : 0);
+        most = qs_max(most, part.uses_own_memory ? bytes_for_one_row(&part) : 0);
     }
     return most;
 }
@@ -65,7 +71,7 @@ static size_t most_for_one_row(const qs_queued_call *call) {
 static qs_status find_memory(qs_cuda_part *self, size_t *bytes, qs_error *err) {
     const qs_cuda_place *place = self->call->place;
     const qs_cuda_stream_state *stream_state = self->stream_state;
-    const size_t one_row = bytes_for(self, 1);
+    const size_t one_row = bytes_for_one_row(self);
     const bool cannot_grow =
         self->call->capturing || (stream_state->captured && qs_cap_is_set(self->executor->cap));
     const size_t asked =
@@ -110,15 +116,18 @@ qs_status qs_cuda_part_prepare(qs_cuda_part *self, qs_error *err) {
     const qs_cuda_stream_state *stream_state = self->executor->backend_state;
     if (self->call->capturing &&
         (!stream_state || !qs_gpu_is_admitted(self->plan) ||
-         (self->uses_own_memory && stream_state->buffer_bytes < bytes_for(self, 1))))
+         (self->uses_own_memory && stream_state->buffer_bytes < bytes_for_one_row(self))))
         return qs_fail(err, QS_ERR_ARGUMENT, QS_UNPREPARED_CAPTURE);
     QS_TRY(qs_cuda_stream_state_open(self->executor, &self->stream_state, err));
-    QS_TRY(qs_cuda_driver.load(self->stream_state->queue, self->plan->code.module, err));
+    /* A capture cannot load modules, and may choose another code than the calls before it did. */
+    QS_TRY(qs_gpu_load_plan(&qs_cuda_driver, self->stream_state->queue, self->plan, err));
     QS_TRY(check_not_captured(self, err));
     size_t bytes = 0;
     QS_TRY(find_memory(self, &bytes, err));
     self->memory = qs_round_up(self->memory, QS_CUDA_ALIGNMENT);
-    self->chunk_rows = rows_within(self, bytes);
+    const qs_gpu_choice chosen = choose_within(self, bytes);
+    self->code = chosen.code;
+    self->chunk_rows = chosen.rows;
     self->stream = self->on_source ? self->call->place->stream : self->stream_state->queue->stream;
     return QS_OK;
 }

@@ -43,9 +43,10 @@ typedef struct qs_cuda_part {
 
     /* qs_cuda_part_prepare sets the remaining members. */
     qs_cuda_stream_state *stream_state;
-    uint64_t memory;   /* the address of the part's memory */
-    size_t chunk_rows; /* the most rows that a chunk can have in that memory */
-    CUstream stream;   /* the caller's for the source part, and the stream state's otherwise */
+    const qs_gpu_code *code; /* the plan's, or that of one of its shortcuts */
+    uint64_t memory;         /* the address of the part's memory */
+    size_t chunk_rows;       /* the most rows that a chunk can have in that memory */
+    CUstream stream; /* the caller's for the source part, and the stream state's otherwise */
 } qs_cuda_part;
 
 /* Describes call->parts[index]. This does not call the driver. */

@@ -43,7 +43,7 @@ static void borrow_slot(const qs_cuda_part *self, borrowed_slot *out) {
     out->slot = (qs_pipeline_slot){
         .driver = &qs_cuda_driver, .queue = &out->queue, .limits = self->executor->slots->limits};
     out->slot.buffers[QS_CONSTANT_DATA] = self->plan->constants;
-    out->code = &self->plan->code;
+    out->code = self->code;
 }
 
 static qs_status issue(const void *context, qs_gpu_queue *queue, qs_error *err) {

@@ -63,6 +63,13 @@ static void queue_deallocate(qs_gpu_queue *queue, qs_gpu_buffer buffer) {
     (void)QS_CUDA_CALL_IN(queue->context, NULL, cuMemFree, buffer.address);
 }
 
+static qs_status view(qs_gpu_buffer buffer, size_t offset, size_t bytes, qs_gpu_buffer *out,
+                      qs_error *err) {
+    (void)bytes, (void)err;
+    *out = (qs_gpu_buffer){.address = buffer.address + offset};
+    return QS_OK;
+}
+
 static qs_status queue_pin(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out, qs_error *err) {
     void *data = NULL;
     QS_TRY(QS_CUDA_CALL_IN(queue->context, err, cuMemHostAlloc, &data, bytes,
@@ -154,6 +161,7 @@ const qs_gpu_driver qs_cuda_driver = {
     .load = queue_load,
     .allocate = queue_allocate,
     .deallocate = queue_deallocate,
+    .view = view,
     .pin = queue_pin,
     .unpin = queue_unpin,
     .upload = queue_upload,

@@ -44,3 +44,23 @@ set(files
     gpu/kernels/peak_rate.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_KERNEL_FILES ${files} PARENT_SCOPE)
+
+target_sources(qshard_core PRIVATE
+  encode/interpolation.c encode/linear.c encode/shortcut.c
+  runtime/fixed_rows.c runtime/interpolation.c runtime/linear.c runtime/shortcut.c)
+
+# The source of the shortcuts' modules, which is joined in the same way.
+set(files
+    gpu/kernels/dialect.cl
+    src/kernel/compensated_sum.h
+    gpu/shortcut_records.h
+    gpu/kernels/shortcuts/common.cl
+    gpu/kernels/shortcuts/tensor_cores.cl
+    gpu/kernels/shortcuts/grid.cl
+    gpu/kernels/shortcuts/interpolate.cl
+    gpu/kernels/shortcuts/tensor_interpolate.cl
+    gpu/kernels/shortcuts/spread.cl
+    gpu/kernels/shortcuts/real_product.cl
+    gpu/kernels/shortcuts/linear.cl)
+list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+set(QSHARD_SHORTCUT_FILES ${files} PARENT_SCOPE)

@@ -20,20 +20,26 @@
  *   QS_DENSE          1 if the circuit has dense ops, else 0; 1 requires QS_STORED
  *   QS_GROUP_BITS     every work-group has 2^group_bits work-items
  *   QS_NVIDIA         1 on NVIDIA's GPUs, else 0; the kernels then use inline PTX and warp
- *                     shuffles, and skip the barriers that a warp does not need */
+ *                     shuffles, and skip the barriers that a warp does not need
+ *
+ * The modules of the `shortcuts` have a source of their own, and only a precision and `group_bits`.
+ * For them OpenCL also defines QS_TENSOR_CORES, as in qs_gpu_limits. */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned register_bits;
     bool stored, wide, dense;
     unsigned group_bits;
+    bool shortcuts;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 12 };
+enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 14 };
 
-/* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has six: few register bits,
- * many register bits, stored, wide, and the last two again with dense ops. Modules that differ only
- * in `group_bits` have the same index. */
+/* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has six: few register bits, many
+ * register bits, stored, wide, and the last two again with dense ops. Those of the shortcuts come
+ * last. Modules that differ only in `group_bits` have the same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
+    if (module.shortcuts)
+        return QS_GPU_MODULES - 2U + (module.precision == QS_FLOAT64);
     return 6U * (module.precision == QS_FLOAT64) +
            (module.register_bits == QS_GPU_MANY_REGISTER_BITS) + module.stored + module.wide +
            2U * module.dense;
@@ -63,7 +69,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_PULL,      /* from a readout's cotangents to the bra */
     QS_KERNEL_GROW,      /* the tree of probabilities for shots */
     QS_KERNEL_DRAW,      /* the shots */
-    /* Only modules with dense ops have the remaining kernels. */
+    /* Only modules with dense ops have this kernel and the later ones. */
     QS_KERNEL_PREPARE_MATRICES, /* the entries of matrices */
     QS_KERNEL_PROBE,            /* the images of the probes under those matrices */
     QS_KERNEL_CHECK,            /* whether the matrices are unitary */
@@ -71,16 +77,36 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_OUTER_PRODUCTS,   /* the sums of bra times ket, in parts */
     QS_KERNEL_FINISH_MATRICES,  /* from those sums to edges */
     QS_KERNEL_SHORT_SUMS,       /* gradients of shared weights that have few edges */
+    /* The modules of the shortcuts have the remaining kernels, and none of the earlier ones. */
+    QS_KERNEL_COUNT_OUT,          /* the inputs of the fixed rows */
+    QS_KERNEL_ADD_ARRAYS,         /* sums of parts */
+    QS_KERNEL_INTERPOLATE,        /* from a grid's outputs to the rows' */
+    QS_KERNEL_DIFFERENTIATE,      /* and to the gradients of the rows' inputs */
+    QS_KERNEL_SPLIT_GRID,         /* a grid's outputs, for tensor cores */
+    QS_KERNEL_TENSOR_INTERPOLATE, /* from those to the rows' outputs */
+    QS_KERNEL_SPREAD,             /* from the rows' cotangents to a grid's */
+    QS_KERNEL_SPREAD_FEW,         /* the same for a small grid */
+    QS_KERNEL_REAL_PRODUCT,       /* a product of real matrices */
+    QS_KERNEL_PACK_STARTS,        /* from stored kets to a linear form's starts */
+    QS_KERNEL_UNPACK_STARTS,      /* and back, with their bras */
+    QS_KERNEL_PACK_MATRIX,        /* from the columns' kets to a real matrix */
+    QS_KERNEL_UNPACK_SLOPES,      /* from its slopes to the columns' bras */
     QS_GPU_KERNELS
 } qs_gpu_kernel;
 
-/* A module has the first so many kernels of qs_gpu_kernel. */
-static inline unsigned qs_gpu_kernel_count(qs_gpu_module module) {
+/* A module has the kernels from its first one up to its end. */
+static inline unsigned qs_gpu_first_kernel(qs_gpu_module module) {
+    return module.shortcuts ? QS_KERNEL_COUNT_OUT : 0;
+}
+
+static inline unsigned qs_gpu_kernels_end(qs_gpu_module module) {
+    if (module.shortcuts)
+        return QS_GPU_KERNELS;
     if (module.register_bits == QS_GPU_FEW_REGISTER_BITS)
         return QS_KERNEL_FACTOR;
     if (!module.stored)
         return QS_KERNEL_NORMALISE;
-    return module.dense ? QS_GPU_KERNELS : QS_KERNEL_PREPARE_MATRICES;
+    return module.dense ? QS_KERNEL_COUNT_OUT : QS_KERNEL_PREPARE_MATRICES;
 }
 
 /* The name of each kernel's function in the kernel source. */
@@ -99,7 +125,17 @@ typedef struct qs_gpu_limits {
     unsigned group_bits; /* log2 of the largest work-group size that the device allows */
     unsigned compute_units;
     uint64_t max_allocation; /* in bytes */
+    bool tensor_cores;       /* whether it has some that beat its float32 arithmetic */
 } qs_gpu_limits;
+
+/* A product on tensor cores takes two instructions at the rate of TF32. NVIDIA's GPUs for data
+ * centres still gain from that, but the others run TF32 at little more than float32's rate. */
+static inline bool qs_gpu_has_fast_tensor_cores(unsigned major, unsigned minor) {
+    return (major == 8 && minor == 0) || major == 9 || major == 10;
+}
+
+/* The offset of a view is a multiple of this many bytes, which suits every OpenCL device. */
+enum { QS_GPU_VIEW_ALIGNMENT = 4096 };
 
 /* Device memory, which every queue of the device may use. A zeroed struct means no buffer. */
 typedef struct qs_gpu_buffer {
@@ -152,6 +188,11 @@ typedef struct qs_gpu_driver {
      * be using it. */
     qs_status (*allocate)(qs_gpu_queue *queue, size_t bytes, qs_gpu_buffer *out, qs_error *err);
     void (*deallocate)(qs_gpu_queue *queue, qs_gpu_buffer buffer);
+    /* A view is a range of a buffer, which kernels take as a buffer of its own. No launch may have
+     * a view together with its buffer. `drop_view` may be NULL, and need not wait for launches. */
+    qs_status (*view)(qs_gpu_buffer buffer, size_t offset, size_t bytes, qs_gpu_buffer *out,
+                      qs_error *err);
+    void (*drop_view)(qs_gpu_buffer view);
     qs_status (*pin)(qs_gpu_queue *queue, size_t bytes, qs_gpu_pinned *out, qs_error *err);
     void (*unpin)(qs_gpu_queue *queue, qs_gpu_pinned pinned);
 

@@ -109,7 +109,8 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
                                        : QS_GPU_MANY_REGISTER_BITS;
     const unsigned team_bits = tile_bits > register_bits ? tile_bits - register_bits : 0;
     code->program = program;
-    code->module = (qs_gpu_module){precision, register_bits, stored, wide, dense, group_bits};
+    code->module =
+        (qs_gpu_module){precision, register_bits, stored, wide, dense, .group_bits = group_bits};
     code->shape = (qs_gpu_shape){register_bits, team_bits, group_bits};
     QS_TRY(add_angle_program(code, &program->shared_angles, &code->shared_angles, constants, err));
     QS_TRY(add_angle_program(code, &program->row_angles, &code->row_angles, constants, err));

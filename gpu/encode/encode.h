@@ -38,6 +38,7 @@ typedef struct qs_gpu_quads {
  * zero here, and qs_gpu_lay_out sets them for each chunk. */
 typedef struct qs_gpu_code {
     const qs_program *program;
+    const struct qs_gpu_shortcut *shortcut; /* NULL in an ordinary code; see shortcut.h */
     qs_gpu_module module;
     qs_gpu_shape shape;
     bool capped; /* whether the executor has a memory cap */

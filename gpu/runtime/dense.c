@@ -4,6 +4,7 @@
 #include "gpu/runtime/dense.h"
 
 #include "base/unitarity.h"
+#include "gpu/runtime/linear.h"
 
 enum {
     LANE_BITS = 2,      /* a work-item has 2^2 rows of a matrix */
@@ -47,7 +48,7 @@ static size_t untiled_reals(const qs_gpu_untiled *op, size_t rows) {
 size_t qs_gpu_dense_reals(const qs_gpu_code *code, size_t rows) {
     size_t most = qs_max(code->quads[false].n_checked, rows * code->quads[true].n_checked) *
                   image_reals(QS_QUAD_BITS);
-    for (size_t i = 0; code->module.dense && i < code->passes.count; i++)
+    for (size_t i = 0; code->module.dense && !code->shortcut && i < code->passes.count; i++)
         if (code->passes.items[i].kernel == QS_KERNEL_MULTIPLY)
             most = qs_max(most, untiled_reals(&code->passes.items[i].untiled, rows));
     return most;
@@ -132,6 +133,8 @@ static qs_status differentiate(const qs_launcher *to, qs_product_arguments produ
 
 qs_status qs_gpu_run_untiled(const qs_launcher *to, const qs_gpu_chunk *chunk,
                              const qs_gpu_untiled *op) {
+    if (to->code->shortcut) /* its matrix is not constant, so only the forward pass is `checked` */
+        return qs_gpu_run_linear_pass(to, chunk->sweep.rows, !op->checked);
     qs_product_arguments product = op->product;
     product.states = chunk->sweep.states;
     product.rows = chunk->sweep.rows;

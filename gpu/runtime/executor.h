@@ -5,6 +5,7 @@
 #ifndef QS_GPU_RUNTIME_EXECUTOR_H
 #define QS_GPU_RUNTIME_EXECUTOR_H
 
+#include "gpu/encode/shortcut.h"
 #include "gpu/runtime/launch.h"
 
 /* An executor's queues and memory on one device. */
@@ -13,6 +14,7 @@ typedef struct qs_gpu_executor {
      * kernels. The first slot is always open, and the others are opened when they are needed. */
     qs_pipeline_slot slots[QS_MAX_PIPELINE_SLOTS];
     qs_cap *cap;
+    const qs_gpu_code *code;    /* that the current call has chosen */
     size_t slot_room;           /* the bytes that each slot may hold in the current call */
     bool overlapping;           /* whether the current call has several chunks in flight */
     const qs_gpu_queue *leader; /* if `overlapping`, the queue of the latest chunk */
@@ -24,6 +26,7 @@ typedef struct qs_gpu_executor {
  * admitted, which moves that data to `constants` on the device. */
 typedef struct qs_gpu_plan {
     qs_gpu_code code;
+    qs_gpu_shortcut *shortcuts[QS_GPU_SHORTCUTS]; /* by kind; NULL where there is none */
     qs_gpu_constants host_constants;
     qs_gpu_buffer constants;
     size_t constant_bytes;

@@ -1,6 +1,7 @@
 #include "gpu/runtime/launch.h"
 
 #include "gpu/runtime/dense.h"
+#include "gpu/runtime/shortcut.h"
 #include "gpu/runtime/stored.h"
 
 static qs_status prepare(const qs_launcher *to, const qs_angles_arguments *angles) {
@@ -71,24 +72,50 @@ static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
     return add_weight_edges(to, &self->weights);
 }
 
-qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *code,
-                              const qs_slice *chunk, qs_error *err) {
+static qs_status go_forward(const qs_launcher *to, qs_gpu_chunk *self) {
+    QS_TRY(prepare(to, &self->shared_angles));
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR,
+                           (size_t)self->blocks.count << QS_GPU_MANY_REGISTER_BITS, &self->blocks));
+    QS_TRY(prepare(to, &self->row_angles));
+    QS_TRY(qs_gpu_prepare_quads(to, self));
+    if (to->code->program->embeddings.count)
+        QS_TRY(qs_gpu_embed(to, self->embed));
+    return run_passes(to, self, 0, to->code->first_backward);
+}
+
+static qs_status go_backward(const qs_launcher *to, qs_gpu_chunk *self) {
+    QS_TRY(run_passes(to, self, to->code->first_backward, to->code->passes.count));
+    return conclude(to, self);
+}
+
+qs_status qs_gpu_launch_forward(const qs_pipeline_slot *slot, const qs_gpu_code *code,
+                                const qs_slice *chunk, qs_error *err) {
+    qs_gpu_chunk self = qs_gpu_lay_out(code, &slot->limits, chunk->rows);
+    return go_forward(&(qs_launcher){slot, code, err}, &self);
+}
+
+qs_status qs_gpu_launch_backward(const qs_pipeline_slot *slot, const qs_gpu_code *code,
+                                 const qs_slice *chunk, qs_error *err) {
+    qs_gpu_chunk self = qs_gpu_lay_out(code, &slot->limits, chunk->rows);
+    return go_backward(&(qs_launcher){slot, code, err}, &self);
+}
+
+qs_status qs_gpu_launch_sweeps(const qs_pipeline_slot *slot, const qs_gpu_code *code,
+                               const qs_slice *chunk, qs_error *err) {
     const qs_program *program = code->program;
     qs_gpu_chunk self = qs_gpu_lay_out(code, &slot->limits, chunk->rows);
     const qs_launcher to = {slot, code, err};
 
-    QS_TRY(prepare(&to, &self.shared_angles));
-    QS_TRY(QS_LAUNCH_ITEMS(&to, QS_KERNEL_FACTOR,
-                           (size_t)self.blocks.count << QS_GPU_MANY_REGISTER_BITS, &self.blocks));
-    QS_TRY(prepare(&to, &self.row_angles));
-    QS_TRY(qs_gpu_prepare_quads(&to, &self));
-    if (program->embeddings.count)
-        QS_TRY(qs_gpu_embed(&to, self.embed));
-    QS_TRY(run_passes(&to, &self, 0, code->first_backward));
+    QS_TRY(go_forward(&to, &self));
     if (program->mode.shots)
         return qs_gpu_draw(&to, self.readout, chunk->draws);
     if (program->readouts.count)
         QS_TRY(read_out(&to, &self));
-    QS_TRY(run_passes(&to, &self, code->first_backward, code->passes.count));
-    return conclude(&to, &self);
+    return go_backward(&to, &self);
+}
+
+qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *code,
+                              const qs_slice *chunk, qs_error *err) {
+    return code->shortcut ? qs_gpu_launch_shortcut(slot, code->shortcut, chunk, err)
+                          : qs_gpu_launch_sweeps(slot, code, chunk, err);
 }

@@ -6,13 +6,16 @@
  * Each chunk in flight has its own pipeline slot, so one chunk's copies overlap another's
  * kernels. */
 #include "base/clock.h"
-#include "gpu/runtime/executor.h"
+#include "gpu/runtime/shortcut.h"
 
 /* A chunk copies 1 / CHUNKS_PER_CALL of the call's bytes, but between LEAST_BYTES and MOST_BYTES.
  * Small chunks overlap better and need less pinned memory, which is slow to allocate, but every
  * chunk has a fixed overhead. A timed call measures the speed on data that is already on the
  * device, so its chunks may be as large as TIMED_BYTES. */
 enum { LEAST_BYTES = 1 << 20, MOST_BYTES = 4 << 20, TIMED_BYTES = 256 << 20, CHUNKS_PER_CALL = 4 };
+
+/* A shortcut may need larger chunks, to make up for what it does once in each. */
+enum { SHORTCUT_BYTES = 64 << 20 };
 
 /* A chunk should take about this long at most, so that a call can be cancelled promptly. */
 static const double CHUNK_SECONDS = 0.02;
@@ -40,15 +43,31 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
     const qs_slice one = qs_slice_part(whole, 0, 1);
     const size_t row_bytes = qs_slice_row_bytes(whole);
     const size_t shared_bytes = qs_slice_arrays(&one).total - row_bytes;
-    size_t one_row = 0, room = 0;
+    qs_gpu_choice chosen = {0};
+    size_t room = 0;
     for (;;) {
-        one_row = shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
+        const size_t one_row =
+            shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
         QS_TRY(qs_gpu_admit(executor, plan, one_row, &room, err));
+        /* A wide circuit gets a single slot: its copies are negligible beside its kernels, and its
+         * states are too large to allocate once for each slot. */
+        out->slots =
+            whole->stopwatch || plan->code.module.wide || room / QS_MAX_PIPELINE_SLOTS < one_row
+                ? 1
+                : QS_MAX_PIPELINE_SLOTS;
+        room /= out->slots;
+        const qs_gpu_demand demand = {
+            .rows = qs_min(whole->rows, wanted_rows(executor->slots, &plan->code, whole)),
+            .most_rows = qs_min(whole->rows, qs_min(SHORTCUT_BYTES, limits->max_allocation) /
+                                                 qs_max(1, row_bytes)),
+            .room = room - shared_bytes,
+            .row_bytes = row_bytes};
+        chosen = qs_gpu_choose(plan, limits, demand);
         /* Building kernels takes seconds. So it comes after the memory cap has had its chance to
          * refuse the call, and before any rows are timed. If the device cannot run the kernels in
          * work-groups of this size, the loop tries half the size. */
         const qs_status loaded =
-            executor->slots->driver->load(executor->slots->queue, plan->code.module, err);
+            qs_gpu_load_code(executor->slots->driver, executor->slots->queue, chosen.code, err);
         if (loaded == QS_OK)
             break;
         QS_TRY(loaded == QS_ERR_LIMIT
@@ -56,19 +75,11 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
                    : loaded);
     }
 
-    /* A wide circuit gets a single slot: its copies are negligible beside its kernels, and its
-     * states are too large to allocate once for each slot. */
-    out->slots =
-        whole->stopwatch || plan->code.module.wide || room / QS_MAX_PIPELINE_SLOTS < one_row
-            ? 1
-            : QS_MAX_PIPELINE_SLOTS;
-    room /= out->slots;
     if (qs_cap_is_set(executor->cap) && room != executor->slot_room)
         qs_gpu_reset(opaque_executor);
     executor->slot_room = room;
-    out->rows = qs_gpu_fit_rows(
-        &plan->code, limits, qs_min(whole->rows, wanted_rows(executor->slots, &plan->code, whole)),
-        room - shared_bytes, row_bytes);
+    executor->code = chosen.code;
+    out->rows = chosen.rows;
     executor->overlapping = out->slots > 1 && out->rows < whole->rows;
     executor->leader = NULL;
     return QS_OK;
@@ -85,7 +96,7 @@ typedef struct chunk_in_flight {
 static qs_status prepare_slot(qs_pipeline_slot *slot, size_t room, const chunk_in_flight *self,
                               qs_error *err) {
     QS_TRY(qs_pipeline_slot_open(slot, err));
-    QS_TRY(slot->driver->load(slot->queue, self->code->module, err));
+    QS_TRY(qs_gpu_load_code(slot->driver, slot->queue, self->code, err));
     const size_t scratch = qs_gpu_scratch_bytes(self->code, &slot->limits, self->chunk->rows);
     size_t held = qs_max(scratch, slot->capacities[QS_SCRATCH]);
     for (unsigned role = 0; role < QS_ARRAYS; role++)
@@ -186,7 +197,7 @@ qs_status qs_gpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan
     qs_gpu_executor *executor = qs_gpu_executor_of(opaque_executor);
     const qs_gpu_plan *plan = (const qs_gpu_plan *)opaque_plan;
     qs_pipeline_slot *slot = &executor->slots[slot_index];
-    const chunk_in_flight self = {slot, &plan->code, chunk, qs_slice_arrays(chunk)};
+    const chunk_in_flight self = {slot, executor->code, chunk, qs_slice_arrays(chunk)};
     QS_TRY(prepare_slot(slot, executor->slot_room, &self, err));
     slot->buffers[QS_CONSTANT_DATA] = plan->constants;
     for (qs_array_role role = QS_INPUTS; role < QS_OUTPUTS; role++)

@@ -12,6 +12,8 @@ static void free_contents(qs_gpu_executor *executor, qs_gpu_plan *plan) {
     }
     free(plan->host_constants.items);
     free(plan->code.passes.items);
+    for (unsigned kind = 0; kind < QS_GPU_SHORTCUTS; kind++)
+        qs_gpu_shortcut_free(plan->shortcuts[kind]);
 }
 
 /* Replaces the contents of `plan` with a new encoding. A failure leaves the plan unchanged. */
@@ -22,6 +24,8 @@ static qs_status encode(qs_gpu_executor *executor, const qs_program *program,
                          .generation = executor->generation};
     qs_status status =
         qs_gpu_encode(program, precision, group_bits, &fresh.code, &fresh.host_constants, err);
+    if (status == QS_OK)
+        status = qs_gpu_encode_shortcuts(&fresh.code, fresh.shortcuts, &fresh.host_constants, err);
     fresh.constant_bytes = fresh.host_constants.count * sizeof *fresh.host_constants.items;
     if (status == QS_OK)
         status = qs_gpu_check_size(&fresh.code, &executor->slots->limits, err);

@@ -1,9 +1,11 @@
 #include "gpu/runtime/scratch.h"
 
 #include "gpu/runtime/dense.h"
+#include "gpu/runtime/shortcut.h"
 
 enum {
-    SCRATCH_BYTES = 256 << 20, /* the usual limit, which is doubled for wide circuits */
+    SCRATCH_BYTES =
+        256 << 20, /* the usual limit: wide circuits get twice, shortcuts four times that */
     /* The limit for the accumulators of all work-groups, unless a single wave needs more. */
     GROUP_SCRATCH_BYTES = 64 << 20,
     /* The work-groups that a compute unit holds at once, given the registers of qs_adjoint in
@@ -175,11 +177,13 @@ qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits
 }
 
 size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
-    return qs_gpu_lay_out(code, limits, rows).reals * qs_real_size(code->module.precision);
+    const size_t reals = code->shortcut ? qs_gpu_shortcut_reals(code->shortcut, limits, rows)
+                                        : qs_gpu_lay_out(code, limits, rows).reals;
+    return reals * qs_real_size(code->module.precision);
 }
 
 static size_t scratch_limit(const qs_gpu_code *code, const qs_gpu_limits *limits) {
-    const size_t usual = (size_t)SCRATCH_BYTES << code->module.wide;
+    const size_t usual = (size_t)SCRATCH_BYTES << (code->shortcut ? 2 : code->module.wide);
     const size_t for_a_wave = qs_gpu_scratch_bytes(code, limits, qs_gpu_wave_rows(code, limits));
     return qs_min(qs_max(usual, qs_min(for_a_wave, long_scratch_bytes(limits))),
                   limits->max_allocation);
@@ -198,7 +202,8 @@ size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, siz
     const size_t columns = (size_t)program->n_inputs + program->n_outputs +
                            (program->mode.row_weights ? program->n_weights : 0);
     const size_t group_rows = code->module.wide ? 1 : PORTIONS_PER_GROUP * teams_of(code);
-    size_t high = qs_min(wanted, max_groups(code, limits) * group_rows);
+    const bool has_sweeps = !code->shortcut || code->shortcut->kind != QS_INTERPOLATION;
+    size_t high = has_sweeps ? qs_min(wanted, max_groups(code, limits) * group_rows) : wanted;
     high = qs_max(1, qs_min(high, INT32_MAX / qs_max(1, columns)));
     if (fits(code, limits, high, room, row_bytes))
         return high;

@@ -77,7 +77,7 @@ TEST(the_stock_circuit_uses_every_pair_of_register_bits) {
 
 /* A call's last chunk may be shorter than the others, and must fit in their scratch. */
 TEST(fewer_rows_never_need_more_scratch) {
-    const qs_gpu_limits limits = {QS_GPU_MAX_GROUP_BITS, 132, (uint64_t)1 << 36};
+    const qs_gpu_limits limits = {QS_GPU_MAX_GROUP_BITS, 132, (uint64_t)1 << 36, false};
     for (unsigned n_wires = 4; n_wires < 20; n_wires += 5) {
         encoded e = encode_model(stock_matrices(n_wires, 2));
         const size_t most = qs_gpu_fit_rows(&e.code, &limits, 20000, SIZE_MAX, 0);

@@ -2,6 +2,7 @@
 #include "cuda/stand_in/memory.h"
 #include "cuda/stand_in/streams.h"
 #include "gpu/records.h"
+#include "gpu/shortcut_records.h"
 
 #include <string.h>
 
@@ -43,6 +44,19 @@ static const struct {
     {"qs_outer_products", sizeof(qs_product_arguments), false},
     {"qs_finish_matrices", sizeof(qs_matrix_arguments), false},
     {"qs_short_sums", sizeof(qs_weight_arguments), false},
+    {"qs_count_out", sizeof(qs_counting_arguments), false},
+    {"qs_add_arrays", sizeof(qs_parts_arguments), false},
+    {"qs_interpolate", sizeof(qs_grid_arguments), false},
+    {"qs_differentiate", sizeof(qs_grid_arguments), false},
+    {"qs_split_grid", sizeof(qs_grid_arguments), false},
+    {"qs_tensor_interpolate", sizeof(qs_grid_arguments), false},
+    {"qs_spread", sizeof(qs_grid_arguments), false},
+    {"qs_spread_few", sizeof(qs_grid_arguments), false},
+    {"qs_real_product", sizeof(qs_real_product_arguments), false},
+    {"qs_pack_starts", sizeof(qs_linear_arguments), false},
+    {"qs_unpack_starts", sizeof(qs_linear_arguments), false},
+    {"qs_pack_matrix", sizeof(qs_linear_arguments), false},
+    {"qs_unpack_slopes", sizeof(qs_linear_arguments), false},
 };
 
 enum { OLDEST_ARCHITECTURE = 35 }; /* that any supported toolkit builds for */

@@ -21,6 +21,8 @@ const variant variants[N_VARIANTS] = {
     {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true, false},
     {FATBIN_FOLDER "/float64_stored_dense.fatbin", true, 4, true, false, true},
     {FATBIN_FOLDER "/float64_wide_dense.fatbin", true, 4, true, true, true},
+    {FATBIN_FOLDER "/float32_shortcuts.fatbin", .float64 = false},
+    {FATBIN_FOLDER "/float64_shortcuts.fatbin", .float64 = true},
 };
 
 #define FUNCTIONS(X)                                                                               \
@@ -112,7 +114,7 @@ static cl_program build(const variant *how) {
         "-DQS_GROUP_BITS=%d -DQS_NVIDIA=0 -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d -DSTAND_IN",
         how->float64, how->register_bits, GROUP_BITS, how->stored, how->wide, how->dense);
     size_t size = 0;
-    char *source = read_file(KERNEL_SOURCE, &size);
+    char *source = read_file(how->register_bits ? KERNEL_SOURCE : SHORTCUT_SOURCE, &size);
     cl_int code = CL_SUCCESS;
     cl_program program =
         cl.clCreateProgramWithSource(context, 1, &(const char *){source}, &size, &code);
