@@ -44,6 +44,9 @@ typedef struct qs_real_lowering {
     qs_conditions where;
 } qs_real_lowering;
 
+/* When shared factors fuse with per-row ones. */
+typedef enum qs_mixed_fusion { QS_FUSE_IF_CHEAPER, QS_FUSE_NEVER, QS_FUSE_ALWAYS } qs_mixed_fusion;
+
 typedef struct qs_draft {
     const qs_circuit *circuit;
     qs_program *program;
@@ -53,7 +56,7 @@ typedef struct qs_draft {
     qs_wire_map wires; /* as the gates lowered so far have left it */
     /* The global phase, which is gathered only for a state output. Its first factor is constant. */
     qs_fused_op global;
-    bool keeps_shared_apart; /* whether shared factors must not fuse with per-row ones */
+    qs_mixed_fusion mixed_fusion;
     qs_real_lowering real;
 } qs_draft;
 

@@ -27,7 +27,9 @@ static bool same_place(const qs_program *program, const qs_op *a, const qs_op *b
 static bool worth_joining(const qs_draft *draft, unsigned a, unsigned b) {
     if (qs_draft_per_row(draft, a) == qs_draft_per_row(draft, b))
         return true;
-    return !draft->keeps_shared_apart && (!a || !b || draft->program->n_bits >= MIXED_FUSION_BITS);
+    if (draft->mixed_fusion != QS_FUSE_IF_CHEAPER)
+        return draft->mixed_fusion == QS_FUSE_ALWAYS;
+    return !a || !b || draft->program->n_bits >= MIXED_FUSION_BITS;
 }
 
 /* The latest fused op that a factor can commute back to and join, or NULL. */

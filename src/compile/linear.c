@@ -90,16 +90,6 @@ static void remove_stand_in(builder *self) {
         ops[at] = ops[at + 1];
 }
 
-static bool has_real_amplitudes(const qs_circuit *circuit) {
-    for (size_t i = 0; i < circuit->amplitudes.count; i++) {
-        const uint32_t im = circuit->amplitudes.items[i].im;
-        if (im != QS_NO_NODE &&
-            (circuit->nodes.items[im].depends || circuit->nodes.items[im].value != 0))
-            return false;
-    }
-    return true;
-}
-
 static bool is_about(const qs_draft *draft, const qs_fused_op *fused, unsigned axis) {
     for (uint32_t f = fused->first; f != QS_NONE; f = draft->factors.items[f].next)
         if (draft->factors.items[f].axis != axis)
@@ -112,7 +102,7 @@ static bool is_about(const qs_draft *draft, const qs_fused_op *fused, unsigned a
 static void make_start_real(builder *self) {
     qs_draft *rows = &self->rows;
     const qs_fused_op *ops = rows->fused_ops.items, *end = ops + self->form->cut;
-    if (self->form->cut > rows->program->n_product_ops || !has_real_amplitudes(rows->circuit))
+    if (self->form->cut > rows->program->n_product_ops || !qs_draft_starts_real(rows))
         return;
     for (const qs_fused_op *fused = ops; fused < end; fused++)
         if (!is_about(rows, fused, QS_AXIS_X) && !is_about(rows, fused, QS_AXIS_Y))
@@ -142,13 +132,26 @@ static void find_columns(builder *self) {
     }
 }
 
+/* Whether each op before the matrix acts on one bit, so that they can all fuse into product ops. */
+static bool starts_as_product(const builder *self) {
+    for (size_t i = 0; i < self->whole.fused_ops.count; i++) {
+        const qs_op *op = &self->whole.fused_ops.items[i].op;
+        if (self->sides[i] == QS_BEFORE_MATRIX &&
+            (op->n_conditions || qs_bit_count(op->x_mask | op->z_mask) != 1))
+            return false;
+    }
+    return !self->rows.program->embeddings.count;
+}
+
 static qs_status make_rows(builder *self) {
     qs_draft *rows = &self->rows;
     QS_TRY(qs_draft_begin(rows, self->whole.circuit, self->whole.program->mode, self->err));
     QS_TRY(qs_draft_place(rows, self->err));
     rows->wires = self->whole.wires;
     QS_TRY(qs_draft_add_outputs(rows, self->err));
+    rows->mixed_fusion = starts_as_product(self) ? QS_FUSE_ALWAYS : QS_FUSE_IF_CHEAPER;
     QS_TRY(copy_side(self, rows, QS_BEFORE_MATRIX));
+    rows->mixed_fusion = QS_FUSE_IF_CHEAPER;
     QS_TRY(add_stand_in(self));
     QS_TRY(copy_side(self, rows, QS_AFTER_MATRIX));
     QS_TRY(copy_global_phase(self, rows, true));
@@ -205,7 +208,7 @@ static qs_status make_columns(builder *self) {
     for (unsigned b = 0; b < identity.bits; b++)
         identity.x_masks[b] = identity.z_masks[b] = 1U << b;
     program->n_bits = identity.bits;
-    columns->keeps_shared_apart = true;
+    columns->mixed_fusion = QS_FUSE_NEVER;
     QS_TRY(qs_array_push(&program->readouts, self->err, identity));
     QS_TRY(add_basis_state(self));
     QS_TRY(copy_side(self, columns, QS_IN_MATRIX));
@@ -223,7 +226,7 @@ static qs_status build(builder *self, const qs_circuit *circuit, qs_program *pro
     qs_mode mode = program->mode;
     mode.linear = QS_LINEAR_NEVER;
     QS_TRY(qs_draft_begin(&self->whole, circuit, mode, self->err));
-    self->whole.keeps_shared_apart = true;
+    self->whole.mixed_fusion = QS_FUSE_NEVER;
     QS_TRY(qs_draft_read(&self->whole, self->err));
     self->sides = malloc((self->whole.fused_ops.count + 1) * sizeof *self->sides);
     self->form = calloc(1, sizeof *self->form);

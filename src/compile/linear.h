@@ -78,7 +78,8 @@ static inline bool qs_linear_is_possible(const qs_program *program) {
            !program->mode.shots;
 }
 
-/* Whether a call has so many rows that it is worth compiling the linear form of its program. */
+/* Whether a call has so many rows that it is worth compiling its program with `linear` in the mode.
+ */
 bool qs_linear_may_pay(const qs_program *program, size_t rows);
 
 /* What a backend's steps cost, in the units of qs_program.work as its sweeps do them. */
@@ -89,6 +90,12 @@ typedef struct qs_linear_rates {
     double columns; /* how many times its work the columns' program takes */
     size_t grain;   /* the rows that fill the device, since fewer take as long */
 } qs_linear_rates;
+
+typedef struct qs_linear_cost {
+    double once, for_row;
+} qs_linear_cost;
+
+qs_linear_cost qs_linear_cost_of(const qs_linear_form *form, qs_linear_rates rates);
 
 /* Whether a call of `rows` rows should take the program's linear form, which must exist. Equal
  * arguments give equal answers. A backend asks this last, once it knows that it can run the form

@@ -101,14 +101,9 @@ qs_status qs_pool_program(qs_pool *pool, qs_mode mode, size_t rows, const qs_pro
                           qs_error *err) {
     QS_TRY(program_for(pool, mode, out, err));
     mode.linear = pool->linear;
-    if (mode.linear == QS_LINEAR_IF_FASTER ? !qs_linear_may_pay(*out, rows)
-                                           : !qs_linear_is_possible(*out))
+    if (mode.shots || (mode.linear == QS_LINEAR_IF_FASTER && !qs_linear_may_pay(*out, rows)))
         return QS_OK;
-    const qs_program *for_many = NULL;
-    QS_TRY(program_for(pool, mode, &for_many, err));
-    if (for_many->linear)
-        *out = for_many;
-    return QS_OK;
+    return program_for(pool, mode, out, err);
 }
 
 /* Waits a short time for any execution context to be returned. If none is, the batch's progress

@@ -25,8 +25,8 @@ qs_status qs_pool_init(qs_pool *pool, const qs_circuit *circuit, qs_error *err);
 void qs_pool_free(qs_pool *pool);
 
 /* Gives the program for a call's mode and number of rows, and compiles it on first use. It lasts as
- * long as the pool. Calls of many rows share a program of their own if that has a linear form, so
- * that the other calls spend nothing on the form. */
+ * long as the pool. Calls of many rows share a program of their own, whose mode has `linear` set,
+ * so that the other calls spend nothing on shortcuts for many rows. */
 qs_status qs_pool_program(qs_pool *pool, qs_mode mode, size_t rows, const qs_program **out,
                           qs_error *err);
 
