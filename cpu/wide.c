@@ -21,6 +21,7 @@ typedef struct row_job {
     size_t first_thread;
     qs_cpu_row row;
     const qs_pass *pass;
+    uint64_t kept_tag; /* only if the call has kept states */
 } row_job;
 
 static void run_tiles(void *context, size_t part, size_t first, size_t end) {
@@ -113,6 +114,40 @@ static void differentiate_row(row_job *job) {
     }
 }
 
+typedef struct ket_copy {
+    char *to;
+    const char *from;
+} ket_copy;
+
+static void copy_bytes(void *context, size_t part, size_t first, size_t end) {
+    (void)part;
+    const ket_copy *copy = context;
+    memcpy(copy->to + first, copy->from + first, end - first);
+}
+
+static void copy_ket(const row_job *job, void *to, const void *from) {
+    qs_in_ranges(job->row.slice.threads, state_bytes(job->row.slice.program, job->call->plan),
+                 copy_bytes, &(ket_copy){to, from});
+}
+
+/* Sets the ket to the row's final state, which a backward call may find among the kept states. */
+static void find_final_ket(row_job *job) {
+    const qs_program *program = job->row.slice.program;
+    const qs_kept_rows kept = job->row.slice.kept;
+    const bool backward = qs_program_has_backward(program);
+    if (kept.data && backward && qs_kept_tag_of(kept, 0) == job->kept_tag) {
+        copy_ket(job, job->row.ket.data, kept.data + QS_KEPT_HEADER);
+        return;
+    }
+    if (program->embeddings.count)
+        qs_cpu_embed(&job->row);
+    run_passes(job, QS_FORWARD);
+    if (kept.data && !backward && qs_slice_goes_on(&job->row.slice)) {
+        copy_ket(job, kept.data + QS_KEPT_HEADER, job->row.ket.data);
+        qs_kept_set_tag(kept, 0, job->kept_tag);
+    }
+}
+
 static void run_row(row_job *job) {
     const qs_slice *slice = &job->row.slice;
     const qs_program *program = slice->program;
@@ -126,9 +161,7 @@ static void run_row(row_job *job) {
                n_sums_of(program) * sizeof(double));
 
     qs_scalar_prepare(job->row.angles, slice);
-    if (program->embeddings.count)
-        qs_cpu_embed(&job->row);
-    run_passes(job, QS_FORWARD);
+    find_final_ket(job);
     if (!qs_slice_goes_on(slice))
         return;
     if (!program->mode.shots) {
@@ -158,6 +191,10 @@ static qs_cpu_row place_row(const qs_cpu_call *call, size_t first_thread) {
 static void run_rows(void *context, size_t part, size_t first, size_t end) {
     qs_cpu_call *call = context;
     row_job job = {.call = call, .first_thread = part, .row = place_row(call, part)};
+    const uint32_t order[] = {(uint32_t)call->plan->body->lanes,
+                              (uint32_t)call->plan->body->amplitude_bytes};
+    if (call->chunk->kept.data)
+        job.kept_tag = qs_kept_tag(call->chunk->program, order, QS_COUNT(order));
     for (size_t row = first; row < end && qs_slice_goes_on(call->chunk); row++) {
         job.row.slice = qs_slice_part(call->chunk, row, 1);
         job.row.slice.threads = call->threads / call->rows_in_flight;

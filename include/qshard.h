@@ -551,7 +551,8 @@ QS_API qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *
 QS_API qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *batch,
                                             unsigned card, size_t *bytes, qs_error *err);
 
-/* Gives the row_bytes of qs_kept_states for this batch, which is a multiple of 16. The batch's data
+/* Gives the row_bytes of qs_kept_states for this batch, which is either 0 or a multiple of 16 that
+ * depends only on the circuit and the precision. The batch's data
  * pointers and its `kept` are ignored, and no device is opened. `on_gpu` says whether the calls may
  * be those of qs_simulator_run_cuda; a size for those suits qs_simulator_run too. The size is 0 if
  * keeping the states would save no time, or if all rows together would exceed max_kept. */

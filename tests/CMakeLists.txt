@@ -14,7 +14,7 @@ set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${CMOCKA_LIBRARY}
 # The oracle and the harness. They see only the public header; each test picks the library.
 add_library(test_support STATIC
             support/call.c support/check.c support/device_list.c support/expect.c support/heap.c
-            support/model.c support/model_circuit.c support/model_print.c support/oracle.c
+            support/kept.c support/model.c support/model_circuit.c support/model_print.c support/oracle.c
             support/oracle_shots.c support/qasm.c support/qasm_refusal.c support/rng.c
             support/sample.c support/shots.c support/stock.c support/target.c support/textbook.c
             support/threaded.c support/unitary.c)
@@ -84,6 +84,7 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
   add_cmocka_test(${name} qshard)
 endforeach()
 add_cmocka_test(few_rows qshard)
+add_cmocka_test(kept qshard)
 add_cmocka_test(matrices qshard)
 set_property(TEST wide PROPERTY RUN_SERIAL ON) # it may fill a GPU's memory
 set_property(TEST splitter shares APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")

@@ -26,4 +26,7 @@ typedef struct qs_readout {
     unsigned x_masks[32], z_masks[32];
 } qs_readout;
 
+/* The bytes before each row's ket in kept states (device/kept.h): a cache line of a GPU. */
+enum { QS_KEPT_HEADER = 128 };
+
 #endif

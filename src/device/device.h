@@ -162,6 +162,7 @@ typedef struct qs_queued_call {
     size_t profile;             /* the index of the call profile, which `poll` gives back */
     size_t rows;                /* the rows of all parts together */
     void *weight_sum;           /* where the shared weights' gradient goes, or NULL */
+    qs_kept_rows kept;          /* of all rows; a forward call must clear their tags */
     const qs_part *parts;       /* the first is on the source GPU, which holds the arrays */
     size_t n_parts;
 } qs_queued_call;

@@ -67,6 +67,8 @@ qs_slice qs_slice_part(const qs_slice *slice, size_t first, size_t rows) {
     qs_slice part = with_data(*slice, skipped.data);
     part.rows = rows;
     part.draws.first_row += part.draws.shots ? first : 0;
+    if (part.kept.data)
+        part.kept.data += first * part.kept.row_bytes;
     return part;
 }
 

@@ -3,8 +3,7 @@
 #ifndef QS_DEVICE_SLICE_H
 #define QS_DEVICE_SLICE_H
 
-#include "base/reals.h"
-#include "compile/program.h"
+#include "device/kept.h"
 
 /* What determines the samples, as in qs_shots: the shots for each row, the seed, and the number of
  * the slice's first row. All are zero in a call without shots. */
@@ -25,6 +24,7 @@ typedef struct qs_slice {
     double *weight_sums; /* if weights are shared: [n_weights], to add their gradient to */
     double *stopwatch;   /* if not NULL, add the seconds of computing, without transfers */
     size_t threads;      /* the host's cores that the device may use, at least 1 */
+    qs_kept_rows kept;   /* a backend is free to ignore these */
     /* During a long chunk, a backend should call this now and then through qs_slice_goes_on, from
      * any thread. It reports progress. Once it returns false, the call is cancelled and the chunk's
      * results do not matter. */
@@ -34,7 +34,8 @@ typedef struct qs_slice {
     bool not_finite; /* a backend sets this if it met NaN or infinity in the rows' arrays */
 } qs_slice;
 
-/* Gives all rows of a batch that has passed its checks. Its shots, if any, must have their seed. */
+/* Gives all rows of a batch that has passed its checks. Its shots, if any, must have their seed.
+ * The slice has no kept states. */
 qs_slice qs_slice_of(const qs_batch *batch, const qs_program *program);
 
 /* Gives `rows` of a slice's rows, from its row `first` on. */

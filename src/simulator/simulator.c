@@ -107,6 +107,9 @@ static qs_status seed(const qs_batch **batch, seeded_batch *copy, qs_error *err)
 static qs_status run_split(qs_exec_context *exec, const qs_program *program, const qs_batch *batch,
                            double *seconds, qs_error *err) {
     qs_split split = qs_split_begin(exec, program, batch, seconds != NULL);
+    const qs_kept_rows kept = split.whole.kept = qs_kept_rows_of(batch, program, false);
+    for (size_t row = 0; kept.data && !batch->kept->filled && row < split.whole.rows; row++)
+        qs_kept_set_tag(kept, row, 0);
     const qs_status status = qs_split_run(&split, &split.whole, err);
     return qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
 }
@@ -125,6 +128,8 @@ static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
     QS_TRY(qs_pool_take(pool, NULL, batch, &exec, err));
     const size_t rows = batch->outputs.rows * (jacobian ? batch->outputs.columns : 1);
     qs_status status = qs_pool_program(pool, mode, rows, &program, err);
+    if (status == QS_OK)
+        status = qs_batch_check_kept_size(batch, program, err);
     if (status == QS_OK)
         status = jacobian && (program->mode.input_grads || program->mode.weight_grads)
                      ? qs_jacobian_run(exec, program, batch, err)
@@ -193,6 +198,7 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
     seeded_batch copy;
     QS_TRY(seed(&batch, &copy, err));
     QS_TRY(begin_gpu_call(pool, batch, place, &call, err));
+    QS_TRY(qs_batch_check_kept_size(batch, call.program, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(call.source->backend->streams->is_capturing(call.source, place->stream, &call.capturing,
                                                        err));

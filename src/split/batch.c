@@ -1,7 +1,5 @@
 #include "split/batch.h"
 
-#include "device/kept.h"
-
 const char *const qs_array_names[QS_ARRAYS] = {"inputs",  "weights",     "cotangents",
                                                "outputs", "input_grads", "weight_grads"};
 
@@ -128,10 +126,6 @@ static qs_status check_kept(const qs_batch *batch, bool jacobian, qs_error *err)
         return qs_fail(
             err, QS_ERR_ARGUMENT,
             "kept->filled is false, but a call with gradients can only read kept states");
-    if (kept->row_bytes % QS_KEPT_ALIGNMENT)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "kept->row_bytes is %zu; it must come from qs_simulator_kept_bytes",
-                       kept->row_bytes);
     if (batch->outputs.rows > PTRDIFF_MAX / kept->row_bytes)
         return qs_fail(err, QS_ERR_LIMIT, "kept has %zu rows of %zu bytes; no memory is that large",
                        batch->outputs.rows, kept->row_bytes);
@@ -168,6 +162,16 @@ qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit
                       .shots = batch->shots,
                       .input_grads = batch->input_grads.columns,
                       .weight_grads = batch->weight_grads.columns};
+    return QS_OK;
+}
+
+qs_status qs_batch_check_kept_size(const qs_batch *batch, const qs_program *program,
+                                   qs_error *err) {
+    const size_t needed = qs_kept_row_bytes(program, batch->precision);
+    if (batch->kept && batch->kept->row_bytes && batch->kept->row_bytes != needed)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "kept->row_bytes is %zu; for this circuit and precision it must be %zu or 0",
+                       batch->kept->row_bytes, needed);
     return QS_OK;
 }
 

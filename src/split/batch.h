@@ -21,6 +21,9 @@ qs_status qs_check_precision(qs_precision precision, qs_error *err);
 qs_status qs_batch_check_shapes(const qs_batch *batch, const qs_circuit *circuit, bool jacobian,
                                 qs_mode *mode, qs_error *err);
 
+/* Checks the size of the batch's kept states, which only its program knows. */
+qs_status qs_batch_check_kept_size(const qs_batch *batch, const qs_program *program, qs_error *err);
+
 /* Refuses arrays that are NULL, misaligned or overlapping, in a batch whose shapes have passed. It
  * reads none of the data. */
 qs_status qs_batch_check_pointers(const qs_batch *batch, qs_error *err);

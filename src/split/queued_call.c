@@ -38,6 +38,8 @@ qs_status qs_queued_check_memory(const qs_gpu_call *call, qs_error *err) {
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
         if (arrays.bytes[role])
             QS_TRY(check_pointer(call, qs_array_names[role], arrays.data[role], err));
+    if (call->batch->kept && call->batch->kept->row_bytes && whole.rows)
+        QS_TRY(check_pointer(call, "kept", call->batch->kept->data, err));
     return call->place->scratch ? check_pointer(call, "scratch", call->place->scratch, err) : QS_OK;
 }
 
@@ -119,6 +121,7 @@ static qs_status assemble(call_parts *self, qs_exec_context *exec, const qs_gpu_
                                              !call->capturing,
                                     .rows = call->batch->outputs.rows,
                                     .weight_sum = weight_sum_of(call),
+                                    .kept = qs_kept_rows_of(call->batch, call->program, true),
                                     .parts = self->parts};
 
     QS_TRY(add_part(self, source, call, err));
@@ -133,9 +136,10 @@ static qs_status assemble(call_parts *self, qs_exec_context *exec, const qs_gpu_
 
 static qs_status enqueue(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err) {
     const qs_streams *streams = call->source->backend->streams;
-    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    qs_slice whole = qs_slice_of(call->batch, call->program);
     call_parts self;
     QS_TRY(assemble(&self, exec, call, err));
+    whole.kept = self.queued.kept;
 
     /* The call cannot wait to see how fast the GPUs are, so it uses the rates of earlier calls that
      * have ended by now. */

@@ -164,6 +164,25 @@ model *stock_classifier(unsigned n_wires, unsigned n_layers) {
     return m;
 }
 
+model *stock_reuploading(unsigned n_wires, unsigned n_layers) {
+    model *m = model_new(n_wires, "%u layers of re-uploading", n_layers);
+    rng r = {n_wires};
+    angle sources[5];
+    for (size_t i = 0; i < COUNT(sources); i++)
+        sources[i] = i < 3 ? model_input(m) : model_weight(m);
+    for (unsigned layer = 0; layer < n_layers; layer++) {
+        for (unsigned wire = 0; layer && wire < n_wires; wire++)
+            model_couple(m, "cz", wire, (wire + 1) % n_wires);
+        for (unsigned i = 0; i < 2 * n_wires; i++) {
+            const angle source = sources[i % 2 ? 3 + rng_below(&r, 2) : (i / 2 + layer) % 3];
+            const angle scale = model_constant(m, rng_between(&r, 0.5, 1));
+            model_rotate(m, i % 2 ? "rx" : "ry", model_binary(m, QS_MULTIPLY, source, scale),
+                         i / 2);
+        }
+    }
+    return m;
+}
+
 model *stock_laborious(void) {
     enum { WIRES = 8, LAYERS = 60 };
     model *m = model_new(WIRES, "a laborious circuit");

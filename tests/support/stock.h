@@ -49,6 +49,10 @@ extern const unsigned stock_widths[N_WIDTHS];
  * output for each wire. */
 model *stock_classifier(unsigned n_wires, unsigned n_layers);
 
+/* Layers that each rotate every wire by an input and by a weight, with a ring of CZ between each
+ * two. It has three inputs and two weights, which every use scales differently, and no outputs. */
+model *stock_reuploading(unsigned n_wires, unsigned n_layers);
+
 /* Much work for each row and little data: one input, one weight and one output. On any device,
  * LABORIOUS_MAX_ROWS of it with gradients last for many reports of progress. */
 model *stock_laborious(void);
