@@ -1,9 +1,17 @@
 """The PennyLane device, which `qml.device("qshard.qubit")` finds by its entry point, and `compile`.
 
-_device.py implements PennyLane's interface, and _planner.py decides how each tape runs.
-_translation.py turns a tape into a cached structure and its values. _exact.py or _shots.py makes
-jobs of those, and _jobs.py runs the jobs of one structure as one batch. _fallback.py gives
-default.qubit the tapes that the library cannot run. _compile has `compile` and `TorchLayer`.
+_device.py implements PennyLane's interface, _seeds.py supplies its random numbers, and _planner.py
+decides how each tape runs. The packages call only those that are listed below them:
+
+    _compile      `compile` and `TorchLayer`, which also call the three modules above
+    _mending      guards default.qubit and the gradient transforms
+    _measuring    makes results from a circuit's outputs, exactly or with shots
+    _running      runs the tapes of one structure as one batch
+    _tapes        translates a tape into a cached structure and its values
+    _operators    translates or decomposes one operator
+    _symbols      stand for parameters while a decomposition or a user's function runs once
+    _caching      keeps work between calls
+    _arrays       treats the arrays of all frameworks alike
 """
 
 from typing import TYPE_CHECKING

@@ -21,11 +21,13 @@ from .. import _shared
 from .._description import refuse_newer
 from .._devices import Shard
 from .._options import Devices, Options
-from . import _precision, _prepare, _seeds, _shifts
-from ._decompose import NAME
-from ._holds import Holds
-from ._jobs import Execution
+from . import _seeds
+from ._mending import shifts
+from ._operators.decompose import NAME
 from ._planner import Planner
+from ._running.holds import Holds
+from ._running.jobs import Execution
+from ._tapes import precision, prepare
 
 _FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
@@ -59,7 +61,7 @@ class QshardQubit(Device):
     ) -> None:
         super().__init__(wires=wires, shots=shots)
         self._options: tuple[Any, ...] = tuple(Options.checked(devices, max_workers, max_memory))
-        self._single = None if c_dtype is None else _precision.is_single_type(c_dtype)
+        self._single = None if c_dtype is None else precision.is_single_type(c_dtype)
         self._key, self._rng = _seeds.key_and_stream(seed)
         self._shards: list[Shard | str] = []
         self._holds = Holds()
@@ -122,18 +124,18 @@ class QshardQubit(Device):
                 use_device_jacobian_product=False,
                 grad_on_execution=False,
             )
-        method = _shifts.with_own_decompositions(config.gradient_method)
+        method = shifts.with_own_decompositions(config.gradient_method)
         if config.interface is Interface.NUMPY and circuit is not None and circuit.shots:
-            method = _shifts.without_expansion(method)
+            method = shifts.without_expansion(method)
         return _seeds.configured(replace(config, gradient_method=method), self._key, circuit)
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> Any:
         # `execute` takes any tape, so that it can skip all the work that it has done before.
         config, pipeline = execution_config or ExecutionConfig(), qml.CompilePipeline()
         if execution_config is None:  # the caller asks which tapes the device takes
-            pipeline.add_transform(_prepare.preparation, self.wires)
+            pipeline.add_transform(prepare.preparation, self.wires)
         if config.gradient_method != "backprop" and config.interface is not Interface.NUMPY:
-            pipeline.add_transform(_prepare.before_conversion, self.wires)
+            pipeline.add_transform(prepare.before_conversion, self.wires)
         return pipeline
 
     def execute(self, circuits: Any, execution_config: ExecutionConfig | None = None) -> Any:
@@ -152,7 +154,7 @@ class QshardQubit(Device):
             planner = self._planner(config, rng, defers=False)
             results = planner.results(circuits)
         self._shards = planner.execution.shards
-        return _precision.for_callback(results, self._single, config)
+        return precision.for_callback(results, self._single, config)
 
     def _planner(self, config: ExecutionConfig, rng: np.random.Generator, defers: bool) -> Planner:
         is_traced = config.gradient_method == "backprop"
@@ -160,7 +162,7 @@ class QshardQubit(Device):
             Options(*self._options),
             interface=(Interface(config.interface).get_like() if is_traced else None) or "numpy",
             rng=rng,
-            single=_precision.rule(self._single, config),
+            single=precision.rule(self._single, config),
             holds=self._holds,
         )
         return Planner(self.wires, config, execution, defers)

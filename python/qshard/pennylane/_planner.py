@@ -10,13 +10,16 @@ from pennylane.exceptions import DeviceError
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from . import _deferral, _exact, _fallback, _prepare, _shots, _translation
-from ._decompose import NAME, apply
-from ._jobs import Execution, unwrapped
-from ._measurements import Finder
-from ._refusals import UnsupportedError
-from ._translation import Translation
-from ._values import has_gradients
+from ._arrays.refusals import UnsupportedError
+from ._arrays.values import has_gradients
+from ._measuring.exact import plan_exactly
+from ._measuring.shots import plan_with_shots
+from ._mending import fallback
+from ._operators.decompose import NAME, apply
+from ._running.jobs import Execution, unwrapped
+from ._tapes import deferral, prepare
+from ._tapes.measurements import Finder
+from ._tapes.translation import Translation, translated
 
 
 class Planner:
@@ -32,29 +35,29 @@ class Planner:
         self._finder = Finder()
 
     def results(self, tapes: Sequence[QuantumScript]) -> tuple[Any, ...]:
-        with _prepare.private_queue():
+        with prepare.private_queue():
             finishers = [self._plan(tape) for tape in tapes]
         self.execution.run()
-        with _prepare.private_queue():
+        with prepare.private_queue():
             return tuple(finish() for finish in finishers)
 
     def _plan(self, tape: QuantumScript) -> Callable[[], Any]:
         """Submits the tape's jobs, and returns a function that gives the result after they ran."""
         if not tape.measurements:
-            _prepare.prepared(tape, self._wires)
+            prepare.prepared(tape, self._wires)
             return lambda: ()
         try:
             return self._plan_with_shots(tape) if tape.shots else self._plan_exactly(tape)
         except UnsupportedError as error:
             cause = str(error)
-        prepared = _prepare.prepared(tape, self._wires)
-        return lambda: _fallback.run(prepared, cause, self._config, self.execution)
+        prepared = prepare.prepared(tape, self._wires)
+        return lambda: fallback.run(prepared, cause, self._config, self.execution)
 
     def _plan_exactly(self, tape: QuantumScript) -> Callable[[], Any]:
         order = self._config.derivative_order
         if self._is_traced and order > 1 and has_gradients(tape):
             raise UnsupportedError(f"derivatives of order {order}")
-        exact = _exact.plan(self._translate(tape), self.execution)
+        exact = plan_exactly(self._translate(tape), self.execution)
         return lambda: unwrapped(exact())
 
     def _plan_with_shots(self, tape: QuantumScript) -> Callable[[], Any]:
@@ -68,21 +71,21 @@ class Planner:
             alone = apply(qml.transforms.convert_to_numpy_parameters, alone)
             translation.measurements = alone.measurements
             translation.measured = self._finder.of(alone)
-        sampled = _shots.plan(translation, self.execution)
+        sampled = plan_with_shots(translation, self.execution)
         if tape.shots.has_partitioned_shots:
             return lambda: tuple(map(unwrapped, sampled()))
         return lambda: unwrapped(sampled()[0])
 
     def _translate(self, tape: QuantumScript) -> Translation:
         """Refuses a tape whose deferral costs more than default.qubit's collapsing its state."""
-        translation = _translation.of(tape, self._wires, self._finder)
+        translation = translated(tape, self._wires, self._finder)
         n_hidden, method = translation.body.n_hidden, self._config.mcm_config.mcm_method
         collapses = method in ("tree-traversal", "device") or (tape.shots and method != "deferred")
         if n_hidden and collapses:
             self.may_collapse = True
             n_runs = tape.shots.total_shots or 2**n_hidden
             if not (
-                self._defers and _deferral.is_affordable(len(translation.wires), n_hidden, n_runs)
+                self._defers and deferral.is_affordable(len(translation.wires), n_hidden, n_runs)
             ):
                 raise UnsupportedError(
                     f"{n_hidden} mid-circuit measurements on wires that are used again"

@@ -19,10 +19,10 @@ from pennylane.ops import MeasurementValue
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
-from ._decompose import NAME
-from ._jobs import unwrapped
-from ._prepare import private_queue
-from ._values import framework_of, is_constant
+from ._arrays.values import framework_of, is_constant
+from ._operators.decompose import NAME
+from ._running.jobs import unwrapped
+from ._tapes.prepare import private_queue
 
 Execute = Callable[[Sequence[QuantumScript], np.random.Generator], Any]
 

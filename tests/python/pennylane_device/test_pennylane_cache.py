@@ -27,7 +27,9 @@ from pennylane_support import (
     random_unitary,
     value_and_gradients,
 )
-from qshard.pennylane import _cache, _measurements, _structure
+from qshard.pennylane._caching import cache
+from qshard.pennylane._tapes import structure
+from qshard.pennylane._tapes.measurements import Measured
 from reference import assert_close
 
 pytestmark = no_fallback
@@ -108,9 +110,9 @@ def program_with(operation):
 @pytest.fixture
 def builds(monkeypatch):
     """Has an entry for each circuit that the device builds, from an empty cache."""
-    built, write = [], _structure.write
-    monkeypatch.setattr(_structure, "write", lambda *given: built.append(1) or write(*given))
-    _cache._entries.clear()
+    built, write = [], structure.write
+    monkeypatch.setattr(structure, "write", lambda *given: built.append(1) or write(*given))
+    cache._entries.clear()
     return built
 
 
@@ -185,25 +187,25 @@ def test_the_cache_is_bounded_in_bytes_but_keeps_what_a_device_holds(builds, mon
         gates = [qml.QFT([wire, *range(-5, 0)]), qml.RX(0.1, wire)]
         dev.execute(QuantumScript(gates, [qml.expval(qml.Z(wire))]))
 
-    monkeypatch.setattr(_cache, "_MOST_BYTES", 2**13)
+    monkeypatch.setattr(cache, "_MOST_BYTES", 2**13)
     dev = device()
     run(dev, 0)
     for wire in range(1, 40):
         run(device(max_memory=2**20 + wire), wire)
     gc.collect()
-    structures = [one for one in _cache._entries.values() if isinstance(one, _structure.Structure)]
+    structures = [one for one in cache._entries.values() if isinstance(one, structure.Structure)]
     assert len(structures) <= 1 + 8 + 2  # the process keeps eight runners that nothing holds
     run(dev, 0)
     assert len(builds) == 40
 
 
 def test_the_matrices_of_ever_new_hamiltonians_count_towards_the_limit(builds, monkeypatch):
-    monkeypatch.setattr(_cache, "_MOST_BYTES", 2**18)
+    monkeypatch.setattr(cache, "_MOST_BYTES", 2**18)
     dev, words = device(), [qml.X(wire) for wire in range(10)]
     for factors in numbers(12, 10):  # each sum becomes a sparse matrix of over 2**16 bytes
         dev.execute(QuantumScript([], [qml.purity(0), qml.expval(qml.dot(factors, words))]))
     gc.collect()
-    assert sum(isinstance(one, _measurements.Measured) for one in _cache._entries.values()) <= 4
+    assert sum(isinstance(one, Measured) for one in cache._entries.values()) <= 4
 
 
 def _set(container, key, value):
@@ -463,7 +465,7 @@ def test_observables_that_replace_each_other_are_told_apart():
 
 
 def test_threads_share_the_cache_while_it_is_emptied(monkeypatch):
-    monkeypatch.setattr(_cache, "_MOST_BYTES", 2**14)
+    monkeypatch.setattr(cache, "_MOST_BYTES", 2**14)
     programs = [program_with(OPERATIONS[name]) for name in ("own", "qaoa", "UCCSD", "constants")]
     tapes = [qml.tape.make_qscript(programs[i % 4])(numbers(4, seed=i)) for i in range(12)]
     expected, dev = qml.execute(tapes, qml.device("default.qubit")), device()

@@ -80,7 +80,7 @@ def test_a_list_of_circuits_runs_by_structure_and_keeps_its_order(calls, convert
 
 
 def test_many_tapes_go_in_pieces_of_bounded_size(calls, monkeypatch):
-    monkeypatch.setattr("qshard.pennylane._jobs._MOST_NUMBERS", 4)
+    monkeypatch.setattr("qshard.pennylane._running.jobs._MOST_NUMBERS", 4)
     tapes = [QuantumScript([qml.RX(t, 0)], [qml.expval(qml.Z(0))]) for t in numbers(5)]
     assert_close(device().execute(tapes), np.cos(numbers(5)))
     assert calls == [2, 2, 1]

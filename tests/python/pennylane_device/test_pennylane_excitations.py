@@ -5,7 +5,7 @@ import pennylane as qml
 import pytest
 
 import qshard as qs
-from qshard.pennylane._excitations import as_excitation, decompose_phased_excitation
+from qshard.pennylane._operators.excitations import as_excitation, decompose_phased_excitation
 from reference import assert_close
 
 LABELS = ["c", 4, "a", 0, 2, "b", 1]

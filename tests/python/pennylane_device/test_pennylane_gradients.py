@@ -250,5 +250,5 @@ def test_jax_scalars_keep_their_order_when_they_are_stacked_in_parts(monkeypatch
             (qml.RX, qml.RY)[place % 2](angle, 0)
         return qml.expval(qml.Z(0))
 
-    monkeypatch.setattr("qshard.pennylane._frameworks._STACKED_AT_ONCE", 2)
+    monkeypatch.setattr("qshard.pennylane._arrays.frameworks._STACKED_AT_ONCE", 2)
     compare(program, numbers(5, *rows), framework="jit")

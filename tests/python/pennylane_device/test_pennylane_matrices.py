@@ -16,7 +16,9 @@ from pennylane_support import (
     numbers,
     random_unitary,
 )
-from qshard.pennylane import _cache, _structure, compile
+from qshard.pennylane import compile
+from qshard.pennylane._caching import cache
+from qshard.pennylane._tapes import structure
 
 pytestmark = no_fallback
 
@@ -112,9 +114,9 @@ def test_exponentials_under_jit(name):
 @pytest.mark.parametrize("convert", [np.asarray, torch.tensor], ids=["numpy", "torch"])
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_new_values_need_no_new_circuit(name, convert, monkeypatch):
-    built, write = [], _structure.write
-    monkeypatch.setattr(_structure, "write", lambda *given: built.append(1) or write(*given))
-    _cache._entries.clear()
+    built, write = [], structure.write
+    monkeypatch.setattr(structure, "write", lambda *given: built.append(1) or write(*given))
+    cache._entries.clear()
     ours, theirs = (
         qml.QNode(program_with(name), d) for d in (device(), qml.device("default.qubit"))
     )

@@ -90,7 +90,7 @@ def test_moments_are_those_of_the_matrix(framework, name):
 
 
 def test_a_sum_that_is_too_large_to_keep_as_a_matrix(monkeypatch):
-    monkeypatch.setattr("qshard.pennylane._sparse._MOST_ENTRIES", 0)
+    monkeypatch.setattr("qshard.pennylane._measuring.sparse._MOST_ENTRIES", 0)
     program = measuring(lambda: (qml.var(0.5 * long_sum()), qml.purity([0])))
     compare(program, numbers(2, 3), framework="autograd")
 

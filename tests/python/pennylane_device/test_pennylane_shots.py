@@ -237,7 +237,7 @@ def test_all_groups_of_all_tapes_run_as_one_batch(calls, shots):
 
 @pytest.mark.parametrize("shots", [1, MANY])
 def test_groups_that_run_in_several_jobs_keep_their_rows(monkeypatch, shots):
-    monkeypatch.setattr("qshard.pennylane._shots._MOST_NUMBERS", 8 if shots == 1 else 32)
+    monkeypatch.setattr("qshard.pennylane._measuring.shots._MOST_NUMBERS", 8 if shots == 1 else 32)
     flips = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])
 
     def bell_states(angles):

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from autograd.builtins import DictBox, SequenceBox
 
-from .._values import framework_of, is_constant, shape_of, type_name
+from .._arrays.values import framework_of, is_constant, shape_of, type_name
 
 _BY_VALUE = frozenset((type(None), bool, int, str, bytes, range))
 _BY_IDENTITY = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType)

@@ -8,9 +8,9 @@ from typing import Any
 
 import pennylane as qml
 
+from .._arrays.values import parameters_of, parts_of
 from .._symbols import is_symbolic
 from .._symbols.arrays import leaf_ids
-from .._values import parameters_of, parts_of
 from .arguments import Arguments, Parameters
 from .recording import Recording, record
 

@@ -20,17 +20,20 @@ from ... import _shared
 from ..._description import Operand
 from ..._devices import Shard
 from ..._options import Options
-from .. import _exact, _state, _structure, _translation
-from .._frameworks import Framework
-from .._holds import Holds
-from .._measurements import Finder
-from .._observables import Ket
-from .._paulis import sentence_of
-from .._structure import Output
+from .._arrays.frameworks import Framework
+from .._arrays.values import is_constant, is_plain, parameters_of, shape_of
+from .._measuring import exact
+from .._measuring.observables import Ket
+from .._measuring.state import Readers, wires_of
+from .._operators.paulis import sentence_of
+from .._running.holds import Holds
 from .._symbols import Symbol, ValueNeededError, Writer, entries, is_symbolic
 from .._symbols.writer import EXPRESSIBLE
-from .._values import is_constant, is_plain, parameters_of, shape_of
-from .._walk import Walk
+from .._tapes import structure
+from .._tapes.measurements import Finder
+from .._tapes.structure import Output
+from .._tapes.translation import translated
+from .._tapes.walk import Walk
 from .formulas import Formulas
 from .recording import Recording
 
@@ -52,7 +55,7 @@ class Circuit:
         self._holds = holds
 
     def _build(self, tape: Any, recording: Recording, device_wires: Any, options: Options) -> None:
-        translation = _translation.of(tape, device_wires, Finder())
+        translation = translated(tape, device_wires, Finder())
         body, values = translation.body, [entries(value) for value in translation.values]
 
         # A measurement with tensors in its coefficients becomes one for each Pauli word.
@@ -62,17 +65,17 @@ class Circuit:
             parts, factors = _constant_parts(mp, recording.line_of(given))
             self._measurements += parts
             self._sums.append((len(parts), Formulas(factors, recording) if factors else None))
-        columns = _exact.Columns(self._measurements)
+        columns = exact.Columns(self._measurements)
         self._readers, self._wires, outputs = columns.readers, translation.wires, columns.outputs
         if self._readers is None:
-            self._wires = _state.wires_of(self._measurements, self._wires)
+            self._wires = wires_of(self._measurements, self._wires)
             outputs = (Output("state"),)
-            self._of_state = _state.Readers(self._measurements, is_first_order=True)
+            self._of_state = Readers(self._measurements, is_first_order=True)
         is_read = self._readers is None or columns.is_combined
         self._places = None if is_read else self._places_of_results()
         self.is_columns = self._places is not None and not any(f for _, f in self._sums)
 
-        description = _structure.new_description(self._wires)
+        description = structure.new_description(self._wires)
         per_row, shared = _outer_nodes(itertools.chain(*values), recording)
         self._extra_inputs = Formulas(per_row, recording) if per_row else None
         self._extra_weights = Formulas(shared, recording) if shared else None
@@ -85,7 +88,7 @@ class Circuit:
                 bound.update(zip(own, itertools.count(description.add(kind, len(own)))))
         writer = Writer(description, bound)
         operands = [[writer.operand(entry) for entry in value] for value in values]
-        _structure.write(description, body, self._wires, outputs, operands)
+        structure.write(description, body, self._wires, outputs, operands)
         self._runner = _shared.lookup(options.key(description.text()), description)
 
         # The library normalises a start, and default.qubit does so only if asked.

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from pennylane.operation import Operator
 
-from .._snapshots import is_from_library, is_library
-from .._values import is_constant, parts_of
+from .._arrays.values import is_constant, parts_of
+from .._caching.snapshots import is_from_library, is_library
 from .arguments import fingerprint
 
 _MISSING = object()

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from .._frameworks import Framework
+from .._arrays.frameworks import Framework
 from .._symbols import Symbol
 from .._symbols.scalars import nodes
 from .recording import Recording

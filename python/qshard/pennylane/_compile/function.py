@@ -15,11 +15,11 @@ from ... import _shapes
 from ..._description import refuse_newer
 from ..._devices import Shard
 from ..._options import Devices, Options
-from .. import _frameworks
+from .._arrays import frameworks
+from .._arrays.frameworks import Framework
+from .._arrays.values import type_name
 from .._device import QshardQubit
-from .._frameworks import Framework
-from .._holds import Holds
-from .._values import type_name
+from .._running.holds import Holds
 from . import batches, circuit, recording, saving, shortcuts
 from .arguments import Arguments, Parameters
 from .closure import Closure
@@ -103,7 +103,7 @@ class Compiled(saving.Owner):
         c_dtype = self.qnode.device.c_dtype if isinstance(self.qnode.device, QshardQubit) else None
         single = _is_single(*map(type_name, arrays)) if c_dtype is None else c_dtype == np.complex64
         interface = self.qnode.interface.removesuffix("-jit")
-        return _frameworks.choose(
+        return frameworks.choose(
             arrays, interface if interface in ("torch", "jax") else "numpy", single
         )
 

@@ -15,10 +15,10 @@ from pennylane.operation import Operator
 from pennylane.queuing import AnnotatedQueue
 from pennylane.tape import QuantumScript
 
+from .._arrays.values import framework_of, parameters_of, parts_of, shape_of
 from .._symbols import Symbol, ValueNeededError, entries, fresh, is_symbolic, trace
 from .._symbols.arrays import TrainedValueError, constant, leaf_ids, wrapped
 from .._symbols.scalars import nodes
-from .._values import framework_of, parameters_of, parts_of, shape_of
 from . import silent
 from .arguments import Arguments, Parameters
 from .closure import Closure

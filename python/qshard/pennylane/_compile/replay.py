@@ -22,7 +22,7 @@ from pennylane.queuing import AnnotatedQueue
 from pennylane.tape import QuantumScript
 
 from ..._devices import Shard
-from .._frameworks import Framework
+from .._arrays.frameworks import Framework
 from .._symbols import ComplexSymbol, entries, is_symbolic
 from .formulas import Formulas
 from .recording import Recording

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._frameworks import Framework
+from .._arrays.frameworks import Framework
 from .arguments import Arguments
 
 

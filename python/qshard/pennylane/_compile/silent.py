@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import pennylane as qml
 from pennylane.tape import QuantumScript
 
+from .._arrays.values import parameters_of
 from .._symbols import trace
-from .._values import parameters_of
 from .closure import Closure
 
 _DETACHING = {name: getattr(qml.math, name) for name in ("detach", "unwrap", "toarray")}

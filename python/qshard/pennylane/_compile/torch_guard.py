@@ -8,9 +8,9 @@ import torch
 from torch._functorch.pyfunctorch import temporarily_clear_interpreter_stack
 from torch.utils._pytree import tree_leaves
 
+from .._arrays.values import is_constant
 from .._symbols import is_symbolic, torch_names, trace
 from .._symbols.arrays import TrainedValueError
-from .._values import is_constant
 from .closure import Closure
 
 # These read no entry of a tensor.

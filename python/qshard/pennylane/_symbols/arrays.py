@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._values import framework_of, is_constant
+from .._arrays.values import framework_of, is_constant
 from . import trace
 from .errors import ValueNeededError
 from .scalars import ComplexSymbol, Scalar, Symbol, nodes, outer

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
 
-from .._snapshots import is_library
+from .._caching.snapshots import is_library
 from .errors import ValueNeededError
 
 # The modules that pass a test on to a symbol, on behalf of the code that called them.

@@ -1,0 +1,6 @@
+"""Chooses the outputs that a tape's measurements need, and makes their results from those.
+
+exact.py does so without shots. What the library cannot measure, state.py computes from the state,
+through observables.py and sparse.py. shots.py does so with shots: terms.py and groups.py decide
+which measurements share their shots, and statistics.py computes the results from the outcomes.
+"""

@@ -1,0 +1,194 @@
+"""Computes measurements from a state vector, so that the state's framework differentiates them."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+import pennylane as qml
+from pennylane import math
+from pennylane.devices.qubit import measure
+from pennylane.exceptions import DeviceError
+from pennylane.measurements import (
+    DensityMatrixMP,
+    ExpectationMP,
+    MeasurementProcess,
+    MutualInfoMP,
+    ProbabilityMP,
+    PurityMP,
+    StateMP,
+    VarianceMP,
+    VnEntropyMP,
+)
+from pennylane.operation import Operator
+from pennylane.ops.op_math import SProd, Sum
+
+from .._arrays.values import is_complex, is_plain, parameters_of, shape_of, type_name
+from .._operators.decompose import NAME
+from .._operators.paulis import hermitian_sentence_of, is_surely_real
+from .._operators.pitfalls import is_misread, is_sparse
+from .._operators.steps import Labels
+from . import sparse
+from .observables import Ket, image, is_hermitian, product
+
+# A constant sum of more Pauli words than this is applied as a sparse matrix, and not word by word.
+_FEW_WORDS = 4
+
+# A reader takes the state, and the measurement or the observable of the present call.
+Reader = Callable[[Ket, Any], Any]
+
+
+def wires_of(measurements: Sequence[MeasurementProcess], wires: Iterable[Hashable]) -> Labels:
+    """A tape's wires, in the order of its `qml.state()` if it has one."""
+    whole = [mp.wires.labels for mp in measurements if type(mp) is StateMP]
+    return tuple(dict.fromkeys([*(whole[0] if whole else ()), *wires]))
+
+
+def coefficients_of(measurements: Sequence[MeasurementProcess]) -> list[Any]:
+    return [value for mp in measurements if mp.obs is not None for value in parameters_of(mp.obs)]
+
+
+class Readers:
+    """Reads any list of measurements that has the same key as the one that it was made for.
+
+    Results have derivatives of higher orders only if `is_first_order` is false.
+    """
+
+    def __init__(self, measurements: Sequence[MeasurementProcess], is_first_order: bool) -> None:
+        self._is_first_order = is_first_order
+        self._readers = [self._reader(mp) for mp in measurements]
+
+    def read(self, measurements: Sequence[MeasurementProcess], ket: Ket) -> tuple[Any, ...]:
+        pairs = zip(self._readers, measurements, strict=True)
+        return tuple(_in_precision(read(ket, mp), ket) for read, mp in pairs)
+
+    def _reader(self, mp: MeasurementProcess) -> Reader:
+        if mp.obs is None:
+            return _OF_WIRES.get(type(mp), _by_pennylane) if mp.wires else _by_pennylane
+        if type(mp) is ExpectationMP:
+            read = self._mean(mp.obs)
+        elif type(mp) is VarianceMP and is_hermitian(mp.obs):
+            read = self._moment(mp.obs, is_variance=True)
+        else:
+            return _by_pennylane
+        return lambda ket, mp: read(ket, mp.obs)
+
+    def _mean(self, op: Operator) -> Reader:
+        if is_hermitian(op):
+            return self._moment(op, is_variance=False)
+        if not is_sparse(op):
+            return lambda ket, op: _by_pennylane(ket, ExpectationMP(op))
+        if isinstance(op, Sum):
+            terms = [self._mean(term) for term in op.operands]
+            return lambda ket, op: sum(f(ket, term) for f, term in zip(terms, op, strict=True))
+        if isinstance(op, SProd) and is_surely_real(op.scalar):
+            base = self._mean(op.base)
+            return lambda ket, op: ket.framework.take(_real(op.scalar)) * base(ket, op.base)
+        if not all(map(is_plain, parameters_of(op))):
+            raise DeviceError(
+                f"a {op.name} of a SparseHamiltonian and a framework's tensor is not supported by "
+                f"{NAME}; a real coefficient may multiply a whole term"
+            )
+        return self._sparse_mean
+
+    def _sparse_mean(self, ket: Ket, op: Operator) -> Any:
+        is_whole = type(op) is qml.SparseHamiltonian
+        matrix = op.data[0] if is_whole else op.sparse_matrix(wire_order=op.wires)
+        uses_scipy = self._is_first_order and sparse.is_on_host(ket)
+        return (sparse.mean if uses_scipy else sparse.mean_by_gathering)(matrix, op.wires, ket)
+
+    def _moment(self, op: Operator, is_variance: bool) -> Reader:
+        """The reader of a Hermitian observable's mean or variance."""
+        in_framework = _variance if is_variance else _mean
+        is_plain_data = self._is_first_order and all(map(is_plain, parameters_of(op)))
+        sentence = hermitian_sentence_of(op) if is_plain_data else None
+        if sentence is None or len(sentence) <= _FEW_WORDS:
+            return in_framework
+        wires = op.wires
+        apply = sparse.map_of(sentence, wires)
+
+        def read(ket: Ket, op: Operator) -> Any:
+            if not sparse.is_on_host(ket):
+                return in_framework(ket, op)
+            mean = sparse.quadratic_form(apply, wires, ket)
+            if not is_variance:
+                return mean
+            return sparse.quadratic_form(lambda x: apply(apply(x)), wires, ket) - mean**2
+
+        return read
+
+
+def _real(value: Any) -> Any:
+    return value.real if is_complex(value) else value
+
+
+def _in_precision(result: Any, ket: Ket) -> Any:
+    if ket.framework.single and type_name(result) in ("float64", "complex128"):
+        return ket.framework.take(result, is_complex=is_complex(result))
+    return result
+
+
+def _mean(ket: Ket, op: Operator) -> Any:
+    return ket.overlap(image(op, ket))
+
+
+def _variance(ket: Ket, op: Operator) -> Any:
+    applied = image(op, ket)
+    return applied.overlap(applied) - ket.overlap(applied) ** 2
+
+
+def _amplitudes(ket: Ket, mp: MeasurementProcess) -> Any:
+    return ket.amplitudes if mp.wires.labels == ket.wires else _by_pennylane(ket, mp)
+
+
+def _probabilities(ket: Ket, mp: MeasurementProcess) -> Any:
+    matrix, xp = ket.as_matrix(mp.wires), ket.framework.xp
+    return xp.real(xp.conj(matrix) * matrix).sum(-1)
+
+
+def _density_matrix(ket: Ket, mp: MeasurementProcess) -> Any:
+    matrix, xp = ket.as_matrix(mp.wires), ket.framework.xp
+    return product(matrix, xp.conj(xp.swapaxes(matrix, -1, -2)), ket.framework)
+
+
+def _purity(ket: Ket, mp: MeasurementProcess) -> Any:
+    rho, xp = _density_matrix(ket, mp), ket.framework.xp
+    return xp.real(xp.conj(rho) * rho).sum((-2, -1))
+
+
+def _entropy(ket: Ket, mp: VnEntropyMP) -> Any:
+    rho = _density_matrix(ket, mp)
+    return math.vn_entropy(rho, range(len(mp.wires)), mp.log_base, c_dtype=rho.dtype)
+
+
+def _mutual_information(ket: Ket, mp: MutualInfoMP) -> Any:
+    rho = _density_matrix(ket, mp)
+    first, second = (mp.wires.indices(part) for part in mp.raw_wires)
+    return math.mutual_info(rho, first, second, mp.log_base, c_dtype=rho.dtype)
+
+
+# PennyLane's own last three would build the density matrix of all the wires.
+_OF_WIRES: dict[type, Reader] = {
+    StateMP: _amplitudes,
+    ProbabilityMP: _probabilities,
+    DensityMatrixMP: _density_matrix,
+    PurityMP: _purity,
+    VnEntropyMP: _entropy,
+    MutualInfoMP: _mutual_information,
+}
+
+
+def _by_pennylane(ket: Ket, mp: MeasurementProcess) -> Any:
+    """Leaves a measurement to PennyLane, unless that would get it wrong."""
+    if is_misread(mp):
+        if type(mp) not in (ExpectationMP, VarianceMP):
+            raise DeviceError(
+                f"{type(mp).__name__} of an observable with trainable eigenvectors is not "
+                f"supported by {NAME}"
+            )
+        applied = image(mp.obs, ket)
+        mean = ket.overlap(applied)
+        return mean if type(mp) is ExpectationMP else ket.overlap(image(mp.obs, applied)) - mean**2
+    rows = shape_of(ket.amplitudes)[:-1]
+    mp = mp.map_wires({label: wire for wire, label in enumerate(ket.wires)})
+    result = measure(mp, ket.amplitudes.reshape((*rows, *[2] * len(ket.wires))), bool(rows))
+    # Some of PennyLane's measurements drop the axis of a batch of one.
+    return math.reshape(result, (1,)) if rows == (1,) and not shape_of(result) else result

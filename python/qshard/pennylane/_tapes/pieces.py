@@ -1,0 +1,96 @@
+"""Makes pieces. A piece is one operation as steps that hold for all values of its parameters.
+
+PennyLane decomposes a copy of the operation that has symbols for its parameters, so each step's
+angles are expressions in those symbols. The library differentiates the expressions. A
+decomposition that looks at a value fails on the symbols, and that operation has no piece.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pennylane.operation import Operator
+
+from .. import _symbols
+from .._arrays.values import shape_of
+from .._caching import cache
+from .._caching.snapshots import require_repeatable
+from .._operators import decompose, layers
+from .._operators.amplitudes import PREPARATIONS
+from .._operators.steps import MATRICES, Controls, Step, Taken, strip_modifiers, take
+from .._symbols import Symbol, ValueNeededError, trace
+from . import keys
+from .deferral import together
+from .keys import Form
+
+Angles = Sequence[Symbol | float]
+
+
+@dataclass(eq=False)
+class Piece:
+    """Pieces are cached, and are compared by identity."""
+
+    # For each parameter, a symbol for each entry of one row. A step whose angles are None takes all
+    # those entries as they are. It needs no symbols, which spares a matrix millions of objects.
+    symbols: Sequence[Angles]
+    steps: Sequence[tuple[Step, Angles | None]]
+
+    def n_bytes(self) -> int:
+        matrices = sum(len(step.detail) for step, _ in self.steps if type(step.detail) is bytes)
+        items = sum(map(len, self.symbols)) + sum(1 + len(angles or ()) for _, angles in self.steps)
+        return matrices + cache.BYTES_PER_ITEM * (1 + items)
+
+
+def piece_of(op: Operator, forms: Sequence[Form]) -> Piece | None:
+    """The piece of an operation whose parameters have these forms, or None if it needs values."""
+    gate = take(op, plain_only=True)
+    if gate and len(gate.angles) == len(forms) and not any(form.shape for form in forms):
+        angles = [Symbol() for _ in forms]
+        return Piece([(angle,) for angle in angles], [(gate.step, angles)])
+    if isinstance(op, PREPARATIONS) or isinstance(strip_modifiers(op)[0], MATRICES):
+        return None  # this saves making a symbol for each of their entries
+    symbols = [_symbols.fresh(form.shape) for form in forms]
+    token = trace.is_unhashable.set(True)
+    try:
+        symbolic = keys.rebuilt(op, iter(symbols))
+        steps = list(layers.steps_of(symbolic) or _steps(symbolic))
+    except Exception:
+        # Code may fail on a symbol in any way. If it fails on values too, the user sees that error.
+        return None
+    finally:
+        trace.is_unhashable.reset(token)
+    return Piece([_symbols.entries(value) for value in symbols], steps)
+
+
+def _steps(op: Operator) -> Iterator[tuple[Step, Angles]]:
+    found = decompose.taken_or_parts(op)
+    if not isinstance(found, Taken):
+        require_repeatable(strip_modifiers(op)[0])
+        for part in found:
+            yield from _steps(part)
+    elif any(len(shape_of(angle)) > found.ndim for angle in found.angles):
+        raise ValueNeededError  # the decomposition has made a batch of its own
+    else:
+        yield found.step, [entry for angle in found.angles for entry in _symbols.entries(angle)]
+
+
+def piece_of_step(step: Step, forms: Sequence[Form]) -> Piece:
+    """The piece of one step, whose angles are the entries of its parameters."""
+    key = step, *forms
+    if (piece := cache.find(key)) is None:
+        piece = Piece([()] * len(forms), [(step, None)])
+        cache.keep(key, piece, piece.n_bytes())
+    return piece  # type: ignore[no-any-return]
+
+
+def controlled_piece(piece: Piece, cases: tuple[Controls, ...]) -> Piece:
+    """The piece, applied once under each of these sets of controls."""
+    if (found := cache.find((piece, cases))) is None:
+        steps = [
+            (step._replace(controls=controls), angles)
+            for case in cases
+            for step, angles in piece.steps
+            if (controls := together(case, step.controls)) is not None
+        ]
+        found = Piece(piece.symbols, steps)
+        cache.keep((piece, cases), found, found.n_bytes())
+    return found  # type: ignore[no-any-return]

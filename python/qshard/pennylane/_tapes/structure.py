@@ -1,0 +1,155 @@
+"""Defines a structure, which is a body with its wires and outputs, and builds its circuit."""
+
+import itertools
+import weakref
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from pennylane.exceptions import DeviceError
+
+from ... import _native, _shared
+from ..._description import Description, Operand
+from ..._options import Options
+from ..._runner import Runner
+from .._caching import cache
+from .._operators.steps import Labels, Step
+from .._symbols import Writer
+from .body import Body
+
+Word = tuple[tuple[Hashable, str], ...]
+
+
+class Output(NamedTuple):
+    name: str  # "expval", "probs" or "state"
+    terms: tuple[tuple[Word, float], ...] = ()
+    wires: Labels = ()
+
+
+class Structure:
+    """Structures are cached, and are compared by identity. The circuit's wire i is `wires[i]`."""
+
+    def __init__(self, body: Body, wires: Labels, outputs: tuple[Output, ...]) -> None:
+        self.body = body
+        self.measured: object = None  # keeps in the cache the work on the tape's measurements
+        description = new_description(wires)
+        operands: dict[int, range] = {}
+        for kind, layout in ("inputs", body.inputs), ("weights", body.weights):
+            if count := layout.n_columns():
+                first = description.add(kind, count)
+                angles = range(first, first + count)
+                operands |= {index: angles[columns] for index, columns in layout.columns.items()}
+        write(
+            description, body, wires, outputs, (operands.get(i, ()) for i in range(len(body.forms)))
+        )
+        self.text, self._key = description.text(), ""
+        self._built: Description | None = description  # until the first runner has taken it
+
+    def runner(self, options: Options) -> Runner:
+        # Reusing the key spares each call the hashing of a long text.
+        head, key = options.key(""), self._key
+        if not key.startswith(head):
+            key = self._key = head + self.text
+        runner, self._built = _shared.lookup(key, self._built), None
+        _latest[runner] = self
+        return runner
+
+
+# A structure of any size stays in the cache for as long as its runner lives.
+_latest: "weakref.WeakKeyDictionary[Runner, Structure]" = weakref.WeakKeyDictionary()
+
+
+def structure_of(body: Body, wires: Labels, outputs: tuple[Output, ...]) -> Structure:
+    key = body, wires, outputs
+    if (structure := cache.find(key)) is None:
+        structure = Structure(body, wires, outputs)
+        n_terms = sum(len(output.terms) for output in outputs)
+        cache.keep(key, structure, 2 * len(structure.text) + cache.BYTES_PER_ITEM * (1 + n_terms))
+    return structure  # type: ignore[no-any-return]
+
+
+def new_description(wires: Labels) -> Description:
+    if len(wires) > _native.MAX_WIRES:
+        raise DeviceError(
+            f"{len(wires)} wires, with any that defer a measurement, are not supported "
+            f"by qshard.qubit; the most is {_native.MAX_WIRES}"
+        )
+    return Description(max(1, len(wires)))
+
+
+def write(
+    description: Description,
+    body: Body,
+    wires: Labels,
+    outputs: Iterable[Output],
+    operands: Iterable[Sequence[Operand]],
+) -> None:
+    """Appends a body and outputs. `operands` has the angles of each of the body's parameters."""
+    index = {label: wire for wire, label in enumerate(wires)}
+    index |= {outcome: index[label] for outcome, label in body.aliases.items()}
+    remaining = iter(operands)
+    for piece in body.pieces:
+        given = [next(remaining) for _ in piece.symbols]
+        bound: dict[Any, Operand] = {}
+        for symbols, own in zip(piece.symbols, given, strict=True):
+            bound.update(zip(symbols, own, strict=bool(symbols)))
+        writer = Writer(description, bound)
+        for step, expressions in piece.steps:
+            angles = (
+                itertools.chain(*given) if expressions is None else map(writer.operand, expressions)
+            )
+            _append(description, index, step, list(angles))
+    for output in outputs:
+        if output.name == "expval":
+            description.add("expval", [[_paulis(index, word), k] for word, k in output.terms])
+        elif output.name == "probs":
+            description.add("probs", [index[label] for label in output.wires])
+        else:
+            description.add("state")
+
+
+def _paulis(index: Mapping[Hashable, int], word: Iterable[tuple[Hashable, str]]) -> str:
+    return " ".join([f"{letter}{index[label]}" for label, letter in word]) or "I"
+
+
+def _append(
+    description: Description,
+    index: Mapping[Hashable, int],
+    step: Step,
+    angles: list[Operand],
+) -> None:
+    add, detail = description.add, step.detail
+    if step.name == "global_phase":  # PennyLane's is exp(-i angle)
+        step = step._replace(name="gphase", inverse=not step.inverse)
+    wires = [index[label] for label in step.wires]
+    how = [[index[label], value] for label, value in step.controls], step.inverse
+    match step.name:
+        case "nothing":
+            pass
+        case "measure":
+            if wires[0] != wires[1]:
+                add("gate", "cx", [], wires, *how)
+            if detail:
+                add("gate", "cx", [], wires[::-1], *how)
+        case "amplitudes":
+            add("amplitudes", angles[: 2 ** len(wires)], angles[2 ** len(wires) :], wires)
+        case "basis_state":
+            add("basis_state", angles, wires)
+        case "unitary":
+            add("unitary", np.frombuffer(detail, np.float64).tolist(), wires, *how)
+        case "unitary_angles":
+            count = 4 ** len(wires)
+            add("unitary_angles", angles[:count], angles[count:], wires, *how)
+        case "pauli_rotation":
+            add(
+                "pauli_rotation",
+                angles[0],
+                _paulis(index, zip(step.wires, detail, strict=True)),
+                *how,
+            )
+        case "rot":
+            rotations = list(zip(("rz", "ry", "rz"), angles, strict=True))
+            for name, angle in reversed(rotations) if step.inverse else rotations:
+                add("gate", name, [angle], wires, *how)
+        case name:
+            add("gate", name, angles, wires, *how)

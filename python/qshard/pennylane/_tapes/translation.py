@@ -1,0 +1,121 @@
+"""Translates a tape into a cached body, the values of its parameters, and its measurements."""
+
+import copy
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from pennylane import math
+from pennylane.exceptions import DeviceError
+from pennylane.measurements import MeasurementProcess, StateMP
+from pennylane.tape import QuantumScript
+from pennylane.wires import Wires
+
+from .._arrays.refusals import UnpreparedError, UnsupportedError
+from .._caching import cache
+from .._operators.decompose import NAME
+from .._operators.steps import Labels
+from . import precision, prepare
+from .body import Body, body_of
+from .deferral import Outcome
+from .measurements import Finder
+from .structure import Output, Structure, structure_of
+from .walk import Walk
+
+
+class Translation:
+    """A tape as the library runs it. `device_wires` is None for a device that lists none."""
+
+    def __init__(self, tape: QuantumScript, device_wires: Wires | None, finder: Finder) -> None:
+        self.measured = finder.of(tape)
+        self.shots = tape.shots
+        walk = Walk(tape.operations)
+        read = tuple(
+            label for mp in tape.measurements if mp.mv is None for label in mp.wires.labels
+        )
+        spans_all = any(map(prepare.spans_all_wires, tape.measurements))
+        if spans_all and walk.outcomes:
+            read = tape.wires.labels
+        self.body: Body = body_of(walk, read)
+        self.values = walk.values
+
+        self.wires: Labels = tuple(dict.fromkeys(self.body.wires + read))
+        own = [label for label in self.wires if type(label) is not Outcome]
+        if not set(own).issubset(device_wires.labels if device_wires else own) or not all(
+            type(label) in (int, str) or not math.is_abstract(label) for label in own
+        ):
+            raise UnpreparedError  # preparing the tape raises PennyLane's own error
+        self.measurements: list[MeasurementProcess] = tape.measurements
+        if spans_all:
+            self._name_wires(device_wires or _order(tape, walk, self.body, read, own))
+        if walk.outcomes:
+            self._name_outcomes(walk)
+
+        # A decomposition that uses values may hide a tensor, or widen it.
+        if walk.used_values or isinstance(tape, precision.SingleTape):
+            self.asks_for_single = precision.asks_for_single(tape)
+        else:
+            self.asks_for_single = precision.is_single(self.body.widths | self.measured.widths)
+
+    def structure(
+        self, outputs: tuple[Output, ...], wires: Labels | None = None, then: Walk | None = None
+    ) -> Structure:
+        """The tape's gates, and `then`'s, with these outputs. `wires` reorders the tape's wires."""
+        body = self.body if then is None else self.body.followed_by(then)
+        structure = structure_of(body, self.wires if wires is None else wires, outputs)
+        structure.measured = self.measured
+        return structure
+
+    def _name_wires(self, wires: Wires) -> None:
+        """Gives these wires to each measurement that names none."""
+
+        def named(mp: MeasurementProcess) -> MeasurementProcess:
+            mp = copy.copy(mp)
+            mp._wires = wires
+            return mp
+
+        self.wires = tuple(dict.fromkeys(self.wires + wires.labels))
+        self.measurements = [
+            self.measured.once((place, wires.labels), lambda mp=mp: named(mp))  # type: ignore[misc]
+            if prepare.spans_all_wires(mp)
+            else mp
+            for place, mp in enumerate(self.measurements)
+        ]
+
+    def _name_outcomes(self, walk: Walk) -> None:
+        if any(type(mp) is StateMP for mp in self.measurements):
+            raise DeviceError(
+                f"qml.state() after a mid-circuit measurement is not supported by {NAME}, because "
+                "the wires then have no single state; qml.density_matrix gives their mixture"
+            )
+        self.measurements = [
+            mp if mp.mv is None else walk.outcomes.on_wires(mp, self.body.aliases)
+            for mp in self.measurements
+        ]
+
+
+def translated(tape: QuantumScript, device_wires: Wires | None, finder: Finder) -> Translation:
+    """Raises UnsupportedError if only default.qubit can run the tape."""
+    try:
+        return Translation(tape, device_wires, finder)
+    except UnpreparedError:
+        pass
+    try:
+        return Translation(prepare.prepared(tape, device_wires), None, finder)
+    except UnpreparedError:
+        raise UnsupportedError("this circuit's mid-circuit measurements") from None
+
+
+@dataclass
+class _Order:
+    wires: Wires
+
+
+def _order(tape: QuantumScript, walk: Walk, body: Body, read: Labels, own: list[Hashable]) -> Wires:
+    """All of a tape's wires, in the order that default.qubit gives them."""
+    key = _Order, body, read
+    order = None if walk.used_values else cache.find(key)
+    if order is None:
+        order = _Order(prepare.default_order(tape) + Wires(own))
+        if not walk.used_values:
+            cache.keep(key, order, cache.bytes_of(key))
+    return order.wires
