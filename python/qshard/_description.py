@@ -28,6 +28,8 @@ A circuit is stored in the lowest format that has all its steps:
          "unitary_angles", and a "unitary" on more than 4 wires
 """
 
+import functools
+import itertools
 import json
 import threading
 from array import array
@@ -77,6 +79,17 @@ def refuse_newer(what: str, found: object, known: int) -> NoReturn:
         f"the {what} was saved in format {found!r}, and qshard {_native.VERSION} "
         f"reads format {known}; a newer qshard is needed"
     )
+
+
+_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class SharedTerms(tuple[tuple[str, float], ...]):
+    """The terms of an "expval" step that many circuits have. Their text is made only once."""
+
+    @functools.cached_property
+    def text(self) -> str:
+        return _json(["expval", self])
 
 
 class Description:
@@ -148,8 +161,12 @@ class Description:
         ]
 
     def text(self) -> str:
-        data = {"format": self._format, "wires": self.n_wires, "steps": self.steps}
-        return json.dumps(data, separators=(",", ":"))
+        parts = []
+        for is_shared, run in itertools.groupby(self.steps, lambda s: type(s[-1]) is SharedTerms):
+            steps = list(run)
+            parts += [step[1].text for step in steps] if is_shared else [_json(steps)[1:-1]]
+        head = _json({"format": self._format, "wires": self.n_wires})[:-1]
+        return f'{head},"steps":[{",".join(parts)}]}}'
 
     def with_state_output(self) -> Self:
         """Returns a copy whose only output is the state."""
@@ -220,7 +237,7 @@ class Description:
                 how = _modifiers(controls, inverse)
                 _native.pauli_rotation(circuit, self._angle(operand), paulis, how)
             case ("expval", terms):
-                _native.expval(circuit, tuple((paulis, factor) for paulis, factor in terms))
+                _native.expval(circuit, tuple(map(tuple, terms)))
             case ("probs", wires):
                 _native.probs(circuit, _unsigned(wires))
             case ("bit_probs",):

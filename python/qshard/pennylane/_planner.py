@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import pennylane as qml
-from pennylane import math
 from pennylane.devices import ExecutionConfig
 from pennylane.exceptions import DeviceError
 from pennylane.tape import QuantumScript
@@ -15,7 +13,7 @@ from ._arrays.values import has_gradients
 from ._measuring.exact import plan_exactly
 from ._measuring.shots import plan_with_shots
 from ._mending import fallback
-from ._operators.decompose import NAME, apply
+from ._operators.decompose import NAME
 from ._running.jobs import Execution, unwrapped
 from ._tapes import deferral, prepare
 from ._tapes.measurements import Finder
@@ -66,11 +64,7 @@ class Planner:
             # Samples have no gradient, so they are computed from NumPy's values.
             if self._is_traced and has_gradients(tape):
                 raise DeviceError(f"shots are not supported by {NAME} under backpropagation")
-            translation.values = math.unwrap(translation.values)
-            alone = QuantumScript([], translation.measurements, tape.shots)
-            alone = apply(qml.transforms.convert_to_numpy_parameters, alone)
-            translation.measurements = alone.measurements
-            translation.measured = self._finder.of(alone)
+            translation.convert_to_numpy(self._finder)
         sampled = plan_with_shots(translation, self.execution)
         if tape.shots.has_partitioned_shots:
             return lambda: tuple(map(unwrapped, sampled()))

@@ -1,6 +1,7 @@
 """Tests that the device works once for each structure, and that its cache is never stale."""
 
 import gc
+import itertools
 import os
 import sys
 import types
@@ -180,6 +181,15 @@ def test_the_tapes_of_parameter_shift_share_one_circuit(builds, framework):
     options = {"framework": framework, "diff_method": "parameter-shift"}
     compare(layers, numbers(3), numbers(1, 3, 3), **options)
     assert len(builds) <= 2  # PennyLane may run the value's tape without decomposing it
+
+
+def test_circuits_that_share_a_long_sum_each_have_it_on_their_own_wires():
+    words = [qml.pauli.string_to_pauli_word("".join(w)) for w in itertools.product("XYZ", repeat=4)]
+    total = qml.dot(numbers(len(words)), words)
+    for wires in [0, 1, 2, 3], [2, 0, 3, 1], [2, 0, 3, 1]:
+        gates = [qml.Rot(0.3, 0.5 + place, 0.7, wire) for place, wire in enumerate(wires)]
+        agrees(QuantumScript([*gates, qml.CNOT([1, 2])], [qml.probs(1), qml.expval(total)]))
+        agrees(QuantumScript(gates, [qml.expval(total), qml.expval(qml.Z(0))]))
 
 
 def test_the_cache_is_bounded_in_bytes_but_keeps_what_a_device_holds(builds, monkeypatch):

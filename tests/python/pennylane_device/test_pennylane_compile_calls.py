@@ -222,6 +222,36 @@ def test_detach_is_refused_under_another_name():
         compiled(lambda x: rotation(x * constant(x)))(X)
 
 
+TYPE_TESTS = [
+    lambda x: isinstance(x[0], float),
+    lambda x: isinstance(x, np.ndarray),
+    lambda x: isinstance(x[0] * 2, torch.Tensor),
+    lambda x: isinstance(x, list | dict),
+    lambda x: np.isscalar(x[1]),
+    lambda x: torch.is_tensor(x),  # noqa: PLW0108
+]
+
+
+@pytest.mark.parametrize("test", TYPE_TESTS)
+def test_a_test_of_a_type_answers_as_for_the_arguments(test):
+    fast, before = compiled(lambda x: rotation(x[0] + float(test(x))), ()), isinstance
+    for x in [X, torch.tensor(X), pnp.array(X), jax.numpy.array(X)] * 2:
+        assert_angle(fast(x), X[0] + test(x))
+    assert isinstance is before
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: rotation(x if isinstance(x > 0, float) else -x),
+        lambda x: rotation(x if type(x) is np.float64 else 2 * x),
+    ],
+)
+def test_a_test_of_a_type_that_has_no_sure_answer_is_refused(function):
+    with pytest.raises(ValueError, match=place_of(function) + ".*type.*symbol"):
+        compiled(function)(X)
+
+
 def test_the_parts_of_complex_scalars_are_taken():
     def circuit(x):
         qml.exp(qml.Z(0), 1j * x)

@@ -168,6 +168,66 @@ def test_a_traced_matrix_that_is_not_unitary_is_an_error():
         program(np.stack([np.eye(2), 2 * np.eye(2)])).block_until_ready()
 
 
+@pytest.mark.parametrize("framework", ["numpy", "autograd", "torch"])
+def test_small_constant_matrices_are_part_of_the_circuit_of_a_large_batch(framework, monkeypatch):
+    """As constants they are fused and pruned, and as parameters they need no new circuit."""
+    monkeypatch.setattr("qshard.pennylane._tapes.translation._MANY_AMPLITUDES", 2**6)
+    counts, write = [], structure.write
+
+    def spy(description, *given):
+        write(description, *given)
+        counts.append([step[0] for step in description.steps].count("unitary"))
+
+    monkeypatch.setattr(structure, "write", spy)
+    cache._entries.clear()
+    matrix = random_unitary(2)
+
+    def program(x, t):
+        qml.AngleEmbedding(x, range(3))
+        qml.QubitUnitary(matrix, [2, 0])
+        qml.RY(t[0], 0)
+        qml.ctrl(qml.adjoint(qml.QubitUnitary(random_unitary(1), 1)), 0)
+        qml.QubitUnitary(rotation(0.3), 2)
+        return qml.expval(qml.X(0) @ qml.Y(1) + qml.Z(2))
+
+    for rows in 7, 8:
+        for seed in 1, 2:
+            matrix[:] = random_unitary(2, seed)
+            compare(program, numbers(rows, 3), numbers(1), framework=framework)
+        assert set(counts) == {0 if rows < 8 else 3}
+        counts.clear()
+
+
+def test_a_trained_matrix_stays_a_parameter_in_a_large_batch(monkeypatch):
+    monkeypatch.setattr("qshard.pennylane._tapes.translation._MANY_AMPLITUDES", 1)
+    for name in "real", "SpecialUnitary", "batched":
+        compare(program_with(name), numbers(4), framework="torch")
+
+
+def test_an_evolution_sees_a_change_of_its_generator():
+    factors = numbers(2)
+
+    def program(t):
+        qml.evolve(qml.dot(factors, [qml.X(0) @ qml.Y(1), qml.Z(0)]), t)
+        return qml.state()
+
+    for seed in range(2):
+        factors[:] = numbers(2, seed=seed)
+        compare(program, numbers(3))
+
+
+@pytest.mark.parametrize("method", ["parameter-shift", "finite-diff"])
+def test_a_gradient_transform_takes_an_imaginary_coefficient_that_jit_hides(method):
+    @qml.qnode(device(), diff_method=method)
+    def program(t, real):
+        qml.exp(qml.X(0) @ qml.Y(1), real + 1j * t)
+        return qml.expval(qml.Z(0))
+
+    with jax.enable_x64():
+        gradient = jax.jit(jax.grad(program))
+        assert gradient(0.4, 0.0) == pytest.approx(-2 * np.sin(0.8), abs=1e-6)
+
+
 def test_vmap_and_single_precision():
     t, f = torch.tensor(numbers(3, 4)), qml.QNode(program_with("SpecialUnitary"), device())
     expected = torch.stack([f(row)[0] for row in t])

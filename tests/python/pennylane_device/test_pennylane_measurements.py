@@ -157,9 +157,7 @@ def test_a_sparse_hamiltonian_has_a_gradient(framework, form):
 @pytest.mark.parametrize(("form", "rows"), [("alone", ()), ("in a combination", (2,))])
 def test_a_sparse_hamiltonian_keeps_its_gradient_in_default_qubit(framework, form, rows):
     with pytest.warns(UserWarning, match="default.qubit runs"):
-        results = with_sparse_and_with_words(
-            framework, form, rows, lambda k: qml.evolve(qml.X(0) + qml.Z(0), k)
-        )
+        results = with_sparse_and_with_words(framework, form, rows, lambda k: qml.exp(qml.X(0), k))
     assert_same(*results)
 
 

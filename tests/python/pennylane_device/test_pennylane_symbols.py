@@ -128,7 +128,7 @@ def test_the_writer_adds_each_node_of_a_deep_expression_once():
     a, b = fresh((2,))
     description = Description(1)
     description.add("weights", 2)
-    writer = Writer(description, {a: 0, b: 1})
+    writer = Writer(description, [(a, 0), (b, 1)])
     total = a
     for _ in range(3000):
         total = np.sin(total) * total + b * 1 + 0

@@ -56,6 +56,10 @@ class Framework:
         stack = _stack_in_jax if self.name == "jax" else self.xp.stack
         return self.take(stack(values if is_alike else list(map(self.take, values)), axis))
 
+    def matmul(self, a: Any, b: Any) -> Any:
+        """On a GPU, JAX would by default round the factors to ten bits."""
+        return self.xp.matmul(a, b, **{"precision": "highest"} if self.name == "jax" else {})
+
     def part(self, value: Any) -> Any:
         """Makes a result of a slice of the outputs.
 

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import autograd.numpy as anp
 import numpy as np
-from autograd.extend import defjvp_argnums, defvjp_argnums, primitive
+from autograd.extend import defjvp_argnums, defvjp, defvjp_argnums, primitive
 from pennylane import numpy as pnp
 
 from ... import _checks, _memory, _native
@@ -51,6 +51,12 @@ def _pull_back(wanted: tuple[int, ...], y: Any, args: Any, kwargs: Any) -> Calla
     return lambda cotangent: _gradients(*args, anp.conj(cotangent), wanted)
 
 
+@primitive
+def expectation(state: Any, image: Any) -> Any:
+    """<ψ|H|ψ> from ψ and Hψ, for a constant Hermitian H. Only its first derivative is right."""
+    return pnp.array(np.vecdot(np.asarray(state), image).real)
+
+
 def refuse_derivative(*_: Any) -> NoReturn:
     raise NotImplementedError(
         "qshard has no second derivatives and no forward mode; "
@@ -58,6 +64,7 @@ def refuse_derivative(*_: Any) -> NoReturn:
     )
 
 
+defvjp(expectation, lambda _, state, image: lambda g: 2 * anp.expand_dims(g, -1) * image.conj())
 defvjp_argnums(run, _pull_back)
 defvjp_argnums(_gradients, refuse_derivative)
 defjvp_argnums(run, refuse_derivative)

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pennylane as qml
 from autograd.tracer import getval
 from pennylane import math
-from pennylane.ops.op_math import Pow
+from pennylane.operation import Operator
+from pennylane.ops.op_math import LinearCombination, Pow, Prod, SProd, Sum
 from pennylane.tape import QuantumScript
 from scipy.sparse import issparse
+
+PAULIS = {qml.X: "X", qml.Y: "Y", qml.Z: "Z"}
+_WITHOUT_OWN_DATA = {*PAULIS, Prod, Sum, LinearCombination}
 
 _frameworks: dict[type, str] = {}
 
@@ -41,10 +46,19 @@ def is_constant(value: Any) -> bool:
     if name == "torch":
         import torch
 
-        is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(value)
         dual: Any = torch.autograd.forward_ad.unpack_dual
-        return not (value.requires_grad or is_wrapped or dual(value).tangent is not None)
+        return not (value.requires_grad or is_hidden(value) or dual(value).tangent is not None)
     return name == "numpy" or not (name == "symbols" or math.requires_grad(value))
+
+
+def is_hidden(value: Any) -> bool:
+    """Whether a transform such as `jax.jit` or `torch.vmap` hides the value."""
+    name = framework_of(value)
+    if name == "torch":
+        import torch
+
+        return bool(torch._C._functorch.is_functorch_wrapped_tensor(value))
+    return name == "jax" and bool(math.is_abstract(value))
 
 
 def shape_of(value: Any) -> tuple[int, ...]:
@@ -100,19 +114,32 @@ def kind_of(value: Any) -> Kind:
     return kind
 
 
+def is_operator(value: Any) -> bool:
+    """For each new type, `isinstance` would ask all the hundreds of subclasses of `Operator`."""
+    return Operator in type(value).__mro__
+
+
 def parts_of(op: Any) -> Iterator[Any]:
     """Yields an operator, and all the operators within it."""
-    yield op
-    for part in getattr(op, "operands", None) or ([op.base] if hasattr(op, "base") else []):
-        yield from parts_of(part)
+    pending = [op]
+    while pending:
+        yield (part := pending.pop())
+        if type(part) not in PAULIS:
+            parts = getattr(part, "operands", None) or (
+                [part.base] if hasattr(part, "base") else []
+            )
+            pending += reversed(parts)
 
 
 def parameters_of(op: Any) -> Iterator[Any]:
     """Yields an operator's `data`, and the coefficients and exponents that `data` omits."""
     for part in parts_of(op):
-        yield from part.data
-        if isinstance(part, Pow):
-            yield part.z
+        if type(part) is SProd:
+            yield part.scalar
+        elif type(part) not in _WITHOUT_OWN_DATA:
+            yield from part.data
+            if isinstance(part, Pow):
+                yield part.z
 
 
 def is_trained(op: Any) -> bool:

@@ -10,7 +10,8 @@ import functools
 import itertools
 import re
 import types
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 # The libraries whose functions read no clock, file or environment, but for those in _UNTRACEABLE.
 _PURE_LIBRARIES = {
@@ -66,12 +67,29 @@ def uses_impure_builtin(names: Names, scope: dict[str, object]) -> bool:
     )
 
 
+def codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
+    """Yields a function's code, and that of the functions within it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from codes_in(constant)
+
+
+@functools.lru_cache(maxsize=64)
+def instructions(code: types.CodeType) -> list[dis.Instruction]:
+    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+
+
+@functools.lru_cache(maxsize=1024)
+def names_used(body: types.CodeType) -> frozenset[str]:
+    """The globals and the attributes that a function names. This is far quicker than `names_in`."""
+    return frozenset(name for code in codes_in(body) for name in code.co_names)
+
+
 @functools.lru_cache(maxsize=1024)
 def names_in(body: types.CodeType) -> Names:
-    steps = [step for step in dis.get_instructions(body) if step.opname != "EXTENDED_ARG"]
-    pairs = list(itertools.pairwise(steps))
-    inner = [names_in(code) for code in body.co_consts if isinstance(code, types.CodeType)]
-    loaded = frozenset(step.argval for step in steps if step.opname == "LOAD_GLOBAL")
+    pairs = [pair for code in codes_in(body) for pair in itertools.pairwise(instructions(code))]
+    loaded = frozenset(step.argval for step, _ in pairs if step.opname == "LOAD_GLOBAL")
     whole = frozenset(
         step.argval
         for step, then in pairs
@@ -83,10 +101,12 @@ def names_in(body: types.CodeType) -> Names:
         step.opname == "IMPORT_NAME"
         or (step.opname == "PUSH_EXC_INFO" and then.opname != "WITH_EXCEPT_START")
         for step, then in pairs
-    ) or any(map(_UNTRACEABLE.fullmatch, body.co_names))
-    return Names(
-        loaded.union(*(names.globals for names in inner)),
-        frozenset(body.co_names).union(*(names.used for names in inner)),
-        whole.union(*(names.whole for names in inner)),
-        not is_opaque and all(names.is_traceable for names in inner),
-    )
+    ) or any(map(_UNTRACEABLE.fullmatch, names_used(body)))
+    return Names(loaded, names_used(body), whole, not is_opaque)
+
+
+def function_of(attribute: Any) -> Any:
+    """The function within a property, a static method or a class method, or else the attribute."""
+    if isinstance(attribute, staticmethod | classmethod):
+        return attribute.__func__
+    return attribute.fget if isinstance(attribute, property) else attribute

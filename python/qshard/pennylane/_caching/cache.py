@@ -24,6 +24,14 @@ _recent_bytes = 0
 find: Callable[[Key], Any] = _entries.get
 
 
+def kept(key: Key, make: Callable[[], _Entry], size_of: Callable[[_Entry], int]) -> _Entry:
+    """Finds an entry, or else makes and keeps it. `size_of` gives its bytes, with its key's."""
+    if (entry := find(key)) is None:
+        entry = make()
+        keep(key, entry, size_of(entry))
+    return entry  # type: ignore[no-any-return]
+
+
 def keep(key: Key, entry: _Entry, n_bytes: int) -> _Entry:
     """Stores an entry that takes about `n_bytes` with its key, and returns the entry."""
     _entries[key] = entry
@@ -50,7 +58,7 @@ def bytes_of(key: Key) -> int:
         item = remaining.pop()
         if isinstance(item, tuple):
             total += 64 + 8 * len(item)
-            remaining += item
+            remaining += [part for part in item if isinstance(part, (tuple, bytes))]
         elif isinstance(item, bytes):
             total += len(item)
     return total

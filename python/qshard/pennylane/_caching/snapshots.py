@@ -22,8 +22,8 @@ from pennylane.measurements import MeasurementProcess
 from pennylane.operation import Operator
 from pennylane.wires import Wires
 
-from .._arrays.values import framework_of, is_constant
-from .bytecode import Names, is_pure, names_in, uses_impure_builtin
+from .._arrays.values import framework_of, is_constant, is_operator
+from .bytecode import Names, function_of, is_pure, names_in, uses_impure_builtin
 from .cache import Key
 
 # The code of these packages is taken to give the same result for the same arguments.
@@ -35,6 +35,7 @@ _DERIVED = {"_batch_size", "_ndim_params", "_pauli_rep", "_hash", "_id", "_abc_i
 _DERIVED |= {"_has_overlapping_wires", "_overlapping_ops", "_name", "_num_params"}
 
 _ATOMS = {int, str, bool, type(None)}
+_IMMUTABLE = float, np.generic, bytes, range, enum.Enum, np.dtype, numbers.Number
 
 # A variable is a name or an index within a class, a code object or another variable.
 Variable = tuple[object, Key]
@@ -90,15 +91,15 @@ class Camera:
         if isinstance(value, np.ndarray):
             entries = self.of(value.tolist()) if value.dtype == object else value.tobytes()
             return value.dtype, value.shape, entries
-        if isinstance(value, numbers.Number | np.generic | bytes | range | enum.Enum | np.dtype):
-            return kind, value
-        if isinstance(value, type | types.FunctionType):
+        if isinstance(value, (type, types.FunctionType)):
             return self._of_code(value)
+        if isinstance(value, _IMMUTABLE):
+            return kind, value
         return self._of_object(value)
 
     def attributes(self, value: Any, *left_out: str) -> Key:
         """The snapshot of an object's class and of its attributes."""
-        if isinstance(value, Operator):
+        if is_operator(value):
             require_repeatable(value)
         # The user's own code may read a name or an `id`.
         kind: type = type(value)
@@ -120,9 +121,11 @@ class Camera:
         if isinstance(value, functools.partial):
             return kind, self.of((value.func, value.args, value.keywords))
         if isinstance(value, staticmethod | classmethod | property):
-            return self.of(value.fget if isinstance(value, property) else value.__func__)
-        if _is_users(value) or isinstance(
-            value, Operator | MeasurementProcess | types.SimpleNamespace
+            return self.of(function_of(value))
+        if (
+            is_operator(value)
+            or _is_users(value)
+            or isinstance(value, MeasurementProcess | types.SimpleNamespace)
         ):
             return self.attributes(value)
         if (

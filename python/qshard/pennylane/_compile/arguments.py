@@ -70,6 +70,10 @@ class Arguments:
         self.rows: tuple[int, ...] = ()  # the length of the axis of rows, if there is one
         self.key = tuple([(name, self._key(name, value)) for name, value in named.items()])
 
+    def key_with_types(self) -> Hashable:
+        arrays = *self.inputs, *self.weights
+        return self.key, tuple((type(array), type_name(array)) for array in arrays)
+
     def _key(self, name: str, value: Any) -> Hashable:
         if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
             raise ValueError(f"{name} has masked entries; every entry must be a number")

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pennylane as qml
-from pennylane.measurements import ExpectationMP, ProbabilityMP
+from pennylane.measurements import ExpectationMP
 from pennylane.ops import Conditional, SProd, Sum
 from pennylane.queuing import AnnotatedQueue
 from pennylane.tape import QuantumScript
@@ -22,16 +22,13 @@ from ..._devices import Shard
 from ..._options import Options
 from .._arrays.frameworks import Framework
 from .._arrays.values import is_constant, is_plain, parameters_of, shape_of
-from .._measuring import exact
-from .._measuring.observables import Ket
-from .._measuring.state import Readers, wires_of
+from .._measuring.exact import Place, Readout, parts_at
 from .._operators.paulis import sentence_of
 from .._running.holds import Holds
 from .._symbols import Symbol, ValueNeededError, Writer, entries, is_symbolic
 from .._symbols.writer import EXPRESSIBLE
 from .._tapes import structure
 from .._tapes.measurements import Finder
-from .._tapes.structure import Output
 from .._tapes.translation import translated
 from .._tapes.walk import Walk
 from .formulas import Formulas
@@ -65,30 +62,25 @@ class Circuit:
             parts, factors = _constant_parts(mp, recording.line_of(given))
             self._measurements += parts
             self._sums.append((len(parts), Formulas(factors, recording) if factors else None))
-        columns = exact.Columns(self._measurements)
-        self._readers, self._wires, outputs = columns.readers, translation.wires, columns.outputs
-        if self._readers is None:
-            self._wires = wires_of(self._measurements, self._wires)
-            outputs = (Output("state"),)
-            self._of_state = Readers(self._measurements, is_first_order=True)
-        is_read = self._readers is None or columns.is_combined
-        self._places = None if is_read else self._places_of_results()
+        self._readout = readout = Readout(self._measurements)
+        self._wires = readout.wires(self._measurements, translation.wires)
+        self._places = readout.places and self._joined(readout.places)
         self.is_columns = self._places is not None and not any(f for _, f in self._sums)
 
         description = structure.new_description(self._wires)
         per_row, shared = _outer_nodes(itertools.chain(*values), recording)
         self._extra_inputs = Formulas(per_row, recording) if per_row else None
         self._extra_weights = Formulas(shared, recording) if shared else None
-        bound: dict[Symbol, Operand] = {}
+        bound: list[tuple[Symbol, Operand]] = []
         for kind, own in (
             ("inputs", recording.inputs + per_row),
             ("weights", recording.weights + shared),
         ):
             if own:
-                bound.update(zip(own, itertools.count(description.add(kind, len(own)))))
+                bound += zip(own, itertools.count(description.add(kind, len(own))))
         writer = Writer(description, bound)
         operands = [[writer.operand(entry) for entry in value] for value in values]
-        structure.write(description, body, self._wires, outputs, operands)
+        structure.write(description, body, self._wires, readout.outputs, operands)
         self._runner = _shared.lookup(options.key(description.text()), description)
 
         # The library normalises a start, and default.qubit does so only if asked.
@@ -100,19 +92,13 @@ class Circuit:
                 self._start = Formulas(amplitudes, recording)
                 self._checks_norm = bool(settings.get("validate_norm"))
 
-    def _places_of_results(self) -> list[int | slice] | None:
-        """The columns of each result, or None unless the outputs are only those, in order."""
-        if any(type(mp) not in (ExpectationMP, ProbabilityMP) for mp in self._measurements):
-            return None
-        places: list[int | slice] = []
-        first, remaining = 0, iter(self._measurements)
-        for count, factors in self._sums:
-            mp, *_ = itertools.islice(remaining, count)
-            is_probs = type(mp) is ProbabilityMP
-            width = 2 ** len(mp.wires) if is_probs else count
-            places.append(slice(first, first + width) if is_probs or factors else first)
-            first += width
-        return places
+    def _joined(self, places: list[Any]) -> list[Place]:
+        """Gives one place for all the terms of each sum."""
+        firsts = itertools.accumulate((count for count, _ in self._sums), initial=0)
+        return [
+            slice(places[first], places[first] + count) if factors else places[first]
+            for first, (count, factors) in zip(firsts, self._sums, strict=False)
+        ]
 
     def outputs(self, on: Framework, x: Any, w: Any, rows: tuple[int, ...]) -> Any:
         """Gives the circuit's outputs, [*rows, n_outputs]."""
@@ -128,18 +114,11 @@ class Circuit:
         norms = (self._start(on, x, w) ** 2).sum(-1)[..., None]
         if self._checks_norm:
             _check_norms(norms, on)
-        return y * (norms**0.5 if self._readers is None else norms)
+        return self._readout.scaled(y, norms)
 
     def run(self, on: Framework, x: Any, w: Any, rows: tuple[int, ...]) -> tuple[Any, ...]:
         y = self.outputs(on, x, w, rows)
-        if self._places is None:
-            parts = self._read(y, on)
-        elif self._places == [slice(0, y.shape[-1])]:
-            parts = [y]
-        elif on.name == "torch" and self._places == list(range(y.shape[-1])):
-            parts = list(map(on.part, y.unbind(-1)))  # One kernel joins all their gradients.
-        else:
-            parts = [on.part(y[:, place] if rows else y[place]) for place in self._places]
+        parts = self._read(y, on) if self._places is None else parts_at(self._places, y, on)
         if self.is_columns:
             return tuple(parts)
         return tuple(
@@ -150,12 +129,7 @@ class Circuit:
     def _read(self, y: Any, on: Framework) -> list[Any]:
         """Gives each result or, if it is a sum, its terms along a last axis."""
         with AnnotatedQueue():  # This keeps any new operators off another thread's tape.
-            if self._readers is None:
-                state = y if self._wires else y[..., :1]
-                results = iter(self._of_state.read(self._measurements, Ket(state, self._wires, on)))
-            else:
-                pairs = zip(self._readers, self._measurements, strict=True)
-                results = iter([on.part(read(y, on, mp)) for read, mp in pairs])
+            results = iter(self._readout.read(self._measurements, y, self._wires, on))
         return [
             on.xp.stack(list(itertools.islice(results, count)), y.ndim - 1)
             if factors

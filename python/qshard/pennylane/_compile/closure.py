@@ -3,6 +3,9 @@
 This follows the variables that the function and its helpers name. Within their values it follows
 the attributes that they name, the methods of the user's classes, the items of containers, and the
 parameters of operators. It compares arrays by their contents, and anything else by its identity.
+
+A snapshot of _caching follows the same variables, but cannot serve here. It copies all that it
+reaches in each call, and gives up on a value that it cannot copy, such as a PyTorch module.
 """
 
 import functools
@@ -11,13 +14,13 @@ import site
 import sys
 import types
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from pennylane.operation import Operator
 
-from .._arrays.values import is_constant, parts_of
+from .._arrays.values import is_constant, is_operator, parts_of
+from .._caching.bytecode import codes_in, function_of, names_used
 from .._caching.snapshots import is_from_library, is_library
 from .arguments import fingerprint
 
@@ -97,10 +100,10 @@ class Closure:
         elif isinstance(value, list | tuple | set | dict):
             self._visit_container(value, names)
         elif isinstance(value, staticmethod | classmethod | property):
-            self._pending.append((_function_of(value), names))
+            self._pending.append((function_of(value), names))
         elif isinstance(value, type):
             self._visit_class(value, names | _CALLED_FOR_A_CLASS)
-        elif isinstance(value, Operator):
+        elif is_operator(value):
             self._pending.append((type(value), names))
             for part in parts_of(value):
                 if part.num_params:
@@ -127,7 +130,7 @@ class Closure:
         count = 0
         while own and len(names) > count:
             count = len(names)
-            methods = [_function_of(one[name]) for one in own for name in names & one.keys()]
+            methods = [function_of(one[name]) for one in own for name in names & one.keys()]
             names = names.union(*map(_names_in, methods))
         if own and self._is_new((kind, names)):
             for attributes in own:
@@ -152,24 +155,18 @@ class Closure:
             self.library_functions.add(function)
             return
         self._pending.append(((function.__defaults__, function.__kwdefaults__), frozenset()))
-        self.codes += _codes_in(function.__code__)
+        self.codes += codes_in(function.__code__)
         names = _names_in(function)
         self._watch_attributes(function.__globals__, names)
         for cell in function.__closure__ or ():
             self._watch(functools.partial(_contents, cell), names)
 
 
+@functools.lru_cache(maxsize=1024)
 def _is_users_own(kind: type) -> bool:
     """The methods of an installed class, such as a table of pandas, reach too much to watch."""
     path = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
     return not (is_from_library(kind) or path.startswith(_INSTALLED))
-
-
-def _function_of(attribute: Any) -> Any:
-    """The function within a property, a static method or a class method."""
-    if isinstance(attribute, staticmethod | classmethod):
-        return attribute.__func__
-    return attribute.fget if isinstance(attribute, property) else attribute
 
 
 def _are_identical(items: Any, before: list[Any]) -> bool:
@@ -183,16 +180,8 @@ def _contents(cell: types.CellType) -> Any:
         return _MISSING
 
 
-def _codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _codes_in(constant)
-
-
 def _names_in(function: Any) -> frozenset[str]:
-    codes = _codes_in(function.__code__) if isinstance(function, types.FunctionType) else ()
-    return frozenset(name for code in codes for name in code.co_names)
+    return names_used(function.__code__) if type(function) is types.FunctionType else frozenset()
 
 
 def _state_of_tensor(reference: Callable[[], Any]) -> Any:

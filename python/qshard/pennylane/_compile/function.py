@@ -19,6 +19,7 @@ from .._arrays import frameworks
 from .._arrays.frameworks import Framework
 from .._arrays.values import type_name
 from .._device import QshardQubit
+from .._running.columns import side_by_side
 from .._running.holds import Holds
 from . import batches, circuit, recording, saving, shortcuts
 from .arguments import Arguments, Parameters
@@ -37,11 +38,6 @@ class Program(NamedTuple):
     nesting: Any
     copies: bool  # whether there is a shot vector, and so one result for each of its entries
     closure: Closure
-    tensors: list[bool] | None
-
-    def holds_for(self, arguments: Arguments) -> bool:
-        is_alike = self.tensors is None or self.tensors == recording.are_tensors(arguments)
-        return is_alike and not self.closure.has_changed()
 
     def nested(self, results: tuple[Any, ...]) -> Any:
         if not self.copies:
@@ -86,17 +82,15 @@ class Compiled(saving.Owner):
             return program, shortcut.columns(given)
 
         arguments = Arguments(self._parameters.named(args, kwargs), self._parameters.inputs)
-        program = self._programs.get(arguments.key)
-        if program is None or not program.holds_for(arguments):
-            program = self._new_program(arguments, program)
+        program = self._found(arguments) or self._new_program(arguments)
         self._latest = program
         on = self._framework([*arguments.inputs, *arguments.weights])
         names = [*self._parameters.names[: len(args)], *kwargs]
         if key and (shortcut := shortcuts.of(on, arguments, names)):
             kept = list(self._shortcuts.items())[1 - _MOST_PROGRAMS :]
             self._shortcuts = dict([*kept, (key, (program, shortcut))])
-        x = shortcuts.joined(on, list(map(on.take, arguments.inputs)), arguments.rows)
-        w = shortcuts.joined(on, list(map(on.take, arguments.weights)), ())
+        x = side_by_side(list(map(on.take, arguments.inputs)), arguments.rows, on)
+        w = side_by_side(list(map(on.take, arguments.weights)), (), on)
         return program, (on, x, w, arguments.rows)
 
     def _framework(self, arrays: list[Any]) -> Framework:
@@ -107,11 +101,15 @@ class Compiled(saving.Owner):
             arrays, interface if interface in ("torch", "jax") else "numpy", single
         )
 
-    def _new_program(self, arguments: Arguments, outdated: Program | None) -> Program:
+    def _found(self, arguments: Arguments) -> Program | None:
+        programs = self._programs
+        program = programs.get(arguments.key) or programs.get(arguments.key_with_types())
+        return None if program is None or program.closure.has_changed() else program
+
+    def _new_program(self, arguments: Arguments) -> Program:
         # A queue holds PennyLane's lock, so threads take turns, and new operators join no tape.
         with AnnotatedQueue():
-            program = self._programs.get(arguments.key)
-            if program is not None and program is not outdated and program.holds_for(arguments):
+            if program := self._found(arguments):
                 return program
             record = batches.record_row_or_batch if self._is_layer else recording.record
             recorded = record(self.qnode, self._parameters, arguments)
@@ -122,12 +120,11 @@ class Compiled(saving.Owner):
                 runnable = Replay(recorded, self.qnode, self._device(), str(cause))
             recorded.closure.settle()  # the decompositions of the user's operations have run too
             copies = recorded.tape.shots.has_partitioned_shots
-            program = Program(
-                runnable, recorded.nesting, copies, recorded.closure, recorded.tensors
-            )
+            program = Program(runnable, recorded.nesting, copies, recorded.closure)
+            key = arguments.key_with_types() if recorded.depends_on_types else arguments.key
             # Other threads read the dictionary, so it is replaced and never changed in place.
-            kept = list(self._programs.items())[1 - _MOST_PROGRAMS :]
-            self._programs = dict([*kept, (arguments.key, program)])
+            kept = [item for item in self._programs.items() if item[0] != arguments.key]
+            self._programs = dict([*kept[1 - _MOST_PROGRAMS :], (key, program)])
             self._shortcuts = {}
             return program
 

@@ -19,7 +19,7 @@ from .._arrays.values import framework_of, parameters_of, parts_of, shape_of
 from .._symbols import Symbol, ValueNeededError, entries, fresh, is_symbolic, trace
 from .._symbols.arrays import TrainedValueError, constant, leaf_ids, wrapped
 from .._symbols.scalars import nodes
-from . import silent
+from . import silent, type_tests
 from .arguments import Arguments, Parameters
 from .closure import Closure
 
@@ -40,7 +40,7 @@ class Recording:
     nesting: Any  # the pytree structure of the function's result
     lines: dict[int, str]  # where each operation and measurement was made, by its `id`
     closure: Closure
-    tensors: list[bool] | None  # which arrays were PyTorch's, if the tape depends on that
+    depends_on_types: bool  # whether the tape holds only for arrays of the same types
 
     def depending_on_inputs(self, roots: Iterable[Any]) -> set[Symbol]:
         """Those of the roots and of the nodes within them whose values differ from row to row."""
@@ -59,10 +59,6 @@ class _Queue(AnnotatedQueue):
         super().append(obj, **info | {"line": trace.current_line()})
 
 
-def are_tensors(arguments: Arguments) -> list[bool]:
-    return [framework_of(array) == "torch" for array in (*arguments.inputs, *arguments.weights)]
-
-
 def record(
     qnode: Any, parameters: Parameters, arguments: Arguments, rows: tuple[int, ...] = ()
 ) -> Recording:
@@ -73,6 +69,7 @@ def record(
     def symbols_for(array: Any, is_input: bool) -> Any:
         symbols = fresh((*rows, *array.shape[1:]) if is_input else shape_of(array))
         leaves[not is_input].extend(entries(symbols))
+        current.arrays |= dict.fromkeys(map(id, entries(symbols)), array)
         if framework_of(array) == "torch":
             current.tensors |= {id(entry): entry for entry in entries(symbols)}
         return symbols
@@ -80,8 +77,9 @@ def record(
     named = arguments.replaced(symbols_for)
     closure = Closure([qnode.func, *filter(callable, named.values())])
     silent.refuse_detaching(closure)
+    silent.refuse_comparing_types(closure)
     with _guarding(closure):
-        with _explaining(), _tracing(current), _Queue() as queue:
+        with _explaining(), _tracing(current), _Queue() as queue, type_tests.answering(closure):
             output = parameters.call(qnode.func, named)
         tape = QuantumScript.from_queue(queue, qnode.shots)
         lines = {id(item): info.get("line", "") for item, info in queue.items()}
@@ -97,8 +95,7 @@ def record(
             "a QNode's function must return its measurements, in the order in which it makes them"
         )
     closure.settle()
-    tensors = are_tensors(arguments) if current.has_asked_for_tensors else None
-    return Recording(tape, *leaves, nesting, lines, closure, tensors)
+    return Recording(tape, *leaves, nesting, lines, closure, current.depends_on_types)
 
 
 @contextlib.contextmanager

@@ -1,12 +1,13 @@
 """Speeds up a call whose arguments are all arrays, of the same kinds as in an earlier call."""
 
-import math
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from autograd.numpy.numpy_boxes import ArrayBox
 
 from .._arrays.frameworks import Framework
+from .._running.columns import side_by_side
 from .arguments import Arguments
 
 
@@ -22,13 +23,15 @@ class Shortcut(NamedTuple):
         on, inputs, weights, rows = self
         x = [on.take(given[place]) if converts else given[place] for place, converts in inputs]
         w = [on.take(given[place]) if converts else given[place] for place, converts in weights]
-        return on, joined(on, x, rows), joined(on, w, ()), rows
+        return on, side_by_side(x, rows, on), side_by_side(w, (), on), rows
 
 
 def key_of(keywords: Iterable[str], given: Sequence[Any]) -> Hashable:
-    """Gives None unless each argument is an array that no transform is tracing."""
+    """Gives None unless each argument is an array that JAX is not tracing."""
     try:
-        return *keywords, *[(type(one), one.dtype, one.shape, one.device) for one in given]
+        return *keywords, *[
+            (type(one), one.dtype, one.shape, type(one) is ArrayBox or one.device) for one in given
+        ]
     except AttributeError:
         return None
 
@@ -46,15 +49,3 @@ def of(on: Framework, arguments: Arguments, names: list[str]) -> Shortcut | None
     places = [(names.index(name), on.take(named[name]) is not named[name]) for name in order]
     count = len(arguments.inputs)
     return Shortcut(on, places[:count], places[count:], arguments.rows)
-
-
-def joined(on: Framework, arrays: list[Any], rows: tuple[int, ...]) -> Any:
-    """Joins the entries of the framework's arrays along one last axis."""
-    if not arrays:
-        return on.take(np.empty((*rows, 0)))
-    axis = len(rows)
-    parts = [
-        array if array.ndim == axis + 1 else array.reshape(*rows, math.prod(array.shape[axis:]))
-        for array in arrays
-    ]
-    return parts[0] if len(parts) == 1 else on.xp.concatenate(parts, axis)

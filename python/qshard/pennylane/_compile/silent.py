@@ -1,4 +1,4 @@
-"""Refuses the two uses of symbols that give a wrong result without asking the symbols anything."""
+"""Refuses the uses of symbols that give a wrong result without asking the symbols anything."""
 
 import dis
 import types
@@ -8,10 +8,12 @@ import pennylane as qml
 from pennylane.tape import QuantumScript
 
 from .._arrays.values import parameters_of
+from .._caching.bytecode import instructions
 from .._symbols import trace
 from .closure import Closure
 
 _DETACHING = {name: getattr(qml.math, name) for name in ("detach", "unwrap", "toarray")}
+_NUMERIC_TYPES = frozenset(("float", "float32", "float64", "ndarray", "tensor", "Tensor"))
 
 
 def refuse_detaching(closure: Closure) -> None:
@@ -33,7 +35,7 @@ def _detaching_places(code: types.CodeType) -> Iterator[tuple[str, str]]:
     """Yields each line that names such a function, with the name. A method takes no arguments."""
     if _DETACHING.keys().isdisjoint(code.co_names):
         return
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    steps = instructions(code)
     for before, step, after in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM") and step.argval in _DETACHING:
             is_method = after.opname in ("PRECALL", "CALL") and not after.arg
@@ -44,6 +46,22 @@ def _detaching_places(code: types.CodeType) -> Iterator[tuple[str, str]]:
                 and (is_distinct or before.argval == "math")
             ):
                 yield _place(code, step), step.argval
+
+
+def refuse_comparing_types(closure: Closure) -> None:
+    """Refuses a line such as `type(x) is float`, since `type` gives a symbol's own class."""
+    for code in closure.codes:
+        if "type" not in code.co_names or _NUMERIC_TYPES.isdisjoint(code.co_names):
+            continue
+        steps = instructions(code)
+        places = {_place(code, step) for step in steps if step.argval in _NUMERIC_TYPES}
+        for step in steps:
+            if (step.opname, step.argval) == ("LOAD_GLOBAL", "type") and _place(
+                code, step
+            ) in places:
+                raise ValueError(
+                    f"{_place(code, step)}: type gives the class of a symbol; use isinstance"
+                )
 
 
 def refuse_lost_imaginary_parts(
@@ -57,7 +75,7 @@ def refuse_lost_imaginary_parts(
         for value in parameters_of(op):
             current.unread.pop(id(value), None)
     for code in closure.codes if current.unread else ():
-        for step in dis.get_instructions(code):
+        for step in instructions(code):
             if step.argval == "imag":
                 raise ValueError(
                     f"{_place(code, step)}: an array of symbols cannot hold complex numbers; take "

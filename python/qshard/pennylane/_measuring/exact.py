@@ -4,8 +4,8 @@ The library computes probabilities, and expectation values of sums of Pauli word
 measurement it gives the state, and state.py measures that.
 """
 
-import functools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,19 @@ from pennylane.measurements import ExpectationMP, MeasurementProcess, Probabilit
 from pennylane.operation import Operator
 from pennylane.ops import MeasurementValue
 from pennylane.ops.qubit.observables import BasisStateProjector
+from pennylane.pauli import PauliSentence
+from pennylane.wires import Wires
 
 from .._arrays.frameworks import Framework
 from .._arrays.values import is_complex, is_plain, parameters_of
 from .._caching import cache
 from .._operators.paulis import hermitian_sentence_of, sentence_of
+from .._operators.steps import Labels
 from .._running.columns import stacked
 from .._running.jobs import Execution
-from .._tapes.structure import Output
+from .._tapes.structure import Output, expval_of
 from .._tapes.translation import Translation
-from .observables import Ket, expansion_of, is_hermitian, product
+from .observables import Ket, expansion_of, is_hermitian
 from .state import Readers, coefficients_of, wires_of
 
 # A variance needs the square of a sum, and the square of n terms may have n * n terms.
@@ -33,30 +36,81 @@ _MOST_TERMS_TO_SQUARE = 64
 Reader = Callable[[Any, Framework, MeasurementProcess], Any]
 
 
-class Columns:
-    """The outputs that a tape's measurements need, as columns of one result, and their readers.
+# A column of the outputs, or several.
+Place = int | slice
 
-    `readers` is None if a measurement needs the state. `is_combined` says whether some result
-    is a sum of several columns with constant factors.
+
+@dataclass
+class _Part:
+    """The reader of a result that is among the outputs as it is."""
+
+    place: Place
+
+    def __call__(self, y: Any, *_: Any) -> Any:
+        return y[self.place] if y.ndim == 1 else y[:, self.place]
+
+
+def parts_at(places: Sequence[Place], y: Any, on: Framework) -> tuple[Any, ...]:
+    """Cuts the outputs into parts, which together are all the columns in order."""
+    if len(places) == 1 and type(places[0]) is slice:
+        return (y,)
+    if len(places) == 1 and on.name != "numpy":  # Its gradient is much quicker than an index's.
+        return (y.reshape(y.shape[:-1]),)
+    if on.name == "torch" and slice not in map(type, places):
+        return tuple(map(on.part, y.unbind(-1)))  # One kernel joins all their gradients.
+    return tuple([on.part(_Part(place)(y)) for place in places])
+
+
+class Readout:
+    """The outputs that a list of measurements needs, and the way from those to its results.
+
+    If the results are just the outputs, cut into parts, `places` has the columns of each.
     """
 
     def __init__(self, measurements: Sequence[MeasurementProcess]) -> None:
         self.outputs: tuple[Output, ...] = ()
-        self.is_combined = False
         self._count = 0
-        readers = [reader for mp in measurements if (reader := self._reader(mp))]
-        self.readers = readers if len(readers) == len(measurements) else None
+        self._readers = [reader for mp in measurements if (reader := self._reader(mp))]
+        places = [reader.place for reader in self._readers if isinstance(reader, _Part)]
+        self.places = places if len(places) == len(measurements) else None
+        self._of_state = None
+        if len(self._readers) < len(measurements):
+            self.outputs, self._readers = (Output("state"),), []
+            self._of_state = Readers(measurements, is_first_order=True)
+
+    def wires(self, measurements: Sequence[MeasurementProcess], wires: Labels) -> Labels:
+        """Puts a tape's wires in the order that the circuit must have."""
+        return wires_of(measurements, wires) if self._of_state else wires
+
+    def scaled(self, y: Any, squared_norms: Any) -> Any:
+        """default.qubit does not normalise a start, so its norm counts in values and gradients."""
+        return y * (squared_norms**0.5 if self._of_state else squared_norms)
+
+    def read(
+        self, measurements: Sequence[MeasurementProcess], y: Any, wires: Labels, on: Framework
+    ) -> tuple[Any, ...]:
+        if self._of_state:
+            return self._of_state.read(measurements, Ket(y if wires else y[..., :1], wires, on))
+        if self.places is not None:
+            return parts_at(self.places, y, on)
+        pairs = zip(self._readers, measurements, strict=True)
+        return tuple(on.part(read(y, on, mp)) for read, mp in pairs)
 
     def _add(self, outputs: list[Output], count: int) -> slice:
-        cache.charge(cache.BYTES_PER_ITEM * sum(1 + len(output.terms) for output in outputs))
+        cache.charge(cache.BYTES_PER_ITEM * len(outputs))
         self.outputs += tuple(outputs)
         self._count += count
         return slice(self._count - count, self._count)
 
+    def _add_probs(self, wires: Wires) -> slice:
+        return self._add([Output("probs", wires.labels)], 2 ** len(wires))
+
+    def _add_words(self, sentence: PauliSentence) -> slice:
+        return self._add([expval_of({word: 1.0}) for word in sentence], len(sentence))
+
     def _reader(self, mp: MeasurementProcess) -> Reader | None:
         if type(mp) is ProbabilityMP and mp.obs is None and mp.wires:
-            columns = self._add([Output("probs", wires=mp.wires.labels)], 2 ** len(mp.wires))
-            return lambda y, *_: y[..., columns]
+            return _Part(self._add_probs(mp.wires))
         if type(mp) in (ExpectationMP, VarianceMP) and isinstance(mp.mv, MeasurementValue):
             return self._of_outcomes(mp)
         if type(mp) is ExpectationMP:
@@ -69,14 +123,12 @@ class Columns:
         """Adds the expectation of the Pauli sentence that `terms_of` makes of an observable."""
         if (sentence := terms_of(op)) is None:
             return None
-        words, factors = [tuple(word.items()) for word in sentence], sentence.values()
-        if all(map(is_plain, factors)):
-            terms = tuple(zip(words, (complex(factor).real for factor in factors), strict=True))
-            column = self._add([Output("expval", terms or (((), 0.0),))], 1).start
-            return lambda y, *_: y[column] if y.ndim == 1 else y[:, column]
+        if all(map(is_plain, sentence.values())):
+            terms = {word: complex(factor).real for word, factor in sentence.items()}
+            return _Part(self._add([expval_of(terms)], 1).start)
 
         # Each word has a column, and the framework multiplies them by this call's coefficients.
-        columns = self._add([Output("expval", ((word, 1.0),)) for word in words], len(words))
+        columns = self._add_words(sentence)
 
         def read(y: Any, on: Framework, mp: MeasurementProcess) -> Any:
             factors = [math.real(k) if is_complex(k) else k for k in terms_of(mp.obs).values()]
@@ -91,27 +143,24 @@ class Columns:
         """
         if op is None or not (all(map(is_plain, parameters_of(op))) and is_hermitian(op)):
             return None
-        self.is_combined = True
         if isinstance(op, BasisStateProjector):
-            columns = self._add([Output("probs", wires=op.wires.labels)], 2 ** len(op.wires))
-            column = columns.start + int("".join(str(int(bit)) for bit in op.data[0]), 2)
-            return lambda y, *_: y[column] if y.ndim == 1 else y[:, column]
+            bits = "".join(str(int(bit)) for bit in op.data[0])
+            column = self._add_probs(op.wires).start + int(bits, 2)
+            return lambda y, *_: _Part(column)(y)
         if (sentence := expansion_of(op)) is None:
             return None
-        outputs = [Output("expval", ((tuple(word.items()), 1.0),)) for word in sentence]
-        columns, factors = self._add(outputs, len(outputs)), np.real(list(sentence.values()))
-        return lambda y, on, _: product(y[..., columns], on.take(factors), on)
+        columns, factors = self._add_words(sentence), np.real(list(sentence.values()))
+        return lambda y, on, _: on.matmul(y[..., columns], on.take(factors))
 
     def _of_outcomes(self, mp: MeasurementProcess) -> Reader | None:
         """Adds the mean or the variance of a function of mid-circuit outcomes."""
         table = [value for _, value in mp.mv.items()]
         if not all(map(is_plain, table)) or any(map(is_complex, table)):
             return None
-        columns = self._add([Output("probs", wires=mp.wires.labels)], len(table))
-        values, self.is_combined = np.array(table, float), True
+        columns, values = self._add_probs(mp.wires), np.array(table, float)
 
         def moment(power: int, y: Any, on: Framework) -> Any:
-            return product(y[..., columns], on.take(values**power), on)
+            return on.matmul(y[..., columns], on.take(values**power))
 
         if type(mp) is ExpectationMP:
             return lambda y, on, _: moment(1, y, on)
@@ -127,12 +176,10 @@ def plan_exactly(translation: Translation, execution: Execution) -> Callable[[],
     """Submits the tape's job, and returns a function that gives the results after it has run."""
     measurements, measured = translation.measurements, translation.measured
     named = tuple(mp.wires.labels for mp in measurements if mp.obs is None)
-    columns = measured.once((Columns, named), lambda: Columns(measurements))
-    readers, wires, outputs = columns.readers, translation.wires, columns.outputs
-    if readers is None:
-        wires, outputs = wires_of(measurements, wires), (Output("state"),)
+    readout = measured.once((Readout, named), lambda: Readout(measurements))
+    wires = readout.wires(measurements, translation.wires)
     job = execution.job(
-        translation.structure(outputs, wires),
+        translation.structure(readout.outputs, wires),
         translation.values,
         translation.asks_for_single,
         coefficients_of(measurements) if measured.has_tensors else (),
@@ -140,18 +187,7 @@ def plan_exactly(translation: Translation, execution: Execution) -> Callable[[],
     execution.submit([job])
 
     def finish() -> tuple[Any, ...]:
-        # default.qubit does not normalise a start, so its norm counts in values and gradients.
-        y, on, norms = job.result, job.framework, job.norms()
-        if readers is None:
-            state = y if wires else y[..., :1]
-            ket = Ket(state if norms is None else state * norms**0.5, wires, on)
-            make = functools.partial(Readers, measurements, is_first_order=True)
-            return measured.once(Readers, make).read(measurements, ket)
-        y = y if norms is None else y * norms
-        if on.name == "torch" and len(readers) == y.shape[-1] and not measured.has_tensors:
-            # Each result is one column. With `unbind`, one kernel joins all their gradients.
-            return tuple(map(on.part, y.unbind(-1)))
-        pairs = zip(readers, measurements, strict=True)
-        return tuple(on.part(read(y, on, mp)) for read, mp in pairs)
+        y = job.result if (norms := job.norms()) is None else readout.scaled(job.result, norms)
+        return readout.read(measurements, y, wires, job.framework)
 
     return finish

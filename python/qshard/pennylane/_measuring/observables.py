@@ -65,12 +65,6 @@ class Ket(NamedTuple):
         return permute(array.reshape((*rows, *[2] * len(order))), axes)
 
 
-def product(a: Any, b: Any, framework: Framework) -> Any:
-    """A product of matrices. On a GPU, JAX would by default round its factors to ten bits."""
-    options = {"precision": "highest"} if framework.name == "jax" else {}
-    return framework.xp.matmul(a, b, **options)
-
-
 def image(op: Operator, ket: Ket) -> Ket:
     """Applies an observable to a state, differentiably by both."""
     if isinstance(op, Sum):
@@ -99,7 +93,7 @@ def _times(op: Operator, columns: Any, on: Framework) -> Any:
     is_function = any(isinstance(p, (Pow, Exp)) and is_trained(p.base) for p in parts_of(op))
     if is_function or has_wrong_matrix(op):
         raise DeviceError(f"the trainable observable {op.name} is not supported by {NAME}")
-    return product(_complex(op.matrix(), on), columns, on)
+    return on.matmul(_complex(op.matrix(), on), columns)
 
 
 def _complex(value: Any, on: Framework) -> Any:

@@ -170,6 +170,9 @@ class _Plan:
             together.setdefault(key, []).append(group)
         self.series = [_Series(groups, tape.wires, bins) for groups in together.values()]
 
+    def n_bytes(self) -> int:
+        return _PLAN_BYTES + sum(series.n_bytes() for series in self.series)
+
 
 def _plan_for(tape: Translation) -> _Plan:
     bins: Bins = tuple(tape.shots.bins())
@@ -182,11 +185,7 @@ def _plan_for(tape: Translation) -> _Plan:
         for mp in tape.measurements
     ]
     key = _Plan, tape.measured, tape.wires, bins, *details
-    if (found := cache.find(key)) is None:
-        found = _Plan(tape, bins)
-        n_bytes = _PLAN_BYTES + sum(series.n_bytes() for series in found.series)
-        cache.keep(key, found, n_bytes)
-    return found  # type: ignore[no-any-return]
+    return cache.kept(key, lambda: _Plan(tape, bins), _Plan.n_bytes)
 
 
 def plan_with_shots(tape: Translation, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:

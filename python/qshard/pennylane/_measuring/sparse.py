@@ -14,7 +14,7 @@ from pennylane import math
 from pennylane.pauli import PauliSentence
 from pennylane.wires import Wires
 
-from .._arrays.values import is_constant
+from .._arrays.values import is_constant, is_hidden
 from .._caching import cache
 from .observables import Ket
 
@@ -28,10 +28,7 @@ Map = Callable[[Any], Any]
 def is_on_host(ket: Ket) -> bool:
     """Whether NumPy can get the amplitudes, without a copy from a GPU."""
     if ket.framework.name == "torch":
-        import torch
-
-        is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(ket.amplitudes)
-        return ket.amplitudes.is_cpu and not is_wrapped
+        return ket.amplitudes.is_cpu and not is_hidden(ket.amplitudes)
     if ket.framework.name == "jax":
         import jax
 

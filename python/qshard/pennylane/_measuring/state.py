@@ -1,9 +1,12 @@
 """Computes measurements from a state vector, so that the state's framework differentiates them."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pennylane as qml
+from autograd.tracer import getval
 from pennylane import math
 from pennylane.devices.qubit import measure
 from pennylane.exceptions import DeviceError
@@ -21,13 +24,14 @@ from pennylane.measurements import (
 from pennylane.operation import Operator
 from pennylane.ops.op_math import SProd, Sum
 
+from .._arrays import in_autograd
 from .._arrays.values import is_complex, is_plain, parameters_of, shape_of, type_name
 from .._operators.decompose import NAME
 from .._operators.paulis import hermitian_sentence_of, is_surely_real
 from .._operators.pitfalls import is_misread, is_sparse
 from .._operators.steps import Labels
 from . import sparse
-from .observables import Ket, image, is_hermitian, product
+from .observables import Ket, image, is_hermitian
 
 # A constant sum of more Pauli words than this is applied as a sparse matrix, and not word by word.
 _FEW_WORDS = 4
@@ -101,7 +105,7 @@ class Readers:
         is_plain_data = self._is_first_order and all(map(is_plain, parameters_of(op)))
         sentence = hermitian_sentence_of(op) if is_plain_data else None
         if sentence is None or len(sentence) <= _FEW_WORDS:
-            return in_framework
+            return _constant_mean if is_plain_data and not is_variance else in_framework
         wires = op.wires
         apply = sparse.map_of(sentence, wires)
 
@@ -130,6 +134,14 @@ def _mean(ket: Ket, op: Operator) -> Any:
     return ket.overlap(image(op, ket))
 
 
+def _constant_mean(ket: Ket, op: Operator) -> Any:
+    """Autograd is slow to record each step, so there NumPy applies a constant observable."""
+    if ket.framework.name != "autograd":
+        return _mean(ket, op)
+    known = Ket(np.asarray(getval(ket.amplitudes)), ket.wires, replace(ket.framework, name="numpy"))
+    return in_autograd.expectation(ket.amplitudes, image(op, known).amplitudes)
+
+
 def _variance(ket: Ket, op: Operator) -> Any:
     applied = image(op, ket)
     return applied.overlap(applied) - ket.overlap(applied) ** 2
@@ -146,7 +158,7 @@ def _probabilities(ket: Ket, mp: MeasurementProcess) -> Any:
 
 def _density_matrix(ket: Ket, mp: MeasurementProcess) -> Any:
     matrix, xp = ket.as_matrix(mp.wires), ket.framework.xp
-    return product(matrix, xp.conj(xp.swapaxes(matrix, -1, -2)), ket.framework)
+    return ket.framework.matmul(matrix, xp.conj(xp.swapaxes(matrix, -1, -2)))
 
 
 def _purity(ket: Ket, mp: MeasurementProcess) -> Any:

@@ -22,10 +22,10 @@ from pennylane.tape import QuantumScript
 from pennylane.transforms.core import Transform
 
 from .._arrays.refusals import refuse_gradient
-from .._arrays.values import framework_of, is_trained, parameters_of, parts_of
+from .._arrays.values import framework_of, is_complex, is_trained, parameters_of, parts_of
 from .._operators import givens, powers, templates
 from .._operators.decompose import NAME, apply, decompose_once, is_final
-from .._operators.steps import strip_modifiers, take, with_modifiers
+from .._operators.steps import as_evolution, strip_modifiers, take, with_modifiers
 from .._tapes import mid_circuit
 from .._tapes.prepare import private_queue
 from . import shifted_observables
@@ -209,7 +209,7 @@ def _needs_no_decomposition(op: Operator) -> bool:
 
 def _exponential_needs_no_decomposition(op: Operator, base: Exp) -> bool:
     """`base` is the exponential within the operation's controls and adjoints."""
-    if not is_final(op) or _as_pauli_rotation(base):
+    if not is_final(op) or _as_pauli_rotation(base) or _has_hidden_complex_coefficient(base):
         return False
     if not _is_compound_evolution(base):
         return True
@@ -222,6 +222,8 @@ def _decompose(op: Operator) -> Sequence[Operator]:
     base, controls, inverse = strip_modifiers(op)
     if rotation := _as_pauli_rotation(base):
         parts = [rotation]
+    elif _has_hidden_complex_coefficient(base):
+        parts = _phase_and_damping(base)
     elif isinstance(base, qml.QubitUnitary):
         parts = givens.qubit_unitary(base)
     elif isinstance(base, qml.BlockEncode):
@@ -231,6 +233,19 @@ def _decompose(op: Operator) -> Sequence[Operator]:
     else:
         return decompose_once(op, None)
     return with_modifiers(controls, inverse, parts)
+
+
+def _has_hidden_complex_coefficient(op: Operator) -> bool:
+    return type(op) is Exp and is_complex(op.coeff) and math.is_abstract(op.coeff)
+
+
+def _phase_and_damping(op: Exp) -> list[Operator]:
+    """Splits exp((a + i b) G) into exp(i b G) exp(a G), as JAX can shift only real parameters.
+
+    `jax.jit` hides whether a is 0, so the second factor stays, and a is checked when it is known.
+    """
+    refuse_gradient([op.coeff], _cannot_shift(op), where=lambda known: math.real(known) != 0)
+    return [as_evolution(op), Exp(op.base, math.detach(math.real(op.coeff)))]
 
 
 def _as_pauli_rotation(op: Operator) -> Operator | None:

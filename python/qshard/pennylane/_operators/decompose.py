@@ -16,6 +16,7 @@ from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SymbolicOp
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
+from ..._native import MAX_UNITARY_WIRES
 from .._arrays.refusals import UnpreparedError, UnsupportedError
 from .._arrays.values import is_constant
 from . import amplitudes, excitations, matrices, pitfalls, powers, steps, templates
@@ -44,13 +45,13 @@ def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
 
 def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
     """Translates an operation that the library takes, and decomposes any other by one level."""
-    if not _must_decompose(op) and (taken := steps.take(op)):
-        return taken
-    is_matrix = isinstance(steps.strip_modifiers(op)[0], qml.QubitUnitary)
-    if (is_matrix or is_final(op)) and (taken := matrices.take(op)):
-        return taken
-    if is_final(op):
-        raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
+    if not _must_decompose(op):
+        if taken := steps.take(op):
+            return taken
+        if _runs_whole(op):
+            if taken := matrices.take(op):
+                return taken
+            raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
     if not (qml.decomposition.enabled_graph() and _needs_graph(op)):
         with contextlib.suppress(DecompositionUndefinedError):
             return decompose_once(op, 0)
@@ -108,9 +109,12 @@ def is_final(op: Operator) -> bool:
     """Whether decomposition stops here: the library or default.qubit runs the operation whole."""
     if isinstance(op, Conditional):
         return is_final(op.base)
-    if _must_decompose(op):
-        return False
-    if isinstance(op, (MidMeasure, Allocate, Deallocate)) or steps.take(op):
+    return not _must_decompose(op) and (bool(steps.take(op)) or _runs_whole(op))
+
+
+def _runs_whole(op: Operator) -> bool:
+    """Whether an operation that is no gate of the library runs as a matrix, or on default.qubit."""
+    if isinstance(op, (MidMeasure, Allocate, Deallocate)):
         return True
     base = steps.strip_modifiers(op)[0]
     refuse_noise(base)
@@ -122,22 +126,23 @@ def is_final(op: Operator) -> bool:
         raise DeviceError(f"a condition within {base.name} is not supported by {NAME}")
     if isinstance(base, Exp):
         return not steps.is_imaginary_exponential(base)
-    if isinstance(base, steps.MATRICES) and not _decomposes_exactly(base):
-        return True
+    if isinstance(base, steps.MATRICES):
+        return not _is_better_as_gates(base)
     return not base.has_decomposition and (op.has_matrix or op.has_sparse_matrix)
 
 
-def _decomposes_exactly(op: Operator) -> bool:
-    """Whether PennyLane's decomposition of an operation's matrix into angles can be trusted.
+def _is_better_as_gates(op: Operator) -> bool:
+    """Whether a matrix is too wide or too sparse for a dense op, and PennyLane may decompose it.
 
-    Such angles have singular gradients, and they assume that the matrix is unitary.
+    PennyLane's angles have singular gradients, and they assume that the matrix is unitary.
     """
-    if not (is_constant(op.data[0]) and op.has_matrix):
+    is_diagonal = isinstance(op, qml.DiagonalQubitUnitary)
+    if len(op.wires) <= (steps.FEW_WIRES if is_diagonal else MAX_UNITARY_WIRES):
         return False
-    if op.batch_size is not None and len(op.wires) > 1:
+    if not (is_constant(op.data[0]) and op.has_matrix and op.has_decomposition) or op.batch_size:
         return False
     entries = np.asarray(math.to_numpy(op.data[0]))
-    if isinstance(op, qml.DiagonalQubitUnitary):
+    if is_diagonal:
         return steps.is_unitary(entries[..., None, None])
     return not isinstance(op, qml.QubitUnitary) or steps.is_unitary(entries)
 

@@ -6,76 +6,139 @@ operation's parameters. So one circuit serves all values.
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pennylane as qml
+import scipy.linalg
 from pennylane import math
 from pennylane.operation import Operation, Operator
 from pennylane.ops.op_math import Evolution, Exp
+from pennylane.ops.qubit.special_unitary import pauli_basis_matrices
 
 from ..._native import MAX_UNITARY_WIRES
-from .._arrays.values import is_complex, is_constant, kind_of, parameters_of, type_name
+from .._arrays import frameworks
+from .._arrays.values import (
+    is_complex,
+    is_constant,
+    is_hidden,
+    is_plain,
+    kind_of,
+    parameters_of,
+    shape_of,
+    type_name,
+)
+from .._caching import cache
+from .paulis import hermitian_sentence_of
 from .pitfalls import has_wrong_matrix, with_dense_exponent
-from .steps import Step, Taken, strip_modifiers, with_entries
+from .steps import Step, Taken, constant_step, strip_modifiers
 
-# PennyLane computes a batch of SpecialUnitary matrices on up to this many wires.
-_MOST_BATCHED_WIRES = 5
+# For each type that `take_together` takes: the axes of its parameter, and the most wires. The Pauli
+# basis of a wider SpecialUnitary would take too much memory.
+TAKEN_TOGETHER = {qml.QubitUnitary: (2, MAX_UNITARY_WIRES), qml.SpecialUnitary: (1, 5)}
 
 
 def take(op: Operator) -> Taken | None:
-    """Translates an operation, or gives None if it has no matrix that the library can run."""
+    """Translates an operation, or gives None if it has no matrix that the library can run.
+
+    The values are the real parts of the entries, and then any imaginary parts.
+    """
     base, controls, inverse = strip_modifiers(op)
     # The matrix of a pulse comes from an ODE solver, and is only as unitary as that is accurate.
     if isinstance(base, qml.pulse.ParametrizedEvolution):
         return None
     if not (1 <= len(base.wires) <= MAX_UNITARY_WIRES and base.has_matrix):
         return None
-    if any(
-        kind.framework == "symbols" or kind.is_odd for kind in map(kind_of, parameters_of(base))
-    ):
+    kinds = set(map(kind_of, parameters_of(base)))
+    if any(kind.framework == "symbols" or kind.is_odd for kind in kinds):
         return None
-    if has_wrong_matrix(base):
-        base = with_dense_exponent(base)
-    matrix = base.matrix()
-    if not (_is_meant_to_be_unitary(base) if _is_unknown(matrix) else _passes_probe(matrix)):
+    if (matrix := _evolution_matrix(base)) is None:
+        matrix = (with_dense_exponent(base) if has_wrong_matrix(base) else base).matrix()
+    if not (_is_meant_to_be_unitary(base) if is_hidden(matrix) else _passes_probe(matrix)):
         return None
-    taken = with_entries(base.wires.labels, matrix)
-    return taken._replace(step=taken.step._replace(controls=controls, inverse=inverse))
+    parts = (math.real(matrix), math.imag(matrix)) if is_complex(matrix) else (matrix,)
+    return Taken(Step("unitary_angles", base.wires.labels, None, controls, inverse), parts, 2)
 
 
-def special_unitaries(operations: Sequence[Operator]) -> dict[int, Taken]:
-    """Translates the SpecialUnitary gates of PyTorch's tensors, and gives them by their places.
+def take_together(operations: Sequence[Operator]) -> dict[int, Taken]:
+    """Translates the commonest matrices of NumPy and PyTorch, and gives them by their places.
 
-    A batch of small exponentials takes PyTorch about as long as one, so like gates share a call.
+    A batch of small matrices takes those about as long as one, so like gates share each call. A
+    gate has one value, which holds the real parts of its entries and then any imaginary parts.
     """
-    groups: dict[object, dict[int, Any]] = {}
+    groups: dict[Any, dict[int, Any]] = {}
     for place, op in enumerate(operations):
-        if type(op) is qml.SpecialUnitary and len(op.wires) <= _MOST_BATCHED_WIRES:
-            (theta,) = op.data
-            if kind_of(theta).framework == "torch" and theta.ndim == 1:
-                groups.setdefault((len(theta), theta.dtype, theta.device), {})[place] = theta
+        if (kind := type(op)) in TAKEN_TOGETHER:
+            (value,), (ndim, most_wires) = op.data, TAKEN_TOGETHER[kind]
+            own = kind_of(value)
+            is_known = own.framework in ("numpy", "torch") and not own.is_odd
+            if is_known and value.ndim == ndim and 1 <= (n_wires := len(op.wires)) <= most_wires:
+                groups.setdefault((kind, n_wires, own, value.dtype, value.device), {})[place] = (
+                    value
+                )
     found = {}
-    for group in groups.values():
-        import torch
-
-        n_wires = len(operations[next(iter(group))].wires)
-        matrices = qml.SpecialUnitary.compute_matrix(torch.stack(list(group.values())), n_wires)
-        if _is_unknown(matrices) or _passes_probe(matrices):
-            parts = torch.cat([matrices.real, matrices.imag], 1).flatten(1).unbind()
-            for place, part in zip(group, parts, strict=True):
+    for (kind, n_wires, own, *_), group in groups.items():
+        values = list(group.values())
+        xp = frameworks.of_array(values[0]).xp
+        stack = np.array if own.framework == "numpy" else xp.stack
+        matrices = stack(values)
+        if kind is qml.SpecialUnitary:
+            matrices = _special_unitaries(matrices, n_wires)
+        if is_hidden(matrices) or _passes_probe(matrices):
+            if is_complex(matrices):
+                matrices = xp.concatenate([matrices.real, matrices.imag], 1)
+            for place, entries in zip(group, matrices.reshape(len(group), -1), strict=True):
                 step = Step("unitary_angles", operations[place].wires.labels)
-                found[place] = Taken(step, (part,), 1)
+                found[place] = Taken(step, (entries,), 1)
     return found
 
 
-def _is_unknown(matrix: Any) -> bool:
-    """Whether a transform such as `jax.jit` or `torch.vmap` hides the matrix's values."""
-    if kind_of(matrix).framework == "torch":
-        import torch
+def as_constant(step: Step, values: Sequence[Any]) -> Step | None:
+    """A step of `take` or `take_together` with its values as part of it, if they are constant."""
+    if not all(map(is_constant, values)):
+        return None
+    size = 2 ** len(step.wires)
+    arrays = [value if is_plain(value) else math.to_numpy(value) for value in values]
+    parts = np.reshape(arrays, (-1, size, size))
+    return constant_step(step, parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0])
 
-        return bool(torch._C._functorch.is_functorch_wrapped_tensor(matrix))
-    return bool(math.is_abstract(matrix))
+
+def _special_unitaries(angles: Any, n_wires: int) -> Any:
+    """exp(i sum_k angles[:, k] P_k) in double precision, over all Pauli words but the identity."""
+    on, size = replace(frameworks.of_array(angles), single=False), 2**n_wires
+    basis = on.take(1j * pauli_basis_matrices(n_wires).reshape(-1, size * size), is_complex=True)
+    exponents = (on.take(angles, is_complex=True) @ basis).reshape(-1, size, size)
+    return exponents.matrix_exp() if on.name == "torch" else scipy.linalg.expm(exponents)
+
+
+@dataclass
+class _Eigenbasis:
+    rates: Any
+    vectors: Any
+
+
+def _evolution_matrix(op: Operator) -> Any:
+    """The matrix of an evolution under a constant Pauli sentence, or None for any other operation.
+
+    It is V diag(exp(-i t rates)) V^H, and the generator's eigenbasis V serves all times t.
+    """
+    terms = hermitian_sentence_of(op.base) if type(op) is Evolution else None
+    if not terms or not all(map(is_plain, terms.values())):
+        return None
+    key = _Eigenbasis, op.wires.labels, tuple(terms), tuple(map(float, terms.values()))
+    if is_complex(op.param) or not np.isfinite(key[-1]).all():
+        return None
+    basis = cache.kept(
+        key,
+        lambda: _Eigenbasis(*np.linalg.eigh(terms.to_mat(op.wires))),
+        lambda made: made.vectors.nbytes + cache.BYTES_PER_ITEM * len(terms),
+    )
+    on = replace(frameworks.of_array(op.param), single=False)
+    times = on.take(op.param).reshape((*shape_of(op.param), 1, 1))
+    phases = on.xp.exp(-1j * times * on.take(basis.rates))
+    left, right = (on.take(v, is_complex=True) for v in (basis.vectors, basis.vectors.conj().T))
+    return on.matmul(left * phases, right)
 
 
 def _is_meant_to_be_unitary(op: Operator) -> bool:
@@ -93,7 +156,7 @@ def _passes_probe(matrix: Any) -> bool:
     """
     is_single = type_name(matrix) in ("float32", "complex64")
     tolerance = 2e-5 if is_single else 2e-6 if is_constant(matrix) else 1e-8
-    entries = np.asarray(math.to_numpy(math.detach(matrix)))
+    entries = np.asarray(matrix if is_plain(matrix) else math.to_numpy(math.detach(matrix)))
     probe = _probe(entries.shape[-1])
     back = ((entries @ probe).conj().mT @ entries).conj().mT
     return bool(np.abs(back - probe).max() < tolerance)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Prod, SProd, Sum
-from pennylane.pauli import PauliSentence
+from pennylane.pauli import PauliSentence, PauliWord
 
-from .._arrays.values import is_complex, is_plain, shape_of
+from .._arrays.values import PAULIS, is_complex, is_plain, shape_of
 
 
 def sentence_of(op: Operator | None) -> Any:
@@ -28,6 +28,10 @@ def sentence_of(op: Operator | None) -> Any:
         )
     if not isinstance(op, (Sum, Prod)):
         return op.pauli_rep if op is not None and all(map(is_plain, op.data)) else None
+    if type(op) is Prod:
+        word = {part.wires.labels[0]: PAULIS[type(part)] for part in op if type(part) in PAULIS}
+        if word and len(word) == len(op):  # PennyLane is slow to multiply sentences
+            return PauliSentence({PauliWord(word): 1.0})
     parts = [sentence_of(part) for part in op.operands]
     if any(part is None for part in parts):
         return None

@@ -18,10 +18,11 @@ from pennylane.ops import Conditional
 from pennylane.ops.op_math import CompositeOp, Evolution, Exp, Pow, SProd, Sum, SymbolicOp
 from pennylane.tape import QuantumScript
 
+from ..._native import MAX_UNITARY_WIRES
 from .._arrays.values import is_complex, is_constant, is_trained, parts_of, shape_of
 from .paulis import hermitian_sentence_of
 from .steps import (
-    MOST_FACTORED_WIRES,
+    FEW_WIRES,
     as_evolution,
     is_imaginary_exponential,
     is_unitary,
@@ -29,9 +30,6 @@ from .steps import (
     when_wires_are,
     with_modifiers,
 )
-
-# A fractional power is refused if it needs the eigenvectors of a matrix on more wires than this.
-_MOST_DENSE_WIRES = 10
 
 Expand = Callable[[Operator], list[Operator]]
 
@@ -72,7 +70,7 @@ def with_condition_outside(op: Operator) -> Conditional | None:
 
 def has_eigenbasis(op: Operator) -> bool:
     """Whether an evolution's generator is constant, Hermitian and narrow enough to diagonalise."""
-    return _is_rotation(op) and len(op.wires) <= _MOST_DENSE_WIRES
+    return _is_rotation(op) and len(op.wires) <= MAX_UNITARY_WIRES
 
 
 def in_eigenbasis(op: Operator) -> list[Operator]:
@@ -84,7 +82,7 @@ def in_eigenbasis(op: Operator) -> list[Operator]:
 def _integer_power(op: Operator, count: int, expand: Expand) -> list[Operator]:
     if isinstance(op, Exp) or _is_rotation(op):
         return [_with_angle(op, count * _angle_of(op))]
-    if len(op.wires) <= MOST_FACTORED_WIRES and op.batch_size is None:
+    if len(op.wires) <= FEW_WIRES and op.batch_size is None:
         matrix = _constant_matrix(op, expand)
         if matrix is not None:
             return [qml.QubitUnitary(np.linalg.matrix_power(matrix, count), op.wires)]
@@ -116,7 +114,7 @@ def _real_power(op: Pow, expand: Expand) -> list[Operator]:
     if matrix is None or shape_of(op.z) or not is_constant(op.z):
         raise DeviceError(
             f"the power {op.name} is not supported by qshard.qubit; the base of a fractional power "
-            f"must be a rotation by one angle, or a constant operator of up to {_MOST_DENSE_WIRES} "
+            f"must be a rotation by one angle, or a constant operator of up to {MAX_UNITARY_WIRES} "
             "wires that holds no condition"
         )
     return [qml.QubitUnitary(scipy.linalg.fractional_matrix_power(matrix, float(op.z)), op.wires)]
@@ -184,7 +182,7 @@ def _rotation_spectrum(op: Operator) -> _Spectrum | None:
     terms = hermitian_sentence_of(generator)
     if terms is not None and len(terms) == 1:
         rates, vectors = np.array([float(*terms.values())]), None
-    elif len(op.wires) <= _MOST_DENSE_WIRES:
+    elif len(op.wires) <= MAX_UNITARY_WIRES:
         rates, vectors = np.linalg.eigh(qml.matrix(generator, op.wires))
     else:
         return None
@@ -222,7 +220,7 @@ def _diagonal(vectors: Any, phases: list[Any], op: Operator) -> list[Operator]:
 
 def _constant_matrix(op: Operator, expand: Expand) -> Any:
     """The operator's matrix, or None if it is trainable, traced, conditional or too wide."""
-    if is_trained(op) or not 1 <= len(op.wires) <= _MOST_DENSE_WIRES:
+    if is_trained(op) or not 1 <= len(op.wires) <= MAX_UNITARY_WIRES:
         return None
     gates = expand(op)
     is_conditional = any(isinstance(part, Conditional) for gate in gates for part in parts_of(gate))

@@ -10,10 +10,10 @@ from pennylane import math
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Adjoint, CompositeOp, Controlled, Evolution, Exp, Pow, SymbolicOp
 
-from .._arrays.values import is_complex, is_constant, is_trained, shape_of
+from .._arrays.values import is_complex, is_constant, is_plain, shape_of
 from .excitations import as_excitation
 from .paulis import hermitian_sentence_of, is_surely_real
-from .pitfalls import has_wrong_matrix, holds_condition
+from .pitfalls import holds_condition
 
 Labels = tuple[Hashable, ...]
 Controls = tuple[tuple[Hashable, int], ...]
@@ -69,7 +69,7 @@ GATE_TYPES = {*_GATES, qml.GlobalPhase, qml.MultiRZ, qml.SingleExcitation, qml.D
 MATRICES = (qml.QubitUnitary, qml.DiagonalQubitUnitary, qml.SpecialUnitary, qml.BlockEncode)
 
 # The library may factor a constant matrix on up to this many wires into rotations.
-MOST_FACTORED_WIRES = 4
+FEW_WIRES = 4
 
 # The target gates for PennyLane's graph of decompositions.
 _NAMES = {kind.__name__ for kind in _GATES} | {"GlobalPhase", "MultiRZ", "PauliRot", "QubitUnitary"}
@@ -111,16 +111,10 @@ def when_wires_are(wires: Sequence[Hashable], index: int, gate: Operator) -> Ope
     return Controlled(gate, wires, bits) if bits else gate
 
 
-def take(op: Operator, *, plain_only: bool = False) -> Taken | None:
-    """Translates an operation, or gives None if the library cannot take it whole.
-
-    With `plain_only`, this takes only the gates whose angles are their own parameters.
-    """
+def take(op: Operator) -> Taken | None:
+    """Translates a gate, or gives None for an operation that the library has no gate for."""
     base, controls, inverse = strip_modifiers(op)
-    if plain_only:
-        taken = None if type(base) is Evolution else _gate(base)
-    else:
-        taken = _gate(base) or _unitary(base)
+    taken = _gate(base) or _constant_gate(base)
     if taken is None or base is op:
         return taken
     name, wires, detail, *_ = taken.step
@@ -134,9 +128,11 @@ def does_nothing(op: Operator) -> bool:
 def is_imaginary_exponential(op: Operator) -> bool:
     """Whether it is a `qml.exp` whose coefficient is known to be imaginary.
 
-    A coefficient of a real type does not count even if it is 0, since training will change it.
+    A trainable coefficient of a real type does not count even if it is 0, since that will change.
     """
-    if type(op) is not Exp or not is_complex(op.coeff) or math.is_abstract(op.coeff):
+    if type(op) is not Exp or math.is_abstract(op.coeff):
+        return False
+    if not is_complex(op.coeff) and math.requires_grad(op.coeff):
         return False
     is_zero = getval(op.coeff).real == 0
     return bool(is_zero.all() if shape_of(is_zero) else is_zero)
@@ -154,12 +150,6 @@ def is_unitary(matrix: Any) -> bool:
     """
     product = matrix @ matrix.conj().mT
     return bool(np.abs(product - np.eye(matrix.shape[-1])).max() < 1e-6)
-
-
-def with_entries(wires: Labels, matrix: Any) -> Taken:
-    """The step of a matrix, whose values are the real parts and then any imaginary parts."""
-    parts = (math.real(matrix), math.imag(matrix)) if is_complex(matrix) else (matrix,)
-    return Taken(Step("unitary_angles", wires), parts, 2)
 
 
 def _gate(op: Operator) -> Taken | None:
@@ -191,28 +181,21 @@ def _with_real_angles(step: Step, angles: tuple[Any, ...]) -> Taken | None:
     return Taken(step, angles)
 
 
-def _unitary(op: Operator) -> Taken | None:
-    """Takes a small constant operation as its matrix, if that is its definition or cheapest."""
+def _constant_gate(op: Operator) -> Taken | None:
+    """Takes a small gate without parameters as its matrix, if that defines it or is cheapest."""
     n_wires = len(op.wires)
-    if not (1 <= n_wires <= MOST_FACTORED_WIRES and op.has_matrix):
+    if not 1 <= n_wires <= FEW_WIRES or isinstance(op, Pow) or op.data or not op.has_matrix:
         return None
-    if op.batch_size is not None or is_trained(op) or has_wrong_matrix(op):
+    is_plain_gate = n_wires <= 2 and not isinstance(op, (CompositeOp, SymbolicOp))
+    if holds_condition(op) or (not is_plain_gate and op.has_decomposition):
         return None
-    if isinstance(op, Pow) or holds_condition(op):
-        return None
-    is_plain_gate = n_wires <= 2 and not op.data and not isinstance(op, (CompositeOp, SymbolicOp))
-    is_matrix = isinstance(op, (*MATRICES, Exp)) or is_plain_gate
-    if not is_matrix and op.has_decomposition:
-        return None
-    matrix = op.matrix()
+    step = constant_step(Step("unitary", op.wires.labels), op.matrix())
+    return step and Taken(step)
+
+
+def constant_step(step: Step, matrix: Any) -> Step | None:
+    """The step with this matrix as part of it, or None unless the matrix is a constant unitary."""
     if not is_constant(matrix):  # `jax.jit` traces a matrix even if it comes from constants.
         return None
-    matrix = np.array(math.to_numpy(matrix), np.complex128)
-    if not is_unitary(matrix):
-        return None
-    # A matrix that comes from parameters may differ in the next call, so it stays out of the
-    # circuit. But one that is given with many zeros is much cheaper as a constant there.
-    is_given = isinstance(op, (qml.QubitUnitary, qml.DiagonalQubitUnitary))
-    if op.data and not (is_given and 2 * np.count_nonzero(matrix) <= matrix.size):
-        return with_entries(op.wires.labels, matrix)
-    return Taken(Step("unitary", op.wires.labels, matrix.tobytes()))
+    matrix = np.asarray(matrix if is_plain(matrix) else math.to_numpy(matrix), np.complex128)
+    return step._replace(name="unitary", detail=matrix.tobytes()) if is_unitary(matrix) else None

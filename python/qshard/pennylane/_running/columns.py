@@ -1,5 +1,6 @@
 """Joins the values of a body's parameters into the circuit's inputs or weights."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -41,7 +42,15 @@ def joined(layout: Layout, values: list[Any], rows: tuple[int, ...], framework: 
         parts.append(framework.take(_in_numpy(plain, rows, dtype, values)))
     if layout.scalars:
         parts.append(framework.stack([values[index] for index in layout.scalars], len(rows)))
-    parts += [_flat(framework.take(values[i]), layout.columns[i], rows) for i in layout.arrays]
+    parts += [framework.take(values[index]) for index in layout.arrays]
+    return side_by_side(parts, rows, framework)
+
+
+def side_by_side(arrays: list[Any], rows: tuple[int, ...], framework: Framework) -> Any:
+    """Joins the entries of arrays that the framework has taken, as [*rows, columns]."""
+    if not arrays:
+        return framework.take(np.empty((*rows, 0)))
+    parts = [_flat(array, rows) for array in arrays]
     return parts[0] if len(parts) == 1 else framework.xp.concatenate(parts, len(rows))
 
 
@@ -54,9 +63,10 @@ def stacked(scalars: list[Any], framework: Framework) -> Any:
     return joined(layout, [k.reshape(()) if shape_of(k) else k for k in scalars], (), framework)
 
 
-def _flat(value: Any, columns: slice, rows: tuple[int, ...]) -> Any:
-    shape = *rows, columns.stop - columns.start
-    return value if value.shape == shape else value.reshape(shape)
+def _flat(array: Any, rows: tuple[int, ...]) -> Any:
+    if array.ndim == len(rows) + 1:
+        return array
+    return array.reshape((*rows, math.prod(array.shape[len(rows) :])))
 
 
 def _in_numpy(layout: Layout, rows: tuple[int, ...], dtype: Any, values: Any) -> Any:
@@ -64,7 +74,7 @@ def _in_numpy(layout: Layout, rows: tuple[int, ...], dtype: Any, values: Any) ->
     for scalars, arrays in (layout.plain_scalars, layout.plain_arrays), layout[2:4]:
         if scalars:
             parts.append(np.array([values[index] for index in scalars], dtype).T)
-        parts += [_flat(np.asarray(values[i], dtype), layout.columns[i], rows) for i in arrays]
+        parts += [_flat(np.asarray(values[index], dtype), rows) for index in arrays]
     return np.concatenate([np.empty((*rows, 0), dtype), *parts], -1)
 
 

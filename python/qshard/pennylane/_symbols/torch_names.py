@@ -242,5 +242,5 @@ def stands_for_tensor(array: Any) -> bool:
     current = trace.current.get()
     if current is None:
         return False
-    current.has_asked_for_tensors = True
+    current.depends_on_types = True
     return any(id(node) in current.tensors for node in nodes(np.asarray(array).flat))

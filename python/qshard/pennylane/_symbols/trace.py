@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
+from typing import Any
 
 from .._caching.snapshots import is_library
 from .errors import ValueNeededError
@@ -33,7 +34,8 @@ class Trace:
 
     # The symbols that stand for entries of PyTorch's tensors, by their `id`.
     tensors: dict[int, object]
-    has_asked_for_tensors: bool = False  # whether the function's meaning depends on `tensors`
+    arrays: dict[int, Any] = field(default_factory=dict)  # the argument of each leaf, by its `id`
+    depends_on_types: bool = False  # whether the function's meaning depends on those two
     # For each (kind, id of its subject), the subject and the line of each time it was assumed.
     assumed: dict[tuple[str, Hashable], list[tuple[object, str]]] = field(default_factory=dict)
     # The symbols that a set is testing: those hashed since the last conversion to integers.

@@ -1,5 +1,7 @@
 """Adds the expressions of symbols to a circuit's description."""
 
+from collections.abc import Iterable
+
 from ..._description import OPERATORS, Description, Operand
 from .scalars import Symbol
 
@@ -9,12 +11,12 @@ EXPRESSIBLE = frozenset(OPERATORS)
 class Writer:
     """Writes each node of an expression once.
 
-    `bound` has the operand for each leaf, and for each node that no angle can express.
+    `bound` pairs each leaf, and each node that no angle can express, with its operand.
     """
 
-    def __init__(self, description: Description, bound: dict[Symbol, Operand]) -> None:
+    def __init__(self, description: Description, bound: Iterable[tuple[Symbol, Operand]]) -> None:
         self._description = description
-        self._bound = bound
+        self._bound = {id(pair[0]): pair for pair in bound}  # hashing a symbol is slow
         self._written: dict[Symbol, Operand] = {}
 
     def operand(self, entry: Symbol | float) -> Operand:
@@ -22,7 +24,7 @@ class Writer:
         if not isinstance(entry, Symbol):
             return float(entry)
         if entry.operator not in EXPRESSIBLE:
-            return self._bound[entry]
+            return self._bound[id(entry)][1]
         written = self._written
         # A long sum is a deep expression, so this keeps its own stack.
         pending = [entry]
@@ -36,7 +38,7 @@ class Writer:
                 if not isinstance(part, Symbol):
                     operands.append(part)
                 elif part.operator not in EXPRESSIBLE:
-                    operands.append(self._bound[part])
+                    operands.append(self._bound[id(part)][1])
                 elif part in written:
                     operands.append(written[part])
                 else:

@@ -54,6 +54,7 @@ class Body:
         self.n_hidden = sum(isinstance(label, deferral.Outcome) for label in self.wires)
         self.inputs, self.weights = self._layout(per_row=True), self._layout(per_row=False)
         self.tensors = [i for i, kind in enumerate(kinds) if kind.framework != "numpy"]
+        self.has_small_matrices = any(piece.is_small_matrix for piece in pieces)
         self.widths = {kind.width for kind in kinds}
 
     def n_norm_parameters(self) -> int:
@@ -66,10 +67,17 @@ class Body:
     def followed_by(self, walk: Walk) -> "Body":
         """This body and then a walk's gates, whose values come after this body's."""
         key = self, tuple(walk.pieces), tuple(walk.kinds)
-        if (body := cache.find(key)) is None:
-            parts = self.pieces + key[1], [*self.forms, *walk.forms], self.kinds + key[2]
-            body = _kept(key, Body(*parts, self.aliases))
-        return body  # type: ignore[no-any-return]
+
+        def make() -> Body:
+            forms = [*self.forms, *walk.forms]
+            return Body(self.pieces + key[1], forms, self.kinds + key[2], self.aliases)
+
+        return cache.kept(key, make, Body.n_bytes)
+
+    def n_bytes(self) -> int:
+        return cache.BYTES_PER_ITEM * (1 + len(self.forms) + len(self.wires)) + 16 * len(
+            self.pieces
+        )
 
     def _layout(self, per_row: bool) -> Layout:
         groups: tuple[list[int], ...] = [], [], [], []
@@ -87,15 +95,9 @@ class Body:
 def body_of(walk: Walk, read: Labels) -> Body:
     """The body of a walk. `read` are the wires that the tape's final measurements act on."""
     key = tuple(walk.pieces), tuple(walk.kinds), read if walk.outcomes else ()
-    if (body := cache.find(key)) is None:
-        aliases = {}
-        if walk.outcomes:
-            steps = [step for piece in walk.pieces for step, _ in piece.steps]
-            aliases = deferral.aliases_of(steps, read)
-        body = _kept(key, Body(key[0], walk.forms, key[1], aliases))
-    return body  # type: ignore[no-any-return]
 
+    def make() -> Body:
+        steps = [step for piece in walk.pieces for step, _ in piece.steps] if walk.outcomes else []
+        return Body(key[0], walk.forms, key[1], deferral.aliases_of(steps, read))
 
-def _kept(key: Hashable, body: Body) -> Body:
-    n_bytes = cache.BYTES_PER_ITEM * (1 + len(body.forms) + len(body.wires))
-    return cache.keep(key, body, n_bytes + 16 * len(body.pieces))
+    return cache.kept(key, make, Body.n_bytes)

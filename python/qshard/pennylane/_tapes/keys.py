@@ -5,6 +5,8 @@ goes the other way: it copies an operator with other values, such as symbols.
 """
 
 import copy
+import itertools
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ from pennylane import math
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Adjoint, Controlled, Evolution, Exp, Prod, SProd, Sum
 
-from .._arrays.values import COMPLEX_PLAIN, REAL_PLAIN, Kind, kind_of, shape_of
+from .._arrays.values import COMPLEX_PLAIN, PAULIS, REAL_PLAIN, Kind, is_operator, kind_of, shape_of
 from .._caching.cache import Key
 from .._caching.snapshots import Camera, is_from_library, require_repeatable
 from .._operators.steps import GATE_TYPES, is_imaginary_exponential
@@ -29,7 +31,8 @@ class Form(NamedTuple):
 
 _SCALAR = Form(False, ())
 _FLOATS = {float, np.float64}
-_PAULIS = {qml.X, qml.Y, qml.Z}
+_FACTORS = {*PAULIS, qml.I}
+_labels_of = operator.attrgetter("_wires._labels")
 
 
 class Parameters:
@@ -131,7 +134,7 @@ def _controlled_key(parameters: Parameters, op: Controlled) -> Key:
 
 def _nested_key(parameters: Parameters, op: Operator) -> Key:
     def key(part: Any) -> Key:
-        if isinstance(part, Operator):
+        if is_operator(part):
             return parameters.key(part)
         if isinstance(part, list | tuple):
             return tuple(map(key, part))
@@ -145,7 +148,7 @@ def _nested_key(parameters: Parameters, op: Operator) -> Key:
 
 def _nested_rebuilt(op: Operator, values: Iterator[Any]) -> Operator:
     def build(part: Any) -> Any:
-        if isinstance(part, Operator):
+        if is_operator(part):
             return rebuilt(part, values)
         return list(map(build, part)) if isinstance(part, list | tuple) else _replaced(part, values)
 
@@ -167,13 +170,24 @@ def _exponential_rebuilt(op: Exp, values: Iterator[Any]) -> Operator:
     return Evolution(rebuilt(op.base, values), time)
 
 
+def _words_key(parameters: Parameters, terms: Sequence[Any]) -> Key:
+    """The key of multiples of Pauli words, or None for any other operators.
+
+    A molecule's Hamiltonian has thousands of Paulis, so this makes no Python call for each.
+    """
+    bases = [term._hyperparameters["base"] if type(term) is SProd else term for term in terms]
+    words = [base.operands if type(base) is Prod else (base,) for base in bases]
+    factors = list(itertools.chain.from_iterable(words))
+    kinds = tuple(map(type, factors))
+    if not _FACTORS.issuperset(kinds):
+        return None
+    scalars = [parameters.add(term.scalar, 0) if type(term) is SProd else None for term in terms]
+    return tuple(scalars), tuple(map(len, words)), kinds, tuple(map(_labels_of, factors))
+
+
 def _operands_rule(kind: type) -> _Rule:
     def key(parameters: Parameters, op: Any) -> Key:
-        # A molecule's Hamiltonian has thousands of Paulis, so this makes no call for them.
-        return kind, *[
-            (type(part), part._wires._labels) if type(part) in _PAULIS else parameters.key(part)
-            for part in op.operands
-        ]
+        return kind, _words_key(parameters, op.operands) or tuple(map(parameters.key, op.operands))
 
     return _Rule(
         key,
@@ -221,6 +235,6 @@ def _rule_for(op: Operator) -> _Rule:
 
 def _holds_operator(parts: Sequence[Any]) -> bool:
     return any(
-        isinstance(part, Operator) or (isinstance(part, list | tuple) and _holds_operator(part))
+        is_operator(part) or (isinstance(part, list | tuple) and _holds_operator(part))
         for part in parts
     )

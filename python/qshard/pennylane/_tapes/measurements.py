@@ -71,10 +71,8 @@ class Finder:
             key = Measured, bool(tape.shots), *map(self._key, tape.measurements)
         except (NoSnapshotError, RecursionError, ValueError):
             return Measured(tape)
-        if (measured := cache.find(key)) is None:
-            measured = Measured(tape)
-            cache.keep(key, measured, 2 * cache.bytes_of(key))  # its work is about as large
-        return measured  # type: ignore[no-any-return]
+        # The work on the measurements is about as large as their key.
+        return cache.kept(key, lambda: Measured(tape), lambda _: 2 * cache.bytes_of(key))
 
     def _key(self, mp: MeasurementProcess) -> Key:
         parameters = Parameters()

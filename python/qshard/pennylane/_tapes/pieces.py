@@ -6,9 +6,10 @@ decomposition that looks at a value fails on the symbols, and that operation has
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pennylane.operation import Operator
+from pennylane.ops.op_math import Evolution
 
 from .. import _symbols
 from .._arrays.values import shape_of
@@ -16,7 +17,7 @@ from .._caching import cache
 from .._caching.snapshots import require_repeatable
 from .._operators import decompose, layers
 from .._operators.amplitudes import PREPARATIONS
-from .._operators.steps import MATRICES, Controls, Step, Taken, strip_modifiers, take
+from .._operators.steps import FEW_WIRES, MATRICES, Controls, Step, Taken, strip_modifiers, take
 from .._symbols import Symbol, ValueNeededError, trace
 from . import keys
 from .deferral import together
@@ -33,6 +34,14 @@ class Piece:
     # those entries as they are. It needs no symbols, which spares a matrix millions of objects.
     symbols: Sequence[Angles]
     steps: Sequence[tuple[Step, Angles | None]]
+    # Whether its parameters are the entries of a matrix on a few wires.
+    is_small_matrix: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.is_small_matrix = len(self.steps) == 1 and all(
+            step.name == "unitary_angles" and angles is None and len(step.wires) <= FEW_WIRES
+            for step, angles in self.steps
+        )
 
     def n_bytes(self) -> int:
         matrices = sum(len(step.detail) for step, _ in self.steps if type(step.detail) is bytes)
@@ -42,11 +51,11 @@ class Piece:
 
 def piece_of(op: Operator, forms: Sequence[Form]) -> Piece | None:
     """The piece of an operation whose parameters have these forms, or None if it needs values."""
-    gate = take(op, plain_only=True)
+    base = strip_modifiers(op)[0]
+    gate = None if type(base) is Evolution else take(op)  # an evolution's angle is a product
     if gate and len(gate.angles) == len(forms) and not any(form.shape for form in forms):
-        angles = [Symbol() for _ in forms]
-        return Piece([(angle,) for angle in angles], [(gate.step, angles)])
-    if isinstance(op, PREPARATIONS) or isinstance(strip_modifiers(op)[0], MATRICES):
+        return Piece([()] * len(forms), [(gate.step, None)])
+    if isinstance(op, PREPARATIONS) or isinstance(base, MATRICES):
         return None  # this saves making a symbol for each of their entries
     symbols = [_symbols.fresh(form.shape) for form in forms]
     token = trace.is_unhashable.set(True)
@@ -75,22 +84,21 @@ def _steps(op: Operator) -> Iterator[tuple[Step, Angles]]:
 
 def piece_of_step(step: Step, forms: Sequence[Form]) -> Piece:
     """The piece of one step, whose angles are the entries of its parameters."""
-    key = step, *forms
-    if (piece := cache.find(key)) is None:
-        piece = Piece([()] * len(forms), [(step, None)])
-        cache.keep(key, piece, piece.n_bytes())
-    return piece  # type: ignore[no-any-return]
+    return cache.kept(
+        (step, *forms), lambda: Piece([()] * len(forms), [(step, None)]), Piece.n_bytes
+    )
 
 
 def controlled_piece(piece: Piece, cases: tuple[Controls, ...]) -> Piece:
     """The piece, applied once under each of these sets of controls."""
-    if (found := cache.find((piece, cases))) is None:
+
+    def make() -> Piece:
         steps = [
             (step._replace(controls=controls), angles)
             for case in cases
             for step, angles in piece.steps
             if (controls := together(case, step.controls)) is not None
         ]
-        found = Piece(piece.symbols, steps)
-        cache.keep((piece, cases), found, found.n_bytes())
-    return found  # type: ignore[no-any-return]
+        return Piece(piece.symbols, steps)
+
+    return cache.kept((piece, cases), make, Piece.n_bytes)

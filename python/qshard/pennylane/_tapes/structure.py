@@ -3,27 +3,40 @@
 import itertools
 import weakref
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from pennylane.exceptions import DeviceError
+from pennylane.pauli import PauliWord
 
 from ... import _native, _shared
-from ..._description import Description, Operand
+from ..._description import Description, Operand, SharedTerms
 from ..._options import Options
 from ..._runner import Runner
 from .._caching import cache
 from .._operators.steps import Labels, Step
 from .._symbols import Writer
 from .body import Body
+from .pieces import Piece
 
-Word = tuple[tuple[Hashable, str], ...]
+_LONG_SUM = 2**10  # in characters of its words
 
 
 class Output(NamedTuple):
+    """A sum's terms are one string and one array, so that a key with thousands hashes at once."""
+
     name: str  # "expval", "probs" or "state"
-    terms: tuple[tuple[Word, float], ...] = ()
     wires: Labels = ()
+    words: str = ""  # such as "X{0} Z{1},Y{1}", whose numbers are places in `wires`
+    factors: bytes = b""  # a float64 for each word
+
+
+def expval_of(terms: Mapping[PauliWord, float]) -> Output:
+    wires = tuple(dict.fromkeys(itertools.chain(*terms)))
+    fields = {wire: f"{{{place}}}" for place, wire in enumerate(wires)}
+    words = ",".join([_paulis(fields, word.items()) for word in terms]) or "I"
+    return Output("expval", wires, words, np.array([*terms.values()] or [0], float).tobytes())
 
 
 class Structure:
@@ -45,6 +58,9 @@ class Structure:
         self.text, self._key = description.text(), ""
         self._built: Description | None = description  # until the first runner has taken it
 
+    def n_bytes(self) -> int:
+        return cache.BYTES_PER_ITEM + 3 * len(self.text)  # it is also in two keys
+
     def runner(self, options: Options) -> Runner:
         # Reusing the key spares each call the hashing of a long text.
         head, key = options.key(""), self._key
@@ -61,11 +77,7 @@ _latest: "weakref.WeakKeyDictionary[Runner, Structure]" = weakref.WeakKeyDiction
 
 def structure_of(body: Body, wires: Labels, outputs: tuple[Output, ...]) -> Structure:
     key = body, wires, outputs
-    if (structure := cache.find(key)) is None:
-        structure = Structure(body, wires, outputs)
-        n_terms = sum(len(output.terms) for output in outputs)
-        cache.keep(key, structure, 2 * len(structure.text) + cache.BYTES_PER_ITEM * (1 + n_terms))
-    return structure  # type: ignore[no-any-return]
+    return cache.kept(key, lambda: Structure(*key), Structure.n_bytes)
 
 
 def new_description(wires: Labels) -> Description:
@@ -90,25 +102,50 @@ def write(
     remaining = iter(operands)
     for piece in body.pieces:
         given = [next(remaining) for _ in piece.symbols]
-        bound: dict[Any, Operand] = {}
-        for symbols, own in zip(piece.symbols, given, strict=True):
-            bound.update(zip(symbols, own, strict=bool(symbols)))
-        writer = Writer(description, bound)
+        writer = None
         for step, expressions in piece.steps:
-            angles = (
-                itertools.chain(*given) if expressions is None else map(writer.operand, expressions)
-            )
-            _append(description, index, step, list(angles))
+            if expressions is None:
+                angles = list(itertools.chain(*given))
+            else:
+                writer = writer or Writer(description, _bound(piece, given))
+                angles = list(map(writer.operand, expressions))
+            _append(description, index, step, angles)
     for output in outputs:
+        places = [index[label] for label in output.wires]
         if output.name == "expval":
-            description.add("expval", [[_paulis(index, word), k] for word, k in output.terms])
+            description.add("expval", _terms(output, places))
         elif output.name == "probs":
-            description.add("probs", [index[label] for label in output.wires])
+            description.add("probs", places)
         else:
             description.add("state")
 
 
-def _paulis(index: Mapping[Hashable, int], word: Iterable[tuple[Hashable, str]]) -> str:
+@dataclass
+class _Terms:
+    terms: SharedTerms
+
+
+def _terms(output: Output, places: list[int]) -> Sequence[tuple[str, float]]:
+    """A sum's terms on the circuit's wires. Those of a long sum serve all circuits that have it."""
+
+    def written() -> list[tuple[str, float]]:
+        words = output.words.format(*map(str, places)).split(",")
+        return list(zip(words, np.frombuffer(output.factors).tolist(), strict=True))
+
+    if len(output.words) < _LONG_SUM:
+        return written()
+    return cache.kept(
+        (output, *places),
+        lambda: _Terms(SharedTerms(written())),
+        lambda made: 2 * cache.BYTES_PER_ITEM * len(made.terms),
+    ).terms
+
+
+def _bound(piece: Piece, given: list[Sequence[Operand]]) -> Iterable[tuple[Any, Operand]]:
+    return zip(itertools.chain(*piece.symbols), itertools.chain(*given), strict=True)
+
+
+def _paulis(index: Mapping[Hashable, object], word: Iterable[tuple[Hashable, str]]) -> str:
     return " ".join([f"{letter}{index[label]}" for label, letter in word]) or "I"
 
 

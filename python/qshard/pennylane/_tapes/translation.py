@@ -3,7 +3,9 @@
 import copy
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
+import pennylane as qml
 from pennylane import math
 from pennylane.exceptions import DeviceError
 from pennylane.measurements import MeasurementProcess, StateMP
@@ -11,8 +13,9 @@ from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
 from .._arrays.refusals import UnpreparedError, UnsupportedError
+from .._arrays.values import is_hidden
 from .._caching import cache
-from .._operators.decompose import NAME
+from .._operators.decompose import NAME, apply
 from .._operators.steps import Labels
 from . import precision, prepare
 from .body import Body, body_of
@@ -20,6 +23,9 @@ from .deferral import Outcome
 from .measurements import Finder
 from .structure import Output, Structure, structure_of
 from .walk import Walk
+
+# From this many amplitudes in all rows, a gate takes about as long to run as to compile.
+_MANY_AMPLITUDES = 2**16
 
 
 class Translation:
@@ -36,9 +42,12 @@ class Translation:
         if spans_all and walk.outcomes:
             read = tape.wires.labels
         self.body: Body = body_of(walk, read)
+        self.wires: Labels = tuple(dict.fromkeys(self.body.wires + read))
+        if self.body.has_small_matrices and self._is_large(walk.values):
+            walk.fix_constant_matrices()
+            self.body = body_of(walk, read)
         self.values = walk.values
 
-        self.wires: Labels = tuple(dict.fromkeys(self.body.wires + read))
         own = [label for label in self.wires if type(label) is not Outcome]
         if not set(own).issubset(device_wires.labels if device_wires else own) or not all(
             type(label) in (int, str) or not math.is_abstract(label) for label in own
@@ -51,7 +60,7 @@ class Translation:
             self._name_outcomes(walk)
 
         # A decomposition that uses values may hide a tensor, or widen it.
-        if walk.used_values or isinstance(tape, precision.SingleTape):
+        if walk.hides_tensors or isinstance(tape, precision.SingleTape):
             self.asks_for_single = precision.asks_for_single(tape)
         else:
             self.asks_for_single = precision.is_single(self.body.widths | self.measured.widths)
@@ -64,6 +73,19 @@ class Translation:
         structure = structure_of(body, self.wires if wires is None else wires, outputs)
         structure.measured = self.measured
         return structure
+
+    def convert_to_numpy(self, finder: Finder) -> None:
+        """Replaces the tensors among the values, and in the measurements, with NumPy's arrays."""
+        self.values = math.unwrap(self.values)
+        alone = QuantumScript([], self.measurements, self.shots)
+        alone = apply(qml.transforms.convert_to_numpy_parameters, alone)
+        self.measurements, self.measured = alone.measurements, finder.of(alone)
+
+    def _is_large(self, values: list[Any]) -> bool:
+        """Whether running the tape may take longer than compiling it. A transform hides rows."""
+        n_rows = max((values[index].shape[0] for index in self.body.inputs.columns), default=1)
+        is_transformed = any(is_hidden(values[index]) for index in self.body.tensors)
+        return is_transformed or n_rows << len(self.wires) >= _MANY_AMPLITUDES
 
     def _name_wires(self, wires: Wires) -> None:
         """Gives these wires to each measurement that names none."""
@@ -112,10 +134,11 @@ class _Order:
 
 def _order(tape: QuantumScript, walk: Walk, body: Body, read: Labels, own: list[Hashable]) -> Wires:
     """All of a tape's wires, in the order that default.qubit gives them."""
+
+    def make() -> _Order:
+        return _Order(prepare.default_order(tape) + Wires(own))
+
     key = _Order, body, read
-    order = None if walk.used_values else cache.find(key)
-    if order is None:
-        order = _Order(prepare.default_order(tape) + Wires(own))
-        if not walk.used_values:
-            cache.keep(key, order, cache.bytes_of(key))
-    return order.wires
+    return (
+        make() if walk.used_values else cache.kept(key, make, lambda _: cache.bytes_of(key))
+    ).wires

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pennylane import SpecialUnitary
 from pennylane.allocation import Allocate, Deallocate
 from pennylane.operation import Operator, StatePrepBase
 from pennylane.ops import Conditional, MidMeasure
 
 from .._arrays.refusals import UnpreparedError
-from .._arrays.values import Kind, shape_of
+from .._arrays.values import Kind, kind_of, parameters_of, shape_of
 from .._caching import cache
 from .._caching.cache import Key
 from .._caching.snapshots import Camera, Inventory, NoSnapshotError
@@ -54,8 +53,9 @@ class Walk(Parameters):
         self.pieces: list[Piece] = []
         self.outcomes = Outcomes()
         self.used_values = False  # whether the pieces depend on the value of any parameter
+        self.hides_tensors = False  # whether some tensor of the operations is not among the values
         self._n_unrepeatable = 0  # the operations whose parts may differ in the next call
-        starts = special = None
+        starts = dense = None
         for place, op in enumerate(operations):
             kind: type = type(op)
             if _is_preparation(kind):
@@ -63,17 +63,32 @@ class Walk(Parameters):
                 # PennyLane's own decomposition of a later preparation depends on its values.
                 self.used_values |= place > 0 or not isinstance(op, StatePrepBase)
                 if place in starts:
-                    self.add_taken(take_start(op), op.name)
+                    self._add_taken(take_start(op), op)
                     continue
-            elif kind is SpecialUnitary:
-                special = matrices.special_unitaries(operations) if special is None else special
-                if place in special:
-                    self.used_values = True
-                    self.add_taken(special[place], op.name)
+            elif kind in matrices.TAKEN_TOGETHER:
+                dense = matrices.take_together(operations) if dense is None else dense
+                if place in dense:
+                    self._add_taken(dense[place], op)
                     continue
-            self.add_operation(op)
+            self._add_operation(op)
 
-    def add_operation(self, op: Operator) -> None:
+    def fix_constant_matrices(self) -> None:
+        """Moves small constant matrices from the values into their pieces.
+
+        The library can then fuse and prune them, but another matrix needs another circuit.
+        """
+        end = len(self.values)
+        for place, piece in reversed(list(enumerate(self.pieces))):
+            own = slice(end - len(piece.symbols), end)
+            end = own.start
+            if not piece.is_small_matrix or self.forms[end].per_row:
+                continue
+            if step := matrices.as_constant(piece.steps[0][0], self.values[own]):
+                self.pieces[place] = piece_of_step(step, ())
+                self.hides_tensors |= any(kind.width for kind in self.kinds[own])
+                del self.values[own], self.kinds[own], self.forms[own]
+
+    def _add_operation(self, op: Operator) -> None:
         start = len(self.values)
         try:
             key = self.key(op)
@@ -88,17 +103,22 @@ class Walk(Parameters):
         else:
             self._add_by_value(op, key, start)
 
-    def add_taken(self, taken: Taken, name: str) -> None:
-        """Adds a step with the values of its angles. `name` is its operation's, for messages."""
+    def _add_taken(self, taken: Taken, op: Operator) -> None:
+        """Adds an operation as one step, with the values of its angles."""
+        self._note_tensors(op)
         start = len(self.values)
         for value in taken.angles:
             self.add(value, taken.ndim)
             if len(shape_of(value)) - taken.ndim not in (0, 1):
                 raise ValueError(
-                    f"{name} has a parameter of shape {shape_of(value)}; it must have "
+                    f"{op.name} has a parameter of shape {shape_of(value)}; it must have "
                     f"{taken.ndim} axes, or one more for a batch"
                 )
         self.pieces.append(piece_of_step(taken.step, self.forms[start:]))
+
+    def _note_tensors(self, op: Operator) -> None:
+        if not self.hides_tensors:
+            self.hides_tensors = any(kind_of(value).width for value in parameters_of(op))
 
     def _new_piece(self, op: Operator, key: Key, start: int) -> Piece | _NoPiece:
         piece = None
@@ -150,15 +170,16 @@ class Walk(Parameters):
             self.used_values = True
             found = decompose.taken_or_parts(op)
             if isinstance(found, Taken):
-                self.add_taken(found, op.name)
+                self._add_taken(found, op)
                 return
+            self._note_tensors(op)
             for part in found:
-                self.add_operation(part)
+                self._add_operation(part)
 
     def _add_conditional(self, op: Conditional) -> None:
         cases, base = self.outcomes.cases(op)
         first, n_measurements = len(self.pieces), self.outcomes.n_measurements
-        self.add_operation(base)
+        self._add_operation(base)
         if self.outcomes.n_measurements > n_measurements:  # a measurement under a condition
             raise UnpreparedError
         self.pieces[first:] = [controlled_piece(piece, cases) for piece in self.pieces[first:]]
