@@ -5,15 +5,22 @@ target_sources(qshard_core PRIVATE
   schedule/gate_group.c schedule/schedule.c schedule/term_group.c
   schedule/tile_conditions.c schedule/walk.c)
 
-# Builds the SIMD body for one instruction set, in both precisions.
+# Builds the SIMD body for one instruction set, in both precisions, for complex and for real states.
 function(qshard_add_cpu_body isa vector_bytes)
-  foreach(bits 32 64)
-    set(body qshard_cpu_${isa}_f${bits})
+  foreach(type f32 f64 f32_real f64_real)
+    set(body qshard_cpu_${isa}_${type})
+    string(SUBSTRING ${type} 1 2 bits)
     add_library(${body} OBJECT simd/body.c)
     target_link_libraries(${body} PRIVATE qshard_internal)
-    target_compile_definitions(${body} PRIVATE QS_BODY=qs_cpu_${isa}_f${bits} QS_REAL_BITS=${bits}
+    target_compile_definitions(${body} PRIVATE QS_BODY=qs_cpu_${isa}_${type} QS_REAL_BITS=${bits}
                                                QS_VECTOR_BYTES=${vector_bytes})
     target_compile_options(${body} PRIVATE -ffp-contract=fast ${ARGN})
+    if(type MATCHES real) # the option lets the compiler drop the sums of imaginary parts, x + 0
+      target_compile_definitions(${body} PRIVATE QS_PARTS=1)
+      target_compile_options(${body} PRIVATE -fno-signed-zeros)
+    else()
+      target_compile_definitions(${body} PRIVATE QS_PARTS=2)
+    endif()
     if(QSHARD_SANITIZE) # tracking the variables of its unrolled loops would take minutes
       target_compile_options(${body} PRIVATE -g1)
     endif()

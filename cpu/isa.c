@@ -22,7 +22,9 @@ static bool has_avx512(void) {
 #endif
 
 #define BODIES(isa)                                                                                \
-    { [QS_FLOAT32] = &qs_cpu_##isa##_f32, [QS_FLOAT64] = &qs_cpu_##isa##_f64 }
+    {[QS_FLOAT32] = &qs_cpu_##isa##_f32, [QS_FLOAT64] = &qs_cpu_##isa##_f64}, {                    \
+        [QS_FLOAT32] = &qs_cpu_##isa##_f32_real, [QS_FLOAT64] = &qs_cpu_##isa##_f64_real           \
+    }
 
 /* These are in order of speed, the fastest first. */
 static const qs_cpu_isa isas[] = {

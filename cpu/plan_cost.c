@@ -34,7 +34,7 @@ static double excess_visits(const qs_program *program, size_t lanes) {
 /* How many times longer the same arithmetic takes on a tile, where it needs shuffles. The baseline
  * instruction set, with vectors of 16 bytes, has none whose order is chosen at run time. */
 static double shuffle_slowdown(const qs_cpu_body *body) {
-    return body->lanes * body->amplitude_bytes / 2 > 16 ? 1.3 : 2.2;
+    return body->vector_bytes > 16 ? 1.3 : 2.2;
 }
 
 /* What dense ops cost the wide plan beyond the program's work. A small one builds a matrix for each

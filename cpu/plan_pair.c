@@ -94,7 +94,7 @@ qs_status qs_cpu_make_pair(qs_executor *executor, const qs_program *program, qs_
     if (!pair)
         return qs_fail_memory(err, "a plan");
     pair->program = program;
-    pair->body = ((qs_cpu_executor *)executor)->isa->bodies[precision];
+    pair->body = qs_cpu_body_for(((qs_cpu_executor *)executor)->isa, program, precision);
     const qs_status status = fill_pair((qs_cpu_executor *)executor, pair, precision, err);
     if (status == QS_OK)
         *out = (qs_plan *)pair;

@@ -179,7 +179,7 @@ static qs_cpu_row place_row(const qs_cpu_call *call, size_t first_thread) {
     const unsigned lane_bits = qs_lowest_bit((uint32_t)plan->body->lanes);
     char *memory = (char *)qs_cpu_call_totals(call, call->threads) + first_thread * plan->row_bytes;
     qs_cpu_row row = {
-        .ket = {memory, call->chunk->precision, lane_bits, lane_bits},
+        .ket = {memory, call->chunk->precision, lane_bits, lane_bits, plan->body->parts},
         .angles = {program, &program->row_angles, (double *)(memory + states_bytes(program, plan))},
         .tallies = sums_at(call, first_thread) + n_sums_of(program),
         .tally_stride = plan->thread_bytes / sizeof(double)};

@@ -6,27 +6,30 @@
 #include "cpu/scalar/angles.h"
 
 /* Scalar access to a state that the SIMD body keeps as vectors of 2^lane_bits reals, a vector of
- * real parts and then one of imaginary parts. The lowest `low_bits` bits of an index choose the
- * lane. For a wide circuit, low_bits equals lane_bits. For a narrow one it is 0, and `data` points
- * at the row's own lane. */
+ * real parts and then, if it has two `parts`, one of imaginary parts. The lowest `low_bits` bits of
+ * an index choose the lane. For a wide circuit, low_bits equals lane_bits. For a narrow one it is
+ * 0, and `data` points at the row's own lane. */
 typedef struct qs_cells {
     void *data;
     qs_precision precision;
-    unsigned lane_bits, low_bits;
+    unsigned lane_bits, low_bits, parts;
 } qs_cells;
 
 static inline size_t qs_cell_place(qs_cells cells, size_t index, unsigned part) {
-    return ((index >> cells.low_bits << 1 | part) << cells.lane_bits) +
+    return (((index >> cells.low_bits) * cells.parts + part) << cells.lane_bits) +
            (index & (((size_t)1 << cells.low_bits) - 1));
 }
 
-/* Part 0 is the real part, and part 1 the imaginary part. */
+/* Part 0 is the real part, and part 1 the imaginary part, which in a real state stays 0. */
 static inline double qs_cell(qs_cells cells, size_t index, unsigned part) {
+    if (part && cells.parts == 1)
+        return 0;
     return qs_real_at(cells.data, qs_cell_place(cells, index, part), cells.precision);
 }
 
 static inline void qs_set_cell(qs_cells cells, size_t index, unsigned part, double value) {
-    qs_real_set(cells.data, qs_cell_place(cells, index, part), cells.precision, value);
+    if (!part || cells.parts == 2)
+        qs_real_set(cells.data, qs_cell_place(cells, index, part), cells.precision, value);
 }
 
 /* For a readout of up to this many wires, each thread keeps a tally: its own sum for every

@@ -1,6 +1,7 @@
 /* The SIMD body: all the CPU's vector code, as one translation unit so that the headers of this
- * folder inline into each other. It is built once for each instruction set and precision, under the
- * name QS_BODY. Narrow circuits enter at narrow_rows.h, and wide ones at wide_pass.h. */
+ * folder inline into each other. It is built once for each instruction set, precision and number of
+ * parts (amplitudes.h), under the name QS_BODY. Narrow circuits enter at narrow_rows.h, and wide
+ * ones at wide_pass.h. */
 #include "cpu/simd/body.h"
 
 #include "cpu/simd/narrow_rows.h"
@@ -25,5 +26,11 @@ static double multiply_add(size_t repeats) {
     return (double)repeats * CHAINS * QS_LANES;
 }
 
-const qs_cpu_body QS_BODY = {QS_LANES, 2 * sizeof(scalar), workspace_bytes,
-                             run,      run_tiles,          multiply_add};
+const qs_cpu_body QS_BODY = {.lanes = QS_LANES,
+                             .vector_bytes = QS_VECTOR_BYTES,
+                             .parts = QS_PARTS,
+                             .amplitude_bytes = QS_PARTS * sizeof(scalar),
+                             .workspace_bytes = workspace_bytes,
+                             .run = run,
+                             .run_tiles = run_tiles,
+                             .multiply_add = multiply_add};

@@ -1,5 +1,5 @@
 /* The interface of the SIMD body, which is the CPU's vector code for one instruction set and one
- * precision. */
+ * precision, and for either complex or real states. */
 #ifndef QS_CPU_SIMD_BODY_H
 #define QS_CPU_SIMD_BODY_H
 
@@ -76,7 +76,9 @@ static inline double *qs_cpu_slopes_of(const qs_cpu_tiles *task, const qs_op *op
 }
 
 typedef struct qs_cpu_body {
-    size_t lanes, amplitude_bytes;
+    size_t lanes, vector_bytes;
+    unsigned parts; /* the reals that a state keeps of each amplitude: 2, or 1 for a real program */
+    size_t amplitude_bytes;
     size_t (*workspace_bytes)(const qs_program *program, const qs_cpu_schedule *schedule);
     /* Runs a narrow circuit, and returns whether every number in the rows' arrays was finite. */
     bool (*run)(const qs_cpu_task *task);
@@ -85,8 +87,11 @@ typedef struct qs_cpu_body {
     double (*multiply_add)(size_t repeats);
 } qs_cpu_body;
 
-extern const qs_cpu_body qs_cpu_baseline_f32, qs_cpu_baseline_f64;
-extern const qs_cpu_body qs_cpu_avx2_f32, qs_cpu_avx2_f64;
-extern const qs_cpu_body qs_cpu_avx512_f32, qs_cpu_avx512_f64;
+#define QS_CPU_DECLARE_BODIES(isa)                                                                 \
+    extern const qs_cpu_body qs_cpu_##isa##_f32, qs_cpu_##isa##_f64, qs_cpu_##isa##_f32_real,      \
+        qs_cpu_##isa##_f64_real
+QS_CPU_DECLARE_BODIES(baseline);
+QS_CPU_DECLARE_BODIES(avx2);
+QS_CPU_DECLARE_BODIES(avx512);
 
 #endif

@@ -29,6 +29,10 @@
 /* A lane block has the most rotations: one for each bit of a lane's number. */
 enum { CORNERS = 1 << QS_BLOCK_BITS, MAX_ROTATIONS = 4 };
 
+/* The cubes of a real ket and bra fit into the registers together, and take so little arithmetic
+ * that branches show. So a real body has a loop of its own for each sweep's usual work. */
+typedef enum block_work { AS_THE_JOB_SAYS, ROTATES_KET, STEPS_BACK } block_work;
+
 /* Which variant of the loops runs. Every field is a compile-time constant once the functions are
  * inlined, so the loops below unroll and their branches vanish. */
 typedef struct block_form {
@@ -38,6 +42,7 @@ typedef struct block_form {
     bool crosses;     /* lanes are reordered as they are loaded and stored */
     bool within;      /* this is a lane block */
     bool unfactored;  /* each rotation is applied as its full 2 x 2 matrix */
+    block_work does;
 } block_form;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these declare their first argument */
@@ -49,8 +54,10 @@ typedef struct block_form {
  * the state would underflow between the diagonal matrix and the shears. */
 QS_INLINE bool can_factor(const qs_quaternion *quaternions, unsigned count) {
     real squared = qs_splat(1);
-    for (const qs_quaternion *u = quaternions; u < quaternions + count; u++)
-        squared *= u->w * u->w + u->z * u->z;
+    for (unsigned g = 0; g < count; g++) {
+        const qs_quaternion u = known(quaternions[g]);
+        squared *= u.w * u.w + u.z * u.z;
+    }
     return !any_lane((real_bits)(squared < qs_splat(0x1p-32)));
 }
 
@@ -66,7 +73,7 @@ QS_INLINE void factor(const qs_quaternion *quaternions, const uint32_t *x_masks,
                       factored *out) {
     qs_amplitude diagonal[CORNERS] = {{qs_splat(1), qs_splat(0)}};
     EACH_ROTATION (g, form) {
-        const qs_quaternion u = quaternions[g];
+        const qs_quaternion u = known(quaternions[g]);
         const real inverse_norm = 1 / (u.w * u.w + u.z * u.z);
         out->t[g] = qs_rise((qs_amplitude){u.w * inverse_norm, u.z * inverse_norm}, u);
         out->partners[g] = lane_numbers() ^ (scalar_bits)x_masks[g];
@@ -123,7 +130,8 @@ QS_INLINE void rotate_cube_unfactored(qs_amplitude *cube, const qs_quaternion *q
         EACH_CORNER (j, form) {
             qs_amplitude other = partner(cube, shears, j, g, form);
             if (!(j >> g & 1))
-                qs_rotate(&cube[j], form.within ? &other : &cube[j | 1U << g], quaternions[g]);
+                qs_rotate(&cube[j], form.within ? &other : &cube[j | 1U << g],
+                          known(quaternions[g]));
         }
     }
 }

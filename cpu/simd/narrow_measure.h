@@ -7,55 +7,6 @@
 #include "cpu/simd/narrow_readout.h"
 #include "cpu/simd/term_groups.h"
 
-/* Does the work of measure_diagonal where no bra is wanted. The imaginary parts are then free, so
- * packed[i] holds the probabilities of both i and i + size / 2, which halves the transform. Its
- * last butterfly, over the highest bit, is done for each term separately. */
-static real measure_diagonal_alone(const qs_program *program, const qs_amplitude *ket,
-                                   qs_amplitude *packed, real *outputs) {
-    const size_t count = ((size_t)1 << program->n_bits) / 2;
-    for (size_t i = 0; i < count; i++)
-        packed[i] = (qs_amplitude){qs_squared(ket[i]), qs_squared(ket[count + i])};
-    transform(packed, count);
-    for (size_t t = 0; t < program->n_diagonal; t++) {
-        const qs_program_term *term = &program->terms.items[t];
-        const qs_amplitude halves = packed[term->z & (count - 1)];
-        outputs[program->expectations.items[term->expectation].column] +=
-            qs_splat(term->coefficient) *
-            (term->z & count ? halves.re - halves.im : halves.re + halves.im);
-    }
-    return packed[0].re + packed[0].im;
-}
-
-/* Adds the diagonal terms to the outputs, and returns the squared norm. Unless `cotangents` is
- * NULL, it sets the bra to those terms' part; otherwise the bra is scratch memory. */
-static real measure_diagonal(const qs_program *program, const qs_amplitude *ket, qs_amplitude *bra,
-                             const real *cotangents, real *outputs) {
-    const size_t size = (size_t)1 << program->n_bits;
-    const qs_program_term *terms = program->terms.items;
-    const qs_expectation *expectations = program->expectations.items;
-    if (!program->n_diagonal) {
-        qs_compensated_sum norm = qs_compensated_zero();
-        for (size_t i = 0; i < size; i++)
-            qs_kahan_add(&norm, qs_squared(ket[i]));
-        if (cotangents)
-            memset(bra, 0, size * sizeof *bra);
-        return norm.value;
-    }
-    if (!cotangents)
-        return measure_diagonal_alone(program, ket, bra, outputs);
-    load_probabilities(ket, bra, size);
-    for (size_t t = 0; t < program->n_diagonal; t++)
-        bra[terms[t].z].im +=
-            qs_splat(terms[t].coefficient) * cotangents[expectations[terms[t].expectation].column];
-    transform(bra, size);
-    const real norm = bra[0].re;
-    for (size_t t = 0; t < program->n_diagonal; t++)
-        outputs[expectations[terms[t].expectation].column] +=
-            qs_splat(terms[t].coefficient) * bra[terms[t].z].re;
-    apply_diagonal(ket, bra, size);
-    return norm;
-}
-
 /* The context of a term_access. */
 typedef struct row_terms {
     const qs_program *program;
@@ -78,12 +29,58 @@ static inline void add_to_row_output(const void *context, uint32_t expectation, 
     self->outputs[self->program->expectations.items[expectation].column] += value;
 }
 
+/* Does the work of measure_diagonal where no bra is wanted. The imaginary parts are then free, so
+ * packed[i] holds the probabilities of both i and i + size / 2, which halves the transform. Its
+ * last butterfly, over the highest bit, is done for each term separately. */
+static real measure_diagonal_alone(const row_terms *rows, const stored_amplitude *ket,
+                                   stored_amplitude *packed) {
+    const qs_program *program = rows->program;
+    const size_t count = ((size_t)1 << program->n_bits) / 2;
+    for (size_t i = 0; i < count; i++)
+        put(&packed[i], (qs_amplitude){qs_squared(get(&ket[i])), qs_squared(get(&ket[count + i]))});
+    transform(packed, count);
+    for (size_t t = 0; t < program->n_diagonal; t++) {
+        const qs_program_term *term = &program->terms.items[t];
+        const qs_amplitude halves = get(&packed[term->z & (count - 1)]);
+        add_to_row_output(rows, term->expectation,
+                          qs_splat(term->coefficient) *
+                              (term->z & count ? halves.re - halves.im : halves.re + halves.im));
+    }
+    return packed[0].re + get(packed).im;
+}
+
+/* Adds the diagonal terms to the outputs, and returns the squared norm. If there are cotangents, it
+ * sets the bra to those terms' part; otherwise the bra is scratch memory. */
+static real measure_diagonal(const row_terms *rows, const stored_amplitude *ket,
+                             stored_amplitude *bra) {
+    const qs_program *program = rows->program;
+    const size_t size = (size_t)1 << program->n_bits;
+    if (!program->n_diagonal) {
+        qs_compensated_sum norm = qs_compensated_zero();
+        for (size_t i = 0; i < size; i++)
+            qs_kahan_add(&norm, qs_squared(get(&ket[i])));
+        if (rows->cotangents)
+            memset(bra, 0, size * sizeof *bra);
+        return norm.value;
+    }
+    if (!rows->cotangents && !REAL_STATE)
+        return measure_diagonal_alone(rows, ket, bra);
+    const diagonal_job job = {.terms = program->terms.items,
+                              .count = program->n_diagonal,
+                              .size = size,
+                              .ket = ket,
+                              .bra = bra,
+                              .sets_bra = rows->cotangents};
+    return measure_diagonal_terms(
+        &job, (term_access){rows, row_factor, row_cotangent, add_to_row_output});
+}
+
 /* Does for the other terms what measure_diagonal does, but adds to the bra. It is not inlined, so
  * that its loops do not compete for registers with the sweeps. */
 __attribute__((noinline)) static void measure_term_groups(const row_terms *rows,
                                                           const qs_term_groups *groups,
-                                                          const qs_amplitude *ket,
-                                                          qs_amplitude *bra) {
+                                                          const stored_amplitude *ket,
+                                                          stored_amplitude *bra) {
     for (size_t g = 0; g < groups->list.count; g++) {
         const term_job job = {.group = &groups->list.items[g],
                               .terms = rows->program->terms.items,
@@ -96,14 +93,15 @@ __attribute__((noinline)) static void measure_term_groups(const row_terms *rows,
 
 /* Sets all outputs and, unless `cotangents` is NULL, the bra. */
 static void measure(const qs_program *program, const qs_term_groups *groups,
-                    const qs_amplitude *ket, qs_amplitude *bra, const real *cotangents,
+                    const stored_amplitude *ket, stored_amplitude *bra, const real *cotangents,
                     real *outputs) {
     const qs_expectation *expectations = program->expectations.items;
     for (size_t e = 0; e < program->expectations.count; e++)
         outputs[expectations[e].column] = (real){0};
-    const real norm = measure_diagonal(program, ket, bra, cotangents, outputs);
+    const row_terms rows = {program, cotangents, outputs};
+    const real norm = measure_diagonal(&rows, ket, bra);
     if (groups->list.count)
-        measure_term_groups(&(row_terms){program, cotangents, outputs}, groups, ket, bra);
+        measure_term_groups(&rows, groups, ket, bra);
     for (size_t e = 0; e < program->expectations.count; e++)
         outputs[expectations[e].column] =
             outputs[expectations[e].column] / norm + qs_splat(expectations[e].offset);

@@ -9,27 +9,27 @@
 #include "kernel/start_math.h"
 
 /* Outputs 2j and 2j + 1 are the real and imaginary parts of the amplitude of outcome j. */
-static void read_state(const qs_readout *readout, const qs_amplitude *ket, qs_amplitude *bra,
-                       real squared_norm, const real *cotangents, real *outputs) {
+static void read_state(const qs_readout *readout, const stored_amplitude *ket,
+                       stored_amplitude *bra, real squared_norm, const real *cotangents,
+                       real *outputs) {
     real normaliser = squared_norm;
     for (size_t l = 0; l < QS_LANES; l++)
         normaliser[l] = (scalar)(1 / sqrt((double)squared_norm[l]));
     for (size_t j = 0; !(j >> readout->bits); j++) {
         const uint32_t i = readout->origin ^ qs_readout_move(readout, 0, (uint32_t)j);
         outputs[2 * j] = normaliser * ket[i].re;
-        outputs[2 * j + 1] = normaliser * ket[i].im;
-        if (cotangents) {
-            bra[i].re += cotangents[2 * j] / 2;
-            bra[i].im += cotangents[2 * j + 1] / 2;
-        }
+        outputs[2 * j + 1] = normaliser * get(&ket[i]).im;
+        if (cotangents)
+            add_to_bra(&bra[i], qs_splat(0.5),
+                       (qs_amplitude){cotangents[2 * j], cotangents[2 * j + 1]});
     }
 }
 
 /* The probability of outcome j is a sum over the wires that are not read. Their values are visited
  * in Gray code order. */
-static void read_probabilities(const qs_readout *readout, unsigned n_bits, const qs_amplitude *ket,
-                               qs_amplitude *bra, real squared_norm, const real *cotangents,
-                               real *outputs) {
+static void read_probabilities(const qs_readout *readout, unsigned n_bits,
+                               const stored_amplitude *ket, stored_amplitude *bra,
+                               real squared_norm, const real *cotangents, real *outputs) {
     const real normaliser = 1 / squared_norm;
     const uint32_t *unread_masks = readout->x_masks + readout->bits;
     const uint32_t count = 1U << (n_bits - readout->bits);
@@ -37,11 +37,9 @@ static void read_probabilities(const qs_readout *readout, unsigned n_bits, const
         qs_compensated_sum sum = qs_compensated_zero();
         uint32_t i = readout->origin ^ qs_readout_move(readout, 0, j);
         for (uint32_t visit = 1; visit <= count; i ^= unread_masks[qs_lowest_bit(visit++)]) {
-            qs_kahan_add(&sum, qs_squared(ket[i]));
-            if (cotangents) {
-                bra[i].re += cotangents[readout->column + j] * ket[i].re;
-                bra[i].im += cotangents[readout->column + j] * ket[i].im;
-            }
+            qs_kahan_add(&sum, qs_squared(get(&ket[i])));
+            if (cotangents)
+                add_to_bra(&bra[i], cotangents[readout->column + j], get(&ket[i]));
         }
         outputs[readout->column + j] = normaliser * sum.value;
     }

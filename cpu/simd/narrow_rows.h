@@ -5,9 +5,19 @@
 #define QS_CPU_SIMD_NARROW_ROWS_H
 
 #include "cpu/scalar/row.h"
-#include "cpu/simd/dense_matrix.h"
 #include "cpu/simd/narrow_measure.h"
+#include "cpu/simd/narrow_sweep.h"
 #include "cpu/simd/transpose.h"
+
+#if QS_PARTS == 2
+#include "cpu/simd/dense_matrix.h"
+#else
+#define apply_matrix(space, vector) (void)(vector)
+#define step_matrix_back(space, vector, undo) (void)(vector)
+#define make_matrix(...) (void)0
+#define add_column_bras(...) (void)0
+#define sweep_columns_back(...) (void)0
+#endif
 
 /* The number of these rows' vector among the VECTORS_PER_SUM that are summed together. */
 static size_t place_in_sum(row_range rows) {
@@ -90,8 +100,9 @@ static real store_rows(const qs_cpu_task *task, const workspace *space, row_rang
 static real draw_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     bool finite = true;
     for (size_t l = 0; l < rows.count; l++) {
-        qs_cpu_row row = {.slice = qs_slice_part(&task->slice, rows.first + l, 1),
-                          .ket = {(scalar *)space->ket + l, task->slice.precision, LANE_BITS, 0}};
+        qs_cpu_row row = {
+            .slice = qs_slice_part(&task->slice, rows.first + l, 1),
+            .ket = {(scalar *)space->ket + l, task->slice.precision, LANE_BITS, 0, QS_PARTS}};
         row.slice.threads = 1;
         finite &= qs_cpu_draw(&row);
     }

@@ -3,15 +3,18 @@
 #ifndef QS_CPU_SIMD_NARROW_SWEEP_H
 #define QS_CPU_SIMD_NARROW_SWEEP_H
 
-#include "cpu/simd/narrow_dense.h"
 #include "cpu/simd/narrow_embed.h"
 #include "cpu/simd/narrow_workspace.h"
 #include "cpu/simd/rotation_block.h"
 #include "cpu/simd/single_op.h"
 
+#if QS_PARTS == 2 /* a real program has no dense ops */
+#include "cpu/simd/narrow_dense.h"
+#endif
+
 QS_INLINE qs_quaternion quaternion_of(const qs_cpu_task *task, const workspace *space,
                                       const qs_op *op) {
-    return op->per_row ? space->quaternions[op->quaternion]
+    return op->per_row ? known(space->quaternions[op->quaternion])
                        : splat_quaternion(task->shared_quaternions, op->quaternion);
 }
 
@@ -32,7 +35,7 @@ static void build_start(const qs_cpu_task *task, const workspace *space) {
         quaternions[qs_lowest_bit(ops[i].x_mask)] = quaternion_of(task, space, &ops[i]);
         started |= ops[i].x_mask;
     }
-    space->ket[0] = (qs_amplitude){qs_splat(1), qs_splat(0)};
+    space->ket[0] = (stored_amplitude){.re = qs_splat(1)};
     for (unsigned bit = 0; bit < program->n_bits; bit++)
         extend_start(space->ket, bit, started >> bit & 1 ? &quaternions[bit] : NULL);
 }
@@ -61,7 +64,6 @@ static void sweep_block(const qs_cpu_task *task, const workspace *space, const q
     block_job job; /* an initialiser would clear a kilobyte for every block */
     job.group = group;
     job.lane_bits = 0;
-    job.orders = NULL;
     job.unfactored = false;
     job.states[0] = space->ket;
     job.states[1] = space->bra;
@@ -100,52 +102,72 @@ QS_INLINE bool is_dense(const qs_gate_group *group) {
     return __builtin_expect(group->kind == QS_DENSE_OP, false);
 }
 
+/* On a small state, finding a single op takes about as long as applying it. So the sweeps read the
+ * arrays' addresses once, where the compiler would read them again after every call. */
+typedef struct group_arrays {
+    const qs_gate_group *groups;
+    const qs_grouped_op *grouped;
+    const qs_op *ops;
+} group_arrays;
+
+QS_INLINE group_arrays arrays_of(const qs_cpu_task *task) {
+    const qs_gate_groups *groups = task->schedule->groups;
+    return (group_arrays){groups->list.items, groups->ops.items, task->program->ops.items};
+}
+
 /* Takes the ket through the gate groups from `first` up to `end`. */
 static void sweep_forward(const qs_cpu_task *task, const workspace *space, size_t first,
                           size_t end) {
+    const group_arrays all = arrays_of(task);
     for (size_t g = first; g < end; g++) {
-        const qs_gate_group *group = &task->schedule->groups->list.items[g];
-        const qs_grouped_op *grouped = ops_of(task, group);
+        const qs_gate_group *group = &all.groups[g];
+        const qs_grouped_op *grouped = &all.grouped[group->first];
         if (group->kind == QS_SINGLE_OP) {
-            apply(space->ket, op_of(task, grouped), &grouped->walk,
-                  quaternion_of(task, space, op_of(task, grouped)));
+            const qs_op *op = &all.ops[grouped->op];
+            apply(space->ket, op, &grouped->walk, quaternion_of(task, space, op));
         } else if (group->kind == QS_PHASE_TABLE) {
             make_table(task, space, group, false);
             apply_table(&space->table, group, space->ket);
+#if QS_PARTS == 2
         } else if (is_dense(group)) {
             run_narrow_dense(task, space, op_of(task, grouped), &grouped->walk, false, false);
+#endif
         } else {
             sweep_block(task, space, group, false, true);
         }
     }
 }
 
-QS_INLINE void step_op_back(const qs_cpu_task *task, const workspace *space,
-                            const qs_grouped_op *grouped, qs_amplitude *ket, qs_amplitude *bra,
+QS_INLINE void step_op_back(const qs_cpu_task *task, const workspace *space, const qs_op *op,
+                            const qs_walk *walk, stored_amplitude *ket, stored_amplitude *bra,
                             bool undo) {
-    const qs_op *op = op_of(task, grouped);
     if (op->trained || undo)
-        keep_overlaps(
-            space, op,
-            step_back(ket, bra, op, &grouped->walk, quaternion_of(task, space, op), undo));
+        keep_overlaps(space, op,
+                      step_back(ket, bra, op, walk, quaternion_of(task, space, op), undo));
 }
 
 /* Takes the ket and the bra back through the gate groups from `end` - 1 down to `first`. */
 static void sweep_backward(const qs_cpu_task *task, const workspace *space, size_t first,
                            size_t end) {
+    const group_arrays all = arrays_of(task);
+    const size_t first_undone = task->schedule->backward.first_undone;
     for (size_t g = end; g-- > first;) {
-        const qs_gate_group *group = &task->schedule->groups->list.items[g];
-        const qs_grouped_op *ops = ops_of(task, group);
-        const bool undone = g >= task->schedule->backward.first_undone;
+        const qs_gate_group *group = &all.groups[g];
+        const qs_grouped_op *ops = &all.grouped[group->first];
+        const bool undone = g >= first_undone;
         if (group->kind == QS_SINGLE_OP) {
-            step_op_back(task, space, ops, space->ket, space->bra, undone);
+            step_op_back(task, space, &all.ops[ops->op], &ops->walk, space->ket, space->bra,
+                         undone);
         } else if (group->kind == QS_PHASE_TABLE) {
             make_table(task, space, group, true);
             undo_table(&space->table, group, space->ket, space->bra);
             for (uint32_t m = 0; m < group->count; m++)
-                step_op_back(task, space, &ops[m], space->table.ket, space->table.bra, false);
+                step_op_back(task, space, op_of(task, &ops[m]), &ops[m].walk, space->table.ket,
+                             space->table.bra, false);
+#if QS_PARTS == 2
         } else if (is_dense(group)) {
             run_narrow_dense(task, space, op_of(task, ops), &ops->walk, true, undone);
+#endif
         } else if (group->trained || undone) {
             sweep_block(task, space, group, true, undone);
         }

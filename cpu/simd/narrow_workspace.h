@@ -29,7 +29,7 @@ typedef struct matrix_memory {
 
 typedef struct workspace {
     size_t size; /* the amplitudes of a state */
-    qs_amplitude *ket, *bra;
+    stored_amplitude *ket, *bra;
     phase_table table;
     matrix_memory matrix;
     real *inputs, *weights, *cotangents, *outputs;
@@ -55,12 +55,12 @@ static workspace lay_out(const qs_program *program, const qs_cpu_schedule *sched
     const size_t size = (size_t)1 << program->n_bits;
     workspace space = {
         .size = size, .angles = qs_angles_view_of(program, angles), .sizing = sizing};
-    space.ket = take(&space, memory, size + QS_CPU_STATE_GAP, sizeof(qs_amplitude));
-    space.bra = take(&space, memory, size, sizeof(qs_amplitude));
+    space.ket = take(&space, memory, size + QS_CPU_STATE_GAP, sizeof(stored_amplitude));
+    space.bra = take(&space, memory, size, sizeof(stored_amplitude));
     space.table.ket =
-        take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(qs_amplitude));
+        take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(stored_amplitude));
     space.table.bra =
-        take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(qs_amplitude));
+        take(&space, memory, qs_phase_table_size(schedule->groups), sizeof(stored_amplitude));
     space.angles.inputs = space.inputs = take(&space, memory, program->n_inputs, sizeof(real));
     space.angles.weights = space.weights =
         take(&space, memory, qs_weights_in_rows(program), sizeof(real));

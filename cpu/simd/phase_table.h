@@ -23,36 +23,40 @@
 
 /* Each array has room for qs_phase_table_size entries. */
 typedef struct phase_table {
-    qs_amplitude *ket, *bra;
+    stored_amplitude *ket, *bra;
 } phase_table;
 
-static void fill_table(qs_amplitude *table, const qs_gate_group *group, double value) {
+static void fill_table(stored_amplitude *table, const qs_gate_group *group, double value) {
     for (size_t e = 0; !(e >> qs_bit_count(group->key)); e++)
-        table[e] = (qs_amplitude){qs_splat(value), qs_splat(0)};
+        table[e] = (stored_amplitude){.re = qs_splat(value)};
 }
 
 /* An entry as the quaternion of a phase op that multiplies by it. */
 QS_INLINE qs_quaternion entry_of(const phase_table *table, uint32_t entry) {
-    return (qs_quaternion){.w = table->ket[entry].re, .z = -table->ket[entry].im};
+    const qs_amplitude phase = get(&table->ket[entry]);
+    return (qs_quaternion){.w = phase.re, .z = -phase.im};
 }
 
-static void apply_table(const phase_table *table, const qs_gate_group *group, qs_amplitude *ket) {
+static void apply_table(const phase_table *table, const qs_gate_group *group,
+                        stored_amplitude *ket) {
     EACH_INDEX (&group->walk) {
-        ket[visit - 1] = qs_stay(ket[visit - 1], entry_of(table, i));
+        put(&ket[visit - 1], qs_stay(get(&ket[visit - 1]), entry_of(table, i)));
     }
 }
 
 /* Multiplies both states by table->ket, which holds the inverse phases. It then leaves the two
  * tables as the ket and the bra from which the caller takes each op's overlap. */
-static void undo_table(const phase_table *table, const qs_gate_group *group, qs_amplitude *ket,
-                       qs_amplitude *bra) {
+static void undo_table(const phase_table *table, const qs_gate_group *group, stored_amplitude *ket,
+                       stored_amplitude *bra) {
     fill_table(table->bra, group, 0);
     EACH_INDEX (&group->walk) {
-        const qs_amplitude k = ket[visit - 1], b = bra[visit - 1];
+        const qs_amplitude k = get(&ket[visit - 1]), b = get(&bra[visit - 1]);
         const qs_quaternion u = entry_of(table, i);
+#if QS_PARTS == 2 /* a sign flip has no overlap */
         table->bra[i].im = table->bra[i].im - b.re * k.im + b.im * k.re;
-        ket[visit - 1] = qs_stay(k, u);
-        bra[visit - 1] = qs_stay(b, u);
+#endif
+        put(&ket[visit - 1], qs_stay(k, u));
+        put(&bra[visit - 1], qs_stay(b, u));
     }
     fill_table(table->ket, group, 1);
 }

@@ -19,76 +19,122 @@
 typedef struct block_job {
     const qs_gate_group *group;
     unsigned lane_bits;
-    const real_bits *orders; /* for reorder_lanes; read only if the group crosses */
     uint32_t x_masks[MAX_ROTATIONS];
     qs_quaternion quaternions[MAX_ROTATIONS];
-    bool unfactored;         /* forbids the factored form */
-    qs_amplitude *states[2]; /* the ket and the bra */
-    unsigned n_rotated;      /* how many of `states` to rotate: 0, 1 or 2 */
+    bool unfactored;             /* forbids the factored form */
+    stored_amplitude *states[2]; /* the ket and the bra */
+    unsigned n_rotated;          /* how many of `states` to rotate: 0, 1 or 2 */
     bool overlaps_wanted;
     qs_overlaps overlaps[MAX_ROTATIONS]; /* the result, for each rotation */
 } block_job;
 
-/* The place of an index is the offset in bytes of its vector, with the index's lane bits in the
- * lowest bits, which the offset leaves free. The place of i ^ j is the XOR of their places. */
-QS_INLINE size_t place_of(const block_job *job, uint32_t index, block_form form) {
-    return (index >> job->lane_bits) * sizeof(qs_amplitude) | (form.crosses ? index % QS_LANES : 0);
+/* Where the corners of one cube lie. Corner j is in the vector that begins offsets[j] bytes into a
+ * state. If the group crosses, that vector is shuffled by order ^ lane_masks[j]. */
+typedef struct cube_places {
+    size_t offsets[CORNERS];
+    real_bits order, lane_masks[CORNERS];
+} cube_places;
+
+/* The offset of i ^ j is the XOR of their offsets. */
+QS_INLINE size_t offset_of(const block_job *job, uint32_t index) {
+    return (index >> job->lane_bits) * sizeof(stored_amplitude);
 }
 
-QS_INLINE qs_amplitude *vector_at(const qs_amplitude *state, size_t place, block_form form) {
-    return (qs_amplitude *)((char *)state + (form.crosses ? place - place % QS_LANES : place));
+QS_INLINE qs_amplitude line_up(const cube_places *at, unsigned j, qs_amplitude value,
+                               block_form form) {
+    return form.crosses ? permute(value, j ? at->order ^ at->lane_masks[j] : at->order) : value;
 }
 
-QS_INLINE qs_amplitude load_corner(const block_job *job, const qs_amplitude *state, size_t place,
+QS_INLINE qs_amplitude load_corner(const stored_amplitude *state, const cube_places *at, unsigned j,
                                    block_form form) {
-    return reorder_lanes(job->orders, *vector_at(state, place, form), place, form.crosses);
+    return line_up(at, j, get((const stored_amplitude *)((const char *)state + at->offsets[j])),
+                   form);
 }
 
-QS_INLINE void work_on_cube(const block_job *job, const size_t *places, const factored *shears,
+QS_INLINE void load_cube(const stored_amplitude *state, const cube_places *at, qs_amplitude *cube,
+                         block_form form) {
+    EACH_CORNER (j, form) {
+        cube[j] = load_corner(state, at, j, form);
+    }
+}
+
+QS_INLINE void store_rotated_cube(const block_job *job, stored_amplitude *state,
+                                  const cube_places *at, qs_amplitude *cube, const factored *shears,
+                                  block_form form) {
+    if (form.unfactored)
+        rotate_cube_unfactored(cube, job->quaternions, shears, form);
+    else
+        rotate_cube(cube, shears, form);
+    /* This hides that the cube was loaded from the same state. The compiler would otherwise keep
+     * the corners' addresses beside their offsets, and has too few registers for both. */
+    __asm__("" : "+r"(state));
+    EACH_CORNER (j, form) {
+        put((stored_amplitude *)((char *)state + at->offsets[j]), line_up(at, j, cube[j], form));
+    }
+}
+
+QS_INLINE void work_on_cube(const block_job *job, const cube_places *at, const factored *shears,
                             cube_overlaps *partial, block_form form) {
-    qs_amplitude cube[CORNERS];
-    if (job->overlaps_wanted) {
-        EACH_CORNER (j, form) {
-            cube[j] = load_corner(job, job->states[0], places[j], form);
+    qs_amplitude kets[CORNERS], bras[CORNERS];
+    if (form.does != AS_THE_JOB_SAYS) {
+        load_cube(job->states[0], at, kets, form);
+        if (form.does == STEPS_BACK) {
+            load_cube(job->states[1], at, bras, form);
+            EACH_CORNER (j, form) {
+                add_corner_overlaps(partial, kets, bras[j], shears, j, form);
+            }
         }
+        store_rotated_cube(job, job->states[0], at, kets, shears, form);
+        if (form.does == STEPS_BACK)
+            store_rotated_cube(job, job->states[1], at, bras, shears, form);
+        return;
+    }
+    if (job->overlaps_wanted) {
+        load_cube(job->states[0], at, kets, form);
         EACH_CORNER (j, form) {
-            add_corner_overlaps(partial, cube, load_corner(job, job->states[1], places[j], form),
-                                shears, j, form);
+            add_corner_overlaps(partial, kets, load_corner(job->states[1], at, j, form), shears, j,
+                                form);
         }
     }
 #pragma GCC unroll 1
     for (unsigned s = 0; s < job->n_rotated; s++) {
-        EACH_CORNER (j, form) {
-            cube[j] = load_corner(job, job->states[s], places[j], form);
-        }
-        if (form.unfactored)
-            rotate_cube_unfactored(cube, job->quaternions, shears, form);
-        else
-            rotate_cube(cube, shears, form);
-        EACH_CORNER (j, form) {
-            *vector_at(job->states[s], places[j], form) =
-                reorder_lanes(job->orders, cube[j], places[j], form.crosses);
-        }
+        qs_amplitude cube[CORNERS];
+        load_cube(job->states[s], at, cube, form);
+        store_rotated_cube(job, job->states[s], at, cube, shears, form);
     }
 }
 
 QS_INLINE void run_block_as(block_job *job, block_form form) {
+    const qs_walk *walk = &job->group->walk;
     factored shears;
     factor(job->quaternions, job->x_masks, form, &shears);
-    size_t corners[CORNERS] = {0}, places[CORNERS];
+    cube_places at;
+    EACH_CORNER (j, form) {
+        uint32_t x_mask = 0;
+        EACH_ROTATION (g, form) {
+            x_mask ^= j >> g & 1 ? job->x_masks[g] : 0;
+        }
+        at.offsets[j] = offset_of(job, walk->first ^ x_mask);
+        at.lane_masks[j] = (real_bits){0} + x_mask % QS_LANES;
+    }
+    at.order = lane_numbers() ^ walk->first % QS_LANES;
     EACH_ROTATION (g, form) {
         job->overlaps[g] = (qs_overlaps){0};
-        EACH_CORNER (j, form) {
-            corners[j] ^= j >> g & 1 ? place_of(job, job->x_masks[g], form) : 0;
-        }
     }
+    const bool sums = form.does == AS_THE_JOB_SAYS ? job->overlaps_wanted : form.does == STEPS_BACK;
+    const uint32_t for_carry = sums ? QS_TERMS_PER_CARRY / 2 : walk->count;
     cube_overlaps partial = {0};
-    EACH_INDEX (&job->group->walk) {
-        EACH_CORNER (j, form) {
-            places[j] = place_of(job, i, form) ^ corners[j];
-        }
-        work_on_cube(job, places, &shears, &partial, form);
-        if (job->overlaps_wanted && (visit % (QS_TERMS_PER_CARRY / 2) == 0 || visit == count))
+    for (uint32_t visit = 0; visit < walk->count;) {
+        const uint32_t end = (uint32_t)qs_min(visit + for_carry, walk->count);
+        do {
+            work_on_cube(job, &at, &shears, &partial, form);
+            const uint32_t step = walk->steps[qs_lowest_bit(++visit)];
+            EACH_CORNER (j, form) {
+                at.offsets[j] ^= offset_of(job, step);
+            }
+            at.order ^= step % QS_LANES;
+        } while (visit < end);
+        if (sums)
             carry_cube_overlaps(job->overlaps, &partial, form);
     }
 }
@@ -96,15 +142,24 @@ QS_INLINE void run_block_as(block_job *job, block_form form) {
 /* The remaining functions branch on one field of the form after another, so that run_block_as is
  * compiled once for each form. */
 QS_INLINE void run_block_of(block_job *job, unsigned count, bool crosses, bool within) {
-    const unsigned corners = within ? 1 : 1U << count;
+    const unsigned corners = within ? 1 : 1U << count, axis = known_axis(job->group->axis);
+#define FORM(axis, unfactored, does)                                                               \
+    (block_form) {                                                                                 \
+        count, corners, axis, crosses, within, unfactored, does                                    \
+    }
     if (job->unfactored || !can_factor(job->quaternions, count))
-        run_block_as(job, (block_form){count, corners, QS_ANY_AXIS, crosses, within, true});
-    else if (job->group->axis == QS_AXIS_X)
-        run_block_as(job, (block_form){count, corners, QS_AXIS_X, crosses, within, false});
-    else if (job->group->axis == QS_AXIS_Y)
-        run_block_as(job, (block_form){count, corners, QS_AXIS_Y, crosses, within, false});
+        run_block_as(job, FORM(known_axis(QS_ANY_AXIS), true, AS_THE_JOB_SAYS));
+    else if (REAL_STATE && job->n_rotated == 1)
+        run_block_as(job, FORM(QS_AXIS_Y, false, ROTATES_KET));
+    else if (REAL_STATE && job->n_rotated == 2 && job->overlaps_wanted)
+        run_block_as(job, FORM(QS_AXIS_Y, false, STEPS_BACK));
+    else if (axis == QS_AXIS_X)
+        run_block_as(job, FORM(QS_AXIS_X, false, AS_THE_JOB_SAYS));
+    else if (axis == QS_AXIS_Y)
+        run_block_as(job, FORM(QS_AXIS_Y, false, AS_THE_JOB_SAYS));
     else
-        run_block_as(job, (block_form){count, corners, QS_ANY_AXIS, crosses, within, false});
+        run_block_as(job, FORM(QS_ANY_AXIS, false, AS_THE_JOB_SAYS));
+#undef FORM
 }
 
 QS_INLINE void run_block_across(block_job *job, bool crosses) {

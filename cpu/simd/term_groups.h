@@ -18,23 +18,13 @@
 #include "cpu/schedule/term_group.h"
 #include "cpu/simd/diagonal_terms.h"
 
-/* What differs between narrow and wide plans. Each caller passes constant functions, which are then
- * inlined. */
-typedef struct term_access {
-    const void *context;
-    /* Gives a term's coefficient, with the signs that depend on the lane or the tile. */
-    real (*factor)(const void *context, size_t term);
-    real (*cotangent)(const void *context, uint32_t expectation);
-    void (*add_to_output)(const void *context, uint32_t expectation, real value);
-} term_access;
-
 typedef struct term_job {
     const qs_term_group *group;
     const qs_program_term *terms;
     const uint8_t *keys;
     unsigned lane_bits; /* 0 in a narrow plan */
-    const qs_amplitude *ket;
-    qs_amplitude *bra; /* NULL without a backward sweep */
+    const stored_amplitude *ket;
+    stored_amplitude *bra; /* NULL without a backward sweep */
 } term_job;
 
 /* Which variant of the loop runs. The fields are constants once the functions are inlined. */
@@ -52,8 +42,8 @@ QS_INLINE qs_amplitude add_scaled(qs_amplitude sum, qs_amplitude d, qs_amplitude
 
 /* The states and the X mask, as the loop over a section reads them. */
 typedef struct term_pairs {
-    const qs_amplitude *ket;
-    qs_amplitude *bra;
+    const stored_amplitude *ket;
+    stored_amplitude *bra;
     uint32_t x_vectors; /* the part of the mask that acts on the numbers of vectors */
     real_bits partners; /* the lane that is paired with each lane */
 } term_pairs;
@@ -67,24 +57,24 @@ QS_INLINE qs_amplitude swap_partners(const term_pairs *pairs, qs_amplitude value
 QS_INLINE void visit_pairs(const term_pairs *pairs, uint32_t i, qs_amplitude d, qs_amplitude *sum,
                            term_form form) {
     const uint32_t j = i ^ pairs->x_vectors;
-    const qs_amplitude a = pairs->ket[i], b = swap_partners(pairs, pairs->ket[j], form);
+    const qs_amplitude a = get(&pairs->ket[i]), b = swap_partners(pairs, get(&pairs->ket[j]), form);
     sum->re += a.re * b.re + a.im * b.im;
     if (form.has_imaginary)
         sum->im += a.im * b.re - a.re * b.im;
     if (!form.has_bra)
         return;
-    const qs_amplitude r = pairs->bra[i], s = pairs->bra[j];
-    pairs->bra[i] = add_scaled(r, d, b, form);
+    const qs_amplitude r = get(&pairs->bra[i]), s = get(&pairs->bra[j]);
+    put(&pairs->bra[i], add_scaled(r, d, b, form));
     /* Where the pairs lie within vectors, that has served both amplitudes of each. */
     if (pairs->x_vectors || !form.crosses)
-        pairs->bra[j] = add_scaled(s, swap_partners(pairs, (qs_amplitude){d.re, -d.im}, form),
-                                   swap_partners(pairs, a, form), form);
+        put(&pairs->bra[j], add_scaled(s, swap_partners(pairs, (qs_amplitude){d.re, -d.im}, form),
+                                       swap_partners(pairs, a, form), form));
 }
 
 /* Visits the section whose first visit has the number `visit` and the vector i, and returns the
  * vector of the next section's first visit. Each entry of the table holds d beforehand, and the
  * conjugate of its sum of conj(a) b afterwards. */
-QS_INLINE uint32_t visit_section_as(const term_job *job, qs_amplitude *table, uint32_t visit,
+QS_INLINE uint32_t visit_section_as(const term_job *job, stored_amplitude *table, uint32_t visit,
                                     uint32_t i, term_form form) {
     const qs_term_group *group = job->group;
     const uint32_t x_mask = job->terms[group->first].x;
@@ -92,8 +82,8 @@ QS_INLINE uint32_t visit_section_as(const term_job *job, qs_amplitude *table, ui
                               lane_numbers() ^ (scalar_bits)(x_mask % QS_LANES)};
     const uint32_t for_entry = 1U << group->same_sign_bits;
     const uint32_t for_carry = (uint32_t)qs_min(for_entry, QS_TERMS_PER_CARRY);
-    for (const qs_amplitude *end = table + (1U << group->table_bits); table < end; table++) {
-        const qs_amplitude d = form.has_bra ? *table : (qs_amplitude){{0}, {0}};
+    for (const stored_amplitude *end = table + (1U << group->table_bits); table < end; table++) {
+        const qs_amplitude d = form.has_bra ? get(table) : (qs_amplitude){{0}, {0}};
         qs_amplitude total = {{0}, {0}};
         do {
             qs_amplitude partial = {{0}, {0}};
@@ -103,14 +93,14 @@ QS_INLINE uint32_t visit_section_as(const term_job *job, qs_amplitude *table, ui
             } while (visit & (for_carry - 1));
             total = (qs_amplitude){total.re + partial.re, total.im + partial.im};
         } while (visit & (for_entry - 1));
-        *table = total;
+        put(table, total);
     }
     return i;
 }
 
-QS_INLINE uint32_t visit_section_across(const term_job *job, qs_amplitude *table, uint32_t visit,
-                                        uint32_t i, bool crosses) {
-    const bool imaginary = job->group->has_imaginary;
+QS_INLINE uint32_t visit_section_across(const term_job *job, stored_amplitude *table,
+                                        uint32_t visit, uint32_t i, bool crosses) {
+    const bool imaginary = !REAL_STATE && job->group->has_imaginary;
     if (job->bra)
         return imaginary
                    ? visit_section_as(job, table, visit, i, (term_form){true, true, crosses})
@@ -126,23 +116,27 @@ QS_INLINE real signed_factor(const term_job *job, term_access access, size_t ter
 }
 
 /* X and Y of one wire make a table of two entries, which on a small state is not worth a call. */
-QS_INLINE void transform_table(qs_amplitude *table, size_t size) {
+QS_INLINE void transform_table(stored_amplitude *table, size_t size) {
     if (size == 2)
-        butterfly(&table[0], &table[1]);
+        transform_bits(table, 2, 1, 1);
     else
         transform(table, size);
 }
 
+/* The part of a table's entry that belongs to a term. */
+QS_INLINE real *part_for(const qs_program_term *term, stored_amplitude *entry) {
+    return (real *)entry + (!REAL_STATE && term->imaginary);
+}
+
 /* Fills the table with the d of each entry, for the section that begins at the vector i. */
-QS_INLINE void weigh_terms(const term_job *job, term_access access, qs_amplitude *table,
+QS_INLINE void weigh_terms(const term_job *job, term_access access, stored_amplitude *table,
                            uint32_t i) {
     const size_t size = (size_t)1 << job->group->table_bits;
-    table[0] = table[1] = (qs_amplitude){{0}, {0}};
+    table[0] = table[1] = (stored_amplitude){.re = {0}};
     if (size > 2)
         memset(table, 0, size * sizeof *table);
     for (size_t t = job->group->first; t < job->group->end; t++) {
-        qs_amplitude *entry = &table[job->keys[t]];
-        *(job->terms[t].imaginary ? &entry->im : &entry->re) +=
+        *part_for(&job->terms[t], &table[job->keys[t]]) +=
             signed_factor(job, access, t, i) *
             access.cotangent(access.context, job->terms[t].expectation);
     }
@@ -150,7 +144,7 @@ QS_INLINE void weigh_terms(const term_job *job, term_access access, qs_amplitude
 }
 
 /* Adds that section's part to the outputs, from the table of its sums. */
-QS_INLINE void read_terms(const term_job *job, term_access access, qs_amplitude *table,
+QS_INLINE void read_terms(const term_job *job, term_access access, stored_amplitude *table,
                           uint32_t i) {
     const qs_program_term *terms = job->terms;
     const size_t first = job->group->first, end = job->group->end;
@@ -159,8 +153,7 @@ QS_INLINE void read_terms(const term_job *job, term_access access, qs_amplitude 
     transform_table(table, (size_t)1 << job->group->table_bits);
     real sum = {0};
     for (size_t t = first; t < end; t++) {
-        const qs_amplitude *entry = &table[job->keys[t]];
-        sum += signed_factor(job, access, t, i) * (terms[t].imaginary ? entry->im : entry->re);
+        sum += signed_factor(job, access, t, i) * *part_for(&terms[t], &table[job->keys[t]]);
         if (t + 1 == end || terms[t + 1].expectation != terms[t].expectation) {
             access.add_to_output(access.context, terms[t].expectation, multiple * sum);
             sum = (real){0};
@@ -176,23 +169,24 @@ QS_INLINE void measure_single_term(const term_job *job, term_access access) {
     const uint32_t x_lanes = term.x ^ x_vectors << job->lane_bits;
     const uint32_t size = job->group->walk.count * (x_vectors ? 2 : 1);
     const real_bits partners = lane_numbers() ^ (scalar_bits)x_lanes;
-    const qs_amplitude *ket = job->ket;
-    qs_amplitude *bra = job->bra;
+    const stored_amplitude *ket = job->ket;
+    stored_amplitude *bra = job->bra;
     const real factor = access.factor(access.context, job->group->first);
     const real weight = bra ? factor * access.cotangent(access.context, term.expectation) : factor;
+    const bool imaginary = !REAL_STATE && term.imaginary;
     real total = {0}, partial = {0};
     for (uint32_t i = 0; i < size; i++) {
         const scalar sign = qs_dot(i, z_vectors) ? -1 : 1;
-        const qs_amplitude b = x_lanes ? permute(ket[i ^ x_vectors], partners) : ket[i ^ x_vectors];
-        const real re = sign * (term.imaginary ? -b.im : b.re);
-        const real im = sign * (term.imaginary ? b.re : b.im);
-        partial += ket[i].re * re + ket[i].im * im;
+        const qs_amplitude a = get(&ket[i]), partner = get(&ket[i ^ x_vectors]);
+        const qs_amplitude b = x_lanes ? permute(partner, partners) : partner;
+        const real re = sign * (imaginary ? -b.im : b.re), im = sign * (imaginary ? b.re : b.im);
+        partial += REAL_STATE ? a.re * re : a.re * re + a.im * im;
         if (i % QS_TERMS_PER_CARRY == 0) {
             total += partial;
             partial = (real){0};
         }
         if (bra)
-            bra[i] = (qs_amplitude){bra[i].re + weight * re, bra[i].im + weight * im};
+            add_to_bra(&bra[i], weight, (qs_amplitude){re, im});
     }
     access.add_to_output(access.context, term.expectation, factor * (total + partial));
 }
@@ -204,7 +198,7 @@ QS_INLINE void measure_term_group(const term_job *job, term_access access) {
         return;
     }
     const bool crosses = job->lane_bits && job->terms[group->first].x % QS_LANES;
-    qs_amplitude table[1 << QS_SIGN_TABLE_BITS];
+    stored_amplitude table[1 << QS_SIGN_TABLE_BITS];
     for (uint32_t visit = 0, i = 0; visit < group->walk.count;
          visit += 1U << (group->same_sign_bits + group->table_bits)) {
         if (job->bra)

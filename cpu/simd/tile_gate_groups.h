@@ -12,9 +12,12 @@
 #define QS_CPU_SIMD_TILE_GATE_GROUPS_H
 
 #include "cpu/simd/rotation_block.h"
-#include "cpu/simd/tile_dense.h"
 #include "cpu/simd/tile_layout.h"
 #include "cpu/simd/tile_single_op.h"
+
+#if QS_PARTS == 2 /* a real program has no dense ops */
+#include "cpu/simd/tile_dense.h"
+#endif
 
 QS_INLINE const qs_op *local_op(const tile *self, const qs_grouped_op *grouped) {
     return &self->task->tiling->ops.items[grouped->op];
@@ -44,8 +47,10 @@ static void keep_tile_overlaps(const tile *self, const qs_grouped_op *grouped, q
         return;
     const real signs = z_mask_signs(self, grouped);
     double *overlaps = self->task->overlaps[op->per_row] + QS_AXES * (size_t)op->quaternion;
-    overlaps[QS_AXIS_X] += add_lanes(lanes.x);
     overlaps[QS_AXIS_Y] += add_lanes(signs * lanes.y);
+    if (REAL_STATE)
+        return;
+    overlaps[QS_AXIS_X] += add_lanes(lanes.x);
     overlaps[QS_AXIS_Z] += add_lanes(signs * lanes.z);
 }
 
@@ -135,6 +140,7 @@ static void run_op(const tile *self, const qs_gate_group *group, const qs_groupe
         keep_tile_overlaps(self, grouped, total);
 }
 
+#if QS_PARTS == 2
 __attribute__((noinline)) static void run_tile_dense(const tile *self, const qs_gate_group *group,
                                                      const qs_grouped_op *grouped) {
     lane_turns turns;
@@ -147,6 +153,7 @@ __attribute__((noinline)) static void run_tile_dense(const tile *self, const qs_
         walk_tile_dense(self, &op, turns.shift, idle_lanes(self, &turns));
     }
 }
+#endif
 
 static void run_table(const tile *self, const qs_gate_group *group, const qs_grouped_op *ops,
                       bool backward) {
@@ -174,7 +181,6 @@ static void run_tile_block(const tile *self, const qs_gate_group *group, const q
     block_job job; /* an initialiser would clear a kilobyte for every block */
     job.group = group;
     job.lane_bits = LANE_BITS;
-    job.orders = self->orders;
     job.unfactored = false;
     job.states[0] = self->ket;
     job.states[1] = self->bra;
@@ -195,8 +201,10 @@ static void run_gate_group(const tile *self, const qs_gate_group *group) {
         run_op(self, group, ops, effects_of(self, group));
     else if (group->kind == QS_PHASE_TABLE)
         run_table(self, group, ops, self->task->pass->kind == QS_BACKWARD);
+#if QS_PARTS == 2
     else if (group->kind == QS_DENSE_OP)
         run_tile_dense(self, group, ops);
+#endif
     else
         run_tile_block(self, group, ops);
 }

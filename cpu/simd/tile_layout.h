@@ -28,7 +28,7 @@
 /* One tile, in a thread's workspace. */
 typedef struct tile {
     const qs_cpu_tiles *task;
-    qs_amplitude *ket, *bra;
+    stored_amplitude *ket, *bra;
     phase_table table;
     uint32_t size;              /* in vectors */
     uint32_t origin;            /* the index in the state of local index 0 */
@@ -52,27 +52,27 @@ QS_INLINE qs_amplitude choose(real_bits mask, qs_amplitude yes, qs_amplitude no)
 }
 
 /* A tile's vectors are scattered over the state, so each is prefetched well before it is copied. */
-static void load_tile(const tile *self, qs_amplitude *to, const qs_amplitude *state) {
+static void load_tile(const tile *self, stored_amplitude *to, const stored_amplitude *state) {
     enum { VECTORS_AHEAD = 16 };
     uint32_t at = self->origin, ahead = at;
     for (uint32_t i = 1; i <= self->size + VECTORS_AHEAD; i++) {
         if (i <= self->size) {
-            __builtin_prefetch(&state[ahead >> LANE_BITS].re, 0, 2);
-            __builtin_prefetch(&state[ahead >> LANE_BITS].im, 0, 2);
+            for (unsigned part = 0; part < QS_PARTS; part++)
+                __builtin_prefetch((const real *)&state[ahead >> LANE_BITS] + part, 0, 2);
             ahead ^= self->in_state.steps[qs_lowest_bit(i)];
         }
         if (i > VECTORS_AHEAD) {
-            to[i - VECTORS_AHEAD - 1] =
-                permute(state[at >> LANE_BITS], self->orders[at % QS_LANES]);
+            put(&to[i - VECTORS_AHEAD - 1],
+                permute(get(&state[at >> LANE_BITS]), self->orders[at % QS_LANES]));
             at ^= self->in_state.steps[qs_lowest_bit(i - VECTORS_AHEAD)];
         }
     }
 }
 
-static void store_tile(const tile *self, const qs_amplitude *from, qs_amplitude *state) {
+static void store_tile(const tile *self, const stored_amplitude *from, stored_amplitude *state) {
     uint32_t at = self->origin;
     for (uint32_t i = 0; i < self->size; at ^= self->in_state.steps[qs_lowest_bit(++i)])
-        state[at >> LANE_BITS] = permute(from[i], self->orders[at % QS_LANES]);
+        put(&state[at >> LANE_BITS], permute(get(&from[i]), self->orders[at % QS_LANES]));
 }
 
 QS_INLINE qs_quaternion tile_quaternion(const tile *self, const qs_op *op) {
@@ -97,7 +97,7 @@ static void start_tile(const tile *self) {
         if (bit < LANE_BITS || bit >= tile_bits)
             first = choose(odd_lanes(self, 1U << bit, 1U << bit, 0),
                            qs_rise(first, quaternions[bit]), qs_stay(first, quaternions[bit]));
-    self->ket[0] = first;
+    put(self->ket, first);
     for (unsigned bit = LANE_BITS; bit < tile_bits; bit++)
         extend_start(self->ket, bit - LANE_BITS, &quaternions[bit]);
 }

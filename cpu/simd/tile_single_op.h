@@ -13,7 +13,7 @@ typedef struct effects {
 
 typedef struct tile_op {
     const qs_op *local;
-    qs_amplitude *ket, *bra;
+    stored_amplitude *ket, *bra;
     const real_bits *orders;
     const qs_walk *walk;
     uint32_t shift; /* this is XORed into each index of the walk */
@@ -53,28 +53,31 @@ QS_INLINE void add_half_overlaps(qs_overlaps *partial, qs_amplitude bra, qs_ampl
 }
 
 /* Stores the pair (p, q), rotated by `u`, at the indices i and j. */
-QS_INLINE void store_rotated(const real_bits *orders, qs_amplitude *state, uint32_t i, uint32_t j,
-                             qs_amplitude p, qs_amplitude q, qs_quaternion u, pair_form form) {
+QS_INLINE void store_rotated(const real_bits *orders, stored_amplitude *state, uint32_t i,
+                             uint32_t j, qs_amplitude p, qs_amplitude q, qs_quaternion u,
+                             pair_form form) {
     const qs_quaternion mirrored = {u.w, u.x, -u.y, -u.z};
-    state[i >> LANE_BITS] = reorder_lanes(orders, mix(p, q, u, form.axis), i, form.crosses);
+    put(&state[i >> LANE_BITS], reorder_lanes(orders, mix(p, q, u, form.axis), i, form.crosses));
     if (!form.within)
-        state[j >> LANE_BITS] =
-            reorder_lanes(orders, mix(q, p, mirrored, form.axis), j, form.crosses);
+        put(&state[j >> LANE_BITS],
+            reorder_lanes(orders, mix(q, p, mirrored, form.axis), j, form.crosses));
 }
 
 QS_INLINE qs_overlaps walk_pairs_as(const tile_op *op, effects does, pair_form form) {
-    qs_amplitude *ket = op->ket, *bra = op->bra;
+    stored_amplitude *ket = op->ket, *bra = op->bra;
     const real_bits *orders = op->orders;
-    const qs_quaternion u = op->u;
+    const qs_quaternion u = known(op->u);
     const uint32_t shift = op->shift, x_mask = op->local->x_mask;
     qs_overlaps total = {0}, partial = {0};
     EACH_INDEX (op->walk) {
         const uint32_t at = i ^ shift, j = at ^ x_mask;
-        const qs_amplitude p = reorder_lanes(orders, ket[at >> LANE_BITS], at, form.crosses);
-        const qs_amplitude q = reorder_lanes(orders, ket[j >> LANE_BITS], j, form.crosses);
+        const qs_amplitude p = reorder_lanes(orders, get(&ket[at >> LANE_BITS]), at, form.crosses);
+        const qs_amplitude q = reorder_lanes(orders, get(&ket[j >> LANE_BITS]), j, form.crosses);
         if (does.bra || does.overlaps) {
-            const qs_amplitude r = reorder_lanes(orders, bra[at >> LANE_BITS], at, form.crosses);
-            const qs_amplitude s = reorder_lanes(orders, bra[j >> LANE_BITS], j, form.crosses);
+            const qs_amplitude r =
+                reorder_lanes(orders, get(&bra[at >> LANE_BITS]), at, form.crosses);
+            const qs_amplitude s =
+                reorder_lanes(orders, get(&bra[j >> LANE_BITS]), j, form.crosses);
             if (does.overlaps) {
                 add_half_overlaps(&partial, r, p, q, 1, form.axis);
                 if (!form.within)
@@ -101,28 +104,28 @@ QS_INLINE qs_overlaps walk_pairs_about(const tile_op *op, effects does, unsigned
 }
 
 static qs_overlaps walk_pairs(const tile_op *op, effects does) {
-    if (op->local->axis == QS_AXIS_X)
+    if (known_axis(op->local->axis) == QS_AXIS_X)
         return walk_pairs_about(op, does, QS_AXIS_X);
-    if (op->local->axis == QS_AXIS_Y)
+    if (known_axis(op->local->axis) == QS_AXIS_Y)
         return walk_pairs_about(op, does, QS_AXIS_Y);
     return walk_pairs_about(op, does, QS_ANY_AXIS);
 }
 
 static qs_overlaps walk_phases(const tile_op *op, effects does) {
-    qs_amplitude *ket = op->ket, *bra = op->bra;
-    const qs_quaternion u = op->u;
+    stored_amplitude *ket = op->ket, *bra = op->bra;
+    const qs_quaternion u = known(op->u);
     const uint32_t shift = op->shift;
     qs_overlaps total = {0}, partial = {0};
     EACH_INDEX (op->walk) {
         const uint32_t v = (i ^ shift) >> LANE_BITS;
-        if (does.overlaps) {
-            partial.z += bra[v].re * ket[v].im - bra[v].im * ket[v].re;
+        if (does.overlaps && !REAL_STATE) {
+            qs_add_phase_overlaps(&partial, get(&ket[v]), get(&bra[v]));
             carry_at(visit, &total, &partial);
         }
         if (does.ket)
-            ket[v] = qs_stay(ket[v], u);
+            put(&ket[v], qs_stay(get(&ket[v]), u));
         if (does.bra)
-            bra[v] = qs_stay(bra[v], u);
+            put(&bra[v], qs_stay(get(&bra[v]), u));
     }
     add_overlaps(&total, partial);
     return total;

@@ -29,19 +29,16 @@ static inline void add_to_tile_output(const void *context, uint32_t expectation,
 
 static void measure_diagonal_tile(const tile *self) {
     const qs_cpu_tiles *task = self->task;
-    const qs_program_term *terms = task->tiling->terms.items;
-    const size_t count = task->program->n_diagonal;
-    load_probabilities(self->ket, self->bra, self->size);
-    for (size_t t = 0; task->bra && t < count; t++)
-        self->bra[terms[t].z >> LANE_BITS].im +=
-            tile_factor(self, t) * tile_cotangent(self, terms[t].expectation);
-    transform(self->bra, self->size);
-    task->expectations[task->program->expectations.count] += add_lanes(self->bra[0].re);
-    for (size_t t = 0; t < count; t++)
-        task->expectations[terms[t].expectation] +=
-            add_lanes(tile_factor(self, t) * self->bra[terms[t].z >> LANE_BITS].re);
-    if (task->bra)
-        apply_diagonal(self->ket, self->bra, self->size);
+    const diagonal_job job = {.terms = task->tiling->terms.items,
+                              .count = task->program->n_diagonal,
+                              .lane_bits = LANE_BITS,
+                              .size = self->size,
+                              .ket = self->ket,
+                              .bra = self->bra,
+                              .sets_bra = task->bra};
+    const real norm = measure_diagonal_terms(
+        &job, (term_access){self, tile_factor, tile_cotangent, add_to_tile_output});
+    task->expectations[task->program->expectations.count] += add_lanes(norm);
 }
 
 static void measure_tile(const tile *self) {

@@ -6,8 +6,11 @@
 #define QS_CPU_SIMD_WIDE_PASS_H
 
 #include "cpu/simd/tile_gate_groups.h"
-#include "cpu/simd/untiled_dense.h"
 #include "cpu/simd/wide_measure.h"
+
+#if QS_PARTS == 2 /* a real program has no dense ops */
+#include "cpu/simd/untiled_dense.h"
+#endif
 
 static void sweep_tile(const tile *self) {
     const qs_cpu_tiles *task = self->task;
@@ -29,10 +32,12 @@ static void sweep_tile(const tile *self) {
 }
 
 static void run_tiles(const qs_cpu_tiles *task) {
+#if QS_PARTS == 2
     if (task->pass->untiled) {
         run_untiled_pass(task);
         return;
     }
+#endif
     const unsigned vector_bits = task->tiling->tile_bits - LANE_BITS;
     tile self = {.task = task, .ket = task->workspace, .size = 1U << vector_bits};
     self.bra = self.ket + self.size + QS_CPU_STATE_GAP;

@@ -9,10 +9,10 @@
  * The conditional probabilities form a binary tree, which overwrites the state. A node of level L
  * stands for the 2^L outcomes that agree in their bits from L up, and its weight is the sum of
  * their |amplitude|^2. Bit L - 1 divides those outcomes into a lower and an upper half. A node is
- * stored in two cells:
+ * stored in the real parts of two cells, so that a real state has room for the tree too:
  *
- *     real part at its first outcome                  its weight, until its parent replaces that
- *     imaginary part at its upper half's first one    weight of the lower half / its weight */
+ *     at its first outcome            its weight, until its parent replaces that
+ *     at its upper half's first one   weight of the lower half / its weight */
 #ifndef QS_KERNEL_SHOT_MATH_H
 #define QS_KERNEL_SHOT_MATH_H
 
@@ -45,7 +45,7 @@ QS_INLINE void qs_tree_grow(qs_cells cells, QS_GLOBAL const qs_readout *readout,
             qs_set_cell(cells, lower, QS_RE, both);
             /* An outcome of probability 0 must never be drawn, so the ratio must then be exactly 0
              * or 1. On a GPU x / x need not be 1, but 0 / x is 0. */
-            qs_set_cell(cells, upper, QS_IM, zero < one ? zero / both : 1 - one / both);
+            qs_set_cell(cells, upper, QS_RE, zero < one ? zero / both : 1 - one / both);
         }
     }
 }
@@ -80,7 +80,7 @@ QS_INLINE qs_words qs_shot_words(qs_uint64 seed, qs_uint64 row, unsigned shot, u
 /* Measures the next wire, whose X mask in the readout is `x_mask`, and uses up one random
  * number. */
 QS_INLINE void qs_shot_descend(qs_shot *shot, qs_cells cells, unsigned x_mask) {
-    const unsigned bit = qs_uniform(shot->words.a) >= qs_cell(cells, shot->index ^ x_mask, QS_IM);
+    const unsigned bit = qs_uniform(shot->words.a) >= qs_cell(cells, shot->index ^ x_mask, QS_RE);
     const qs_words rest = {shot->words.b, shot->words.c, shot->words.d, 0};
     shot->index ^= x_mask & -bit;
     shot->outcome = 2 * shot->outcome + bit;
