@@ -130,6 +130,13 @@ static void store_cached(const build_request *request, cl_program program) {
     free(binary);
 }
 
+/* An option for NVIDIA's compiler, which is explained at QS_ADJOINT_ENTRY in the kernel source. */
+static const char *register_limit(qs_gpu_module module) {
+    if (module.real)
+        return " -cl-nv-maxrregcount=64";
+    return module.stored && module.precision == QS_FLOAT32 ? " -cl-nv-maxrregcount=128" : "";
+}
+
 qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,
                                   qs_gpu_module module, cl_program *out, qs_error *err) {
     build_request request = {
@@ -137,18 +144,15 @@ qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context con
         .device = device->id,
         .module = module,
         .source = (const char *)(module.shortcuts ? qs_opencl_shortcut_source : qs_opencl_source)};
-    /* Without -w, some compilers print their warnings to the user's terminal. The limit on NVIDIA's
-     * registers is explained at QS_ADJOINT_ENTRY in the kernel source. */
-    (void)snprintf(
-        request.options, sizeof request.options,
-        "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
-        "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d%s%s",
-        module.precision == QS_FLOAT64, module.register_bits, module.group_bits, device->is_nvidia,
-        module.stored, module.wide, module.dense,
-        device->is_nvidia && module.stored && module.precision == QS_FLOAT32
-            ? " -cl-nv-maxrregcount=128"
-            : "",
-        module.shortcuts && device->limits.tensor_cores ? " -DQS_TENSOR_CORES=1" : "");
+    /* Without -w, some compilers print their warnings to the user's terminal. */
+    (void)snprintf(request.options, sizeof request.options,
+                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
+                   "-DQS_GROUP_BITS=%u -DQS_NVIDIA=%d -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d "
+                   "-DQS_REAL=%d%s%s",
+                   module.precision == QS_FLOAT64, module.register_bits, module.group_bits,
+                   device->is_nvidia, module.stored, module.wide, module.dense, module.real,
+                   device->is_nvidia ? register_limit(module) : "",
+                   module.shortcuts && device->limits.tensor_cores ? " -DQS_TENSOR_CORES=1" : "");
     request.cache_key = qs_opencl_cache_key(qs_opencl_cache_key(device->cache_key, request.options),
                                             request.source);
 

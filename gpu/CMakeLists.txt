@@ -24,14 +24,17 @@ set(files
     gpu/records.h
     gpu/kernels/angles.cl
     gpu/kernels/sums.cl
+    gpu/kernels/amplitudes.cl
     gpu/kernels/team.cl
     gpu/kernels/exchange.cl
     gpu/kernels/team_sums.cl
     gpu/kernels/ops.cl
     gpu/kernels/measure.cl
     gpu/kernels/states.cl
-    gpu/kernels/factor.cl
     gpu/kernels/blocks.cl
+    gpu/kernels/factor.cl
+    gpu/kernels/complex_blocks.cl
+    gpu/kernels/real_blocks.cl
     gpu/kernels/quads.cl
     gpu/kernels/sweep.cl
     gpu/kernels/narrow.cl

@@ -18,6 +18,8 @@
  *                     QS_GPU_MANY_REGISTER_BITS
  *   QS_WIDE           1 if a stored state has more than one tile, else 0
  *   QS_DENSE          1 if the circuit has dense ops, else 0; 1 requires QS_STORED
+ *   QS_REAL           1 if a state has no imaginary parts, else 0; 1 requires float32,
+ *                     QS_GPU_MANY_REGISTER_BITS, no dense ops, and QS_WIDE equal to QS_STORED
  *   QS_GROUP_BITS     every work-group has 2^group_bits work-items
  *   QS_NVIDIA         1 on NVIDIA's GPUs, else 0; the kernels then use inline PTX and warp
  *                     shuffles, and skip the barriers that a warp does not need
@@ -29,17 +31,20 @@ typedef struct qs_gpu_module {
     unsigned register_bits;
     bool stored, wide, dense;
     unsigned group_bits;
-    bool shortcuts;
+    bool real, shortcuts;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 14 };
+enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 16 };
 
 /* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has six: few register bits, many
- * register bits, stored, wide, and the last two again with dense ops. Those of the shortcuts come
- * last. Modules that differ only in `group_bits` have the same index. */
+ * register bits, stored, wide, and the last two again with dense ops. The two for real states
+ * follow, and those of the shortcuts come last. Modules that differ only in `group_bits` have the
+ * same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
     if (module.shortcuts)
         return QS_GPU_MODULES - 2U + (module.precision == QS_FLOAT64);
+    if (module.real)
+        return 12U + module.wide;
     return 6U * (module.precision == QS_FLOAT64) +
            (module.register_bits == QS_GPU_MANY_REGISTER_BITS) + module.stored + module.wide +
            2U * module.dense;

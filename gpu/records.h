@@ -86,7 +86,8 @@ typedef struct qs_pass_arguments {
  *
  *     offset + 2 * (((row * count + s) << n_bits) + i),
  *
- * and the imaginary part follows it. All fields are zero where states are not stored. */
+ * and the imaginary part follows it. A real state has neither that part nor the factor 2.
+ * All fields are zero where states are not stored. */
 typedef struct qs_states {
     unsigned n_bits, count;
     unsigned offset; /* in the scratch, after everything else */

@@ -6,7 +6,8 @@
 
 _Static_assert(sizeof(qs_sweep_arguments) <= 128, "see gpu/records.h");
 
-/* A tile is made of ranges of 2^4 consecutive amplitudes, if its team has that many members. */
+/* A tile is made of ranges of 2^4 consecutive amplitudes, or twice as many real ones, if its team
+ * has that many members. */
 enum { CACHE_LINE_BITS = 4 };
 
 static qs_status add_angle_program(const qs_gpu_code *code, const qs_angle_program *angles,
@@ -108,10 +109,12 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
                                        ? QS_GPU_FEW_REGISTER_BITS
                                        : QS_GPU_MANY_REGISTER_BITS;
     const unsigned team_bits = tile_bits > register_bits ? tile_bits - register_bits : 0;
+    const bool real = program->real && precision == QS_FLOAT32 && wide == stored &&
+                      register_bits == QS_GPU_MANY_REGISTER_BITS;
     code->program = program;
     code->module =
-        (qs_gpu_module){precision, register_bits, stored, wide, dense, .group_bits = group_bits};
-    code->shape = (qs_gpu_shape){register_bits, team_bits, group_bits};
+        (qs_gpu_module){precision, register_bits, stored, wide, dense, group_bits, .real = real};
+    code->shape = (qs_gpu_shape){register_bits, team_bits, group_bits, real};
     QS_TRY(add_angle_program(code, &program->shared_angles, &code->shared_angles, constants, err));
     QS_TRY(add_angle_program(code, &program->row_angles, &code->row_angles, constants, err));
     count_overlaps(code);
@@ -119,7 +122,7 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
     if (stored)
         QS_TRY(add_embeddings_and_readouts(code, constants, err));
 
-    const unsigned low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS);
+    const unsigned low_bits = (unsigned)qs_min(team_bits, CACHE_LINE_BITS + real);
     const qs_tile_shape tiles = {.tile_bits = tile_bits,
                                  .low_bits = low_bits,
                                  .rearranges =

@@ -4,42 +4,46 @@
  *
  * The lowest four bits of a cell choose its bank. `flips` is a linear map from the higher bits of c
  * to those four. With any such map, 16 neighbouring work-items write to 16 different banks. This
- * file finds a map with which they also read from 16 different banks. */
+ * file finds a map with which they also read from 16 different banks. For a real state, whose cells
+ * are half as large, those numbers are five and 32. */
 #include "gpu/encode/exchange.h"
 
 #include "gpu/driver.h"
 
-/* Local memory serves 16 neighbouring work-items at once if their 8-byte cells are in different
+/* Local memory serves 2^7 bytes at once, to neighbouring work-items whose cells are in different
  * banks. */
-enum { BANK_BITS = 4, BANKS = 1 << BANK_BITS, CELL_BYTES = 8 };
+enum { SERVED_BITS = 7 };
 
 /* flips[b] has the bank bits to flip if bit b of c is set. */
 typedef struct swizzle {
     uint32_t flips[QS_GPU_MAX_GROUP_BITS + QS_GPU_MANY_REGISTER_BITS];
+    unsigned cell_bits; /* a cell has 2^cell_bits bytes */
 } swizzle;
 
 /* reads[b] is what changes in c when bit b of the reading work-item's number changes. The swizzle
- * must map the lowest four of those changes to linearly independent banks. */
-static swizzle find_swizzle(const uint32_t *reads) {
-    qs_span changes = {.capacity = BANK_BITS}, banks = {.capacity = BANK_BITS};
-    for (unsigned i = 0; i < BANK_BITS; i++)
+ * must map as many of those changes as there are bank bits, from the lowest, to linearly
+ * independent banks. */
+static swizzle find_swizzle(const uint32_t *reads, unsigned cell_bits) {
+    const unsigned bank_bits = SERVED_BITS - cell_bits, n_banks = 1U << bank_bits;
+    qs_span changes = {.capacity = bank_bits}, banks = {.capacity = bank_bits};
+    for (unsigned i = 0; i < bank_bits; i++)
         qs_span_include(&changes, reads[i]);
     /* In the reduced basis, the changes that touch only bank bits come first, and are independent
      * already. Every other change has a higher bit of its own, its pivot. The flips of that bit
      * send the change to a bank outside the span of the banks so far. */
-    swizzle found = {{0}};
+    swizzle found = {.cell_bits = cell_bits};
     for (unsigned i = 0; i < changes.count; i++) {
         const uint32_t change = changes.basis[i];
         const uint32_t bank =
-            change < BANKS ? change : 1U << qs_lowest_bit(~qs_span_pivots(&banks));
-        found.flips[qs_lowest_bit(qs_pivot_of(change))] = change % BANKS ^ bank;
+            change < n_banks ? change : 1U << qs_lowest_bit(~qs_span_pivots(&banks));
+        found.flips[qs_lowest_bit(qs_pivot_of(change))] = change % n_banks ^ bank;
         qs_span_include(&banks, bank);
     }
     return found;
 }
 
 static uint32_t address_of(const swizzle *by, uint32_t cell) {
-    return CELL_BYTES * (cell ^ qs_combine(by->flips, cell));
+    return (cell ^ qs_combine(by->flips, cell)) << by->cell_bits;
 }
 
 /* What changes in c with each bit of a work-item's number, and with each register bit. */
@@ -83,6 +87,6 @@ static qs_cell_map map_of(const swizzle *by, moves each) {
 
 qs_exchange qs_gpu_exchange(qs_gpu_shape shape, const qs_layout *from, const qs_layout *to) {
     const moves writes = find_moves(shape, from, from), reads = find_moves(shape, from, to);
-    const swizzle by = find_swizzle(reads.items);
+    const swizzle by = find_swizzle(reads.items, shape.real ? 2 : 3);
     return (qs_exchange){map_of(&by, writes), map_of(&by, reads)};
 }

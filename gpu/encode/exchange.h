@@ -9,6 +9,7 @@
  * 2^group_bits work-items. */
 typedef struct qs_gpu_shape {
     unsigned register_bits, team_bits, group_bits;
+    bool real; /* whether an amplitude has no imaginary part, which halves the cells */
 } qs_gpu_shape;
 
 /* Turns member << register_bits | register into register << group_bits | member. The argument is a
@@ -23,7 +24,7 @@ static inline uint32_t qs_gpu_cell(qs_gpu_shape shape, uint32_t position) {
 qs_cell_map qs_gpu_cell_map(const uint32_t *registers, const uint32_t *items);
 
 /* Returns an exchange in which neither the writes nor the reads have a bank conflict. From bit
- * max(team_bits, 4) up, a cell's work-item bits are those of the work-item that uses the cell. So a
+ * max(team_bits, 5) up, a cell's work-item bits are those of the work-item that uses the cell. So a
  * team that fits in a warp shares no cell with another warp. */
 qs_exchange qs_gpu_exchange(qs_gpu_shape shape, const qs_layout *from, const qs_layout *to);
 

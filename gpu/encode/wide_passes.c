@@ -139,10 +139,12 @@ static qs_status add_stages(wide_encoder *self, const qs_pass *pass, qs_pass_arg
 
     qs_tile_addresses tile = {.loaded = qs_gpu_map_addresses(self->addresses, &emitter->layout),
                               .outer = self->addresses->outer};
-    if (qs_pass_changes_ket(self->tiling, pass))
+    tile.stored = tile.loaded;
+    if (qs_pass_changes_ket(self->tiling, pass)) {
         QS_TRY(fit_stores(self, pass));
-    tile.stored = qs_gpu_map_addresses(self->addresses,
-                                       &schedule->stages.items[schedule->stages.count - 1].layout);
+        tile.stored = qs_gpu_map_addresses(
+            self->addresses, &schedule->stages.items[schedule->stages.count - 1].layout);
+    }
     return qs_gpu_add_bytes(emitter->constants, &tile, sizeof tile, &args->addresses, self->err);
 }
 

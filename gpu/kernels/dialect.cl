@@ -39,13 +39,13 @@ typedef ulong qs_uint64;
 #endif
 
 /* Left to itself, NVIDIA's compiler gives the backward sweep over stored states so many registers
- * that a multiprocessor holds one work-group, not two. CUDA limits the registers by launch bounds.
- * OpenCL limits them by a build option, which applies only to kernels that do not fix the size of
- * their work-group. */
-#if !(QS_NVIDIA && QS_STORED && !QS_DOUBLE)
+ * that a multiprocessor holds one work-group, not two, and likewise too many over real states. CUDA
+ * limits the registers by launch bounds. OpenCL limits them by a build option, which applies only
+ * to kernels that do not fix the size of their work-group. */
+#if !(QS_NVIDIA && (QS_STORED || QS_REAL) && !QS_DOUBLE)
 #define QS_ADJOINT_ENTRY QS_ENTRY
 #elif defined(__CUDACC__)
-#define QS_ADJOINT_ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE, 2)
+#define QS_ADJOINT_ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE, QS_REAL ? 4 : 2)
 #else
 #define QS_ADJOINT_ENTRY __kernel
 #endif
@@ -87,8 +87,9 @@ typedef real scalar, qs_number;
 
 /* A stored state, as kernel/shot_math.h reads and writes it. */
 typedef QS_GLOBAL real *qs_cells;
-#define qs_cell(cells, index, part) (cells)[2 * (size_t)(index) + (part)]
-#define qs_set_cell(cells, index, part, value) (qs_cell(cells, index, part) = (value))
+#define QS_CELL_AT(cells, index, part) (cells)[((size_t)(index) << !QS_REAL) + (part)]
+#define qs_cell(cells, index, part) (QS_REAL && (part) ? 0 : QS_CELL_AT(cells, index, part))
+#define qs_set_cell(cells, index, part, value) (QS_CELL_AT(cells, index, part) = (value))
 
 /* Every kernel takes the same buffers, in the order given in gpu/runtime/pipeline_slot.h. */
 #define QS_BUFFERS                                                                                 \

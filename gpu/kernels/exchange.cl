@@ -39,8 +39,8 @@ QS_INLINE void find_cells(const member *self, unsigned offset, bool reading,
 
 /* In float64 an exchange takes two turns: one for the real parts and one for the imaginary parts.
  * PASSED is the part of an amplitude that a turn moves. */
-#if QS_DOUBLE
-#define TURNS 2
+#if QS_DOUBLE || QS_REAL
+#define TURNS PARTS
 #define PASSED(amplitude, turn) (*((turn) ? &(amplitude).im : &(amplitude).re))
 #define CONTENT(cell) (cell)
 #else

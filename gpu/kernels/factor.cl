@@ -1,6 +1,5 @@
-/* Factors the rotation blocks, once for each chunk. A block has at most one rotation for each
- * register bit, and each is shared and has no conditions. Factored, a block takes about half the
- * arithmetic.
+/* Factors the rotation blocks of a complex state, once for each chunk. Factored, a block takes
+ * about half the arithmetic.
  *
  * With D(a) = diag(a, conj(a)), a quaternion has the Euler decomposition
  *
@@ -14,7 +13,7 @@
  * into another, `after`. Each c - isX is divided by the larger of c and s. That leaves a shear,
  * which costs one multiply-add for each real, and `after` is scaled to make up for the
  * divisions. */
-#if QS_REGISTER_BITS == 4
+#if QS_REGISTER_BITS == 4 && !QS_REAL
 
 /* A ratio is s / c if s <= c, and otherwise -c / s. Its sign bit tells which, even for a zero. */
 typedef struct __attribute__((aligned(16))) factored_block {
@@ -63,10 +62,7 @@ QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
     real growth = 1; /* the factor by which the shears multiply a squared norm */
     QS_NO_UNROLL
     for (unsigned bit = 0; bit < QS_REGISTER_BITS; bit++) {
-        const unsigned q = constants[args.quaternions + QS_REGISTER_BITS * number + bit];
-        qs_quaternion u = {1, 0, 0, 0};
-        if (q != QS_NONE)
-            u = ((QS_GLOBAL const stored_quaternion *)(scratch + args.shared_quaternions))[q].u;
+        const qs_quaternion u = block_rotation(constants, scratch, args, number, bit);
         const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
         const real ratio = sine > cosine ? -(cosine / sine) : sine / cosine;
         const qs_amplitude both = direction(u.w, -u.z);

@@ -74,7 +74,7 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
     QS_GLOBAL const unsigned *first = self->constants + segments.firsts;
     real probabilities[REGISTERS], diagonal[REGISTERS];
     EACH_REGISTER (j) {
-        probabilities[j] = qs_squared(ket[j]);
+        probabilities[j] = inner(ket[j], ket[j]);
         diagonal[j] = 0;
     }
     unsigned s = 0;
@@ -132,7 +132,7 @@ QS_INLINE qs_amplitude partner_of(const member *self, int j, unsigned code) {
     const unsigned address = (self->item ^ x) * size ^ j * GROUP_SIZE * size;
     QS_LOCAL const cell *first =
         (QS_LOCAL const cell *)((QS_LOCAL const char *)self->memory->exchange_buffer + address);
-    qs_amplitude partner;
+    qs_amplitude partner = {0, 0};
     QS_UNROLL
     for (int part = 0; part < TURNS; part++) {
         const cell passed = first[part * GROUP_SIZE];
@@ -149,7 +149,7 @@ QS_INLINE qs_amplitude partner_of(const member *self, int j, unsigned code) {
 QS_INLINE real apply_terms(const member *self, unsigned code, const real *d,
                            const qs_amplitude *ket, qs_amplitude *bra, real cotangent) {
     real value = 0;
-    if (code & QS_TERM_IS_IMAGINARY) {
+    if (!QS_REAL && code & QS_TERM_IS_IMAGINARY) {
         EACH_IN_TURN (j) {
             const qs_amplitude partner = partner_of(self, j, code);
             value += d[j] * (ket[j].im * partner.re - ket[j].re * partner.im);
@@ -160,7 +160,7 @@ QS_INLINE real apply_terms(const member *self, unsigned code, const real *d,
     }
     EACH_IN_TURN (j) {
         const qs_amplitude partner = partner_of(self, j, code);
-        value += d[j] * (ket[j].re * partner.re + ket[j].im * partner.im);
+        value += d[j] * inner(ket[j], partner);
         bra[j].re = fma(cotangent * d[j], partner.re, bra[j].re);
         bra[j].im = fma(cotangent * d[j], partner.im, bra[j].im);
     }

@@ -57,15 +57,15 @@ QS_LEAF void build_product_state(const member *self, qs_amplitude *ket) {
         const qs_quaternion u = load_product_op(self, bit);
         const unsigned bits =
             QS_WIDE && bit >= tile_bits ? self->origin : self->item << QS_REGISTER_BITS;
-        ket[0] = bits >> bit & 1 ? qs_rise(ket[0], u) : qs_stay(ket[0], u);
+        ket[0] = bits >> bit & 1 ? rise(ket[0], u) : stay(ket[0], u);
     }
     QS_UNROLL
     for (int bit = 0; bit < QS_REGISTER_BITS; bit++) {
         const qs_quaternion u = load_product_op(self, bit);
         EACH_REGISTER (j)
             if (j < 1 << bit) {
-                ket[j | 1 << bit] = qs_rise(ket[j], u);
-                ket[j] = qs_stay(ket[j], u);
+                ket[j | 1 << bit] = rise(ket[j], u);
+                ket[j] = stay(ket[j], u);
             }
     }
 }
@@ -82,20 +82,20 @@ QS_INLINE void rotate_registers(qs_amplitude *ket, qs_amplitude *bra, op_state *
     const int stride = 1 << bit;
     if (op->trained) {
         EACH_PAIR (j, bit, active) {
-            qs_add_pair_overlaps(&op->overlaps, ket[j], ket[j | stride], bra[j], bra[j | stride]);
+            add_pair_overlaps(&op->overlaps, ket[j], ket[j | stride], bra[j], bra[j | stride]);
         }
     }
     if (op->applied) {
         EACH_PAIR (j, bit, active) {
-            qs_rotate(&ket[j], &ket[j | stride], op->u);
+            rotate_pair(&ket[j], &ket[j | stride], op->u);
             if (op->backward)
-                qs_rotate(&bra[j], &bra[j | stride], op->u);
+                rotate_pair(&bra[j], &bra[j | stride], op->u);
         }
     }
 }
 
 QS_INLINE void shift_phase(qs_amplitude *ket, qs_amplitude *bra, op_state *op, unsigned active) {
-    if (op->trained) {
+    if (!QS_REAL && op->trained) {
         EACH_REGISTER (j)
             if (active >> j & 1) {
                 qs_add_phase_overlaps(&op->overlaps, ket[j], bra[j]);
@@ -104,9 +104,9 @@ QS_INLINE void shift_phase(qs_amplitude *ket, qs_amplitude *bra, op_state *op, u
     if (op->applied) {
         EACH_REGISTER (j)
             if (active >> j & 1) {
-                ket[j] = qs_stay(ket[j], op->u);
+                ket[j] = stay(ket[j], op->u);
                 if (op->backward)
-                    bra[j] = qs_stay(bra[j], op->u);
+                    bra[j] = stay(bra[j], op->u);
             }
     }
 }

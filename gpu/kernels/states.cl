@@ -1,22 +1,6 @@
 /* Moves a stored state, or one tile of it, between the scratch and a team's registers. The host has
  * chosen the addresses so that a warp reads and writes whole cache lines. */
 
-/* An amplitude in memory, aligned for one wide load. */
-typedef struct __attribute__((aligned(2 * sizeof(real)))) stored_amplitude {
-    qs_amplitude amplitude;
-} stored_amplitude;
-
-QS_INLINE qs_amplitude load_amplitude(QS_GLOBAL const stored_amplitude *state, size_t index) {
-    const stored_amplitude stored = state[index];
-    return stored.amplitude;
-}
-
-QS_INLINE void store_amplitude(QS_GLOBAL stored_amplitude *state, size_t index, qs_amplitude a) {
-    stored_amplitude stored;
-    stored.amplitude = a;
-    state[index] = stored;
-}
-
 #if QS_STORED
 
 enum { KET, BRA };

@@ -17,9 +17,9 @@
     QS_UNROLL                                                                                      \
     for (int j = 0; j < REGISTERS; j++)
 
-/* A cell of the exchange buffer has 8 bytes: a whole amplitude in float32, and its real or its
- * imaginary part in float64. */
-#if QS_DOUBLE
+/* A cell of the exchange buffer holds a whole amplitude in float32, and its real or its imaginary
+ * part in float64. So it has 8 bytes, or 4 for a real state. */
+#if QS_DOUBLE || QS_REAL
 typedef real cell;
 #else
 typedef struct __attribute__((aligned(8))) cell {

@@ -11,7 +11,8 @@
  * accumulators, for the price of two barriers. */
 
 /* Adds three values over each `span` consecutive work-items, where `span` is a power of two from 4
- * to WARP_SIZE. The first three work-items of a span get the totals of x, y and z. */
+ * to WARP_SIZE. The first three work-items of a span get the totals of x, y and z. For
+ * a real state, z must be 0. */
 QS_INLINE real add_over_span(const member *self, qs_overlaps values, unsigned span, bool wanted) {
     RETURN_UNLESS(wanted) 0;
 #if QS_NVIDIA
@@ -19,7 +20,7 @@ QS_INLINE real add_over_span(const member *self, qs_overlaps values, unsigned sp
      * so that it has only one value for the remaining steps. */
     const bool odd = self->item & 1, upper = self->item & 2;
     const real xy = (odd ? values.y : values.x) + warp_swap(odd ? values.x : values.y, 1);
-    const real z = values.z + warp_swap(values.z, 1);
+    const real z = QS_REAL ? 0 : values.z + warp_swap(values.z, 1);
     real total = (upper ? z : xy) + warp_swap(upper ? xy : z, 2);
     QS_UNROLL
     for (unsigned distance = 4; distance < WARP_SIZE; distance *= 2)

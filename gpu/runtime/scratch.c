@@ -136,7 +136,8 @@ static void place_states(qs_gpu_chunk *self, const qs_gpu_code *code, size_t row
     embed->sums = readout->tallies = take(self, rows << (code->module.wide ? QS_PART_BITS : 1));
 
     self->small_reals = self->reals = qs_round_up(self->reals, CACHE_LINE_REALS);
-    sweep->states.offset = take(self, 2 * rows * sweep->states.count << sweep->states.n_bits);
+    sweep->states.offset = take(self, (code->module.real ? 1 : 2) * rows * sweep->states.count
+                                          << sweep->states.n_bits);
     embed->states = readout->states = sweep->states;
 }
 

@@ -9,18 +9,20 @@
 #include <string.h>
 
 const variant variants[N_VARIANTS] = {
-    {FATBIN_FOLDER "/float32_register_bits2.fatbin", false, 2, false, false, false},
-    {FATBIN_FOLDER "/float32_register_bits4.fatbin", false, 4, false, false, false},
-    {FATBIN_FOLDER "/float32_stored.fatbin", false, 4, true, false, false},
-    {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true, true, false},
-    {FATBIN_FOLDER "/float32_stored_dense.fatbin", false, 4, true, false, true},
-    {FATBIN_FOLDER "/float32_wide_dense.fatbin", false, 4, true, true, true},
-    {FATBIN_FOLDER "/float64_register_bits2.fatbin", true, 2, false, false, false},
-    {FATBIN_FOLDER "/float64_register_bits4.fatbin", true, 4, false, false, false},
-    {FATBIN_FOLDER "/float64_stored.fatbin", true, 4, true, false, false},
-    {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true, false},
-    {FATBIN_FOLDER "/float64_stored_dense.fatbin", true, 4, true, false, true},
-    {FATBIN_FOLDER "/float64_wide_dense.fatbin", true, 4, true, true, true},
+    {FATBIN_FOLDER "/float32_register_bits2.fatbin", false, 2, false, false, false, false},
+    {FATBIN_FOLDER "/float32_register_bits4.fatbin", false, 4, false, false, false, false},
+    {FATBIN_FOLDER "/float32_stored.fatbin", false, 4, true, false, false, false},
+    {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true, true, false, false},
+    {FATBIN_FOLDER "/float32_stored_dense.fatbin", false, 4, true, false, true, false},
+    {FATBIN_FOLDER "/float32_wide_dense.fatbin", false, 4, true, true, true, false},
+    {FATBIN_FOLDER "/float64_register_bits2.fatbin", true, 2, false, false, false, false},
+    {FATBIN_FOLDER "/float64_register_bits4.fatbin", true, 4, false, false, false, false},
+    {FATBIN_FOLDER "/float64_stored.fatbin", true, 4, true, false, false, false},
+    {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true, false, false},
+    {FATBIN_FOLDER "/float64_stored_dense.fatbin", true, 4, true, false, true, false},
+    {FATBIN_FOLDER "/float64_wide_dense.fatbin", true, 4, true, true, true, false},
+    {FATBIN_FOLDER "/float32_real.fatbin", false, 4, false, false, false, true},
+    {FATBIN_FOLDER "/float32_wide_real.fatbin", false, 4, true, true, false, true},
     {FATBIN_FOLDER "/float32_shortcuts.fatbin", .float64 = false},
     {FATBIN_FOLDER "/float64_shortcuts.fatbin", .float64 = true},
 };
@@ -108,11 +110,12 @@ static cl_program build(const variant *how) {
     /* PoCL can abort if one kernel runs twice at once. STAND_IN makes these differ from those that
      * the library's OpenCL backend may be running meanwhile. */
     char options[256];
-    (void)snprintf(
-        options, sizeof options,
-        "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
-        "-DQS_GROUP_BITS=%d -DQS_NVIDIA=0 -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d -DSTAND_IN",
-        how->float64, how->register_bits, GROUP_BITS, how->stored, how->wide, how->dense);
+    (void)snprintf(options, sizeof options,
+                   "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "
+                   "-DQS_GROUP_BITS=%d -DQS_NVIDIA=0 -DQS_STORED=%d -DQS_WIDE=%d -DQS_DENSE=%d "
+                   "-DQS_REAL=%d -DSTAND_IN",
+                   how->float64, how->register_bits, GROUP_BITS, how->stored, how->wide, how->dense,
+                   how->real);
     size_t size = 0;
     char *source = read_file(how->register_bits ? KERNEL_SOURCE : SHORTCUT_SOURCE, &size);
     cl_int code = CL_SUCCESS;
