@@ -48,7 +48,7 @@ function(add_cmocka_test name library)
 endfunction()
 
 # The inner parts, without a device.
-foreach(name IN ITEMS compile work_queue philox schedule dense_code sincos)
+foreach(name IN ITEMS compile work_queue philox schedule dense_code wide_code sincos)
   add_cmocka_test(${name} qshard_core)
 endforeach()
 get_target_property(core_definitions qshard_core INTERFACE_COMPILE_DEFINITIONS)

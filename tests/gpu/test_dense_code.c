@@ -1,36 +1,9 @@
 /* Tests without a device how the GPU will run dense ops. Tests of results would not notice a heavy
  * module that other circuits pay for, or a small matrix that takes a pass through memory. */
-#include "compile/compile.h"
+#include "encoded.h"
+
 #include "gpu/runtime/scratch.h"
-#include "support/expect.h"
 #include "support/stock.h"
-
-#include <stdlib.h>
-
-typedef struct encoded {
-    qs_program *program;
-    qs_gpu_code code;
-    qs_gpu_constants constants;
-} encoded;
-
-/* Frees the model. */
-static encoded encode_model(model *m) {
-    const qs_mode mode = {.input_grads = true, .weight_grads = true};
-    qs_circuit *circuit = model_circuit(m);
-    encoded e = {0};
-    expect_ok(qs_compile(circuit, mode, &e.program, err));
-    expect_ok(
-        qs_gpu_encode(e.program, QS_FLOAT32, QS_GPU_MAX_GROUP_BITS, &e.code, &e.constants, err));
-    qs_circuit_destroy(circuit);
-    model_free(m);
-    return e;
-}
-
-static void encoded_free(encoded *e) {
-    free(e->constants.items);
-    free(e->code.passes.items);
-    qs_program_destroy(e->program);
-}
 
 TEST(only_circuits_with_dense_ops_get_the_modules_for_them) {
     for (unsigned n_wires = 4; n_wires < 20; n_wires += 5) {

@@ -14,7 +14,7 @@ enum {
     GROUP_BITS = QS_GPU_MAX_GROUP_BITS,
     ITEMS = 1 << GROUP_BITS
 };
-enum { CELLS = ITEMS << REGISTER_BITS, CELL_BYTES = 8, BANKS = 16 };
+enum { CELLS = ITEMS << REGISTER_BITS, BYTES_AT_ONCE = 128 };
 
 typedef struct scheduled {
     qs_program *program;
@@ -181,10 +181,9 @@ TEST(a_ladder_of_matrices_has_three_in_a_stage) {
     }
 }
 
-static uint32_t cell_at(const qs_cell_map *map, uint32_t item, uint32_t reg) {
-    return (map->low_nibble[item % 16] ^ map->high_nibble[item / 16] ^
-            qs_combine(map->registers.of_bit, reg)) /
-           CELL_BYTES;
+static uint32_t address_at(const qs_cell_map *map, uint32_t item, uint32_t reg) {
+    return map->low_nibble[item % 16] ^ map->high_nibble[item / 16] ^
+           qs_combine(map->registers.of_bit, reg);
 }
 
 /* A number that differs for each amplitude of a work-group, and is never zero. */
@@ -198,17 +197,18 @@ static uint32_t amplitude_id(qs_gpu_shape shape, const qs_layout *layout, uint32
  * find the amplitude that `layout` asks for. */
 static void check_half(const qs_cell_map *map, qs_gpu_shape shape, const qs_layout *layout,
                        bool is_read, uint32_t *buffer) {
+    const uint32_t cell_bytes = shape.real ? 4 : 8, banks = BYTES_AT_ONCE / cell_bytes;
     for (uint32_t reg = 0; reg < 1U << REGISTER_BITS; reg++) {
         uint32_t busy_banks = 0;
         for (uint32_t item = 0; item < ITEMS; item++) {
-            const uint32_t cell = cell_at(map, item, reg);
+            const uint32_t cell = address_at(map, item, reg) / cell_bytes;
             assert_in_range(cell, 0, CELLS - 1);
             assert_int_equal(buffer[cell], is_read ? amplitude_id(shape, layout, item, reg) : 0);
             buffer[cell] = amplitude_id(shape, layout, item, reg);
 
-            busy_banks = item % BANKS ? busy_banks : 0;
-            assert_false(busy_banks >> cell % BANKS & 1);
-            busy_banks |= 1U << cell % BANKS;
+            busy_banks = item % banks ? busy_banks : 0;
+            assert_false(busy_banks >> cell % banks & 1);
+            busy_banks |= 1U << cell % banks;
             if (shape.team_bits <= QS_WARP_BITS)
                 assert_int_equal(cell % ITEMS >> QS_WARP_BITS, item >> QS_WARP_BITS);
         }
@@ -217,10 +217,11 @@ static void check_half(const qs_cell_map *map, qs_gpu_shape shape, const qs_layo
 
 TEST(an_exchange_delivers_without_bank_conflicts_and_keeps_to_a_small_teams_warp) {
     for (unsigned n_wires = REGISTER_BITS; n_wires <= QS_NARROW_BITS; n_wires++) {
-        const qs_gpu_shape shape = {REGISTER_BITS, n_wires - REGISTER_BITS, GROUP_BITS};
         scheduled s = schedule_model(random_circuit(n_wires), false);
         assert_true(s.schedule.stages.count > 10);
         for (size_t i = 1; i < s.schedule.stages.count; i++) {
+            const qs_gpu_shape shape = {REGISTER_BITS, n_wires - REGISTER_BITS, GROUP_BITS,
+                                        .real = i % 2};
             const qs_layout *from = &s.schedule.stages.items[i - 1].layout;
             const qs_layout *to = &s.schedule.stages.items[i].layout;
             const qs_exchange map = qs_gpu_exchange(shape, from, to);
