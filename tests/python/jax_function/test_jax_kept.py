@@ -61,6 +61,24 @@ def test_a_gradient_reads_what_the_forward_call_wrote(device, g):
     assert run(lambda x, w: jax.value_and_grad(loss_of(g))(x, w)[0], x, w)[1] == ["-"]
 
 
+def test_the_backward_call_does_not_simulate_the_rows_again(device, g):
+    """The pull-back is given zeros for its inputs, and then for its states."""
+    x, w = arguments(2)
+    _, pull_back = jax.vjp(lambda w: g(x, w), w)
+    cotangent = np.cos(g(x, w))
+
+    def with_zeros(is_chosen):
+        assert sum(map(is_chosen, jax.tree.leaves(pull_back))) == 1
+        return jax.tree.map(lambda a: jnp.zeros_like(a) if is_chosen(a) else a, pull_back)
+
+    for changed in (
+        pull_back,
+        with_zeros(lambda array: array.shape == x.shape),
+        with_zeros(lambda array: array.dtype == np.uint8),
+    ):
+        assert_close(changed(cotangent)[0], expected(x, w)[1])
+
+
 def test_a_narrow_state_is_not_kept_on_the_cpu():
     g = qs.jax.function(layers_circuit(8, 6))
     assert run(jax.grad(loss_of(g), 1), numbers(2048, 8), numbers(144))[1] == ["-", "-"]

@@ -75,6 +75,17 @@ def test_the_states_live_as_long_as_the_graph_needs_them(f, calls, device):
     assert living_bytes() == 0
 
 
+@on_each_device
+def test_the_backward_call_does_not_simulate_the_rows_again(f, device):
+    """The gradient is that of the kept rows, even if the inputs change behind autograd's back."""
+    x, w = arguments(device=device)
+    before = x.detach().clone()
+    loss = loss_of(f)(x.detach(), w)
+    x.data.zero_()
+    (dw,) = torch.autograd.grad(loss, w)
+    assert_close(dw, grad(loss_of(f), 1)(before, w))
+
+
 def test_nothing_is_kept_without_a_gradient_or_for_a_narrow_state_on_the_cpu(f, calls):
     x, w = arguments()
     f(x.detach(), w.detach())
