@@ -23,7 +23,7 @@ Array = Any
 # The most bytes of kept states for one call: the library's default for max_kept.
 KEPT_BYTES = 1 << 30
 
-_MOST_ANSWERS = 64
+_MEMO_ENTRIES = 64
 
 # A qs_kept_states: the address, the bytes of each row, and whether the call reads them.
 Kept = tuple[int, int, bool]
@@ -42,6 +42,7 @@ class Runner:
     """A runner touches no device until `open`. Threads and forked children may share one."""
 
     is_shared = False  # whether C code, such as XLA's handler, can find the simulator by the key
+    is_budgeted = False  # whether each call must end with `update_budget`
 
     def __init__(self, key: str, built: Description | None = None) -> None:
         """`built` is the key's description, if the caller has it and will not change it."""
@@ -52,8 +53,8 @@ class Runner:
         self.sizes = circuit.sizes
         self._circuit = circuit.native
         self._simulator: _native.Simulator | None = None
-        # The library's answers to questions of size, which a training loop repeats in every step.
-        self._answers: dict[tuple[int, ...], int] = {}
+        # What follows from a call's shapes alone, since a training loop repeats those in each step.
+        self.memo: dict[tuple[Any, ...], Any] = {}
 
     def saved(self) -> tuple[Any, ...]:
         """Returns what a pickle stores: the circuit's description, followed by each option."""
@@ -108,8 +109,15 @@ class Runner:
         otherwise equals `rows`. `shots` is (count, seed). `progress` gets the number of rows done.
         """
         arrays = inputs, weights, outputs, cotangents, input_grads, weight_grads
-        call = self.open(), single, rows, weight_rows, *arrays, kept
-        _native.run(call, cuda, jacobian, allow_nonfinite_grads, shots, progress)
+        call = self._simulator or self.open(), single, rows, weight_rows, *arrays, kept
+        try:
+            _native.run(call, cuda, jacobian, allow_nonfinite_grads, shots, progress)
+        finally:
+            if self.is_budgeted:
+                self.update_budget()
+
+    def update_budget(self) -> None:
+        """Only a shared runner has a budget: see _shared.py."""
 
     def scratch_bytes(
         self,
@@ -122,31 +130,22 @@ class Runner:
         kept_row_bytes: int = 0,
     ) -> int:
         """Returns the size of scratch memory with which such a call on a GPU is fastest."""
-        question = gpu, single, rows, weight_rows, input_grads, weight_grads, kept_row_bytes
-        size = self._answers.get(question)
-        if size is None:
-            # No array is read, so the address 0 stands for each array that the call would have.
-            wanted = input_grads or weight_grads, input_grads, weight_grads
-            cotangents, dx, dw = (0 if is_wanted else None for is_wanted in wanted)
-            kept = (0, kept_row_bytes, wanted[0]) if kept_row_bytes else None
-            call = self.open(), single, rows, weight_rows, 0, 0, 0, cotangents, dx, dw, kept
-            size = self._remember(question, _native.scratch_bytes(call, gpu))
-        return size
+        # No array is read, so the address 0 stands for each array that the call would have.
+        wanted = input_grads or weight_grads, input_grads, weight_grads
+        cotangents, dx, dw = (0 if is_wanted else None for is_wanted in wanted)
+        kept = (0, kept_row_bytes, wanted[0]) if kept_row_bytes else None
+        call = self.open(), single, rows, weight_rows, 0, 0, 0, cotangents, dx, dw, kept
+        return _native.scratch_bytes(call, gpu)
 
     def kept_row_bytes(self, on_gpu: bool, single: bool, rows: int, weight_rows: int) -> int:
         """Returns the bytes of each row's kept state, or 0 if such a call should keep none."""
-        question = on_gpu, single, rows, weight_rows
-        size = self._answers.get(question)
-        if size is None:
-            call = self.open(), single, rows, weight_rows, 0, 0, 0, None, None, None, None
-            size = self._remember(question, _native.kept_bytes(call, on_gpu))
-        return size
+        call = self.open(), single, rows, weight_rows, 0, 0, 0, None, None, None, None
+        return _native.kept_bytes(call, on_gpu)
 
-    def _remember(self, question: tuple[int, ...], answer: int) -> int:
-        if len(self._answers) >= _MOST_ANSWERS:
-            self._answers.clear()
-        self._answers[question] = answer
-        return answer
+    def remember(self, key: tuple[Any, ...], value: Any) -> None:
+        if len(self.memo) >= _MEMO_ENTRIES:
+            self.memo.clear()
+        self.memo[key] = value
 
     def report(self) -> list[Shard]:
         simulator = self._simulator

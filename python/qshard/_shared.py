@@ -53,13 +53,6 @@ class _SharedRunner(Runner):
             self.update_budget()
         return simulator
 
-    def run(self, *arguments: Any, **options: Any) -> None:
-        try:
-            super().run(*arguments, **options)
-        finally:
-            if self.key not in _holds:
-                self.update_budget()
-
     def update_budget(self) -> None:
         """Records whether this runner is held. If it is not, marks it as the most recently used."""
         with _lock:
@@ -67,6 +60,7 @@ class _SharedRunner(Runner):
             if self._simulator is None:
                 return
             is_held = self.key in _holds
+            self.is_budgeted = not is_held
             _native.set_held(self._simulator, is_held)
             if not is_held:
                 _recent[self] = None

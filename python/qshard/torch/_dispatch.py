@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.forward_ad import unpack_dual
+from torch.autograd import forward_ad
 from torch.utils._device import DeviceContext
 
 from .._runner import Runner
 from . import _kept, _library_calls, _operators, _rules
+from ._layout import layout_of
 
 _ORDINARY_TYPES = (Tensor, torch.nn.Parameter)
 
@@ -23,10 +24,11 @@ def run(runner: Runner, x: Tensor | None, w: Tensor | None) -> Tensor:
         from . import _compiled  # this import loads the compiler, which takes seconds
 
         return _compiled.run(runner.key, x, w)
-    x, w = _rules.as_tensors(runner.sizes, x, w)
-    if _are_ordinary(x, w):
-        return _apply_directly(x, w, runner, _rules.may_need_gradient(x, w))
-    return _operators.run(runner, x, w)
+    if x is None or w is None or not _are_ordinary(x, w) or x.dtype is not w.dtype:
+        x, w = _rules.as_tensors(runner.sizes, x, w)
+        if not _are_ordinary(x, w):
+            return _operators.run(runner, x, w)
+    return _apply_directly(x, w, runner, _rules.may_need_gradient(x, w))
 
 
 def _are_ordinary(*tensors: Tensor) -> bool:
@@ -38,7 +40,7 @@ def _are_ordinary(*tensors: Tensor) -> bool:
     ):
         return False
     for tensor in tensors:
-        if type(tensor) not in _ORDINARY_TYPES or tensor.is_meta:
+        if type(tensor) not in _ORDINARY_TYPES or tensor.is_meta or tensor.is_nested:
             return False
         if not torch._C._has_storage(tensor) or torch._is_functional_tensor(tensor):
             return False
@@ -62,17 +64,17 @@ class _Direct(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, w: Tensor, runner: Runner, keep: bool) -> Tensor:
-        layout = _library_calls.layout_of(runner.sizes, x, w)
-        row_bytes = runner.kept_row_bytes(x.is_cuda, *layout.batch) if keep else 0
-        holder = _kept.new_holder(runner, x, layout.batch[1] * row_bytes) if row_bytes else None
-        ctx.call = runner, layout, row_bytes
+        layout = layout_of(runner, x, w)
+        holder = kept = None
+        if keep and layout.kept_row_bytes != 0:
+            holder, kept = _kept.new_holder(runner, layout, x)
+        ctx.call = runner, layout
         ctx.save_for_backward(x, w, holder)
-        kept = _kept.held_by(holder, row_bytes, filled=False)
         return _library_calls.forward(runner, layout, x, w, kept)
 
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
-        runner, layout, row_bytes = ctx.call
+        runner, earlier = ctx.call
         x, w, holder = ctx.saved_tensors
         needs = ctx.needs_input_grad[:2]
         # If the gradient may itself be differentiated, in forward or reverse mode, it must come
@@ -80,9 +82,10 @@ class _Direct(torch.autograd.Function):
         if (
             not torch.is_grad_enabled()
             and _are_ordinary(x, w, cotangent)
-            and unpack_dual(cotangent).tangent is None  # type: ignore[no-untyped-call]
+            and (forward_ad._current_level < 0 or forward_ad.unpack_dual(cotangent).tangent is None)
         ):
-            kept = _kept.held_by(holder, row_bytes, filled=True)
+            layout = layout_of(runner, x, w)  # a hook may have returned other tensors
+            kept = None if holder is None else _kept.held_by(holder, earlier, layout)
             dx, dw = _library_calls.backward(runner, layout, x, w, kept, cotangent, *needs)
         else:
             circuit = _operators.encode_key(runner.key)

@@ -15,6 +15,7 @@ from .._native import DeviceError
 from .._runner import KEPT_BYTES, Kept, Runner
 from .._shapes import Shape
 from . import _rules
+from ._layout import CallLayout
 
 # The bytes of living states, by the number of their GPU. The CPU has the number -1.
 _totals: Counter[int] = Counter()
@@ -71,24 +72,33 @@ def row_bytes(runner: Runner, x: Tensor, w: Tensor) -> int:
     return size if size and guard_or_false(rows * size <= _bound(runner)) else 0
 
 
-def new_holder(runner: Runner, like: Tensor, size: int) -> Tensor:
-    """Returns a tensor without elements, whose storage has `size` bytes if there is room for them.
+def new_holder(
+    runner: Runner, layout: CallLayout, like: Tensor
+) -> tuple[Tensor | None, Kept | None]:
+    """Returns a holder, if the call's states are worth keeping, and the states, if there is room.
 
-    Autograd frees a saved holder, and so its storage, as it does any saved tensor. Hooks on saved
-    tensors see no elements. So offloading copies nothing, and a checkpoint finds the same shape
-    when it recomputes, whether or not there is room then.
+    A holder is a tensor without elements, whose storage has the states. Autograd frees a saved
+    holder, and so its storage, as it does any saved tensor. Hooks on saved tensors see no elements.
+    So offloading copies nothing, and a checkpoint finds the same shape when it recomputes, whether
+    or not there is room then.
     """
+    if layout.kept_row_bytes is None:
+        layout.kept_row_bytes = runner.kept_row_bytes(layout.gpu >= 0, *layout.batch)
+    size = layout.batch[1] * layout.kept_row_bytes
+    if not size:
+        return None, None
     try:
-        if _totals[like.get_device()] + size <= _bound(runner):
-            return allocate(like, (size,))[:0]
+        if _totals[layout.gpu] + size <= _bound(runner):
+            states = allocate(like, (size,))
+            return states[:0], (states.data_ptr(), layout.kept_row_bytes, False)
     except RuntimeError:  # on the CPU, PyTorch has no narrower error for a lack of memory
         pass
-    return torch.empty(0, dtype=torch.uint8, device=like.device)
+    return torch.empty(0, dtype=torch.uint8, device=layout.device), None
 
 
-def held_by(holder: Tensor | None, size: int, *, filled: bool) -> Kept | None:
-    """Describes a holder's bytes, unless it has none or a hook has replaced it."""
-    storage = None if holder is None else holder.untyped_storage()
-    if storage is None or storage not in _storages:
+def held_by(holder: Tensor, written: CallLayout, layout: CallLayout) -> Kept | None:
+    """Returns the states that a call with the layout `written` left, if they are there and fit."""
+    storage = holder.untyped_storage()
+    if storage not in _storages or (written.batch, written.gpu) != (layout.batch, layout.gpu):
         return None
-    return storage.data_ptr(), size, filled
+    return storage.data_ptr(), written.kept_row_bytes or 0, True

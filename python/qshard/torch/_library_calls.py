@@ -1,48 +1,16 @@
 """The forward and backward calls of the library, on tensors with real memory, below autograd."""
 
-import functools
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
-from .. import _memory, _shapes
+from .. import _memory
 from .._runner import Kept, Runner
-from .._shapes import Shape, Sizes
+from .._shapes import Shape
 from . import _cuda, _rules
+from ._layout import CallLayout
 
 # In the order of Runner.run: inputs, weights, outputs, cotangents, input and weight gradients.
 _Arrays = tuple[Tensor, Tensor, Tensor, Tensor | None, Tensor | None, Tensor | None]
-
-
-class CallLayout(NamedTuple):
-    """The shapes and types in which the library takes the arrays of a call."""
-
-    batch: tuple[bool, int, int]  # Runner.run's `single`, `rows` and `weight_rows`
-    x_shape: Shape
-    w_shape: Shape
-    y_shape: Shape
-    dtype: torch.dtype
-    y_dtype: torch.dtype
-
-
-# A training loop repeats its shapes, and working them out each time would slow a small step.
-@functools.lru_cache(maxsize=64)
-def _call_layout(sizes: Sizes, x_shape: Shape, w_shape: Shape, dtype: torch.dtype) -> CallLayout:
-    axes, rows, weight_rows = _shapes.layout(sizes, x_shape, w_shape)
-    return CallLayout(
-        (dtype is torch.float32, rows, weight_rows),
-        (*axes, sizes.n_inputs),
-        w_shape if weight_rows == 1 else (*axes, sizes.n_weights),
-        (*axes, sizes.n_outputs),
-        dtype,
-        _rules.output_type(sizes, dtype),
-    )
-
-
-def layout_of(sizes: Sizes, x: Tensor, w: Tensor) -> CallLayout:
-    _rules.check_kinds(x, w)
-    return _call_layout(sizes, x.shape, w.shape, _rules.working_type(sizes, x, w))
 
 
 @_memory.retrying(torch.OutOfMemoryError, MemoryError)
@@ -50,7 +18,7 @@ def forward(runner: Runner, layout: CallLayout, x: Tensor, w: Tensor, kept: Kept
     inputs = _dense(x, layout.x_shape, layout.dtype)
     weights = _dense(w, layout.w_shape, layout.dtype)
     y = x.new_empty(*layout.y_shape, dtype=layout.y_dtype)
-    _run(runner, layout.batch, (inputs, weights, y, None, None, None), kept)
+    _run(runner, layout, (inputs, weights, y, None, None, None), kept)
     return y
 
 
@@ -66,17 +34,20 @@ def backward(
     need_dw: bool,
 ) -> tuple[Tensor | None, Tensor | None]:
     """Returns the gradients. Without the forward call's kept states, the circuit runs again."""
-    _rules.check_kinds(x, w)
-    _rules.check_cotangent(cotangent, layout.y_shape, x.device)
+    _rules.check_cotangent(cotangent, layout.y_shape, layout.device)
     inputs = _dense(x, layout.x_shape, layout.dtype)
     weights = _dense(w, layout.w_shape, layout.dtype)
     dx = torch.empty_like(inputs) if need_dx else None
     dw = torch.empty_like(weights) if need_dw else None
-    if (need_dx and runner.sizes.n_inputs) or (need_dw and runner.sizes.n_weights):
+    if (need_dx and layout.x_shape[-1]) or (need_dw and layout.w_shape[-1]):
         cotangent = _dense(cotangent, layout.y_shape, layout.y_dtype)
-        arrays = inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw
-        _run(runner, layout.batch, arrays, kept)
-    return _gradient_of(x, dx), _gradient_of(w, dw)
+        _run(
+            runner, layout, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw), kept
+        )
+    return (
+        dx if inputs is x else _gradient_of(x, dx),
+        dw if weights is w else _gradient_of(w, dw),
+    )
 
 
 def _dense(tensor: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
@@ -101,22 +72,30 @@ def _gradient_of(argument: Tensor, gradient: Tensor | None) -> Tensor | None:
     return gradient if gradient.dtype is argument.dtype else gradient.to(argument.dtype)
 
 
-def _run(runner: Runner, batch: tuple[bool, int, int], arrays: _Arrays, kept: Kept | None) -> None:
+def _run(runner: Runner, layout: CallLayout, arrays: _Arrays, kept: Kept | None) -> None:
     """Passes the tensors' addresses to the library. The arguments keep that memory alive meanwhile.
 
     On a GPU the queued work may outlast the tensors. That is safe, because the tensors made for the
     call belong to its stream, and PyTorch reuses their memory only for later work on that stream.
     """
-    inputs, _, _, _, dx, dw = arrays
+    x, w, y, cotangent, dx, dw = arrays
     place = None
-    if inputs.is_cuda:
-        gpu = inputs.get_device()
-        if gpu != torch.cuda.current_device():
-            with torch.cuda.device(gpu):
-                _run(runner, batch, arrays, kept)
+    if layout.gpu >= 0:
+        if layout.gpu != torch._C._cuda_getDevice():
+            with torch.cuda.device(layout.gpu):
+                _run(runner, layout, arrays, kept)
             return
-        place, _scratch = _cuda.place(
-            runner, gpu, batch, dx is not None, dw is not None, kept[1] if kept else 0
-        )
-    addresses = [None if array is None else array.data_ptr() for array in arrays]
-    runner.run(*batch, *addresses, cuda=place, kept=kept, allow_nonfinite_grads=True)
+        kind = dx is not None, dw is not None, kept[1] if kept else 0
+        place, _scratch = _cuda.place(runner, layout, kind)
+    runner.run(
+        *layout.batch,
+        x.data_ptr(),
+        w.data_ptr(),
+        y.data_ptr(),
+        None if cotangent is None else cotangent.data_ptr(),
+        None if dx is None else dx.data_ptr(),
+        None if dw is None else dw.data_ptr(),
+        cuda=place,
+        kept=kept,
+        allow_nonfinite_grads=True,
+    )

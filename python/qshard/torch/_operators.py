@@ -20,6 +20,7 @@ from torch._compile import _disable_dynamo
 from .. import _shared
 from .._runner import Kept, Runner
 from . import _kept, _library_calls, _rules
+from ._layout import layout_of
 
 _library = torch.library.Library("qshard", "DEF")  # type: ignore[no-untyped-call]
 
@@ -202,7 +203,7 @@ def backward(
 
 def _real_forward(x: Tensor, w: Tensor, circuit: str, kept: Kept | None = None) -> Tensor:
     runner = _runner_of(circuit)
-    return _library_calls.forward(runner, _library_calls.layout_of(runner.sizes, x, w), x, w, kept)
+    return _library_calls.forward(runner, layout_of(runner, x, w), x, w, kept)
 
 
 def _real_forward_keeping(
@@ -222,7 +223,7 @@ def _real_backward(
     need_dw: bool,
 ) -> tuple[Tensor, Tensor]:
     runner, kept = _runner_of(circuit), None
-    layout = _library_calls.layout_of(runner.sizes, x, w)
+    layout = layout_of(runner, x, w)
     if states is not None:
         _rules.check_states(states, layout.y_shape, x.device)
         states = states.contiguous()
