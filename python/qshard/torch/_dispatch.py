@@ -56,6 +56,10 @@ def _only_sets_default_device() -> bool:
     return all(type(mode) is DeviceContext for mode in modes)
 
 
+def _is_dual(tensor: Tensor) -> bool:
+    return forward_ad.unpack_dual(tensor).tangent is not None  # type: ignore[no-untyped-call]
+
+
 class _Direct(torch.autograd.Function):
     """The direct path.
 
@@ -82,7 +86,7 @@ class _Direct(torch.autograd.Function):
         if (
             not torch.is_grad_enabled()
             and _are_ordinary(x, w, cotangent)
-            and (forward_ad._current_level < 0 or forward_ad.unpack_dual(cotangent).tangent is None)
+            and (forward_ad._current_level < 0 or not _is_dual(cotangent))
         ):
             layout = layout_of(runner, x, w)  # a hook may have returned other tensors
             kept = None if holder is None else _kept.held_by(holder, earlier, layout)

@@ -23,7 +23,7 @@ BOTH = (0, 1)
 
 
 def circuit():
-    return layers_circuit(WIRES, 3)
+    return layers_circuit(WIRES, 7)
 
 
 @pytest.fixture(scope="module")

@@ -52,7 +52,7 @@ def test_shots_do_not_depend_on_the_sharding():
 
 
 def test_a_wide_state_is_kept_for_the_backward_call():
-    x, w, qnode = numbers(1, 13), numbers(4, 13, 3), qml.QNode(layers, device(13))
+    x, w, qnode = numbers(1, 13), numbers(9, 13, 3), qml.QNode(layers, device(13))
     gradient = jax.jit(jax.grad(lambda w: (qnode(x, w) ** 2).sum()))
     assert 'results = "yK"' in gradient.lower(w).as_text()
 

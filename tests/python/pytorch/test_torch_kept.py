@@ -19,7 +19,7 @@ STATE_BYTES = 16 << WIRES
 
 
 def circuit():
-    return layers_circuit(WIRES, 3)
+    return layers_circuit(WIRES, 7)
 
 
 @pytest.fixture(scope="module")
