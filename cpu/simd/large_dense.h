@@ -25,10 +25,10 @@ static large_dense large_dense_of(const qs_op *op, qs_amplitude *panels) {
         .size = size, .in = panels, .out = panels + size, .transposed = panels + 2 * size};
 }
 
-/* This many rows of a product are summed together. */
-enum { ROWS_AT_ONCE = 4 };
+/* This many rows of a product are summed together, in half of the vector registers. */
+enum { ROWS_AT_ONCE = QS_VECTOR_BYTES == 64 ? 8 : 4 };
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared */
-#define EACH_ROW_AT_ONCE(k) _Pragma("GCC unroll 4") for (size_t k = 0; k < ROWS_AT_ONCE; k++)
+#define EACH_ROW_AT_ONCE(k) _Pragma("GCC unroll 8") for (size_t k = 0; k < ROWS_AT_ONCE; k++)
 
 /* Adds the terms from `first` up to `end` to ROWS_AT_ONCE rows of the product. Both flags are
  * constants once this is inlined. */

@@ -163,6 +163,21 @@ static qs_status add_part(angle_writer *self, uint32_t node, qs_operand *out) {
                               : add_argument(self, node, true, out);
 }
 
+/* Lets the latest entry's parts use the numbers of the entry before, if they are the same. Most
+ * matrices of parameters then have just four numbers, and a call need not read millions. */
+static void share_numbers(qs_angle_program *angles, qs_operand parts[2]) {
+    if (!angles->entries.count)
+        return;
+    const qs_operand *before = angles->entries.items + angles->entries.count - 2;
+    const double *own = angles->numbers.items + parts[0].number;
+    for (unsigned i = 0; i < 4; i++)
+        if (own[i] != angles->numbers.items[before[0].number + i])
+            return;
+    angles->numbers.count -= 4;
+    parts[0].number = before[0].number;
+    parts[1].number = before[1].number;
+}
+
 static qs_status add_matrix(angle_writer *self, qs_fused_op *fused) {
     qs_angle_program *angles = self->angles;
     const qs_circuit *circuit = self->draft->circuit;
@@ -176,6 +191,7 @@ static qs_status add_matrix(angle_writer *self, qs_fused_op *fused) {
         QS_TRY(add_part(self, nodes.im, &parts[1]));
         angles->numbers.items[parts[1].number] *= from.sign;
         angles->numbers.items[parts[1].number + 1] *= from.sign;
+        share_numbers(angles, parts);
         QS_TRY(qs_array_append(&angles->entries, parts, 2, self->err));
     }
     return qs_array_push(&angles->matrices, self->err,

@@ -71,17 +71,21 @@ static inline size_t qs_probe_size_of(const qs_angle_program *angles) {
     return size;
 }
 
-/* Checks one matrix, and spoils it in the lanes where it fails. Each row of the matrix gives one
- * entry of M v, and at once that entry's terms of adjoint(M) (M v). */
-static inline void qs_matrix_check(qs_amplitude *entries, unsigned size, qs_amplitude *scratch) {
+/* Evaluates one matrix from its operands, checks it, and spoils it in the lanes where it fails.
+ * Each row, while it is in the cache, gives one entry of M v and that entry's terms of adjoint(M)
+ * (M v). */
+static inline void qs_matrix_prepare(const qs_angles_view *angles, const qs_operand *operands,
+                                     qs_amplitude *entries, unsigned size, qs_amplitude *scratch) {
     const qs_amplitude zero = {qs_splat(0), qs_splat(0)};
     qs_amplitude *probes = scratch, *back = scratch + (size_t)QS_PROBES * size;
     for (unsigned i = 0; i < QS_PROBES * size; i++) {
         probes[i] = qs_probe_entry(i % QS_PROBES, i / QS_PROBES);
         back[i] = zero;
     }
-    for (const qs_amplitude *row = entries; row < entries + (size_t)size * size; row += size) {
-        qs_amplitude image[QS_PROBES] = {0};
+    for (size_t first = 0; first < (size_t)size * size; first += size) {
+        qs_amplitude *row = entries + first, image[QS_PROBES] = {0};
+        for (size_t c = 0; c < size; c++)
+            row[c] = qs_entry_value(angles, operands, first + c);
         for (size_t c = 0; c < size; c++)
             for (size_t p = 0; p < QS_PROBES; p++)
                 image[p] = qs_add_times(image[p], row[c], probes[c * QS_PROBES + p]);
@@ -102,11 +106,10 @@ static inline void qs_matrix_check(qs_amplitude *entries, unsigned size, qs_ampl
 static inline void qs_matrices_prepare_all(const qs_angle_program *program,
                                            const qs_angles_view *angles, qs_amplitude *entries,
                                            qs_amplitude *scratch) {
-    for (size_t e = 0; e < program->entries.count / 2; e++)
-        entries[e] = qs_entry_value(angles, program->entries.items, e);
     for (size_t m = 0; m < program->matrices.count; m++) {
         const qs_angle_matrix matrix = program->matrices.items[m];
-        qs_matrix_check(entries + matrix.first, 1U << matrix.bits, scratch);
+        qs_matrix_prepare(angles, program->entries.items + 2 * (size_t)matrix.first,
+                          entries + matrix.first, 1U << matrix.bits, scratch);
     }
 }
 #endif
