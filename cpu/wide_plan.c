@@ -5,7 +5,7 @@
 
 /* A state is cut into 2^TILE_COUNT_BITS tiles, so that threads can share a row. There are fewer
  * where a tile would have less than LEAST_TILE_BITS bits, and more where it would exceed the limit.
- */
+ * The tiles of a real state have one bit more, and so the same bytes. */
 enum { TILE_COUNT_BITS = 6, LEAST_TILE_BITS = 12 };
 
 static qs_status plan_pass(qs_cpu_plan *plan, const qs_pass *pass, qs_error *err) {
@@ -30,8 +30,8 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
                            qs_error *err) {
     const unsigned lane_bits = qs_lowest_bit((uint32_t)plan->body->lanes);
     const unsigned bits = program->n_bits;
-    const unsigned best =
-        bits > LEAST_TILE_BITS ? (unsigned)qs_max(LEAST_TILE_BITS, bits - TILE_COUNT_BITS) : bits;
+    const size_t if_complex = qs_max(LEAST_TILE_BITS + TILE_COUNT_BITS, bits) - TILE_COUNT_BITS;
+    const size_t best = qs_min(bits, if_complex + (plan->body->parts == 1));
     /* An untiled pass cannot run a small dense op, so a tile has room for one whatever the limit.
      */
     const size_t least = lane_bits + qs_min(program->most_targets, QS_SMALL_DENSE_BITS);

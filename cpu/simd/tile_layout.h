@@ -51,20 +51,21 @@ QS_INLINE qs_amplitude choose(real_bits mask, qs_amplitude yes, qs_amplitude no)
     return (qs_amplitude){blend(mask, yes.re, no.re), blend(mask, yes.im, no.im)};
 }
 
-/* A tile's vectors are scattered over the state, so each is prefetched well before it is copied. */
+/* A tile's vectors are scattered over the state, so each is prefetched well before it is copied.
+ * Those of a real state are smaller, and are copied sooner. */
 static void load_tile(const tile *self, stored_amplitude *to, const stored_amplitude *state) {
-    enum { VECTORS_AHEAD = 16 };
+    const uint32_t lead = (uint32_t)qs_min(self->size, REAL_STATE ? 64 : 16);
     uint32_t at = self->origin, ahead = at;
-    for (uint32_t i = 1; i <= self->size + VECTORS_AHEAD; i++) {
+    for (uint32_t i = 1; i <= self->size + lead; i++) {
         if (i <= self->size) {
             for (unsigned part = 0; part < QS_PARTS; part++)
                 __builtin_prefetch((const real *)&state[ahead >> LANE_BITS] + part, 0, 2);
             ahead ^= self->in_state.steps[qs_lowest_bit(i)];
         }
-        if (i > VECTORS_AHEAD) {
-            put(&to[i - VECTORS_AHEAD - 1],
+        if (i > lead) {
+            put(&to[i - lead - 1],
                 permute(get(&state[at >> LANE_BITS]), self->orders[at % QS_LANES]));
-            at ^= self->in_state.steps[qs_lowest_bit(i - VECTORS_AHEAD)];
+            at ^= self->in_state.steps[qs_lowest_bit(i - lead)];
         }
     }
 }

@@ -33,6 +33,9 @@ static double count_work(const qs_program *program) {
         const unsigned applied = (i >= program->n_product_ops) + 2U * op->undone;
         per_amplitude += ldexp(work_of(op, applied), -(int)op->n_conditions);
     }
+    /* Real amplitudes take a quarter of the multiply-adds, but half of the loads and stores. */
+    if (program->real)
+        per_amplitude /= 3;
     return ldexp(per_amplitude, (int)program->n_bits) +
            FACTOR * (double)(program->row_angles.factors.count + program->row_angles.nodes.count) +
            COLUMN *

@@ -342,12 +342,44 @@ TEST(a_real_circuit_has_no_more_ops_than_a_complex_one) {
     check_everywhere(g.m, (shape){.rows = 2});
 }
 
+/* Returns the bytes that a simulator holds after a step on one thread, or 0 if the cap refuses the
+ * step. One RX makes the circuit complex. */
+static size_t memory_of(unsigned n_wires, bool real, size_t max_memory) {
+    generator g = begin(n_wires, "memory", 0);
+    model_rotate(g.m, real ? "ry" : "rx", g.parameters[1], 0);
+    add_layers(&g, 1);
+    add_outputs(&g, STRINGS);
+    sample *s =
+        sample_unanswered(g.m, (shape){.rows = n_wires > NARROW_WIRES ? 1 : 16}, QS_FLOAT64);
+    qs_simulator *simulator = simulator_with(
+        &(qs_options){.devices = "cpu", .max_workers = 1, .max_memory = max_memory}, g.m);
+    call *c = call_new(s, WEIGHT_GRADS);
+    const qs_status status = call_try(c, simulator, NULL);
+    assert_true(status == QS_OK || status == QS_ERR_MEMORY);
+    const size_t bytes = status == QS_OK ? qs_simulator_memory(simulator) : 0;
+    call_free(c);
+    qs_simulator_destroy(simulator);
+    sample_free(s);
+    model_free(g.m);
+    return bytes;
+}
+
+TEST(the_cpu_holds_a_real_state_in_half_of_the_memory) {
+    for (unsigned n_wires = NARROW_WIRES; n_wires <= 18; n_wires += 6) {
+        const size_t cap = memory_of(n_wires, false, 0) / 5 * 3;
+        assert_in_range(memory_of(n_wires, true, 0), 1, cap);
+        assert_in_range(memory_of(n_wires, true, cap), 1, cap);
+        assert_int_equal(memory_of(n_wires, false, cap), 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_real_circuits_with_every_start_and_output),
         cmocka_unit_test(gates_on_either_side_of_the_border),
         cmocka_unit_test(parameters_and_matrices_that_may_be_complex),
         cmocka_unit_test(a_real_circuit_has_no_more_ops_than_a_complex_one),
+        cmocka_unit_test(the_cpu_holds_a_real_state_in_half_of_the_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
