@@ -33,8 +33,8 @@ static void draw_together(const job *self, size_t first, unsigned count) {
     qs_shot shots[SHOTS_AT_ONCE];
     for (unsigned s = 0; s < count; s++)
         shots[s] = (qs_shot){.index = readout->origin};
-    for (unsigned wire = 0; wire < readout->drawn; wire++) {
-        const unsigned x_mask = readout->x_masks[readout->bits - 1 - wire];
+    for (unsigned wire = 0, level = readout->bits; wire < readout->drawn; wire++) {
+        const unsigned x_mask = qs_shot_x_mask(readout, wire, &level);
         for (unsigned s = 0; wire % 4 == 0 && s < count; s++)
             shots[s].words = qs_shot_words(draws.seed, draws.first_row, (unsigned)first + s, wire);
         for (unsigned s = 0; s < count; s++)

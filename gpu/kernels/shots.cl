@@ -21,11 +21,11 @@ QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
     const qs_uint64 seed = args.seed[0] | (qs_uint64)args.seed[1] << 32;
     const qs_uint64 first_row = args.first_row[0] | (qs_uint64)args.first_row[1] << 32;
     qs_shot shot = {readout->origin, 0, {0, 0, 0, 0}};
-    for (unsigned wire = 0; wire < readout->drawn; wire++) {
+    for (unsigned wire = 0, level = readout->bits; wire < readout->drawn; wire++) {
         if (wire % 4 == 0)
             shot.words = qs_shot_words(seed, first_row + row,
                                        (unsigned)(LONG_ITEM - row * args.shots), wire);
-        qs_shot_descend(&shot, tree, readout->x_masks[readout->bits - 1 - wire]);
+        qs_shot_descend(&shot, tree, qs_shot_x_mask(readout, wire, &level));
     }
     /* An outcome has 64 bits, and is written as two words. A row whose state is not finite or is
      * zero gets QS_NO_OUTCOME, which has all bits set. */

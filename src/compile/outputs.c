@@ -104,14 +104,22 @@ static qs_status add_readout(qs_draft *draft, const qs_wire_list *list, uint32_t
     return qs_array_push(&draft->program->readouts, err, readout);
 }
 
-/* The state and shots read every wire that has a bit. The listed wires come first, and a shot ends
+/* The state and shots read every wire that has a bit. The `drawn` wires come first, and a shot ends
  * after them. */
-static qs_status add_whole_readout(qs_draft *draft, qs_wire_list list, qs_error *err) {
-    const unsigned drawn = list.count;
+static qs_status add_whole_readout(qs_draft *draft, qs_wire_list drawn, qs_error *err) {
+    qs_wire_list list = {0};
+    uint32_t idle = 0;
+    for (unsigned i = 0; i < drawn.count; i++) {
+        if (draft->placed >> drawn.at[i] & 1)
+            list.at[list.count++] = drawn.at[i];
+        else
+            idle |= 1U << i;
+    }
     for (uint32_t rest = draft->placed & ~qs_wire_set(&list); rest; rest &= rest - 1)
         list.at[list.count++] = (uint8_t)qs_lowest_bit(rest);
     QS_TRY(add_readout(draft, &list, 0, err));
-    draft->program->readouts.items[0].drawn = drawn;
+    draft->program->readouts.items[0].drawn = drawn.count;
+    draft->program->readouts.items[0].idle = idle;
     return QS_OK;
 }
 

@@ -5,7 +5,7 @@
  * an index are the number of an amplitude. */
 #include "compile/draft.h"
 
-/* The wires whose outcomes the call gives. These need a bit even if no gate acts on them. */
+/* The wires whose outcomes the call gives. */
 static uint32_t read_wires(const qs_draft *draft) {
     const qs_circuit *circuit = draft->circuit;
     if (draft->program->outputs_state)
@@ -35,7 +35,9 @@ static bool may_fail(const qs_draft *draft, const qs_gate_call *call) {
 
 /* Walks back from the outputs, adding the wires of each gate that acts on a wire already found. An
  * angle that may be undefined, or a matrix that may not be unitary, has to be reported, so its gate
- * always counts. A wire that no gate acts on stays |0>, so a Pauli term can do without it. */
+ * always counts. A wire that no gate acts on stays |0>, so a Pauli term can do without it. So can a
+ * shot, except that its readout needs one wire. Other readouts keep all their wires, since their
+ * outputs are as many as those wires' amplitudes. */
 static uint32_t light_cone(const qs_draft *draft) {
     const qs_circuit *circuit = draft->circuit;
     const uint32_t read = read_wires(draft), observed = read | term_wires(draft);
@@ -45,6 +47,8 @@ static uint32_t light_cone(const qs_draft *draft) {
         if (wires & (observed | cone) || may_fail(draft, &circuit->calls.items[i]))
             cone |= wires;
     }
+    if (draft->program->mode.shots)
+        return cone & read ? cone : cone | (read & -read);
     return cone | read;
 }
 

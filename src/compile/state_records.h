@@ -22,7 +22,9 @@ typedef struct qs_embedding {
 typedef struct qs_readout {
     unsigned column; /* the output column of outcome 0 */
     unsigned bits, origin;
-    unsigned drawn; /* a shot measures this many of the outcome's bits, from the highest */
+    /* A shot measures `drawn` wires in turn. Wire number k is always 0 if bit k of `idle` is set.
+     * The others are the outcome's bits, from the highest. */
+    unsigned drawn, idle;
     unsigned x_masks[32], z_masks[32];
 } qs_readout;
 

@@ -77,10 +77,17 @@ QS_INLINE qs_words qs_shot_words(qs_uint64 seed, qs_uint64 row, unsigned shot, u
     return qs_philox(counter, seed);
 }
 
-/* Measures the next wire, whose X mask in the readout is `x_mask`, and uses up one random
- * number. */
+/* Gives the X mask of a shot's wire, or 0 if it is idle. `level` is that of the shot's node, and
+ * becomes that of the next. */
+QS_INLINE unsigned qs_shot_x_mask(QS_GLOBAL const qs_readout *readout, unsigned wire,
+                                  unsigned *level) {
+    return readout->idle >> wire & 1 ? 0 : readout->x_masks[--*level];
+}
+
+/* Measures the next wire, which has that X mask, and uses up one random number. */
 QS_INLINE void qs_shot_descend(qs_shot *shot, qs_cells cells, unsigned x_mask) {
-    const unsigned bit = qs_uniform(shot->words.a) >= qs_cell(cells, shot->index ^ x_mask, QS_RE);
+    const real threshold = qs_cell(cells, shot->index ^ x_mask, QS_RE);
+    const unsigned bit = (x_mask != 0) & (qs_uniform(shot->words.a) >= threshold);
     const qs_words rest = {shot->words.b, shot->words.c, shot->words.d, 0};
     shot->index ^= x_mask & -bit;
     shot->outcome = 2 * shot->outcome + bit;

@@ -167,6 +167,20 @@ TEST(gates_outside_the_light_cone_go) {
     expect_ops(m, 2);
 }
 
+/* Wire 20 has a gate, but only shots depend on it. */
+TEST(wires_that_no_gate_in_the_light_cone_touches_have_no_bits) {
+    for (unsigned shots = 0; shots < 2; shots++) {
+        model *m = model_new(26, "idle wires");
+        model_rotate(m, "rx", model_weight(m), 3);
+        model_couple(m, "cx", 3, 11);
+        model_fixed(m, "h", 20);
+        model_output(m, 1, "Z0 Z11 Z25");
+        qs_program *program = compile(m, (qs_mode){.shots = shots});
+        assert_int_equal(program->n_bits, 2 + shots);
+        qs_program_destroy(program);
+    }
+}
+
 TEST(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail) {
     model *m = model_new(2, "a logarithm that nothing sees");
     model_rotate(m, "ry", model_unary(m, QS_LOG, model_input(m)), 1);
@@ -217,6 +231,7 @@ int main(void) {
         cmocka_unit_test(an_excitation_is_one_op_and_so_is_its_openqasm),
         cmocka_unit_test(shared_gates_join_a_rows_gates_only_in_a_wide_circuit),
         cmocka_unit_test(gates_outside_the_light_cone_go),
+        cmocka_unit_test(wires_that_no_gate_in_the_light_cone_touches_have_no_bits),
         cmocka_unit_test(a_gate_outside_the_light_cone_stays_if_its_angle_may_fail),
         cmocka_unit_test(values_alone_need_no_backward_sweep),
         cmocka_unit_test(a_scale_and_an_offset_fold_unless_digits_would_cancel),

@@ -51,6 +51,19 @@ TEST(outcomes_see_through_gates_that_relabel_amplitudes) {
                    check_definition);
 }
 
+/* The idle wires are the first, the last and some between, and have no bits in the state. */
+TEST(wires_without_gates_give_zeros_and_use_up_their_random_numbers) {
+    for (unsigned n_wires = 4; n_wires <= 12; n_wires += 4) {
+        model *m = model_new(n_wires, "idle wires");
+        for (unsigned wire = 1; wire + 1 < n_wires; wire += 1 + wire % 3 / 2) {
+            model_rotate(m, n_wires == 8 ? "rx" : "ry", model_input(m), wire);
+            if (wire > 1)
+                model_couple(m, "cx", wire, 1);
+        }
+        everywhere(m, (shape){.rows = 3}, check_definition);
+    }
+}
+
 TEST(a_circuit_may_have_no_gates_and_a_batch_no_rows) {
     everywhere(model_new(3, "nothing at all"), (shape){.rows = 2}, check_definition);
     everywhere(stock_medley(3, NO_OUTPUTS), (shape){.rows = 0}, check_definition);
@@ -231,6 +244,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outcomes_follow_their_definition_at_every_width),
         cmocka_unit_test(outcomes_see_through_gates_that_relabel_amplitudes),
+        cmocka_unit_test(wires_without_gates_give_zeros_and_use_up_their_random_numbers),
         cmocka_unit_test(a_circuit_may_have_no_gates_and_a_batch_no_rows),
         cmocka_unit_test(each_call_has_its_own_seed_and_count_and_leaves_the_outputs_usable),
         cmocka_unit_test(fewer_shots_or_fewer_rows_are_a_part_of_the_whole),
