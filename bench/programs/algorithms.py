@@ -1,5 +1,6 @@
 """Programs of optimisation, time evolution and the textbook algorithms."""
 
+import itertools
 from typing import Any
 
 import networkx
@@ -104,3 +105,68 @@ def quantum_volume(device: MakeDevice, rng: Generator) -> Step:
         return qml.probs()
 
     return circuit
+
+
+@program(peers=("default.qubit",))
+def wide_unitary(device: MakeDevice, rng: Generator) -> Step:
+    """One constant unitary on all 7 wires, for 32 rows."""
+    matrix, rows = unitary_group.rvs(2**7, random_state=rng), rng.normal(size=(32, 7))
+
+    @qml.qnode(device(7))
+    def circuit(x: Any) -> Any:
+        qml.AngleEmbedding(x, range(7))
+        qml.QubitUnitary(matrix, range(7))
+        return qml.expval(qml.Z(0))
+
+    return lambda: circuit(rows)
+
+
+@program()
+def random_states(device: MakeDevice, rng: Generator) -> Step:
+    """Layers of one-wire unitaries, which are new in every call."""
+    draws = itertools.cycle(unitary_group.rvs(2, 1200, random_state=rng))
+
+    @qml.qnode(device(4))
+    def state() -> Any:
+        for _ in range(3):
+            for q in range(4):
+                qml.QubitUnitary(next(draws), q)
+            for q in range(3):
+                qml.CNOT([q, q + 1])
+        return qml.state()
+
+    return state
+
+
+# Lightning has no evolution under terms that do not commute.
+@program(peers=("default.qubit",))
+def exact_evolution(device: MakeDevice, rng: Generator) -> Step:
+    hamiltonian = qml.spin.heisenberg("chain", [6])
+
+    @qml.qnode(device(6))
+    def magnetisation(time: float) -> Any:
+        qml.X(0)
+        qml.evolve(hamiltonian, time)
+        return qml.expval(qml.Z(5))
+
+    return lambda: magnetisation(rng.uniform())
+
+
+@program()
+def barren_plateau(device: MakeDevice, rng: Generator) -> Step:
+    """Gradients of circuits whose gates are drawn anew, for a projector given as a matrix."""
+    projector = np.diag(np.arange(32) == 0).astype(float)
+
+    @qml.qnode(device(5))
+    def circuit(angles: Any, axes: Any) -> Any:
+        for q, axis in enumerate(axes):
+            qml.RY(np.pi / 4, q)
+            (qml.RX, qml.RY, qml.RZ)[axis](angles[q], q)
+        for q in range(4):
+            qml.CZ([q, q + 1])
+        return qml.expval(qml.Hermitian(projector, range(5)))
+
+    gradient = qml.grad(circuit, argnums=0)
+    return lambda: [
+        gradient(pnp.array(rng.uniform(size=5)), rng.integers(3, size=5)) for _ in range(4)
+    ]

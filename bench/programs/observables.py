@@ -100,3 +100,30 @@ def reduced_state(device: MakeDevice, rng: Generator) -> Step:
 
     weights = rng.normal(size=(3, 10, 3))
     return lambda: density_matrix(weights)
+
+
+@program()
+def field_sweep(device: MakeDevice, rng: Generator) -> Step:
+    """The energy of a chain of spins, whose Hamiltonian has another field in every call."""
+
+    @qml.qnode(device(6))
+    def energy(weights: Any, field: float) -> Any:
+        qml.BasicEntanglerLayers(weights, range(6), rotation=qml.RY)
+        couplings = sum(-1.0 * qml.Z(q) @ qml.Z(q + 1) for q in range(5))
+        return qml.expval(couplings + sum(field * qml.X(q) for q in range(6)))
+
+    weights = pnp.array(rng.normal(size=(2, 6)))
+    return lambda: qml.grad(energy, argnums=0)(weights, rng.uniform())
+
+
+# Lightning has no postselection without shots.
+@program(peers=("default.qubit",))
+def heralded_state(device: MakeDevice, rng: Generator) -> Step:
+    @qml.qnode(device(8))
+    def circuit(weights: Any) -> Any:
+        _layers(weights)
+        qml.measure(0, postselect=1)
+        return qml.expval(qml.Z(1))
+
+    weights = pnp.array(rng.normal(size=(3, 8, 3)))
+    return lambda: qml.grad(circuit)(weights)

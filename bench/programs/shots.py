@@ -148,3 +148,17 @@ def repeated_resets(device: MakeDevice, _: Generator) -> Step:
         return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
 
     return circuit
+
+
+# Lightning has no classical shadows.
+@program(peers=("default.qubit",), tolerance=0.5)
+def classical_shadow(device: MakeDevice, rng: Generator) -> Step:
+    observables = [qml.Z(q) @ qml.X(q + 1) for q in range(5)]
+
+    @qml.qnode(device(6), shots=2000)
+    def circuit(weights: Any) -> Any:
+        qml.BasicEntanglerLayers(weights, range(6))
+        return qml.shadow_expval(observables)
+
+    weights = rng.normal(size=(2, 6))
+    return lambda: circuit(weights)

@@ -31,6 +31,11 @@ from ._tapes import precision, prepare
 
 _FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
+_TRACED = {
+    "use_device_gradient": True,
+    "use_device_jacobian_product": False,
+    "grad_on_execution": False,
+}
 
 
 @simulator_tracking
@@ -114,16 +119,14 @@ class QshardQubit(Device):
             raise DeviceError(f"program capture is not supported by {self.name}")
         for option in config.device_options:
             raise DeviceError(f"the device option {option!r} is not supported by {self.name}")
+        if config.gradient_method == "backprop" and all(
+            getattr(config, k) is v for k, v in _TRACED.items()
+        ):
+            return config  # PennyLane asks twice in each call, and a copy is slow to make.
         # Backpropagation is best even without gradients, since tensors then stay on their GPU.
         is_exact = circuit is not None and not circuit.shots
         if config.gradient_method in _OWN_METHODS or (config.gradient_method is None and is_exact):
-            return replace(
-                config,
-                gradient_method="backprop",
-                use_device_gradient=True,
-                use_device_jacobian_product=False,
-                grad_on_execution=False,
-            )
+            return replace(config, gradient_method="backprop", **_TRACED)
         method = shifts.with_own_decompositions(config.gradient_method)
         if config.interface is Interface.NUMPY and circuit is not None and circuit.shots:
             method = shifts.without_expansion(method)

@@ -10,6 +10,7 @@ from pennylane.wires import Wires
 
 from ._arrays.refusals import UnsupportedError
 from ._arrays.values import has_gradients
+from ._measuring import shadows
 from ._measuring.exact import plan_exactly
 from ._measuring.shots import plan_with_shots
 from ._mending import fallback
@@ -60,12 +61,16 @@ class Planner:
 
     def _plan_with_shots(self, tape: QuantumScript) -> Callable[[], Any]:
         translation = self._translate(tape)
+        if translation.selected:
+            raise UnsupportedError("postselection with shots")
         if translation.body.tensors or translation.measured.has_tensors:
             # Samples have no gradient, so they are computed from NumPy's values.
             if self._is_traced and has_gradients(tape):
                 raise DeviceError(f"shots are not supported by {NAME} under backpropagation")
             translation.convert_to_numpy(self._finder)
-        sampled = plan_with_shots(translation, self.execution)
+        is_shadow = all(type(mp) in shadows.KINDS for mp in tape.measurements)
+        plan = shadows.plan_shadows if is_shadow else plan_with_shots
+        sampled = plan(translation, self.execution)
         if tape.shots.has_partitioned_shots:
             return lambda: tuple(map(unwrapped, sampled()))
         return lambda: unwrapped(sampled()[0])

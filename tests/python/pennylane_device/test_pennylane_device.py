@@ -18,6 +18,7 @@ from pennylane_support import (
     compare,
     device,
     in_each_framework,
+    leaves,
     no_fallback,
     numbers,
 )
@@ -215,16 +216,9 @@ def test_shots_under_jit_with_either_width_of_type():
         assert_close(found, [np.cos(0.6), -np.sin(0.6)], 0.03)
 
 
-def postselection(t):
-    qml.RY(t[0], 0)
-    qml.CNOT([0, 1])
-    qml.measure(1, postselect=1)
-
-
 HANDED_OVER = {
     "Exp": lambda t: qml.exp(qml.X(0), 0.3 + 0.1j),
     r"QubitUnitary on wires \[1\]": lambda t: qml.QubitUnitary(np.diag([1, 0.5]), 1),
-    "MidMeasure": postselection,
 }
 
 
@@ -259,12 +253,12 @@ def test_exponentials_that_are_not_unitary_go_to_default_qubit(gate):
 
 def test_the_report_says_what_was_handed_over_and_why():
     tapes = [
-        QuantumScript([qml.H(0)], [qml.classical_shadow(0)], shots=5),
+        QuantumScript([qml.H(0)], [qml.classical_shadow(0), qml.probs(0)], shots=5),
         QuantumScript([qml.RX(numbers(3), 0)], [qml.probs(0)]),
     ]
     dev = device()
     with pytest.warns(UserWarning, match="ClassicalShadowMP"):
-        assert [y.shape for y in qml.execute(tapes, dev)] == [(2, 5, 1), (3, 2)]
+        assert [y.shape for y in leaves(qml.execute(tapes, dev))] == [(2, 5, 1), (2,), (3, 2)]
     assert [(shard.device, shard.rows, shard.failure) for shard in dev.report()] == [
         ("cpu", 3, ""),
         ("default.qubit", 1, ""),

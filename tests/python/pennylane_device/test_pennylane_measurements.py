@@ -168,6 +168,7 @@ def test_a_sparse_hamiltonian_whose_gradient_would_be_lost_is_refused():
     def postselected(t):
         qml.RY(t, 0)
         qml.measure(0, postselect=1)
+        qml.QubitUnitary(np.diag([1, 2]), 0)  # This sends the circuit to default.qubit.
         return qml.expval(sparse_energy())
 
     for program, cause in (inside_a_product, "Prod of a Sparse"), (postselected, "postselection"):

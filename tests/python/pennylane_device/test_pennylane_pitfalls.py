@@ -204,9 +204,11 @@ REFUSED = {
     "ProbabilityMP of an observable with trainable": lambda t: qml.probs(op=qml.Hermitian(t, 0)),
     "trainable observable Hermitian": lambda t: qml.expval(qml.pow(qml.Hermitian(t, 0), 0.5)),
     "BlockEncode": lambda t: (qml.BlockEncode(t / 4, [0, 1]), qml.expval(qml.Z(0)))[1],
-    "after postselection": lambda t: (qml.measure(1, postselect=0), qml.var(qml.Hermitian(t, 0)))[
-        1
-    ],
+    "after postselection": lambda t: (
+        qml.measure(1, postselect=0),
+        qml.exp(qml.X(1), 0.3),  # This sends the circuit to default.qubit.
+        qml.var(qml.Hermitian(t, 0)),
+    )[-1],
 }
 
 

@@ -70,7 +70,7 @@ class Arguments:
         self.rows: tuple[int, ...] = ()  # the length of the axis of rows, if there is one
         self.key = tuple([(name, self._key(name, value)) for name, value in named.items()])
 
-    def key_with_types(self) -> Hashable:
+    def key_with_types(self) -> Any:
         arrays = *self.inputs, *self.weights
         return self.key, tuple((type(array), type_name(array)) for array in arrays)
 

@@ -53,6 +53,8 @@ class Circuit:
 
     def _build(self, tape: Any, recording: Recording, device_wires: Any, options: Options) -> None:
         translation = translated(tape, device_wires, Finder())
+        if translation.selected:
+            raise NotOneCircuitError("postselection")
         body, values = translation.body, [entries(value) for value in translation.values]
 
         # A measurement with tensors in its coefficients becomes one for each Pauli word.

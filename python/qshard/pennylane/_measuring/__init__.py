@@ -3,4 +3,5 @@
 exact.py does so without shots. What the library cannot measure, state.py computes from the state,
 through observables.py and sparse.py. shots.py does so with shots: terms.py and groups.py decide
 which measurements share their shots, and statistics.py computes the results from the outcomes.
+shadows.py draws classical shadows.
 """

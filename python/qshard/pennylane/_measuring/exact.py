@@ -21,13 +21,13 @@ from .._arrays.frameworks import Framework
 from .._arrays.values import is_complex, is_plain, parameters_of
 from .._caching import cache
 from .._operators.paulis import hermitian_sentence_of, sentence_of
-from .._operators.steps import Labels
+from .._operators.steps import Controls, Labels
 from .._running.columns import stacked
 from .._running.jobs import Execution
 from .._tapes.structure import Output, expval_of
 from .._tapes.translation import Translation
 from .observables import Ket, expansion_of, is_hermitian
-from .state import Readers, coefficients_of, wires_of
+from .state import Readers, coefficients_of, postselected, wires_of
 
 # A variance needs the square of a sum, and the square of n terms may have n * n terms.
 _MOST_TERMS_TO_SQUARE = 64
@@ -65,12 +65,14 @@ class Readout:
     """The outputs that a list of measurements needs, and the way from those to its results.
 
     If the results are just the outputs, cut into parts, `places` has the columns of each.
+    `selected` has the wires and the values of postselected outcomes.
     """
 
-    def __init__(self, measurements: Sequence[MeasurementProcess]) -> None:
+    def __init__(self, measurements: Sequence[MeasurementProcess], selected: Controls = ()) -> None:
         self.outputs: tuple[Output, ...] = ()
-        self._count = 0
-        self._readers = [reader for mp in measurements if (reader := self._reader(mp))]
+        self._count, self._selected = 0, selected
+        readers = () if selected else map(self._reader, measurements)
+        self._readers = [reader for reader in readers if reader]
         places = [reader.place for reader in self._readers if isinstance(reader, _Part)]
         self.places = places if len(places) == len(measurements) else None
         self._of_state = None
@@ -90,7 +92,8 @@ class Readout:
         self, measurements: Sequence[MeasurementProcess], y: Any, wires: Labels, on: Framework
     ) -> tuple[Any, ...]:
         if self._of_state:
-            return self._of_state.read(measurements, Ket(y if wires else y[..., :1], wires, on))
+            ket = Ket(y if wires else y[..., :1], wires, on)
+            return self._of_state.read(measurements, postselected(ket, self._selected))
         if self.places is not None:
             return parts_at(self.places, y, on)
         pairs = zip(self._readers, measurements, strict=True)
@@ -176,7 +179,8 @@ def plan_exactly(translation: Translation, execution: Execution) -> Callable[[],
     """Submits the tape's job, and returns a function that gives the results after it has run."""
     measurements, measured = translation.measurements, translation.measured
     named = tuple(mp.wires.labels for mp in measurements if mp.obs is None)
-    readout = measured.once((Readout, named), lambda: Readout(measurements))
+    selected = translation.selected
+    readout = measured.once((Readout, named, selected), lambda: Readout(measurements, selected))
     wires = readout.wires(measurements, translation.wires)
     job = execution.job(
         translation.structure(readout.outputs, wires),

@@ -25,11 +25,12 @@ from pennylane.operation import Operator
 from pennylane.ops.op_math import SProd, Sum
 
 from .._arrays import in_autograd
+from .._arrays.refusals import refuse_if
 from .._arrays.values import is_complex, is_plain, parameters_of, shape_of, type_name
 from .._operators.decompose import NAME
 from .._operators.paulis import hermitian_sentence_of, is_surely_real
 from .._operators.pitfalls import is_misread, is_sparse
-from .._operators.steps import Labels
+from .._operators.steps import Controls, Labels
 from . import sparse
 from .observables import Ket, image, is_hermitian
 
@@ -48,6 +49,26 @@ def wires_of(measurements: Sequence[MeasurementProcess], wires: Iterable[Hashabl
 
 def coefficients_of(measurements: Sequence[MeasurementProcess]) -> list[Any]:
     return [value for mp in measurements if mp.obs is not None for value in parameters_of(mp.obs)]
+
+
+def postselected(ket: Ket, selected: Controls) -> Ket:
+    """The normalised part of a state in which these wires have these values."""
+    if not selected:
+        return ket
+    mask = np.ones([2] * len(ket.wires))
+    for wire, bit in selected:
+        np.moveaxis(mask, ket.wires.index(wire), 0)[1 - bit] = 0
+    part = ket._replace(amplitudes=ket.amplitudes * ket.framework.take(mask.ravel()))
+    length = part.overlap(part)[..., None] ** 0.5
+    refuse_if_impossible(math.detach(length), ket.framework.single)
+    return part._replace(amplitudes=part.amplitudes / length)
+
+
+def refuse_if_impossible(length: Any, single: bool) -> None:
+    """A shorter projection is rounding error, which normalising would make into a state."""
+    message = "the circuit postselects on an outcome whose probability is 0, so it has no result"
+    least = 1e-6 if single or type_name(length) == "float32" else 1e-8
+    refuse_if(length <= least, ValueError(message))
 
 
 class Readers:

@@ -11,8 +11,8 @@ from pennylane.operation import Operation, Operator
 from pennylane.ops import Conditional, MidMeasure
 from pennylane.tape import QuantumScript
 
-from .._arrays.refusals import refuse_if
-from .._arrays.values import parts_of, type_name
+from .._arrays.values import parts_of
+from .._measuring.state import refuse_if_impossible
 
 
 class _Guard(Operation):
@@ -28,12 +28,8 @@ class _Guard(Operation):
 
 @apply_operation.register
 def _check(op: _Guard, state: Any, is_state_batched: bool = False, **_: Any) -> Any:
-    # A projection of a smaller norm is rounding error, which normalising would make into a state.
-    least = 1e-6 if op.single or type_name(state) == "complex64" else 1e-8
-
     length = math.norm(math.detach(apply_operation(op.projector, state, is_state_batched)))
-    message = "the circuit postselects on an outcome whose probability is 0, so it has no result"
-    refuse_if(length <= least, ValueError(message))
+    refuse_if_impossible(length, op.single)
     return state
 
 

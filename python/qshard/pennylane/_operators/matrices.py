@@ -158,10 +158,12 @@ def _passes_probe(matrix: Any) -> bool:
     tolerance = 2e-5 if is_single else 2e-6 if is_constant(matrix) else 1e-8
     entries = np.asarray(matrix if is_plain(matrix) else math.to_numpy(math.detach(matrix)))
     probe = _probe(entries.shape[-1])
-    back = ((entries @ probe).conj().mT @ entries).conj().mT
+    # `matmul` would wake the threads of BLAS, which then compete with the library's.
+    image = np.einsum("...ij,j->...i", entries, probe)
+    back = np.einsum("...ij,...i->...j", entries, image.conj()).conj()
     return bool(np.abs(back - probe).max() < tolerance)
 
 
 @functools.cache
 def _probe(size: int) -> Any:
-    return np.exp(2j * np.pi * np.random.default_rng(0).random((size, 1)))
+    return np.exp(2j * np.pi * np.random.default_rng(0).random(size))

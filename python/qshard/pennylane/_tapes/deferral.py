@@ -38,15 +38,16 @@ class Outcomes(dict[Any, Outcome]):
     """A tape's outcomes so far, by the `meas_uid` of their measurements."""
 
     n_measurements = 0
+    selected: Controls = ()  # the outcomes that are postselected, with their values
 
     def measure(self, op: MidMeasure) -> Step:
         """Gives the step of the next measurement. Its detail says whether it resets the wire."""
-        if op.postselect is not None:
-            raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
         if type(op) is not MidMeasure:  # it measures in another basis
             raise UnpreparedError
         outcome = self[op.meas_uid] = Outcome(self.n_measurements)
         self.n_measurements += 1
+        if op.postselect is not None:
+            self.selected += ((outcome, int(op.postselect)),)
         return Step("measure", (*op.wires.labels, outcome), bool(op.reset))
 
     def cases(self, op: Operator) -> tuple[tuple[Controls, ...], Operator]:

@@ -33,7 +33,7 @@ def private_queue() -> Any:
 
 
 def spans_all_wires(mp: MeasurementProcess) -> bool:
-    return mp.obs is None and mp.mv is None and not mp.raw_wires
+    return mp.obs is None and mp.mv is None and not mp.wires
 
 
 def prepared(tape: QuantumScript, wires: Wires | None) -> QuantumScript:

@@ -16,7 +16,7 @@ from .._arrays.refusals import UnpreparedError, UnsupportedError
 from .._arrays.values import is_hidden
 from .._caching import cache
 from .._operators.decompose import NAME, apply
-from .._operators.steps import Labels
+from .._operators.steps import Controls, Labels
 from . import precision, prepare
 from .body import Body, body_of
 from .deferral import Outcome
@@ -56,6 +56,7 @@ class Translation:
         self.measurements: list[MeasurementProcess] = tape.measurements
         if spans_all:
             self._name_wires(device_wires or _order(tape, walk, self.body, read, own))
+        self.selected: Controls = ()  # the wire and the value of each postselected outcome
         if walk.outcomes:
             self._name_outcomes(walk)
 
@@ -104,14 +105,15 @@ class Translation:
         ]
 
     def _name_outcomes(self, walk: Walk) -> None:
+        aliases = self.body.aliases
+        self.selected = tuple((aliases.get(one, one), bit) for one, bit in walk.outcomes.selected)
         if any(type(mp) is StateMP for mp in self.measurements):
             raise DeviceError(
                 f"qml.state() after a mid-circuit measurement is not supported by {NAME}, because "
                 "the wires then have no single state; qml.density_matrix gives their mixture"
             )
         self.measurements = [
-            mp if mp.mv is None else walk.outcomes.on_wires(mp, self.body.aliases)
-            for mp in self.measurements
+            mp if mp.mv is None else walk.outcomes.on_wires(mp, aliases) for mp in self.measurements
         ]
 
 

@@ -1,0 +1,59 @@
+"""Draws classical shadows from a state: in each shot, every wire is measured in a random basis.
+
+The wires are measured one after another. Shots that agree in their bases and outcomes so far share
+one branch of the state, so after k of n wires there are at most 6^k branches of 2^(n - k) entries.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from pennylane.measurements import ClassicalShadowMP, MeasurementProcess, ShadowExpvalMP
+
+from .._running.jobs import Execution
+from .._tapes.structure import Output
+from .._tapes.translation import Translation
+from .observables import Ket
+
+KINDS = ClassicalShadowMP, ShadowExpvalMP
+
+# Row b of matrix r is the bra of outcome b in basis r, where PennyLane's bases are X, Y and Z.
+_BRAS = np.array([[[1, 1], [1, -1]], [[1, -1j], [1, 1j]], np.sqrt(2) * np.eye(2)]) / np.sqrt(2)
+
+
+def plan_shadows(tape: Translation, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
+    """Like `plan_with_shots`, for a tape whose measurements are all of KINDS."""
+    states: list[Any] = []
+    structure = tape.structure((Output("state"),))
+    job = execution.sampling_job(structure, tape.values, tape.asks_for_single, 0, states.append)
+    execution.submit([job])
+
+    def result(mp: MeasurementProcess, shots: int) -> Any:
+        matrices = Ket(states[0], tape.wires, job.framework).as_matrix(mp.wires)
+        if not job.rows:
+            return _result(mp, matrices, shots, execution.rng)
+        return qml.math.stack([_result(mp, matrix, shots, execution.rng) for matrix in matrices])
+
+    return lambda: [tuple(result(mp, shots) for mp in tape.measurements) for shots in tape.shots]
+
+
+def _result(mp: Any, matrix: Any, shots: int, rng: np.random.Generator) -> Any:
+    # This is PennyLane's very draw, so that a measurement's seed gives the same bases.
+    bases = np.random.RandomState(mp.seed).randint(0, 3, size=(shots, len(mp.wires)))
+    shadow = np.array([_outcomes(matrix.ravel(), bases.T, rng).T, bases], np.int8)
+    if type(mp) is ClassicalShadowMP:
+        return shadow
+    return qml.ClassicalShadow(*shadow, wire_map=mp.wires.tolist()).expval(mp.H, mp.k)
+
+
+def _outcomes(state: Any, bases: Sequence[Any], rng: np.random.Generator) -> Any:
+    """The bits [wire, shot] for bases [wire, shot]. The first wire is a state's highest bit."""
+    branches, branch_of_shot, bits = state[None], np.zeros(len(bases[0]), np.intp), []
+    for basis in bases:
+        cases, case_of_shot = np.unique(3 * branch_of_shot + basis, return_inverse=True)
+        halves = _BRAS[cases % 3] @ branches[cases // 3].reshape(len(cases), 2, -1)
+        zero, one = np.vecdot(halves, halves).real[case_of_shot].T
+        bits.append(rng.random(len(basis)) * (zero + one) >= zero)
+        branches, branch_of_shot = halves.reshape(2 * len(cases), -1), 2 * case_of_shot + bits[-1]
+    return np.array(bits)
