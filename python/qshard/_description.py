@@ -195,8 +195,10 @@ class Description:
         return bytes(self._angles[operand * _ANGLE_BYTES : (operand + 1) * _ANGLE_BYTES])
 
     def _all(self, operands: Sequence[Operand]) -> bytes:
+        if len(operands) == 1:
+            return self._angle(operands[0])
         # A matrix may have millions of entries, which are usually consecutive columns.
-        if len(operands) > 1 and type(first := operands[0]) is int:
+        if operands and type(first := operands[0]) is int:
             end = first + len(operands)
             is_known = first >= 0 and end * _ANGLE_BYTES <= len(self._angles)
             if is_known and set(map(type, operands)) == {int} and operands == [*range(first, end)]:
@@ -205,7 +207,8 @@ class Description:
 
     def _raise_format(self, name: str) -> None:
         """Raises the format to one that has the step, operator or gate of this name."""
-        self._format = max(self._format, _FIRST_FORMATS.get(name, 1))
+        if name in _FIRST_FORMATS:
+            self._format = max(self._format, _FIRST_FORMATS[name])
 
     def _apply(self, step: tuple[Any, ...]) -> None:
         circuit = self.native

@@ -55,6 +55,7 @@ OTHERS = {
     "density matrix": lambda: qml.density_matrix(["a", "c"]),
     "purity": lambda: qml.purity([0]),
     "entropies": lambda: (qml.vn_entropy(["c"], log_base=2), qml.mutual_info(["a"], [0])),
+    "of most wires": lambda: (qml.vn_entropy(["c", 0]), qml.purity([0, "a"])),
 }
 
 

@@ -23,6 +23,7 @@ from pennylane.measurements import (
 )
 from pennylane.operation import Operator
 from pennylane.ops.op_math import SProd, Sum
+from pennylane.wires import Wires
 
 from .._arrays import in_autograd
 from .._arrays.refusals import refuse_if
@@ -178,24 +179,34 @@ def _probabilities(ket: Ket, mp: MeasurementProcess) -> Any:
 
 
 def _density_matrix(ket: Ket, mp: MeasurementProcess) -> Any:
-    matrix, xp = ket.as_matrix(mp.wires), ket.framework.xp
+    return _gram(ket.as_matrix(mp.wires), ket)
+
+
+def _gram(matrix: Any, ket: Ket) -> Any:
+    xp = ket.framework.xp
     return ket.framework.matmul(matrix, xp.conj(xp.swapaxes(matrix, -1, -2)))
 
 
+def _smaller_side(ket: Ket, wires: Wires) -> Any:
+    """The density matrix of these wires or of the others. Both have the same nonzero spectrum."""
+    matrix = ket.as_matrix(wires)
+    is_larger = 2 * len(wires) > len(ket.wires)
+    return _gram(ket.framework.xp.swapaxes(matrix, -1, -2) if is_larger else matrix, ket)
+
+
 def _purity(ket: Ket, mp: MeasurementProcess) -> Any:
-    rho, xp = _density_matrix(ket, mp), ket.framework.xp
+    rho, xp = _smaller_side(ket, mp.wires), ket.framework.xp
     return xp.real(xp.conj(rho) * rho).sum((-2, -1))
 
 
-def _entropy(ket: Ket, mp: VnEntropyMP) -> Any:
-    rho = _density_matrix(ket, mp)
-    return math.vn_entropy(rho, range(len(mp.wires)), mp.log_base, c_dtype=rho.dtype)
+def _entropy(ket: Ket, mp: VnEntropyMP | MutualInfoMP, wires: Wires | None = None) -> Any:
+    values, xp = math.eigvalsh(_smaller_side(ket, wires or mp.wires)), ket.framework.xp
+    values = xp.where(values > 0, values, 1.0)
+    return (values * xp.log(values)).sum(-1) / -float(np.log(mp.log_base or np.e))
 
 
 def _mutual_information(ket: Ket, mp: MutualInfoMP) -> Any:
-    rho = _density_matrix(ket, mp)
-    first, second = (mp.wires.indices(part) for part in mp.raw_wires)
-    return math.mutual_info(rho, first, second, mp.log_base, c_dtype=rho.dtype)
+    return sum(_entropy(ket, mp, part) for part in mp.raw_wires) - _entropy(ket, mp)
 
 
 # PennyLane's own last three would build the density matrix of all the wires.

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 from pennylane import math
-from pennylane.devices import preprocess
 from pennylane.exceptions import DeviceError
 from pennylane.operation import Operator
 from pennylane.ops import MidMeasure
@@ -24,7 +23,7 @@ from pennylane.transforms.core import Transform
 from .._arrays.refusals import refuse_gradient
 from .._arrays.values import framework_of, is_complex, is_trained, parameters_of, parts_of
 from .._operators import givens, powers, templates
-from .._operators.decompose import NAME, apply, decompose_once, is_final
+from .._operators.decompose import NAME, decompose_once, expanded, is_final
 from .._operators.steps import as_evolution, strip_modifiers, take, with_modifiers
 from .._tapes import mid_circuit
 from .._tapes.prepare import private_queue
@@ -112,13 +111,8 @@ def _wrapped(method: Any) -> GradientTransform:
 
     def expand_both(tape: QuantumScript, *args: Any, **options: Any) -> Any:
         with private_queue():
-            ours = apply(
-                preprocess.decompose,
-                tape,
-                stopping_condition=_needs_no_decomposition,
-                skip_initial_state_prep=False,
-                decomposer=_decompose,
-                name=NAME,
+            ours = expanded(
+                tape, _needs_no_decomposition, _decompose, skip_initial_state_prep=False
             )
             if any(map(_has_trained_basis, ours.operations)):
                 ours = mid_circuit.simplified(ours)

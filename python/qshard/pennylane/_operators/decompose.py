@@ -1,7 +1,7 @@
 """Decomposes operations until the library takes them, or until only default.qubit can."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,12 +34,8 @@ def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
     """
     starts = start_ids(tape.operations)
     n_spare = None if wires is None else len(set(wires) - set(tape.wires))
-    return apply(
-        preprocess.decompose,
-        tape,
-        stopping_condition=lambda op: id(op) in starts or is_final(op),
-        decomposer=lambda op: decompose_once(op, n_spare),
-        name=NAME,
+    return expanded(
+        tape, lambda op: id(op) in starts or is_final(op), lambda op: decompose_once(op, n_spare)
     )
 
 
@@ -80,15 +76,17 @@ def for_default_qubit(tape: QuantumScript) -> QuantumScript:
             return decompose_once(op, 0)
         return steps.with_modifiers(controls, inverse, [pitfalls.with_dense_exponent(base)])
 
-    return apply(
-        preprocess.decompose,
-        tape,
-        stopping_condition=lambda op: (
-            not (pitfalls.has_wrong_matrix(op) or amplitudes.is_trained_preparation(op))
-        ),
-        decomposer=mend,
-        name=NAME,
-    )
+    def is_right(op: Operator) -> bool:
+        return not (pitfalls.has_wrong_matrix(op) or amplitudes.is_trained_preparation(op))
+
+    return expanded(tape, is_right, mend)
+
+
+def expanded(
+    tape: QuantumScript, is_done: Callable[[Operator], bool], decomposer: Any = None, **options: Any
+) -> QuantumScript:
+    """Decomposes a tape's operations until each `is_done`, by default with PennyLane's rules."""
+    return apply(preprocess.decompose, tape, is_done, decomposer=decomposer, name=NAME, **options)
 
 
 def apply(transform: Any, tape: QuantumScript, *args: Any, **kwargs: Any) -> QuantumScript:
@@ -192,29 +190,19 @@ def _parts(op: Operator, n_spare: int | None) -> list[Operator]:
         return list(op.decomposition())
     # PennyLane's graph of decompositions has the same faults in powers and controls as its other
     # rules, so it is the last resort.
-    return list(
-        apply(
-            preprocess.decompose,
-            QuantumScript([op]),
-            stopping_condition=lambda part: part is not op,
-            skip_initial_state_prep=False,
-            num_work_wires=n_spare,
-            target_gates=steps.TARGET_GATES,
-            name=NAME,
-        ).operations
-    )
+    options = {"num_work_wires": n_spare, "target_gates": steps.TARGET_GATES}
+    return _operations_of(op, lambda part: part is not op, **options)
 
 
 def _gates_of(op: Operator) -> list[Operator]:
     """Decomposes an operation all the way, without borrowing wires."""
-    tape = apply(
-        preprocess.decompose,
-        QuantumScript([op]),
-        stopping_condition=is_final,
-        skip_initial_state_prep=False,
-        decomposer=lambda part: decompose_once(part, 0),
-        name=NAME,
-    )
+    return _operations_of(op, is_final, decomposer=lambda part: decompose_once(part, 0))
+
+
+def _operations_of(
+    op: Operator, is_done: Callable[[Operator], bool], **options: Any
+) -> list[Operator]:
+    tape = expanded(QuantumScript([op]), is_done, skip_initial_state_prep=False, **options)
     return list(tape.operations)
 
 

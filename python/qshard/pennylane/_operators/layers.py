@@ -1,4 +1,4 @@
-"""Writes out the steps of the three commonest layered templates, only to save time in a first call.
+"""Writes out the steps of the four commonest templates, only to save time in a first call.
 
 PennyLane's decomposition gives the same steps, but constructing its operators takes longer than all
 the rest of that call. No template needs to be here for its repeated calls to be fast.
@@ -13,7 +13,8 @@ from pennylane.operation import Operator
 
 from .steps import Labels, Step
 
-_AXES = {qml.StronglyEntanglingLayers: 3, qml.BasicEntanglerLayers: 2, qml.IQPEmbedding: 1}
+_AXES = {qml.StronglyEntanglingLayers: 3, qml.BasicEntanglerLayers: 2}
+_AXES |= {qml.AngleEmbedding: 1, qml.IQPEmbedding: 1}
 _ROTATIONS = {qml.RX: "rx", qml.RY: "ry", qml.RZ: "rz"}
 _ENTANGLERS = {qml.CNOT: "x", qml.CY: "y", qml.CZ: "z"}
 
@@ -32,6 +33,9 @@ def steps_of(op: Operator) -> Steps | None:
     if kind is qml.BasicEntanglerLayers and given["rotation"] in _ROTATIONS and len(op.wires) != 2:
         weights, wires = np.asarray(op.data[0])[..., None].tolist(), op.wires.labels
         return _layers(_ROTATIONS[given["rotation"]], weights, wires, "x", [1] * len(weights))
+    if kind is qml.AngleEmbedding and given["rotation"] in _ROTATIONS:
+        pairs = zip(op.wires.labels, np.asarray(op.data[0]), strict=False)
+        return ((Step(_ROTATIONS[given["rotation"]], (wire,)), (angle,)) for wire, angle in pairs)
     if kind is qml.IQPEmbedding and all(len(set(pair)) == 2 for pair in given["pattern"]):
         return _iqp(dict(zip(op.wires, op.data[0], strict=True)), given)
     return None

@@ -32,11 +32,12 @@ from .._arrays.values import (
 from .._caching import cache
 from .paulis import hermitian_sentence_of
 from .pitfalls import has_wrong_matrix, with_dense_exponent
-from .steps import Step, Taken, constant_step, strip_modifiers
+from .steps import FEW_WIRES, Step, Taken, constant_step, strip_modifiers
 
 # For each type that `take_together` takes: the axes of its parameter, and the most wires. The Pauli
 # basis of a wider SpecialUnitary would take too much memory.
 TAKEN_TOGETHER = {qml.QubitUnitary: (2, MAX_UNITARY_WIRES), qml.SpecialUnitary: (1, 5)}
+_GIVEN = qml.QubitUnitary, qml.DiagonalQubitUnitary
 
 
 def take(op: Operator) -> Taken | None:
@@ -58,7 +59,7 @@ def take(op: Operator) -> Taken | None:
     if not (_is_meant_to_be_unitary(base) if is_hidden(matrix) else _passes_probe(matrix)):
         return None
     parts = (math.real(matrix), math.imag(matrix)) if is_complex(matrix) else (matrix,)
-    return Taken(Step("unitary_angles", base.wires.labels, None, controls, inverse), parts, 2)
+    return Taken(_step_of(base)._replace(controls=controls, inverse=inverse), parts, 2)
 
 
 def take_together(operations: Sequence[Operator]) -> dict[int, Taken]:
@@ -81,17 +82,24 @@ def take_together(operations: Sequence[Operator]) -> dict[int, Taken]:
     for (kind, n_wires, own, *_), group in groups.items():
         values = list(group.values())
         xp = frameworks.of_array(values[0]).xp
-        stack = np.array if own.framework == "numpy" else xp.stack
-        matrices = stack(values)
+        if own.framework == "torch":
+            matrices = xp.stack(values)
+        else:  # A single matrix may be large, and needs no copy.
+            matrices = np.asarray(values) if len(values) > 1 else np.asarray(values[0])[None]
         if kind is qml.SpecialUnitary:
             matrices = _special_unitaries(matrices, n_wires)
         if is_hidden(matrices) or _passes_probe(matrices):
             if is_complex(matrices):
                 matrices = xp.concatenate([matrices.real, matrices.imag], 1)
             for place, entries in zip(group, matrices.reshape(len(group), -1), strict=True):
-                step = Step("unitary_angles", operations[place].wires.labels)
-                found[place] = Taken(step, (entries,), 1)
+                found[place] = Taken(_step_of(operations[place]), (entries,), 1)
     return found
+
+
+def _step_of(op: Operator) -> Step:
+    """The detail says whether the matrix is small, and is given and not computed."""
+    wires = op.wires.labels
+    return Step("unitary_angles", wires, type(op) in _GIVEN and len(wires) <= FEW_WIRES)
 
 
 def as_constant(step: Step, values: Sequence[Any]) -> Step | None:

@@ -128,11 +128,11 @@ def does_nothing(op: Operator) -> bool:
 def is_imaginary_exponential(op: Operator) -> bool:
     """Whether it is a `qml.exp` whose coefficient is known to be imaginary.
 
-    A trainable coefficient of a real type does not count even if it is 0, since that will change.
+    A tensor of a real type does not count even if it is 0, since training will change it.
     """
     if type(op) is not Exp or math.is_abstract(op.coeff):
         return False
-    if not is_complex(op.coeff) and math.requires_grad(op.coeff):
+    if not is_complex(op.coeff) and (not is_plain(op.coeff) or math.requires_grad(op.coeff)):
         return False
     is_zero = getval(op.coeff).real == 0
     return bool(is_zero.all() if shape_of(is_zero) else is_zero)

@@ -54,7 +54,7 @@ class Body:
         self.n_hidden = sum(isinstance(label, deferral.Outcome) for label in self.wires)
         self.inputs, self.weights = self._layout(per_row=True), self._layout(per_row=False)
         self.tensors = [i for i, kind in enumerate(kinds) if kind.framework != "numpy"]
-        self.has_small_matrices = any(piece.is_small_matrix for piece in pieces)
+        self.has_small_matrices = any(map(Piece.is_small_matrix, set(pieces)))
         self.widths = {kind.width for kind in kinds}
 
     def n_norm_parameters(self) -> int:

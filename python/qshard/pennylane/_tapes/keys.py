@@ -100,11 +100,23 @@ def _matrix_key(parameters: Parameters, op: Operator) -> Key:
 
 
 def _plain_key(parameters: Parameters, op: Operator) -> Key:
-    key, ndims = parameters.camera.attributes(op, "data"), type(op).ndim_params
-    if not isinstance(ndims, tuple):  # the operator works them out, which is slow
-        ndims = [len(shape_of(value)) for value in op.data]
-        ndims = op.ndim_params if any(ndims) and op.batch_size is not None else ndims
-    return key, *[parameters.add(value, ndim) for value, ndim in zip(op.data, ndims, strict=True)]
+    key, pairs = parameters.camera.attributes(op, "data"), zip(op.data, _ndims(op), strict=True)
+    return key, *[parameters.add(value, ndim) for value, ndim in pairs]
+
+
+def _ndims(op: Operator) -> Any:
+    """The axes of each parameter in one row. `Operator` is slow to work out a `batch_size`."""
+    kind = type(op)
+    if isinstance(kind.ndim_params, tuple):
+        return kind.ndim_params
+    ndims = [len(shape_of(value)) for value in op.data]
+    if not any(ndims):
+        return ndims
+    if kind.batch_size is Operator.batch_size and kind._check_batching is Operator._check_batching:
+        own = ndims if kind.ndim_params is Operator.ndim_params else op.ndim_params
+        if all(found - ndim in (0, 1) for found, ndim in zip(ndims, own, strict=True)):
+            return own
+    return ndims if op.batch_size is None else op.ndim_params
 
 
 def _is_array_of_objects(value: Any) -> bool:

@@ -75,6 +75,8 @@ class Finder:
         return cache.kept(key, lambda: Measured(tape), lambda _: 2 * cache.bytes_of(key))
 
     def _key(self, mp: MeasurementProcess) -> Key:
+        if "seed" in vars(mp):  # A classical shadow has a new one in each call.
+            raise NoSnapshotError
         parameters = Parameters()
         own = parameters.camera.attributes(mp, "obs")
         if mp.obs is None:

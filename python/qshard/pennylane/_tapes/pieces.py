@@ -6,7 +6,7 @@ decomposition that looks at a value fails on the symbols, and that operation has
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Evolution
@@ -17,7 +17,7 @@ from .._caching import cache
 from .._caching.snapshots import require_repeatable
 from .._operators import decompose, layers
 from .._operators.amplitudes import PREPARATIONS
-from .._operators.steps import FEW_WIRES, MATRICES, Controls, Step, Taken, strip_modifiers, take
+from .._operators.steps import MATRICES, Controls, Step, Taken, strip_modifiers, take
 from .._symbols import Symbol, ValueNeededError, trace
 from . import keys
 from .deferral import together
@@ -34,14 +34,11 @@ class Piece:
     # those entries as they are. It needs no symbols, which spares a matrix millions of objects.
     symbols: Sequence[Angles]
     steps: Sequence[tuple[Step, Angles | None]]
-    # Whether its parameters are the entries of a matrix on a few wires.
-    is_small_matrix: bool = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.is_small_matrix = len(self.steps) == 1 and all(
-            step.name == "unitary_angles" and angles is None and len(step.wires) <= FEW_WIRES
-            for step, angles in self.steps
-        )
+    def is_small_matrix(self) -> bool:
+        """Whether its parameters are the entries of a small matrix that was given as such."""
+        step, angles = self.steps[0] if len(self.steps) == 1 else (None, ())
+        return step is not None and angles is None and step.name == "unitary_angles" and step.detail
 
     def n_bytes(self) -> int:
         matrices = sum(len(step.detail) for step, _ in self.steps if type(step.detail) is bytes)

@@ -19,7 +19,7 @@ from pennylane.wires import Wires
 
 from .._arrays.values import is_trained, parts_of
 from .._operators import amplitudes, steps
-from .._operators.decompose import NAME, apply, decomposed, refuse_noise
+from .._operators.decompose import NAME, apply, decomposed, expanded, refuse_noise
 from .._operators.starts import start_ids
 from . import measurements, mid_circuit, precision
 
@@ -89,14 +89,10 @@ def default_order(tape: QuantumScript) -> Wires:
         if isinstance(op, amplitudes.PREPARATIONS) and not is_trained(op)
     }
     starts = start_ids(tape.operations) - constant
-    tape = apply(
-        preprocess.decompose,
+    tape = expanded(
         tape,
-        stopping_condition=lambda op: (
-            id(op) in starts or _is_whole(op) or default_qubit.stopping_condition(op)
-        ),
+        lambda op: id(op) in starts or _is_whole(op) or default_qubit.stopping_condition(op),
         target_gates=default_qubit.ALL_DQ_GATES_PLUS_MCM,
-        name=NAME,
     )
     tape = apply(preprocess.device_resolve_dynamic_wires, tape, None, allow_resets=False)
     place = dict(zip(tape.wires, tape.map_to_standard_wires().wires, strict=True))

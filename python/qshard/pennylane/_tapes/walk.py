@@ -81,7 +81,7 @@ class Walk(Parameters):
         for place, piece in reversed(list(enumerate(self.pieces))):
             own = slice(end - len(piece.symbols), end)
             end = own.start
-            if not piece.is_small_matrix or self.forms[end].per_row:
+            if not piece.is_small_matrix() or self.forms[end].per_row:
                 continue
             if step := matrices.as_constant(piece.steps[0][0], self.values[own]):
                 self.pieces[place] = piece_of_step(step, ())
