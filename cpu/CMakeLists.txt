@@ -1,6 +1,6 @@
 target_sources(qshard_core PRIVATE
   backend.c call.c isa.c narrow.c peak_rate.c plan.c plan_cost.c plan_pair.c row_memory.c
-  wide.c wide_plan.c wide_threads.c
+  linear_call.c linear_plan.c wide.c wide_plan.c wide_threads.c
   scalar/angles.c scalar/embed.c scalar/readout.c scalar/shots.c
   schedule/gate_group.c schedule/schedule.c schedule/term_group.c
   schedule/tile_conditions.c schedule/walk.c)

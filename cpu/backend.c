@@ -9,6 +9,7 @@
 #include "cpu/plan_pair.h"
 #include "cpu/row_memory.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,8 +38,12 @@ static qs_estimate estimate(const qs_device *device, const qs_slice *whole) {
     const unsigned bits = whole->program->n_bits;
     const size_t narrow_grain =
         bits >= QS_MIN_TILE_BITS && whole->rows < width ? whole->threads : width;
+    const qs_linear_form *form = whole->program->linear;
+    const double by_matrix =
+        form ? qs_linear_cost_of(form, (qs_linear_rates){.product = 1}).for_row : INFINITY;
+    const double work = fmin(qs_slice_work(whole), by_matrix);
     return (qs_estimate){.latency = 3e-7,
-                         .per_row = qs_slice_work(whole) / PEAK_WORK_PER_SECOND / (double)width,
+                         .per_row = work / PEAK_WORK_PER_SECOND / (double)width,
                          .grain = bits > QS_NARROW_BITS ? 1 : narrow_grain};
 }
 

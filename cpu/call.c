@@ -1,13 +1,11 @@
 #include "cpu/call.h"
 
 #include "base/clock.h"
+#include "cpu/linear_call.h"
 #include "cpu/plan_pair.h"
 #include "cpu/row_memory.h"
 
 #include <math.h>
-
-/* The vector multiply-adds of one thread in one chunk, which take some tens of milliseconds. */
-static const double WORK_PER_CHUNK = 6e7;
 
 /* Each chunk prepares the shared matrices again, so it gets this much more work for each real or
  * imaginary part of their entries. */
@@ -23,17 +21,34 @@ qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
     executor->room = qs_min(executor->room, qs_max(qs_cpu_one_row_bytes(plan), spare));
     const qs_arrays arrays = qs_slice_arrays(whole);
     executor->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];
+    if (executor->linear && !qs_cpu_linear_pays(executor, executor->linear, whole))
+        executor->linear = NULL;
+    if (executor->linear) {
+        *out = (qs_chunking){.rows = qs_cpu_linear_chunk_rows(executor, whole), .slots = 1};
+        return QS_OK;
+    }
     const double work =
-        WORK_PER_CHUNK + WORK_PER_PART * (double)whole->program->shared_angles.entries.count;
+        QS_CPU_WORK_PER_CHUNK + WORK_PER_PART * (double)whole->program->shared_angles.entries.count;
     const double lanes = (double)plan->body->lanes, vectors = work / qs_slice_work(whole);
     const double rows = plan->wide ? ceil(vectors * lanes) : ceil(vectors) * lanes;
     *out = (qs_chunking){.rows = (size_t)rows * whole->threads, .slots = 1};
     return QS_OK;
 }
 
-/* Adds up the threads' totals in a fixed order, runs the shared angle program backward on them, and
- * adds the chunk's gradient to the shared weights' sums. */
-static void finish_shared(const qs_cpu_call *call, qs_scalar_angles angles) {
+static qs_scalar_angles shared_angles_of(const qs_cpu_call *call) {
+    const qs_program *program = call->chunk->program;
+    return (qs_scalar_angles){program, &program->shared_angles, (double *)call->memory};
+}
+
+void qs_cpu_prepare_shared(qs_cpu_call *call) {
+    qs_scalar_prepare(shared_angles_of(call), call->chunk);
+    call->entries.constant = call->plan->constant_entries;
+    call->entries.of_angles[false] =
+        qs_scalar_entries(shared_angles_of(call), call->chunk->precision);
+}
+
+void qs_cpu_finish_shared(const qs_cpu_call *call) {
+    const qs_scalar_angles angles = shared_angles_of(call);
     const qs_program *program = angles.program;
     double *totals = qs_cpu_call_totals(call, 0);
     const size_t n_totals = qs_cpu_totals(program);
@@ -53,6 +68,9 @@ qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan
     (void)opaque_plan;
     (void)slot;
     qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
+    /* The sweeps may fit where the host has no memory for the matrix. */
+    if (executor->linear && qs_cpu_linear_run(executor, chunk, NULL) == QS_OK)
+        return QS_OK;
     const qs_cpu_plan *plan = executor->plan;
     qs_cpu_call call = {.plan = plan,
                         .chunk = chunk,
@@ -67,14 +85,10 @@ qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan
     call.memory = executor->memory;
 
     const double began = chunk->stopwatch ? qs_seconds() : 0;
-    const qs_scalar_angles shared = {chunk->program, &chunk->program->shared_angles,
-                                     (double *)call.memory};
-    qs_scalar_prepare(shared, chunk);
-    call.entries.constant = plan->constant_entries;
-    call.entries.of_angles[false] = qs_scalar_entries(shared, chunk->precision);
+    qs_cpu_prepare_shared(&call);
     (plan->wide ? qs_cpu_wide_run : qs_cpu_narrow_run)(&call);
     if (chunk->weight_sums)
-        finish_shared(&call, shared);
+        qs_cpu_finish_shared(&call);
     if (chunk->stopwatch)
         *chunk->stopwatch += qs_seconds() - began;
     chunk->not_finite = call.not_finite;

@@ -17,12 +17,15 @@
 /* Less work than this, in vector multiply-adds, is not worth waking a thread for. */
 enum { QS_CPU_WORK_PER_THREAD = 20000 };
 
+/* The vector multiply-adds of one thread in one chunk, which take some tens of milliseconds. */
+enum { QS_CPU_WORK_PER_CHUNK = 60000000 };
+
 typedef struct qs_cpu_call {
     const qs_cpu_plan *plan;
     const qs_slice *chunk;
     size_t threads;
     size_t rows_in_flight; /* the wide rows that run at the same time; 0 if narrow */
-    size_t thread_bytes;   /* the plan's, plus its matrix_bytes if the dense matrix is used */
+    size_t thread_bytes;   /* the plan's, or more for the rows of a linear form */
     char *memory;
     qs_cpu_entries entries; /* the constant and the shared ones */
     atomic_bool not_finite;
@@ -42,9 +45,20 @@ qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
 qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan, unsigned slot,
                         qs_slice *chunk, qs_error *err);
 
+/* Runs the shared angle program, once the call has its memory. */
+void qs_cpu_prepare_shared(qs_cpu_call *call);
+
+/* Adds up the threads' totals in a fixed order, runs the shared angle program backward on them, and
+ * adds the chunk's gradient to the shared weights' sums. */
+void qs_cpu_finish_shared(const qs_cpu_call *call);
+
+/* The chunk's rows that are in the vectors from `first` up to `end` of a narrow plan. */
+qs_slice qs_cpu_rows_of_vectors(const qs_cpu_call *call, size_t first, size_t end);
+
+qs_cpu_task qs_cpu_narrow_task(const qs_cpu_call *call, size_t thread, qs_slice rows);
+
 /* Each lowers call->threads to as many as are worth using and fit in `room` bytes, which do not
- * include the shared angle program's. The narrow one also decides whether the threads use the dense
- * matrix, and the wide one sets call->rows_in_flight. */
+ * include the shared angle program's. The wide one also sets call->rows_in_flight. */
 void qs_cpu_narrow_choose_threads(qs_cpu_call *call, size_t room);
 void qs_cpu_wide_choose_threads(qs_cpu_call *call, size_t room);
 

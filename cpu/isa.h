@@ -10,12 +10,10 @@ typedef struct qs_cpu_isa {
     const qs_cpu_body *bodies[2], *real_bodies[2]; /* indexed by qs_precision */
 } qs_cpu_isa;
 
-/* The body that runs a program. Only the bodies for complex states have the dense matrix, which on
- * so few bits gains more than a real state does. */
+/* The body that runs a program. */
 static inline const qs_cpu_body *qs_cpu_body_for(const qs_cpu_isa *isa, const qs_program *program,
                                                  qs_precision precision) {
-    const bool real = program->real && program->n_bits > QS_CPU_MOST_MATRIX_BITS;
-    return (real ? isa->real_bodies : isa->bodies)[precision];
+    return (program->real ? isa->real_bodies : isa->bodies)[precision];
 }
 
 /* The fastest instruction set that this processor has. */

@@ -13,16 +13,13 @@ void qs_cpu_plan_destroy(qs_cpu_plan *plan) {
     free(plan);
 }
 
-static qs_status plan_narrow(const qs_program *program, qs_cpu_plan *plan, qs_error *err) {
-    QS_TRY(qs_cpu_make_schedule(program, &plan->groups, &plan->schedule, err));
+static qs_status plan_narrow(const qs_program *program, const qs_linear_form *form,
+                             qs_cpu_plan *plan, qs_error *err) {
+    QS_TRY(qs_cpu_make_schedule(program, form, &plan->groups, &plan->schedule, err));
     QS_TRY(qs_term_groups_add(&plan->term_groups, program->terms.items, 0, program->terms.count,
                               program->n_bits, 0, err));
-    plan->schedule_without_matrix = qs_cpu_without_matrix(plan->schedule);
-    const size_t without_matrix =
-        qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->schedule_without_matrix));
-    plan->thread_bytes = plan->totals_bytes + without_matrix;
-    plan->matrix_bytes =
-        qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->schedule)) - without_matrix;
+    plan->thread_bytes =
+        plan->totals_bytes + qs_cpu_aligned(plan->body->workspace_bytes(program, &plan->schedule));
     return QS_OK;
 }
 
@@ -44,8 +41,9 @@ static qs_status copy_constant_entries(const qs_program *program, qs_cpu_plan *p
     return QS_OK;
 }
 
-qs_status qs_cpu_plan_create(const qs_program *program, const qs_cpu_body *body,
-                             unsigned max_tile_bits, qs_cpu_plan **out, qs_error *err) {
+static qs_status create(const qs_program *program, const qs_linear_form *form,
+                        const qs_cpu_body *body, unsigned max_tile_bits, qs_cpu_plan **out,
+                        qs_error *err) {
     qs_cpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return qs_fail_memory(err, "a plan");
@@ -55,7 +53,7 @@ qs_status qs_cpu_plan_create(const qs_program *program, const qs_cpu_body *body,
         qs_cpu_aligned(qs_scalar_angles_size(program, &program->shared_angles) * sizeof(double));
     plan->totals_bytes = qs_cpu_aligned(qs_cpu_totals(program) * sizeof(double));
     qs_status status = plan->wide ? qs_cpu_wide_plan(program, max_tile_bits, plan, err)
-                                  : plan_narrow(program, plan, err);
+                                  : plan_narrow(program, form, plan, err);
     if (status == QS_OK)
         status = copy_constant_entries(program, plan, err);
     plan->own_bytes = sizeof *plan + constant_bytes(program, body) +
@@ -67,4 +65,14 @@ qs_status qs_cpu_plan_create(const qs_program *program, const qs_cpu_body *body,
     else
         qs_cpu_plan_destroy(plan);
     return status;
+}
+
+qs_status qs_cpu_plan_create(const qs_program *program, const qs_cpu_body *body,
+                             unsigned max_tile_bits, qs_cpu_plan **out, qs_error *err) {
+    return create(program, NULL, body, max_tile_bits, out, err);
+}
+
+qs_status qs_cpu_plan_create_for_rows(const qs_linear_form *form, const qs_cpu_body *body,
+                                      qs_cpu_plan **out, qs_error *err) {
+    return create(form->rows, form, body, 0, out, err);
 }

@@ -20,8 +20,7 @@ typedef struct qs_cpu_plan {
     qs_term_groups term_groups; /* of the program's terms, or the tiling's, in the same way */
     void *constant_entries;     /* the program's `entries`, in the working precision */
 
-    /* Only a narrow plan has these. Each chunk uses one of the two. */
-    qs_cpu_schedule schedule, schedule_without_matrix;
+    qs_cpu_schedule schedule; /* only a narrow plan has this */
 
     /* Only a wide plan has these. */
     qs_tiling tiling;
@@ -33,7 +32,6 @@ typedef struct qs_cpu_plan {
     size_t shared_bytes; /* for the shared angle program */
     size_t totals_bytes; /* for one thread's totals */
     size_t thread_bytes; /* for one thread's totals and workspace */
-    size_t matrix_bytes; /* what a thread needs in addition if it uses the dense matrix */
     size_t row_bytes;    /* for a wide row's states and per-row angle program; 0 if narrow */
 } qs_cpu_plan;
 
@@ -50,6 +48,9 @@ static inline size_t qs_cpu_one_row_bytes(const qs_cpu_plan *plan) {
  * that many bits. A wide plan needs a program of at least QS_MIN_TILE_BITS bits. */
 qs_status qs_cpu_plan_create(const qs_program *program, const qs_cpu_body *body,
                              unsigned max_tile_bits, qs_cpu_plan **out, qs_error *err);
+/* Makes the narrow plan of the rows' program of a linear form. */
+qs_status qs_cpu_plan_create_for_rows(const qs_linear_form *form, const qs_cpu_body *body,
+                                      qs_cpu_plan **out, qs_error *err);
 void qs_cpu_plan_destroy(qs_cpu_plan *plan);
 
 /* Completes a wide plan that has its `body`, `shared_bytes` and `totals_bytes`. */

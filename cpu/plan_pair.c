@@ -12,9 +12,10 @@ typedef struct plan_pair {
 
     /* Without a choice, all calls take the plan that `is_wide` names. */
     bool has_choice, is_wide;
-    qs_cpu_plan *plans[2]; /* indexed by qs_cpu_plan.wide; NULL until that plan is made */
-    size_t own_bytes;      /* what those plans count against the memory cap */
-    size_t one_row_bytes;  /* the larger of their qs_cpu_one_row_bytes */
+    qs_cpu_plan *plans[2];      /* indexed by qs_cpu_plan.wide; NULL until that plan is made */
+    qs_cpu_linear_plan *linear; /* NULL unless there is a linear form, and room for its plan */
+    size_t own_bytes;           /* what those plans count against the memory cap */
+    size_t one_row_bytes;       /* the larger of their qs_cpu_one_row_bytes */
 } plan_pair;
 
 void qs_cpu_release_pair(qs_executor *executor, qs_plan *opaque) {
@@ -22,14 +23,15 @@ void qs_cpu_release_pair(qs_executor *executor, qs_plan *opaque) {
     qs_cap_remove_lasting(((qs_cpu_executor *)executor)->cap, pair->own_bytes);
     qs_cpu_plan_destroy(pair->plans[false]);
     qs_cpu_plan_destroy(pair->plans[true]);
+    qs_cpu_linear_plan_destroy(pair->linear);
     free(pair);
 }
 
 /* Counts a new plan against the cap, if the host and the cap have room for it and for one row. */
-static qs_status count_plan(qs_cpu_executor *executor, plan_pair *pair, const qs_cpu_plan *plan,
-                            qs_error *err) {
-    const size_t one_row = qs_max(pair->one_row_bytes, qs_cpu_one_row_bytes(plan));
-    const size_t bytes = pair->own_bytes + plan->own_bytes;
+static qs_status count_plan(qs_cpu_executor *executor, plan_pair *pair, size_t own_bytes,
+                            size_t one_row_bytes, qs_error *err) {
+    const size_t one_row = qs_max(pair->one_row_bytes, one_row_bytes);
+    const size_t bytes = pair->own_bytes + own_bytes;
     size_t room = 0;
     QS_TRY(qs_check_one_row(one_row, executor->device->info.memory, "the host's memory", err));
     qs_cap_remove_lasting(executor->cap, pair->own_bytes);
@@ -49,7 +51,8 @@ static qs_status add_plan(qs_cpu_executor *executor, plan_pair *pair, bool wide,
     qs_cpu_plan *plan = NULL;
     QS_TRY(
         qs_cpu_plan_create(pair->program, pair->body, wide ? pair->max_tile_bits : 0, &plan, err));
-    const qs_status status = count_plan(executor, pair, plan, err);
+    const qs_status status =
+        count_plan(executor, pair, plan->own_bytes, qs_cpu_one_row_bytes(plan), err);
     if (status == QS_OK)
         pair->plans[wide] = plan;
     else
@@ -88,6 +91,21 @@ static qs_status fill_pair(qs_cpu_executor *executor, plan_pair *pair, qs_precis
     return qs_cap_take_needed(executor->cap) ? QS_OK : status;
 }
 
+/* A linear form needs narrow plans. It is left out if the cap has no room for its plan. */
+static qs_status add_linear_plan(qs_cpu_executor *executor, plan_pair *pair, qs_precision precision,
+                                 qs_error *err) {
+    if (!pair->program->linear || pair->is_wide)
+        return QS_OK;
+    QS_TRY(qs_cpu_linear_plan_create(pair->program->linear, executor->isa->bodies[precision],
+                                     &pair->linear, err));
+    const qs_status status = count_plan(executor, pair, pair->linear->own_bytes, 0, err);
+    if (status == QS_OK)
+        return QS_OK;
+    qs_cpu_linear_plan_destroy(pair->linear);
+    pair->linear = NULL;
+    return qs_cap_take_needed(executor->cap) ? QS_OK : status;
+}
+
 qs_status qs_cpu_make_pair(qs_executor *executor, const qs_program *program, qs_precision precision,
                            qs_plan **out, qs_error *err) {
     plan_pair *pair = calloc(1, sizeof *pair);
@@ -95,7 +113,9 @@ qs_status qs_cpu_make_pair(qs_executor *executor, const qs_program *program, qs_
         return qs_fail_memory(err, "a plan");
     pair->program = program;
     pair->body = qs_cpu_body_for(((qs_cpu_executor *)executor)->isa, program, precision);
-    const qs_status status = fill_pair((qs_cpu_executor *)executor, pair, precision, err);
+    qs_status status = fill_pair((qs_cpu_executor *)executor, pair, precision, err);
+    if (status == QS_OK)
+        status = add_linear_plan((qs_cpu_executor *)executor, pair, precision, err);
     if (status == QS_OK)
         *out = (qs_plan *)pair;
     else
@@ -109,6 +129,7 @@ qs_status qs_cpu_choose_plan(qs_cpu_executor *executor, qs_plan *opaque, const q
     const bool wide = pair->has_choice ? qs_cpu_wide_is_faster(pair->costs, whole) : pair->is_wide;
     QS_TRY(add_plan(executor, pair, wide, err));
     executor->plan = pair->plans[wide];
+    executor->linear = pair->linear;
     return qs_cap_room(executor->cap, pair->own_bytes, true, pair->one_row_bytes, &executor->room,
                        err);
 }

@@ -4,7 +4,9 @@
  *
  * A plan is made when a call first wants it. Under a memory cap both are made at once, so that the
  * room for rows, and with it the last bits of a result, do not depend on earlier calls. The wide
- * plan is then left out if the cap has no room for the two together. */
+ * plan is then left out if the cap has no room for the two together.
+ *
+ * If the program has a linear form, the pair also has a plan for that (linear_plan.h). */
 #ifndef QS_CPU_PLAN_PAIR_H
 #define QS_CPU_PLAN_PAIR_H
 
@@ -17,7 +19,7 @@ qs_status qs_cpu_make_pair(qs_executor *executor, const qs_program *program, qs_
 void qs_cpu_release_pair(qs_executor *executor, qs_plan *opaque);
 
 /* Sets the executor's `plan` for the call whose rows are `whole`, and its `room` to what the cap
- * leaves for those rows. */
+ * leaves for those rows. It sets `linear` to the pair's plan of a linear form, if it has one. */
 qs_status qs_cpu_choose_plan(qs_cpu_executor *executor, qs_plan *opaque, const qs_slice *whole,
                              qs_error *err);
 

@@ -39,9 +39,6 @@ static void print_narrow(const qs_cpu_plan *plan) {
     printf("CPU, with a row in each lane\n");
     print_groups(plan, "product state", 0, schedule->n_product_groups);
     print_groups(plan, "gate groups", schedule->n_product_groups, plan->groups.list.count);
-    if (schedule->matrix_end)
-        print_groups(plan, "one matrix, given many rows", schedule->matrix_first,
-                     schedule->matrix_end);
 }
 
 static void print_term_groups(const qs_cpu_plan *plan, qs_group_range range) {

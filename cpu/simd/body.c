@@ -6,6 +6,9 @@
 
 #include "cpu/simd/narrow_rows.h"
 #include "cpu/simd/wide_pass.h"
+#if QS_PARTS == 2
+#include "cpu/simd/linear_rows.h"
+#endif
 
 static double multiply_add(size_t repeats) {
     /* There are enough independent chains to hide the latency, and few enough for AVX2's
@@ -33,4 +36,9 @@ const qs_cpu_body QS_BODY = {.lanes = QS_LANES,
                              .workspace_bytes = workspace_bytes,
                              .run = run,
                              .run_tiles = run_tiles,
+#if QS_PARTS == 2
+                             .make_columns = make_columns,
+                             .run_linear = run_linear,
+                             .finish_columns = finish_columns,
+#endif
                              .multiply_add = multiply_add};

@@ -6,6 +6,7 @@
 #include "cpu/scalar/angles.h"
 #include "cpu/schedule/schedule.h"
 #include "cpu/schedule/term_group.h"
+#include "cpu/simd/linear_layout.h"
 #include "device/device.h"
 
 /* Workspaces are aligned to this many bytes, so that no two threads share a cache line. */
@@ -83,6 +84,13 @@ typedef struct qs_cpu_body {
     /* Runs a narrow circuit, and returns whether every number in the rows' arrays was finite. */
     bool (*run)(const qs_cpu_task *task);
     void (*run_tiles)(const qs_cpu_tiles *task);
+    /* The three steps of a linear form, which only the bodies for complex states have. The first
+     * and the last take the vectors of columns from `first` up to `end`. */
+    void (*make_columns)(const qs_cpu_task *task, const qs_cpu_linear_task *linear, size_t first,
+                         size_t end);
+    bool (*run_linear)(const qs_cpu_task *task, const qs_cpu_linear_task *linear);
+    void (*finish_columns)(const qs_cpu_task *task, const qs_cpu_linear_task *linear, size_t first,
+                           size_t end);
     /* Does nothing but multiply-adds, to measure the peak rate, and returns how many it did. */
     double (*multiply_add)(size_t repeats);
 } qs_cpu_body;

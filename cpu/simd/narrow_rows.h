@@ -9,21 +9,6 @@
 #include "cpu/simd/narrow_sweep.h"
 #include "cpu/simd/transpose.h"
 
-#if QS_PARTS == 2
-#include "cpu/simd/dense_matrix.h"
-#else
-#define apply_matrix(space, vector) (void)(vector)
-#define step_matrix_back(space, vector, undo) (void)(vector)
-#define make_matrix(...) (void)0
-#define add_column_bras(...) (void)0
-#define sweep_columns_back(...) (void)0
-#endif
-
-/* The number of these rows' vector among the VECTORS_PER_SUM that are summed together. */
-static size_t place_in_sum(row_range rows) {
-    return rows.first / QS_LANES % VECTORS_PER_SUM;
-}
-
 static real load_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_program *program = task->program;
     real probe = load(space->inputs, program->n_inputs, task->slice.inputs, rows);
@@ -39,29 +24,31 @@ static real load_rows(const qs_cpu_task *task, const workspace *space, row_range
     return probe;
 }
 
-static void forward(const qs_cpu_task *task, const workspace *space, row_range rows) {
-    const qs_cpu_schedule *schedule = task->schedule;
-    size_t first = schedule->n_product_groups;
-    build_start(task, space);
-    if (schedule->matrix_end) {
-        sweep_forward(task, space, first, schedule->matrix_first);
-        apply_matrix(space, place_in_sum(rows));
-        first = schedule->matrix_end;
-    }
-    sweep_forward(task, space, first, schedule->groups->list.count);
+/* One factor is a quaternion as it stands, so it needs neither a product nor a correction. */
+QS_INLINE qs_quaternion prepare_quaternion(const qs_angles_view *angles, unsigned number) {
+    const unsigned first = angles->first_factor[number];
+    if (angles->first_factor[number + 1] > first + 1)
+        return qs_angles_prepare(angles, number);
+    const unsigned axis = angles->factors[first].axis;
+    const real zero = {0};
+    real cosine, sine;
+    qs_factor_sincos(angles, angles->factors[first].half_angle, &cosine, &sine);
+    return (qs_quaternion){cosine, axis == QS_AXIS_X ? sine : zero, axis == QS_AXIS_Y ? sine : zero,
+                           axis == QS_AXIS_Z ? sine : zero};
 }
 
-static void backward(const qs_cpu_task *task, const workspace *space, row_range rows) {
+static void prepare_rows(const qs_cpu_task *task, const workspace *space) {
+    const qs_angle_program *angles = &task->program->row_angles;
+    qs_angles_evaluate(&space->angles);
+    for (unsigned g = 0; g < angles->n_quaternions; g++)
+        space->quaternions[g] = prepare_quaternion(&space->angles, g);
+    if (angles->matrices.count)
+        qs_matrices_prepare_all(angles, &space->angles, space->entries, space->panels);
+}
+
+/* Completes the edges of the per-row angle program, after the backward sweep. */
+static void finish_rows(const qs_cpu_task *task, const workspace *space) {
     const qs_program *program = task->program;
-    const qs_cpu_schedule *schedule = task->schedule;
-    size_t end = schedule->groups->list.count;
-    if (schedule->backward.first_visited < schedule->matrix_end) {
-        sweep_backward(task, space, schedule->matrix_end, end);
-        end = schedule->matrix_first;
-        step_matrix_back(space, place_in_sum(rows),
-                         schedule->backward.first_visited < end || program->trains_embeddings);
-    }
-    sweep_backward(task, space, schedule->backward.first_visited, end);
     if (program->trains_embeddings) {
         const qs_start_view view = qs_start_view_of(program, space->embeddings);
         unembed(&view, space->bra);
@@ -111,21 +98,20 @@ static real draw_rows(const qs_cpu_task *task, const workspace *space, row_range
 
 static real run_rows(const qs_cpu_task *task, const workspace *space, row_range rows) {
     const qs_program *program = task->program;
+    const qs_cpu_schedule *schedule = task->schedule;
     const bool trained = qs_program_has_backward(program);
     const real probe = load_rows(task, space, rows);
-    qs_angles_evaluate(&space->angles);
-    for (unsigned g = 0; g < program->row_angles.n_quaternions; g++)
-        space->quaternions[g] = qs_angles_prepare(&space->angles, g);
-    if (program->row_angles.matrices.count)
-        qs_matrices_prepare_all(&program->row_angles, &space->angles, space->entries,
-                                space->panels);
-    forward(task, space, rows);
+    prepare_rows(task, space);
+    build_start(task, space);
+    sweep_forward(task, space, schedule->n_product_groups, schedule->groups->list.count);
     if (program->mode.shots)
         return probe + draw_rows(task, space, rows);
     measure(program, task->term_groups, space->ket, space->bra, trained ? space->cotangents : NULL,
             space->outputs);
-    if (trained)
-        backward(task, space, rows);
+    if (trained) {
+        sweep_backward(task, space, schedule->backward.first_visited, schedule->groups->list.count);
+        finish_rows(task, space);
+    }
     return probe + store_rows(task, space, rows);
 }
 
@@ -147,29 +133,25 @@ static void carry_totals(const qs_cpu_task *task, const workspace *space) {
                qs_weights_in_rows(task->program));
 }
 
-static bool run(const qs_cpu_task *task) {
+/* Clears the sums over rows, and copies the shared weights into all lanes. */
+static void begin_task(const qs_cpu_task *task, const workspace *space) {
     const qs_program *program = task->program;
-    const workspace space = lay_out(program, task->schedule, task->workspace, false);
-    const size_t n_totals = qs_cpu_totals(program), rows = task->slice.rows;
-    const bool trains_matrix = task->schedule->trains_matrix;
-    memset(space.shared_overlaps, 0, program->shared_angles.n_trained * sizeof(qs_overlaps));
+    memset(space->shared_overlaps, 0, program->shared_angles.n_trained * sizeof(qs_overlaps));
     if (qs_mode_sums_weights(program->mode))
-        memset(space.weight_sums, 0, qs_weights_in_rows(program) * sizeof(real));
-    memset(task->totals, 0, n_totals * sizeof *task->totals);
+        memset(space->weight_sums, 0, qs_weights_in_rows(program) * sizeof(real));
+    memset(task->totals, 0, qs_cpu_totals(program) * sizeof *task->totals);
     for (size_t w = 0; !program->mode.row_weights && w < qs_weights_in_rows(program); w++)
-        space.weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
-    if (task->schedule->matrix_end)
-        make_matrix(task, &space);
+        space->weights[w] = qs_splat(((const scalar *)task->slice.weights)[w]);
+}
 
+static bool run(const qs_cpu_task *task) {
+    const workspace space = lay_out(task->program, task->schedule, task->workspace, false);
+    const size_t rows = task->slice.rows;
+    begin_task(task, &space);
     real probe = {0};
     for (size_t first = 0; first < rows;) {
-        size_t v = 0;
-        for (; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
+        for (size_t v = 0; v < VECTORS_PER_SUM && first < rows; v++, first += QS_LANES)
             probe += run_rows(task, &space, (row_range){first, qs_min(QS_LANES, rows - first)});
-        if (trains_matrix)
-            add_column_bras(&space, v);
-        if (trains_matrix && first >= rows)
-            sweep_columns_back(task, &space);
         carry_totals(task, &space);
     }
     return add_lanes(probe) == 0;

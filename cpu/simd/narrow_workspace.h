@@ -1,6 +1,6 @@
 /* Part of the SIMD body: the memory of a thread that takes rows through a narrow circuit. Its
- * arrays lie one after another, in the order of lay_out. Except in the dense matrix, every element
- * is a vector with one row in each lane. */
+ * arrays lie one after another, in the order of lay_out. Every element is a vector with one row in
+ * each lane. */
 #ifndef QS_CPU_SIMD_NARROW_WORKSPACE_H
 #define QS_CPU_SIMD_NARROW_WORKSPACE_H
 
@@ -13,25 +13,10 @@
  * float64 total. */
 enum { VECTORS_PER_SUM = 16 };
 
-typedef struct matrix_entry {
-    scalar re, im;
-} matrix_entry;
-
-/* dense_matrix.h gives the layout of these arrays. */
-typedef struct matrix_memory {
-    matrix_entry *forward, *inverse;
-    double *column_bras;       /* summed over rows */
-    qs_amplitude *kets, *bras; /* the states before the matrix, and after it */
-    /* The distance between two kept states. It is odd, so that they do not compete for the same
-     * sets of the cache. */
-    size_t stride;
-} matrix_memory;
-
 typedef struct workspace {
     size_t size; /* the amplitudes of a state */
     stored_amplitude *ket, *bra;
     phase_table table;
-    matrix_memory matrix;
     real *inputs, *weights, *cotangents, *outputs;
     real *embeddings;               /* the memory of a qs_start_view */
     qs_quaternion *quaternions;     /* of the per-row angle program */
@@ -78,15 +63,6 @@ static workspace lay_out(const qs_program *program, const qs_cpu_schedule *sched
     space.panels =
         take(&space, memory, qs_max(qs_cpu_panel_vectors(program), qs_probe_size_of(angles)),
              sizeof(qs_amplitude));
-    /* The matrix comes last, so a workspace without one is a prefix of a workspace with one. */
-    const size_t dimension = schedule->matrix_end ? size : 0;
-    space.matrix.stride = dimension ? dimension + 1 : 0;
-    const size_t kept = VECTORS_PER_SUM * space.matrix.stride;
-    space.matrix.kets = take(&space, memory, kept, sizeof(qs_amplitude));
-    space.matrix.bras = take(&space, memory, kept, sizeof(qs_amplitude));
-    space.matrix.column_bras = take(&space, memory, 2 * dimension * dimension, sizeof(double));
-    space.matrix.forward = take(&space, memory, dimension * dimension, sizeof(matrix_entry));
-    space.matrix.inverse = take(&space, memory, dimension * dimension, sizeof(matrix_entry));
     return space;
 }
 

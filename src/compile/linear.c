@@ -215,7 +215,7 @@ static qs_status make_columns(builder *self) {
     QS_TRY(copy_global_phase(self, columns, false));
     QS_TRY(qs_draft_order(columns, self->err));
     QS_TRY(qs_draft_write(columns, self->err));
-    program->outputs_state = program->unnormalised = true;
+    program->outputs_state = true;
     return QS_OK;
 }
 

@@ -26,9 +26,9 @@ enum { QS_MIN_LINEAR_BITS = 2, QS_MAX_LINEAR_BITS = 10 };
 
 typedef struct qs_linear_form {
     /* Makes M, with a row for each column. Row j has the bits of j as its inputs, from the lowest,
-     * as the numbers 0 and 1. Its outputs 2i and 2i + 1 are the real and imaginary parts of
-     * M[i][j], so their cotangents are those of 2 * slope[i][j]. The program is `unnormalised`, and
-     * has a backward sweep just when slopes are wanted. It reads no weights that are per row. */
+     * as the numbers 0 and 1. Its final ket is column j, which must not be normalised, and its bra
+     * there is column j of the slopes. The program has a backward sweep just when slopes are
+     * wanted, and it reads no weights that are per row. */
     qs_program *columns;
     uint32_t n_columns;
     uint32_t start_bits; /* the bits of an index that may be 1 before M */

@@ -182,7 +182,6 @@ typedef struct qs_program {
      * expectation. */
     QS_ARRAY(qs_readout) readouts;
     bool outputs_state;
-    bool unnormalised; /* whether that state is output as it is, and not divided by its norm */
 
     /* This is NULL unless the mode asks for a linear form and the circuit has one. */
     struct qs_linear_form *linear;

@@ -1,33 +1,26 @@
 #include "cpu/plan_spy.h"
 
-#include "cpu/call.h"
 #include "support/call.h"
 #include "support/expect.h"
 #include "support/target.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef enum damage { NO_DAMAGE, EMPTY_WALK, WRONG_AXIS } damage;
 
-/* What the wrappers are to look for and do during one call, and what they have seen. */
+/* What the wrapper is to look for and do during one call, and what it has seen. */
 typedef struct spy {
     qs_gate_group_kind kind;
     unsigned axis;
     damage damage;
 
     size_t n_groups; /* of that kind and axis, with more than one op */
-    bool has_matrix, trains_matrix;
-    bool kept_a_ket;
-    size_t bytes_written; /* to the matrix's memory */
-    size_t state_bytes;   /* of one vector of rows */
 } spy;
 
 static spy current;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(qs_gate_groups_add) __real_qs_gate_groups_add, __wrap_qs_gate_groups_add;
-__typeof__(qs_cpu_narrow_run) __real_qs_cpu_narrow_run, __wrap_qs_cpu_narrow_run;
 
 qs_status __wrap_qs_gate_groups_add(qs_gate_groups *groups, qs_op_list ops, size_t first,
                                     qs_error *err) {
@@ -44,28 +37,6 @@ qs_status __wrap_qs_gate_groups_add(qs_gate_groups *groups, qs_op_list ops, size
             group->axis = group->axis == QS_AXIS_X ? QS_AXIS_Y : QS_AXIS_X;
     }
     return QS_OK;
-}
-
-/* The matrix's memory is the end of a thread's workspace. It begins with the kets that are kept as
- * they enter the matrix. */
-void __wrap_qs_cpu_narrow_run(qs_cpu_call *cpu_call) {
-    enum { UNWRITTEN = 0xA5 };
-    const qs_cpu_plan *plan = cpu_call->plan;
-    unsigned char *memory = (unsigned char *)qs_cpu_call_totals(cpu_call, 0) + plan->thread_bytes;
-    const size_t bytes = cpu_call->thread_bytes - plan->thread_bytes;
-    memset(memory, UNWRITTEN, bytes);
-    __real_qs_cpu_narrow_run(cpu_call);
-
-    size_t written = 0;
-    for (size_t i = 0; i < bytes; i++) {
-        written += memory[i] != UNWRITTEN;
-        current.kept_a_ket |= written && i < plan->body->amplitude_bytes;
-    }
-    current.bytes_written = qs_max(current.bytes_written, written);
-    current.state_bytes = (plan->body->lanes * plan->body->amplitude_bytes)
-                          << cpu_call->chunk->program->n_bits;
-    current.has_matrix = plan->schedule.matrix_end > plan->schedule.matrix_first;
-    current.trains_matrix = plan->schedule.trains_matrix;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -118,25 +89,5 @@ void expect_rotation_blocks(const sample *s, unsigned axis, bool factored) {
         expect(!t->isa || damage_shows(t, s, QS_ROTATION_BLOCK, axis, WRONG_AXIS) == factored,
                "%s, %s: the rotation blocks of axis %u are %s", s->model->name, t->name, axis,
                factored ? "not factored" : "factored");
-    }
-}
-
-void expect_dense_matrix(const sample *s, bool trained) {
-    const char *name = s->model->name;
-    FOR_EACH_TARGET(t) {
-        if (!t->isa)
-            continue;
-        spy forward = {.damage = NO_DAMAGE}, both = forward;
-        call_free(spied_call(t, s, NO_GRADS, &forward));
-        call_free(spied_call(t, s, BOTH_GRADS, &both));
-        expect(forward.has_matrix && both.has_matrix, "%s, %s: the plan has no matrix", name,
-               t->name);
-        expect(both.trains_matrix == trained, "%s, %s: the matrix is %s", name, t->name,
-               trained ? "not trained" : "trained");
-        expect(forward.kept_a_ket && both.kept_a_ket,
-               "%s, %s: the forward sweep does not use the matrix", name, t->name);
-        /* The backward sweep keeps a bra for each of several vectors of rows. */
-        expect(both.bytes_written > forward.bytes_written + both.state_bytes,
-               "%s, %s: the backward sweep does not use the matrix", name, t->name);
     }
 }

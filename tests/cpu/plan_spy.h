@@ -1,7 +1,7 @@
 /* Shows whether a call on the CPU really takes a shortcut, which its results alone cannot show.
  *
- * The linker sends two of the library's inner functions here, so a test that uses this links
- * qshard_core and wraps qs_gate_groups_add and qs_cpu_narrow_run. Each check below makes its own
+ * The linker sends one of the library's inner functions here, so a test that uses this links
+ * qshard_core and wraps qs_gate_groups_add. Each check below makes its own
  * calls with both gradients, on one thread and with every instruction set of this processor. It
  * also compares their results with the oracle's. */
 #ifndef TESTS_CPU_PLAN_SPY_H
@@ -18,10 +18,5 @@ void expect_gate_groups(const sample *s, qs_gate_group_kind kind, unsigned axis)
  * `factored` is false, none. Only the factored form reads a block's axis, so a wrong axis in the
  * plan changes the results of that form alone. */
 void expect_rotation_blocks(const sample *s, unsigned axis, bool factored);
-
-/* The plan has a dense matrix, with trained ops if `trained`, and the call takes its rows through
- * that matrix: it writes to the matrix's part of the workspace, and writes more there when it runs
- * a backward sweep. */
-void expect_dense_matrix(const sample *s, bool trained);
 
 #endif

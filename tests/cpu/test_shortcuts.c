@@ -1,5 +1,5 @@
 /* Circuits on which a device can do less work than one loop over the state for each gate: by
- * rotation blocks, phase tables, a dense matrix, or leaving out the gates that no output depends
+ * rotation blocks, phase tables, or leaving out the gates that no output depends
  * on. Each case compares every device with the oracle, and shows that the CPU does take the
  * shortcut. */
 #include "compile/compile.h"
@@ -9,10 +9,6 @@
 #include "support/stock.h"
 
 #include <math.h>
-
-/* These rows are enough for each of many threads to gain from a dense matrix, and they do not fill
- * a whole number of vectors. */
-enum { MANY_ROWS = 4133 };
 
 /* The oracle's time grows with the parameters, so the gates use a few of them in turn. */
 typedef struct pool {
@@ -148,66 +144,6 @@ TEST(deep_layers_among_controlled_gates) {
     check_and_free(both);
 }
 
-typedef enum surroundings {
-    ANGLES_BEFORE,
-    AMPLITUDES_BEFORE,
-    PER_ROW_GATES_AFTER,
-    CONSTANT_GATES,
-    N_SURROUNDINGS
-} surroundings;
-
-static model *many_shared_gates(unsigned n_wires, surroundings around) {
-    model *m = model_new(n_wires, "many shared gates on %u wires, case %d", n_wires, around);
-    pool inputs = pool_of(m, INPUT), weights = pool_of(m, WEIGHT), shared = weights;
-    if (around == AMPLITUDES_BEFORE) {
-        const angle real[] = {model_constant(m, 2), draw(&inputs), draw(&inputs)};
-        model_amplitudes(m, real, inputs.angles + 2, COUNT(real), wire_range(0, n_wires));
-    } else {
-        add_layer(m, WORDS("rx"), &inputs);
-    }
-    for (size_t i = 0; around == CONSTANT_GATES && i < COUNT(shared.angles); i++)
-        shared.angles[i] = model_constant(m, 0.7 + (double)i);
-    for (unsigned layer = 0; layer < 6; layer++) {
-        add_ring(m, layer % 3 == 1 ? "crx" : "cx", layer, &shared);
-        add_layer(m, WORDS("ry", "rz"), &shared);
-    }
-    if (around >= PER_ROW_GATES_AFTER) {
-        add_ring(m, "cry", 0, &inputs);
-        add_layer(m, WORDS("rx"), &weights);
-    }
-    return m;
-}
-
-static void check_dense_matrix(samples both, bool trained) {
-    for (size_t p = 0; p < COUNT(both.of); p++)
-        expect_dense_matrix(both.of[p], trained);
-    check_and_free(both);
-}
-
-TEST(many_rows_through_many_shared_gates) {
-    for (unsigned n_wires = 2; n_wires <= 5; n_wires++)
-        for (surroundings around = 0; around < N_SURROUNDINGS; around++)
-            check_dense_matrix(probed_samples(many_shared_gates(n_wires, around),
-                                              (shape){.rows = MANY_ROWS, .period = 3}),
-                               around != CONSTANT_GATES);
-}
-
-TEST(many_rows_through_trained_dense_ops) {
-    model *m = model_new(4, "dense ops within the matrix");
-    pool inputs = pool_of(m, INPUT);
-    add_layer(m, WORDS("ry"), &inputs);
-    model_drawn_matrix(m, 2, WEIGHT, (step){.wires = {3, 0}});
-    model_couple(m, "cx", 0, 1);
-    model_drawn_matrix(m, 4, WEIGHT, (step){.wires = {2, 0, 3, 1}, .inverse = true});
-    check_dense_matrix(probed_samples(m, (shape){.rows = MANY_ROWS, .period = 3}), true);
-}
-
-TEST(the_state_after_many_shared_gates_keeps_its_phase) {
-    model *m = many_shared_gates(3, ANGLES_BEFORE);
-    model_state(m);
-    check_dense_matrix(samples_of(m, (shape){.rows = MANY_ROWS, .period = 3}), true);
-}
-
 /* Its output is a Pauli string or, for NULL, the probabilities of two wires. */
 static model *shallow_circuit(const char *coupling, const char *output, bool ends_with_rz) {
     model *m =
@@ -272,9 +208,6 @@ int main(void) {
         cmocka_unit_test(layers_of_whole_quarter_turns),
         cmocka_unit_test(a_phase_for_every_pair_of_wires),
         cmocka_unit_test(deep_layers_among_controlled_gates),
-        cmocka_unit_test(many_rows_through_many_shared_gates),
-        cmocka_unit_test(many_rows_through_trained_dense_ops),
-        cmocka_unit_test(the_state_after_many_shared_gates_keeps_its_phase),
         cmocka_unit_test(one_output_of_a_shallow_circuit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

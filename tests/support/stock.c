@@ -187,10 +187,12 @@ model *stock_laborious(void) {
     enum { WIRES = 8, LAYERS = 60 };
     model *m = model_new(WIRES, "a laborious circuit");
     rng r = {1};
-    model_rotate(m, "rx", model_input(m), 0);
+    const angle input = model_input(m);
     model_rotate(m, "ry", model_weight(m), 1);
     for (unsigned layer = 0; layer < LAYERS; layer++) {
         turn_every_wire(m, &r);
+        /* Without this, all layers would be one matrix for all rows. */
+        model_rotate(m, "rx", input, layer % WIRES);
         for (unsigned wire = 0; wire < WIRES; wire++)
             model_couple(m, "cx", wire, (wire + 1) % WIRES);
     }
