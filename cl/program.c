@@ -134,7 +134,8 @@ static void store_cached(const build_request *request, cl_program program) {
 static const char *register_limit(qs_gpu_module module) {
     if (module.real)
         return " -cl-nv-maxrregcount=64";
-    return module.stored && module.precision == QS_FLOAT32 ? " -cl-nv-maxrregcount=128" : "";
+    const bool has_many = !module.shortcuts && module.register_bits == QS_GPU_MANY_REGISTER_BITS;
+    return has_many && module.precision == QS_FLOAT32 ? " -cl-nv-maxrregcount=128" : "";
 }
 
 qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,

@@ -1,6 +1,7 @@
 #include "cuda/part_launch.h"
 
 #include "cuda/graph_cache.h"
+#include "gpu/runtime/launcher.h"
 
 qs_status qs_cuda_part_record(const qs_cuda_part *self, qs_cuda_event event, qs_error *err) {
     return QS_CUDA_CALL_IN(self->stream_state->queue->context, err, cuEventRecord,
@@ -80,6 +81,7 @@ static qs_status run_chunk(const qs_cuda_part *self, const qs_slice *chunk, uint
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
         buffers[role].address =
             self->on_source ? (uintptr_t)arrays.data[role] : copies + arrays.offsets[role];
+    buffers[QS_KEPT_STATES].address = self->on_source ? (uintptr_t)chunk->kept.data : 0;
     if (self->weight_bytes)
         buffers[QS_WEIGHT_GRADS].address = sum;
     buffers[QS_SCRATCH].address =
@@ -101,9 +103,23 @@ static qs_status run_chunk(const qs_cuda_part *self, const qs_slice *chunk, uint
     return QS_OK;
 }
 
+/* Only the source part keeps states, but it clears the tags of all the call's rows. */
+static qs_status clear_tags(const qs_cuda_part *self, qs_error *err) {
+    const qs_program *program = self->assigned->slice.program;
+    if (!self->on_source || !self->call->kept.data || qs_program_has_backward(program))
+        return QS_OK;
+    borrowed_slot borrowed;
+    borrow_slot(self, &borrowed);
+    borrowed.slot.buffers[QS_KEPT_STATES].address = (uintptr_t)self->call->kept.data;
+    const qs_tag_arguments args = {(unsigned)self->call->rows, program->n_bits};
+    const qs_launcher to = {&borrowed.slot, &self->plan->code, err};
+    return QS_LAUNCH_ITEMS(&to, QS_KERNEL_CLEAR_TAGS, self->call->rows, &args);
+}
+
 qs_status qs_cuda_part_run(const qs_cuda_part *self, uint64_t sum, qs_error *err) {
     const qs_slice *slice = &self->assigned->slice;
     const bool timed = self->call->timed && slice->rows && !self->stream_state->timed_rows;
+    QS_TRY(clear_tags(self, err));
     if (timed)
         QS_TRY(qs_cuda_part_record(self, QS_EVENT_BEGIN, err));
     for (size_t first = 0; first < slice->rows; first += self->chunk_rows) {

@@ -29,7 +29,10 @@ enum {
     QS_DO_EXCHANGE,
     QS_DO_FLUSH, /* adds the pending overlaps to the work-group's accumulators */
     QS_DO_NOTHING,
-    QS_DO_DENSE = 16, /* plus 2^a + 2^b: a dense op on register bits a and b */
+    /* Only narrow circuits with four register bits have the next two. */
+    QS_DO_PER_ROW_BLOCK, /* a rotation block of per-row rotations; see kernels/per_row_blocks.cl */
+    QS_DO_SIGNS,         /* consecutive sign flips */
+    QS_DO_DENSE = 16,    /* plus 2^a + 2^b: a dense op on register bits a and b */
     QS_DO_MASK = 0xff
 };
 
@@ -62,12 +65,16 @@ enum { QS_QUAD_BITS = 2, QS_QUAD_QUATERNIONS = 8, QS_QUAD_OVERLAPS = 11 };
  *     rotation, phase   of the quaternion      qs_gpu_condition[count]    the Z mask
  *     dense             its first quaternion   qs_gpu_condition[count]    offset of a qs_quad_op
  *     block             of the block           the Z masks, if wide
+ *     per-row block                            the quaternions' numbers   the trained bits
+ *     signs                                    unsigned[members]
  *     exchange                                 qs_exchange
  *     flush                                    unsigned[count]
  *
  * The Z masks are on places, and only wide circuits read them. A block has them
  * as qs_register_masks. A flush adds pending entry i to the accumulators 3 * list[i] + axis, and
- * skips the entry if list[i] is QS_NONE. */
+ * skips the entry if list[i] is QS_NONE. A per-row block has a qs_register_masks of numbers, with
+ * QS_NONE for a register bit without a rotation. Signs negate register j of member m where bit j of
+ * list[m] is set. */
 typedef struct __attribute__((aligned(16))) qs_instruction {
     unsigned code, number, list, detail;
 } qs_instruction;

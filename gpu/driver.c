@@ -12,6 +12,7 @@ const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
     [QS_KERNEL_ROW_GRADS] = "qs_row_grads",
     [QS_KERNEL_WEIGHT_SUMS] = "qs_weight_sums",
     [QS_KERNEL_ACCUMULATE] = "qs_accumulate",
+    [QS_KERNEL_CLEAR_TAGS] = "qs_clear_tags",
     [QS_KERNEL_PEAK_RATE] = "qs_peak_rate",
     [QS_KERNEL_FACTOR] = "qs_factor",
     [QS_KERNEL_NORMALISE] = "qs_normalise",

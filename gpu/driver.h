@@ -62,6 +62,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_ROW_GRADS,   /* gradients of inputs and per-row weights */
     QS_KERNEL_WEIGHT_SUMS, /* gradients of shared weights */
     QS_KERNEL_ACCUMULATE,  /* adds those over chunks and GPUs */
+    QS_KERNEL_CLEAR_TAGS,  /* marks all kept states as missing */
     QS_KERNEL_PEAK_RATE,
     /* Modules with QS_GPU_FEW_REGISTER_BITS lack this kernel and the later ones. */
     QS_KERNEL_FACTOR, /* the diagonals and shears of rotation blocks */
@@ -118,7 +119,7 @@ static inline unsigned qs_gpu_kernels_end(qs_gpu_module module) {
 extern const char *const qs_gpu_kernel_names[QS_GPU_KERNELS];
 
 /* Every kernel takes this many buffers and then one struct by value. */
-enum { QS_GPU_BUFFERS = 8 };
+enum { QS_GPU_BUFFERS = 9 };
 
 enum { QS_GPU_MIN_GROUP_BITS = 5, QS_GPU_MAX_GROUP_BITS = 8 };
 enum { QS_GPU_GROUP_SIZES = QS_GPU_MAX_GROUP_BITS - QS_GPU_MIN_GROUP_BITS + 1 };

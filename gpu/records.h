@@ -70,7 +70,10 @@ enum {
     QS_PASS_BUILDS_KET = 2, /* the pass builds the product state, and does not load the ket */
     QS_PASS_LOADS_BRA = 4,
     QS_PASS_STORES_KET = 8,
-    QS_PASS_STORES_BRA = 16
+    QS_PASS_STORES_BRA = 16,
+    /* The runtime adds these in a call with kept states (kernels/kept.cl). */
+    QS_PASS_KEEPS = 1 << 8,  /* it writes the final ket there */
+    QS_PASS_RESUMES = 1 << 9 /* it reads the final ket there, for the rows that have one */
 };
 
 /* What one launch of qs_forward or qs_adjoint does. */
@@ -118,6 +121,7 @@ typedef struct qs_sweep_arguments {
     /* Arrays in the constant data. The first is indexed by term, and the others by
      * expectation. */
     unsigned terms, expectation_offsets, columns;
+    unsigned kept_tag; /* in the constant data: the 64-bit tag of device/kept.h */
     unsigned n_outputs, n_expectations;
     unsigned team_bits;
     unsigned span_bits; /* a span of this many bits adds up one part of a row's sum */
@@ -240,6 +244,11 @@ typedef struct qs_accumulate_arguments {
     unsigned n_weights, count;
     unsigned has_sum, has_remainder; /* if 0, the value or the correction is taken to be zero */
 } qs_accumulate_arguments;
+
+/* The rows of the kept states, each of which has a ket of n_bits bits. */
+typedef struct qs_tag_arguments {
+    unsigned rows, n_bits;
+} qs_tag_arguments;
 
 typedef struct qs_peak_rate_arguments {
     unsigned repeats;

@@ -74,6 +74,7 @@ target_sources(test_shortcuts PRIVATE cpu/plan_spy.c)
 add_cmocka_test(plans qshard_core WRAP qs_cpu_narrow_run qs_cpu_wide_run)
 add_cmocka_test(term_groups qshard_core)
 add_cmocka_test(real qshard_core)
+add_cmocka_test(per_row_blocks qshard_core)
 add_cmocka_test(table_numbers qshard_cli_parts)
 
 # The public API, through the shared library.

@@ -21,6 +21,14 @@ static void print_block(const encoded *self, unsigned number) {
             printf(" %u", quaternions[bit]);
 }
 
+static void print_per_row_block(const encoded *self, qs_instruction instruction) {
+    const uint32_t *quaternions = self->constants.items + instruction.list;
+    printf("rotation block of per-row quaternions");
+    for (unsigned bit = 0; bit < QS_GPU_MANY_REGISTER_BITS; bit++)
+        if (quaternions[bit] != QS_NONE)
+            printf(" %u", quaternions[bit]);
+}
+
 static void print_op(qs_instruction instruction) {
     const unsigned action = instruction.code & QS_DO_MASK;
     const char *kind = instruction.code & QS_IS_PER_ROW ? "per-row" : "shared";
@@ -54,6 +62,10 @@ static void print_instruction(const encoded *self, qs_instruction instruction) {
             printf(", under %u condition%s", count, count == 1 ? "" : "s");
     } else if (action == QS_DO_BLOCK) {
         print_block(self, instruction.number);
+    } else if (action == QS_DO_PER_ROW_BLOCK) {
+        print_per_row_block(self, instruction);
+    } else if (action == QS_DO_SIGNS) {
+        printf("flip signs");
     } else if (action == QS_DO_FLUSH) {
         printf("flush %u pending overlaps", count);
     } else {

@@ -1,14 +1,14 @@
 /* A sweep is written stage by stage, with an exchange before each stage but the first. Within a
- * stage, three or four consecutive ops become a rotation block if they can. A flush is written
+ * stage, each group of ops (grouping.h) becomes one instruction. A flush is written
  * whenever the pending overlaps have no room for the next instruction's, and at the end. */
 #include "gpu/encode/emitter.h"
 
-#include <stdlib.h>
+#include "gpu/encode/grouping.h"
 
-enum {
-    BLOCK_SIZE = QS_GPU_MANY_REGISTER_BITS,
-    LEAST_BLOCK = 3 /* a rotation block costs as much as two single rotations */
-};
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_SIZE = QS_GPU_MANY_REGISTER_BITS };
 
 static qs_instruction op_instruction(const qs_op *op, unsigned action) {
     return (qs_instruction){.code = action | (op->per_row ? QS_IS_PER_ROW : 0),
@@ -142,29 +142,6 @@ static qs_status add_op(qs_gpu_emitter *self, const qs_pass *pass, qs_placed_op 
     return qs_array_push(&self->instructions, self->err, instruction);
 }
 
-static bool can_join_block(const qs_op *op) {
-    switch (op->kind) {
-    case QS_OP_ROTATION:
-        return !op->n_conditions && !op->per_row;
-    case QS_OP_PHASE:
-    case QS_OP_DENSE:
-        break;
-    }
-    return false;
-}
-
-/* The number of ops, from the first, that could form one rotation block. */
-static size_t count_block(const qs_gpu_emitter *self, const qs_pass *pass, const qs_placed_op *ops,
-                          size_t most) {
-    size_t count = 0;
-    for (uint32_t used = 0; count < most; used |= 1U << ops[count++].register_bit) {
-        const qs_op *op = local_op(self, pass, ops[count]);
-        if (!can_join_block(op) || used >> ops[count].register_bit & 1)
-            break;
-    }
-    return count;
-}
-
 /* A backward sweep undoes the whole block if it must undo any of the ops. Undoing the others
  * changes none of the overlaps that are taken later. */
 static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_placed_op *ops,
@@ -189,12 +166,68 @@ static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_p
     return qs_array_push(&self->instructions, self->err, block);
 }
 
+static qs_status add_per_row_block(qs_gpu_emitter *self, const qs_pass *pass,
+                                   const qs_placed_op *ops, size_t count) {
+    qs_instruction block = {.code = QS_DO_PER_ROW_BLOCK};
+    qs_register_masks numbers = {{QS_NONE, QS_NONE, QS_NONE, QS_NONE}};
+    for (const qs_placed_op *placed = ops; placed < ops + count; placed++) {
+        const qs_op *op = whole_op(self, pass, *placed);
+        numbers.of_bit[placed->register_bit] = op->quaternion;
+        block.detail |= (unsigned)op->trained << placed->register_bit;
+        block.code |= flags_of(pass, op);
+    }
+    QS_TRY(qs_gpu_add_bytes(self->constants, &numbers, sizeof numbers, &block.list, self->err));
+    return qs_array_push(&self->instructions, self->err, block);
+}
+
+static qs_status add_signs(qs_gpu_emitter *self, const qs_pass *pass, const qs_placed_op *ops,
+                           size_t count) {
+    const qs_gpu_shape shape = self->code->shape;
+    const uint32_t members = 1U << shape.team_bits, registers = 1U << shape.register_bits;
+    uint32_t negated[1 << QS_GPU_MAX_GROUP_BITS] = {0}, active[1 << QS_GPU_MAX_GROUP_BITS];
+    for (const qs_placed_op *placed = ops; placed < ops + count; placed++) {
+        const qs_op *op = local_op(self, pass, *placed);
+        memset(active, 0xff, members * sizeof *active);
+        for (uint32_t c = op->first_condition; c < op->first_condition + op->n_conditions; c++) {
+            const qs_condition condition = self->tiling->conditions.items[c];
+            const uint32_t mask = qs_layout_mask(&self->layout, condition.mask);
+            uint32_t holds = 0;
+            for (uint32_t j = 0; j < registers; j++)
+                holds |= (uint32_t)(qs_dot(mask, j) == condition.value) << j;
+            for (uint32_t m = 0; m < members; m++)
+                active[m] &= qs_dot(mask >> shape.register_bits, m) ? ~holds : holds;
+        }
+        for (uint32_t m = 0; m < members; m++)
+            negated[m] ^= active[m];
+    }
+    qs_instruction signs = {.code = QS_DO_SIGNS};
+    QS_TRY(qs_gpu_add_bytes(self->constants, negated, members * sizeof *negated, &signs.list,
+                            self->err));
+    return qs_array_push(&self->instructions, self->err, signs);
+}
+
+static qs_status add_group(qs_gpu_emitter *self, const qs_pass *pass, const qs_placed_op *ops,
+                           qs_gpu_group group) {
+    switch (group.kind) {
+    case QS_GROUP_OF_ONE:
+        return add_op(self, pass, *ops);
+    case QS_GROUP_BLOCK:
+        return add_block(self, pass, ops, group.count);
+    case QS_GROUP_PER_ROW_BLOCK:
+        return add_per_row_block(self, pass, ops, group.count);
+    case QS_GROUP_SIGNS:
+        return add_signs(self, pass, ops, group.count);
+    }
+    __builtin_unreachable();
+}
+
 static qs_status add_stage(qs_gpu_emitter *self, const qs_pass *pass, size_t next, size_t end) {
     while (next < end) {
         const qs_placed_op *ops = self->schedule.ops.items + next;
-        const size_t count = count_block(self, pass, ops, end - next);
-        QS_TRY(count < LEAST_BLOCK ? add_op(self, pass, *ops) : add_block(self, pass, ops, count));
-        next += count < LEAST_BLOCK ? 1 : count;
+        const qs_gpu_group group =
+            qs_gpu_first_group(self->code, qs_pass_ops(self->tiling, pass), ops, end - next);
+        QS_TRY(add_group(self, pass, ops, group));
+        next += group.count;
     }
     return QS_OK;
 }
@@ -234,12 +267,21 @@ qs_status qs_gpu_emit_schedule(qs_gpu_emitter *self, const qs_pass *pass, bool k
 qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool restores_layout,
                             qs_bytecode *out) {
     qs_schedule *schedule = &self->schedule;
-    QS_TRY(qs_schedule_ops(qs_pass_ops(self->tiling, pass), self->code->shape.register_bits,
-                           &self->layout, schedule, self->err));
+    QS_TRY(qs_gpu_schedule_narrow(self->code, qs_pass_ops(self->tiling, pass), &self->layout,
+                                  schedule, self->err));
     if (restores_layout && schedule->stages.count > 1)
         QS_TRY(qs_array_push(&schedule->stages, self->err,
                              (qs_stage){.layout = self->layout, .end = schedule->ops.count}));
     return qs_gpu_emit_schedule(self, pass, restores_layout, out);
+}
+
+qs_status qs_gpu_emit_kept_tag(qs_gpu_emitter *self, const uint32_t *order, size_t count) {
+    qs_gpu_code *code = self->code;
+    uint32_t words[QS_MAX_WIRES + 2] = {qs_gpu_module_index(code->module), code->shape.team_bits};
+    memcpy(words + 2, order, count * sizeof *order);
+    const uint64_t tag = qs_kept_tag(code->program, words, QS_COUNT(words));
+    code->final_ket_pass = code->passes.count;
+    return qs_gpu_add_bytes(self->constants, &tag, sizeof tag, &code->sweep.kept_tag, self->err);
 }
 
 void qs_gpu_emitter_free(qs_gpu_emitter *self) {

@@ -38,6 +38,10 @@ qs_status qs_gpu_emit_sweep(qs_gpu_emitter *self, const qs_pass *pass, bool rest
 qs_status qs_gpu_emit_schedule(qs_gpu_emitter *self, const qs_pass *pass, bool keeps_states,
                                qs_bytecode *out);
 
+/* Records that the next launch holds the final ket, whose order `count` words describe, and writes
+ * the tag for keeping that ket. */
+qs_status qs_gpu_emit_kept_tag(qs_gpu_emitter *self, const uint32_t *order, size_t count);
+
 void qs_gpu_emitter_free(qs_gpu_emitter *self);
 
 #endif

@@ -52,6 +52,7 @@ typedef struct qs_gpu_code {
     qs_readout_arguments readout;
     QS_ARRAY(qs_gpu_pass) passes; /* there is only one unless states are stored */
     size_t first_backward;        /* the readouts' kernels run before this pass */
+    size_t final_ket_pass;        /* the pass that writes or reads kept states */
 } qs_gpu_code;
 
 /* `code` and `constants` must be all zero, except for code->capped. Work-groups have 2^group_bits

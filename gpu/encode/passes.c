@@ -33,6 +33,7 @@ static qs_status add_narrow(encoder *self) {
     qs_gpu_pass all = {.kernel = qs_program_has_backward(self->program) ? QS_KERNEL_ADJOINT
                                                                         : QS_KERNEL_FORWARD};
     QS_TRY(qs_gpu_emit_sweep(&self->emitter, &passes[QS_FORWARD], false, &all.arguments.forward));
+    QS_TRY(qs_gpu_emit_kept_tag(&self->emitter, self->emitter.layout.x_mask, QS_NARROW_BITS));
     QS_TRY(qs_gpu_add_terms(&self->terms, &passes[QS_MEASURE], &all.arguments));
     QS_TRY(qs_gpu_emit_sweep(&self->emitter, &passes[QS_BACKWARD], false, &all.arguments.backward));
     return qs_array_push(&self->code->passes, self->err, all);
@@ -63,6 +64,7 @@ static qs_status add_stored_forward(encoder *self, const qs_pass *measuring, qs_
     if (last->untiled)
         QS_TRY(qs_gpu_emit_sweep(&self->emitter, &(qs_pass){.kind = QS_FORWARD}, true,
                                  &args->forward));
+    QS_TRY(qs_gpu_emit_kept_tag(&self->emitter, self->emitter.layout.x_mask, QS_NARROW_BITS));
     QS_TRY(qs_gpu_add_terms(&self->terms, measuring, args));
     return qs_array_push(&self->code->passes, self->err, *launch);
 }

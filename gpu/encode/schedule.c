@@ -43,6 +43,7 @@ typedef struct scheduler {
     /* The lowest `n_taken` register bits already have their masks in the current stage. */
     unsigned register_bits, n_taken;
     qs_layout layout;
+    bool has_refused; /* whether an op has to wait for a later stage */
 } scheduler;
 
 /* Returns the register bit that has a target's masks, or gives the target a free one. Returns
@@ -87,6 +88,7 @@ static bool take(void *context, uint32_t index) {
         taken = placed.register_bit != QS_NONE;
         break;
     case QS_OP_PHASE: /* it mixes no amplitudes, so it runs in any layout */
+        taken = !(self->has_refused && self->schedule && self->schedule->delays_phases);
         break;
     case QS_OP_DENSE:
         taken = place_dense(self, op, &placed);
@@ -94,13 +96,18 @@ static bool take(void *context, uint32_t index) {
     }
     if (taken && self->schedule)
         self->schedule->ops.items[self->schedule->ops.count++] = placed;
+    self->has_refused |= !taken;
     return taken;
 }
 
 qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err) {
-    scheduler self = {list, schedule, register_bits, first ? register_bits : 0,
-                      first ? *first : qs_layout_plain()};
+    scheduler self = {list,
+                      schedule,
+                      register_bits,
+                      first ? register_bits : 0,
+                      first ? *first : qs_layout_plain(),
+                      false};
     qs_picker picker = {.list = list};
     schedule->ops.count = schedule->stages.count = 0;
     QS_TRY(qs_array_reserve(&schedule->ops, list.count, err));
@@ -109,13 +116,14 @@ qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layo
         QS_TRY(qs_array_push(&schedule->stages, err,
                              (qs_stage){self.layout, schedule->ops.count, self.n_taken}));
         self.n_taken = 0;
+        self.has_refused = false;
         self.layout = qs_layout_plain();
     } while (picker.n_waiting);
     return QS_OK;
 }
 
 qs_stage qs_first_stage(qs_op_list list, unsigned register_bits) {
-    scheduler self = {list, NULL, register_bits, 0, qs_layout_plain()};
+    scheduler self = {list, NULL, register_bits, 0, qs_layout_plain(), false};
     qs_picker picker = {.list = list};
     qs_picker_round(&picker, take, &self);
     return (qs_stage){.layout = self.layout, .n_taken = self.n_taken};

@@ -43,6 +43,9 @@ typedef struct qs_stage {
 typedef struct qs_schedule {
     QS_ARRAY(qs_placed_op) ops;
     QS_ARRAY(qs_stage) stages;
+    /* Set by the caller. If true, a phase waits for all earlier ops, even those that it commutes
+     * with. A layer of phases then stays together, and so do the layers of rotations around it. */
+    bool delays_phases;
 } qs_schedule;
 
 /* Replaces the contents of `schedule`, which the caller frees even after a failure. Unless `first`

@@ -180,6 +180,8 @@ static qs_status add_launch(wide_encoder *self, const qs_pass *pass, unsigned fl
                           .arguments = self->idle};
     qs_pass_arguments *args = &launch.arguments;
     args->flags = flags;
+    if (pass->kind != QS_FORWARD && !self->code->final_ket_pass)
+        QS_TRY(qs_gpu_emit_kept_tag(self->emitter, self->addresses->index_at, QS_MAX_WIRES));
     QS_TRY(add_stages(self, pass, args));
     if (measures_too(self, pass))
         QS_TRY(qs_gpu_add_terms(self->terms, pass - 1, args));

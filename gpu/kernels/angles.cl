@@ -1,6 +1,6 @@
 /* The kernels that run an angle program, shared or per-row: two for the prepare part of a call, and
  * three for the finish part. kernel/angle_math.h has the arithmetic. Neighbouring work-items take
- * neighbouring rows, except in qs_row_grads. */
+ * neighbouring rows. */
 
 /* A quaternion in the scratch, aligned so that it loads in 16-byte accesses. */
 typedef struct __attribute__((aligned(16))) stored_quaternion {
@@ -29,6 +29,22 @@ QS_INLINE qs_angles_view view_row(QS_GLOBAL const unsigned *constants, QS_GLOBAL
 
 #define VIEW_ROW(row) view_row(constants, inputs, weights, scratch, args, row)
 
+/* One of the things, such as quaternions, that each row has. */
+typedef struct row_item {
+    unsigned row, number;
+} row_item;
+
+/* Deals `count` things of each row to the work-items, for `band` rows at a time: first thing 0 of
+ * those rows, then thing 1, and so on. The scratch has the rows side by side and the call's arrays
+ * have the things side by side, so a work-group uses whole cache lines of both. */
+QS_INLINE row_item find_row_item(unsigned item, unsigned rows, unsigned count, unsigned band) {
+    const unsigned first = item / band / count * band, rest = item - first * count;
+    const unsigned left = rows - first;
+    const unsigned number = left >= band ? rest / band : rest / left;
+    const row_item found = {first + rest - number * min(left, band), number};
+    return found;
+}
+
 /* Returns the sum of sums[index * parts + part] over all parts. */
 QS_INLINE real add_parts(QS_GLOBAL const real *sums, unsigned index, unsigned parts) {
     real sum = 0;
@@ -47,28 +63,29 @@ QS_ENTRY void qs_evaluate(QS_BUFFERS, qs_angles_arguments args) {
 
 /* One work-item computes one quaternion of one row. */
 QS_ENTRY void qs_prepare(QS_BUFFERS, qs_angles_arguments args) {
-    const unsigned number = GLOBAL_ITEM / args.rows;
-    if (number >= args.n_quaternions)
+    if (GLOBAL_ITEM >= args.rows * args.n_quaternions)
         return;
-    const qs_angles_view angles = VIEW_ROW(GLOBAL_ITEM % args.rows);
+    const row_item own = find_row_item(GLOBAL_ITEM, args.rows, args.n_quaternions, 32);
+    const qs_angles_view angles = VIEW_ROW(own.row);
     stored_quaternion stored;
-    stored.u = qs_angles_prepare(&angles, number);
-    ((QS_GLOBAL stored_quaternion *)(scratch + args.quaternions))[GLOBAL_ITEM] = stored;
+    stored.u = qs_angles_prepare(&angles, own.number);
+    ((QS_GLOBAL stored_quaternion *)(scratch +
+                                     args.quaternions))[own.number * args.rows + own.row] = stored;
 }
 
 /* Turns generator overlaps into edges, with one work-item for each trained quaternion of each
  * row. */
 QS_ENTRY void qs_finish(QS_BUFFERS, qs_angles_arguments args) {
-    const unsigned number = GLOBAL_ITEM / args.rows, row = GLOBAL_ITEM % args.rows;
-    if (number >= args.n_trained)
+    if (GLOBAL_ITEM >= args.rows * args.n_trained)
         return;
-    const qs_angles_view angles = VIEW_ROW(row);
-    const unsigned first = QS_AXES * number * args.rows + row;
+    const row_item own = find_row_item(GLOBAL_ITEM, args.rows, args.n_trained, 32);
+    const qs_angles_view angles = VIEW_ROW(own.row);
+    const unsigned first = QS_AXES * own.number * args.rows + own.row;
     qs_overlaps overlaps;
     overlaps.x = add_parts(scratch + args.overlaps, first, args.parts);
     overlaps.y = add_parts(scratch + args.overlaps, first + args.rows, args.parts);
     overlaps.z = add_parts(scratch + args.overlaps, first + 2 * args.rows, args.parts);
-    qs_angles_finish(&angles, number, overlaps);
+    qs_angles_finish(&angles, own.number, overlaps);
 }
 
 /* Takes the gradients back through the nodes, with one work-item for each row. */
@@ -79,13 +96,12 @@ QS_ENTRY void qs_unwind(QS_BUFFERS, qs_angles_arguments args) {
     qs_angles_unwind(&angles);
 }
 
-/* One work-item writes the gradient of one input or per-row weight. Neighbouring work-items write
- * neighbouring elements. */
+/* One work-item writes the gradient of one input or per-row weight. */
 QS_ENTRY void qs_row_grads(QS_BUFFERS, qs_angles_arguments args) {
-    const unsigned row = GLOBAL_ITEM / args.n_sources;
-    const unsigned source = args.first_source + GLOBAL_ITEM % args.n_sources;
-    if (row >= args.rows)
+    if (GLOBAL_ITEM >= args.rows * args.n_sources)
         return;
+    const row_item own = find_row_item(GLOBAL_ITEM, args.rows, args.n_sources, 8);
+    const unsigned row = own.row, source = args.first_source + own.number;
     const qs_angles_view angles = VIEW_ROW(row);
     const real gradient = qs_angles_gradient(&angles, source);
     if (source < args.n_inputs)

@@ -38,11 +38,11 @@ typedef ulong qs_uint64;
 #endif
 #endif
 
-/* Left to itself, NVIDIA's compiler gives the backward sweep over stored states so many registers
- * that a multiprocessor holds one work-group, not two, and likewise too many over real states. CUDA
- * limits the registers by launch bounds. OpenCL limits them by a build option, which applies only
- * to kernels that do not fix the size of their work-group. */
-#if !(QS_NVIDIA && (QS_STORED || QS_REAL) && !QS_DOUBLE)
+/* Left to itself, NVIDIA's compiler gives the backward sweep so many registers that a
+ * multiprocessor holds one work-group, not two, and likewise too many over real states. CUDA limits
+ * the registers by launch bounds. OpenCL limits them by a build option, which applies only to
+ * kernels that do not fix the size of their work-group. */
+#if !(QS_NVIDIA && QS_REGISTER_BITS == 4 && !QS_DOUBLE)
 #define QS_ADJOINT_ENTRY QS_ENTRY
 #elif defined(__CUDACC__)
 #define QS_ADJOINT_ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE, QS_REAL ? 4 : 2)
@@ -96,7 +96,7 @@ typedef QS_GLOBAL real *qs_cells;
     QS_GLOBAL const real *__restrict inputs, QS_GLOBAL const real *__restrict weights,             \
         QS_GLOBAL const real *__restrict cotangents, QS_GLOBAL real *outputs,                      \
         QS_GLOBAL real *input_grads, QS_GLOBAL real *weight_grads, QS_GLOBAL real *scratch,        \
-        QS_GLOBAL const unsigned *__restrict constants
+        QS_GLOBAL const unsigned *__restrict constants, QS_GLOBAL real *kept
 
 /* The array of `type` at an offset in the constant data. */
 #define CONSTANTS(type, constants, offset) ((QS_GLOBAL const type *)((constants) + (offset)))
@@ -116,6 +116,16 @@ typedef QS_GLOBAL real *qs_cells;
  * shuffles. */
 QS_INLINE void warp_barrier(void) {
     asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
+/* Whether something holds for all work-items of the warp. */
+QS_INLINE bool warp_all(bool holds) {
+    unsigned all;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.all.pred p, p, 0xffffffff;"
+                 "selp.u32 %0, 1, 0, p; }"
+                 : "=r"(all)
+                 : "r"((unsigned)holds));
+    return all;
 }
 
 /* Returns the `value` of work-item ITEM ^ distance, which must be in the same warp. */

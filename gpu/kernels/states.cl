@@ -34,9 +34,9 @@ QS_INLINE void clear_state(qs_amplitude *v) {
     }
 }
 
-QS_LEAF void load_state(const member *self, qs_amplitude *v, unsigned which) {
-    QS_GLOBAL const stored_amplitude *state =
-        state_of(self->scratch, self->args.states, self->row, which);
+QS_LEAF void load_from(const member *self, qs_amplitude *v,
+                       QS_GLOBAL const stored_amplitude *state) {
+    keep_opaque(state);
     unsigned addresses[REGISTERS];
     find_addresses(self, false, addresses);
     if (!QS_WIDE)
@@ -44,6 +44,10 @@ QS_LEAF void load_state(const member *self, qs_amplitude *v, unsigned which) {
     EACH_STORED (j) {
         v[j] = load_amplitude(state, addresses[j]);
     }
+}
+
+QS_INLINE void load_state(const member *self, qs_amplitude *v, unsigned which) {
+    load_from(self, v, state_of(self->scratch, self->args.states, self->row, which));
 }
 
 QS_LEAF void add_state(const member *self, qs_amplitude *v, unsigned which) {

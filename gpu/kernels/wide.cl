@@ -48,19 +48,22 @@ QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
     for (unsigned accumulator = ITEM; accumulator < (first ? n_accumulators : 0);
          accumulator += GROUP_SIZE)
         accumulator_of(&self, accumulator)[0] = accumulator_of(&self, accumulator)[1] = 0;
+    const bool wanted = !row_resumes(&self, kept);
+    RETURN_UNLESS(wanted);
     do {
         qs_amplitude ket[REGISTERS];
         begin_tile(&self);
+        self.live &= wanted;
         if (!self.live)
             clear_state(ket);
         else if (args.pass.flags & QS_PASS_BUILDS_KET)
             build_product_state(&self, ket);
         else
             load_state(&self, ket, KET);
-        sweep_forward(&self, ket);
+        sweep_forward(&self, ket, wanted);
         if (self.live)
             store_state(&self, ket, KET);
-    } while (next_portion(&self));
+    } while (wanted && next_portion(&self));
 }
 
 /* A pass that measures terms, or a backward pass. */
@@ -69,13 +72,17 @@ QS_ADJOINT_ENTRY void qs_adjoint(QS_BUFFERS, qs_sweep_arguments args) {
     member self = member_of(constants, scratch, &memory, args);
     const bool adjoint = args.states.count > 1;
     begin_pass(&self);
+    const bool resumes = row_resumes(&self, kept);
     do {
         qs_amplitude ket[REGISTERS], bra[REGISTERS];
         begin_tile(&self);
         if (self.live)
-            load_state(&self, ket, KET);
+            load_from(&self, ket,
+                      resumes ? kept_ket(&self, kept)
+                              : state_of(scratch, args.states, self.row, KET));
         else
             clear_state(ket);
+        keep_tile(&self, kept, ket);
         measure_diagonal(&self, ket, bra, cotangents, adjoint);
         if (self.live && args.pass.flags & QS_PASS_LOADS_BRA)
             load_state(&self, bra, BRA);

@@ -16,6 +16,16 @@ static qs_status finish(const qs_launcher *to, const qs_angles_arguments *angles
                            angles);
 }
 
+/* The flags with which a launch writes or reads the kept states; see kernels/kept.cl. */
+static unsigned kept_flags(const qs_gpu_code *code, size_t pass) {
+    if (!qs_program_has_backward(code->program))
+        return pass == code->final_ket_pass ? QS_PASS_KEEPS : 0;
+    if (pass != code->final_ket_pass)
+        return code->module.wide && pass < code->final_ket_pass ? QS_PASS_RESUMES : 0;
+    /* A launch that only measures must leave the ket in the scratch for those after it. */
+    return QS_PASS_RESUMES | (pass < code->first_backward ? QS_PASS_STORES_KET : 0);
+}
+
 static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t first, size_t end) {
     for (size_t i = first; i < end; i++) {
         const qs_gpu_pass *pass = &to->code->passes.items[i];
@@ -24,6 +34,7 @@ static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t fi
             continue;
         }
         self->sweep.pass = pass->arguments;
+        self->sweep.pass.flags |= self->has_kept ? kept_flags(to->code, i) : 0;
         QS_TRY(QS_LAUNCH_GROUPS(to, pass->kernel, self->groups, &self->sweep));
     }
     return QS_OK;
@@ -105,6 +116,7 @@ qs_status qs_gpu_launch_sweeps(const qs_pipeline_slot *slot, const qs_gpu_code *
     const qs_program *program = code->program;
     qs_gpu_chunk self = qs_gpu_lay_out(code, &slot->limits, chunk->rows);
     const qs_launcher to = {slot, code, err};
+    self.has_kept = chunk->kept.data && slot->buffers[QS_KEPT_STATES].address;
 
     QS_TRY(go_forward(&to, &self));
     if (program->mode.shots)

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-_Static_assert(QS_CONSTANT_DATA + 1 == QS_GPU_BUFFERS, "every buffer has a role");
+_Static_assert(QS_KEPT_STATES + 1 == QS_GPU_BUFFERS, "every buffer has a role");
 
 qs_status qs_pipeline_slot_open(qs_pipeline_slot *slot, qs_error *err) {
     if (slot->queue)

@@ -5,8 +5,9 @@
 
 #include "gpu/driver.h"
 
-/* The roles of a kernel's buffers are those of qs_array_role, followed by these two. */
-enum { QS_SCRATCH = QS_ARRAYS, QS_CONSTANT_DATA };
+/* The roles of a kernel's buffers are those of qs_array_role, followed by these. Only a queued
+ * call has kept states, and then they are the caller's. */
+enum { QS_SCRATCH = QS_ARRAYS, QS_CONSTANT_DATA, QS_KEPT_STATES };
 
 /* A closed slot has its driver and device set, and all else zero. */
 typedef struct qs_pipeline_slot {

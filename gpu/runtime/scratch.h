@@ -22,6 +22,7 @@ typedef struct qs_gpu_chunk {
     size_t groups, row_accumulators, weight_edges;
     unsigned dense;            /* in the scratch: the part that runtime/dense.c lays out */
     size_t reals, small_reals; /* the size of the scratch, with and without the stored states */
+    bool has_kept;             /* whether the sweeps write or read kept states */
 } qs_gpu_chunk;
 
 qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);

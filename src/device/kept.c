@@ -1,5 +1,6 @@
 #include "device/kept.h"
 
+#include "compile/linear.h"
 #include "compile/tile.h"
 
 #include <math.h>
@@ -38,6 +39,23 @@ static double saved_rotations(const qs_program *program, bool queued) {
     return rotations;
 }
 
+/* Whether a GPU is likely to take a shortcut for many rows, which has no final states to keep. A
+ * wrong guess costs only time. Interpolation needs a grid of three points for each per-row use of
+ * an input. */
+static bool has_shortcut(const qs_program *program, size_t rows) {
+    const qs_linear_rates rates = {.product = 0.5, .columns = 1.2, .grain = 1};
+    if (program->linear && qs_linear_is_bare(program->linear) &&
+        qs_linear_pays(program, rates, rows))
+        return true;
+    double points = 1;
+    for (size_t f = 0; f < program->row_angles.factors.count; f++)
+        points *=
+            program->row_angles.factors.items[f].half_angle.source < program->n_inputs ? 3 : 1;
+    return program->mode.linear != QS_LINEAR_NEVER && !program->readouts.count &&
+           !program->embeddings.count && !program->row_angles.nodes.count &&
+           !program->mode.row_weights && 4 * points < (double)rows;
+}
+
 /* On the host, most of the cost is that the system must map fresh pages. A small call on a GPU
  * waits for its launches and not for their work, and keeping adds a launch. */
 bool qs_kept_saves_time(const qs_program *program, size_t rows, bool queued) {
@@ -48,7 +66,8 @@ bool qs_kept_saves_time(const qs_program *program, size_t rows, bool queued) {
     if (!queued)
         return rotations >= LEAST_HOST_ROTATIONS;
     return rotations >= LEAST_QUEUED_ROTATIONS &&
-           ldexp(rotations * (double)rows, (int)program->n_bits) >= LEAST_QUEUED_WORK;
+           ldexp(rotations * (double)rows, (int)program->n_bits) >= LEAST_QUEUED_WORK &&
+           !has_shortcut(program, rows);
 }
 
 /* One step of a multiplicative hash. The multiplier is 2^64 divided by the golden ratio. */

@@ -27,6 +27,7 @@ static const struct {
     {"qs_row_grads", sizeof(qs_angles_arguments), false},
     {"qs_weight_sums", sizeof(qs_weight_arguments), false},
     {"qs_accumulate", sizeof(qs_accumulate_arguments), false},
+    {"qs_clear_tags", sizeof(qs_tag_arguments), false},
     {"qs_peak_rate", sizeof(qs_peak_rate_arguments), false},
     {"qs_factor", sizeof(qs_block_arguments), false},
     {"qs_normalise", sizeof(qs_embed_arguments), false},
@@ -116,12 +117,11 @@ static CUresult bind_buffer(task *item, unsigned index, const void *parameter) {
     TRY(locate(address, 0, &at));
     REQUIRE(at.gpu == current_gpu(), CUDA_ERROR_INVALID_VALUE,
             "buffer %u of %s is of another GPU or the host", index, item->kernel.kernel);
-    /* A GPU faults on a misaligned load, and the kernels use vector loads on the constant data and
-     * the scratch. */
+    /* A GPU faults on a misaligned load, and the kernels use vector loads on the scratch and on the
+     * buffers after it. */
     const size_t element = variants[item->kernel.variant].float64 ? sizeof(double) : sizeof(float);
-    REQUIRE(address % (index == CONSTANT_DATA || index == SCRATCH ? 16 : element) == 0,
-            CUDA_ERROR_MISALIGNED_ADDRESS, "buffer %u of %s is not aligned", index,
-            item->kernel.kernel);
+    REQUIRE(address % (index >= SCRATCH ? 16 : element) == 0, CUDA_ERROR_MISALIGNED_ADDRESS,
+            "buffer %u of %s is not aligned", index, item->kernel.kernel);
     item->memory[index] = at.memory;
     item->kernel.buffers[index].data = at.data;
     item->kernel.buffers[index].bytes = at.bytes;

@@ -8,7 +8,7 @@
 enum { N_VARIANTS = 16, GROUP_BITS = 8, MAX_ARGUMENT_BYTES = 256 };
 
 /* Positions among the buffers that every kernel takes. */
-enum { SCRATCH = 6, CONSTANT_DATA = 7, N_BUFFERS = 8 };
+enum { SCRATCH = 6, CONSTANT_DATA = 7, N_BUFFERS = 9 };
 
 /* A way to build the kernels. */
 typedef struct variant {
