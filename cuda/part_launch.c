@@ -108,11 +108,15 @@ static qs_status clear_tags(const qs_cuda_part *self, qs_error *err) {
     const qs_program *program = self->assigned->slice.program;
     if (!self->on_source || !self->call->kept.data || qs_program_has_backward(program))
         return QS_OK;
+    /* A sweep that is the only pass writes the tag of each of its rows, which saves this launch. */
+    const qs_gpu_code *code = &self->plan->code;
+    if (!code->module.stored && !code->shortcut && self->assigned->slice.rows == self->call->rows)
+        return QS_OK;
     borrowed_slot borrowed;
     borrow_slot(self, &borrowed);
     borrowed.slot.buffers[QS_KEPT_STATES].address = (uintptr_t)self->call->kept.data;
     const qs_tag_arguments args = {(unsigned)self->call->rows, program->n_bits};
-    const qs_launcher to = {&borrowed.slot, &self->plan->code, err};
+    const qs_launcher to = {&borrowed.slot, code, err};
     return QS_LAUNCH_ITEMS(&to, QS_KERNEL_CLEAR_TAGS, self->call->rows, &args);
 }
 

@@ -44,6 +44,12 @@ typedef struct qs_angles_arguments {
     unsigned values, edges, quaternions, overlaps; /* in the scratch */
 } qs_angles_arguments;
 
+/* The arguments of qs_prepare and qs_finish, which serve both angle programs in one launch. */
+typedef struct qs_both_angles_arguments {
+    qs_angles_arguments shared, per_row;
+    unsigned shared_groups; /* these first work-groups take the shared program */
+} qs_both_angles_arguments;
+
 /* The `count` rotation blocks of all sweeps. Register bit b of block k has the shared quaternion
  * whose number is constants[quaternions + 4 * k + b], or no rotation if that is QS_NONE. */
 typedef struct qs_block_arguments {
@@ -72,8 +78,11 @@ enum {
     QS_PASS_STORES_KET = 8,
     QS_PASS_STORES_BRA = 16,
     /* The runtime adds these in a call with kept states (kernels/kept.cl). */
-    QS_PASS_KEEPS = 1 << 8,  /* it writes the final ket there */
-    QS_PASS_RESUMES = 1 << 9 /* it reads the final ket there, for the rows that have one */
+    QS_PASS_KEEPS = 1 << 8,   /* it writes the final ket there */
+    QS_PASS_RESUMES = 1 << 9, /* it reads the final ket there, for the rows that have one */
+    /* It adds these for a narrow circuit whose chunk cannot fill the device (runtime/scratch.c). */
+    QS_PASS_HAS_FEW_ROWS = 1 << 10,   /* no compute unit gets a second work-group */
+    QS_PASS_HALVES_PORTIONS = 1 << 11 /* only the first half of a work-group's teams get rows */
 };
 
 /* What one launch of qs_forward or qs_adjoint does. */

@@ -61,11 +61,23 @@ QS_ENTRY void qs_evaluate(QS_BUFFERS, qs_angles_arguments args) {
     qs_angles_evaluate(&angles);
 }
 
+/* Gives this work-item's angle program, and returns its number among that program's work-items. */
+QS_INLINE unsigned find_program(qs_both_angles_arguments both, qs_angles_arguments *args) {
+    if (GROUP < both.shared_groups) {
+        *args = both.shared;
+        return GLOBAL_ITEM;
+    }
+    *args = both.per_row;
+    return GLOBAL_ITEM - both.shared_groups * GROUP_SIZE;
+}
+
 /* One work-item computes one quaternion of one row. */
-QS_ENTRY void qs_prepare(QS_BUFFERS, qs_angles_arguments args) {
-    if (GLOBAL_ITEM >= args.rows * args.n_quaternions)
+QS_ENTRY void qs_prepare(QS_BUFFERS, qs_both_angles_arguments both) {
+    qs_angles_arguments args;
+    const unsigned item = find_program(both, &args);
+    if (item >= args.rows * args.n_quaternions)
         return;
-    const row_item own = find_row_item(GLOBAL_ITEM, args.rows, args.n_quaternions, 32);
+    const row_item own = find_row_item(item, args.rows, args.n_quaternions, 32);
     const qs_angles_view angles = VIEW_ROW(own.row);
     stored_quaternion stored;
     stored.u = qs_angles_prepare(&angles, own.number);
@@ -75,10 +87,12 @@ QS_ENTRY void qs_prepare(QS_BUFFERS, qs_angles_arguments args) {
 
 /* Turns generator overlaps into edges, with one work-item for each trained quaternion of each
  * row. */
-QS_ENTRY void qs_finish(QS_BUFFERS, qs_angles_arguments args) {
-    if (GLOBAL_ITEM >= args.rows * args.n_trained)
+QS_ENTRY void qs_finish(QS_BUFFERS, qs_both_angles_arguments both) {
+    qs_angles_arguments args;
+    const unsigned item = find_program(both, &args);
+    if (item >= args.rows * args.n_trained)
         return;
-    const row_item own = find_row_item(GLOBAL_ITEM, args.rows, args.n_trained, 32);
+    const row_item own = find_row_item(item, args.rows, args.n_trained, 32);
     const qs_angles_view angles = VIEW_ROW(own.row);
     const unsigned first = QS_AXES * own.number * args.rows + own.row;
     qs_overlaps overlaps;

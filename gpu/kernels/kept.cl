@@ -73,7 +73,8 @@ QS_LEAF bool resume_ket(const member *self, QS_GLOBAL real *kept, qs_amplitude *
     EACH_REGISTER (j) {
         ket[j] = load_amplitude(kept_ket(self, kept) + own, j << self->args.team_bits);
     }
-    const unsigned teams = GROUP_SIZE >> self->args.team_bits, step = QS_NVIDIA ? WARP_SIZE : 1;
+    const unsigned teams = portion_items(self) >> self->args.team_bits;
+    const unsigned step = QS_NVIDIA ? WARP_SIZE : 1;
     const unsigned end = min((self->portion + 1) * teams, self->args.rows);
     bool found = true;
     QS_NO_UNROLL

@@ -54,18 +54,57 @@ QS_INLINE void run_row(member *self, QS_GLOBAL const real *cotangents, QS_GLOBAL
 }
 #endif
 
+#if QS_NVIDIA
+/* Reads a word of each 32-byte sector at the beginning of an array, which leaves those sectors in
+ * the multiprocessor's cache. The instruction for prefetching does not reach that cache. */
+QS_INLINE unsigned touch(QS_GLOBAL const unsigned *array, unsigned words) {
+    enum { SECTOR_WORDS = 8, MOST_WORDS = 8192 };
+    unsigned mixed = 0;
+    QS_UNROLL
+    for (unsigned first = 0; first < MOST_WORDS; first += SECTOR_WORDS * GROUP_SIZE)
+        if (first + SECTOR_WORDS * ITEM < words)
+            mixed ^= array[first + SECTOR_WORDS * ITEM];
+    return mixed;
+}
+
+/* A sweep follows chains of loads through its bytecode and matrices. With few rows, no other
+ * work-group hides their misses, so this takes them all at once. The words are stored only so that
+ * the loads stay. Returns false to a warp that has no rows, whose pending overlaps stay zero. */
+QS_INLINE bool begin_few_rows(const member *self) {
+    const qs_pass_arguments pass = self->args.pass;
+    if (!(pass.flags & QS_PASS_HAS_FEW_ROWS))
+        return true;
+    const qs_bytecode last =
+        pass.backward.offset > pass.forward.offset ? pass.backward : pass.forward;
+    ((QS_LOCAL volatile unsigned *)self->memory->exchange_buffer)[ITEM] =
+        touch(self->constants, last.offset + last.count * (unsigned)sizeof(qs_instruction) / WORD) ^
+        touch((QS_GLOBAL const unsigned *)self->scratch,
+              self->args.output_parts * (unsigned)(sizeof(real) / WORD));
+    QS_NO_UNROLL
+    for (unsigned i = ITEM % WARP_SIZE; i < QS_AXES * QS_LEAST_PENDING; i += WARP_SIZE)
+        self->memory->pending[ITEM / WARP_SIZE][i] = 0;
+    group_barrier();
+    return ITEM < portion_items(self);
+}
+#else
+#define begin_few_rows(self) true
+#endif
+
 /* Work-group g takes the portions g, g + GROUPS, g + 2 * GROUPS and so on. Team t of portion p has
  * the row p * portion_rows + t. */
 QS_INLINE void sweep(QS_GLOBAL const unsigned *constants, QS_GLOBAL const real *cotangents,
                      QS_GLOBAL real *scratch, QS_GLOBAL real *kept, QS_LOCAL group_memory *memory,
                      qs_sweep_arguments args, bool adjoint) {
     member self = member_of(constants, scratch, memory, args);
-    const unsigned portion_rows = GROUP_SIZE >> args.team_bits;
+    const unsigned portion_rows = portion_items(&self) >> args.team_bits;
+    if (!begin_few_rows(&self))
+        return;
     self.portion = GROUP;
     do {
         const unsigned row = self.portion * portion_rows + (ITEM >> args.team_bits);
-        self.live = row < args.rows;
-        self.row = min(row, args.rows - 1);
+        const unsigned end = min((self.portion + 1) * portion_rows, args.rows);
+        self.live = row < end;
+        self.row = min(row, end - 1);
         run_row(&self, cotangents, kept, adjoint);
         self.portion += GROUPS;
     } while (self.portion * portion_rows < args.rows);

@@ -63,6 +63,12 @@ QS_INLINE member member_of(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *
     return self;
 }
 
+/* The work-items whose teams have rows or tiles. */
+QS_INLINE unsigned portion_items(const member *self) {
+    return !QS_WIDE && self->args.pass.flags & QS_PASS_HALVES_PORTIONS ? GROUP_SIZE / 2
+                                                                       : GROUP_SIZE;
+}
+
 /* Returns dot(mask, place). In a narrow circuit the mask has only the bits of a member. */
 QS_INLINE unsigned place_parity(const member *self, unsigned mask) {
     return popcount((QS_WIDE ? self->portion * GROUP_SIZE + self->item : self->item) & mask) & 1;

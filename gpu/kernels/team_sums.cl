@@ -47,7 +47,7 @@ QS_INLINE real add_over_span(const member *self, qs_overlaps values, unsigned sp
 QS_INLINE QS_GLOBAL real *part_of(const member *self, unsigned offset, unsigned index) {
     const unsigned parts = index * self->args.rows << (self->args.team_bits - self->args.span_bits);
     return self->scratch + offset + parts +
-           ((self->portion * GROUP_SIZE + self->item) >> self->args.span_bits);
+           ((self->portion * portion_items(self) + self->item) >> self->args.span_bits);
 }
 
 /* Stores the overlaps of per-row quaternion `number`, in a narrow circuit. */

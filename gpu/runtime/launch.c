@@ -4,16 +4,36 @@
 #include "gpu/runtime/shortcut.h"
 #include "gpu/runtime/stored.h"
 
-static qs_status prepare(const qs_launcher *to, const qs_angles_arguments *angles) {
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, angles->n_nodes ? angles->rows : 0, angles));
-    return QS_LAUNCH_ITEMS(to, QS_KERNEL_PREPARE, (size_t)angles->n_quaternions * angles->rows,
+/* Launches qs_prepare or qs_finish, with a work-item for each of the quaternions that are given for
+ * the shared angle program, and for each of those of every row. */
+static qs_status launch_for_both(const qs_launcher *to, qs_gpu_kernel kernel,
+                                 const qs_gpu_chunk *self, size_t shared, size_t per_row) {
+    const size_t group_size = (size_t)1 << to->code->module.group_bits;
+    const qs_both_angles_arguments both = {self->shared_angles, self->row_angles,
+                                           (unsigned)qs_divide_up(shared, group_size)};
+    const size_t row_groups = qs_divide_up(per_row * self->row_angles.rows, group_size);
+    return QS_LAUNCH_GROUPS(to, kernel, both.shared_groups + row_groups, &both);
+}
+
+static qs_status prepare(const qs_launcher *to, const qs_gpu_chunk *self) {
+    const qs_angles_arguments *shared = &self->shared_angles, *per_row = &self->row_angles;
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, shared->n_nodes ? 1 : 0, shared));
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, per_row->n_nodes ? per_row->rows : 0, per_row));
+    return launch_for_both(to, QS_KERNEL_PREPARE, self, shared->n_quaternions,
+                           per_row->n_quaternions);
+}
+
+static qs_status unwind(const qs_launcher *to, const qs_angles_arguments *angles, size_t n_edges) {
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, angles->n_nodes && n_edges ? angles->rows : 0,
                            angles);
 }
 
-static qs_status finish(const qs_launcher *to, const qs_angles_arguments *angles, size_t n_edges) {
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FINISH, (size_t)angles->n_trained * angles->rows, angles));
-    return QS_LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, angles->n_nodes && n_edges ? angles->rows : 0,
-                           angles);
+static qs_status finish(const qs_launcher *to, const qs_gpu_chunk *self) {
+    const qs_program *program = to->code->program;
+    QS_TRY(launch_for_both(to, QS_KERNEL_FINISH, self, self->shared_angles.n_trained,
+                           self->row_angles.n_trained));
+    QS_TRY(unwind(to, &self->shared_angles, program->shared_angles.n_edges));
+    return unwind(to, &self->row_angles, program->row_angles.n_edges);
 }
 
 /* The flags with which a launch writes or reads the kept states; see kernels/kept.cl. */
@@ -34,6 +54,7 @@ static qs_status run_passes(const qs_launcher *to, qs_gpu_chunk *self, size_t fi
             continue;
         }
         self->sweep.pass = pass->arguments;
+        self->sweep.pass.flags |= self->pass_flags;
         self->sweep.pass.flags |= self->has_kept ? kept_flags(to->code, i) : 0;
         QS_TRY(QS_LAUNCH_GROUPS(to, pass->kernel, self->groups, &self->sweep));
     }
@@ -52,8 +73,33 @@ static qs_status read_out(const qs_launcher *to, const qs_gpu_chunk *self) {
     return qs_gpu_read_out(to, self->readout);
 }
 
-static qs_status add_weight_edges(const qs_launcher *to, const qs_weight_arguments *args) {
+/* Adds up the work-groups' accumulators of shared overlaps. If the work-groups are few, a launch
+ * would cost more than the sums, so the finish part takes the accumulators as an overlap's parts.
+ */
+static qs_status add_group_sums(const qs_launcher *to, qs_gpu_chunk *self) {
+    enum { FEW_PARTS = 8 };
+    if (self->group_sums.length > FEW_PARTS)
+        return QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP,
+                                QS_AXES * (size_t)to->code->quads[false].n_overlaps,
+                                &self->group_sums);
+    self->shared_angles.overlaps = self->group_sums.from;
+    self->shared_angles.parts = self->group_sums.length;
+    return QS_OK;
+}
+
+/* Adds up each shared weight's edges. Those of the per-row program are first added up over the
+ * rows, unless they are few enough for one work-group to add at once. */
+static qs_status add_weight_edges(const qs_launcher *to, qs_gpu_chunk *self) {
     enum { FEW_TERMS = 64 };
+    qs_weight_arguments *args = &self->weights;
+    const size_t rows = self->edge_sums.length;
+    if (!to->code->module.dense && self->weight_edges * rows <= QS_PART_TERMS) {
+        args->row_edges = self->edge_sums.from;
+        args->parts = (unsigned)rows;
+    } else {
+        QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.parts,
+                                &self->edge_sums));
+    }
     if (to->code->module.dense && (size_t)to->code->most_weight_edges * args->parts <= FEW_TERMS)
         return QS_LAUNCH_ITEMS(to, QS_KERNEL_SHORT_SUMS, args->n_weights, args);
     return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, args->n_weights, args);
@@ -61,33 +107,25 @@ static qs_status add_weight_edges(const qs_launcher *to, const qs_weight_argumen
 
 /* Launches everything after the last pass: the sums of the accumulators, the expectations' outputs,
  * and the finish part of the call. */
-static qs_status conclude(const qs_launcher *to, const qs_gpu_chunk *self) {
+static qs_status conclude(const qs_launcher *to, qs_gpu_chunk *self) {
     const qs_program *program = to->code->program;
     const size_t rows = self->sweep.rows;
     QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->row_accumulators, &self->row_sums));
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_OUTPUTS, rows * self->sweep.n_expectations, &self->sweep));
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP,
-                            QS_AXES * (size_t)to->code->quads[false].n_overlaps,
-                            &self->group_sums));
+    QS_TRY(add_group_sums(to, self));
     QS_TRY(qs_gpu_finish_quads(to, self));
     if (program->trains_embeddings)
         QS_TRY(qs_gpu_unembed(to, self->embed));
-    QS_TRY(finish(to, &self->shared_angles, program->shared_angles.n_edges));
-    QS_TRY(finish(to, &self->row_angles, program->row_angles.n_edges));
+    QS_TRY(finish(to, self));
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_ROW_GRADS, rows * self->row_angles.n_sources,
                            &self->row_angles));
-    if (!qs_mode_sums_weights(program->mode))
-        return QS_OK;
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_ADD_UP, self->weight_edges * self->edge_sums.parts,
-                            &self->edge_sums));
-    return add_weight_edges(to, &self->weights);
+    return qs_mode_sums_weights(program->mode) ? add_weight_edges(to, self) : QS_OK;
 }
 
 static qs_status go_forward(const qs_launcher *to, qs_gpu_chunk *self) {
-    QS_TRY(prepare(to, &self->shared_angles));
+    QS_TRY(prepare(to, self));
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR,
                            (size_t)self->blocks.count << QS_GPU_MANY_REGISTER_BITS, &self->blocks));
-    QS_TRY(prepare(to, &self->row_angles));
     QS_TRY(qs_gpu_prepare_quads(to, self));
     if (to->code->program->embeddings.count)
         QS_TRY(qs_gpu_embed(to, self->embed));

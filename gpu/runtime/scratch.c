@@ -88,18 +88,37 @@ static void place_weight_sums(qs_gpu_chunk *self, const qs_program *program, siz
         .n_weights = program->n_weights};
 }
 
-static void place_narrow(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_groups,
+/* With few rows, a sweep lasts as long as one work-group needs to issue its instructions. So if
+ * compute units would be idle, twice as many work-groups take half the rows each. A flush needs a
+ * work-item for each pending overlap in the half that stays. */
+static bool can_halve_portions(const qs_gpu_code *code) {
+    return teams_of(code) > 1 && !code->module.dense &&
+           1U << (code->shape.group_bits - 1) >= QS_AXES * QS_LEAST_PENDING;
+}
+
+static void place_narrow(qs_gpu_chunk *self, const qs_gpu_code *code, const qs_gpu_limits *limits,
                          size_t rows) {
     qs_sweep_arguments *sweep = &self->sweep;
-    self->groups = qs_min(qs_divide_up(rows, teams_of(code)), most_groups);
+    const size_t most_groups = max_groups(code, limits);
+    const size_t few_groups = qs_min(most_groups, limits->compute_units);
+    const size_t portions = qs_divide_up(rows, teams_of(code));
+    const size_t halves =
+        can_halve_portions(code) ? qs_divide_up(2 * rows, teams_of(code)) : portions;
+    self->groups = halves <= few_groups ? halves : qs_min(portions, most_groups);
+    self->pass_flags =
+        (portions <= few_groups ? QS_PASS_HAS_FEW_ROWS : 0) |
+        (can_halve_portions(code) && halves <= few_groups ? QS_PASS_HALVES_PORTIONS : 0);
     sweep->output_parts = take(self, rows * (sweep->n_expectations + 1) * self->row_angles.parts);
-    sweep->group_sums = take(self, self->groups * code->n_accumulators);
+    /* A chunk of fewer rows must never need more scratch. */
+    const size_t reserved = qs_max(self->groups, qs_min(halves, few_groups));
+    sweep->group_sums = take(self, reserved * code->n_accumulators);
 }
 
 /* A row's accumulators of per-row overlaps and of expectations are added up by one launch, so their
  * sums must lie in one array. */
-static void place_wide(qs_gpu_chunk *self, const qs_gpu_code *code, size_t most_groups,
+static void place_wide(qs_gpu_chunk *self, const qs_gpu_code *code, const qs_gpu_limits *limits,
                        size_t rows) {
+    const size_t most_groups = max_groups(code, limits);
     qs_sweep_arguments *sweep = &self->sweep;
     const size_t tiles =
         (size_t)1 << (sweep->states.n_bits - code->shape.register_bits - code->shape.team_bits);
@@ -150,7 +169,7 @@ qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits
     take(&self, (size_t)QS_BLOCK_REALS * code->blocks.count);
     place_angles(&self, &self.shared_angles, &program->shared_angles, code->quads[false], 1);
     place_angles(&self, &self.row_angles, &program->row_angles, code->quads[true], rows);
-    (code->module.wide ? place_wide : place_narrow)(&self, code, max_groups(code, limits), rows);
+    (code->module.wide ? place_wide : place_narrow)(&self, code, limits, rows);
 
     qs_sweep_arguments *sweep = &self.sweep;
     sweep->rows = (unsigned)rows;

@@ -22,6 +22,7 @@ typedef struct qs_gpu_chunk {
     size_t groups, row_accumulators, weight_edges;
     unsigned dense;            /* in the scratch: the part that runtime/dense.c lays out */
     size_t reals, small_reals; /* the size of the scratch, with and without the stored states */
+    unsigned pass_flags;       /* those that every pass gets for this number of rows */
     bool has_kept;             /* whether the sweeps write or read kept states */
 } qs_gpu_chunk;
 

@@ -56,18 +56,15 @@ static bool has_shortcut(const qs_program *program, size_t rows) {
            !program->mode.row_weights && 4 * points < (double)rows;
 }
 
-/* On the host, most of the cost is that the system must map fresh pages. A small call on a GPU
- * waits for its launches and not for their work, and keeping adds a launch. */
+/* On the host, most of the cost is that the system must map fresh pages. */
 bool qs_kept_saves_time(const qs_program *program, size_t rows, bool queued) {
-    enum { LEAST_HOST_ROTATIONS = 64, LEAST_QUEUED_ROTATIONS = 24, LEAST_QUEUED_WORK = 1 << 25 };
+    enum { LEAST_HOST_ROTATIONS = 64, LEAST_QUEUED_ROTATIONS = 24 };
     if (program->mode.shots || !is_wide_enough(program, queued))
         return false;
     const double rotations = saved_rotations(program, queued);
     if (!queued)
         return rotations >= LEAST_HOST_ROTATIONS;
-    return rotations >= LEAST_QUEUED_ROTATIONS &&
-           ldexp(rotations * (double)rows, (int)program->n_bits) >= LEAST_QUEUED_WORK &&
-           !has_shortcut(program, rows);
+    return rotations >= LEAST_QUEUED_ROTATIONS && !has_shortcut(program, rows);
 }
 
 /* One step of a multiplicative hash. The multiplier is 2^64 divided by the golden ratio. */

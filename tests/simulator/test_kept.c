@@ -120,7 +120,7 @@ TEST(states_are_asked_for_only_where_they_save_time) {
     assert_int_equal(ask(kept_model(8, 5, Z_ON_EACH), 65536, false, usual), 0);
     assert_int_equal(ask(kept_model(8, 5, Z_ON_EACH), 65536, true, (qs_options){.devices = "cpu"}),
                      0);
-    assert_int_equal(ask(kept_model(8, 5, Z_ON_EACH), 32, true, usual), 0);
+    assert_int_equal(ask(kept_model(8, 5, Z_ON_EACH), 32, true, usual), 128 + 2048);
     assert_int_equal(ask(kept_model(8, 2, Z_ON_EACH), 65536, true, usual), 0);
     assert_int_equal(ask(stock_classifier(12, 10), 4096, true, usual), 128 + (8 << 12));
     assert_int_equal(ask(stock_classifier(6, 10), 1 << 20, true, usual), 0);

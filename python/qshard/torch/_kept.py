@@ -17,6 +17,10 @@ from .._shapes import Shape
 from . import _rules
 from ._layout import CallLayout
 
+# A step on few narrow rows waits for Python and not for the GPU, and keeping adds to Python's work.
+_LEAST_BYTES = 8 << 20
+_NARROW_BYTES = 8 << 13  # a float32 state of 13 wires, with its header, takes more
+
 # The bytes of living states, by the number of their GPU. The CPU has the number -1.
 _totals: Counter[int] = Counter()
 _storages: "weakref.WeakSet[torch.UntypedStorage]" = weakref.WeakSet()
@@ -24,6 +28,12 @@ _storages: "weakref.WeakSet[torch.UntypedStorage]" = weakref.WeakSet()
 
 def _bound(runner: Runner) -> int:
     return min(KEPT_BYTES, runner.options.max_memory or KEPT_BYTES)
+
+
+def _ask(runner: Runner, on_gpu: bool, single: bool, rows: int, weight_rows: int) -> int:
+    """Returns the library's size for a row's state, or 0 if PyTorch would lose time by keeping it."""
+    size = runner.kept_row_bytes(on_gpu, single, rows, weight_rows)
+    return size if size > _NARROW_BYTES or rows * size >= _LEAST_BYTES else 0
 
 
 def allocate(like: Tensor, shape: Shape) -> Tensor:
@@ -54,7 +64,7 @@ def row_bytes(runner: Runner, x: Tensor, w: Tensor) -> int:
         # A hook may copy what is saved, and a checkpoint needs the same shapes when it recomputes.
         if torch._C._autograd._top_saved_tensors_default_hooks(False) is not None:
             return 0
-        size = runner.kept_row_bytes(x.is_cuda, single, rows, weight_rows)
+        size = _ask(runner, x.is_cuda, single, rows, weight_rows)
         return size if _totals[x.get_device()] + rows * size <= _bound(runner) else 0
 
     from torch.fx.experimental.symbolic_shapes import guard_or_false  # this import is slow
@@ -66,7 +76,7 @@ def row_bytes(runner: Runner, x: Tensor, w: Tensor) -> int:
     if first_rows is None or first_weight_rows is None:
         return 0
     try:
-        size = runner.kept_row_bytes(x.is_cuda, single, first_rows, first_weight_rows)
+        size = _ask(runner, x.is_cuda, single, first_rows, first_weight_rows)
     except DeviceError:  # fake tensors need no device, and a real call reports a missing one
         return 0
     return size if size and guard_or_false(rows * size <= _bound(runner)) else 0
@@ -83,7 +93,7 @@ def new_holder(
     or not there is room then.
     """
     if layout.kept_row_bytes is None:
-        layout.kept_row_bytes = runner.kept_row_bytes(layout.gpu >= 0, *layout.batch)
+        layout.kept_row_bytes = _ask(runner, layout.gpu >= 0, *layout.batch)
     size = layout.batch[1] * layout.kept_row_bytes
     if not size:
         return None, None

@@ -17,12 +17,12 @@ static const struct {
     bool sweeps;
 } kernels[] = {
     {"qs_evaluate", sizeof(qs_angles_arguments), false},
-    {"qs_prepare", sizeof(qs_angles_arguments), false},
+    {"qs_prepare", sizeof(qs_both_angles_arguments), false},
     {"qs_forward", sizeof(qs_sweep_arguments), true},
     {"qs_adjoint", sizeof(qs_sweep_arguments), true},
     {"qs_outputs", sizeof(qs_sweep_arguments), false},
     {"qs_add_up", sizeof(qs_sum_arguments), false},
-    {"qs_finish", sizeof(qs_angles_arguments), false},
+    {"qs_finish", sizeof(qs_both_angles_arguments), false},
     {"qs_unwind", sizeof(qs_angles_arguments), false},
     {"qs_row_grads", sizeof(qs_angles_arguments), false},
     {"qs_weight_sums", sizeof(qs_weight_arguments), false},

@@ -147,7 +147,7 @@ def test_less_scratch_does_when_torch_is_short(monkeypatch, calls):
     room = calls[0][1].scratch_bytes // 2
 
     def short(size, **options):
-        if options.get("dtype") is torch.uint8 and size > room:
+        if options.get("dtype") is torch.uint8 and torch.tensor(size).prod() > room:
             raise torch.OutOfMemoryError
         return empty(size, **options)
 
