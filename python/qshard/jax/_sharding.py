@@ -3,7 +3,7 @@
 XLA decides the shardings while it compiles, long after the primitives are traced. So in a program
 on several devices, a primitive lowers to a `custom_partitioning`. XLA then calls `_partition` with
 the shardings that it chose, and gets back a program for one device, which binds the same primitive
-on that device's rows. A *tile* is those rows: a block of the leading axes, with all columns.
+on that device's rows. A *shard* is those rows: a block of the leading axes, with all columns.
 """
 
 # The parts of JAX that lower primitives have no annotations.
@@ -81,7 +81,7 @@ def lower(primitive: Primitive, platform: str, context: Any, *values: Any, **par
     ):
         return _lowering.lower(platform, context, *values, **params)
 
-    # Lowering knows only how many devices there are. Tiles go by the devices' positions in the
+    # Lowering knows only how many devices there are. Shards go by the devices' positions in the
     # program, so any devices can stand in for them.
     devices = tuple(jax.devices(platform)[: axes.num_devices])
     if len(devices) < axes.num_devices:  # the program is for another machine
@@ -121,44 +121,42 @@ def _partition(
 ) -> tuple[Any, ...]:
     """Returns a mesh, one device's program, and the shardings of its results and its operands.
 
-    The tiles are those of whichever array has the most. XLA moves the other arrays to match.
+    The shards are those of whichever array has the most. XLA moves the other arrays to match.
     """
     batch = operands[0].shape[:-1]
-    tilings = [
-        _tiling(array.sharding, devices, array.ndim)
+    grids = [
+        _grid(array.sharding, devices, array.ndim)
         for array in (*operands, *results)
         if array.ndim > 1 and array.size and isinstance(array.sharding, GSPMDSharding)
     ]
-    tiling = min(tilings or [_tiling(None, devices, 1 + len(batch))], key=lambda t: t.shape[-1])
+    grid = min(grids or [_grid(None, devices, 1 + len(batch))], key=lambda g: g.shape[-1])
     whole = GSPMDSharding(devices, HloSharding.replicate())
-    tiled = GSPMDSharding(
+    by_rows = GSPMDSharding(
         devices,
-        HloSharding.subgroup_with_device_ordering(
-            tiling[..., None, :], [OpSharding.Type.REPLICATED]
-        ),
+        HloSharding.subgroup_with_device_ordering(grid[..., None, :], [OpSharding.Type.REPLICATED]),
     )
 
     def shardings(arrays: Any) -> tuple[Any, ...]:
-        return tuple(tiled if array.ndim > 1 else whole for array in arrays)
+        return tuple(by_rows if array.ndim > 1 else whole for array in arrays)
 
     def on_one_device(*arrays: jax.Array) -> tuple[jax.Array, ...]:
         # XLA may call this on the user's thread or on its own, so the thread's settings are reset.
         with jax.enable_x64(True), jax.sharding.use_abstract_mesh(AbstractMesh((), ())):
             local = [_without_mesh.bind(array) for array in arrays[:-1]]
             # A result without leading axes is the gradient of shared weights. Each group of devices
-            # has one copy of every tile.
-            groups = tiling.reshape(-1, tiling.shape[-1]).T.tolist()
+            # has one copy of every shard.
+            groups = grid.reshape(-1, grid.shape[-1]).T.tolist()
             return tuple(
                 array if array.ndim > 1 else jax.lax.psum(array, _AXIS, axis_index_groups=groups)
-                for array in _run_tile(call, letters, local, batch, tiling)
+                for array in _run_shard(call, letters, local, batch, grid)
             )
 
     mesh = Mesh(np.array(devices), _AXIS)
     return mesh, on_one_device, shardings(results), shardings(operands)
 
 
-def _tiling(sharding: Any, devices: Sequence[Any], ndim: int) -> Any:
-    """Returns the positions of the devices, as an array [*tile, copy].
+def _grid(sharding: Any, devices: Sequence[Any], ndim: int) -> Any:
+    """Returns the positions of the devices, as an array [*shard, copy].
 
     It has an axis for each of an array's leading axes, and the last one lists the devices that have
     the same rows. Those include devices that had different columns.
@@ -166,27 +164,25 @@ def _tiling(sharding: Any, devices: Sequence[Any], ndim: int) -> Any:
     count = len(devices)
     if sharding is None:
         return np.arange(count).reshape(*[1] * (ndim - 1), count)
-    blocks = sharding.devices_indices_map((count,) * ndim)  # every tiling divides this shape
+    blocks = sharding.devices_indices_map((count,) * ndim)  # every sharding divides this shape
     starts = np.array([[part.start or 0 for part in blocks[device][:-1]] for device in devices])
     return np.lexsort(starts.T[::-1]).reshape(*(len(set(column)) for column in starts.T), -1)
 
 
-def _run_tile(
-    call: Callable[..., Any], letters: str, arrays: Sequence[jax.Array], batch: Shape, tiling: Any
+def _run_shard(
+    call: Callable[..., Any], letters: str, arrays: Sequence[jax.Array], batch: Shape, grid: Any
 ) -> Any:
-    """Runs a device's tile, which XLA has padded with undefined rows if the tiles are uneven.
+    """Runs a device's shard, which XLA has padded with undefined rows if the shards are uneven.
 
     A row of padding could be invalid, and must add nothing to a gradient. So it becomes a copy of
-    the tile's last real row, with a zero cotangent. A tile of only padding does not run.
+    the shard's last real row, with a zero cotangent. A shard of only padding does not run.
     """
-    tile = arrays[0].shape[:-1]
-    if all(
-        n * length == total for n, length, total in zip(tiling.shape, tile, batch, strict=False)
-    ):
+    shard = arrays[0].shape[:-1]
+    if all(n * length == total for n, length, total in zip(grid.shape, shard, batch, strict=False)):
         return call(*arrays)
 
-    places = np.stack(np.unravel_index(np.argsort(tiling, None), tiling.shape)[:-1], -1)
-    table = np.clip(np.subtract(batch, places * tile), 0, tile).astype(np.int32)
+    places = np.stack(np.unravel_index(np.argsort(grid, None), grid.shape)[:-1], -1)
+    table = np.clip(np.subtract(batch, places * shard), 0, shard).astype(np.int32)
     lengths = jnp.asarray(table)[jax.lax.axis_index(_AXIS)]  # of the real rows, along each axis
 
     def without_padding(letter: str, array: jax.Array) -> jax.Array:

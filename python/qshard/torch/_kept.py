@@ -31,7 +31,7 @@ def _bound(runner: Runner) -> int:
 
 
 def _ask(runner: Runner, on_gpu: bool, single: bool, rows: int, weight_rows: int) -> int:
-    """Returns the library's size for a row's state, or 0 if PyTorch would lose time by keeping it."""
+    """Returns the library's size for a row's state, or 0 if keeping would slow PyTorch down."""
     size = runner.kept_row_bytes(on_gpu, single, rows, weight_rows)
     return size if size > _NARROW_BYTES or rows * size >= _LEAST_BYTES else 0
 

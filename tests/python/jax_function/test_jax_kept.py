@@ -85,7 +85,7 @@ def test_a_narrow_state_is_not_kept_on_the_cpu():
 
 
 def test_a_narrow_state_is_kept_on_a_gpu(gpu):
-    c, x, w = layers_circuit(8, 6), numbers(2048, 8), numbers(144)
+    c, x, w = layers_circuit(8, 6), numbers(33, 8), numbers(144)
     found, uses = run(jax.grad(loss_of(qs.jax.function(c)), BOTH), x, w)
     sim = qs.Simulator(c, "cpu")
     assert_all_close(found, sim.vjp(x, w, np.cos(sim.run(x, w)))[1:], 1e-9)

@@ -57,7 +57,7 @@ def run_compiled(function, *arguments):
 
 @each_axis_type
 @pytest.mark.parametrize(
-    ("x_axes", "rows", "tile"),
+    ("x_axes", "rows", "shard"),
     [
         ((8,), P(("a", "b")), (2,)),
         ((8,), P(("b", "a")), (2,)),
@@ -68,13 +68,13 @@ def run_compiled(function, *arguments):
     ],
     ids=str,
 )
-def test_each_device_runs_its_own_rows(g, sim, axis_type, x_axes, rows, tile):
+def test_each_device_runs_its_own_rows(g, sim, axis_type, x_axes, rows, shard):
     mesh, arguments = grid(axis_type), (numbers(*x_axes, 2), numbers(4), numbers(*x_axes, 3))
     with jax.set_mesh(mesh):
-        found, tiles, text = run_compiled(value_and_vjp(g), *put(mesh, arguments, rows, P(), rows))
+        found, shards, text = run_compiled(value_and_vjp(g), *put(mesh, arguments, rows, P(), rows))
     assert_all_close(found, sim.vjp(*arguments))
-    assert tiles == {tile}
-    assert sum(shard.rows for shard in g.report()) == np.prod(tile)
+    assert shards == {shard}
+    assert sum(shard.rows for shard in g.report()) == np.prod(shard)
     assert found[0].sharding.is_equivalent_to(NamedSharding(mesh, rows), len(x_axes) + 1)
     assert not re.search("all-gather|all-to-all|collective-permute", text), "rows were moved"
 
@@ -92,9 +92,9 @@ def test_sharded_columns_are_gathered(g, sim, axis_type):
     mesh, arguments = grid(axis_type), (numbers(8, 2), numbers(4), numbers(8, 3))
     with jax.set_mesh(mesh):
         sharded = put(mesh, arguments, P("b", "a"), P("a"), P("b"))
-        found, tiles, _ = run_compiled(value_and_vjp(g), *sharded)
+        found, shards, _ = run_compiled(value_and_vjp(g), *sharded)
     assert_all_close(found, sim.vjp(*arguments))
-    assert tiles == {(4,)}
+    assert shards == {(4,)}
 
 
 @each_axis_type
@@ -104,10 +104,10 @@ def test_models_and_rows_on_two_axes(g, sim, axis_type, is_mapped):
     ensemble = jax.vmap(g, (None, 0)) if is_mapped else lambda x, w: g(x, w[:, None])
     with jax.set_mesh(mesh):
         sharded = put(mesh, (x, w, cotangent), P("a"), P("b"), P("b", "a"))
-        found, tiles, _ = run_compiled(value_and_vjp(ensemble), *sharded)
+        found, shards, _ = run_compiled(value_and_vjp(ensemble), *sharded)
     y, dx, dw = sim.vjp(x, w[:, None], cotangent)
     assert_all_close(found, (y, dx, dw[:, 0]))
-    assert tiles == {(3, 4)}
+    assert shards == {(3, 4)}
 
 
 def test_explicit_models_need_no_current_mesh(g, sim):
@@ -125,17 +125,19 @@ def test_vmap_inside_and_outside_of_grad(g, sim, axis_type):
         (jax.vmap(value_and_vjp(g), (0, None, 0)), np.tile(w, (8, 1))),
     ):
         with jax.set_mesh(mesh):
-            found, tiles, _ = run_compiled(function, *put(mesh, (x, w, cotangent), rows, P(), rows))
+            found, shards, _ = run_compiled(
+                function, *put(mesh, (x, w, cotangent), rows, P(), rows)
+            )
         assert_all_close(found, sim.vjp(x, weights, cotangent))
-        assert tiles == {(2,)}
+        assert shards == {(2,)}
 
 
 @pytest.mark.parametrize(
-    ("axes", "rows", "tile"),
+    ("axes", "rows", "shard"),
     [((7,), P(("b", "a")), (2,)), ((5,), P(("a", "b")), (2,)), ((3, 5), P("b", "a"), (2, 3))],
     ids=str,
 )
-def test_uneven_tiles_add_no_rows(partitioner, axes, rows, tile):
+def test_uneven_shards_add_no_rows(partitioner, axes, rows, shard):
     """A row of zeros is an error for this circuit. Of five rows, the last device gets none."""
     c = qs.Circuit(1)
     c.amplitudes(c.inputs(2))
@@ -147,12 +149,12 @@ def test_uneven_tiles_add_no_rows(partitioner, axes, rows, tile):
         return g(jax.lax.with_sharding_constraint(x, NamedSharding(mesh, rows)), w)
 
     arguments = numbers(*axes, 2), numbers(1), numbers(*axes, 1)
-    found, tiles, _ = run_compiled(value_and_vjp(uneven), *put(mesh, arguments, P(), P(), P()))
+    found, shards, _ = run_compiled(value_and_vjp(uneven), *put(mesh, arguments, P(), P(), P()))
     assert_all_close(found, qs.Simulator(c, "cpu").vjp(*arguments))
-    assert tiles == {tile}
+    assert shards == {shard}
 
 
-def test_uneven_tiles_in_a_mesh_with_explicit_axes(g, sim):
+def test_uneven_shards_in_a_mesh_with_explicit_axes(g, sim):
     mesh = Mesh(grid().devices, ("a", "b"), axis_types=(AxisType.Explicit, AxisType.Auto))
     arguments = numbers(2, 3, 2), numbers(4), numbers(2, 3, 3)
 
@@ -161,16 +163,16 @@ def test_uneven_tiles_in_a_mesh_with_explicit_axes(g, sim):
 
     with jax.set_mesh(mesh):
         sharded = put(mesh, arguments, P("a"), P(), P("a"))
-        found, tiles, _ = run_compiled(value_and_vjp(uneven), *sharded)
+        found, shards, _ = run_compiled(value_and_vjp(uneven), *sharded)
     assert_all_close(found, sim.vjp(*arguments))
-    assert tiles == {(1, 2)}
+    assert shards == {(1, 2)}
 
 
 def test_a_reshape_may_divide_an_axis_of_the_mesh(g, sim):
     x, w = put(Mesh(jax.devices("cpu"), "rows"), (numbers(12, 2), numbers(4)), P("rows"), P())
-    y, tiles, _ = run_compiled(lambda x, w: g(x.reshape(2, 6, 2), w), x, w)
+    y, shards, _ = run_compiled(lambda x, w: g(x.reshape(2, 6, 2), w), x, w)
     assert_close(y, sim.run(numbers(12, 2), numbers(4)).reshape(2, 6, 3))
-    assert tiles == {(1, 3)}
+    assert shards == {(1, 3)}
 
 
 def test_missing_arguments():
@@ -189,9 +191,9 @@ def test_scan_and_checkpoint(g, sim):
         return jax.lax.scan(add, 0.0, x)[0]
 
     w, x = numbers(4), numbers(3, 8, 2)
-    dw, tiles, _ = run_compiled(jax.grad(loss), *put(grid(), (w, x), P(), P(None, ("a", "b"))))
+    dw, shards, _ = run_compiled(jax.grad(loss), *put(grid(), (w, x), P(), P(None, ("a", "b"))))
     assert_close(dw, sim.vjp(x, w, np.cos(sim.run(x, w)))[2])
-    assert tiles == {(2,)}
+    assert shards == {(2,)}
 
 
 def test_pmap_and_a_shard_map_over_some_axes(g, sim):

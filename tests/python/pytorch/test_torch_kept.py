@@ -213,7 +213,7 @@ def test_the_operator_refuses_states_of_other_rows(f):
 
 
 @needs_gpu
-@pytest.mark.parametrize(("n_wires", "rows"), [(8, 2100), (WIRES, 2)])
+@pytest.mark.parametrize(("n_wires", "rows"), [(10, 520), (WIRES, 2)])
 def test_a_cuda_graph_keeps_states(calls, n_wires, rows):
     c, graph, side = layers_circuit(n_wires, 6), torch.cuda.CUDAGraph(), torch.cuda.Stream()
     f = qs.torch.function(c)
