@@ -57,10 +57,9 @@ void qs_cpu_finish_shared(const qs_cpu_call *call) {
             totals[i] += qs_cpu_call_totals(call, thread)[i];
     qs_scalar_finish(angles, totals);
     const double *of_rows = totals + qs_backward_sums(&program->shared_angles);
-    const uint32_t n_of_rows = qs_weights_in_rows(program);
-    for (unsigned w = 0; w < program->n_weights; w++)
-        call->chunk->weight_sums[w] +=
-            (w < n_of_rows ? of_rows[w] : 0) + qs_scalar_gradient(angles, program->n_inputs + w);
+    for (size_t w = 0; w < qs_weights_in_rows(program); w++)
+        call->chunk->weight_sums[w] += of_rows[w];
+    qs_scalar_add_weight_gradients(angles, call->chunk->weight_sums);
 }
 
 qs_status qs_cpu_submit(qs_executor *opaque_executor, const qs_plan *opaque_plan, unsigned slot,

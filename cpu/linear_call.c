@@ -9,18 +9,27 @@
 
 #include <math.h>
 
-/* The constants are fits to layered circuits. Gate groups let the sweeps of a larger state do their
- * work faster than a product does, and a real program takes about half the time that its work says.
- * Each thread clears and adds up slopes of its own, so an entry costs more with more threads. */
+/* The work that a program's sweeps do in the time of one multiply-add of a product. On few bits,
+ * the loops are short and there are no gate groups, so a real state also saves less than its work
+ * says. */
+static double pace_of(const qs_program *program, bool real) {
+    static const double by_bits[] = {0.45, 0.55, 0.8, 1.25};
+    const size_t last = QS_COUNT(by_bits) - 1, at = program->n_bits - QS_MIN_LINEAR_BITS;
+    return at >= last ? by_bits[last] : by_bits[at] * (real ? 0.6 : 1);
+}
+
+/* The constants are in multiply-adds of a product, and like the paces they are fits to layered
+ * circuits. Each thread clears and adds up slopes of its own, so an entry costs more with more
+ * threads. */
 static qs_linear_rates rates_of(const qs_cpu_linear_plan *plan, const qs_program *program,
                                 size_t threads) {
-    enum { GROUPED_BITS = 5, FOR_ENTRY = 60, FIXED = 4000 };
-    const double scale = program->real ? 2 : 1;
+    enum { FOR_ENTRY = 50, FIXED = 2000 };
+    const double pace = pace_of(program, program->real);
     const size_t grain = plan->rows->body->lanes * threads;
-    return (qs_linear_rates){.product = scale * (program->n_bits < GROUPED_BITS ? 0.7 : 1.25),
-                             .entry = scale * FOR_ENTRY * (double)threads,
-                             .fixed = scale * FIXED * (double)grain,
-                             .columns = scale,
+    return (qs_linear_rates){.product = pace,
+                             .entry = pace * FOR_ENTRY * (double)threads,
+                             .fixed = pace * FIXED * (double)grain,
+                             .columns = pace / pace_of(program, false),
                              .grain = grain};
 }
 
@@ -98,7 +107,7 @@ static void run_steps(linear_call *call, size_t column_vectors, size_t row_vecto
     qs_cpu_prepare_shared(&call->rows);
     qs_in_ranges(call->columns.threads, column_vectors, make_columns, call);
     qs_in_ranges(call->rows.threads, row_vectors, run_rows, call);
-    if (call->of_rows.weight_sums)
+    if (call->of_rows.weight_sums && qs_program_has_backward(call->of_rows.program))
         qs_cpu_finish_shared(&call->rows);
     if (!qs_linear_wants_slopes(call->task.layout->form))
         return;

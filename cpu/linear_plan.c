@@ -10,17 +10,13 @@ static qs_cpu_bands add_bands(size_t *vectors, size_t count, size_t height) {
     return place;
 }
 
-/* A block of small states stays in the first cache. For large states, a block must have so many
- * rows that reading the matrix and adding to the slopes take little of its time. */
+/* A matrix that does not stay in the second cache needs more rows in a block, so that reading it
+ * and adding to its slopes take little of the block's time. */
 static size_t block_of(const qs_cpu_linear_layout *layout, const qs_cpu_body *body) {
-    enum { FIRST_CACHE = 28 << 10, FOR_ANGLES = 24, LEAST_ROWS = 64, LARGE_ROWS = 256 };
-    enum { SMALL_ENTRIES = 1 << 17 };
-    const size_t bands = QS_CPU_PRODUCT_BANDS(body->vector_bytes);
-    const size_t fit =
-        FIRST_CACHE / ((2 * (layout->height + layout->width) + FOR_ANGLES) * body->vector_bytes);
-    const size_t rows = layout->height * layout->width > SMALL_ENTRIES ? LARGE_ROWS : LEAST_ROWS;
-    const size_t block = qs_max(fit / bands * bands, qs_round_up(rows / body->lanes, bands));
-    return qs_min(block, QS_CPU_MOST_BLOCK_VECTORS);
+    enum { SMALL_ENTRIES = 1 << 17, FOR_SMALL = 64, FOR_LARGE = 256 };
+    const size_t rows = layout->height * layout->width > SMALL_ENTRIES ? FOR_LARGE : FOR_SMALL;
+    return qs_min(qs_round_up(rows / body->lanes, QS_CPU_PRODUCT_BANDS(body->vector_bytes)),
+                  QS_CPU_MOST_BLOCK_VECTORS);
 }
 
 static qs_cpu_linear_layout lay_out(const qs_linear_form *form, const qs_cpu_plan *rows) {

@@ -110,3 +110,9 @@ double qs_scalar_gradient(qs_scalar_angles self, unsigned source) {
     const qs_angles_view view = view_of(self);
     return qs_angles_gradient(&view, source);
 }
+
+void qs_scalar_add_weight_gradients(qs_scalar_angles self, double *sums) {
+    const qs_angles_view view = view_of(self);
+    for (unsigned w = 0; w < view.n_weights; w++)
+        sums[w] += qs_angles_gradient(&view, view.n_inputs + w);
+}

@@ -48,4 +48,7 @@ void qs_scalar_finish(qs_scalar_angles self, const double *sums);
  * first, and then the weights. */
 double qs_scalar_gradient(qs_scalar_angles self, unsigned source);
 
+/* After qs_scalar_finish, adds the gradient of each weight to its element of `sums`. */
+void qs_scalar_add_weight_gradients(qs_scalar_angles self, double *sums);
+
 #endif

@@ -13,9 +13,9 @@
 
 #include "compile/linear.h"
 
-/* A product works on this many rows at once, or half as many, and on up to this many bands. */
+/* A product works on up to this many rows and bands at once. */
 enum { QS_CPU_PRODUCT_ROWS = 8 };
-#define QS_CPU_PRODUCT_BANDS(vector_bytes) ((vector_bytes) == 64 ? 4 : (vector_bytes) == 32 ? 3 : 2)
+#define QS_CPU_PRODUCT_BANDS(vector_bytes) ((vector_bytes) == 32 ? 3 : 4)
 
 enum { QS_CPU_MOST_BLOCK_VECTORS = 48 };
 

@@ -65,12 +65,13 @@ QS_INLINE void multiply_in_registers(const matrix_product *p, size_t n_rows, siz
     }
 }
 
-/* Each shape has at least eight sums, which hides the latency of a multiply-add. */
+/* Each shape has at least eight sums, which hides the latency of a multiply-add. With vectors of 16
+ * bytes, copying an entry of a into all lanes costs a shuffle, so fewer rows are better. */
 __attribute__((noinline)) static void multiply_part(const matrix_product *p) {
     enum { HALF = QS_CPU_PRODUCT_ROWS / 2 };
     if (p->n_bands == MOST_BANDS)
-        multiply_in_registers(p, HALF, MOST_BANDS);
-    else if (MOST_BANDS > 2 && p->n_bands == 2)
+        multiply_in_registers(p, QS_VECTOR_BYTES > 16 ? HALF : HALF / 2, MOST_BANDS);
+    else if (p->n_bands == 2)
         multiply_in_registers(p, HALF, 2);
     else
         multiply_in_registers(p, QS_CPU_PRODUCT_ROWS, 1);

@@ -30,10 +30,15 @@ static real probe_columns(const real *columns, size_t n_columns) {
     return probe;
 }
 
+/* A vector in a caller's array. memcpy might move it in halves, which stalls a later load. */
+typedef real unaligned_real __attribute__((aligned(sizeof(scalar))));
+
 QS_INLINE real vector_at(const scalar *from) {
-    real value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return *(const unaligned_real *)from;
+}
+
+QS_INLINE void put_vector(scalar *to, real value) {
+    *(unaligned_real *)to = value;
 }
 
 /* Moves rows of 1, 2 or 4 columns, a constant once this is inlined, by halving them. */
@@ -45,25 +50,31 @@ QS_INLINE void load_few(real *columns, size_t n_columns, const scalar *first) {
         EACH_UNROLLED (c, n_columns)
             next[c] =
                 every_other(v[2 * c % n_columns], v[2 * c % n_columns + 1], 2 * c >= n_columns);
-        memcpy(v, next, n_columns * sizeof *v);
+        EACH_UNROLLED (c, n_columns)
+            v[c] = next[c];
     }
-    memcpy(columns, v, n_columns * sizeof *v);
+    EACH_UNROLLED (c, n_columns)
+        columns[c] = v[c];
 }
 
 QS_INLINE void store_few(const real *columns, size_t n_columns, scalar *first) {
     real v[4], next[4];
-    memcpy(v, columns, n_columns * sizeof *v);
+    EACH_UNROLLED (c, n_columns)
+        v[c] = columns[c];
     EACH_UNROLLED (step, n_columns / 2) {
         EACH_UNROLLED (c, n_columns)
             next[c] = interleave(v[c / 2], v[(c + n_columns) / 2], c % 2);
-        memcpy(v, next, n_columns * sizeof *v);
+        EACH_UNROLLED (c, n_columns)
+            v[c] = next[c];
     }
-    memcpy(first, v, n_columns * sizeof *v);
+    EACH_UNROLLED (c, n_columns)
+        put_vector(first + c * QS_LANES, v[c]);
 }
 
 /* Moves QS_LANES rows a square at a time. The last square overlaps the one before it. A row that is
  * shorter than a vector is read with some of its neighbours, but with none beyond these rows. */
-static void load_squares(real *columns, size_t n_columns, const scalar *first) {
+__attribute__((noinline)) static void load_squares(real *columns, size_t n_columns,
+                                                   const scalar *first) {
     const size_t width = qs_min(n_columns, QS_LANES), last = (n_columns - 1) * QS_LANES;
     for (size_t next = 0; next < n_columns; next += QS_LANES) {
         const size_t c = qs_min(next, n_columns - width);
@@ -84,7 +95,8 @@ static void load_squares(real *columns, size_t n_columns, const scalar *first) {
 
 /* A short row spills into the next ones, which then overwrite that. The last rows would spill past
  * the end, so they are shifted into one vector, the `tail`. */
-static void store_squares(const real *columns, size_t n_columns, scalar *first) {
+__attribute__((noinline)) static void store_squares(const real *columns, size_t n_columns,
+                                                    scalar *first) {
     const size_t width = qs_min(n_columns, QS_LANES), last = (n_columns - 1) * QS_LANES;
     for (size_t next = 0; next < n_columns; next += QS_LANES) {
         const size_t c = qs_min(next, n_columns - width);
@@ -94,12 +106,12 @@ static void store_squares(const real *columns, size_t n_columns, scalar *first) 
         transpose_square(square);
         EACH_UNROLLED (l, QS_LANES)
             if (l * n_columns + c <= last)
-                memcpy(first + l * n_columns + c, &square[l], sizeof(real));
+                put_vector(first + l * n_columns + c, square[l]);
         if (!HAS_ANY_SHUFFLE || width == QS_LANES)
             continue;
         EACH_UNROLLED (l, QS_LANES / 2)
             tail = shuffle_two(tail, square[QS_LANES / 2 + l], lane_numbers() + (scalar_bits)width);
-        memcpy(first + last, &tail, sizeof tail);
+        put_vector(first + last, tail);
     }
 }
 
