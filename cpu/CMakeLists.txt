@@ -9,6 +9,11 @@ target_sources(qshard_core PRIVATE
 function(qshard_add_cpu_body isa vector_bytes)
   foreach(type f32 f64 f32_real f64_real)
     set(body qshard_cpu_${isa}_${type})
+    # Sanitizers make a body many times slower to build, so there one real body serves all sets.
+    if(QSHARD_SANITIZE AND type MATCHES real AND NOT isa STREQUAL baseline)
+      target_compile_definitions(qshard_core PRIVATE qs_cpu_${isa}_${type}=qs_cpu_baseline_${type})
+      continue()
+    endif()
     string(SUBSTRING ${type} 1 2 bits)
     add_library(${body} OBJECT simd/body.c)
     target_link_libraries(${body} PRIVATE qshard_internal)
@@ -23,6 +28,10 @@ function(qshard_add_cpu_body isa vector_bytes)
     endif()
     if(QSHARD_SANITIZE) # tracking the variables of its unrolled loops would take minutes
       target_compile_options(${body} PRIVATE -g1)
+    endif()
+    if(QSHARD_SANITIZE MATCHES address AND type MATCHES real) # the others have these slow checks
+      target_compile_options(${body} PRIVATE -fno-sanitize-address-use-after-scope
+                                             -fno-sanitize=null,alignment,pointer-overflow,object-size)
     endif()
     target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:${body}>)
   endforeach()

@@ -38,21 +38,22 @@ QS_INLINE void butterfly(qs_amplitude *a, qs_amplitude *b) {
 /* Transforms over `bits` bits of the index, of which the lowest has the value `step`. `bits` is a
  * constant once this is inlined, so that the butterflies work on registers. */
 QS_INLINE void transform_bits(stored_amplitude *v, size_t size, size_t step, unsigned bits) {
+    const unsigned count = 1U << bits;
     for (size_t base = 0; base < size; base += step << bits) {
         for (size_t i = base; i < base + step; i++) {
             qs_amplitude set[1 << TRANSFORM_BITS];
 #pragma GCC unroll 8
-            for (unsigned j = 0; j < 1U << bits; j++)
+            for (unsigned j = 0; j < count; j++)
                 set[j] = get(&v[i + j * step]);
 #pragma GCC unroll 3
             for (unsigned b = 0; b < bits; b++) {
 #pragma GCC unroll 8
-                for (unsigned j = 0; j < 1U << bits; j++)
+                for (unsigned j = 0; j < count; j++)
                     if (!(j >> b & 1))
                         butterfly(&set[j], &set[j | 1U << b]);
             }
 #pragma GCC unroll 8
-            for (unsigned j = 0; j < 1U << bits; j++)
+            for (unsigned j = 0; j < count; j++)
                 put(&v[i + j * step], set[j]);
         }
     }

@@ -42,10 +42,15 @@ TEST(values_and_gradients_are_the_oracles) {
     check_everywhere(tangle(17), (shape){.rows = 1});
 }
 
-/* RY(x) on each wire, a chain of CNOTs, and RY(w) on each wire. */
-static model *bare_chain(unsigned n_wires) {
+typedef enum amplitudes { COMPLEX, REAL } amplitudes;
+
+/* RY(x) on each wire, a chain of CNOTs, and RY(w) on each wire. An S on |0> changes nothing, but
+ * makes the program complex. */
+static model *bare_chain(unsigned n_wires, amplitudes kind) {
     model *m = model_new(n_wires, "a chain");
     const angle x = model_input(m), w = model_weight(m);
+    if (kind == COMPLEX)
+        model_fixed(m, "s", 0);
     for (unsigned wire = 0; wire < n_wires; wire++)
         model_rotate(m, "ry", x, wire);
     for (unsigned wire = 1; wire < n_wires; wire++)
@@ -56,8 +61,8 @@ static model *bare_chain(unsigned n_wires) {
 }
 
 /* With Z on each wire as its outputs. */
-static model *chain(unsigned n_wires) {
-    model *m = bare_chain(n_wires);
+static model *chain(unsigned n_wires, amplitudes kind) {
+    model *m = bare_chain(n_wires, kind);
     for (unsigned wire = 0; wire < n_wires; wire++) {
         pauli_string paulis = {""};
         pauli_append(&paulis, 'Z', wire);
@@ -94,9 +99,9 @@ static qs_status run_chain(qs_simulator *simulator, unsigned n_wires, bool gradi
     return status;
 }
 
-static void check_chain(const target *t, unsigned n_wires, bool gradient) {
+static void check_chain(const target *t, unsigned n_wires, bool gradient, amplitudes kind) {
     const double h = 1e-6;
-    model *m = chain(n_wires);
+    model *m = chain(n_wires, kind);
     chain_call c = {.x = 0.375F, .w = 0.75F};
     const qs_status status = run_chain(simulator_on(t, m), n_wires, gradient, &c);
     expect(status == QS_OK, "%s, %u wires: %s", t->name, n_wires, c.err.message);
@@ -131,8 +136,9 @@ static unsigned widest(const target *t, unsigned limit, unsigned n_states) {
 
 TEST(the_widest_circuits_have_their_known_answers) {
     FOR_EACH_TARGET(t) {
-        check_chain(t, widest(t, on_host(t) ? 20 : 30, 2), true);
-        check_chain(t, widest(t, on_host(t) ? 21 : 32, 1), false);
+        check_chain(t, widest(t, on_host(t) ? 20 : 30, 2), true, COMPLEX);
+        check_chain(t, widest(t, on_host(t) ? 20 : 30, 2), true, REAL);
+        check_chain(t, widest(t, on_host(t) ? 21 : 32, 1), false, COMPLEX);
     }
 }
 
@@ -145,7 +151,7 @@ static void check_chain_probabilities(const target *t, unsigned n_wires, wire_li
                             .inputs = {&x, 1, 1},
                             .weights = {&w, 1, 1},
                             .outputs = {p, 1, count}};
-    model *m = bare_chain(n_wires);
+    model *m = bare_chain(n_wires, COMPLEX);
     model_probs(m, wires);
     qs_simulator *simulator = simulator_on(t, m);
     expect_ok(qs_simulator_run(simulator, &batch, err));
@@ -188,7 +194,7 @@ static uint64_t chain_outcome(unsigned n_wires, double x, uint64_t seed, uint32_
 TEST(the_widest_shots_have_their_known_outcomes) {
     enum { SHOTS = 2000, SEED = 5 };
     FOR_EACH_TARGET(t) {
-        model *m = bare_chain(widest(t, on_host(t) ? 20 : 28, 2));
+        model *m = bare_chain(widest(t, on_host(t) ? 20 : 28, 2), COMPLEX);
         sample *s = sample_unanswered(m, (shape){.rows = 1}, QS_FLOAT32);
         s->inputs.at[0] = 1.125;
         s->weights.at[0] = 0;
@@ -239,7 +245,8 @@ TEST(a_row_needs_two_states_and_a_scratch_that_does_not_follow_them) {
         for (unsigned n_wires = 16; n_wires <= QS_MAX_WIRES; n_wires += 8) {
             const size_t states = 4 * sizeof(float) << n_wires;
             const size_t most = states + (4 << 20);
-            assert_in_range(size_needed(t, chain(n_wires)), states, most);
+            assert_in_range(size_needed(t, chain(n_wires, COMPLEX)), states, most);
+            assert_in_range(size_needed(t, chain(n_wires, REAL)), states / 2, most - states / 2);
             assert_in_range(size_needed(t, stock_medley(n_wires, MIXED_OUTPUTS)), states, most);
             assert_in_range(size_needed(t, stock_medley(n_wires, NO_OUTPUTS)), states / 2, most);
         }
@@ -247,7 +254,7 @@ TEST(a_row_needs_two_states_and_a_scratch_that_does_not_follow_them) {
 }
 
 TEST(a_state_that_cannot_fit_is_refused_with_both_sizes) {
-    model *m = chain(QS_MAX_WIRES);
+    model *m = chain(QS_MAX_WIRES, COMPLEX);
     FOR_EACH_TARGET(t) {
         chain_call c = {.x = 1};
         if (t->device.memory >= 4 * sizeof(float) << QS_MAX_WIRES)
@@ -260,7 +267,7 @@ TEST(a_state_that_cannot_fit_is_refused_with_both_sizes) {
 }
 
 TEST(a_row_that_is_not_finite_is_named) {
-    model *m = chain(13);
+    model *m = chain(13, COMPLEX);
     sample *s = sample_new(m, (shape){.rows = 6, .period = 1}, QS_FLOAT32);
     FOR_EACH_TARGET(t) {
         qs_simulator *simulator = simulator_on(t, m);
