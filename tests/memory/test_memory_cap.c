@@ -119,6 +119,24 @@ TEST(the_cpu_keeps_to_its_cap) {
     model_free(m);
 }
 
+/* These caps have room for the matrix in some modes, and for one thread's slopes or for more. The
+ * sweeps alone would stay below 1 MiB. Each mode also has the three programs of a linear form. */
+TEST(a_linear_form_keeps_to_the_cap) {
+    model *m = stock_classifier(8, 1);
+    const shape size = {.rows = 83, .period = 2};
+    sample *samples[] = {sample_new(m, size, QS_FLOAT64), sample_new(m, size, QS_FLOAT32)};
+    assert_int_equal(setenv("QSHARD_LINEAR", "1", 1), 0);
+    for (size_t cap = 2 << 20; cap <= 8 << 20; cap += 3 << 19) {
+        const size_t peak = peak_bytes(&(qs_options){.devices = "cpu", .max_memory = cap}, samples);
+        expect(peak > 1 << 20, "no call takes the form under a cap of %zu", cap);
+        expect(peak <= cap + (size_t)4 * UNCAPPED_BYTES, "%zu bytes under a cap of %zu", peak, cap);
+    }
+    assert_int_equal(unsetenv("QSHARD_LINEAR"), 0);
+    sample_free(samples[0]);
+    sample_free(samples[1]);
+    model_free(m);
+}
+
 /* The cap has room for a row on the device `thrifty`, but not on `greedy`. */
 static void check_takeover(const char *greedy, const char *thrifty, size_t cap, const sample *s) {
     char list[80];
@@ -201,6 +219,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cap_too_small_for_a_row_is_refused_with_a_size_that_works),
         cmocka_unit_test(the_cpu_keeps_to_its_cap),
+        cmocka_unit_test(a_linear_form_keeps_to_the_cap),
         cmocka_unit_test(others_take_over_from_a_device_that_its_cap_does_not_suit),
         cmocka_unit_test(a_call_fails_if_the_cap_suits_no_device),
         cmocka_unit_test(other_kinds_of_call_change_neither_what_fits_nor_its_bits),

@@ -5,6 +5,7 @@
 #include "support/heap.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { WIRES = 5, LAYERS = 12, WEIGHTS = WIRES * LAYERS, SUMS = 20, OUTPUTS = SUMS + 6, ROWS = 7 };
@@ -13,7 +14,7 @@ enum { SHOTS = 9, JACOBIAN_ROWS = 2 };
 typedef struct attempt {
     size_t failing; /* the number of the allocation that fails */
     unsigned refusals;
-    bool used_gpu;
+    bool used_gpu, linear;
     qs_error err;
     uint64_t outcomes[ROWS][SHOTS];
     struct results {
@@ -195,13 +196,14 @@ static bool are_close(const void *got, const void *expected, size_t size) {
 }
 
 /* Other chunks add up the weight gradients in another order, and a GPU that takes over rounds all
- * results in its own way. Nothing else may change a bit. */
+ * results in its own way, as do sweeps that take over from a linear form. Nothing else may change a
+ * bit. */
 static bool results_hold(const attempt *a, const attempt *reference, bool same_chunks) {
     const struct results *got = &a->results, *expected = &reference->results;
     const size_t exact = same_chunks ? sizeof *got : offsetof(struct results, weight_grads);
     return are_close(got, expected, sizeof *got) &&
            same_bits(a->outcomes, reference->outcomes, sizeof a->outcomes) &&
-           (a->used_gpu || same_bits(got, expected, exact));
+           (a->used_gpu || a->linear || same_bits(got, expected, exact));
 }
 
 static void fail_each_allocation(const char *devices, bool repeats) {
@@ -213,7 +215,7 @@ static void fail_each_allocation(const char *devices, bool repeats) {
 
     size_t refusals = 0;
     for (size_t failing = 0; failing < count; failing++) {
-        attempt a = {.failing = failing};
+        attempt a = {.failing = failing, .linear = getenv("QSHARD_LINEAR")};
         const heap_report heap = make_attempt(&a, devices);
         const bool recovered = a.refusals == 0;
         const bool same = results_hold(&a, &reference, repeats && !recovered);
@@ -238,10 +240,17 @@ TEST(each_allocation_fails_in_a_split) {
     fail_each_allocation("cpu=1,cpu=2", true);
 }
 
+TEST(each_allocation_fails_with_a_linear_form) {
+    assert_int_equal(setenv("QSHARD_LINEAR", "1", 1), 0);
+    fail_each_allocation("cpu", true);
+    assert_int_equal(unsetenv("QSHARD_LINEAR"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_fails_on_one_device),
         cmocka_unit_test(each_allocation_fails_in_a_split),
+        cmocka_unit_test(each_allocation_fails_with_a_linear_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
