@@ -19,7 +19,7 @@ function(add_cuda_run name)
   set_property(TEST cuda.${name} PROPERTY TIMEOUT 900)
 endfunction()
 
-set(for_any_driver gpu_data gpu_outputs capture idle_memory reset kept_states)
+set(for_any_driver gpu_data gpu_outputs capture idle_memory reset kept_states many_rows)
 foreach(name IN LISTS for_any_driver)
   add_cuda_program(${name})
   add_cuda_run(${name}.real test_cuda_${name} real)
