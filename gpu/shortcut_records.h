@@ -13,7 +13,7 @@ enum {
     QS_WARP_OUTPUTS = 8,      /* the outputs that a warp takes at a time */
     QS_SPREAD_BLOCKS = 9,     /* the blocks that a warp of qs_spread adds up */
     QS_FEW_SPREAD_BLOCKS = 3, /* and a warp of qs_spread_few */
-    QS_INTERPOLATED_ROWS = 2, /* the rows of a work-item of qs_interpolate */
+    QS_INTERPOLATED_ROWS = 2, /* of a work-item of qs_interpolate or qs_differentiate */
     QS_SPLIT_BLOCK_ITEMS =
         128, /* qs_split_grid writes four reals with each of so many work-items */
 

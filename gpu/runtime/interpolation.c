@@ -82,7 +82,7 @@ double qs_gpu_interpolation_work(const qs_gpu_shortcut *shortcut, const qs_gpu_l
                                  size_t rows) {
     /* The work that takes as long as one multiply-add for a point and an output, and as the rest of
      * a kernel's work on one axis. */
-    static const double by_tensors = 0.45, plainly = 1.2, for_inputs = 2.2, for_axis = 100;
+    static const double by_tensors = 0.6, plainly = 1.5, for_inputs = 2.8, for_axis = 100;
     const qs_program *program = shortcut->fixed.program;
     const qs_grid_arguments grid = lay_out(shortcut, limits, 1).grid;
     const double points = (double)(QS_GRID_BLOCK * count_blocks(&grid));
@@ -98,7 +98,7 @@ double qs_gpu_interpolation_work(const qs_gpu_shortcut *shortcut, const qs_gpu_l
     double work = for_row * (double)qs_max(rows, (size_t)limits->compute_units * GROUP_SIZE);
     if (program->mode.weight_grads)
         work +=
-            (angles + (grid.tensor_cores ? by_tensors : plainly) * 1.3 * by_warps) * (double)rows;
+            (angles + (grid.tensor_cores ? by_tensors : plainly) * 1.5 * by_warps) * (double)rows;
     work += qs_gpu_launch_work(limits) * (program->mode.weight_grads ? 6 : 4);
     work += program->work * (double)qs_max(grid.points, wave);
     return work / (double)qs_max(rows, wave);
@@ -130,6 +130,8 @@ qs_status qs_gpu_interpolate(const qs_launcher *to, size_t rows) {
     QS_TRY(spread(to, &self));
     QS_TRY(qs_fixed_rows_run(to, &self.fixed, qs_gpu_launch_chunk));
     QS_TRY(write_outputs(to, &self.grid));
-    return QS_LAUNCH_SHORTCUT(to, QS_KERNEL_DIFFERENTIATE,
-                              self.fixed.counts[QS_INPUT_GRADS] ? rows : 0, &self.grid);
+    return QS_LAUNCH_SHORTCUT(
+        to, QS_KERNEL_DIFFERENTIATE,
+        self.fixed.counts[QS_INPUT_GRADS] ? qs_divide_up(rows, QS_INTERPOLATED_ROWS) : 0,
+        &self.grid);
 }

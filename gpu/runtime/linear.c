@@ -77,7 +77,7 @@ size_t qs_gpu_linear_reals(const qs_gpu_shortcut *shortcut, const qs_gpu_limits 
 qs_linear_rates qs_gpu_linear_rates(const qs_gpu_shortcut *shortcut, const qs_gpu_limits *limits) {
     /* The work that takes as long as one multiply-add of a tile, and as the traffic of one stored
      * real that goes with each product. */
-    static const double by_tensors = 0.45, plainly = 1.1, for_real = 100;
+    static const double by_tensors = 0.8, plainly = 1.6, for_real = 130;
     const qs_linear_form *form = shortcut->form;
     const size_t length = length_of(form), width = (size_t)2 << form->rows->n_bits;
     const double tiled = (double)count_tiles(length, width) * QS_PRODUCT_TILE * QS_PRODUCT_TILE;

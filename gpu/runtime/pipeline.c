@@ -35,6 +35,18 @@ static size_t wanted_rows(const qs_pipeline_slot *slot, const qs_gpu_code *code,
     return rows < wave || rows >= whole->rows ? rows : rows / wave * wave;
 }
 
+/* The most rows that a shortcut may want in a chunk. Where the copies take longer than even the
+ * sweeps, larger chunks would only overlap less. */
+static size_t most_rows(const qs_pipeline_slot *slot, const qs_slice *whole) {
+    qs_slice resident = *whole;
+    resident.stopwatch = &(double){0};
+    if (qs_gpu_estimate(slot->device, &resident).per_row <
+        qs_gpu_estimate(slot->device, whole).per_row)
+        return 0;
+    const size_t bytes = qs_min(SHORTCUT_BYTES, slot->limits.max_allocation);
+    return qs_min(whole->rows, bytes / qs_slice_row_bytes(whole));
+}
+
 qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const qs_slice *whole,
                        qs_chunking *out, qs_error *err) {
     qs_gpu_executor *executor = qs_gpu_executor_of(opaque_executor);
@@ -58,8 +70,7 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
         room /= out->slots;
         const qs_gpu_demand demand = {
             .rows = qs_min(whole->rows, wanted_rows(executor->slots, &plan->code, whole)),
-            .most_rows = qs_min(whole->rows, qs_min(SHORTCUT_BYTES, limits->max_allocation) /
-                                                 qs_max(1, row_bytes)),
+            .most_rows = most_rows(executor->slots, whole),
             .room = room - shared_bytes,
             .row_bytes = row_bytes};
         chosen = qs_gpu_choose(plan, limits, demand);

@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* A chunk should have this many rows for each fixed row, which then cost little. */
-enum { ROWS_PER_FIXED_ROW = 16 };
+/* The fixed rows cost little in a chunk that has this many rows for each of them, and this many
+ * waves. They take as long as one wave even if they are fewer. */
+enum { ROWS_PER_FIXED_ROW = 16, WAVES = 4 };
 
 /* Gives a shortcut's chunks, which have no rows if it does not exist or fit. */
 static qs_gpu_choice fit(const qs_gpu_shortcut *shortcut, const qs_gpu_limits *limits,
@@ -18,8 +19,9 @@ static qs_gpu_choice fit(const qs_gpu_shortcut *shortcut, const qs_gpu_limits *l
     const size_t fixed_rows = shortcut->counting.rows;
     if (qs_gpu_fit_rows(&shortcut->fixed, limits, fixed_rows, SIZE_MAX, 0) < fixed_rows)
         return none;
-    const size_t wanted =
-        qs_max(demand.rows, qs_min(demand.most_rows, ROWS_PER_FIXED_ROW * fixed_rows));
+    const size_t ample =
+        qs_max(ROWS_PER_FIXED_ROW * fixed_rows, WAVES * qs_gpu_wave_rows(&shortcut->fixed, limits));
+    const size_t wanted = qs_max(demand.rows, qs_min(demand.most_rows, ample));
     const size_t rows =
         qs_gpu_fit_rows(&shortcut->code, limits, wanted, demand.room, demand.row_bytes);
     const size_t scratch = qs_gpu_scratch_bytes(&shortcut->code, limits, rows);

@@ -122,6 +122,19 @@ TEST(grids_of_each_size_interpolate) {
                  (shape){.rows = cases[i][0] > 7 ? 37 : 613, .period = 101});
 }
 
+TEST(angles_of_any_size_interpolate) {
+    static const double sizes[] = {100, 2.1e5, 3e38};
+    force(QS_INTERPOLATION);
+    for (unsigned count = 2; count <= COUNT(sizes); count++) {
+        model *m = model_new(3, "angles up to %g", sizes[count - 1]);
+        for (unsigned q = 0; q < count; q++)
+            model_rotate(m, "ry", model_parameter(m, INPUT, -sizes[q], sizes[q]), q);
+        add_layers(m, 2);
+        add_outputs(m, 2);
+        check_by(QS_INTERPOLATION, m, (shape){.rows = 200});
+    }
+}
+
 TEST(other_dependences_on_an_input_are_not_interpolated) {
     enum { CONTROLLED, TWICE, SQUARED, PROBABILITY, TOO_MANY, CASES };
     force(QS_INTERPOLATION);
@@ -330,6 +343,7 @@ TEST(the_choice_follows_the_rows_and_the_memory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(grids_of_each_size_interpolate),
+        cmocka_unit_test(angles_of_any_size_interpolate),
         cmocka_unit_test(other_dependences_on_an_input_are_not_interpolated),
         cmocka_unit_test(linear_forms_of_each_size_multiply),
         cmocka_unit_test(cotangents_have_the_range_of_float32),

@@ -75,10 +75,11 @@ QS_PAIRED_ENTRY void qs_interpolate(QS_BUFFERS, qs_grid_arguments args) {
                 add_block(rows, staged + b * QS_GRID_BLOCK, digits, args.n_axes);
             block += count;
         } while (block < count_blocks(args));
-        EACH (r, QS_INTERPOLATED_ROWS)
-            EACH (o, 4)
-                store_output(outputs, constants, args, first_row + r * GROUP_SIZE, first_output + o,
-                             rows[r].sums.at[o]);
+        EACH (o, 4) {
+            const output_rule rule = rule_of(constants, args, first_output + o);
+            EACH (r, QS_INTERPOLATED_ROWS)
+                store_output(outputs, args, rule, first_row + r * GROUP_SIZE, rows[r].sums.at[o]);
+        }
         first_output += 4;
     } while (first_output < args.n_outputs);
 }
@@ -91,28 +92,36 @@ typedef struct differentiated_row {
     real by_share[QS_GRID_BLOCK], by_angle[QS_GRID_AXES]; /* the derivatives of the loss */
 } differentiated_row;
 
-QS_LEAF void differentiate_block(differentiated_row *row, QS_LOCAL const four *block,
+QS_LEAF void differentiate_block(differentiated_row *rows, QS_LOCAL const four *block,
                                  unsigned digits, unsigned n_axes) {
-    real factors[QS_GRID_AXES], before[QS_GRID_AXES], outer = 1, rest = 0;
-    EACH_AXIS_FROM (q, BLOCK_AXES) {
-        factors[q] = q < n_axes ? factor_of(row->angles[q], digit_of(digits, q - BLOCK_AXES)) : 1;
-        before[q] = outer;
-        outer *= factors[q];
+    real outer[QS_INTERPOLATED_ROWS], rest[QS_INTERPOLATED_ROWS];
+    EACH (r, QS_INTERPOLATED_ROWS) {
+        outer[r] = outer_share(rows[r].angles, BLOCK_AXES, digits, n_axes);
+        rest[r] = 0;
     }
     EACH (p, QS_GRID_BLOCK) {
         const four values = block[p];
-        real loss = 0;
-        EACH (o, 4)
-            loss += row->cotangents.at[o] * values.at[o];
-        row->by_share[p] += outer * loss;
-        rest += row->shares[p] * loss;
+        EACH (r, QS_INTERPOLATED_ROWS) {
+            real loss = 0;
+            EACH (o, 4)
+                loss += rows[r].cotangents.at[o] * values.at[o];
+            rows[r].by_share[p] += outer[r] * loss;
+            rest[r] += rows[r].shares[p] * loss;
+        }
     }
-    QS_UNROLL
-    for (int q = QS_GRID_AXES - 1; q >= BLOCK_AXES; q--) {
-        if (q < n_axes)
-            row->by_angle[q] +=
-                before[q] * rest * slope_of(row->angles[q], digit_of(digits, q - BLOCK_AXES));
-        rest *= factors[q];
+    /* The derivative by an outer angle has that axis's slope in place of its factor. */
+    EACH (r, QS_INTERPOLATED_ROWS) {
+        real before[QS_GRID_AXES], after = 1;
+        EACH_AXIS_FROM (q, BLOCK_AXES) {
+            before[q] = rest[r];
+            rest[r] *= factor_of(rows[r].angles[q], digit_of(digits, q - BLOCK_AXES));
+        }
+        QS_UNROLL
+        for (int q = QS_GRID_AXES - 1; q >= BLOCK_AXES; q--) {
+            const unsigned digit = digit_of(digits, q - BLOCK_AXES);
+            rows[r].by_angle[q] += before[q] * after * slope_of(rows[r].angles[q], digit);
+            after *= factor_of(rows[r].angles[q], digit);
+        }
     }
 }
 
@@ -127,41 +136,52 @@ QS_LEAF void differentiate_shares(differentiated_row *row) {
     }
 }
 
-/* One work-item writes the gradients of one row's inputs. */
-QS_PAIRED_ENTRY void qs_differentiate(QS_BUFFERS, qs_grid_arguments args) {
-    QS_SHARED four staged[STAGED_POINTS];
-    QS_GLOBAL const real *own = cotangents + min(GLOBAL_ITEM, args.rows - 1) * args.n_outputs;
-    differentiated_row row;
-    load_angles(row.angles, inputs, constants, args, GLOBAL_ITEM);
-    EACH (p, QS_GRID_BLOCK) {
-        row.shares[p] = block_share(row.angles, p);
-        row.by_share[p] = 0;
-    }
-    EACH_AXIS_FROM (q, 0)
-        row.by_angle[q] = 0;
-    unsigned first_output = 0;
-    do {
-        unsigned block = 0, digits = 0;
-        EACH (o, 4)
-            row.cotangents.at[o] = first_output + o < args.n_outputs ? own[first_output + o] : 0;
-        do {
-            const unsigned count = stage_values(staged, scratch, args, block, first_output);
-            QS_NO_UNROLL
-            for (unsigned b = 0; b < count; b++, digits = next_digits(digits))
-                differentiate_block(&row, staged + b * QS_GRID_BLOCK, digits, args.n_axes);
-            block += count;
-        } while (block < count_blocks(args));
-        first_output += 4;
-    } while (first_output < args.n_outputs);
-    if (GLOBAL_ITEM >= args.rows)
-        return;
-    differentiate_shares(&row);
-    QS_GLOBAL real *gradients = input_grads + GLOBAL_ITEM * args.n_inputs;
+QS_INLINE void store_gradients(QS_GLOBAL real *gradients, differentiated_row *row,
+                               QS_GLOBAL const unsigned *constants, qs_grid_arguments args) {
+    differentiate_shares(row);
     for (unsigned column = 0; args.n_axes < args.n_inputs && column < args.n_inputs; column++)
         gradients[column] = 0;
     EACH_AXIS_FROM (q, 0) {
         if (q < args.n_axes)
             gradients[args.columns[q]] =
-                2 * CONSTANTS(real, constants, args.scales)[q] * row.by_angle[q];
+                2 * CONSTANTS(real, constants, args.scales)[q] * row->by_angle[q];
+    }
+}
+
+QS_ENTRY void qs_differentiate(QS_BUFFERS, qs_grid_arguments args) {
+    QS_SHARED four staged[STAGED_POINTS];
+    const unsigned first_row = GROUP * GROUP_SIZE * QS_INTERPOLATED_ROWS + ITEM;
+    differentiated_row rows[QS_INTERPOLATED_ROWS];
+    EACH (r, QS_INTERPOLATED_ROWS) {
+        load_angles(rows[r].angles, inputs, constants, args, first_row + r * GROUP_SIZE);
+        EACH (p, QS_GRID_BLOCK) {
+            rows[r].shares[p] = block_share(rows[r].angles, p);
+            rows[r].by_share[p] = 0;
+        }
+        EACH_AXIS_FROM (q, 0)
+            rows[r].by_angle[q] = 0;
+    }
+    unsigned first_output = 0;
+    do {
+        unsigned block = 0, digits = 0;
+        EACH (r, QS_INTERPOLATED_ROWS) {
+            const unsigned first = min(first_row + r * GROUP_SIZE, args.rows - 1) * args.n_outputs;
+            EACH (o, 4)
+                rows[r].cotangents.at[o] =
+                    first_output + o < args.n_outputs ? cotangents[first + first_output + o] : 0;
+        }
+        do {
+            const unsigned count = stage_values(staged, scratch, args, block, first_output);
+            QS_NO_UNROLL
+            for (unsigned b = 0; b < count; b++, digits = next_digits(digits))
+                differentiate_block(rows, staged + b * QS_GRID_BLOCK, digits, args.n_axes);
+            block += count;
+        } while (block < count_blocks(args));
+        first_output += 4;
+    } while (first_output < args.n_outputs);
+    EACH (r, QS_INTERPOLATED_ROWS) {
+        const unsigned row = first_row + r * GROUP_SIZE;
+        if (row < args.rows)
+            store_gradients(input_grads + row * args.n_inputs, rows + r, constants, args);
     }
 }

@@ -24,58 +24,52 @@ QS_INLINE unsigned staged_row(unsigned k) {
     return k * (QS_PRODUCT_TILE / 4 + PADDING) + k / 4 * PADDING;
 }
 
-/* A work-item's share of staging one factor. Its four number u begins at (k, i) of the slab. */
+/* A work-item's share of staging one factor: OWN_FOURS fours of each slab. Where the factor is
+ * transposed, a four has consecutive k, and otherwise consecutive i. */
 typedef struct staged_factor {
-    QS_GLOBAL const real *from; /* at the first k of the slab and the first i of the tile */
-    unsigned stride, extent;    /* `extent` counts the i that are left from there */
     bool is_transposed;
+    unsigned from[OWN_FOURS], step; /* in the scratch: the next slab's, and from slab to slab */
+    unsigned to[OWN_FOURS];         /* in reals of the staged factor */
+    int k[OWN_FOURS];               /* within a slab; it is huge where i is past the factor's end */
     four held[OWN_FOURS];
 } staged_factor;
 
-QS_INLINE staged_factor factor_at(QS_GLOBAL const real *scratch, qs_real_matrix matrix,
-                                  bool is_transposed, unsigned k, unsigned i, unsigned end) {
+QS_INLINE staged_factor factor_at(qs_real_matrix matrix, bool is_transposed, unsigned first_k,
+                                  unsigned first_i, unsigned end) {
+    const unsigned k_step = is_transposed ? 1 : matrix.stride;
+    const unsigned i_step = is_transposed ? matrix.stride : 1;
     staged_factor factor;
-    factor.from = scratch + matrix.offset +
-                  (is_transposed ? (size_t)i * matrix.stride + k : (size_t)k * matrix.stride + i);
-    factor.stride = matrix.stride;
-    factor.extent = end - i;
     factor.is_transposed = is_transposed;
+    factor.step = SLAB * k_step;
+    EACH (u, OWN_FOURS) {
+        const unsigned number = ITEM + u * GROUP_SIZE;
+        const unsigned k = is_transposed ? number % (SLAB / 4) * 4 : number / (QS_PRODUCT_TILE / 4);
+        const unsigned i = is_transposed ? number / (SLAB / 4) : number % (QS_PRODUCT_TILE / 4) * 4;
+        factor.from[u] = matrix.offset + (first_k + k) * k_step + (first_i + i) * i_step;
+        factor.to[u] = 4 * staged_row(k) + i;
+        factor.k[u] = first_i + i < end ? k : 1 << 30;
+    }
     return factor;
 }
 
-QS_INLINE unsigned k_of_four(bool is_transposed, int u) {
-    const unsigned number = ITEM + u * GROUP_SIZE;
-    return is_transposed ? number % (SLAB / 4) * 4 : number / (QS_PRODUCT_TILE / 4);
-}
-
-QS_INLINE unsigned i_of_four(bool is_transposed, int u) {
-    const unsigned number = ITEM + u * GROUP_SIZE;
-    return is_transposed ? number / (SLAB / 4) : number % (QS_PRODUCT_TILE / 4) * 4;
-}
-
 /* Loads the next slab into registers, with zeros past the `depth` that is left. */
-QS_INLINE void load_slab(staged_factor *factor, int depth) {
-    const bool is_transposed = factor->is_transposed;
+QS_INLINE void load_slab(staged_factor *factor, QS_GLOBAL const real *scratch, int depth) {
     EACH (u, OWN_FOURS) {
-        const unsigned k = k_of_four(is_transposed, u), i = i_of_four(is_transposed, u);
-        const unsigned at = is_transposed ? i * factor->stride + k : k * factor->stride + i;
         factor->held[u] = four_zeros();
-        if ((int)k < depth && i < factor->extent)
-            factor->held[u] = *(QS_GLOBAL const four *)(factor->from + at);
+        if (factor->k[u] < depth)
+            factor->held[u] = *(QS_GLOBAL const four *)(scratch + factor->from[u]);
+        factor->from[u] += factor->step;
     }
-    factor->from += is_transposed ? SLAB : SLAB * factor->stride;
 }
 
 QS_INLINE void stage_slab(QS_LOCAL four *staged, const staged_factor *factor) {
     EACH (u, OWN_FOURS) {
-        if (!factor->is_transposed) {
-            staged[staged_row(k_of_four(false, u)) + i_of_four(false, u) / 4] = factor->held[u];
-            continue;
-        }
-        QS_LOCAL real *first =
-            (QS_LOCAL real *)(staged + staged_row(k_of_four(true, u))) + i_of_four(true, u);
-        EACH (k, 4)
-            first[4 * staged_row(k)] = factor->held[u].at[k];
+        QS_LOCAL real *first = (QS_LOCAL real *)staged + factor->to[u];
+        if (factor->is_transposed)
+            EACH (k, 4)
+                first[4 * staged_row(k)] = factor->held[u].at[k];
+        else
+            *(QS_LOCAL four *)first = factor->held[u];
     }
 }
 
@@ -139,13 +133,11 @@ QS_ENTRY void qs_real_product(QS_BUFFERS, qs_real_product_arguments args) {
     const unsigned column = GROUP % across * QS_PRODUCT_TILE, part = GROUP / across / down;
     const unsigned row = GROUP / across % down * QS_PRODUCT_TILE, k = part * args.part_depth;
     const unsigned warp_row = WARP % 2 * 64, warp_column = WARP / 2 * 32;
-    staged_factor left =
-        factor_at(scratch, args.left, args.left_is_transposed, k, row, args.height);
-    staged_factor right =
-        factor_at(scratch, args.right, args.right_is_transposed, k, column, args.width);
+    staged_factor left = factor_at(args.left, args.left_is_transposed, k, row, args.height);
+    staged_factor right = factor_at(args.right, args.right_is_transposed, k, column, args.width);
     int depth = min((int)args.part_depth, (int)args.depth - (int)k);
-    load_slab(&left, depth);
-    load_slab(&right, depth);
+    load_slab(&left, scratch, depth);
+    load_slab(&right, scratch, depth);
 
     lane_sums totals = {{{0}}}, sums = {{{0}}};
     unsigned slab = 0;
@@ -155,8 +147,8 @@ QS_ENTRY void qs_real_product(QS_BUFFERS, qs_real_product_arguments args) {
         stage_slab(columns, &right);
         group_barrier();
         depth -= SLAB;
-        load_slab(&left, depth);
-        load_slab(&right, depth);
+        load_slab(&left, scratch, depth);
+        load_slab(&right, scratch, depth);
         rows += warp_row / 4;
         columns += warp_column / 4;
 #if HAS_TENSOR_CORES

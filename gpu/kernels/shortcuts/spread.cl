@@ -34,6 +34,7 @@ QS_INLINE void load_spread_row(spread_row *row, QS_GLOBAL const real *inputs,
     load_inputs(row->inputs, inputs, args, number);
     const unsigned count = number < args.rows ? args.n_outputs - first_output : 0;
     QS_GLOBAL const real *own = cotangents + (count ? number * args.n_outputs + first_output : 0);
+    keep_opaque(own);
     EACH (o, QS_WARP_OUTPUTS)
         row->cotangents[o] = o < count ? own[o] : 0;
 }

@@ -1,4 +1,4 @@
-/* Products on NVIDIA's tensor cores, with the range and nearly the digits of float32.
+/* Products on NVIDIA's tensor cores, with nearly the range and the digits of float32.
  *
  * A float32 x is split into `high`, which is x rounded to the 11 digits of a TF32, and `low`, which
  * is the rest. Then
@@ -7,7 +7,7 @@
  *
  * apart from 2^-22 of it. The two terms in brackets are small, so bfloat16 has digits enough for
  * them, and one instruction multiplies both. Both formats have float32's exponent, so nothing needs
- * scaling, and NaN or infinity in a factor gives NaN in the sum.
+ * scaling. A factor that is NaN, or above 4e34, gives NaN in the sum.
  *
  * Tensor cores truncate as they add. So a caller lets them add only some dozens of terms, and adds
  * up those sums itself. */
@@ -29,10 +29,10 @@ typedef struct split_real {
 enum { LEFT, RIGHT };
 
 QS_INLINE split_real split(real x, int side) {
-    enum { DROPPED_BITS = 13 };
+    /* Adding 2^13 x rounds away the 13 lowest digits of x, and taking it off again is exact. */
+    const real high = fma(x, -8192.0f, fma(x, 8192.0f, x)), low = x - high;
     split_real parts;
-    parts.high = (__float_as_uint(x) + (1U << (DROPPED_BITS - 1))) >> DROPPED_BITS << DROPPED_BITS;
-    const real low = x - __uint_as_float(parts.high);
+    parts.high = __float_as_uint(high);
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;"
         : "=r"(parts.pair)
         : "f"(side == LEFT ? low : x), "f"(side == LEFT ? x : low));

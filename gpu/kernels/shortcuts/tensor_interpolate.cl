@@ -1,4 +1,4 @@
-/* Interpolates the rows' outputs on tensor cores, for a grid of at least four axes.
+/* Interpolates the rows' outputs on tensor cores, for a grid of at least five axes.
  *
  * A warp has 32 rows, and each team has four of them. For each block, the warp multiplies those
  * rows' shares of the block's points by the values of QS_WARP_OUTPUTS outputs. That takes STEPS
@@ -102,18 +102,23 @@ QS_INLINE void interpolate_by_tensors(QS_GLOBAL const real *inputs, QS_GLOBAL re
     team_rows rows;
     share_out(&rows, angles);
     for (unsigned first = 0; first < args.n_outputs; first += QS_WARP_OUTPUTS) {
+        const output_rule rules[2] = {rule_of(constants, args, first + 2 * MEMBER),
+                                      rule_of(constants, args, first + 2 * MEMBER + 1)};
         real sums[4][2] = {{0}};
         QS_NO_UNROLL
         for (unsigned block = 0, digits = 0; block < count_blocks(args);
-             block += 3, digits = next_digits(digits)) {
-            next += 3 * QS_SPLIT_BLOCK_ITEMS; /* three unused blocks follow the last */
-            add_three_blocks(sums, &rows, outer_share(angles, BLOCK_AXES + 1, digits, args.n_axes),
-                             values, next);
+             block += 9, digits = next_digits(digits)) {
+            /* Without branches, this is done while the tensor cores work. */
+            const real outer = outer_share(angles, BLOCK_AXES + 2, digits, QS_GRID_AXES);
+            EACH (digit, 3) {
+                next += 3 * QS_SPLIT_BLOCK_ITEMS; /* three unused blocks follow the last */
+                add_three_blocks(sums, &rows, outer * factor_of(angles[BLOCK_AXES + 1], digit),
+                                 values, next);
+            }
         }
         EACH (r, 4)
             EACH (e, 2)
-                store_output(outputs, constants, args, GLOBAL_ITEM - MEMBER + r,
-                             first + 2 * MEMBER + e, sums[r][e]);
+                store_output(outputs, args, rules[e], GLOBAL_ITEM - MEMBER + r, sums[r][e]);
     }
 }
 #endif
