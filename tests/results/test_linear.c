@@ -199,9 +199,12 @@ static model *model_of(recipe how, unsigned n_layers) {
     return g.m;
 }
 
-/* The CPU takes every form. Other devices may refuse one, and then run the whole program. */
-static bool must_take(const target *t) {
-    return t->isa;
+/* The CPU takes every form. A GPU refuses one on two wires, or whose rows have dense ops. */
+static bool must_take(const target *t, const model *m) {
+    bool has_matrices = false;
+    for (size_t i = 0; i < m->n_steps; i++)
+        has_matrices |= m->steps[i].matrix || m->steps[i].unitary;
+    return t->isa || (m->n_wires > 2 && !has_matrices);
 }
 
 static void check_form(const qs_linear_form *form, recipe how, const sample *s, gradients wanted) {
@@ -227,7 +230,7 @@ static void check_forced(model *m, recipe how, shape size) {
         for (size_t p = 0; p < COUNT(samples) && target_takes(t, samples[p]->precision); p++) {
             for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted++) {
                 const qs_linear_form *form = form_of_call(simulator, samples[p], wanted, t->name);
-                expect(form || !must_take(t), "%s, %s: no linear form", m->name, t->name);
+                expect(form || !must_take(t, m), "%s, %s: no linear form", m->name, t->name);
                 if (form)
                     check_form(form, how, samples[p], wanted);
             }
@@ -313,7 +316,7 @@ static qs_error try_under(const char *setting, const target *t, const call *c) {
     taken = NULL;
     (void)call_try(c, simulator, &err);
     qs_simulator_destroy(simulator);
-    expect(*setting == '1' ? taken || !must_take(t) : !taken, "%s, %s: QSHARD_LINEAR=%s is ignored",
+    expect(*setting == '1' ? taken || !must_take(t, c->sample->model) : !taken, "%s, %s: QSHARD_LINEAR=%s is ignored",
            c->sample->model->name, t->name, setting);
     return err;
 }
@@ -391,7 +394,7 @@ TEST(bad_data_gives_the_errors_of_the_sweeps) {
             qs_simulator *simulator = simulator_under("1", t, m);
             qs_error err = {""};
             expect(call_try(c, simulator, &err) == QS_ERR_ARGUMENT, "fault %zu passes", f);
-            expect(taken || !must_take(t) || faults[f].array == A_WEIGHT, "no linear form");
+            expect(taken || !must_take(t, m) || faults[f].array == A_WEIGHT, "no linear form");
             assert_string_equal(err.message, expected.message);
             qs_simulator_destroy(simulator);
             call_free(c);
@@ -411,7 +414,8 @@ TEST(the_number_of_rows_decides) {
         call *first = call_new(many, WEIGHT_GRADS), *second = call_new(many, WEIGHT_GRADS);
         taken = NULL;
         call_run(first, simulator, t->name);
-        expect(taken || !must_take(t), "%s: many rows take no linear form", t->name);
+        /* A GPU interpolates these rows, or needs more to gain. */
+        expect(taken || !t->isa, "%s: many rows take no linear form", t->name);
         call_check(first, t->name);
         expect(!form_of_call(simulator, few, WEIGHT_GRADS, t->name), "%s: few rows take one",
                t->name);
