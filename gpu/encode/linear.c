@@ -7,6 +7,16 @@
 #include "gpu/bytecode.h"
 #include "gpu/encode/shortcut.h"
 
+/* Whether M would have the only untiled passes, with every op on its own side of them. On few bits
+ * M would be an instruction. A phase without conditions commutes with M, so a sweep may take it
+ * early, and the starts that the forward sweep saves would not suit the backward one. */
+static bool stays_apart(const qs_program *rows) {
+    for (const qs_op *op = rows->ops.items; op < rows->ops.items + rows->ops.count; op++)
+        if (op->kind == QS_OP_PHASE && !op->n_conditions)
+            return false;
+    return rows->n_bits > QS_QUAD_BITS && !rows->most_targets;
+}
+
 /* Makes `out` a program that shares all arrays but the ops and the targets with the form's. */
 static qs_status insert_matrix(const qs_linear_form *form, qs_program *out, qs_error *err) {
     const qs_program *rows = form->rows;
@@ -51,8 +61,7 @@ qs_status qs_gpu_encode_linear(const qs_gpu_code *ordinary, qs_gpu_shortcut *out
                                qs_gpu_constants *constants, qs_error *err) {
     const qs_linear_form *form = ordinary->program->linear;
     const qs_gpu_module module = ordinary->module;
-    /* On fewer bits, M would be an instruction and have no pass. */
-    if (!form || module.wide || form->rows->n_bits <= QS_QUAD_BITS || form->rows->most_targets)
+    if (!form || module.wide || !stays_apart(form->rows))
         return QS_OK;
     out->form = form;
     out->code.capped = out->fixed.capped = ordinary->capped;

@@ -43,7 +43,8 @@ static double saved_rotations(const qs_program *program, bool queued) {
  * wrong guess costs only time. Interpolation needs a grid of three points for each per-row use of
  * an input. */
 static bool has_shortcut(const qs_program *program, size_t rows) {
-    const qs_linear_rates rates = {.product = 0.5, .columns = 1.2, .grain = 1};
+    const qs_linear_rates rates = {
+        .product = 0.8, .columns = 1.2, .grain = qs_max(1, (size_t)1 << 20 >> program->n_bits)};
     if (program->linear && qs_linear_is_bare(program->linear) &&
         qs_linear_pays(program, rates, rows))
         return true;

@@ -35,11 +35,13 @@ bool wrap_pays(const qs_program *program, qs_linear_rates rates, size_t rows) {
 static void force(unsigned kind) {
     assert_int_equal(setenv("QSHARD_LINEAR", "1", 1), 0);
     bars_linear_form = kind != QS_LINEAR_FORM;
+    memset(launches, 0, sizeof launches);
 }
 
 static void leave_the_choice(void) {
     assert_int_equal(unsetenv("QSHARD_LINEAR"), 0);
     bars_linear_form = false;
+    memset(launches, 0, sizeof launches);
 }
 
 #define FOR_EACH_GPU(t)                                                                            \
@@ -122,6 +124,7 @@ TEST(grids_of_each_size_interpolate) {
                  (shape){.rows = cases[i][0] > 7 ? 37 : 613, .period = 101});
 }
 
+/* The oracle takes gradients by differences, so it has none by such inputs. */
 TEST(angles_of_any_size_interpolate) {
     static const double sizes[] = {100, 2.1e5, 3e38};
     force(QS_INTERPOLATION);
@@ -131,7 +134,15 @@ TEST(angles_of_any_size_interpolate) {
             model_rotate(m, "ry", model_parameter(m, INPUT, -sizes[q], sizes[q]), q);
         add_layers(m, 2);
         add_outputs(m, 2);
-        check_by(QS_INTERPOLATION, m, (shape){.rows = 200});
+        sample *s = sample_new(m, (shape){.rows = 200}, QS_FLOAT32);
+        FOR_EACH_GPU (t) {
+            qs_simulator *simulator = simulator_on(t, m);
+            check_call(simulator, s, WEIGHT_GRADS, t->name);
+            expect_taken(QS_INTERPOLATION, m, t);
+            qs_simulator_destroy(simulator);
+        }
+        sample_free(s);
+        model_free(m);
     }
 }
 

@@ -199,12 +199,14 @@ static model *model_of(recipe how, unsigned n_layers) {
     return g.m;
 }
 
-/* The CPU takes every form. A GPU refuses one on two wires, or whose rows have dense ops. */
+/* The CPU takes every form. A GPU refuses one on two wires, or whose rows have dense ops or a
+ * global phase. Here only a P gate gives a state's rows such a phase. */
 static bool must_take(const target *t, const model *m) {
-    bool has_matrices = false;
-    for (size_t i = 0; i < m->n_steps; i++)
-        has_matrices |= m->steps[i].matrix || m->steps[i].unitary;
-    return t->isa || (m->n_wires > 2 && !has_matrices);
+    bool may_refuse = m->n_wires <= 2;
+    for (const step *s = m->steps; s < m->steps + m->n_steps; s++)
+        may_refuse |= s->matrix || s->unitary ||
+                      (m->readings[0].kind == STATE && s->gate && strcmp(s->gate, "p") == 0);
+    return t->isa || !may_refuse;
 }
 
 static void check_form(const qs_linear_form *form, recipe how, const sample *s, gradients wanted) {
@@ -316,8 +318,8 @@ static qs_error try_under(const char *setting, const target *t, const call *c) {
     taken = NULL;
     (void)call_try(c, simulator, &err);
     qs_simulator_destroy(simulator);
-    expect(*setting == '1' ? taken || !must_take(t, c->sample->model) : !taken, "%s, %s: QSHARD_LINEAR=%s is ignored",
-           c->sample->model->name, t->name, setting);
+    expect(*setting == '1' ? taken || !must_take(t, c->sample->model) : !taken,
+           "%s, %s: QSHARD_LINEAR=%s is ignored", c->sample->model->name, t->name, setting);
     return err;
 }
 
