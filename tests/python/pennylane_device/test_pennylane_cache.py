@@ -150,6 +150,12 @@ def test_the_gradient_goes_through_a_decomposition_with_symbols(name):
         assert_close(np.asarray(gradient) @ direction, slope, 1e-7)
 
 
+def test_a_template_with_too_many_axes_is_refused():
+    gate = qml.AngleEmbedding(numbers(2, 2, 3), range(3))
+    with pytest.raises(ValueError, match="dimensions"):
+        device().execute(QuantumScript([gate], [qml.expval(qml.Z(0))]))
+
+
 def test_a_list_of_traced_numbers_is_decomposed_once():
     @qml.qnode(device())
     def program(t):

@@ -204,6 +204,17 @@ def test_a_trained_matrix_stays_a_parameter_in_a_large_batch(monkeypatch):
         compare(program_with(name), numbers(4), framework="torch")
 
 
+@pytest.mark.parametrize("rows", [(), (2,)])
+def test_a_wide_diagonal_takes_rows_and_modifiers(rows):
+    def program(phases):
+        qml.StronglyEntanglingLayers(numbers(1, 6, 3), range(6))
+        qml.DiagonalQubitUnitary(np.exp(4j * phases), [3, 0, 4, 1, 5])
+        qml.ctrl(qml.adjoint(qml.DiagonalQubitUnitary(np.exp(1j * numbers(32)), range(5))), 5, 0)
+        return qml.state()
+
+    compare(program, numbers(*rows, 32))
+
+
 def test_an_evolution_sees_a_change_of_its_generator():
     factors = numbers(2)
 

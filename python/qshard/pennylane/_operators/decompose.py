@@ -42,7 +42,7 @@ def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
 def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
     """Translates an operation that the library takes, and decomposes any other by one level."""
     if not _must_decompose(op):
-        if taken := steps.take(op):
+        if taken := steps.take(op) or matrices.take_diagonal(op):
             return taken
         if _runs_whole(op):
             if taken := matrices.take(op):

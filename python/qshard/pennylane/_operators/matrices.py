@@ -20,6 +20,8 @@ from pennylane.ops.qubit.special_unitary import pauli_basis_matrices
 from ..._native import MAX_UNITARY_WIRES
 from .._arrays import frameworks
 from .._arrays.values import (
+    COMPLEX_PLAIN,
+    REAL_PLAIN,
     is_complex,
     is_constant,
     is_hidden,
@@ -32,7 +34,7 @@ from .._arrays.values import (
 from .._caching import cache
 from .paulis import hermitian_sentence_of
 from .pitfalls import has_wrong_matrix, with_dense_exponent
-from .steps import FEW_WIRES, Step, Taken, constant_step, strip_modifiers
+from .steps import FEW_WIRES, Step, Taken, constant_step, is_unitary, strip_modifiers
 
 # For each type that `take_together` takes: the axes of its parameter, and the most wires. The Pauli
 # basis of a wider SpecialUnitary would take too much memory.
@@ -60,6 +62,18 @@ def take(op: Operator) -> Taken | None:
         return None
     parts = (math.real(matrix), math.imag(matrix)) if is_complex(matrix) else (matrix,)
     return Taken(_step_of(base)._replace(controls=controls, inverse=inverse), parts, 2)
+
+
+def take_diagonal(op: Operator) -> Taken | None:
+    """Translates a wide diagonal unitary of NumPy into the phases of its entries, or gives None."""
+    base, controls, inverse = strip_modifiers(op)
+    if type(base) is not qml.DiagonalQubitUnitary or len(base.wires) <= FEW_WIRES:
+        return None
+    if kind_of(base.data[0]) not in (REAL_PLAIN, COMPLEX_PLAIN):
+        return None
+    entries = np.asarray(base.data[0], complex)
+    step = Step("diagonal", base.wires.labels, None, controls, inverse)
+    return Taken(step, (np.angle(entries),), 1) if is_unitary(entries[..., None, None]) else None
 
 
 def take_together(operations: Sequence[Operator]) -> dict[int, Taken]:

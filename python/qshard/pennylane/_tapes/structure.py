@@ -177,6 +177,10 @@ def _append(
         case "unitary_angles":
             count = 4 ** len(wires)
             add("unitary_angles", angles[:count], angles[count:], wires, *how)
+        case "diagonal":
+            for bits, angle in zip(np.ndindex(*[2] * len(wires)), angles, strict=True):
+                controls = how[0] + list(map(list, zip(wires, bits, strict=True)))
+                add("gate", "gphase", [angle], [], controls, step.inverse)
         case "pauli_rotation":
             add(
                 "pauli_rotation",
