@@ -152,7 +152,7 @@ def test_the_gradient_goes_through_a_decomposition_with_symbols(name):
 
 def test_a_template_with_too_many_axes_is_refused():
     gate = qml.AngleEmbedding(numbers(2, 2, 3), range(3))
-    with pytest.raises(ValueError, match="dimensions"):
+    with pytest.raises(ValueError, match=r"shape \(2, 2\); it must have"):
         device().execute(QuantumScript([gate], [qml.expval(qml.Z(0))]))
 
 
