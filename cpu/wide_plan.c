@@ -37,7 +37,7 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
     const size_t least = lane_bits + qs_min(program->most_targets, QS_SMALL_DENSE_BITS);
     const unsigned tile_bits = (unsigned)qs_min(qs_max(max_tile_bits, least), best);
     qs_tiling *tiling = &plan->tiling;
-    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, is_small, false}, tiling,
+    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, .tiles_dense = is_small}, tiling,
                    err));
     plan->groups = (qs_gate_groups){.bits = tile_bits, .lane_bits = lane_bits};
     for (size_t p = 0; p < tiling->passes.count; p++)

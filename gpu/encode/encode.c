@@ -127,6 +127,7 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
                                  .low_bits = low_bits,
                                  .rearranges =
                                      wide && only_sweeps_read(program, tile_bits - low_bits),
+                                 .stage_bits = wide ? register_bits : 0,
                                  .tiles_dense = qs_gpu_fits_quad};
     qs_tiling tiling = {0};
     qs_status status = qs_tile(program, tiles, &tiling, err);

@@ -2,6 +2,7 @@
 
 #include "base/gf2.h"
 #include "base/integers.h"
+#include "compile/stage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,10 @@ typedef struct tiler {
     bool (*tiles_dense)(const qs_op *op);
     qs_span anchor;           /* the indices that may be at the lowest addresses */
     growing_space growing;    /* of the pass that is being filled */
+    qs_stage_targets stage;   /* its last stage so far, unless the capacity is 0 */
     qs_span space;            /* of the pass that was closed last */
+    size_t n_to_retrace;      /* the forward passes whose subspaces the backward sweep may take */
+    size_t n_offered;         /* the pass may take only the first so many ops of the sweep */
     QS_ARRAY(qs_op) sweep;    /* the ops of the forward or backward sweep, in its order */
     QS_ARRAY(uint32_t) whole; /* the program's indices of those ops */
     QS_ARRAY(term_group) groups;
@@ -55,6 +59,7 @@ typedef struct tiler {
 /* The first pass has the lowest bits as its basis. */
 static void open_pass(tiler *self) {
     const unsigned tile_bits = self->tiling->tile_bits;
+    self->n_offered = self->sweep.count;
     self->growing = (growing_space){{.capacity = tile_bits}, self->anchor};
     self->growing.with_anchor.capacity =
         (unsigned)qs_min(self->anchor.count + tile_bits - self->low_bits, QS_GF2_DIMENSIONS);
@@ -113,30 +118,104 @@ static void move_anchor(tiler *self, bool changes_ket) {
             changes_ket ? self->space : qs_span_intersection(&self->anchor, &self->space);
 }
 
+/* Whether the backward sweep has anything to do at an op. */
+static bool is_visited(const qs_op *op) {
+    return op->trained || op->undone;
+}
+
 static bool is_untiled(const tiler *self, const qs_op *op) {
     return op->n_targets && (op->n_targets > self->most_targets || !self->tiles_dense(op));
 }
 
-/* Extends the subspace by the X masks of all a dense op's targets, or else leaves it as it is. */
-static bool include_targets(tiler *self, const qs_op *op) {
-    growing_space grown = self->growing;
-    for (uint32_t t = 0; t < op->n_targets; t++)
-        if (!grow(&grown, self->program->targets.items[op->first_target + t].x_mask))
+/* Extends the subspace and the stage by all the targets, or else leaves both as they are. */
+static bool include_targets(tiler *self, const qs_target *targets, uint32_t count) {
+    qs_stage_targets stage = self->stage;
+    for (uint32_t t = 0; stage.capacity && t < count; t++)
+        if (qs_stage_include(&stage, targets[t]) == QS_NONE)
             return false;
+    growing_space grown = self->growing;
+    for (uint32_t t = 0; t < count; t++)
+        if (!grow(&grown, targets[t].x_mask))
+            return false;
+    self->stage = stage;
     self->growing = grown;
     return true;
 }
 
-/* Takes an op into the pass if the subspace can hold its X masks. list_sweep has reserved room for
- * every op. */
+/* Takes an op into the pass if that can hold its X masks. list_sweep has reserved room for every
+ * op. */
 static bool take_op(void *context, uint32_t index) {
     tiler *self = context;
     const qs_op *op = &self->sweep.items[index];
-    if (is_untiled(self, op) ||
-        !(op->n_targets ? include_targets(self, op) : grow(&self->growing, op->x_mask)))
+    const qs_target own = {op->x_mask, op->z_mask};
+    if (index >= self->n_offered || is_untiled(self, op) ||
+        !(op->n_targets ? include_targets(self, self->program->targets.items + op->first_target,
+                                          op->n_targets)
+                        : include_targets(self, &own, op->x_mask != 0)))
         return false;
     self->tiling->whole_ops.items[self->tiling->whole_ops.count++] = self->whole.items[index];
     return true;
+}
+
+/* Fills a pass stage by stage. As the subspace runs out of ready ops, the stages get thin. If
+ * `trims`, and just one or two such stages follow the last full one, their ops go back to wait,
+ * unless they end the sweep. */
+static void take_stages(tiler *self, qs_picker *picker, bool trims) {
+    enum { MOST_THIN = 2 };
+    size_t *count = &self->tiling->whole_ops.count, full_count = 0, before = 0;
+    qs_picker full_picker = *picker;
+    growing_space full_space = self->growing;
+    unsigned n_thin = 0; /* since the last full stage */
+    do {
+        before = *count;
+        self->stage.count = 0;
+        qs_picker_round(picker, take_op, self);
+        n_thin += self->stage.count > 0;
+        if (self->stage.count == self->stage.capacity) {
+            full_count = *count;
+            full_picker = *picker;
+            full_space = self->growing;
+            n_thin = 0;
+        }
+    } while (*count > before && picker->n_waiting);
+    if (trims && full_count && picker->n_waiting && n_thin && n_thin <= MOST_THIN) {
+        *count = full_count;
+        *picker = full_picker;
+        self->growing = full_space;
+    }
+}
+
+/* Where tiles are rearranged, a greedy pass could leave the next one too little in common with it.
+ * So the backward passes take the subspaces and the ops of the forward ones, for as long as that
+ * works. Returns whether this pass has taken any op in that way. */
+static bool retrace(tiler *self, qs_picker *picker) {
+    if (!self->n_to_retrace)
+        return false;
+    const qs_pass *forward = &self->tiling->passes.items[--self->n_to_retrace];
+    const size_t first = self->tiling->whole_ops.count;
+    if (self->n_to_retrace) { /* the first pass also takes product ops */
+        self->n_offered = qs_picker_next(picker);
+        for (size_t i = forward->first; i < forward->first + forward->count; i++)
+            self->n_offered += is_visited(&self->tiling->ops.items[i]);
+    }
+    bool fits = true;
+    for (unsigned i = 0; i < self->tiling->tile_bits; i++)
+        fits &= grow(&self->growing, forward->basis[i]);
+    if (fits)
+        take_stages(self, picker, false);
+    if (self->tiling->whole_ops.count > first)
+        return true;
+    self->n_to_retrace = 0;
+    open_pass(self);
+    return false;
+}
+
+static void fill_pass(tiler *self, qs_picker *picker) {
+    open_pass(self);
+    if (!self->stage.capacity)
+        qs_picker_round(picker, take_op, self);
+    else if (!retrace(self, picker))
+        take_stages(self, picker, true);
 }
 
 static qs_status add_local_op(tiler *self, qs_op op) {
@@ -178,7 +257,7 @@ static qs_status list_backward(tiler *self) {
     const size_t n_product_ops = self->program->n_product_ops;
     for (size_t n = self->program->ops.count; n--;) {
         const size_t i = n < n_product_ops ? n : self->tiling->whole_ops.items[n - n_product_ops];
-        if (self->program->ops.items[i].trained || self->program->ops.items[i].undone)
+        if (is_visited(&self->program->ops.items[i]))
             QS_TRY(list_op(self, i));
     }
     return QS_OK;
@@ -193,8 +272,7 @@ static qs_status list_sweep(tiler *self, qs_pass_kind kind) {
 static qs_status add_tiled_pass(tiler *self, qs_pass_kind kind, qs_picker *picker) {
     qs_tiling *tiling = self->tiling;
     const size_t first = tiling->ops.count;
-    open_pass(self);
-    qs_picker_round(picker, take_op, self);
+    fill_pass(self, picker);
     QS_TRY(close_pass(self, kind, first, tiling->whole_ops.count));
     bool changes_ket = kind == QS_FORWARD;
     for (size_t i = first; i < tiling->whole_ops.count; i++) {
@@ -312,6 +390,7 @@ qs_status qs_tile(const qs_program *program, qs_tile_shape shape, qs_tiling *til
                   .tiles_dense = shape.tiles_dense,
                   .twists = shape.twists,
                   .anchor.capacity = shape.low_bits,
+                  .stage.capacity = shape.stage_bits,
                   .err = err};
     tiling->tile_bits = shape.tile_bits;
     tiling->low_bits = shape.low_bits;
@@ -321,6 +400,7 @@ qs_status qs_tile(const qs_program *program, qs_tile_shape shape, qs_tiling *til
     qs_status status = add_sweep(&self, QS_FORWARD);
     self.anchor.count = shape.low_bits;
     tiling->final_low = self.anchor;
+    self.n_to_retrace = shape.rearranges ? tiling->passes.count : 0;
     if (status == QS_OK)
         status = add_measuring_passes(&self);
     if (status == QS_OK)

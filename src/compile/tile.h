@@ -66,6 +66,10 @@ typedef struct qs_tiling {
  * the last forward pass those are the tiling's `final_low`, which the forward ops alone decide, so
  * that the final ket has the same order in every mode.
  *
+ * If `stage_bits` is not 0, the backend runs a pass in stages (stage.h) of that many targets, which
+ * cost about the same whether they are full or not. The ops of a pass then come stage by stage, and
+ * a few that would need stages of their own wait for the next pass.
+ *
  * A dense op is untiled unless `tiles_dense`, which may be NULL, accepts it. It is also untiled if
  * its targets and the low bits together are more than `tile_bits`, unless the tile is the whole
  * state. */
@@ -74,6 +78,7 @@ typedef struct qs_tile_shape {
     bool twists;
     bool (*tiles_dense)(const qs_op *op);
     bool rearranges;
+    unsigned stage_bits;
 } qs_tile_shape;
 
 /* Fills a zeroed tiling, which the caller frees even after a failure. */
