@@ -130,6 +130,7 @@ typedef struct qs_tile_addresses {
  * amplitudes once for all of them. Terms that also share signs have the same register bits in their
  * Z masks, so a work-item adds their coefficients as single numbers. */
 enum {
+    QS_TERM_SIGNS = 0xff, /* the byte that has z, for the same reason as QS_DO_MASK */
     QS_TERM_IS_IMAGINARY = 1 << 12,
     QS_TERM_SHARES_PARTNERS = 1 << 13,
     QS_TERM_SHARES_SIGNS = 1 << 14

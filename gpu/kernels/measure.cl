@@ -13,20 +13,24 @@
  *
  * `cotangents` is read only if `adjoint` is true. */
 
-/* Reads term number *next and those after it that share its signs, and moves *next past them. Sets
- * factors[j] to their part of d[i], where i is the index that register j holds. Returns the
+/* Reads term number *next and those after it that share its signs, and moves *next past them.
+ * Returns their part of d[i], where i is the index that register 0 holds, and sets *code to the
  * code of the last of those terms. */
-QS_INLINE unsigned load_terms(const member *self, unsigned *next, real *factors) {
-    unsigned code;
+QS_INLINE real load_terms(const member *self, unsigned *next, unsigned *code) {
     real sum = 0;
     QS_NO_UNROLL
     do {
         const qs_gpu_term term =
             CONSTANTS(qs_gpu_term, self->constants, self->args.terms)[(*next)++];
-        code = term.code;
+        *code = term.code;
         sum += place_parity(self, term.place_z) ? -term.coefficient : term.coefficient;
-    } while (code & QS_TERM_SHARES_SIGNS);
-    factors[0] = sum;
+    } while (*code & QS_TERM_SHARES_SIGNS);
+    return sum;
+}
+
+/* Sets factors[j] = first * (-1)^dot(z, j), for the Z mask on register bits in a term's code. */
+QS_INLINE void spread_signs(real first, unsigned code, real *factors) {
+    factors[0] = first;
     QS_UNROLL
     for (int bit = 0; bit < QS_REGISTER_BITS; bit++) {
         const real flip = code >> bit & 1 ? (real)-1 : (real)1;
@@ -35,7 +39,6 @@ QS_INLINE unsigned load_terms(const member *self, unsigned *next, real *factors)
                 factors[j | 1 << bit] = flip * factors[j];
             }
     }
-    return code;
 }
 
 /* The output column of an expectation. It differs from the expectation's number only if the circuit
@@ -53,17 +56,39 @@ QS_INLINE real load_cotangent(const member *self, QS_GLOBAL const real *cotangen
                       COLUMN_OF(self->constants, self->args, expectation)];
 }
 
+/* The Walsh-Hadamard transform: v[z] becomes the sum over j of (-1)^dot(z, j) * v[j]. */
+QS_INLINE void transform(real *v) {
+    QS_UNROLL
+    for (int bit = 0; bit < QS_REGISTER_BITS; bit++) {
+        EACH_PAIR (j, bit, ALL_REGISTERS) {
+            const real p = v[j], q = v[j | 1 << bit];
+            v[j] = p + q;
+            v[j | 1 << bit] = p - q;
+        }
+    }
+}
+
 /* With P as the sum of the diagonal terms that load_terms reads, returns this work-item's share of
- * <ket|P|ket>, and adds cotangent * P to `diagonal`. */
+ * <ket|P|ket>, and adds cotangent * P to `diagonal`. Both arrays are transforms, of which P touches
+ * one entry. */
 QS_LEAF real measure_diagonal_terms(const member *self, unsigned *next, const real *probabilities,
                                     real *diagonal, real cotangent) {
-    real factors[REGISTERS], value = 0;
-    load_terms(self, next, factors);
-    EACH_REGISTER (j) {
-        value += factors[j] * probabilities[j];
-        diagonal[j] += factors[j] * cotangent;
+    unsigned code;
+    const real sum = load_terms(self, next, &code);
+#define SIGNS_CASE(z)                                                                              \
+    case z:                                                                                        \
+        diagonal[z] += sum * cotangent;                                                            \
+        return sum * probabilities[z];
+#define FOUR_SIGNS_CASES(z) SIGNS_CASE(z) SIGNS_CASE(z + 1) SIGNS_CASE(z + 2) SIGNS_CASE(z + 3)
+    switch (code & QS_TERM_SIGNS) {
+        FOUR_SIGNS_CASES(0)
+#if QS_REGISTER_BITS == 4
+        FOUR_SIGNS_CASES(4)
+        FOUR_SIGNS_CASES(8)
+        FOUR_SIGNS_CASES(12)
+#endif
     }
-    return value;
+    return 0;
 }
 
 /* Measures the diagonal terms and the squared norm, and sets the bra to those terms' part of it. */
@@ -77,6 +102,7 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
         probabilities[j] = inner(ket[j], ket[j]);
         diagonal[j] = 0;
     }
+    transform(probabilities);
     unsigned s = 0;
     do {
         const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
@@ -86,6 +112,7 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
             value += measure_diagonal_terms(self, &t, probabilities, diagonal, cotangent);
         store_output(self, segments, s, value, false);
     } while (++s < segments.count);
+    transform(diagonal);
     EACH_REGISTER (j) {
         bra[j].re = diagonal[j] * ket[j].re;
         bra[j].im = diagonal[j] * ket[j].im;
@@ -178,7 +205,8 @@ QS_LEAF real measure_terms(const member *self, unsigned *next, bool turn, const 
     }
     QS_NO_UNROLL
     do {
-        code = load_terms(self, next, factors);
+        const real sum = load_terms(self, next, &code);
+        spread_signs(sum, code, factors);
         const real flip = (code & serves_odd(code, turn)) ? (real)-1 : (real)1;
         EACH_IN_TURN (j) {
             d[j] += flip * factors[j];
