@@ -33,12 +33,11 @@ QS_INLINE qs_quaternion block_rotation(QS_GLOBAL const unsigned *constants,
 /* complex_blocks.cl or real_blocks.cl defines the next two functions. */
 
 /* The forward sweep applies the block to the ket. The backward sweep undoes it on both states. */
-QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplitude *ket,
-                       qs_amplitude *bra, bool backward);
+QS_LEAF void apply_block(const member *self, qs_instruction instruction, unsigned flips,
+                         qs_amplitude *ket, qs_amplitude *bra, bool backward);
 
 /* Sets overlaps[b] to this work-item's share of the generator overlaps on register bit b. */
-QS_LEAF void find_block_overlaps(const member *self, qs_instruction instruction,
-                                 const qs_amplitude *ket, const qs_amplitude *bra,
+QS_LEAF void find_block_overlaps(unsigned flips, const qs_amplitude *ket, const qs_amplitude *bra,
                                  qs_overlaps *overlaps);
 
 #if QS_NVIDIA
@@ -83,21 +82,26 @@ QS_INLINE void add_block_pending(const member *self, unsigned pending, qs_overla
 #endif
 }
 
+QS_INLINE void run_block(const member *self, qs_instruction instruction, qs_amplitude *ket) {
+    apply_block(self, instruction, find_flips(self, instruction), ket, ket, false);
+}
+
 /* The backward sweep's step for a block: takes its overlaps, and then undoes it. */
 QS_INLINE void undo_block(const member *self, qs_instruction instruction, qs_amplitude *ket,
                           qs_amplitude *bra, bool wanted) {
     RETURN_UNLESS(wanted);
     const bool trained = wanted && instruction.code & QS_IS_TRAINED;
+    const unsigned flips = wanted ? find_flips(self, instruction) : 0;
     qs_overlaps overlaps[QS_REGISTER_BITS] = {{0, 0, 0}};
     if (trained)
-        find_block_overlaps(self, instruction, ket, bra, overlaps);
+        find_block_overlaps(flips, ket, bra, overlaps);
     if (!QS_NVIDIA || trained)
         add_block_pending(self, instruction.code >> QS_PENDING_SHIFT, overlaps, trained);
     if (wanted && instruction.code & QS_IS_UNDONE)
-        run_block(self, instruction, ket, bra, true);
+        apply_block(self, instruction, flips, ket, bra, true);
 }
 
 #else /* with two register bits, a block would save nothing */
-#define run_block(self, instruction, ket, bra, backward) (void)0
+#define run_block(self, instruction, ket) (void)0
 #define undo_block(self, instruction, ket, bra, wanted) (void)0
 #endif

@@ -34,11 +34,10 @@ QS_INLINE void shear(qs_amplitude *v, int bit, real along, real cross) {
     }
 }
 
-QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplitude *ket,
-                       qs_amplitude *bra, bool backward) {
+QS_LEAF void apply_block(const member *self, qs_instruction instruction, unsigned flips,
+                         qs_amplitude *ket, qs_amplitude *bra, bool backward) {
     QS_GLOBAL const factored_block *block =
         (QS_GLOBAL const factored_block *)self->scratch + instruction.number;
-    const unsigned flips = find_flips(self, instruction);
     const real sense = backward ? -1 : 1;
     real ratios[QS_REGISTER_BITS];
     EACH_REGISTER_BIT (bit) {
@@ -61,10 +60,8 @@ QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplit
 
 /* With products[j] = Im(conj(bra[j]) * ket[j]), the overlap for Z on register bit b is the sum of
  * (-1)^(bit b of j) * products[j], so all register bits share those products. */
-QS_LEAF void find_block_overlaps(const member *self, qs_instruction instruction,
-                                 const qs_amplitude *ket, const qs_amplitude *bra,
+QS_LEAF void find_block_overlaps(unsigned flips, const qs_amplitude *ket, const qs_amplitude *bra,
                                  qs_overlaps *overlaps) {
-    const unsigned flips = find_flips(self, instruction);
     real products[REGISTERS];
     EACH_REGISTER (j) {
         products[j] = bra[j].re * ket[j].im - bra[j].im * ket[j].re;

@@ -49,11 +49,11 @@ QS_INLINE void shear(qs_amplitude *v, int bit, real along, real cross) {
     }
 }
 
-QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplitude *ket,
-                       qs_amplitude *bra, bool backward) {
+QS_LEAF void apply_block(const member *self, qs_instruction instruction, unsigned flips,
+                         qs_amplitude *ket, qs_amplitude *bra, bool backward) {
     const factored_block block =
         *(QS_GLOBAL const factored_block *)(self->scratch + QS_BLOCK_REALS * instruction.number);
-    const unsigned negated = find_flips(self, instruction) ^ (backward ? REGISTERS - 1 : 0);
+    const unsigned negated = flips ^ (backward ? REGISTERS - 1 : 0);
     EACH_REGISTER_BIT (bit) {
         const real ratio = negated >> bit & 1 ? -block.ratios[bit] : block.ratios[bit];
         if (block.steep >> bit & 1) {
@@ -74,10 +74,8 @@ QS_LEAF void run_block(const member *self, qs_instruction instruction, qs_amplit
     }
 }
 
-QS_LEAF void find_block_overlaps(const member *self, qs_instruction instruction,
-                                 const qs_amplitude *ket, const qs_amplitude *bra,
+QS_LEAF void find_block_overlaps(unsigned flips, const qs_amplitude *ket, const qs_amplitude *bra,
                                  qs_overlaps *overlaps) {
-    const unsigned flips = find_flips(self, instruction);
     EACH_REGISTER_BIT (bit) {
         const int stride = 1 << bit;
         qs_overlaps own = {0, 0, 0};

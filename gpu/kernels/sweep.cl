@@ -15,7 +15,7 @@ QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket, bool wanted)
         if (action <= QS_DO_PHASE)
             run_op(self, instruction, ket, ket, false);
         else if (action == QS_DO_BLOCK)
-            run_block(self, instruction, ket, ket, false);
+            run_block(self, instruction, ket);
         else if (QS_DENSE && action >= QS_DO_DENSE)
             run_dense(self, instruction, ket);
         else if (action == QS_DO_PER_ROW_BLOCK)
