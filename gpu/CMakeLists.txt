@@ -1,6 +1,7 @@
 target_sources(qshard_core PRIVATE
   encode/addresses.c encode/constants.c encode/dense.c encode/emitter.c encode/encode.c
-  encode/exchange.c encode/grouping.c encode/passes.c encode/schedule.c encode/terms.c encode/wide_passes.c
+  encode/exchange.c encode/grouping.c encode/joins.c
+  encode/passes.c encode/schedule.c encode/terms.c encode/wide_passes.c
   runtime/executor.c runtime/launch.c runtime/peak_rate.c runtime/pipeline.c runtime/pipeline_slot.c
   runtime/dense.c runtime/estimate.c runtime/plan.c runtime/scratch.c runtime/stored.c driver.c)
 
@@ -35,6 +36,7 @@ set(files
     gpu/kernels/blocks.cl
     gpu/kernels/factor.cl
     gpu/kernels/complex_blocks.cl
+    gpu/kernels/joins.cl
     gpu/kernels/real_blocks.cl
     gpu/kernels/per_row_blocks.cl
     gpu/kernels/signs.cl

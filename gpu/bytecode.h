@@ -25,7 +25,8 @@ enum {
     QS_DO_ROTATE = 0,     /* plus b: a rotation on register bit b */
     QS_DO_CONTROLLED = 4, /* plus b: a rotation on register bit b, with conditions */
     QS_DO_PHASE = 8,
-    QS_DO_BLOCK, /* a rotation block; see kernels/factor.cl */
+    QS_DO_BLOCK,    /* a rotation block; see kernels/factor.cl */
+    QS_DO_DIAGONAL, /* the joined diagonals of several blocks; see encode/joins.h */
     QS_DO_EXCHANGE,
     QS_DO_FLUSH, /* adds the pending overlaps to the work-group's accumulators */
     QS_DO_NOTHING,
@@ -45,6 +46,9 @@ enum {
  * A rotation block fills entry pending + b for each register bit b, and a dense op fills
  * QS_QUAD_OVERLAPS entries. */
 enum { QS_IS_PER_ROW = 1 << 16, QS_IS_TRAINED = 1 << 17, QS_IS_UNDONE = 1 << 18 };
+
+/* These flags of a rotation block say that a joined diagonal has one of its own two. */
+enum { QS_LACKS_OPENING = 1 << 19, QS_LACKS_CLOSING = 1 << 20 };
 enum { QS_COUNT_SHIFT = 8, QS_PENDING_SHIFT = 24 };
 
 /* Generator overlaps that have been added up over each warp, but not yet over the work-group, are
@@ -64,7 +68,8 @@ enum { QS_QUAD_BITS = 2, QS_QUAD_QUATERNIONS = 8, QS_QUAD_OVERLAPS = 11 };
  *     action            number                 at `list`                  detail
  *     rotation, phase   of the quaternion      qs_gpu_condition[count]    the Z mask
  *     dense             its first quaternion   qs_gpu_condition[count]    offset of a qs_quad_op
- *     block             of the block           the Z masks, if wide
+ *     block             of the block           the Z masks, if wide       offset of its turns
+ *     diagonal          offset of its table    qs_table_selectors
  *     per-row block                            the quaternions' numbers   the trained bits
  *     signs                                    unsigned[members]
  *     exchange                                 qs_exchange
@@ -88,6 +93,13 @@ typedef struct __attribute__((aligned(16))) qs_quad_op {
 typedef struct __attribute__((aligned(16))) qs_register_masks {
     unsigned of_bit[4];
 } qs_register_masks;
+
+/* A table has 2^QS_REGISTER_BITS rows. In a narrow circuit, register j of member m takes the entry
+ * in row j and column m. In a wide one, the parities of its place under these masks give the
+ * column, and what is XORed with j to give the row. */
+typedef struct qs_table_selectors {
+    qs_register_masks rows, columns;
+} qs_table_selectors;
 
 /* A condition of an op, in the layout of its stage. It holds at register j of a work-item if
  *

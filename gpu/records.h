@@ -56,7 +56,25 @@ typedef struct qs_block_arguments {
     unsigned quaternions; /* in the constant data */
     unsigned count;
     unsigned shared_quaternions; /* in the scratch */
+    unsigned joined, n_joined;   /* an array of qs_joined_diagonal in the constant data */
+    unsigned table_bits;         /* each of their tables has 2^table_bits entries */
+    unsigned joins;              /* whether this launch computes the tables, or the blocks */
 } qs_block_arguments;
+
+/* One diagonal of a factored block, as a factor of a table. Entry i of the table takes the entry of
+ * that diagonal whose number has dot(masks[b], i) as its bit b. */
+typedef struct qs_joined_part {
+    unsigned block, is_after, masks[4];
+} qs_joined_part;
+
+/* The opening diagonals come first, in the order of their blocks. In the scratch, the table's
+ * entries are followed by QS_TURN_REALS reals for each part (kernels/joins.cl). */
+enum { QS_MOST_JOINED = 8, QS_TURN_REALS = 12 };
+typedef struct qs_joined_diagonal {
+    unsigned table; /* in the scratch */
+    unsigned count;
+    qs_joined_part parts[QS_MOST_JOINED];
+} qs_joined_diagonal;
 
 /* The instructions of one sweep, in the constant data. There is always at least one. */
 typedef struct qs_bytecode {

@@ -66,6 +66,8 @@ static void print_instruction(const encoded *self, qs_instruction instruction) {
         print_per_row_block(self, instruction);
     } else if (action == QS_DO_SIGNS) {
         printf("flip signs");
+    } else if (action == QS_DO_DIAGONAL) {
+        printf("joined diagonals");
     } else if (action == QS_DO_FLUSH) {
         printf("flush %u pending overlaps", count);
     } else {

@@ -54,8 +54,17 @@ qs_cell_map qs_gpu_map_addresses(const qs_gpu_addresses *self, const qs_layout *
     return qs_gpu_cell_map(moves, moves + self->shape.register_bits);
 }
 
+static uint32_t position_mask(const qs_gpu_addresses *self, const qs_layout *layout,
+                              uint32_t mask) {
+    return qs_layout_mask(layout, qs_dot_each(self->indices.basis, self->indices.count, mask));
+}
+
+uint32_t qs_gpu_register_mask(const qs_gpu_addresses *self, const qs_layout *layout,
+                              uint32_t mask) {
+    return position_mask(self, layout, mask) % (1U << self->shape.register_bits);
+}
+
 uint32_t qs_gpu_place_mask(const qs_gpu_addresses *self, const qs_layout *layout, uint32_t mask) {
-    const uint32_t local = qs_dot_each(self->indices.basis, self->indices.count, mask);
-    return qs_layout_mask(layout, local) >> self->shape.register_bits |
+    return position_mask(self, layout, mask) >> self->shape.register_bits |
            qs_dot_each(self->origins, qs_bit_count(self->outer), mask) << self->shape.team_bits;
 }

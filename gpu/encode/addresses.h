@@ -41,7 +41,9 @@ void qs_gpu_rearrange(qs_gpu_addresses *self, const qs_layout *layout);
 /* The address that each register of each work-item has in `layout`, in the tile with origin 0. */
 qs_cell_map qs_gpu_map_addresses(const qs_gpu_addresses *self, const qs_layout *layout);
 
-/* Turns a mask on the indices of the whole state into one on places (gpu/bytecode.h). */
+/* Turn a mask on the indices of the whole state into one on register bits, and one on places
+ * (gpu/bytecode.h). */
+uint32_t qs_gpu_register_mask(const qs_gpu_addresses *self, const qs_layout *layout, uint32_t mask);
 uint32_t qs_gpu_place_mask(const qs_gpu_addresses *self, const qs_layout *layout, uint32_t mask);
 
 #endif

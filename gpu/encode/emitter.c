@@ -4,6 +4,7 @@
 #include "gpu/encode/emitter.h"
 
 #include "gpu/encode/grouping.h"
+#include "gpu/encode/joins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -103,6 +104,11 @@ static unsigned action_of(const qs_op *op, qs_placed_op placed) {
     return action;
 }
 
+/* The number for a flush's list of one of an angle program's sets of generator overlaps. */
+static uint32_t accumulators_of(const qs_gpu_emitter *self, uint32_t overlaps, bool per_row) {
+    return overlaps + (per_row ? self->code->quads[false].n_overlaps : 0);
+}
+
 /* Gives a trained instruction the pending entries for `count` sets of its angle program's generator
  * overlaps, from number `first` on. A narrow circuit's per-row overlaps are never pending. */
 static qs_status add_overlaps(qs_gpu_emitter *self, uint32_t first, unsigned count,
@@ -112,7 +118,7 @@ static qs_status add_overlaps(qs_gpu_emitter *self, uint32_t first, unsigned cou
         return QS_OK;
     uint32_t numbers[QS_QUAD_OVERLAPS];
     for (unsigned i = 0; i < count; i++)
-        numbers[i] = first + i + (per_row ? self->code->quads[false].n_overlaps : 0);
+        numbers[i] = accumulators_of(self, first + i, per_row);
     return add_pending(self, numbers, count, instruction);
 }
 
@@ -149,13 +155,17 @@ static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_p
     qs_instruction block = {.code = QS_DO_BLOCK, .number = self->code->blocks.count++};
     uint32_t quaternions[BLOCK_SIZE], trained[BLOCK_SIZE];
     qs_register_masks z_masks = {{0}};
+    qs_gpu_emitted_block emitted = {.layout = self->layout};
     for (unsigned register_bit = 0; register_bit < BLOCK_SIZE; register_bit++)
         quaternions[register_bit] = trained[register_bit] = QS_NONE;
     for (const qs_placed_op *placed = ops; placed < ops + count; placed++) {
         const qs_op *op = whole_op(self, pass, *placed);
-        quaternions[placed->register_bit] = op->quaternion;
-        trained[placed->register_bit] = op->trained ? op->quaternion : QS_NONE;
+        quaternions[placed->register_bit] = op->per_row ? QS_NONE : op->quaternion;
+        trained[placed->register_bit] =
+            op->trained ? accumulators_of(self, op->quaternion, op->per_row) : QS_NONE;
         z_masks.of_bit[placed->register_bit] = place_mask(self, op->z_mask);
+        emitted.x_masks[placed->register_bit] = op->x_mask;
+        emitted.z_masks[placed->register_bit] = op->z_mask;
         block.code |= flags_of(pass, op);
     }
     QS_TRY(qs_array_append(&self->block_quaternions, quaternions, BLOCK_SIZE, self->err));
@@ -163,6 +173,8 @@ static qs_status add_block(qs_gpu_emitter *self, const qs_pass *pass, const qs_p
         QS_TRY(qs_gpu_add_bytes(self->constants, &z_masks, sizeof z_masks, &block.list, self->err));
     if (block.code & QS_IS_TRAINED)
         QS_TRY(add_pending(self, trained, BLOCK_SIZE, &block));
+    emitted.instruction = self->instructions.count;
+    QS_TRY(qs_array_push(&self->blocks, self->err, emitted));
     return qs_array_push(&self->instructions, self->err, block);
 }
 
@@ -224,8 +236,8 @@ static qs_status add_group(qs_gpu_emitter *self, const qs_pass *pass, const qs_p
 static qs_status add_stage(qs_gpu_emitter *self, const qs_pass *pass, size_t next, size_t end) {
     while (next < end) {
         const qs_placed_op *ops = self->schedule.ops.items + next;
-        const qs_gpu_group group =
-            qs_gpu_first_group(self->code, qs_pass_ops(self->tiling, pass), ops, end - next);
+        const qs_gpu_group group = qs_gpu_first_group(self->code, qs_pass_ops(self->tiling, pass),
+                                                      ops, end - next, pass->kind == QS_BACKWARD);
         QS_TRY(add_group(self, pass, ops, group));
         next += group.count;
     }
@@ -243,13 +255,14 @@ static qs_status add_exchange(qs_gpu_emitter *self, const qs_layout *to) {
 qs_status qs_gpu_emit_schedule(qs_gpu_emitter *self, const qs_pass *pass, bool keeps_states,
                                qs_bytecode *out) {
     const qs_schedule *schedule = &self->schedule;
-    self->instructions.count = 0;
+    self->instructions.count = self->blocks.count = 0;
     for (size_t s = 0; s < schedule->stages.count; s++) {
         const qs_stage *stage = &schedule->stages.items[s];
         if (s > 0)
             QS_TRY(add_exchange(self, &stage->layout));
         QS_TRY(add_stage(self, pass, s > 0 ? stage[-1].end : 0, stage->end));
     }
+    QS_TRY(qs_gpu_join_diagonals(self, pass->kind == QS_BACKWARD));
     /* The instructions of a backward sweep are in reverse, so the last one is the range's entry 0.
      */
     const qs_backward_range range = qs_backward_range_of(0, 0, keeps_states);
@@ -286,6 +299,8 @@ qs_status qs_gpu_emit_kept_tag(qs_gpu_emitter *self, const uint32_t *order, size
 
 void qs_gpu_emitter_free(qs_gpu_emitter *self) {
     free(self->instructions.items);
+    free(self->blocks.items);
+    free(self->joined.items);
     free(self->block_quaternions.items);
     qs_schedule_free(&self->schedule);
 }

@@ -5,6 +5,14 @@
 #include "gpu/encode/addresses.h"
 #include "gpu/encode/dense.h"
 
+/* A rotation block of the sweep that is being written. A register bit without a rotation has zeros
+ * as its masks, which are on the indices of the whole state. */
+typedef struct qs_gpu_emitted_block {
+    size_t instruction;
+    qs_layout layout;
+    uint32_t x_masks[QS_GPU_MANY_REGISTER_BITS], z_masks[QS_GPU_MANY_REGISTER_BITS];
+} qs_gpu_emitted_block;
+
 /* The caller sets the fields up to `layout`, and zeroes the others. */
 typedef struct qs_gpu_emitter {
     qs_gpu_code *code;
@@ -15,10 +23,12 @@ typedef struct qs_gpu_emitter {
     qs_gpu_addresses *addresses;
     qs_layout layout;                     /* the state's layout after the instructions so far */
     QS_ARRAY(uint32_t) block_quaternions; /* see qs_block_arguments */
+    QS_ARRAY(qs_joined_diagonal) joined;
 
     /* The sweep that is being written. `pending` is the list of its next flush. */
     qs_schedule schedule;
     QS_ARRAY(qs_instruction) instructions;
+    QS_ARRAY(qs_gpu_emitted_block) blocks;
     uint32_t pending[QS_MOST_PENDING], n_pending;
 } qs_gpu_emitter;
 

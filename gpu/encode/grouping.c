@@ -7,10 +7,11 @@ enum { LEAST_BLOCK = 3 }; /* a rotation block costs as much as two single rotati
 /* Signs take a word of constant data for each member, which must stay in proportion to the ops. */
 enum { MEMBERS_PER_FLIP = 64 };
 
-static bool can_join_block(const qs_op *op, bool per_row) {
+/* A block that only takes overlaps needs no factors, so its rotations may be of both kinds. */
+static bool can_join_block(const qs_op *op, bool per_row, bool only_overlaps) {
     switch (op->kind) {
     case QS_OP_ROTATION:
-        return !op->n_conditions && op->per_row == per_row;
+        return !op->n_conditions && (only_overlaps ? !op->undone : op->per_row == per_row);
     case QS_OP_PHASE:
     case QS_OP_DENSE:
         break;
@@ -31,10 +32,11 @@ static bool is_sign_flip(const qs_program *program, const qs_op *op) {
 }
 
 qs_gpu_group qs_gpu_first_group(const qs_gpu_code *code, qs_op_list list, const qs_placed_op *ops,
-                                size_t most) {
+                                size_t most, bool backward) {
     const bool narrow =
         !code->module.wide && code->shape.register_bits == QS_GPU_MANY_REGISTER_BITS;
     const bool per_row = narrow && list.ops[ops->op].per_row;
+    const bool only_overlaps = code->module.wide && backward && !list.ops[ops->op].undone;
     size_t count = 0;
     while (narrow && count < most && is_sign_flip(code->program, &list.ops[ops[count].op]))
         count++;
@@ -42,7 +44,7 @@ qs_gpu_group qs_gpu_first_group(const qs_gpu_code *code, qs_op_list list, const 
         return (qs_gpu_group){QS_GROUP_SIGNS, count};
     count = 0;
     for (uint32_t used = 0; count < most; used |= 1U << ops[count++].register_bit)
-        if (!can_join_block(&list.ops[ops[count].op], per_row) ||
+        if (!can_join_block(&list.ops[ops[count].op], per_row, only_overlaps) ||
             used >> ops[count].register_bit & 1)
             break;
     if (count < LEAST_BLOCK)
@@ -61,7 +63,7 @@ static size_t cost_of(const qs_gpu_code *code, qs_op_list list, const qs_schedul
     for (size_t s = 0; s < schedule->stages.count; s++)
         for (const size_t end = schedule->stages.items[s].end; next < end;) {
             const qs_gpu_group group =
-                qs_gpu_first_group(code, list, schedule->ops.items + next, end - next);
+                qs_gpu_first_group(code, list, schedule->ops.items + next, end - next, false);
             cost += costs[group.kind];
             next += group.count;
         }

@@ -17,9 +17,10 @@ typedef struct qs_gpu_group {
     size_t count;
 } qs_gpu_group;
 
-/* The group that begins with the first of `most` placed ops of the list. */
+/* The group that begins with the first of `most` placed ops of the list. In a wide circuit's
+ * backward sweep, a QS_GROUP_BLOCK that is not undone may have per-row rotations too. */
 qs_gpu_group qs_gpu_first_group(const qs_gpu_code *code, qs_op_list list, const qs_placed_op *ops,
-                                size_t most);
+                                size_t most, bool backward);
 
 /* Works like qs_schedule_ops for a narrow circuit, with the phases early or late, whichever is
  * cheaper. The choice does not depend on which ops are trained. */

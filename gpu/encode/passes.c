@@ -124,6 +124,9 @@ static qs_status add_everything(encoder *self) {
                : (module.stored ? add_stored : add_narrow)(self));
     QS_TRY(qs_gpu_add_array(self->constants, self->emitter.block_quaternions,
                             &self->code->blocks.quaternions, self->err));
+    self->code->blocks.n_joined = (unsigned)self->emitter.joined.count;
+    QS_TRY(qs_gpu_add_array(self->constants, self->emitter.joined, &self->code->blocks.joined,
+                            self->err));
     QS_TRY(qs_gpu_finish_dense(&self->dense));
     return qs_gpu_finish_terms(&self->terms);
 }

@@ -21,10 +21,7 @@ static placed_term place_term(const qs_gpu_term_encoder *self, size_t index) {
         &self->code->program->terms.items[self->tiling->whole_terms.items[index]];
     const qs_gpu_shape shape = self->code->shape;
     const uint32_t x = qs_gpu_cell(shape, qs_layout_position(self->layout, term->x));
-    const qs_span *indices = &self->addresses->indices;
-    const uint32_t signs =
-        qs_layout_mask(self->layout, qs_dot_each(indices->basis, indices->count, whole->z)) %
-        (1U << shape.register_bits);
+    const uint32_t signs = qs_gpu_register_mask(self->addresses, self->layout, whole->z);
     return (placed_term){.keys = {term->expectation, x, term->imaginary, signs, whole->z},
                          .code = signs | (term->imaginary ? QS_TERM_IS_IMAGINARY : 0) |
                                  x << QS_TERM_X_SHIFT,

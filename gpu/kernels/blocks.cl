@@ -6,17 +6,20 @@
     QS_UNROLL                                                                                      \
     for (int bit = 0; bit < QS_REGISTER_BITS; bit++)
 
+/* Bit b of the result is dot(masks.of_bit[b], place). */
+QS_INLINE unsigned place_parities(const member *self, qs_register_masks masks) {
+    unsigned bits = 0;
+    EACH_REGISTER_BIT (bit) {
+        bits |= place_parity(self, masks.of_bit[bit]) << bit;
+    }
+    return bits;
+}
+
 /* The mask of the register bits whose rotations act as X u X at this place (see run_op). */
 QS_INLINE unsigned find_flips(const member *self, qs_instruction instruction) {
-    unsigned flips = 0;
-#if QS_WIDE
-    const qs_register_masks z_masks =
-        *CONSTANTS(qs_register_masks, self->constants, instruction.list);
-    EACH_REGISTER_BIT (bit) {
-        flips |= place_parity(self, z_masks.of_bit[bit]) << bit;
-    }
-#endif
-    return flips;
+    if (!QS_WIDE)
+        return 0;
+    return place_parities(self, *CONSTANTS(qs_register_masks, self->constants, instruction.list));
 }
 
 /* The rotation that block `number` has on a register bit, which may be the identity. */
@@ -39,6 +42,11 @@ QS_LEAF void apply_block(const member *self, qs_instruction instruction, unsigne
 /* Sets overlaps[b] to this work-item's share of the generator overlaps on register bit b. */
 QS_LEAF void find_block_overlaps(unsigned flips, const qs_amplitude *ket, const qs_amplitude *bra,
                                  qs_overlaps *overlaps);
+
+#if !QS_REAL
+/* Corrects the overlaps of a block that lacks its opening diagonal; see joins.cl. */
+QS_LEAF void turn_overlaps(const member *self, qs_instruction instruction, qs_overlaps *overlaps);
+#endif
 
 #if QS_NVIDIA
 /* Adds `a` and `b` over the two work-items whose numbers differ by the bit `distance`. The lower
@@ -95,6 +103,10 @@ QS_INLINE void undo_block(const member *self, qs_instruction instruction, qs_amp
     qs_overlaps overlaps[QS_REGISTER_BITS] = {{0, 0, 0}};
     if (trained)
         find_block_overlaps(flips, ket, bra, overlaps);
+#if !QS_REAL
+    if (trained && instruction.code & QS_LACKS_OPENING)
+        turn_overlaps(self, instruction, overlaps);
+#endif
     if (!QS_NVIDIA || trained)
         add_block_pending(self, instruction.code >> QS_PENDING_SHIFT, overlaps, trained);
     if (wanted && instruction.code & QS_IS_UNDONE)

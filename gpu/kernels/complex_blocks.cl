@@ -43,7 +43,8 @@ QS_LEAF void apply_block(const member *self, qs_instruction instruction, unsigne
     EACH_REGISTER_BIT (bit) {
         ratios[bit] = block->ratios[bit];
     }
-    scale_registers(ket, bra, backward ? block->after : block->before, flips, backward);
+    if (!(instruction.code & QS_LACKS_OPENING))
+        scale_registers(ket, bra, backward ? block->after : block->before, flips, backward);
     EACH_REGISTER_BIT (bit) {
         if (signbit(ratios[bit])) {
             shear(ket, bit, -ratios[bit], sense);
@@ -55,7 +56,8 @@ QS_LEAF void apply_block(const member *self, qs_instruction instruction, unsigne
                 shear(bra, bit, 1, sense * ratios[bit]);
         }
     }
-    scale_registers(ket, bra, backward ? block->before : block->after, flips, backward);
+    if (!(instruction.code & QS_LACKS_CLOSING))
+        scale_registers(ket, bra, backward ? block->before : block->after, flips, backward);
 }
 
 /* With products[j] = Im(conj(bra[j]) * ket[j]), the overlap for Z on register bit b is the sum of

@@ -53,8 +53,9 @@ QS_INLINE qs_amplitude with_length(real length, qs_amplitude nearly_unit) {
 }
 
 /* One work-item computes one entry of both diagonals of one block. */
-QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
-    const unsigned number = GLOBAL_ITEM / REGISTERS, j = GLOBAL_ITEM % REGISTERS;
+QS_INLINE void factor_block(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *scratch,
+                            qs_block_arguments args, unsigned item) {
+    const unsigned number = item / REGISTERS, j = item % REGISTERS;
     if (number >= args.count)
         return;
     QS_GLOBAL factored_block *block = (QS_GLOBAL factored_block *)scratch + number;

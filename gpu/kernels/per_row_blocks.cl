@@ -149,7 +149,7 @@ QS_INLINE void undo_per_row_block(const member *self, qs_instruction instruction
     if (wanted)
         load_per_row_block(self, instruction, u, true);
     if (trained)
-        find_block_overlaps(self, instruction, ket, bra, overlaps);
+        find_block_overlaps(0, ket, bra, overlaps);
     if (!QS_NVIDIA || trained)
         store_block_overlaps(self, instruction, overlaps, trained);
     if (wanted && instruction.code & QS_IS_UNDONE)

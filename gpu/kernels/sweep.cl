@@ -16,6 +16,8 @@ QS_INLINE void sweep_forward(const member *self, qs_amplitude *ket, bool wanted)
             run_op(self, instruction, ket, ket, false);
         else if (action == QS_DO_BLOCK)
             run_block(self, instruction, ket);
+        else if (action == QS_DO_DIAGONAL)
+            run_diagonal(self, instruction, ket, ket, false);
         else if (QS_DENSE && action >= QS_DO_DENSE)
             run_dense(self, instruction, ket);
         else if (action == QS_DO_PER_ROW_BLOCK)
@@ -34,7 +36,9 @@ QS_INLINE void sweep_backward(const member *self, qs_amplitude *ket, qs_amplitud
         const qs_instruction instruction = code[i];
         const unsigned action = instruction.code & QS_DO_MASK;
         undo_block(self, instruction, ket, bra, action == QS_DO_BLOCK);
-        if (QS_NVIDIA && action == QS_DO_BLOCK)
+        if (action == QS_DO_DIAGONAL)
+            run_diagonal(self, instruction, ket, bra, true);
+        if (QS_NVIDIA && (action == QS_DO_BLOCK || action == QS_DO_DIAGONAL))
             continue;
         const bool per_row_block = !QS_WIDE && action == QS_DO_PER_ROW_BLOCK;
         undo_per_row_block(self, instruction, ket, bra, per_row_block);

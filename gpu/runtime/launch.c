@@ -23,6 +23,13 @@ static qs_status prepare(const qs_launcher *to, const qs_gpu_chunk *self) {
                            per_row->n_quaternions);
 }
 
+static qs_status factor(const qs_launcher *to, qs_block_arguments args) {
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR, (size_t)args.count << QS_GPU_MANY_REGISTER_BITS,
+                           &args));
+    args.joins = true;
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR, (size_t)args.n_joined << args.table_bits, &args);
+}
+
 static qs_status unwind(const qs_launcher *to, const qs_angles_arguments *angles, size_t n_edges) {
     return QS_LAUNCH_ITEMS(to, QS_KERNEL_UNWIND, angles->n_nodes && n_edges ? angles->rows : 0,
                            angles);
@@ -124,8 +131,7 @@ static qs_status conclude(const qs_launcher *to, qs_gpu_chunk *self) {
 
 static qs_status go_forward(const qs_launcher *to, qs_gpu_chunk *self) {
     QS_TRY(prepare(to, self));
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR,
-                           (size_t)self->blocks.count << QS_GPU_MANY_REGISTER_BITS, &self->blocks));
+    QS_TRY(factor(to, self->blocks));
     QS_TRY(qs_gpu_prepare_quads(to, self));
     if (to->code->program->embeddings.count)
         QS_TRY(qs_gpu_embed(to, self->embed));
