@@ -148,21 +148,21 @@ static bool has_room(const qs_gpu_emitter *emitter) {
 static qs_status join_all(joiner *self, size_t n_instructions) {
     const qs_gpu_emitted_block *next = self->emitter->blocks.items,
                                *end = next + self->emitter->blocks.count;
-    layer open = {next, 0};
+    layer previous = {next, 0};
     while (next < end && has_room(self->emitter)) {
-        if (open.count && !follows(self, next, true)) {
-            if (open.count > 1)
-                QS_TRY(add_table(self, open, (layer){next, 0}));
-            open.count = 0;
+        if (previous.count && !follows(self, next, true)) {
+            if (previous.count > 1)
+                QS_TRY(add_table(self, previous, (layer){next, 0}));
+            previous.count = 0;
         }
-        const layer found = find_layer(self, next, end);
-        if (open.count || found.count > 1)
-            QS_TRY(add_table(self, open, found));
-        open = found;
-        next += found.count;
+        const layer current = find_layer(self, next, end);
+        if (previous.count || current.count > 1)
+            QS_TRY(add_table(self, previous, current));
+        previous = current;
+        next += current.count;
     }
-    if (open.count > 1)
-        QS_TRY(add_table(self, open, (layer){next, 0}));
+    if (previous.count > 1)
+        QS_TRY(add_table(self, previous, (layer){next, 0}));
     return copy_up_to(self, n_instructions);
 }
 

@@ -4,6 +4,8 @@
  */
 #include "gpu/encode/schedule.h"
 
+#include "compile/stage.h"
+
 #include <stdlib.h>
 
 qs_layout qs_layout_plain(void) {
@@ -39,9 +41,8 @@ static void install(qs_layout *layout, unsigned register_bit, qs_target target) 
 
 typedef struct scheduler {
     qs_op_list list;
-    qs_schedule *schedule; /* NULL if only the layout is wanted */
-    /* The lowest `n_taken` register bits already have their masks in the current stage. */
-    unsigned register_bits, n_taken;
+    qs_schedule *schedule;  /* NULL if only the layout is wanted */
+    qs_stage_targets taken; /* the masks that the lowest register bits have in the current stage */
     qs_layout layout;
     bool has_refused; /* whether an op has to wait for a later stage */
 } scheduler;
@@ -49,18 +50,11 @@ typedef struct scheduler {
 /* Returns the register bit that has a target's masks, or gives the target a free one. Returns
  * QS_NONE if its op must wait for a later stage. */
 static uint32_t find_register_bit(scheduler *self, qs_target target) {
-    for (unsigned register_bit = 0; register_bit < self->n_taken; register_bit++) {
-        const uint32_t x_mask = self->layout.x_mask[register_bit],
-                       z_mask = self->layout.z_mask[register_bit];
-        if (x_mask == target.x_mask && z_mask == target.z_mask)
-            return register_bit;
-        if (qs_dot(x_mask, target.z_mask) || qs_dot(z_mask, target.x_mask))
-            return QS_NONE;
-    }
-    if (self->n_taken == self->register_bits)
-        return QS_NONE;
-    install(&self->layout, self->n_taken, target);
-    return self->n_taken++;
+    const unsigned first_free = self->taken.count;
+    const uint32_t register_bit = qs_stage_include(&self->taken, target);
+    if (register_bit == first_free)
+        install(&self->layout, register_bit, target);
+    return register_bit;
 }
 
 /* Finds register bits for all of a dense op's targets, or takes none. */
@@ -102,20 +96,18 @@ static bool take(void *context, uint32_t index) {
 
 qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layout *first,
                           qs_schedule *schedule, qs_error *err) {
-    scheduler self = {list,
-                      schedule,
-                      register_bits,
-                      first ? register_bits : 0,
-                      first ? *first : qs_layout_plain(),
-                      false};
+    scheduler self = {
+        list, schedule, {.capacity = register_bits}, first ? *first : qs_layout_plain(), false};
+    for (unsigned b = 0; first && b < register_bits; b++)
+        qs_stage_include(&self.taken, (qs_target){first->x_mask[b], first->z_mask[b]});
     qs_picker picker = {.list = list};
     schedule->ops.count = schedule->stages.count = 0;
     QS_TRY(qs_array_reserve(&schedule->ops, list.count, err));
     do {
         qs_picker_round(&picker, take, &self);
         QS_TRY(qs_array_push(&schedule->stages, err,
-                             (qs_stage){self.layout, schedule->ops.count, self.n_taken}));
-        self.n_taken = 0;
+                             (qs_stage){self.layout, schedule->ops.count, self.taken.count}));
+        self.taken.count = 0;
         self.has_refused = false;
         self.layout = qs_layout_plain();
     } while (picker.n_waiting);
@@ -123,10 +115,10 @@ qs_status qs_schedule_ops(qs_op_list list, unsigned register_bits, const qs_layo
 }
 
 qs_stage qs_first_stage(qs_op_list list, unsigned register_bits) {
-    scheduler self = {list, NULL, register_bits, 0, qs_layout_plain(), false};
+    scheduler self = {list, NULL, {.capacity = register_bits}, qs_layout_plain(), false};
     qs_picker picker = {.list = list};
     qs_picker_round(&picker, take, &self);
-    return (qs_stage){.layout = self.layout, .n_taken = self.n_taken};
+    return (qs_stage){.layout = self.layout, .n_taken = self.taken.count};
 }
 
 /* Returns whether the vector was independent of the subspace. */

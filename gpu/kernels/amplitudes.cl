@@ -44,8 +44,8 @@ QS_INLINE qs_amplitude rise(qs_amplitude a, qs_quaternion u) {
 QS_INLINE void rotate_pair(qs_amplitude *p, qs_amplitude *q, qs_quaternion u) {
 #if QS_REAL
     const real a = p->re, b = q->re;
-    p->re = -u.y * b + u.w * a;
-    q->re = u.y * a + u.w * b;
+    p->re = fma(u.w, a, -u.y * b);
+    q->re = fma(u.w, b, u.y * a);
 #else
     qs_rotate(p, q, u);
 #endif

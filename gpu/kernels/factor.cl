@@ -22,8 +22,10 @@ typedef struct __attribute__((aligned(16))) factored_block {
 } factored_block;
 QS_ASSERT(the_host_reserves_a_block, sizeof(factored_block) == QS_BLOCK_REALS * sizeof(real));
 
+/* Each part of the result can replace the same part of `a` in its register. Without fma, NVIDIA's
+ * compiler fuses the other product, and then has to move registers. */
 QS_INLINE qs_amplitude product(qs_amplitude a, qs_amplitude b) {
-    const qs_amplitude result = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    const qs_amplitude result = {fma(a.re, b.re, -a.im * b.im), fma(a.im, b.re, a.re * b.im)};
     return result;
 }
 

@@ -72,22 +72,21 @@ QS_LEAF void run_diagonal(const member *self, qs_instruction instruction, qs_amp
                           qs_amplitude *bra, bool backward) {
     QS_GLOBAL const stored_amplitude *table =
         (QS_GLOBAL const stored_amplitude *)(self->scratch + instruction.number);
-    keep_opaque(table);
 #if QS_WIDE
     const qs_table_selectors selectors =
         *CONSTANTS(qs_table_selectors, self->constants, instruction.list);
     const unsigned first =
         place_parities(self, selectors.rows) * REGISTERS | place_parities(self, selectors.columns);
+    const unsigned members = 0;
 #else
-    const unsigned members = 1U << self->args.team_bits, first = self->item & (members - 1);
+    const unsigned first = 0, members = 1U << self->args.team_bits;
+    table += self->item & (members - 1);
 #endif
     EACH_REGISTER (j) {
-#if QS_WIDE
-        const unsigned index = first ^ j * REGISTERS;
-#else
-        const unsigned index = first + j * members;
-#endif
-        const qs_amplitude entry = conjugate_if(backward, load_amplitude(table, index));
+        keep_opaque(table);
+        const qs_amplitude entry =
+            conjugate_if(backward, load_amplitude(table, QS_WIDE ? first ^ j * REGISTERS : 0));
+        table += members;
         ket[j] = product(ket[j], entry);
         if (backward)
             bra[j] = product(bra[j], entry);

@@ -1,6 +1,6 @@
-/* Tests without a device how the GPU will run wide and real states. Tests of results would not
- * notice a needless pass, a load that wastes most of a cache line, or a real state that runs as a
- * complex one. */
+/* Tests without a device how the GPU will run layers of rotations, on wide and real states above
+ * all. Tests of results would not notice a needless pass, stage or diagonal, a load that wastes
+ * most of a cache line, or a real state that runs as a complex one. */
 #include "encoded.h"
 
 #include "gpu/runtime/scratch.h"
@@ -41,15 +41,63 @@ static qs_tile_addresses addresses_of(const encoded *e, size_t launch) {
     return addresses;
 }
 
-/* With the lowest bits fixed, a pass would have room for only eight independent X masks. */
-TEST(a_pass_takes_a_gate_for_each_bit_of_its_tile) {
+/* The instructions of all sweeps that have an action, or only those among them with a flag. */
+static unsigned count_actions(const encoded *e, unsigned action, unsigned flag) {
+    unsigned count = 0;
+    for (size_t i = 0; i < e->code.passes.count; i++) {
+        const qs_pass_arguments *launch = &e->code.passes.items[i].arguments;
+        const qs_bytecode sweeps[] = {launch->forward, launch->backward};
+        for (size_t s = 0; s < COUNT(sweeps); s++) {
+            const char *first = (const char *)(e->constants.items + sweeps[s].offset);
+            for (size_t k = 0; k < sweeps[s].count; k++) {
+                qs_instruction instruction;
+                memcpy(&instruction, first + k * sizeof instruction, sizeof instruction);
+                count += (instruction.code & (QS_DO_MASK | flag)) == (action | flag);
+            }
+        }
+    }
+    return count;
+}
+
+/* With the lowest bits fixed, a pass would have room for only eight independent X masks. The
+ * backward sweep may need two more passes for the product ops. */
+TEST(a_pass_takes_about_a_gate_for_each_bit_of_its_tile) {
     for (unsigned n_wires = 14; n_wires <= 20; n_wires += 2) {
         encoded e = encode_model(layered(n_wires, "rx"));
         const size_t n_forward = e.code.first_backward;
-        assert_in_range(n_forward, 2, 2 + LAYERS * n_wires / TILE_BITS);
+        assert_in_range(n_forward, 2, 2 + LAYERS * n_wires / (TILE_BITS - 1));
         assert_in_range(e.code.passes.count - n_forward, 2, n_forward + 2);
         encoded_free(&e);
     }
+}
+
+/* The backward sweep also visits the product ops. Each pass saves an exchange, as a rule. */
+TEST(the_stages_of_a_wide_circuit_are_nearly_all_full) {
+    for (unsigned n_wires = 14; n_wires <= 20; n_wires += 2) {
+        encoded e = encode_model(layered(n_wires, "rx"));
+        const unsigned full_stages = (2 * LAYERS + 1) * n_wires / QS_GPU_MANY_REGISTER_BITS;
+        assert_in_range(count_actions(&e, QS_DO_BLOCK, 0), full_stages - 4, full_stages + 4);
+        assert_in_range(count_actions(&e, QS_DO_EXCHANGE, 0), 1, full_stages);
+        encoded_free(&e);
+    }
+}
+
+TEST(a_layer_of_a_narrow_circuit_has_one_diagonal) {
+    for (unsigned n_wires = 4; n_wires <= TILE_BITS; n_wires += 4) {
+        encoded e = encode_model(layered(n_wires, "rx"));
+        const unsigned blocks = count_actions(&e, QS_DO_BLOCK, 0);
+        assert_in_range(count_actions(&e, QS_DO_DIAGONAL, 0), 2 * (LAYERS - 1), 2 * (LAYERS + 1));
+        assert_in_range(count_actions(&e, QS_DO_BLOCK, QS_LACKS_OPENING), blocks - 2, blocks);
+        assert_in_range(count_actions(&e, QS_DO_BLOCK, QS_LACKS_CLOSING), blocks - 2, blocks);
+        encoded_free(&e);
+    }
+}
+
+TEST(neighbouring_blocks_of_a_wide_circuit_share_a_diagonal) {
+    encoded e = encode_model(layered(16, "rx"));
+    const unsigned blocks = count_actions(&e, QS_DO_BLOCK, 0);
+    assert_in_range(count_actions(&e, QS_DO_DIAGONAL, 0), blocks / 2, blocks);
+    encoded_free(&e);
 }
 
 TEST(the_first_backward_pass_measures_diagonal_terms) {
@@ -137,7 +185,10 @@ TEST(a_real_state_has_its_own_modules_and_half_the_memory) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_pass_takes_a_gate_for_each_bit_of_its_tile),
+        cmocka_unit_test(a_pass_takes_about_a_gate_for_each_bit_of_its_tile),
+        cmocka_unit_test(the_stages_of_a_wide_circuit_are_nearly_all_full),
+        cmocka_unit_test(a_layer_of_a_narrow_circuit_has_one_diagonal),
+        cmocka_unit_test(neighbouring_blocks_of_a_wide_circuit_share_a_diagonal),
         cmocka_unit_test(the_first_backward_pass_measures_diagonal_terms),
         cmocka_unit_test(a_tile_is_whole_cache_lines_and_is_stored_where_it_was_loaded),
         cmocka_unit_test(the_forward_passes_have_the_same_addresses_in_every_mode),
