@@ -8,6 +8,7 @@ target_sources(qshard_core PRIVATE
   compile/linear.c compile/linear_cost.c compile/linear_cut.c compile/lower.c
   compile/matrices.c compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c
   compile/prune.c compile/real.c compile/step_angle.c compile/tile.c
+  compile/tile_ops.c compile/tile_terms.c
   device/account.c device/cap.c device/idle.c device/kept.c device/linear_switch.c
   device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c
