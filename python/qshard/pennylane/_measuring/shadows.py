@@ -4,7 +4,7 @@ The wires are measured one after another. Shots that agree in their bases and ou
 one branch of the state, so after k of n wires there are at most 6^k branches of 2^(n - k) entries.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def _result(mp: Any, matrix: Any, shots: int, rng: np.random.Generator) -> Any:
     return qml.ClassicalShadow(*shadow, wire_map=mp.wires.tolist()).expval(mp.H, mp.k)
 
 
-def _outcomes(state: Any, bases: Sequence[Any], rng: np.random.Generator) -> Any:
+def _outcomes(state: Any, bases: Any, rng: np.random.Generator) -> Any:
     """The bits [wire, shot] for bases [wire, shot]. The first wire is a state's highest bit."""
     branches, branch_of_shot, bits = state[None], np.zeros(len(bases[0]), np.intp), []
     for basis in bases:
