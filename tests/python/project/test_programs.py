@@ -35,7 +35,7 @@ def test_a_race_finds_results_that_differ(programs):
 
 
 def test_a_race_notices_a_fallback(programs):
-    assert race(programs, lambda: qml.shadow_expval(qml.Z(0)), shots=10).fell_back
+    assert race(programs, lambda: (qml.exp(qml.X(0), 0.3), qml.probs(0))[1]).fell_back
 
 
 @pytest.mark.parametrize("framework", ["autograd", "torch", "jax"])
