@@ -38,10 +38,13 @@ typedef struct row_item {
  * those rows, then thing 1, and so on. The scratch has the rows side by side and the call's arrays
  * have the things side by side, so a work-group uses whole cache lines of both. */
 QS_INLINE row_item find_row_item(unsigned item, unsigned rows, unsigned count, unsigned band) {
-    const unsigned first = item / band / count * band, rest = item - first * count;
-    const unsigned left = rows - first;
-    const unsigned number = left >= band ? rest / band : rest / left;
-    const row_item found = {first + rest - number * min(left, band), number};
+    const unsigned bands = item / band / count, first = bands * band;
+    row_item found = {first + item % band, item / band - bands * count};
+    if (rows - first < band) {
+        const unsigned rest = item - first * count;
+        found.number = rest / (rows - first);
+        found.row = first + rest % (rows - first);
+    }
     return found;
 }
 

@@ -50,6 +50,13 @@ typedef ulong qs_uint64;
 #define QS_ADJOINT_ENTRY __kernel
 #endif
 
+/* Per-row blocks would likewise cost the forward sweep of every narrow circuit a work-group. */
+#if defined(__CUDACC__) && QS_REGISTER_BITS == 4 && !QS_DOUBLE && !QS_DENSE && !QS_REAL
+#define QS_FORWARD_ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE, 4)
+#else
+#define QS_FORWARD_ENTRY QS_ENTRY
+#endif
+
 /* QS_LEAF marks a long function that has no barrier and uses neither ITEM nor GROUP. A GPU must
  * inline such a function to keep states in registers. On a CPU device it is not inlined, which
  * builds the kernels several times faster. */

@@ -51,7 +51,7 @@ QS_LEAF void keep_tile(const member *self, QS_GLOBAL real *kept, const qs_amplit
         *tag_of(kept, self->row, kept_bits(self)) = own_tag(self);
 }
 
-#else
+#elif QS_REGISTER_BITS == 4
 
 QS_LEAF void keep_ket(const member *self, QS_GLOBAL real *kept, const qs_amplitude *ket) {
     if (!self->live || !(self->args.pass.flags & QS_PASS_KEEPS))
@@ -86,4 +86,7 @@ QS_LEAF bool resume_ket(const member *self, QS_GLOBAL real *kept, qs_amplitude *
     return found;
 }
 
+#else
+#define keep_ket(self, kept, ket) (void)0
+#define resume_ket(self, kept, ket) false
 #endif

@@ -2,6 +2,24 @@
  * registers and local memory throughout a sweep. */
 #if !QS_WIDE
 
+/* A forward sweep has too little work between its loads of per-row quaternions to wait for each in
+ * turn. So the members of a team ask for the first few of their row's at once. The overlaps follow
+ * the quaternions in the scratch. */
+QS_INLINE void prefetch_quaternions(const member *self) {
+#if QS_NVIDIA && QS_REGISTER_BITS == 4
+    enum { MOST_FOR_MEMBER = 4 };
+    const unsigned members = 1U << self->args.team_bits;
+    QS_UNROLL
+    for (unsigned k = 0; k < MOST_FOR_MEMBER; k++) {
+        const size_t number = k * members + (self->item & (members - 1));
+        const size_t offset =
+            self->args.row_quaternions + 4 * (number * self->args.rows + self->row);
+        if (members >= 4 && offset < self->args.row_overlaps)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(self->scratch + offset));
+    }
+#endif
+}
+
 #if QS_STORED
 /* The readouts' kernels run between the two sweeps, so each sweep is a launch of its own, and the
  * backward sweep begins with the stored ket. An untiled pass divides each sweep into
@@ -105,12 +123,14 @@ QS_INLINE void sweep(QS_GLOBAL const unsigned *constants, QS_GLOBAL const real *
         const unsigned end = min((self.portion + 1) * portion_rows, args.rows);
         self.live = row < end;
         self.row = min(row, end - 1);
+        if (!adjoint)
+            prefetch_quaternions(&self);
         run_row(&self, cotangents, kept, adjoint);
         self.portion += GROUPS;
     } while (self.portion * portion_rows < args.rows);
 }
 
-QS_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
+QS_FORWARD_ENTRY void qs_forward(QS_BUFFERS, qs_sweep_arguments args) {
     QS_SHARED group_memory memory;
     sweep(constants, cotangents, scratch, kept, &memory, args, false);
 }
