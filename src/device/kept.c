@@ -36,7 +36,8 @@ static double saved_rotations(const qs_program *program, bool queued) {
         if (!queued || mixed_bits <= 2)
             rotations += ldexp(1, mixed_bits - 1 - (int)op->n_conditions);
     }
-    return rotations;
+    /* A real state has half the bytes, but its rotations take about a third of the time. */
+    return program->real ? rotations * 2 / 3 : rotations;
 }
 
 /* Whether a GPU is likely to take a shortcut for many rows, which has no final states to keep. A

@@ -61,6 +61,24 @@ TEST(backward_calls_start_from_the_kept_states_and_leave_them_alone) {
     }
 }
 
+/* The gradient of an embedding needs more of the forward call's work than the final ket. */
+TEST(embeddings_give_the_same_answers) {
+    model *models[] = {stock_medley(WIDE, MIXED_OUTPUTS), stock_medley(WIDE, THE_STATE)};
+    for (size_t i = 0; i < COUNT(models); i++) {
+        sample *s = sample_new(models[i], (shape){.rows = 3, .period = 2}, QS_FLOAT32);
+        const qs_kept_states kept = states_new(s);
+        for (gradients wanted = NO_GRADS; wanted <= BOTH_GRADS; wanted++) {
+            /* A new simulator has nothing left in its memory from the forward call. */
+            qs_simulator *simulator = simulator_with(&(qs_options){.devices = "cpu"}, models[i]);
+            run_with(simulator, s, wanted, kept, models[i]->name);
+            qs_simulator_destroy(simulator);
+        }
+        free(kept.data);
+        sample_free(s);
+        model_free(models[i]);
+    }
+}
+
 /* Each target writes over the states of the one before it, and the cpu then reads. Only the cpu
  * keeps states in host memory, and each of its instruction sets has its own order. */
 TEST(states_of_another_device_are_computed_again) {
@@ -182,6 +200,7 @@ TEST(bad_states_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(backward_calls_start_from_the_kept_states_and_leave_them_alone),
+        cmocka_unit_test(embeddings_give_the_same_answers),
         cmocka_unit_test(states_of_another_device_are_computed_again),
         cmocka_unit_test(a_narrow_circuit_does_not_touch_host_memory),
         cmocka_unit_test(states_are_asked_for_only_where_they_save_time),
