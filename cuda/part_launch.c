@@ -110,7 +110,8 @@ static qs_status clear_tags(const qs_cuda_part *self, qs_error *err) {
         return QS_OK;
     /* A sweep that is the only pass writes the tag of each of its rows, which saves this launch. */
     const qs_gpu_code *code = &self->plan->code;
-    if (!code->module.stored && !code->shortcut && self->assigned->slice.rows == self->call->rows)
+    if (!code->module.stored && !self->code->shortcut &&
+        self->assigned->slice.rows == self->call->rows)
         return QS_OK;
     borrowed_slot borrowed;
     borrow_slot(self, &borrowed);
