@@ -5,6 +5,7 @@
 #define QS_CPU_SIMD_NARROW_MEASURE_H
 
 #include "cpu/simd/narrow_readout.h"
+#include "cpu/simd/shuffles.h"
 #include "cpu/simd/term_groups.h"
 
 /* The context of a term_access. */
@@ -49,6 +50,52 @@ static real measure_diagonal_alone(const row_terms *rows, const stored_amplitude
     return packed[0].re + get(packed).im;
 }
 
+enum { SMALL_BITS = 4 };
+
+QS_INLINE void transform_in_registers(real *v, unsigned bits) {
+    EACH_UNROLLED (b, bits) {
+        EACH_UNROLLED (i, (size_t)1 << bits) {
+            if (i >> b & 1)
+                continue;
+            const real low = v[i], high = v[i | 1U << b];
+            v[i] = low + high;
+            v[i | 1U << b] = low - high;
+        }
+    }
+}
+
+/* Does the work of measure_diagonal for a state of up to SMALL_BITS. `bits` is a constant once this
+ * is inlined, so each of the two transforms stays in the registers. */
+QS_INLINE real measure_small_diagonal(const row_terms *rows, const stored_amplitude *ket,
+                                      stored_amplitude *bra, unsigned bits) {
+    const size_t size = (size_t)1 << bits, n_terms = rows->program->n_diagonal;
+    const qs_program_term *terms = rows->program->terms.items;
+    real v[1 << SMALL_BITS], by_mask[1 << SMALL_BITS];
+    EACH_UNROLLED (i, size)
+        v[i] = qs_squared(get(&ket[i]));
+    transform_in_registers(v, bits);
+    const real norm = v[0];
+    EACH_UNROLLED (i, size)
+        by_mask[i] = v[i];
+    for (size_t t = 0; t < n_terms; t++)
+        add_to_row_output(rows, terms[t].expectation, row_factor(rows, t) * by_mask[terms[t].z]);
+    if (!rows->cotangents)
+        return norm;
+
+    EACH_UNROLLED (i, size)
+        by_mask[i] = (real){0};
+    for (size_t t = 0; t < n_terms; t++)
+        by_mask[terms[t].z] += row_factor(rows, t) * row_cotangent(rows, terms[t].expectation);
+    EACH_UNROLLED (i, size)
+        v[i] = by_mask[i];
+    transform_in_registers(v, bits);
+    EACH_UNROLLED (i, size) {
+        const qs_amplitude a = get(&ket[i]);
+        put(&bra[i], (qs_amplitude){v[i] * a.re, v[i] * a.im});
+    }
+    return norm;
+}
+
 /* Adds the diagonal terms to the outputs, and returns the squared norm. If there are cotangents, it
  * sets the bra to those terms' part; otherwise the bra is scratch memory. */
 static real measure_diagonal(const row_terms *rows, const stored_amplitude *ket,
@@ -63,6 +110,12 @@ static real measure_diagonal(const row_terms *rows, const stored_amplitude *ket,
             memset(bra, 0, size * sizeof *bra);
         return norm.value;
     }
+    if (program->n_bits == 2)
+        return measure_small_diagonal(rows, ket, bra, 2);
+    if (program->n_bits == 3)
+        return measure_small_diagonal(rows, ket, bra, 3);
+    if (program->n_bits == SMALL_BITS)
+        return measure_small_diagonal(rows, ket, bra, SMALL_BITS);
     if (!rows->cotangents && !REAL_STATE)
         return measure_diagonal_alone(rows, ket, bra);
     const diagonal_job job = {.terms = program->terms.items,
