@@ -38,6 +38,7 @@ set(files
     gpu/kernels/complex_blocks.cl
     gpu/kernels/joins.cl
     gpu/kernels/real_blocks.cl
+    gpu/kernels/prepare.cl
     gpu/kernels/per_row_blocks.cl
     gpu/kernels/signs.cl
     gpu/kernels/quads.cl

@@ -52,7 +52,7 @@ static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
 
 typedef enum qs_gpu_kernel {
     QS_KERNEL_EVALUATE,    /* the nodes of an angle program */
-    QS_KERNEL_PREPARE,     /* its quaternions */
+    QS_KERNEL_PREPARE,     /* the quaternions, and the factored rotation blocks */
     QS_KERNEL_FORWARD,     /* the forward sweep, or one pass of it */
     QS_KERNEL_ADJOINT,     /* a sweep or pass that goes backward too */
     QS_KERNEL_OUTPUTS,     /* expectations, from their partial sums */
@@ -65,7 +65,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_CLEAR_TAGS,  /* marks all kept states as missing */
     QS_KERNEL_PEAK_RATE,
     /* Modules with QS_GPU_FEW_REGISTER_BITS lack this kernel and the later ones. */
-    QS_KERNEL_FACTOR, /* the diagonals and shears of rotation blocks */
+    QS_KERNEL_JOIN, /* the joined diagonals of rotation blocks */
     /* Only modules with stored states have this kernel and the later ones. */
     QS_KERNEL_NORMALISE, /* an embedding's amplitudes */
     QS_KERNEL_EMBED,     /* the initial ket */
@@ -109,7 +109,7 @@ static inline unsigned qs_gpu_kernels_end(qs_gpu_module module) {
     if (module.shortcuts)
         return QS_GPU_KERNELS;
     if (module.register_bits == QS_GPU_FEW_REGISTER_BITS)
-        return QS_KERNEL_FACTOR;
+        return QS_KERNEL_JOIN;
     if (!module.stored)
         return QS_KERNEL_NORMALISE;
     return module.dense ? QS_KERNEL_COUNT_OUT : QS_KERNEL_PREPARE_MATRICES;

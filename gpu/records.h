@@ -55,11 +55,14 @@ typedef struct qs_both_angles_arguments {
 typedef struct qs_block_arguments {
     unsigned quaternions; /* in the constant data */
     unsigned count;
-    unsigned shared_quaternions; /* in the scratch */
-    unsigned joined, n_joined;   /* an array of qs_joined_diagonal in the constant data */
-    unsigned table_bits;         /* each of their tables has 2^table_bits entries */
-    unsigned joins;              /* whether this launch computes the tables, or the blocks */
+    unsigned joined, n_joined; /* an array of qs_joined_diagonal in the constant data */
+    unsigned table_bits;       /* each of their tables has 2^table_bits entries */
 } qs_block_arguments;
+
+typedef struct qs_prepare_arguments {
+    qs_both_angles_arguments angles;
+    qs_block_arguments blocks;
+} qs_prepare_arguments;
 
 /* One diagonal of a factored block, as a factor of a table. Entry i of the table takes the entry of
  * that diagonal whose number has dot(masks[b], i) as its bit b. */

@@ -1,6 +1,6 @@
-/* The kernels that run an angle program, shared or per-row: two for the prepare part of a call, and
- * three for the finish part. kernel/angle_math.h has the arithmetic. Neighbouring work-items take
- * neighbouring rows. */
+/* The kernels that run an angle program, shared or per-row: one for the prepare part of a call,
+ * which prepare.cl continues, and three for the finish part. kernel/angle_math.h has the
+ * arithmetic. Neighbouring work-items take neighbouring rows. */
 
 /* A quaternion in the scratch, aligned so that it loads in 16-byte accesses. */
 typedef struct __attribute__((aligned(16))) stored_quaternion {
@@ -72,20 +72,6 @@ QS_INLINE unsigned find_program(qs_both_angles_arguments both, qs_angles_argumen
     }
     *args = both.per_row;
     return GLOBAL_ITEM - both.shared_groups * GROUP_SIZE;
-}
-
-/* One work-item computes one quaternion of one row. */
-QS_ENTRY void qs_prepare(QS_BUFFERS, qs_both_angles_arguments both) {
-    qs_angles_arguments args;
-    const unsigned item = find_program(both, &args);
-    if (item >= args.rows * args.n_quaternions)
-        return;
-    const row_item own = find_row_item(item, args.rows, args.n_quaternions, 32);
-    const qs_angles_view angles = VIEW_ROW(own.row);
-    stored_quaternion stored;
-    stored.u = qs_angles_prepare(&angles, own.number);
-    ((QS_GLOBAL stored_quaternion *)(scratch +
-                                     args.quaternions))[own.number * args.rows + own.row] = stored;
 }
 
 /* Turns generator overlaps into edges, with one work-item for each trained quaternion of each

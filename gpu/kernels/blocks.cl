@@ -22,17 +22,6 @@ QS_INLINE unsigned find_flips(const member *self, qs_instruction instruction) {
     return place_parities(self, *CONSTANTS(qs_register_masks, self->constants, instruction.list));
 }
 
-/* The rotation that block `number` has on a register bit, which may be the identity. */
-QS_INLINE qs_quaternion block_rotation(QS_GLOBAL const unsigned *constants,
-                                       QS_GLOBAL const real *scratch, qs_block_arguments args,
-                                       unsigned number, unsigned bit) {
-    const unsigned q = constants[args.quaternions + QS_REGISTER_BITS * number + bit];
-    const qs_quaternion identity = {1, 0, 0, 0};
-    if (q == QS_NONE)
-        return identity;
-    return ((QS_GLOBAL const stored_quaternion *)(scratch + args.shared_quaternions))[q].u;
-}
-
 /* complex_blocks.cl or real_blocks.cl defines the next two functions. */
 
 /* The forward sweep applies the block to the ket. The backward sweep undoes it on both states. */

@@ -54,28 +54,35 @@ QS_INLINE qs_amplitude with_length(real length, qs_amplitude nearly_unit) {
     return result;
 }
 
-/* One work-item computes one entry of both diagonals of one block. */
-QS_INLINE void factor_block(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *scratch,
-                            qs_block_arguments args, unsigned item) {
-    const unsigned number = item / REGISTERS, j = item % REGISTERS;
-    if (number >= args.count)
-        return;
+/* The Euler decomposition of one rotation of a block. */
+typedef struct block_part {
+    real ratio;
+    qs_amplitude first, last;
+} block_part;
+
+QS_INLINE block_part find_block_part(qs_quaternion u) {
+    const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
+    const qs_amplitude both = direction(u.w, -u.z);
+    block_part part;
+    part.ratio = sine > cosine ? -(cosine / sine) : sine / cosine;
+    part.first = unit_root(product(both, direction(u.x, u.y)));
+    part.last = product(both, conjugate_if(true, part.first));
+    return part;
+}
+
+/* Stores entry j of both diagonals of a block, given the part of each register bit. */
+QS_INLINE void store_block(QS_GLOBAL real *scratch, unsigned number, unsigned j,
+                           QS_LOCAL const block_part *parts) {
     QS_GLOBAL factored_block *block = (QS_GLOBAL factored_block *)scratch + number;
     qs_amplitude before = {1, 0}, after = {1, 0};
     real growth = 1; /* the factor by which the shears multiply a squared norm */
-    QS_NO_UNROLL
-    for (unsigned bit = 0; bit < QS_REGISTER_BITS; bit++) {
-        const qs_quaternion u = block_rotation(constants, scratch, args, number, bit);
-        const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
-        const real ratio = sine > cosine ? -(cosine / sine) : sine / cosine;
-        const qs_amplitude both = direction(u.w, -u.z);
-        const qs_amplitude first = unit_root(product(both, direction(u.x, u.y)));
-        const qs_amplitude last = product(both, conjugate_if(true, first));
-        before = product(before, conjugate_if(j >> bit & 1, first));
-        after = product(after, conjugate_if(j >> bit & 1, last));
-        growth += growth * ratio * ratio;
+    EACH_REGISTER_BIT (bit) {
+        const block_part part = parts[bit];
+        before = product(before, conjugate_if(j >> bit & 1, part.first));
+        after = product(after, conjugate_if(j >> bit & 1, part.last));
+        growth += growth * part.ratio * part.ratio;
         if (j == 0)
-            block->ratios[bit] = ratio;
+            block->ratios[bit] = part.ratio;
     }
     store_amplitude(block->before, j, with_length(1, before));
     store_amplitude(block->after, j, with_length(1 / sqrt(growth), after));

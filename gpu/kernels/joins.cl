@@ -36,9 +36,9 @@ QS_INLINE overlap_turns find_turns(QS_GLOBAL const real *scratch,
 }
 
 /* One work-item computes one entry of one table, and the first few also the turns of a part. */
-QS_INLINE void join_diagonals(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *scratch,
-                              qs_block_arguments args, unsigned item) {
-    const unsigned number = item >> args.table_bits, index = item - (number << args.table_bits);
+QS_ENTRY void qs_join(QS_BUFFERS, qs_block_arguments args) {
+    const unsigned number = GLOBAL_ITEM >> args.table_bits;
+    const unsigned index = GLOBAL_ITEM - (number << args.table_bits);
     if (number >= args.n_joined)
         return;
     QS_GLOBAL const qs_joined_diagonal *joined =
@@ -57,14 +57,6 @@ QS_INLINE void join_diagonals(QS_GLOBAL const unsigned *constants, QS_GLOBAL rea
     if (index < joined->count)
         *(QS_GLOBAL overlap_turns *)(table + (2U << args.table_bits) + QS_TURN_REALS * index) =
             find_turns(scratch, joined, index);
-}
-
-/* The first launch factors the blocks, and the second joins their diagonals. */
-QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
-    if (args.joins)
-        join_diagonals(constants, scratch, args, GLOBAL_ITEM);
-    else
-        factor_block(constants, scratch, args, GLOBAL_ITEM);
 }
 
 /* Multiplies the ket by a table or, if `backward`, both states by its conjugate. */
@@ -104,5 +96,8 @@ QS_LEAF void turn_overlaps(const member *self, qs_instruction instruction, qs_ov
 }
 
 #else
+#if QS_REGISTER_BITS == 4 /* a real state has no diagonals, but its module must have the kernel */
+QS_ENTRY void qs_join(QS_BUFFERS, qs_block_arguments args) {}
+#endif
 #define run_diagonal(self, instruction, ket, bra, backward) (void)0
 #endif

@@ -16,19 +16,22 @@ typedef struct __attribute__((aligned(16))) factored_block {
 } factored_block;
 QS_ASSERT(the_host_reserves_a_block, sizeof(factored_block) <= QS_BLOCK_REALS * sizeof(real));
 
-/* The launch has a work-item for each register of each block, as a complex state needs, and the
- * first of those does all. The scale is computed from the rounded ratios, to keep the norm. */
-QS_ENTRY void qs_factor(QS_BUFFERS, qs_block_arguments args) {
-    const unsigned number = GLOBAL_ITEM / REGISTERS;
-    if (number >= args.count || GLOBAL_ITEM % REGISTERS)
+typedef qs_quaternion block_part;
+#define find_block_part(u) (u)
+
+/* Stores a block, given the rotation of each register bit. A block has a work-item for each
+ * register j, as a complex state needs, and the first of those does all. The scale is computed from
+ * the rounded ratios, to keep the norm. */
+QS_INLINE void store_block(QS_GLOBAL real *scratch, unsigned number, unsigned j,
+                           QS_LOCAL const block_part *parts) {
+    if (j)
         return;
     QS_GLOBAL factored_block *block =
         (QS_GLOBAL factored_block *)(scratch + QS_BLOCK_REALS * number);
     real sign = 1, growth = 1;
     unsigned steep = 0;
-    QS_NO_UNROLL
-    for (unsigned bit = 0; bit < QS_REGISTER_BITS; bit++) {
-        const qs_quaternion u = block_rotation(constants, scratch, args, number, bit);
+    EACH_REGISTER_BIT (bit) {
+        const qs_quaternion u = parts[bit];
         const bool is_steep = fabs(u.y) > fabs(u.w);
         const real divisor = is_steep ? u.y : u.w, ratio = (is_steep ? u.w : u.y) / divisor;
         block->ratios[bit] = ratio;

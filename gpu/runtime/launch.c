@@ -4,30 +4,30 @@
 #include "gpu/runtime/shortcut.h"
 #include "gpu/runtime/stored.h"
 
-/* Launches qs_prepare or qs_finish, with a work-item for each of the quaternions that are given for
- * the shared angle program, and for each of those of every row. */
-static qs_status launch_for_both(const qs_launcher *to, qs_gpu_kernel kernel,
-                                 const qs_gpu_chunk *self, size_t shared, size_t per_row) {
+/* The arguments of a launch with these numbers of work-items for the shared angle program and for
+ * each row, and in `groups` its number of work-groups. */
+static qs_both_angles_arguments for_both(const qs_launcher *to, const qs_gpu_chunk *self,
+                                         size_t shared, size_t per_row, size_t *groups) {
     const size_t group_size = (size_t)1 << to->code->module.group_bits;
-    const qs_both_angles_arguments both = {self->shared_angles, self->row_angles,
-                                           (unsigned)qs_divide_up(shared, group_size)};
-    const size_t row_groups = qs_divide_up(per_row * self->row_angles.rows, group_size);
-    return QS_LAUNCH_GROUPS(to, kernel, both.shared_groups + row_groups, &both);
+    const size_t shared_groups = qs_divide_up(shared, group_size);
+    *groups = shared_groups + qs_divide_up(per_row * self->row_angles.rows, group_size);
+    return (qs_both_angles_arguments){self->shared_angles, self->row_angles,
+                                      (unsigned)shared_groups};
 }
 
 static qs_status prepare(const qs_launcher *to, const qs_gpu_chunk *self) {
     const qs_angles_arguments *shared = &self->shared_angles, *per_row = &self->row_angles;
+    const qs_block_arguments *blocks = &self->blocks;
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, shared->n_nodes ? 1 : 0, shared));
     QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, per_row->n_nodes ? per_row->rows : 0, per_row));
-    return launch_for_both(to, QS_KERNEL_PREPARE, self, shared->n_quaternions,
-                           per_row->n_quaternions);
-}
-
-static qs_status factor(const qs_launcher *to, qs_block_arguments args) {
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR, (size_t)args.count << QS_GPU_MANY_REGISTER_BITS,
-                           &args));
-    args.joins = true;
-    return QS_LAUNCH_ITEMS(to, QS_KERNEL_FACTOR, (size_t)args.n_joined << args.table_bits, &args);
+    const size_t block_items = (size_t)blocks->count << QS_GPU_MANY_REGISTER_BITS;
+    size_t groups = 0;
+    const qs_prepare_arguments args = {
+        for_both(to, self, block_items + shared->n_quaternions, per_row->n_quaternions, &groups),
+        *blocks};
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_PREPARE, groups, &args));
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_JOIN, (size_t)blocks->n_joined << blocks->table_bits,
+                           blocks);
 }
 
 static qs_status unwind(const qs_launcher *to, const qs_angles_arguments *angles, size_t n_edges) {
@@ -37,8 +37,10 @@ static qs_status unwind(const qs_launcher *to, const qs_angles_arguments *angles
 
 static qs_status finish(const qs_launcher *to, const qs_gpu_chunk *self) {
     const qs_program *program = to->code->program;
-    QS_TRY(launch_for_both(to, QS_KERNEL_FINISH, self, self->shared_angles.n_trained,
-                           self->row_angles.n_trained));
+    size_t groups = 0;
+    const qs_both_angles_arguments args =
+        for_both(to, self, self->shared_angles.n_trained, self->row_angles.n_trained, &groups);
+    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_FINISH, groups, &args));
     QS_TRY(unwind(to, &self->shared_angles, program->shared_angles.n_edges));
     return unwind(to, &self->row_angles, program->row_angles.n_edges);
 }
@@ -131,7 +133,6 @@ static qs_status conclude(const qs_launcher *to, qs_gpu_chunk *self) {
 
 static qs_status go_forward(const qs_launcher *to, qs_gpu_chunk *self) {
     QS_TRY(prepare(to, self));
-    QS_TRY(factor(to, self->blocks));
     QS_TRY(qs_gpu_prepare_quads(to, self));
     if (to->code->program->embeddings.count)
         QS_TRY(qs_gpu_embed(to, self->embed));

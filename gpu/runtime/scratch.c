@@ -173,7 +173,7 @@ qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits
 
     qs_sweep_arguments *sweep = &self.sweep;
     sweep->rows = (unsigned)rows;
-    sweep->shared_quaternions = self.blocks.shared_quaternions = self.shared_angles.quaternions;
+    sweep->shared_quaternions = self.shared_angles.quaternions;
     sweep->row_quaternions = self.row_angles.quaternions;
     sweep->row_overlaps = self.row_angles.overlaps;
     self.group_sums = (qs_sum_arguments){sweep->group_sums, self.shared_angles.overlaps,

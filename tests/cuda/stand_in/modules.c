@@ -17,7 +17,7 @@ static const struct {
     bool sweeps;
 } kernels[] = {
     {"qs_evaluate", sizeof(qs_angles_arguments), false},
-    {"qs_prepare", sizeof(qs_both_angles_arguments), false},
+    {"qs_prepare", sizeof(qs_prepare_arguments), false},
     {"qs_forward", sizeof(qs_sweep_arguments), true},
     {"qs_adjoint", sizeof(qs_sweep_arguments), true},
     {"qs_outputs", sizeof(qs_sweep_arguments), false},
@@ -29,7 +29,7 @@ static const struct {
     {"qs_accumulate", sizeof(qs_accumulate_arguments), false},
     {"qs_clear_tags", sizeof(qs_tag_arguments), false},
     {"qs_peak_rate", sizeof(qs_peak_rate_arguments), false},
-    {"qs_factor", sizeof(qs_block_arguments), false},
+    {"qs_join", sizeof(qs_block_arguments), false},
     {"qs_normalise", sizeof(qs_embed_arguments), false},
     {"qs_embed", sizeof(qs_embed_arguments), false},
     {"qs_unembed", sizeof(qs_embed_arguments), false},
