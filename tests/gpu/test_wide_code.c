@@ -183,6 +183,23 @@ TEST(a_real_state_has_its_own_modules_and_half_the_memory) {
     }
 }
 
+/* A chunk's last rows run in the scratch of a whole chunk, so fewer rows must not need more. */
+TEST(few_rows_spread_over_idle_compute_units_and_need_no_more_scratch) {
+    enum { UNITS = 10, TEAMS = 16, BOTH = QS_PASS_HAS_FEW_ROWS | QS_PASS_HALVES_PORTIONS };
+    const qs_gpu_limits limits = {QS_GPU_MAX_GROUP_BITS, UNITS, UINT32_MAX, false};
+    encoded e = encode_model(layered(8, "rx"));
+    size_t reals = 0;
+    for (size_t rows = 1; rows <= (size_t)2 * UNITS * TEAMS; rows++) {
+        const qs_gpu_chunk chunk = qs_gpu_lay_out(&e.code, &limits, rows);
+        const bool halves = rows <= UNITS * TEAMS / 2, few = rows <= (size_t)UNITS * TEAMS;
+        assert_int_equal(chunk.pass_flags, halves ? BOTH : few * QS_PASS_HAS_FEW_ROWS);
+        assert_int_equal(chunk.groups, qs_divide_up(rows, TEAMS >> halves));
+        assert_true(chunk.reals >= reals);
+        reals = chunk.reals;
+    }
+    encoded_free(&e);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pass_takes_about_a_gate_for_each_bit_of_its_tile),
@@ -193,6 +210,7 @@ int main(void) {
         cmocka_unit_test(a_tile_is_whole_cache_lines_and_is_stored_where_it_was_loaded),
         cmocka_unit_test(the_forward_passes_have_the_same_addresses_in_every_mode),
         cmocka_unit_test(a_real_state_has_its_own_modules_and_half_the_memory),
+        cmocka_unit_test(few_rows_spread_over_idle_compute_units_and_need_no_more_scratch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
