@@ -72,4 +72,11 @@ CONTENDERS = {
     "Qiskit Aer": Contender(
         "packaged", "forward_only.aer", ("qiskit-aer",), ("cpu",), _fusing(2, 3, 4, 5)
     ),
+    "JAX, Pauli basis": Contender(
+        "by hand", "pauli_basis.by_rows", ("jax",), settings=_fusing(2, 1, 3), jitted=True
+    ),
+    "JAX, Pauli basis by linearity": Contender(
+        "by hand", "pauli_basis.by_linearity", ("jax",), jitted=True
+    ),
+    "default.mixed, torch": Contender("packaged", "on_pennylane.mixed", ("pennylane", "torch")),
 }

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from .steps import Step, in_jax, in_torch
+from .steps import Step, UnsuitedError, in_jax, in_torch
 from .workload import Workload
 
 _GATES = {"h": qml.H, "cx": qml.CNOT, "cz": qml.CZ, "rx": qml.RX, "ry": qml.RY, "rz": qml.RZ}
 _GATES |= {"cry": qml.CRY, "rxx": qml.IsingXX, "ryy": qml.IsingYY, "rzz": qml.IsingZZ}
+_GATES |= {"amplitude_damping": qml.AmplitudeDamping, "depolarizing": qml.DepolarizingChannel}
 
 # default.qubit asks for complex128, and JAX says that it gets complex64, which is what we want.
 warnings.filterwarnings("ignore", "Explicitly requested dtype")
@@ -41,6 +42,9 @@ def _observable(terms: list[tuple[float, dict[int, str]]]) -> Any:
 def _function(
     work: Workload, device: Any, method: str | None, stack: Any
 ) -> Callable[[Any, Any], Any]:
+    if work.is_noisy != (device.name == "default.mixed"):
+        raise UnsuitedError("default.mixed takes the noisy workloads, and other devices the rest")
+
     def program(x: Any, w: Any) -> Any:
         return _program(work, method != "adjoint", x.T if x.ndim == 2 else x, w)
 
@@ -51,13 +55,18 @@ def _function(
     return lambda x, w: stack(qnode(x, w), -1).reshape(*x.shape[:-1], -1)
 
 
-def under_torch(work: Workload, rows: int, on_gpu: bool) -> Step:
+def under_torch(work: Workload, rows: int, on_gpu: bool, name: str = "default.qubit") -> Step:
     import torch
 
     if on_gpu:  # default.qubit starts its state on the default device, and cannot move a batch
         torch.set_default_device("cuda")
-    device = qml.device("default.qubit", wires=work.n_wires)
+    device = qml.device(name, wires=work.n_wires)
     return in_torch(_function(work, device, "backprop", torch.stack), work, rows, on_gpu)
+
+
+def mixed(work: Workload, rows: int, on_gpu: bool) -> Step:
+    """Under `jax.jit`, default.mixed would take minutes to compile even noisy-4."""
+    return under_torch(work, rows, on_gpu, "default.mixed")
 
 
 def under_jit(work: Workload, rows: int, on_gpu: bool) -> Step:

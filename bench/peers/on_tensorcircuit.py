@@ -10,6 +10,13 @@ from .steps import Step, in_jax
 from .workload import Workload
 
 
+def _add_channel(c: Any, name: str, strength: float, wire: int) -> None:
+    if name == "depolarizing":
+        c.depolarizing(wire, px=strength / 3, py=strength / 3, pz=strength / 3)
+    else:
+        c.amplitudedamping(wire, gamma=strength, p=1.0)
+
+
 def jitted(work: Workload, rows: int, on_gpu: bool) -> Step:
     # TensorCircuit asks for JAX's default precision, which on a GPU rounds factors to ten bits.
     for backend in tc.set_backend("jax"), backend_factory.get_backend("jax"):
@@ -17,8 +24,11 @@ def jitted(work: Workload, rows: int, on_gpu: bool) -> Step:
 
     def one_row(x: Any, w: Any) -> Any:
         start = (x / jax.numpy.linalg.norm(x)).astype("complex64") if work.embeds else None
-        c = tc.Circuit(work.n_wires, inputs=start)
+        c = (tc.DMCircuit2 if work.is_noisy else tc.Circuit)(work.n_wires, inputs=start)
         for gate in work.gates:
+            if gate.strength is not None:
+                _add_channel(c, gate.name, gate.strength, *gate.wires)
+                continue
             getattr(c, gate.name)(
                 *gate.wires, **dict(zip(["theta"], gate.angles(x, w), strict=False))
             )

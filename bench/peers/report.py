@@ -110,7 +110,7 @@ def plot(results: Results, title: str, path: Path) -> None:
             (row[name] / row[OURS], i) for i, row in enumerate(found) if {name, OURS} <= row.keys()
         ]
         place = list(CONTENDERS).index(name)  # so that all plots have the same marks
-        style = {"color": f"C{place}", "marker": "oXdsh^pDvP*<>"[place], "label": name}
+        style = {"color": f"C{place}", "marker": "oXdsh^pDvP*<>H8+"[place], "label": name}
         panel.scatter([x for x, _ in points], [y for _, y in points], zorder=2, **style)
     panel.set(title=title, xscale="log", xlabel=f"Speed, relative to {OURS}")
     panel.set_yticks(range(len(results)), list(results))

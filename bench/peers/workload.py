@@ -16,9 +16,12 @@ NAMES = [
     "reupload-8",
     "ising-20",
     "iqp-12",
+    *(f"noisy-{n}" for n in (4, 6, 8, 10)),
 ]
 
-# The rows of a batch, by number of wires: (on the CPU, on a GPU).
+NOISE = 0.01  # the strength of every channel in noisy-N
+
+# The rows of a batch, by number of wires: (on the CPU, on a GPU). A noisy wire counts twice.
 _ROWS = {
     2: (200, 2**24),
     4: (4096, 2**20),
@@ -39,16 +42,20 @@ _LARGE_BATCHES = {
 }
 _GRAM_ROWS = 1000
 _MOST_WIRES = {"layers": 32, "ladder": 16, "real": 32, "reupload": 32, "ising": 32, "iqp": 32}
+_MOST_WIRES["noisy"] = 15
 
 
 class Gate(NamedTuple):
-    name: str  # as in OpenQASM
+    name: str  # as in OpenQASM or, for a channel, as the method of a Circuit
     wires: tuple[int, ...]
     weight: int | None = None
     inputs: tuple[int, ...] = ()  # the angle is their product
+    strength: float | None = None  # of a channel
 
     def angles(self, x: Any, w: Any) -> list[Any]:
         """Returns a list of the gate's angle, if it has one. x and w are indexed by column."""
+        if self.strength is not None:
+            return [self.strength]
         if self.weight is not None:
             return [w[self.weight]]
         if len(self.inputs) == 2:
@@ -71,6 +78,10 @@ class Workload:
     @property
     def family(self) -> str:
         return self.name.split("-")[0]
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.family == "noisy"
 
     @property
     def n_inputs(self) -> int:
@@ -99,7 +110,8 @@ class Workload:
             return _GRAM_ROWS
         if self.name in _LARGE_BATCHES:
             return _LARGE_BATCHES[self.name][on_gpu]
-        width = min((width for width in _ROWS if width >= self.n_wires), default=None)
+        n_bits = self.n_wires * (2 if self.is_noisy else 1)
+        width = min((width for width in _ROWS if width >= n_bits), default=None)
         return _ROWS[width][on_gpu] if width and self.n_inputs else 1
 
     def data(self, rows: int) -> tuple[Any, Any, Any]:
@@ -123,6 +135,8 @@ def find(name: str) -> Workload:
     n = int(width)
     if family == "layers":  # the widest are for comparing with simulators that have no gradients
         return Workload(name, n, tuple(_layers(n)), weight_grad=n < 24)
+    if family == "noisy":
+        return Workload(name, n, tuple(_noisy(n)))
     if family == "ladder":
         return Workload(name, n, tuple(_ladder(n)), embeds=True)
     if family == "real":
@@ -158,6 +172,15 @@ def _layers(n: int) -> Iterator[Gate]:
     for layer in range(6):
         yield from (Gate(*gate, next(weights)) for gate in _rots(n))
         yield from _ring("cx", n, layer % (n - 1) + 1)
+
+
+def _noisy(n: int) -> Iterator[Gate]:
+    for gate in _layers(n):
+        yield gate
+        if gate.name == "cx":
+            yield from (Gate("depolarizing", (wire,), strength=NOISE) for wire in gate.wires)
+        elif gate.weight is not None and gate.weight % 3 == 2:  # the last gate of a Rot
+            yield Gate("amplitude_damping", gate.wires, strength=NOISE)
 
 
 def _ladder(n: int) -> Iterator[Gate]:
