@@ -40,9 +40,14 @@ static double scale_in(const qs_op *op) {
     __builtin_unreachable();
 }
 
-/* The bounds on the scale keep the points' inputs well within float32's range. */
-static bool add_axis(axes *self, unsigned column, double scale) {
-    if (self->count == QS_GRID_AXES || !(fabs(scale) > 1e-20 && fabs(scale) < 1e20))
+/* The bounds on the scale keep the points' inputs well within float32's range. A row's input may
+ * cancel a large offset, as in x - 2000, but the points' small inputs would lose their digits in
+ * it.
+ */
+static bool add_axis(axes *self, unsigned column, double scale, double offset) {
+    enum { LARGEST_OFFSET = 8 };
+    if (self->count == QS_GRID_AXES || !(fabs(scale) > 1e-20 && fabs(scale) < 1e20) ||
+        fabs(offset) > LARGEST_OFFSET)
         return false;
     for (unsigned q = 0; q < self->count; q++)
         if (self->columns[q] == column)
@@ -69,8 +74,9 @@ static bool find_axes(const qs_program *program, axes *out) {
         const uint32_t *first = angles->first_factor.items + op->quaternion;
         for (uint32_t f = first[0]; f < first[1]; f++) {
             const qs_operand half = angles->factors.items[f].half_angle;
+            const double *numbers = angles->numbers.items + half.number;
             if (half.source < program->n_inputs &&
-                !add_axis(out, half.source, scale_in(op) * angles->numbers.items[half.number]))
+                !add_axis(out, half.source, scale_in(op) * numbers[0], numbers[1]))
                 return false;
         }
     }

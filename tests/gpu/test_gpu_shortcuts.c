@@ -165,6 +165,26 @@ TEST(other_dependences_on_an_input_are_not_interpolated) {
     }
 }
 
+/* The rows' angles are small and exact, but the angles of a grid would be neither. */
+TEST(an_input_that_cancels_a_large_offset_is_not_interpolated) {
+    enum { OFFSET = 100000 };
+    force(QS_INTERPOLATION);
+    model *m = with_axes(2, 1);
+    const angle x = model_parameter(m, INPUT, OFFSET - 3, OFFSET + 3);
+    model_rotate(m, "rx", model_binary(m, QS_SUBTRACT, x, model_constant(m, OFFSET)), 0);
+    add_layers(m, 1);
+    add_outputs(m, 4);
+    sample *s = sample_new(m, (shape){.rows = 70}, QS_FLOAT32);
+    FOR_EACH_GPU (t) {
+        qs_simulator *simulator = simulator_on(t, m);
+        check_call(simulator, s, WEIGHT_GRADS, t->name);
+        expect_taken(NO_SHORTCUT, m, t);
+        qs_simulator_destroy(simulator);
+    }
+    sample_free(s);
+    model_free(m);
+}
+
 typedef enum beginning {
     REAL_PRODUCT,
     COMPLEX_PRODUCT,
@@ -356,6 +376,7 @@ int main(void) {
         cmocka_unit_test(grids_of_each_size_interpolate),
         cmocka_unit_test(angles_of_any_size_interpolate),
         cmocka_unit_test(other_dependences_on_an_input_are_not_interpolated),
+        cmocka_unit_test(an_input_that_cancels_a_large_offset_is_not_interpolated),
         cmocka_unit_test(linear_forms_of_each_size_multiply),
         cmocka_unit_test(cotangents_have_the_range_of_float32),
         cmocka_unit_test(sums_over_many_rows_keep_their_digits),
