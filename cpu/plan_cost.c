@@ -15,10 +15,14 @@ enum { FOR_ROW = 4000, FOR_OP = 300 };
  * imaginary part of a per-row entry. */
 enum { FOR_FACTOR = 200, FOR_READOUT = 30, FOR_EMBEDDING = 100, FOR_PART = 60 };
 
-/* How many times more amplitudes the ops visit in the wide plan than in the narrow one. A condition
- * that has lane bits leaves lanes idle, where any other halves the vectors. */
+/* How many times more amplitudes the wide plan visits than the narrow one. Each term group visits
+ * all of them in both plans. A condition that has lane bits leaves lanes idle, where any other
+ * halves the vectors. */
 static double excess_visits(const qs_program *program, size_t lanes) {
-    double narrow = 1, wide = 1; /* the outputs visit all amplitudes in both */
+    double narrow = 1;
+    for (size_t term = program->n_diagonal; term < program->terms.count; narrow++)
+        term = qs_term_group_end(program->terms.items, term, program->terms.count);
+    double wide = narrow;
     for (size_t i = program->n_product_ops; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
         qs_span lane_parts = {.capacity = QS_GF2_DIMENSIONS};

@@ -117,6 +117,40 @@ TEST(one_row_takes_the_wide_plan_and_many_take_the_narrow_one) {
         on_each_cpu(layers(widths[i]), check_choice);
 }
 
+static void check_three_rows(const target *t, batches rows) {
+    qs_simulator *simulator = one_thread(t, rows.one->model, 0);
+    const size_t lanes = watch(simulator, rows.one, t).lanes;
+    if (lanes == 8) {
+        sample *s =
+            sample_new(rows.one->model, (shape){.rows = 3, .period = 1}, rows.one->precision);
+        expect(watch(simulator, s, t).wide, "%s: three rows take the narrow plan", t->name);
+        sample_free(s);
+    }
+    qs_simulator_destroy(simulator);
+}
+
+/* Excitations leave lanes of the wide plan idle, but most of a molecule's work is its terms. */
+TEST(few_rows_of_a_molecule_take_the_wide_plan) {
+    enum { OCCUPIED = 4, DOUBLE_EXCITATION = 1 };
+    model *m = model_new(NARROW_WIRES, "a molecule");
+    rng r = {NARROW_WIRES};
+    const angle a = model_weight(m);
+    for (unsigned wire = 0; wire < OCCUPIED; wire++)
+        model_step(m, (step){.gate = "x", .wires = {wire}});
+    for (unsigned i = 0; i < 90; i++) {
+        const wire_list from = stock_wires(&r, OCCUPIED, 2);
+        const wire_list to = stock_wires(&r, NARROW_WIRES - OCCUPIED, 2);
+        model_step(
+            m, (step){.excitation = &textbook_excitations[DOUBLE_EXCITATION],
+                      .wires = {from.at[0], from.at[1], OCCUPIED + to.at[0], OCCUPIED + to.at[1]},
+                      .angles = {a}});
+    }
+    model_output(m, 1, "Z0");
+    for (int i = 0; i < 90; i++)
+        model_plus(m, 0.1, stock_paulis(&r, NARROW_WIRES, "XZ").text);
+    on_each_cpu(m, check_three_rows);
+}
+
 static void check_shots(const target *t, batches rows) {
     qs_simulator *simulator = one_thread(t, rows.one->model, 0);
     shots_check(simulator, rows.one, seeded(1), 20, t->name);
@@ -218,6 +252,7 @@ TEST(conditions_save_visits_and_terms_with_one_x_mask_share_them) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_row_takes_the_wide_plan_and_many_take_the_narrow_one),
+        cmocka_unit_test(few_rows_of_a_molecule_take_the_wide_plan),
         cmocka_unit_test(only_in_float64_does_the_plan_for_shots_depend_on_the_rows),
         cmocka_unit_test(the_least_cap_serves_any_rows_and_no_cap_lets_other_calls_change_the_bits),
         cmocka_unit_test(conditions_save_visits_and_terms_with_one_x_mask_share_them),
