@@ -32,6 +32,10 @@ extern "C" {
 /* The most wires that a matrix may act on. */
 #define QS_MAX_UNITARY_WIRES 10
 
+/* The most wires that a density matrix may have at once. Wires that no output depends on do not
+ * count. */
+#define QS_MAX_MIXED_WIRES 15
+
 /* The most shots for each row in one call. A later version may raise any of these limits. */
 #define QS_MAX_SHOTS (1 << 30)
 
@@ -202,6 +206,62 @@ QS_API qs_status qs_circuit_unitary_angles(qs_circuit *circuit, const qs_angle *
 QS_API qs_status qs_circuit_pauli_rotation(qs_circuit *circuit, qs_angle angle, const char *paulis,
                                            const qs_modifiers *modifiers, qs_error *err);
 
+/* A circuit that has a channel, a start from a density matrix or a density matrix as its output is
+ * mixed: its state is a density matrix, of up to QS_MAX_MIXED_WIRES wires. It runs as any other
+ * circuit does, but has no qs_circuit_state. The result is false for a NULL circuit. */
+QS_API bool qs_circuit_is_mixed(const qs_circuit *circuit);
+
+/* Appends a channel. Its strengths are angles, and have gradients. The first acts on n wires, up to
+ * QS_MAX_UNITARY_WIRES, and all others on one:
+ *
+ *     depolarizing(p)          each Pauli string but the identity, with probability p / (4^n - 1)
+ *     bit_flip(p)              X with probability p
+ *     phase_flip(p)            Z with probability p
+ *     amplitude_damping(g)     |1> decays to |0> with probability g
+ *     phase_damping(g)         X and Y shrink by sqrt(1 - g)
+ *     generalized_amplitude_damping(g, p)   damping toward a state that is |1> with probability p
+ *     thermal_relaxation(p, t1, t2, t)      the same for a time t, with 0 < t2 <= 2 t1
+ *     reset                    to |0>
+ *     reset_error(p0, p1)      a reset to |0> with probability p0, and to |1> with p1
+ *     readout_error(p1, p0)    a 0 is read as 1 with probability p1, and a 1 as 0 with p0
+ *
+ * A readout error acts when the outputs are measured, wherever it was appended. It acts on the
+ * outcome in each output's own basis, so it changes the expectations of X and Y as it does that of
+ * Z. It leaves a density matrix as it is.
+ *
+ * A strength out of range is an error. This function reports it if the strengths are constants;
+ * otherwise the call that runs the circuit does, and names the channel and the row. */
+QS_API qs_status qs_circuit_channel(qs_circuit *circuit, const char *name,
+                                    const qs_angle *strengths, size_t n_strengths,
+                                    const unsigned *wires, size_t n_wires, qs_error *err);
+
+/* Appends a channel that applies the Pauli string paulis[i] with probabilities[i], for each i below
+ * `count`, and otherwise does nothing. The probabilities must add up to at most 1, and the
+ * strings may name up to QS_MAX_UNITARY_WIRES wires. */
+QS_API qs_status qs_circuit_pauli_error(qs_circuit *circuit, const char *const *paulis,
+                                        const qs_angle *probabilities, size_t count, qs_error *err);
+
+/* Appends the channel that takes rho to the sum of K rho adjoint(K) over `count` Kraus matrices, on
+ * up to QS_MAX_UNITARY_WIRES wires. They follow each other, each laid out as for
+ * qs_circuit_unitary. They must keep the trace: the sum of adjoint(K) K must be within 1e-5 of the
+ * identity in every entry. */
+QS_API qs_status qs_circuit_kraus(qs_circuit *circuit, const double *matrices, size_t count,
+                                  const unsigned *wires, size_t n_wires, qs_error *err);
+
+/* The same, for matrices whose entries are angles. Their layout, their check in each call and their
+ * gradient are as for qs_circuit_unitary_angles. Named channels are much faster. */
+QS_API qs_status qs_circuit_kraus_angles(qs_circuit *circuit, const qs_angle *real,
+                                         const qs_angle *imag, size_t count, const unsigned *wires,
+                                         size_t n_wires, qs_error *err);
+
+/* Starts unused wires, up to QS_MAX_UNITARY_WIRES of them, in a density matrix, which is laid out
+ * as for qs_circuit_unitary_angles. It must be Hermitian and have a trace of 1, to within 1e-5, and
+ * if it is constant it must have no negative eigenvalue. It is not normalised, so the gradient by
+ * an entry holds the other entries fixed. */
+QS_API qs_status qs_circuit_mixed_state(qs_circuit *circuit, const qs_angle *real,
+                                        const qs_angle *imag, const unsigned *wires, size_t n_wires,
+                                        qs_error *err);
+
 typedef struct qs_term {
     const char *paulis;
     double coefficient;
@@ -221,9 +281,14 @@ QS_API qs_status qs_circuit_probs(qs_circuit *circuit, const unsigned *wires, si
 QS_API qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err);
 
 /* Makes the state, with its global phase, the circuit's only output. Each amplitude takes two
- * columns, for its real and its imaginary part. This is refused after a reset or a measurement that
- * is not final, because the wires then have no single state. */
+ * columns, for its real and its imaginary part. This is refused after a channel, a reset or a
+ * measurement that is not final, because the wires then have no single state. */
 QS_API qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err);
+
+/* Makes the reduced density matrix of these wires the circuit's only output. It is row-major, and
+ * each entry takes two columns, for its real and its imaginary part. */
+QS_API qs_status qs_circuit_density_matrix(qs_circuit *circuit, const unsigned *wires,
+                                           size_t n_wires, qs_error *err);
 
 /* ---- Inspecting a circuit ---- */
 
@@ -235,10 +300,12 @@ typedef struct qs_bit_test {
     uint32_t reserved[1];
 } qs_bit_test;
 
-/* One start, gate, measurement, reset or write of a bit. */
+/* One start, gate, channel, measurement, reset or write of a bit. */
 typedef struct qs_operation {
-    /* A name that qs_circuit_gate takes, or one of these. Later versions may add more.
+    /* A name that qs_circuit_gate or qs_circuit_channel takes, or one of these. Later versions may
+     * add more.
      *   "amplitudes", "unitary"   the wires are given, but not the numbers
+     *   "kraus", "pauli_error", "mixed_state"   likewise
      *   "basis_state"             starts one wire from an angle; a constant bit is "x" or "id"
      *   "pauli_rotation"          `paulis` has a letter for each wire; otherwise it is empty
      *   "measure", "reset"        of one wire

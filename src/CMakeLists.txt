@@ -3,7 +3,7 @@ target_sources(qshard_core PRIVATE
   base/openmp.c base/openmp_choice.c base/reals.c base/signals.c base/statistics.c base/threads.c
   circuit/angles.c circuit/calls.c circuit/circuit.c circuit/gates.c circuit/givens.c
   circuit/outputs.c circuit/pauli.c circuit/row_rules.c circuit/starts.c circuit/unitaries.c
-  circuit/operations.c circuit/wire_list.c
+  circuit/channels.c circuit/kraus.c circuit/matrix_calls.c circuit/operations.c circuit/wire_list.c
   compile/angle_program.c compile/compile.c compile/edges.c compile/fuse.c
   compile/linear.c compile/linear_cost.c compile/linear_cut.c compile/lower.c
   compile/matrices.c compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c

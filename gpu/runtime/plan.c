@@ -37,6 +37,8 @@ static qs_status encode(qs_gpu_executor *executor, const qs_program *program,
 
 qs_status qs_gpu_make_plan(qs_executor *opaque_executor, const qs_program *program,
                            qs_precision precision, qs_plan **out, qs_error *err) {
+    if (program->mixed)
+        return qs_fail(err, QS_ERR_LIMIT, "this device cannot simulate a density matrix yet");
     qs_gpu_executor *executor = qs_gpu_executor_of(opaque_executor);
     qs_gpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)

@@ -32,9 +32,10 @@ typedef double qs_number;
 typedef uint64_t qs_uint64;
 #endif
 
-/* The library's own operator: it gives the bit of a basis state, which rounding may have moved a
- * little, and makes NaN of the rest. It has no slope. */
-enum { QS_BIT = QS_TANH + 1 };
+/* The library's own operators, which have no slopes. QS_BIT gives the bit of a basis state, which
+ * rounding may have moved a little, and makes NaN of the rest. QS_MAGNITUDE is the absolute value.
+ */
+enum { QS_BIT = QS_TANH + 1, QS_MAGNITUDE };
 
 /* An operator of one argument ignores `b`. */
 QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
@@ -71,6 +72,8 @@ QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
         return tanh(a);
     case QS_BIT:
         return fabs(a) < 1e-6F ? 0 : fabs(a - 1) < 1e-6F ? 1 : NAN;
+    case QS_MAGNITUDE:
+        return fabs(a);
     default:
         return sqrt(a);
     }

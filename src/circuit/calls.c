@@ -46,6 +46,7 @@ qs_status qs_circuit_append(qs_circuit *circuit, qs_gate_call *call, uint32_t us
     QS_TRY(qs_array_push(&circuit->calls, err, *call));
     circuit->n_gates += n_gates;
     circuit->used_wires |= used;
+    circuit->mixed |= qs_gate_is_channel(call->gate);
     qs_circuit_keep_wires(circuit, used);
     return QS_OK;
 }
@@ -59,8 +60,8 @@ static qs_status append(qs_circuit *circuit, qs_gate_call *call, uint32_t used,
     return qs_circuit_append(circuit, call, used, 1, modifiers, err);
 }
 
-static qs_status check_count(const qs_gate *gate, const char *noun, unsigned needed, size_t given,
-                             qs_error *err) {
+qs_status qs_gate_check_count(const qs_gate *gate, const char *noun, unsigned needed, size_t given,
+                              qs_error *err) {
     if (given != needed)
         return qs_fail(err, QS_ERR_ARGUMENT, "%s takes %u %s%s, but was given %zu", gate->name,
                        needed, noun, needed == 1 ? "" : "s", given);
@@ -80,9 +81,9 @@ qs_status qs_circuit_gate(qs_circuit *circuit, const char *name, const qs_angle 
                        "single_excitation, double_excitation, fermionic_single_excitation or "
                        "fermionic_double_excitation",
                        name);
-    QS_TRY(check_count(gate, "angle", gate->n_angles, n_angles, err));
+    QS_TRY(qs_gate_check_count(gate, "angle", gate->n_angles, n_angles, err));
     if (!qs_gate_takes_z_string(gate) || n_wires < gate->n_targets)
-        QS_TRY(check_count(gate, "wire", gate->n_controls + gate->n_targets, n_wires, err));
+        QS_TRY(qs_gate_check_count(gate, "wire", gate->n_controls + gate->n_targets, n_wires, err));
     if (gate->n_angles)
         QS_REQUIRE(angles);
     if (gate->n_controls || gate->n_targets)

@@ -42,6 +42,8 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
     to->n_gates = from->n_gates;
     to->used_wires = from->used_wires;
     to->outputs_state = from->outputs_state;
+    to->density = from->density;
+    to->mixed = from->mixed;
     to->needs_full_range = from->needs_full_range;
 #define COPY(array) qs_array_append(&to->array, from->array.items, from->array.count, err)
     QS_TRY(COPY(nodes));
@@ -50,6 +52,7 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
     QS_TRY(COPY(calls));
     QS_TRY(COPY(entries));
     QS_TRY(COPY(entry_nodes));
+    QS_TRY(COPY(pauli_errors));
     QS_TRY(COPY(terms));
     return COPY(probs);
 }
@@ -73,6 +76,7 @@ void qs_circuit_destroy(qs_circuit *circuit) {
     free(circuit->calls.items);
     free(circuit->entries.items);
     free(circuit->entry_nodes.items);
+    free(circuit->pauli_errors.items);
     free(circuit->terms.items);
     free(circuit->probs.items);
     free(circuit->spellings.items);

@@ -45,11 +45,12 @@ typedef struct qs_gate_call {
     const qs_gate *gate;
     uint32_t angles[QS_MAX_ANGLES]; /* indices of nodes */
     uint8_t targets[QS_MAX_TARGETS];
-    uint8_t matrix_depends; /* for qs_unitaries: what the entries depend on, as for a node */
+    uint8_t matrix_depends; /* what the entries of its matrices depend on, as for a node */
     qs_pauli pauli; /* for qs_pauli_rotation; a fermionic excitation has its Z string here */
-    /* For qs_unitaries: its offset in the circuit's `entries` if it is constant, and otherwise in
-     * `entry_nodes`. */
+    /* For a gate or a channel of matrices: their offset in the circuit's `entries` if they are
+     * constant, and otherwise in `entry_nodes`. For a Pauli error: its offset in `pauli_errors`. */
     size_t matrix;
+    uint32_t count;       /* for a channel: the number of those matrices or strings */
     qs_controls controls; /* the gate's own controls, and those of modifiers */
     bool inverse;
     uint8_t bit; /* if it measures into or assigns to a bit: that bit's number */
@@ -91,6 +92,12 @@ typedef struct qs_output_term {
     double coefficient;
     uint32_t output;
 } qs_output_term;
+
+/* One string of a Pauli error, with the node of its probability. */
+typedef struct qs_pauli_event {
+    qs_pauli pauli;
+    uint32_t node;
+} qs_pauli_event;
 
 typedef struct qs_wire_list {
     unsigned count;
@@ -140,15 +147,18 @@ struct qs_circuit {
     size_t n_gates;      /* a unitary counts as the rotations that it may become */
     uint32_t used_wires; /* the set of wires that a gate or a start has used */
     bool outputs_state;
+    qs_wire_list density; /* the wires whose density matrix is the only output, if there are any */
+    bool mixed;           /* as qs_circuit_is_mixed says */
     /* Whether its results depend on amplitudes far below 1, which float16 could not hold. */
     bool needs_full_range;
     QS_ARRAY(qs_node) nodes;
     QS_ARRAY(qs_amplitude_start) starts;
     QS_ARRAY(qs_complex_nodes) amplitudes;
-    QS_ARRAY(qs_gate_call) calls; /* the gates, and the bits of basis states */
+    QS_ARRAY(qs_gate_call) calls; /* the gates, the channels and the bits of basis states */
     QS_ARRAY(double) entries;     /* the constant matrices, as qs_circuit_unitary takes them */
     QS_ARRAY(qs_complex_nodes) entry_nodes; /* the other matrices, row-major */
-    QS_ARRAY(qs_output_term) terms;         /* in order of output */
+    QS_ARRAY(qs_pauli_event) pauli_errors;
+    QS_ARRAY(qs_output_term) terms; /* in order of output */
     QS_ARRAY(qs_probs_output) probs;
     QS_ARRAY(char) spellings;           /* the text of the names, each ended by a zero */
     qs_names input_names, weight_names; /* columns after these have no name */
@@ -190,6 +200,9 @@ qs_status qs_circuit_claim_wire(qs_circuit *circuit, unsigned label, uint32_t *n
 /* Checks a caller's list of labels, and gives their wires as a list and as a set. */
 qs_status qs_circuit_list_wires(qs_circuit *circuit, const unsigned *labels, size_t count,
                                 qs_wire_list *list, uint32_t *set, qs_error *err);
+
+/* Refuses a start on a set of wires if any of them is used already. */
+qs_status qs_circuit_check_unused(const qs_circuit *circuit, uint32_t set, qs_error *err);
 
 /* Reads a string such as "X0 Y2". `named` is as for qs_circuit_find_wire. */
 qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t *named,

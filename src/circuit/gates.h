@@ -26,7 +26,8 @@ typedef enum qs_step_kind {
     QS_STEP_EXCITATION,
     /* An excitation by t where the gate call's Z string has even parity, and by -t elsewhere. */
     QS_STEP_FERMIONIC,
-    QS_STEP_MATRIX /* the gate call's matrix */
+    QS_STEP_MATRIX, /* the gate call's matrix */
+    QS_STEP_CHANNEL /* the only step of a channel; `angle` is its qs_channel_kind (channels.h) */
 } qs_step_kind;
 
 enum { QS_FIXED_ANGLE = -1 };
@@ -53,6 +54,14 @@ static inline bool qs_gate_takes_z_string(const qs_gate *gate) {
 static inline bool qs_gate_is_excitation(const qs_gate *gate) {
     return gate->steps[0].kind == QS_STEP_EXCITATION || qs_gate_takes_z_string(gate);
 }
+
+static inline bool qs_gate_is_channel(const qs_gate *gate) {
+    return gate->steps[0].kind == QS_STEP_CHANNEL;
+}
+
+/* Refuses a call that was given the wrong number of something, such as a "wire". */
+qs_status qs_gate_check_count(const qs_gate *gate, const char *noun, unsigned needed, size_t given,
+                              qs_error *err);
 
 /* NULL for an unknown name. */
 const qs_gate *qs_gate_find(const char *name);

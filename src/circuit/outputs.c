@@ -3,13 +3,16 @@
 
 #include <math.h>
 
-static qs_status check_columns(const qs_circuit *circuit, size_t columns, bool state,
+/* `sole` names the new output if it must be the only one, and is otherwise NULL. */
+static qs_status check_columns(const qs_circuit *circuit, size_t columns, const char *sole,
                                qs_error *err) {
-    if (circuit->outputs_state || (state && circuit->n_outputs))
+    if (circuit->outputs_state || circuit->density.count)
+        sole = circuit->outputs_state ? "state" : "density matrix";
+    if (sole && circuit->n_outputs)
         return qs_fail(err, QS_ERR_ARGUMENT,
-                       "the state must be a circuit's only output, and this one has %zu columns "
+                       "the %s must be a circuit's only output, and this one has %zu columns "
                        "of output already",
-                       circuit->n_outputs);
+                       sole, circuit->n_outputs);
     if (columns > QS_MAX_OUTPUTS - circuit->n_outputs)
         return qs_fail(
             err, QS_ERR_LIMIT,
@@ -30,7 +33,7 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
     if (n_terms == 0)
         return qs_fail(err, QS_ERR_ARGUMENT, "a sum of 0 terms was given; it needs at least 1");
     QS_REQUIRE(terms);
-    QS_TRY(check_columns(circuit, 1, false, err));
+    QS_TRY(check_columns(circuit, 1, NULL, err));
     QS_TRY(qs_circuit_check_room(circuit->terms.count, n_terms, "terms", err));
     QS_TRY(qs_array_reserve(&circuit->terms, n_terms, err));
 
@@ -58,7 +61,7 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
 
 static qs_status add_probs(qs_circuit *circuit, const qs_wire_list *wires, qs_error *err) {
     const qs_probs_output probs = {*wires, (uint32_t)circuit->n_outputs};
-    QS_TRY(check_columns(circuit, (size_t)1 << wires->count, false, err));
+    QS_TRY(check_columns(circuit, (size_t)1 << wires->count, NULL, err));
     QS_TRY(qs_circuit_check_room(circuit->probs.count, 1, "lists of probabilities", err));
     QS_TRY(qs_array_push(&circuit->probs, err, probs));
     circuit->n_outputs += (size_t)1 << wires->count;
@@ -84,6 +87,10 @@ qs_status qs_circuit_bit_probs(qs_circuit *circuit, qs_error *err) {
 
 qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
     QS_REQUIRE(circuit);
+    if (circuit->mixed && !circuit->density.count)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the circuit has a channel or a mixed start, so its state is not pure; ask "
+                       "for the density matrix");
     for (unsigned wire = 0; wire < circuit->n_wires; wire++)
         if (circuit->labels[wire] >= circuit->n_labels)
             return qs_fail(
@@ -96,8 +103,31 @@ qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
                        "wires can be simulated",
                        circuit->n_labels, QS_MAX_WIRES);
     const size_t columns = (size_t)2 << circuit->n_wires;
-    QS_TRY(check_columns(circuit, columns, true, err));
+    QS_TRY(check_columns(circuit, columns, "state", err));
     circuit->n_outputs = columns;
     circuit->outputs_state = true;
     return QS_OK;
+}
+
+static qs_status add_density_matrix(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+                                    qs_error *err) {
+    if (n_wires > QS_MAX_MIXED_WIRES)
+        return qs_fail(err, QS_ERR_LIMIT, "%zu wires were given; the most is %d", n_wires,
+                       QS_MAX_MIXED_WIRES);
+    qs_wire_list list;
+    uint32_t set = 0;
+    QS_TRY(qs_circuit_list_wires(circuit, wires, n_wires, &list, &set, err));
+    const size_t columns = (size_t)2 << 2 * n_wires;
+    QS_TRY(check_columns(circuit, columns, "density matrix", err));
+    circuit->n_outputs = columns;
+    circuit->density = list;
+    circuit->mixed = true;
+    qs_circuit_keep_wires(circuit, set);
+    return QS_OK;
+}
+
+qs_status qs_circuit_density_matrix(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
+                                    qs_error *err) {
+    QS_REQUIRE(circuit);
+    return qs_about("density_matrix", add_density_matrix(circuit, wires, n_wires, err), err);
 }

@@ -1,5 +1,6 @@
-/* Checks that values make valid starts and matrices. Constants are checked when they are declared.
- * Parameters are checked here only for a row whose results were not finite, to find the cause. */
+/* Checks that values make valid starts, matrices and channels. Constants are checked when they are
+ * declared. A row's parameters are checked here only if its results were not finite, to find the
+ * cause. */
 #ifndef QS_CIRCUIT_ROW_RULES_H
 #define QS_CIRCUIT_ROW_RULES_H
 
@@ -13,8 +14,13 @@ qs_status qs_check_bit(double bit, unsigned wire, qs_error *err);
 qs_status qs_check_amplitudes(size_t count, unsigned wire, double magnitude, qs_precision precision,
                               qs_error *err);
 
-/* Refuses one row's parameters if they make any start invalid, or any matrix not unitary. */
+/* Refuses one row's parameters if they make any start, matrix or channel invalid. */
 qs_status qs_circuit_check_row(const qs_circuit *circuit, const void *inputs, const void *weights,
                                qs_precision precision, qs_error *err);
+
+/* Checks the channels whose strengths depend on shared weights alone, and gives the largest of
+ * their losses (channels.h). That is negative if there is no such channel. */
+qs_status qs_circuit_check_noise(const qs_circuit *circuit, const void *weights,
+                                 qs_precision precision, double *largest_loss, qs_error *err);
 
 #endif

@@ -4,14 +4,18 @@
 #include "circuit/circuit.h"
 #include "circuit/row_rules.h"
 
+qs_status qs_circuit_check_unused(const qs_circuit *circuit, uint32_t set, qs_error *err) {
+    if (set & circuit->used_wires)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "wire %u is already used; a start must come before all else on its wires",
+                       circuit->labels[qs_lowest_bit(set & circuit->used_wires)]);
+    return QS_OK;
+}
+
 static qs_status list_fresh_wires(qs_circuit *circuit, const unsigned *wires, size_t n_wires,
                                   qs_wire_list *list, uint32_t *set, qs_error *err) {
     QS_TRY(qs_circuit_list_wires(circuit, wires, n_wires, list, set, err));
-    if (*set & circuit->used_wires)
-        return qs_fail(err, QS_ERR_ARGUMENT,
-                       "wire %u is already used; a start must come before all else on its wires",
-                       circuit->labels[qs_lowest_bit(*set & circuit->used_wires)]);
-    return QS_OK;
+    return qs_circuit_check_unused(circuit, *set, err);
 }
 
 static bool is_zero(const qs_circuit *circuit, uint32_t node) {

@@ -84,6 +84,8 @@ static qs_status fill_program(qs_draft *draft, qs_error *err) {
 
 qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {
     *out = NULL;
+    if (circuit->mixed)
+        return qs_fail(err, QS_ERR_LIMIT, "mixed circuits cannot be compiled yet");
     qs_draft draft;
     QS_TRY(qs_draft_begin(&draft, circuit, mode, err));
     const qs_status status = fill_program(&draft, err);

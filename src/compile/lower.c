@@ -181,6 +181,7 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
     case QS_STEP_SWAP:
         return lower_swap(self, call->targets[0], call->targets[1], call->controls);
     case QS_STEP_END:
+    case QS_STEP_CHANNEL: /* a circuit that has one becomes a mixed program */
         break;
     }
     return QS_OK;

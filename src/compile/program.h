@@ -20,11 +20,15 @@ typedef struct qs_mode {
     bool row_weights, input_grads, weight_grads;
     bool shots; /* shots take the place of the outputs, and have no gradients */
     qs_linear_use linear;
+    /* If not 0, each channel whose strengths come from shared weights has a loss of at most
+     * 2^-weak_noise (circuit/channels.h), so that a mixed program may undo it. */
+    uint8_t weak_noise;
 } qs_mode;
 
 static inline bool qs_modes_equal(qs_mode a, qs_mode b) {
     return a.row_weights == b.row_weights && a.input_grads == b.input_grads &&
-           a.weight_grads == b.weight_grads && a.shots == b.shots && a.linear == b.linear;
+           a.weight_grads == b.weight_grads && a.shots == b.shots && a.linear == b.linear &&
+           a.weak_noise == b.weak_noise;
 }
 
 /* Whether the weights' gradient is wanted as a sum over the rows. */
@@ -185,6 +189,10 @@ typedef struct qs_program {
 
     /* This is NULL unless the mode asks for a linear form and the circuit has one. */
     struct qs_linear_form *linear;
+
+    /* This is NULL unless the state is a density matrix. Then most of the fields above are empty,
+     * as compile/mixed/mixed.h says. */
+    struct qs_mixed_program *mixed;
 
     double work; /* a low estimate of the multiply-adds for one row */
 } qs_program;

@@ -58,7 +58,8 @@ static double complex step_entry(const qs_circuit *circuit, const qs_gate_call *
     case QS_STEP_FERMIONIC:
         return excitation_entry(n_targets, odd_string ? -t : t, row, column);
     case QS_STEP_END:
-    case QS_STEP_PAULI: /* OpenQASM has no gate with this step */
+    case QS_STEP_PAULI: /* OpenQASM has no gate with these steps */
+    case QS_STEP_CHANNEL:
         return row == column;
     case QS_STEP_MATRIX: {
         const size_t index = call->inverse ? column << n_targets | row : row << n_targets | column;

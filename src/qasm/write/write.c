@@ -1,6 +1,7 @@
 /* Writes a circuit as OpenQASM 3. Gates on hidden wires are turned back into the measure, reset and
  * if statements that they stand for. */
 #include "base/integers.h"
+#include "circuit/channels.h"
 #include "qasm/write/writer.h"
 
 #include <stdlib.h>
@@ -116,9 +117,12 @@ static qs_status put_call(qs_writer *w, qs_gate_call call) {
         w->bit_wire[call.bit] = (uint8_t)call.targets[0];
         w->measured[call.targets[0]] = (uint8_t)call.targets[1];
         w->looks_final |= hidden ? 0 : 1U << call.targets[1];
-    } else if (call.gate == &qs_deferred_reset) {
+    } else if (call.gate == &qs_deferred_reset || qs_call_is_channel(&call, QS_RESET)) {
         qs_put_indent(w);
         put_on_qubit(w, "reset ", call.targets[0]);
+    } else if (qs_gate_is_channel(call.gate)) {
+        return qs_fail(w->err, QS_ERR_ARGUMENT,
+                       "OpenQASM cannot express %s; its only channel is reset", call.gate->name);
     } else {
         return qs_put_gate(w, &call);
     }
