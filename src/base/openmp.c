@@ -13,9 +13,9 @@
 
 #define SHARED_FILE "libgomp.so.1"
 
-/* A turn of libgomp's spin loop takes some tens of nanoseconds, so this is about 0.2 ms. That
- * covers the gap between two calls of a training loop, and the wait for the slowest thread of a
- * call. */
+/* A turn of libgomp's spin loop takes some tens of nanoseconds, so this is about
+ * QS_OPENMP_SPIN_SECONDS. That covers the gap between two calls of a training loop, and the wait
+ * for the slowest thread of a call. */
 #define BRIEF_SPIN "GOMP_SPINCOUNT=7000"
 
 static qs_openmp private_copy, shared_copy;

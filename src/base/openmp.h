@@ -10,6 +10,9 @@
 
 #include <stdbool.h>
 
+/* How long an idle thread of the private copy spins before it sleeps. */
+#define QS_OPENMP_SPIN_SECONDS 2e-4
+
 typedef struct qs_openmp {
     void (*GOMP_parallel)(void (*body)(void *data), void *data, unsigned threads, unsigned flags);
     int (*omp_get_thread_num)(void);

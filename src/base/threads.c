@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
 #include "base/cgroup.h"
+#include "base/clock.h"
 #include "base/fork.h"
 #include "base/integers.h"
 #include "base/openmp_choice.h"
@@ -128,7 +129,23 @@ static void run_range(void *context, size_t part) {
                    qs_part_start(self->count, self->parts, part + 1));
 }
 
+/* When this thread's last job of several ranges ended. */
+static _Thread_local double last_end;
+
 void qs_in_ranges(size_t parts, size_t count, qs_range_function *function, void *context) {
     ranges self = {parts, count, function, context};
     qs_in_parallel(parts, run_range, &self);
+    if (parts > 1)
+        last_end = qs_seconds();
+}
+
+void qs_in_brief_ranges(size_t parts, size_t count, qs_range_function *function, void *context) {
+    if (parts <= 1 || qs_seconds() - last_end < QS_OPENMP_SPIN_SECONDS) {
+        qs_in_ranges(parts, count, function, context);
+        return;
+    }
+    ranges self = {parts, count, function, context};
+    for (size_t part = 0; part < parts; part++)
+        run_range(&self, part);
+    last_end = qs_seconds(); /* so that a loop of brief jobs wakes the threads, once */
 }

@@ -22,4 +22,8 @@ typedef void qs_range_function(void *context, size_t part, size_t first, size_t 
  * qs_in_parallel would. */
 void qs_in_ranges(size_t parts, size_t count, qs_range_function *function, void *context);
 
+/* The same, for a job that is shorter than waking a thread. Unless the caller's last job has only
+ * just ended, its threads are asleep, and it runs all the ranges itself. */
+void qs_in_brief_ranges(size_t parts, size_t count, qs_range_function *function, void *context);
+
 #endif

@@ -46,6 +46,21 @@ TEST(a_team_that_has_shrunk_grows_only_by_threads_that_can_start) {
     expect_team(PARTS, PARTS);
 }
 
+static void note_range(void *teams, size_t part, size_t first, size_t end) {
+    assert_int_equal(end - first, 3);
+    note_team(teams, part);
+}
+
+TEST(a_brief_job_leaves_sleeping_threads_asleep_and_a_loop_of_them_does_not) {
+    int teams[2] = {0};
+    (void)usleep(10000);
+    qs_in_brief_ranges(2, 6, note_range, teams);
+    assert_true(teams[0] == 1 && teams[1] == 1);
+    for (int turn = 0; turn < 1000 && teams[1] == 1; turn++)
+        qs_in_brief_ranges(2, 6, note_range, teams);
+    assert_int_equal(teams[1], 2);
+}
+
 static void note_if_shared(void *is_shared, size_t part) {
     if (part == 0)
         *(bool *)is_shared = qs_openmp_shared()->omp_in_parallel();
@@ -94,6 +109,7 @@ TEST(parts_run_on_the_programs_own_team_only_while_that_is_busy) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_team_that_has_shrunk_grows_only_by_threads_that_can_start),
+        cmocka_unit_test(a_brief_job_leaves_sleeping_threads_asleep_and_a_loop_of_them_does_not),
         cmocka_unit_test(parts_run_on_the_programs_own_team_only_while_that_is_busy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
