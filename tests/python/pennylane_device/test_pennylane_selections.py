@@ -2,6 +2,7 @@
 
 import numpy as np
 import pennylane as qml
+import pytest
 
 from pennylane_support import assert_close, compare, device, in_each_framework, no_fallback, numbers
 
@@ -61,6 +62,20 @@ def test_a_shadow_has_the_bases_of_default_qubit_and_the_right_outcomes():
         )
         chosen = bits[(bases == pair).all(1)] @ [2, 1]
         assert_close(np.bincount(chosen, minlength=4) / len(chosen), exact(a @ b), 0.03)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_an_estimate_from_a_shadow_is_the_one_that_pennylane_makes_of_its_shots(k):
+    observables = [qml.X(0) @ qml.Y("a"), 0.5 * qml.Z(2) - 2 * qml.Y(0) @ qml.Z("a") + qml.I(0)]
+    estimate = qml.shadow_expval(observables, k=k, seed=3)
+
+    def program(mp):
+        tape = qml.tape.make_qscript(entangle)(numbers(2, 3, 3)).copy(measurements=[mp], shots=500)
+        return qml.device("qshard.qubit", seed=1).execute(tape)
+
+    shots = program(qml.classical_shadow(estimate.wires, seed=3))
+    expected = qml.ClassicalShadow(*shots, estimate.wires.tolist()).expval(observables, k)
+    assert_close(program(estimate), expected, 1e-12)
 
 
 def test_the_expectation_from_a_shadow_takes_rows_and_a_shot_vector():

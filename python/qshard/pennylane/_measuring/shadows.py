@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 from pennylane.measurements import ClassicalShadowMP, MeasurementProcess, ShadowExpvalMP
+from pennylane.operation import Operator
+from pennylane.shadows import median_of_means
 
+from .._operators.paulis import sentence_of
 from .._running.jobs import Execution
 from .._tapes.structure import Output
 from .._tapes.translation import Translation
@@ -44,14 +47,35 @@ def _result(mp: Any, matrix: Any, shots: int, rng: np.random.Generator) -> Any:
     shadow = np.array([_outcomes(matrix.ravel(), bases.T, rng).T, bases], np.int8)
     if type(mp) is ClassicalShadowMP:
         return shadow
-    return qml.ClassicalShadow(*shadow, wire_map=mp.wires.tolist()).expval(mp.H, mp.k)
+    observables = mp.H if isinstance(mp.H, list | tuple) else [mp.H]
+    return np.squeeze([_estimate(op, mp, *shadow.transpose(0, 2, 1)) for op in observables])
+
+
+def _estimate(op: Operator, mp: Any, bits: Any, bases: Any) -> Any:
+    """Estimates each Pauli word by the median of its means in `mp.k` batches of the shots.
+
+    A shot gives 3 times the sign of the outcome for each of the word's wires, or 0 if it measured
+    one of them in another basis.
+    """
+    if (sentence := sentence_of(op)) is None:
+        raise ValueError(f"a classical shadow estimates sums of Pauli words, and {op} is not one")
+    total = 0.0
+    for word, factor in sentence.items():
+        values = np.ones(bits.shape[1])
+        for wire, letter in word.items():
+            place = mp.wires.index(wire)
+            values *= (bases[place] == "XYZ".index(letter)) * (3 - 6 * bits[place])
+        total += factor * (median_of_means(values, mp.k) if mp.k > 1 else values.mean())
+    return total
 
 
 def _outcomes(state: Any, bases: Any, rng: np.random.Generator) -> Any:
     """The bits [wire, shot] for bases [wire, shot]. The first wire is a state's highest bit."""
     branches, branch_of_shot, bits = state[None], np.zeros(len(bases[0]), np.intp), []
     for basis in bases:
-        cases, case_of_shot = np.unique(3 * branch_of_shot + basis, return_inverse=True)
+        wanted = 3 * branch_of_shot + basis
+        occurs = np.bincount(wanted) > 0
+        cases, case_of_shot = np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[wanted]
         halves = _BRAS[cases % 3] @ branches[cases // 3].reshape(len(cases), 2, -1)
         zero, one = np.vecdot(halves, halves).real[case_of_shot].T
         bits.append(rng.random(len(basis)) * (zero + one) >= zero)

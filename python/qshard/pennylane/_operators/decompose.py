@@ -41,6 +41,8 @@ def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:
 
 def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
     """Translates an operation that the library takes, and decomposes any other by one level."""
+    if taken := matrices.take_evolution(op):
+        return taken
     if not _must_decompose(op):
         if taken := steps.take(op) or matrices.take_diagonal(op):
             return taken

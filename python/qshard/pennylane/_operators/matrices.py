@@ -5,7 +5,7 @@ operation's parameters. So one circuit serves all values.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,7 +32,7 @@ from .._arrays.values import (
     type_name,
 )
 from .._caching import cache
-from .paulis import hermitian_sentence_of
+from .paulis import all_commute, hermitian_sentence_of
 from .pitfalls import has_wrong_matrix, with_dense_exponent
 from .steps import FEW_WIRES, Step, Taken, constant_step, is_unitary, strip_modifiers
 
@@ -47,19 +47,26 @@ def take(op: Operator) -> Taken | None:
 
     The values are the real parts of the entries, and then any imaginary parts.
     """
-    base, controls, inverse = strip_modifiers(op)
+    base = strip_modifiers(op)[0]
     # The matrix of a pulse comes from an ODE solver, and is only as unitary as that is accurate.
     if isinstance(base, qml.pulse.ParametrizedEvolution):
         return None
-    if not (1 <= len(base.wires) <= MAX_UNITARY_WIRES and base.has_matrix):
+    if not (_fits(base, parameters_of(base)) and base.has_matrix):
         return None
-    kinds = set(map(kind_of, parameters_of(base)))
-    if any(kind.framework == "symbols" or kind.is_odd for kind in kinds):
-        return None
-    if (matrix := _evolution_matrix(base)) is None:
-        matrix = (with_dense_exponent(base) if has_wrong_matrix(base) else base).matrix()
-    if not (_is_meant_to_be_unitary(base) if is_hidden(matrix) else _passes_probe(matrix)):
-        return None
+    matrix = (with_dense_exponent(base) if has_wrong_matrix(base) else base).matrix()
+    can_run = _is_meant_to_be_unitary(base) if is_hidden(matrix) else _passes_probe(matrix)
+    return _taken(op, matrix) if can_run else None
+
+
+def _fits(op: Operator, parameters: Iterable[Any]) -> bool:
+    kinds = set(map(kind_of, parameters))
+    has_numbers = not any(kind.framework == "symbols" or kind.is_odd for kind in kinds)
+    return has_numbers and 1 <= len(op.wires) <= MAX_UNITARY_WIRES
+
+
+def _taken(op: Operator, matrix: Any) -> Taken:
+    """`matrix` is that of the operation without its modifiers."""
+    base, controls, inverse = strip_modifiers(op)
     parts = (math.real(matrix), math.imag(matrix)) if is_complex(matrix) else (matrix,)
     return Taken(_step_of(base)._replace(controls=controls, inverse=inverse), parts, 2)
 
@@ -140,27 +147,28 @@ class _Eigenbasis:
     vectors: Any
 
 
-def _evolution_matrix(op: Operator) -> Any:
-    """The matrix of an evolution under a constant Pauli sentence, or None for any other operation.
+def take_evolution(op: Operator) -> Taken | None:
+    """Translates an evolution under constant Pauli terms that do not commute, or gives None.
 
-    It is V diag(exp(-i t rates)) V^H, and the generator's eigenbasis V serves all times t.
+    Its matrix is V diag(exp(-i t rates)) V^H, and the generator's eigenbasis V serves all times t.
     """
-    terms = hermitian_sentence_of(op.base) if type(op) is Evolution else None
+    base = strip_modifiers(op)[0]
+    if type(base) is not Evolution or not _fits(base, [base.param]) or is_complex(base.param):
+        return None
+    terms = hermitian_sentence_of(base.base)
     if not terms or not all(map(is_plain, terms.values())):
         return None
-    key = _Eigenbasis, op.wires.labels, tuple(terms), tuple(map(float, terms.values()))
-    if is_complex(op.param) or not np.isfinite(key[-1]).all():
-        return None
-    basis = cache.kept(
-        key,
-        lambda: _Eigenbasis(*np.linalg.eigh(terms.to_mat(op.wires))),
-        lambda made: made.vectors.nbytes + cache.BYTES_PER_ITEM * len(terms),
-    )
-    on = replace(frameworks.of_array(op.param), single=False)
-    times = on.take(op.param).reshape((*shape_of(op.param), 1, 1))
+    key = _Eigenbasis, base.wires.labels, tuple(terms), tuple(map(float, terms.values()))
+    if (basis := cache.find(key)) is None:
+        if all_commute(terms) or not np.isfinite(key[-1]).all():
+            return None
+        basis = _Eigenbasis(*np.linalg.eigh(terms.to_mat(base.wires)))
+        cache.keep(key, basis, basis.vectors.nbytes + cache.BYTES_PER_ITEM * len(terms))
+    on = replace(frameworks.of_array(base.param), single=False)
+    times = on.take(base.param).reshape((*shape_of(base.param), 1, 1))
     phases = on.xp.exp(-1j * times * on.take(basis.rates))
     left, right = (on.take(v, is_complex=True) for v in (basis.vectors, basis.vectors.conj().T))
-    return on.matmul(left * phases, right)
+    return _taken(op, on.matmul(left * phases, right))
 
 
 def _is_meant_to_be_unitary(op: Operator) -> bool:

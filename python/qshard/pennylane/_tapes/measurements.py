@@ -49,13 +49,13 @@ def validate(tape: QuantumScript) -> None:
     for mp in tape.measurements:
         if mp.obs is not None:
             pitfalls.refuse_coefficients(mp.obs)
-    apply(
-        preprocess.validate_measurements,
-        QuantumScript([], tape.measurements, tape.shots),
-        analytic_measurements=default_qubit.accepted_analytic_measurement,
-        sample_measurements=default_qubit.accepted_sample_measurement,
-        name=NAME,
+    exact, sampled = (
+        default_qubit.accepted_analytic_measurement,
+        default_qubit.accepted_sample_measurement,
     )
+    if not all(map(sampled if tape.shots else exact, tape.measurements)):
+        alone = QuantumScript([], tape.measurements, tape.shots)
+        apply(preprocess.validate_measurements, alone, exact, sampled, NAME)  # raises its own error
 
 
 class Finder:
