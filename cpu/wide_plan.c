@@ -32,13 +32,12 @@ qs_status qs_cpu_wide_plan(const qs_program *program, unsigned max_tile_bits, qs
     const unsigned bits = program->n_bits;
     const size_t if_complex = qs_max(LEAST_TILE_BITS + TILE_COUNT_BITS, bits) - TILE_COUNT_BITS;
     const size_t best = qs_min(bits, if_complex + (plan->body->parts == 1));
-    /* An untiled pass cannot run a small dense op, so a tile has room for one whatever the limit.
-     */
+    /* No untiled pass can run a small dense op, so a tile has room for one whatever the limit. */
     const size_t least = lane_bits + qs_min(program->most_targets, QS_SMALL_DENSE_BITS);
     const unsigned tile_bits = (unsigned)qs_min(qs_max(max_tile_bits, least), best);
     qs_tiling *tiling = &plan->tiling;
-    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, .tiles_dense = is_small}, tiling,
-                   err));
+    QS_TRY(qs_tile(program, (qs_tile_shape){tile_bits, lane_bits, true, .tiles_dense = is_small},
+                   tiling, err));
     plan->groups = (qs_gate_groups){.bits = tile_bits, .lane_bits = lane_bits};
     for (size_t p = 0; p < tiling->passes.count; p++)
         QS_TRY(plan_pass(plan, &tiling->passes.items[p], err));
