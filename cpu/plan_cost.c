@@ -19,10 +19,10 @@ enum { FOR_FACTOR = 200, FOR_READOUT = 30, FOR_EMBEDDING = 100, FOR_PART = 60 };
  * all of them in both plans. A condition that has lane bits leaves lanes idle, where any other
  * halves the vectors. */
 static double excess_visits(const qs_program *program, size_t lanes) {
-    double narrow = 1;
-    for (size_t term = program->n_diagonal; term < program->terms.count; narrow++)
+    size_t groups = 1;
+    for (size_t term = program->n_diagonal; term < program->terms.count; groups++)
         term = qs_term_group_end(program->terms.items, term, program->terms.count);
-    double wide = narrow;
+    double narrow = (double)groups, wide = narrow;
     for (size_t i = program->n_product_ops; i < program->ops.count; i++) {
         const qs_op *op = &program->ops.items[i];
         qs_span lane_parts = {.capacity = QS_GF2_DIMENSIONS};
