@@ -3,8 +3,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 # The stable ABI lets one wheel serve every later Python.
 add_library(qshard_native MODULE
-            native/circuit.c native/errors.c native/module.c native/operations.c native/qasm.c native/run.c
-            native/simulator.c native/xla.c)
+            native/circuit.c native/errors.c native/module.c native/noise.c native/operations.c
+            native/qasm.c native/run.c native/simulator.c native/xla.c)
 target_compile_definitions(qshard_native PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(qshard_native PRIVATE qshard::qshard Python::Module Threads::Threads m)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/qshard)

@@ -1,7 +1,8 @@
 """noisy-N written in JAX by hand, with a density matrix held as its 4^N real Pauli coefficients.
 
-All the gates and channels on one wire of a layer are then one real 4 x 4 matrix, and a ring of noisy
-CNOTs is one gather with factors. Wire 0 is the highest digit of an index, in the order I, X, Y, Z.
+All the gates and channels on one wire of a layer are then one real 4 x 4 matrix, and a ring of
+CNOTs with their noise is one gather with factors. Wire 0 is the highest digit of an index, and the
+digits stand for I, X, Y and Z.
 """
 
 import functools

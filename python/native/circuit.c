@@ -4,32 +4,11 @@
 #include "circuit.h"
 
 #include "errors.h"
+#include "span.h"
 
 #include <string.h>
 
 static const char CAPSULE[] = "qshard.circuit";
-
-typedef struct span {
-    const void *data;
-    size_t bytes;
-} span;
-
-#define COUNT(type, array) ((array).bytes / sizeof(type))
-
-static int to_span(PyObject *bytes, void *out) {
-    char *data = NULL;
-    Py_ssize_t size = 0;
-    if (PyBytes_AsStringAndSize(bytes, &data, &size) < 0)
-        return 0;
-    *(span *)out = (span){data, (size_t)size};
-    return 1;
-}
-
-static bool has_size(span array, size_t bytes, const char *name) {
-    if (array.bytes != bytes)
-        PyErr_Format(PyExc_ValueError, "%s has %zu bytes; it needs %zu", name, array.bytes, bytes);
-    return array.bytes == bytes;
-}
 
 int qs_py_to_angle(PyObject *bytes, void *out) {
     span array;

@@ -8,6 +8,7 @@
  */
 #include "circuit.h"
 #include "errors.h"
+#include "noise.h"
 #include "operations.h"
 #include "qasm.h"
 #include "run.h"
@@ -56,6 +57,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (module &&
         (qs_py_add_errors(module) < 0 ||
          PyModule_AddFunctions(module, qs_py_circuit_functions) < 0 ||
+         PyModule_AddFunctions(module, qs_py_noise_functions) < 0 ||
          PyModule_AddFunctions(module, qs_py_operations_functions) < 0 ||
          PyModule_AddFunctions(module, qs_py_qasm_functions) < 0 ||
          PyModule_AddFunctions(module, qs_py_simulator_functions) < 0 ||
@@ -64,6 +66,7 @@ PyMODINIT_FUNC PyInit__native(void) {
          PyModule_AddStringConstant(module, "VERSION", qs_version()) < 0 ||
          PyModule_AddIntConstant(module, "MAX_WIRES", QS_MAX_WIRES) < 0 ||
          PyModule_AddIntConstant(module, "MAX_DECLARED_WIRES", QS_MAX_DECLARED_WIRES) < 0 ||
+         PyModule_AddIntConstant(module, "MAX_MIXED_WIRES", QS_MAX_MIXED_WIRES) < 0 ||
          PyModule_AddIntConstant(module, "MAX_SHOTS", QS_MAX_SHOTS) < 0 ||
          PyModule_AddIntConstant(module, "UNHELD_BYTES", QS_PY_UNHELD_BYTES) < 0 ||
          PyModule_AddIntConstant(module, "MAX_UNITARY_WIRES", QS_MAX_UNITARY_WIRES) < 0))

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -10,19 +10,25 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _checks, _drawing, _native, _pickling
 from ._angles import Angle, AngleLike, Angles, operand, real_number
+from ._channels import Channels
 from ._checks import refusal
 from ._description import Description, Operand
 from ._gates import Gates, Modifiers
 
 _MAX_COLUMNS = 2**24
 
+_Matrix = ArrayLike | Iterable[Iterable[AngleLike | complex]]
 
-class Circuit(Gates):
+
+class Circuit(Gates, Channels):
     """A circuit on `n_wires` wires, which start as |0>. Wire 0 is the most significant bit.
 
     A gate takes its angles, then its wires, and optionally `controls` and `inverse`. A call that
     raises leaves the circuit as it was. Outputs are measured after the last gate, whenever they
     were declared.
+
+    A channel takes its strengths, which are angles, and then its wires. A circuit with a channel is
+    simulated as a density matrix.
     """
 
     def __init__(self, n_wires: int) -> None:
@@ -98,8 +104,6 @@ class Circuit(Gates):
         """Starts unused wires, by default all, from amplitudes: zero-padded and normalised."""
         items = _checks.sequence("values", values, "amplitudes")
         real, imaginary = self._complex_operands("values", items, imag)
-        if imag is not None and len(imaginary) != len(real):
-            raise ValueError(f"imag has {len(imaginary)} items; it needs {len(real)}, like values")
         self._description.add("amplitudes", real, imaginary, self._wires(wires))
 
     def basis_state(self, bits: Iterable[AngleLike], wires: Iterable[int] | None = None) -> None:
@@ -109,12 +113,23 @@ class Circuit(Gates):
             raise ValueError(f"bits has {len(operands)} items; it needs {len(chosen)}, one a wire")
         self._description.add("basis_state", operands, chosen)
 
+    def mixed_state(
+        self, matrix: _Matrix, wires: Iterable[int] | None = None, *, imag: _Matrix | None = None
+    ) -> None:
+        """Starts up to 10 unused wires, by default all, from a density matrix.
+
+        Its entries are given as for `unitary`. It must be Hermitian and have a trace of 1.
+        """
+        chosen = self._matrix_wires(wires)
+        parts = self._matrix_operands("matrix", _square("matrix", matrix, chosen), imag, chosen)
+        self._description.add("mixed_state", *parts, chosen)
+
     def unitary(
         self,
-        matrix: ArrayLike | Iterable[Iterable[AngleLike | complex]],
+        matrix: _Matrix,
         wires: Iterable[int],
         *,
-        imag: ArrayLike | Iterable[Iterable[AngleLike]] | None = None,
+        imag: _Matrix | None = None,
         **how: Unpack[Modifiers],
     ) -> None:
         """Appends a unitary matrix on up to 10 wires, whose entries are numbers or angles.
@@ -122,17 +137,12 @@ class Circuit(Gates):
         With `imag`, the matrix is `matrix + 1j * imag`. One that has angles is checked in each
         call. The gradient by an entry is that of the outputs without normalisation.
         """
-        chosen = _checks.wires("wires", wires, self.n_wires)
-        if len(chosen) > _native.MAX_UNITARY_WIRES:
-            raise refusal(
-                "wires", chosen, f"at most {_native.MAX_UNITARY_WIRES} wires for a matrix"
-            )
+        chosen = self._matrix_wires(wires)
         entries, modifiers = _square("matrix", matrix, chosen), self._modifiers(how)
         if imag is None and entries.dtype != object:
             self._description.add("unitary", entries.view(np.float64).tolist(), chosen, *modifiers)
             return
-        given = None if imag is None else _real_where_possible(_square("imag", imag, chosen))
-        parts = self._complex_operands("matrix", _real_where_possible(entries), given)
+        parts = self._matrix_operands("matrix", entries, imag, chosen)
         self._description.add("unitary_angles", *parts, chosen, *modifiers)
 
     def pauli_rotation(self, angle: AngleLike, paulis: str, **how: Unpack[Modifiers]) -> None:
@@ -143,6 +153,36 @@ class Circuit(Gates):
             _checks.text("paulis", paulis, "X0 Y1"),
             *self._modifiers(how),
         )
+
+    def pauli_error(self, probabilities: Mapping[str, AngleLike]) -> None:
+        """Applies at most one Pauli string, each with its probability: {"X0 Z1": p, "Y0": q}."""
+        if not isinstance(probabilities, Mapping):
+            raise refusal("probabilities", probabilities, 'a dict such as {"X0 Z1": 0.1}')
+        self._description.add(
+            "pauli_error",
+            [_checks.text("a Pauli string of probabilities", key, "X0") for key in probabilities],
+            [operand(self, f"the probability of {key!r}", p) for key, p in probabilities.items()],
+        )
+
+    def channel(
+        self,
+        kraus_matrices: ArrayLike | Sequence[_Matrix],
+        wires: Iterable[int],
+        *,
+        imag: ArrayLike | Sequence[_Matrix] | None = None,
+    ) -> None:
+        """Appends the channel that takes rho to the sum of K rho adjoint(K), on up to 10 wires.
+
+        Each K is given as for `unitary`. The sum of adjoint(K) K must be the identity.
+        """
+        chosen, name = self._matrix_wires(wires), "kraus_matrices"
+        entries = _square(name, kraus_matrices, chosen, is_list=True)
+        count = len(entries) // 4 ** len(chosen)
+        if imag is None and entries.dtype != object:
+            self._description.add("kraus", entries.view(np.float64).tolist(), count, chosen)
+            return
+        parts = self._matrix_operands(name, entries, imag, chosen, is_list=True)
+        self._description.add("kraus_angles", *parts, count, chosen)
 
     def expval(self, observable: str | Mapping[str, float]) -> None:
         """Appends an output: the expectation of "Z0 X1", or of a sum {"Z0 X1": 0.5, "I": -1}."""
@@ -172,6 +212,13 @@ class Circuit(Gates):
     def state(self) -> None:
         """Makes the complex state the only output."""
         self._description.add("state")
+
+    def density_matrix(self, wires: Iterable[int] | None = None) -> None:
+        """Makes the density matrix of the wires, by default all, the only output.
+
+        On k wires it gives the 4^k complex entries, row after row.
+        """
+        self._description.add("density_matrix", self._wires(wires))
 
     def draw(self, width: int = 100) -> str:
         """The circuit as text, folded to `width` columns. `print(circuit)` shows the same."""
@@ -214,7 +261,25 @@ class Circuit(Gates):
         if imag is None and any(map(np.iscomplexobj, items)):
             imag = [item.imag if np.iscomplexobj(item) else 0.0 for item in items]
             items = [item.real if np.iscomplexobj(item) else item for item in items]
-        return self._operands(name, items), [] if imag is None else self._operands("imag", imag)
+        real = self._operands(name, items)
+        imaginary = [] if imag is None else self._operands("imag", imag)
+        if imag is not None and len(imaginary) != len(real):
+            raise ValueError(f"imag has {len(imaginary)} items; it needs {len(real)}, like {name}")
+        return real, imaginary
+
+    def _matrix_operands(
+        self, name: str, entries: NDArray[Any], imag: Any, wires: list[int], is_list: bool = False
+    ) -> tuple[list[Operand], list[Operand]]:
+        """The real and imaginary parts of what `_square` gave, and of the user's `imag`."""
+        if imag is not None:
+            imag = _real_where_possible(_square("imag", imag, wires, is_list))
+        return self._complex_operands(name, _real_where_possible(entries), imag)
+
+    def _matrix_wires(self, wires: Iterable[int] | None) -> list[int]:
+        chosen, most = self._wires(wires), _native.MAX_UNITARY_WIRES
+        if len(chosen) > most:
+            raise refusal("wires", chosen, f"at most {most} wires for a matrix")
+        return chosen
 
     def _wires(self, wires: Iterable[int] | None) -> list[int]:
         return _checks.wires("wires", range(self.n_wires) if wires is None else wires, self.n_wires)
@@ -251,6 +316,14 @@ class Circuit(Gates):
             *self._modifiers(how),
         )
 
+    def _channel(self, name: str, strengths: dict[str, AngleLike], *wires: int) -> None:
+        self._description.add(
+            "channel",
+            name,
+            [operand(self, f"{name}: {key}", value) for key, value in strengths.items()],
+            [_checks.integer(f"{name}: wire", wire, 0, self.n_wires - 1) for wire in wires],
+        )
+
     def _excitation(
         self, name: str, how: Modifiers, angle: AngleLike, fermionic: bool, **wires: int
     ) -> None:
@@ -271,8 +344,11 @@ class Circuit(Gates):
         )
 
 
-def _square(name: str, matrix: Any, wires: list[int]) -> NDArray[Any]:
-    """A matrix's entries in row-major order: complex numbers, or objects if any is an angle."""
+def _square(name: str, matrix: Any, wires: list[int], is_list: bool = False) -> NDArray[Any]:
+    """The entries of a matrix, or of a list of matrices, in row-major order.
+
+    They are complex numbers, or objects if any is an angle.
+    """
     try:
         entries = np.asarray(matrix)
         if entries.dtype != object or not any(isinstance(item, Angle) for item in entries.flat):
@@ -280,8 +356,9 @@ def _square(name: str, matrix: Any, wires: list[int]) -> NDArray[Any]:
     except (TypeError, ValueError, OverflowError):
         raise refusal(name, matrix, "an array of numbers or angles") from None
     needed = (2 ** len(wires),) * 2
-    if entries.shape != needed:
-        raise ValueError(f"{name} has shape {entries.shape}; on wires {wires} it needs {needed}")
+    if entries.shape[is_list:] != needed:
+        what = f"a list of matrices of shape {needed}" if is_list else needed
+        raise ValueError(f"{name} has shape {entries.shape}; on wires {wires} it needs {what}")
     return entries.ravel()
 
 

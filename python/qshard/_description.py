@@ -11,10 +11,16 @@ The text is the JSON of {"format": f, "wires": n, "steps": [...]}. A step is a l
     ["unitary", matrix, wires, controls, inverse]      `matrix` is flat: real, imaginary, real, ...
     ["unitary_angles", real, imag, wires, controls, inverse]      row-major; `imag` may be empty
     ["pauli_rotation", angle, paulis, controls, inverse]
+    ["channel", name, strengths, wires]
+    ["pauli_error", [paulis, ...], probabilities]
+    ["kraus", matrices, count, wires]         each is flat, as for "unitary"
+    ["kraus_angles", real, imag, count, wires]
+    ["mixed_state", real, imag, wires]
     ["expval", [[paulis, coefficient], ...]]
     ["probs", wires]
     ["bit_probs"]
     ["state"]
+    ["density_matrix", wires]
 
 Angles are numbered from 0 in the order that the steps make them. Where a step takes an angle, an
 integer is such a number and a float is a constant.
@@ -25,7 +31,7 @@ A circuit is stored in the lowest format that has all its steps:
 
     1    everything that is not listed below
     2    the operator "tanh", and the gates of EXCITATIONS, in a "gate" step or in OpenQASM;
-         "unitary_angles", and a "unitary" on more than 4 wires
+         "unitary_angles", and a "unitary" on more than 4 wires; the steps of MIXED_STEPS
 """
 
 import functools
@@ -40,7 +46,8 @@ from . import _native
 from ._shapes import Sizes
 
 FORMAT = 2  # the newest
-OUTPUT_STEPS = ("expval", "probs", "bit_probs", "state")
+OUTPUT_STEPS = ("expval", "probs", "bit_probs", "state", "density_matrix")
+MIXED_STEPS = ("channel", "pauli_error", "kraus", "kraus_angles", "mixed_state", "density_matrix")
 
 # In the order of qs_operator.
 OPERATORS = (
@@ -62,7 +69,9 @@ Operand = int | float
 _ANGLE_BYTES = 8
 
 # The first format that has each step, operator or gate, where that is not 1.
-_FIRST_FORMATS = dict.fromkeys(["unitary_angles", "wide unitary", "tanh", *EXCITATIONS], 2)
+_FIRST_FORMATS = dict.fromkeys(
+    ["unitary_angles", "wide unitary", "tanh", *EXCITATIONS, *MIXED_STEPS], 2
+)
 _MOST_UNITARY_WIRES_IN_FORMAT_1 = 4
 
 
@@ -247,6 +256,27 @@ class Description:
                 _native.bit_probs(circuit)
             case ("state",):
                 _native.state(circuit)
+                self._is_state = True
+            case _:
+                self._apply_mixed(step)
+                self._raise_format(step[0])
+
+    def _apply_mixed(self, step: tuple[Any, ...]) -> None:
+        circuit = self.native
+        match step:
+            case ("channel", name, strengths, wires):
+                _native.channel(circuit, name, self._all(strengths), _unsigned(wires))
+            case ("pauli_error", paulis, probabilities):
+                _native.pauli_error(circuit, tuple(paulis), self._all(probabilities))
+            case ("kraus", matrices, count, wires):
+                _native.kraus(circuit, array("d", matrices).tobytes(), count, _unsigned(wires))
+            case ("kraus_angles", real, imag, count, wires):
+                parts = self._all(real), self._all(imag)
+                _native.kraus_angles(circuit, *parts, count, _unsigned(wires))
+            case ("mixed_state", real, imag, wires):
+                _native.mixed_state(circuit, self._all(real), self._all(imag), _unsigned(wires))
+            case ("density_matrix", wires):
+                _native.density_matrix(circuit, _unsigned(wires))
                 self._is_state = True
             case _:
                 raise ValueError(f"the step {step[0]!r} is unknown, or has the wrong parts")

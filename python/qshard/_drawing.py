@@ -11,6 +11,7 @@ from ._diagram import Labels, Symbol, lay_out
 from ._formulas import Formula, NativeFormulas
 
 _CONTROL_MARKS = "○●"
+_MOST_PAULI_ERRORS = 3  # that a label lists
 _BIT_WRITES = {"measure": "measure→c{}", "clear_bit": "0→c{}", "set_bit": "1→c{}"}
 
 
@@ -58,6 +59,10 @@ def _on_no_wire(label: str, controls: list[list[int]], n_wires: int) -> Labels:
     return marks | {wire: marks.get(wire, "") + label}
 
 
+def _with_angles(name: str, angles: list[str]) -> str:
+    return f"{name}({', '.join(angles)})" if angles else name
+
+
 def _gate(
     name: str,
     angles: list[str],
@@ -70,7 +75,7 @@ def _gate(
     base = name.lower().lstrip("c")
     n_own = len(name) - len(base)
     controls = [*controls, *([wire, 1] for wire in wires[:n_own])]
-    label = base + (f"({', '.join(angles)})" * bool(angles))
+    label = _with_angles(base, angles)
     if not wires:
         return _on_no_wire(label + "†" * inverse, controls, n_wires)
     if n_targets := EXCITATIONS.get(name):
@@ -96,6 +101,23 @@ def _labels(step: Step, angles: _Angles, n_wires: int) -> Labels:
             return _numbered("amplitudes", wires)
         case ["basis_state", bits, wires]:
             return {wire: f"|{angles.text(bit)}>" for bit, wire in zip(bits, wires, strict=True)}
+    return _noise_labels(step, angles)
+
+
+def _noise_labels(step: Step, angles: _Angles) -> Labels:
+    match step:
+        case ["channel", name, strengths, wires]:
+            return dict.fromkeys(wires, _with_angles(name, list(map(angles.text, strengths))))
+        case ["pauli_error", strings, probabilities]:
+            pairs = zip(strings, map(angles.text, probabilities), strict=True)
+            errors = [f"{paulis}: {probability}" for paulis, probability in pairs]
+            shown = errors if len(errors) <= _MOST_PAULI_ERRORS else [f"{len(errors)} strings"]
+            wires = [int(factor[1:]) for factor in " ".join(strings).split() if factor[0] != "I"]
+            return dict.fromkeys(wires, _with_angles("pauli_error", shown))
+        case ["kraus" | "kraus_angles", *_, wires]:
+            return _numbered("channel", wires)
+        case ["mixed_state", _, _, wires]:
+            return _numbered("mixed_state", wires)
     return {}
 
 
@@ -130,8 +152,8 @@ def _output(step: Step) -> str | None:
                 paulis if factor == 1 else f"{factor:.4g} {paulis}" for paulis, factor in terms
             )
             return f"<{' + '.join(parts).replace('+ -', '- ')}>"
-        case ["probs", wires]:
-            return f"probs({', '.join(map(str, wires))})"
+        case ["probs" | "density_matrix" as name, wires]:
+            return f"{name}({', '.join(map(str, wires))})"
         case ["bit_probs"]:
             return "probs"
         case ["state"]:

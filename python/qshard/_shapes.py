@@ -21,8 +21,8 @@ class Sizes(NamedTuple):
     n_wires: int
     n_inputs: int
     n_weights: int
-    n_outputs: int  # an amplitude counts as one output here, and as two columns in the library
-    is_state: bool  # whether the output is the complex state
+    n_outputs: int  # a complex number counts as one output here, and as two columns in the library
+    is_state: bool  # whether the output is complex: the state, or a density matrix
     n_bits: int  # the bits in one sample
 
     def __str__(self) -> str:

@@ -45,7 +45,7 @@ class Simulator:
     def __setstate__(self, state: Any) -> None:
         description, *options = _pickling.unpack(self, state)
         self._runner = self._latest = Runner(Options.stored(options).key(description))
-        self._gram_runner = self._runner if self._runner.sizes.is_state else None
+        self._gram_runner: Runner | None = None
 
     def __repr__(self) -> str:
         return f"<Simulator: {self._runner.sizes}>"
@@ -176,7 +176,8 @@ class Simulator:
         """Returns a runner for the same circuit with the state as its output, as `gram` needs."""
         if self._gram_runner is None:
             text = Description.from_text(self._runner.description).with_state_output().text()
-            self._gram_runner = Runner(self._runner.options.key(text))
+            is_same = text == self._runner.description
+            self._gram_runner = self._runner if is_same else Runner(self._runner.options.key(text))
         return self._gram_runner
 
     def _run(self, call: Call, progress: bool, *arrays: Array | None, **how: Any) -> None:
