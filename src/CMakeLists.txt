@@ -9,6 +9,12 @@ target_sources(qshard_core PRIVATE
   compile/matrices.c compile/ops.c compile/order.c compile/outputs.c compile/picker.c compile/place.c
   compile/prune.c compile/real.c compile/step_angle.c compile/tile.c
   compile/tile_ops.c compile/tile_terms.c
+  compile/angle_writer.c compile/mixed/basis.c compile/mixed/channels.c compile/mixed/compile.c
+  compile/mixed/dense.c compile/mixed/formulas.c compile/mixed/fuse.c compile/mixed/guards.c
+  compile/mixed/linearity.c compile/mixed/lower.c compile/mixed/matrices.c
+  compile/mixed/matrix_calls.c compile/mixed/outputs.c compile/mixed/passes.c
+  compile/mixed/placement.c compile/mixed/readouts.c compile/mixed/segments.c compile/mixed/steps.c
+  compile/mixed/tables.c compile/mixed/tensors.c
   device/account.c device/cap.c device/idle.c device/kept.c device/linear_switch.c
   device/slice.c device/tile_limit.c
   qasm/angle_type.c qasm/lexer.c qasm/limits.c qasm/numbers.c qasm/symbols.c qasm/value.c

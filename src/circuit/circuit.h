@@ -40,6 +40,10 @@ typedef struct qs_controls {
     uint32_t wires, values;
 } qs_controls;
 
+static inline qs_controls qs_with_control(qs_controls controls, unsigned wire) {
+    return (qs_controls){controls.wires | 1U << wire, controls.values | 1U << wire};
+}
+
 /* A gate call: one use of a gate, with its angles, wires and modifiers. */
 typedef struct qs_gate_call {
     const qs_gate *gate;
@@ -56,12 +60,16 @@ typedef struct qs_gate_call {
     uint8_t bit; /* if it measures into or assigns to a bit: that bit's number */
 } qs_gate_call;
 
-/* The set of wires that a gate call acts on or is controlled by. */
-static inline uint32_t qs_call_wires(const qs_gate_call *call) {
-    uint32_t wires = call->controls.wires | call->pauli.x | call->pauli.z;
+static inline uint32_t qs_call_targets(const qs_gate_call *call) {
+    uint32_t wires = 0;
     for (unsigned i = 0; i < call->gate->n_targets; i++)
         wires |= 1U << call->targets[i];
     return wires;
+}
+
+/* The set of wires that a gate call acts on or is controlled by. */
+static inline uint32_t qs_call_wires(const qs_gate_call *call) {
+    return qs_call_targets(call) | call->controls.wires | call->pauli.x | call->pauli.z;
 }
 
 /* The gate call's controls, and further ones that hold where its targets are in the basis state
@@ -170,6 +178,14 @@ static inline uint32_t qs_start_node(const qs_circuit *circuit, const qs_amplitu
                                      size_t part) {
     const qs_complex_nodes nodes = circuit->amplitudes.items[start->first + part / 2];
     return part % 2 ? nodes.im : nodes.re;
+}
+
+/* Whether the circuit has hidden wires, which defer measurements or resets. */
+static inline bool qs_circuit_defers(const qs_circuit *circuit) {
+    for (unsigned wire = 0; wire < circuit->n_wires; wire++)
+        if (circuit->labels[wire] >= circuit->n_labels)
+            return true;
+    return false;
 }
 
 qs_status qs_circuit_copy(const qs_circuit *circuit, qs_circuit **out, qs_error *err);

@@ -91,12 +91,10 @@ qs_status qs_circuit_state(qs_circuit *circuit, qs_error *err) {
         return qs_fail(err, QS_ERR_ARGUMENT,
                        "the circuit has a channel or a mixed start, so its state is not pure; ask "
                        "for the density matrix");
-    for (unsigned wire = 0; wire < circuit->n_wires; wire++)
-        if (circuit->labels[wire] >= circuit->n_labels)
-            return qs_fail(
-                err, QS_ERR_ARGUMENT,
-                "the circuit resets a qubit or measures one before its end, so it has no "
-                "one state; ask for probabilities, expectations or shots");
+    if (qs_circuit_defers(circuit))
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "the circuit resets a qubit or measures one before its end, so it has no "
+                       "one state; ask for probabilities, expectations or shots");
     if (circuit->n_labels > QS_MAX_WIRES)
         return qs_fail(err, QS_ERR_LIMIT,
                        "the state spans all the circuit's %u wires, used or not, but at most %d "

@@ -4,23 +4,17 @@
  * nodes of the circuit's angle expressions that the op needs are copied there too, so a node that
  * both programs need is computed twice. The amplitudes of the embeddings always go into the per-row
  * program. */
-#include "base/operators.h"
 #include "compile/draft.h"
-#include "compile/edges.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct angle_writer {
+    qs_angle_writer nodes;
     qs_draft *draft;
     qs_angle_program *angles;
     bool per_row;
-    uint32_t *sources; /* for each node of the circuit: its source here, or QS_NONE */
-    bool *trained;     /* for each node: whether a wanted gradient flows through it */
     qs_error *err;
 } angle_writer;
-
-enum { NEEDED = 0 }; /* in `sources`: the node is needed, but has no number yet */
 
 static bool belongs_here(const angle_writer *self, const qs_fused_op *fused) {
     return !fused->op.constant && qs_draft_per_row(self->draft, fused->depends) == self->per_row;
@@ -44,16 +38,11 @@ static bool is_trained(const angle_writer *self, const qs_fused_op *fused) {
            (!is_global_phase(&fused->op) || self->draft->program->outputs_state);
 }
 
-static void mark(angle_writer *self, uint32_t node, bool trained) {
-    self->sources[node] = NEEDED;
-    self->trained[node] |= trained;
-}
-
 static void mark_complex(angle_writer *self, const qs_complex_nodes *numbers, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        mark(self, numbers[i].re, true);
+        qs_angle_writer_mark(&self->nodes, numbers[i].re, true);
         if (numbers[i].im != QS_NO_NODE)
-            mark(self, numbers[i].im, true);
+            qs_angle_writer_mark(&self->nodes, numbers[i].im, true);
     }
 }
 
@@ -61,7 +50,8 @@ static void mark_op(angle_writer *self, const qs_fused_op *fused) {
     const qs_draft *draft = self->draft;
     for (uint32_t f = fused->first; f != QS_NONE; f = draft->factors.items[f].next)
         if (draft->factors.items[f].node != QS_NONE)
-            mark(self, draft->factors.items[f].node, is_trained(self, fused));
+            qs_angle_writer_mark(&self->nodes, draft->factors.items[f].node,
+                                 is_trained(self, fused));
     if (fused->op.n_targets)
         mark_complex(self,
                      draft->circuit->entry_nodes.items +
@@ -69,72 +59,14 @@ static void mark_op(angle_writer *self, const qs_fused_op *fused) {
                      (size_t)1 << 2 * fused->op.n_targets);
 }
 
-/* Marks the nodes that this angle program's ops and amplitudes use. A node's arguments are
- * earlier nodes, so one loop from the last node to the first reaches them all. */
+/* Marks the nodes that this angle program's ops and amplitudes use. */
 static void mark_needed_nodes(angle_writer *self) {
     const qs_draft *draft = self->draft;
-    const qs_node *nodes = draft->circuit->nodes.items;
-    for (size_t i = 0; i < draft->circuit->nodes.count; i++) {
-        self->sources[i] = QS_NONE;
-        self->trained[i] = false;
-    }
     for (size_t i = 0; i < draft->fused_ops.count; i++)
         if (belongs_here(self, &draft->fused_ops.items[i]))
             mark_op(self, &draft->fused_ops.items[i]);
     if (self->per_row)
         mark_complex(self, draft->circuit->amplitudes.items, draft->circuit->amplitudes.count);
-    for (size_t i = draft->circuit->nodes.count; i--;) {
-        if (self->sources[i] == NEEDED && nodes[i].kind == QS_NODE_OPERATOR) {
-            self->trained[i] &= nodes[i].op != QS_BIT;
-            mark(self, nodes[i].a, self->trained[i]);
-            mark(self, nodes[i].b, self->trained[i]);
-        }
-    }
-}
-
-/* Makes the operand `first * node + second`; `node` may be QS_NONE. The operand gets an edge if
- * what uses it is `trained`, and the node depends on parameters whose gradient is wanted. */
-static qs_status add_operand(angle_writer *self, uint32_t node, bool trained, double first,
-                             double second, qs_operand *out) {
-    *out = (qs_operand){QS_NONE, (unsigned)self->angles->numbers.count, QS_NONE};
-    if (node != QS_NONE) {
-        out->source = self->sources[node];
-        self->angles->reads_weights |=
-            self->draft->circuit->nodes.items[node].kind == QS_NODE_WEIGHT;
-        if (trained &&
-            qs_draft_trained(self->draft, self->draft->circuit->nodes.items[node].depends))
-            out->edge = QS_UNNUMBERED_EDGE;
-    }
-    const double numbers[] = {first, second};
-    return qs_array_append(&self->angles->numbers, numbers, 2, self->err);
-}
-
-static qs_status add_argument(angle_writer *self, uint32_t index, bool trained, qs_operand *out) {
-    const qs_node *node = &self->draft->circuit->nodes.items[index];
-    return node->depends ? add_operand(self, index, trained, 1, 0, out)
-                         : add_operand(self, QS_NONE, false, 0, node->value, out);
-}
-
-/* Numbers the sources, and copies the operator nodes that are needed. */
-static qs_status add_nodes(angle_writer *self) {
-    const qs_circuit *circuit = self->draft->circuit;
-    const size_t n_parameters = circuit->n_inputs + circuit->n_weights;
-    for (size_t i = 0; i < circuit->nodes.count; i++) {
-        const qs_node *node = &circuit->nodes.items[i];
-        if (node->kind == QS_NODE_INPUT) {
-            self->sources[i] = node->column;
-        } else if (node->kind == QS_NODE_WEIGHT) {
-            self->sources[i] = (uint32_t)circuit->n_inputs + node->column;
-        } else if (node->kind == QS_NODE_OPERATOR && self->sources[i] == NEEDED) {
-            qs_angle_node entry = {.op = node->op};
-            QS_TRY(add_argument(self, node->a, self->trained[i], &entry.a));
-            QS_TRY(node->op <= QS_POWER ? add_argument(self, node->b, self->trained[i], &entry.b)
-                                        : add_operand(self, QS_NONE, false, 0, 0, &entry.b));
-            self->sources[i] = (uint32_t)(n_parameters + self->angles->nodes.count);
-            QS_TRY(qs_array_push(&self->angles->nodes, self->err, entry));
-        }
-    }
-    return QS_OK;
 }
 
 /* Writes the factors of one fused op, whose product is its quaternion. */
@@ -148,9 +80,10 @@ static qs_status add_quaternion(angle_writer *self, qs_fused_op *fused) {
         const double offset = half * factor->offset;
         qs_angle_factor entry = {.axis = factor->axis};
         QS_TRY(factor->node == QS_NONE
-                   ? add_operand(self, QS_NONE, false, cos(offset), sin(offset), &entry.half_angle)
-                   : add_operand(self, factor->node, fused->op.trained, half * factor->scale,
-                                 offset, &entry.half_angle));
+                   ? qs_angle_writer_operand(&self->nodes, QS_NONE, false, cos(offset), sin(offset),
+                                             &entry.half_angle)
+                   : qs_angle_writer_operand(&self->nodes, factor->node, fused->op.trained,
+                                             half * factor->scale, offset, &entry.half_angle));
         QS_TRY(qs_array_push(&angles->factors, self->err, entry));
     }
     fused->op.quaternion = angles->n_quaternions++;
@@ -159,8 +92,8 @@ static qs_status add_quaternion(angle_writer *self, qs_fused_op *fused) {
 
 /* Makes the operand for the real or the imaginary part of a complex number. */
 static qs_status add_part(angle_writer *self, uint32_t node, qs_operand *out) {
-    return node == QS_NO_NODE ? add_operand(self, QS_NONE, false, 0, 0, out)
-                              : add_argument(self, node, true, out);
+    return node == QS_NO_NODE ? qs_angle_writer_operand(&self->nodes, QS_NONE, false, 0, 0, out)
+                              : qs_angle_writer_argument(&self->nodes, node, true, out);
 }
 
 /* Lets the latest entry's parts use the numbers of the entry before, if they are the same. Most
@@ -244,34 +177,29 @@ static qs_status add_amplitudes(angle_writer *self) {
     return QS_OK;
 }
 
-static qs_status write_angle_program(angle_writer *self, bool per_row) {
-    qs_program *program = self->draft->program;
-    qs_angle_program *angles = per_row ? &program->row_angles : &program->shared_angles;
-    self->angles = angles;
-    self->per_row = per_row;
+static qs_status fill_angle_program(angle_writer *self) {
+    qs_angle_program *angles = self->angles;
     mark_needed_nodes(self);
-    QS_TRY(add_nodes(self));
+    QS_TRY(qs_angle_writer_add_nodes(&self->nodes));
     QS_TRY(qs_array_push(&angles->first_factor, self->err, 0));
     QS_TRY(add_ops(self, true));
     angles->n_trained = angles->n_quaternions;
     angles->n_trained_entries = (uint32_t)(angles->entries.count / 2);
     QS_TRY(add_ops(self, false));
-    if (per_row)
-        QS_TRY(add_amplitudes(self));
-    return qs_number_edges(angles, program->n_inputs + program->n_weights + angles->nodes.count,
-                           self->err);
+    return self->per_row ? add_amplitudes(self) : QS_OK;
+}
+
+static qs_status write_angle_program(qs_draft *draft, bool per_row, qs_error *err) {
+    qs_program *program = draft->program;
+    angle_writer self = {.draft = draft,
+                         .angles = per_row ? &program->row_angles : &program->shared_angles,
+                         .per_row = per_row,
+                         .err = err};
+    QS_TRY(qs_angle_writer_begin(&self.nodes, draft->circuit, program->mode, self.angles, err));
+    return qs_angle_writer_end(&self.nodes, fill_angle_program(&self));
 }
 
 qs_status qs_draft_write_angles(qs_draft *draft, qs_error *err) {
-    angle_writer self = {.draft = draft, .err = err};
-    const size_t n_nodes = draft->circuit->nodes.count;
-    self.sources = calloc(n_nodes + 1, sizeof *self.sources + sizeof *self.trained);
-    if (!self.sources)
-        return qs_fail_memory(err, "a program's angles");
-    self.trained = (bool *)(self.sources + n_nodes);
-    qs_status status = write_angle_program(&self, false);
-    if (status == QS_OK)
-        status = write_angle_program(&self, true);
-    free(self.sources);
-    return status;
+    QS_TRY(write_angle_program(draft, false, err));
+    return write_angle_program(draft, true, err);
 }

@@ -2,6 +2,7 @@
 
 #include "compile/draft.h"
 #include "compile/linear.h"
+#include "compile/mixed/compile.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,6 +77,9 @@ qs_status qs_draft_write(qs_draft *draft, qs_error *err) {
 }
 
 static qs_status fill_program(qs_draft *draft, qs_error *err) {
+    QS_TRY(qs_compile_mixed(draft->circuit, draft->program, err));
+    if (draft->program->mixed)
+        return QS_OK;
     QS_TRY(qs_draft_read(draft, err));
     QS_TRY(qs_draft_order(draft, err));
     QS_TRY(qs_draft_write(draft, err));
@@ -84,8 +88,6 @@ static qs_status fill_program(qs_draft *draft, qs_error *err) {
 
 qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {
     *out = NULL;
-    if (circuit->mixed)
-        return qs_fail(err, QS_ERR_LIMIT, "mixed circuits cannot be compiled yet");
     qs_draft draft;
     QS_TRY(qs_draft_begin(&draft, circuit, mode, err));
     const qs_status status = fill_program(&draft, err);
@@ -119,6 +121,7 @@ static void free_program(qs_program *program) {
     free(program->terms.items);
     free(program->expectations.items);
     free(program->readouts.items);
+    qs_mixed_destroy(program->mixed);
     free(program);
 }
 

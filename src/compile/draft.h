@@ -5,7 +5,7 @@
 
 #include "circuit/circuit.h"
 #include "circuit/givens.h"
-#include "compile/program.h"
+#include "compile/angle_writer.h"
 #include "compile/wire_map.h"
 
 /* A rotation by scale * node + offset radians, or by `offset` if `node` is QS_NONE. */
@@ -71,6 +71,9 @@ qs_status qs_draft_read(qs_draft *draft, qs_error *err);
 /* Gives each wire in the outputs' light cone its bit of the index, and each start from amplitudes
  * its embedding. */
 qs_status qs_draft_place(qs_draft *draft, qs_error *err);
+
+/* The set of wires in the light cone of a pure program. */
+uint32_t qs_pure_wires(const qs_circuit *circuit, qs_mode mode);
 
 /* Turns the circuit's gates into fused ops, with the help of the next nine functions. It tries
  * for a real program first, and begins again if a gate rules that out. */
@@ -171,14 +174,12 @@ static inline bool qs_draft_has_global(const qs_draft *draft) {
 
 /* Whether an angle with these dependencies differs from row to row, in the program's mode. */
 static inline bool qs_draft_per_row(const qs_draft *draft, unsigned depends) {
-    return depends & (QS_ON_INPUTS | (draft->program->mode.row_weights ? QS_ON_WEIGHTS : 0));
+    return qs_mode_per_row(draft->program->mode, depends);
 }
 
 /* Whether an angle with these dependencies has a gradient that the program's mode wants. */
 static inline bool qs_draft_trained(const qs_draft *draft, unsigned depends) {
-    const qs_mode mode = draft->program->mode;
-    return depends &
-           ((mode.input_grads ? QS_ON_INPUTS : 0) | (mode.weight_grads ? QS_ON_WEIGHTS : 0));
+    return qs_mode_trains(draft->program->mode, depends);
 }
 
 #endif

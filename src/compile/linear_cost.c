@@ -1,6 +1,8 @@
 /* The cost model that chooses between a program's sweeps and its linear form. */
 #include "compile/linear.h"
 
+#include "compile/mixed/mixed.h"
+
 #include <math.h>
 
 /* The rows must outnumber the columns. Those are not known yet, but there are about as many as the
@@ -24,6 +26,8 @@ static bool outnumber_grid(const qs_program *program, size_t rows) {
 
 bool qs_linear_may_pay(const qs_program *program, size_t rows) {
     enum { LEAST_ROWS = 64 };
+    if (program->mixed)
+        return rows > program->n_outputs && !program->mixed->measure.count;
     return rows >= LEAST_ROWS && program->ops.count > program->n_product_ops &&
            (outnumber_columns(program, rows) || outnumber_grid(program, rows));
 }

@@ -10,10 +10,6 @@ typedef struct lowering {
     qs_error *err;
 } lowering;
 
-static qs_controls with_control(qs_controls controls, unsigned wire) {
-    return (qs_controls){controls.wires | 1U << wire, controls.values | 1U << wire};
-}
-
 /* Appends the conditions of an op, and gives the op their range. Each control becomes a condition
  * through the wire map, and `extra` is one more condition unless its mask is zero. */
 static qs_status add_conditions(lowering *self, qs_controls controls, qs_condition extra,
@@ -101,7 +97,7 @@ static qs_status lower_flip(lowering *self, unsigned target, qs_controls control
 /* SWAP is three CNOTs, of which only the middle one needs the gate's controls. */
 static qs_status lower_swap(lowering *self, unsigned a, unsigned b, qs_controls controls) {
     qs_wire_map_cnot(self->wires, b, a);
-    QS_TRY(lower_flip(self, b, with_control(controls, a)));
+    QS_TRY(lower_flip(self, b, qs_with_control(controls, a)));
     qs_wire_map_cnot(self->wires, b, a);
     return QS_OK;
 }
@@ -155,9 +151,7 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
     if (step->kind == QS_STEP_END)
         return QS_OK;
     const qs_factor angle = qs_step_angle(self->draft->circuit, call, step);
-    uint32_t targets = 0;
-    for (unsigned i = 0; i < call->gate->n_targets; i++)
-        targets |= 1U << call->targets[i];
+    const uint32_t targets = qs_call_targets(call);
     switch (step->kind) {
     case QS_STEP_RX:
         return lower_rotation(self, (qs_pauli){targets, 0}, call->controls, angle);
@@ -170,7 +164,7 @@ static qs_status lower_step(lowering *self, const qs_gate_call *call, const qs_s
     case QS_STEP_PHASE:
         return lower_phase(self, call->controls, angle);
     case QS_STEP_PHASE_ONE:
-        return lower_phase(self, with_control(call->controls, call->targets[0]), angle);
+        return lower_phase(self, qs_with_control(call->controls, call->targets[0]), angle);
     case QS_STEP_FLIP:
         return lower_flip(self, call->targets[0], call->controls);
     case QS_STEP_EXCITATION:

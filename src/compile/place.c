@@ -52,6 +52,11 @@ static uint32_t light_cone(const qs_draft *draft) {
     return cone | read;
 }
 
+uint32_t qs_pure_wires(const qs_circuit *circuit, qs_mode mode) {
+    qs_program program = {.mode = mode};
+    return light_cone(&(qs_draft){.circuit = circuit, .program = &program});
+}
+
 static void place_wire(qs_draft *draft, unsigned wire) {
     if (!(draft->placed >> wire & 1))
         draft->wires.x_mask[wire] = draft->wires.z_mask[wire] = 1U << qs_bit_count(draft->placed);

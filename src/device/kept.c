@@ -12,15 +12,18 @@ size_t qs_kept_row_bytes(const qs_program *program, qs_precision precision) {
 }
 
 /* A state of few bits takes about as long to store as to compute. On the CPU that holds for every
- * state that stays in the cache. */
-static bool is_wide_enough(const qs_program *program, bool queued) {
+ * state that stays in the cache. No backend keeps a density matrix, whose gradient may need
+ * checkpoints too. */
+static bool is_worth_keeping(const qs_program *program, bool queued) {
     enum { LEAST_QUEUED_BITS = 6 };
+    if (program->mixed)
+        return false;
     return queued ? program->n_bits >= LEAST_QUEUED_BITS : program->n_bits > QS_NARROW_BITS;
 }
 
 qs_kept_rows qs_kept_rows_of(const qs_batch *batch, const qs_program *program, bool queued) {
     const qs_kept_states *kept = batch->kept;
-    if (!kept || !kept->row_bytes || !batch->outputs.rows || !is_wide_enough(program, queued) ||
+    if (!kept || !kept->row_bytes || !batch->outputs.rows || !is_worth_keeping(program, queued) ||
         kept->filled != qs_program_has_backward(program))
         return (qs_kept_rows){0};
     return (qs_kept_rows){kept->data, kept->row_bytes};
@@ -61,7 +64,7 @@ static bool has_shortcut(const qs_program *program, size_t rows) {
 /* On the host, most of the cost is that the system must map fresh pages. */
 bool qs_kept_saves_time(const qs_program *program, size_t rows, bool queued) {
     enum { LEAST_HOST_ROTATIONS = 64, LEAST_QUEUED_ROTATIONS = 24 };
-    if (program->mode.shots || !is_wide_enough(program, queued))
+    if (program->mode.shots || !is_worth_keeping(program, queued))
         return false;
     const double rotations = saved_rotations(program, queued);
     if (!queued)

@@ -2,6 +2,7 @@
  * pool and passes the call on. */
 #include "base/threads.h"
 #include "circuit/circuit.h"
+#include "circuit/row_rules.h"
 #include "device/kept.h"
 #include "simulator/jacobian.h"
 #include "simulator/peak_rate.h"
@@ -12,6 +13,7 @@
 #include "split/staged_call.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -114,6 +116,20 @@ static qs_status run_split(qs_exec_context *exec, const qs_program *program, con
     return qs_split_end(&split, status, batch->weight_grads.data, seconds, err);
 }
 
+/* Checks the strengths that shared weights give, and notes in the mode how weak they are. That
+ * takes the weights' values, so a call on a GPU's memory does without it. */
+static qs_status bound_noise(const qs_circuit *circuit, const qs_batch *batch, qs_mode *mode,
+                             qs_error *err) {
+    enum { WEAKEST = 6 }; /* each bound has a program of its own */
+    double loss = -1;
+    if (!mode->row_weights && batch->weights.data && batch->weights.rows)
+        QS_TRY(qs_circuit_check_noise(circuit, batch->weights.data, batch->precision, &loss, err));
+    while (loss >= 0 && (mode->input_grads || mode->weight_grads) && mode->weak_noise < WEAKEST &&
+           loss <= ldexp(0.5, -(int)mode->weak_noise))
+        mode->weak_noise++;
+    return QS_OK;
+}
+
 /* The execution context is taken before the program is compiled. Otherwise, callers that take turns
  * under a memory cap would all compile at once. */
 static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian, double *seconds,
@@ -125,6 +141,7 @@ static qs_status try_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
     QS_TRY(qs_batch_check_shapes(batch, pool->circuit, jacobian, &mode, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(seed(&batch, &copy, err));
+    QS_TRY(bound_noise(pool->circuit, batch, &mode, err));
     QS_TRY(qs_pool_take(pool, NULL, batch, &exec, err));
     const size_t rows = batch->outputs.rows * (jacobian ? batch->outputs.columns : 1);
     qs_status status = qs_pool_program(pool, mode, rows, &program, err);
