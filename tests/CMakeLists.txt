@@ -17,7 +17,8 @@ add_library(test_support STATIC
             support/kept.c support/model.c support/model_circuit.c support/model_print.c support/oracle.c
             support/oracle_shots.c support/qasm.c support/qasm_refusal.c support/rng.c
             support/sample.c support/shots.c support/stock.c support/target.c support/textbook.c
-            support/threaded.c support/unitary.c)
+            support/threaded.c support/unitary.c
+            support/channel.c support/oracle_mixed.c support/random_model.c support/random_noise.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka Threads::Threads m)
 
@@ -85,6 +86,8 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
                       tour released operations excitations)
   add_cmocka_test(${name} qshard)
 endforeach()
+add_cmocka_test(mixed qshard)
+set_property(TEST mixed PROPERTY DISABLED ON) # until every backend runs mixed programs
 add_cmocka_test(few_rows qshard)
 add_cmocka_test(kept qshard)
 add_cmocka_test(matrices qshard)

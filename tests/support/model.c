@@ -22,6 +22,7 @@ void model_free(model *m) {
         free(m->steps[i].unitary);
         free(m->steps[i].matrix);
         free(m->steps[i].start);
+        free(m->steps[i].channel);
     }
     free(m->readings);
     free(m->nodes);
@@ -148,6 +149,10 @@ void model_probs(model *m, wire_list wires) {
 
 void model_state(model *m) {
     add_reading(m, (reading){.kind = STATE}, (size_t)2 << m->n_wires);
+}
+
+void model_density_matrix(model *m, wire_list wires) {
+    add_reading(m, (reading){.kind = DENSITY_MATRIX, .wires = wires}, (size_t)2 << 2 * wires.count);
 }
 
 void model_output(model *m, double coefficient, const char *paulis) {

@@ -47,15 +47,16 @@ typedef struct angle_matrix {
     angle entries[]; /* row-major; imaginary parts follow all real parts */
 } angle_matrix;
 
-/* A named gate, an excitation, a constant unitary, a matrix or a start; with none of them, a
- * rotation about `paulis`. */
+/* A named gate, an excitation, a constant unitary, a matrix, a start or a channel; with none of
+ * them, a rotation about `paulis`. */
 typedef struct step {
     const char *gate;
     const textbook_excitation *excitation;
     wire_list z_wires; /* of a fermionic excitation */
-    unitary *unitary;  /* this and the next two belong to the model */
+    unitary *unitary;  /* this and the next three belong to the model */
     angle_matrix *matrix;
     start *start;
+    struct channel *channel;
     pauli_string paulis;
     unsigned wires[QS_MAX_UNITARY_WIRES];
     angle angles[4];
@@ -70,13 +71,13 @@ typedef struct term {
     size_t output; /* a column */
 } term;
 
-typedef enum reading_kind { EXPECTATION, PROBABILITIES, STATE } reading_kind;
+typedef enum reading_kind { EXPECTATION, PROBABILITIES, STATE, DENSITY_MATRIX } reading_kind;
 
 /* One declaration of outputs. */
 typedef struct reading {
     reading_kind kind;
     size_t column;   /* its first */
-    wire_list wires; /* of probabilities */
+    wire_list wires; /* of probabilities, or of a density matrix */
 } reading;
 
 typedef struct model {
@@ -134,6 +135,7 @@ void model_plus(model *m, double coefficient, const char *paulis);
 
 void model_probs(model *m, wire_list wires);
 void model_state(model *m);
+void model_density_matrix(model *m, wire_list wires);
 
 /* The `count` wires from `first` on. */
 wire_list wire_range(unsigned first, unsigned count);

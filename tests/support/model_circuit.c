@@ -1,4 +1,5 @@
 /* A model as calls of the library. */
+#include "support/channel.h"
 #include "support/expect.h"
 #include "support/model.h"
 #include "support/textbook.h"
@@ -81,6 +82,8 @@ static qs_status build_step(qs_circuit *circuit, const step *s, const qs_angle *
     const qs_modifiers given = {
         .controls = s->controls, .n_controls = s->n_controls, .inverse = s->inverse};
     const qs_modifiers *modifiers = s->n_controls || s->inverse ? &given : NULL;
+    if (s->channel)
+        return channel_build(circuit, s->channel, built, err);
     if (s->start)
         return build_start(circuit, s->start, built, err);
     if (s->unitary)
@@ -119,6 +122,8 @@ static qs_status build_reading(qs_circuit *circuit, const model *m, const readin
                                qs_error *err) {
     if (r->kind == PROBABILITIES)
         return qs_circuit_probs(circuit, r->wires.at, r->wires.count, err);
+    if (r->kind == DENSITY_MATRIX)
+        return qs_circuit_density_matrix(circuit, r->wires.at, r->wires.count, err);
     return r->kind == STATE ? qs_circuit_state(circuit, err)
                             : build_sum(circuit, m, r->column, err);
 }

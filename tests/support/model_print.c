@@ -1,4 +1,5 @@
 /* A model as text, for the message of a failure. */
+#include "support/channel.h"
 #include "support/expect.h"
 #include "support/model.h"
 #include "support/textbook.h"
@@ -39,7 +40,12 @@ static void print_gate(const step *s) {
 
 static void print_step(const step *s) {
     print_error("  %s", s->inverse ? "inverse " : "");
-    if (s->start) {
+    if (s->channel) {
+        print_error("%s", s->channel->name);
+        for (size_t i = 0; !channel_n_entries(s->channel) && i < s->channel->count; i++)
+            print_error(" %s a%zu", s->channel->paulis[i].text, s->channel->strengths[i]);
+        print_wires(s->channel->wires.at, s->channel->wires.count);
+    } else if (s->start) {
         print_start(s->start);
     } else if (s->unitary) {
         print_error("%s unitary", unitary_kind_name(s->unitary->kind));
@@ -84,7 +90,8 @@ void model_print(const model *m) {
         const reading *r = &m->readings[i];
         if (r->kind == EXPECTATION)
             continue;
-        print_error("  outputs from %zu: %s", r->column, r->kind == STATE ? "state" : "probs");
+        print_error("  outputs from %zu: %s", r->column,
+                    r->kind == PROBABILITIES ? "probs" : "state");
         print_wires(r->wires.at, r->wires.count);
         print_error("\n");
     }

@@ -1,6 +1,8 @@
 #include "support/oracle.h"
 
+#include "support/channel.h"
 #include "support/expect.h"
+#include "support/oracle_mixed.h"
 #include "support/textbook.h"
 
 #include <math.h>
@@ -45,7 +47,7 @@ static double operate(qs_operator op, double a, double b) {
     return NAN;
 }
 
-static void evaluate_nodes(const model *m, const double *parameters, double *values) {
+void oracle_nodes(const model *m, const double *parameters, double *values) {
     for (size_t i = 0; i < m->n_nodes; i++) {
         const node *n = &m->nodes[i];
         if (n->kind == CONSTANT)
@@ -165,8 +167,7 @@ static void apply_rotation(const model *m, const step *s, const double *values,
     free(product);
 }
 
-/* What the wires spell in the index, with the first as the high bit. */
-static size_t read_wires(const model *m, const unsigned *wires, unsigned count, size_t index) {
+size_t oracle_read_wires(const model *m, const unsigned *wires, unsigned count, size_t index) {
     size_t value = 0;
     for (unsigned i = 0; i < count; i++)
         value = 2 * value + ((index & wire_bit(m, wires[i])) != 0);
@@ -268,11 +269,11 @@ static void apply_start(const model *m, const start *s, const double *values,
     const size_t mask = spelling(m, wires->at, wires->count, 0).mask;
     double complex *own = start_state(s, values);
     for (size_t i = n_amplitudes(m); i-- > 0;)
-        state[i] = state[i & ~mask] * own[read_wires(m, wires->at, wires->count, i)];
+        state[i] = state[i & ~mask] * own[oracle_read_wires(m, wires->at, wires->count, i)];
     free(own);
 }
 
-static void apply_step(const model *m, const step *s, const double *values, double complex *state) {
+void oracle_step(const model *m, const step *s, const double *values, double complex *state) {
     if (s->start)
         apply_start(m, s->start, values, state);
     else if (s->unitary || s->matrix)
@@ -285,11 +286,11 @@ static void apply_step(const model *m, const step *s, const double *values, doub
 
 void oracle_state(const model *m, const double *parameters, double complex *state) {
     double *values = allocate(m->n_nodes, sizeof *values);
-    evaluate_nodes(m, parameters, values);
+    oracle_nodes(m, parameters, values);
     for (size_t i = 0; i < n_amplitudes(m); i++)
         state[i] = i == 0;
     for (size_t i = 0; i < m->n_steps; i++)
-        apply_step(m, &m->steps[i], values, state);
+        oracle_step(m, &m->steps[i], values, state);
     free(values);
 }
 
@@ -307,7 +308,7 @@ static void probabilities(const model *m, const wire_list *wires, const double c
     const size_t count = (size_t)1 << wires->count;
     long double *sums = allocate(count, sizeof *sums);
     for (size_t i = 0; i < n_amplitudes(m); i++)
-        sums[read_wires(m, wires->at, wires->count, i)] += creal(conj(state[i]) * state[i]);
+        sums[oracle_read_wires(m, wires->at, wires->count, i)] += creal(conj(state[i]) * state[i]);
     for (size_t i = 0; i < count; i++)
         outputs[i] = (double)sums[i] / norm;
     free(sums);
@@ -321,6 +322,10 @@ static bool has_matrix(const model *m) {
 }
 
 void oracle_outputs(const model *m, const double *parameters, double *outputs) {
+    if (model_is_mixed(m)) {
+        oracle_mixed_outputs(m, parameters, outputs);
+        return;
+    }
     double complex *state = allocate(n_amplitudes(m), sizeof *state);
     oracle_state(m, parameters, state);
     /* Many gates with one angle round alike, and the norm drifts enough to spoil a difference.

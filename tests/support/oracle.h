@@ -18,4 +18,10 @@ void oracle_outputs(const model *m, const double *parameters, double *outputs);
  * 1e-11 while no output swings faster than cos(20 x), and look 0.002 to either side. */
 void oracle_jacobian(const model *m, const double *parameters, double *jacobian);
 
+/* The parts that the oracle for channels uses too. `values` has the value of each node. */
+void oracle_nodes(const model *m, const double *parameters, double *values);
+void oracle_step(const model *m, const step *s, const double *values, double complex *state);
+/* What the wires spell in the index, with the first as the high bit. */
+size_t oracle_read_wires(const model *m, const unsigned *wires, unsigned count, size_t index);
+
 #endif

@@ -1,7 +1,9 @@
 #include "support/oracle_shots.h"
 
+#include "support/channel.h"
 #include "support/expect.h"
 #include "support/oracle.h"
+#include "support/oracle_mixed.h"
 
 #include <stdlib.h>
 
@@ -23,9 +25,13 @@ static void fill_tree(const sample *s, size_t row, double *tree) {
     double *parameters = allocate(m->n_inputs + m->n_weights, sizeof *parameters);
     double complex *state = allocate(size, sizeof *state);
     sample_parameters(s, row, parameters);
-    oracle_state(m, parameters, state);
-    for (size_t i = 0; i < size; i++)
-        tree[size + i] = creal(conj(state[i]) * state[i]);
+    if (model_is_mixed(m)) {
+        oracle_mixed_probabilities(m, parameters, tree + size);
+    } else {
+        oracle_state(m, parameters, state);
+        for (size_t i = 0; i < size; i++)
+            tree[size + i] = creal(conj(state[i]) * state[i]);
+    }
     for (size_t i = size; i-- > 1;)
         tree[i] = tree[2 * i] + tree[2 * i + 1];
     free(state);
