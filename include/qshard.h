@@ -589,6 +589,33 @@ QS_API qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch
 QS_API qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch,
                                        qs_error *err);
 
+/* The columns by which a tangent differentiates. Each list has distinct numbers of columns, in any
+ * order. Leave out the columns whose tangents are zero, since each chosen column costs time. */
+typedef struct qs_tangent {
+    const size_t *inputs;
+    size_t n_inputs;
+    const size_t *weights;
+    size_t n_weights;
+    /* If true, the simulator's own outputs come first, and their tangents after them. */
+    bool with_outputs;
+    /* If true, the weights' tangents are the last inputs and not the last weights. They can then
+     * differ from row to row while the rows share the weights. */
+    bool weights_by_row;
+    uint64_t reserved[4];
+} qs_tangent;
+
+/* Creates a simulator with the same options, whose outputs are the derivatives of this one's in a
+ * direction: the Jacobian-vector product. Its inputs are this simulator's and then a tangent for
+ * each chosen input, and so are its weights. Either simulator may outlive the other.
+ *
+ * The new simulator has gradients as any other has, and its own tangent gives the next order. It
+ * has no shots and no Jacobian. Each order takes one more wire, also in each matrix that a chosen
+ * column reaches. The highest order is 8, and in float32 it is 4. Tangents may have any size at
+ * which the results are in range. Under QS_ALLOW_NONFINITE_GRADS, tangents and outputs count as
+ * gradients. */
+QS_API qs_status qs_simulator_tangent(const qs_simulator *simulator, const qs_tangent *tangent,
+                                      qs_simulator **out, qs_error *err);
+
 /* Where the arrays of a batch are, for qs_simulator_run_cuda. */
 typedef struct qs_cuda_place {
     unsigned card; /* the GPU, as in "cuda:1"; the arrays belong to its primary context */

@@ -25,6 +25,8 @@ target_sources(qshard_core PRIVATE
   qasm/parse/expression.c qasm/parse/operation.c qasm/parse/pragma.c qasm/parse/prelude.c
   qasm/parse/read.c qasm/parse/statement.c qasm/parse/tokens.c qasm/write/angle.c qasm/write/gate.c
   qasm/write/names.c qasm/write/text.c qasm/write/write.c
+  tangent/gates.c tangent/mixed_outputs.c tangent/nodes.c tangent/outputs.c tangent/scales.c tangent/slopes.c
+  tangent/starts.c tangent/tangent.c split/tangent_call.c
   simulator/footprint.c simulator/jacobian.c simulator/peak_rate.c simulator/pool.c
   simulator/simulator.c
   split/auto.c split/batch.c split/choose.c split/chunk_pipeline.c split/exec_context.c

@@ -35,13 +35,15 @@ static void set_output(const job *self, size_t offset, double value) {
                 self->normaliser * value);
 }
 
-/* Returns |ket[index]|^2. If there is a backward sweep, it also adds the outcome's cotangent times
- * that amplitude to the bra. */
+/* Returns an index's term of its outcome's probability. If there is a backward sweep, it also adds
+ * the outcome's cotangent times the partner's amplitude to the bra. */
 QS_INLINE double visit(const job *self, size_t index, size_t outcome) {
     const qs_amplitude a = ket_at(self, index);
+    const qs_amplitude b =
+        self->readout->partner ? ket_at(self, index ^ self->readout->partner) : a;
     if (self->backward)
-        add_to_bra(self, index, cotangent(self, outcome), a);
-    return qs_squared(a);
+        add_to_bra(self, index, cotangent(self, outcome), b);
+    return qs_real_overlap(a, b);
 }
 
 /* Steps through qs_combine(vectors, n) for n = 0, 1, 2 and so on, with one XOR each. Counting up to

@@ -37,9 +37,10 @@ static void read_probabilities(const qs_readout *readout, unsigned n_bits,
         qs_compensated_sum sum = qs_compensated_zero();
         uint32_t i = readout->origin ^ qs_readout_move(readout, 0, j);
         for (uint32_t visit = 1; visit <= count; i ^= unread_masks[qs_lowest_bit(visit++)]) {
-            qs_kahan_add(&sum, qs_squared(get(&ket[i])));
+            const qs_amplitude partner = get(&ket[i ^ readout->partner]);
+            qs_kahan_add(&sum, qs_real_overlap(get(&ket[i]), partner));
             if (cotangents)
-                add_to_bra(&bra[i], cotangents[readout->column + j], get(&ket[i]));
+                add_to_bra(&bra[i], cotangents[readout->column + j], partner);
         }
         outputs[readout->column + j] = normaliser * sum.value;
     }

@@ -60,12 +60,22 @@ typedef struct block_part {
     qs_amplitude first, last;
 } block_part;
 
+#if QS_DOUBLE
+#define LEAST_NORMAL 0x1p-1022
+#else
+#define LEAST_NORMAL 0x1p-126F
+#endif
+
 QS_INLINE block_part find_block_part(qs_quaternion u) {
-    const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = sqrt(u.x * u.x + u.y * u.y);
+    /* The twin in a tangent circuit turns by so little that the squares of x and y could underflow,
+     * and its direction matters all the same. */
+    const real largest = fmax(fmax(fabs(u.x), fabs(u.y)), LEAST_NORMAL);
+    const real x = u.x / largest, y = u.y / largest;
+    const real cosine = sqrt(u.w * u.w + u.z * u.z), sine = largest * sqrt(x * x + y * y);
     const qs_amplitude both = direction(u.w, -u.z);
     block_part part;
     part.ratio = sine > cosine ? -(cosine / sine) : sine / cosine;
-    part.first = unit_root(product(both, direction(u.x, u.y)));
+    part.first = unit_root(product(both, direction(x, y)));
     part.last = product(both, conjugate_if(true, part.first));
     return part;
 }

@@ -15,7 +15,7 @@ QS_INLINE real squared_norm(QS_GLOBAL const real *scratch, qs_readout_arguments 
     return add_parts(scratch + args.norms, (unsigned)row, args.norm_parts);
 }
 
-/* Adds |ket[i]|^2 over the indices i that have an outcome, with one span for each part of each
+/* Adds the terms of the indices that have an outcome, with one span for each part of each
  * outcome of each row. */
 QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
     QS_SHARED real shares[GROUP_SIZE];
@@ -32,7 +32,8 @@ QS_ENTRY void qs_tally(QS_BUFFERS, qs_readout_arguments args) {
     for (unsigned i = 0, index = first; i < count; i++) {
         /* The indices are visited in Gray code order, so each step applies one X mask. */
         index ^= qs_readout_move(readout, readout->bits + shared_bits, i & -i);
-        qs_kahan_add(&sum, qs_squared(load_amplitude(ket, index)));
+        qs_kahan_add(&sum, qs_real_overlap(load_amplitude(ket, index),
+                                           load_amplitude(ket, index ^ readout->partner)));
     }
     const real total = add_in_span(sum.value, args.span_bits, shares);
     if (!live || ITEM & ((1U << args.span_bits) - 1))
@@ -71,8 +72,8 @@ QS_ENTRY void qs_read_out(QS_BUFFERS, qs_readout_arguments args) {
 
 /* Pulls the readouts' cotangents back to the bra, with one work-item for each index i of each row:
  *
- *     for probabilities   bra[i] += ket[i] * (sum over the readouts of cotangent[outcome of i])
- *     for the state       bra[i] += cotangent[outcome of i] / 2 */
+ *     for probabilities   bra[i] += sum over the readouts of cotangent[outcome of i] * ket[i ^
+ * partner] for the state       bra[i] += cotangent[outcome of i] / 2 */
 QS_ENTRY void qs_pull(QS_BUFFERS, qs_readout_arguments args) {
     QS_GLOBAL const qs_readout *readouts = READOUTS;
     size_t row = LONG_ITEM;
@@ -81,18 +82,19 @@ QS_ENTRY void qs_pull(QS_BUFFERS, qs_readout_arguments args) {
         return;
     QS_GLOBAL const real *own = cotangents + row * args.n_outputs;
     QS_GLOBAL stored_amplitude *bra = state_of(scratch, args.states, row, BRA);
-    qs_amplitude pulled;
+    qs_amplitude pulled = {0, 0};
     if (args.outputs_state) {
         const unsigned outcome = qs_readout_outcome(readouts, index);
         pulled.re = own[2 * outcome] / 2;
         pulled.im = own[2 * outcome + 1] / 2;
     } else {
-        real weight = 0;
-        for (unsigned r = 0; r < args.n_readouts; r++)
-            weight += own[readouts[r].column + qs_readout_outcome(readouts + r, index)];
-        pulled = load_amplitude(state_of(scratch, args.states, row, KET), index);
-        pulled.re *= weight;
-        pulled.im *= weight;
+        QS_GLOBAL const stored_amplitude *ket = state_of(scratch, args.states, row, KET);
+        for (unsigned r = 0; r < args.n_readouts; r++) {
+            const real weight = own[readouts[r].column + qs_readout_outcome(readouts + r, index)];
+            const qs_amplitude a = load_amplitude(ket, index ^ readouts[r].partner);
+            pulled.re += weight * a.re;
+            pulled.im += weight * a.im;
+        }
     }
     if (args.has_bra) {
         const qs_amplitude before = load_amplitude(bra, index);

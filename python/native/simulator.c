@@ -155,6 +155,31 @@ static PyObject *wrap(qs_py_simulator *self) {
     return capsule;
 }
 
+/* Replaces the simulator with its tangent. `choice` is (inputs, weights, with_outputs,
+ * weights_by_row), where the first two are the bytes of arrays of size_t. */
+static bool take_tangent(qs_py_simulator *self, PyObject *choice) {
+    PyObject *inputs = NULL, *weights = NULL;
+    int with_outputs = 0, weights_by_row = 0;
+    if (!PyArg_ParseTuple(choice, "SSpp", &inputs, &weights, &with_outputs, &weights_by_row))
+        return false;
+    const qs_tangent tangent = {.inputs = (const void *)PyBytes_AsString(inputs),
+                                .n_inputs = (size_t)PyBytes_Size(inputs) / sizeof(size_t),
+                                .weights = (const void *)PyBytes_AsString(weights),
+                                .n_weights = (size_t)PyBytes_Size(weights) / sizeof(size_t),
+                                .with_outputs = with_outputs,
+                                .weights_by_row = weights_by_row};
+    qs_simulator *below = self->simulator;
+    qs_error err;
+    const qs_status status = qs_simulator_tangent(below, &tangent, &self->simulator, &err);
+    qs_simulator_destroy(below);
+    if (status != QS_OK)
+        return qs_py_raise(status, &err);
+    self->n_inputs += tangent.n_inputs;
+    *(weights_by_row ? &self->n_inputs : &self->n_weights) += tangent.n_weights;
+    self->n_outputs <<= with_outputs;
+    return true;
+}
+
 /* This keeps the GIL throughout, so that the circuit cannot change, and two threads cannot both
  * create a simulator for one key. */
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -162,8 +187,9 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
     qs_options options = {0};
     Py_ssize_t max_memory = 0;
     const char *key = NULL;
-    if (!PyArg_ParseTuple(args, "O&zIns", qs_py_to_circuit, &circuit, &options.devices,
-                          &options.max_workers, &max_memory, &key))
+    PyObject *tangents = NULL;
+    if (!PyArg_ParseTuple(args, "O&zInsO!", qs_py_to_circuit, &circuit, &options.devices,
+                          &options.max_workers, &max_memory, &key, &PyTuple_Type, &tangents))
         return NULL;
     const size_t key_bytes = strlen(key);
     options.max_memory = (size_t)max_memory;
@@ -185,6 +211,13 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args) {
     if (status != QS_OK) {
         free(self);
         return qs_py_raise(status, &err);
+    }
+    for (Py_ssize_t i = 0; i < PyTuple_Size(tangents); i++) {
+        if (!take_tangent(self, PyTuple_GetItem(tangents, i))) {
+            qs_simulator_destroy(self->simulator);
+            free(self);
+            return NULL;
+        }
     }
     /* The Runner keeps its own circuit, which is about as large as a new simulator. The circuit's
      * text is also stored three times: as the Runner's key, as its description, and here. */

@@ -39,6 +39,16 @@ class Call:
             weight_axes = w.shape[:-1] if layout.weight_rows == 1 else layout.batch
             self.weights = _arrays.dense(w, weight_axes, dtype)
 
+    def part(self, rows: slice) -> "Call":
+        """Returns the call of some of the rows, which have a single leading axis."""
+        sizes, count = self.runner.sizes, self.layout.rows
+        x = np.empty((count, 0), self.dtype) if self.inputs is None else self.inputs
+        w = self.weights
+        if w is not None:
+            w = w.reshape(self.layout.weight_rows, sizes.n_weights)
+            w = w[0] if self.layout.weight_rows == 1 else w[rows]
+        return Call(self.runner, x.reshape(count, sizes.n_inputs)[rows], w)
+
     def new_outputs(self) -> Array:
         sizes = self.runner.sizes
         _shapes.require_outputs(sizes)

@@ -3,17 +3,21 @@
 A runner is a frozen circuit, its options, and the library's simulator for them. All three follow
 from one string, the runner's key (see `Options.key`), so a pickle or a compiled program needs to
 store only text. The simulator is created on first use.
+
+The tangent of a runner is a runner too. Its key is the runner's with one more line (`Tangent`).
 """
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import _memory, _native
 from ._description import Description
 from ._devices import Shard
 from ._options import Options
+from ._shapes import Sizes
+from ._tangent import Tangent
 
 # An array is None, the address of dense memory, or an object with a dense buffer. Only a buffer
 # has its size checked.
@@ -24,6 +28,7 @@ Array = Any
 KEPT_BYTES = 1 << 30
 
 _MEMO_ENTRIES = 64
+_MOST_TANGENTS = 20  # enough for the groups of columns of both Jacobians
 
 # A qs_kept_states: the address, the bytes of each row, and whether the call reads them.
 Kept = tuple[int, int, bool]
@@ -44,14 +49,24 @@ class Runner:
     is_shared = False  # whether C code, such as XLA's handler, can find the simulator by the key
     is_budgeted = False  # whether each call must end with `update_budget`
 
-    def __init__(self, key: str, built: Description | None = None) -> None:
-        """`built` is the key's description, if the caller has it and will not change it."""
-        line, self.description = key.split("\n")
+    def __init__(self, key: str, built: "Description | Runner | None" = None) -> None:
+        """`built` is the key's description, if the caller has it and will not change it.
+
+        It may also be another runner of that description.
+        """
+        line, self.description, *levels = key.split("\n")
         *options, self._resolved_devices = json.loads(line)
         self.key, self.options = key, Options.stored(options)
-        circuit = built or Description.from_text(self.description)
-        self.sizes = circuit.sizes
-        self._circuit = circuit.native
+        self.primal_key = f"{line}\n{self.description}" if levels else key
+        built = built or Description.from_text(self.description)
+        self._primal: tuple[_native.Circuit, Sizes] = (
+            built._primal if isinstance(built, Runner) else (built.native, built.sizes)
+        )
+        self._levels = [Tangent.from_line(level) for level in levels]
+        self.sizes = self._primal[1]
+        for level in self._levels:
+            self.sizes = level.sizes(self.sizes)
+        self._tangents: dict[str, Runner] = {}
         self._simulator: _native.Simulator | None = None
         # What follows from a call's shapes alone, since a training loop repeats those in each step.
         self.memo: dict[tuple[Any, ...], Any] = {}
@@ -59,6 +74,37 @@ class Runner:
     def saved(self) -> tuple[Any, ...]:
         """Returns what a pickle stores: the circuit's description, followed by each option."""
         return self.description, *self.options
+
+    def tangent(
+        self,
+        inputs: bool | Sequence[int],
+        weights: bool | Sequence[int],
+        *,
+        with_outputs: bool = False,
+        weights_by_row: bool = False,
+    ) -> "Runner":
+        """Returns the runner of the Jacobian-vector product, as qs_simulator_tangent defines it.
+
+        `inputs` and `weights` are the chosen columns, or True for all and False for none. A tangent
+        that the library refuses fails when it is opened.
+        """
+        chosen = (
+            tuple(range(count * columns) if isinstance(columns, bool) else columns)
+            for columns, count in ((inputs, self.sizes.n_inputs), (weights, self.sizes.n_weights))
+        )
+        level = Tangent(next(chosen), next(chosen), with_outputs, weights_by_row)
+        key = self.memo.get(level)
+        if key is None:
+            key = f"{self.key}\n{level.line()}"
+            self.remember(level, key)
+        return self._find_tangent(key)
+
+    def _find_tangent(self, key: str) -> "Runner":
+        """Keeps the most recently used tangents, with their compiled programs."""
+        found = self._tangents[key] = self._tangents.pop(key, None) or Runner(key, self)
+        for oldest in list(self._tangents)[:-_MOST_TANGENTS]:
+            self._tangents.pop(oldest, None)
+        return found
 
     def open(self) -> "_native.Simulator":
         """Returns the simulator. Creating it checks the choice of devices, and loads drivers."""
@@ -72,11 +118,12 @@ class Runner:
                 "QSHARD_DEVICES"
             )
             simulator = self._simulator = _native.simulator(
-                self._circuit,
+                self._primal[0],
                 None if is_from_environment else self._resolved_devices,
                 self.options.max_workers or 0,
                 self.options.max_memory or 0,
                 self.key if self.is_shared else "",
+                tuple(level.native() for level in self._levels),
             )
         return simulator
 

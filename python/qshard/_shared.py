@@ -5,6 +5,7 @@ circuits with equal options have equal keys, and share one runner.
 
 A layer, function or PennyLane device keeps a `Hold` on its runner, and a held runner keeps its
 states between calls. A mere reference to a runner, as from an autograd graph, is not a hold.
+A hold on a runner covers its tangents too.
 
 A runner without a hold must still run: an exported program has only the key, and a training loop
 may create its function anew in each step. So the most recently used of these runners stay open,
@@ -53,13 +54,19 @@ class _SharedRunner(Runner):
             self.update_budget()
         return simulator
 
+    def _find_tangent(self, key: str) -> Runner:
+        return lookup(key, self)
+
     def update_budget(self) -> None:
         """Records whether this runner is held. If it is not, marks it as the most recently used."""
         with _lock:
             _recent.pop(self, None)
             if self._simulator is None:
                 return
-            is_held = self.key in _holds
+            found = _holds.get(self.primal_key)
+            is_held = found is not None
+            if found is not None:
+                found.runners.add(self)
             self.is_budgeted = not is_held
             _native.set_held(self._simulator, is_held)
             if not is_held:
@@ -85,7 +92,13 @@ class Hold:
     """While a hold exists, its runner keeps its states, and does not count against the budget."""
 
     def __init__(self, held: _SharedRunner) -> None:
-        weakref.finalize(self, held.update_budget).atexit = False
+        self.runners = {held}  # and those of its tangents that have been opened
+        weakref.finalize(self, _update_budgets, self.runners).atexit = False
+
+
+def _update_budgets(runners: set[_SharedRunner]) -> None:
+    for each in runners:
+        each.update_budget()
 
 
 def hold(held: Runner) -> Hold:
@@ -99,7 +112,7 @@ def hold(held: Runner) -> Hold:
         return found
 
 
-def lookup(key: str, built: Description | None = None) -> Runner:
+def lookup(key: str, built: Description | Runner | None = None) -> Runner:
     """Returns this process's runner for `key`, and creates the runner if there is none."""
     with _lock:
         found = _living.get(key)

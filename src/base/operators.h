@@ -33,9 +33,9 @@ typedef uint64_t qs_uint64;
 #endif
 
 /* The library's own operators, which have no slopes. QS_BIT gives the bit of a basis state, which
- * rounding may have moved a little, and makes NaN of the rest. QS_MAGNITUDE is the absolute value.
- */
-enum { QS_BIT = QS_TANH + 1, QS_MAGNITUDE };
+ * rounding may have moved a little, and makes NaN of the rest. QS_MAGNITUDE is the absolute value,
+ * and QS_SIGN gives -1, 0 or 1. */
+enum { QS_BIT = QS_TANH + 1, QS_MAGNITUDE, QS_SIGN };
 
 /* An operator of one argument ignores `b`. */
 QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
@@ -74,6 +74,8 @@ QS_FUNCTION qs_number qs_operator_value(unsigned op, qs_number a, qs_number b) {
         return fabs(a) < 1e-6F ? 0 : fabs(a - 1) < 1e-6F ? 1 : NAN;
     case QS_MAGNITUDE:
         return fabs(a);
+    case QS_SIGN:
+        return (qs_number)((a > 0) - (a < 0));
     default:
         return sqrt(a);
     }

@@ -33,6 +33,7 @@ typedef struct qs_node {
     uint32_t column; /* of an input or a weight; for QS_BIT, its wire's label */
     unsigned op;     /* a qs_operator, or QS_BIT */
     uint32_t a, b;   /* the arguments; a unary operator has the same node twice */
+    bool is_scale;   /* a column that a tangent circuit adds for itself, which has no gradient */
 } qs_node;
 
 /* Wire q is a control if bit q of `wires` is set, and must then equal bit q of `values`. */
@@ -134,6 +135,9 @@ typedef struct qs_amplitude_start {
 typedef struct qs_probs_output {
     qs_wire_list wires;
     uint32_t column; /* the output column of outcome 0 */
+    /* In a tangent circuit, the output is the expectation of an outcome's projector times X on each
+     * of these wires. */
+    uint32_t partners;
 } qs_probs_output;
 
 /* The offset of each name in a circuit's `spellings`. */

@@ -60,7 +60,7 @@ qs_status qs_circuit_expval_sum(qs_circuit *circuit, const qs_term *terms, size_
 }
 
 static qs_status add_probs(qs_circuit *circuit, const qs_wire_list *wires, qs_error *err) {
-    const qs_probs_output probs = {*wires, (uint32_t)circuit->n_outputs};
+    const qs_probs_output probs = {.wires = *wires, .column = (uint32_t)circuit->n_outputs};
     QS_TRY(check_columns(circuit, (size_t)1 << wires->count, NULL, err));
     QS_TRY(qs_circuit_check_room(circuit->probs.count, 1, "lists of probabilities", err));
     QS_TRY(qs_array_push(&circuit->probs, err, probs));

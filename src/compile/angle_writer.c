@@ -30,8 +30,9 @@ qs_status qs_angle_writer_operand(qs_angle_writer *self, uint32_t node, bool tra
     *out = (qs_operand){QS_NONE, (unsigned)self->angles->numbers.count, QS_NONE};
     if (node != QS_NONE) {
         out->source = self->sources[node];
-        self->angles->reads_weights |= self->circuit->nodes.items[node].kind == QS_NODE_WEIGHT;
-        if (trained && qs_mode_trains(self->mode, self->circuit->nodes.items[node].depends))
+        const qs_node *source = &self->circuit->nodes.items[node];
+        self->angles->reads_weights |= source->kind == QS_NODE_WEIGHT;
+        if (trained && !source->is_scale && qs_mode_trains(self->mode, source->depends))
             out->edge = QS_UNNUMBERED_EDGE;
     }
     const double numbers[] = {first, second};

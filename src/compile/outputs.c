@@ -129,9 +129,11 @@ qs_status qs_draft_add_outputs(qs_draft *draft, qs_error *err) {
     if (program->mode.shots || program->outputs_state)
         return add_whole_readout(draft, program->mode.shots ? circuit->bits : (qs_wire_list){0},
                                  err);
-    for (size_t i = 0; i < circuit->probs.count; i++)
-        QS_TRY(add_readout(draft, &circuit->probs.items[i].wires, circuit->probs.items[i].column,
-                           err));
+    for (size_t i = 0; i < circuit->probs.count; i++) {
+        const qs_probs_output *probs = &circuit->probs.items[i];
+        QS_TRY(add_readout(draft, &probs->wires, probs->column, err));
+        program->readouts.items[i].partner = qs_combine(draft->wires.x_mask, probs->partners);
+    }
     QS_TRY(add_terms(draft, err));
     group_terms(program);
     return QS_OK;

@@ -14,7 +14,7 @@ static uint32_t read_wires(const qs_draft *draft) {
         return qs_wire_set(&circuit->bits);
     uint32_t wires = 0;
     for (size_t i = 0; i < circuit->probs.count; i++)
-        wires |= qs_wire_set(&circuit->probs.items[i].wires);
+        wires |= qs_wire_set(&circuit->probs.items[i].wires) | circuit->probs.items[i].partners;
     return wires;
 }
 

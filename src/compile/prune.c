@@ -25,7 +25,8 @@ void qs_draft_prune(qs_draft *draft) {
         qs_cone_add(&seen, program->terms.items[t].x, program->terms.items[t].z);
     for (size_t r = 0; r < program->readouts.count; r++)
         for (unsigned b = 0; b < program->readouts.items[r].bits; b++)
-            qs_cone_add(&seen, 0, program->readouts.items[r].z_masks[b]);
+            qs_cone_add(&seen, program->readouts.items[r].partner,
+                        program->readouts.items[r].z_masks[b]);
 
     qs_fused_op *fused_ops = draft->fused_ops.items;
     size_t first_kept = draft->fused_ops.count;

@@ -22,6 +22,9 @@ typedef struct qs_embedding {
 typedef struct qs_readout {
     unsigned column; /* the output column of outcome 0 */
     unsigned bits, origin;
+    /* A probability is the sum of Re(conj(ket[i]) ket[i ^ partner]) over its outcome's indices. The
+     * partner leaves the outcome as it is, and is 0 except in a tangent circuit. */
+    unsigned partner;
     /* A shot measures `drawn` wires in turn. Wire number k is always 0 if bit k of `idle` is set.
      * The others are the outcome's bits, from the highest. */
     unsigned drawn, idle;

@@ -32,6 +32,11 @@ QS_INLINE real qs_squared(qs_amplitude a) {
     return a.re * a.re + a.im * a.im;
 }
 
+/* Returns Re(conj(a) b). */
+QS_INLINE real qs_real_overlap(qs_amplitude a, qs_amplitude b) {
+    return a.re * b.re + a.im * b.im;
+}
+
 /* The embeddings, with the values of QS_LANES rows. */
 typedef struct qs_start_view {
     QS_GLOBAL const qs_embedding *embeddings;

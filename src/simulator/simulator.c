@@ -4,6 +4,7 @@
 #include "circuit/circuit.h"
 #include "circuit/row_rules.h"
 #include "device/kept.h"
+#include "simulator/footprint.h"
 #include "simulator/jacobian.h"
 #include "simulator/peak_rate.h"
 #include "simulator/pool.h"
@@ -11,6 +12,7 @@
 #include "split/registry.h"
 #include "split/split.h"
 #include "split/staged_call.h"
+#include "split/tangent_call.h"
 
 #include <errno.h>
 #include <math.h>
@@ -21,6 +23,7 @@ enum { DEFAULT_MAX_KEPT = 1 << 30 };
 
 struct qs_simulator {
     qs_pool pool;
+    qs_tangent_circuit *tangent; /* if not NULL, the pool has a copy of its circuit */
 };
 
 qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *options,
@@ -50,9 +53,35 @@ qs_status qs_simulator_create(const qs_circuit *circuit, const qs_options *optio
     return status;
 }
 
+qs_status qs_simulator_tangent(const qs_simulator *simulator, const qs_tangent *tangent,
+                               qs_simulator **out, qs_error *err) {
+    QS_REQUIRE(out);
+    *out = NULL;
+    QS_REQUIRE(simulator);
+    QS_REQUIRE(tangent);
+    QS_REQUIRE_KNOWN(tangent);
+    qs_simulator *made = calloc(1, sizeof *made);
+    if (!made)
+        return qs_fail_memory(err, "a simulator");
+    made->pool.settings = simulator->pool.settings;
+    qs_status status = qs_tangent_circuit_create(simulator->pool.circuit, simulator->tangent,
+                                                 tangent, &made->tangent, err);
+    if (status == QS_OK)
+        status = qs_pool_init(&made->pool, made->tangent->circuit, err);
+    if (status == QS_OK) {
+        qs_account_add(&made->pool.account, qs_circuit_footprint(made->tangent->circuit));
+        *out = made;
+    } else {
+        qs_simulator_destroy(made);
+    }
+    return status;
+}
+
 void qs_simulator_destroy(qs_simulator *simulator) {
-    if (simulator)
-        qs_pool_free(&simulator->pool);
+    if (!simulator)
+        return;
+    qs_pool_free(&simulator->pool);
+    qs_tangent_circuit_destroy(simulator->tangent);
     free(simulator);
 }
 
@@ -161,17 +190,42 @@ static qs_status run_on_host(qs_pool *pool, const qs_batch *batch, bool jacobian
                                          : status;
 }
 
+/* A call on host memory that is not a Jacobian. `seconds` is as for qs_simulator_time, or NULL. */
+typedef struct host_call {
+    qs_simulator *simulator;
+    double *seconds;
+} host_call;
+
+static qs_status run_circuit(void *context, const qs_batch *batch, qs_error *err) {
+    const host_call *call = context;
+    return run_on_host(&call->simulator->pool, batch, false, call->seconds, err);
+}
+
+static qs_status run_host_call(void *context, const qs_batch *batch, qs_error *err) {
+    const qs_simulator *simulator = ((const host_call *)context)->simulator;
+    if (!simulator->tangent)
+        return run_circuit(context, batch, err);
+    qs_tangent_call call;
+    QS_TRY(qs_tangent_call_begin(&call, simulator->tangent, batch, err));
+    QS_TRY(qs_batch_check_pointers(batch, err));
+    return qs_tangent_call_run(&call, simulator->pool.settings.max_threads, run_circuit, context,
+                               err);
+}
+
 qs_status qs_simulator_run(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
     clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
-    return run_on_host(&simulator->pool, batch, false, NULL, err);
+    return run_host_call(&(host_call){simulator, NULL}, batch, err);
 }
 
 qs_status qs_simulator_jacobian(qs_simulator *simulator, const qs_batch *batch, qs_error *err) {
     clear_failure(batch);
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
+    if (simulator->tangent)
+        return qs_fail(err, QS_ERR_ARGUMENT,
+                       "a tangent has no Jacobian; take its gradient, or its tangent");
     return run_on_host(&simulator->pool, batch, true, NULL, err);
 }
 
@@ -181,7 +235,7 @@ qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, doub
     QS_REQUIRE(simulator);
     QS_REQUIRE(batch);
     QS_REQUIRE(seconds);
-    return run_on_host(&simulator->pool, batch, false, seconds, err);
+    return run_host_call(&(host_call){simulator, seconds}, batch, err);
 }
 
 static qs_status begin_gpu_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
@@ -210,6 +264,8 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
     QS_REQUIRE(batch);
     QS_REQUIRE(place);
     QS_REQUIRE_KNOWN(place);
+    if (simulator->tangent)
+        return qs_fail(err, QS_ERR_LIMIT, "a tangent does not take arrays on a GPU yet");
     qs_pool *pool = &simulator->pool;
     qs_gpu_call call;
     seeded_batch copy;
@@ -262,9 +318,14 @@ qs_status qs_simulator_kept_bytes(qs_simulator *simulator, const qs_batch *batch
     qs_pool *pool = &simulator->pool;
     qs_batch without_states = *batch;
     without_states.kept = NULL;
+    *row_bytes = 0;
+    if (simulator->tangent) {
+        qs_tangent_call call;
+        QS_TRY(qs_tangent_call_begin(&call, simulator->tangent, &without_states, err));
+        without_states = call.inner;
+    }
     const qs_program *program = NULL;
     qs_mode mode;
-    *row_bytes = 0;
     QS_TRY(qs_batch_check_shapes(&without_states, pool->circuit, false, &mode, err));
     /* The forward call's program decides, whatever gradients the batch asks for. */
     mode.input_grads = mode.weight_grads = false;

@@ -47,15 +47,14 @@ static qs_status explain_outputs(const qs_circuit *circuit, const qs_slice *row,
     return QS_OK;
 }
 
-/* qshard.h promises that the message starts with "row 7". */
-static void blame_row(size_t row, const char *separator, const qs_error *cause, qs_failure *failure,
-                      qs_error *err) {
-    qs_error_set(err, "row %zu%s %s", row, separator, cause->message);
+void qs_blame_row(size_t row, const char *separator, const char *cause, qs_failure *failure,
+                  qs_error *err) {
+    qs_error_set(err, "row %zu%s %s", row, separator, cause);
     if (!failure)
         return;
     failure->has_row = true;
     failure->row = row;
-    (void)snprintf(failure->row_message, sizeof failure->row_message, "%s", cause->message);
+    (void)snprintf(failure->row_message, sizeof failure->row_message, "%s", cause);
 }
 
 static bool must_be_finite(const qs_slice *slice, qs_array_role role) {
@@ -99,14 +98,14 @@ qs_status qs_check_rows_finite(const qs_circuit *circuit, const qs_slice *slice,
         const qs_status status =
             role == QS_OUTPUTS ? explain_outputs(circuit, &row, &cause) : QS_OK;
         if (status != QS_OK) {
-            blame_row(index / numbering.repeats, ":", &cause, failure, err);
+            qs_blame_row(index / numbering.repeats, ":", cause.message, failure, err);
             return status;
         }
         /* In a Jacobian, the gradients of a row's repeats lie side by side in the caller's row. */
         const size_t before = role > QS_OUTPUTS ? index % numbering.repeats * columns : 0;
         qs_error_set(&cause, "column %zu of %s is %g; %s", before + i % columns,
                      qs_array_names[role], value, rule_for(role));
-        blame_row(index / numbering.repeats, ",", &cause, failure, err);
+        qs_blame_row(index / numbering.repeats, ",", cause.message, failure, err);
         return QS_ERR_ARGUMENT;
     }
     return QS_OK;

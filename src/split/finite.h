@@ -10,6 +10,11 @@ typedef struct qs_numbering {
     size_t first, repeats;
 } qs_numbering;
 
+/* Words the failure of one row. The message starts as in "row 7", which qshard.h promises. The row
+ * and the cause also go to `failure`, unless that is NULL. */
+void qs_blame_row(size_t row, const char *separator, const char *cause, qs_failure *failure,
+                  qs_error *err);
+
 /* Whether qs_check_rows_finite would refuse the slice. */
 bool qs_has_bad_row(const qs_slice *slice);
 
