@@ -117,7 +117,7 @@ static void pull_terms_through(qs_mixed_draft *draft, const qs_draft_op *op) {
         qs_mixed_term *term = &mixed->terms.items[t];
         const unsigned k = (term->index >> low & 3) | (term->index >> high & 3) << 2;
         const unsigned change = k ^ QS_PERMUTED(op->op.permutation, k);
-        mixed->constants.items[term->constant] *= draft->operands.items[op->range.first + k].offset;
+        mixed->constants.items[term->number] *= draft->operands.items[op->range.first + k].offset;
         term->index ^= (change & 3) << low | (change >> 2) << high;
     }
 }
@@ -156,7 +156,7 @@ static int compare_terms(const void *first, const void *second) {
         return a->index < b->index ? -1 : 1;
     if (a->column != b->column)
         return a->column < b->column ? -1 : 1;
-    return (a->constant > b->constant) - (a->constant < b->constant);
+    return (a->number > b->number) - (a->number < b->number);
 }
 
 qs_status qs_mixed_add_outputs(qs_mixed_draft *draft, const qs_digit_map *digits) {

@@ -61,9 +61,9 @@ typedef struct qs_recipe {
 enum { QS_GUARD_ENTRY = 0 };
 
 /* A multiple of one coefficient of the state, in the output of this column. The coefficient is
- * number `constant` of the program's constants. */
+ * constants[number] of the program. */
 typedef struct qs_mixed_term {
-    unsigned index, column, constant;
+    unsigned index, column, number;
 } qs_mixed_term;
 
 /* An output that is the sum of `count` terms, from number `first` on. */
