@@ -1,13 +1,16 @@
 target_sources(qshard_core PRIVATE
   backend.c call.c isa.c narrow.c peak_rate.c plan.c plan_cost.c plan_pair.c row_memory.c
   linear_call.c linear_plan.c wide.c wide_plan.c wide_threads.c
+  mixed/call.c mixed/contraction.c mixed/fusion.c mixed/job.c mixed/linear_plan.c mixed/loops.c
+  mixed/plan.c mixed/plans.c mixed/schedule.c mixed/shared_table.c
   scalar/angles.c scalar/embed.c scalar/readout.c scalar/shots.c
   schedule/gate_group.c schedule/schedule.c schedule/term_group.c
   schedule/tile_conditions.c schedule/walk.c)
 
-# Builds the SIMD body for one instruction set, in both precisions, for complex and for real states.
+# Builds the SIMD body for one instruction set, in both precisions, for complex and for real states,
+# and the body for mixed programs.
 function(qshard_add_cpu_body isa vector_bytes)
-  foreach(type f32 f64 f32_real f64_real)
+  foreach(type f32 f64 f32_real f64_real f32_mixed f64_mixed)
     set(body qshard_cpu_${isa}_${type})
     # Sanitizers make a body many times slower to build, so there one real body serves all sets.
     if(QSHARD_SANITIZE AND type MATCHES real AND NOT isa STREQUAL baseline)
@@ -15,7 +18,13 @@ function(qshard_add_cpu_body isa vector_bytes)
       continue()
     endif()
     string(SUBSTRING ${type} 1 2 bits)
-    add_library(${body} OBJECT simd/body.c)
+    if(type MATCHES mixed)
+      add_library(${body} OBJECT mixed/simd/body.c)
+      # It needs only some of the functions in the headers that the two bodies share.
+      target_compile_options(${body} PRIVATE -Wno-unused-function)
+    else()
+      add_library(${body} OBJECT simd/body.c)
+    endif()
     target_link_libraries(${body} PRIVATE qshard_internal)
     target_compile_definitions(${body} PRIVATE QS_BODY=qs_cpu_${isa}_${type} QS_REAL_BITS=${bits}
                                                QS_VECTOR_BYTES=${vector_bytes})

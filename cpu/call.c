@@ -16,11 +16,7 @@ qs_status qs_cpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
     qs_cpu_executor *executor = (qs_cpu_executor *)opaque_executor;
     QS_TRY(qs_cpu_choose_plan(executor, opaque_plan, whole, err));
     const qs_cpu_plan *plan = executor->plan;
-    /* The executors together take at most half of the host's memory, unless one row needs more. */
-    const size_t spare = qs_cap_share_of(executor->cap, executor->device->info.memory / 2);
-    executor->room = qs_min(executor->room, qs_max(qs_cpu_one_row_bytes(plan), spare));
-    const qs_arrays arrays = qs_slice_arrays(whole);
-    executor->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];
+    qs_cpu_expect_call(executor, whole, qs_cpu_one_row_bytes(plan));
     if (executor->linear && !qs_cpu_linear_pays(executor, executor->linear, whole))
         executor->linear = NULL;
     if (executor->linear) {

@@ -17,6 +17,9 @@
 /* Less work than this, in vector multiply-adds, is not worth waking a thread for. */
 enum { QS_CPU_WORK_PER_THREAD = 20000 };
 
+/* These vector multiply-adds take about twice as long as a sleeping thread takes to begin. */
+enum { QS_CPU_WORK_PER_WAKING = 10 * QS_CPU_WORK_PER_THREAD };
+
 /* The vector multiply-adds of one thread in one chunk, which take some tens of milliseconds. */
 enum { QS_CPU_WORK_PER_CHUNK = 60000000 };
 

@@ -21,10 +21,9 @@ static bool has_avx512(void) {
 #define NAMES "baseline"
 #endif
 
-#define BODIES(isa)                                                                                \
-    {[QS_FLOAT32] = &qs_cpu_##isa##_f32, [QS_FLOAT64] = &qs_cpu_##isa##_f64}, {                    \
-        [QS_FLOAT32] = &qs_cpu_##isa##_f32_real, [QS_FLOAT64] = &qs_cpu_##isa##_f64_real           \
-    }
+#define PRECISIONS(isa, kind)                                                                      \
+    { [QS_FLOAT32] = &qs_cpu_##isa##_f32##kind, [QS_FLOAT64] = &qs_cpu_##isa##_f64##kind }
+#define BODIES(isa) PRECISIONS(isa, ), PRECISIONS(isa, _real), PRECISIONS(isa, _mixed)
 
 /* These are in order of speed, the fastest first. */
 static const qs_cpu_isa isas[] = {

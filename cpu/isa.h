@@ -2,12 +2,15 @@
 #ifndef QS_CPU_ISA_H
 #define QS_CPU_ISA_H
 
+#include "cpu/mixed/simd/body.h"
 #include "cpu/simd/body.h"
 
 typedef struct qs_cpu_isa {
     const char *name;
     bool (*is_present)(void);
-    const qs_cpu_body *bodies[2], *real_bodies[2]; /* indexed by qs_precision */
+    /* These are indexed by qs_precision. */
+    const qs_cpu_body *bodies[2], *real_bodies[2];
+    const qs_mixed_body *mixed_bodies[2];
 } qs_cpu_isa;
 
 /* The body that runs a program. */

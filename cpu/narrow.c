@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* These vector multiply-adds take about twice as long as a sleeping thread takes to begin. */
-enum { WORK_PER_WAKING = 10 * QS_CPU_WORK_PER_THREAD };
-
 static size_t vectors_of(const qs_cpu_call *call) {
     return qs_divide_up(call->chunk->rows, call->plan->body->lanes);
 }
@@ -45,6 +42,6 @@ static void run_vectors(void *context, size_t part, size_t first, size_t end) {
 
 void qs_cpu_narrow_run(qs_cpu_call *call) {
     const size_t vectors = vectors_of(call);
-    const bool is_brief = (double)vectors * qs_slice_work(call->chunk) < WORK_PER_WAKING;
+    const bool is_brief = (double)vectors * qs_slice_work(call->chunk) < QS_CPU_WORK_PER_WAKING;
     (is_brief ? qs_in_brief_ranges : qs_in_ranges)(call->threads, vectors, run_vectors, call);
 }

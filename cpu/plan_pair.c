@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 typedef struct plan_pair {
-    const qs_program *program;
+    const qs_program *program; /* every qs_plan of the CPU begins with this */
     const qs_cpu_body *body;
     unsigned max_tile_bits;
     qs_cpu_costs costs;
@@ -108,8 +108,6 @@ static qs_status add_linear_plan(qs_cpu_executor *executor, plan_pair *pair, qs_
 
 qs_status qs_cpu_make_pair(qs_executor *executor, const qs_program *program, qs_precision precision,
                            qs_plan **out, qs_error *err) {
-    if (program->mixed)
-        return qs_fail(err, QS_ERR_LIMIT, "this device cannot simulate a density matrix yet");
     plan_pair *pair = calloc(1, sizeof *pair);
     if (!pair)
         return qs_fail_memory(err, "a plan");

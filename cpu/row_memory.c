@@ -21,6 +21,13 @@ size_t qs_cpu_held_bytes(qs_executor *executor) {
     return ((qs_cpu_executor *)executor)->capacity;
 }
 
+void qs_cpu_expect_call(qs_cpu_executor *executor, const qs_slice *whole, size_t one_row_bytes) {
+    const size_t spare = qs_cap_share_of(executor->cap, executor->device->info.memory / 2);
+    executor->room = qs_min(executor->room, qs_max(one_row_bytes, spare));
+    const qs_arrays arrays = qs_slice_arrays(whole);
+    executor->result_bytes = arrays.total - arrays.offsets[QS_OUTPUTS];
+}
+
 /* Returns whether the process can take `bytes` more without being killed for lack of memory. If
  * memory is tight, it first frees the idle states of all simulators. The call's results count
  * towards being tight, because a caller's new arrays take no memory until they are written. */
