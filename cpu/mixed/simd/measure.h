@@ -8,7 +8,7 @@
 
 static scalar coefficient_of(const workspace *space, size_t term) {
     const scalar *constants = space->task->tables[QS_CONSTANT_TABLE];
-    return constants[space->mixed->terms.items[term].constant];
+    return constants[space->mixed->terms.items[term].number];
 }
 
 /* Stores the output of a sum whose terms add up to `total`. The row's guard includes the shared
