@@ -12,7 +12,17 @@ from collections.abc import Sequence
 import pennylane as qml
 from support.command import print_header, print_row
 
-from . import algorithms, chemistry, first_call, in_jax, learning, observables, race, shots  # noqa: F401
+from . import (  # noqa: F401
+    algorithms,
+    chemistry,
+    first_call,
+    higher_derivatives,
+    in_jax,
+    learning,
+    observables,
+    race,
+    shots,
+)
 from .program import PROGRAMS
 from .race import FLOOR, OURS
 

@@ -195,30 +195,6 @@ def trained_matrices(device: MakeDevice, rng: Generator) -> Step:
     return torch_step(lambda: circuit(images, weights).square().sum(), [weights])
 
 
-# Neither Lightning nor the floor has second derivatives.
-@program(peers=("default.qubit",), has_floor=False)
-def heat_equation(device: MakeDevice, rng: Generator) -> Step:
-    """A physics-informed loss, whose gradient by the weights needs third derivatives."""
-    points = torch.tensor(rng.uniform(size=(128, 2)))
-    weights = torch.tensor(rng.normal(size=(2, 2, 6, 3)), requires_grad=True)
-
-    @qml.qnode(device(6))
-    def u(t: Any, x: Any, w: Any) -> Any:
-        for block in w:
-            for q in range(6):
-                qml.RY((t, x)[q % 2] * (1 + q // 2), q)
-            qml.StronglyEntanglingLayers(block, range(6))
-        return qml.expval(qml.Z(0))
-
-    def loss() -> torch.Tensor:
-        t, x = (column.clone().requires_grad_() for column in points.T)
-        u_t, u_x = torch.autograd.grad(u(t, x, weights).sum(), (t, x), create_graph=True)
-        (u_xx,) = torch.autograd.grad(u_x.sum(), x, create_graph=True)
-        return (u_t - 0.1 * u_xx).square().mean()
-
-    return torch_step(loss, [weights])
-
-
 @program(peers=("default.mixed",))
 def noisy_classifier(device: MakeDevice, rng: Generator) -> Step:
     rows = torch.tensor(rng.normal(size=(32, 5)))

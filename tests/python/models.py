@@ -61,3 +61,32 @@ def cosine_circuit():
     c.ry(c.weights(1)[0], 0)
     c.expval("Z0")
     return c
+
+
+def curved_circuit():
+    """CURVED_HESSIAN is that of 2 Z0 + Z1^2, at CURVED_WEIGHTS."""
+    c = qs.Circuit(2)
+    a, b = c.weights(2)
+    c.ry(a, 0)
+    c.crx(b, 0, 1)
+    c.expval("Z0")
+    c.expval("Z1")
+    return c
+
+
+CURVED_WEIGHTS = [0.9, 1.4]
+CURVED_HESSIAN = [[-1.466780, -0.529485], [-0.529485, 0.015307]]
+
+
+def wave_circuit():
+    """The output is cos(x + w), from two rotations that fuse into one op."""
+    c = qs.Circuit(1)
+    c.h(0)
+    c.rz(c.inputs(1)[0], 0)
+    c.rz(c.weights(1)[0], 0)
+    c.expval("X0")
+    return c
+
+
+WAVE_ROWS = [[0.3], [1.1], [2.6]]
+WAVE_CURVATURES = [[-0.540302], [0.227202], [0.987480]]  # second derivatives by x, at w = 0.7

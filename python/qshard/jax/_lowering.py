@@ -1,30 +1,46 @@
 """Lowers a forward or backward primitive to one XLA custom call, for python/native/xla.c."""
 
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
 from jax.core import ShapedArray
 from jax.interpreters import mlir
 
-from .. import _native, _shapes, _shared
+from .. import _derivatives, _native, _shapes, _shared
+from .._derivatives import Flags, Orders, Part
+from .._runner import Runner
 
 PLATFORMS = ("cpu", "cuda")
 _NAME = "qshard_run"
 
-# Two flags: whether a call computes the gradient of the inputs, and that of the weights.
-Wanted = tuple[bool, bool]
-
 
 class Target(NamedTuple):
-    """Stands in for a runner in JAX's caches, so that they do not keep its memory alive."""
+    """Stands in for a runner in JAX's caches, so that they do not keep its memory alive.
+
+    `key` and `sizes` are those of the circuit, and `orders` names one of its derivatives. Reverse
+    mode names derivatives that never run, so their runners are made only when they are needed.
+    """
 
     key: str
     sizes: _shapes.Sizes
+    orders: Orders = ()
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return _derivatives.parts_of(self.sizes, self.orders)
+
+    def along(self, moving: Flags) -> Self:
+        """Returns the target whose outputs are the derivative along tangents of these parts."""
+        return self._replace(orders=(*self.orders, moving))
+
+    def runner(self) -> Runner:
+        return _derivatives.runner_of(_shared.lookup(self.key), self.orders)
 
     def __repr__(self) -> str:
-        return repr(self.sizes)  # the key holds the whole circuit, too long for a printed jaxpr
+        # The key holds the whole circuit, which is too long for a printed jaxpr.
+        return f"{self.sizes!r}, order {len(self.orders)}" if self.orders else repr(self.sizes)
 
 
 def kept_row_bytes(target: Target, x: Any, w: Any, *, on_gpu: bool) -> int:
@@ -32,11 +48,10 @@ def kept_row_bytes(target: Target, x: Any, w: Any, *, on_gpu: bool) -> int:
     rows, weight_rows = _shapes.count(x.shape[:-1]), _shapes.count(w.shape[:-1])
     if not isinstance(rows, int) or not rows:  # jax.export may have symbols for shapes
         return 0
-    runner = _shared.lookup(target.key)
-    return runner.kept_row_bytes(on_gpu, x.dtype == np.float32, rows, weight_rows)
+    return target.runner().kept_row_bytes(on_gpu, x.dtype == np.float32, rows, weight_rows)
 
 
-def roles(kept: int, wanted: Wanted | None) -> tuple[str, str]:
+def roles(kept: int, wanted: Flags | None) -> tuple[str, str]:
     """Returns a letter for each operand and each result of a primitive, which gives its role.
 
     `wanted` is None for the forward primitive. The head of python/native/xla.c lists the letters.
@@ -52,9 +67,9 @@ def lower(
     *values: Any,
     target: Target,
     kept: int,
-    wanted: Wanted | None = None,
+    wanted: Flags | None = None,
 ) -> Any:
-    """Emits the custom call, for all the rows that `values` have."""
+    """Emits the custom call, for all the rows that `values` have. The target has two parts."""
     operand_letters, result_letters = roles(kept, wanted)
     x, w = context.avals_in[:2]
     if not _shapes.count(x.shape[:-1]):
@@ -99,16 +114,17 @@ def _zeros(context: Any, aval: Any) -> Any:
     return rule(context.replace(avals_in=[], avals_out=[aval]))[0]
 
 
-def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Wanted, kept: int) -> int:
+def _scratch_bytes(target: Target, x: Any, w: Any, wanted: Flags, kept: int) -> int:
     """Returns the size of a call's scratch memory.
 
     JAX reserves most of a GPU's memory, so the scratch is allocated by JAX, as an extra result.
     """
-    runner = _shared.lookup(target.key)
+    runner = target.runner()
     # The executable may run on another GPU. This size works there too, but may not be the fastest.
     gpu = jax.local_devices(backend="cuda")[0].local_hardware_id
     rows, weight_rows = _shapes.count(x.shape[:-1]), _shapes.count(w.shape[:-1])
-    best = runner.scratch_bytes(gpu, x.dtype == np.float32, rows, weight_rows, *wanted, kept)
+    single, (need_dx, need_dw) = x.dtype == np.float32, wanted
+    best = runner.scratch_bytes(gpu, single, rows, weight_rows, need_dx, need_dw, kept)
     return max(1, min(best, runner.options.max_memory or best))
 
 

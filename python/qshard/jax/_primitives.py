@@ -1,15 +1,19 @@
 """Three primitives, and their rules for JAX's transformations.
 
-    forward(x, w) -> y, states
-    tangent(x, w, states, dx, dw) -> dy     never runs: reverse mode transposes it into `backward`
-    backward(x, w, states, cotangent) -> dx, dw
+    forward(*parts) -> y, states
+    tangent(*parts, states, *tangents) -> dy
+    backward(*parts, states, cotangent) -> *gradients
 
-`wanted` is two flags that say which of dx and dw are there. `kept` is the bytes of each row's kept
-state, and the states are there unless it is 0. They only save time: any rule may leave them out,
-and a row of zeros makes the library simulate that row again.
+`target` is a circuit or one of its derivatives, and its parts begin with x and w (_derivatives.py).
+`wanted` has a flag for each part, which says whether its tangent or gradient is there. `kept` is
+the bytes of each row's kept state, and the states are there unless it is 0. They only save time:
+any rule may leave them out, and a row of zeros makes the library simulate that row again.
 
-All arrays have the same leading axes, except that w and dw have none if the rows share the weights.
-A missing x or w has no columns.
+Reverse mode transposes `tangent` into `backward`. Where `tangent` runs, or is differentiated, it is
+`forward` for the target of the next order. So the rules recur.
+
+All arrays have the same leading axes, except that the parts of the weights, with their tangents and
+gradients, have none if the rows share the weights. A missing x or w has no columns.
 
 With custom_vjp in their place, grad(vmap(g)) would batch the backward rule, and so make a gradient
 of the weights for each row only to add them up. Here vmap comes first, and the weights stay shared.
@@ -21,7 +25,7 @@ of the weights for each row only to add them up. Here vmap comes first, and the 
 import functools
 from collections.abc import Callable, Sequence
 from itertools import compress
-from typing import Any, NoReturn
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -29,9 +33,10 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, partial_eval
 
-from .. import _arrays
+from .. import _arrays, _derivatives
+from .._derivatives import Flags
 from . import _lowering, _sharding
-from ._lowering import Target, Wanted
+from ._lowering import Target
 
 forward = Primitive("qshard_forward")
 tangent = Primitive("qshard_tangent")
@@ -59,7 +64,7 @@ def _vary_alike(*arrays: jax.Array) -> list[jax.Array]:
 
 
 def _output_types(
-    x: Any, *others: Any, target: Target, kept: int, wanted: Wanted | None = None
+    x: Any, *others: Any, target: Target, kept: int, wanted: Flags | None = None
 ) -> list[Any]:
     if any(a.manual_axis_type.unreduced or a.sharding.spec.unreduced for a in (x, *others)):
         raise ValueError("x or w is unreduced; a circuit is not linear, so it must be summed first")
@@ -74,8 +79,8 @@ def _output_types(
     return [y, rows_of(kept, np.dtype(np.uint8))] if kept and wanted is None else [y]
 
 
-def _gradient_types(x: Any, w: Any, *_: Any, wanted: Wanted, **__: Any) -> list[Any]:
-    return [argument.update(weak_type=False) for argument in compress((x, w), wanted)]
+def _gradient_types(*operands: Any, wanted: Flags, **_: Any) -> list[Any]:
+    return [part.update(weak_type=False) for part in compress(operands, wanted)]
 
 
 def _row_bytes_to_keep(target: Target, x: Any, w: Any) -> int:
@@ -83,37 +88,119 @@ def _row_bytes_to_keep(target: Target, x: Any, w: Any) -> int:
     return _lowering.kept_row_bytes(target, x, w, on_gpu=jax.default_backend() == "gpu")
 
 
-def _differentiate(primals: Any, tangents: Any, *, target: Target, kept: int) -> tuple[Any, Any]:
-    wanted = tuple(not isinstance(t, ad.Zero) and t.shape[-1] > 0 for t in tangents)
+def _zero_like(array: jax.Array) -> Any:
+    return ad.Zero(jax.typeof(array).to_tangent_aval())
+
+
+def _is_moving(tangent: Any) -> bool:
+    return not isinstance(tangent, ad.Zero) and tangent.shape[-1] > 0
+
+
+def _without_states(operands: Sequence[Any], target: Target, kept: int) -> list[Any]:
+    count = len(target.parts)
+    return [*operands[:count], *operands[count + bool(kept) :]]
+
+
+def _narrow(wanted: Flags, needed: Sequence[bool]) -> Flags:
+    """Returns `wanted` without the parts that are not needed. `needed` has a flag for each."""
+    flags = iter(needed)
+    return tuple(is_wanted and next(flags) for is_wanted in wanted)
+
+
+def _spread(values: Sequence[Any], flags: Sequence[bool]) -> list[Any]:
+    """The inverse of `compress`, with None where a flag is false."""
+    remaining = iter(values)
+    return [next(remaining) if flag else None for flag in flags]
+
+
+def _jvp_of_forward(primals: Any, tangents: Any, *, target: Target, kept: int) -> tuple[Any, Any]:
+    wanted = tuple(map(_is_moving, tangents))
     n_results = 2 if kept else 1
-    kept = kept or (_row_bytes_to_keep(target, *primals) if any(wanted) else 0)
+    kept = kept or (_row_bytes_to_keep(target, *primals[:2]) if any(wanted) else 0)
     results = forward.bind(*primals, target=target, kept=kept)
-    derivatives = [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
+    derivatives = list(map(_zero_like, results))
     if any(wanted):
         operands = *primals, *results[1:], *compress(tangents, wanted)
         derivatives[:1] = tangent.bind(*operands, target=target, kept=kept, wanted=wanted)
     return results[:n_results], derivatives[:n_results]
 
 
-def _narrow(wanted: Wanted, needed: Sequence[bool]) -> Wanted:
-    """Returns `wanted` without the gradients that are not needed. `needed` has a flag for each."""
-    flags = iter(needed)
-    return wanted[0] and next(flags), wanted[1] and next(flags)
+def _jvp_of_tangent(*both: Any, target: Target, kept: int, wanted: Flags) -> tuple[Any, Any]:
+    primals, tangents = (_without_states(operands, target, kept) for operands in both)
+    return _jvp_of_forward(primals, tangents, target=target.along(wanted), kept=0)
 
 
-def _transpose(
-    cotangents: Any, *operands: Any, target: Target, kept: int, wanted: Wanted
+def _jvp_of_backward(
+    primals: Any, tangents: Any, *, target: Target, kept: int, wanted: Flags
+) -> tuple[Any, Any]:
+    """The gradients are linear in the cotangent, and the next order gives the rest."""
+    bind = functools.partial(backward.bind, target=target, kept=kept, wanted=wanted)
+    gradients = bind(*primals)
+    terms = [list(map(_zero_like, gradients))]
+    if _is_moving(tangents[-1]):
+        terms.append(bind(*primals[:-1], tangents[-1]))
+    moving = tuple(map(_is_moving, tangents[: len(wanted)]))
+    if any(moving):
+        parts, directions = primals[: len(wanted)], list(compress(tangents, moving))
+        terms.append(_hessian_product(target, parts, primals[-1], moving, directions, wanted))
+    return gradients, [functools.reduce(ad.add_tangents, each) for each in zip(*terms, strict=True)]
+
+
+def _hessian_product(
+    target: Target, parts: Any, cotangent: Any, moving: Flags, directions: Any, wanted: Flags
+) -> Any:
+    """Returns the derivative of the wanted gradients along directions of the moving parts."""
+    wanted = *wanted, *[False] * len(directions)
+    operands = *parts, *directions, cotangent
+    return backward.bind(*operands, target=target.along(moving), kept=0, wanted=wanted)
+
+
+def _transpose_tangent(
+    cotangents: Any, *operands: Any, target: Target, kept: int, wanted: Flags
 ) -> list[Any]:
     if isinstance(cotangents[0], ad.Zero):
         return [None] * len(operands)
     known = operands[: -sum(wanted)]
-    linear = [ad.is_undefined_primal(t) for t in operands[len(known) :]]
+    _require_known(known)
+    linear = list(map(ad.is_undefined_primal, operands))
+    wanted = _narrow(wanted, linear[len(known) :])
     # JAX's convention is Re sum(cotangent * dy), and the library's is Re sum(conj(cotangent) * dy).
     cotangent = jnp.conj(cotangents[0])
-    gradients = iter(
-        backward.bind(*known, cotangent, target=target, kept=kept, wanted=_narrow(wanted, linear))
+    return _spread(
+        backward.bind(*known, cotangent, target=target, kept=kept, wanted=wanted), linear
     )
-    return [None] * len(known) + [next(gradients) if is_linear else None for is_linear in linear]
+
+
+def _transpose_backward(
+    cotangents: Any, *operands: Any, target: Target, kept: int, wanted: Flags
+) -> list[Any]:
+    """Transposes either term of `_jvp_of_backward`."""
+    moving = _narrow(wanted, list(map(_is_moving, cotangents)))
+    directions = list(filter(_is_moving, cotangents))
+    linear = list(map(ad.is_undefined_primal, operands))
+    if not directions:
+        return [None] * len(operands)
+    if linear[-1]:
+        _require_known(operands[:-1])
+        (dy,) = tangent.bind(*operands[:-1], *directions, target=target, kept=kept, wanted=moving)
+        return _spread([jnp.conj(dy)], linear)
+
+    # This is a product with the Hessian of the order below, and a Hessian is symmetric.
+    below = target._replace(orders=target.orders[:-1])
+    count = len(below.parts)
+    _require_known(operands if any(moving[count:]) else operands[:count])
+    wanted = _narrow(target.orders[-1], linear[count:])
+    parts, cotangent = operands[:count], operands[-1]
+    gradients = _hessian_product(below, parts, cotangent, moving[:count], directions, wanted)
+    return _spread(gradients, linear)
+
+
+def _require_known(operands: Sequence[Any]) -> None:
+    if any(map(ad.is_undefined_primal, operands)):
+        raise NotImplementedError(
+            "a derivative of a circuit can be transposed only in its cotangent or its last "
+            "tangents; use jax.vjp in place of jax.linear_transpose"
+        )
 
 
 def _drop_unused(used: list[bool], *rest: Any) -> tuple[list[bool], Any]:
@@ -139,19 +226,21 @@ def _batch(
     if all(dim is None for dim in dims):
         results = primitive.bind(*arrays, **params)
         return results, [None] * len(results)
-    if primitive is not forward and params["kept"] and dims[2] is None:
+    target, kept, wanted = params["target"], params["kept"], params.get("wanted", ())
+    parts, at_states = target.parts, len(target.parts)
+    reads_states = kept and primitive is not forward
+    if reads_states and dims[at_states] is None:
         # Each mapped call would need a copy of the states, and those could exceed the bound.
-        others, other_dims = (*arrays[:2], *arrays[3:]), (*dims[:2], *dims[3:])
+        others, other_dims = (_without_states(each, target, kept) for each in (arrays, dims))
         return _batch(primitive, axis, others, other_dims, **params | {"kept": 0})
-    has_dw = primitive is not forward and params["wanted"][1]
-    weight_like = (1, len(arrays) - 1) if primitive is tangent and has_dw else (1,)
+    weight_like = [i for i, part in enumerate(parts) if part.is_weights]
+    wanted_weights = [i for i, part in enumerate(compress(parts, wanted)) if part.is_weights]
+    if primitive is tangent:
+        weight_like += [len(arrays) - sum(wanted) + i for i in wanted_weights]
+    weight_gradients = wanted_weights if primitive is backward else []
     were_shared = arrays[1].ndim - (dims[1] is not None) == 1
     # Each mapped call has its own weight gradient, so the library must not sum over them.
-    stay_shared = (
-        were_shared
-        and all(dims[i] is None for i in weight_like)
-        and not (primitive is backward and has_dw)
-    )
+    stay_shared = were_shared and all(dims[i] is None for i in weight_like) and not weight_gradients
     operands = [
         array
         if stay_shared and i in weight_like
@@ -164,15 +253,14 @@ def _batch(
         for i in weight_like:
             expanded = jnp.expand_dims(operands[i], inner_axes)
             operands[i] = _sharding.broadcast_like(expanded, operands[0])
-    kept = params["kept"]
-    if kept and not _row_bytes_to_keep(params["target"], *operands[:2]):  # the rows are too many
+    if kept and not _row_bytes_to_keep(target, *operands[:2]):  # the rows are too many
         params["kept"] = 0
-        del operands[2:3]
-    results = primitive.bind(*operands, **params)
+        operands = _without_states(operands, target, kept)
+    results = list(primitive.bind(*operands, **params))
     if primitive is forward and kept != params["kept"]:
         return [*results, _unmapped_zeros(results[0], kept)], [0, None]
-    if inner_axes and primitive is backward and has_dw:
-        results = [*results[:-1], results[-1].sum(inner_axes)]
+    for i in weight_gradients if inner_axes else ():
+        results[i] = results[i].sum(inner_axes)
     return results, [0] * len(results)
 
 
@@ -186,11 +274,31 @@ def _unmapped_zeros(y: jax.Array, kept: int) -> jax.Array:
     return _vary_alike(zeros, y)[0]
 
 
-def _refuse(*_: Any, **__: Any) -> NoReturn:
-    raise NotImplementedError(
-        "qshard has no forward mode (jax.jvp, jax.jacfwd) and no second derivatives; "
-        "take a first derivative with jax.grad, jax.vjp or jax.jacrev, or give a QNode max_diff=2"
+def _run_tangent(*operands: Any, target: Target, kept: int, wanted: Flags) -> Any:
+    parts = _without_states(operands, target, kept)
+    return forward.bind(*parts, target=target.along(wanted), kept=0)
+
+
+def _run_joined(primitive: Primitive, *operands: Any, target: Target, **params: Any) -> Any:
+    """Runs a derivative as a circuit of its own, whose x and w are the parts side by side."""
+    parts, runner = target.parts, target.runner()
+    runner.open()  # so that an order past a limit raises our error, and not one of XLA's
+    x, w = (jnp.concatenate(side, -1) for side in _derivatives.sides(parts, operands[: len(parts)]))
+    bind = functools.partial(
+        primitive.bind, x, w, *operands[len(parts) :], target=Target(runner.key, runner.sizes)
     )
+    if primitive is forward:
+        return bind(**params)
+    wanted = params["wanted"]
+    needs = tuple(map(any, _derivatives.sides(parts, wanted)))
+    dx, dw = _spread(bind(kept=params["kept"], wanted=needs), needs)
+    return [_derivatives.columns_of(part, dx, dw) for part in compress(parts, wanted)]
+
+
+def _lower(primitive: Primitive, platform: str, context: Any, *values: Any, **params: Any) -> Any:
+    if params["target"].orders:
+        return mlir.lower_fun(functools.partial(_run_joined, primitive))(context, *values, **params)
+    return _sharding.lower(primitive, platform, context, *values, **params)
 
 
 def _eagerly(primitive: Primitive) -> Callable[..., Any]:
@@ -212,11 +320,14 @@ for _primitive in (forward, tangent, backward):
 
 for _platform in _lowering.PLATFORMS:
     for _primitive in (forward, backward):
-        _rule = functools.partial(_sharding.lower, _primitive, _platform)
-        mlir.register_lowering(_primitive, _rule, _platform)
-mlir.register_lowering(tangent, _refuse)
+        mlir.register_lowering(
+            _primitive, functools.partial(_lower, _primitive, _platform), _platform
+        )
+mlir.register_lowering(tangent, mlir.lower_fun(_run_tangent))
 
-ad.primitive_jvps[forward] = _differentiate
-ad.primitive_jvps[tangent] = ad.primitive_jvps[backward] = _refuse
-ad.primitive_transposes[tangent] = _transpose
+ad.primitive_jvps[forward] = _jvp_of_forward
+ad.primitive_jvps[tangent] = _jvp_of_tangent
+ad.primitive_jvps[backward] = _jvp_of_backward
+ad.primitive_transposes[tangent] = _transpose_tangent
+ad.primitive_transposes[backward] = _transpose_backward
 partial_eval.dce_rules[forward] = partial_eval.dce_rules[backward] = _drop_unused

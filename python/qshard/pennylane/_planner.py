@@ -53,9 +53,6 @@ class Planner:
         return lambda: fallback.run(prepared, cause, self._config, self.execution)
 
     def _plan_exactly(self, tape: QuantumScript) -> Callable[[], Any]:
-        order = self._config.derivative_order
-        if self._is_traced and order > 1 and has_gradients(tape):
-            raise UnsupportedError(f"derivatives of order {order}")
         exact = plan_exactly(self._translate(tape), self.execution)
         return lambda: unwrapped(exact())
 

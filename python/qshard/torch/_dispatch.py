@@ -10,13 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
-from torch.utils._device import DeviceContext
 
+from .._derivatives import Request
 from .._runner import Runner
-from . import _kept, _library_calls, _operators, _rules
+from . import _autograd, _kept, _library_calls, _operators, _rules
 from ._layout import layout_of
-
-_ORDINARY_TYPES = (Tensor, torch.nn.Parameter)
+from ._parts import are_ordinary
 
 
 def run(runner: Runner, x: Tensor | None, w: Tensor | None) -> Tensor:
@@ -24,44 +23,17 @@ def run(runner: Runner, x: Tensor | None, w: Tensor | None) -> Tensor:
         from . import _compiled  # this import loads the compiler, which takes seconds
 
         return _compiled.run(runner.key, x, w)
-    if x is None or w is None or not _are_ordinary(x, w) or x.dtype is not w.dtype:
+    if x is None or w is None or not are_ordinary(x, w) or x.dtype is not w.dtype:
         x, w = _rules.as_tensors(runner.sizes, x, w)
-        if not _are_ordinary(x, w):
+        if not are_ordinary(x, w):
             return _operators.run(runner, x, w)
+    if forward_ad._current_level >= 0:  # the tensors may have tangents
+        return _operators.run(runner, x, w)
     return _apply_directly(x, w, runner, _rules.may_need_gradient(x, w))
 
 
-def _are_ordinary(*tensors: Tensor) -> bool:
-    """Whether the tensors' memory holds their values, and no transform or mode is watching."""
-    if (
-        torch._C._are_functorch_transforms_active()
-        or torch._C._len_torch_dispatch_stack()
-        or (torch.overrides.has_torch_function(tensors) and not _only_sets_default_device())
-    ):
-        return False
-    for tensor in tensors:
-        if type(tensor) not in _ORDINARY_TYPES or tensor.is_meta or tensor.is_nested:
-            return False
-        if not torch._C._has_storage(tensor) or torch._is_functional_tensor(tensor):
-            return False
-    return True
-
-
-def _only_sets_default_device() -> bool:
-    """Whether the only active function modes are those that set the default device.
-
-    That mode is common, and cannot affect the direct path, which names the device of each tensor.
-    """
-    modes = torch.overrides._get_current_function_mode_stack()  # type: ignore[no-untyped-call]
-    return all(type(mode) is DeviceContext for mode in modes)
-
-
-def _is_dual(tensor: Tensor) -> bool:
-    return forward_ad.unpack_dual(tensor).tangent is not None  # type: ignore[no-untyped-call]
-
-
 class _Direct(torch.autograd.Function):
-    """The direct path.
+    """The direct path, for outputs and their first derivatives in reverse mode.
 
     It has no `setup_context`, because some releases of PyTorch then inspect a signature per call.
     """
@@ -81,22 +53,19 @@ class _Direct(torch.autograd.Function):
         runner, earlier = ctx.call
         x, w, holder = ctx.saved_tensors
         needs = ctx.needs_input_grad[:2]
-        # If the gradient may itself be differentiated, in forward or reverse mode, it must come
-        # from the operator, whose autograd node raises the error for second derivatives.
+        # A gradient that may itself be differentiated must come from a node of autograd's.
         if (
-            not torch.is_grad_enabled()
-            and _are_ordinary(x, w, cotangent)
-            and (forward_ad._current_level < 0 or not _is_dual(cotangent))
+            torch.is_grad_enabled()
+            or forward_ad._current_level >= 0
+            or not are_ordinary(x, w, cotangent)
         ):
+            request = Request(runner, with_outputs=False, wanted=needs)
+            _, dx, dw = _autograd.evaluate(request, cotangent, (x, w))
+        else:
             layout = layout_of(runner, x, w)  # a hook may have returned other tensors
             kept = None if holder is None else _kept.held_by(holder, earlier, layout)
-            dx, dw = _library_calls.backward(runner, layout, x, w, kept, cotangent, *needs)
-        else:
-            circuit = _operators.encode_key(runner.key)
-            dx, dw = _operators.backward(x, w, None, cotangent, circuit, *needs)
+            _, dx, dw = _library_calls.backward(runner, layout, x, w, kept, cotangent, *needs)
         return dx, dw, None, None
-
-    jvp = staticmethod(_operators.refuse_forward_mode)
 
 
 _apply_directly: Callable[[Tensor, Tensor, Runner, bool], Tensor] = _Direct.apply

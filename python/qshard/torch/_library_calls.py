@@ -32,19 +32,23 @@ def backward(
     cotangent: Tensor,
     need_dx: bool,
     need_dw: bool,
-) -> tuple[Tensor | None, Tensor | None]:
-    """Returns the gradients. Without the forward call's kept states, the circuit runs again."""
+) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
+    """Returns the outputs, unless there was no gradient to compute, and then the gradients.
+
+    Without the forward call's kept states, the circuit runs again.
+    """
     _rules.check_cotangent(cotangent, layout.y_shape, layout.device)
     inputs = _dense(x, layout.x_shape, layout.dtype)
     weights = _dense(w, layout.w_shape, layout.dtype)
     dx = torch.empty_like(inputs) if need_dx else None
     dw = torch.empty_like(weights) if need_dw else None
+    y = None
     if (need_dx and layout.x_shape[-1]) or (need_dw and layout.w_shape[-1]):
         cotangent = _dense(cotangent, layout.y_shape, layout.y_dtype)
-        _run(
-            runner, layout, (inputs, weights, torch.empty_like(cotangent), cotangent, dx, dw), kept
-        )
+        y = torch.empty_like(cotangent)
+        _run(runner, layout, (inputs, weights, y, cotangent, dx, dw), kept)
     return (
+        y,
         dx if inputs is x else _gradient_of(x, dx),
         dw if weights is w else _gradient_of(w, dw),
     )

@@ -186,25 +186,6 @@ def test_only_the_gradients_that_are_used_are_computed():
     assert calls_in(jax.grad(lambda x: loss(jax.lax.stop_gradient(x), w)), x) == []
 
 
-@pytest.mark.parametrize("wrap", [lambda f: f, jax.jit])
-def test_forward_mode_and_second_derivatives_are_refused(wrap):
-    g = qs.jax.function(models.cosine_circuit())
-    x, w = np.array([0.4]), np.array([0.3])
-
-    def f(w):
-        return g(x, w)[0]
-
-    def through_the_cotangent(scale):
-        return jax.grad(lambda w: scale[0] * f(w))(w)[0]
-
-    for refused in jax.jacfwd(f), lambda w: jax.jvp(f, (w,), (w,)):
-        with pytest.raises(NotImplementedError, match="no forward mode"):
-            wrap(refused)(w)
-    for refused in jax.hessian(f), jax.jacrev(jax.grad(f)), jax.grad(through_the_cotangent):
-        with pytest.raises(NotImplementedError, match="no second derivatives"):
-            wrap(refused)(w)
-
-
 @pytest.mark.parametrize(
     ("x", "w", "message"),
     [

@@ -110,8 +110,24 @@ def test_a_second_derivative_does_not_drop_the_quantum_term(device):
     g = one_wire(lambda c, x, w: c.ry(x[0], 0))
     slope = jax.grad(lambda x: g(jnp.reshape(x * x, 1))[0])
     assert_close(jax.jit(slope)(0.8), -0.955513, PLACES)
-    with pytest.raises(NotImplementedError, match="no second derivatives"):
-        jax.grad(slope)(0.8)
+    assert_close(jax.jit(jax.grad(slope))(0.8), -3.247756, PLACES)
+
+
+def test_the_hessian_of_a_loss_that_is_not_linear(device):
+    g = qs.jax.function(models.curved_circuit())
+    hessian = jax.jit(jax.hessian(lambda w: 2 * g(None, w)[0] + g(None, w)[1] ** 2))
+    assert_close(hessian(np.array(models.CURVED_WEIGHTS)), models.CURVED_HESSIAN, PLACES)
+
+
+def test_a_loss_of_second_derivatives_is_trained(device):
+    g = qs.jax.function(models.wave_circuit())
+
+    def loss(w):
+        u_xx = jax.vmap(jax.hessian(lambda x: g(x, w)[0]))(np.array(models.WAVE_ROWS))[:, 0]
+        return (u_xx**2).sum(), u_xx
+
+    dw, u_xx = jax.jit(jax.grad(loss, has_aux=True))(np.array([0.7]))
+    assert_all_close((u_xx, dw), (models.WAVE_CURVATURES, [-0.778318]), PLACES)
 
 
 def test_float32_is_not_promoted(device):

@@ -149,19 +149,13 @@ def test_padded_amplitudes_on_some_wires():
         program(tensor([[1, 2, 2], [0, 0, 0]]))
 
 
-def second_derivative(**options):
+@pytest.mark.parametrize("options", [{}, {"max_diff": 2}], ids=str)
+def test_a_second_derivative_does_not_drop_the_circuit(options):
     x = tensor(0.8)
     y = qml.QNode(turns, device(), diff_method="adjoint", **options)(x * x)
     (slope,) = torch.autograd.grad(y, x, create_graph=True)
     close(slope, -0.955513)
-    return torch.autograd.grad(slope, x)[0]
-
-
-def test_a_second_derivative_is_right_or_refused():
-    with pytest.raises(NotImplementedError, match="max_diff=2"):
-        second_derivative()
-    with pytest.warns(UserWarning, match="derivatives of order 2, so default.qubit"):
-        close(second_derivative(max_diff=2), -3.247756)
+    close(torch.autograd.grad(slope, x)[0], -3.247756)
 
 
 def test_rows_in_any_order_of_memory():

@@ -266,17 +266,6 @@ def test_the_report_says_what_was_handed_over_and_why():
     ]
 
 
-def test_higher_derivatives_and_forward_mode_say_what_to_do():
-    f = qml.QNode(lambda t: layers(numbers(3), t * numbers(1, 3, 3)), device())
-    for attempt in (
-        lambda: qml.grad(qml.grad(f))(qml.numpy.array(0.3)),
-        lambda: jax.hessian(f)(0.3),
-        lambda: jax.jacfwd(f)(0.3),
-    ):
-        with pytest.raises(NotImplementedError, match="max_diff=2"):
-            attempt()
-
-
 def test_what_cannot_be_done_is_refused():
     def run(ops, measurement, dev=None, shots=None):
         qml.execute([QuantumScript(ops, [measurement], shots=shots)], dev or device())

@@ -195,9 +195,10 @@ def test_a_sparse_matrix_under_vmap_and_in_single_precision():
     assert sparse(torch.tensor(x, requires_grad=True)).dtype == torch.float32
 
 
-def test_second_derivatives_of_a_sparse_matrix_on_default_qubit():
-    sparse, dense = sparse_and_dense(scipy.sparse.csr_matrix(hermitian(3)))
-    x = torch.tensor(numbers(3))
-    with pytest.warns(UserWarning, match="default.qubit runs"):
-        found = torch.autograd.functional.hessian(sparse.update(max_diff=2), x)
-    assert_close(found.numpy(), torch.autograd.functional.hessian(dense, x).numpy())
+def test_a_sparse_matrix_that_changes_before_a_second_derivative_is_refused():
+    matrix = scipy.sparse.csr_matrix(hermitian(3))
+    x = torch.tensor(numbers(3), requires_grad=True)
+    y = sparse_and_dense(matrix)[0](x)
+    matrix.data *= 2
+    with pytest.raises(RuntimeError, match="changed in place"):
+        torch.autograd.grad(y, x, create_graph=True)

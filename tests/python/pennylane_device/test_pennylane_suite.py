@@ -1,7 +1,7 @@
 """Runs the tests that PennyLane ships for devices, from its installed package.
 
 A circuit that falls back to default.qubit passes those tests without the library. So the tests
-here also check which circuits fell back, from the warnings that each of PennyLane's tests raised.
+here also check that no circuit fell back, from the warnings that each of PennyLane's tests raised.
 """
 
 import json
@@ -25,11 +25,6 @@ def pytest_warning_recorded(warning_message, nodeid):
     with open("warnings.jsonl", "a") as file:
         print(json.dumps([nodeid, str(warning_message.message)]), file=file)
 """
-
-# For each cause, the number of PennyLane's tests in which a circuit falls back for that cause.
-# These three are `test_hessian` under backpropagation, in Autograd, JAX and PyTorch.
-FALLBACKS = {"derivatives of order 2": 3}
-FALLBACKS_WITH_SHOTS = {}
 
 
 def outcomes(folder, device, shots, *tests):
@@ -61,11 +56,11 @@ def fallbacks(folder):
 def test_all_pass_and_none_is_left_out_that_default_qubit_passes(tmp_path):
     passed, left_out = outcomes(tmp_path, "qshard.qubit", None, ".")
     assert len(passed) > 400
-    assert fallbacks(tmp_path) == FALLBACKS
+    assert fallbacks(tmp_path) == {}
     assert outcomes(tmp_path, "default.qubit", None, *left_out)[0] == []
 
 
 def test_the_measurements_pass_with_shots(tmp_path):
     passed, _ = outcomes(tmp_path, "qshard.qubit", 100_000, "test_measurements.py")
     assert any("TestSample" in name for name in passed)
-    assert fallbacks(tmp_path) == FALLBACKS_WITH_SHOTS
+    assert fallbacks(tmp_path) == {}

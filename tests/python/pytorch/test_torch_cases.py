@@ -9,7 +9,18 @@ import torch
 from numpy import pi
 
 import qshard as qs
-from models import PAIR_OUTPUTS, PAIR_ROWS, cosine_circuit, pair_circuit
+from models import (
+    CURVED_HESSIAN,
+    CURVED_WEIGHTS,
+    PAIR_OUTPUTS,
+    PAIR_ROWS,
+    WAVE_CURVATURES,
+    WAVE_ROWS,
+    cosine_circuit,
+    curved_circuit,
+    pair_circuit,
+    wave_circuit,
+)
 from torch_support import (
     SIX_PLACES,
     assert_close,
@@ -147,13 +158,33 @@ def test_a_second_derivative_does_not_drop_the_circuit(device):
     y = qs.torch.function(cosine_circuit())(x * x, x.new_zeros(1))
     (slope,) = torch.autograd.grad(y, x, create_graph=True)
     assert_close(slope, [-0.955513], SIX_PLACES)
-    with pytest.raises(NotImplementedError, match="no second derivatives"):
-        torch.autograd.grad(slope, x)
+    assert_close(torch.autograd.grad(slope, x, retain_graph=True)[0], [-3.247756], SIX_PLACES)
     (slopes,) = torch.autograd.grad(
         y, x, y.new_ones(1, 1), create_graph=True, is_grads_batched=True
     )
-    with pytest.raises(NotImplementedError, match="no second derivatives"):
-        torch.autograd.grad(slopes, x)
+    assert_close(torch.autograd.grad(slopes, x)[0], [-3.247756], SIX_PLACES)
+
+
+@on_each_device
+def test_the_hessian_of_a_loss_that_is_not_linear(device):
+    f, w = qs.torch.function(curved_circuit()), tensor(CURVED_WEIGHTS, device)
+
+    def loss(w):
+        z0, z1 = f(None, w)
+        return 2 * z0 + z1**2
+
+    assert_close(torch.autograd.functional.hessian(loss, w), CURVED_HESSIAN, SIX_PLACES)
+    assert_close(torch.func.hessian(loss)(w), CURVED_HESSIAN, SIX_PLACES)
+
+
+@on_each_device
+def test_a_loss_of_second_derivatives_is_trained(device):
+    x, w = tensor(WAVE_ROWS, device), tensor([0.7], device)
+    u = qs.torch.function(wave_circuit())(x, w)
+    (u_x,) = torch.autograd.grad(u.sum(), x, create_graph=True)
+    (u_xx,) = torch.autograd.grad(u_x.sum(), x, create_graph=True)
+    assert_close(u_xx, WAVE_CURVATURES, SIX_PLACES)
+    assert_close(torch.autograd.grad(u_xx.square().sum(), w)[0], [-0.778318], SIX_PLACES)
 
 
 @on_each_device

@@ -7,7 +7,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.testing._internal.two_tensor import TwoTensor
 
 import qshard as qs
-from qshard.torch._operators import encode_key
+from qshard.torch._parts import encode_key
 from torch_support import assert_close, mixed_circuit, mixed_formula, random, step
 
 X, W = torch.zeros(4, 2), torch.zeros(3)

@@ -33,6 +33,16 @@ def test_the_hybrid_classifier_reads_held_out_digits(monkeypatch, capsys):
     assert last_numbers(run_example(monkeypatch, capsys, "torch_digits.py"))[-1] >= 0.9
 
 
+def test_the_oscillator_matches_its_exact_solution_and_plots_both(monkeypatch, capsys, tmp_path):
+    from matplotlib.image import imread
+
+    output = run_example(monkeypatch, capsys, "torch_oscillator.py", tmp_path / "oscillator.png")
+    assert last_numbers(output)[-1] < 0.02
+    red, _, blue, _ = imread(tmp_path / "oscillator.png").T
+    assert (red > blue + 0.5).sum() > 500
+    assert (blue > red + 0.5).sum() > 500
+
+
 def test_two_processes_reach_the_reference_losses():
     output = torchrun(ROOT / "examples" / "torch_distributed.py")
     epochs = re.findall(r"epoch \d+: loss (\S+)", output)  # some versions of Gloo print too

@@ -11,7 +11,7 @@ import qshard as qs
 from models import layers_circuit
 from qshard._runner import Runner
 from qshard.torch import _kept
-from qshard.torch._operators import encode_key
+from qshard.torch._parts import encode_key
 from torch_support import assert_close, needs_gpu, on_each_device, random
 
 WIRES = 13

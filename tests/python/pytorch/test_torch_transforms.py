@@ -1,15 +1,15 @@
-"""qshard.torch under torch.func, tracing and compiling. What it cannot differentiate, it says."""
+"""qshard.torch under torch.func, tracing and compiling."""
 
 import itertools
 
 import pytest
 import torch
 from torch.autograd import forward_ad
-from torch.func import functional_call, grad, hessian, jacfwd, jacrev, jvp, vmap
+from torch.func import functional_call, grad, hessian, jacrev, jvp, vmap
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import qshard as qs
-from qshard.torch._operators import encode_key
+from qshard.torch._parts import encode_key
 from torch_support import (
     assert_all_close,
     assert_close,
@@ -20,8 +20,6 @@ from torch_support import (
     random,
     step,
 )
-
-FORWARD_MODE, SECOND = "no forward-mode derivatives", "no second derivatives"
 
 
 @pytest.fixture
@@ -88,54 +86,6 @@ def test_functional_call_replaces_the_weight():
     assert_close(found, mixed_formula(x, models[:, None]))
 
 
-def test_forward_mode_is_refused(f):
-    x, w = random(4, 2).detach(), random(3).detach()
-
-    def dual(x):
-        with forward_ad.dual_level():
-            return f(forward_ad.make_dual(x, torch.ones_like(x)), w)
-
-    def dual_cotangent(x):
-        y = f(x.clone().requires_grad_(), w)
-        with forward_ad.dual_level():
-            y.backward(forward_ad.make_dual(torch.ones_like(y), torch.ones_like(y)))
-
-    for attempt in (
-        dual,
-        torch.no_grad()(dual),
-        dual_cotangent,
-        lambda x: jvp(f, (x, w), (x, w)),
-        lambda x: jacfwd(f)(x, w),
-        lambda x: hessian(loss_of(f), 1)(x, w),
-    ):
-        with pytest.raises(NotImplementedError, match=FORWARD_MODE):
-            attempt(x)
-
-
-def test_second_derivatives_are_refused(f):
-    x, w, functional = random(4, 2), random(3), torch.autograd.functional
-
-    def linear(w):  # its cotangent needs no gradient, and the cube alone would give an answer
-        return f(x.detach(), w).sum() + (w**3).sum()
-
-    def mapped_gradient(y):
-        return torch.autograd.grad(y, w, y.new_ones(2), create_graph=True, is_grads_batched=True)[0]
-
-    for attempt in (
-        lambda: functional.hessian(linear, w),
-        lambda: functional.hessian(linear, w, vectorize=True),
-        lambda: functional.jvp(linear, w, w),
-        lambda: mapped_gradient(linear(w)).sum().backward(),
-        lambda: functional.jacobian(linear, w, create_graph=True, vectorize=True).sum().backward(),
-        lambda: functional.jacobian(linear, w, create_graph=True).sum().backward(),
-        lambda: torch.autograd.grad(linear(w), w, create_graph=True)[0].sum().backward(),
-        lambda: jacrev(grad(linear))(w),
-        lambda: grad(linear)(w).sum().backward(),
-    ):
-        with pytest.raises(NotImplementedError, match=SECOND):
-            attempt()
-
-
 @on_each_device
 @pytest.mark.parametrize(("state", "models"), [(False, ()), (True, (2, 1))], ids=str)
 def test_opcheck(device, state, models):
@@ -184,16 +134,27 @@ def test_compiled_code_tells_circuits_apart():
         assert_close(call(layer, x), mixed_formula(x, layer.weight) * torch.tensor(signs))
 
 
-def test_transforms_inside_compiled_code(f):
-    x, w = random(5, 2).detach(), random(3).detach()
-    found = compiled(vmap(grad(loss_of(f), 1), (0, None)))(x, w)
-    assert_close(found, vmap(grad(loss_of(mixed_formula), 1), (0, None))(x, w))
-    with pytest.raises(RuntimeError, match=FORWARD_MODE):
-        compiled(lambda x, w: jvp(f, (x, w), (x, w)))(x, w)
-    with pytest.raises(RuntimeError, match=SECOND):
-        compiled(jacrev(grad(loss_of(f))))(x, w)
-    with pytest.raises(RuntimeError, match="detach its arguments"):
-        compiled(grad(loss_of(f), 1))(x, w.requires_grad_())
+@on_each_device
+@pytest.mark.parametrize(
+    "transformed",
+    [
+        lambda f: vmap(grad(loss_of(f), 1), (0, None)),
+        lambda f: lambda x, w: jvp(f, (x, w), (x.cos(), w.sin()))[1],
+        lambda f: jacrev(grad(loss_of(f))),
+        lambda f: hessian(loss_of(f), 1),
+    ],
+    ids=["vmap of grad", "jvp", "jacrev of grad", "hessian"],
+)
+def test_transforms_inside_compiled_code(f, device, transformed):
+    x, w = random(5, 2, device=device).detach(), random(3, device=device).detach()
+    assert_close(compiled(transformed(f))(x, w), transformed(mixed_formula)(x, w))
+
+
+@on_each_device
+def test_a_compiled_gradient_can_be_trained(f, device):
+    x, w = random(5, 2, device=device), random(3, device=device)
+    found = step(compiled(grad(loss_of(f))), x, w)
+    assert_all_close(found, step(grad(loss_of(mixed_formula)), x, w))
 
 
 def test_traced_graphs_hold_the_call_and_not_its_result(f):
@@ -204,5 +165,10 @@ def test_traced_graphs_hold_the_call_and_not_its_result(f):
     exported = torch.export.export(layer, (x,)).module()
     found = step(lambda x, _: exported(x), other, exported.weight)
     assert_all_close(found, step(mixed_formula, other, w))
-    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match=FORWARD_MODE):
-        exported(forward_ad.make_dual(x, x))
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, other)
+        results = exported(dual), mixed_formula(dual, w)
+        assert_close(*(forward_ad.unpack_dual(y).tangent for y in results))
+    hessian_by_x = torch.autograd.functional.hessian
+    found = hessian_by_x(lambda x: exported(x).square().sum(), x)
+    assert_close(found, hessian_by_x(lambda x: mixed_formula(x, w).square().sum(), x))

@@ -1,15 +1,18 @@
 """Calls a runner on NumPy arrays, and makes that call a primitive of Autograd."""
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import Any
 
+import autograd.builtins
 import autograd.numpy as anp
 import numpy as np
-from autograd.extend import defjvp_argnums, defvjp, defvjp_argnums, primitive
+from autograd.extend import Box, defjvp, defjvp_argnums, defvjp, defvjp_argnums, primitive, vspace
 from pennylane import numpy as pnp
 
-from ... import _checks, _memory, _native
+from ... import _checks, _derivatives, _memory, _native
 from ..._call import Call
+from ..._derivatives import Request
 from ..._runner import Runner
 from ..._simulator import Simulator
 
@@ -39,16 +42,85 @@ def run(runner: Runner, x: Any, w: Any) -> Any:
     return pnp.array(evaluate(runner, x, w))
 
 
-@primitive
-def _gradients(runner: Runner, x: Any, w: Any, cotangent: Any, wanted: tuple[int, ...]) -> Any:
-    """The vector-Jacobian product. `wanted` has 1 for the gradient by x, and 2 for that by w."""
-    results = RunnerSimulator(runner).vjp(x, w, cotangent, input_grad=1 in wanted)
-    return tuple(np.asarray(results[place]) for place in wanted)
-
-
-def _pull_back(wanted: tuple[int, ...], y: Any, args: Any, kwargs: Any) -> Callable[[Any], Any]:
+def _pull_back(places: Sequence[int], y: Any, args: Any, kwargs: Any) -> Callable[[Any], Any]:
+    runner, x, w = args
+    request = Request(runner, with_outputs=False, wanted=(1 in places, 2 in places))
     # Autograd differentiates Re(cotangent * y), and the library Re(conj(cotangent) * y).
-    return lambda cotangent: _gradients(*args, anp.conj(cotangent), wanted)
+    return lambda cotangent: _asked_for(request, anp.conj(cotangent), x, w)
+
+
+def _push_forward(places: Sequence[int], tangents: Any, y: Any, args: Any, kwargs: Any) -> Any:
+    runner, x, w = args
+    along = _by_place(places, tangents, 3)
+    dy = _derivatives.change_of(_results, Request(runner), (None, x, w), along)[0]
+    return vspace(y).zeros() if dy is None else dy
+
+
+@primitive
+def _asked_for(request: Request, cotangent: Any, *arrays: Any) -> tuple[Any, ...]:
+    """Those of a request's results that it asks for. This is the primitive of all derivatives."""
+    simulator = RunnerSimulator(_derivatives.runner_of(request.runner, request.orders))
+    parts = request.parts
+    x, w = map(_joined, _derivatives.sides(parts, arrays))
+    if cotangent is None:
+        return (simulator.run(x, w),)
+    need_dx = any(_derivatives.sides(parts, request.wanted)[0])
+    y, dx, dw = simulator.vjp(x, w, cotangent, input_grad=need_dx)
+    gradients = [_derivatives.columns_of(p, dx, dw) for p in compress(parts, request.wanted)]
+    return (y, *gradients) if request.with_outputs else tuple(gradients)
+
+
+def _joined(arrays: list[Any]) -> Any:
+    first = np.asarray(arrays[0])
+    return first if len(arrays) == 1 else np.concatenate(arrays, -1, dtype=first.dtype)
+
+
+def _places(request: Request) -> list[int]:
+    """Where the results of `_asked_for` stand among all the results of its request."""
+    return [place for place, flag in enumerate((request.with_outputs, *request.wanted)) if flag]
+
+
+def _by_place(places: Sequence[int], values: Any, count: int) -> list[Any]:
+    """Puts values in a list. Zeros that nothing differentiates become None, to save their gates."""
+    found = [None] * count
+    for place, value in zip(places, values, strict=True):
+        if isinstance(value, Box) or np.any(value):
+            found[place] = value
+    return found
+
+
+def _results(request: Request, cotangent: Any, arrays: Sequence[Any]) -> list[Any]:
+    found = dict(zip(_places(request), _asked_for(request, cotangent, *arrays), strict=True))
+    return [found.get(place) for place in range(1 + len(arrays))]
+
+
+def _vjp(argnums: Sequence[int], _: Any, args: Any, kwargs: Any) -> Callable[[Any], Any]:
+    request, *at = args
+    by_cotangent, *by_parts = (1 + place in argnums for place in range(len(at)))
+
+    def pull_back(cotangents: Any) -> list[Any]:
+        along = _conjugated(_by_place(_places(request), cotangents, len(at)))
+        found = _derivatives.change_of(_results, request.asking(by_cotangent, by_parts), at, along)
+        return _or_zeros([_conjugated(found)[n - 1] for n in argnums], [args[n] for n in argnums])
+
+    return pull_back
+
+
+def _jvp(argnums: Sequence[int], tangents: Any, results: Any, args: Any, kwargs: Any) -> Any:
+    request, *at = args
+    along = _by_place([n - 1 for n in argnums], tangents, len(at))
+    found = _derivatives.change_of(_results, request, at, along)
+    return autograd.builtins.tuple(_or_zeros([found[p] for p in _places(request)], results))
+
+
+def _conjugated(values: list[Any]) -> list[Any]:
+    """Converts between the conventions for cotangents. Only the first value can be complex."""
+    first, *others = values
+    return [None if first is None else anp.conj(first), *others]
+
+
+def _or_zeros(values: list[Any], like: Any) -> list[Any]:
+    return [vspace(b).zeros() if a is None else a for a, b in zip(values, like, strict=True)]
 
 
 @primitive
@@ -57,15 +129,14 @@ def expectation(state: Any, image: Any) -> Any:
     return pnp.array(np.vecdot(np.asarray(state), image).real)
 
 
-def refuse_derivative(*_: Any) -> NoReturn:
-    raise NotImplementedError(
-        "qshard has no second derivatives and no forward mode; "
-        "give the QNode max_diff=2, and default.qubit computes them"
-    )
+def has_higher_derivatives(value: Any) -> bool:
+    """Autograd wraps a value in one box for each derivative that is being taken."""
+    return isinstance(value, Box) and isinstance(value._value, Box)
 
 
 defvjp(expectation, lambda _, state, image: lambda g: 2 * anp.expand_dims(g, -1) * image.conj())
+defjvp(expectation, lambda g, _, state, image: 2 * anp.real(anp.sum(g * image.conj(), -1)))
 defvjp_argnums(run, _pull_back)
-defvjp_argnums(_gradients, refuse_derivative)
-defjvp_argnums(run, refuse_derivative)
-defjvp_argnums(_gradients, refuse_derivative)
+defjvp_argnums(run, _push_forward)
+defvjp_argnums(_asked_for, _vjp)
+defjvp_argnums(_asked_for, _jvp)

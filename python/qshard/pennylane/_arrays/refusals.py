@@ -51,14 +51,14 @@ def refuse_gradient(values: Iterable[Any], message: str, where: Any = None) -> N
             continue
         if framework_of(value) == "jax":
             _call_when_differentiated(refuse, value)
-        elif framework_of(value) != "torch" or _is_torch_recording():
+        elif framework_of(value) != "torch" or _is_torch_differentiating():
             refuse(value)
 
 
-def _is_torch_recording() -> bool:
+def _is_torch_differentiating() -> bool:
     import torch
 
-    return torch.is_grad_enabled()
+    return torch.is_grad_enabled() or torch.autograd.forward_ad._current_level >= 0
 
 
 def _call_when_differentiated(function: Any, value: Any) -> None:

@@ -147,8 +147,6 @@ def _transformed(recording: Recording, qnode: Any) -> QuantumScript:
     """Applies the QNode's transforms, which must give one tape and leave its result alone."""
     if recording.tape.shots:
         raise NotOneCircuitError("a QNode with shots")
-    if qnode.execute_kwargs["max_diff"] > 1:
-        raise NotOneCircuitError("a QNode with second derivatives")
     # Some transforms change the tape that they are given, and a replay may still need this one.
     given = recording.tape.copy(copy_operations=True)
     pairs = zip(given, recording.tape, strict=True)

@@ -78,7 +78,7 @@ class Readout:
         self._of_state = None
         if len(self._readers) < len(measurements):
             self.outputs, self._readers = (Output("state"),), []
-            self._of_state = Readers(measurements, is_first_order=True)
+            self._of_state = Readers(measurements)
 
     def wires(self, measurements: Sequence[MeasurementProcess], wires: Labels) -> Labels:
         """Puts a tape's wires in the order that the circuit must have."""

@@ -1,20 +1,22 @@
 """Computes the expectation of a sparse matrix with SciPy, whatever the framework of the state.
 
-For a Hermitian H, the differential of <ψ|H|ψ> is 2 Re <dψ|Hψ>. So NumPy computes φ = Hψ, and the
-framework differentiates 2 Re <ψ|φ> with φ as a constant. That is right for first derivatives,
-which are all that the library has. No matrix of the user's is copied or kept.
+For a Hermitian H, the differential of <ψ|H|ψ> is 2 Re <dψ|Hψ>. So Hψ, which NumPy computes, gives
+the value and the first derivative. Higher derivatives come from a slower form of the expectation,
+which is wholly in the framework. No matrix of the user's is copied.
 """
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pennylane import math
+from autograd.tracer import getval
 from pennylane.pauli import PauliSentence
 from pennylane.wires import Wires
 
-from .._arrays.values import is_constant, is_hidden
+from .._arrays import frameworks, in_autograd
+from .._arrays.values import is_constant
 from .._caching import cache
 from .observables import Ket
 
@@ -25,15 +27,50 @@ _MOST_ENTRIES = 2**19
 Map = Callable[[Any], Any]
 
 
-def is_on_host(ket: Ket) -> bool:
-    """Whether NumPy can get the amplitudes, without a copy from a GPU."""
+def expectation(
+    image_of: Callable[[Ket], Ket], in_framework: Callable[[Ket], Any], ket: Ket
+) -> Any:
+    """Re <ψ|H|ψ> for a constant H, which must be Hermitian if ψ has a gradient.
+
+    `image_of` applies H to a ket of NumPy, and `in_framework` is the slower form of this function.
+    """
+    state, wires, on = ket
+    if not _suits_numpy(ket):
+        return in_framework(ket)
+
+    def image(known: Any) -> Any:
+        applied = image_of(Ket(known, wires, replace(on, name="numpy"))).amplitudes
+        return np.ascontiguousarray(applied, known.dtype)
+
+    def slowly(state: Any) -> Any:
+        return in_framework(Ket(state, wires, frameworks.of_array(state)))
+
+    if on.name == "torch":
+        from .._arrays import in_torch
+
+        return in_torch.expectation(state, image, slowly)
+    if on.name == "jax":
+        from .._arrays import in_jax
+
+        return in_jax.expectation(state, image, slowly)
+    applied = image(np.asarray(getval(state)))
+    if on.name == "autograd":
+        return in_autograd.expectation(state, applied)
+    return np.vecdot(state, applied).real
+
+
+def _suits_numpy(ket: Ket) -> bool:
+    """Whether NumPy can get the amplitudes without a copy from a GPU or a lost derivative."""
     if ket.framework.name == "torch":
-        return ket.amplitudes.is_cpu and not is_hidden(ket.amplitudes)
+        torch = ket.framework.xp
+        is_forward_mode = torch.autograd.forward_ad._current_level >= 0
+        is_transformed = is_forward_mode or torch._C._are_functorch_transforms_active()
+        return ket.amplitudes.is_cpu and not is_transformed
     if ket.framework.name == "jax":
         import jax
 
         return jax.default_backend() == "cpu"
-    return True
+    return not in_autograd.has_higher_derivatives(ket.amplitudes)
 
 
 def mean(matrix: Any, wires: Wires, ket: Ket) -> Any:
@@ -42,13 +79,11 @@ def mean(matrix: Any, wires: Wires, ket: Ket) -> Any:
     def hermitian_part(columns: Any) -> Any:
         return (_times(matrix, columns) + _times(matrix.T, columns.conj()).conj()) / 2
 
-    if is_constant(ket.amplitudes):
-        return quadratic_form(lambda columns: _times(matrix, columns), wires, ket)
-    return quadratic_form(hermitian_part, wires, ket)
+    apply = functools.partial(_times, matrix) if is_constant(ket.amplitudes) else hermitian_part
+    return quadratic_form(apply, functools.partial(_mean_by_gathering, matrix, wires), wires, ket)
 
 
-def mean_by_gathering(matrix: Any, wires: Wires, ket: Ket) -> Any:
-    """Like `mean`, but wholly in the framework. It is slower, and has derivatives of any order."""
+def _mean_by_gathering(matrix: Any, wires: Wires, ket: Ket) -> Any:
     matrix, columns, xp = matrix.tocoo(), ket.as_matrix(wires), ket.framework.xp
     entries = ket.framework.take(matrix.data[:, None], is_complex=True)
     left, right = (columns[..., places.astype(np.int64), :] for places in (matrix.row, matrix.col))
@@ -65,40 +100,16 @@ def map_of(sentence: PauliSentence, wires: Wires) -> Map:
     return lambda columns: _times(matrix, columns)
 
 
-def quadratic_form(apply: Map, wires: Wires, ket: Ket) -> Any:
-    """Re <ψ|H|ψ> for the map H of some wires, which must be Hermitian if ψ has a gradient."""
+def quadratic_form(apply: Map, in_framework: Callable[[Ket], Any], wires: Wires, ket: Ket) -> Any:
+    """`expectation` for the map H of some wires."""
 
-    def image_of(matrices: Any) -> Any:
-        moved = np.moveaxis(np.asarray(matrices), -2, 0)
+    def image_of(known: Ket) -> Ket:
+        moved = np.moveaxis(known.as_matrix(wires), -2, 0)
         columns = np.ascontiguousarray(moved.reshape(len(moved), -1), np.complex128)
         image = np.asarray(apply(columns)).reshape(moved.shape)
-        return np.ascontiguousarray(np.moveaxis(image, 0, -2), moved.dtype)
+        return known.with_matrix(np.moveaxis(image, 0, -2), wires)
 
-    matrices, on = ket.as_matrix(wires), ket.framework
-    detached = math.detach(matrices)
-    if on.name == "jax" and not is_constant(detached):
-        import jax
-
-        image = jax.pure_callback(image_of, detached, detached, vmap_method="expand_dims")
-    else:
-        image = on.take(image_of(math.to_numpy(detached)), is_complex=True)
-    if on.name == "jax":
-        return _jitted_overlap()(image, matrices, on.xp)
-    return _overlap(image, matrices, on.xp)
-
-
-def _overlap(image: Any, matrices: Any, xp: Any) -> Any:
-    """Re <φ|ψ>, with twice its own derivative."""
-    value = xp.real((xp.conj(image) * matrices).sum((-2, -1)))
-    return value if is_constant(value) else 2 * value - math.detach(value)
-
-
-@functools.cache
-def _jitted_overlap() -> Any:
-    """Outside `jax.jit`, JAX is slow to differentiate each operation, and this makes them one."""
-    import jax
-
-    return jax.jit(_overlap, static_argnums=2)
+    return expectation(image_of, in_framework, ket)
 
 
 def _times(matrix: Any, columns: Any) -> Any:

@@ -1,12 +1,11 @@
 """Computes measurements from a state vector, so that the state's framework differentiates them."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pennylane as qml
-from autograd.tracer import getval
 from pennylane import math
 from pennylane.devices.qubit import measure
 from pennylane.exceptions import DeviceError
@@ -25,7 +24,6 @@ from pennylane.operation import Operator
 from pennylane.ops.op_math import SProd, Sum
 from pennylane.wires import Wires
 
-from .._arrays import in_autograd
 from .._arrays.refusals import refuse_if
 from .._arrays.values import is_complex, is_plain, parameters_of, shape_of, type_name
 from .._operators.decompose import NAME
@@ -73,13 +71,9 @@ def refuse_if_impossible(length: Any, single: bool) -> None:
 
 
 class Readers:
-    """Reads any list of measurements that has the same key as the one that it was made for.
+    """Reads any list of measurements that has the same key as the one that it was made for."""
 
-    Results have derivatives of higher orders only if `is_first_order` is false.
-    """
-
-    def __init__(self, measurements: Sequence[MeasurementProcess], is_first_order: bool) -> None:
-        self._is_first_order = is_first_order
+    def __init__(self, measurements: Sequence[MeasurementProcess]) -> None:
         self._readers = [self._reader(mp) for mp in measurements]
 
     def read(self, measurements: Sequence[MeasurementProcess], ket: Ket) -> tuple[Any, ...]:
@@ -118,13 +112,12 @@ class Readers:
     def _sparse_mean(self, ket: Ket, op: Operator) -> Any:
         is_whole = type(op) is qml.SparseHamiltonian
         matrix = op.data[0] if is_whole else op.sparse_matrix(wire_order=op.wires)
-        uses_scipy = self._is_first_order and sparse.is_on_host(ket)
-        return (sparse.mean if uses_scipy else sparse.mean_by_gathering)(matrix, op.wires, ket)
+        return sparse.mean(matrix, op.wires, ket)
 
     def _moment(self, op: Operator, is_variance: bool) -> Reader:
         """The reader of a Hermitian observable's mean or variance."""
         in_framework = _variance if is_variance else _mean
-        is_plain_data = self._is_first_order and all(map(is_plain, parameters_of(op)))
+        is_plain_data = all(map(is_plain, parameters_of(op)))
         sentence = hermitian_sentence_of(op) if is_plain_data else None
         if sentence is None or len(sentence) <= _FEW_WORDS:
             return _constant_mean if is_plain_data and not is_variance else in_framework
@@ -132,12 +125,11 @@ class Readers:
         apply = sparse.map_of(sentence, wires)
 
         def read(ket: Ket, op: Operator) -> Any:
-            if not sparse.is_on_host(ket):
-                return in_framework(ket, op)
-            mean = sparse.quadratic_form(apply, wires, ket)
+            mean = sparse.quadratic_form(apply, partial(_mean, op=op), wires, ket)
             if not is_variance:
                 return mean
-            return sparse.quadratic_form(lambda x: apply(apply(x)), wires, ket) - mean**2
+            square = partial(_mean_square, op=op)
+            return sparse.quadratic_form(lambda x: apply(apply(x)), square, wires, ket) - mean**2
 
         return read
 
@@ -160,8 +152,12 @@ def _constant_mean(ket: Ket, op: Operator) -> Any:
     """Autograd is slow to record each step, so there NumPy applies a constant observable."""
     if ket.framework.name != "autograd":
         return _mean(ket, op)
-    known = Ket(np.asarray(getval(ket.amplitudes)), ket.wires, replace(ket.framework, name="numpy"))
-    return in_autograd.expectation(ket.amplitudes, image(op, known).amplitudes)
+    return sparse.expectation(partial(image, op), partial(_mean, op=op), ket)
+
+
+def _mean_square(ket: Ket, op: Operator) -> Any:
+    applied = image(op, ket)
+    return applied.overlap(applied)
 
 
 def _variance(ket: Ket, op: Operator) -> Any:

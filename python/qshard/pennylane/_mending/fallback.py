@@ -76,5 +76,4 @@ def _read(tape: QuantumScript, state: Any, execution: Execution) -> Any:
     framework = frameworks.choose(values, execution.interface, single=False)
     wires = wires_of(tape.measurements, tape.wires)
     ket = Ket(framework.take(state, is_complex=True), wires, framework)
-    readers = Readers(tape.measurements, is_first_order=False)
-    return unwrapped(readers.read(tape.measurements, ket))
+    return unwrapped(Readers(tape.measurements).read(tape.measurements, ket))

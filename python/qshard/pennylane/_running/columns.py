@@ -8,7 +8,6 @@ import numpy as np
 from autograd.extend import defjvp_argnums, defvjp_argnums, primitive
 
 from .._arrays.frameworks import Framework
-from .._arrays.in_autograd import refuse_derivative
 from .._arrays.values import is_plain, shape_of
 from .._tapes.body import Layout
 
@@ -106,5 +105,11 @@ def _split(wanted: Sequence[int], _: Any, args: Any, kwargs: Any) -> Callable[[A
     return split
 
 
+def _join_tangents(moving: Sequence[int], tangents: Any, _: Any, args: Any, kwargs: Any) -> Any:
+    given = dict(zip(moving, tangents, strict=True))
+    places = range(3, len(args))
+    return _in_autograd(*args[:3], *[given.get(p, np.zeros(shape_of(args[p]))) for p in places])
+
+
 defvjp_argnums(_in_autograd, _split)
-defjvp_argnums(_in_autograd, refuse_derivative)
+defjvp_argnums(_in_autograd, _join_tangents)
