@@ -24,8 +24,10 @@ target_include_directories(qshard_opencl SYSTEM PRIVATE ${QSHARD_OPENCL_INCLUDE_
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 qshard_join_kernels(qshard_opencl kernels "${QSHARD_KERNEL_FILES}")
 qshard_join_kernels(qshard_opencl shortcuts "${QSHARD_SHORTCUT_FILES}")
+qshard_join_kernels(qshard_opencl mixed "${QSHARD_MIXED_FILES}")
 qshard_embed(qshard_opencl qs_opencl_source ${PROJECT_BINARY_DIR}/kernels.cl)
 qshard_embed(qshard_opencl qs_opencl_shortcut_source ${PROJECT_BINARY_DIR}/shortcuts.cl)
+qshard_embed(qshard_opencl qs_opencl_mixed_source ${PROJECT_BINARY_DIR}/mixed.cl)
 
 target_sources(qshard_core PRIVATE $<TARGET_OBJECTS:qshard_opencl>)
 target_compile_definitions(qshard_core PUBLIC QS_WITH_OPENCL)

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* The kernel files, which the build concatenates and embeds as one string for each source. */
-extern const unsigned char qs_opencl_source[], qs_opencl_shortcut_source[];
+extern const unsigned char qs_opencl_source[], qs_opencl_shortcut_source[],
+    qs_opencl_mixed_source[];
 
 typedef struct build_request {
     cl_context context;
@@ -20,7 +21,9 @@ typedef struct build_request {
 
 qs_status qs_opencl_kernels_create(cl_program program, qs_gpu_module module,
                                    cl_kernel kernels[QS_GPU_KERNELS], qs_error *err) {
-    for (unsigned i = qs_gpu_first_kernel(module); i < qs_gpu_kernels_end(module); i++) {
+    for (unsigned i = 0; i < QS_GPU_KERNELS; i++) {
+        if (!qs_gpu_has_kernel(module, i))
+            continue;
         cl_int code = CL_SUCCESS;
         kernels[i] = qs_opencl.clCreateKernel(program, qs_gpu_kernel_names[i], &code);
         const qs_status status = qs_opencl_check(code, "clCreateKernel", err);
@@ -63,8 +66,9 @@ static qs_status check_work_group_size(const build_request *request, cl_program 
     const bool can_shrink = request->module.group_bits > QS_GPU_MIN_GROUP_BITS;
     cl_kernel kernels[QS_GPU_KERNELS] = {NULL};
     qs_status status = qs_opencl_kernels_create(program, request->module, kernels, err);
-    for (unsigned i = qs_gpu_first_kernel(request->module);
-         status == QS_OK && i < qs_gpu_kernels_end(request->module); i++) {
+    for (unsigned i = 0; status == QS_OK && i < QS_GPU_KERNELS; i++) {
+        if (!kernels[i])
+            continue;
         size_t most = 0;
         status = QS_OPENCL_CALL(err, clGetKernelWorkGroupInfo, kernels[i], request->device,
                                 CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
@@ -132,6 +136,8 @@ static void store_cached(const build_request *request, cl_program program) {
 
 /* An option for NVIDIA's compiler, which is explained at QS_ADJOINT_ENTRY in the kernel source. */
 static const char *register_limit(qs_gpu_module module) {
+    if (module.mixed)
+        return module.precision == QS_FLOAT32 ? " -cl-nv-maxrregcount=80" : "";
     if (module.real)
         return " -cl-nv-maxrregcount=64";
     const bool has_many = !module.shortcuts && module.register_bits == QS_GPU_MANY_REGISTER_BITS;
@@ -140,11 +146,12 @@ static const char *register_limit(qs_gpu_module module) {
 
 qs_status qs_opencl_program_build(const qs_opencl_device *device, cl_context context,
                                   qs_gpu_module module, cl_program *out, qs_error *err) {
-    build_request request = {
-        .context = context,
-        .device = device->id,
-        .module = module,
-        .source = (const char *)(module.shortcuts ? qs_opencl_shortcut_source : qs_opencl_source)};
+    build_request request = {.context = context,
+                             .device = device->id,
+                             .module = module,
+                             .source = (const char *)(module.shortcuts ? qs_opencl_shortcut_source
+                                                      : module.mixed   ? qs_opencl_mixed_source
+                                                                       : qs_opencl_source)};
     /* Without -w, some compilers print their warnings to the user's terminal. */
     (void)snprintf(request.options, sizeof request.options,
                    "-cl-std=CL1.2 -cl-mad-enable -w -DQS_DOUBLE=%d -DQS_REGISTER_BITS=%u "

@@ -64,7 +64,7 @@ static void queue_close(qs_gpu_queue *queue) {
 
 static qs_status queue_load(qs_gpu_queue *queue, qs_gpu_module module, qs_error *err) {
     cl_kernel *kernels = queue->kernels[qs_opencl_program_index(module)];
-    if (kernels[qs_gpu_first_kernel(module)])
+    if (kernels[module.shortcuts ? QS_KERNEL_COUNT_OUT : QS_KERNEL_EVALUATE])
         return QS_OK;
     cl_program program = NULL;
     QS_TRY(qs_opencl_program(queue->device, module, &program, err));

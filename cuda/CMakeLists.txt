@@ -75,6 +75,7 @@ endif()
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 qshard_join_kernels(qshard_cuda kernels "${QSHARD_KERNEL_FILES}")
 qshard_join_kernels(qshard_cuda shortcuts "${QSHARD_SHORTCUT_FILES}")
+qshard_join_kernels(qshard_cuda mixed "${QSHARD_MIXED_FILES}")
 
 # Builds one module of gpu/driver.h into the array qs_cuda_<name>. Further arguments go to nvcc.
 function(qshard_cuda_build name source)
@@ -92,6 +93,8 @@ endfunction()
 set(allow_unused -Xcudafe=--diag_suppress=declared_but_not_referenced)
 qshard_cuda_build(float32_shortcuts shortcuts.cl -DQS_DOUBLE=0 ${allow_unused})
 qshard_cuda_build(float64_shortcuts shortcuts.cl -DQS_DOUBLE=1 ${allow_unused})
+qshard_cuda_build(float32_mixed mixed.cl -DQS_DOUBLE=0 -DQS_STORED=1 -DQS_REAL=1 ${allow_unused})
+qshard_cuda_build(float64_mixed mixed.cl -DQS_DOUBLE=1 -DQS_STORED=1 -DQS_REAL=1 ${allow_unused})
 
 function(qshard_cuda_module name double register_bits stored wide dense real)
   qshard_cuda_build(${name} kernels.cl -DQS_DOUBLE=${double} -DQS_REGISTER_BITS=${register_bits}

@@ -12,9 +12,10 @@ extern const unsigned char qs_cuda_float64_register_bits2[], qs_cuda_float64_reg
     qs_cuda_float64_wide_dense[];
 extern const unsigned char qs_cuda_float32_real[], qs_cuda_float32_wide_real[];
 extern const unsigned char qs_cuda_float32_shortcuts[], qs_cuda_float64_shortcuts[];
+extern const unsigned char qs_cuda_float32_mixed[], qs_cuda_float64_mixed[];
 
 _Static_assert(QS_GPU_FEW_REGISTER_BITS == 2 && QS_GPU_MANY_REGISTER_BITS == 4 &&
-                   QS_GPU_MODULES == 16,
+                   QS_GPU_MODULES == 18,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
 /* Indexed by qs_gpu_module_index. */
@@ -24,12 +25,14 @@ static const unsigned char *const images[QS_GPU_MODULES] = {
     qs_cuda_float64_register_bits2, qs_cuda_float64_register_bits4, qs_cuda_float64_stored,
     qs_cuda_float64_wide,           qs_cuda_float64_stored_dense,   qs_cuda_float64_wide_dense,
     qs_cuda_float32_real,           qs_cuda_float32_wide_real,      qs_cuda_float32_shortcuts,
-    qs_cuda_float64_shortcuts};
+    qs_cuda_float64_shortcuts,      qs_cuda_float32_mixed,          qs_cuda_float64_mixed};
 
 static qs_status load_module(qs_gpu_module module, qs_cuda_module *loaded, qs_error *err) {
     CUmodule handle = NULL;
     QS_TRY(QS_CUDA_CALL(err, cuModuleLoadData, &handle, images[qs_gpu_module_index(module)]));
-    for (unsigned i = qs_gpu_first_kernel(module); i < qs_gpu_kernels_end(module); i++) {
+    for (unsigned i = 0; i < QS_GPU_KERNELS; i++) {
+        if (!qs_gpu_has_kernel(module, i))
+            continue;
         const qs_status status = QS_CUDA_CALL(err, cuModuleGetFunction, &loaded->kernels[i], handle,
                                               qs_gpu_kernel_names[i]);
         if (status != QS_OK) {

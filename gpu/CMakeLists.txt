@@ -63,6 +63,7 @@ set(files
     gpu/kernels/dialect.cl
     src/kernel/compensated_sum.h
     gpu/shortcut_records.h
+    gpu/kernels/fours.cl
     gpu/kernels/shortcuts/common.cl
     gpu/kernels/shortcuts/tensor_cores.cl
     gpu/kernels/shortcuts/grid.cl
@@ -73,3 +74,38 @@ set(files
     gpu/kernels/shortcuts/linear.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_SHORTCUT_FILES ${files} PARENT_SCOPE)
+
+target_sources(qshard_core PRIVATE
+  encode/mixed.c encode/mixed_passes.c runtime/mixed.c runtime/mixed_scratch.c runtime/mixed_sweep.c)
+
+# The source of the modules for mixed programs, which is joined in the same way.
+set(files
+    gpu/kernels/dialect.cl
+    src/base/operators.h
+    src/base/unitarity.h
+    src/compile/angle_records.h
+    src/compile/state_records.h
+    src/compile/mixed/records.h
+    src/kernel/angle_math.h
+    src/kernel/compensated_sum.h
+    src/kernel/transfer_math.h
+    src/kernel/contraction_math.h
+    src/kernel/readout_math.h
+    src/kernel/philox.h
+    src/kernel/shot_math.h
+    gpu/records.h
+    gpu/mixed_records.h
+    gpu/kernels/fours.cl
+    gpu/kernels/angles.cl
+    gpu/kernels/sums.cl
+    gpu/kernels/shots.cl
+    gpu/kernels/mixed/tables.cl
+    gpu/kernels/mixed/states.cl
+    gpu/kernels/mixed/sums.cl
+    gpu/kernels/mixed/ops.cl
+    gpu/kernels/mixed/exchange.cl
+    gpu/kernels/mixed/passes.cl
+    gpu/kernels/mixed/ends.cl
+    gpu/kernels/mixed/linear.cl)
+list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+set(QSHARD_MIXED_FILES ${files} PARENT_SCOPE)

@@ -42,4 +42,30 @@ const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
     [QS_KERNEL_PACK_STARTS] = "qs_pack_starts",
     [QS_KERNEL_UNPACK_STARTS] = "qs_unpack_starts",
     [QS_KERNEL_PACK_MATRIX] = "qs_pack_matrix",
-    [QS_KERNEL_UNPACK_SLOPES] = "qs_unpack_slopes"};
+    [QS_KERNEL_UNPACK_SLOPES] = "qs_unpack_slopes",
+    [QS_KERNEL_MIXED_PREPARE] = "qs_mixed_prepare",
+    [QS_KERNEL_MIXED_FORWARD] = "qs_mixed_forward",
+    [QS_KERNEL_MIXED_ADJOINT] = "qs_mixed_adjoint",
+    [QS_KERNEL_MIXED_CONTRACT] = "qs_mixed_contract",
+    [QS_KERNEL_MIXED_OUTPUTS] = "qs_mixed_outputs",
+    [QS_KERNEL_MIXED_START_SLOPES] = "qs_mixed_start_slopes",
+    [QS_KERNEL_MIXED_ADD] = "qs_mixed_add",
+    [QS_KERNEL_MIXED_FINISH] = "qs_mixed_finish",
+    [QS_KERNEL_MIXED_TOTALS] = "qs_mixed_totals",
+    [QS_KERNEL_MIXED_PRODUCTS] = "qs_mixed_products",
+    [QS_KERNEL_MIXED_BRAS] = "qs_mixed_bras"};
+
+bool qs_gpu_has_kernel(qs_gpu_module module, unsigned kernel) {
+    if (module.mixed)
+        return kernel >= QS_KERNEL_MIXED_PREPARE || kernel == QS_KERNEL_EVALUATE ||
+               kernel == QS_KERNEL_ADD_UP ||
+               (kernel >= QS_KERNEL_UNWIND && kernel <= QS_KERNEL_ACCUMULATE) ||
+               kernel == QS_KERNEL_GROW || kernel == QS_KERNEL_DRAW;
+    if (module.shortcuts)
+        return kernel >= QS_KERNEL_COUNT_OUT && kernel < QS_KERNEL_MIXED_PREPARE;
+    if (module.register_bits == QS_GPU_FEW_REGISTER_BITS)
+        return kernel < QS_KERNEL_JOIN;
+    if (!module.stored)
+        return kernel < QS_KERNEL_NORMALISE;
+    return kernel < (module.dense ? QS_KERNEL_COUNT_OUT : QS_KERNEL_PREPARE_MATRICES);
+}

@@ -25,24 +25,34 @@
  *                     shuffles, and skip the barriers that a warp does not need
  *
  * The modules of the `shortcuts` have a source of their own, and only a precision and `group_bits`.
- * For them OpenCL also defines QS_TENSOR_CORES, as in qs_gpu_limits. */
+ * For them OpenCL also defines QS_TENSOR_CORES, as in qs_gpu_limits. Those for `mixed` programs
+ * have a third source. They draw shots as from a real stored state, and so have those two flags. */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned register_bits;
     bool stored, wide, dense;
     unsigned group_bits;
-    bool real, shortcuts;
+    bool real, shortcuts, mixed;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 16 };
+enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 18 };
+
+static inline qs_gpu_module qs_gpu_mixed_module(qs_precision precision, unsigned group_bits) {
+    return (qs_gpu_module){.precision = precision,
+                           .register_bits = QS_GPU_MANY_REGISTER_BITS,
+                           .stored = true,
+                           .group_bits = group_bits,
+                           .real = true,
+                           .mixed = true};
+}
 
 /* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has six: few register bits, many
  * register bits, stored, wide, and the last two again with dense ops. The two for real states
- * follow, and those of the shortcuts come last. Modules that differ only in `group_bits` have the
- * same index. */
+ * follow, then those of the shortcuts, and those for mixed programs come last. Modules that differ
+ * only in `group_bits` have the same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
-    if (module.shortcuts)
-        return QS_GPU_MODULES - 2U + (module.precision == QS_FLOAT64);
+    if (module.shortcuts || module.mixed)
+        return (module.mixed ? 16U : 14U) + (module.precision == QS_FLOAT64);
     if (module.real)
         return 12U + module.wide;
     return 6U * (module.precision == QS_FLOAT64) +
@@ -83,7 +93,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_OUTER_PRODUCTS,   /* the sums of bra times ket, in parts */
     QS_KERNEL_FINISH_MATRICES,  /* from those sums to edges */
     QS_KERNEL_SHORT_SUMS,       /* gradients of shared weights that have few edges */
-    /* The modules of the shortcuts have the remaining kernels, and none of the earlier ones. */
+    /* The modules of the shortcuts have the next kernels, and none of the earlier ones. */
     QS_KERNEL_COUNT_OUT,          /* the inputs of the fixed rows */
     QS_KERNEL_ADD_ARRAYS,         /* sums of parts */
     QS_KERNEL_INTERPOLATE,        /* from a grid's outputs to the rows' */
@@ -97,23 +107,23 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_UNPACK_STARTS,      /* and back, with their bras */
     QS_KERNEL_PACK_MATRIX,        /* from the columns' kets to a real matrix */
     QS_KERNEL_UNPACK_SLOPES,      /* from its slopes to the columns' bras */
+    /* The modules for mixed programs have the remaining kernels. They also have the earlier ones
+     * that run nodes, add up gradients and draw shots. */
+    QS_KERNEL_MIXED_PREPARE,      /* the tables of entries */
+    QS_KERNEL_MIXED_FORWARD,      /* a forward pass */
+    QS_KERNEL_MIXED_ADJOINT,      /* a backward pass */
+    QS_KERNEL_MIXED_CONTRACT,     /* one contraction */
+    QS_KERNEL_MIXED_OUTPUTS,      /* the outputs that are sums of terms */
+    QS_KERNEL_MIXED_START_SLOPES, /* the slopes of the initial ket, in parts */
+    QS_KERNEL_MIXED_ADD,          /* sums of parts */
+    QS_KERNEL_MIXED_FINISH,       /* from slopes to edges */
+    QS_KERNEL_MIXED_TOTALS,       /* by linearity, the sums of the rows' kets */
+    QS_KERNEL_MIXED_PRODUCTS,     /* their products with the observables */
+    QS_KERNEL_MIXED_BRAS,         /* and their bras */
     QS_GPU_KERNELS
 } qs_gpu_kernel;
 
-/* A module has the kernels from its first one up to its end. */
-static inline unsigned qs_gpu_first_kernel(qs_gpu_module module) {
-    return module.shortcuts ? QS_KERNEL_COUNT_OUT : 0;
-}
-
-static inline unsigned qs_gpu_kernels_end(qs_gpu_module module) {
-    if (module.shortcuts)
-        return QS_GPU_KERNELS;
-    if (module.register_bits == QS_GPU_FEW_REGISTER_BITS)
-        return QS_KERNEL_JOIN;
-    if (!module.stored)
-        return QS_KERNEL_NORMALISE;
-    return module.dense ? QS_KERNEL_COUNT_OUT : QS_KERNEL_PREPARE_MATRICES;
-}
+bool qs_gpu_has_kernel(qs_gpu_module module, unsigned kernel);
 
 /* The name of each kernel's function in the kernel source. */
 extern const char *const qs_gpu_kernel_names[QS_GPU_KERNELS];

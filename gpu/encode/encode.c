@@ -35,6 +35,12 @@ static qs_status add_angle_program(const qs_gpu_code *code, const qs_angle_progr
                             code->module.precision, &args->numbers, err);
 }
 
+qs_status qs_gpu_encode_angles(qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err) {
+    const qs_program *program = code->program;
+    QS_TRY(add_angle_program(code, &program->shared_angles, &code->shared_angles, constants, err));
+    return add_angle_program(code, &program->row_angles, &code->row_angles, constants, err);
+}
+
 static void count_overlaps(qs_gpu_code *code) {
     const qs_program *program = code->program;
     code->quads[false].n_overlaps = program->shared_angles.n_trained;
@@ -115,8 +121,7 @@ qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsig
     code->module =
         (qs_gpu_module){precision, register_bits, stored, wide, dense, group_bits, .real = real};
     code->shape = (qs_gpu_shape){register_bits, team_bits, group_bits, real};
-    QS_TRY(add_angle_program(code, &program->shared_angles, &code->shared_angles, constants, err));
-    QS_TRY(add_angle_program(code, &program->row_angles, &code->row_angles, constants, err));
+    QS_TRY(qs_gpu_encode_angles(code, constants, err));
     count_overlaps(code);
     describe_sweep(code);
     if (stored)

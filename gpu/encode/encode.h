@@ -53,11 +53,20 @@ typedef struct qs_gpu_code {
     QS_ARRAY(qs_gpu_pass) passes; /* there is only one unless states are stored */
     size_t first_backward;        /* the readouts' kernels run before this pass */
     size_t final_ket_pass;        /* the pass that writes or reads kept states */
+
+    /* This is NULL unless the program is mixed (mixed.h). Then the code has only a module, angle
+     * programs and a readout, and several codes share the rest. They differ in the next fields. */
+    struct qs_gpu_mixed *mixed;
+    bool by_linearity;
+    unsigned checkpoints, tail_checkpoints; /* for each row, and by linearity for each output */
 } qs_gpu_code;
 
 /* `code` and `constants` must be all zero, except for code->capped. Work-groups have 2^group_bits
  * work-items. The caller frees constants->items and code->passes.items, even after a failure. */
 qs_status qs_gpu_encode(const qs_program *program, qs_precision precision, unsigned group_bits,
                         qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err);
+
+/* Encodes only the two angle programs of a code that has its program and its module. */
+qs_status qs_gpu_encode_angles(qs_gpu_code *code, qs_gpu_constants *constants, qs_error *err);
 
 #endif

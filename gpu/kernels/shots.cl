@@ -1,14 +1,19 @@
 /* The kernels that draw shots from a stored ket. kernel/shot_math.h explains the method. */
 #if QS_STORED
 
+/* A row's tree takes the place of its ket. */
+QS_INLINE qs_cells tree_of(QS_GLOBAL real *scratch, qs_states states, size_t row) {
+    return &QS_CELL_AT(scratch + states.offset, row * states.count << states.n_bits, 0);
+}
+
 /* Builds the probability tree from level `bottom` up to level `top`, with one work-item for each
  * node of level `top` in each row. */
 QS_ENTRY void qs_grow(QS_BUFFERS, qs_readout_arguments args) {
-    size_t row = LONG_ITEM;
-    const unsigned node = take_bits(&row, args.states.n_bits - args.top);
+    const size_t row = LONG_ITEM >> (args.states.n_bits - args.top);
+    const unsigned node = (unsigned)(LONG_ITEM - (row << (args.states.n_bits - args.top)));
     if (row < args.rows)
-        qs_tree_grow((qs_cells)state_of(scratch, args.states, row, KET), READOUTS, args.bottom,
-                     args.top, node);
+        qs_tree_grow(tree_of(scratch, args.states, row),
+                     CONSTANTS(qs_readout, constants, args.readouts), args.bottom, args.top, node);
 }
 
 /* One work-item draws one shot of one row. */
@@ -16,8 +21,8 @@ QS_ENTRY void qs_draw(QS_BUFFERS, qs_readout_arguments args) {
     const size_t row = LONG_ITEM / args.shots;
     if (row >= args.rows)
         return;
-    QS_GLOBAL const qs_readout *readout = READOUTS;
-    const qs_cells tree = (qs_cells)state_of(scratch, args.states, row, KET);
+    QS_GLOBAL const qs_readout *readout = CONSTANTS(qs_readout, constants, args.readouts);
+    const qs_cells tree = tree_of(scratch, args.states, row);
     const qs_uint64 seed = args.seed[0] | (qs_uint64)args.seed[1] << 32;
     const qs_uint64 first_row = args.first_row[0] | (qs_uint64)args.first_row[1] << 32;
     qs_shot shot = {readout->origin, 0, {0, 0, 0, 0}};

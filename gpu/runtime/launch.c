@@ -1,13 +1,12 @@
 #include "gpu/runtime/launch.h"
 
 #include "gpu/runtime/dense.h"
+#include "gpu/runtime/mixed.h"
 #include "gpu/runtime/shortcut.h"
 #include "gpu/runtime/stored.h"
 
-/* The arguments of a launch with these numbers of work-items for the shared angle program and for
- * each row, and in `groups` its number of work-groups. */
-static qs_both_angles_arguments for_both(const qs_launcher *to, const qs_gpu_chunk *self,
-                                         size_t shared, size_t per_row, size_t *groups) {
+qs_both_angles_arguments qs_gpu_both_angles(const qs_launcher *to, const qs_gpu_chunk *self,
+                                            size_t shared, size_t per_row, size_t *groups) {
     const size_t group_size = (size_t)1 << to->code->module.group_bits;
     const size_t shared_groups = qs_divide_up(shared, group_size);
     *groups = shared_groups + qs_divide_up(per_row * self->row_angles.rows, group_size);
@@ -15,16 +14,22 @@ static qs_both_angles_arguments for_both(const qs_launcher *to, const qs_gpu_chu
                                       (unsigned)shared_groups};
 }
 
+qs_status qs_gpu_evaluate(const qs_launcher *to, const qs_gpu_chunk *self) {
+    const qs_angles_arguments *shared = &self->shared_angles, *per_row = &self->row_angles;
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, shared->n_nodes ? 1 : 0, shared));
+    return QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, per_row->n_nodes ? per_row->rows : 0, per_row);
+}
+
 static qs_status prepare(const qs_launcher *to, const qs_gpu_chunk *self) {
     const qs_angles_arguments *shared = &self->shared_angles, *per_row = &self->row_angles;
     const qs_block_arguments *blocks = &self->blocks;
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, shared->n_nodes ? 1 : 0, shared));
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_EVALUATE, per_row->n_nodes ? per_row->rows : 0, per_row));
+    QS_TRY(qs_gpu_evaluate(to, self));
     const size_t block_items = (size_t)blocks->count << QS_GPU_MANY_REGISTER_BITS;
     size_t groups = 0;
-    const qs_prepare_arguments args = {
-        for_both(to, self, block_items + shared->n_quaternions, per_row->n_quaternions, &groups),
-        *blocks};
+    const qs_prepare_arguments args = {qs_gpu_both_angles(to, self,
+                                                          block_items + shared->n_quaternions,
+                                                          per_row->n_quaternions, &groups),
+                                       *blocks};
     QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_PREPARE, groups, &args));
     return QS_LAUNCH_ITEMS(to, QS_KERNEL_JOIN, (size_t)blocks->n_joined << blocks->table_bits,
                            blocks);
@@ -36,13 +41,10 @@ static qs_status unwind(const qs_launcher *to, const qs_angles_arguments *angles
 }
 
 static qs_status finish(const qs_launcher *to, const qs_gpu_chunk *self) {
-    const qs_program *program = to->code->program;
     size_t groups = 0;
-    const qs_both_angles_arguments args =
-        for_both(to, self, self->shared_angles.n_trained, self->row_angles.n_trained, &groups);
-    QS_TRY(QS_LAUNCH_GROUPS(to, QS_KERNEL_FINISH, groups, &args));
-    QS_TRY(unwind(to, &self->shared_angles, program->shared_angles.n_edges));
-    return unwind(to, &self->row_angles, program->row_angles.n_edges);
+    const qs_both_angles_arguments args = qs_gpu_both_angles(
+        to, self, self->shared_angles.n_trained, self->row_angles.n_trained, &groups);
+    return QS_LAUNCH_GROUPS(to, QS_KERNEL_FINISH, groups, &args);
 }
 
 /* The flags with which a launch writes or reads the kept states; see kernels/kept.cl. */
@@ -114,6 +116,16 @@ static qs_status add_weight_edges(const qs_launcher *to, qs_gpu_chunk *self) {
     return QS_LAUNCH_GROUPS(to, QS_KERNEL_WEIGHT_SUMS, args->n_weights, args);
 }
 
+qs_status qs_gpu_write_gradients(const qs_launcher *to, qs_gpu_chunk *self) {
+    const qs_program *program = to->code->program;
+    const qs_angles_arguments *per_row = &self->row_angles;
+    QS_TRY(unwind(to, &self->shared_angles, program->shared_angles.n_edges));
+    QS_TRY(unwind(to, per_row, program->row_angles.n_edges));
+    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_ROW_GRADS, (size_t)per_row->rows * per_row->n_sources,
+                           per_row));
+    return qs_mode_sums_weights(program->mode) ? add_weight_edges(to, self) : QS_OK;
+}
+
 /* Launches everything after the last pass: the sums of the accumulators, the expectations' outputs,
  * and the finish part of the call. */
 static qs_status conclude(const qs_launcher *to, qs_gpu_chunk *self) {
@@ -126,9 +138,7 @@ static qs_status conclude(const qs_launcher *to, qs_gpu_chunk *self) {
     if (program->trains_embeddings)
         QS_TRY(qs_gpu_unembed(to, self->embed));
     QS_TRY(finish(to, self));
-    QS_TRY(QS_LAUNCH_ITEMS(to, QS_KERNEL_ROW_GRADS, rows * self->row_angles.n_sources,
-                           &self->row_angles));
-    return qs_mode_sums_weights(program->mode) ? add_weight_edges(to, self) : QS_OK;
+    return qs_gpu_write_gradients(to, self);
 }
 
 static qs_status go_forward(const qs_launcher *to, qs_gpu_chunk *self) {
@@ -173,6 +183,8 @@ qs_status qs_gpu_launch_sweeps(const qs_pipeline_slot *slot, const qs_gpu_code *
 
 qs_status qs_gpu_launch_chunk(const qs_pipeline_slot *slot, const qs_gpu_code *code,
                               const qs_slice *chunk, qs_error *err) {
+    if (code->mixed)
+        return qs_gpu_launch_mixed(slot, code, chunk, err);
     return code->shortcut ? qs_gpu_launch_shortcut(slot, code->shortcut, chunk, err)
                           : qs_gpu_launch_sweeps(slot, code, chunk, err);
 }

@@ -47,6 +47,13 @@ static size_t most_rows(const qs_pipeline_slot *slot, const qs_slice *whole) {
     return qs_min(whole->rows, bytes / qs_slice_row_bytes(whole));
 }
 
+/* Such a circuit gets a single pipeline slot: its copies are negligible beside its kernels, and its
+ * states are too large to allocate once for each slot. */
+static bool has_large_states(const qs_gpu_code *code) {
+    enum { LARGE_MIXED_BITS = 10 };
+    return code->mixed ? code->program->n_bits >= LARGE_MIXED_BITS : code->module.wide;
+}
+
 qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const qs_slice *whole,
                        qs_chunking *out, qs_error *err) {
     qs_gpu_executor *executor = qs_gpu_executor_of(opaque_executor);
@@ -61,12 +68,10 @@ qs_status qs_gpu_begin(qs_executor *opaque_executor, qs_plan *opaque_plan, const
         const size_t one_row =
             shared_bytes + row_bytes + qs_gpu_scratch_bytes(&plan->code, limits, 1);
         QS_TRY(qs_gpu_admit(executor, plan, one_row, &room, err));
-        /* A wide circuit gets a single slot: its copies are negligible beside its kernels, and its
-         * states are too large to allocate once for each slot. */
-        out->slots =
-            whole->stopwatch || plan->code.module.wide || room / QS_MAX_PIPELINE_SLOTS < one_row
-                ? 1
-                : QS_MAX_PIPELINE_SLOTS;
+        out->slots = whole->stopwatch || has_large_states(&plan->code) ||
+                             room / QS_MAX_PIPELINE_SLOTS < one_row
+                         ? 1
+                         : QS_MAX_PIPELINE_SLOTS;
         room /= out->slots;
         const qs_gpu_demand demand = {
             .rows = qs_min(whole->rows, wanted_rows(executor->slots, &plan->code, whole)),

@@ -2,6 +2,8 @@
  * and released. */
 #include "gpu/runtime/executor.h"
 
+#include "gpu/encode/mixed.h"
+
 #include <stdlib.h>
 
 /* Constant data of an earlier generation was lost with the device, and is not freed again. */
@@ -12,6 +14,7 @@ static void free_contents(qs_gpu_executor *executor, qs_gpu_plan *plan) {
     }
     free(plan->host_constants.items);
     free(plan->code.passes.items);
+    qs_gpu_mixed_free(plan->code.mixed);
     for (unsigned kind = 0; kind < QS_GPU_SHORTCUTS; kind++)
         qs_gpu_shortcut_free(plan->shortcuts[kind]);
 }
@@ -22,9 +25,9 @@ static qs_status encode(qs_gpu_executor *executor, const qs_program *program,
                         qs_error *err) {
     qs_gpu_plan fresh = {.code.capped = qs_cap_is_set(executor->cap),
                          .generation = executor->generation};
-    qs_status status =
-        qs_gpu_encode(program, precision, group_bits, &fresh.code, &fresh.host_constants, err);
-    if (status == QS_OK)
+    qs_status status = (program->mixed ? qs_gpu_encode_mixed : qs_gpu_encode)(
+        program, precision, group_bits, &fresh.code, &fresh.host_constants, err);
+    if (status == QS_OK && !program->mixed)
         status = qs_gpu_encode_shortcuts(&fresh.code, fresh.shortcuts, &fresh.host_constants, err);
     fresh.constant_bytes = fresh.host_constants.count * sizeof *fresh.host_constants.items;
     if (status == QS_OK)
@@ -37,8 +40,6 @@ static qs_status encode(qs_gpu_executor *executor, const qs_program *program,
 
 qs_status qs_gpu_make_plan(qs_executor *opaque_executor, const qs_program *program,
                            qs_precision precision, qs_plan **out, qs_error *err) {
-    if (program->mixed)
-        return qs_fail(err, QS_ERR_LIMIT, "this device cannot simulate a density matrix yet");
     qs_gpu_executor *executor = qs_gpu_executor_of(opaque_executor);
     qs_gpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)

@@ -1,11 +1,13 @@
 #include "gpu/runtime/scratch.h"
 
 #include "gpu/runtime/dense.h"
+#include "gpu/runtime/mixed_scratch.h"
 #include "gpu/runtime/shortcut.h"
 
 enum {
-    SCRATCH_BYTES =
-        256 << 20, /* the usual limit: wide circuits get twice, shortcuts four times that */
+    /* The usual limit. Wide circuits get twice that, and shortcuts and mixed programs four times.
+     */
+    SCRATCH_BYTES = 256 << 20,
     /* The limit for the accumulators of all work-groups, unless a single wave needs more. */
     GROUP_SCRATCH_BYTES = 64 << 20,
     /* The work-groups that a compute unit holds at once, given the registers of qs_adjoint in
@@ -21,6 +23,9 @@ static size_t teams_of(const qs_gpu_code *code) {
 }
 
 size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
+    if (code->mixed)
+        return qs_divide_up(qs_mixed_wave(limits) * QS_MIXED_REGISTERS << code->module.group_bits,
+                            (size_t)1 << code->program->n_bits);
     return code->module.wide ? 1 : RESIDENT_GROUPS * teams_of(code) * limits->compute_units;
 }
 
@@ -187,8 +192,25 @@ qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits
     return self;
 }
 
+qs_gpu_chunk qs_gpu_lay_out_angles(const qs_gpu_code *code, size_t rows, size_t reserved) {
+    const qs_program *program = code->program;
+    qs_gpu_chunk self = {
+        .shared_angles = code->shared_angles, .row_angles = code->row_angles, .reals = reserved};
+    place_angles(&self, &self.shared_angles, &program->shared_angles, code->quads[false], 1);
+    place_angles(&self, &self.row_angles, &program->row_angles, code->quads[true], rows);
+    if (qs_mode_sums_weights(program->mode))
+        place_weight_sums(&self, program, rows);
+    return self;
+}
+
+/* Gives a chunk whose sizes are those of the scratch, for either kind of program. */
+static qs_gpu_chunk measure(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
+    return code->mixed ? qs_gpu_lay_out_mixed(code, limits, rows).base
+                       : qs_gpu_lay_out(code, limits, rows);
+}
+
 qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits, qs_error *err) {
-    const qs_gpu_chunk one = qs_gpu_lay_out(code, limits, 1);
+    const qs_gpu_chunk one = measure(code, limits, 1);
     if (one.small_reals > INT32_MAX)
         return qs_fail(err, QS_ERR_LIMIT, "one row needs a scratch of %zu numbers; the most is %d",
                        one.small_reals, INT32_MAX);
@@ -198,12 +220,13 @@ qs_status qs_gpu_check_size(const qs_gpu_code *code, const qs_gpu_limits *limits
 
 size_t qs_gpu_scratch_bytes(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows) {
     const size_t reals = code->shortcut ? qs_gpu_shortcut_reals(code->shortcut, limits, rows)
-                                        : qs_gpu_lay_out(code, limits, rows).reals;
+                                        : measure(code, limits, rows).reals;
     return reals * qs_real_size(code->module.precision);
 }
 
 static size_t scratch_limit(const qs_gpu_code *code, const qs_gpu_limits *limits) {
-    const size_t usual = (size_t)SCRATCH_BYTES << (code->shortcut ? 2 : code->module.wide);
+    const size_t usual = (size_t)SCRATCH_BYTES
+                         << (code->shortcut || code->mixed ? 2 : code->module.wide);
     const size_t for_a_wave = qs_gpu_scratch_bytes(code, limits, qs_gpu_wave_rows(code, limits));
     return qs_min(qs_max(usual, qs_min(for_a_wave, long_scratch_bytes(limits))),
                   limits->max_allocation);
@@ -215,15 +238,22 @@ static bool fits(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t ro
     return scratch <= scratch_limit(code, limits) && scratch + rows * row_bytes <= room;
 }
 
+/* The most rows of a chunk for which no work-group has too many portions. */
+static size_t most_summed_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
+    if (code->by_linearity || (code->shortcut && code->shortcut->kind == QS_INTERPOLATION))
+        return SIZE_MAX;
+    if (code->mixed)
+        return PORTIONS_PER_GROUP * qs_gpu_wave_rows(code, limits);
+    return max_groups(code, limits) * (code->module.wide ? 1 : PORTIONS_PER_GROUP * teams_of(code));
+}
+
 size_t qs_gpu_fit_rows(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t wanted,
                        size_t room, size_t row_bytes) {
     /* The kernels index a chunk's arrays with 32-bit numbers. */
     const qs_program *program = code->program;
     const size_t columns = (size_t)program->n_inputs + program->n_outputs +
                            (program->mode.row_weights ? program->n_weights : 0);
-    const size_t group_rows = code->module.wide ? 1 : PORTIONS_PER_GROUP * teams_of(code);
-    const bool has_sweeps = !code->shortcut || code->shortcut->kind != QS_INTERPOLATION;
-    size_t high = has_sweeps ? qs_min(wanted, max_groups(code, limits) * group_rows) : wanted;
+    size_t high = qs_min(wanted, most_summed_rows(code, limits));
     high = qs_max(1, qs_min(high, INT32_MAX / qs_max(1, columns)));
     if (fits(code, limits, high, room, row_bytes))
         return high;

@@ -28,6 +28,9 @@ typedef struct qs_gpu_chunk {
 
 qs_gpu_chunk qs_gpu_lay_out(const qs_gpu_code *code, const qs_gpu_limits *limits, size_t rows);
 
+/* Lays out only the angle programs and the sums of the weights' edges, after `reserved` reals. */
+qs_gpu_chunk qs_gpu_lay_out_angles(const qs_gpu_code *code, size_t rows, size_t reserved);
+
 /* A wave is as many work-groups as the device runs at once. A launch has up to this many
  * work-groups for each compute unit, which is a few waves, so that all units finish at about the
  * same time. */

@@ -3,6 +3,7 @@
 #include "compile/linear.h"
 #include "gpu/runtime/interpolation.h"
 #include "gpu/runtime/linear.h"
+#include "gpu/runtime/mixed.h"
 
 #include <math.h>
 
@@ -32,6 +33,8 @@ static qs_gpu_choice fit(const qs_gpu_shortcut *shortcut, const qs_gpu_limits *l
 
 qs_gpu_choice qs_gpu_choose(const qs_gpu_plan *plan, const qs_gpu_limits *limits,
                             qs_gpu_demand demand) {
+    if (plan->code.mixed)
+        return qs_gpu_choose_mixed(&plan->code, limits, demand);
     qs_gpu_choice best = {&plan->code, 0};
     const qs_gpu_choice grid = fit(plan->shortcuts[QS_INTERPOLATION], limits, demand);
     const qs_gpu_choice linear = fit(plan->shortcuts[QS_LINEAR_FORM], limits, demand);

@@ -43,6 +43,7 @@ target_include_directories(cuda_stand_in SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DI
                                                         ${QSHARD_OPENCL_INCLUDE_DIR})
 target_compile_definitions(cuda_stand_in PRIVATE KERNEL_SOURCE="${PROJECT_BINARY_DIR}/kernels.cl"
                                                  SHORTCUT_SOURCE="${PROJECT_BINARY_DIR}/shortcuts.cl"
+                                                 MIXED_SOURCE="${PROJECT_BINARY_DIR}/mixed.cl"
                                                  FATBIN_FOLDER="${PROJECT_BINARY_DIR}/cuda")
 target_link_libraries(cuda_stand_in PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 

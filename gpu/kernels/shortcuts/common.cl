@@ -1,4 +1,4 @@
-/* What both shortcuts use: vectors of four reals, the inputs of the fixed rows, and sums of parts.
+/* What both shortcuts use: the inputs of the fixed rows, and sums of parts.
  *
  * The kernels of this module think of a warp as tensor cores do, even on a device without any. Its
  * 32 lanes are 8 teams of 4 members. */
@@ -15,20 +15,6 @@ QS_ASSERT(group_size_is_fixed, QS_GROUP_BITS == QS_SHORTCUT_GROUP_BITS);
 #define LANE (ITEM % QS_WARP_SIZE)
 #define TEAM (LANE / 4)
 #define MEMBER (ITEM % 4)
-
-#define EACH(i, count)                                                                             \
-    QS_UNROLL                                                                                      \
-    for (int i = 0; i < (count); i++)
-
-/* Four reals, aligned so that they move in 16-byte accesses. */
-typedef struct __attribute__((aligned(16))) four {
-    real at[4];
-} four;
-
-QS_INLINE four four_zeros(void) {
-    const four zeros = {{0, 0, 0, 0}};
-    return zeros;
-}
 
 /* One work-item writes one input of one fixed row. */
 QS_ENTRY void qs_count_out(QS_BUFFERS, qs_counting_arguments args) {

@@ -1,7 +1,7 @@
 /* Modules and launches. A module only names a variant, which PoCL builds when it first runs. */
 #include "cuda/stand_in/memory.h"
 #include "cuda/stand_in/streams.h"
-#include "gpu/records.h"
+#include "gpu/mixed_records.h"
 #include "gpu/shortcut_records.h"
 
 #include <string.h>
@@ -58,6 +58,17 @@ static const struct {
     {"qs_unpack_starts", sizeof(qs_linear_arguments), false},
     {"qs_pack_matrix", sizeof(qs_linear_arguments), false},
     {"qs_unpack_slopes", sizeof(qs_linear_arguments), false},
+    {"qs_mixed_prepare", sizeof(qs_mixed_table_arguments), false},
+    {"qs_mixed_forward", sizeof(qs_mixed_pass_arguments), false},
+    {"qs_mixed_adjoint", sizeof(qs_mixed_pass_arguments), false},
+    {"qs_mixed_contract", sizeof(qs_mixed_contract_arguments), false},
+    {"qs_mixed_outputs", sizeof(qs_mixed_output_arguments), false},
+    {"qs_mixed_start_slopes", sizeof(qs_mixed_state_arguments), false},
+    {"qs_mixed_add", sizeof(qs_mixed_add_arguments), false},
+    {"qs_mixed_finish", sizeof(qs_mixed_table_arguments), false},
+    {"qs_mixed_totals", sizeof(qs_mixed_state_arguments), false},
+    {"qs_mixed_products", sizeof(qs_mixed_state_arguments), false},
+    {"qs_mixed_bras", sizeof(qs_mixed_state_arguments), false},
 };
 
 enum { OLDEST_ARCHITECTURE = 35 }; /* that any supported toolkit builds for */

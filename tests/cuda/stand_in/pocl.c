@@ -9,22 +9,24 @@
 #include <string.h>
 
 const variant variants[N_VARIANTS] = {
-    {FATBIN_FOLDER "/float32_register_bits2.fatbin", false, 2, false, false, false, false},
-    {FATBIN_FOLDER "/float32_register_bits4.fatbin", false, 4, false, false, false, false},
-    {FATBIN_FOLDER "/float32_stored.fatbin", false, 4, true, false, false, false},
-    {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true, true, false, false},
-    {FATBIN_FOLDER "/float32_stored_dense.fatbin", false, 4, true, false, true, false},
-    {FATBIN_FOLDER "/float32_wide_dense.fatbin", false, 4, true, true, true, false},
-    {FATBIN_FOLDER "/float64_register_bits2.fatbin", true, 2, false, false, false, false},
-    {FATBIN_FOLDER "/float64_register_bits4.fatbin", true, 4, false, false, false, false},
-    {FATBIN_FOLDER "/float64_stored.fatbin", true, 4, true, false, false, false},
-    {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true, false, false},
-    {FATBIN_FOLDER "/float64_stored_dense.fatbin", true, 4, true, false, true, false},
-    {FATBIN_FOLDER "/float64_wide_dense.fatbin", true, 4, true, true, true, false},
-    {FATBIN_FOLDER "/float32_real.fatbin", false, 4, false, false, false, true},
-    {FATBIN_FOLDER "/float32_wide_real.fatbin", false, 4, true, true, false, true},
+    {FATBIN_FOLDER "/float32_register_bits2.fatbin", false, 2, false, false, false, .real = false},
+    {FATBIN_FOLDER "/float32_register_bits4.fatbin", false, 4, false, false, false, .real = false},
+    {FATBIN_FOLDER "/float32_stored.fatbin", false, 4, true, false, false, .real = false},
+    {FATBIN_FOLDER "/float32_wide.fatbin", false, 4, true, true, false, .real = false},
+    {FATBIN_FOLDER "/float32_stored_dense.fatbin", false, 4, true, false, true, .real = false},
+    {FATBIN_FOLDER "/float32_wide_dense.fatbin", false, 4, true, true, true, .real = false},
+    {FATBIN_FOLDER "/float64_register_bits2.fatbin", true, 2, false, false, false, .real = false},
+    {FATBIN_FOLDER "/float64_register_bits4.fatbin", true, 4, false, false, false, .real = false},
+    {FATBIN_FOLDER "/float64_stored.fatbin", true, 4, true, false, false, .real = false},
+    {FATBIN_FOLDER "/float64_wide.fatbin", true, 4, true, true, false, .real = false},
+    {FATBIN_FOLDER "/float64_stored_dense.fatbin", true, 4, true, false, true, .real = false},
+    {FATBIN_FOLDER "/float64_wide_dense.fatbin", true, 4, true, true, true, .real = false},
+    {FATBIN_FOLDER "/float32_real.fatbin", false, 4, false, false, false, .real = true},
+    {FATBIN_FOLDER "/float32_wide_real.fatbin", false, 4, true, true, false, .real = true},
     {FATBIN_FOLDER "/float32_shortcuts.fatbin", .float64 = false},
     {FATBIN_FOLDER "/float64_shortcuts.fatbin", .float64 = true},
+    {FATBIN_FOLDER "/float32_mixed.fatbin", false, 4, .stored = true, .real = true, .mixed = true},
+    {FATBIN_FOLDER "/float64_mixed.fatbin", true, 4, .stored = true, .real = true, .mixed = true},
 };
 
 #define FUNCTIONS(X)                                                                               \
@@ -117,7 +119,10 @@ static cl_program build(const variant *how) {
                    how->float64, how->register_bits, GROUP_BITS, how->stored, how->wide, how->dense,
                    how->real);
     size_t size = 0;
-    char *source = read_file(how->register_bits ? KERNEL_SOURCE : SHORTCUT_SOURCE, &size);
+    char *source = read_file(how->mixed           ? MIXED_SOURCE
+                             : how->register_bits ? KERNEL_SOURCE
+                                                  : SHORTCUT_SOURCE,
+                             &size);
     cl_int code = CL_SUCCESS;
     cl_program program =
         cl.clCreateProgramWithSource(context, 1, &(const char *){source}, &size, &code);
