@@ -42,8 +42,9 @@ def python_page() -> Iterator[str]:
     yield "# Python reference"
     yield (
         "[The gates](gates.md) are methods of `Circuit` too. There are guides to\n"
-        "[Python](../python.md), [PyTorch](../torch.md), [JAX](../jax.md) and\n"
-        "[PennyLane](../pennylane.md), and to [compiling a QNode](../pennylane-compile.md)."
+        "[Python](../python.md), [PyTorch](../torch.md), [JAX](../jax.md),\n"
+        "[PennyLane](../pennylane.md) and [Qiskit](../qiskit.md), and to\n"
+        "[compiling a QNode](../pennylane-compile.md)."
     )
     for name, value in surface.public():
         parent, _, own = name.rpartition(".")

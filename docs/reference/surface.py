@@ -5,7 +5,14 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
-MODULES = ["qshard", "qshard.templates", "qshard.torch", "qshard.jax", "qshard.pennylane"]
+MODULES = [
+    "qshard",
+    "qshard.templates",
+    "qshard.torch",
+    "qshard.jax",
+    "qshard.pennylane",
+    "qshard.qiskit",
+]
 
 
 def public() -> Iterator[tuple[str, Any]]:

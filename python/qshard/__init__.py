@@ -41,6 +41,7 @@ for _class in (Angle, Circuit, Device, Shard, Simulator):
 if TYPE_CHECKING:
     from . import jax as jax
     from . import pennylane as pennylane
+    from . import qiskit as qiskit
     from . import torch as torch
 else:
 
@@ -49,6 +50,6 @@ else:
 
     def __getattr__(name: str) -> ModuleType:
         # Each of these front ends imports its framework, so it is loaded only on demand.
-        if name in ("torch", "jax", "pennylane"):
+        if name in ("torch", "jax", "pennylane", "qiskit"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

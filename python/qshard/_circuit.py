@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,9 @@ from ._channels import Channels
 from ._checks import refusal
 from ._description import Description, Operand
 from ._gates import Gates, Modifiers
+
+if TYPE_CHECKING:
+    from qiskit.quantum_info import SparsePauliOp
 
 _MAX_COLUMNS = 2**24
 
@@ -51,6 +54,18 @@ class Circuit(Gates, Channels):
         self = cls.__new__(cls)
         self._description = Description.from_qasm(text, names, any_order=False)
         return self
+
+    @classmethod
+    def from_qiskit(cls, circuit: Any, inputs: Iterable[Any] = (), noise_model: Any = None) -> Self:
+        """Translates a `QuantumCircuit`, with the errors of an Aer `NoiseModel` if one is given.
+
+        Qubit k is wire k. The parameters in `inputs` are the inputs, in that order, and the rest
+        of `circuit.parameters` are the weights. The circuit has no outputs yet. Final measurements
+        collapse nothing; other measurements, and resets, may take further wires after the qubits.
+        """
+        from .qiskit._translation.writing import from_qiskit
+
+        return from_qiskit(cls, circuit, inputs, noise_model)
 
     def to_qasm(self) -> str:
         """The circuit, without its outputs, as OpenQASM 3. Inputs are declared before weights."""
@@ -184,10 +199,17 @@ class Circuit(Gates, Channels):
         parts = self._matrix_operands(name, entries, imag, chosen, is_list=True)
         self._description.add("kraus_angles", *parts, count, chosen)
 
-    def expval(self, observable: str | Mapping[str, float]) -> None:
-        """Appends an output: the expectation of "Z0 X1", or of a sum {"Z0 X1": 0.5, "I": -1}."""
+    def expval(self, observable: "str | Mapping[str, float] | SparsePauliOp") -> None:
+        """Appends an output: the expectation of "Z0 X1", or of a sum {"Z0 X1": 0.5, "I": -1}.
+
+        It also takes Qiskit's `SparsePauliOp`, in which the rightmost letter is wire 0.
+        """
         if isinstance(observable, str):
             observable = {observable: 1.0}
+        elif any(kind.__module__.startswith("qiskit.") for kind in type(observable).__mro__):
+            from .qiskit._translation.observables import on_wires, terms_of
+
+            observable = on_wires(terms_of(observable))
         if not isinstance(observable, Mapping):
             raise refusal("observable", observable, 'a Pauli string, or a dict such as {"Z0": 0.5}')
         terms = [

@@ -1,0 +1,88 @@
+"""Decides which of the primitives and gradients given to a network or a kernel qshard replaces.
+
+Programs often pass one of Qiskit's reference simulators, and qshard computes the same results. Any
+other primitive may stand for hardware or have noise of its own, so it runs as it was given.
+"""
+
+import copy
+import warnings
+from typing import Any, TypeVar
+
+from qiskit.primitives import StatevectorEstimator, StatevectorSampler
+from qiskit_machine_learning import gradients
+from qiskit_machine_learning.primitives import QMLEstimator, QMLSampler
+
+from .._options import Devices
+from ._primitives import Estimator, Primitive, Sampler
+
+_Primitive = TypeVar("_Primitive", Estimator, Sampler)
+
+_REFERENCES: dict[type, type] = {
+    StatevectorEstimator: Estimator,
+    QMLEstimator: Estimator,
+    StatevectorSampler: Sampler,
+    QMLSampler: Sampler,
+}
+
+# These compute the true gradient, as the adjoint method does.
+_EXACT_GRADIENTS = (
+    gradients.ParamShiftEstimatorGradient,
+    gradients.ParamShiftSamplerGradient,
+    gradients.LinCombEstimatorGradient,
+    gradients.LinCombSamplerGradient,
+)
+
+
+def replacement(
+    kind: type[_Primitive], given: Any, devices: Devices, noise_model: Any
+) -> _Primitive | None:
+    """qshard's primitive with the settings of the given one, or None if that must run itself."""
+    if isinstance(given, kind):
+        if devices is None and noise_model is None:
+            return given
+        options, changed = kind(devices=devices, noise_model=noise_model), copy.copy(given)
+        changed._devices = options._devices or given._devices
+        changed._noise = options._noise or given._noise
+        return changed
+    settings: dict[str, Any] = {}
+    if _REFERENCES.get(type(given)) is kind:
+        settings["seed"] = given.seed
+        if kind is Estimator:
+            settings["default_precision"] = given.default_precision
+        elif not getattr(given, "_exact_mode", False):
+            settings["default_shots"] = given.default_shots
+    elif given is not None:
+        leave_to(given, devices, noise_model)
+        return None
+    return kind(**settings, devices=devices, noise_model=noise_model)
+
+
+def leave_to(given: Any, devices: Devices, noise_model: Any) -> None:
+    """Says that qshard will not run the circuits, and refuses options that would then be lost."""
+    name = type(given).__name__
+    if devices is not None or noise_model is not None:
+        raise ValueError(
+            f"the {name} runs the circuits itself, so it takes no devices or noise_model"
+        )
+    message = f"the {name} runs the circuits, and qshard does not; leave it out to use qshard"
+    warnings.warn(message, stacklevel=4)
+
+
+def primitive_of(gradient: Any) -> Any:
+    """The primitive whose true gradient this computes, or None if it computes something else."""
+    real = gradients.DerivativeType.REAL
+    if type(gradient) not in _EXACT_GRADIENTS or getattr(gradient, "derivative_type", real) != real:
+        return None
+    return getattr(gradient, "_estimator", None) or gradient._sampler
+
+
+def gradient_for(gradient: Any, given: Any, own: Primitive | None) -> Any:
+    """The gradient to keep. None asks for the default, which the adjoint method then replaces."""
+    primitive = primitive_of(gradient)
+    if (
+        own is not None
+        and primitive is not None
+        and (primitive is given or type(primitive) in _REFERENCES)
+    ):
+        return None
+    return gradient
