@@ -4,7 +4,7 @@ Its rules for reverse mode, forward mode and vmap all apply the same Function ag
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -39,6 +39,25 @@ def _row_bytes(tensors: Sequence[Tensor]) -> int | None:
     return None if torch.is_grad_enabled() and any(t.requires_grad for t in tensors) else 0
 
 
+def needed(ctx: Any) -> tuple[bool, ...]:
+    """Says for each argument of a Function whether the present backward pass uses its gradient.
+
+    `needs_input_grad` is true for the weights even in a pass that asks only for dx.
+    """
+    if not _will_run(ctx):  # the node was called by hand
+        return tuple(ctx.needs_input_grad)
+    # Only tensors have an edge, and one that requires no gradient has None for its node.
+    nodes = iter([node for node, _ in ctx.next_functions if node is not None])
+    return tuple(needs and _will_run(next(nodes)) for needs in ctx.needs_input_grad)
+
+
+def _will_run(node: Any) -> bool:
+    try:
+        return torch._C._will_engine_execute_node(node)
+    except RuntimeError:  # PyTorch does not answer for a leaf whose gradient was asked for
+        return True
+
+
 class _Evaluation(torch.autograd.Function):
     """Has the arguments and the results of `_parts.evaluate`."""
 
@@ -58,7 +77,7 @@ class _Evaluation(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, _: None, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
         states, *at = ctx.saved_tensors
-        by_cotangent, *by_parts = ctx.needs_input_grad[3:]
+        by_cotangent, *by_parts = needed(ctx)[3:]
         request = ctx.request.asking(by_cotangent, by_parts)
 
         def from_states(asked: Request, cotangent: Any, tensors: Sequence[Tensor]) -> Any:
@@ -101,7 +120,21 @@ class _Evaluation(torch.autograd.Function):
         return results, tuple(None if result is None else 0 for result in results)
 
 
-apply: Callable[..., tuple[Any, ...]] = _Evaluation.apply
+class _Untransformed(_Evaluation):
+    """Has no `setup_context`, which torch.func needs but which makes each call slower."""
+
+    setup_context = torch.autograd.Function.setup_context  # type: ignore[assignment]
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> tuple[Tensor | None, ...]:
+        results = _Evaluation.forward(*arguments)
+        _Evaluation.setup_context(ctx, arguments, results)
+        return results
+
+
+def apply(*arguments: Any) -> tuple[Any, ...]:
+    function: Any = _Evaluation if torch._C._are_functorch_transforms_active() else _Untransformed
+    return function.apply(*arguments)  # type: ignore[no-any-return]
 
 
 def _mapped_first(rank: int, count: int, tensor: Tensor, axis: int | None, repeat: bool) -> Tensor:

@@ -52,18 +52,18 @@ class _Direct(torch.autograd.Function):
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
         runner, earlier = ctx.call
         x, w, holder = ctx.saved_tensors
-        needs = ctx.needs_input_grad[:2]
         # A gradient that may itself be differentiated must come from a node of autograd's.
         if (
             torch.is_grad_enabled()
             or forward_ad._current_level >= 0
             or not are_ordinary(x, w, cotangent)
         ):
-            request = Request(runner, with_outputs=False, wanted=needs)
+            request = Request(runner, with_outputs=False, wanted=_autograd.needed(ctx)[:2])
             _, dx, dw = _autograd.evaluate(request, cotangent, (x, w))
         else:
             layout = layout_of(runner, x, w)  # a hook may have returned other tensors
             kept = None if holder is None else _kept.held_by(holder, earlier, layout)
+            needs = ctx.needs_input_grad[:2]
             _, dx, dw = _library_calls.backward(runner, layout, x, w, kept, cotangent, *needs)
         return dx, dw, None, None
 

@@ -159,3 +159,20 @@ def test_an_exported_program_keeps_nothing(g):
     found, uses = run(exported.call, x, w)
     assert_all_close(found, expected(x, w))
     assert uses == ["-", "-"]
+
+
+def test_second_derivatives_with_kept_states(device, g):
+    x, w = arguments(2)
+    direction = np.cos(x)
+
+    def forward_first(w):
+        return jax.jvp(lambda x: loss_of(g)(x, w), (x,), (direction,))[1]
+
+    def reverse_first(w):
+        return (jax.grad(loss_of(g))(x, w) * direction).sum()
+
+    ahead, behind = (expected(x + step * direction, w)[1] for step in (1e-5, -1e-5))
+    for slope in forward_first, reverse_first:
+        found, uses = run(jax.grad(slope), w)
+        assert_close(found, (ahead - behind) / 2e-5, 1e-8)
+        assert "read" in uses

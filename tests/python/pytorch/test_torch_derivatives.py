@@ -1,6 +1,7 @@
 """Higher derivatives and forward mode in PyTorch, against those of a circuit's closed form."""
 
 import functools
+import gc
 import itertools
 
 import pytest
@@ -17,6 +18,7 @@ from torch_support import (
     assert_close,
     mixed_circuit,
     mixed_formula,
+    needs_gpu,
     on_each_device,
     random,
 )
@@ -154,18 +156,19 @@ def test_a_tangent_of_any_size(device, size):
     compare(results, tolerance=1e-4)
 
 
-def test_constant_parts_get_no_tangents(monkeypatch):
-    sizes, run = [], Runner.run
+def test_only_the_tangents_and_gradients_that_are_used_are_computed(monkeypatch):
+    calls, run = [], Runner.run
 
     def spy(runner, *arguments, **options):
-        sizes.append((runner.sizes.n_inputs, runner.sizes.n_weights))
+        gradients = [name for name, at in zip("xw", arguments[-2:], strict=True) if at is not None]
+        calls.append((runner.sizes.n_inputs, runner.sizes.n_weights, *gradients))
         run(runner, *arguments, **options)
 
     monkeypatch.setattr(Runner, "run", spy)
     x, w = random(4, 2), random(3)
     u = qs.torch.function(mixed_circuit())(x, w)
-    derivative(derivative(u, x), x).square().sum().backward()
-    assert sizes == [(2, 3), (2, 3), (4, 3), (6, 3)]
+    derivative(derivative(u, x), x).square().sum().backward(inputs=[w])
+    assert calls == [(2, 3), (2, 3, "x"), (4, 3, "x"), (6, 3, "w")]
 
 
 def test_circuits_without_inputs_weights_or_rows():
@@ -189,3 +192,38 @@ def test_an_order_past_the_limit_is_refused_with_the_cause():
         for order in range(1, 20):
             u = derivative(u, x)
             assert_close(u, (x + order * torch.pi / 2).cos(), 1e-4)
+
+
+@on_each_device
+def test_an_infinite_cotangent_flows_through_a_second_derivative(device):
+    """A GradScaler relies on that to skip a step."""
+    x, w = random(2, 2, device=device), random(3, device=device)
+    u_x = derivative(qs.torch.function(mixed_circuit())(x, w), x)
+    scale = torch.tensor([[1.0], [torch.inf]], device=device)
+    dx, dw = torch.autograd.grad((u_x * scale).sum(), (x, w))
+    assert_close(dx[0], derivative(derivative(mixed_formula(x, w), x), x)[0])
+    assert not dx[1].isfinite().all()
+    assert not dw.isfinite().all()
+
+
+@needs_gpu
+def test_a_cuda_graph_captures_a_physics_informed_step():
+    def step(f, x, w):
+        u_xx = derivative(derivative(f(x, w), x), x)
+        return torch.autograd.grad(u_xx.square().sum(), w)[0]
+
+    f, graph, stream = (
+        qs.torch.function(mixed_circuit()),
+        torch.cuda.CUDAGraph(),
+        torch.cuda.Stream(),
+    )
+    with torch.cuda.stream(stream):
+        x, w = random(5, 2, device="cuda"), random(3, device="cuda")
+        step(f, x, w)
+    gc.collect()
+    with torch.cuda.graph(graph, stream=stream):
+        found = step(f, x, w)
+    with torch.no_grad():
+        x += 0.3
+    graph.replay()
+    assert_close(found, step(mixed_formula, x, w), 1e-9)

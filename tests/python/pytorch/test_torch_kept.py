@@ -230,3 +230,16 @@ def test_a_cuda_graph_keeps_states(calls, n_wires, rows):
     arrays = (tensor.numpy(force=True) for tensor in (x, w, torch.ones_like(x)))
     for one, other in zip(found, qs.Simulator(c, "cpu").vjp(*arrays)[1:], strict=True):
         assert_close(one, other, 1e-9)
+
+
+@on_each_device
+def test_a_derivative_in_forward_mode_keeps_states_of_its_own(f, calls, device):
+    x, w = arguments(device=device)
+    direction = x.detach().cos()
+    dy = torch.func.jvp(lambda x: f(x, w), (x,), (direction,))[1]
+    found = torch.autograd.grad(dy.sum(), w)[0]
+    assert calls == ["write", "write", "read"]
+    ahead, behind = (
+        torch.autograd.grad(f(x + step * direction, w).sum(), w)[0] for step in (1e-5, -1e-5)
+    )
+    assert_close(found, (ahead - behind) / 2e-5, 1e-8)
