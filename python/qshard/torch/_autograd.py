@@ -27,16 +27,20 @@ def evaluate(
     # Function attaches to its results. The operators keep theirs, since they attach it beneath.
     if any(map(_is_in_older_vmap, (cotangent, *tensors))):
         return _parts.evaluate(request, 0, states, cotangent, tensors)[1:]
-    return apply(request, _row_bytes(tensors), states, cotangent, *tensors)[1:]
+    may_keep = torch.is_grad_enabled() and any(map(_requires_grad, tensors))
+    return apply(request, None if may_keep else 0, states, cotangent, *tensors)[1:]
 
 
 def _is_in_older_vmap(tensor: Tensor | None) -> bool:
     return tensor is not None and torch._C._functorch.is_legacy_batchedtensor(tensor)
 
 
-def _row_bytes(tensors: Sequence[Tensor]) -> int | None:
-    """A call keeps no states unless a gradient can be asked for."""
-    return None if torch.is_grad_enabled() and any(t.requires_grad for t in tensors) else 0
+def _requires_grad(tensor: Tensor) -> bool:
+    """A tensor that vmap or jvp has wrapped does not say so itself."""
+    functorch = torch._C._functorch
+    while not tensor.requires_grad and functorch.is_functorch_wrapped_tensor(tensor):
+        tensor = functorch.get_unwrapped(tensor)
+    return tensor.requires_grad
 
 
 def needed(ctx: Any) -> tuple[bool, ...]:
@@ -110,7 +114,7 @@ class _Evaluation(torch.autograd.Function):
         # States that the mapped calls share are left unused, as each call would need a copy.
         states = None if states_axis is None else mapped(states, states_axis, False)
         # The call has more rows than before, so it decides anew whether to keep their states.
-        row_bytes = _row_bytes(tensors) if row_bytes == 0 else None
+        row_bytes = 0 if row_bytes == 0 else None
         kept, y, *gradients = apply(request, row_bytes, states, cotangent, *tensors)
         gradients = [
             None if gradient is None else gradient.reshape(info.batch_size, *shape)
