@@ -87,7 +87,9 @@ foreach(name IN ITEMS oracle known_values gates angles outputs batches random_ci
   add_cmocka_test(${name} qshard)
 endforeach()
 add_cmocka_test(mixed qshard)
-set_property(TEST mixed PROPERTY DISABLED ON) # until every backend runs mixed programs
+add_cmocka_test(known_noise qshard)
+add_cmocka_test(bad_channels qshard)
+add_cmocka_test(mixed_program qshard_core WRAP malloc calloc realloc aligned_alloc free)
 add_cmocka_test(few_rows qshard)
 add_cmocka_test(kept qshard)
 add_cmocka_test(matrices qshard)

@@ -11,7 +11,9 @@ static const char usage[] =
     "Compiles the circuit for the expectation of a Pauli string and the weights' gradient, and\n"
     "prints its ops, the CPU's gate groups and the GPU's bytecode. The parameters named are "
     "inputs.\n"
-    "PAULIS may also be a sum of strings, such as \"X0 X1 + Y0 Y1\".\n";
+    "PAULIS may also be a sum of strings, such as \"X0 X1 + Y0 Y1\".\n"
+    "For a circuit with so many resets that it becomes a mixed program, prints that and its "
+    "steps.\n";
 
 /* Appends the sum as an output, and cuts its text into the strings. */
 static qs_status add_sum(qs_circuit *circuit, char *sum, qs_error *err) {
@@ -25,14 +27,17 @@ static qs_status add_sum(qs_circuit *circuit, char *sum, qs_error *err) {
     return status;
 }
 
+static qs_status print_pure(const qs_program *program, qs_error *err) {
+    print_ops(program);
+    QS_TRY(print_cpu_plan(program, err));
+    return print_gpu_bytecode(program, err);
+}
+
 static qs_status print_circuit(qs_circuit *circuit, char *paulis, qs_error *err) {
     qs_program *program = NULL;
     QS_TRY(add_sum(circuit, paulis, err));
     QS_TRY(qs_compile(circuit, (qs_mode){.weight_grads = true}, &program, err));
-    print_ops(program);
-    qs_status status = print_cpu_plan(program, err);
-    if (status == QS_OK)
-        status = print_gpu_bytecode(program, err);
+    const qs_status status = program->mixed ? print_mixed(program, err) : print_pure(program, err);
     qs_program_destroy(program);
     return status;
 }

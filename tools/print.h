@@ -9,4 +9,7 @@ void print_ops(const qs_program *program);
 qs_status print_cpu_plan(const qs_program *program, qs_error *err);
 qs_status print_gpu_bytecode(const qs_program *program, qs_error *err);
 
+/* Prints a mixed program, and the steps of a row that has a slot for every checkpoint. */
+qs_status print_mixed(const qs_program *program, qs_error *err);
+
 #endif

@@ -58,7 +58,7 @@ typedef struct qs_gate_call {
     uint32_t count;       /* for a channel: the number of those matrices or strings */
     qs_controls controls; /* the gate's own controls, and those of modifiers */
     bool inverse;
-    uint8_t bit; /* if it measures into or assigns to a bit: that bit's number */
+    uint16_t bit; /* if it measures into or assigns to a bit: that bit's number */
 } qs_gate_call;
 
 static inline uint32_t qs_call_targets(const qs_gate_call *call) {
@@ -227,6 +227,9 @@ qs_status qs_circuit_check_unused(const qs_circuit *circuit, uint32_t set, qs_er
 /* Reads a string such as "X0 Y2". `named` is as for qs_circuit_find_wire. */
 qs_status qs_circuit_parse_pauli(qs_circuit *circuit, const char *text, uint32_t *named,
                                  qs_pauli *out, qs_error *err);
+
+/* Rewrites all outputs of a mixed circuit as sums of Pauli terms. */
+qs_status qs_expand_mixed_outputs(qs_circuit *circuit, qs_error *err);
 
 /* Refuses a circuit that has no bits, because it has too many wires to measure them all. */
 qs_status qs_circuit_require_bits(const qs_circuit *circuit, qs_error *err);

@@ -110,6 +110,11 @@ static qs_status report_call(traversal *self, const qs_gate_call *call) {
     const qs_gate *gate = call->gate;
     if (gate == &qs_deferred_copy)
         return QS_OK;
+    if (qs_gate_is_channel(gate) && gate->n_targets && is_hidden(self->circuit, call->targets[0])) {
+        self->written &= ~(1U << call->targets[0]); /* the wire is cleared for another bit */
+        self->age[call->targets[0]] = 0;
+        return QS_OK;
+    }
     entry e = {.operation = {.name = gate->name, .modifiers.inverse = call->inverse}};
     add_angles(self->circuit, call, &e);
     const uint32_t own = add_wires(self->circuit, call, &e);

@@ -55,6 +55,12 @@ qs_status qs_circuit_list_wires(qs_circuit *circuit, const unsigned *labels, siz
 }
 
 qs_status qs_circuit_require_bits(const qs_circuit *circuit, qs_error *err) {
+    if (!circuit->bits.count && circuit->measures && circuit->mixed)
+        return qs_fail(err, QS_ERR_LIMIT,
+                       "an outcome of all the measured bits was asked for, but a density matrix of "
+                       "up to %d wires cannot hold them all; ask for expectations or for the "
+                       "probabilities of some wires, or measure into fewer bits",
+                       QS_MAX_MIXED_WIRES);
     if (!circuit->bits.count && circuit->measures)
         return qs_fail(
             err, QS_ERR_LIMIT,

@@ -84,6 +84,7 @@ void cli_help(void) {
            "  ising-N     An Ising chain's energy after 10 layers of RZZ and RX; one row.\n"
            "  real-N      RY of an input on N wires, then 10 layers of RY and CNOT.\n"
            "  ladder-N    2^N inputs as amplitudes, then 40 layers of two-wire gates; N <= %d.\n"
+           "  noisy-N     layers-N with damping and depolarising noise; N <= %d.\n"
            "\n"
            "Columns of bench:\n"
            "  First call       Includes opening the device and building its kernels.\n"
@@ -104,5 +105,5 @@ void cli_help(void) {
            "\n"
            "Exit status: 0 on success, 1 for bad input or a failed device, 2 for a wrong call.\n",
            CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, CLI_DEFAULT_WORKLOAD,
-           CLI_WORKLOAD_MAX_EMBEDDED_WIRES);
+           CLI_WORKLOAD_MAX_EMBEDDED_WIRES, QS_MAX_MIXED_WIRES);
 }

@@ -2,6 +2,7 @@
 
 #include "compile/draft.h"
 #include "compile/linear.h"
+#include "compile/mixed/choice.h"
 #include "compile/mixed/compile.h"
 
 #include <math.h>
@@ -86,8 +87,7 @@ static qs_status fill_program(qs_draft *draft, qs_error *err) {
     return qs_linear_add(draft->circuit, draft->program, err);
 }
 
-qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {
-    *out = NULL;
+static qs_status compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {
     qs_draft draft;
     QS_TRY(qs_draft_begin(&draft, circuit, mode, err));
     const qs_status status = fill_program(&draft, err);
@@ -96,6 +96,20 @@ qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, 
         draft.program = NULL;
     }
     qs_draft_free(&draft);
+    return status;
+}
+
+qs_status qs_compile(const qs_circuit *circuit, qs_mode mode, qs_program **out, qs_error *err) {
+    *out = NULL;
+    if (!qs_density_stays_pure(circuit, mode))
+        return compile(circuit, mode, out, err);
+    qs_circuit *pure = NULL;
+    QS_TRY(qs_circuit_copy(circuit, &pure, err));
+    pure->mixed = false;
+    qs_status status = mode.shots ? QS_OK : qs_expand_mixed_outputs(pure, err);
+    if (status == QS_OK)
+        status = compile(pure, mode, out, err);
+    qs_circuit_destroy(pure);
     return status;
 }
 

@@ -17,13 +17,17 @@ enum {
     QS_MAX_PARAMETERS = 1 << 20,
     QS_MAX_ASSIGNED_BITS = 64,
     QS_MAX_CASES = 1024,
-    QS_MAX_COUNTED_WIRES = 1000
+    QS_MAX_COUNTED_WIRES = 1000,
+    /* Where hidden wires are used again: their number, and that of their uses. */
+    QS_REUSED_WIRES = 16,
+    QS_MAX_DEFERRALS = 1 << 14
 };
 
 /* A bit's location says where its value is. A location below QS_MAX_WIRES is a wire. QS_NO_LOCATION
- * means that the bit is still 0. QS_FIRST_IDLE_LOCATION + n means that the bit is a measurement of
- * the idle qubit n, which has no wire. */
-enum { QS_NO_LOCATION = QS_MAX_WIRES, QS_FIRST_IDLE_LOCATION };
+ * means that the bit is still 0, and QS_LOST_LOCATION that its wire has been used again.
+ * QS_FIRST_IDLE_LOCATION + n means that the bit is a measurement of the idle qubit n, which has no
+ * wire. */
+enum { QS_NO_LOCATION = QS_MAX_WIRES, QS_LOST_LOCATION, QS_FIRST_IDLE_LOCATION };
 
 /* One `input` parameter of the text, or one element of an array of them. */
 typedef struct qs_parameter {
@@ -40,6 +44,8 @@ typedef struct qs_wires {
     unsigned n_used, n_idle_measured;
     /* The count goes on past the limit, so that the message can give the total. */
     size_t n_hidden;
+    bool reuses; /* whether hidden wires are used again (eval/reuse.c) */
+    size_t n_reused;
     qs_place overflow; /* the statement that first took too many wires */
     uint8_t wire_plus_one[QS_MAX_DECLARED_WIRES];
     /* The bit that each qubit was measured into while it was idle. */
@@ -56,6 +62,9 @@ typedef struct qs_deferral {
     uint32_t scratch;            /* hidden wires whose bits are no part of an outcome */
     uint8_t copy_wire[QS_MAX_WIRES];
     size_t bit[QS_MAX_WIRES]; /* what a pending qubit or a hidden wire was measured into */
+    /* The clock counts the reads and writes of hidden wires, and each notes the time of its last.
+     */
+    size_t clock, last_used[QS_MAX_WIRES];
 } qs_deferral;
 
 /* The work that the text has asked for so far; see limits.c. */

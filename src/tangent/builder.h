@@ -103,9 +103,4 @@ void qs_builder_write_starts(qs_builder *self);
 void qs_builder_write_gates(qs_builder *self);
 void qs_builder_write_outputs(qs_builder *self, bool keeps_outputs);
 
-/* ---- mixed_outputs.c ---- */
-
-/* Rewrites all outputs of a mixed circuit as sums of Pauli terms. */
-qs_status qs_expand_mixed_outputs(qs_circuit *circuit, qs_error *err);
-
 #endif

@@ -44,6 +44,14 @@ class PrintProgram(ProgramTest):
         self.assertIn("gate groups: dense op 6", output)
         self.assertIn("forward pass: untiled dense op 6", output)
 
+    def test_many_resets_make_a_mixed_program(self):
+        rounds = "ry(a) q[0]; cx q[0], q[1]; reset q[1];"
+        text = f"input float a; qubit[2] q; for i in [1:12] {{ {rounds} }} cx q[0], q[1];"
+        output = self.call(BUILD.print_program, "Z0", stdin=text.encode()).stdout
+        self.assertIn("Mixed program on 2 wires\n", output)
+        self.assertIn("needs the ket before it, from a checkpoint\n", output)
+        self.assertIn("  save slot 0\n", output)
+
     def test_a_bad_circuit_gets_the_readers_message(self):
         done = self.call(BUILD.print_program, "Z0", stdin=b"qubit q; fly q;", status=1)
         self.assertIn("fly", done.stderr)

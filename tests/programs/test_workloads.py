@@ -99,6 +99,10 @@ def ladder(n, x, w):
 
 def state_after(n, gates, start=(1,)):
     state = [u / math.hypot(*start) for u in start] + [0] * (2**n - len(start))
+    return apply_gates(n, state, gates)
+
+
+def apply_gates(n, state, gates):
     for ((a, b), (c, d)), target, controls in gates:
         for low in range(2**n):
             high = low | 1 << target
@@ -111,6 +115,30 @@ def state_after(n, gates, start=(1,)):
 def z_on_each_wire(n, gates, start):
     state = state_after(n, gates, start)
     return [sum((-1) ** (i >> q & 1) * abs(u) ** 2 for i, u in enumerate(state)) for q in range(n)]
+
+
+def noisy_z_on_each_wire(n, x, w):
+    """A density matrix is held as a state of 2n wires, whose last n are those of its columns."""
+
+    def channel(rho, kraus, q):
+        terms = (apply_gates(2 * n, list(rho), both_sides(k, q, [])) for k in kraus)
+        return list(map(sum, zip(*terms, strict=True)))
+
+    def both_sides(matrix, q, controls):
+        conjugate = [[complex(u).conjugate() for u in row] for row in matrix]
+        return (matrix, q, controls), (conjugate, q + n, [c + n for c in controls])
+
+    p, y, identity = 0.01, ((0, -1j), (1j, 0)), ((1, 0), (0, 1))
+    damping = ((1, 0), (0, (1 - p) ** 0.5)), ((0, p**0.5), (0, 0))
+    shares = (identity, 1 - p), (X, p / 3), (y, p / 3), (Z, p / 3)
+    depolarizing = [[[s**0.5 * u for u in row] for row in m] for m, s in shares]
+    rho = [1] + [0] * (4**n - 1)
+    for index, (matrix, q, controls) in enumerate(layers(n, x, w)):
+        rho = apply_gates(2 * n, rho, both_sides(matrix, q, controls))
+        for wire in [q, *controls] if index >= n else []:
+            rho = channel(rho, depolarizing if controls else damping, wire)
+    diagonal = [u.real for u in rho[:: 2**n + 1]]
+    return [sum((-1) ** (i >> q & 1) * u for i, u in enumerate(diagonal)) for q in range(n)]
 
 
 class Workloads(ProgramTest):
@@ -157,6 +185,14 @@ class Workloads(ProgramTest):
 
     def test_ladder(self):
         self.check("ladder-3", ladder, 3, input_grads=False, embeds=True)
+
+    def test_noisy(self):
+        batch = self.record("noisy-3")
+        x = iter(batch["inputs"])
+        rows = [noisy_z_on_each_wire(3, x, iter(batch["weights"])) for _ in range(ROWS)]
+        for got, wanted in zip(batch["outputs"], itertools.chain(*rows), strict=True):
+            self.assertAlmostEqual(got, wanted, delta=1e-11)
+        self.assertEqual(len(batch["weight_grads"]), len(batch["weights"]))
 
     def test_ising(self):
         n, batch = 4, self.record("ising-4")

@@ -15,8 +15,6 @@ TEST(huge_requests_are_refused_at_once) {
         {"qreg r[30]; h q; h r;", 18, "33 qubits in use; the most is 32"},
         {"qreg r[4000]; for i in [0:9999] reset r;", 15, "the most is 16777216"},
         {"qreg r[99]; bit[99] d; d = measure r; d = measure r;", 39, "33 qubits in use"},
-        {"for i in [1:3000000] c[0] = !c[0];", 1, "1001 wires or more"},
-        {"gate g a { h a; reset a; } for i in [1:3000000] g q[0];", 28, "1001 wires or more"},
         {"#pragma braket unitary([[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0", 58, "4 qubits at most"},
         {"qubit[9223372036854775807] r;", 28, "the most is 4096"},
         {"bit[1000000000] d;", 17, "the most is 4096"},
@@ -27,8 +25,10 @@ TEST(huge_requests_are_refused_at_once) {
         {"for i in [0:9999] for j in [0:9999] h q;", 1, "the most is 16777216"},
         {"for i in [9:9] for j in [0:10 ** i] h q;", 1, "the most is 16777216"},
         {"for i in [-9223372036854775807 - 1:9223372036854775807] { }", 1, "the most is"},
-        {"for i in [1:40] { h q[0]; reset q[0]; }", 1, "needs 41 wires"},
-        {"for i in [1:3000000] { h q[0]; reset q[0]; }", 1, "needs 1001 wires or more"},
+        {"qreg r[15]; h r; for i in [1:40] { h q[0]; reset q[0]; }", 18, "needs 56 wires"},
+        {"for i in [1:2000] { h q[0]; reset q[0]; } qreg r[15]; h r;", 55, "16 qubits in use"},
+        {"bit[40] d; for i in [0:39] d[i] = measure q[0]; if (d[0]) x q;", 53, "only the 15 bits"},
+        {"qreg r[15]; h r; for i in [1:3000000] { h q[0]; reset q[0]; }", 18, "1001 wires or more"},
         {"bit[25] d; for i in [0:24] d[i] = measure q[0]; if (d % 2 == 5) x q;", 49,
          "from measurements"},
         {"bit[12] d; for i in [0:11] { d[i] = measure q[0]; } if (d % 2) x q;", 53, "1024 cases"},
@@ -39,6 +39,13 @@ TEST(huge_requests_are_refused_at_once) {
     };
     qasm_all_refused(QS_ERR_LIMIT, cases, COUNT(cases));
     qasm_refused(QS_ERR_LIMIT, "\nx $4096;", 3, "$4096");
+}
+
+TEST(endless_measurements_are_refused_soon) {
+    static const char *const texts[] = {QASM_HEAD "for i in [1:3000000] c[0] = !c[0];",
+                                        QASM_HEAD "for i in [1:3000000] { h q[0]; reset q[0]; }"};
+    for (size_t i = 0; i < COUNT(texts); i++)
+        qasm_refused_within(16 << 20, QS_ERR_LIMIT, texts[i], 1, "more than 16384 resets and");
 }
 
 /* Returns a text that defines gates g0 to g<height>. g0 has the body `base`, and each later gate
@@ -152,6 +159,7 @@ TEST(deep_nesting_is_refused_and_long_sums_are_not) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(huge_requests_are_refused_at_once),
+        cmocka_unit_test(endless_measurements_are_refused_soon),
         cmocka_unit_test(definitions_that_explode_are_refused_at_once),
         cmocka_unit_test(counts_that_are_not_constants_have_a_low_limit),
         cmocka_unit_test(long_circuits_from_short_texts_are_read),

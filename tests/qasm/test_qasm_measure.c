@@ -66,6 +66,59 @@ TEST(resets) {
     gives("for int i in [1:100] reset q;", "000 1");
 }
 
+/* These need more than 32 wires unless hidden ones are used again. */
+TEST(many_rounds_on_few_qubits) {
+    gives("for i in [1:101] { h q[0]; d = measure q[0]; if (d) x q[0]; if (!d) x q[1];"
+          "if (d) x q[1]; } c[0:1] = measure q[0:1];",
+          "010 0.5 011 0.5");
+    gives("h q[2]; c[2] = measure q[2]; reset q[2]; for i in [1:60] { h q[0]; reset q[0]; }"
+          "if (c[2]) x q[1]; d = measure q[1];",
+          "00 0.5 11 0.5");
+    gives("for i in [1:50] { h q[0]; c[0] = measure q[0]; if (c[0]) { reset q[0]; d = measure q[0];"
+          "} } x q[1]; c[0] = measure q[1];",
+          "10 1");
+    /* Each round takes a 1 to 0 with probability 1/2, so after 45 rounds almost none is left. */
+    gives("x q[1]; for i in [1:45] { h q[0]; d = measure q[0]; if (d) reset q[1]; }"
+          "c[0] = measure q[1];",
+          "00 0.5 01 0.5");
+}
+
+/* Each round measures wire 0, which leaves cos(0.3) of its Z. */
+static qs_circuit *rounds(unsigned count) {
+    char text[256];
+    snprintf(text, sizeof text,
+             "qubit[2] q; bit[%u] c; for i in [0:%u] { ry(0.3) q[0]; cx q[0], q[1];"
+             "c[i] = measure q[1]; if (c[i]) x q[1]; }",
+             count, count - 1);
+    return qasm_read(text);
+}
+
+TEST(bits_that_no_output_reads_take_no_memory) {
+    static const unsigned counts[] = {3, 12, 30, 40, 500};
+    for (size_t i = 0; i < COUNT(counts); i++) {
+        qs_circuit *circuit = rounds(counts[i]);
+        assert_int_equal(qs_circuit_is_mixed(circuit), counts[i] > 30);
+        expect_ok(qs_circuit_expval(circuit, "Z0", err));
+        expect_ok(qs_circuit_expval(circuit, "Z1", err));
+        double outputs[2];
+        qs_simulator *simulator = NULL;
+        expect_ok(qs_simulator_create(
+            circuit, &(qs_options){.devices = "cpu", .max_memory = 1 << 20}, &simulator, err));
+        expect_ok(qs_simulator_run(simulator, &(qs_batch){.outputs = {outputs, 1, 2}}, err));
+        expect_near(outputs[0], pow(cos(0.3), counts[i]), 1e-12);
+        expect_near(outputs[1], 1, 1e-12);
+        qs_simulator_destroy(simulator);
+        qs_circuit_destroy(circuit);
+    }
+}
+
+TEST(an_outcome_cannot_have_bits_that_were_given_up) {
+    qs_circuit *circuit = rounds(40);
+    assert_int_equal(qs_circuit_n_bits(circuit), 0);
+    expect_error(QS_ERR_LIMIT, qs_circuit_bit_probs(circuit, err), "density matrix", "fewer bits");
+    qs_circuit_destroy(circuit);
+}
+
 TEST(conditions) {
     const struct {
         const char *text;
@@ -199,6 +252,9 @@ int main(void) {
         cmocka_unit_test(the_bits_are_those_measured_in_the_order_declared),
         cmocka_unit_test(a_measurement_collapses_what_follows),
         cmocka_unit_test(resets),
+        cmocka_unit_test(many_rounds_on_few_qubits),
+        cmocka_unit_test(bits_that_no_output_reads_take_no_memory),
+        cmocka_unit_test(an_outcome_cannot_have_bits_that_were_given_up),
         cmocka_unit_test(conditions),
         cmocka_unit_test(a_measurement_under_a_condition_keeps_the_old_bit_elsewhere),
         cmocka_unit_test(only_final_measurements_collapse_nothing),

@@ -46,6 +46,11 @@ static const flavour flavours[] = {
      .channel_percent = 30,
      .outputs = A_DENSITY_MATRIX,
      .from_zero = true},
+    {.name = "a pure state into a density matrix",
+     .n_gates = 10,
+     .outputs = A_DENSITY_MATRIX,
+     .starts = true,
+     .from_zero = true},
     {.name = "noise and idle wires",
      .n_gates = 12,
      .channel_percent = 30,
@@ -77,48 +82,18 @@ static void every_width(void **state) {
     }
 }
 
-/* An input on each wire, and then layers of rotations with damping, and of CNOTs with depolarising
- * noise. The angles are multiples of two inputs and two weights. */
-static model *noisy_layers(unsigned n_wires, unsigned n_layers, node_kind kind, double strength) {
-    model *m = model_new(n_wires, "%u layers with noise of %g", n_layers, strength);
-    const angle x[] = {model_input(m), model_input(m)}, w[] = {model_weight(m), model_weight(m)};
-    const angle p = model_parameter(m, kind, strength, strength);
-    rng r = {n_layers};
-    for (unsigned q = 0; q < n_wires; q++)
-        model_rotate(m, q % 3 ? "rx" : "ry", x[q % 2], q);
-    for (unsigned layer = 0; layer < n_layers; layer++) {
-        for (unsigned q = 0; q < n_wires; q++) {
-            for (unsigned k = 0; k < 2; k++)
-                model_rotate(m, k ? "ry" : "rz",
-                             model_binary(m, QS_MULTIPLY, w[(k + q) % 2],
-                                          model_constant(m, rng_between(&r, -1, 1))),
-                             q);
-            model_noise(m, "amplitude_damping", p, q);
-        }
-        for (unsigned q = 0; q < n_wires; q++) {
-            model_couple(m, "cx", q, (q + 1) % n_wires);
-            model_noise(m, "depolarizing", p, q);
-            model_noise(m, "depolarizing", p, (q + 1) % n_wires);
-        }
-    }
-    model_output(m, 1, "Z0");
-    model_output(m, 1, "X1");
-    model_plus(m, -0.5, "Y0 Z1");
-    return m;
-}
-
 /* Undoing these layers would magnify rounding errors past all use. */
 TEST(sixty_layers_at_any_strength) {
     static const double strengths[] = {0.01, 0.05, 0.2};
     for (size_t i = 0; i < COUNT(strengths); i++)
         for (node_kind kind = CONSTANT; kind <= WEIGHT; kind++)
-            check_everywhere(noisy_layers(3, 60, kind, strengths[i]),
+            check_everywhere(stock_noisy_layers(3, 60, kind, strengths[i]),
                              (shape){.rows = 5, .period = 1});
 }
 
 TEST(strengths_of_zero_have_gradients) {
-    check_every_mode(noisy_layers(3, 3, WEIGHT, 0), (shape){.rows = 3, .period = 2});
-    check_every_mode(noisy_layers(2, 3, INPUT, 0), (shape){.rows = 3, .period = 2});
+    check_every_mode(stock_noisy_layers(3, 3, WEIGHT, 0), (shape){.rows = 3, .period = 2});
+    check_every_mode(stock_noisy_layers(2, 3, INPUT, 0), (shape){.rows = 3, .period = 2});
 }
 
 /* At 3/4 a depolarising channel has no inverse, and at 1/2 a flip has none. */
@@ -140,13 +115,13 @@ TEST(channels_without_an_inverse) {
 
 /* So many rows go by linearity, unless QSHARD_LINEAR forbids it. */
 TEST(many_rows) {
-    check_every_mode(noisy_layers(4, 4, CONSTANT, 0.02), (shape){.rows = 700, .period = 3});
-    check_every_mode(noisy_layers(3, 12, WEIGHT, 0.1), (shape){.rows = 300, .period = 3});
+    check_every_mode(stock_noisy_layers(4, 4, CONSTANT, 0.02), (shape){.rows = 700, .period = 3});
+    check_every_mode(stock_noisy_layers(3, 12, WEIGHT, 0.1), (shape){.rows = 300, .period = 3});
 }
 
 /* A state of 7 wires is tiled on every device. */
 TEST(a_wide_state) {
-    model *m = noisy_layers(7, 1, CONSTANT, 0.1);
+    model *m = stock_noisy_layers(7, 1, CONSTANT, 0.1);
     model_step(m, (step){.gate = "rxx", .wires = {6, 0}, .angles = {2}});
     model_probs(m, wire_range(1, 6));
     sample *s = sample_new(m, (shape){.rows = 2, .period = 1}, QS_FLOAT32);
@@ -203,7 +178,7 @@ TEST(shots_follow_the_oracle) {
 }
 
 TEST(jacobians) {
-    model *m = noisy_layers(3, 2, WEIGHT, 0.3);
+    model *m = stock_noisy_layers(3, 2, WEIGHT, 0.3);
     check_sample(sample_of_jacobians(m, (shape){.rows = 3}, QS_FLOAT64));
     model_free(m);
 }

@@ -38,14 +38,18 @@ static void multiply(const density *d, const wire_list *wires, const double comp
     for (size_t j = 0; j < size; j++)
         for (unsigned w = 0; w < wires->count; w++)
             offsets[j] |= j & size >> (w + 1) ? d->size >> (wires->at[w] + 1) : 0;
-    for (size_t i = 0; i < d->size * d->size; i++) {
-        if (i & offsets[size - 1])
-            continue;
-        double complex after[UNITARY_SIZE] = {0};
-        for (size_t e = 0; e < size * size; e++)
-            after[e >> wires->count] += k[e] * rho[i + offsets[e & (size - 1)]];
-        for (size_t j = 0; j < size; j++)
-            rho[i + offsets[j]] = after[j];
+    const size_t mask = offsets[size - 1];
+    for (size_t i = 0; i < d->size * d->size; i = ((i | mask) + 1) & ~mask) {
+        double complex before[UNITARY_SIZE];
+        for (size_t c = 0; c < size; c++)
+            before[c] = rho[i + offsets[c]];
+        for (size_t r = 0; r < size; r++) {
+            double complex sum = 0;
+            for (size_t c = 0; c < size; c++)
+                if (k[r * size + c] != 0)
+                    sum += k[r * size + c] * before[c];
+            rho[i + offsets[r]] = sum;
+        }
     }
 }
 
@@ -69,6 +73,8 @@ static void add_term(const density *d, double complex weight) {
 
 static void add_kraus(const density *d, const wire_list *wires, double weight,
                       const double complex *k) {
+    if (weight == 0)
+        return;
     sandwich(d, wires, k, k, begin_term(d));
     add_term(d, weight);
 }

@@ -199,7 +199,7 @@ static void declare_parameters(generator *g) {
     const unsigned n_wires = g->m->n_wires;
     const unsigned deep_count = n_wires <= 5 ? 150 : n_wires <= 8 ? 30 : 10;
     g->n_parameters = g->flavour->deep ? deep_count : n_wires <= 8 ? 12 : 5;
-    if (g->flavour->channel_percent)
+    if (g->flavour->channel_percent || g->flavour->outputs == A_DENSITY_MATRIX)
         g->n_parameters = n_wires <= 3 ? 6 : n_wires <= 5 ? 3 : 2;
     for (size_t i = 0; i < g->n_parameters; i++)
         (i % 3 == 0 ? model_input : model_weight)(g->m);

@@ -1,5 +1,6 @@
 #include "support/stock.h"
 
+#include "support/channel.h"
 #include "support/expect.h"
 
 #include <string.h>
@@ -197,5 +198,36 @@ model *stock_laborious(void) {
             model_couple(m, "cx", wire, (wire + 1) % WIRES);
     }
     model_output(m, 1, "Z0");
+    return m;
+}
+
+model *stock_noisy_layers(unsigned n_wires, unsigned n_layers, node_kind kind, double strength) {
+    model *m = model_new(n_wires, "%u layers with noise of %g", n_layers, strength);
+    const angle x[] = {model_input(m), model_input(m)}, w[] = {model_weight(m), model_weight(m)};
+    /* The outputs change too quickly with the strength itself for a finite difference. */
+    const angle p =
+        model_binary(m, QS_DIVIDE, model_parameter(m, kind, 64 * strength, 64 * strength),
+                     model_constant(m, 64));
+    rng r = {n_layers};
+    for (unsigned q = 0; q < n_wires; q++)
+        model_rotate(m, q % 3 ? "rx" : "ry", x[q % 2], q);
+    for (unsigned layer = 0; layer < n_layers; layer++) {
+        for (unsigned q = 0; q < n_wires; q++) {
+            for (unsigned k = 0; k < 2; k++)
+                model_rotate(m, k ? "ry" : "rz",
+                             model_binary(m, QS_MULTIPLY, w[(k + q) % 2],
+                                          model_constant(m, rng_between(&r, -1, 1))),
+                             q);
+            model_noise(m, "amplitude_damping", p, q);
+        }
+        for (unsigned q = 0; q < n_wires; q++) {
+            model_couple(m, "cx", q, (q + 1) % n_wires);
+            model_noise(m, "depolarizing", p, q);
+            model_noise(m, "depolarizing", p, (q + 1) % n_wires);
+        }
+    }
+    model_output(m, 1, "Z0");
+    model_output(m, 1, "X1");
+    model_plus(m, -0.5, "Y0 Z1");
     return m;
 }

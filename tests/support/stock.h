@@ -53,6 +53,11 @@ model *stock_classifier(unsigned n_wires, unsigned n_layers);
  * two. It has three inputs and two weights, which every use scales differently, and no outputs. */
 model *stock_reuploading(unsigned n_wires, unsigned n_layers);
 
+/* An input on each wire, and then layers of rotations with damping, and of CNOTs with depolarising
+ * noise. The angles are multiples of two inputs and two weights. The strength is a constant, or
+ * comes from one more parameter. */
+model *stock_noisy_layers(unsigned n_wires, unsigned n_layers, node_kind kind, double strength);
+
 /* Much work for each row and little data: one input, one weight and one output. On any device,
  * LABORIOUS_MAX_ROWS of it with gradients last for many reports of progress. */
 model *stock_laborious(void);

@@ -12,10 +12,14 @@
  * sweep, 16 to undo the gate on the bra and the ket, and 6 for the gradient. */
 enum { FMAS_PER_GATE = 30 };
 
+/* The same for each Pauli coefficient of a density matrix: 12 for the gate, and 3 for its CNOT. */
+enum { FMAS_PER_NOISY_GATE = 15 };
+
 /* A circuit being built. After the first failure, later additions do nothing. */
 typedef struct builder {
     qs_circuit *circuit;
     unsigned n_wires;
+    bool noisy;
     qs_status status;
     qs_error err;
 } builder;
@@ -43,12 +47,22 @@ static void rotate_each(builder *b, const char *gate, source from) {
         rotate(b, gate, from, &wire, 1);
 }
 
+/* Appends a channel with the strength of noisy-N, if the circuit is noisy. */
+static void add_noise(builder *b, const char *channel, unsigned wire) {
+    qs_angle strength;
+    if (b->noisy && b->status == QS_OK)
+        b->status = qs_angle_constant(b->circuit, 0.01, &strength, &b->err);
+    if (b->noisy && b->status == QS_OK)
+        b->status = qs_circuit_channel(b->circuit, channel, &strength, 1, &wire, 1, &b->err);
+}
+
 /* Appends PennyLane's Rot on each wire. */
 static void rot_each(builder *b, source from) {
     for (unsigned wire = 0; wire < b->n_wires; wire++) {
         rotate(b, "rz", from, &wire, 1);
         rotate(b, "ry", from, &wire, 1);
         rotate(b, "rz", from, &wire, 1);
+        add_noise(b, "amplitude_damping", wire);
     }
 }
 
@@ -57,6 +71,8 @@ static void ring(builder *b, const char *gate, unsigned count, unsigned reach) {
     for (unsigned wire = 0; wire < count && b->status == QS_OK; wire++) {
         const unsigned pair[] = {wire, (wire + reach) % b->n_wires};
         b->status = qs_circuit_gate(b->circuit, gate, NULL, 0, pair, 2, NULL, &b->err);
+        add_noise(b, "depolarizing", pair[0]);
+        add_noise(b, "depolarizing", pair[1]);
     }
 }
 
@@ -179,6 +195,7 @@ static const struct family {
     unsigned fused_gates_per_wire;
     bool input_grads;
     bool embeds; /* whether a row has 2^N inputs, which limits N */
+    bool noisy;
 } families[] = {
     /* A wire of moons has an RX, two RY, and two CRY that each touch half of the amplitudes. */
     {"moons", 2, add_moons, measure_each, .depth = 2, .fused_gates_per_wire = 4},
@@ -191,13 +208,16 @@ static const struct family {
     /* Consecutive U3 of a wire fuse, which leaves five gates for each pair of neighbours. */
     {"ladder-", 0, add_ladder, measure_each, .depth = 40, .fused_gates_per_wire = 200,
      .embeds = true},
+    {"noisy-", 0, add_layers, measure_each, .depth = 6, .fused_gates_per_wire = 6, .noisy = true},
 };
 
 static bool names_family(const char *name, const struct family *family, size_t *n_wires) {
     size_t length = strlen(family->prefix);
     if (strncmp(name, family->prefix, length) != 0)
         return false;
-    const size_t most = family->embeds ? CLI_WORKLOAD_MAX_EMBEDDED_WIRES : QS_MAX_WIRES;
+    const size_t most = family->noisy    ? QS_MAX_MIXED_WIRES
+                        : family->embeds ? CLI_WORKLOAD_MAX_EMBEDDED_WIRES
+                                         : QS_MAX_WIRES;
     if (!family->fixed_wires)
         return cli_parse_count(name + length, CLI_WORKLOAD_MIN_WIRES, most, n_wires);
     *n_wires = family->fixed_wires;
@@ -205,7 +225,7 @@ static bool names_family(const char *name, const struct family *family, size_t *
 }
 
 static cli_status build(const struct family *family, unsigned n_wires, cli_workload *workload) {
-    builder b = {.n_wires = n_wires};
+    builder b = {.n_wires = n_wires, .noisy = family->noisy};
     b.status = qs_circuit_create(n_wires, &b.circuit, &b.err);
     family->add_gates(&b, family->depth);
     family->add_outputs(&b);
@@ -213,7 +233,8 @@ static cli_status build(const struct family *family, unsigned n_wires, cli_workl
     double gates = family->fused_gates_per_wire * n_wires;
     workload->circuit = b.circuit;
     workload->input_grads = family->input_grads;
-    workload->fmas_per_row = ldexp(FMAS_PER_GATE * gates, (int)n_wires);
+    workload->fmas_per_row = family->noisy ? ldexp(FMAS_PER_NOISY_GATE * gates, 2 * (int)n_wires)
+                                           : ldexp(FMAS_PER_GATE * gates, (int)n_wires);
     return cli_check(b.status, &b.err);
 }
 
@@ -224,9 +245,11 @@ cli_status cli_workload_build(const char *name, cli_workload *out) {
         if (names_family(name, &families[i], &n_wires))
             return build(&families[i], (unsigned)n_wires, out);
     }
-    return CLI_REFUSE("unknown workload '%s'; there are moons, layers-N, reupload-N, ising-N and "
-                      "real-N, with N from %d to %d, and ladder-N, with N up to %d",
-                      name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, CLI_WORKLOAD_MAX_EMBEDDED_WIRES);
+    return CLI_REFUSE(
+        "unknown workload '%s'; there are moons, layers-N, reupload-N, ising-N and "
+        "real-N, with N from %d to %d, ladder-N, with N up to %d, and noisy-N, with N up to %d",
+        name, CLI_WORKLOAD_MIN_WIRES, QS_MAX_WIRES, CLI_WORKLOAD_MAX_EMBEDDED_WIRES,
+        QS_MAX_MIXED_WIRES);
 }
 
 /* Adds the outputs of --expval, or else Z on each wire. A circuit that was mapped to a large device
@@ -273,6 +296,8 @@ size_t cli_workload_default_rows(const cli_workload *workload, bool gpu) {
         n_wires = qs_circuit_n_bits(workload->circuit);
     if (qs_circuit_n_inputs(workload->circuit) == 0)
         return 1;
+    /* A density matrix is as large as a pure state of twice the wires. */
+    n_wires *= qs_circuit_is_mixed(workload->circuit) ? 2 : 1;
     /* At 16 and 20 wires, this gives 256 and 16 rows with a GPU, and 32 and 2 without. */
     int bits = gpu ? 24 - (int)n_wires : 14 - (int)n_wires / 2;
     if (!gpu && n_wires > 14)

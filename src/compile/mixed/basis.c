@@ -3,7 +3,13 @@
 #include <stdlib.h>
 
 qs_view qs_complex_temporary(qs_tensors *self, unsigned bits) {
-    return qs_relabel(qs_temporary(self, bits + 1), bits, QS_PART);
+    qs_view view = qs_relabel(qs_temporary(self, bits + 1), bits, QS_PART);
+    unsigned bit = 0;
+    for (unsigned is_mixed = 0; is_mixed < 2; is_mixed++)
+        for (unsigned label = 0; label < bits; label++)
+            if ((self->mixed_labels >> label & 1) == is_mixed)
+                view.masks[label] = 1U << bit++;
+    return view;
 }
 
 /* The number a + ib becomes the rows (a, -b) and (b, a). */

@@ -1,6 +1,6 @@
 #include "compile/mixed/compile.h"
 
-#include "compile/draft.h"
+#include "compile/mixed/choice.h"
 #include "compile/mixed/draft.h"
 
 #include <math.h>
@@ -137,24 +137,15 @@ static qs_status compile_placed(const qs_circuit *circuit, const qs_placement *p
     return status;
 }
 
-/* A density matrix has no free CNOTs, so it must be smaller by a margin. Small pure states are fast
- * enough, and have the simpler numerics. */
-static bool beats_deferral(const qs_circuit *circuit, qs_mode mode, unsigned n_digits) {
-    enum { MARGIN_BITS = 3, LEAST_BITS = 10 };
-    const unsigned pure_bits = qs_bit_count(qs_pure_wires(circuit, mode));
-    return n_digits <= QS_MAX_MIXED_WIRES &&
-           pure_bits >= qs_max(2 * n_digits + MARGIN_BITS, LEAST_BITS);
-}
-
 qs_status qs_compile_mixed(const qs_circuit *circuit, qs_program *program, qs_error *err) {
-    if (!circuit->mixed && (!qs_circuit_defers(circuit) || circuit->needs_full_range))
+    if (!circuit->mixed && !qs_circuit_defers(circuit))
         return QS_OK;
     if (program->mode.shots)
         QS_TRY(qs_about("shots", qs_circuit_require_bits(circuit, err), err));
     qs_placement placement = {0};
     qs_status status = qs_place_mixed(circuit, program->mode, &placement, err);
     if (status == QS_OK &&
-        (circuit->mixed || (0 && beats_deferral(circuit, program->mode, placement.n_digits))))
+        (circuit->mixed || qs_mixed_beats_deferral(circuit, program->mode, placement.n_digits)))
         status = compile_placed(circuit, &placement, program, err);
     free(placement.calls.items);
     return status;

@@ -86,6 +86,8 @@ qs_status qs_mixed_add_kraus(qs_mixed_draft *draft, qs_formula_matrices matrices
     qs_tensors tensors;
     trace_check check = {0};
     qs_tensors_begin(&tensors, draft);
+    for (uint32_t rest = wires; rest; rest &= rest - 1)
+        tensors.mixed_labels |= 3U << 2 * qs_lowest_bit(rest);
     if (matrices.is_checked && tensors.status == QS_OK && begin_check(&tensors, k, &check) != QS_OK)
         tensors.status = QS_ERR_MEMORY;
     const qs_view rho = qs_complex_temporary(&tensors, bits);

@@ -31,7 +31,10 @@ typedef struct qs_tensors {
      * reads `before`. */
     qs_view before, after;
     qs_view one, guard; /* a constant 1, and the row's guard */
-    unsigned depends;   /* of all tensors of formulas */
+    /* The set of labels that the steps mix. They get a complex tensor's highest bits, so that the
+     * lowest ones can be SIMD lanes. */
+    uint32_t mixed_labels;
+    unsigned depends; /* of all tensors of formulas */
     qs_status status;
 } qs_tensors;
 

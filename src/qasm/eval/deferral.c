@@ -26,7 +26,8 @@ static qs_status collapse(qs_reader *r, unsigned qubit) {
     if (!(self->pending >> qubit & 1))
         return QS_OK;
     const size_t bit = self->bit[qubit];
-    const unsigned wire = qs_new_hidden_wire(r);
+    unsigned wire = 0;
+    QS_TRY(qs_new_hidden_wire(r, &wire));
     self->pending &= ~(1U << qubit);
     self->has_copy |= 1U << qubit;
     r->circuit->used_wires |= 1U << qubit;
@@ -54,8 +55,10 @@ qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire) {
     const uint16_t *location = &r->deferral.location.items[bit];
     if (*location >= QS_FIRST_IDLE_LOCATION)
         QS_TRY(qs_use_qubit(r, *location - QS_FIRST_IDLE_LOCATION, wire));
-    if (*location != QS_NO_LOCATION)
+    if (*location < QS_MAX_WIRES) {
         QS_TRY(collapse(r, *location));
+        r->deferral.last_used[*location] = ++r->deferral.clock;
+    }
     *wire = *location;
     return QS_OK;
 }
@@ -66,7 +69,9 @@ qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire) {
 static qs_status renew_bit(qs_reader *r, size_t bit, unsigned *wire) {
     unsigned old = 0;
     QS_TRY(qs_defer_read(r, bit, &old));
-    *wire = qs_new_hidden_wire(r);
+    if (old == QS_LOST_LOCATION && is_conditional(r))
+        return qs_refuse_lost_bit(r, r->current);
+    QS_TRY(qs_new_hidden_wire(r, wire));
     r->deferral.location.items[bit] = (uint16_t)*wire;
     r->deferral.bit[*wire] = bit;
     if (old == QS_NO_LOCATION || !is_conditional(r))
@@ -139,12 +144,14 @@ qs_status qs_defer_reset(qs_reader *r, unsigned number) {
     r->circuit->used_wires |= mask;
     if (!(self->maybe_nonzero & mask))
         return QS_OK;
+    const bool has_copy = self->has_copy & mask;
+    unsigned copy = self->copy_wire[qubit];
+    if (!has_copy)
+        QS_TRY(qs_new_hidden_wire(r, &copy));
     const size_t first = r->circuit->calls.count;
-    if (!(self->has_copy & mask)) {
-        self->copy_wire[qubit] = (uint8_t)qs_new_hidden_wire(r);
-        QS_TRY(emit_cnot(r, &qs_deferred_copy, qubit, self->copy_wire[qubit]));
-    }
-    QS_TRY(emit_cnot(r, &qs_deferred_reset, self->copy_wire[qubit], qubit));
+    if (!has_copy)
+        QS_TRY(emit_cnot(r, &qs_deferred_copy, qubit, copy));
+    QS_TRY(emit_cnot(r, &qs_deferred_reset, copy, qubit));
     self->has_copy &= ~mask;
     if (!is_conditional(r))
         self->maybe_nonzero &= ~mask;

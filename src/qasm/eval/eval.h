@@ -108,13 +108,21 @@ qs_status qs_use_qubit(qs_reader *r, unsigned qubit, unsigned *wire);
 
 /* Allots a hidden wire. Past the limit on wires the result is arbitrary, because reading then goes
  * on only to count the wires for the message. */
-unsigned qs_new_hidden_wire(qs_reader *r);
+qs_status qs_new_hidden_wire(qs_reader *r, unsigned *wire);
 
 /* Refuses a text whose used qubits and hidden wires are more than `most`. */
 qs_status qs_check_wires(qs_reader *r, size_t most);
 
 /* Ends the reading: puts the circuit's wires in their final order, and chooses its bits. */
 qs_status qs_finish_wires(qs_reader *r);
+
+/* reuse.c */
+
+/* Clears a hidden wire for a new use. That appends a call, which no condition may rewrite. */
+qs_status qs_reuse_hidden_wire(qs_reader *r, unsigned *out);
+
+/* Refuses a statement that needs a bit whose wire has been used again. */
+qs_status qs_refuse_lost_bit(qs_reader *r, qs_place place);
 
 /* deferral.c */
 
@@ -133,8 +141,8 @@ qs_status qs_defer_reset(qs_reader *r, unsigned number);
  * no part of an outcome. */
 qs_status qs_defer_assign(qs_reader *r, size_t bit, qs_subarray ones, bool scratch);
 
-/* Gives the hidden wire from which a condition can read a bit, or QS_NO_LOCATION if the bit is
- * still 0. */
+/* Gives the hidden wire from which a condition can read a bit, QS_NO_LOCATION if the bit is
+ * still 0, or QS_LOST_LOCATION. */
 qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire);
 
 #endif

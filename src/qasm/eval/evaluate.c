@@ -39,6 +39,8 @@ static qs_status read_bits(qs_reader *r, qs_subarray elements, qs_place place, q
         QS_TRY(qs_defer_read(r, r->elements.items[elements.first + i], &wire));
         if (wire == QS_NO_LOCATION)
             continue;
+        if (wire == QS_LOST_LOCATION)
+            return qs_refuse_lost_bit(r, place);
         if (i >= WIDEST)
             return qs_exceed(
                 r, place, "bit %zu is measured, and a register read as a number has %d", i, WIDEST);

@@ -33,6 +33,12 @@ qs_status qs_use_qubit(qs_reader *r, unsigned qubit, unsigned *wire) {
             return qs_exceed(r, r->current,
                              "with qubit %u there are %d qubits in use; the most is %d", qubit,
                              QS_MAX_WIRES + 1, QS_MAX_WIRES);
+        if (r->wires.reuses && r->wires.n_used == QS_MAX_MIXED_WIRES)
+            return qs_exceed(r, r->current,
+                             "with qubit %u there are %d qubits in use; the most is %d in a "
+                             "circuit that needs more than %d wires to defer its resets and "
+                             "measurements",
+                             qubit, QS_MAX_MIXED_WIRES + 1, QS_MAX_MIXED_WIRES, QS_MAX_WIRES);
         give_wire(r, qubit);
         note_overflow(r);
     }
@@ -40,10 +46,17 @@ qs_status qs_use_qubit(qs_reader *r, unsigned qubit, unsigned *wire) {
     return QS_OK;
 }
 
-unsigned qs_new_hidden_wire(qs_reader *r) {
-    r->wires.n_hidden++;
-    note_overflow(r);
-    return r->wires.overflow.line ? QS_MAX_WIRES - 1 : QS_MAX_WIRES - (unsigned)r->wires.n_hidden;
+qs_status qs_new_hidden_wire(qs_reader *r, unsigned *wire) {
+    qs_wires *self = &r->wires;
+    if (self->reuses && self->n_hidden == QS_REUSED_WIRES) {
+        QS_TRY(qs_reuse_hidden_wire(r, wire));
+    } else {
+        self->n_hidden++;
+        note_overflow(r);
+        *wire = self->overflow.line ? QS_MAX_WIRES - 1 : QS_MAX_WIRES - (unsigned)self->n_hidden;
+    }
+    r->deferral.last_used[*wire] = ++r->deferral.clock;
+    return QS_OK;
 }
 
 qs_status qs_check_wires(qs_reader *r, size_t most) {
@@ -52,9 +65,10 @@ qs_status qs_check_wires(qs_reader *r, size_t most) {
         return qs_exceed(
             r, self->overflow,
             "the circuit needs %zu wires%s: %u for the qubits that it uses, and %zu to "
-            "defer its resets and the measurements that are not final; the most is %d",
+            "defer its resets and the measurements that are not final; the most is %d, unless it "
+            "uses at most %d qubits",
             self->n_used + self->n_hidden, most > QS_MAX_WIRES ? " or more" : "", self->n_used,
-            self->n_hidden, QS_MAX_WIRES);
+            self->n_hidden, QS_MAX_WIRES, QS_MAX_MIXED_WIRES);
     return QS_OK;
 }
 
@@ -89,11 +103,11 @@ static void label_wires(qs_reader *r, uint8_t *moved) {
 
 /* The numbers by which a circuit knows the text's bits. The bits of an outcome come first. */
 typedef struct bit_numbers {
-    uint8_t count;
-    uint8_t plus_one[QS_MAX_BITS]; /* 0 for a bit that has no number yet */
+    uint16_t count;
+    uint16_t plus_one[QS_MAX_BITS]; /* 0 for a bit that has no number yet */
 } bit_numbers;
 
-static uint8_t number_bit(bit_numbers *numbers, size_t bit) {
+static uint16_t number_bit(bit_numbers *numbers, size_t bit) {
     if (!numbers->plus_one[bit])
         numbers->plus_one[bit] = ++numbers->count;
     return numbers->plus_one[bit] - 1;
@@ -102,23 +116,38 @@ static uint8_t number_bit(bit_numbers *numbers, size_t bit) {
 /* Whether a call measures into a bit or assigns to one. Hidden wires still count down from 31. */
 static bool writes_bit(const qs_reader *r, const qs_gate_call *call) {
     return call->gate->n_targets && call->gate != &qs_deferred_copy &&
-           call->targets[0] >= QS_MAX_WIRES - r->wires.n_hidden;
+           !qs_gate_is_channel(call->gate) && call->targets[0] >= QS_MAX_WIRES - r->wires.n_hidden;
+}
+
+/* Gives each call that writes a bit the text's number of that bit. */
+static void note_written_bits(qs_reader *r) {
+    size_t *bit_of = r->deferral.bit;
+    for (size_t i = r->circuit->calls.count; i--;) {
+        qs_gate_call *call = &r->circuit->calls.items[i];
+        if (qs_gate_is_channel(call->gate))
+            bit_of[call->targets[0]] = call->bit;
+        else if (writes_bit(r, call))
+            call->bit = (uint16_t)bit_of[call->targets[0]];
+    }
 }
 
 /* Lists the bits of an outcome: those that were written, in the order declared, without pytket's
- * scratch bits. */
+ * scratch bits. There is no outcome if a bit has no wire. */
 static void choose_bits(qs_reader *r, const uint8_t *moved, bit_numbers *numbers) {
     const qs_deferral *deferral = &r->deferral;
     qs_circuit *circuit = r->circuit;
     qs_wire_list measured = {0};
-    for (size_t bit = 0; bit < deferral->location.count && !r->wires.n_idle_measured; bit++) {
+    bool lacks_wires = r->wires.n_idle_measured;
+    for (size_t bit = 0; bit < deferral->location.count; bit++)
+        lacks_wires |= deferral->location.items[bit] == QS_LOST_LOCATION;
+    for (size_t bit = 0; bit < deferral->location.count && !lacks_wires; bit++) {
         const unsigned location = deferral->location.items[bit];
         if (location == QS_NO_LOCATION || deferral->scratch >> location & 1)
             continue;
         number_bit(numbers, bit);
         measured.at[measured.count++] = moved[location];
     }
-    circuit->measures = measured.count || r->wires.n_idle_measured;
+    circuit->measures = measured.count || lacks_wires;
     if (circuit->measures)
         circuit->bits = measured;
     else
@@ -143,11 +172,12 @@ qs_status qs_finish_wires(qs_reader *r) {
     give_wires_to_idle_qubits(r);
     label_wires(r, moved);
     choose_bits(r, moved, &numbers);
+    note_written_bits(r);
     circuit->used_wires = moved_set(moved, circuit->used_wires);
     for (size_t i = 0; i < circuit->calls.count; i++) {
         qs_gate_call *call = &circuit->calls.items[i];
         if (writes_bit(r, call))
-            call->bit = number_bit(&numbers, r->deferral.bit[call->targets[0]]);
+            call->bit = number_bit(&numbers, call->bit);
         for (unsigned t = 0; t < call->gate->n_targets; t++)
             call->targets[t] = moved[call->targets[t]];
         call->pauli.z = moved_set(moved, call->pauli.z);

@@ -145,12 +145,13 @@ static qs_status read_all(qs_reader *r, const request *asked, read_mode how) {
     return file ? qs_about(file, status, r->err) : status;
 }
 
-qs_status qs_qasm_read(const char *text, size_t length, const qs_qasm_options *options,
-                       size_t max_statements, qs_circuit **out, qs_error *err) {
-    const request asked = {text, length, max_statements, options};
+/* Sets `overflowed` if the text has too many hidden wires, but few enough qubits to reuse them. */
+static qs_status read_circuit(const request *asked, bool reuses, bool *overflowed, qs_circuit **out,
+                              qs_error *err) {
     for (read_mode how = TRY;; how++) {
-        qs_reader reader = {.err = err};
-        const qs_status status = read_all(&reader, &asked, how);
+        qs_reader reader = {.err = err, .wires.reuses = reuses};
+        const qs_status status = read_all(&reader, asked, how);
+        *overflowed = reader.wires.overflow.line && reader.wires.n_used <= QS_MAX_MIXED_WIRES;
         free_reader(&reader);
         if (status == QS_OK && executes(&reader, how)) {
             *out = reader.circuit;
@@ -159,6 +160,17 @@ qs_status qs_qasm_read(const char *text, size_t length, const qs_qasm_options *o
         qs_circuit_destroy(reader.circuit);
         QS_TRY(status);
     }
+}
+
+/* A text that fits is deferred without a channel, so that it keeps all that a pure state can do. */
+qs_status qs_qasm_read(const char *text, size_t length, const qs_qasm_options *options,
+                       size_t max_statements, qs_circuit **out, qs_error *err) {
+    const request asked = {text, length, max_statements, options};
+    bool overflowed = false;
+    const qs_status status = read_circuit(&asked, false, &overflowed, out, err);
+    return status != QS_OK && status != QS_ERR_MEMORY && overflowed
+               ? read_circuit(&asked, true, &overflowed, out, err)
+               : status;
 }
 
 qs_status qs_circuit_from_qasm(const char *text, size_t length, const qs_qasm_options *options,

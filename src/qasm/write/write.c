@@ -102,10 +102,19 @@ static void put_measure(qs_writer *w, unsigned qubit, unsigned bit) {
     put_on_qubit(w, " = measure ", qubit);
 }
 
+/* A hidden wire is cleared for another bit, so no later test of it is one of its old bit. */
+static qs_status forget_wire(qs_writer *w, unsigned wire) {
+    for (unsigned bit = 0; bit < QS_MAX_WIRES; bit++)
+        w->bit_wire[bit] = w->bit_wire[bit] == wire ? 0 : w->bit_wire[bit];
+    return w->tested.wires >> wire & 1 ? enter_conditions(w, (qs_controls){0}) : QS_OK;
+}
+
 static qs_status put_call(qs_writer *w, qs_gate_call call) {
     if (call.gate == &qs_deferred_copy)
         return QS_OK;
     const uint32_t visible = w->visible;
+    if (qs_call_is_channel(&call, QS_RESET) && !(visible >> call.targets[0] & 1))
+        return forget_wire(w, call.targets[0]);
     const uint32_t own = call.gate == &qs_deferred_reset ? 1U << call.targets[1] : 0;
     const uint32_t hidden = call.controls.wires & ~visible & ~own;
     QS_TRY(enter_conditions(w, (qs_controls){hidden, call.controls.values & hidden}));

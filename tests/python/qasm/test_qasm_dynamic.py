@@ -72,8 +72,10 @@ def histories(block, state, bits):
         yield from histories(rest, state, bits)
 
 
+@pytest.mark.parametrize("resets", [0, 30])
 @pytest.mark.parametrize("seed", range(60))
-def test_a_random_program(seed):
+def test_a_random_program(seed, resets):
+    """After so many resets, the program's hidden wires are ones that have been used before."""
     rng = np.random.default_rng(seed)
     turns = [("u3", rng.uniform(0.5, 2.5, 3).tolist(), [q]) for q in range(N)]
     # Every bit is measured into, and the gates at the end leave no measurement final.
@@ -86,7 +88,8 @@ def test_a_random_program(seed):
             state.expval(observable)
         expected[2**N :] += state.outputs
 
-    circuits = [qs.Circuit.from_qasm("qubit[3] q; bit[3] c;" + "\n".join(map(as_text, program)))]
+    head = "qubit[3] q; bit[3] c;" + "h q[0]; reset q[0];" * resets
+    circuits = [qs.Circuit.from_qasm(head + "\n".join(map(as_text, program)))]
     try:
         circuits.append(qs.Circuit.from_qasm(circuits[0].to_qasm()))
     except ValueError as error:
@@ -97,3 +100,36 @@ def test_a_random_program(seed):
         for observable in OBSERVABLES:
             circuit.expval(observable)
         assert_close(qs.Simulator(circuit, "cpu").run(), expected)
+
+
+def rounds(count):
+    """Each round measures wire 0, which leaves cos(t) of its Z."""
+    body = "ry(t) q[0]; cx q[0], q[1]; c = measure q[1]; if (c) x q[1];"
+    text = f"input float t; qubit[2] q; bit c; for i in [1:{count}] {{ {body} }}"
+    return qs.Circuit.from_qasm(text, inputs=["t"])
+
+
+@pytest.mark.parametrize("count", [4, 25, 200])
+def test_many_rounds_stay_small_and_have_second_derivatives(count):
+    circuit, t = rounds(count), np.array([[0.1], [0.2]])
+    circuit.expval("Z0")
+    simulator = qs.Simulator(circuit, "cpu", max_memory=2**22)
+    y, dy = simulator.jvp(t, None, np.ones_like(t), None)
+    assert_close(y, np.cos(t) ** count)
+    assert_close(dy, -count * np.cos(t) ** (count - 1) * np.sin(t))
+
+    torch = pytest.importorskip("torch")
+    import qshard.torch
+
+    x = torch.tensor(t, requires_grad=True)
+    layer = qshard.torch.QuantumLayer(circuit, devices="cpu", max_memory=2**22).double()
+    (first,) = torch.autograd.grad(layer(x).sum(), x, create_graph=True)
+    (second,) = torch.autograd.grad(first.sum(), x)
+    expected = count * np.cos(t) ** (count - 2) * (count * np.sin(t) ** 2 - 1)
+    assert_close(second.numpy(), expected, 1e-9)
+
+
+def test_a_drawing_has_every_round():
+    drawing = rounds(40).draw()
+    assert drawing.count("measure→c0") == drawing.count("x if c0─") == 40
+    assert "reset" not in drawing

@@ -1,14 +1,14 @@
-/* Turns the probabilities and the density matrix of a mixed circuit into sums of Pauli terms, whose
- * tangents are terms again. A density matrix is held as its Pauli coefficients, so each term costs
- * a single entry. With P = i^|x & z| X^x Z^z on k wires,
+/* Turns the probabilities and the density matrix of a mixed circuit into sums of Pauli terms. The
+ * tangents of terms are terms again, and a pure state has terms too. With P = i^|x & z| X^x Z^z on
+ * k wires,
  *
  *     rho[r][c] = 2^-k * the sum over z of <P> i^|x & z| (-1)^|z & c|,     where x = r ^ c,
  *
  * and the probabilities are its diagonal. */
 #include "base/gf2.h"
 #include "circuit/channels.h"
-#include "tangent/builder.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The set of wires for the bits of an index, of which the first wire is the most significant. */
