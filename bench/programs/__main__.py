@@ -19,6 +19,7 @@ from . import (  # noqa: F401
     higher_derivatives,
     in_jax,
     learning,
+    noise,
     observables,
     race,
     shots,

@@ -193,22 +193,3 @@ def trained_matrices(device: MakeDevice, rng: Generator) -> Step:
         return qml.expval(qml.Z(0))
 
     return torch_step(lambda: circuit(images, weights).square().sum(), [weights])
-
-
-@program(peers=("default.mixed",))
-def noisy_classifier(device: MakeDevice, rng: Generator) -> Step:
-    rows = torch.tensor(rng.normal(size=(32, 5)))
-    weights = torch.tensor(rng.normal(size=(3, 5, 3)), requires_grad=True)
-
-    @qml.qnode(device(5))
-    def circuit(x: Any, w: Any) -> Any:
-        qml.AngleEmbedding(x, range(5))
-        qml.StronglyEntanglingLayers(w, range(5))
-        return qml.expval(qml.Z(0))
-
-    def depolarize(op: qml.operation.Operator, **_: Any) -> None:
-        for q in op.wires:
-            qml.DepolarizingChannel(0.02, q)
-
-    noisy = qml.add_noise(circuit, qml.NoiseModel({qml.noise.op_eq(qml.CNOT): depolarize}))
-    return torch_step(lambda: noisy(rows, weights).square().sum(), [weights])

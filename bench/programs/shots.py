@@ -135,21 +135,6 @@ def teleportation(device: MakeDevice, _: Generator) -> Step:
     return lambda: circuit(0.7)
 
 
-@program(tolerance=0.5)
-def repeated_resets(device: MakeDevice, _: Generator) -> Step:
-    """Forty mid-circuit measurements of one wire, which is more than deferral can afford."""
-
-    @qml.qnode(device(4), shots=200)
-    def circuit() -> Any:
-        for _ in range(40):
-            qml.RY(0.3, 0)
-            qml.CNOT([0, 3])
-            qml.cond(qml.measure(3, reset=True), qml.RX)(0.2, 1)
-        return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
-
-    return circuit
-
-
 # Lightning has no classical shadows.
 @program(peers=("default.qubit",), tolerance=0.5)
 def classical_shadow(device: MakeDevice, rng: Generator) -> Step:

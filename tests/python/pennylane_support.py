@@ -106,10 +106,18 @@ def assert_same(found, expected, tolerance=1e-10):
         assert_close(plain(found), plain(expected), tolerance)
 
 
-def compare(program, *arguments, framework="numpy", wires=None, tolerance=1e-10, **options):
+def compare(
+    program,
+    *arguments,
+    framework="numpy",
+    wires=None,
+    tolerance=1e-10,
+    names=("qshard.qubit", "default.qubit"),
+    **options,
+):
     """Asserts that both devices give the same results and gradients.
 
-    For JAX, default.qubit runs under Autograd, since it would take long to compile.
+    For JAX, the second one runs under Autograd, since it would take long to compile.
     """
 
     def run(name, framework, **options):
@@ -118,8 +126,8 @@ def compare(program, *arguments, framework="numpy", wires=None, tolerance=1e-10,
             f(*arguments) if framework == "numpy" else value_and_gradients(framework, f, arguments)
         )
 
-    found = run("qshard.qubit", framework, **options)
+    found = run(names[0], framework, **options)
     if framework in ("jax", "jit"):
         assert all(isinstance(leaf, jax.Array) for leaf in leaves(found))
         found, framework = jax.tree.map(np.asarray, found), "autograd"
-    assert_same(found, run("default.qubit", framework), tolerance)
+    assert_same(found, run(names[1], framework), tolerance)

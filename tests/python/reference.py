@@ -139,6 +139,15 @@ class Dense:
         for bit, wire in zip(bits, wires, strict=True):
             self.unitary(PAULI["X" if bit else "I"], [wire])
 
+    def channel(self, matrices, wires, imag=0):
+        """Each channel gives the ket one more axis, for the environment that purifies it."""
+        matrices = np.asarray(matrices) + 1j * np.asarray(imag)
+        self.ket = np.stack([self.applied(matrix, wires) for matrix in matrices], -1)
+
+    def density_matrix(self, wires):
+        front = np.moveaxis(self.ket, wires, range(len(wires))).reshape(2 ** len(wires), -1)
+        self.outputs.extend((front @ front.conj().T).ravel())
+
     def expval(self, observable):
         total = 0
         for paulis, factor in ({observable: 1} if type(observable) is str else observable).items():

@@ -1,10 +1,10 @@
-"""The PennyLane device, which `qml.device("qshard.qubit")` finds by its entry point, and `compile`.
+"""The PennyLane devices, which `qml.device` finds by their entry points, and `compile`.
 
 _device.py implements PennyLane's interface, _seeds.py supplies its random numbers, and _planner.py
 decides how each tape runs. The packages call only those that are listed below them:
 
     _compile      `compile` and `TorchLayer`, which also call the three modules above
-    _mending      guards default.qubit and the gradient transforms
+    _mending      guards default.qubit, gradient transforms and noise models
     _measuring    makes results from a circuit's outputs, exactly or with shots
     _running      runs the tapes of one structure as one batch
     _tapes        translates a tape into a cached structure and its values
@@ -23,12 +23,13 @@ except ImportError as error:
 
 from ._compile.function import Compiled as _Compiled
 from ._compile.function import compile
-from ._device import QshardQubit
+from ._device import QshardMixed, QshardQubit
 
-__all__ = ["QshardQubit", "TorchLayer", "compile"]
+__all__ = ["QshardMixed", "QshardQubit", "TorchLayer", "compile"]
 
 # A pickle names a class by its module. Naming this public one lets the private modules move.
-QshardQubit.__module__ = _Compiled.__module__ = compile.__module__ = __name__
+QshardQubit.__module__ = QshardMixed.__module__ = __name__
+_Compiled.__module__ = compile.__module__ = __name__
 _Compiled.__qualname__ = "_Compiled"
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ PennyLane's other ways to get a device's gradients lose the axis of a batch.
 """
 
 import functools
+import numbers
 from dataclasses import replace
 from typing import Any
 
@@ -22,15 +23,18 @@ from .._description import refuse_newer
 from .._devices import Shard
 from .._options import Devices, Options
 from . import _seeds
-from ._mending import shifts
+from ._mending import noise_models, shifts
 from ._operators.decompose import NAME
 from ._planner import Planner
 from ._running.holds import Holds
 from ._running.jobs import Execution
 from ._tapes import precision, prepare
+from ._tapes.model import MIXED_NAME, Model
 
 _FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
+# This option of a configuration says that a transform will add noise to the preprocessed tapes.
+_BEFORE_NOISE = "before_noise"
 _TRACED = {
     "use_device_gradient": True,
     "use_device_jacobian_product": False,
@@ -42,6 +46,8 @@ _TRACED = {
 @single_tape_support
 class QshardQubit(Device):
     """Gives default.qubit's results, with each batch spread over this machine's devices.
+
+    It also takes channels, and then gives default.mixed's results.
 
     `wires`, `shots` and `seed` are as for default.qubit, and `devices`, `max_workers` and
     `max_memory` as for `qshard.Simulator`.
@@ -114,11 +120,16 @@ class QshardQubit(Device):
     def setup_execution_config(
         self, config: ExecutionConfig | None = None, circuit: QuantumScript | None = None
     ) -> ExecutionConfig:
+        # Only `add_noise` gives a configuration without a circuit, to find the level "device".
+        is_noise_added = config is not None and circuit is None
+        is_noise_added |= any(map(noise_models.adds_noise, noise_models.transforms_of(self)))
         config = config or ExecutionConfig()
         if qml.capture.enabled():
             raise DeviceError(f"program capture is not supported by {self.name}")
-        for option in config.device_options:
+        for option in config.device_options.keys() - {_BEFORE_NOISE}:
             raise DeviceError(f"the device option {option!r} is not supported by {self.name}")
+        if is_noise_added:
+            config = replace(config, device_options={_BEFORE_NOISE: True})
         if config.gradient_method == "backprop" and all(
             getattr(config, k) is v for k, v in _TRACED.items()
         ):
@@ -139,6 +150,8 @@ class QshardQubit(Device):
             pipeline.add_transform(prepare.preparation, self.wires)
         if config.gradient_method != "backprop" and config.interface is not Interface.NUMPY:
             pipeline.add_transform(prepare.before_conversion, self.wires)
+        if config.device_options.get(_BEFORE_NOISE):
+            pipeline.add_transform(noise_models.as_on_default_mixed)
         return pipeline
 
     def execute(self, circuits: Any, execution_config: ExecutionConfig | None = None) -> Any:
@@ -168,4 +181,30 @@ class QshardQubit(Device):
             single=precision.rule(self._single, config),
             holds=self._holds,
         )
-        return Planner(self.wires, config, execution, defers)
+        return Planner(Model.of(self), config, execution, defers)
+
+
+class QshardMixed(QshardQubit):
+    """Gives default.mixed's results. It is `QshardQubit`, except that `state` is a density matrix.
+
+    `readout_prob` is the probability that a bit is misread, after any change of basis.
+    """
+
+    def __init__(
+        self,
+        wires: Any = None,
+        shots: Any = None,
+        seed: Any = "global",
+        readout_prob: float | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(wires, shots, seed, **options)
+        if readout_prob is not None and not isinstance(readout_prob, numbers.Real):
+            raise TypeError(f"readout_prob is {readout_prob!r}; it must be a number from 0 to 1")
+        if readout_prob is not None and not 0 <= readout_prob <= 1:
+            raise ValueError(f"readout_prob is {readout_prob!r}; it must be from 0 to 1")
+        self.readout_err = readout_prob  # this is default.mixed's name for it
+
+    @property
+    def name(self) -> str:
+        return MIXED_NAME

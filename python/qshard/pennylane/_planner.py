@@ -6,7 +6,6 @@ from typing import Any
 from pennylane.devices import ExecutionConfig
 from pennylane.exceptions import DeviceError
 from pennylane.tape import QuantumScript
-from pennylane.wires import Wires
 
 from ._arrays.refusals import UnsupportedError
 from ._arrays.values import has_gradients
@@ -15,9 +14,12 @@ from ._measuring.exact import plan_exactly
 from ._measuring.shots import plan_with_shots
 from ._mending import fallback
 from ._operators.decompose import NAME
+from ._operators.noise import has_noise
 from ._running.jobs import Execution, unwrapped
-from ._tapes import deferral, prepare
+from ._tapes import prepare
+from ._tapes.deferral import is_affordable
 from ._tapes.measurements import Finder
+from ._tapes.model import Model
 from ._tapes.translation import Translation, translated
 
 
@@ -25,17 +27,17 @@ class Planner:
     """If `defers` is false, default.qubit gets each tape that it can run without hidden wires."""
 
     def __init__(
-        self, wires: Wires | None, config: ExecutionConfig, execution: Execution, defers: bool
+        self, model: Model, config: ExecutionConfig, execution: Execution, defers: bool
     ) -> None:
         self.execution = execution
         self.may_collapse = False  # whether default.qubit could spare a tape its hidden wires
-        self._wires, self._config, self._defers = wires, config, defers
+        self._model, self._config, self._defers = model, config, defers
         self._is_traced = config.gradient_method == "backprop"
         self._finder = Finder()
 
     def results(self, tapes: Sequence[QuantumScript]) -> tuple[Any, ...]:
         with prepare.private_queue():
-            finishers = [self._plan(tape) for tape in tapes]
+            finishers = [self._plan(self._model.spelled_out(tape)) for tape in tapes]
         self.execution.run()
         with prepare.private_queue():
             return tuple(finish() for finish in finishers)
@@ -43,13 +45,15 @@ class Planner:
     def _plan(self, tape: QuantumScript) -> Callable[[], Any]:
         """Submits the tape's jobs, and returns a function that gives the result after they ran."""
         if not tape.measurements:
-            prepare.prepared(tape, self._wires)
+            prepare.prepared(tape, self._model.wires)
             return lambda: ()
         try:
             return self._plan_with_shots(tape) if tape.shots else self._plan_exactly(tape)
         except UnsupportedError as error:
             cause = str(error)
-        prepared = prepare.prepared(tape, self._wires)
+        prepared = prepare.prepared(tape, self._model.wires)
+        if self._model.readout_prob or has_noise(prepared.operations):
+            raise DeviceError(f"in a circuit with noise, {NAME} cannot run {cause}")
         return lambda: fallback.run(prepared, cause, self._config, self.execution)
 
     def _plan_exactly(self, tape: QuantumScript) -> Callable[[], Any]:
@@ -73,17 +77,16 @@ class Planner:
         return lambda: unwrapped(sampled()[0])
 
     def _translate(self, tape: QuantumScript) -> Translation:
-        """Refuses a tape whose deferral costs more than default.qubit's collapsing its state."""
-        translation = translated(tape, self._wires, self._finder)
-        n_hidden, method = translation.body.n_hidden, self._config.mcm_config.mcm_method
+        """Refuses a tape whose measurements cost more here than default.qubit's collapses."""
+        translation = translated(tape, self._model, self._finder, self._config.derivative_order)
+        n_deferred, method = translation.n_deferred, self._config.mcm_config.mcm_method
         collapses = method in ("tree-traversal", "device") or (tape.shots and method != "deferred")
-        if n_hidden and collapses:
+        if n_deferred and collapses and not translation.is_noisy:
             self.may_collapse = True
-            n_runs = tape.shots.total_shots or 2**n_hidden
-            if not (
-                self._defers and deferral.is_affordable(len(translation.wires), n_hidden, n_runs)
-            ):
+            n_bits = len(translation.wires) * (2 if translation.is_mixed else 1)
+            n_runs = tape.shots.total_shots or 2**n_deferred
+            if not (self._defers and is_affordable(n_bits, translation.n_own_wires, n_runs)):
                 raise UnsupportedError(
-                    f"{n_hidden} mid-circuit measurements on wires that are used again"
+                    f"{n_deferred} mid-circuit measurements on wires that are used again"
                 )
         return translation

@@ -141,7 +141,7 @@ def test_seeds_repeat_and_rows_differ():
         assert 6 < counts.std() < 14
 
 
-def test_noise_is_refused():
+def test_a_kraus_matrix_is_not_taken_for_a_gate():
     c = qs.Circuit(1)
     with pytest.raises(ValueError, match="unitary"):
         c.unitary(np.sqrt(0.15) * np.array([[0, 1], [1, 0]]), [0])

@@ -208,14 +208,12 @@ def test_seeds_repeat_and_rows_differ():
 
 
 @pytest.mark.parametrize("t", [0.5, np.full(4, 0.5)], ids=["alone", "rows"])
-@pytest.mark.parametrize("shots", [None, 10])
-def test_noise_is_refused(t, shots):
+@pytest.mark.parametrize("shots", [None, 100_000])
+def test_noise_is_not_dropped(t, shots):
     def noisy():
         qml.RY(t, 0)
         qml.BitFlip(0.15, 0)
         return qml.expval(qml.Z(0))
 
-    with pytest.raises(qml.exceptions.DeviceError, match="noise channel BitFlip"):
-        qml.QNode(noisy, device(), shots=shots)()
-    with pytest.raises(qml.exceptions.DeviceError, match="BitFlip"):
-        qml.QNode(turns, qml.noise.insert(device(), qml.BitFlip, 0.15), shots=shots)(t)
+    found = qml.QNode(noisy, device(seed=0), shots=shots)()
+    assert_close(found, 0.7 * np.cos(t), 0.01 if shots else 1e-12)

@@ -397,9 +397,7 @@ def test_bad_calls_name_the_cause():
     "qnode",
     [
         qml.gradients.param_shift(qml.QNode(rotation, qml.device("default.qubit"))),
-        qml.QNode(rotation, qml.device("default.mixed", wires=1, readout_prob=0.1)),
-        qml.QNode(lambda angle: qml.state(), qml.device("default.mixed", wires=1)),
-        qml.QNode(rotation, qml.noise.insert(qml.device("default.mixed", wires=1), qml.X, ())),
+        qml.QNode(rotation, qml.transforms.merge_rotations(qml.device("default.qubit"))),
     ],
 )
 def test_a_qnode_that_means_something_else_is_refused(qnode):

@@ -273,8 +273,6 @@ def test_what_cannot_be_done_is_refused():
     z = qml.expval(qml.Z(0))
     with pytest.raises(DeviceError, match=r"33 wires.* the most is 32"):
         run([qml.H(wire) for wire in range(33)], z)
-    with pytest.raises(DeviceError, match="QubitDensityMatrix"):
-        run([qml.QubitDensityMatrix(np.eye(2) / 2, 0)], z)
     with pytest.raises(DeviceError, match="Displacement"):
         run([qml.Displacement(0.1, 0.2, 0)], z)
     with pytest.raises(DeviceError, match="finite shots"):

@@ -64,3 +64,10 @@ def test_the_measurements_pass_with_shots(tmp_path):
     passed, _ = outcomes(tmp_path, "qshard.qubit", 100_000, "test_measurements.py")
     assert any("TestSample" in name for name in passed)
     assert fallbacks(tmp_path) == {}
+
+
+def test_the_measurements_pass_on_qshard_mixed(tmp_path):
+    """The suite has no noise, so only in measuring does this device differ from qshard.qubit."""
+    passed, _ = outcomes(tmp_path, "qshard.mixed", None, "test_measurements.py")
+    assert any("TestStateMeasurement" in name for name in passed)
+    assert fallbacks(tmp_path) == {}

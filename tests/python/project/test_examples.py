@@ -28,6 +28,15 @@ def test_the_molecule_reaches_its_ground_state(capsys):
     assert exact <= found < exact + 1e-4 < start - 0.05
 
 
+def test_training_with_noise_helps_under_noise(capsys, tmp_path):
+    runpy.run_path(str(ROOT / "examples" / "noisy_training.py"))["main"](tmp_path / "plot.svg")
+    _, *lines = capsys.readouterr().out.splitlines()
+    ideal, noisy = ([float(cell) for cell in line.split()[3:]] for line in lines)
+    assert min(ideal[0], noisy[5]) > 0.95
+    assert noisy[7] > ideal[7] + 0.05
+    assert "trained at 0.20" in (tmp_path / "plot.svg").read_text()
+
+
 def test_the_manual_runs_and_prints_what_it_shows():
     code, shown = code_and_output("python.md")
     assert run_python(code, PYTHONUTF8="1") == shown

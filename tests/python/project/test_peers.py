@@ -43,6 +43,14 @@ def test_the_programs_in_jax_compute_the_workload(peers, module, name):
         assert_close(np.asarray(found), expected, 1e-5)
 
 
+@pytest.mark.parametrize("maker", ["by_rows", "by_linearity"])
+def test_the_programs_in_the_pauli_basis_compute_the_noisy_workload(peers, maker):
+    work = peers.workload.find("noisy-3")
+    step = getattr(importlib.import_module("peers.pauli_basis"), maker)(work, 5, False)
+    for found, expected in zip(step(), peers.ours.native(work, 5, False)(), strict=True):
+        assert_close(np.asarray(found), expected, 1e-5)
+
+
 def test_a_wrong_result_is_named_and_does_not_count(peers):
     work = peers.workload.find("reupload-3")
     right = peers.trial.first_rows(peers.ours.native(work, 4, False)())

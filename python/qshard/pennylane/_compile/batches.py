@@ -8,7 +8,8 @@ from typing import Any
 
 import pennylane as qml
 
-from .._arrays.values import parameters_of, parts_of
+from .._arrays.values import parameters_of, parts_of, shape_of
+from .._operators import noise
 from .._symbols import is_symbolic
 from .._symbols.arrays import leaf_ids
 from .arguments import Arguments, Parameters
@@ -51,7 +52,9 @@ def _record_batch(qnode: Any, parameters: Parameters, arguments: Arguments) -> R
 
 
 def _keep_first_row(op: Any) -> None:
-    if op.batch_size is not None and not op.arithmetic_depth:
+    if type(op) in noise.NAMED:  # PennyLane gives a channel no batch size
+        op.data = tuple(value[0] if shape_of(value) == (2,) else value for value in op.data)
+    elif op.batch_size is not None and not op.arithmetic_depth:
         axes = zip(op.data, op.ndim_params, strict=True)
         op.data = tuple(value[0] if qml.math.ndim(value) > ndim else value for value, ndim in axes)
     op._batch_size = None

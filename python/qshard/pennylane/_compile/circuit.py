@@ -29,9 +29,11 @@ from .._symbols import Symbol, ValueNeededError, Writer, entries, is_symbolic
 from .._symbols.writer import EXPRESSIBLE
 from .._tapes import structure
 from .._tapes.measurements import Finder
+from .._tapes.model import Model
 from .._tapes.translation import translated
 from .._tapes.walk import Walk
 from .formulas import Formulas
+from .pipeline import pipeline_of
 from .recording import Recording
 
 
@@ -43,7 +45,7 @@ class Circuit:
     def __init__(self, recording: Recording, qnode: Any, options: Options, holds: Holds) -> None:
         tape = _transformed(recording, qnode)
         try:
-            self._build(tape, recording, qnode.device.wires, options)
+            self._build(tape, recording, qnode, options)
         except NotOneCircuitError:
             raise
         except Exception as error:
@@ -51,10 +53,14 @@ class Circuit:
             raise NotOneCircuitError(_culprit(tape, recording, error)) from error
         self._holds = holds
 
-    def _build(self, tape: Any, recording: Recording, device_wires: Any, options: Options) -> None:
-        translation = translated(tape, device_wires, Finder())
+    def _build(self, tape: Any, recording: Recording, qnode: Any, options: Options) -> None:
+        model = Model.of(qnode.device)
+        tape = model.spelled_out(tape)
+        translation = translated(tape, model, Finder(), qnode.execute_kwargs["max_diff"])
         if translation.selected:
             raise NotOneCircuitError("postselection")
+        if translation.body.inputs.columns:
+            raise NotOneCircuitError("a channel that has a batch of its own")
         body, values = translation.body, [entries(value) for value in translation.values]
 
         # A measurement with tensors in its coefficients becomes one for each Pauli word.
@@ -64,7 +70,7 @@ class Circuit:
             parts, factors = _constant_parts(mp, recording.line_of(given))
             self._measurements += parts
             self._sums.append((len(parts), Formulas(factors, recording) if factors else None))
-        self._readout = readout = Readout(self._measurements)
+        self._readout = readout = Readout(self._measurements, translation)
         self._wires = readout.wires(self._measurements, translation.wires)
         self._places = readout.places and self._joined(readout.places)
         self.is_columns = self._places is not None and not any(f for _, f in self._sums)
@@ -82,7 +88,8 @@ class Circuit:
                 bound += zip(own, itertools.count(description.add(kind, len(own))))
         writer = Writer(description, bound)
         operands = [[writer.operand(entry) for entry in value] for value in values]
-        structure.write(description, body, self._wires, readout.outputs, operands)
+        outputs = translation.with_readout_errors(readout.outputs)
+        structure.write(description, body, self._wires, outputs, operands)
         self._runner = _shared.lookup(options.key(description.text()), description)
 
         # The library normalises a start, and default.qubit does so only if asked.
@@ -154,7 +161,7 @@ def _transformed(recording: Recording, qnode: Any) -> QuantumScript:
     tape, count = None, len(recording.tape.measurements)
     result = tuple(object() for _ in range(count)) if count > 1 else object()
     with contextlib.suppress(Exception):
-        (one,), finish = qnode.compile_pipeline([given])
+        (one,), finish = pipeline_of(qnode)([given])
         tape = one if finish((result,))[0] == result and not one.shots else None
     if tape is None:
         raise NotOneCircuitError("the QNode's transforms")

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pennylane as qml
 from pennylane.exceptions import DeviceError
-from pennylane.measurements import StateMP
 from pennylane.queuing import AnnotatedQueue
 
 from ... import _shapes
@@ -18,13 +17,13 @@ from ..._options import Devices, Options
 from .._arrays import frameworks
 from .._arrays.frameworks import Framework
 from .._arrays.values import type_name
-from .._device import QshardQubit
+from .._device import QshardMixed, QshardQubit
 from .._running.columns import side_by_side
 from .._running.holds import Holds
+from .._tapes.model import Model
 from . import batches, circuit, recording, saving, shortcuts
 from .arguments import Arguments, Parameters
 from .closure import Closure
-from .recording import Recording
 from .replay import Replay
 
 _FORMAT = 1  # the version of the pickles
@@ -113,9 +112,12 @@ class Compiled(saving.Owner):
                 return program
             record = batches.record_row_or_batch if self._is_layer else recording.record
             recorded = record(self.qnode, self._parameters, arguments)
-            _refuse_other_meanings(self.qnode, recorded)
+            _refuse_other_meanings(self.qnode)
             try:
-                runnable: Any = circuit.Circuit(recorded, self.qnode, self._options, self._holds)
+                with recording.guarding(recorded.closure):  # a noise model may read tensors too
+                    runnable: Any = circuit.Circuit(
+                        recorded, self.qnode, self._options, self._holds
+                    )
             except circuit.NotOneCircuitError as cause:
                 runnable = Replay(recorded, self.qnode, self._device(), str(cause))
             recorded.closure.settle()  # the decompositions of the user's operations have run too
@@ -129,11 +131,13 @@ class Compiled(saving.Owner):
             return program
 
     def _device(self) -> QshardQubit:
-        """Makes a device with the wires, the seed and the precision of the QNode's."""
+        """Makes a device with the wires, seed, precision and readout errors of the QNode's."""
         own = self.qnode.device
         c_dtype = own.c_dtype if isinstance(own, QshardQubit) else None
-        seed = getattr(own, "_rng", None)
-        return QshardQubit(own.wires, seed=seed, c_dtype=c_dtype, **self._options._asdict())
+        options = self._options._asdict() | {"seed": getattr(own, "_rng", None), "c_dtype": c_dtype}
+        if (model := Model.of(own)).is_mixed:
+            return QshardMixed(own.wires, readout_prob=model.readout_prob, **options)
+        return QshardQubit(own.wires, **options)
 
     def __getstate__(self) -> tuple[Any, ...]:
         inputs = sorted(self._parameters.inputs)
@@ -157,16 +161,12 @@ class Compiled(saving.Owner):
 _is_single = functools.lru_cache(maxsize=64)(_shapes.is_single)
 
 
-def _refuse_other_meanings(qnode: Any, recorded: Recording) -> None:
-    """Refuses a QNode whose results are not those of its tape on an ideal device."""
+def _refuse_other_meanings(qnode: Any) -> None:
+    """Refuses a QNode whose results are not those of its tape on one of qshard's devices."""
     device, pipeline = qnode.device, qnode.compile_pipeline
-    has_state = any(type(mp) is StateMP for mp in recorded.tape.measurements)
     for is_found, what in (
         (qml.capture.enabled(), "program capture"),
         (pipeline.has_classical_cotransform() or pipeline.is_informative, "a gradient transform"),
-        (hasattr(device, "original_device"), "a device that has been transformed"),
-        (getattr(device, "readout_err", None), "a device with readout errors"),
-        (has_state and device.name == "default.mixed", "the state of default.mixed"),
         ("qutrit" in device.name or "gaussian" in device.name, f"the device {device.name}"),
     ):
         if is_found:

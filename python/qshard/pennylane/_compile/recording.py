@@ -22,6 +22,7 @@ from .._symbols.scalars import nodes
 from . import silent, type_tests
 from .arguments import Arguments, Parameters
 from .closure import Closure
+from .pipeline import arguments_of_transforms
 
 _NO_VALUES = "compile calls the function with symbols, which have no values"
 _TRAINED = (
@@ -75,10 +76,11 @@ def record(
         return symbols
 
     named = arguments.replaced(symbols_for)
-    closure = Closure([qnode.func, *filter(callable, named.values())])
+    functions = qnode.func, *filter(callable, named.values())
+    closure = Closure([*functions, *arguments_of_transforms(qnode)])
     silent.refuse_detaching(closure)
     silent.refuse_comparing_types(closure)
-    with _guarding(closure):
+    with guarding(closure):
         with _explaining(), _tracing(current), _Queue() as queue, type_tests.answering(closure):
             output = parameters.call(qnode.func, named)
         tape = QuantumScript.from_queue(queue, qnode.shots)
@@ -108,7 +110,7 @@ def _tracing(current: trace.Trace) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _guarding(closure: Closure) -> Iterator[None]:
+def guarding(closure: Closure) -> Iterator[None]:
     """Keeps the caller's transforms, such as `jax.jit`, from tracing the function's constants."""
     with contextlib.ExitStack() as stack:
         if jax := sys.modules.get("jax"):
@@ -170,6 +172,9 @@ def _check(item: Any, current: trace.Trace, line: str) -> None:
             current.account_for("norm", leaf_ids(value))
         elif isinstance(part, qml.ops.SProd):
             current.account_for("not 1", id(value))
+        elif isinstance(part, qml.PauliError):
+            current.account_for("greater_equal 0", id(value))
+            current.account_for("less_equal 1", id(value))
 
 
 def _is_plain_but_symbolic(value: Any) -> bool:

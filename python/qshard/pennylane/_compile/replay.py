@@ -25,6 +25,7 @@ from ..._devices import Shard
 from .._arrays.frameworks import Framework
 from .._symbols import ComplexSymbol, entries, is_symbolic
 from .formulas import Formulas
+from .pipeline import pipeline_of
 from .recording import Recording
 
 _COPIED = (Operator, MeasurementProcess, list, tuple, dict, str, int)
@@ -97,7 +98,7 @@ class Replay:
             self._device,
             diff_method=qnode.diff_method,
             interface=on.name,
-            transform_program=qnode.compile_pipeline,
+            transform_program=pipeline_of(qnode),
             gradient_kwargs=qnode.gradient_kwargs,
             **qnode.execute_kwargs | {"cache": False},
         )

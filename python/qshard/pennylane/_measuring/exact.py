@@ -1,7 +1,7 @@
 """Computes measurements without shots.
 
 The library computes probabilities, and expectation values of sums of Pauli words. For any other
-measurement it gives the state, and state.py measures that.
+measurement it gives the state, which state.py measures, or a density matrix for density.py.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,11 +21,12 @@ from .._arrays.frameworks import Framework
 from .._arrays.values import is_complex, is_plain, parameters_of
 from .._caching import cache
 from .._operators.paulis import hermitian_sentence_of, sentence_of
-from .._operators.steps import Controls, Labels
+from .._operators.steps import Labels
 from .._running.columns import stacked
 from .._running.jobs import Execution
 from .._tapes.structure import Output, expval_of
 from .._tapes.translation import Translation
+from .density import Density
 from .observables import Ket, expansion_of, is_hermitian
 from .state import Readers, coefficients_of, postselected, wires_of
 
@@ -65,18 +66,24 @@ class Readout:
     """The outputs that a list of measurements needs, and the way from those to its results.
 
     If the results are just the outputs, cut into parts, `places` has the columns of each.
-    `selected` has the wires and the values of postselected outcomes.
+    The measurements are those of `tape`, or parts of those.
     """
 
-    def __init__(self, measurements: Sequence[MeasurementProcess], selected: Controls = ()) -> None:
+    def __init__(self, measurements: Sequence[MeasurementProcess], tape: Translation) -> None:
         self.outputs: tuple[Output, ...] = ()
-        self._count, self._selected = 0, selected
-        readers = () if selected else map(self._reader, measurements)
+        self._count, self._selected, self._readout_prob = 0, tape.selected, tape.readout_prob
+        readers = () if tape.selected else map(self._reader, measurements)
         self._readers = [reader for reader in readers if reader]
         places = [reader.place for reader in self._readers if isinstance(reader, _Part)]
         self.places = places if len(places) == len(measurements) else None
         self._of_state = None
-        if len(self._readers) < len(measurements):
+        self._density_wires: Labels = ()
+        if len(self._readers) < len(measurements) and tape.is_mixed:
+            read = [wire for mp in measurements for wire in mp.wires]
+            read += [wire for wire, _ in tape.selected]
+            self._density_wires = tuple(dict.fromkeys(read))
+            self.outputs, self._readers = (Output("density_matrix", self._density_wires),), []
+        elif len(self._readers) < len(measurements):
             self.outputs, self._readers = (Output("state"),), []
             self._of_state = Readers(measurements)
 
@@ -94,6 +101,10 @@ class Readout:
         if self._of_state:
             ket = Ket(y if wires else y[..., :1], wires, on)
             return self._of_state.read(measurements, postselected(ket, self._selected))
+        if self._density_wires:
+            density = Density(y, self._density_wires, on, self._readout_prob)
+            density.postselect(self._selected)
+            return density.read(measurements)
         if self.places is not None:
             return parts_at(self.places, y, on)
         pairs = zip(self._readers, measurements, strict=True)
@@ -119,7 +130,9 @@ class Readout:
         if type(mp) is ExpectationMP:
             return self._mean(sentence_of, mp.obs) or self._mean_of_matrices(mp.obs)
         if type(mp) is VarianceMP and (sentence := hermitian_sentence_of(mp.obs)) is not None:
-            return self._variance(mp.obs) if len(sentence) <= _MOST_TERMS_TO_SQUARE else None
+            # The words of a sum's square are misread in other ways than the sum's own outcomes.
+            most_terms = 1 if self._readout_prob else _MOST_TERMS_TO_SQUARE
+            return self._variance(mp.obs) if len(sentence) <= most_terms else None
         return None
 
     def _mean(self, terms_of: Callable[[Any], Any], op: Operator | None) -> Reader | None:
@@ -150,7 +163,7 @@ class Readout:
             bits = "".join(str(int(bit)) for bit in op.data[0])
             column = self._add_probs(op.wires).start + int(bits, 2)
             return lambda y, *_: _Part(column)(y)
-        if (sentence := expansion_of(op)) is None:
+        if self._readout_prob or (sentence := expansion_of(op)) is None:
             return None
         columns, factors = self._add_words(sentence), np.real(list(sentence.values()))
         return lambda y, on, _: on.matmul(y[..., columns], on.take(factors))
@@ -179,8 +192,8 @@ def plan_exactly(translation: Translation, execution: Execution) -> Callable[[],
     """Submits the tape's job, and returns a function that gives the results after it has run."""
     measurements, measured = translation.measurements, translation.measured
     named = tuple(mp.wires.labels for mp in measurements if mp.obs is None)
-    selected = translation.selected
-    readout = measured.once((Readout, named, selected), lambda: Readout(measurements, selected))
+    key = Readout, named, translation.selected, translation.is_mixed, translation.readout_prob
+    readout = measured.once(key, lambda: Readout(measurements, translation))
     wires = readout.wires(measurements, translation.wires)
     job = execution.job(
         translation.structure(readout.outputs, wires),

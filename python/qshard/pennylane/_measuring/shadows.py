@@ -2,8 +2,10 @@
 
 The wires are measured one after another. Shots that agree in their bases and outcomes so far share
 one branch of the state, so after k of n wires there are at most 6^k branches of 2^(n - k) entries.
+A density matrix is first purified, which doubles its wires.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +16,7 @@ from pennylane.operation import Operator
 from pennylane.shadows import median_of_means
 
 from .._operators.paulis import sentence_of
+from .._operators.steps import Labels
 from .._running.jobs import Execution
 from .._tapes.structure import Output
 from .._tapes.translation import Translation
@@ -28,23 +31,37 @@ _BRAS = np.array([[[1, 1], [1, -1]], [[1, -1j], [1, 1j]], np.sqrt(2) * np.eye(2)
 def plan_shadows(tape: Translation, execution: Execution) -> Callable[[], list[tuple[Any, ...]]]:
     """Like `plan_with_shots`, for a tape whose measurements are all of KINDS."""
     states: list[Any] = []
-    structure = tape.structure((Output("state"),))
+    read = tuple(dict.fromkeys(wire for mp in tape.measurements for wire in mp.wires))
+    structure = tape.structure(
+        (Output("density_matrix", read) if tape.is_mixed else Output("state"),)
+    )
     job = execution.sampling_job(structure, tape.values, tape.asks_for_single, 0, states.append)
     execution.submit([job])
 
     def result(mp: MeasurementProcess, shots: int) -> Any:
-        matrices = Ket(states[0], tape.wires, job.framework).as_matrix(mp.wires)
-        if not job.rows:
-            return _result(mp, matrices, shots, execution.rng)
-        return qml.math.stack([_result(mp, matrix, shots, execution.rng) for matrix in matrices])
+        state, wires = _purified(states[0], read) if tape.is_mixed else (states[0], tape.wires)
+        matrices = Ket(state, wires, job.framework).as_matrix(mp.wires)
+        draw = functools.partial(_result, mp, shots, tape.readout_prob, execution.rng)
+        return qml.math.stack(list(map(draw, matrices))) if job.rows else draw(matrices)
 
     return lambda: [tuple(result(mp, shots) for mp in tape.measurements) for shots in tape.shots]
 
 
-def _result(mp: Any, matrix: Any, shots: int, rng: np.random.Generator) -> Any:
+def _purified(entries: Any, wires: Labels) -> tuple[Any, Labels]:
+    """The amplitudes and wires of a pure state, in which these wires have this density matrix."""
+    size = 2 ** len(wires)
+    values, vectors = np.linalg.eigh(entries.reshape(*entries.shape[:-1], size, size))
+    amplitudes = vectors * np.sqrt(values.clip(0))[..., None, :]
+    return amplitudes.reshape(entries.shape), (*wires, *(object() for _ in wires))
+
+
+def _result(mp: Any, shots: int, readout_prob: float, rng: np.random.Generator, matrix: Any) -> Any:
     # This is PennyLane's very draw, so that a measurement's seed gives the same bases.
     bases = np.random.RandomState(mp.seed).randint(0, 3, size=(shots, len(mp.wires)))
-    shadow = np.array([_outcomes(matrix.ravel(), bases.T, rng).T, bases], np.int8)
+    bits = _outcomes(matrix.ravel(), bases.T, rng).T
+    if readout_prob:
+        bits ^= rng.random(bits.shape) < readout_prob
+    shadow = np.array([bits, bases], np.int8)
     if type(mp) is ClassicalShadowMP:
         return shadow
     observables = mp.H if isinstance(mp.H, list | tuple) else [mp.H]

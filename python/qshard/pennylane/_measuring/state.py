@@ -50,14 +50,19 @@ def coefficients_of(measurements: Sequence[MeasurementProcess]) -> list[Any]:
     return [value for mp in measurements if mp.obs is not None for value in parameters_of(mp.obs)]
 
 
-def postselected(ket: Ket, selected: Controls) -> Ket:
-    """The normalised part of a state in which these wires have these values."""
-    if not selected:
-        return ket
+def projected(ket: Ket, selected: Controls) -> Ket:
+    """The part of a state in which these wires have these values."""
     mask = np.ones([2] * len(ket.wires))
     for wire, bit in selected:
         np.moveaxis(mask, ket.wires.index(wire), 0)[1 - bit] = 0
-    part = ket._replace(amplitudes=ket.amplitudes * ket.framework.take(mask.ravel()))
+    return ket._replace(amplitudes=ket.amplitudes * ket.framework.take(mask.ravel()))
+
+
+def postselected(ket: Ket, selected: Controls) -> Ket:
+    """Like `projected`, but normalised."""
+    if not selected:
+        return ket
+    part = projected(ket, selected)
     length = part.overlap(part)[..., None] ** 0.5
     refuse_if_impossible(math.detach(length), ket.framework.single)
     return part._replace(amplitudes=part.amplitudes / length)
@@ -78,7 +83,7 @@ class Readers:
 
     def read(self, measurements: Sequence[MeasurementProcess], ket: Ket) -> tuple[Any, ...]:
         pairs = zip(self._readers, measurements, strict=True)
-        return tuple(_in_precision(read(ket, mp), ket) for read, mp in pairs)
+        return tuple(in_precision(read(ket, mp), ket) for read, mp in pairs)
 
     def _reader(self, mp: MeasurementProcess) -> Reader:
         if mp.obs is None:
@@ -138,7 +143,7 @@ def _real(value: Any) -> Any:
     return value.real if is_complex(value) else value
 
 
-def _in_precision(result: Any, ket: Ket) -> Any:
+def in_precision(result: Any, ket: Ket) -> Any:
     if ket.framework.single and type_name(result) in ("float64", "complex128"):
         return ket.framework.take(result, is_complex=is_complex(result))
     return result
@@ -190,15 +195,22 @@ def _smaller_side(ket: Ket, wires: Wires) -> Any:
     return _gram(ket.framework.xp.swapaxes(matrix, -1, -2) if is_larger else matrix, ket)
 
 
-def _purity(ket: Ket, mp: MeasurementProcess) -> Any:
-    rho, xp = _smaller_side(ket, mp.wires), ket.framework.xp
+def purity_of(rho: Any, xp: Any) -> Any:
     return xp.real(xp.conj(rho) * rho).sum((-2, -1))
 
 
-def _entropy(ket: Ket, mp: VnEntropyMP | MutualInfoMP, wires: Wires | None = None) -> Any:
-    values, xp = math.eigvalsh(_smaller_side(ket, wires or mp.wires)), ket.framework.xp
+def entropy_of(rho: Any, xp: Any, log_base: float | None) -> Any:
+    values = math.eigvalsh(rho)
     values = xp.where(values > 0, values, 1.0)
-    return (values * xp.log(values)).sum(-1) / -float(np.log(mp.log_base or np.e))
+    return (values * xp.log(values)).sum(-1) / -float(np.log(log_base or np.e))
+
+
+def _purity(ket: Ket, mp: MeasurementProcess) -> Any:
+    return purity_of(_smaller_side(ket, mp.wires), ket.framework.xp)
+
+
+def _entropy(ket: Ket, mp: VnEntropyMP | MutualInfoMP, wires: Wires | None = None) -> Any:
+    return entropy_of(_smaller_side(ket, wires or mp.wires), ket.framework.xp, mp.log_base)
 
 
 def _mutual_information(ket: Ket, mp: MutualInfoMP) -> Any:

@@ -21,8 +21,8 @@ from pennylane.tape import QuantumScript
 from pennylane.transforms.core import Transform
 
 from .._arrays.refusals import refuse_gradient
-from .._arrays.values import framework_of, is_complex, is_trained, parameters_of, parts_of
-from .._operators import givens, powers, templates
+from .._arrays.values import framework_of, is_complex, is_trained, parameters_of, parts_of, shape_of
+from .._operators import givens, noise, powers, templates
 from .._operators.decompose import NAME, decompose_once, expanded, is_final
 from .._operators.steps import as_evolution, strip_modifiers, take, with_modifiers
 from .._tapes import mid_circuit
@@ -151,6 +151,12 @@ def _has_trained_basis(op: Operator) -> bool:
 
 def _refuse_what_cannot_be_shifted(tape: QuantumScript, uses_rules: bool) -> None:
     """Checks the trainable operations that are left because they have no decomposition."""
+    for op in tape.operations:
+        if type(op) in noise.NAMED and any(map(shape_of, op.data)):
+            raise DeviceError(
+                f"PennyLane's gradient transforms do not see the batch of strengths in {op.name}; "
+                'use diff_method="backprop"'
+            )
     for place in {tape.par_info[index]["op_idx"] for index in tape.trainable_params}:
         if place >= len(tape.operations):  # the parameter is an observable's
             continue
@@ -203,7 +209,7 @@ def _needs_no_decomposition(op: Operator) -> bool:
 
 def _exponential_needs_no_decomposition(op: Operator, base: Exp) -> bool:
     """`base` is the exponential within the operation's controls and adjoints."""
-    if not is_final(op) or _as_pauli_rotation(base) or _has_hidden_complex_coefficient(base):
+    if not is_final(op) or as_pauli_rotation(base) or _has_hidden_complex_coefficient(base):
         return False
     if not _is_compound_evolution(base):
         return True
@@ -214,7 +220,7 @@ def _exponential_needs_no_decomposition(op: Operator, base: Exp) -> bool:
 
 def _decompose(op: Operator) -> Sequence[Operator]:
     base, controls, inverse = strip_modifiers(op)
-    if rotation := _as_pauli_rotation(base):
+    if rotation := as_pauli_rotation(base):
         parts = [rotation]
     elif _has_hidden_complex_coefficient(base):
         parts = _phase_and_damping(base)
@@ -242,7 +248,7 @@ def _phase_and_damping(op: Exp) -> list[Operator]:
     return [as_evolution(op), Exp(op.base, math.detach(math.real(op.coeff)))]
 
 
-def _as_pauli_rotation(op: Operator) -> Operator | None:
+def as_pauli_rotation(op: Operator) -> Operator | None:
     """Rewrites an evolution under one Pauli word as a PauliRot, or gives None.
 
     An evolution hides its generator's coefficient from a gradient transform. It also multiplies its

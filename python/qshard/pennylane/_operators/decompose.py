@@ -19,7 +19,7 @@ from pennylane.wires import Wires
 from ..._native import MAX_UNITARY_WIRES
 from .._arrays.refusals import UnpreparedError, UnsupportedError
 from .._arrays.values import is_constant
-from . import amplitudes, excitations, matrices, pitfalls, powers, steps, templates
+from . import amplitudes, excitations, matrices, noise, pitfalls, powers, steps, templates
 from .paulis import all_commute, hermitian_sentence_of, sentence_of
 from .starts import start_ids
 from .steps import Taken
@@ -47,13 +47,20 @@ def taken_or_parts(op: Operator) -> Taken | Sequence[Operator]:
         if taken := steps.take(op) or matrices.take_diagonal(op):
             return taken
         if _runs_whole(op):
-            if taken := matrices.take(op):
+            if taken := _take_channel(op) or matrices.take(op):
                 return taken
             raise UnsupportedError(f"the operation {op.name} on wires {op.wires.tolist()}")
     if not (qml.decomposition.enabled_graph() and _needs_graph(op)):
         with contextlib.suppress(DecompositionUndefinedError):
             return decompose_once(op, 0)
     raise UnpreparedError  # only the whole tape tells which wires are spare, or names the error
+
+
+def _take_channel(op: Operator) -> Taken | None:
+    base = steps.strip_modifiers(op)[0]
+    if base is not op and noise.is_noise(base):
+        raise DeviceError(f"{op.name} is not supported by {NAME}, as {base.name} is not unitary")
+    return noise.take_channel(op) if isinstance(op, Channel) else None
 
 
 def _needs_graph(op: Operator) -> bool:
@@ -97,14 +104,6 @@ def apply(transform: Any, tape: QuantumScript, *args: Any, **kwargs: Any) -> Qua
     return result
 
 
-def refuse_noise(op: Operator) -> None:
-    if isinstance(op, Channel):
-        raise DeviceError(
-            f"the noise channel {op.name} is not supported by {NAME}, which simulates pure states; "
-            "default.mixed takes it"
-        )
-
-
 def is_final(op: Operator) -> bool:
     """Whether decomposition stops here: the library or default.qubit runs the operation whole."""
     if isinstance(op, Conditional):
@@ -113,11 +112,12 @@ def is_final(op: Operator) -> bool:
 
 
 def _runs_whole(op: Operator) -> bool:
-    """Whether an operation that is no gate of the library runs as a matrix, or on default.qubit."""
+    """Whether an operation that is no gate runs as a matrix or a channel, or on default.qubit."""
     if isinstance(op, (MidMeasure, Allocate, Deallocate)):
         return True
     base = steps.strip_modifiers(op)[0]
-    refuse_noise(base)
+    if noise.is_noise(base):
+        return True
     if templates.is_mended(base):
         return False
     if isinstance(base, Exp) or not base.has_decomposition:

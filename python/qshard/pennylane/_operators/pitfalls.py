@@ -85,7 +85,7 @@ def is_misread(mp: MeasurementProcess) -> bool:
     """Whether PennyLane would get the value or gradient of this measurement of a state wrong."""
     if type(mp) is ExpectationMP:
         return is_sparse(mp.obs) or _has_misread_mean(mp.obs)
-    return _has_trained_eigenvectors(mp.obs)
+    return has_trained_eigenvectors(mp.obs)
 
 
 def _has_misread_mean(op: Operator | None) -> bool:
@@ -95,16 +95,16 @@ def _has_misread_mean(op: Operator | None) -> bool:
     """
     if isinstance(op, Sum):
         return shares_a_wire(op, Prod) or any(map(_has_misread_mean, op.operands))
-    return not isinstance(op, qml.Hermitian) and _has_trained_eigenvectors(op)
+    return not isinstance(op, qml.Hermitian) and has_trained_eigenvectors(op)
 
 
-def _has_trained_eigenvectors(op: Operator | None) -> bool:
+def has_trained_eigenvectors(op: Operator | None) -> bool:
     """Whether the observable's eigenvectors depend on a trainable parameter.
 
     PennyLane loses their gradient: it finds them in NumPy, or reuses those of an earlier call.
     """
     if isinstance(op, (SProd, Exp)):
-        return _has_trained_eigenvectors(op.base)
+        return has_trained_eigenvectors(op.base)
     # `jax.jit` may trace the bits of a projector, but they have no gradient.
     return is_trained(op) and not isinstance(op, BasisStateProjector)
 

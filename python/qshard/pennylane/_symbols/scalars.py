@@ -238,9 +238,13 @@ class Symbol(Scalar):
 
     def __bool__(self) -> bool:  # type: ignore[override]
         current = trace.current.get()
-        if current is not None and self.operator in ("equal", "greater_equal"):
+        if current is not None and self.operator in ("equal", "greater_equal", "less_equal"):
             subject, number = self.operands
-            if type(number) is float and (self.operator != "equal" or number == 1):
+            test = (self.operator, number) if type(number) is float else None
+            if test in (("greater_equal", 0), ("less_equal", 1)):
+                current.assume(f"{self.operator} {number:g}", id(subject), subject)
+                return True
+            if test and (self.operator == "greater_equal" or test == ("equal", 1)):
                 kind = "not 1" if self.operator == "equal" else f"below {number}"
                 current.assume(kind, id(subject), subject)
                 return False

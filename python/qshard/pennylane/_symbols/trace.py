@@ -30,6 +30,8 @@ class Trace:
         "below n" the symbol is less than n     a BasisState of that integer, which is checked too
         "norm"    a norm is close to 1          a preparation of the state with those amplitudes
         "not 1"   the symbol is not 1           an SProd, which `qml.dot` omits for a factor of 1
+
+    A PauliError accounts for "greater_equal 0" and "less_equal 1", which each call checks too.
     """
 
     # The symbols that stand for entries of PyTorch's tensors, by their `id`.

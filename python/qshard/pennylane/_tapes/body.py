@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ... import _shapes
 from .._arrays.values import Kind
 from .._caching import cache
+from .._operators import noise
 from .._operators.steps import Labels
 from . import deferral
 from .keys import Form
@@ -44,14 +45,13 @@ class Body:
     ) -> None:
         self.pieces, self.forms, self.kinds = tuple(pieces), tuple(forms), tuple(kinds)
         self.aliases = aliases  # the wire of each outcome that has no hidden wire
+        steps = [step for piece in dict.fromkeys(pieces) for step, _ in piece.steps]
         labels = dict.fromkeys(
-            label
-            for piece in dict.fromkeys(pieces)
-            for step, _ in piece.steps
-            for label in (*(wire for wire, _ in step.controls), *step.wires)
+            label for step in steps for label in (*(wire for wire, _ in step.controls), *step.wires)
         )
+        self.is_mixed = any(step.name in noise.STEPS for step in steps)
         self.wires: Labels = tuple(label for label in labels if label not in aliases)
-        self.n_hidden = sum(isinstance(label, deferral.Outcome) for label in self.wires)
+        self.n_hidden = sum(isinstance(label, deferral.Hidden) for label in self.wires)
         self.inputs, self.weights = self._layout(per_row=True), self._layout(per_row=False)
         self.tensors = [i for i, kind in enumerate(kinds) if kind.framework != "numpy"]
         self.has_small_matrices = any(map(Piece.is_small_matrix, set(pieces)))

@@ -5,7 +5,7 @@ copies the outcome to a hidden wire.
 """
 
 import copy
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,8 +27,19 @@ _FEW_WIRES = 24
 _GATE_OVERHEAD, _SLOWDOWN = 2**17, 16
 
 
+class Hidden:
+    """The label of a wire that the device adds, and that no tape can name."""
+
+
+@dataclass(frozen=True)
+class Spare(Hidden):
+    """The label of a wire that holds several outcomes in turn, or a part of a start."""
+
+    name: Hashable
+
+
 @dataclass(frozen=True, order=True)
-class Outcome:
+class Outcome(Hidden):
     """The label of the wire that holds the outcome of a tape's measurement of this number."""
 
     number: int
@@ -63,6 +74,13 @@ class Outcomes(dict[Any, Outcome]):
         # PennyLane orders a condition's measurements by their random identifiers.
         return tuple(sorted(tuple(sorted(case)) for case in cases)), op
 
+    def read_by(self, measurements: Iterable[MeasurementProcess]) -> tuple[Outcome, ...]:
+        """The outcomes that are postselected, or that these final measurements need."""
+        given = [mp.mv for mp in measurements if mp.mv is not None]
+        values = [value for mv in given for value in (mv if isinstance(mv, Sequence) else [mv])]
+        outcomes: set[Any] = {self._of(one) for value in values for one in value.measurements}
+        return tuple(sorted(outcomes.union(outcome for outcome, _ in self.selected)))
+
     def on_wires(
         self, mp: MeasurementProcess, aliases: Mapping[Hashable, Hashable]
     ) -> MeasurementProcess:
@@ -93,18 +111,24 @@ def together(first: Controls, second: Controls) -> Controls | None:
     return tuple(merged.items()) if is_possible else None
 
 
+def wires_in(steps: Iterable[Step]) -> Iterator[Hashable]:
+    """The wires that the steps act on or test, with repeats."""
+    for step in steps:
+        if step.name != "nothing":
+            yield from (*step.wires, *(label for label, _ in step.controls))
+
+
 def aliases_of(steps: Sequence[Step], read: Collection[Hashable]) -> dict[Hashable, Hashable]:
     """Maps each outcome that needs no hidden wire to its wire. `read` are measured at the end."""
     aliases, used_later = {}, set(read)
     for step in reversed(steps):
         if step.name == "measure" and not step.detail and step.wires[0] not in used_later:
             aliases[step.wires[1]] = step.wires[0]
-        if step.name != "nothing":
-            used_later.update(step.wires, (label for label, _ in step.controls))
+        used_later.update(wires_in([step]))
     return aliases
 
 
-def is_affordable(n_wires: int, n_hidden: int, n_runs: int) -> bool:
-    """Whether one state of `n_wires`, hidden ones included, beats collapsing `n_runs` states."""
-    collapsing = n_runs * (_GATE_OVERHEAD + _SLOWDOWN * 2 ** (n_wires - n_hidden))
-    return n_wires <= _FEW_WIRES or (n_wires <= MAX_WIRES and 2**n_wires <= collapsing)
+def is_affordable(n_bits: int, n_wires: int, n_runs: int) -> bool:
+    """Whether one state of 2^n_bits entries beats collapsing `n_runs` states of `n_wires`."""
+    collapsing = n_runs * (_GATE_OVERHEAD + _SLOWDOWN * 2**n_wires)
+    return n_bits <= _FEW_WIRES or (n_bits <= MAX_WIRES and 2**n_bits <= collapsing)

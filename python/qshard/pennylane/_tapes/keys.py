@@ -19,6 +19,7 @@ from pennylane.ops.op_math import Adjoint, Controlled, Evolution, Exp, Prod, SPr
 from .._arrays.values import COMPLEX_PLAIN, PAULIS, REAL_PLAIN, Kind, is_operator, kind_of, shape_of
 from .._caching.cache import Key
 from .._caching.snapshots import Camera, is_from_library, require_repeatable
+from .._operators import noise
 from .._operators.steps import GATE_TYPES, is_imaginary_exponential
 
 
@@ -93,6 +94,25 @@ def _gate_key(parameters: Parameters, op: Operator) -> Key:
     if len(data) == 1:
         return type(op), op.wires.labels, parameters.add(data[0], 0)
     return type(op), op.wires.labels, *[parameters.add(value, 0) for value in data]
+
+
+def _is_fixed_strength(value: Any) -> bool:
+    """A strength that is a plain number belongs to the key, and is a constant of the circuit.
+
+    The library can then fold the channel into its neighbours, and takes no derivative by it.
+    """
+    return type(value) in _FLOATS or (kind_of(value) is REAL_PLAIN and not shape_of(value))
+
+
+def _channel_key(parameters: Parameters, op: Operator) -> Key:
+    strengths = [float(p) if _is_fixed_strength(p) else parameters.add(p, 0) for p in op.data]
+    return noise.named_step(op), *strengths
+
+
+def _channel_rebuilt(op: Operator, values: Iterator[Any]) -> Operator:
+    op = copy.copy(op)
+    op.data = tuple(p if _is_fixed_strength(p) else next(values) for p in op.data)
+    return op
 
 
 def _matrix_key(parameters: Parameters, op: Operator) -> Key:
@@ -221,6 +241,7 @@ _ADJOINT = _Rule(
 )
 _rules: dict[type, _Rule] = {
     **dict.fromkeys(GATE_TYPES, _Rule(_gate_key, _with_data)),
+    **dict.fromkeys(noise.NAMED, _Rule(_channel_key, _channel_rebuilt)),
     **dict.fromkeys((Sum, qml.ops.LinearCombination), _operands_rule(Sum)),
     **dict.fromkeys((qml.QubitUnitary, qml.SparseHamiltonian), _Rule(_matrix_key, _with_data)),
     Prod: _operands_rule(Prod),

@@ -8,6 +8,7 @@ decomposition that looks at a value fails on the symbols, and that operation has
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pennylane.exceptions import DeviceError
 from pennylane.operation import Operator
 from pennylane.ops.op_math import Evolution
 
@@ -15,7 +16,7 @@ from .. import _symbols
 from .._arrays.values import shape_of
 from .._caching import cache
 from .._caching.snapshots import require_repeatable
-from .._operators import decompose, layers
+from .._operators import decompose, layers, noise
 from .._operators.amplitudes import PREPARATIONS
 from .._operators.steps import MATRICES, Controls, Step, Taken, strip_modifiers, take
 from .._symbols import Symbol, ValueNeededError, trace
@@ -52,7 +53,7 @@ def piece_of(op: Operator, forms: Sequence[Form]) -> Piece | None:
     gate = None if type(base) is Evolution else take(op)  # an evolution's angle is a product
     if gate and len(gate.angles) == len(forms) and not any(form.shape for form in forms):
         return Piece([()] * len(forms), [(gate.step, None)])
-    if isinstance(op, PREPARATIONS) or isinstance(base, MATRICES):
+    if isinstance(op, PREPARATIONS) or isinstance(base, MATRICES) or noise.is_given_by_matrices(op):
         return None  # this saves making a symbol for each of their entries
     symbols = [_symbols.fresh(form.shape) for form in forms]
     token = trace.is_unhashable.set(True)
@@ -90,6 +91,8 @@ def controlled_piece(piece: Piece, cases: tuple[Controls, ...]) -> Piece:
     """The piece, applied once under each of these sets of controls."""
 
     def make() -> Piece:
+        if any(step.name in noise.STEPS for step, _ in piece.steps):
+            raise DeviceError(f"noise under a condition is not supported by {decompose.NAME}")
         steps = [
             (step._replace(controls=controls), angles)
             for case in cases

@@ -19,7 +19,7 @@ from pennylane.wires import Wires
 
 from .._arrays.values import is_trained, parts_of
 from .._operators import amplitudes, steps
-from .._operators.decompose import NAME, apply, decomposed, expanded, refuse_noise
+from .._operators.decompose import NAME, apply, decomposed, expanded
 from .._operators.starts import start_ids
 from . import measurements, mid_circuit, precision
 
@@ -101,7 +101,6 @@ def default_order(tape: QuantumScript) -> Wires:
 
 def _is_whole(op: Operator) -> bool:
     """Whether `default_order` need not decompose the operation, or cannot."""
-    refuse_noise(op)
     base = steps.strip_modifiers(op)[0]
     if op.has_matrix:
         return isinstance(base, Pow)

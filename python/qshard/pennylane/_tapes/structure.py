@@ -15,6 +15,7 @@ from ..._description import Description, Operand, SharedTerms
 from ..._options import Options
 from ..._runner import Runner
 from .._caching import cache
+from .._operators import noise
 from .._operators.steps import Labels, Step
 from .._symbols import Writer
 from .body import Body
@@ -26,10 +27,10 @@ _LONG_SUM = 2**10  # in characters of its words
 class Output(NamedTuple):
     """A sum's terms are one string and one array, so that a key with thousands hashes at once."""
 
-    name: str  # "expval", "probs" or "state"
+    name: str  # "expval", "probs", "state" or "density_matrix", or "readout_error" of all those
     wires: Labels = ()
     words: str = ""  # such as "X{0} Z{1},Y{1}", whose numbers are places in `wires`
-    factors: bytes = b""  # a float64 for each word
+    factors: bytes = b""  # a float64 for each word, or the probability of a readout error
 
 
 def expval_of(terms: Mapping[PauliWord, float]) -> Output:
@@ -114,10 +115,14 @@ def write(
         places = [index[label] for label in output.wires]
         if output.name == "expval":
             description.add("expval", _terms(output, places))
-        elif output.name == "probs":
-            description.add("probs", places)
-        else:
+        elif output.name == "readout_error":
+            strengths = 2 * np.frombuffer(output.factors).tolist()
+            for place in places:
+                description.add("channel", output.name, strengths, [place])
+        elif output.name == "state":
             description.add("state")
+        else:
+            description.add(output.name, places)
 
 
 @dataclass
@@ -149,6 +154,22 @@ def _paulis(index: Mapping[Hashable, object], word: Iterable[tuple[Hashable, str
     return " ".join([f"{letter}{index[label]}" for label, letter in word]) or "I"
 
 
+def _noise_parts(step: Step, wires: list[int], angles: list[Operand]) -> tuple[Any, ...]:
+    size = 4 ** len(wires)
+    match step.name:
+        case "channel":
+            return step.detail, angles, wires
+        case "pauli_error":
+            word = zip(step.wires, step.detail, strict=True)
+            return [_paulis(dict(zip(step.wires, wires, strict=True)), word)], angles
+        case "kraus":
+            numbers = np.frombuffer(step.detail, np.float64).tolist()
+            return numbers, len(numbers) // (2 * size), wires
+        case "kraus_angles":
+            return angles[: step.detail * size], angles[step.detail * size :], step.detail, wires
+    return angles[:size], angles[size:], wires
+
+
 def _append(
     description: Description,
     index: Mapping[Hashable, int],
@@ -161,6 +182,8 @@ def _append(
     wires = [index[label] for label in step.wires]
     how = [[index[label], value] for label, value in step.controls], step.inverse
     match step.name:
+        case name if name in noise.STEPS:
+            add(name, *_noise_parts(step, wires, angles))
         case "nothing":
             pass
         case "measure":

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pennylane as qml
 from pennylane.allocation import Allocate, Deallocate
 from pennylane.operation import Operator, StatePrepBase
 from pennylane.ops import Conditional, MidMeasure
@@ -18,11 +19,11 @@ from .._arrays.values import Kind, kind_of, parameters_of, shape_of
 from .._caching import cache
 from .._caching.cache import Key
 from .._caching.snapshots import Camera, Inventory, NoSnapshotError
-from .._operators import decompose, matrices
+from .._operators import decompose, matrices, noise
 from .._operators.amplitudes import PREPARATIONS
 from .._operators.starts import start_places, take_start
-from .._operators.steps import Taken
-from .deferral import Outcomes
+from .._operators.steps import Step, Taken
+from .deferral import Outcomes, Spare, wires_in
 from .keys import Form, Parameters
 from .pieces import Piece, controlled_piece, piece_of, piece_of_step
 
@@ -166,6 +167,9 @@ class Walk(Parameters):
         elif isinstance(op, Conditional):
             self._n_unrepeatable += 1
             self._add_conditional(op)
+        elif isinstance(op, qml.QubitDensityMatrix):
+            self._n_unrepeatable += 1
+            self._add_density_matrix(op)
         else:
             self.used_values = True
             found = decompose.taken_or_parts(op)
@@ -175,6 +179,15 @@ class Walk(Parameters):
             self._note_tensors(op)
             for part in found:
                 self._add_operation(part)
+
+    def _add_density_matrix(self, op: Operator) -> None:
+        """A wire that is in use cannot start again, so it is swapped with a spare one that does."""
+        used = set(wires_in(step for piece in self.pieces for step, _ in piece.steps))
+        spares = {wire: Spare((len(self.pieces), wire)) for wire in op.wires if wire in used}
+        taken = noise.take_density_matrix(op)
+        step = taken.step._replace(wires=tuple(spares.get(wire, wire) for wire in op.wires))
+        self._add_taken(taken._replace(step=step), op)
+        self.pieces += [piece_of_step(Step("swap", pair), ()) for pair in spares.items()]
 
     def _add_conditional(self, op: Conditional) -> None:
         cases, base = self.outcomes.cases(op)
