@@ -208,3 +208,13 @@ class QshardMixed(QshardQubit):
     @property
     def name(self) -> str:
         return MIXED_NAME
+
+    def setup_execution_config(
+        self, config: ExecutionConfig | None = None, circuit: QuantumScript | None = None
+    ) -> ExecutionConfig:
+        if self.readout_err and config and config.gradient_method == qml.gradients.hadamard_grad:
+            raise DeviceError(
+                "readout errors would also act on a Hadamard test's own measurement, and so "
+                'change the gradient; use diff_method="backprop" or "parameter-shift"'
+            )
+        return super().setup_execution_config(config, circuit)

@@ -30,7 +30,7 @@ from qshard.pennylane import TorchLayer, compile
 from reference import assert_close, slopes
 from torch_support import SIX_PLACES
 
-pytestmark = no_fallback
+pytestmark = [no_fallback, pytest.mark.filterwarnings("error:compile cannot make one circuit")]
 on_each_device = pytest.mark.parametrize("name", ["qshard.qubit", "qshard.mixed"])
 
 
@@ -354,6 +354,28 @@ def test_noise_after_decomposition_reaches_the_gates_that_it_does_on_default_mix
     assert_same(compile(noisy(name))(numbers(2)), expected)
 
 
+def test_compile_lets_a_noise_model_hash_and_compare_gates():
+    def program(x, w):
+        for _ in range(3):  # Gates that are equal, and gates that differ only in their symbols.
+            qml.RY(x, 0), qml.RY(w[0] * x, 0), qml.RY(w[1] * x, 0), qml.IsingXX(w[1], [0, 1])
+        return qml.probs([0, 1])
+
+    def noise(op, **_):
+        qml.PauliError("Y", qml.math.sin(op.data[0]) ** 2 / 10, op.wires[0])
+
+    model = qml.NoiseModel({qml.noise.op_in([qml.RY, qml.IsingXX]): noise})
+    noisy, x, w = qml.add_noise(qml.QNode(program, device(2)), model), numbers(3), numbers(2)
+    assert_close(compile(noisy, "x")(x, w), [noisy(row, w) for row in x])
+
+
+def test_a_compiled_qnode_keeps_its_noise_in_a_pickle():
+    model = qml.NoiseModel({qml.noise.op_eq(qml.RY): qml.noise.partial_wires(qml.BitFlip, 0.1)})
+    dev = qml.noise.insert(mixed(1, readout_prob=0.25), qml.PhaseFlip, 0.2)
+    qnode = qml.QNode(lambda t: (qml.RY(t, 0), qml.expval(qml.X(0)))[1], dev)
+    loaded = pickle.loads(pickle.dumps(compile(qml.add_noise(qnode, model))))
+    assert_close(loaded(np.array(0.7)), 0.5 * 0.6**2 * np.sin(0.7))
+
+
 def test_decomposing_for_noise_keeps_the_devices_own_rules():
     def program(t):
         qml.H(0), qml.H(1), qml.pow(qml.PhaseShift(4.0, 0), 0.5), qml.evolve(2 * qml.Y(1), t)
@@ -397,6 +419,7 @@ def test_compile_keeps_the_gradient_of_a_noise_models_own_tensor():
     [
         (lambda: qml.BitFlip(1.5, 0), ValueError, "bit_flip.*from 0 to 1"),
         (lambda: qml.BitFlip(np.array([0, 1.5]), 0), ValueError, r"(?=.*bit_flip)(?=.*row 1)"),
+        (lambda: qml.BitFlip(np.nan, 0), ValueError, "BitFlip has the strength nan"),
         (lambda: qml.BitFlip(0.1j, 0), ValueError, "BitFlip has a complex strength"),
         (lambda: qml.QubitChannel([np.eye(4)], 0), ValueError, r"needs \(2, 2\)"),
         (lambda: qml.QubitDensityMatrix(np.eye(2), 0), ValueError, "the trace is 2"),
@@ -424,6 +447,17 @@ def test_a_gradient_transform_refuses_a_batch_of_strengths():
 
     with pytest.raises(DeviceError, match="batch of strengths"):
         qml.jacobian(program)(pnp.array(0.3))
+
+
+def test_hadamard_tests_refuse_to_misread_their_own_wire():
+    dev = mixed(2, readout_prob=0.1)
+    with pytest.raises(DeviceError, match="readout errors"):
+        qml.QNode(lambda: qml.expval(qml.Z(0)), dev, diff_method="direct-hadamard")()
+
+
+def test_a_time_of_relaxation_may_be_infinite():
+    operations = qml.H(0), qml.ThermalRelaxationError(0, np.inf, 10, 1, 0)
+    assert_close(measured(device(), *operations, observable=qml.X(0)), np.exp(-0.1))
 
 
 def test_the_manual_runs_and_prints_what_it_shows(capsys):

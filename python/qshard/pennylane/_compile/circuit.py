@@ -34,7 +34,7 @@ from .._tapes.translation import translated
 from .._tapes.walk import Walk
 from .formulas import Formulas
 from .pipeline import pipeline_of
-from .recording import Recording
+from .recording import Recording, apply_transforms
 
 
 class NotOneCircuitError(Exception):
@@ -161,7 +161,7 @@ def _transformed(recording: Recording, qnode: Any) -> QuantumScript:
     tape, count = None, len(recording.tape.measurements)
     result = tuple(object() for _ in range(count)) if count > 1 else object()
     with contextlib.suppress(Exception):
-        (one,), finish = pipeline_of(qnode)([given])
+        (one,), finish = apply_transforms(pipeline_of(qnode), given)
         tape = one if finish((result,))[0] == result and not one.shots else None
     if tape is None:
         raise NotOneCircuitError("the QNode's transforms")

@@ -1,6 +1,7 @@
 """Calls a QNode's function with symbols, and checks that its tape holds for all their values."""
 
 import contextlib
+import itertools
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
@@ -98,6 +99,19 @@ def record(
         )
     closure.settle()
     return Recording(tape, *leaves, nesting, lines, closure, current.depends_on_types)
+
+
+def apply_transforms(pipeline: Any, tape: QuantumScript) -> Any:
+    """Calls a pipeline on a recorded tape. It may do with symbols whatever the function may."""
+    current, known = trace.Trace({}), set(map(id, tape))
+    with _tracing(current):
+        tapes, finish = pipeline([tape])
+    for item in itertools.chain(*tapes):
+        if id(item) not in known:
+            _check(item, current, "a transform")
+    if any(current.assumed.values()):
+        raise ValueNeededError("a transform tests the value of a symbol")
+    return tapes, finish
 
 
 @contextlib.contextmanager

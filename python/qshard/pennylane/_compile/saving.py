@@ -4,10 +4,14 @@ import copy
 import functools
 import io
 import pickle
+import pkgutil
 import sys
 from typing import Any
 
 import pennylane as qml
+from pennylane.transforms.core import Transform
+
+from .._caching.snapshots import is_library
 
 
 class Owner:
@@ -34,6 +38,12 @@ def saved(qnode: Any) -> tuple[bytes, list[Any]]:
             return len(outside) - 1
 
         def reducer_override(self, value: Any) -> Any:
+            if isinstance(value, Transform) and (name := _name_of(value)):
+                return pkgutil.resolve_name, (name,)
+            if isinstance(value, qml.devices.Device) and hasattr(value, "original_device"):
+                layer: Any = value  # Its class is local to the function that made it.
+                given = layer.original_device, *layer.targs
+                return functools.partial(layer.transform, *given, **layer.tkwargs), ()
             # Once a Lightning device has run, it holds a state that cannot be pickled.
             if isinstance(value, qml.devices.Device) and value.name.startswith("lightning."):
                 return functools.partial(qml.device, value.name, wires=value.wires), ()
@@ -42,6 +52,13 @@ def saved(qnode: Any) -> tuple[bytes, list[Any]]:
     file = io.BytesIO()
     Pickler(file).dump(without_last_call(qnode))
     return file.getvalue(), outside
+
+
+def _name_of(transform: Any) -> str | None:
+    """The name of one of PennyLane's transforms, whose function cannot be pickled by its own."""
+    module, name = transform.__module__, getattr(transform, "__name__", "")
+    is_found = is_library(module) and getattr(sys.modules[module], name, None) is transform
+    return f"{module}:{name}" if is_found else None
 
 
 def restored(data: bytes, outside: list[Any]) -> Any:

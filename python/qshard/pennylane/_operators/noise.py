@@ -8,7 +8,15 @@ import pennylane as qml
 from pennylane import math
 from pennylane.operation import Channel, Operator
 
-from .._arrays.values import is_complex, is_constant, is_plain, parts_of
+from .._arrays.values import (
+    REAL_PLAIN,
+    is_complex,
+    is_constant,
+    is_plain,
+    kind_of,
+    parts_of,
+    shape_of,
+)
 from .steps import Step, Taken
 
 # The channels whose parameters are the strengths of one of the library's. They are matched by exact
@@ -28,6 +36,9 @@ NAMED = {
 # The names of the steps that make a circuit mixed.
 STEPS = frozenset(("channel", "pauli_error", "kraus", "kraus_angles", "mixed_state"))
 
+# This stands for an infinite time of relaxation, since the library takes only finite numbers.
+_NEVER = 1e30
+
 
 def is_noise(op: Operator) -> bool:
     return isinstance(op, Channel | qml.QubitDensityMatrix)
@@ -41,6 +52,14 @@ def is_given_by_matrices(op: Operator) -> bool:
     return is_noise(op) and type(op) not in NAMED
 
 
+def is_fixed_strength(value: Any) -> bool:
+    """Whether it is a plain number, and so a constant of the circuit and no parameter.
+
+    The library can then fold the channel into its neighbours, and takes no derivative by it.
+    """
+    return type(value) is float or (kind_of(value) is REAL_PLAIN and not shape_of(value))
+
+
 def named_step(op: Operator) -> Step:
     """The detail is the channel's name or, for a PauliError, its letters."""
     if type(op) is qml.PauliError:
@@ -51,9 +70,7 @@ def named_step(op: Operator) -> Step:
 def take_channel(op: Channel) -> Taken:
     """Constant Kraus matrices are part of their step, since the library runs those much faster."""
     if type(op) in NAMED:
-        if any(map(is_complex, op.data)):
-            raise ValueError(f"{op.name} has a complex strength; it must be real")
-        return Taken(named_step(op), op.data)
+        return Taken(named_step(op), tuple(_strength(op, value) for value in op.data))
     matrices = op.kraus_matrices()
     if not all(map(is_constant, matrices)):
         return Taken(Step("kraus_angles", op.wires.labels, len(matrices)), _parts(matrices), 2)
@@ -65,6 +82,16 @@ def take_channel(op: Channel) -> Taken:
 def take_density_matrix(op: Operator) -> Taken:
     _check_shape(op, math.shape(op.data[0])[-2:])
     return Taken(Step("mixed_state", op.wires.labels), _parts(op.data), 2)
+
+
+def _strength(op: Operator, value: Any) -> Any:
+    if is_complex(value):
+        raise ValueError(f"{op.name} has a complex strength; it must be real")
+    if not is_fixed_strength(value) or np.isfinite(value):
+        return value
+    if type(op) is qml.ThermalRelaxationError and value == np.inf:
+        return _NEVER
+    raise ValueError(f"{op.name} has the strength {value}; it must be finite")
 
 
 def _parts(matrices: Any) -> tuple[Any, ...]:

@@ -15,7 +15,7 @@ import numpy as np
 from . import trace
 from .arrays import each, entries, is_symbolic, leaf_ids, plain, wrapped
 from .errors import ValueNeededError
-from .scalars import ComplexSymbol, Scalar, needs_value, outer
+from .scalars import ComplexSymbol, Scalar, Symbol, needs_value, outer
 
 
 def _method(name: str) -> Callable[[Any], Any]:
@@ -131,7 +131,9 @@ def _where(condition: Any, *choices: Any) -> Any:
 
 
 def _allclose(a: Any, b: Any, *_: Any, **__: Any) -> bool:
-    """Makes the assumption about norms that `Trace` lists."""
+    """Holds for equal expressions. It also makes the assumption about norms that `Trace` lists."""
+    if isinstance(a, Symbol) and isinstance(b, Symbol) and repr(a) == repr(b):
+        return True
     current = trace.current.get()
     is_one = type(b) is float and b == 1
     if (

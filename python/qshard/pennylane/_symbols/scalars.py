@@ -250,6 +250,15 @@ class Symbol(Scalar):
                 return False
         raise ValueNeededError("a truth test needs the value of a symbol")
 
+    def __repr__(self) -> str:
+        """Equal expressions have one text, so that PennyLane's hash of a rounded angle repeats."""
+        texts: dict[int, str] = {}
+        for node in nodes([self]):
+            parts = [texts.get(id(x)) or repr(x) for x in node.operands]
+            digest = hash(f"{node.operator}{parts}") if parts else id(node)
+            texts[id(node)] = f"<symbol {digest:#x}>"
+        return texts[id(self)]
+
     def __neg__(self) -> Any:
         return _multiply(self, -1.0)
 

@@ -96,22 +96,14 @@ def _gate_key(parameters: Parameters, op: Operator) -> Key:
     return type(op), op.wires.labels, *[parameters.add(value, 0) for value in data]
 
 
-def _is_fixed_strength(value: Any) -> bool:
-    """A strength that is a plain number belongs to the key, and is a constant of the circuit.
-
-    The library can then fold the channel into its neighbours, and takes no derivative by it.
-    """
-    return type(value) in _FLOATS or (kind_of(value) is REAL_PLAIN and not shape_of(value))
-
-
 def _channel_key(parameters: Parameters, op: Operator) -> Key:
-    strengths = [float(p) if _is_fixed_strength(p) else parameters.add(p, 0) for p in op.data]
+    strengths = [float(p) if noise.is_fixed_strength(p) else parameters.add(p, 0) for p in op.data]
     return noise.named_step(op), *strengths
 
 
 def _channel_rebuilt(op: Operator, values: Iterator[Any]) -> Operator:
     op = copy.copy(op)
-    op.data = tuple(p if _is_fixed_strength(p) else next(values) for p in op.data)
+    op.data = tuple(p if noise.is_fixed_strength(p) else next(values) for p in op.data)
     return op
 
 
