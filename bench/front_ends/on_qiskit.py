@@ -66,7 +66,7 @@ def races(n_qubits: int, their_rows: int) -> Iterator[Race]:
             estimator.run([(circuit, SparsePauliOp("Z" * n_qubits), values)]).result()[0].data.evs
         )
 
-    # Aer's own batch of parameters, with and without which it is timed, is off by default.
+    # Aer is faster if it binds the parameters at run time, which it does not do by default.
     for name, options in (
         ("", {}),
         (", binding at run time", {"runtime_parameter_bind_enable": True}),
