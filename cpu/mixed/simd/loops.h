@@ -17,9 +17,8 @@ __attribute__((noinline)) static void
 apply_factors(const op_tables *tables, const qs_mixed_loop *loop, bool inverse, real *tile) {
     for (unsigned e = 0; e < QS_DIGITS; e++) {
         const wire_values factors = factors_of(tables, loop, loop->fused.op, e, inverse);
-        const wire_sets sets = sets_of(loop, e);
-        EACH_INDEX (sets.walk)
-            put_set(tile, &sets, i, scaled(get_set(tile, &sets, i), factors));
+        EACH_SET (sets, loop, e)
+            put_set(tile, &sets, scaled(get_set(tile, &sets), factors));
     }
 }
 
@@ -30,13 +29,12 @@ train_factors(const op_tables *tables, const qs_mixed_loop *loop, real *ket, rea
     real *slopes = slopes_of(tables, loop->fused.op);
     for (unsigned e = 0; e < QS_DIGITS; e++) {
         const wire_values factors = factors_of(tables, loop, loop->fused.op, e, false);
-        const wire_sets sets = sets_of(loop, e);
         wire_values sums = {0};
-        EACH_INDEX (sets.walk) {
-            const wire_values before = get_set(ket, &sets, i), after = get_set(bra, &sets, i);
+        EACH_SET (sets, loop, e) {
+            const wire_values before = get_set(ket, &sets), after = get_set(bra, &sets);
             EACH_UNROLLED (d, QS_DIGITS)
                 sums.at[d] += after.at[d] * before.at[d];
-            put_set(bra, &sets, i, scaled(after, factors));
+            put_set(bra, &sets, scaled(after, factors));
         }
         EACH_UNROLLED (d, QS_DIGITS)
             slopes[loop->factor_at[e][d]] += sums.at[d];
@@ -96,18 +94,17 @@ QS_INLINE void swap_bit(real *zero, real *one, unsigned lane_bit) {
 
 /* `lane_bit`, the lowest of the parked wire, is a constant once this is inlined. */
 QS_INLINE void swap_lanes_from(const qs_mixed_loop *loop, unsigned lane_bit, real *tile) {
-    const wire_sets sets = sets_of(loop, 0);
-    EACH_INDEX (sets.walk) {
+    EACH_SET (sets, loop, 0) {
         if (lane_bit + 1 == LANE_BITS) {
-            swap_bit(vector_in(tile, i), vector_in(tile, i ^ sets.moves[1]), lane_bit);
+            swap_bit(vector_in(tile, sets.bytes[0]), vector_in(tile, sets.bytes[1]), lane_bit);
             continue;
         }
-        wire_values values = get_set(tile, &sets, i);
+        wire_values values = get_set(tile, &sets);
         swap_bit(&values.at[0], &values.at[1], lane_bit);
         swap_bit(&values.at[2], &values.at[3], lane_bit);
         swap_bit(&values.at[0], &values.at[2], lane_bit + 1);
         swap_bit(&values.at[1], &values.at[3], lane_bit + 1);
-        put_set(tile, &sets, i, values);
+        put_set(tile, &sets, values);
     }
 }
 

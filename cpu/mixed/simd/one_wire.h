@@ -20,31 +20,49 @@ typedef struct wire_values {
 
 /* A walk over the sets of four vectors that have one digit on the loop's second wire. */
 typedef struct wire_sets {
-    const qs_walk *walk;
-    uint32_t moves[QS_DIGITS];
+    const uint32_t *steps;
+    size_t visit, count;
+    size_t bytes[QS_DIGITS]; /* where the vectors of the current set are */
 } wire_sets;
 
-QS_INLINE wire_sets sets_of(const qs_mixed_loop *loop, unsigned other_digit) {
-    wire_sets sets = {&loop->walk, {0}};
+QS_INLINE wire_sets first_set(const qs_mixed_loop *loop, unsigned other_digit) {
+    wire_sets sets = {.steps = loop->walk.steps, .count = loop->walk.count};
     EACH_UNROLLED (d, QS_DIGITS)
-        sets.moves[d] = loop->moves[0][d] ^ loop->moves[1][other_digit];
+        sets.bytes[d] = loop->moves[0][d] ^ loop->moves[1][other_digit];
     return sets;
 }
 
-QS_INLINE real *vector_in(real *tile, uint32_t byte) {
+QS_INLINE void next_set(wire_sets *sets) {
+    const size_t step = sets->steps[(unsigned)__builtin_ctzll(++sets->visit)];
+    EACH_UNROLLED (d, QS_DIGITS)
+        sets->bytes[d] ^= step;
+}
+
+#define EACH_SET(sets, loop, other_digit) for (wire_sets sets = first_set(loop, other_digit); (sets).visit != (sets).count; next_set(&(sets)))
+
+QS_INLINE real *vector_in(real *tile, size_t byte) {
     return (real *)((char *)tile + byte);
 }
 
-QS_INLINE wire_values get_set(real *tile, const wire_sets *sets, uint32_t i) {
+/* GCC would load a vector again for each of its uses, and the loads would then limit the loops. The
+ * empty statement makes it keep the vector in a register. */
+QS_INLINE real in_register(real value) {
+#ifdef __SSE__
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
+QS_INLINE wire_values get_set(real *tile, const wire_sets *sets) {
     wire_values values;
     EACH_UNROLLED (d, QS_DIGITS)
-        values.at[d] = *vector_in(tile, i ^ sets->moves[d]);
+        values.at[d] = in_register(*vector_in(tile, sets->bytes[d]));
     return values;
 }
 
-QS_INLINE void put_set(real *tile, const wire_sets *sets, uint32_t i, wire_values values) {
+QS_INLINE void put_set(real *tile, const wire_sets *sets, wire_values values) {
     EACH_UNROLLED (d, QS_DIGITS)
-        *vector_in(tile, i ^ sets->moves[d]) = values.at[d];
+        *vector_in(tile, sets->bytes[d]) = values.at[d];
 }
 
 QS_INLINE real *slopes_of(const op_tables *tables, const qs_mixed_op *op) {
@@ -125,13 +143,12 @@ __attribute__((noinline)) static void apply_one_wire(const op_tables *tables,
     for (unsigned e = 0; e < other_digits(loop); e++) {
         const wire_matrix m =
             with_factors(tables, loop, e, inverse, matrix_of(tables, loop->fused.op, inverse));
-        const wire_sets sets = sets_of(loop, e);
         if (direction == QS_TRANSPOSE)
-            EACH_INDEX (sets.walk)
-                put_set(tile, &sets, i, transpose_times(&m, get_set(tile, &sets, i)));
+            EACH_SET (sets, loop, e)
+                put_set(tile, &sets, transpose_times(&m, get_set(tile, &sets)));
         else
-            EACH_INDEX (sets.walk)
-                put_set(tile, &sets, i, times(&m, get_set(tile, &sets, i)));
+            EACH_SET (sets, loop, e)
+                put_set(tile, &sets, times(&m, get_set(tile, &sets)));
     }
 }
 
@@ -140,21 +157,23 @@ __attribute__((noinline)) static void apply_one_wire(const op_tables *tables,
 QS_INLINE void train_sets(const op_tables *tables, const qs_mixed_loop *loop, unsigned e,
                           bool undoes, real *ket, real *bra) {
     const qs_mixed_op *op = loop->fused.op;
-    const wire_matrix m = with_factors(tables, loop, e, false, matrix_of(tables, op, false));
-    const wire_matrix inverse =
-        undoes ? with_factors(tables, loop, e, true, matrix_of(tables, op, true)) : m;
-    const wire_sets sets = sets_of(loop, e);
-    wire_matrix sums = {0};
-    EACH_INDEX (sets.walk) {
-        wire_values before = get_set(ket, &sets, i);
-        const wire_values after = get_set(bra, &sets, i);
+    wire_matrix m[2], sums = {0};
+    m[false] = with_factors(tables, loop, e, false, matrix_of(tables, op, false));
+    if (undoes)
+        m[true] = with_factors(tables, loop, e, true, matrix_of(tables, op, true));
+    /* The registers are needed for the sums, so this makes the compiler leave `m` in memory. */
+    const wire_matrix *stored = m;
+    __asm__("" : "+r"(stored) : : "memory");
+    EACH_SET (sets, loop, e) {
+        wire_values before = get_set(ket, &sets);
         if (undoes) {
-            before = times(&inverse, before);
-            put_set(ket, &sets, i, before);
+            before = times(&stored[true], before);
+            put_set(ket, &sets, before);
         }
-        put_set(bra, &sets, i, transpose_times(&m, after));
+        const wire_values after = get_set(bra, &sets);
         EACH_UNROLLED (s, QS_ONE_WIRE_ENTRIES)
             sums.at[s] += after.at[s / QS_DIGITS + 1] * before.at[s % QS_DIGITS];
+        put_set(bra, &sets, transpose_times(&stored[false], after));
     }
     sums = with_factors(tables, loop, e, false, sums);
     real *slopes = slopes_of(tables, op);
