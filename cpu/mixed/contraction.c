@@ -31,9 +31,27 @@ static qs_cpu_tensor in_cells(const qs_contraction *contraction, const qs_tensor
     return own;
 }
 
-static void add_lane_bit(qs_cpu_tensor *tensor, unsigned n_lanes, size_t mask) {
-    for (unsigned l = 0; l < n_lanes; l++)
-        tensor->lanes[n_lanes + l] = tensor->lanes[l] ^ mask;
+/* The set of the outer bits that a tensor does not depend on. */
+static uint32_t idle_bits(const qs_cpu_contraction *own, const qs_cpu_tensor *tensor) {
+    uint32_t bits = 0;
+    for (unsigned bit = 0; bit < own->outer_bits; bit++)
+        bits |= (uint32_t)!tensor->outer[bit] << bit;
+    return bits;
+}
+
+/* Takes an outer bit away, and doubles the lanes or the block with it. */
+static void move_bit(qs_cpu_contraction *own, unsigned bit, bool to_lanes) {
+    unsigned *count = to_lanes ? &own->n_lanes : &own->block_size;
+    qs_cpu_tensor *tensors[] = {&own->result, &own->a, &own->b};
+    own->outer_bits--;
+    for (size_t t = 0; t < QS_COUNT(tensors); t++) {
+        size_t *cells = to_lanes ? tensors[t]->lanes : tensors[t]->block;
+        for (unsigned i = 0; i < *count; i++)
+            cells[*count + i] = cells[i] ^ tensors[t]->outer[bit];
+        for (unsigned later = bit; later < own->outer_bits; later++)
+            tensors[t]->outer[later] = tensors[t]->outer[later + 1];
+    }
+    *count *= 2;
 }
 
 /* Whether an outer bit, as the next lane bit, would keep a tensor's lanes in a row or alike. */
@@ -42,36 +60,53 @@ static unsigned suits(const qs_cpu_tensor *tensor, unsigned bit, unsigned n_lane
     return (mask == n_lanes && last == n_lanes - 1) || (!mask && !last);
 }
 
-/* Makes the outer bit that best suits the operands a lane bit. */
-static void move_bit_to_lanes(qs_cpu_contraction *own) {
+/* `b` counts most, as a block reads it most often. Its lanes are alike if that is possible. */
+static unsigned best_lane_bit(const qs_cpu_contraction *own) {
     unsigned best = 0, best_score = 0;
     for (unsigned bit = 0; bit < own->outer_bits; bit++) {
-        const unsigned score = 2 * suits(&own->a, bit, own->n_lanes) +
-                               2 * suits(&own->b, bit, own->n_lanes) +
-                               suits(&own->result, bit, own->n_lanes);
+        const unsigned of_b = suits(&own->b, bit, own->n_lanes) << !own->b.outer[bit];
+        const unsigned score = 4 * of_b + 2 * suits(&own->result, bit, own->n_lanes) +
+                               suits(&own->a, bit, own->n_lanes);
         if (score > best_score) {
             best = bit;
             best_score = score;
         }
     }
-    own->outer_bits--;
-    qs_cpu_tensor *tensors[] = {&own->result, &own->a, &own->b};
-    for (size_t t = 0; t < QS_COUNT(tensors); t++) {
-        add_lane_bit(tensors[t], own->n_lanes, tensors[t]->outer[best]);
-        for (unsigned bit = best; bit < own->outer_bits; bit++)
-            tensors[t]->outer[bit] = tensors[t]->outer[bit + 1];
-    }
-    own->n_lanes *= 2;
+    return best;
+}
+
+/* The bits that a tensor's cells may have, but for the masks of the outer bits `skipped`. */
+static size_t bits_in_use(const qs_cpu_contraction *own, const qs_cpu_tensor *tensor,
+                          uint32_t skipped) {
+    size_t bits = tensor->origin;
+    for (unsigned b = 0; b < own->outer_bits; b++)
+        bits |= skipped >> b & 1 ? 0 : tensor->outer[b];
+    for (unsigned b = 0; b < own->inner_bits; b++)
+        bits |= tensor->inner[b];
+    return bits;
+}
+
+/* The outer bits that may go into a block. */
+static uint32_t block_bits(const qs_cpu_contraction *own) {
+    uint32_t bits = idle_bits(own, &own->a);
+    for (unsigned bit = 0; bit < own->outer_bits; bit++)
+        if (own->b.outer[bit] & bits_in_use(own, &own->b, 1U << bit))
+            bits &= ~(1U << bit);
+    return bits;
+}
+
+static void choose_block(qs_cpu_contraction *own) {
+    uint32_t bits = block_bits(own);
+    const size_t possible = (size_t)1 << qs_bit_count(bits);
+    if (own->b.order == QS_LANES_SCATTERED || possible < QS_SMALL_BLOCK)
+        return;
+    for (; own->block_size < qs_min(possible, QS_LARGE_BLOCK); bits = (bits & (bits - 1)) >> 1)
+        move_bit(own, qs_lowest_bit(bits), false);
 }
 
 static qs_lane_order order_of(const qs_cpu_contraction *own, const qs_cpu_tensor *tensor,
                               size_t lanes) {
-    size_t others = tensor->origin;
-    for (unsigned b = 0; b < own->outer_bits; b++)
-        others |= tensor->outer[b];
-    for (unsigned b = 0; b < own->inner_bits; b++)
-        others |= tensor->inner[b];
-    bool in_a_row = others % lanes == 0, alike = true;
+    bool in_a_row = bits_in_use(own, tensor, 0) % lanes == 0, alike = true;
     for (size_t l = 0; l < lanes; l++) {
         in_a_row &= tensor->lanes[l] == l;
         alike &= tensor->lanes[l] == 0;
@@ -89,31 +124,37 @@ qs_cpu_contraction qs_cpu_contraction_of(const qs_contraction *contraction, qs_s
                               .action = contraction->action,
                               .result_bits = contraction->outer_bits,
                               .n_lanes = shape.wide ? 1 : lanes,
+                              .block_size = 1,
                               .result = in_cells(contraction, &contraction->result, shape, map),
                               .a = in_cells(contraction, &contraction->a, shape, map),
                               .b = in_cells(contraction, &contraction->b, shape, map)};
+    if (qs_bit_count(idle_bits(&own, &own.a)) > qs_bit_count(idle_bits(&own, &own.b))) {
+        const qs_cpu_tensor smaller = own.a;
+        own.a = own.b;
+        own.b = smaller;
+    }
     while (own.n_lanes < lanes && own.outer_bits)
-        move_bit_to_lanes(&own);
+        move_bit(&own, best_lane_bit(&own), true);
     qs_cpu_tensor *tensors[] = {&own.result, &own.a, &own.b};
     for (size_t t = 0; t < QS_COUNT(tensors); t++) {
         for (unsigned l = 0; !shape.wide && tensors[t]->array != QS_IN_CONSTANTS && l < lanes; l++)
             tensors[t]->lanes[l] = l;
         tensors[t]->order = order_of(&own, tensors[t], lanes);
     }
+    choose_block(&own);
     return own;
 }
 
 static double access_work(const qs_cpu_contraction *contraction, const qs_cpu_tensor *tensor) {
-    enum { PER_VECTOR = 3, PER_SCATTERED_LANE = 3 };
-    return tensor->order == QS_LANES_SCATTERED ? PER_SCATTERED_LANE * contraction->n_lanes
-                                               : PER_VECTOR;
+    return tensor->order == QS_LANES_SCATTERED ? 1.5 * contraction->n_lanes : 1.5;
 }
 
 double qs_cpu_contraction_work(const qs_cpu_contraction *contraction) {
-    enum { PER_RESULT = 12 };
-    const double term =
-        access_work(contraction, &contraction->a) + access_work(contraction, &contraction->b);
-    return ldexp(PER_RESULT + access_work(contraction, &contraction->result) +
+    enum { PER_BLOCK = 12, PER_TERM = 3 };
+    const double size = contraction->block_size;
+    const double term = PER_TERM + access_work(contraction, &contraction->a) +
+                        size * access_work(contraction, &contraction->b);
+    return ldexp(PER_BLOCK + size * access_work(contraction, &contraction->result) +
                      ldexp(term, (int)contraction->inner_bits),
                  (int)contraction->outer_bits);
 }

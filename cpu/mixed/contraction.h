@@ -8,26 +8,34 @@
 
 enum { QS_MAX_LANES = 16 };
 
+/* The body keeps the sums of up to this many vectors of results, a block, in its registers. */
+enum { QS_LARGE_BLOCK = 8, QS_SMALL_BLOCK = 4 };
+
 /* How the lanes of a vector lie in an array. */
 typedef enum qs_lane_order { QS_LANES_IN_A_ROW, QS_LANES_ALIKE, QS_LANES_SCATTERED } qs_lane_order;
 
-/* Term j of the results number i has, in lane l, the cell
+/* In block number i, term j of vector v has in lane l the cell
  *
- *     offset + (lanes[l] ^ outer(i) ^ inner(j)).
+ *     offset + (lanes[l] ^ block[v] ^ outer(i) ^ inner(j)).
  *
- * outer(i) is `origin` plus the XOR of the `outer` masks that i selects. inner(0) is 0, and
- * inner(j) is inner(j - 1) ^ inner[qs_lowest_bit(j)], as in a Gray code. */
+ * outer(i) is `origin` XOR the `outer` masks that the bits of i select. inner(0) is 0, and inner(j)
+ * is inner(j - 1) ^ inner[qs_lowest_bit(j)], as in a Gray code. */
 typedef struct qs_cpu_tensor {
     unsigned array;
     qs_lane_order order;
     size_t offset, origin;
-    size_t lanes[QS_MAX_LANES], outer[QS_MAX_OUTER_BITS], inner[QS_MAX_INNER_BITS];
+    size_t lanes[QS_MAX_LANES], block[QS_LARGE_BLOCK];
+    size_t outer[QS_MAX_OUTER_BITS], inner[QS_MAX_INNER_BITS];
 } qs_cpu_tensor;
 
+/* Most contractions multiply a state by a small matrix, which is then `b`. All vectors of a block
+ * have the same elements of `a`. If there are several, the lanes of `b` are not scattered, and its
+ * `block` shares no bit with its other masks, so that adding takes the place of the XOR. */
 typedef struct qs_cpu_contraction {
     unsigned outer_bits, inner_bits, action;
-    unsigned result_bits; /* the outer bits of the original, which include those now in the lanes */
+    unsigned result_bits; /* the outer bits of the original, with those of the lanes and blocks */
     unsigned n_lanes;     /* those that have results; the others repeat these */
+    unsigned block_size;
     qs_cpu_tensor result, a, b;
 } qs_cpu_contraction;
 

@@ -38,7 +38,9 @@ QS_INLINE void next_set(wire_sets *sets) {
         sets->bytes[d] ^= step;
 }
 
-#define EACH_SET(sets, loop, other_digit) for (wire_sets sets = first_set(loop, other_digit); (sets).visit != (sets).count; next_set(&(sets)))
+#define EACH_SET(sets, loop, other_digit)                                                          \
+    for (wire_sets sets = first_set(loop, other_digit); (sets).visit != (sets).count;              \
+         next_set(&(sets)))
 
 QS_INLINE real *vector_in(real *tile, size_t byte) {
     return (real *)((char *)tile + byte);
