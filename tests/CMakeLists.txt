@@ -73,6 +73,8 @@ add_cmocka_test(linear qshard_core WRAP qs_linear_pays)
 add_cmocka_test(shortcuts qshard_core WRAP qs_gate_groups_add)
 target_sources(test_shortcuts PRIVATE cpu/plan_spy.c)
 add_cmocka_test(plans qshard_core WRAP qs_cpu_narrow_run qs_cpu_wide_run)
+add_cmocka_test(mixed_plans qshard_core
+                WRAP qs_mixed_job_run malloc calloc realloc aligned_alloc free)
 add_cmocka_test(term_groups qshard_core)
 add_cmocka_test(real qshard_core)
 add_cmocka_test(per_row_blocks qshard_core)

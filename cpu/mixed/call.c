@@ -25,17 +25,19 @@ typedef struct method {
 } method;
 
 /* Fits a job on whichever plan is faster for it. Its `plan` is NULL if neither fits the room. */
-static qs_mixed_job best_sweeps(const qs_mixed_plans *plans, size_t rows, size_t first_segment,
-                                size_t threads, size_t room) {
+static qs_mixed_job best_sweeps(const qs_mixed_plans *plans, const qs_slice *slice, size_t rows,
+                                size_t first_segment, size_t room) {
+    const double drawing = qs_slice_work(slice) - slice->program->work;
     qs_mixed_job best = {0};
     for (size_t wide = 0; wide < 2; wide++) {
         if (!plans->plans[wide])
             continue;
         qs_mixed_job job = qs_mixed_job_of(plans->plans[wide], rows);
         job.first_segment = first_segment;
+        job.work += drawing * (double)qs_min(rows, qs_mixed_rows_at_once(job.plan));
         if (qs_mixed_job_least_bytes(&job) > room)
             continue;
-        qs_mixed_job_fit(&job, threads, room);
+        qs_mixed_job_fit(&job, slice->threads, room);
         if (!best.plan || qs_mixed_job_time(&job) < qs_mixed_job_time(&best))
             best = job;
     }
@@ -43,14 +45,20 @@ static qs_mixed_job best_sweeps(const qs_mixed_plans *plans, size_t rows, size_t
 }
 
 static method by_rows(const qs_mixed_plans *plans, const qs_slice *slice, size_t room) {
-    const qs_mixed_job rows = best_sweeps(plans, slice->rows, 0, slice->threads, room);
+    const qs_mixed_job rows = best_sweeps(plans, slice, slice->rows, 0, room);
     return (method){.rows = rows, .time = qs_mixed_job_time(&rows)};
 }
 
-/* The time of both jobs on the outputs. Taking the observables back is one sweep of the bra. */
+/* The time of both jobs on the outputs. Taking the observables back is one sweep of the bra. The
+ * entries of the matrices move one by one, and each thread has a matrix of totals. */
 static double time_of_outputs(const method *self) {
+    enum { PER_ENTRY = 4 };
+    const qs_mixed_linear_plan *linear = self->linear;
     const double pull = qs_mixed_has_backward(self->outputs.swept) ? 0.25 : 1;
-    return qs_mixed_job_time(&self->outputs) * (pull + self->linear->sums_totals);
+    const size_t matrices = 1 + (linear->sums_totals ? self->rows.threads : 0);
+    return qs_mixed_job_time(&self->outputs) * (pull + linear->sums_totals) +
+           PER_ENTRY * (double)(matrices * linear->height * linear->width) /
+               (double)self->outputs.in_flight;
 }
 
 /* Takes the most threads for which there is room. */
@@ -70,7 +78,7 @@ static method by_linearity(const qs_mixed_plans *plans, const qs_slice *slice, s
         if (self.linear_bytes + threads * least > room)
             continue;
         qs_mixed_job_fit(&self.rows, threads, room - self.linear_bytes);
-        self.outputs = best_sweeps(plans, mixed->sums.count, mixed->first_shared, slice->threads,
+        self.outputs = best_sweeps(plans, slice, mixed->sums.count, mixed->first_shared,
                                    room - self.linear_bytes);
         if (self.outputs.plan) {
             self.time = qs_mixed_job_time(&self.rows) + time_of_outputs(&self);
@@ -101,9 +109,7 @@ qs_status qs_mixed_begin(qs_cpu_executor *executor, const qs_mixed_plans *plans,
                        err));
     qs_cpu_expect_call(executor, whole, plans->one_row_bytes);
     const method best = best_method(executor, plans, whole);
-    const double shots = (qs_slice_work(whole) - whole->program->work) *
-                         (double)qs_mixed_rows_at_once(best.rows.plan);
-    double vectors = ceil(QS_CPU_WORK_PER_CHUNK / (best.rows.work + shots));
+    double vectors = ceil(QS_CPU_WORK_PER_CHUNK / best.rows.work);
     if (best.linear)
         vectors = fmin(fmax(vectors, WORK_PER_SWEEPS * time_of_outputs(&best) / best.rows.work),
                        MOST_LINEAR_VECTORS);

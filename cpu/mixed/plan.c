@@ -27,7 +27,7 @@ static void lay_out(qs_mixed_plan *plan, bool states) {
     const qs_state_shape shape = plan->schedule.shape;
     const size_t vector = (size_t)shape.cell_bytes << shape.lane_bits;
     const size_t gap = QS_CPU_STATE_GAP * vector;
-    const bool backward = qs_mixed_has_backward(mixed) || program->mode.linear != QS_LINEAR_NEVER;
+    const bool backward = qs_mixed_has_backward(mixed);
     plan->state_bytes =
         states ? qs_cpu_aligned(qs_vectors_of_wires(shape, shape.n_wires) * vector + gap) : 0;
 
@@ -38,7 +38,7 @@ static void lay_out(qs_mixed_plan *plan, bool states) {
     thread->slopes[false] = append(&thread->bytes, mixed->shared.n_slopes * vector);
     thread->slopes[true] = append(&thread->bytes, mixed->per_row.n_slopes * vector);
     thread->ket_tile = append(&thread->bytes, tile);
-    thread->bra_tile = append(&thread->bytes, backward ? tile : 0);
+    thread->bra_tile = backward ? append(&thread->bytes, tile) : thread->ket_tile;
 
     qs_mixed_row_layout *row = &plan->row;
     const size_t weights = qs_weights_in_rows(program) * vector;
@@ -54,7 +54,7 @@ static void lay_out(qs_mixed_plan *plan, bool states) {
     row->spare =
         append(&row->bytes, states ? mixed->n_spare * shape.cell_bytes << qs_row_bits(shape) : 0);
     row->ket = append(&row->bytes, plan->state_bytes);
-    row->bra = append(&row->bytes, backward ? plan->state_bytes : 0);
+    row->bra = backward ? append(&row->bytes, plan->state_bytes) : row->ket;
 }
 
 /* The work of one loop of the forward sweep, for each vector of the state. */

@@ -16,7 +16,8 @@ typedef struct qs_mixed_thread_layout {
 
 /* The memory of each vector of rows in flight, as offsets in bytes. The angle program has a vector
  * for each of its numbers, with equal lanes in a wide plan. That plan has no `outputs` and no
- * `cotangents`, as it works in the caller's arrays. The slots for checkpoints follow `bytes`. */
+ * `cotangents`, as it works in the caller's arrays. The slots for checkpoints follow `bytes`.
+ * Without a backward sweep, only linearity uses a bra, and it takes the ket's place. */
 typedef struct qs_mixed_row_layout {
     size_t inputs, weights, values, edges, entries, weight_sums;
     size_t outputs, cotangents, spare, ket, bra;

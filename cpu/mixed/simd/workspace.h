@@ -48,7 +48,7 @@ static op_tables tables_of(const workspace *space, size_t thread) {
         {in_thread(task, thread, slopes[false]), in_thread(task, thread, slopes[true])}};
 }
 
-/* It also clears the task's sums over rows. */
+/* It also clears the edges, the slopes and all sums over rows. */
 static workspace workspace_of(const qs_mixed_task *task) {
     const qs_mixed_plan *plan = task->plan;
     const qs_program *program = plan->program;
@@ -78,6 +78,7 @@ static workspace workspace_of(const qs_mixed_task *task) {
     space.angles.weights = space.weights;
     space.angles.values = (real *)(row + plan->row.values);
     space.angles.edges = (real *)(row + plan->row.edges);
+    /* Both layouts are in the order of their fields. */
     memset(space.angles.edges, 0, plan->row.outputs - plan->row.edges);
     for (size_t thread = 0; thread < task->threads; thread++)
         memset(in_thread(task, thread, 0), 0, plan->thread.ket_tile);
