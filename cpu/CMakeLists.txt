@@ -38,7 +38,9 @@ function(qshard_add_cpu_body isa vector_bytes)
     if(QSHARD_SANITIZE) # tracking the variables of its unrolled loops would take minutes
       target_compile_options(${body} PRIVATE -g1)
     endif()
-    if(QSHARD_SANITIZE MATCHES address AND type MATCHES real) # the others have these slow checks
+    # The complex bodies have these slow checks, and so does one of those for mixed programs.
+    if(QSHARD_SANITIZE MATCHES address AND type MATCHES "real|mixed"
+       AND NOT body MATCHES baseline_f32_mixed)
       target_compile_options(${body} PRIVATE -fno-sanitize-address-use-after-scope
                                              -fno-sanitize=null,alignment,pointer-overflow,object-size)
     endif()
