@@ -55,7 +55,7 @@ set(group_bits 8)
 
 add_library(qshard_cuda OBJECT api.c backend.c caller_stream.c context.c discover.c enqueue.c
                                graph_cache.c modules.c part.c part_launch.c peer_copy.c queue.c
-                               reset_recovery.c stream_state.c)
+                               reset_recovery.c stream_state.c tangent.c)
 target_link_libraries(qshard_cuda PRIVATE qshard_internal)
 target_include_directories(qshard_cuda SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR})
 target_compile_definitions(qshard_cuda PRIVATE QS_CUDA_GROUP_BITS=${group_bits}
@@ -74,6 +74,7 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 qshard_join_kernels(qshard_cuda kernels "${QSHARD_KERNEL_FILES}")
+qshard_join_kernels(qshard_cuda tangent "${QSHARD_TANGENT_FILES}")
 qshard_join_kernels(qshard_cuda shortcuts "${QSHARD_SHORTCUT_FILES}")
 qshard_join_kernels(qshard_cuda mixed "${QSHARD_MIXED_FILES}")
 
@@ -91,6 +92,7 @@ endfunction()
 
 # These use only some of the functions in the files that they share with the other modules.
 set(allow_unused -Xcudafe=--diag_suppress=declared_but_not_referenced)
+qshard_cuda_build(tangent tangent.cl -DQS_DOUBLE=1 ${allow_unused})
 qshard_cuda_build(float32_shortcuts shortcuts.cl -DQS_DOUBLE=0 ${allow_unused})
 qshard_cuda_build(float64_shortcuts shortcuts.cl -DQS_DOUBLE=1 ${allow_unused})
 qshard_cuda_build(float32_mixed mixed.cl -DQS_DOUBLE=0 -DQS_STORED=1 -DQS_REAL=1 ${allow_unused})

@@ -9,6 +9,7 @@
 #include "cuda/queue.h"
 #include "cuda/reset_recovery.h"
 #include "cuda/stream_state.h"
+#include "cuda/tangent.h"
 
 static qs_status open_executor(const qs_device *device, qs_cap *cap, qs_executor **out,
                                qs_error *err) {
@@ -51,6 +52,7 @@ static const qs_streams streams = {
     .check_pointer = qs_cuda_check_pointer,
     .copy = qs_cuda_copy,
     .scratch_bytes = qs_cuda_scratch_bytes,
+    .place_tangent = qs_cuda_place_tangent,
     .enqueue = qs_cuda_enqueue,
     .poll = qs_cuda_stream_state_poll,
 };

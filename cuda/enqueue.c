@@ -10,6 +10,7 @@
 #include "cuda/enqueue.h"
 
 #include "cuda/part_launch.h"
+#include "cuda/tangent.h"
 
 static qs_status wait_for_event(const qs_cuda_part *self, const qs_cuda_part *other,
                                 qs_cuda_event event, qs_error *err) {
@@ -134,6 +135,7 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
         return failure.status;
 
     const uint64_t sum = (uintptr_t)call->weight_sum;
+    check(&failure, source, qs_cuda_tangent_load(source, err));
     const size_t forked = fork_parts(parts, &failure);
     if (failure.status == QS_OK)
         check(&failure, source, qs_cuda_part_run(source, sum, err));
@@ -151,6 +153,8 @@ qs_status qs_cuda_enqueue(const qs_queued_call *call, qs_error *err) {
         check(&failure, source,
               qs_cuda_part_accumulate(source, sum, qs_cuda_part_sum(source, QS_CUDA_PART_SUMS),
                                       others, err));
+    if (failure.status == QS_OK)
+        check(&failure, source, qs_cuda_tangent_store(source, err));
     end_part(source, &failure);
     return failure.status;
 }

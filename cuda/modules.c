@@ -12,20 +12,32 @@ extern const unsigned char qs_cuda_float64_register_bits2[], qs_cuda_float64_reg
     qs_cuda_float64_wide_dense[];
 extern const unsigned char qs_cuda_float32_real[], qs_cuda_float32_wide_real[];
 extern const unsigned char qs_cuda_float32_shortcuts[], qs_cuda_float64_shortcuts[];
-extern const unsigned char qs_cuda_float32_mixed[], qs_cuda_float64_mixed[];
+extern const unsigned char qs_cuda_float32_mixed[], qs_cuda_float64_mixed[], qs_cuda_tangent[];
 
 _Static_assert(QS_GPU_FEW_REGISTER_BITS == 2 && QS_GPU_MANY_REGISTER_BITS == 4 &&
-                   QS_GPU_MODULES == 18,
+                   QS_GPU_MODULES == 19,
                "cuda/CMakeLists.txt must build the modules of gpu/driver.h");
 
 /* Indexed by qs_gpu_module_index. */
-static const unsigned char *const images[QS_GPU_MODULES] = {
-    qs_cuda_float32_register_bits2, qs_cuda_float32_register_bits4, qs_cuda_float32_stored,
-    qs_cuda_float32_wide,           qs_cuda_float32_stored_dense,   qs_cuda_float32_wide_dense,
-    qs_cuda_float64_register_bits2, qs_cuda_float64_register_bits4, qs_cuda_float64_stored,
-    qs_cuda_float64_wide,           qs_cuda_float64_stored_dense,   qs_cuda_float64_wide_dense,
-    qs_cuda_float32_real,           qs_cuda_float32_wide_real,      qs_cuda_float32_shortcuts,
-    qs_cuda_float64_shortcuts,      qs_cuda_float32_mixed,          qs_cuda_float64_mixed};
+static const unsigned char *const images[QS_GPU_MODULES] = {qs_cuda_float32_register_bits2,
+                                                            qs_cuda_float32_register_bits4,
+                                                            qs_cuda_float32_stored,
+                                                            qs_cuda_float32_wide,
+                                                            qs_cuda_float32_stored_dense,
+                                                            qs_cuda_float32_wide_dense,
+                                                            qs_cuda_float64_register_bits2,
+                                                            qs_cuda_float64_register_bits4,
+                                                            qs_cuda_float64_stored,
+                                                            qs_cuda_float64_wide,
+                                                            qs_cuda_float64_stored_dense,
+                                                            qs_cuda_float64_wide_dense,
+                                                            qs_cuda_float32_real,
+                                                            qs_cuda_float32_wide_real,
+                                                            qs_cuda_float32_shortcuts,
+                                                            qs_cuda_float64_shortcuts,
+                                                            qs_cuda_float32_mixed,
+                                                            qs_cuda_float64_mixed,
+                                                            qs_cuda_tangent};
 
 static qs_status load_module(qs_gpu_module module, qs_cuda_module *loaded, qs_error *err) {
     CUmodule handle = NULL;

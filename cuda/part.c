@@ -1,6 +1,7 @@
 #include "cuda/part.h"
 
 #include "cuda/reset_recovery.h"
+#include "cuda/tangent.h"
 #include "gpu/runtime/shortcut.h"
 
 qs_cuda_part qs_cuda_part_of(const qs_queued_call *call, size_t index) {
@@ -13,12 +14,13 @@ qs_cuda_part qs_cuda_part_of(const qs_queued_call *call, size_t index) {
                          .plan = (qs_gpu_plan *)assigned->plan,
                          .on_source = index == 0,
                          .uses_own_memory = index > 0 || !call->place->scratch,
+                         .front_bytes = index == 0 ? qs_cuda_tangent_bytes(call) : 0,
                          .weight_bytes = without_rows.bytes[QS_WEIGHT_GRADS],
                          .row_bytes = index > 0 ? qs_slice_row_bytes(&assigned->slice) : 0};
     self.sums_bytes =
         self.weight_bytes * (QS_CUDA_PART_SUMS + (self.on_source ? call->n_parts - 1 : 1));
-    self.fixed_bytes =
-        2 * (size_t)QS_CUDA_ALIGNMENT + self.sums_bytes + (self.on_source ? 0 : without_rows.total);
+    self.fixed_bytes = 2 * (size_t)QS_CUDA_ALIGNMENT + self.front_bytes + self.sums_bytes +
+                       (self.on_source ? 0 : without_rows.total);
     return self;
 }
 
@@ -122,9 +124,12 @@ qs_status qs_cuda_part_prepare(qs_cuda_part *self, qs_error *err) {
     /* A capture cannot load modules, and may choose another code than the calls before it did. */
     QS_TRY(qs_gpu_load_plan(&qs_cuda_driver, self->stream_state->queue, self->plan, err));
     QS_TRY(check_not_captured(self, err));
+    if (self->front_bytes)
+        QS_TRY(qs_cuda_tangent_prepare(self, err));
     size_t bytes = 0;
     QS_TRY(find_memory(self, &bytes, err));
-    self->memory = qs_round_up(self->memory, QS_CUDA_ALIGNMENT);
+    self->front = qs_round_up(self->memory, QS_CUDA_ALIGNMENT);
+    self->memory = self->front + self->front_bytes;
     const qs_gpu_choice chosen = choose_within(self, bytes);
     self->code = chosen.code;
     self->chunk_rows = chosen.rows;

@@ -10,7 +10,8 @@
  *      that gradient up;
  *   2. for a remote part, one chunk's arrays, as qs_slice_arrays places them;
  *   3. the kernels' scratch.
- * The first and the third begin at multiples of QS_CUDA_ALIGNMENT. */
+ * The first and the third begin at multiples of QS_CUDA_ALIGNMENT. In a tangent's call, the source
+ * part has its front (cuda/tangent.h) before all these. */
 #ifndef QS_CUDA_PART_H
 #define QS_CUDA_PART_H
 
@@ -35,7 +36,8 @@ typedef struct qs_cuda_part {
     bool on_source;       /* whether this is the source part */
     bool uses_own_memory; /* false if it works in the caller's scratch */
     size_t
-        weight_bytes;  /* of one array for the shared weights' gradient; 0 without that gradient */
+        weight_bytes; /* of one array for the shared weights' gradient; 0 without that gradient */
+    size_t front_bytes;
     size_t sums_bytes; /* of all those arrays */
     /* Apart from the kernels' scratch, a chunk needs fixed_bytes + rows * row_bytes. That includes
      * the padding for both alignments. */
@@ -44,7 +46,7 @@ typedef struct qs_cuda_part {
     /* qs_cuda_part_prepare sets the remaining members. */
     qs_cuda_stream_state *stream_state;
     const qs_gpu_code *code; /* the plan's, or that of one of its shortcuts */
-    uint64_t memory;         /* the address of the part's memory */
+    uint64_t front, memory;  /* the addresses of the front, and of the rest of the memory */
     size_t chunk_rows;       /* the most rows that a chunk can have in that memory */
     CUstream stream; /* the caller's for the source part, and the stream state's otherwise */
 } qs_cuda_part;

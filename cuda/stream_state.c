@@ -104,6 +104,8 @@ void qs_cuda_stream_state_close(qs_executor *executor) {
     if (stream_state && stream_state->queue) {
         (void)qs_cuda_was_reset(stream_state->queue->context);
         free_buffers(stream_state);
+        if (stream_state->scale_program.address)
+            qs_cuda_driver.deallocate(stream_state->queue, stream_state->scale_program);
         qs_cuda_peer_close(&stream_state->peer, stream_state->queue);
         for (size_t i = 0; i < QS_CUDA_EVENTS && stream_state->events[i]; i++)
             (void)QS_CUDA_CALL_IN(stream_state->queue->context, NULL, cuEventDestroy,

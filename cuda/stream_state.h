@@ -28,6 +28,7 @@ typedef struct qs_cuda_stream_state {
     /* Earlier buffers, which are kept because freeing one would wait for the GPU. */
     QS_ARRAY(qs_gpu_buffer) outgrown;
     size_t outgrown_bytes;
+    qs_gpu_buffer scale_program; /* of a tangent, once a call has needed it */
     bool captured; /* whether a graph of the caller's may use the memory at any time */
     /* These describe the part that is being timed. If there is none, `timed_rows` is 0. */
     size_t timed_rows, timed_profile;

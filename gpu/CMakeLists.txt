@@ -109,3 +109,14 @@ set(files
     gpu/kernels/mixed/linear.cl)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_MIXED_FILES ${files} PARENT_SCOPE)
+
+# The source of the module that scales a tangent's arrays.
+set(files
+    gpu/kernels/dialect.cl
+    src/base/operators.h
+    src/compile/tangent_records.h
+    src/kernel/tangent_math.h
+    gpu/tangent_records.h
+    gpu/kernels/tangent.cl)
+list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+set(QSHARD_TANGENT_FILES ${files} PARENT_SCOPE)

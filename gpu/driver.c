@@ -53,9 +53,12 @@ const char *const qs_gpu_kernel_names[QS_GPU_KERNELS] = {
     [QS_KERNEL_MIXED_FINISH] = "qs_mixed_finish",
     [QS_KERNEL_MIXED_TOTALS] = "qs_mixed_totals",
     [QS_KERNEL_MIXED_PRODUCTS] = "qs_mixed_products",
-    [QS_KERNEL_MIXED_BRAS] = "qs_mixed_bras"};
+    [QS_KERNEL_MIXED_BRAS] = "qs_mixed_bras",
+    [QS_KERNEL_SCALE_TANGENT] = "qs_scale_tangent"};
 
 bool qs_gpu_has_kernel(qs_gpu_module module, unsigned kernel) {
+    if (module.tangent || kernel == QS_KERNEL_SCALE_TANGENT)
+        return module.tangent && kernel == QS_KERNEL_SCALE_TANGENT;
     if (module.mixed)
         return kernel >= QS_KERNEL_MIXED_PREPARE || kernel == QS_KERNEL_EVALUATE ||
                kernel == QS_KERNEL_ADD_UP ||

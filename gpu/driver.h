@@ -26,16 +26,18 @@
  *
  * The modules of the `shortcuts` have a source of their own, and only a precision and `group_bits`.
  * For them OpenCL also defines QS_TENSOR_CORES, as in qs_gpu_limits. Those for `mixed` programs
- * have a third source. They draw shots as from a real stored state, and so have those two flags. */
+ * have a third source. They draw shots as from a real stored state, and so have those two flags.
+ * The module that scales a `tangent`'s arrays has a fourth. Only CUDA has it, and only in float64.
+ */
 typedef struct qs_gpu_module {
     qs_precision precision;
     unsigned register_bits;
     bool stored, wide, dense;
     unsigned group_bits;
-    bool real, shortcuts, mixed;
+    bool real, shortcuts, mixed, tangent;
 } qs_gpu_module;
 
-enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 18 };
+enum { QS_GPU_FEW_REGISTER_BITS = 2, QS_GPU_MANY_REGISTER_BITS = 4, QS_GPU_MODULES = 19 };
 
 static inline qs_gpu_module qs_gpu_mixed_module(qs_precision precision, unsigned group_bits) {
     return (qs_gpu_module){.precision = precision,
@@ -48,9 +50,11 @@ static inline qs_gpu_module qs_gpu_mixed_module(qs_precision precision, unsigned
 
 /* Numbers the modules from 0 to QS_GPU_MODULES - 1. Each precision has six: few register bits, many
  * register bits, stored, wide, and the last two again with dense ops. The two for real states
- * follow, then those of the shortcuts, and those for mixed programs come last. Modules that differ
- * only in `group_bits` have the same index. */
+ * follow, then those of the shortcuts, those for mixed programs, and the tangent's. Modules that
+ * differ only in `group_bits` have the same index. */
 static inline unsigned qs_gpu_module_index(qs_gpu_module module) {
+    if (module.tangent)
+        return 18U;
     if (module.shortcuts || module.mixed)
         return (module.mixed ? 16U : 14U) + (module.precision == QS_FLOAT64);
     if (module.real)
@@ -107,7 +111,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_UNPACK_STARTS,      /* and back, with their bras */
     QS_KERNEL_PACK_MATRIX,        /* from the columns' kets to a real matrix */
     QS_KERNEL_UNPACK_SLOPES,      /* from its slopes to the columns' bras */
-    /* The modules for mixed programs have the remaining kernels. They also have the earlier ones
+    /* The modules for mixed programs have the next kernels. They also have the earlier ones
      * that run nodes, add up gradients and draw shots. */
     QS_KERNEL_MIXED_PREPARE,      /* the tables of entries */
     QS_KERNEL_MIXED_FORWARD,      /* a forward pass */
@@ -120,6 +124,7 @@ typedef enum qs_gpu_kernel {
     QS_KERNEL_MIXED_TOTALS,       /* by linearity, the sums of the rows' kets */
     QS_KERNEL_MIXED_PRODUCTS,     /* their products with the observables */
     QS_KERNEL_MIXED_BRAS,         /* and their bras */
+    QS_KERNEL_SCALE_TANGENT,      /* the only kernel of the tangent's module */
     QS_GPU_KERNELS
 } qs_gpu_kernel;
 

@@ -33,6 +33,7 @@
 #define QS_DEVICE_DEVICE_H
 
 #include "base/error.h"
+#include "compile/tangent_records.h"
 #include "device/cap.h"
 #include "device/slice.h"
 
@@ -165,6 +166,10 @@ typedef struct qs_queued_call {
     qs_kept_rows kept;          /* of all rows; a forward call must clear their tags */
     const qs_part *parts;       /* the first is on the source GPU, which holds the arrays */
     size_t n_parts;
+    /* If not NULL, the call is a tangent's. The parts then run on its inner arrays, which take
+     * `tangent_bytes`, and the backend does the stages of kernel/tangent_math.h around them. */
+    const qs_tangent_view *tangent;
+    size_t tangent_bytes;
 } qs_queued_call;
 
 /* The message for a capture that would have to allocate. */
@@ -182,6 +187,9 @@ struct qs_streams {
     /* Gives the size of the caller's scratch that would serve the first part best. The parts have
      * no rows yet, so it goes by the call's `rows`. */
     size_t (*scratch_bytes)(const qs_queued_call *call);
+    /* Gives the source GPU's memory for a tangent's inner arrays, at a multiple of 16. It is valid
+     * for an `enqueue` of the same call that follows at once. The parts have no rows yet. */
+    qs_status (*place_tangent)(const qs_queued_call *call, void **memory, qs_error *err);
     /* Queues all parts, so that later work in the caller's stream sees their results, and does not
      * wait. It takes the place of `begin`, `submit` and `collect`. Several devices take part, so
      * its messages must name the device. */

@@ -238,9 +238,17 @@ qs_status qs_simulator_time(qs_simulator *simulator, const qs_batch *batch, doub
     return run_host_call(&(host_call){simulator, seconds}, batch, err);
 }
 
-static qs_status begin_gpu_call(qs_pool *pool, const qs_batch *batch, const qs_cuda_place *place,
+/* `tangent` is room for the call of a tangent, and must last as long as `call`. */
+static qs_status begin_gpu_call(qs_simulator *simulator, const qs_batch *batch,
+                                const qs_cuda_place *place, qs_tangent_call *tangent,
                                 qs_gpu_call *call, qs_error *err) {
-    *call = (qs_gpu_call){.batch = batch, .place = place};
+    qs_pool *pool = &simulator->pool;
+    if (simulator->tangent) {
+        QS_TRY(qs_tangent_call_begin(tangent, simulator->tangent, batch, err));
+        batch = &tangent->inner;
+    }
+    *call = (qs_gpu_call){
+        .batch = batch, .place = place, .tangent = simulator->tangent ? tangent : NULL};
     qs_mode mode;
     QS_TRY(qs_batch_check_shapes(batch, pool->circuit, false, &mode, err));
     QS_TRY(qs_pool_program(pool, mode, batch->outputs.rows, &call->program, err));
@@ -264,13 +272,12 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
     QS_REQUIRE(batch);
     QS_REQUIRE(place);
     QS_REQUIRE_KNOWN(place);
-    if (simulator->tangent)
-        return qs_fail(err, QS_ERR_LIMIT, "a tangent does not take arrays on a GPU yet");
     qs_pool *pool = &simulator->pool;
     qs_gpu_call call;
+    qs_tangent_call tangent;
     seeded_batch copy;
     QS_TRY(seed(&batch, &copy, err));
-    QS_TRY(begin_gpu_call(pool, batch, place, &call, err));
+    QS_TRY(begin_gpu_call(simulator, batch, place, &tangent, &call, err));
     QS_TRY(qs_batch_check_kept_size(batch, call.program, err));
     QS_TRY(qs_batch_check_pointers(batch, err));
     QS_TRY(call.source->backend->streams->is_capturing(call.source, place->stream, &call.capturing,
@@ -282,6 +289,8 @@ qs_status qs_simulator_run_cuda(qs_simulator *simulator, const qs_batch *batch,
                        "the stream is capturing a graph, and a call with %s has to wait; to be "
                        "captured, the devices must be \"auto\" or CUDA's alone",
                        host_only->info.name);
+    if (host_only && call.tangent)
+        return qs_staged_tangent_run(&call, run_host_call, &(host_call){simulator, NULL}, err);
 
     const qs_status status = try_on_gpu(pool, &call, host_only, err);
     return !call.capturing && free_memory_for_retry(status)
@@ -298,8 +307,9 @@ qs_status qs_simulator_scratch_bytes(qs_simulator *simulator, const qs_batch *ba
     qs_pool *pool = &simulator->pool;
     const qs_cuda_place place = {.card = card};
     qs_gpu_call call;
+    qs_tangent_call tangent;
     *bytes = 0;
-    QS_TRY(begin_gpu_call(pool, batch, &place, &call, err));
+    QS_TRY(begin_gpu_call(simulator, batch, &place, &tangent, &call, err));
     if (qs_first_host_only_device(&pool->settings.choice))
         return QS_OK;
     qs_exec_context *exec = NULL;

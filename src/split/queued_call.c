@@ -32,11 +32,12 @@ qs_status qs_queued_check_memory(const qs_gpu_call *call, qs_error *err) {
                        call->place->scratch_bytes);
     if (call->capturing) /* memory that the graph will allocate does not exist yet */
         return QS_OK;
-    const qs_slice whole = qs_slice_of(call->batch, call->program);
+    const qs_batch *given = call->tangent ? call->tangent->outer : call->batch;
+    const qs_slice whole = qs_slice_of(given, call->program);
     qs_arrays arrays = qs_slice_arrays(&whole);
-    arrays.data[QS_WEIGHT_GRADS] = call->batch->weight_grads.data;
+    arrays.data[QS_WEIGHT_GRADS] = given->weight_grads.data;
     for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
-        if (arrays.bytes[role])
+        if (arrays.bytes[role] && arrays.data[role])
             QS_TRY(check_pointer(call, qs_array_names[role], arrays.data[role], err));
     if (call->batch->kept && call->batch->kept->row_bytes && whole.rows)
         QS_TRY(check_pointer(call, "kept", call->batch->kept->data, err));
@@ -120,9 +121,10 @@ static qs_status assemble(call_parts *self, qs_exec_context *exec, const qs_gpu_
                                     .timed = self->set.count > 1 && kind != QS_CHOSE_SHARES &&
                                              !call->capturing,
                                     .rows = call->batch->outputs.rows,
-                                    .weight_sum = weight_sum_of(call),
                                     .kept = qs_kept_rows_of(call->batch, call->program, true),
-                                    .parts = self->parts};
+                                    .parts = self->parts,
+                                    .tangent = call->tangent ? &call->tangent->view : NULL,
+                                    .tangent_bytes = call->tangent ? call->tangent->bytes : 0};
 
     QS_TRY(add_part(self, source, call, err));
     for (size_t i = 0; i < self->set.count; i++) {
@@ -136,9 +138,15 @@ static qs_status assemble(call_parts *self, qs_exec_context *exec, const qs_gpu_
 
 static qs_status enqueue(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err) {
     const qs_streams *streams = call->source->backend->streams;
-    qs_slice whole = qs_slice_of(call->batch, call->program);
     call_parts self;
     QS_TRY(assemble(&self, exec, call, err));
+    if (call->tangent) {
+        void *memory = NULL;
+        QS_TRY(streams->place_tangent(&self.queued, &memory, err));
+        qs_tangent_call_place(call->tangent, memory);
+    }
+    qs_slice whole = qs_slice_of(call->batch, call->program);
+    self.queued.weight_sum = weight_sum_of(call);
     whole.kept = self.queued.kept;
 
     /* The call cannot wait to see how fast the GPUs are, so it uses the rates of earlier calls that

@@ -6,6 +6,7 @@
 #define QS_SPLIT_QUEUED_CALL_H
 
 #include "split/exec_context.h"
+#include "split/tangent_call.h"
 
 /* A call of qs_simulator_run_cuda, whether it will be queued or staged. */
 typedef struct qs_gpu_call {
@@ -13,7 +14,8 @@ typedef struct qs_gpu_call {
     const qs_batch *batch;
     const qs_device *source;
     const qs_cuda_place *place;
-    bool capturing; /* whether the caller's stream is capturing a CUDA graph */
+    bool capturing;           /* whether the caller's stream is capturing a CUDA graph */
+    qs_tangent_call *tangent; /* if not NULL, `batch` is its inner one */
 } qs_gpu_call;
 
 /* Gives the first chosen device that takes only host memory, and so makes the call a staged one.

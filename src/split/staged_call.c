@@ -44,3 +44,39 @@ qs_status qs_staged_run(qs_exec_context *exec, const qs_gpu_call *call, qs_error
     free(buffer);
     return status;
 }
+
+qs_status qs_staged_tangent_run(const qs_gpu_call *call, qs_host_run *run, void *context,
+                                qs_error *err) {
+    qs_batch batch = *call->tangent->outer;
+    const qs_tangent_arrays given = call->tangent->view.outer;
+    void *const gpu[QS_ARRAYS] = {given.parameters[0], given.parameters[1], given.cotangents,
+                                  given.outputs,       given.grads[0],      given.grads[1]};
+#define COUNT(matrix) (batch.matrix.rows * batch.matrix.columns)
+    const size_t counts[QS_ARRAYS] = {COUNT(inputs),  COUNT(weights),     COUNT(cotangents),
+                                      COUNT(outputs), COUNT(input_grads), COUNT(weight_grads)};
+    size_t offsets[QS_ARRAYS + 1] = {0};
+    for (qs_array_role role = QS_INPUTS; role < QS_ARRAYS; role++)
+        offsets[role + 1] = offsets[role] + counts[role] * qs_real_size(batch.precision);
+    char *host = malloc(offsets[QS_ARRAYS] + 1);
+    if (!host)
+        return qs_fail_memory(err, "a copy of the GPU's rows");
+    batch.inputs.data = counts[QS_INPUTS] ? host + offsets[QS_INPUTS] : NULL;
+    batch.weights.data = counts[QS_WEIGHTS] ? host + offsets[QS_WEIGHTS] : NULL;
+    batch.cotangents.data = counts[QS_COTANGENTS] ? host + offsets[QS_COTANGENTS] : NULL;
+    batch.outputs.data = host + offsets[QS_OUTPUTS];
+    batch.input_grads.data = counts[QS_INPUT_GRADS] ? host + offsets[QS_INPUT_GRADS] : NULL;
+    batch.weight_grads.data = counts[QS_WEIGHT_GRADS] ? host + offsets[QS_WEIGHT_GRADS] : NULL;
+    batch.kept = NULL;
+
+    qs_status status = QS_OK;
+    for (qs_array_role role = QS_INPUTS; status == QS_OK && role < QS_OUTPUTS; role++)
+        status = copy(call, gpu[role] ? host + offsets[role] : NULL, gpu[role],
+                      offsets[role + 1] - offsets[role], err);
+    if (status == QS_OK)
+        status = run(context, &batch, err);
+    for (qs_array_role role = QS_OUTPUTS; status == QS_OK && role < QS_ARRAYS; role++)
+        status =
+            copy(call, gpu[role], host + offsets[role], offsets[role + 1] - offsets[role], err);
+    free(host);
+    return status;
+}

@@ -9,4 +9,8 @@
 /* Returns when the results are in the GPU's memory. */
 qs_status qs_staged_run(qs_exec_context *exec, const qs_gpu_call *call, qs_error *err);
 
+/* Does a tangent's call on copies of all the caller's arrays, with `run` for a batch of those. */
+qs_status qs_staged_tangent_run(const qs_gpu_call *call, qs_host_run *run, void *context,
+                                qs_error *err);
+
 #endif

@@ -19,7 +19,7 @@ function(add_cuda_run name)
   set_property(TEST cuda.${name} PROPERTY TIMEOUT 900)
 endfunction()
 
-set(for_any_driver gpu_data gpu_outputs capture idle_memory reset kept_states many_rows)
+set(for_any_driver gpu_data gpu_outputs capture idle_memory reset kept_states many_rows tangents)
 foreach(name IN LISTS for_any_driver)
   add_cuda_program(${name})
   add_cuda_run(${name}.real test_cuda_${name} real)
@@ -38,12 +38,14 @@ add_library(cuda_stand_in SHARED
             stand_in/objects.c stand_in/pocl.c stand_in/streams.c stand_in/work.c)
 set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
-target_include_directories(cuda_stand_in PRIVATE .. ${PROJECT_SOURCE_DIR})
+target_include_directories(cuda_stand_in PRIVATE .. ${PROJECT_SOURCE_DIR}
+                           ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(cuda_stand_in SYSTEM PRIVATE ${QSHARD_CUDA_INCLUDE_DIR}
                                                         ${QSHARD_OPENCL_INCLUDE_DIR})
 target_compile_definitions(cuda_stand_in PRIVATE KERNEL_SOURCE="${PROJECT_BINARY_DIR}/kernels.cl"
                                                  SHORTCUT_SOURCE="${PROJECT_BINARY_DIR}/shortcuts.cl"
                                                  MIXED_SOURCE="${PROJECT_BINARY_DIR}/mixed.cl"
+                                                 TANGENT_SOURCE="${PROJECT_BINARY_DIR}/tangent.cl"
                                                  FATBIN_FOLDER="${PROJECT_BINARY_DIR}/cuda")
 target_link_libraries(cuda_stand_in PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -12,7 +12,7 @@
 static const double output_tolerance[] = {[QS_FLOAT64] = 1e-11, [QS_FLOAT32] = 2e-5};
 static const double gradient_tolerance[] = {[QS_FLOAT64] = 1e-10, [QS_FLOAT32] = 5e-5};
 
-static table table_new(size_t rows, size_t columns) {
+table table_new(size_t rows, size_t columns) {
     double *at = allocate(2 * rows * columns, sizeof *at);
     return (table){.rows = rows, .columns = columns, .at = at, .tolerance = at + rows * columns};
 }

@@ -18,6 +18,9 @@ typedef struct table {
     double *tolerance; /* of each element of an answer */
 } table;
 
+/* All zeros. free(t.at) releases it. */
+table table_new(size_t rows, size_t columns);
+
 typedef struct sample {
     bool of_jacobians;
     const model *model; /* must outlive the sample */

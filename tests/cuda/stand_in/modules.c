@@ -3,6 +3,7 @@
 #include "cuda/stand_in/streams.h"
 #include "gpu/mixed_records.h"
 #include "gpu/shortcut_records.h"
+#include "gpu/tangent_records.h"
 
 #include <string.h>
 
@@ -69,6 +70,7 @@ static const struct {
     {"qs_mixed_totals", sizeof(qs_mixed_state_arguments), false},
     {"qs_mixed_products", sizeof(qs_mixed_state_arguments), false},
     {"qs_mixed_bras", sizeof(qs_mixed_state_arguments), false},
+    {"qs_scale_tangent", sizeof(qs_tangent_arguments), false},
 };
 
 enum { OLDEST_ARCHITECTURE = 35 }; /* that any supported toolkit builds for */
@@ -130,7 +132,8 @@ static CUresult bind_buffer(task *item, unsigned index, const void *parameter) {
             "buffer %u of %s is of another GPU or the host", index, item->kernel.kernel);
     /* A GPU faults on a misaligned load, and the kernels use vector loads on the scratch and on the
      * buffers after it. */
-    const size_t element = variants[item->kernel.variant].float64 ? sizeof(double) : sizeof(float);
+    const variant *how = &variants[item->kernel.variant];
+    const size_t element = how->float64 && !how->tangent ? sizeof(double) : sizeof(float);
     REQUIRE(address % (index >= SCRATCH ? 16 : element) == 0, CUDA_ERROR_MISALIGNED_ADDRESS,
             "buffer %u of %s is not aligned", index, item->kernel.kernel);
     item->memory[index] = at.memory;

@@ -27,6 +27,7 @@ const variant variants[N_VARIANTS] = {
     {FATBIN_FOLDER "/float64_shortcuts.fatbin", .float64 = true},
     {FATBIN_FOLDER "/float32_mixed.fatbin", false, 4, .stored = true, .real = true, .mixed = true},
     {FATBIN_FOLDER "/float64_mixed.fatbin", true, 4, .stored = true, .real = true, .mixed = true},
+    {FATBIN_FOLDER "/tangent.fatbin", .float64 = true, .tangent = true},
 };
 
 #define FUNCTIONS(X)                                                                               \
@@ -119,10 +120,10 @@ static cl_program build(const variant *how) {
                    how->float64, how->register_bits, GROUP_BITS, how->stored, how->wide, how->dense,
                    how->real);
     size_t size = 0;
-    char *source = read_file(how->mixed           ? MIXED_SOURCE
-                             : how->register_bits ? KERNEL_SOURCE
-                                                  : SHORTCUT_SOURCE,
-                             &size);
+    const char *file = how->register_bits ? KERNEL_SOURCE : SHORTCUT_SOURCE;
+    if (how->mixed || how->tangent)
+        file = how->mixed ? MIXED_SOURCE : TANGENT_SOURCE;
+    char *source = read_file(file, &size);
     cl_int code = CL_SUCCESS;
     cl_program program =
         cl.clCreateProgramWithSource(context, 1, &(const char *){source}, &size, &code);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { N_VARIANTS = 18, GROUP_BITS = 8, MAX_ARGUMENT_BYTES = 256 };
+enum { N_VARIANTS = 19, GROUP_BITS = 8, MAX_ARGUMENT_BYTES = 256 };
 
 /* Positions among the buffers that every kernel takes. */
 enum { SCRATCH = 6, CONSTANT_DATA = 7, N_BUFFERS = 9 };
@@ -15,7 +15,7 @@ typedef struct variant {
     const char *fatbin; /* the file that nvcc made of it */
     bool float64;
     unsigned register_bits; /* 0 in the modules of the shortcuts */
-    bool stored, wide, dense, real, mixed;
+    bool stored, wide, dense, real, mixed, tangent;
 } variant;
 
 extern const variant variants[N_VARIANTS];
