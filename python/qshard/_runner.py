@@ -101,7 +101,8 @@ class Runner:
 
     def _find_tangent(self, key: str) -> "Runner":
         """Keeps the most recently used tangents, with their compiled programs."""
-        found = self._tangents[key] = self._tangents.pop(key, None) or Runner(key, self)
+        found = self._tangents.pop(key, None)
+        found = self._tangents[key] = Runner(key, self) if found is None else found
         for oldest in list(self._tangents)[:-_MOST_TANGENTS]:
             self._tangents.pop(oldest, None)
         return found

@@ -37,6 +37,14 @@ def test_training_with_noise_helps_under_noise(capsys, tmp_path):
     assert "trained at 0.20" in (tmp_path / "plot.svg").read_text()
 
 
+def test_the_natural_gradient_gets_further_than_the_plain_one(capsys):
+    runpy.run_path(str(ROOT / "examples" / "natural_gradient.py"))["main"]()
+    plain, natural, exact = (
+        float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()
+    )
+    assert exact <= natural < exact + 1e-4 < plain - 0.01
+
+
 def test_the_manual_runs_and_prints_what_it_shows():
     code, shown = code_and_output("python.md")
     assert run_python(code, PYTHONUTF8="1") == shown

@@ -1,0 +1,1 @@
+"""Benchmarks of higher derivatives, forward mode and the metric tensor."""
