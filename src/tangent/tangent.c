@@ -1,5 +1,6 @@
 /* Checks a caller's choice of columns, and runs the builder. */
 #include "base/integers.h"
+#include "compile/mixed/choice.h"
 #include "tangent/builder.h"
 
 #include <stdio.h>
@@ -97,7 +98,6 @@ static qs_status begin(qs_builder *self, const qs_tangent_circuit *lower, bool k
     made->shape.n_outputs <<= keeps_outputs;
     QS_TRY(qs_circuit_copy(self->from, &made->circuit, self->err));
     self->to = made->circuit;
-    self->to->needs_full_range = true;
     if (lower) {
         QS_TRY(qs_array_append(&made->scales, lower->scales.items, lower->scales.count, self->err));
         QS_TRY(qs_array_append(&made->terms, lower->terms.items, lower->terms.count, self->err));
@@ -127,8 +127,10 @@ static qs_status build(qs_builder *self, const qs_tangent_circuit *lower,
 static qs_status build_mixed(qs_builder *self, const qs_tangent *choice) {
     qs_circuit *expanded = NULL;
     qs_status status = qs_circuit_copy(self->from, &expanded, self->err);
-    if (status == QS_OK)
+    if (status == QS_OK) {
+        expanded->mixed = !qs_density_stays_pure(expanded, (qs_mode){0});
         status = qs_expand_mixed_outputs(expanded, self->err);
+    }
     self->from = expanded;
     if (status == QS_OK)
         status = build(self, NULL, choice);
