@@ -112,7 +112,7 @@ def apply_gates(n, state, gates):
     return state
 
 
-def z_on_each_wire(n, gates, start):
+def z_on_each_wire(n, gates, start=(1,)):
     state = state_after(n, gates, start)
     return [sum((-1) ** (i >> q & 1) * abs(u) ** 2 for i, u in enumerate(state)) for q in range(n)]
 
