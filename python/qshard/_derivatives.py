@@ -114,7 +114,8 @@ def change_of(
     """
     (cotangent, *arrays), (d_cotangent, *tangents) = at, along
     changes: list[Any] = [None] * len(at)
-    moving = tuple(tangent is not None and tangent.shape[-1] != 0 for tangent in tangents)
+    pairs = zip(request.parts, tangents, strict=True)
+    moving = tuple(bool(part.columns) and tangent is not None for part, tangent in pairs)
     if any(moving) and (request.with_outputs or any(request.wanted)):
         tangents = list(compress(tangents, moving))
         wanted = *request.wanted, *[False] * len(tangents)

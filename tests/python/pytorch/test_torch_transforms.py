@@ -153,7 +153,7 @@ def test_transforms_inside_compiled_code(f, device, transformed):
 @on_each_device
 def test_a_compiled_gradient_can_be_trained(f, device):
     x, w = random(5, 2, device=device), random(3, device=device)
-    found = step(compiled(grad(loss_of(f))), x, w)
+    found = step(compiled(grad(loss_of(f)), dynamic=True), x, w)
     assert_all_close(found, step(grad(loss_of(mixed_formula)), x, w))
 
 
