@@ -63,7 +63,7 @@ static qs_status check_density(const double *matrix, size_t count, size_t size, 
     if (!(fabs(trace - 1) <= QS_MATRIX_TOLERANCE))
         return qs_fail(err, QS_ERR_ARGUMENT, "the trace is %.9g; it must be within %g of 1", trace,
                        QS_MATRIX_TOLERANCE);
-    double complex *lower = malloc(size * size * sizeof *lower);
+    double complex *lower = calloc(size * size + 1, sizeof *lower);
     if (!lower)
         return qs_fail_memory(err, "a matrix");
     const bool is_positive = has_cholesky_factor(matrix, size, lower);

@@ -39,12 +39,14 @@ static void check_reads_back(const qs_circuit *circuit) {
     qs_circuit *again = NULL;
     const qs_status status = qs_circuit_from_qasm(text, length, NULL, &again, &err);
     /* A reset or a measurement in several cases is written for each, and may need more wires. */
-    if (status == QS_ERR_LIMIT && strstr(err.message, "to defer"))
+    if (status == QS_ERR_LIMIT &&
+        (strstr(err.message, "to defer") || strstr(err.message, "not final")))
         return;
     require(status == QS_OK, err.message, text);
-    /* Without measurements, whether the wires fit as bits depends on the hidden ones too. */
+    /* Without measurements, whether the wires fit as bits depends on the hidden ones too. So does
+     * whether a text that reuses hidden wires keeps all its bits. */
     require(again->n_labels == circuit->n_labels &&
-                (again->bits.count == circuit->bits.count || !circuit->measures) &&
+                (again->bits.count == circuit->bits.count || !circuit->measures || again->mixed) &&
                 again->n_weights == circuit->n_inputs + circuit->n_weights,
             "it reads back with other sizes", text);
     qs_circuit_destroy(again);

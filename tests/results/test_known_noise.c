@@ -9,11 +9,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define NUMBERS(...) ((const double[]){__VA_ARGS__})
+/* Any numbers that are left out are 0. */
+enum { MOST_NUMBERS = 8 };
+#define NUMBERS(...) ((const double[MOST_NUMBERS]){__VA_ARGS__})
 
 /* Checks one row everywhere, and frees the model. `derivatives` has those of the first
  * output by the weights, or is NULL. */
 static void gives(model *m, const double *outputs, const double *derivatives) {
+    expect(m->n_outputs <= MOST_NUMBERS && m->n_weights <= MOST_NUMBERS, "%s is too large",
+           m->name);
     for (qs_precision precision = QS_FLOAT64; precision <= QS_FLOAT32; precision++) {
         sample *s = sample_unanswered(m, (shape){.rows = 1}, precision);
         const double tolerance = precision == QS_FLOAT32 ? 1e-5 : 1e-12;
@@ -174,7 +178,7 @@ TEST(a_long_chain_of_wires) {
 
 /* Without a channel the state is pure, so it may have more wires than a density matrix. */
 TEST(a_reduced_matrix_of_a_wide_pure_state) {
-    model *m = model_new(16, "a cat state");
+    model *m = model_new(16, "a star of CZs");
     model_rotate(m, "ry", weight_of(m, 0.75), 0);
     for (unsigned q = 1; q < 16; q++)
         model_fixed(m, "h", q);
@@ -182,7 +186,7 @@ TEST(a_reduced_matrix_of_a_wide_pure_state) {
         model_couple(m, "cz", 0, q);
     model_density_matrix(m, wire_range(0, 1));
     const double c = cos(0.75);
-    gives(m, (const double[8]){(1 + c) / 2, [6] = (1 - c) / 2}, NUMBERS(-sin(0.75) / 2));
+    gives(m, NUMBERS((1 + c) / 2, [6] = (1 - c) / 2), NUMBERS(-sin(0.75) / 2));
 }
 
 /* Rounding leaves a probability of 0 a little above or below it. */

@@ -116,7 +116,7 @@ static void pull_terms_through(qs_mixed_draft *draft, const qs_draft_op *op) {
     for (size_t t = 0; t < mixed->terms.count; t++) {
         qs_mixed_term *term = &mixed->terms.items[t];
         const unsigned k = (term->index >> low & 3) | (term->index >> high & 3) << 2;
-        const unsigned change = k ^ QS_PERMUTED(op->op.permutation, k);
+        const unsigned source = QS_PERMUTED(op->op.permutation, k), change = k ^ source;
         mixed->constants.items[term->number] *= draft->operands.items[op->range.first + k].offset;
         term->index ^= (change & 3) << low | (change >> 2) << high;
     }

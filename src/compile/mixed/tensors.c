@@ -18,6 +18,8 @@ typedef struct qs_tensor_step {
     bool is_needed;
 } tensor_step;
 
+enum { TENSORS_OF_STEP = 3 };
+
 static tensor_info *info_of(const qs_tensors *self, const qs_view *view) {
     return &self->tensors.items[view->tensor];
 }
@@ -214,7 +216,7 @@ static void mark_needed(qs_tensors *self, size_t n_forward) {
         tensor_info *used[] = {info_of(self, &step->result), info_of(self, &step->a),
                                info_of(self, &step->b)};
         step->is_needed = used[0]->is_temporary ? used[0]->is_read : i >= first_result;
-        for (size_t k = 0; step->is_needed && k < QS_COUNT(used); k++) {
+        for (size_t k = 0; step->is_needed && k < TENSORS_OF_STEP; k++) {
             used[k]->is_read = true;
             used[k]->last_step = qs_max(used[k]->last_step, i);
         }
@@ -262,7 +264,7 @@ static qs_contraction contraction_of(const qs_tensors *self, const tensor_step *
                           .action = step->action};
     const qs_view *views[] = {&step->result, &step->a, &step->b};
     qs_tensor *tensors[] = {&out.result, &out.a, &out.b};
-    for (size_t k = 0; k < QS_COUNT(views); k++) {
+    for (size_t k = 0; k < TENSORS_OF_STEP; k++) {
         const uint64_t offset = info_of(self, views[k])->offset + views[k]->fixed;
         *tensors[k] = (qs_tensor){.array = info_of(self, views[k])->array,
                                   .offset = {(unsigned)offset, (unsigned)(offset >> 32)}};

@@ -69,12 +69,13 @@ qs_status qs_defer_read(qs_reader *r, size_t bit, unsigned *wire) {
 static qs_status renew_bit(qs_reader *r, size_t bit, unsigned *wire) {
     unsigned old = 0;
     QS_TRY(qs_defer_read(r, bit, &old));
-    if (old == QS_LOST_LOCATION && is_conditional(r))
+    const bool keeps_old = old != QS_NO_LOCATION && is_conditional(r);
+    if (keeps_old && old >= QS_MAX_WIRES)
         return qs_refuse_lost_bit(r, r->current);
     QS_TRY(qs_new_hidden_wire(r, wire));
     r->deferral.location.items[bit] = (uint16_t)*wire;
     r->deferral.bit[*wire] = bit;
-    if (old == QS_NO_LOCATION || !is_conditional(r))
+    if (!keeps_old)
         return QS_OK;
     QS_TRY(emit_cnot(r, &qs_deferred_copy, old, *wire));
     const size_t first = r->circuit->calls.count;
