@@ -76,7 +76,8 @@ list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_SHORTCUT_FILES ${files} PARENT_SCOPE)
 
 target_sources(qshard_core PRIVATE
-  encode/mixed.c encode/mixed_passes.c runtime/mixed.c runtime/mixed_scratch.c runtime/mixed_sweep.c)
+  encode/mixed.c encode/mixed_passes.c encode/mixed_stages.c
+  runtime/mixed.c runtime/mixed_scratch.c runtime/mixed_sweep.c)
 
 # The source of the modules for mixed programs, which is joined in the same way.
 set(files

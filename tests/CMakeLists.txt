@@ -58,6 +58,7 @@ if(QS_WITH_OPENCL IN_LIST core_definitions)
   add_cmocka_test(gpu_shortcuts qshard_core WRAP qs_gpu_launch_shortcut qs_linear_pays)
   add_cmocka_test(tangent_shortcuts qshard_core
                   WRAP qs_compile qs_linear_pays qs_gpu_launch_shortcut qs_gate_groups_add)
+  add_cmocka_test(gpu_mixed qshard_core WRAP qs_gpu_launch_mixed)
   add_cmocka_test(opencl_cache qshard_core)
   add_cmocka_test(opencl_limits qshard_core WRAP qs_opencl_load)
   target_include_directories(test_opencl_limits SYSTEM PRIVATE ${QSHARD_OPENCL_INCLUDE_DIR})

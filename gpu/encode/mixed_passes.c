@@ -1,68 +1,11 @@
 #include "gpu/encode/mixed_passes.h"
 
 #include "base/reals.h"
-#include "compile/mixed/passes.h"
+#include "gpu/encode/mixed_stages.h"
 
 #include <stdlib.h>
 
-/* Every tile has wires 0 and 1, so that it consists of runs of 16 consecutive coefficients. */
-enum { LOW_WIRE_SET = 3 };
-
-/* A stage before it has a tile. An op of contractions stands alone, as the op on both wires. */
-typedef struct stage {
-    const qs_mixed_op *ops[QS_STAGE_OPS];
-    unsigned wires[2]; /* the second is QS_NONE if any wire will do */
-} stage;
-
-typedef QS_ARRAY(stage) stages;
-
-/* The stages so far. Each number here is one more than a stage's, or 0 for none. */
-typedef struct stage_list {
-    stages all;
-    size_t last_on[QS_MAX_MIXED_WIRES];
-    size_t lone; /* the last stage that has only one wire */
-} stage_list;
-
-static qs_status add_stage(stage_list *list, stage added, uint32_t wire_set, qs_error *err) {
-    QS_TRY(qs_array_push(&list->all, err, added));
-    for (; wire_set; wire_set &= wire_set - 1)
-        list->last_on[qs_lowest_bit(wire_set)] = list->all.count;
-    return QS_OK;
-}
-
-/* Puts a one-wire op into the last stage on its wire, if that has a place for it. */
-static bool join_last(stage_list *list, const qs_mixed_op *op) {
-    if (!list->last_on[op->wires[0]])
-        return false;
-    stage *last = &list->all.items[list->last_on[op->wires[0]] - 1];
-    const qs_mixed_op *on_both = last->ops[QS_ON_BOTH];
-    const qs_mixed_op **place =
-        &last->ops[last->wires[0] == op->wires[0] ? QS_ON_FIRST : QS_ON_SECOND];
-    if (*place || (on_both && (on_both->trained || on_both->kind == QS_MIXED_CONTRACTIONS)))
-        return false;
-    *place = op;
-    return true;
-}
-
-static qs_status add_op(stage_list *list, const qs_mixed_op *op, qs_error *err) {
-    const unsigned wire = op->wires[0];
-    if (op->kind != QS_MIXED_ONE_WIRE)
-        return add_stage(list, (stage){{[QS_ON_BOTH] = op}, {wire, op->wires[1]}}, op->wire_set,
-                         err);
-    if (join_last(list, op))
-        return QS_OK;
-    if (list->lone <= list->last_on[wire]) {
-        list->lone = list->all.count + 1;
-        return add_stage(list, (stage){{[QS_ON_FIRST] = op}, {wire, QS_NONE}}, op->wire_set, err);
-    }
-    list->all.items[list->lone - 1].ops[QS_ON_SECOND] = op;
-    list->all.items[list->lone - 1].wires[1] = wire;
-    list->last_on[wire] = list->lone;
-    list->lone = 0;
-    return QS_OK;
-}
-
-static bool is_trained(const stage *own) {
+static bool is_trained(const qs_stage_draft *own) {
     for (unsigned i = 0; i < QS_STAGE_OPS; i++)
         if (own->ops[i] && own->ops[i]->trained)
             return true;
@@ -75,11 +18,9 @@ typedef struct tile {
     unsigned digits[QS_MAX_MIXED_WIRES];
 } tile;
 
-/* Fills a tile up with the lowest other wires. Its highest wire becomes digit 1, so that
- * neighbouring work-items have neighbouring indices outside the stages. */
+/* A tile's highest wire becomes digit 1, so that neighbouring work-items have neighbouring indices
+ * outside the stages. */
 static tile tile_of(const qs_mixed_encoder *self, uint32_t wire_set) {
-    for (unsigned q = 0; qs_bit_count(wire_set) < self->tile_wires; q++)
-        wire_set |= 1U << q;
     const uint32_t all = (1U << self->program->n_wires) - 1, highest = qs_pivot_of(wire_set);
     const uint32_t in_turn[] = {1, highest, wire_set & ~highest & ~1U, all & ~wire_set};
     tile made = {0};
@@ -126,8 +67,8 @@ static qs_status add_matrix(const qs_mixed_encoder *self, const qs_mixed_op *op,
                             &out->entries[QS_ON_BOTH], self->err);
 }
 
-static qs_status encode_stage(const qs_mixed_encoder *self, const stage *own, const tile *in,
-                              qs_mixed_stage *out) {
+static qs_status encode_stage(const qs_mixed_encoder *self, const qs_stage_draft *own,
+                              const tile *in, qs_mixed_stage *out) {
     const unsigned first = in->digits[own->wires[0]];
     const qs_mixed_op *on_both = own->ops[QS_ON_BOTH];
     const bool permutes = on_both && on_both->kind == QS_MIXED_PERMUTATION;
@@ -150,8 +91,8 @@ static qs_status encode_stage(const qs_mixed_encoder *self, const stage *own, co
 }
 
 /* Lists the slopes that the sums of a pass give, for its shared or its per-row ops. */
-static qs_status add_destinations(const qs_mixed_encoder *self, const stage *own, size_t count,
-                                  qs_table table, qs_gpu_slope_sums *out) {
+static qs_status add_destinations(const qs_mixed_encoder *self, const qs_stage_draft *own,
+                                  size_t count, qs_table table, qs_gpu_slope_sums *out) {
     QS_ARRAY(uint32_t) list = {0};
     qs_status status = QS_OK;
     for (size_t i = count * QS_STAGE_OPS; status == QS_OK && i--;) {
@@ -172,7 +113,7 @@ static qs_status add_destinations(const qs_mixed_encoder *self, const stage *own
     return status;
 }
 
-static qs_status encode_pass(const qs_mixed_encoder *self, const stage *own, size_t count,
+static qs_status encode_pass(const qs_mixed_encoder *self, const qs_stage_draft *own, size_t count,
                              uint32_t wire_set, qs_gpu_mixed_pass *out) {
     const tile in = tile_of(self, wire_set);
     *out = (qs_gpu_mixed_pass){.order = in.order, .n_stages = (unsigned)count};
@@ -200,79 +141,41 @@ static qs_status encode_pass(const qs_mixed_encoder *self, const stage *own, siz
 }
 
 qs_status qs_gpu_empty_mixed_pass(const qs_mixed_encoder *self, qs_gpu_mixed_pass *out) {
-    return encode_pass(self, NULL, 0, LOW_WIRE_SET, out);
+    return encode_pass(self, NULL, 0, (1U << self->tile_wires) - 1, out);
 }
 
 /* Appends the passes for stages that share a tile. There are several if the stack is too short. */
-static qs_status add_group(const qs_mixed_encoder *self, const stage *own, qs_op_group group,
-                           qs_gpu_mixed_sweep *sweep) {
-    const qs_mixed_op *op = own->ops[QS_ON_BOTH];
+static qs_status add_passes(const qs_mixed_encoder *self, const qs_stage_draft *own, size_t count,
+                            uint32_t wire_set, qs_gpu_mixed_sweep *sweep) {
     qs_gpu_mixed_pass pass;
-    if (op && op->kind == QS_MIXED_CONTRACTIONS) {
+    if (qs_stage_contracts(own)) {
         QS_TRY(qs_gpu_empty_mixed_pass(self, &pass));
-        pass.contractions = op;
-        pass.trained = op->trained;
+        pass.contractions = own->ops[QS_ON_BOTH];
+        pass.trained = pass.contractions->trained;
         return qs_array_push(&sweep->passes, self->err, pass);
     }
-    for (size_t first = 0, end = 0; first < group.count; first = end) {
-        for (unsigned depth = 0; end < group.count; end++) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (unsigned depth = 0; end < count; end++) {
             depth += is_trained(&own[end]);
             if (depth > self->most_depth)
                 break;
         }
-        QS_TRY(encode_pass(self, own + first, end - first, group.wire_set, &pass));
+        QS_TRY(encode_pass(self, own + first, end - first, wire_set, &pass));
         QS_TRY(qs_array_push(&sweep->passes, self->err, pass));
-    }
-    return QS_OK;
-}
-
-/* What qs_gpu_add_mixed_passes allocates. */
-typedef struct draft {
-    stage_list listed;
-    stages reordered;
-    QS_ARRAY(qs_mixed_op) stand_ins;
-    qs_op_groups groups;
-} draft;
-
-/* Each stage is grouped as if it were one op, which has the stage's number as its `entries`. */
-static qs_mixed_op stand_in_for(const stage *own, size_t number) {
-    qs_mixed_op op = {.kind = QS_MIXED_PERMUTATION, .entries = (uint32_t)number};
-    for (unsigned i = 0; i < QS_STAGE_OPS; i++) {
-        op.wire_set |= own->ops[i] ? own->ops[i]->wire_set : 0;
-        op.kind = own->ops[i] ? own->ops[i]->kind : op.kind;
-    }
-    return op;
-}
-
-static qs_status add_passes(const qs_mixed_encoder *self, qs_mixed_range ops, draft *made,
-                            qs_gpu_mixed_sweep *sweep) {
-    for (uint32_t i = 0; i < ops.count; i++)
-        QS_TRY(add_op(&made->listed, &self->program->ops.items[ops.first + i], self->err));
-    const size_t count = made->listed.all.count;
-    for (size_t i = 0; i < count; i++)
-        QS_TRY(qs_array_push(&made->stand_ins, self->err,
-                             stand_in_for(&made->listed.all.items[i], i)));
-    const bool is_one_tile = self->tile_wires == self->program->n_wires;
-    QS_TRY(qs_group_mixed_ops(made->stand_ins.items, (qs_mixed_range){0, (uint32_t)count},
-                              self->tile_wires, is_one_tile ? 0 : LOW_WIRE_SET, &made->groups,
-                              self->err));
-    for (size_t i = 0; i < count; i++)
-        QS_TRY(qs_array_push(&made->reordered, self->err,
-                             made->listed.all.items[made->stand_ins.items[i].entries]));
-    for (size_t g = 0; g < made->groups.count; g++) {
-        const qs_op_group group = made->groups.items[g];
-        QS_TRY(add_group(self, made->reordered.items + group.first, group, sweep));
     }
     return QS_OK;
 }
 
 qs_status qs_gpu_add_mixed_passes(const qs_mixed_encoder *self, qs_mixed_range ops,
                                   qs_gpu_mixed_sweep *sweep) {
-    draft made = {0};
-    const qs_status status = ops.count ? add_passes(self, ops, &made, sweep) : QS_OK;
-    free(made.listed.all.items);
-    free(made.reordered.items);
-    free(made.stand_ins.items);
-    free(made.groups.items);
+    qs_stage_drafts stages = {0};
+    qs_status status = qs_gpu_list_stages(self->program, ops, &stages, self->err);
+    for (size_t first = 0, count = 0; status == QS_OK && first < stages.count; first += count) {
+        uint32_t wire_set = 0;
+        count = qs_gpu_choose_tile(stages.items + first, stages.count - first,
+                                   self->program->n_wires, self->tile_wires, &wire_set);
+        status = add_passes(self, stages.items + first, count, wire_set, sweep);
+    }
+    free(stages.items);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Gathers the ops of a mixed program into stages, and the stages into passes. */
+/* Encodes the passes of a mixed program, with their stages. */
 #ifndef QS_GPU_ENCODE_MIXED_PASSES_H
 #define QS_GPU_ENCODE_MIXED_PASSES_H
 

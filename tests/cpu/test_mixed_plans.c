@@ -243,40 +243,11 @@ TEST(many_rows_go_by_linearity_and_skip_the_digits_that_no_start_has) {
     model_free(m);
 }
 
-/* Rows enter by amplitudes, or by gates among which some are trained, or by noisy rotations. */
-static model *with_entrance(unsigned kind) {
-    model *m = model_new(5, "entrance %u", kind);
-    const angle x = model_input(m), w = model_weight(m), p = model_constant(m, 0.3);
-    rng r = {kind};
-    if (kind == 0)
-        model_amplitudes(m, (angle[]){x, p, model_input(m)}, NULL, 3, wire_range(1, 2));
-    for (unsigned q = 0; kind && q < m->n_wires; q++) {
-        model_rotate(m, q % 2 ? "ry" : "rx", x, q);
-        model_noise(m, "amplitude_damping", p, q);
-        if (q > 2)
-            model_rotate(m, "rz", x, q);
-    }
-    for (unsigned q = 0; kind == 1 && q < 3; q++) {
-        model_couple(m, "cx", q, q + 2);
-        model_rotate(m, "rx", w, q);
-        model_reset(m, q + 1);
-        model_step(m, (step){.gate = "rzz", .wires = {q, 4}, .angles = {x}});
-    }
-    for (unsigned q = 0; q < 2 * m->n_wires; q++) {
-        model_rotate(m, "ry", w, q % 5);
-        model_couple(m, "cx", q % 5, (q + 2) % 5);
-        model_noise(m, "depolarizing", p, q % 5);
-    }
-    stock_probe(m, &r);
-    model_probs(m, wire_range(1, 2));
-    return m;
-}
-
 TEST(linearity_serves_every_entrance_with_and_without_tiles) {
     set("QSHARD_LINEAR", "1");
     for (unsigned number = 0; number < 6; number++) {
         const unsigned kind = number / 2;
-        model *m = with_entrance(kind);
+        model *m = stock_noisy_entrance(kind);
         sample *s =
             sample_new(m, (shape){.rows = 37, .period = 2}, number % 2 ? QS_FLOAT32 : QS_FLOAT64);
         set("QSHARD_TILE_BITS", kind == 2 ? "5" : "15");
@@ -342,7 +313,7 @@ TEST(the_caller_keeps_its_subnormal_numbers) {
 }
 
 TEST(each_allocation_may_fail) {
-    model *m = with_entrance(1);
+    model *m = stock_noisy_entrance(1);
     sample *s = sample_new(m, (shape){.rows = 17, .period = 1}, QS_FLOAT32);
     const target *t = target_first();
     set("QSHARD_LINEAR", "1");

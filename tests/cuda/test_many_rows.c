@@ -1,4 +1,5 @@
-/* The shortcuts for many rows in a GPU's memory, on the stand-in or on real GPUs. */
+/* The shortcuts for many rows, and mixed programs, in a GPU's memory, on the stand-in or on real
+ * GPUs. */
 #include "cuda/support/capture.h"
 #include "support/stock.h"
 #include "support/target.h"
@@ -71,10 +72,36 @@ TEST(a_graph_of_either_shortcut_replays_in_any_scratch) {
     on(0, cuStreamDestroy, stream);
 }
 
+/* In half of the best scratch, the rows take several chunks or fewer checkpoints. */
+TEST(a_graph_of_a_mixed_program_replays_in_any_scratch) {
+    static const char *const choices[] = {"cuda:0", "cuda:0=1,cuda:0=2"};
+    CUstream stream = stream_new(0);
+    model *m = stock_noisy_layers(3, 40, WEIGHT, 0.02);
+    sample *first = sample_new(m, (shape){.rows = 701, .period = 2}, QS_FLOAT32);
+    sample *second = sample_new(m, (shape){.rows = 701, .period = 1}, QS_FLOAT32);
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(setenv("QSHARD_LINEAR", i % 2 ? "1" : "0", 1), 0);
+        qs_simulator *simulator = simulator_with(&(qs_options){.devices = choices[i / 2]}, m);
+        gpu_call *c = gpu_call_new(first, BOTH_GRADS, 0, stream);
+        check_capture(simulator, c, second, choices[i / 2]);
+        gpu_call_lend(c, best_scratch(simulator, c) / 2, 0);
+        gpu_call_send(c);
+        check_capture(simulator, c, second, choices[i / 2]);
+        assert_true(gpu_call_take_back(c, choices[i / 2]));
+        gpu_call_free(c);
+        qs_simulator_destroy(simulator);
+    }
+    sample_free(first);
+    sample_free(second);
+    model_free(m);
+    on(0, cuStreamDestroy, stream);
+}
+
 int main(int argc, char **argv) {
     use_driver(argc, argv);
     const struct CMUnitTest tests[] = {
         clean_test(a_graph_of_either_shortcut_replays_in_any_scratch),
+        clean_test(a_graph_of_a_mixed_program_replays_in_any_scratch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

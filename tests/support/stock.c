@@ -184,6 +184,34 @@ model *stock_reuploading(unsigned n_wires, unsigned n_layers) {
     return m;
 }
 
+model *stock_noisy_entrance(unsigned kind) {
+    model *m = model_new(5, "entrance %u", kind);
+    const angle x = model_input(m), w = model_weight(m), p = model_constant(m, 0.3);
+    rng r = {kind};
+    if (kind == 0)
+        model_amplitudes(m, (angle[]){x, p, model_input(m)}, NULL, 3, wire_range(1, 2));
+    for (unsigned q = 0; kind && q < m->n_wires; q++) {
+        model_rotate(m, q % 2 ? "ry" : "rx", x, q);
+        model_noise(m, "amplitude_damping", p, q);
+        if (q > 2)
+            model_rotate(m, "rz", x, q);
+    }
+    for (unsigned q = 0; kind == 1 && q < 3; q++) {
+        model_couple(m, "cx", q, q + 2);
+        model_rotate(m, "rx", w, q);
+        model_reset(m, q + 1);
+        model_step(m, (step){.gate = "rzz", .wires = {q, 4}, .angles = {x}});
+    }
+    for (unsigned q = 0; q < 2 * m->n_wires; q++) {
+        model_rotate(m, "ry", w, q % 5);
+        model_couple(m, "cx", q % 5, (q + 2) % 5);
+        model_noise(m, "depolarizing", p, q % 5);
+    }
+    stock_probe(m, &r);
+    model_probs(m, wire_range(1, 2));
+    return m;
+}
+
 model *stock_laborious(void) {
     enum { WIRES = 8, LAYERS = 60 };
     model *m = model_new(WIRES, "a laborious circuit");

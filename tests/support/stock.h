@@ -58,6 +58,10 @@ model *stock_reuploading(unsigned n_wires, unsigned n_layers);
  * comes from one more parameter. */
 model *stock_noisy_layers(unsigned n_wires, unsigned n_layers, node_kind kind, double strength);
 
+/* Five noisy wires whose later gates all rows share. For kinds 0, 1 and 2, rows enter by
+ * amplitudes, by gates among which some are trained, and by noisy rotations. */
+model *stock_noisy_entrance(unsigned kind);
+
 /* Much work for each row and little data: one input, one weight and one output. On any device,
  * LABORIOUS_MAX_ROWS of it with gradients last for many reports of progress. */
 model *stock_laborious(void);

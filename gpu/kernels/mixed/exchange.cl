@@ -36,20 +36,20 @@ QS_INLINE QS_LOCAL real *cell_of(QS_LOCAL real *tile, layout cells, unsigned k) 
     return (QS_LOCAL real *)((QS_LOCAL char *)tile + at);
 }
 
-QS_INLINE void write_tile(QS_LOCAL real *tile, layout cells, const real *state) {
+QS_LEAF void write_tile(QS_LOCAL real *tile, layout cells, const real *state) {
     EACH (k, REGISTERS)
         *cell_of(tile, cells, k) = state[k];
 }
 
-QS_INLINE void read_tile(real *state, QS_LOCAL real *tile, layout cells) {
+QS_LEAF void read_tile(real *state, QS_LOCAL real *tile, layout cells) {
     EACH (k, REGISTERS)
         state[k] = *cell_of(tile, cells, k);
 }
 
 /* The next two functions apply a 16 x 16 matrix as they read, and its transpose as they write.
  * Local memory, unlike registers, can be indexed in a loop, which keeps their code short. */
-QS_INLINE void read_multiplying(real *ket, QS_LOCAL real *tile, layout cells,
-                                QS_GLOBAL const real *columns) {
+QS_LEAF void read_multiplying(real *ket, QS_LOCAL real *tile, layout cells,
+                              QS_GLOBAL const real *columns) {
     clear(ket);
     QS_NO_UNROLL
     for (unsigned c = 0; c < REGISTERS; c++) {
@@ -61,8 +61,8 @@ QS_INLINE void read_multiplying(real *ket, QS_LOCAL real *tile, layout cells,
     }
 }
 
-QS_INLINE void write_multiplying(QS_LOCAL real *tile, layout cells, const real *bra,
-                                 QS_GLOBAL const real *columns) {
+QS_LEAF void write_multiplying(QS_LOCAL real *tile, layout cells, const real *bra,
+                               QS_GLOBAL const real *columns) {
     QS_NO_UNROLL
     for (unsigned c = 0; c < REGISTERS; c++) {
         real column[REGISTERS], sum = 0;

@@ -28,6 +28,16 @@ QS_ENTRY void qs_mixed_totals(QS_BUFFERS, qs_mixed_state_arguments args) {
                         totals[o]);
 }
 
+/* A work-item's share of the product of a ket with one output's observable. */
+QS_LEAF real product_with(const real *ket, QS_GLOBAL real *observables, qs_mixed_rows rows,
+                          place at, unsigned output) {
+    real observable[REGISTERS], product = 0;
+    load_state(observable, observables, rows, at, output);
+    EACH (k, REGISTERS)
+        product += observable[k] * ket[k];
+    return product;
+}
+
 /* Multiplies each row's ket by each observable. Sum o is that of output o. */
 QS_ENTRY void qs_mixed_products(QS_BUFFERS, qs_mixed_state_arguments args) {
     QS_SHARED real tile[QS_NVIDIA ? 1 : REGISTERS * GROUP_SIZE];
@@ -36,15 +46,12 @@ QS_ENTRY void qs_mixed_products(QS_BUFFERS, qs_mixed_state_arguments args) {
     fetch_ket(ket, constants, scratch, args.ket, args.rows, at);
     unsigned first = 0;
     do {
-        real products[REGISTERS], observable[REGISTERS];
+        real products[REGISTERS];
         clear(products);
-        EACH (o, REGISTERS) {
-            if (first + o < args.rows.n_outputs) {
-                load_state(observable, scratch + args.observables, args.rows, at, first + o);
-                EACH (k, REGISTERS)
-                    products[o] += observable[k] * ket[k];
-            }
-        }
+        EACH (o, REGISTERS)
+            if (first + o < args.rows.n_outputs)
+                products[o] =
+                    product_with(ket, scratch + args.observables, args.rows, at, first + o);
         add_to_rows(scratch, args.sums, first, args.rows, at, products, tile);
         first += REGISTERS;
     } while (first < args.sums.width);

@@ -9,7 +9,7 @@ QS_INLINE void load_entries(real *entries, QS_GLOBAL const real *from, int count
         unpack(entries + 4 * i, ((QS_GLOBAL const four *)from)[i]);
 }
 
-QS_INLINE void apply_one_wire(real *ket, int step, QS_GLOBAL const real *from) {
+QS_LEAF void apply_one_wire(real *ket, int step, QS_GLOBAL const real *from) {
     real m[QS_ONE_WIRE_ENTRIES];
     load_entries(m, from, QS_ONE_WIRE_ENTRIES);
     EACH (other, 4) {
@@ -21,7 +21,7 @@ QS_INLINE void apply_one_wire(real *ket, int step, QS_GLOBAL const real *from) {
     }
 }
 
-QS_INLINE void transpose_one_wire(real *bra, int step, QS_GLOBAL const real *from) {
+QS_LEAF void transpose_one_wire(real *bra, int step, QS_GLOBAL const real *from) {
     real m[QS_ONE_WIRE_ENTRIES];
     load_entries(m, from, QS_ONE_WIRE_ENTRIES);
     EACH (other, 4) {
@@ -34,7 +34,7 @@ QS_INLINE void transpose_one_wire(real *bra, int step, QS_GLOBAL const real *fro
 }
 
 /* Sets slopes[4 c + r] to the work-item's share of the slope of entry 4 r + c. */
-QS_INLINE void one_wire_slopes(real *slopes, int step, const real *bra, const real *ket) {
+QS_LEAF void one_wire_slopes(real *slopes, int step, const real *bra, const real *ket) {
     EACH (c, 4)
         EACH (r, 3) {
             real sum = bra[(r + 1) * step] * ket[c * step];
@@ -46,7 +46,7 @@ QS_INLINE void one_wire_slopes(real *slopes, int step, const real *bra, const re
 }
 
 /* Applies a permutation's factors. The exchange has done the rest, or will do it. */
-QS_INLINE void scale(real *state, QS_GLOBAL const real *from) {
+QS_LEAF void scale(real *state, QS_GLOBAL const real *from) {
     real factors[QS_PERMUTATION_ENTRIES];
     load_entries(factors, from, QS_PERMUTATION_ENTRIES);
     EACH (k, REGISTERS)

@@ -58,14 +58,14 @@ QS_INLINE void clear(real *state) {
         state[k] = 0;
 }
 
-QS_INLINE void load_state(real *state, QS_GLOBAL real *states, qs_mixed_rows rows, place at,
-                          unsigned row) {
+QS_LEAF void load_state(real *state, QS_GLOBAL real *states, qs_mixed_rows rows, place at,
+                        unsigned row) {
     EACH (b, 4)
         unpack(state + 4 * b, *stored_four(states, rows, at, row, b));
 }
 
-QS_INLINE void store_state(QS_GLOBAL real *states, qs_mixed_rows rows, place at, unsigned row,
-                           const real *state) {
+QS_LEAF void store_state(QS_GLOBAL real *states, qs_mixed_rows rows, place at, unsigned row,
+                         const real *state) {
     EACH (b, 4)
         *stored_four(states, rows, at, row, b) = pack(state + 4 * b);
 }
@@ -89,7 +89,7 @@ QS_INLINE real start_factor(const start_view *start, unsigned digit, unsigned va
 }
 
 /* The product of the factors that all the registers share, without that of digit `skipped`. */
-QS_INLINE real common_factor(const start_view *start, unsigned number, unsigned skipped) {
+QS_LEAF real common_factor(const start_view *start, unsigned number, unsigned skipped) {
     real product = 1;
     QS_NO_UNROLL
     for (unsigned d = 2; d < start->rows.n_wires; d++)
@@ -98,8 +98,8 @@ QS_INLINE real common_factor(const start_view *start, unsigned number, unsigned 
 }
 
 /* Loads the ket that is stored at an offset or, if that is 0, builds the initial one. */
-QS_INLINE void fetch_ket(real *ket, QS_GLOBAL const unsigned *constants, QS_GLOBAL real *scratch,
-                         qs_uint64 offset, qs_mixed_rows rows, place at) {
+QS_LEAF void fetch_ket(real *ket, QS_GLOBAL const unsigned *constants, QS_GLOBAL real *scratch,
+                       qs_uint64 offset, qs_mixed_rows rows, place at) {
     if (offset) {
         load_state(ket, scratch + offset, rows, at, at.row);
         return;
@@ -126,9 +126,9 @@ QS_INLINE unsigned find_term(QS_GLOBAL const qs_mixed_term *list, unsigned count
 }
 
 /* Sets the bra with which the backward sweep begins. The terms are sorted by index. */
-QS_INLINE void seed_bra(real *bra, QS_GLOBAL const unsigned *constants,
-                        QS_GLOBAL const real *cotangents, qs_mixed_terms terms, qs_mixed_rows rows,
-                        place at, bool rows_are_outputs) {
+QS_LEAF void seed_bra(real *bra, QS_GLOBAL const unsigned *constants,
+                      QS_GLOBAL const real *cotangents, qs_mixed_terms terms, qs_mixed_rows rows,
+                      place at, bool rows_are_outputs) {
     QS_GLOBAL const qs_mixed_term *list = CONSTANTS(qs_mixed_term, constants, terms.list);
     clear(bra);
     EACH (b, 4) {

@@ -62,9 +62,9 @@ QS_INLINE bool has_spans(qs_mixed_rows rows) {
 
 /* Stores a work-item's share of one part of its row's 16 sums from number `first` on. With spans
  * that share is the `sum` from add_over_span, and otherwise it is the `values` themselves. */
-QS_INLINE void store_row_sums(QS_GLOBAL real *scratch, qs_mixed_parts sums, unsigned first,
-                              qs_mixed_rows rows, unsigned number, const real *values, int used,
-                              real sum) {
+QS_LEAF void store_row_sums(QS_GLOBAL real *scratch, qs_mixed_parts sums, unsigned first,
+                            qs_mixed_rows rows, unsigned number, const real *values, int used,
+                            real sum) {
     QS_GLOBAL real *to = scratch + sums.offset + first;
     if (has_spans(rows)) {
         to[(size_t)(number / REGISTERS) * sums.width + number % REGISTERS] = sum;

@@ -11,6 +11,17 @@ QS_INLINE qs_table_view view_table(QS_GLOBAL const unsigned *constants, QS_GLOBA
     return view;
 }
 
+QS_LEAF void prepare_recipe(const qs_angles_view *angles, const qs_table_view *table,
+                            qs_recipe recipe) {
+    recipe.inverse = QS_NONE;
+    qs_recipe_prepare(angles, table, recipe);
+}
+
+QS_LEAF void finish_recipe(const qs_angles_view *angles, const qs_table_view *table,
+                           qs_recipe recipe) {
+    qs_recipe_finish(angles, table, recipe);
+}
+
 /* One work-item runs one recipe of one row. Further work-items of the shared program copy one
  * constant entry each, so that a stage finds all its entries in the scratch. */
 QS_ENTRY void qs_mixed_prepare(QS_BUFFERS, qs_mixed_table_arguments all) {
@@ -27,9 +38,7 @@ QS_ENTRY void qs_mixed_prepare(QS_BUFFERS, qs_mixed_table_arguments all) {
     const row_item own = find_row_item(item, args.rows, table.n_recipes, 32);
     const qs_angles_view angles = VIEW_ROW(own.row);
     const qs_table_view view = view_table(constants, scratch, table, own.row);
-    qs_recipe recipe = CONSTANTS(qs_recipe, constants, table.recipes)[own.number];
-    recipe.inverse = QS_NONE;
-    qs_recipe_prepare(&angles, &view, recipe);
+    prepare_recipe(&angles, &view, CONSTANTS(qs_recipe, constants, table.recipes)[own.number]);
 }
 
 /* Turns slopes into edges, with one work-item for each trained recipe of each row. */
@@ -42,5 +51,5 @@ QS_ENTRY void qs_mixed_finish(QS_BUFFERS, qs_mixed_table_arguments all) {
     const row_item own = find_row_item(item, args.rows, table.n_trained, 32);
     const qs_angles_view angles = VIEW_ROW(own.row);
     const qs_table_view view = view_table(constants, scratch, table, own.row);
-    qs_recipe_finish(&angles, &view, CONSTANTS(qs_recipe, constants, table.recipes)[own.number]);
+    finish_recipe(&angles, &view, CONSTANTS(qs_recipe, constants, table.recipes)[own.number]);
 }
