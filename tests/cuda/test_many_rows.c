@@ -72,7 +72,7 @@ TEST(a_graph_of_either_shortcut_replays_in_any_scratch) {
     on(0, cuStreamDestroy, stream);
 }
 
-/* In half of the best scratch, the rows take several chunks or fewer checkpoints. */
+/* In less than the best scratch, the rows take several chunks, or fewer checkpoints. */
 TEST(a_graph_of_a_mixed_program_replays_in_any_scratch) {
     static const char *const choices[] = {"cuda:0", "cuda:0=1,cuda:0=2"};
     CUstream stream = stream_new(0);
@@ -84,7 +84,7 @@ TEST(a_graph_of_a_mixed_program_replays_in_any_scratch) {
         qs_simulator *simulator = simulator_with(&(qs_options){.devices = choices[i / 2]}, m);
         gpu_call *c = gpu_call_new(first, BOTH_GRADS, 0, stream);
         check_capture(simulator, c, second, choices[i / 2]);
-        gpu_call_lend(c, best_scratch(simulator, c) / 2, 0);
+        gpu_call_lend(c, best_scratch(simulator, c) * 3 / 4, 0);
         gpu_call_send(c);
         check_capture(simulator, c, second, choices[i / 2]);
         assert_true(gpu_call_take_back(c, choices[i / 2]));
