@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pennylane as qml
 import pytest
+import torch
 from pennylane import numpy as pnp
 from pennylane.exceptions import DeviceError
 
@@ -135,6 +136,8 @@ def test_postselection_in_a_noisy_circuit():
     assert_same(program(0.2), (np.float64(0), np.array([1, 0])))
     with pytest.raises(ValueError, match="probability is 0"):
         program(0.0)
+    with pytest.raises(ValueError, match="cannot resolve"):
+        program(torch.tensor(1e-6))
 
 
 def turned_rounds(t, count, measurement):

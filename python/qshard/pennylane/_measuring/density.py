@@ -27,12 +27,13 @@ from pennylane.ops.op_math import SProd, Sum
 from pennylane.wires import Wires
 
 from .._arrays.frameworks import Framework
-from .._arrays.values import is_complex
+from .._arrays.refusals import refuse_if
+from .._arrays.values import is_complex, type_name
 from .._operators.decompose import NAME
 from .._operators.pitfalls import has_trained_eigenvectors, is_sparse
 from .._operators.steps import Controls, Labels
 from .observables import Ket, image
-from .state import entropy_of, in_precision, projected, purity_of, refuse_if_impossible
+from .state import entropy_of, in_precision, projected, purity_of
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,18 @@ class Density:
         self._readout_prob = readout_prob
 
     def postselect(self, selected: Controls) -> None:
-        if selected:
-            part = projected(self._rho, (*selected, *((_Column(w), bit) for w, bit in selected)))
-            probability = _trace(part)[..., None]
-            refuse_if_impossible(math.detach(probability), self._on.single)
-            self._rho = part._replace(amplitudes=part.amplitudes / probability)
+        """Dividing by a probability magnifies the rounding of entries that are as large as 1."""
+        if not selected:
+            return
+        part = projected(self._rho, (*selected, *((_Column(w), bit) for w, bit in selected)))
+        probability = _trace(part)[..., None]
+        least = 1e-4 if type_name(probability) == "float32" else 1e-8
+        message = (
+            f"the circuit postselects on an outcome whose probability is 0, or below {least:g}, "
+            "which a density matrix in this precision cannot resolve"
+        )
+        refuse_if(math.detach(probability) < least, ValueError(message))
+        self._rho = part._replace(amplitudes=part.amplitudes / probability)
 
     def read(self, measurements: Sequence[MeasurementProcess]) -> tuple[Any, ...]:
         return tuple(in_precision(self._result(mp), self._rho) for mp in measurements)

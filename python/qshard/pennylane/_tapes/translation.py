@@ -151,10 +151,9 @@ class Translation:
 
     def _is_better_pure(self, walk: Walk, max_diff: int) -> bool:
         """Whether deferral gives what a density matrix cannot, at a cost that it can afford."""
+        # A density matrix would lose digits to the division by a small probability.
         if walk.outcomes.selected and len(self.wires) <= _QUICK_WIRES:
-            return (
-                True  # A density matrix would lose digits to the division by a small probability.
-            )
+            return True
         is_wide = self.n_own_wires > _MOST_WIRES_FOR_TANGENTS
         return max_diff > 1 and is_wide and len(self.wires) + max_diff - 1 <= MAX_WIRES
 
