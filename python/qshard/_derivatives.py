@@ -92,6 +92,11 @@ class Request:
     def parts(self) -> tuple[Part, ...]:
         return parts_of(self.runner.sizes, self.orders)
 
+    @property
+    def places(self) -> list[int]:
+        """The places of the results that are asked for."""
+        return [place for place, flag in enumerate((self.with_outputs, *self.wanted)) if flag]
+
     def asking(self, with_outputs: bool, wanted: Sequence[bool]) -> Self:
         return replace(self, with_outputs=with_outputs, wanted=tuple(wanted))
 

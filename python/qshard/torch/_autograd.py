@@ -75,7 +75,7 @@ class _Evaluation(torch.autograd.Function):
     def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor | None, ...]) -> None:
         ctx.request, _, _, *at = inputs
         ctx.save_for_backward(output[0], *at)
-        ctx.save_for_forward(None, *at)
+        ctx.save_for_forward(output[1], *at)
         ctx.set_materialize_grads(False)  # a tangent of zeros would cost gates
 
     @staticmethod
@@ -92,11 +92,17 @@ class _Evaluation(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor | None) -> tuple[Tensor | None, ...]:
+        y, *at = ctx.saved_tensors
         # PyTorch turns forward mode off in this method, which would silently hide its work from an
         # outer torch.func.jvp. It can be on again once the tensors have lost this level's tangents.
         with forward_ad._set_fwd_grad_enabled(True):
-            at = [None if t is None else torch._unpack_dual(t, 0)[0] for t in ctx.saved_tensors[1:]]
-            return None, *_derivatives.change_of(evaluate, ctx.request, at, tangents[3:])
+            at = [None if tensor is None else torch._unpack_dual(tensor, 0)[0] for tensor in at]
+            changes = _derivatives.change_of(evaluate, ctx.request, at, tangents[3:])
+        # Each result that is a tensor must get a tangent.
+        for place in ctx.request.places:
+            if changes[place] is None:
+                changes[place] = torch.zeros_like(at[place] if place else y)
+        return None, *changes
 
     @staticmethod
     def vmap(

@@ -250,6 +250,25 @@ def test_natural_gradient_descent(approx):
     assert_close(descend(device(3)), descend(qml.device("default.qubit", wires=3)))
 
 
+def test_a_second_derivative_through_noise_is_right_or_refused():
+    def noisy(v, strength):
+        gates(v)
+        qml.AmplitudeDamping(strength, 0)
+        qml.CRY(v[0], [0, 1])
+        return qml.expval(qml.X(1)), qml.probs(0)
+
+    ours, theirs = (
+        qml.QNode(noisy, dev) for dev in (device(), qml.device("default.mixed", wires=3))
+    )
+    # Under PyTorch, default.mixed itself is right to only nine digits.
+    found = in_torch(loss_of(functools.partial(ours, strength=0.2)))
+    known = in_autograd(loss_of(functools.partial(theirs, strength=0.2)))
+    for one, other in zip(found, known, strict=True):
+        assert_close(plain(one), plain(other), 1e-9)
+    with pytest.raises(ValueError, match="amplitude_damping"):
+        in_torch(lambda v: mix(ours(v, v[0].sigmoid())))
+
+
 def test_forward_mode_is_refused_where_no_derivative_exists():
     @qml.qnode(device())
     def circuit(a):

@@ -143,6 +143,19 @@ def test_a_physics_informed_loss_of_a_hybrid_model(device, wrap, x_type, w_type)
 
 
 @on_each_device
+def test_a_tangent_that_reaches_only_the_cotangent(device):
+    x, w, scale = (random(*shape, device=device) for shape in [(2, 2), (3,), (4,)])
+
+    def results(f):
+        def penalty(x, scale):
+            return grad(lambda x: (f(x, w) * scale).sum())(x).sum()
+
+        return jacfwd(grad(penalty, (0, 1)), 1)(x, scale)
+
+    compare(results)
+
+
+@on_each_device
 @pytest.mark.parametrize("size", [0, 1e-20, 1e20])
 def test_a_tangent_of_any_size(device, size):
     x, w = (random(*shape, device=device, dtype=torch.float32) for shape in [(4, 2), (3,)])

@@ -75,11 +75,6 @@ def _joined(arrays: list[Any]) -> Any:
     return first if len(arrays) == 1 else np.concatenate(arrays, -1, dtype=first.dtype)
 
 
-def _places(request: Request) -> list[int]:
-    """Where the results of `_asked_for` stand among all the results of its request."""
-    return [place for place, flag in enumerate((request.with_outputs, *request.wanted)) if flag]
-
-
 def _by_place(places: Sequence[int], values: Any, count: int) -> list[Any]:
     """Puts values in a list. Zeros that nothing differentiates become None, to save their gates."""
     found = [None] * count
@@ -90,7 +85,7 @@ def _by_place(places: Sequence[int], values: Any, count: int) -> list[Any]:
 
 
 def _results(request: Request, cotangent: Any, arrays: Sequence[Any]) -> list[Any]:
-    found = dict(zip(_places(request), _asked_for(request, cotangent, *arrays), strict=True))
+    found = dict(zip(request.places, _asked_for(request, cotangent, *arrays), strict=True))
     return [found.get(place) for place in range(1 + len(arrays))]
 
 
@@ -99,7 +94,7 @@ def _vjp(argnums: Sequence[int], _: Any, args: Any, kwargs: Any) -> Callable[[An
     by_cotangent, *by_parts = (1 + place in argnums for place in range(len(at)))
 
     def pull_back(cotangents: Any) -> list[Any]:
-        along = _conjugated(_by_place(_places(request), cotangents, len(at)))
+        along = _conjugated(_by_place(request.places, cotangents, len(at)))
         found = _derivatives.change_of(_results, request.asking(by_cotangent, by_parts), at, along)
         return _or_zeros([_conjugated(found)[n - 1] for n in argnums], [args[n] for n in argnums])
 
@@ -110,7 +105,7 @@ def _jvp(argnums: Sequence[int], tangents: Any, results: Any, args: Any, kwargs:
     request, *at = args
     along = _by_place([n - 1 for n in argnums], tangents, len(at))
     found = _derivatives.change_of(_results, request, at, along)
-    return autograd.builtins.tuple(_or_zeros([found[p] for p in _places(request)], results))
+    return autograd.builtins.tuple(_or_zeros([found[p] for p in request.places], results))
 
 
 def _conjugated(values: list[Any]) -> list[Any]:
