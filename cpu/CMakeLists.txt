@@ -2,7 +2,8 @@ target_sources(qshard_core PRIVATE
   backend.c call.c isa.c narrow.c peak_rate.c plan.c plan_cost.c plan_pair.c row_memory.c
   linear_call.c linear_plan.c wide.c wide_plan.c wide_threads.c
   mixed/call.c mixed/contraction.c mixed/fusion.c mixed/job.c mixed/linear_plan.c mixed/loops.c
-  mixed/plan.c mixed/plans.c mixed/schedule.c mixed/shared_table.c
+  mixed/plan.c mixed/plans.c mixed/schedule.c mixed/shared_table.c mixed/structure.c
+  mixed/support.c
   scalar/angles.c scalar/embed.c scalar/readout.c scalar/shots.c
   schedule/gate_group.c schedule/schedule.c schedule/term_group.c
   schedule/tile_conditions.c schedule/walk.c)

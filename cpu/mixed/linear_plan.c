@@ -1,6 +1,7 @@
 #include "cpu/mixed/linear_plan.h"
 
 #include "compile/mixed/linearity.h"
+#include "cpu/mixed/structure.h"
 #include "cpu/simd/linear_layout.h"
 
 #include <stdlib.h>
@@ -9,49 +10,12 @@
  * up to the second while it is shorter than the matrices are high. */
 enum { LEAST_LOW = 48, ENOUGH_LOW = 200 };
 
-static bool is_zero(const qs_angle_program *angles, unsigned operand) {
-    const qs_operand value = angles->entries.items[operand];
-    return value.source == QS_NONE && angles->numbers.items[value.number + 1] == 0;
-}
-
-/* The axes that a Bloch vector may have after a factor, from those that it may have before. */
-static unsigned axes_after(const qs_angle_program *angles, qs_transfer_factor factor,
-                           unsigned axes) {
-    if (factor.kind < QS_AXES) {
-        const unsigned turned = ((1U << QS_AXES) - 1) ^ 1U << factor.kind;
-        return axes & turned ? axes | turned : axes;
-    }
-    if (factor.kind != QS_FACTOR_MATRIX)
-        return axes;
-    const unsigned digits = axes << 1 | 1U << QS_DIGIT_I;
-    unsigned after = 0;
-    for (unsigned e = 0; e < QS_ONE_WIRE_ENTRIES; e++)
-        if (digits >> e % QS_DIGITS & 1 && !is_zero(angles, factor.operand + e))
-            after |= 1U << e / QS_DIGITS;
-    return after;
-}
-
-static unsigned axes_of_start(const qs_program *program, unsigned wire) {
-    const qs_recipes *recipes = &program->mixed->per_row;
-    for (size_t r = 0; r < recipes->list.count; r++) {
-        const qs_recipe recipe = recipes->list.items[r];
-        if (recipe.kind != QS_RECIPE_START ||
-            recipe.entries != program->mixed->starts[wire].entries)
-            continue;
-        unsigned axes = 1U << QS_AXIS_Z;
-        for (unsigned f = recipe.first; f < recipe.first + recipe.count; f++)
-            axes = axes_after(&program->row_angles, recipes->factors.items[f], axes);
-        return axes;
-    }
-    return (1U << QS_AXES) - 1;
-}
-
 static void split_wires(qs_mixed_linear_plan *plan, const qs_program *program) {
     const qs_mixed_program *mixed = program->mixed;
     plan->n_low = plan->n_high = 1;
     for (unsigned wire = 0; wire < mixed->n_wires; wire++) {
         plan->axes[wire] =
-            (uint8_t)(mixed->first_shared ? (1U << QS_AXES) - 1 : axes_of_start(program, wire));
+            (uint8_t)(mixed->first_shared ? QS_ALL_AXES : qs_axes_of_start(program, wire));
         plan->n_high *= 1 + qs_bit_count(plan->axes[wire]);
     }
     while (plan->low_wires < mixed->n_wires &&

@@ -1,6 +1,8 @@
 #include "cpu/mixed/plan.h"
 
 #include "compile/mixed/steps.h"
+#include "cpu/mixed/structure.h"
+#include "cpu/mixed/support.h"
 #include "cpu/plan.h"
 
 #include <stdlib.h>
@@ -61,8 +63,9 @@ static void lay_out(qs_mixed_plan *plan, bool states) {
 static double loop_work(const qs_mixed_loop *loop) {
     switch (loop->kind) {
     case QS_LOOP_ONE_WIRE:
-        return 3.5;
+        return (loop->is_axial ? 2.7 : 3.5) * qs_loop_density(loop);
     case QS_LOOP_FACTORS:
+        return 2 * qs_loop_density(loop);
     case QS_LOOP_LANE_SWAP:
         return 2;
     case QS_LOOP_TWO_WIRE: {
@@ -111,9 +114,23 @@ double qs_mixed_work_before(const qs_mixed_plan *plan, size_t segment) {
     return forward * (qs_mixed_has_backward(mixed) ? WITH_BACKWARD : 1) + other;
 }
 
+static qs_status mark_axial_loops(qs_mixed_plan *plan, qs_error *err) {
+    bool *is_axial = NULL;
+    QS_TRY(qs_find_axial_ops(plan->program, &is_axial, err));
+    for (size_t l = 0; l < plan->schedule.loops.count; l++) {
+        qs_mixed_loop *loop = &plan->schedule.loops.items[l];
+        loop->is_axial =
+            loop->fused.op && is_axial[loop->fused.op - plan->program->mixed->ops.items];
+    }
+    free(is_axial);
+    return QS_OK;
+}
+
 static qs_status add_schedule(qs_mixed_plan *plan, qs_error *err) {
     const qs_mixed_program *mixed = plan->program->mixed;
     QS_TRY(qs_mixed_schedule_make(mixed, plan->schedule.shape, &plan->schedule, err));
+    QS_TRY(mark_axial_loops(plan, err));
+    QS_TRY(qs_make_loops_sparse(plan->program, &plan->schedule, err));
     const size_t term_bytes = (mixed->terms.count + 1) * sizeof *plan->term_cells;
     plan->term_cells = malloc(term_bytes);
     if (!plan->term_cells)

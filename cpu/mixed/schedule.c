@@ -173,6 +173,7 @@ qs_status qs_mixed_schedule_make(const qs_mixed_program *mixed, qs_state_shape s
 
 void qs_mixed_schedule_free(qs_mixed_schedule *schedule) {
     free(schedule->loops.items);
+    free(schedule->visits.items);
     free(schedule->passes.items);
     free(schedule->first_pass.items);
     free(schedule->contractions.items);
@@ -180,6 +181,7 @@ void qs_mixed_schedule_free(qs_mixed_schedule *schedule) {
 
 size_t qs_mixed_schedule_bytes(const qs_mixed_schedule *schedule) {
     return schedule->loops.capacity * sizeof(qs_mixed_loop) +
+           schedule->visits.capacity * sizeof(uint32_t) +
            schedule->passes.capacity * sizeof(qs_mixed_pass) +
            schedule->first_pass.capacity * sizeof(size_t) +
            schedule->contractions.capacity * sizeof(qs_cpu_contraction);

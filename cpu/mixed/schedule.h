@@ -32,6 +32,12 @@ typedef struct qs_mixed_loop {
     qs_fused_op fused;
     uint32_t moves[2][QS_DIGITS];
     qs_walk walk;
+    bool is_axial; /* whether its one-wire op is (structure.h) */
+    /* If it is sparse (support.h), then for each e it visits only some indices of the walk. They
+     * are a range of the schedule's `visits`, each of which is the XOR of an index and the one
+     * before it. One more number follows the range. */
+    bool is_sparse;
+    qs_mixed_range visits[QS_DIGITS];
     union {
         uint8_t factor_at[QS_DIGITS][QS_DIGITS]; /* [e][d]: the permutation's entry for a vector */
         uint16_t nonzeros[QS_DIRECTIONS][16];    /* for each row of a matrix, a set of columns */
@@ -53,6 +59,7 @@ typedef struct qs_mixed_pass {
 typedef struct qs_mixed_schedule {
     qs_state_shape shape;
     QS_ARRAY(qs_mixed_loop) loops;
+    QS_ARRAY(uint32_t) visits;
     QS_ARRAY(qs_mixed_pass) passes;
     QS_ARRAY(size_t) first_pass; /* of each segment, and then the number of passes */
     QS_ARRAY(qs_cpu_contraction) contractions;
@@ -60,6 +67,11 @@ typedef struct qs_mixed_schedule {
     qs_address_map shared_map; /* the map before the program's segment `first_shared` */
     qs_address_map final_map;
 } qs_mixed_schedule;
+
+/* The values of e that a loop on a one-wire op or a permutation has. */
+static inline unsigned qs_other_digits(const qs_mixed_loop *loop) {
+    return loop->kind == QS_LOOP_FACTORS || loop->fused.permutation ? QS_DIGITS : 1;
+}
 
 static inline bool qs_is_tiled(qs_state_shape shape) {
     return shape.tile_wires < shape.n_wires;

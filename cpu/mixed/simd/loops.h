@@ -2,7 +2,7 @@
 #ifndef QS_CPU_MIXED_SIMD_LOOPS_H
 #define QS_CPU_MIXED_SIMD_LOOPS_H
 
-#include "cpu/mixed/simd/one_wire.h"
+#include "cpu/mixed/simd/axial.h"
 
 /* A thread checks whether the call has been cancelled once in this many loops. */
 enum { LOOPS_AT_ONCE = 256 };
@@ -17,7 +17,7 @@ __attribute__((noinline)) static void
 apply_factors(const op_tables *tables, const qs_mixed_loop *loop, bool inverse, real *tile) {
     for (unsigned e = 0; e < QS_DIGITS; e++) {
         const wire_values factors = factors_of(tables, loop, loop->fused.op, e, inverse);
-        EACH_SET (sets, loop, e)
+        EACH_SET (sets, tables, loop, e)
             put_set(tile, &sets, scaled(get_set(tile, &sets), factors));
     }
 }
@@ -30,7 +30,7 @@ train_factors(const op_tables *tables, const qs_mixed_loop *loop, real *ket, rea
     for (unsigned e = 0; e < QS_DIGITS; e++) {
         const wire_values factors = factors_of(tables, loop, loop->fused.op, e, false);
         wire_values sums = {0};
-        EACH_SET (sets, loop, e) {
+        EACH_SET (sets, tables, loop, e) {
             const wire_values before = get_set(ket, &sets), after = get_set(bra, &sets);
             EACH_UNROLLED (d, QS_DIGITS)
                 sums.at[d] += after.at[d] * before.at[d];
@@ -93,8 +93,9 @@ QS_INLINE void swap_bit(real *zero, real *one, unsigned lane_bit) {
 }
 
 /* `lane_bit`, the lowest of the parked wire, is a constant once this is inlined. */
-QS_INLINE void swap_lanes_from(const qs_mixed_loop *loop, unsigned lane_bit, real *tile) {
-    EACH_SET (sets, loop, 0) {
+QS_INLINE void swap_lanes_from(const op_tables *tables, const qs_mixed_loop *loop,
+                               unsigned lane_bit, real *tile) {
+    EACH_SET (sets, tables, loop, 0) {
         if (lane_bit + 1 == LANE_BITS) {
             swap_bit(vector_in(tile, sets.bytes[0]), vector_in(tile, sets.bytes[1]), lane_bit);
             continue;
@@ -109,18 +110,22 @@ QS_INLINE void swap_lanes_from(const qs_mixed_loop *loop, unsigned lane_bit, rea
 }
 
 /* A lane swap is its own inverse and its own transpose. */
-__attribute__((noinline)) static void swap_lanes(const qs_mixed_loop *loop, real *tile) {
+__attribute__((noinline)) static void swap_lanes(const op_tables *tables, const qs_mixed_loop *loop,
+                                                 real *tile) {
     if (LANE_BITS > 2 && loop->parked)
-        swap_lanes_from(loop, 2, tile);
+        swap_lanes_from(tables, loop, 2, tile);
     else
-        swap_lanes_from(loop, 0, tile);
+        swap_lanes_from(tables, loop, 0, tile);
 }
 
 static void apply_loop(const op_tables *tables, const qs_mixed_loop *loop, qs_direction direction,
                        real *tile) {
     switch (loop->kind) {
     case QS_LOOP_ONE_WIRE:
-        apply_one_wire(tables, loop, direction, tile);
+        if (loop->is_axial && direction == QS_AHEAD)
+            apply_axial(tables, loop, tile);
+        else
+            apply_one_wire(tables, loop, direction, tile);
         break;
     case QS_LOOP_FACTORS:
         apply_factors(tables, loop, direction == QS_INVERSE, tile);
@@ -129,7 +134,7 @@ static void apply_loop(const op_tables *tables, const qs_mixed_loop *loop, qs_di
         apply_two_wire(tables, loop, direction, tile);
         break;
     case QS_LOOP_LANE_SWAP:
-        swap_lanes(loop, tile);
+        swap_lanes(tables, loop, tile);
         break;
     }
 }
@@ -154,7 +159,10 @@ static void run_loops_backward(const workspace *space, const op_tables *tables,
         const bool swaps = loop->kind == QS_LOOP_LANE_SWAP;
         const bool trains = use != QS_KET_UNUSED && !swaps && loop->fused.op->trained;
         if (trains && loop->kind == QS_LOOP_ONE_WIRE) {
-            train_one_wire(tables, loop, use == QS_KET_UNDONE, ket, bra);
+            if (loop->is_axial && use == QS_KET_UNDONE)
+                train_axial(tables, loop, ket, bra);
+            else
+                train_one_wire(tables, loop, use == QS_KET_UNDONE, ket, bra);
             continue;
         }
         if (use == QS_KET_UNDONE || (use == QS_KET_BEFORE && swaps))

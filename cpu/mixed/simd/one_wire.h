@@ -6,85 +6,12 @@
 #ifndef QS_CPU_MIXED_SIMD_ONE_WIRE_H
 #define QS_CPU_MIXED_SIMD_ONE_WIRE_H
 
-#include "cpu/mixed/simd/workspace.h"
+#include "cpu/mixed/simd/sets.h"
 
 /* A 4 x 4 matrix whose first row is corner, 0, 0, 0. Row r + 1 is at[4 * r] on. */
 typedef struct wire_matrix {
     real corner, at[QS_ONE_WIRE_ENTRIES];
 } wire_matrix;
-
-/* The values of one set of vectors, for each digit of a wire. */
-typedef struct wire_values {
-    real at[QS_DIGITS];
-} wire_values;
-
-/* A walk over the sets of four vectors that have one digit on the loop's second wire. */
-typedef struct wire_sets {
-    const uint32_t *steps;
-    size_t visit, count;
-    size_t bytes[QS_DIGITS]; /* where the vectors of the current set are */
-} wire_sets;
-
-QS_INLINE wire_sets first_set(const qs_mixed_loop *loop, unsigned other_digit) {
-    wire_sets sets = {.steps = loop->walk.steps, .count = loop->walk.count};
-    EACH_UNROLLED (d, QS_DIGITS)
-        sets.bytes[d] = loop->moves[0][d] ^ loop->moves[1][other_digit];
-    return sets;
-}
-
-QS_INLINE void next_set(wire_sets *sets) {
-    const size_t step = sets->steps[(unsigned)__builtin_ctzll(++sets->visit)];
-    EACH_UNROLLED (d, QS_DIGITS)
-        sets->bytes[d] ^= step;
-}
-
-#define EACH_SET(sets, loop, other_digit)                                                          \
-    for (wire_sets sets = first_set(loop, other_digit); (sets).visit != (sets).count;              \
-         next_set(&(sets)))
-
-QS_INLINE real *vector_in(real *tile, size_t byte) {
-    return (real *)((char *)tile + byte);
-}
-
-/* GCC would load a vector again for each of its uses, and the loads would then limit the loops. The
- * empty statement makes it keep the vector in a register. */
-QS_INLINE real in_register(real value) {
-#ifdef __SSE__
-    __asm__("" : "+v"(value));
-#endif
-    return value;
-}
-
-QS_INLINE wire_values get_set(real *tile, const wire_sets *sets) {
-    wire_values values;
-    EACH_UNROLLED (d, QS_DIGITS)
-        values.at[d] = in_register(*vector_in(tile, sets->bytes[d]));
-    return values;
-}
-
-QS_INLINE void put_set(real *tile, const wire_sets *sets, wire_values values) {
-    EACH_UNROLLED (d, QS_DIGITS)
-        *vector_in(tile, sets->bytes[d]) = values.at[d];
-}
-
-QS_INLINE real *slopes_of(const op_tables *tables, const qs_mixed_op *op) {
-    return tables->slopes[op->table == QS_ROW_TABLE] + op->slopes;
-}
-
-/* A permutation's factors, or their inverses, for one digit of the loop's second wire. */
-QS_INLINE wire_values factors_of(const op_tables *tables, const qs_mixed_loop *loop,
-                                 const qs_mixed_op *op, unsigned other_digit, bool inverse) {
-    const size_t first = inverse ? op->inverse : op->entries;
-    const uint8_t *at = loop->factor_at[other_digit];
-    wire_values factors;
-    if (op->table == QS_ROW_TABLE)
-        EACH_UNROLLED (d, QS_DIGITS)
-            factors.at[d] = tables->per_row[first + at[d]];
-    else
-        EACH_UNROLLED (d, QS_DIGITS)
-            factors.at[d] = qs_splat(tables->of_all_rows[op->table][first + at[d]]);
-    return factors;
-}
 
 QS_INLINE wire_matrix matrix_of(const op_tables *tables, const qs_mixed_op *op, bool inverse) {
     const size_t first = inverse ? op->inverse : op->entries;
@@ -134,24 +61,26 @@ QS_INLINE wire_values transpose_times(const wire_matrix *m, wire_values v) {
     return product;
 }
 
-QS_INLINE unsigned other_digits(const qs_mixed_loop *loop) {
-    return loop->fused.permutation ? QS_DIGITS : 1;
-}
-
 __attribute__((noinline)) static void apply_one_wire(const op_tables *tables,
                                                      const qs_mixed_loop *loop,
                                                      qs_direction direction, real *tile) {
     const bool inverse = direction == QS_INVERSE;
-    for (unsigned e = 0; e < other_digits(loop); e++) {
+    for (unsigned e = 0; e < qs_other_digits(loop); e++) {
         const wire_matrix m =
             with_factors(tables, loop, e, inverse, matrix_of(tables, loop->fused.op, inverse));
         if (direction == QS_TRANSPOSE)
-            EACH_SET (sets, loop, e)
+            EACH_SET (sets, tables, loop, e)
                 put_set(tile, &sets, transpose_times(&m, get_set(tile, &sets)));
         else
-            EACH_SET (sets, loop, e)
+            EACH_SET (sets, tables, loop, e)
                 put_set(tile, &sets, times(&m, get_set(tile, &sets)));
     }
+}
+
+/* Makes the compiler leave matrices in memory, where the registers are needed for sums. */
+QS_INLINE const wire_matrix *in_memory(const wire_matrix *matrices) {
+    __asm__("" : "+r"(matrices) : : "memory");
+    return matrices;
 }
 
 /* `undoes` is a constant once this is inlined. The sums are the slopes of the fused matrix, and the
@@ -163,10 +92,8 @@ QS_INLINE void train_sets(const op_tables *tables, const qs_mixed_loop *loop, un
     m[false] = with_factors(tables, loop, e, false, matrix_of(tables, op, false));
     if (undoes)
         m[true] = with_factors(tables, loop, e, true, matrix_of(tables, op, true));
-    /* The registers are needed for the sums, so this makes the compiler leave `m` in memory. */
-    const wire_matrix *stored = m;
-    __asm__("" : "+r"(stored) : : "memory");
-    EACH_SET (sets, loop, e) {
+    const wire_matrix *stored = in_memory(m);
+    EACH_SET (sets, tables, loop, e) {
         wire_values before = get_set(ket, &sets);
         if (undoes) {
             before = times(&stored[true], before);
@@ -188,7 +115,7 @@ QS_INLINE void train_sets(const op_tables *tables, const qs_mixed_loop *loop, un
 __attribute__((noinline)) static void train_one_wire(const op_tables *tables,
                                                      const qs_mixed_loop *loop, bool undoes,
                                                      real *ket, real *bra) {
-    for (unsigned e = 0; e < other_digits(loop); e++) {
+    for (unsigned e = 0; e < qs_other_digits(loop); e++) {
         if (undoes)
             train_sets(tables, loop, e, true, ket, bra);
         else

@@ -8,8 +8,7 @@
 #define QS_CPU_MIXED_SIMD_START_H
 
 #include "cpu/mixed/simd/workspace.h"
-
-enum { ALL_AXES = (1 << QS_AXES) - 1 };
+#include "cpu/mixed/structure.h"
 
 /* One wire of a product. */
 typedef struct product_wire {
@@ -63,7 +62,7 @@ typedef struct product_part {
 } product_part;
 
 static product_wire wire_of(const workspace *space, product_part part, unsigned wire) {
-    product_wire own = {space, wire, part.axes ? part.axes[wire] : ALL_AXES, .size = part.size};
+    product_wire own = {space, wire, part.axes ? part.axes[wire] : QS_ALL_AXES, .size = part.size};
     for (unsigned earlier = part.first; earlier < wire; earlier++)
         own.size *= part.axes ? 1 + qs_bit_count(part.axes[earlier]) : QS_DIGITS;
     return own;

@@ -16,7 +16,8 @@ enum { LEAST_SHARED_VECTORS = 1 << 13 };
 typedef struct op_tables {
     const scalar *of_all_rows[2]; /* the constant and the shared table */
     const real *per_row;
-    real *slopes[2]; /* of the shared and of the per-row table */
+    real *slopes[2];        /* of the shared and of the per-row table */
+    const uint32_t *visits; /* of the schedule's sparse loops */
 } op_tables;
 
 typedef struct workspace {
@@ -45,7 +46,8 @@ static op_tables tables_of(const workspace *space, size_t thread) {
     return (op_tables){
         {task->tables[QS_CONSTANT_TABLE], task->tables[QS_SHARED_TABLE]},
         space->table.entries,
-        {in_thread(task, thread, slopes[false]), in_thread(task, thread, slopes[true])}};
+        {in_thread(task, thread, slopes[false]), in_thread(task, thread, slopes[true])},
+        space->schedule->visits.items};
 }
 
 /* It also clears the edges, the slopes and all sums over rows. */

@@ -1,0 +1,23 @@
+/* Lets the first and the last loops of a schedule skip vectors that cannot matter.
+ *
+ * The support of a state is the set of its coefficients that may be other than 0. That of the ket
+ * is small at first, since a start such as RX(t)|0> lacks some digits. That of the bra is at first
+ * just the terms of the outputs. A sparse loop visits only the sets of vectors that meet both
+ * supports, in all three of its roles: forward, undoing, and on the bra.
+ *
+ * The ket is then wrong only outside the bra's support, and the bra only outside the ket's, so
+ * every sum of their products is right. That holds because no loop takes a cell out of a support
+ * but a lane swap, which is never sparse. */
+#ifndef QS_CPU_MIXED_SUPPORT_H
+#define QS_CPU_MIXED_SUPPORT_H
+
+#include "cpu/mixed/schedule.h"
+
+/* Makes loops sparse where that pays. It leaves the schedule of a tiled state as it is. */
+qs_status qs_make_loops_sparse(const qs_program *program, qs_mixed_schedule *schedule,
+                               qs_error *err);
+
+/* The part of its walk that a loop visits. */
+double qs_loop_density(const qs_mixed_loop *loop);
+
+#endif
