@@ -133,7 +133,7 @@ class _Evaluation(torch.autograd.Function):
 class _Untransformed(_Evaluation):
     """Has no `setup_context`, which torch.func needs but which makes each call slower."""
 
-    setup_context = torch.autograd.Function.setup_context  # type: ignore[assignment]
+    setup_context = torch.autograd.Function.setup_context
 
     @staticmethod
     def forward(ctx: Any, *arguments: Any) -> tuple[Tensor | None, ...]:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 
 import jax
 import jax.numpy as jnp
@@ -130,17 +131,20 @@ def test_a_tangent_of_any_size(device, size):
     compare(transform, *(a.astype(np.float32) for a in (X, W, size * X)), tolerance=1e-4)
 
 
+def mesh_of(axis_type):
+    return jax.make_mesh((4,), ("rows",), (axis_type,), devices=jax.devices("cpu"))
+
+
 @pytest.mark.parametrize("rows", [8, 6], ids=["even", "uneven"])
-def test_sharded_rows(rows):
-    mesh = jax.make_mesh((4,), ("rows",), (AxisType.Auto,))
-    sharding = jax.NamedSharding(mesh, P("rows"))
+def test_each_device_runs_its_own_rows(rows):
+    sharding = jax.NamedSharding(mesh_of(AxisType.Auto), P("rows"))
 
     def transform(g):
         return lambda w, x: physics_informed(g)(w, jax.lax.with_sharding_constraint(x, sharding))
 
     compare(transform, W, numbers(rows, 2))
     text = jax.jit(transform(function())).lower(W, numbers(rows, 2)).compile().as_text()
-    assert "all-gather" not in text
+    assert set(re.findall(r'"qshard_run", operand_layout_constraints=\{f64\[(\d+)', text)) == {"2"}
 
 
 @pytest.mark.parametrize("manual", [False, True], ids=["explicit", "shard_map"])
@@ -155,7 +159,7 @@ def test_explicit_and_manual_sharding(manual):
 
         return jax.grad(loss, (0, 1))
 
-    with jax.set_mesh(jax.make_mesh((4,), ("rows",), (AxisType.Explicit,))):
+    with jax.set_mesh(mesh_of(AxisType.Explicit)):
         compare(transform, W, jax.device_put(numbers(8, 2), P("rows")))
 
 
