@@ -65,9 +65,8 @@ static double loop_work(const qs_mixed_loop *loop) {
     case QS_LOOP_ONE_WIRE:
         return (loop->is_axial ? 2.7 : 3.5) * qs_loop_density(loop);
     case QS_LOOP_FACTORS:
-        return 2 * qs_loop_density(loop);
     case QS_LOOP_LANE_SWAP:
-        return 2;
+        return 2 * qs_loop_density(loop);
     case QS_LOOP_TWO_WIRE: {
         unsigned nonzeros = 0;
         for (size_t row = 0; row < QS_COUNT(loop->nonzeros[QS_AHEAD]); row++)

@@ -68,7 +68,7 @@ typedef struct qs_mixed_schedule {
     qs_address_map final_map;
 } qs_mixed_schedule;
 
-/* The values of e that a loop on a one-wire op or a permutation has. */
+/* The values of e that a loop has, unless it is on a two-wire op. */
 static inline unsigned qs_other_digits(const qs_mixed_loop *loop) {
     return loop->kind == QS_LOOP_FACTORS || loop->fused.permutation ? QS_DIGITS : 1;
 }

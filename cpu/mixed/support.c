@@ -20,6 +20,7 @@ typedef struct support {
     uint16_t *lanes;      /* for each vector, the set of its lanes that are in the support */
     unsigned vector_bits; /* a vector has 2^vector_bits bytes */
     bool of_bra;
+    size_t n_ket_loops; /* the first loops, which have followed the ket's support */
 } support;
 
 double qs_loop_density(const qs_mixed_loop *loop) {
@@ -149,7 +150,7 @@ static qs_status make_sparse(const support *self, qs_mixed_loop *loop, bool *goe
 }
 
 /* Follows the loops from one end of the schedule, up to the first op of contractions. */
-static qs_status follow_passes(const support *self, size_t n_vectors, qs_error *err) {
+static qs_status follow_passes(support *self, size_t n_vectors, qs_error *err) {
     qs_mixed_schedule *schedule = self->schedule;
     const size_t n_passes = schedule->passes.count;
     const size_t most_visits = schedule->visits.count + VISITS_PER_VECTOR * n_vectors;
@@ -162,12 +163,15 @@ static qs_status follow_passes(const support *self, size_t n_vectors, qs_error *
     }
     bool goes_on = true;
     for (size_t l = 0; l < n_loops && goes_on && schedule->visits.count < most_visits; l++) {
-        qs_mixed_loop *loop =
-            &schedule->loops.items[self->of_bra ? schedule->loops.count - 1 - l : l];
-        if (loop->kind == QS_LOOP_ONE_WIRE || loop->kind == QS_LOOP_FACTORS)
+        const size_t number = self->of_bra ? schedule->loops.count - 1 - l : l;
+        qs_mixed_loop *loop = &schedule->loops.items[number];
+        const bool stays_whole =
+            loop->kind == QS_LOOP_LANE_SWAP && self->of_bra && number < self->n_ket_loops;
+        if (loop->kind != QS_LOOP_TWO_WIRE && !stays_whole)
             QS_TRY(make_sparse(self, loop, &goes_on, err));
         if (goes_on)
             follow_loop(self, loop);
+        self->n_ket_loops += !self->of_bra;
     }
     return QS_OK;
 }

@@ -6,8 +6,10 @@
  * supports, in all three of its roles: forward, undoing, and on the bra.
  *
  * The ket is then wrong only outside the bra's support, and the bra only outside the ket's, so
- * every sum of their products is right. That holds because no loop takes a cell out of a support
- * but a lane swap, which is never sparse. */
+ * every sum of their products is right. The ket is also still 0 outside its own support, wherever a
+ * loop relies on that. A skipped lane swap could break this, as it leaves values where the ket's
+ * support is no longer. So a swap heeds the bra's support only after the last loop that heeds the
+ * ket's. */
 #ifndef QS_CPU_MIXED_SUPPORT_H
 #define QS_CPU_MIXED_SUPPORT_H
 

@@ -20,7 +20,7 @@
 typedef struct sighting {
     qs_state_shape shape;
     size_t threads, in_flight, n_slots, n_checkpoints;
-    size_t n_loops, n_ops;
+    size_t n_loops, n_ops, n_axial, n_sparse;
     bool linear, has_prefix;
     size_t n_coefficients; /* of a row, by linearity */
 } sighting;
@@ -44,6 +44,10 @@ bool __wrap_qs_mixed_job_run(const qs_mixed_job *job, qs_mixed_function *functio
                           .linear = linear,
                           .has_prefix = linear && !linear->stateless,
                           .n_coefficients = linear ? linear->n_low * linear->n_high : 0};
+    for (size_t l = 0; l < job->plan->schedule.loops.count; l++) {
+        seen.n_axial += job->plan->schedule.loops.items[l].is_axial;
+        seen.n_sparse += job->plan->schedule.loops.items[l].is_sparse;
+    }
     return __real_qs_mixed_job_run(job, function, common, memory, totals);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -91,6 +95,7 @@ TEST(one_row_takes_the_wide_plan_and_many_take_the_narrow_one) {
         expect(!narrow.shape.wide, "%s: many rows are wide", t->name);
         expect(3 * narrow.n_loops < 2 * narrow.n_ops, "%s: %zu ops take %zu loops", t->name,
                narrow.n_ops, narrow.n_loops);
+        expect(narrow.n_axial >= 10, "%s: only %zu loops are axial", t->name, narrow.n_axial);
     }
     sample_free(one);
     sample_free(many);
@@ -134,6 +139,52 @@ TEST(tiles_give_the_same_results) {
         model_free(m);
     }
     expect(n_tiled >= 2 * COUNT(flavours), "only %zu calls were tiled", n_tiled);
+}
+
+/* So few gates that the supports of the ket and of the bra are both small in the same loops. */
+static model *shallow(unsigned seed) {
+    static const char *const rotations[] = {"rx", "ry", "rz"};
+    model *m = model_new(5, "shallow %u", seed);
+    rng r = {seed};
+    const angle x = model_input(m), w[] = {model_weight(m), model_weight(m)};
+    const angle strengths[] = {model_constant(m, 0.1), model_constant(m, 1),
+                               model_parameter(m, WEIGHT, 0.1, 0.3)};
+    for (unsigned q = 0; q < m->n_wires; q++)
+        model_rotate(m, rotations[rng_below(&r, 3)], x, q);
+    for (unsigned i = 0; i < 7 + seed % 6; i++) {
+        const wire_list pair = stock_wires(&r, m->n_wires, 2);
+        model_couple(m, rng_below(&r, 3) ? "cx" : "cz", pair.at[0], pair.at[1]);
+        model_rotate(m, rotations[rng_below(&r, 3)], i == 1 && seed % 2 ? x : w[i % 2],
+                     pair.at[i % 2]);
+        model_noise(m, rng_below(&r, 2) ? "amplitude_damping" : "depolarizing",
+                    strengths[rng_below(&r, 4) ? 0 : 1 + seed / 2 % 2], pair.at[rng_below(&r, 2)]);
+    }
+    for (unsigned q = 0; q < m->n_wires; q++) {
+        pauli_string string = {""};
+        pauli_append(&string, "XYZZ"[rng_below(&r, 4)], q);
+        model_output(m, 1, string.text);
+    }
+    return m;
+}
+
+TEST(sparse_loops_give_the_same_results) {
+    size_t n_sparse[2] = {0};
+    for (unsigned seed = 0; seed < 16; seed++) {
+        model *m = shallow(seed);
+        for (unsigned way = 0; way < 3; way++) {
+            sample *s = sample_new(m, (shape){.rows = way == 1 ? 16 : 1, .period = 1},
+                                   seed % 3 ? QS_FLOAT32 : QS_FLOAT64);
+            set("QSHARD_LINEAR", way == 2 ? "1" : "0");
+            FOR_EACH_CPU(t) {
+                const sighting own = watch(t, s, BOTH_GRADS, ONE_THREAD);
+                n_sparse[own.shape.wide] += own.n_sparse;
+            }
+            sample_free(s);
+        }
+        model_free(m);
+    }
+    expect(n_sparse[false] > 50 && n_sparse[true] > 50,
+           "only %zu narrow and %zu wide loops are sparse", n_sparse[false], n_sparse[true]);
 }
 
 static void expect_close(const call *a, const call *b, qs_matrix of_a, qs_matrix of_b) {
@@ -345,6 +396,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_SETTINGS(one_row_takes_the_wide_plan_and_many_take_the_narrow_one),
         WITH_SETTINGS(tiles_give_the_same_results),
+        WITH_SETTINGS(sparse_loops_give_the_same_results),
         WITH_SETTINGS(threads_share_the_tiles_of_one_row),
         WITH_SETTINGS(a_tight_cap_takes_the_wide_plan_and_few_checkpoints),
         WITH_SETTINGS(the_heap_stays_within_any_cap),

@@ -51,16 +51,19 @@ QS_INLINE void train_axial_sets(const op_tables *tables, const qs_mixed_loop *lo
     const wire_matrix m = with_factors(tables, loop, e, false, matrix_of(tables, op, false));
     const wire_matrix undoing = with_factors(tables, loop, e, true, matrix_of(tables, op, true));
     const wire_matrix *inverse = in_memory(&undoing);
+    /* Hiding that these are the same tiles keeps GCC from adding up each address beforehand. */
+    real *to_ket = ket, *to_bra = bra;
+    __asm__("" : "+r"(to_ket), "+r"(to_bra));
     real ahead[QS_AXES] = {0}, back[QS_AXES] = {0};
     EACH_SET (sets, tables, loop, e) {
         wire_values k = get_set(ket, &sets);
         k.at[QS_DIGIT_Z] -= m.at[SHIFT_ENTRY] * (inverse->corner * k.at[QS_DIGIT_I]);
         k = block_times(inverse, false, k);
-        put_set(ket, &sets, k);
+        put_set(to_ket, &sets, k);
         const wire_values after = get_set(bra, &sets);
         wire_values b = block_times(&m, true, after);
         b.at[QS_DIGIT_I] += m.at[SHIFT_ENTRY] * after.at[QS_DIGIT_Z];
-        put_set(bra, &sets, b);
+        put_set(to_bra, &sets, b);
         EACH_UNROLLED (a, QS_AXES) {
             ahead[a] += b.at[digit_after(a, 1)] * k.at[digit_after(a, 2)];
             back[a] += b.at[digit_after(a, 2)] * k.at[digit_after(a, 1)];
