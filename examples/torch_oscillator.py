@@ -71,7 +71,7 @@ def main(path: str = "oscillator.png") -> None:
         loss.backward(inputs=list(model.parameters()))
         return loss
 
-    for epoch in range(1, 5):
+    for epoch in range(1, 4):
         optimizer.step(closure)
         print(f"epoch {epoch}: loss {loss_of(model, points):.2e}")
 

@@ -37,7 +37,7 @@ def test_the_oscillator_matches_its_exact_solution_and_plots_both(monkeypatch, c
     from matplotlib.image import imread
 
     output = run_example(monkeypatch, capsys, "torch_oscillator.py", tmp_path / "oscillator.png")
-    assert last_numbers(output)[-1] < 0.02
+    assert last_numbers(output)[-1] < 0.005
     red, _, blue, _ = imread(tmp_path / "oscillator.png").T
     assert (red > blue + 0.5).sum() > 500
     assert (blue > red + 0.5).sum() > 500
