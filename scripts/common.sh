@@ -95,3 +95,18 @@ prepare_venv() {
     "$venv/bin/uv" pip install --quiet --compile-bytecode --python "$venv/bin/python" -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"
 }
+
+# Given a folder and packages, makes the folder an environment that has them, from conda-forge.
+prepare_conda() {
+    local record=$1/requested.txt
+    if cmp --silent "$record" - <<<"${*:2}"; then
+        return
+    fi
+    if ! command -v micromamba >/dev/null; then
+        say "This needs micromamba (https://mamba.readthedocs.io), to install: ${*:2}"
+        return 1
+    fi
+    say "Installing with micromamba, in $1: ${*:2}"
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@"
+    echo "${*:2}" >"$record"
+}
