@@ -11,9 +11,16 @@ option(QSHARD_BENCH "Build the programs in bench/" OFF)
 option(QSHARD_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 option(QSHARD_WERROR "Treat warnings as errors" OFF)
 set(QSHARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+# The tests need every instruction set and backend, whatever hardware the machine has.
+include(CMakeDependentOption)
+cmake_dependent_option(QSHARD_NATIVE "Build only for this machine's processor and GPUs" OFF
+                       "NOT QSHARD_TESTS;NOT CMAKE_CROSSCOMPILING" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+if(QSHARD_NATIVE)
+  include(cmake/Native.cmake)
+endif()
 
 find_package(Threads REQUIRED)
 

@@ -11,10 +11,15 @@ target_sources(qshard_core PRIVATE
 # Builds the SIMD body for one instruction set, in both precisions, for complex and for real states,
 # and the body for mixed programs.
 function(qshard_add_cpu_body isa vector_bytes)
+  if(QSHARD_NATIVE AND NOT isa STREQUAL native_isa)
+    return()
+  endif()
+  string(TOUPPER QS_WITH_${isa} is_built)
+  set_property(SOURCE isa.c TARGET_DIRECTORY qshard_core APPEND PROPERTY COMPILE_DEFINITIONS ${is_built})
   foreach(type f32 f64 f32_real f64_real f32_mixed f64_mixed)
     set(body qshard_cpu_${isa}_${type})
     # Sanitizers make a body many times slower to build, so there one real body serves all sets.
-    if(QSHARD_SANITIZE AND type MATCHES real AND NOT isa STREQUAL baseline)
+    if(QSHARD_SANITIZE AND type MATCHES real AND NOT isa STREQUAL baseline AND NOT QSHARD_NATIVE)
       target_compile_definitions(qshard_core PRIVATE qs_cpu_${isa}_${type}=qs_cpu_baseline_${type})
       continue()
     endif()
@@ -53,5 +58,4 @@ qshard_add_cpu_body(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   qshard_add_cpu_body(avx2 32 -mavx2 -mfma)
   qshard_add_cpu_body(avx512 64 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
-  target_compile_definitions(qshard_core PRIVATE QS_WITH_AVX)
 endif()

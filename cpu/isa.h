@@ -19,7 +19,8 @@ static inline const qs_cpu_body *qs_cpu_body_for(const qs_cpu_isa *isa, const qs
     return (program->real ? isa->real_bodies : isa->bodies)[precision];
 }
 
-/* The fastest instruction set that this processor has. */
+/* The fastest instruction set that this processor has, or the slowest if it has none of those
+ * built. */
 const qs_cpu_isa *qs_cpu_best_isa(void);
 
 /* Gives the instruction set that QSHARD_CPU_ISA names, or the best if that is not set. It also

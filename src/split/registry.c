@@ -31,7 +31,8 @@ static const struct {
     const char *needs;         /* what a build needs to include the backend */
 } backends[] = {
     [QS_BACKEND_CPU] = {"cpu", &qs_cpu_backend, false, NULL},
-    [QS_BACKEND_CUDA] = {"cuda", CUDA_BACKEND, true, "QSHARD_CUDA=ON and nvcc"},
+    [QS_BACKEND_CUDA] = {"cuda", CUDA_BACKEND, true,
+                         "QSHARD_CUDA=ON and nvcc, and with QSHARD_NATIVE=ON also NVIDIA's driver"},
     {"opencl", OPENCL_BACKEND, true, "QSHARD_OPENCL=ON and the OpenCL headers"},
 };
 

@@ -30,6 +30,9 @@ if(QSHARD_BENCH)
   set(costs $<TARGET_FILE:costs>)
   set(tables $<TARGET_FILE:tables>)
 endif()
+if(TARGET qshard_cuda)
+  set(nvcc ${QSHARD_NVCC})
+endif()
 set(settings ${CMAKE_CURRENT_BINARY_DIR}/settings-$<CONFIG>.ini)
 file(GENERATE OUTPUT ${settings} CONTENT "[build]
 version = ${PROJECT_VERSION}
@@ -53,6 +56,7 @@ mandir = ${CMAKE_INSTALL_MANDIR}
 cmake = ${CMAKE_COMMAND}
 generator = ${CMAKE_GENERATOR}
 cc = ${CMAKE_C_COMPILER}
+nvcc = ${nvcc}
 consumer_flags = ${consumer_flags}
 nm = ${CMAKE_NM}
 readelf = ${CMAKE_READELF}
@@ -67,7 +71,7 @@ function(add_program_test name)
 endfunction()
 
 foreach(name IN ITEMS bench binding command csv destination devices install library memory moons
-                      npy pkg_config print_program released run weights workloads)
+                      native npy pkg_config print_program released run weights workloads)
   add_program_test(${name})
 endforeach()
 if(QSHARD_BENCH)
