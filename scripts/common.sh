@@ -68,6 +68,15 @@ install_packages() {
     "${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}"
 }
 
+# Given the build folder and CMake's options, runs CMake. A new folder is set up for this machine's
+# hardware alone, which builds much sooner. An older one keeps its settings.
+configure_natively() {
+    local options=("${@:2}")
+    [[ -e $1/CMakeCache.txt ]] || options+=(-DQSHARD_NATIVE=ON)
+    say "Building in $1"
+    cmake -S "$root" -B "$1" "${options[@]}" >&2
+}
+
 # Given the build folder and more of CTest's options, runs tests side by side. Their idle threads
 # must therefore not spin.
 run_tests() {

@@ -18,4 +18,7 @@ jobs:
         run: apt-get update && apt-get install --yes --no-install-recommends git ca-certificates
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2 # for scripts/lint-workflows
+        with:
+          init-shell: none
       - run: .ci/run
