@@ -50,7 +50,7 @@ def python_page() -> Iterator[str]:
         parent, _, own = name.rpartition(".")
         text = inspect.cleandoc(value.__doc__ or "")
         if parent in surface.MODULES:
-            yield f"### `{name}{surface.signature(value)}`"
+            yield f"## `{name}{surface.signature(value)}`"
             yield text
         elif text and not is_gate(value) and parent != "qshard.Angle":
             line = f"- **`{own}{surface.signature(value)}`** {text}"

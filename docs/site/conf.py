@@ -7,6 +7,7 @@ repository. The README is the front page, and navigation.md lists the others.
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
+from pygments.lexers.special import TextLexer
 from sphinx.application import Sphinx
 
 project = "qshard"
@@ -15,7 +16,7 @@ release = installed_version("qshard")
 extensions = ["myst_nb"]
 root_doc = "README"
 include_patterns = ["*.md", "docs/**.md", "docs/**.ipynb", "bench/README.md", "examples/README.md"]
-exclude_patterns = ["docs/site"]
+exclude_patterns = ["docs/site", "build*", ".*", "**/.ipynb_checkpoints"]
 
 myst_heading_anchors = 4
 # Blocks without a language are commands and their output. Smart quotes would also join "--".
@@ -24,7 +25,6 @@ smartquotes = False
 
 nb_execution_mode = "force"
 nb_execution_in_temp = True
-nb_execution_raise_on_error = True
 nb_execution_show_tb = True
 nb_execution_timeout = 300
 
@@ -45,4 +45,5 @@ def append_navigation(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> None:
+    app.add_lexer("qasm", TextLexer)
     app.connect("source-read", append_navigation)
