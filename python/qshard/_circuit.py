@@ -44,8 +44,8 @@ class Circuit(Gates, Channels):
 
         The `input` parameters named in `inputs` are inputs and the rest weights, each in the order
         declared, so `inputs` must list them in that order. A name stands for itself or for a
-        vector: "x" takes x[0], x[1], ... and Qiskit's _x_0_, _x_1_, ... Final measurements collapse
-        nothing: they only choose the bits that `probs()` and `Simulator.sample` give.
+        vector: "x" takes x[0], x[1], ... and Qiskit's `_x_0_`, `_x_1_`, ... Final measurements
+        collapse nothing: they only choose the bits that `probs()` and `Simulator.sample` give.
         """
         if not isinstance(text, str) or (text.endswith(".qasm") and ";" not in text):
             raise refusal("text", text, "the OpenQASM itself as a string, as Path.read_text gives")
