@@ -6,6 +6,7 @@
 #include "errors.h"
 #include "simulator.h"
 
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,6 +34,11 @@ typedef struct call {
  * list with the innermost call first. */
 static _Thread_local const call *interrupted;
 
+/* glibc has gettid only from 2.30 on, and the wheel is for 2.28. */
+static bool is_main_thread(void) {
+    return syscall(SYS_gettid) == getpid();
+}
+
 static double now(void) {
     struct timespec time;
     (void)clock_gettime(CLOCK_MONOTONIC, &time);
@@ -48,7 +54,7 @@ static bool poll_python(void *context, size_t rows_done, size_t rows) {
     /* Only the main thread handles signals, so another thread needs the GIL only for a callback. It
      * must not take the GIL while the process exits: Python would end the thread, and the library's
      * own threads are still using its stack. A call with a callback is cancelled in that case. */
-    if (gettid() != getpid() && (self->progress == Py_None || !Py_IsInitialized()))
+    if (!is_main_thread() && (self->progress == Py_None || !Py_IsInitialized()))
         return self->progress == Py_None;
     PyEval_RestoreThread(self->thread);
     self->outer = interrupted;
