@@ -24,11 +24,11 @@ typedef struct method {
     double time; /* infinite if the method does not fit */
 } method;
 
-/* Fits a job on whichever plan is faster for it. Its `plan` is NULL if neither fits the room. */
+/* Fits a job on whichever plan is faster for it. It has no threads if neither fits the room. */
 static qs_mixed_job best_sweeps(const qs_mixed_plans *plans, const qs_slice *slice, size_t rows,
                                 size_t first_segment, size_t room) {
     const double drawing = qs_slice_work(slice) - slice->program->work;
-    qs_mixed_job best = {0};
+    qs_mixed_job best = qs_mixed_job_of(plans->plans[plans->wide_needs_least], rows);
     for (size_t wide = 0; wide < 2; wide++) {
         if (!plans->plans[wide])
             continue;
@@ -38,7 +38,7 @@ static qs_mixed_job best_sweeps(const qs_mixed_plans *plans, const qs_slice *sli
         if (qs_mixed_job_least_bytes(&job) > room)
             continue;
         qs_mixed_job_fit(&job, slice->threads, room);
-        if (!best.plan || qs_mixed_job_time(&job) < qs_mixed_job_time(&best))
+        if (!best.threads || qs_mixed_job_time(&job) < qs_mixed_job_time(&best))
             best = job;
     }
     return best;
@@ -80,7 +80,7 @@ static method by_linearity(const qs_mixed_plans *plans, const qs_slice *slice, s
         qs_mixed_job_fit(&self.rows, threads, room - self.linear_bytes);
         self.outputs = best_sweeps(plans, slice, mixed->sums.count, mixed->first_shared,
                                    room - self.linear_bytes);
-        if (self.outputs.plan) {
+        if (self.outputs.threads) {
             self.time = qs_mixed_job_time(&self.rows) + time_of_outputs(&self);
             break;
         }

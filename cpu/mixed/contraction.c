@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { N_TENSORS = 3 };
+
 static bool is_state(unsigned array) {
     return array == QS_IN_KET || array == QS_IN_BRA;
 }
@@ -42,9 +44,9 @@ static uint32_t idle_bits(const qs_cpu_contraction *own, const qs_cpu_tensor *te
 /* Takes an outer bit away, and doubles the lanes or the block with it. */
 static void move_bit(qs_cpu_contraction *own, unsigned bit, bool to_lanes) {
     unsigned *count = to_lanes ? &own->n_lanes : &own->block_size;
-    qs_cpu_tensor *tensors[] = {&own->result, &own->a, &own->b};
+    qs_cpu_tensor *tensors[N_TENSORS] = {&own->result, &own->a, &own->b};
     own->outer_bits--;
-    for (size_t t = 0; t < QS_COUNT(tensors); t++) {
+    for (size_t t = 0; t < N_TENSORS; t++) {
         size_t *cells = to_lanes ? tensors[t]->lanes : tensors[t]->block;
         for (unsigned i = 0; i < *count; i++)
             cells[*count + i] = cells[i] ^ tensors[t]->outer[bit];
@@ -106,7 +108,7 @@ static void choose_block(qs_cpu_contraction *own) {
 
 static qs_lane_order order_of(const qs_cpu_contraction *own, const qs_cpu_tensor *tensor,
                               size_t lanes) {
-    bool in_a_row = bits_in_use(own, tensor, 0) % lanes == 0, alike = true;
+    bool in_a_row = !(bits_in_use(own, tensor, 0) & (lanes - 1)), alike = true;
     for (size_t l = 0; l < lanes; l++) {
         in_a_row &= tensor->lanes[l] == l;
         alike &= tensor->lanes[l] == 0;
@@ -135,8 +137,8 @@ qs_cpu_contraction qs_cpu_contraction_of(const qs_contraction *contraction, qs_s
     }
     while (own.n_lanes < lanes && own.outer_bits)
         move_bit(&own, best_lane_bit(&own), true);
-    qs_cpu_tensor *tensors[] = {&own.result, &own.a, &own.b};
-    for (size_t t = 0; t < QS_COUNT(tensors); t++) {
+    qs_cpu_tensor *tensors[N_TENSORS] = {&own.result, &own.a, &own.b};
+    for (size_t t = 0; t < N_TENSORS; t++) {
         for (unsigned l = 0; !shape.wide && tensors[t]->array != QS_IN_CONSTANTS && l < lanes; l++)
             tensors[t]->lanes[l] = l;
         tensors[t]->order = order_of(&own, tensors[t], lanes);

@@ -108,7 +108,7 @@ static void run_task(void *context, size_t part, size_t first, size_t end) {
 }
 
 bool qs_mixed_job_run(const qs_mixed_job *job, qs_mixed_function *function,
-                      const qs_mixed_task *common, char *memory, double *totals) {
+                      const qs_mixed_task *common, void *memory, double *totals) {
     const qs_mixed_plan *plan = job->plan;
     running_job self = {job, function, common, memory, false};
     const bool is_brief = (double)vectors_of(job) * job->work < QS_CPU_WORK_PER_WAKING;
@@ -116,7 +116,8 @@ bool qs_mixed_job_run(const qs_mixed_job *job, qs_mixed_function *function,
                                                    &self);
     const size_t n_totals = qs_mixed_totals(plan->program);
     for (size_t part = 0; part < job->in_flight; part++) {
-        const double *own = (double *)(memory + part * plan->thread.bytes + plan->thread.totals);
+        const double *own =
+            (double *)(self.memory + part * plan->thread.bytes + plan->thread.totals);
         for (size_t i = 0; i < n_totals; i++)
             totals[i] += own[i];
     }

@@ -37,8 +37,9 @@ double qs_mixed_job_time(const qs_mixed_job *job);
 qs_status qs_mixed_job_order(qs_mixed_job *job, qs_error *err);
 
 /* Runs the job in `memory`, and adds its sums over rows to `totals`, in a fixed order. Each task
- * is a copy of `common`, with the job's own fields set. Returns whether every task did true. */
+ * is a copy of `common`, with the job's own fields set. Returns whether every task returned true.
+ */
 bool qs_mixed_job_run(const qs_mixed_job *job, qs_mixed_function *function,
-                      const qs_mixed_task *common, char *memory, double *totals);
+                      const qs_mixed_task *common, void *memory, double *totals);
 
 #endif

@@ -88,7 +88,8 @@ static qs_status count_plans(qs_cpu_executor *executor, qs_mixed_plans *plans,
     return QS_OK;
 }
 
-static void drop_plans(qs_mixed_plans *plans, bool wide) {
+/* Linearity may need either plan, so it goes too. */
+static void drop_plan(qs_mixed_plans *plans, bool wide) {
     qs_mixed_linear_plan_destroy(plans->linear);
     plans->linear = NULL;
     qs_mixed_plan_destroy(plans->plans[wide]);
@@ -100,14 +101,14 @@ static qs_status fill_plans(qs_cpu_executor *executor, qs_mixed_plans *plans,
     const qs_program *program = plans->program;
     QS_TRY(add_plans(plans, precision, err));
     QS_TRY(add_constants(plans, precision, err));
-    const bool least = least_bytes(plans, true) < least_bytes(plans, false);
+    plans->wide_needs_least = least_bytes(plans, true) < least_bytes(plans, false);
     plans->shared_bytes =
         qs_cpu_aligned((qs_shared_table_size(program) + qs_mixed_totals(program)) * sizeof(double));
-    plans->one_row_bytes = plans->shared_bytes + least_bytes(plans, least);
+    plans->one_row_bytes = plans->shared_bytes + least_bytes(plans, plans->wide_needs_least);
     const qs_status status = count_plans(executor, plans, precision, err);
     if (status == QS_OK || !qs_cap_take_needed(executor->cap))
         return status;
-    drop_plans(plans, !least);
+    drop_plan(plans, !plans->wide_needs_least);
     return count_plans(executor, plans, precision, err);
 }
 
@@ -128,8 +129,8 @@ qs_status qs_mixed_plans_create(qs_cpu_executor *executor, const qs_program *pro
 void qs_mixed_plans_release(qs_cpu_executor *executor, qs_plan *opaque) {
     qs_mixed_plans *plans = (qs_mixed_plans *)opaque;
     qs_cap_remove_lasting(executor->cap, plans->own_bytes);
-    drop_plans(plans, false);
-    drop_plans(plans, true);
+    drop_plan(plans, false);
+    drop_plan(plans, true);
     free(plans->constants);
     free(plans);
 }

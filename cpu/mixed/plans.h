@@ -11,6 +11,7 @@ typedef struct qs_mixed_plans {
     const qs_program *program; /* every qs_plan of the CPU begins with this */
     const qs_mixed_body *body;
     qs_mixed_plan *plans[2]; /* indexed by qs_state_shape.wide */
+    bool wide_needs_least;   /* of memory, for one row */
     qs_mixed_linear_plan *linear;
     void *constants; /* the constant table, in the working precision */
 

@@ -17,7 +17,7 @@ size_t qs_shared_table_size(const qs_program *program) {
 
 static qs_angles_view angles_in(const qs_program *program, double *memory) {
     qs_angles_view angles = qs_angles_view_of(program, &program->shared_angles);
-    angles.weights = memory;
+    angles.inputs = angles.weights = memory; /* no shared operand reads an input */
     angles.values = memory + program->n_weights;
     angles.edges = angles.values + angles.n_nodes;
     return angles;

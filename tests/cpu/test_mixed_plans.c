@@ -31,7 +31,7 @@ static sighting seen;
 __typeof__(qs_mixed_job_run) __real_qs_mixed_job_run, __wrap_qs_mixed_job_run;
 
 bool __wrap_qs_mixed_job_run(const qs_mixed_job *job, qs_mixed_function *function,
-                             const qs_mixed_task *common, char *memory, double *totals) {
+                             const qs_mixed_task *common, void *memory, double *totals) {
     const qs_mixed_linear_plan *linear = common->linear;
     if (!linear || job->swept == &linear->prefix)
         seen = (sighting){.shape = job->plan->schedule.shape,
