@@ -28,13 +28,18 @@ static size_t row_bytes(const qs_mixed_job *job, size_t n_slots) {
     return job->plan->row.bytes + n_slots * job->plan->state_bytes;
 }
 
+static size_t in_flight_bytes(const qs_mixed_job *job) {
+    return row_bytes(job, job->n_slots) +
+           (job->stashes ? qs_cpu_aligned(job->plan->stash_bytes) : 0);
+}
+
 size_t qs_mixed_job_least_bytes(const qs_mixed_job *job) {
     return job->plan->thread.bytes +
            row_bytes(job, qs_mixed_least_slots(job->swept, job->first_segment));
 }
 
 size_t qs_mixed_job_bytes(const qs_mixed_job *job) {
-    return job->threads * job->plan->thread.bytes + job->in_flight * row_bytes(job, job->n_slots);
+    return job->threads * job->plan->thread.bytes + job->in_flight * in_flight_bytes(job);
 }
 
 double qs_mixed_job_time(const qs_mixed_job *job) {
@@ -65,8 +70,7 @@ static void choose_threads(qs_mixed_job *job, size_t threads, size_t room) {
         *job = by_tile;
 }
 
-void qs_mixed_job_fit(qs_mixed_job *job, size_t threads, size_t room) {
-    choose_threads(job, threads, room);
+static void choose_slots(qs_mixed_job *job, size_t room) {
     job->n_slots = qs_mixed_least_slots(job->swept, job->first_segment);
     const size_t wanted = qs_mixed_checkpoints(job->swept, job->first_segment);
     if (wanted <= job->n_slots)
@@ -75,6 +79,14 @@ void qs_mixed_job_fit(qs_mixed_job *job, size_t threads, size_t room) {
     const size_t fitting = (room - qs_mixed_job_bytes(job)) / job->in_flight / state_bytes;
     const size_t cheap = qs_max(CHEAP_SLOTS, CHEAP_SLOT_BYTES / state_bytes);
     job->n_slots = qs_min(wanted, job->n_slots + qs_min(fitting, cheap));
+}
+
+void qs_mixed_job_fit(qs_mixed_job *job, size_t threads, size_t room) {
+    job->stashes = false;
+    choose_threads(job, threads, room);
+    choose_slots(job, room);
+    const size_t stashes = job->in_flight * qs_cpu_aligned(job->plan->stash_bytes);
+    job->stashes = stashes && qs_mixed_job_bytes(job) + stashes <= room;
 }
 
 qs_status qs_mixed_job_order(qs_mixed_job *job, qs_error *err) {
@@ -101,8 +113,8 @@ static void run_task(void *context, size_t part, size_t first, size_t end) {
     task.end = qs_min(end * at_once, job->rows);
     task.threads = job->threads / job->in_flight;
     task.thread_memory = self->memory + part * thread_bytes;
-    task.row_memory =
-        self->memory + job->threads * thread_bytes + part * row_bytes(job, job->n_slots);
+    task.row_memory = self->memory + job->threads * thread_bytes + part * in_flight_bytes(job);
+    task.stash = job->stashes ? task.row_memory + row_bytes(job, job->n_slots) : NULL;
     if (!self->function(&task))
         self->failed = true;
 }

@@ -3,7 +3,7 @@
  * a time, and the threads divide the tiles of each pass.
  *
  * A job's memory has each thread's part, and then that of each vector of rows in flight, with its
- * slots for checkpoints (plan.h). */
+ * slots for checkpoints and its stash (plan.h). */
 #ifndef QS_CPU_MIXED_JOB_H
 #define QS_CPU_MIXED_JOB_H
 
@@ -18,6 +18,7 @@ typedef struct qs_mixed_job {
 
     /* qs_mixed_job_fit sets these. */
     size_t threads, in_flight, n_slots;
+    bool stashes;
     qs_sweep_steps steps; /* qs_mixed_job_order appends these, and the caller frees them */
 } qs_mixed_job;
 

@@ -10,6 +10,9 @@
 /* A row's list of steps has at most this many for each segment. */
 enum { STEPS_PER_SEGMENT = 8 };
 
+/* A stash is faster than undoing only while it stays in the second cache. */
+enum { MOST_STASH_BYTES = 384 << 10 };
+
 size_t qs_mixed_totals(const qs_program *program) {
     if (!qs_mode_sums_weights(program->mode))
         return 0;
@@ -125,11 +128,41 @@ static qs_status mark_axial_loops(qs_mixed_plan *plan, qs_error *err) {
     return QS_OK;
 }
 
+/* Returns false if the loop cannot be one of those that stash. */
+static bool add_to_stash(qs_mixed_plan *plan, qs_mixed_loop *loop) {
+    const qs_state_shape shape = plan->schedule.shape;
+    const size_t vector = (size_t)shape.cell_bytes << shape.lane_bits;
+    const qs_mixed_op *op = loop->fused.op;
+    if (!op || !op->trained)
+        return true;
+    const size_t bytes = plan->stash_bytes + QS_AXES * qs_loop_visits(loop) * vector;
+    if (!loop->is_axial || !op->undone || bytes > MOST_STASH_BYTES)
+        return false;
+    loop->stash = (uint32_t)(plan->stash_bytes / vector);
+    plan->stash_bytes = bytes;
+    return true;
+}
+
+static void plan_stash(qs_mixed_plan *plan) {
+    qs_mixed_schedule *schedule = &plan->schedule;
+    if (qs_is_tiled(schedule->shape))
+        return;
+    for (size_t p = 0; p < schedule->passes.count; p++) {
+        const qs_mixed_pass *pass = &schedule->passes.items[p];
+        if (pass->contracts && pass->contracts->trained)
+            return;
+        for (; plan->n_stashing < pass->loops.first + pass->loops.count; plan->n_stashing++)
+            if (!add_to_stash(plan, &schedule->loops.items[plan->n_stashing]))
+                return;
+    }
+}
+
 static qs_status add_schedule(qs_mixed_plan *plan, qs_error *err) {
     const qs_mixed_program *mixed = plan->program->mixed;
     QS_TRY(qs_mixed_schedule_make(mixed, plan->schedule.shape, &plan->schedule, err));
     QS_TRY(mark_axial_loops(plan, err));
     QS_TRY(qs_make_loops_sparse(plan->program, &plan->schedule, err));
+    plan_stash(plan);
     const size_t term_bytes = (mixed->terms.count + 1) * sizeof *plan->term_cells;
     plan->term_cells = malloc(term_bytes);
     if (!plan->term_cells)

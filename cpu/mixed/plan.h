@@ -32,6 +32,10 @@ typedef struct qs_mixed_plan {
     qs_mixed_thread_layout thread;
     qs_mixed_row_layout row;
     size_t state_bytes;
+    /* Where memory allows, each trained loop among the first `n_stashing` leaves X, Y and Z of the
+     * ket before it in a stash, set after set. The backward sweep then needs no ket in those loops,
+     * and undoes none of them. All the trained ones are axial. */
+    size_t n_stashing, stash_bytes;
     size_t own_bytes; /* the memory that the plan itself takes, and a call's list of steps */
     double work;      /* an estimate for a vector of rows, in vector multiply-adds */
 } qs_mixed_plan;

@@ -38,6 +38,7 @@ typedef struct qs_mixed_loop {
      * before it. One more number follows the range. */
     bool is_sparse;
     qs_mixed_range visits[QS_DIGITS];
+    uint32_t stash; /* where its vectors begin in the stash (plan.h), if it has any there */
     union {
         uint8_t factor_at[QS_DIGITS][QS_DIGITS]; /* [e][d]: the permutation's entry for a vector */
         uint16_t nonzeros[QS_DIRECTIONS][16];    /* for each row of a matrix, a set of columns */

@@ -23,11 +23,15 @@ typedef struct support {
     size_t n_ket_loops; /* the first loops, which have followed the ket's support */
 } support;
 
+size_t qs_loop_visits(const qs_mixed_loop *loop) {
+    size_t visits = 0;
+    for (unsigned e = 0; e < qs_other_digits(loop); e++)
+        visits += loop->is_sparse ? loop->visits[e].count : loop->walk.count;
+    return visits;
+}
+
 double qs_loop_density(const qs_mixed_loop *loop) {
-    double visits = 0;
-    for (unsigned e = 0; e < QS_DIGITS; e++)
-        visits += loop->visits[e].count;
-    return loop->is_sparse ? visits / qs_other_digits(loop) / loop->walk.count : 1;
+    return (double)qs_loop_visits(loop) / qs_other_digits(loop) / loop->walk.count;
 }
 
 static void add_cell(const support *self, uint32_t cell) {

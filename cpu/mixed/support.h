@@ -19,7 +19,8 @@
 qs_status qs_make_loops_sparse(const qs_program *program, qs_mixed_schedule *schedule,
                                qs_error *err);
 
-/* The part of its walk that a loop visits. */
+/* The sets that a loop visits, for all e, and their part of all its sets. */
+size_t qs_loop_visits(const qs_mixed_loop *loop);
 double qs_loop_density(const qs_mixed_loop *loop);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct sighting {
     qs_state_shape shape;
     size_t threads, in_flight, n_slots, n_checkpoints;
     size_t n_loops, n_ops, n_axial, n_sparse;
-    bool linear, has_prefix;
+    bool stashes, linear, has_prefix;
     size_t n_coefficients; /* of a row, by linearity */
 } sighting;
 
@@ -41,6 +41,7 @@ bool __wrap_qs_mixed_job_run(const qs_mixed_job *job, qs_mixed_function *functio
                           .n_checkpoints = qs_mixed_checkpoints(job->swept, 0),
                           .n_loops = job->plan->schedule.loops.count,
                           .n_ops = job->swept->ops.count,
+                          .stashes = job->stashes,
                           .linear = linear,
                           .has_prefix = linear && !linear->stateless,
                           .n_coefficients = linear ? linear->n_low * linear->n_high : 0};
@@ -95,7 +96,8 @@ TEST(one_row_takes_the_wide_plan_and_many_take_the_narrow_one) {
         expect(!narrow.shape.wide, "%s: many rows are wide", t->name);
         expect(3 * narrow.n_loops < 2 * narrow.n_ops, "%s: %zu ops take %zu loops", t->name,
                narrow.n_ops, narrow.n_loops);
-        expect(narrow.n_axial >= 10, "%s: only %zu loops are axial", t->name, narrow.n_axial);
+        expect(narrow.n_axial >= 10 && narrow.stashes, "%s: %zu loops are axial, or none stashes",
+               t->name, narrow.n_axial);
     }
     sample_free(one);
     sample_free(many);
@@ -251,6 +253,18 @@ TEST(a_tight_cap_takes_the_wide_plan_and_few_checkpoints) {
     model_free(m);
 }
 
+/* Without a stash, every axial op is undone. */
+TEST(a_tight_cap_has_no_stash) {
+    model *m = stock_noisy_layers(5, 3, CONSTANT, 0.02);
+    sample *s = sample_new(m, (shape){.rows = 1}, QS_FLOAT64);
+    FOR_EACH_CPU(t) {
+        const sighting tight = watch(t, s, BOTH_GRADS, (qs_options){.max_memory = least_cap(t, s)});
+        expect(tight.n_axial && !tight.stashes, "%s: no axial op is undone", t->name);
+    }
+    sample_free(s);
+    model_free(m);
+}
+
 /* The heap also has the compiled program, which the cap does not count. The tightest cap shows how
  * much that is. */
 TEST(the_heap_stays_within_any_cap) {
@@ -399,6 +413,7 @@ int main(void) {
         WITH_SETTINGS(sparse_loops_give_the_same_results),
         WITH_SETTINGS(threads_share_the_tiles_of_one_row),
         WITH_SETTINGS(a_tight_cap_takes_the_wide_plan_and_few_checkpoints),
+        WITH_SETTINGS(a_tight_cap_has_no_stash),
         WITH_SETTINGS(the_heap_stays_within_any_cap),
         WITH_SETTINGS(many_rows_go_by_linearity_and_skip_the_digits_that_no_start_has),
         WITH_SETTINGS(linearity_serves_every_entrance_with_and_without_tiles),

@@ -25,8 +25,9 @@ QS_INLINE wire_values block_times(const wire_matrix *m, bool transposed, wire_va
     return product;
 }
 
-__attribute__((noinline)) static void apply_axial(const op_tables *tables,
-                                                  const qs_mixed_loop *loop, real *ket) {
+/* `stashes` is a constant once this is inlined. */
+QS_INLINE void apply_axial_sets(const op_tables *tables, const qs_mixed_loop *loop, real *ket,
+                                bool stashes, real *stash) {
     const wire_matrix own = matrix_of(tables, loop->fused.op, false);
     for (unsigned e = 0; e < qs_other_digits(loop); e++) {
         const wire_matrix m = with_factors(tables, loop, e, false, own);
@@ -35,8 +36,20 @@ __attribute__((noinline)) static void apply_axial(const op_tables *tables,
             wire_values after = block_times(&m, false, before);
             after.at[QS_DIGIT_Z] += m.at[SHIFT_ENTRY] * before.at[QS_DIGIT_I];
             put_set(ket, &sets, after);
+            if (stashes)
+                EACH_UNROLLED (a, QS_AXES)
+                    *stash++ = before.at[a + 1];
         }
     }
+}
+
+/* `stash` is the loop's own part of the stash, or NULL. */
+__attribute__((noinline)) static void
+apply_axial(const op_tables *tables, const qs_mixed_loop *loop, real *ket, real *stash) {
+    if (stash)
+        apply_axial_sets(tables, loop, ket, true, stash);
+    else
+        apply_axial_sets(tables, loop, ket, false, NULL);
 }
 
 /* The digit that is `steps` after an axis's own, in the cycle X, Y, Z. */
@@ -44,22 +57,34 @@ QS_INLINE size_t digit_after(size_t axis, size_t steps) {
     return (axis + steps) % QS_AXES + 1;
 }
 
-/* Undoes the op on the sets of one digit e, takes the bra back, and adds to the cross product. */
-QS_INLINE void train_axial_sets(const op_tables *tables, const qs_mixed_loop *loop, unsigned e,
-                                real *ket, real *bra, real cross[QS_AXES]) {
+/* Takes the bra back on the sets of one digit e, and adds to the cross product. If it `undoes` the
+ * op, which is a constant once this is inlined, `ket` is the tile. Otherwise it is the next vector
+ * of the stash, and so is the result. */
+QS_INLINE real *train_axial_sets(const op_tables *tables, const qs_mixed_loop *loop, unsigned e,
+                                 bool undoes, real *ket, real *bra, real cross[QS_AXES]) {
     const qs_mixed_op *op = loop->fused.op;
     const wire_matrix m = with_factors(tables, loop, e, false, matrix_of(tables, op, false));
-    const wire_matrix undoing = with_factors(tables, loop, e, true, matrix_of(tables, op, true));
-    const wire_matrix *inverse = in_memory(&undoing);
+    wire_matrix undoing;
+    const wire_matrix *inverse = NULL;
+    if (undoes) {
+        undoing = with_factors(tables, loop, e, true, matrix_of(tables, op, true));
+        inverse = in_memory(&undoing);
+    }
     /* Hiding that these are the same tiles keeps GCC from adding up each address beforehand. */
     real *to_ket = ket, *to_bra = bra;
     __asm__("" : "+r"(to_ket), "+r"(to_bra));
     real ahead[QS_AXES] = {0}, back[QS_AXES] = {0};
     EACH_SET (sets, tables, loop, e) {
-        wire_values k = get_set(ket, &sets);
-        k.at[QS_DIGIT_Z] -= m.at[SHIFT_ENTRY] * (inverse->corner * k.at[QS_DIGIT_I]);
-        k = block_times(inverse, false, k);
-        put_set(to_ket, &sets, k);
+        wire_values k;
+        if (undoes) {
+            k = get_set(ket, &sets);
+            k.at[QS_DIGIT_Z] -= m.at[SHIFT_ENTRY] * (inverse->corner * k.at[QS_DIGIT_I]);
+            k = block_times(inverse, false, k);
+            put_set(to_ket, &sets, k);
+        } else {
+            EACH_UNROLLED (a, QS_AXES)
+                k.at[a + 1] = in_register(*ket++);
+        }
         const wire_values after = get_set(bra, &sets);
         wire_values b = block_times(&m, true, after);
         b.at[QS_DIGIT_I] += m.at[SHIFT_ENTRY] * after.at[QS_DIGIT_Z];
@@ -80,15 +105,18 @@ QS_INLINE void train_axial_sets(const op_tables *tables, const qs_mixed_loop *lo
     }
     EACH_UNROLLED (a, QS_AXES)
         cross[a] += ahead[a] - back[a];
+    return ket;
 }
 
 /* The slopes of A are transpose(inverse(A)) C, where C is the sum of bra * transpose(ket) before
- * the op. This adds them for the antisymmetric part of C alone, which gives the same gradient. */
-__attribute__((noinline)) static void train_axial(const op_tables *tables,
-                                                  const qs_mixed_loop *loop, real *ket, real *bra) {
+ * the op. This adds them for the antisymmetric part of C alone, which gives the same gradient.
+ * Unless it `undoes` the op, `ket` is the loop's part of the stash. */
+__attribute__((noinline)) static void
+train_axial(const op_tables *tables, const qs_mixed_loop *loop, bool undoes, real *ket, real *bra) {
     real cross[QS_AXES] = {0};
     for (unsigned e = 0; e < qs_other_digits(loop); e++)
-        train_axial_sets(tables, loop, e, ket, bra, cross);
+        ket = undoes ? train_axial_sets(tables, loop, e, true, ket, bra, cross)
+                     : train_axial_sets(tables, loop, e, false, ket, bra, cross);
     const wire_matrix inverse = matrix_of(tables, loop->fused.op, true);
     real *slopes = slopes_of(tables, loop->fused.op);
     EACH_UNROLLED (c, QS_AXES) {

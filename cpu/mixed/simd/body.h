@@ -25,6 +25,7 @@ typedef struct qs_mixed_task {
     size_t first, end; /* its rows */
     size_t threads;    /* those that share each row; their memories are consecutive */
     char *thread_memory, *row_memory;
+    void *stash; /* NULL if there is no room for it */
 } qs_mixed_task;
 
 /* Sets the totals of the task's first thread, and returns whether every number in the rows' arrays

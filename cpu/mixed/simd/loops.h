@@ -123,7 +123,7 @@ static void apply_loop(const op_tables *tables, const qs_mixed_loop *loop, qs_di
     switch (loop->kind) {
     case QS_LOOP_ONE_WIRE:
         if (loop->is_axial && direction == QS_AHEAD)
-            apply_axial(tables, loop, tile);
+            apply_axial(tables, loop, tile, NULL);
         else
             apply_one_wire(tables, loop, direction, tile);
         break;
@@ -143,10 +143,45 @@ static bool goes_on_at(const workspace *space, size_t loop) {
     return loop % LOOPS_AT_ONCE != LOOPS_AT_ONCE - 1 || qs_slice_goes_on(space->task->chunk);
 }
 
+static bool is_stashing(const workspace *space, size_t loop) {
+    return space->task->stash && loop < space->task->plan->n_stashing;
+}
+
+static real *stash_of(const workspace *space, const qs_mixed_loop *loop) {
+    return (real *)space->task->stash + loop->stash;
+}
+
+static bool is_trained(const qs_mixed_loop *loop) {
+    return loop->kind != QS_LOOP_LANE_SWAP && loop->fused.op->trained;
+}
+
 static void run_loops_forward(const workspace *space, const op_tables *tables, qs_mixed_range loops,
                               real *ket) {
-    for (size_t l = loops.first; l < loops.first + loops.count && goes_on_at(space, l); l++)
-        apply_loop(tables, &space->schedule->loops.items[l], QS_AHEAD, ket);
+    for (size_t l = loops.first; l < loops.first + loops.count && goes_on_at(space, l); l++) {
+        const qs_mixed_loop *loop = &space->schedule->loops.items[l];
+        if (is_stashing(space, l) && is_trained(loop))
+            apply_axial(tables, loop, ket, stash_of(space, loop));
+        else
+            apply_loop(tables, loop, QS_AHEAD, ket);
+    }
+}
+
+static void take_back(const op_tables *tables, const qs_mixed_loop *loop, qs_ket_use use, real *ket,
+                      real *bra) {
+    const bool trains = use != QS_KET_UNUSED && is_trained(loop);
+    if (trains && loop->kind == QS_LOOP_ONE_WIRE) {
+        if (loop->is_axial && use == QS_KET_UNDONE)
+            train_axial(tables, loop, true, ket, bra);
+        else
+            train_one_wire(tables, loop, use == QS_KET_UNDONE, ket, bra);
+        return;
+    }
+    if (use == QS_KET_UNDONE || (use == QS_KET_BEFORE && loop->kind == QS_LOOP_LANE_SWAP))
+        apply_loop(tables, loop, QS_INVERSE, ket);
+    if (trains)
+        train_factors(tables, loop, ket, bra);
+    else
+        apply_loop(tables, loop, QS_TRANSPOSE, bra);
 }
 
 static void run_loops_backward(const workspace *space, const op_tables *tables,
@@ -156,19 +191,10 @@ static void run_loops_backward(const workspace *space, const op_tables *tables,
         run_loops_forward(space, tables, (qs_mixed_range){loops.first, loops.count - 1}, ket);
     for (size_t l = loops.first + loops.count; l-- > loops.first && goes_on_at(space, l);) {
         const qs_mixed_loop *loop = &space->schedule->loops.items[l];
-        const bool swaps = loop->kind == QS_LOOP_LANE_SWAP;
-        const bool trains = use != QS_KET_UNUSED && !swaps && loop->fused.op->trained;
-        if (trains && loop->kind == QS_LOOP_ONE_WIRE) {
-            if (loop->is_axial && use == QS_KET_UNDONE)
-                train_axial(tables, loop, ket, bra);
-            else
-                train_one_wire(tables, loop, use == QS_KET_UNDONE, ket, bra);
-            continue;
-        }
-        if (use == QS_KET_UNDONE || (use == QS_KET_BEFORE && swaps))
-            apply_loop(tables, loop, QS_INVERSE, ket);
-        if (trains)
-            train_factors(tables, loop, ket, bra);
+        if (!is_stashing(space, l))
+            take_back(tables, loop, use, ket, bra);
+        else if (use != QS_KET_UNUSED && is_trained(loop))
+            train_axial(tables, loop, false, stash_of(space, loop), bra);
         else
             apply_loop(tables, loop, QS_TRANSPOSE, bra);
     }
