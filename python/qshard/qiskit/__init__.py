@@ -1,7 +1,8 @@
-"""Qiskit's V2 primitives, and the networks and the kernel of Qiskit Machine Learning.
+"""Qiskit's V2 primitives, and the networks, kernel and models of Qiskit Machine Learning.
 
 Everything here follows Qiskit's order of bits and parameters. Each module calls only those below:
 
+    _algorithms           VQC and VQR
     _networks, _kernel    subclasses of Qiskit Machine Learning's classes
     _replacing            decides which of the primitives given to those classes qshard replaces
     _primitives           Estimator and Sampler
@@ -19,12 +20,21 @@ except ImportError as error:
 
 from ._primitives import Estimator, Sampler
 
-__all__ = ["Estimator", "EstimatorQNN", "FidelityQuantumKernel", "Sampler", "SamplerQNN"]
+__all__ = [
+    "VQC",
+    "VQR",
+    "Estimator",
+    "EstimatorQNN",
+    "FidelityQuantumKernel",
+    "Sampler",
+    "SamplerQNN",
+]
 
 # A pickle names a class by its module. Naming the public one lets the private modules move.
 Estimator.__module__ = Sampler.__module__ = __name__
 
 if TYPE_CHECKING:
+    from ._algorithms import VQC, VQR
     from ._kernel import FidelityQuantumKernel
     from ._networks import EstimatorQNN, SamplerQNN
 else:
@@ -39,7 +49,11 @@ else:
             raise ImportError(
                 f'{name} needs Qiskit Machine Learning: pip install "qshard[qiskit]"'
             ) from error
-        module = "._kernel" if name == "FidelityQuantumKernel" else "._networks"
-        found = getattr(importlib.import_module(module, __name__), name)
+        modules = {
+            "FidelityQuantumKernel": "._kernel",
+            "VQC": "._algorithms",
+            "VQR": "._algorithms",
+        }
+        found = getattr(importlib.import_module(modules.get(name, "._networks"), __name__), name)
         found.__module__ = __name__
         return found

@@ -74,11 +74,15 @@ class FidelityQuantumKernel(kernels.FidelityQuantumKernel):
         left, right = (ParameterVector(name, self.feature_map.num_parameters) for name in "ab")
         halves = (self.feature_map.assign_parameters(half) for half in (left, right))
         circuit = self.fidelity.create_fidelity_circuit(*halves)
+        measured = [circuit.find_bit(bit).index for bit in circuit.cregs[-1]]
         model = sampler._model(circuit, [*left, *right])
-        bits = _simulators.Bits(model, range(circuit.num_clbits), shots=False)
+        # Uncomputing returns the qubits of a transpiled feature map to where they began.
+        layout = self.feature_map.layout
+        own = layout.initial_index_layout(True) if layout else range(self.feature_map.num_qubits)
+        bits = _simulators.Bits(model, [measured[qubit] for qubit in own], shots=False)
         # Each outcome scores the share of its bits that are 0, or else whether all of them are.
         ones = np.array([outcome.bit_count() for outcome in bits.integers().tolist()])
-        scores = 1 - ones / circuit.num_clbits if self.fidelity._local else 1.0 * (ones == 0)
+        scores = 1 - ones / len(own) if self.fidelity._local else 1.0 * (ones == 0)
         rows = np.hstack([left_parameters, right_parameters], dtype=float)
         rng, shots = np.random.default_rng(sampler.seed), self._shots(sampler)
         parts = np.array_split(rows, 1 + len(rows) * len(scores) // _MOST_PROBABILITIES)

@@ -11,7 +11,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from qiskit.circuit import Parameter, QuantumCircuit
-from qiskit.quantum_info import SparsePauliOp
 from qiskit_machine_learning import neural_networks
 from scipy.sparse import csr_array
 
@@ -19,6 +18,7 @@ from .._options import Devices
 from .._simulator import Simulator
 from . import _replacing, _simulators
 from ._primitives import Estimator, Primitive, Sampler, checked_precision, frequencies
+from ._translation.observables import as_pauli_sum
 
 Array = NDArray[np.float64]
 _Translated = TypeVar("_Translated")
@@ -27,21 +27,24 @@ _QISKIT_PRECISION = 1 / 64  # the base class's default, which a primitive for ha
 
 
 class _Network(neural_networks.NeuralNetwork, Generic[_Translated]):
-    """Keeps the translation of the network's circuit for the primitive that it has."""
+    """Keeps the translations of the network's circuit for its primitive and its gradient's."""
 
     _circuit: QuantumCircuit
-    _kept: tuple[Primitive, _Translated] | None = None
+    _kept: tuple[tuple[Any, _Translated], ...] = ()
 
     def _translate(self, model: _simulators.Model) -> _Translated:
         raise NotImplementedError
 
     def _translated(self, primitive: Primitive) -> _Translated:
-        if self._kept is None or self._kept[0] is not primitive:
-            # The base class has renamed the parameters, so that they sort as inputs and weights.
-            columns, n = list(self._circuit.parameters), self.num_inputs
-            model = primitive._model(self._circuit, columns[:n], columns[n:])
-            self._kept = primitive, self._translate(model)
-        return self._kept[1]
+        key = primitive._devices, primitive._noise and primitive._noise.contents()
+        for known, translated in self._kept:
+            if known == key:
+                return translated
+        # The base class has renamed the parameters, so that they sort as inputs and weights.
+        columns, n = list(self._circuit.parameters), self.num_inputs
+        translated = self._translate(primitive._model(self._circuit, columns[:n], columns[n:]))
+        self._kept = (key, translated), *self._kept[:1]
+        return translated
 
     def _rows(self, input_data: Array | None) -> Array | None:
         """The inputs, with one row even if the network has none."""
@@ -81,14 +84,20 @@ class EstimatorQNN(_Network[Simulator], neural_networks.EstimatorQNN):
             observables=observables,
             input_params=input_params,
             weight_params=weight_params,
-            gradient=_replacing.gradient_for(gradient, estimator, own),
+            gradient=_replacing.gradient_for(gradient, estimator, own, devices, noise_model),
             input_gradients=input_gradients,
             default_precision=checked_precision(default_precision),
             pass_manager=pass_manager,
         )
-        if observables is None and (layout := self._circuit.layout) is not None:
-            # The base class puts Z on the first physical qubits, wherever the circuit's own went.
-            self._observables = (SparsePauliOp("Z" * self.num_virtual_qubits).apply_layout(layout),)
+        # The base class leaves these observables on the first physical qubits, wherever the
+        # circuit's own went: its default, and those of a circuit that it has transpiled itself.
+        layout, n_qubits = self._circuit.layout, self.num_virtual_qubits
+        if layout is not None and (observables is None or circuit.layout is None):
+            given = ["Z" * n_qubits] if observables is None else self._observables
+            self._observables = tuple(
+                one.apply_layout(layout) if one.num_qubits == n_qubits else one
+                for one in map(as_pauli_sum, given)
+            )
         if own is not None:
             self._translated(own)
 
@@ -143,7 +152,7 @@ class SamplerQNN(_Network[_simulators.Bits], neural_networks.SamplerQNN):
             sparse=sparse,
             interpret=interpret,
             output_shape=output_shape,
-            gradient=_replacing.gradient_for(gradient, sampler, own),
+            gradient=_replacing.gradient_for(gradient, sampler, own, devices, noise_model),
             input_gradients=input_gradients,
             pass_manager=pass_manager,
         )

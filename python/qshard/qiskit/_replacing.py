@@ -13,7 +13,7 @@ from qiskit_machine_learning import gradients
 from qiskit_machine_learning.primitives import QMLEstimator, QMLSampler
 
 from .._options import Devices
-from ._primitives import Estimator, Primitive, Sampler
+from ._primitives import Estimator, Sampler
 
 _Primitive = TypeVar("_Primitive", Estimator, Sampler)
 
@@ -52,20 +52,15 @@ def replacement(
         elif not getattr(given, "_exact_mode", False):
             settings["default_shots"] = given.default_shots
     elif given is not None:
-        leave_to(given, devices, noise_model)
+        name = type(given).__name__
+        if devices is not None or noise_model is not None:
+            raise ValueError(
+                f"the {name} runs the circuits itself, so it takes no devices or noise_model"
+            )
+        message = f"the {name} runs the circuits, and qshard does not; leave it out to use qshard"
+        warnings.warn(message, stacklevel=3)
         return None
     return kind(**settings, devices=devices, noise_model=noise_model)
-
-
-def leave_to(given: Any, devices: Devices, noise_model: Any) -> None:
-    """Says that qshard will not run the circuits, and refuses options that would then be lost."""
-    name = type(given).__name__
-    if devices is not None or noise_model is not None:
-        raise ValueError(
-            f"the {name} runs the circuits itself, so it takes no devices or noise_model"
-        )
-    message = f"the {name} runs the circuits, and qshard does not; leave it out to use qshard"
-    warnings.warn(message, stacklevel=4)
 
 
 def primitive_of(gradient: Any) -> Any:
@@ -76,13 +71,19 @@ def primitive_of(gradient: Any) -> Any:
     return getattr(gradient, "_estimator", None) or gradient._sampler
 
 
-def gradient_for(gradient: Any, given: Any, own: Primitive | None) -> Any:
-    """The gradient to keep. None asks for the default, which the adjoint method then replaces."""
-    primitive = primitive_of(gradient)
-    if (
-        own is not None
-        and primitive is not None
-        and (primitive is given or type(primitive) in _REFERENCES)
-    ):
-        return None
+def gradient_for(
+    gradient: Any, given: Any, own: _Primitive | None, devices: Devices, noise_model: Any
+) -> Any:
+    """The gradient over qshard's primitive, if it is exact or would otherwise miss the noise.
+
+    `own` is the replacement for the network's `given` primitive.
+    """
+    if gradient is None or own is None or (noise_model is None and not primitive_of(gradient)):
+        return gradient
+    name = "_estimator" if isinstance(own, Estimator) else "_sampler"
+    primitive, gradient = getattr(gradient, name), copy.copy(gradient)
+    if primitive is not given:
+        kind: Any = Estimator if isinstance(own, Estimator) else Sampler
+        own = replacement(kind, primitive, devices, noise_model)
+    setattr(gradient, name, own or primitive)
     return gradient

@@ -298,3 +298,14 @@ def test_each_package_is_needed_only_by_what_uses_it():
         'SamplerQNN needs Qiskit Machine Learning: pip install "qshard[qiskit]"',
         "False",
     ]
+
+
+def test_a_name_does_not_change_what_an_instruction_does():
+    class Mine(Gate):
+        def _define(self):
+            self.definition = generic_start(1)
+
+    circuit = QuantumCircuit(2)
+    circuit.append(lib.StatePreparation([0.6, 0.8j]).inverse().copy(name="undo"), [0])
+    circuit.append(Mine("save_angle", 1, []), [1])
+    assert_close(our_state(circuit), state_of(circuit).data)

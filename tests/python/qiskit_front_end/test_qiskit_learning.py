@@ -11,8 +11,8 @@ from qiskit.circuit import Parameter
 from qiskit.circuit.library import efficient_su2, real_amplitudes, zz_feature_map
 from qiskit.primitives import StatevectorEstimator, StatevectorSampler
 from qiskit.quantum_info import SparsePauliOp
-from qiskit.transpiler import CouplingMap
-from qiskit_machine_learning import gradients, kernels, neural_networks
+from qiskit.transpiler import CouplingMap, generate_preset_pass_manager
+from qiskit_machine_learning import algorithms, gradients, kernels, neural_networks
 from qiskit_machine_learning.algorithms import NeuralNetworkRegressor
 from qiskit_machine_learning.circuit.library import raw_feature_vector
 from qiskit_machine_learning.connectors import TorchConnector
@@ -31,7 +31,15 @@ from qiskit_support import (
     state_of,
     values_for,
 )
-from qshard.qiskit import Estimator, EstimatorQNN, FidelityQuantumKernel, Sampler, SamplerQNN
+from qshard.qiskit import (
+    VQC,
+    VQR,
+    Estimator,
+    EstimatorQNN,
+    FidelityQuantumKernel,
+    Sampler,
+    SamplerQNN,
+)
 from reference import assert_close
 
 RNG = np.random.default_rng
@@ -151,6 +159,50 @@ def test_a_transpiled_network_reads_the_qubits_of_the_original(measured):
         assert_close(transpiled.backward(X, W)[1], plain.backward(X, W)[1])
     with pytest.raises(ValueError, match=r"has 3 qubits, .*apply_layout"):
         EstimatorQNN(circuit=mapped, observables=SparsePauliOp("ZZI"), **arguments)
+
+
+def onto_a_line(n_qubits, layout):
+    line, gates = CouplingMap.from_line(n_qubits), ["cz", "rz", "sx"]
+    return generate_preset_pass_manager(
+        1, coupling_map=line, basis_gates=gates, initial_layout=layout, seed_transpiler=1
+    )
+
+
+@pytest.mark.parametrize("n_qubits", [2, 4])
+def test_observables_follow_a_circuit_that_the_network_transpiles(n_qubits):
+    arguments = model() | {"observables": [SparsePauliOp("IZ"), random_observable(0, 2)]}
+    plain = EstimatorQNN(**arguments)
+    transpiled = EstimatorQNN(**arguments, pass_manager=onto_a_line(n_qubits, [1, 0]))
+    X, W = data_for(plain, 2)
+    assert_close(transpiled.forward(X, W), plain.forward(X, W))
+
+
+def test_a_local_fidelity_counts_only_the_qubits_of_the_original():
+    features, points = zz_feature_map(2, reps=1), RNG(0).random((3, 2))
+    fidelity = ComputeUncompute(QMLSampler(), local=True)
+    plain, transpiled = (
+        FidelityQuantumKernel(feature_map=one, fidelity=fidelity).evaluate(points)
+        for one in (features, onto_a_line(40, [33, 30]).run(features))
+    )
+    assert_close(transpiled, plain)
+
+
+@pytest.mark.parametrize("kind", [VQC, VQR])
+def test_variational_models_train_as_those_of_qiskit(kind, tmp_path):
+    def trained(kind, **options):
+        parts = None, zz_feature_map(2, reps=1), real_amplitudes(2, reps=0)
+        start = np.array([0.3, 0.8])
+        return kind(*parts, optimizer=L_BFGS_B(maxiter=1), initial_point=start, **options).fit(X, y)
+
+    X, y = np.array([[0.2, 0.9], [1.4, 0.3]]), np.array([0, 1])
+    own = {"observable": SparsePauliOp("IZ")} if kind is VQR else {}
+    ours, theirs = trained(kind, **own), trained(getattr(algorithms, kind.__name__), **own)
+    assert isinstance(ours.neural_network, EstimatorQNN | SamplerQNN)
+    assert_close(ours.weights, theirs.weights, 1e-8)
+    transpiled = trained(kind, pass_manager=onto_a_line(4, [3, 1]), **own)
+    assert_close(transpiled.weights, theirs.weights, 1e-8)
+    ours.to_dill(tmp_path / "model")
+    assert_close(kind.from_dill(tmp_path / "model").predict(X), theirs.predict(X), 1e-8)
 
 
 def test_a_precision_and_shots_are_used_where_they_are_asked_for():

@@ -7,14 +7,24 @@ import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qiskit.circuit import Parameter
 from qiskit.circuit.library import XGate, real_amplitudes, zz_feature_map
+from qiskit.primitives import StatevectorEstimator
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import SparsePauliOp, SuperOp, random_quantum_channel, random_unitary
 from qiskit.transpiler import CouplingMap
 from qiskit_aer import AerSimulator, noise
+from qiskit_machine_learning import gradients
 
 import qshard as qs
 from qiskit_support import differences, generic_start, random_observable, values_for
-from qshard.qiskit import Estimator, EstimatorQNN, FidelityQuantumKernel, Sampler, SamplerQNN
+from qshard.qiskit import (
+    VQC,
+    VQR,
+    Estimator,
+    EstimatorQNN,
+    FidelityQuantumKernel,
+    Sampler,
+    SamplerQNN,
+)
 from reference import assert_close
 
 READOUT = np.array([[0.9, 0.1], [0.25, 0.75]])
@@ -148,6 +158,66 @@ def test_gradients_through_noise():
     networks = EstimatorQNN(observables=observable, **options), SamplerQNN(**options)
     found = [np.dstack(network.backward(values[:1], values[1:])) for network in networks]
     assert_close(np.hstack(found)[0], differences(outputs, values), 1e-8)
+
+
+def one_rotation():
+    circuit = real_amplitudes(1, reps=0)
+    return {"circuit": circuit, "weight_params": circuit.parameters}
+
+
+def flips(p):
+    return noise.pauli_error([("X", p), ("I", 1 - p)])
+
+
+@pytest.mark.parametrize("primitive", [Estimator, StatevectorEstimator])
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_the_noise_of_a_network_reaches_any_gradient(primitive, is_shared):
+    estimator = primitive()
+    options = {
+        "estimator": estimator if is_shared else None,
+        "noise_model": model_of(ry=flips(0.2)),
+    }
+    for gradient in (
+        gradients.ParamShiftEstimatorGradient(estimator),
+        gradients.SPSAEstimatorGradient(estimator, epsilon=1e-5),
+    ):
+        network = EstimatorQNN(**one_rotation(), gradient=gradient, **options)
+        assert_close(network.backward(None, [0.7])[1], [[[-0.6 * np.sin(0.7)]]], 1e-8)
+        assert gradient._estimator is estimator
+
+
+def test_a_gradient_over_its_own_primitive_keeps_that_ones_noise():
+    network = EstimatorQNN(
+        **one_rotation(),
+        estimator=Estimator(noise_model=model_of(ry=flips(0.2))),
+        gradient=gradients.ParamShiftEstimatorGradient(StatevectorEstimator()),
+    )
+    assert_close(network.forward(None, [0.7]), [[0.6 * np.cos(0.7)]])
+    assert_close(network.backward(None, [0.7])[1], [[[-np.sin(0.7)]]])
+
+
+@pytest.mark.parametrize(("kind", "outputs"), [(VQC, [0.8, 0.2]), (VQR, [0.6])])
+def test_variational_models_take_noise(kind, outputs):
+    features = QuantumCircuit(1)
+    features.rx(Parameter("x"), 0)
+    model = kind(1, features, real_amplitudes(1, reps=0), noise_model=model_of(ry=flips(0.2)))
+    assert_close(model.neural_network.forward([0], [0]), [outputs])
+
+
+def test_a_network_follows_a_model_that_changes():
+    model = noise.NoiseModel()
+    network = SamplerQNN(**one_rotation(), noise_model=model)
+    for change, ones in (
+        (lambda: None, 0),
+        (lambda: model.add_all_qubit_quantum_error(flips(0.1), "ry"), 0.1),
+        (lambda: model.add_all_qubit_quantum_error(flips(0.1), "ry", warnings=False), 0.18),
+        (lambda: model.add_quantum_error(flips(0.4), "ry", [0], warnings=False), 0.4),
+        (lambda: model.add_all_qubit_readout_error(READOUT), 0.36),
+        (lambda: model.add_readout_error(READOUT[::-1], [0], warnings=False), 0.49),
+        (model.reset, 0),
+    ):
+        change()
+        assert_close(network.forward(None, [0]), [[1 - ones, ones]])
 
 
 def test_errors_of_measurement_and_readout():

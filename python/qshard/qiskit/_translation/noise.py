@@ -45,6 +45,18 @@ class Noise:
         self._aer_names = set(BASIS_GATES["automatic"])
         self._converted: dict[str, list[Step]] = {}  # by each error's id, which is never reused
 
+    def contents(self) -> list[Any]:
+        """A value that changes if the model does. Aer gives each new or composed error a new id."""
+        model = self.model
+        tables = model._default_quantum_errors, *model._local_quantum_errors.values()
+        readouts = {None: model._default_readout_error, **model._local_readout_errors}
+        return [
+            list(model._local_quantum_errors),
+            [{key: error.id for key, error in table.items()} for table in tables],
+            {key: error and error.probabilities.tobytes() for key, error in readouts.items()},
+            list(model._custom_noise_passes),
+        ]
+
     def ends_at(self, item: CircuitInstruction, qubits: Wires) -> bool:
         """Whether the instruction is one operation to Aer, so that its parts have no errors."""
         return item.name in self._aer_names or self._error(item, qubits) is not None

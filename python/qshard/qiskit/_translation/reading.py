@@ -17,6 +17,7 @@ from .noise import CHANNELS, Noise, keeps_zeros, steps_of_channel
 from .steps import Controls, Step, Wires, controlled
 
 _RAW_FEATURES = "ParameterizedInitialize"  # the instruction of raw_feature_vector
+_QISKIT_MODULES = "qiskit.", "qiskit_aer."
 
 
 class Flat(NamedTuple):
@@ -121,7 +122,7 @@ class _Reader:
 
     def _is_start(self, op: Any, wires: Wires) -> bool:
         """Whether it prepares given amplitudes on qubits that are all still |0>."""
-        if not isinstance(op, Initialize | StatePreparation) or op.name.endswith("_dg"):
+        if not isinstance(op, Initialize | StatePreparation) or getattr(op, "_inverse", False):
             return False
         has_amplitudes = len(op.params) == 2 ** len(wires)
         return has_amplitudes and self._cases == [()] and self._used.isdisjoint(wires)
@@ -220,5 +221,8 @@ class _Reader:
 
 
 def _is_defined(item: CircuitInstruction) -> bool:
-    """Whether it is a user's circuit, which may have any name, even that of another instruction."""
-    return getattr(item.operation, "_definition", None) is not None
+    """Whether it is a user's circuit or gate, which may have the name of another instruction."""
+    op = item.operation
+    # Qiskit's own operations are defined on demand, which may be slow or approximate.
+    is_from_qiskit = getattr(op, "base_class", type(op)).__module__.startswith(_QISKIT_MODULES)
+    return getattr(op, "_definition" if is_from_qiskit else "definition", None) is not None
