@@ -10,7 +10,7 @@ from pennylane import numpy as pnp
 from reference import assert_close
 
 # Any test that does not expect it fails if its circuit goes to default.qubit.
-no_fallback = pytest.mark.filterwarnings("error:qshard.qubit cannot run")
+no_fallback = pytest.mark.filterwarnings(r"error:qshard\.\w+ cannot run")
 in_each_framework = pytest.mark.parametrize("framework", ["autograd", "torch", "jit"])
 
 

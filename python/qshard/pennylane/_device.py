@@ -24,12 +24,11 @@ from .._devices import Shard
 from .._options import Devices, Options
 from . import _seeds
 from ._mending import noise_models, shifts
-from ._operators.decompose import NAME
 from ._planner import Planner
 from ._running.holds import Holds
 from ._running.jobs import Execution
 from ._tapes import precision, prepare
-from ._tapes.model import MIXED_NAME, Model
+from ._tapes.model import MIXED_NAME, QUBIT_NAME, Model
 
 _FORMAT = 1  # the version of the device's pickles, which hold its attributes by name
 _OWN_METHODS = ("best", "backprop", "adjoint")
@@ -90,7 +89,7 @@ class QshardQubit(Device):
 
     @property
     def name(self) -> str:
-        return NAME
+        return QUBIT_NAME
 
     @property
     def c_dtype(self) -> Any:

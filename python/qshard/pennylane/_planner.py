@@ -54,7 +54,7 @@ class Planner:
         prepared = prepare.prepared(tape, self._model.wires)
         if self._model.readout_prob or has_noise(prepared.operations):
             raise DeviceError(f"in a circuit with noise, {NAME} cannot run {cause}")
-        return lambda: fallback.run(prepared, cause, self._config, self.execution)
+        return lambda: fallback.run(prepared, self._model.name, cause, self._config, self.execution)
 
     def _plan_exactly(self, tape: QuantumScript) -> Callable[[], Any]:
         exact = plan_exactly(self._translate(tape), self.execution)

@@ -112,6 +112,71 @@ def on_default_mixed(channel):
     return qnode(numbers(2), STRENGTHS), (gradient[:2], gradient[2:])
 
 
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_a_power_repeats_a_channel(count):
+    power = qml.pow(qml.prod(qml.BitFlip(0.1, 0), qml.X(0)), count)
+    assert_close(measured(device(), power, qml.pow(qml.BitFlip(0.25, 0), 2)), (-0.8) ** count / 4)
+
+
+def test_channels_under_a_condition():
+    """The condition holds in three of the four cases, and a measured wire is used again."""
+
+    def otherwise(p):
+        qml.BitFlip(p[1], 2)
+
+    def conditional(p):
+        qml.RY(1.1, "a"), qml.RY(0.8, "b")
+        first = qml.measure("a", reset=True)
+        qml.CNOT(["b", "a"])
+        qml.cond(first | qml.measure("a"), all_channels, otherwise)(p)
+
+    share, arguments = 1 - (np.cos(0.55) * np.cos(0.4)) ** 2, [numbers(2), STRENGTHS]
+    branches = on_default_mixed(all_channels), on_default_mixed(otherwise)
+    expected = jax.tree.map(lambda a, b: share * a + (1 - share) * b, *branches)
+    qnode = qml.QNode(around(conditional), device())
+    for f in qnode, compile(qnode):
+        assert_same(value_and_gradients("autograd", f, arguments), expected, 1e-9)
+
+
+@pytest.mark.parametrize("method", ["backprop", "parameter-shift"])
+def test_a_conditional_channel_on_the_measured_wire(method):
+    @qml.qnode(device(), diff_method=method)
+    def program(t, gamma):
+        qml.RY(t, 0)
+        qml.cond(qml.measure(0), qml.AmplitudeDamping)(gamma, 0)
+        return qml.expval(qml.Z(0))
+
+    found = qml.grad(program)(pnp.array(0.7), pnp.array(0.25))
+    assert_close(found, [-0.75 * np.sin(0.7), 1 - np.cos(0.7)], 1e-6)
+
+
+def damped(t, gamma):
+    qml.RY(t, 0), qml.AmplitudeDamping(gamma, 0)
+    return qml.expval(qml.Z(0))
+
+
+def test_second_derivatives_pass_a_strength_that_is_an_untrained_tensor():
+    qnode, t, expected = (
+        qml.QNode(damped, device()),
+        torch.tensor(0.5).double(),
+        -0.75 * np.cos(0.5),
+    )
+    gamma = torch.tensor(0.25)
+    for f in qnode, lambda t, _: compile(qml.QNode(lambda t: damped(t, gamma), device()))(t):
+        assert_close(torch.autograd.functional.hessian(lambda t, f=f: f(t, gamma), t), expected)
+    assert_close(jax.hessian(qnode)(jax.numpy.array(0.5), jax.numpy.array(0.25)), expected, 1e-6)
+
+
+def test_an_untrained_strength_is_still_a_tensor_of_the_call():
+    qnode, gamma = qml.QNode(damped, device()), torch.tensor(0.25)
+    assert qnode(np.pi, gamma).dtype == torch.float32
+    assert qnode(torch.tensor(np.pi), gamma.double()).dtype == torch.float64
+    gamma[...] = 0.125
+    assert_close(qnode(np.pi, gamma), -0.75, 1e-6)
+    qnode(np.pi, gamma.requires_grad_()).backward()
+    assert_close(gamma.grad, 2, 1e-6)
+
+
 def test_strengths_may_have_a_batch():
     def channels(p):  # PauliError's constructor refuses a batch.
         for name in CHANNELS.keys() - {"PauliError"}:
@@ -159,7 +224,8 @@ def test_gradient_transforms_shift_angles_and_strengths(method):
 
 def test_a_repeated_call_builds_nothing_for_its_channels():
     def tape(p):
-        return qml.tape.make_qscript(around(all_channels))(numbers(2), torch.tensor(p))
+        trained = torch.tensor(p, requires_grad=True)
+        return qml.tape.make_qscript(around(all_channels))(numbers(2), trained)
 
     dev, first, second = device(), tape(STRENGTHS), tape(STRENGTHS / 2)
     dev.execute(first)
@@ -405,6 +471,13 @@ def test_compile_notices_a_change_in_a_noise_model(make):
     assert_close(fast(t), 0.5)
 
 
+def test_compile_notices_a_change_in_the_readout_error():
+    fast, t = compile(qml.QNode(damped, dev := mixed(1))), np.array(0.0)
+    assert_close(fast(t, t), 1)
+    dev.readout_err = 0.25
+    assert_close(fast(t, t), 0.5)
+
+
 def test_compile_keeps_the_gradient_of_a_noise_models_own_tensor():
     p = torch.tensor(0.1, requires_grad=True)
     qnode = qml.QNode(lambda t: (qml.RY(t, 0), qml.expval(qml.Z(0)))[1], device(1))
@@ -423,15 +496,29 @@ def test_compile_keeps_the_gradient_of_a_noise_models_own_tensor():
         (lambda: qml.BitFlip(0.1j, 0), ValueError, "BitFlip has a complex strength"),
         (lambda: qml.QubitChannel([np.eye(4)], 0), ValueError, r"needs \(2, 2\)"),
         (lambda: qml.QubitDensityMatrix(np.eye(2), 0), ValueError, "the trace is 2"),
+        (lambda: qml.pow(qml.BitFlip(0.1, 0), 0.5), DeviceError, "a power of a channel"),
+        (lambda: qml.pow(qml.BitFlip(0.1, 0), -1), DeviceError, "a power of a channel"),
         (lambda: qml.ctrl(qml.BitFlip(0.1, 0), 1), DeviceError, "BitFlip is not unitary"),
         (lambda: qml.adjoint(qml.BitFlip(0.1, 0)), DeviceError, "BitFlip is not unitary"),
-        (lambda: qml.cond(qml.measure(1), qml.BitFlip)(0.1, 0), DeviceError, "under a condition"),
+        (
+            lambda: qml.cond(qml.measure(1), qml.QubitDensityMatrix)(np.eye(2) / 2, 0),
+            DeviceError,
+            "QubitDensityMatrix under a condition",
+        ),
         (lambda: (qml.BitFlip(0.1, 0), qml.exp(qml.X(0), 0.3)), DeviceError, "with noise.*Exp"),
     ],
 )
 def test_what_cannot_be_done_with_noise_is_refused(add, error, message):
     with pytest.raises(error, match=message):
         qml.QNode(lambda: (add(), qml.expval(qml.Z(0)))[1], device())()
+
+
+def test_qshard_mixed_does_not_speak_of_the_other_device():
+    with pytest.raises(DeviceError, match="not supported by qshard, as"):
+        measured(mixed(), qml.adjoint(qml.BitFlip(0.1, 0)))
+    with pytest.warns(UserWarning, match=r"qshard\.mixed cannot run"):
+        measured(dev := mixed(), qml.exp(qml.X(0), 0.3))
+    assert [shard.device for shard in dev.report()] == ["default.qubit", "qshard.mixed"]
 
 
 def test_qshard_qubit_has_no_state_after_noise():

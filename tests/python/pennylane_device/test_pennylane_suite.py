@@ -32,7 +32,7 @@ def outcomes(folder, device, shots, *tests):
     report = folder / "report.xml"
     (folder / "record_warnings.py").write_text(PLUGIN)
     (folder / "warnings.jsonl").write_text("")
-    plugins = "-p", "no:cacheprovider", "-p", "record_warnings", "-W", "always:qshard.qubit"
+    plugins = "-p", "no:cacheprovider", "-p", "record_warnings", "-W", "always:qshard."
     options = f"--device={device}", f"--shots={shots}", f"--junit-xml={report}"
     paths = [SUITE / test for test in tests]
     run(sys.executable, "-m", "pytest", "-q", *plugins, *paths, *options, cwd=folder)
@@ -48,7 +48,7 @@ def fallbacks(folder):
     """Counts the tests of the latest `outcomes` by the cause of their fallback, without wires."""
     found = set()
     for test, message in map(json.loads, (folder / "warnings.jsonl").read_text().splitlines()):
-        if match := re.match(r"qshard.qubit cannot run (.*?)( on wires .*)?, so default", message):
+        if match := re.match(r"qshard\.\w+ cannot run (.*?)( on wires .*)?, so default", message):
             found.add((test, match[1]))
     return dict(Counter(cause for _, cause in found))
 

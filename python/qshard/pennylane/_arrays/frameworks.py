@@ -111,7 +111,7 @@ def choose(values: Sequence[Any], default: str, single: bool) -> Framework:
     names = {framework_of(value) for value in values} - {"numpy"} or {default}
     if len(names) > 1 or not names <= _MODULES.keys():
         raise DeviceError(
-            f"parameters from {' and '.join(sorted(names))} are not supported by qshard.qubit; "
+            f"parameters from {' and '.join(sorted(names))} are not supported by qshard; "
             "they must be from one of Autograd, PyTorch and JAX, or from NumPy"
         )
     (name,) = names

@@ -62,18 +62,19 @@ class Closure:
                 return True
         return bool(self._equal) and any(read() != value for read, value in self._equal)
 
+    def watch_value(self, read: Callable[[], Any]) -> None:
+        """It counts as a change if `read` later gives a value that is not equal to this one."""
+        self._equal.append((read, read()))
+
     def watch_tensor(self, tensor: Any) -> None:
         """A tensor that no longer exists has been replaced, and so counts as changed."""
         if self._is_new(id(tensor)):
-            self._compare(functools.partial(_state_of_tensor, weakref.ref(tensor)))
+            self.watch_value(functools.partial(_state_of_tensor, weakref.ref(tensor)))
 
     def _is_new(self, key: object) -> bool:
         count = len(self._seen)
         self._seen.add(key)
         return len(self._seen) > count
-
-    def _compare(self, read: Callable[[], Any]) -> None:
-        self._equal.append((read, read()))
 
     def _watch(self, read: Callable[[], Any], names: frozenset[str]) -> None:
         value = read()
@@ -90,7 +91,7 @@ class Closure:
         """Follows a value that code with these names can reach."""
         if isinstance(value, np.ndarray):
             if self._is_new(id(value)):
-                self._compare(value.tobytes)
+                self.watch_value(value.tobytes)
         elif isinstance(value, types.FunctionType):
             self._visit_function(value)
         elif isinstance(value, types.MethodType):
@@ -143,7 +144,7 @@ class Closure:
             self._pending += [(item, names) for item in container]
         elif self._is_new(id(container)):
             items = container.values() if isinstance(container, dict) else container
-            self._compare(functools.partial(_are_identical, items, list(items)))
+            self.watch_value(functools.partial(_are_identical, items, list(items)))
             self._pending += [(item, names) for item in items]
 
     def _visit_function(self, function: types.FunctionType) -> None:

@@ -113,6 +113,8 @@ class Compiled(saving.Owner):
             record = batches.record_row_or_batch if self._is_layer else recording.record
             recorded = record(self.qnode, self._parameters, arguments)
             _refuse_other_meanings(self.qnode)
+            if Model.of(device := self.qnode.device).is_mixed:
+                recorded.closure.watch_value(lambda: device.readout_err)
             try:
                 with recording.guarding(recorded.closure):  # a noise model may read tensors too
                     runnable: Any = circuit.Circuit(

@@ -24,8 +24,13 @@ from .._tapes import mid_circuit, precision
 from . import postselection
 
 
-def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Execution) -> Any:
-    """Gives a prepared tape's result. Raises DeviceError if default.qubit cannot run it either."""
+def run(
+    tape: QuantumScript, name: str, cause: str, config: ExecutionConfig, execution: Execution
+) -> Any:
+    """Gives the result of a prepared tape that the device of this name cannot run.
+
+    Raises DeviceError if default.qubit cannot run it either.
+    """
     start = time.perf_counter()
     tape = for_default_qubit(tape)
     reads_state = _needs_own_reading(tape)
@@ -42,7 +47,7 @@ def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Exe
     tapes, finish = pipeline([handed])
     single = execution.is_single(precision.asks_for_single(tape))
     tapes = [postselection.guarded(one, single) for one in tapes]
-    reason = f"{NAME} cannot run {cause}"
+    reason = f"{name} cannot run {cause}"
     warnings.warn(f"{reason}, so default.qubit runs this circuit, more slowly", stacklevel=2)
     (result,) = finish(device.execute(tapes, config))
     postselection.refuse_if_no_shot_is_left(tape, result)
@@ -50,7 +55,7 @@ def run(tape: QuantumScript, cause: str, config: ExecutionConfig, execution: Exe
         result = _read(tape, result, execution)
     execution.shards += [
         Shard(device.name, 0, tape.batch_size or 1, time.perf_counter() - start, ""),
-        Shard(NAME, 0, 0, 0.0, reason),
+        Shard(name, 0, 0, 0.0, reason),
     ]
     return result
 

@@ -24,7 +24,7 @@ from .paulis import all_commute, hermitian_sentence_of, sentence_of
 from .starts import start_ids
 from .steps import Taken
 
-NAME = "qshard.qubit"
+NAME = "qshard"  # in errors, which both devices share
 
 
 def decomposed(tape: QuantumScript, wires: Wires | None) -> QuantumScript:

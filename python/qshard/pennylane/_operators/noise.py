@@ -8,15 +8,7 @@ import pennylane as qml
 from pennylane import math
 from pennylane.operation import Channel, Operator
 
-from .._arrays.values import (
-    REAL_PLAIN,
-    is_complex,
-    is_constant,
-    is_plain,
-    kind_of,
-    parts_of,
-    shape_of,
-)
+from .._arrays.values import is_complex, is_constant, is_plain, kind_of, parts_of, shape_of
 from .steps import Step, Taken
 
 # The channels whose parameters are the strengths of one of the library's. They are matched by exact
@@ -53,11 +45,15 @@ def is_given_by_matrices(op: Operator) -> bool:
 
 
 def is_fixed_strength(value: Any) -> bool:
-    """Whether it is a plain number, and so a constant of the circuit and no parameter.
+    """Whether it is one number that is not trained, and so a constant of the circuit.
 
-    The library can then fold the channel into its neighbours, and takes no derivative by it.
+    The library can then fold the channel into its neighbours, and take higher derivatives by the
+    other parameters.
     """
-    return type(value) is float or (kind_of(value) is REAL_PLAIN and not shape_of(value))
+    if type(value) is float:
+        return True
+    kind = kind_of(value)
+    return not (kind.is_complex or kind.is_odd or shape_of(value)) and is_constant(value)
 
 
 def named_step(op: Operator) -> Step:
@@ -87,7 +83,7 @@ def take_density_matrix(op: Operator) -> Taken:
 def _strength(op: Operator, value: Any) -> Any:
     if is_complex(value):
         raise ValueError(f"{op.name} has a complex strength; it must be real")
-    if not is_fixed_strength(value) or np.isfinite(value):
+    if not is_fixed_strength(value) or np.isfinite(value := float(value)):
         return value
     if type(op) is qml.ThermalRelaxationError and value == np.inf:
         return _NEVER

@@ -20,6 +20,7 @@ from pennylane.tape import QuantumScript
 
 from ..._native import MAX_UNITARY_WIRES
 from .._arrays.values import is_complex, is_constant, is_trained, parts_of, shape_of
+from .noise import has_noise
 from .paulis import hermitian_sentence_of
 from .steps import (
     FEW_WIRES,
@@ -47,8 +48,15 @@ def decomposition(op: Pow, expand: Expand) -> list[Operator]:
     base, controls, inverse = strip_modifiers(op.base)
     z = op.z
     if is_complex(z):
-        raise DeviceError(f"the complex power {op.name} is not supported by qshard.qubit")
-    if is_constant(z) and not shape_of(z) and float(z).is_integer():
+        raise DeviceError(f"the complex power {op.name} is not supported by qshard")
+    is_integer = is_constant(z) and not shape_of(z) and float(z).is_integer()
+    if has_noise([base]):
+        if not is_integer or z < 0:
+            raise DeviceError(
+                f"{op.name} is not supported by qshard; a power of a channel must be 0, 1, 2, ..."
+            )
+        return [op.base] * int(z)
+    if is_integer:
         return with_modifiers(controls, inverse, _integer_power(base, int(z), expand))
     return with_modifiers(
         controls, False, _real_power(Pow(with_modifiers((), inverse, [base])[0], z), expand)
@@ -113,7 +121,7 @@ def _real_power(op: Pow, expand: Expand) -> list[Operator]:
     matrix = _constant_matrix(op.base, expand)
     if matrix is None or shape_of(op.z) or not is_constant(op.z):
         raise DeviceError(
-            f"the power {op.name} is not supported by qshard.qubit; the base of a fractional power "
+            f"the power {op.name} is not supported by qshard; the base of a fractional power "
             f"must be a rotation by one angle, or a constant operator of up to {MAX_UNITARY_WIRES} "
             "wires that holds no condition"
         )

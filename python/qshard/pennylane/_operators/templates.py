@@ -34,7 +34,7 @@ def is_mended(op: Operator) -> bool:
 def refuse_within_matrix(op: Operator) -> None:
     """For an operator that runs as one matrix, so that the templates in it are not decomposed."""
     for part in filter(is_mended, parts_of(op)):
-        message = f"qshard.qubit cannot differentiate a {part.name} within {op.name}"
+        message = f"qshard cannot differentiate a {part.name} within {op.name}"
         refuse_gradient(parameters_of(part), message)
 
 

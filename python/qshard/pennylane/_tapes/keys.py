@@ -44,6 +44,7 @@ class Parameters:
         self.kinds: list[Kind] = []
         self.forms: list[Form] = []
         self.camera = Camera()
+        self.hides_tensors = False  # whether some tensor of the operators is not among the values
 
     def key(self, op: Operator) -> Key:
         """Adds the operator's parameters, and gives its key. May raise NoSnapshotError."""
@@ -97,7 +98,13 @@ def _gate_key(parameters: Parameters, op: Operator) -> Key:
 
 
 def _channel_key(parameters: Parameters, op: Operator) -> Key:
-    strengths = [float(p) if noise.is_fixed_strength(p) else parameters.add(p, 0) for p in op.data]
+    strengths: list[Key] = []
+    for value in op.data:
+        if noise.is_fixed_strength(value):
+            parameters.hides_tensors |= bool(kind_of(value).width)
+            strengths.append(float(value))
+        else:
+            strengths.append(parameters.add(value, 0))
     return noise.named_step(op), *strengths
 
 

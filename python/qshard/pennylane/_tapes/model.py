@@ -8,7 +8,7 @@ from pennylane.wires import Wires
 
 from .prepare import private_queue
 
-MIXED_NAME = "qshard.mixed"
+QUBIT_NAME, MIXED_NAME = "qshard.qubit", "qshard.mixed"
 
 
 class Model(NamedTuple):
@@ -21,6 +21,10 @@ class Model(NamedTuple):
         if device.name not in (MIXED_NAME, "default.mixed"):
             return cls(device.wires)
         return cls(device.wires, True, device.readout_err or 0.0)
+
+    @property
+    def name(self) -> str:
+        return MIXED_NAME if self.is_mixed else QUBIT_NAME
 
     def spelled_out(self, tape: QuantumScript) -> QuantumScript:
         """The tape with a `density_matrix` for each `state` that means one."""

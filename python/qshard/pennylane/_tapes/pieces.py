@@ -21,7 +21,7 @@ from .._operators.amplitudes import PREPARATIONS
 from .._operators.steps import MATRICES, Controls, Step, Taken, strip_modifiers, take
 from .._symbols import Symbol, ValueNeededError, trace
 from . import keys
-from .deferral import together
+from .deferral import Spare, together
 from .keys import Form
 
 Angles = Sequence[Symbol | float]
@@ -91,14 +91,35 @@ def controlled_piece(piece: Piece, cases: tuple[Controls, ...]) -> Piece:
     """The piece, applied once under each of these sets of controls."""
 
     def make() -> Piece:
-        if any(step.name in noise.STEPS for step, _ in piece.steps):
-            raise DeviceError(f"noise under a condition is not supported by {decompose.NAME}")
         steps = [
-            (step._replace(controls=controls), angles)
+            part
             for case in cases
             for step, angles in piece.steps
-            if (controls := together(case, step.controls)) is not None
+            for part in _controlled(step, angles, case)
         ]
         return Piece(piece.symbols, steps)
 
     return cache.kept((piece, cases), make, Piece.n_bytes)
+
+
+def _controlled(
+    step: Step, angles: Angles | None, case: Controls
+) -> list[tuple[Step, Angles | None]]:
+    """A channel takes no controls, so it acts on spare wires, between two controlled swaps.
+
+    Whatever the spare wires hold is never read, so all channels share them without a reset.
+    """
+    if (controls := together(case, step.controls)) is None:
+        return []
+    if step.name not in noise.STEPS:
+        return [(step._replace(controls=controls), angles)]
+    if step.name == "mixed_state":
+        raise DeviceError(
+            f"QubitDensityMatrix under a condition is not supported by {decompose.NAME}"
+        )
+    spares = tuple(Spare(("channel", place)) for place in range(len(step.wires)))
+    if step.wires == spares:  # an inner condition has moved it there
+        return [(step, angles)]
+    pairs = zip(step.wires, spares, strict=True)
+    swaps = [(Step("swap", pair, controls=controls), ()) for pair in pairs]
+    return [*swaps, (step._replace(wires=spares), angles), *swaps]

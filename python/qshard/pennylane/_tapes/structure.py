@@ -85,7 +85,7 @@ def new_description(wires: Labels) -> Description:
     if len(wires) > _native.MAX_WIRES:
         raise DeviceError(
             f"{len(wires)} wires, with any that defer a measurement, are not supported "
-            f"by qshard.qubit; the most is {_native.MAX_WIRES}"
+            f"by qshard; the most is {_native.MAX_WIRES}"
         )
     return Description(max(1, len(wires)))
 

@@ -17,13 +17,13 @@ from ..._native import MAX_MIXED_WIRES, MAX_WIRES
 from .._arrays.refusals import UnpreparedError, UnsupportedError
 from .._arrays.values import is_hidden
 from .._caching import cache
-from .._operators.decompose import NAME, apply
+from .._operators.decompose import apply
 from .._operators.steps import Controls, Labels
 from . import precision, prepare
 from .body import Body, body_of
 from .deferral import Hidden
 from .measurements import Finder
-from .model import MIXED_NAME, Model
+from .model import MIXED_NAME, QUBIT_NAME, Model
 from .recycling import recycled
 from .structure import Output, Structure, structure_of
 from .walk import Walk
@@ -145,8 +145,8 @@ class Translation:
         if any(type(mp) is StateMP for mp in self.measurements):
             cause = "noise" if self.is_noisy else "a mid-circuit measurement"
             raise DeviceError(
-                f"qml.state() after {cause} is not supported by {NAME}, because the wires then "
-                f"have no single state; qml.density_matrix and {MIXED_NAME} give their mixture"
+                f"qml.state() after {cause} is not supported by {QUBIT_NAME}, because the wires "
+                f"then have no single state; qml.density_matrix and {MIXED_NAME} give their mixture"
             )
 
     def _is_better_pure(self, walk: Walk, max_diff: int) -> bool:

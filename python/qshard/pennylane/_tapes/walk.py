@@ -54,7 +54,6 @@ class Walk(Parameters):
         self.pieces: list[Piece] = []
         self.outcomes = Outcomes()
         self.used_values = False  # whether the pieces depend on the value of any parameter
-        self.hides_tensors = False  # whether some tensor of the operations is not among the values
         self._n_unrepeatable = 0  # the operations whose parts may differ in the next call
         starts = dense = None
         for place, op in enumerate(operations):
