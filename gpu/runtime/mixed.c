@@ -15,13 +15,23 @@ static qs_gpu_choice fit(const qs_gpu_code *code, const qs_gpu_limits *limits, s
     return (qs_gpu_choice){code, fits ? rows : 0};
 }
 
+static qs_mixed_rates rates_of(unsigned compute_units, size_t grain) {
+    return (qs_mixed_rates){.product = 3, .fixed = 1e6 * compute_units, .grain = grain};
+}
+
+double qs_gpu_mixed_work(const qs_slice *whole, unsigned compute_units, size_t grain) {
+    const qs_mixed_rates rates = rates_of(compute_units, grain);
+    return qs_mixed_linear_pays(whole->program, rates, whole->rows)
+               ? qs_mixed_linear_work(whole->program, rates.product)
+               : qs_slice_work(whole);
+}
+
 qs_gpu_choice qs_gpu_choose_mixed(const qs_gpu_code *code, const qs_gpu_limits *limits,
                                   qs_gpu_demand demand) {
     const qs_gpu_mixed *mixed = code->mixed;
     const size_t wave = qs_gpu_wave_rows(code, limits);
     if (mixed->linear.mixed && demand.rows) {
-        const qs_mixed_rates rates = {
-            .product = 3, .fixed = 1e6 * limits->compute_units, .grain = wave};
+        const qs_mixed_rates rates = rates_of(limits->compute_units, wave);
         const qs_gpu_choice linear =
             fit(&mixed->linear, limits, qs_max(demand.rows, demand.most_rows), demand);
         if (linear.rows && qs_mixed_linear_pays(code->program, rates, linear.rows))

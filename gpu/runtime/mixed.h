@@ -10,4 +10,8 @@ qs_gpu_choice qs_gpu_choose_mixed(const qs_gpu_code *code, const qs_gpu_limits *
 qs_status qs_gpu_launch_mixed(const qs_pipeline_slot *slot, const qs_gpu_code *code,
                               const qs_slice *chunk, qs_error *err);
 
+/* Does for a mixed program what qs_slice_work does, but allows for linearity. `grain` rows fill the
+ * device. */
+double qs_gpu_mixed_work(const qs_slice *whole, unsigned compute_units, size_t grain);
+
 #endif
