@@ -137,7 +137,7 @@ static void store_cached(const build_request *request, cl_program program) {
 /* An option for NVIDIA's compiler, which is explained at QS_ADJOINT_ENTRY in the kernel source. */
 static const char *register_limit(qs_gpu_module module) {
     if (module.mixed)
-        return module.precision == QS_FLOAT32 ? " -cl-nv-maxrregcount=80" : "";
+        return " -cl-nv-maxrregcount=128";
     if (module.real)
         return " -cl-nv-maxrregcount=64";
     const bool has_many = !module.shortcuts && module.register_bits == QS_GPU_MANY_REGISTER_BITS;

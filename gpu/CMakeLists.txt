@@ -76,7 +76,7 @@ list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set(QSHARD_SHORTCUT_FILES ${files} PARENT_SCOPE)
 
 target_sources(qshard_core PRIVATE
-  encode/mixed.c encode/mixed_passes.c encode/mixed_stages.c
+  encode/mixed.c encode/mixed_exchange.c encode/mixed_passes.c encode/mixed_stages.c
   runtime/mixed.c runtime/mixed_scratch.c runtime/mixed_sweep.c)
 
 # The source of the modules for mixed programs, which is joined in the same way.
@@ -105,6 +105,7 @@ set(files
     gpu/kernels/mixed/sums.cl
     gpu/kernels/mixed/ops.cl
     gpu/kernels/mixed/exchange.cl
+    gpu/kernels/mixed/stages.cl
     gpu/kernels/mixed/passes.cl
     gpu/kernels/mixed/ends.cl
     gpu/kernels/mixed/linear.cl)

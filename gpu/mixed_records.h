@@ -4,7 +4,9 @@
  *
  * A work-item holds the 16 coefficients that differ only in the digits of two wires. Register
  * a + 4 b has the one with the digits a and b. A team of work-items holds a tile, which has the
- * digits of up to 6 wires, and a work-group holds one team or several. */
+ * digits of up to 6 wires, and a work-group holds one team or several. In the passes, a work-item
+ * in float32 belongs to two teams, and has a set of registers for each. The two share the work of
+ * finding cells, loading entries and adding up slopes. */
 #ifndef QS_GPU_MIXED_RECORDS_H
 #define QS_GPU_MIXED_RECORDS_H
 
@@ -18,19 +20,13 @@ typedef uint64_t qs_uint64;
 
 enum {
     QS_MIXED_REGISTERS = 16,
-    QS_MIXED_RESIDENT_GROUPS = 3, /* of qs_mixed_adjoint, on one compute unit and in float32 */
+    QS_MIXED_SET_BYTES = 8,       /* in a pass, one register of each set takes so many bytes */
+    QS_MIXED_RESIDENT_GROUPS = 2, /* of qs_mixed_adjoint, on one compute unit */
     QS_SPAN_WIRES = 4,            /* from so many wires up, a row has at least 16 work-items */
     QS_ADDED_PARTS = 32,          /* the most parts that a work-item of qs_mixed_add adds */
     QS_CONTRACTED_BITS = 2,       /* a work-item of qs_mixed_contract computes up to 2^2 results */
     QS_TOTALLED_OUTPUTS = 4       /* a work-item of qs_mixed_totals takes so many outputs */
 };
-
-/* A position numbers the coefficients that a work-group holds: its low digits are those of the
- * tile's wires, and the others give the team. This is the cell of local memory for a position. A
- * warp then meets no bank conflict, except that in float32 each bank is read twice where the
- * registers have digit 1 together with digit 4 or 5. The map is linear over GF(2). */
-#define QS_MIXED_CELL(position)                                                                    \
-    ((position) ^ ((position) >> 1 & 6) ^ ((position) >> 2 & 31) ^ ((position) >> 4 & 31))
 
 /* The ops of a stage, in the order in which they act. */
 enum { QS_ON_BOTH, QS_ON_FIRST, QS_ON_SECOND, QS_STAGE_OPS };
@@ -42,32 +38,37 @@ enum {
     QS_STAGE_TRAINS = 1 << 2 * QS_STAGE_OPS,
     QS_STAGE_TRAINS_ANY = 7 * QS_STAGE_TRAINS,
     QS_STAGE_MULTIPLIES = 1 << 3 * QS_STAGE_OPS,
-    /* The code's bits from these two up are masks. They have the bits of a position from the lower
-     * of the registers' two digits up, and from the higher. */
-    QS_LOWER_MASK_SHIFT = 12,
-    QS_HIGHER_MASK_SHIFT = 20
+    QS_STAGE_HAS_TABLE = 2 * QS_STAGE_MULTIPLIES,
+    QS_STAGE_FOLLOWS_TRAINED = 4 * QS_STAGE_MULTIPLIES /* the stage before it is trained */
 };
 
-/* A stage applies ops to the two wires that the registers have: first one on both wires, and then
- * a one-wire op on each. A trained permutation is the only op of its stage. The entries are in the
- * scratch, and those of a per-row op are row 0's.
+/* A stage begins with an exchange, which gives the registers two other wires and moves the
+ * coefficients as the stage's permutations do. It then applies an op on both wires, which for
+ * permutations is only their factors, and a one-wire op on each. A trained permutation is the only
+ * op of its stage. The entries are in the scratch, and those of a per-row op are row 0's.
  *
- * If a stage multiplies, its op on both wires is a 16 x 16 matrix, which is in the constant data,
- * column by column. Its code does not say that it has that op. */
+ * Two kinds of op on both wires have their entries in the constant data, and lack QS_STAGE_HAS:
+ *
+ *     a 16 x 16 matrix      entry 16 c + r is in its row r and its column c
+ *     a table of factors    entry (b * members + m) * 4 + a is for register a + 4 b of member m
+ *
+ * A table serves any number of constant permutations, on any wires of the tile. */
 typedef struct qs_mixed_stage {
     unsigned code;
     unsigned entries[QS_STAGE_OPS];
-    /* The registers' cells before the stage and after it, which differ by its permutation. Word i
-     * has the offsets in bytes for register bits 2 i and 2 i + 1, as its low and its high half. */
-    unsigned before[2], after[2];
+    /* Offsets of cells in bytes, for the registers before the exchange in the low 16 bits of each
+     * word, and for those after it in the high bits. Register k of work-item i has the cell
+     *
+     *     combine(by_register, k) ^ by_item[i % 16] ^ by_item[16 + i / 16]. */
+    unsigned by_register[4], by_item[32];
 } qs_mixed_stage;
 
-/* Some rows, and how work-items divide their states. Digit d of a position is that of the wire
+/* Some rows, and how work-items divide their states. Digit d is that of the wire
  *
  *     order >> 4 * d & 15,
  *
- * which is wire 0 for d = 0. Outside the stages, the registers have digits 0 and 1, and a
- * work-item's number spells the other digits and then the row.
+ * which is wire 0 for d = 0. A tile has the lowest digits. Outside the stages, the registers have
+ * digits 0 and 1, and a work-item's number spells the other digits and then the row.
  *
  * A stored state has its coefficients in the order of their indices, and the states of the rows
  * follow each other. No state has the offset 0. */
@@ -98,8 +99,7 @@ enum {
     QS_MIXED_ROWS_ARE_OUTPUTS = 2 /* row o has the cotangent 1 for output o, and 0 for the others */
 };
 
-/* One pass. Both sweeps begin with the registers of a state outside the stages. A sweep that stores
- * its state must end with a stage that has those registers, and no op.
+/* One pass. Its last stage is not trained, and has the registers of a state outside the stages.
  *
  * Each trained op has 16 sums, in the order of the backward sweep. For a one-wire op, sum 4 c + r
  * is the slope of entry 4 r + c. For a permutation, sum k is that of entry k. The sums of the

@@ -11,7 +11,8 @@ enum {
      * Under a memory cap, one row should need little more than its states. */
     DEPTH = 32,
     CAPPED_DEPTH = 4,
-    MOST_REPEATS = 8, /* of any pass, even with the fewest checkpoints */
+    TABLE_REALS = 1 << 20, /* of all tables of factors in a sweep, which has none under a cap */
+    MOST_REPEATS = 8,      /* of any pass, even with the fewest checkpoints */
     MOST_CHECKPOINTS = 64
 };
 
@@ -205,6 +206,8 @@ qs_status qs_gpu_encode_mixed(const qs_program *program, qs_precision precision,
                              .precision = precision,
                              .tile_wires = (unsigned)qs_min(qs_max(tile_bits / 2, QS_SPAN_WIRES),
                                                             program->mixed->n_wires),
+                             .group_bits = group_bits,
+                             .most_table_reals = code->capped ? 0 : TABLE_REALS,
                              .most_depth = code->capped ? CAPPED_DEPTH : DEPTH,
                              .constants = constants,
                              .err = err};

@@ -12,14 +12,12 @@ typedef struct qs_gpu_slope_sums {
     unsigned width, destinations;
 } qs_gpu_slope_sums;
 
-/* A pass has the stages from 1 to n_stages. Stages 0 and n_stages + 1 have no op, and have the
- * registers of a state outside the stages. The pass of an op of contractions has only those two, so
- * launching it copies a state. */
+/* The pass of an op of contractions has one stage without ops, so launching it copies a state. */
 typedef struct qs_gpu_mixed_pass {
     const qs_mixed_op *contractions; /* NULL in any other pass */
     uint64_t order;                  /* as in qs_mixed_rows */
     unsigned stages, n_stages;       /* the first is in the constant data */
-    bool trained;
+    bool has_ops, trained;
     unsigned first_trained, last_trained, depth; /* `depth` counts the trained stages */
     qs_gpu_slope_sums sums[2];                   /* shared, and then per-row */
 } qs_gpu_mixed_pass;

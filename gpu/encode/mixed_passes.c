@@ -1,6 +1,7 @@
 #include "gpu/encode/mixed_passes.h"
 
 #include "base/reals.h"
+#include "gpu/encode/mixed_exchange.h"
 #include "gpu/encode/mixed_stages.h"
 
 #include <stdlib.h>
@@ -33,26 +34,41 @@ static tile tile_of(const qs_mixed_encoder *self, uint32_t wire_set) {
     return made;
 }
 
-/* The offset in bytes of the cell that has the digits k % 4 and k / 4 at these two places. */
-static unsigned cell_offset(const qs_mixed_encoder *self, unsigned first, unsigned second,
-                            unsigned k) {
-    const unsigned position = k % QS_DIGITS << 2 * first | k / QS_DIGITS << 2 * second;
-    return QS_MIXED_CELL(position) * (unsigned)qs_real_size(self->precision);
+/* Gives the position from which some permutations take the coefficient at a position. Unless
+ * `factor` is NULL, they must be constant, and it is multiplied by their factors. */
+static uint32_t source_of(const qs_mixed_encoder *self, const tile *in,
+                          const qs_mixed_op *const *permutations, size_t count, uint32_t position,
+                          double *factor) {
+    while (count--) {
+        const qs_mixed_op *op = permutations[count];
+        const unsigned first = 2 * in->digits[op->wires[0]], second = 2 * in->digits[op->wires[1]];
+        const unsigned k = (position >> first & 3) + QS_DIGITS * (position >> second & 3);
+        const unsigned change = k ^ QS_PERMUTED(op->permutation, k);
+        position ^= change % QS_DIGITS << first | change / QS_DIGITS << second;
+        if (factor)
+            *factor *= self->program->constants.items[op->entries + k];
+    }
+    return position;
 }
 
-/* A stage without ops, whose registers have these two digits. */
-static qs_mixed_stage on_digits(const qs_mixed_encoder *self, unsigned first, unsigned second,
-                                unsigned permutation) {
-    const unsigned lower = 0xffU << 2 * qs_min(first, second) & 0xffU;
-    const unsigned higher = 0xfffU << 2 * qs_max(first, second) & 0xfffU;
-    qs_mixed_stage made = {.code = lower << QS_LOWER_MASK_SHIFT | higher << QS_HIGHER_MASK_SHIFT};
-    for (unsigned bit = 0; bit < QS_GPU_MANY_REGISTER_BITS; bit++) {
-        const unsigned k = 1U << bit, half = bit % 2 * 16;
-        made.before[bit / 2] |= cell_offset(self, first, second, QS_PERMUTED(permutation, k))
-                                << half;
-        made.after[bit / 2] |= cell_offset(self, first, second, k) << half;
+static qs_status add_table(const qs_mixed_encoder *self, const tile *in,
+                           const qs_mixed_op *const *permutations, size_t count,
+                           const qs_mixed_layout *layout, qs_mixed_stage *out) {
+    const uint32_t size = 1U << 2 * self->tile_wires, members = size / QS_MIXED_REGISTERS;
+    double *factors = malloc(size * sizeof *factors);
+    if (!factors)
+        return qs_fail_memory(self->err, "a plan");
+    for (uint32_t e = 0; e < size; e++) {
+        const uint32_t k = e % 4 + e / 4 / members * 4, member = e / 4 % members;
+        factors[e] = 1;
+        source_of(self, in, permutations, count,
+                  qs_combine(layout->of_bit, k << self->group_bits | member), &factors[e]);
     }
-    return made;
+    out->code |= QS_STAGE_HAS_TABLE;
+    const qs_status status = qs_gpu_add_reals(self->constants, factors, size, self->precision,
+                                              &out->entries[QS_ON_BOTH], self->err);
+    free(factors);
+    return status;
 }
 
 static qs_status add_matrix(const qs_mixed_encoder *self, const qs_mixed_op *op,
@@ -67,15 +83,32 @@ static qs_status add_matrix(const qs_mixed_encoder *self, const qs_mixed_op *op,
                             &out->entries[QS_ON_BOTH], self->err);
 }
 
+/* A stage without a wire of its own takes the digits of a state outside the stages. */
+static qs_mixed_layout layout_of(const qs_mixed_encoder *self, const qs_stage_draft *own,
+                                 const tile *in) {
+    const unsigned first = own->wires[0] == QS_NONE ? 0 : in->digits[own->wires[0]];
+    return qs_gpu_mixed_layout(self->group_bits, first,
+                               own->wires[1] == QS_NONE ? !first : in->digits[own->wires[1]]);
+}
+
+/* `layout` is that of the stage before, and becomes this stage's. */
 static qs_status encode_stage(const qs_mixed_encoder *self, const qs_stage_draft *own,
-                              const tile *in, qs_mixed_stage *out) {
-    const unsigned first = in->digits[own->wires[0]];
-    const qs_mixed_op *on_both = own->ops[QS_ON_BOTH];
-    const bool permutes = on_both && on_both->kind == QS_MIXED_PERMUTATION;
-    *out = on_digits(self, first, own->wires[1] == QS_NONE ? !first : in->digits[own->wires[1]],
-                     permutes ? on_both->permutation : QS_PERMUTE_NOT);
-    if (on_both && !permutes)
-        QS_TRY(add_matrix(self, on_both, out));
+                              const qs_mixed_op *const *tabled, const tile *in,
+                              qs_mixed_layout *layout, qs_mixed_stage *out) {
+    const qs_mixed_op *const *on_both = &own->ops[QS_ON_BOTH];
+    const bool multiplies = *on_both && (*on_both)->kind == QS_MIXED_TWO_WIRE;
+    const qs_mixed_op *const *permutations =
+        own->tabled.count ? tabled + own->tabled.first : on_both;
+    const size_t count = own->tabled.count + (*on_both && !multiplies);
+    const qs_mixed_layout before = *layout;
+    qs_mixed_layout sources = *layout = layout_of(self, own, in);
+    for (unsigned bit = 0; bit < QS_COUNT(sources.of_bit); bit++)
+        sources.of_bit[bit] = source_of(self, in, permutations, count, sources.of_bit[bit], NULL);
+    qs_gpu_place_mixed_exchange(&before, &sources, qs_real_size(self->precision), out);
+    if (multiplies)
+        QS_TRY(add_matrix(self, *on_both, out));
+    if (own->tabled.count)
+        QS_TRY(add_table(self, in, permutations, count, layout, out));
     for (unsigned i = 0; i < QS_STAGE_OPS; i++) {
         const qs_mixed_op *op = own->ops[i];
         if (!op || op->kind == QS_MIXED_TWO_WIRE)
@@ -113,26 +146,33 @@ static qs_status add_destinations(const qs_mixed_encoder *self, const qs_stage_d
     return status;
 }
 
+/* Encodes some drafts, and after them a stage that returns to the registers outside the stages. A
+ * last draft that has only a table does that itself. */
 static qs_status encode_pass(const qs_mixed_encoder *self, const qs_stage_draft *own, size_t count,
-                             uint32_t wire_set, qs_gpu_mixed_pass *out) {
+                             const qs_mixed_op *const *tabled, uint32_t wire_set,
+                             qs_gpu_mixed_pass *out) {
+    static const qs_stage_draft last = {.wires = {QS_NONE, QS_NONE}};
     const tile in = tile_of(self, wire_set);
-    *out = (qs_gpu_mixed_pass){.order = in.order, .n_stages = (unsigned)count};
-    qs_mixed_stage *encoded = calloc(count + 2, sizeof *encoded);
+    const unsigned n_stages = (unsigned)count + (!count || own[count - 1].wires[0] != QS_NONE);
+    *out = (qs_gpu_mixed_pass){.order = in.order, .n_stages = n_stages, .has_ops = count};
+    qs_mixed_stage *encoded = calloc(n_stages, sizeof *encoded);
     if (!encoded)
         return qs_fail_memory(self->err, "a plan");
-    encoded[0] = encoded[count + 1] = on_digits(self, 0, 1, QS_PERMUTE_NOT);
+    qs_mixed_layout layout = layout_of(self, &last, &in);
     qs_status status = QS_OK;
-    for (unsigned number = 1; status == QS_OK && number <= count; number++) {
-        status = encode_stage(self, &own[number - 1], &in, &encoded[number]);
-        if (is_trained(&own[number - 1])) {
-            out->first_trained = out->trained ? out->first_trained : number;
-            out->last_trained = number;
+    for (unsigned i = 0; status == QS_OK && i < n_stages; i++) {
+        status = encode_stage(self, i < count ? &own[i] : &last, tabled, &in, &layout, &encoded[i]);
+        if (out->trained && out->last_trained + 1 == i)
+            encoded[i].code |= QS_STAGE_FOLLOWS_TRAINED;
+        if (encoded[i].code & QS_STAGE_TRAINS_ANY) {
+            out->first_trained = out->trained ? out->first_trained : i;
+            out->last_trained = i;
             out->trained = true;
             out->depth++;
         }
     }
     if (status == QS_OK)
-        status = qs_gpu_add_bytes(self->constants, encoded, (count + 2) * sizeof *encoded,
+        status = qs_gpu_add_bytes(self->constants, encoded, n_stages * sizeof *encoded,
                                   &out->stages, self->err);
     free(encoded);
     QS_TRY(status);
@@ -141,41 +181,49 @@ static qs_status encode_pass(const qs_mixed_encoder *self, const qs_stage_draft 
 }
 
 qs_status qs_gpu_empty_mixed_pass(const qs_mixed_encoder *self, qs_gpu_mixed_pass *out) {
-    return encode_pass(self, NULL, 0, (1U << self->tile_wires) - 1, out);
+    return encode_pass(self, NULL, 0, NULL, (1U << self->tile_wires) - 1, out);
 }
 
-/* Appends the passes for stages that share a tile. There are several if the stack is too short. */
-static qs_status add_passes(const qs_mixed_encoder *self, const qs_stage_draft *own, size_t count,
-                            uint32_t wire_set, qs_gpu_mixed_sweep *sweep) {
+/* Appends the passes for the next ops, and gives the number of those in `taken`. Ops that share a
+ * tile take several passes if the stack is too short for them. */
+static qs_status add_passes(const qs_mixed_encoder *self, const qs_mixed_op **ops, size_t count,
+                            qs_stage_drafts *drafts, qs_gpu_mixed_sweep *sweep, size_t *taken) {
     qs_gpu_mixed_pass pass;
-    if (qs_stage_contracts(own)) {
+    if (ops[0]->kind == QS_MIXED_CONTRACTIONS) {
+        *taken = 1;
         QS_TRY(qs_gpu_empty_mixed_pass(self, &pass));
-        pass.contractions = own->ops[QS_ON_BOTH];
-        pass.trained = pass.contractions->trained;
+        pass.contractions = ops[0];
+        pass.trained = ops[0]->trained;
         return qs_array_push(&sweep->passes, self->err, pass);
     }
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        for (unsigned depth = 0; end < count; end++) {
-            depth += is_trained(&own[end]);
+    uint32_t wire_set = 0;
+    *taken = qs_gpu_choose_tile(ops, count, self->program->n_wires, self->tile_wires, &wire_set);
+    QS_TRY(qs_gpu_draft_stages(ops, *taken, drafts, self->err));
+    const qs_stage_draft *stages = drafts->stages.items;
+    for (size_t first = 0, end = 0; first < drafts->stages.count; first = end) {
+        for (unsigned depth = 0; end < drafts->stages.count; end++) {
+            depth += is_trained(&stages[end]);
             if (depth > self->most_depth)
                 break;
         }
-        QS_TRY(encode_pass(self, own + first, end - first, wire_set, &pass));
+        QS_TRY(
+            encode_pass(self, stages + first, end - first, drafts->tabled.items, wire_set, &pass));
         QS_TRY(qs_array_push(&sweep->passes, self->err, pass));
     }
     return QS_OK;
 }
 
-qs_status qs_gpu_add_mixed_passes(const qs_mixed_encoder *self, qs_mixed_range ops,
+qs_status qs_gpu_add_mixed_passes(const qs_mixed_encoder *self, qs_mixed_range range,
                                   qs_gpu_mixed_sweep *sweep) {
-    qs_stage_drafts stages = {0};
-    qs_status status = qs_gpu_list_stages(self->program, ops, &stages, self->err);
-    for (size_t first = 0, count = 0; status == QS_OK && first < stages.count; first += count) {
-        uint32_t wire_set = 0;
-        count = qs_gpu_choose_tile(stages.items + first, stages.count - first,
-                                   self->program->n_wires, self->tile_wires, &wire_set);
-        status = add_passes(self, stages.items + first, count, wire_set, sweep);
-    }
-    free(stages.items);
+    QS_ARRAY(const qs_mixed_op *) ops = {0};
+    qs_stage_drafts drafts = {.tables_left = self->most_table_reals >> 2 * self->tile_wires};
+    qs_status status = QS_OK;
+    for (uint32_t i = 0; status == QS_OK && i < range.count; i++)
+        status = qs_array_push(&ops, self->err, &self->program->ops.items[range.first + i]);
+    for (size_t first = 0, taken = 0; status == QS_OK && first < ops.count; first += taken)
+        status = add_passes(self, ops.items + first, ops.count - first, &drafts, sweep, &taken);
+    free(ops.items);
+    free(drafts.stages.items);
+    free(drafts.tabled.items);
     return status;
 }

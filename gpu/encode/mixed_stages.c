@@ -1,77 +1,19 @@
 #include "gpu/encode/mixed_stages.h"
 
-#include <string.h>
-
-/* The stages so far. Each number here is one more than a stage's, or 0 for none. */
-typedef struct stage_list {
-    qs_stage_drafts *all;
-    size_t last_on[QS_MAX_MIXED_WIRES];
-    size_t lone; /* the last stage that has only one wire */
-} stage_list;
-
-static qs_status add_stage(stage_list *list, qs_stage_draft added, qs_error *err) {
-    QS_TRY(qs_array_push(list->all, err, added));
-    for (uint32_t left = added.wire_set; left; left &= left - 1)
-        list->last_on[qs_lowest_bit(left)] = list->all->count;
-    return QS_OK;
-}
-
-/* Puts a one-wire op into the last stage on its wire, if that has a place for it. */
-static bool join_last(stage_list *list, const qs_mixed_op *op) {
-    if (!list->last_on[op->wires[0]])
-        return false;
-    qs_stage_draft *last = &list->all->items[list->last_on[op->wires[0]] - 1];
-    const unsigned place = last->wires[0] == op->wires[0] ? QS_ON_FIRST : QS_ON_SECOND;
-    if (last->ops[place] || qs_stage_contracts(last) ||
-        (last->ops[QS_ON_BOTH] && last->ops[QS_ON_BOTH]->trained))
-        return false;
-    last->ops[place] = op;
-    return true;
-}
-
-static qs_status add_op(stage_list *list, const qs_mixed_op *op, qs_error *err) {
-    const unsigned wire = op->wires[0];
-    if (op->kind != QS_MIXED_ONE_WIRE)
-        return add_stage(
-            list, (qs_stage_draft){{[QS_ON_BOTH] = op}, {wire, op->wires[1]}, op->wire_set}, err);
-    if (join_last(list, op))
-        return QS_OK;
-    if (list->lone <= list->last_on[wire]) {
-        list->lone = list->all->count + 1;
-        return add_stage(
-            list, (qs_stage_draft){{[QS_ON_FIRST] = op}, {wire, QS_NONE}, op->wire_set}, err);
-    }
-    qs_stage_draft *lone = &list->all->items[list->lone - 1];
-    lone->ops[QS_ON_SECOND] = op;
-    lone->wires[1] = wire;
-    lone->wire_set |= op->wire_set;
-    list->last_on[wire] = list->lone;
-    list->lone = 0;
-    return QS_OK;
-}
-
-qs_status qs_gpu_list_stages(const qs_mixed_program *program, qs_mixed_range ops,
-                             qs_stage_drafts *out, qs_error *err) {
-    stage_list list = {.all = out};
-    for (uint32_t i = 0; i < ops.count; i++)
-        QS_TRY(add_op(&list, &program->ops.items[ops.first + i], err));
-    return QS_OK;
-}
-
-/* Counts the stages that can run next on the `usable` wires and, with `moves`, moves them to the
- * front. A stage that has to wait makes its wires unusable. */
-static size_t gather(qs_stage_draft *stages, size_t count, uint32_t usable, bool moves) {
-    enum { MOST_WAITING = 128 }; /* this keeps the cost linear in the circuit's length */
+/* Counts the ops that can run next on the `usable` wires and, with `moves`, moves them to the
+ * front. An op that has to wait makes its wires unusable. */
+static size_t gather(const qs_mixed_op **ops, size_t count, uint32_t usable, bool moves) {
+    enum { MOST_WAITING = 256 }; /* this keeps the cost linear in the circuit's length */
     size_t taken = 0;
     for (size_t i = 0; usable && i < count && i - taken < MOST_WAITING; i++) {
-        const qs_stage_draft own = stages[i];
-        if (own.wire_set & ~usable || qs_stage_contracts(&own)) {
-            usable &= ~own.wire_set;
+        const qs_mixed_op *op = ops[i];
+        if (op->wire_set & ~usable || op->kind == QS_MIXED_CONTRACTIONS) {
+            usable &= ~op->wire_set;
             continue;
         }
-        if (moves) {
-            memmove(stages + taken + 1, stages + taken, (i - taken) * sizeof *stages);
-            stages[taken] = own;
+        for (size_t k = i; moves && k > taken; k--) {
+            ops[k] = ops[k - 1];
+            ops[k - 1] = op;
         }
         taken++;
     }
@@ -80,18 +22,123 @@ static size_t gather(qs_stage_draft *stages, size_t count, uint32_t usable, bool
 
 /* With wires 0 and 1, a tile consists of runs of 16 consecutive coefficients. There are at most 715
  * ways to choose the others. */
-size_t qs_gpu_choose_tile(qs_stage_draft *stages, size_t count, unsigned n_wires,
+size_t qs_gpu_choose_tile(const qs_mixed_op **ops, size_t count, unsigned n_wires,
                           unsigned tile_wires, uint32_t *wire_set) {
-    if (qs_stage_contracts(stages))
-        return 1;
     size_t most = 0;
     for (uint32_t tried = 3; tried >> n_wires == 0; tried += 4) {
         const size_t taken =
-            qs_bit_count(tried) == tile_wires ? gather(stages, count, tried, false) : 0;
+            qs_bit_count(tried) == tile_wires ? gather(ops, count, tried, false) : 0;
         if (taken > most) {
             most = taken;
             *wire_set = tried;
         }
     }
-    return gather(stages, count, *wire_set, true);
+    return gather(ops, count, *wire_set, true);
+}
+
+/* The ops that have no stage yet. Those on wire q begin at number next[q]. */
+typedef struct queue {
+    const qs_mixed_op *const *ops;
+    size_t count, left;
+    size_t next[QS_MAX_MIXED_WIRES];
+} queue;
+
+static void skip_others(queue *self, unsigned wire) {
+    while (self->next[wire] < self->count && !(self->ops[self->next[wire]]->wire_set >> wire & 1))
+        self->next[wire]++;
+}
+
+static const qs_mixed_op *take(queue *self, const qs_mixed_op *op) {
+    for (uint32_t wires = op->wire_set; wires; wires &= wires - 1) {
+        self->next[qs_lowest_bit(wires)]++;
+        skip_others(self, qs_lowest_bit(wires));
+    }
+    self->left--;
+    return op;
+}
+
+typedef enum sort { ON_ONE_WIRE, FOR_A_TABLE, ON_TWO_WIRES } sort;
+
+/* Gives the earliest op of a sort that waits for no other and is on one of the wires, or NULL. */
+static const qs_mixed_op *find_ready(const queue *self, sort wanted, uint32_t wires, bool tables) {
+    size_t best = self->count;
+    for (unsigned q = 0; q < QS_MAX_MIXED_WIRES; q++) {
+        const size_t i = self->next[q];
+        if (i >= best || !(wires >> q & 1))
+            continue;
+        const qs_mixed_op *op = self->ops[i];
+        const bool is_constant = op->kind == QS_MIXED_PERMUTATION && op->table == QS_CONSTANT_TABLE;
+        const sort own = op->kind == QS_MIXED_ONE_WIRE ? ON_ONE_WIRE
+                         : tables && is_constant       ? FOR_A_TABLE
+                                                       : ON_TWO_WIRES;
+        if (own == wanted &&
+            (own == ON_ONE_WIRE || self->next[op->wires[0]] == self->next[op->wires[1]]))
+            best = i;
+    }
+    return best < self->count ? self->ops[best] : NULL;
+}
+
+/* How many one-wire ops on these wires a stage could have now. */
+static unsigned count_ready(const queue *self, uint32_t wires) {
+    const qs_mixed_op *first = find_ready(self, ON_ONE_WIRE, wires, false);
+    return first ? 1U + (find_ready(self, ON_ONE_WIRE, wires & ~first->wire_set, false) != NULL)
+                 : 0;
+}
+
+/* The stage of a two-wire op that has been taken, with the one-wire ops that follow it. */
+static qs_stage_draft around(queue *self, const qs_mixed_op *op) {
+    qs_stage_draft stage = {.ops[QS_ON_BOTH] = op, .wires = {op->wires[0], op->wires[1]}};
+    for (unsigned i = 0; i < 2 && !op->trained; i++) {
+        const qs_mixed_op *next = find_ready(self, ON_ONE_WIRE, 1U << op->wires[i], false);
+        stage.ops[QS_ON_FIRST + i] = next ? take(self, next) : NULL;
+    }
+    return stage;
+}
+
+/* Permutations wait as long as a stage can have two one-wire ops without them, so that a table
+ * takes as many as possible. A layer of rotations and CNOTs then has one stage for every two wires.
+ */
+static qs_status next_stage(queue *self, qs_stage_drafts *out, qs_stage_draft *stage,
+                            qs_error *err) {
+    const bool tables = out->tables_left;
+    const qs_mixed_op *op = find_ready(self, ON_TWO_WIRES, ~0U, tables);
+    if (op) {
+        *stage = around(self, take(self, op));
+        return QS_OK;
+    }
+    const size_t first = out->tabled.count;
+    if (count_ready(self, ~0U) < 2)
+        while ((op = find_ready(self, FOR_A_TABLE, ~0U, tables)))
+            QS_TRY(qs_array_push(&out->tabled, err, take(self, op)));
+    const size_t count = out->tabled.count - first;
+    /* A single permutation gets a table only if that saves a stage, as it does at a pass's end. */
+    if (count == 1 && self->left &&
+        count_ready(self, out->tabled.items[first]->wire_set) == count_ready(self, ~0U)) {
+        *stage = around(self, out->tabled.items[first]);
+        return QS_OK;
+    }
+    out->tables_left -= count > 0;
+    *stage =
+        (qs_stage_draft){.wires = {QS_NONE, QS_NONE}, .tabled = {(uint32_t)first, (uint32_t)count}};
+    uint32_t wires = ~0U;
+    for (unsigned i = 0; i < 2 && (op = find_ready(self, ON_ONE_WIRE, wires, tables)); i++) {
+        stage->ops[QS_ON_FIRST + i] = take(self, op);
+        stage->wires[i] = op->wires[0];
+        wires &= ~op->wire_set;
+    }
+    return QS_OK;
+}
+
+qs_status qs_gpu_draft_stages(const qs_mixed_op *const *ops, size_t count, qs_stage_drafts *out,
+                              qs_error *err) {
+    queue self = {ops, count, .left = count};
+    for (unsigned q = 0; q < QS_MAX_MIXED_WIRES; q++)
+        skip_others(&self, q);
+    out->stages.count = out->tabled.count = 0;
+    while (self.left) {
+        qs_stage_draft stage;
+        QS_TRY(next_stage(&self, out, &stage, err));
+        QS_TRY(qs_array_push(&out->stages, err, stage));
+    }
+    return QS_OK;
 }

@@ -60,10 +60,11 @@ typedef struct needs {
 static void add_needs(needs *most, const qs_gpu_code *code, const qs_gpu_limits *limits,
                       const qs_mixed_states *states, size_t row_width) {
     const qs_gpu_mixed_sweep *sweep = states->sweep;
-    const size_t items = qs_mixed_groups(code, limits, states->rows) << code->module.group_bits;
+    const size_t groups = qs_mixed_groups(code, limits, states->rows);
+    const size_t warps = groups << code->module.group_bits >> QS_WARP_BITS;
     const size_t parts = (size_t)states->rows.count * qs_mixed_row_parts(states->rows);
-    most->stack = qs_max(most->stack, items * QS_MIXED_REGISTERS * sweep->depth);
-    most->shared_sums = qs_max(most->shared_sums, (items >> QS_WARP_BITS) * sweep->widths[false]);
+    most->stack = qs_max(most->stack, groups * qs_mixed_portion_reals(code) * sweep->depth);
+    most->shared_sums = qs_max(most->shared_sums, warps * sweep->widths[false]);
     most->row_sums = qs_max(most->row_sums, parts * qs_max(row_width, sweep->widths[true]));
 }
 

@@ -2,6 +2,7 @@
 #ifndef QS_GPU_RUNTIME_MIXED_SCRATCH_H
 #define QS_GPU_RUNTIME_MIXED_SCRATCH_H
 
+#include "base/reals.h"
 #include "gpu/encode/mixed.h"
 #include "gpu/runtime/scratch.h"
 
@@ -48,11 +49,20 @@ static inline size_t qs_mixed_wave(const qs_gpu_limits *limits) {
     return (size_t)QS_MIXED_RESIDENT_GROUPS * limits->compute_units;
 }
 
+/* The coefficients that a work-group holds at once in a pass. */
+static inline size_t qs_mixed_portion_reals(const qs_gpu_code *code) {
+    const size_t sets = QS_MIXED_SET_BYTES / qs_real_size(code->module.precision);
+    return sets * QS_MIXED_REGISTERS << code->module.group_bits;
+}
+
+static inline size_t qs_mixed_portions(const qs_gpu_code *code, qs_mixed_rows rows) {
+    return qs_divide_up(qs_mixed_reals(rows), qs_mixed_portion_reals(code));
+}
+
 /* The work-groups of a backward pass. */
 static inline size_t qs_mixed_groups(const qs_gpu_code *code, const qs_gpu_limits *limits,
                                      qs_mixed_rows rows) {
-    return qs_min(qs_divide_up(qs_mixed_items(rows), (size_t)1 << code->module.group_bits),
-                  qs_mixed_wave(limits));
+    return qs_min(qs_mixed_portions(code, rows), qs_mixed_wave(limits));
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "gpu/runtime/mixed_sweep.h"
 
-#include "base/reals.h"
-
 qs_status qs_gpu_add_parts(const qs_launcher *to, qs_mixed_add_arguments args) {
     const unsigned destinations = args.destinations;
     args.parts = args.room;
@@ -67,15 +65,14 @@ static qs_bytecode stages_from(const qs_gpu_mixed_pass *pass, unsigned first, un
 static qs_mixed_pass_arguments arguments_of(const qs_mixed_run *run, const qs_gpu_mixed_pass *pass,
                                             uint64_t from, uint64_t to) {
     const qs_gpu_code *code = run->to->code;
-    const size_t group_size = (size_t)1 << code->module.group_bits;
-    qs_mixed_pass_arguments args = {
-        .rows = run->states->rows,
-        .ket_from = from,
-        .ket_to = to,
-        .forward = stages_from(pass, 1, pass->n_stages + 1),
-        .team_bits = code->mixed->team_bits,
-        .portions = (unsigned)qs_divide_up(qs_mixed_items(run->states->rows), group_size),
-        .flags = QS_MIXED_HAS_KET};
+    qs_mixed_pass_arguments args = {.rows = run->states->rows,
+                                    .ket_from = from,
+                                    .ket_to = to,
+                                    .forward = stages_from(pass, 0, pass->n_stages),
+                                    .team_bits = code->mixed->team_bits,
+                                    .portions =
+                                        (unsigned)qs_mixed_portions(code, run->states->rows),
+                                    .flags = QS_MIXED_HAS_KET};
     args.rows.order = pass->order;
     return args;
 }
@@ -85,7 +82,7 @@ static qs_status launch_forward(const qs_mixed_run *run, const qs_gpu_mixed_pass
                                 uint64_t from, uint64_t to) {
     const qs_mixed_pass_arguments args = arguments_of(run, pass, from, to);
     return QS_LAUNCH_GROUPS(run->to, QS_KERNEL_MIXED_FORWARD,
-                            pass->n_stages || from != to ? args.portions : 0, &args);
+                            pass->has_ops || from != to ? args.portions : 0, &args);
 }
 
 /* Takes the ket at `from` through the passes from `first` up to `end`, which is greater. */
@@ -113,11 +110,11 @@ static qs_status launch_backward(const qs_mixed_run *run, const qs_gpu_mixed_pas
     const qs_gpu_code *code = run->to->code;
     qs_mixed_pass_arguments args = arguments_of(run, pass, states.ket_from, states.ket_to);
     if (!states.ket_to) {
-        args.forward = stages_from(pass, pass->trained, pass->trained ? pass->last_trained : 1);
+        args.forward = stages_from(pass, 0, pass->last_trained + 1);
         args.flags = pass->trained ? QS_MIXED_HAS_KET : 0;
     }
-    args.backward = stages_from(pass, pass->n_stages,
-                                pass->n_stages + 1 - (states.bra_to ? 0 : pass->first_trained));
+    args.backward = stages_from(pass, pass->n_stages - 1,
+                                pass->n_stages - (states.bra_to ? 0 : pass->first_trained));
     args.bra_from = states.bra_from;
     args.bra_to = states.bra_to;
     args.stack = chunk->stack;

@@ -24,7 +24,7 @@ static size_t teams_of(const qs_gpu_code *code) {
 
 size_t qs_gpu_wave_rows(const qs_gpu_code *code, const qs_gpu_limits *limits) {
     if (code->mixed)
-        return qs_divide_up(qs_mixed_wave(limits) * QS_MIXED_REGISTERS << code->module.group_bits,
+        return qs_divide_up(qs_mixed_wave(limits) * qs_mixed_portion_reals(code),
                             (size_t)1 << code->program->n_bits);
     return code->module.wide ? 1 : RESIDENT_GROUPS * teams_of(code) * limits->compute_units;
 }

@@ -64,26 +64,23 @@ static sighting watch(const target *t, const sample *s, gradients wanted, size_t
     return seen;
 }
 
-/* A warp reads 32 banks of 4 bytes at once, so in float64 it reads in two halves. */
-TEST(two_layouts_of_fifteen_have_bank_conflicts_and_only_in_float32) {
-    for (unsigned lanes = 16; lanes <= 32; lanes *= 2) {
-        for (unsigned pair = 0; pair < 36; pair++) {
-            const unsigned lower = pair / 6, higher = pair % 6;
-            if (lower >= higher)
-                continue;
-            const uint32_t others = 0xfffU & ~(3U << 2 * lower | 3U << 2 * higher);
-            uint32_t banks = 0;
-            for (uint32_t lane = 0; lane < lanes; lane++)
-                banks |= 1U << QS_MIXED_CELL(qs_deposit(lane, others)) % lanes;
-            assert_int_equal(qs_bit_count(banks), lower == 1 && higher >= 4 ? 16 : lanes);
+/* The 32 cells that a warp writes at once must lie in different banks, and so must those it reads.
+ */
+static void expect_no_conflict(const qs_mixed_stage *stage) {
+    for (unsigned half = 0; half < 2; half++) {
+        uint32_t banks = 0;
+        for (unsigned lane = 0; lane < 32; lane++) {
+            const unsigned both = stage->by_item[lane % 16] ^ stage->by_item[16 + lane / 16];
+            banks |= 1U << (both >> 16 * half) / sizeof(float) % 32;
         }
+        assert_int_equal(banks, UINT32_MAX);
     }
 }
 
-/* Only the first rotations need stages of their own, and the last ring goes into the terms. */
-TEST(a_noisy_layer_has_a_stage_for_each_cnot_and_shares_its_passes) {
+/* A tiled circuit has more stages, since each pass ends with one and cuts the layers apart. */
+TEST(a_noisy_layer_has_a_stage_for_every_two_wires_and_no_bank_conflict) {
     enum { LAYERS = 6 };
-    for (unsigned n_wires = 4; n_wires <= 14; n_wires += 2) {
+    for (unsigned n_wires = 2; n_wires <= 14; n_wires += 2) {
         model *m = stock_noisy_layers(n_wires, LAYERS, CONSTANT, 0.01);
         qs_circuit *circuit = model_circuit(m);
         qs_program *program = NULL;
@@ -94,10 +91,13 @@ TEST(a_noisy_layer_has_a_stage_for_each_cnot_and_shares_its_passes) {
                                       err));
         const qs_gpu_mixed_sweep *sweep = &code.mixed->whole;
         size_t stages = 0;
-        for (size_t i = 0; i < sweep->passes.count; i++)
-            stages += sweep->passes.items[i].n_stages;
-        assert_in_range(stages, n_wires, n_wires / 2 + (LAYERS - 1) * n_wires);
-        assert_in_range(sweep->passes.count, 1, n_wires <= 6 ? 1 : stages / 3);
+        for (size_t i = 0; i < sweep->passes.count; i++) {
+            const qs_gpu_mixed_pass *pass = &sweep->passes.items[i];
+            for (unsigned k = 0; k < pass->n_stages; k++, stages++)
+                expect_no_conflict((const qs_mixed_stage *)(constants.items + pass->stages) + k);
+        }
+        assert_in_range(sweep->passes.count, 1, n_wires <= 6 ? 1 : LAYERS * n_wires / 3);
+        assert_in_range(stages, n_wires, LAYERS * n_wires / 2 + 3 * sweep->passes.count - 2);
         qs_gpu_mixed_free(code.mixed);
         free(constants.items);
         qs_program_destroy(program);
@@ -222,8 +222,7 @@ TEST(only_many_rows_go_by_linearity) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(two_layouts_of_fifteen_have_bank_conflicts_and_only_in_float32),
-        cmocka_unit_test(a_noisy_layer_has_a_stage_for_each_cnot_and_shares_its_passes),
+        cmocka_unit_test(a_noisy_layer_has_a_stage_for_every_two_wires_and_no_bank_conflict),
         RESTORING_TEST(small_tiles_give_the_same_results),
         RESTORING_TEST(rows_fill_several_waves),
         RESTORING_TEST(a_cap_bounds_the_checkpoints),

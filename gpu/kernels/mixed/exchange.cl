@@ -1,63 +1,57 @@
-/* Moves a tile between local memory and the registers of a stage. A work-item writes back the very
- * cells that it has read, so a stage needs only one barrier. A permutation only changes their
- * order. */
+/* Moves a tile between local memory and the registers. The host has chosen the cells so that no
+ * warp meets a bank conflict (gpu/encode/mixed_exchange.h). */
 
 /* Register k has the cell at first ^ combine(moves, k), in bytes. */
 typedef struct layout {
     unsigned first, moves[4];
 } layout;
 
-/* The cell of a work-item's register 0. Each step inserts a digit of 0 into its number. */
-QS_INLINE unsigned first_cell(qs_mixed_stage stage) {
-    unsigned position = ITEM;
-    position += 3 * (position & stage.code >> QS_LOWER_MASK_SHIFT);
-    position += 3 * (position & stage.code >> QS_HIGHER_MASK_SHIFT);
-    return QS_MIXED_CELL(position) * (unsigned)sizeof(real);
-}
+enum { BEFORE, AFTER };
 
-QS_INLINE layout layout_of(unsigned first, unsigned low, unsigned high) {
-    const layout cells = {first, {low & 0xffff, low >> 16, high & 0xffff, high >> 16}};
-    return cells;
-}
-
-/* The layout outside the stages. */
-QS_INLINE layout outer_layout(void) {
+/* Takes the layout before an exchange, or after it, from words that have both. */
+QS_INLINE layout layout_of(layout both, int when) {
     layout cells;
-    cells.first = QS_MIXED_CELL(ITEM * REGISTERS) * (unsigned)sizeof(real);
+    cells.first = both.first >> 16 * when & 0xffff;
     EACH (b, 4)
-        cells.moves[b] = QS_MIXED_CELL(1U << b) * (unsigned)sizeof(real);
+        cells.moves[b] = both.moves[b] >> 16 * when & 0xffff;
     return cells;
 }
 
-QS_INLINE QS_LOCAL real *cell_of(QS_LOCAL real *tile, layout cells, unsigned k) {
+/* The cell for register k of a set. Each set has a part of the tile to itself. */
+QS_INLINE QS_LOCAL real *cell_of(QS_LOCAL real *tile, layout cells, int set, unsigned k) {
     unsigned at = cells.first;
     EACH (b, 4)
         at ^= k >> b & 1 ? cells.moves[b] : 0;
-    return (QS_LOCAL real *)((QS_LOCAL char *)tile + at);
+    return (QS_LOCAL real *)((QS_LOCAL char *)tile + at) + set * REGISTERS * GROUP_SIZE;
 }
 
 QS_LEAF void write_tile(QS_LOCAL real *tile, layout cells, const real *state) {
     EACH (k, REGISTERS)
-        *cell_of(tile, cells, k) = state[k];
+        EACH (s, SETS)
+            *cell_of(tile, cells, s, k) = state[s * REGISTERS + k];
 }
 
 QS_LEAF void read_tile(real *state, QS_LOCAL real *tile, layout cells) {
     EACH (k, REGISTERS)
-        state[k] = *cell_of(tile, cells, k);
+        EACH (s, SETS)
+            state[s * REGISTERS + k] = *cell_of(tile, cells, s, k);
 }
 
 /* The next two functions apply a 16 x 16 matrix as they read, and its transpose as they write.
  * Local memory, unlike registers, can be indexed in a loop, which keeps their code short. */
 QS_LEAF void read_multiplying(real *ket, QS_LOCAL real *tile, layout cells,
                               QS_GLOBAL const real *columns) {
-    clear(ket);
+    EACH (s, SETS)
+        clear(ket + s * REGISTERS);
     QS_NO_UNROLL
     for (unsigned c = 0; c < REGISTERS; c++) {
-        const real value = *cell_of(tile, cells, c);
         real column[REGISTERS];
-        load_entries(column, columns + REGISTERS * c, REGISTERS);
-        EACH (r, REGISTERS)
-            ket[r] += column[r] * value;
+        load_entries(column, columns + REGISTERS * c, REGISTERS, 1);
+        EACH (s, SETS) {
+            const real value = *cell_of(tile, cells, s, c);
+            EACH (r, REGISTERS)
+                ket[s * REGISTERS + r] += column[r] * value;
+        }
     }
 }
 
@@ -65,11 +59,14 @@ QS_LEAF void write_multiplying(QS_LOCAL real *tile, layout cells, const real *br
                                QS_GLOBAL const real *columns) {
     QS_NO_UNROLL
     for (unsigned c = 0; c < REGISTERS; c++) {
-        real column[REGISTERS], sum = 0;
-        load_entries(column, columns + REGISTERS * c, REGISTERS);
-        EACH (r, REGISTERS)
-            sum += column[r] * bra[r];
-        *cell_of(tile, cells, c) = sum;
+        real column[REGISTERS];
+        load_entries(column, columns + REGISTERS * c, REGISTERS, 1);
+        EACH (s, SETS) {
+            real sum = 0;
+            EACH (r, REGISTERS)
+                sum += column[r] * bra[s * REGISTERS + r];
+            *cell_of(tile, cells, s, c) = sum;
+        }
     }
 }
 

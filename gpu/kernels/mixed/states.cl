@@ -24,11 +24,19 @@ QS_INLINE unsigned digit_at(unsigned number, unsigned digit) {
     return number >> (2 * digit - 4) & 3;
 }
 
+QS_INLINE bool is_live(qs_mixed_rows rows, unsigned number) {
+    return number >> item_bits(rows) < rows.count;
+}
+
+QS_INLINE unsigned row_of(qs_mixed_rows rows, unsigned number) {
+    return is_live(rows, number) ? number >> item_bits(rows) : 0;
+}
+
 QS_INLINE place find_place(qs_mixed_rows rows, unsigned number) {
     place at;
     at.number = number;
-    at.live = number >> item_bits(rows) < rows.count;
-    at.row = at.live ? number >> item_bits(rows) : 0;
+    at.live = is_live(rows, number);
+    at.row = row_of(rows, number);
     at.index = 0;
     at.step = 1U << 2 * wire_at(rows, 1);
     QS_NO_UNROLL
