@@ -2,7 +2,7 @@
 
 #include "gpu/tangent_records.h"
 
-/* The bytes of a node's value, which is a qs_scale_value. */
+/* The bytes of one of the QS_SCALE_CELLS. */
 enum { VALUE_BYTES = 2 * sizeof(double) };
 
 static const qs_gpu_module module = {
@@ -11,14 +11,14 @@ static const qs_gpu_module module = {
 /* The number of work-items that find scales, each for several rows if memory is to stay modest. */
 static size_t count_slots(const qs_queued_call *call) {
     enum { MOST_BYTES = 64 << 20, MOST_SLOTS = 1 << 16 };
-    const size_t fitting = MOST_BYTES / VALUE_BYTES / call->tangent->shape.n_nodes;
+    const size_t fitting = MOST_BYTES / VALUE_BYTES / QS_SCALE_CELLS(call->tangent->shape);
     return qs_max(1, qs_min(qs_min(call->rows, MOST_SLOTS), fitting));
 }
 
 size_t qs_cuda_tangent_bytes(const qs_queued_call *call) {
     if (!call->tangent)
         return 0;
-    const size_t n_values = 1 + count_slots(call) * call->tangent->shape.n_nodes;
+    const size_t n_values = 1 + count_slots(call) * QS_SCALE_CELLS(call->tangent->shape);
     return qs_round_up(call->tangent_bytes + n_values * VALUE_BYTES, QS_CUDA_ALIGNMENT);
 }
 
@@ -99,9 +99,8 @@ qs_status qs_cuda_tangent_load(const qs_cuda_part *source, qs_error *err) {
     QS_TRY(launch(source, QS_TANGENT_LOAD, err));
     if (!view->outer.cotangents)
         return QS_OK;
-    if (view->mode.single)
-        QS_TRY(launch(source, QS_TANGENT_PEAK, err));
-    return launch(source, QS_TANGENT_COTANGENTS, err);
+    QS_TRY(launch(source, QS_TANGENT_COTANGENTS, err));
+    return view->mode.single ? launch(source, QS_TANGENT_SHIFT, err) : QS_OK;
 }
 
 qs_status qs_cuda_tangent_store(const qs_cuda_part *source, qs_error *err) {

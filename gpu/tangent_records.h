@@ -9,7 +9,7 @@
 #endif
 
 /* The stages of kernel/tangent_math.h, each of which is a launch. */
-enum { QS_TANGENT_LOAD, QS_TANGENT_PEAK, QS_TANGENT_COTANGENTS, QS_TANGENT_STORE };
+enum { QS_TANGENT_LOAD, QS_TANGENT_COTANGENTS, QS_TANGENT_SHIFT, QS_TANGENT_STORE };
 
 /* The kernel's buffers are the caller's arrays, and its constant data is the scale program. The
  * offsets are in bytes, from the start of the scratch. */
@@ -17,7 +17,7 @@ typedef struct qs_tangent_arguments {
     qs_uint64 rows;
     qs_uint64 parameters[2], cotangents, outputs, grads[2]; /* the inner arrays */
     qs_uint64 peak;   /* the high 32 bits of the largest cotangent, as a double */
-    qs_uint64 values; /* [n_nodes][n_slots], for the work-items that find scales */
+    qs_uint64 values; /* [QS_SCALE_CELLS][n_slots], for the work-items that find scales */
     unsigned n_slots, stage;
     qs_tangent_shape shape;
     qs_tangent_mode mode;

@@ -10,11 +10,6 @@
     for (size_t at = LONG_ITEM; at < (rows) * (columns); at += (size_t)GROUPS * GROUP_SIZE)        \
         for (qs_row_part part = {at / (columns), at % (columns), columns}; part.step; part.step = 0)
 
-typedef union peak_bits {
-    qs_uint64 bits;
-    double number;
-} peak_bits;
-
 QS_INLINE size_t rows_of(const qs_tangent_view *view, unsigned side, size_t rows) {
     return side && !view->mode.row_weights ? 1 : rows;
 }
@@ -32,10 +27,11 @@ QS_INLINE void load_parameters(const qs_tangent_view *view, qs_tangent_arguments
 
 /* The bits of positive numbers are in the numbers' order, and a maximum does not depend on the
  * order in which the work-items arrive. */
-QS_INLINE void raise_peak(const qs_tangent_view *view, size_t rows, QS_GLOBAL unsigned *peak) {
-    peak_bits own = {0};
+QS_INLINE void load_cotangents(const qs_tangent_view *view, size_t rows, double shift,
+                               QS_GLOBAL unsigned *peak) {
+    qs_double_bits own = {0};
     EACH_ELEMENT (part, rows, view->shape.block_columns)
-        own.number = fmax(own.number, qs_tangent_peak(view, part));
+        own.number = fmax(own.number, qs_tangent_load_cotangents(view, part, shift));
     const unsigned exponent = (unsigned)(own.bits >> 52 << 20);
     if (exponent > *peak)
         atomic_max(peak, exponent);
@@ -70,17 +66,16 @@ QS_ENTRY void qs_scale_tangent(QS_BUFFERS, qs_tangent_arguments args) {
         if (LONG_ITEM == 0)
             *peak = 0;
         load_parameters(&view, args, (QS_GLOBAL qs_scale_value *)(memory + args.values));
-    } else if (args.stage == QS_TANGENT_PEAK) {
-        raise_peak(&view, args.rows, peak);
+    } else if (args.stage == QS_TANGENT_COTANGENTS) {
+        load_cotangents(&view, args.rows, 1, peak);
     } else {
         /* A call without rows has no earlier stage. */
-        const peak_bits largest = {args.rows ? (qs_uint64)*peak << 32 : 0};
-        const double shift = qs_tangent_shift(largest.number);
-        if (args.stage == QS_TANGENT_STORE) {
+        qs_double_bits largest;
+        largest.bits = args.rows ? (qs_uint64)*peak << 32 : 0;
+        const double shift = qs_tangent_shift(&view, largest.number);
+        if (args.stage == QS_TANGENT_STORE)
             store_results(&view, args.rows, shift);
-        } else {
-            EACH_ELEMENT (part, args.rows, view.shape.block_columns)
-                qs_tangent_load_cotangents(&view, part, shift);
-        }
+        else if (shift != 1)
+            load_cotangents(&view, args.rows, shift, peak);
     }
 }

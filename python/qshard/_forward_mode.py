@@ -17,6 +17,10 @@ Run = Callable[[Call, Array, int], None]
 # The gates of the other groups stay fused, so a smaller group is faster but has to be compiled.
 _MOST_GROUPS, _SMALLEST_GROUP = 8, 4
 
+# By rows, a Jacobian passes rows * n_outputs^2 cotangents. Fewer than these do not repay the
+# further calls and circuits that it takes by columns.
+_LEAST_COTANGENTS = 1 << 16
+
 # The metric tensor holds about this many bytes of states at once, or those of one row if more.
 _MOST_STATE_BYTES = 1 << 27
 
@@ -65,12 +69,11 @@ def product_call(call: Call, dX: ArrayLike | None, dW: ArrayLike | None) -> Call
 def is_cheaper(call: Call, count: int) -> bool:
     """Whether a Jacobian of `count` columns is faster by columns than by rows.
 
-    A tangent costs about as much as a gradient, and more for a density matrix. The tangent circuits
-    must also be compiled, which a small call would not repay.
+    A column costs up to twice as much as the gradient that gives a row.
     """
     sizes = call.runner.sizes
     gradients = sizes.n_outputs << sizes.is_state
-    return 0 < 2 * count < gradients and call.layout.rows * gradients**2 >= 2**12
+    return 0 < 2 * count < gradients and call.layout.rows * gradients**2 >= _LEAST_COTANGENTS
 
 
 def columns(run: Run, call: Call, of_weights: bool) -> Array:

@@ -34,6 +34,7 @@ typedef struct qs_node {
     unsigned op;     /* a qs_operator, or QS_BIT */
     uint32_t a, b;   /* the arguments; a unary operator has the same node twice */
     bool is_scale;   /* a column that a tangent circuit adds for itself, which has no gradient */
+    bool is_tangent; /* a twin's angle or a part of one, which each call has found finite */
 } qs_node;
 
 /* Wire q is a control if bit q of `wires` is set, and must then equal bit q of `values`. */

@@ -165,7 +165,8 @@ static inline unsigned qs_factor_depends(const qs_draft *draft, qs_factor factor
  * resulting NaN must reach the outputs, so such a factor is never dropped. */
 static inline bool qs_factor_may_fail(const qs_draft *draft, qs_factor angle) {
     return angle.node != QS_NONE &&
-           draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR;
+           draft->circuit->nodes.items[angle.node].kind == QS_NODE_OPERATOR &&
+           !draft->circuit->nodes.items[angle.node].is_tangent;
 }
 
 static inline bool qs_draft_has_global(const qs_draft *draft) {

@@ -32,31 +32,32 @@ typedef struct qs_tangent_shape {
     qs_scale_column steps[QS_MAX_ORDER]; /* the scale that multiplies each level's tangents */
 } qs_tangent_shape;
 
-/* A step is as large as it can be while the sum of its terms, times the step, stays small. A unit
- * brings the largest of its terms to between 1/2 and 1. */
+/* A step size is as large as it can be while the sum of its terms, times the step size, stays
+ * small. A unit brings the largest of its terms to between 1 and 2. */
 enum { QS_SCALE_CONSTANT, QS_SCALE_PARAMETER, QS_SCALE_OPERATOR, QS_SCALE_STEP, QS_SCALE_UNIT };
 
 /* The *scale program* is a list of these nodes, which are evaluated in order. An operator has the
- * earlier nodes `a` and `b` as its arguments. A step or a unit has the terms from `a` up to `b`. */
+ * earlier nodes `a` and `b` as its arguments. A step size or a unit has the terms from `a` up to
+ * `b`. */
 typedef struct qs_scale_node {
     unsigned kind, op, a, b;
     qs_scale_column place; /* where a parameter is read, or a scale is written */
     double value;          /* of a constant */
 } qs_scale_node;
 
-/* The degree of a term that is a column of tangents itself. */
-enum { QS_SEED_DEGREE = QS_MAX_ORDER };
-
-/* The magnitude of a node, times `weight`. `degree` is the number of steps that are factors of the
- * node. */
+/* The magnitude of a node, times `weight`. `levels` is the set of levels whose step sizes are
+ * factors of the node. */
 typedef struct qs_scale_term {
-    unsigned node, degree;
+    unsigned node, levels;
     double weight;
 } qs_scale_term;
 
 /* A scale program is stored as its nodes and then its terms. */
 #define QS_SCALE_PROGRAM_BYTES(shape)                                                              \
     ((shape).n_nodes * sizeof(qs_scale_node) + (shape).n_terms * sizeof(qs_scale_term))
+
+/* The pairs of doubles that one row needs to evaluate it. */
+#define QS_SCALE_CELLS(shape) ((shape).n_nodes + ((size_t)1 << (shape).order))
 
 typedef struct qs_tangent_mode {
     unsigned single, row_weights;

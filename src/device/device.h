@@ -33,7 +33,6 @@
 #define QS_DEVICE_DEVICE_H
 
 #include "base/error.h"
-#include "compile/tangent_records.h"
 #include "device/cap.h"
 #include "device/slice.h"
 
@@ -168,7 +167,7 @@ typedef struct qs_queued_call {
     size_t n_parts;
     /* If not NULL, the call is a tangent's. The parts then run on its inner arrays, which take
      * `tangent_bytes`, and the backend does the stages of kernel/tangent_math.h around them. */
-    const qs_tangent_view *tangent;
+    const struct qs_tangent_view *tangent; /* from compile/tangent_records.h */
     size_t tangent_bytes;
 } qs_queued_call;
 

@@ -61,11 +61,11 @@ qs_status qs_tangent_call_begin(qs_tangent_call *call, const qs_tangent_circuit 
     return QS_OK;
 }
 
-/* Gives the next array its place, or NULL if it is empty or there is no memory yet. */
+/* Gives the next array its place, or NULL if there is no memory yet. */
 static void *take(qs_tangent_call *call, void *memory, size_t count) {
     const size_t offset = call->bytes;
     call->bytes += qs_round_up(count * qs_real_size(call->inner.precision), 16);
-    return memory && count ? (char *)memory + offset : NULL;
+    return memory ? (char *)memory + offset : NULL;
 }
 
 void qs_tangent_call_place(qs_tangent_call *call, void *memory) {
@@ -75,11 +75,14 @@ void qs_tangent_call_place(qs_tangent_call *call, void *memory) {
 #define PLACE(matrix) take(call, memory, inner->matrix.rows * inner->matrix.columns)
     inner->inputs.data = arrays->parameters[0] = PLACE(inputs);
     inner->weights.data = arrays->parameters[1] = PLACE(weights);
-    inner->cotangents.data = arrays->cotangents = PLACE(cotangents);
+    inner->cotangents.data = arrays->cotangents =
+        inner->cotangents.columns ? PLACE(cotangents) : NULL;
     inner->outputs.data = arrays->outputs =
         call->view.shape.is_state ? PLACE(outputs) : call->outer->outputs.data;
-    inner->input_grads.data = arrays->grads[0] = PLACE(input_grads);
-    inner->weight_grads.data = arrays->grads[1] = PLACE(weight_grads);
+    inner->input_grads.data = arrays->grads[0] =
+        inner->input_grads.columns ? PLACE(input_grads) : NULL;
+    inner->weight_grads.data = arrays->grads[1] =
+        inner->weight_grads.columns ? PLACE(weight_grads) : NULL;
 }
 
 /* What one thread works in, and what it has found. */
@@ -107,18 +110,17 @@ static void load_rows(void *context, size_t number, size_t first, size_t end) {
             found.row_without_step = qs_min(found.row_without_step, part.row);
         for (unsigned side = 0; side <= view.mode.row_weights; side++)
             qs_tangent_load(&view, side, part);
-        const double peak =
-            view.mode.single && view.outer.cotangents ? qs_tangent_peak(&view, part) : 0;
+        const double peak = view.outer.cotangents ? qs_tangent_load_cotangents(&view, part, 1) : 0;
         found.peak = peak > found.peak ? peak : found.peak;
     }
     self->parts[number] = found;
 }
 
-static void load_cotangents(void *context, size_t number, size_t first, size_t end) {
+static void shift_cotangents(void *context, size_t number, size_t first, size_t end) {
     const job self = *(const job *)context;
     (void)number;
     for (qs_row_part part = {first, 0, 1}; part.row < end; part.row++)
-        qs_tangent_load_cotangents(&self.view, part, self.shift);
+        (void)qs_tangent_load_cotangents(&self.view, part, self.shift);
 }
 
 static void store_rows(void *context, size_t number, size_t first, size_t end) {
@@ -168,11 +170,11 @@ static qs_status load(const qs_tangent_call *call, job *self, qs_error *err) {
         peak = fmax(peak, self->parts[t].peak);
         bad_row = qs_min(bad_row, self->parts[t].row_without_step);
     }
-    self->shift = qs_tangent_shift(peak);
+    self->shift = qs_tangent_shift(view, peak);
     if (bad_row != SIZE_MAX && !view->mode.forgiving)
         QS_TRY(refuse_row(call, bad_row, err));
-    if (view->outer.cotangents)
-        qs_in_ranges(self->threads, self->rows, load_cotangents, self);
+    if (self->shift != 1)
+        qs_in_ranges(self->threads, self->rows, shift_cotangents, self);
     return QS_OK;
 }
 
@@ -213,7 +215,7 @@ qs_status qs_tangent_call_run(qs_tangent_call *call, size_t threads, qs_host_run
     const size_t numbers = rows * (shape.n_nodes + shape.all_inputs + call->inner.outputs.columns);
     threads = qs_max(1, qs_min(qs_min(threads, rows), numbers / NUMBERS_FOR_THREAD));
     /* The threads' values are a cache line apart. */
-    const size_t n_values = shape.n_nodes + 64 / sizeof(qs_scale_value);
+    const size_t n_values = QS_SCALE_CELLS(shape) + 64 / sizeof(qs_scale_value);
     char *memory =
         malloc(call->bytes + threads * (n_values * sizeof(qs_scale_value) + sizeof(thread_part)));
     if (!memory)

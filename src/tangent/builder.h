@@ -2,9 +2,9 @@
  *
  * A *use* is a node whose tangent the new circuit needs: an angle of a gate, an entry of a matrix
  * or an amplitude of a start. The uses are differentiated twice. Their tangents for the caller's
- * columns of tangents, the *seeds*, say how large the step may be. Their tangents for the step
- * times the seeds go into the circuit. The step thus comes first in every product, which keeps the
- * product in range. */
+ * columns of tangents, the *seeds*, say how large the step size may be. Their tangents for the step
+ * size times the seeds go into the circuit. The step size thus comes first in every product, which
+ * keeps the product in range. */
 #ifndef QS_TANGENT_BUILDER_H
 #define QS_TANGENT_BUILDER_H
 
@@ -15,7 +15,7 @@ typedef struct qs_node_facts {
     uint32_t seed;    /* of a chosen column: the node of its tangent's column; else QS_NO_NODE */
     uint32_t tangent; /* as the last qs_builder_differentiate left it */
     uint32_t uses;    /* how often it is a use */
-    uint8_t degree;   /* the number of steps that are factors of the node */
+    uint8_t levels;   /* the set of levels whose step sizes are factors of the node */
     bool moves;       /* whether it depends on a chosen column */
 } qs_node_facts;
 
@@ -29,6 +29,7 @@ typedef struct qs_builder {
     bool *has_twin;                /* for each gate call of `from` */
     bool has_moving_start;         /* if so, it is the last start of `to` */
     unsigned wire;                 /* the tangent wire */
+    uint32_t coupled_last;         /* the wires whose latest gate in `to` is on several wires */
     qs_status status;
     qs_error *err;
 } qs_builder;
@@ -84,7 +85,7 @@ void qs_builder_differentiate(qs_builder *self, uint32_t step);
 /* Adds a unit for these amplitudes, and returns its node. */
 uint32_t qs_builder_add_unit(qs_builder *self, const qs_complex_nodes *amplitudes, size_t count);
 
-/* Adds this level's step, from the uses' tangents for the seeds, and returns its node. */
+/* Adds this level's step size, from the uses' tangents for the seeds, and returns its node. */
 uint32_t qs_builder_add_step(qs_builder *self);
 
 /* Numbers the scales' columns after the caller's, and writes the scale program. */

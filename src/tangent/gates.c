@@ -62,7 +62,10 @@ void qs_builder_read_gates(qs_builder *self) {
 }
 
 static void append(qs_builder *self, qs_gate_call call) {
-    QS_BUILD(self, qs_circuit_append(self->to, &call, qs_call_wires(&call), 1, NULL, self->err));
+    const uint32_t wires = qs_call_wires(&call);
+    self->coupled_last =
+        qs_bit_count(wires) > 1 ? self->coupled_last | wires : self->coupled_last & ~wires;
+    QS_BUILD(self, qs_circuit_append(self->to, &call, wires, 1, NULL, self->err));
 }
 
 static qs_controls with_control(qs_controls controls, unsigned wire, unsigned value) {
@@ -121,16 +124,22 @@ static void gather(qs_builder *self, const qs_gate_call *call) {
                               .controls = with_control((qs_controls){0}, call->targets[0], 1)});
 }
 
-/* A global phase needs a twin only if the state is the output. */
+/* A twin commutes with its rotation, but keeps that from fusing with the gates on the twin's far
+ * side. So it comes first if nothing before the rotation could fuse with it anyway. A global phase
+ * needs a twin only if the state is the output. */
 static void write_step(qs_builder *self, const qs_gate_call *call, const qs_step *step) {
-    rotation r = rotation_of(call, step);
+    const rotation r = rotation_of(call, step);
     const uint32_t angle =
         step->angle == QS_FIXED_ANGLE ? qs_builder_constant(self, 1) : call->angles[step->angle];
+    const uint32_t wires = r.pauli.x | r.pauli.z | r.controls.wires;
+    const uint32_t tangent =
+        wires || self->from->outputs_state ? qs_builder_tangent(self, angle) : QS_NO_NODE;
+    rotation twin = r;
+    twin.pauli.x |= 1U << self->wire;
+    const bool twin_first = wires & self->coupled_last;
+    rotate(self, twin, twin_first ? tangent : QS_NO_NODE);
     rotate(self, r, angle);
-    if (!(r.pauli.x | r.pauli.z | r.controls.wires) && !self->from->outputs_state)
-        return;
-    r.pauli.x |= 1U << self->wire;
-    rotate(self, r, qs_builder_tangent(self, angle));
+    rotate(self, twin, twin_first ? QS_NO_NODE : tangent);
 }
 
 static void write_rotations(qs_builder *self, const qs_gate_call *call) {
@@ -143,14 +152,26 @@ static void write_rotations(qs_builder *self, const qs_gate_call *call) {
     gather(self, call);
 }
 
+/* A step size may have become an input since the matrix was made, so its entries are read again. A
+ * matrix of constants can only be a twin that does nothing. */
+static void append_matrix(qs_builder *self, qs_gate_call call) {
+    const qs_node *nodes = self->to->nodes.items;
+    const qs_complex_nodes *entries = self->to->entry_nodes.items + call.matrix;
+    call.matrix_depends = 0;
+    for (size_t e = 0; self->status == QS_OK && !(e >> 2 * call.gate->n_targets); e++)
+        call.matrix_depends |= nodes[entries[e].re].depends |
+                               (entries[e].im == QS_NO_NODE ? 0 : nodes[entries[e].im].depends);
+    if (call.matrix_depends)
+        append(self, call);
+}
+
 /* Writes the entries of the twin of a matrix M, in which the tangent wire is the highest bit:
  *
  *      1    -h adjoint(dM)
  *     h dM        1
  *
- * That is unitary up to h^2 for any dM. Returns what the entries depend on. */
-static unsigned write_twin_entries(qs_builder *self, const qs_gate_call *call,
-                                   qs_complex_nodes *twin) {
+ * That is unitary up to h^2 for any dM. */
+static void write_twin_entries(qs_builder *self, const qs_gate_call *call, qs_complex_nodes *twin) {
     const size_t size = (size_t)1 << call->gate->n_targets;
     const uint32_t zero = qs_builder_constant(self, 0), one = qs_builder_constant(self, 1);
     for (size_t e = 0; e < 4 * size * size; e++)
@@ -166,11 +187,6 @@ static unsigned write_twin_entries(qs_builder *self, const qs_gate_call *call,
         twin[column * 2 * size + row] =
             (qs_complex_nodes){minus_re == QS_NO_NODE ? zero : minus_re, im};
     }
-    unsigned depends = 0;
-    for (size_t e = 0; self->status == QS_OK && e < 4 * size * size; e++)
-        depends |= self->to->nodes.items[twin[e].re].depends |
-                   (twin[e].im == QS_NO_NODE ? 0 : self->to->nodes.items[twin[e].im].depends);
-    return depends;
 }
 
 /* The halves (psi, h dpsi) must become (M psi, M h dpsi + h dM psi). So M acts on the second half
@@ -193,28 +209,26 @@ static void write_matrix(qs_builder *self, const qs_gate_call *call) {
                          .controls = call->controls};
     for (unsigned i = 0; i < n_targets; i++)
         twin.targets[i + 1] = call->targets[i];
-    twin.matrix_depends =
-        (uint8_t)write_twin_entries(self, call, to->entry_nodes.items + twin.matrix);
+    write_twin_entries(self, call, to->entry_nodes.items + twin.matrix);
     to->entry_nodes.count += count;
 
     qs_gate_call half = *call;
     half.controls = with_control(call->controls, self->wire, 1);
-    append(self, half);
-    if (twin.matrix_depends)
-        append(self, twin);
+    append_matrix(self, half);
+    append_matrix(self, twin);
     half.controls = with_control(call->controls, self->wire, 0);
-    append(self, half);
+    append_matrix(self, half);
 }
 
 void qs_builder_write_gates(qs_builder *self) {
     self->to->calls.count = self->to->n_gates = 0;
     for (size_t i = 0; self->status == QS_OK && i < self->from->calls.count; i++) {
         const qs_gate_call *call = &self->from->calls.items[i];
-        if (!self->has_twin[i])
-            append(self, *call);
-        else if (call->matrix_depends)
-            write_matrix(self, call);
+        if (self->has_twin[i])
+            (call->matrix_depends ? write_matrix : write_rotations)(self, call);
+        else if (call->matrix_depends && !qs_gate_is_channel(call->gate))
+            append_matrix(self, *call);
         else
-            write_rotations(self, call);
+            append(self, *call);
     }
 }

@@ -2,38 +2,41 @@
 #include "base/integers.h"
 #include "tangent/builder.h"
 
-static unsigned degree_of(const qs_node *node, qs_node_facts a, qs_node_facts b) {
+/* Of a sum, the term with fewer step sizes counts, as the other is negligible. */
+static uint8_t levels_of(const qs_node *node, qs_node_facts a, qs_node_facts b) {
     switch (node->op) {
     case QS_ADD:
     case QS_SUBTRACT:
-        return a.degree < b.degree ? a.degree : b.degree;
+        return qs_bit_count(a.levels) < qs_bit_count(b.levels) ? a.levels : b.levels;
     case QS_MULTIPLY:
-        return a.degree + b.degree;
-    case QS_DIVIDE: /* no divisor has a step as a factor */
+        return a.levels | b.levels;
+    case QS_DIVIDE: /* no divisor has a step size as a factor */
     case QS_NEGATE:
-        return a.degree;
+        return a.levels;
     default:
         return 0;
     }
 }
 
-static bool is_step(const qs_tangent_circuit *made, size_t node) {
+static uint8_t levels_of_scale(const qs_tangent_circuit *made, size_t node) {
     for (size_t s = 0; s < made->scales.count; s++)
-        if (made->scales.items[s].node == node)
-            return made->scales.items[s].is_step;
-    return false;
+        if (made->scales.items[s].node == node && made->scales.items[s].is_step)
+            return (uint8_t)(1U << made->scales.items[s].level);
+    return 0;
 }
 
 void qs_builder_learn(qs_builder *self, uint32_t seed) {
-    const qs_node *node = &self->to->nodes.items[self->facts.count];
+    qs_node *node = &self->to->nodes.items[self->facts.count];
     qs_node_facts facts = {.seed = seed,
                            .tangent = QS_NO_NODE,
-                           .degree = node->is_scale && is_step(self->made, self->facts.count),
+                           .levels =
+                               node->is_scale ? levels_of_scale(self->made, self->facts.count) : 0,
                            .moves = seed != QS_NO_NODE};
     if (node->kind == QS_NODE_OPERATOR && !qs_node_is_flat(node)) {
         const qs_node_facts a = self->facts.items[node->a], b = self->facts.items[node->b];
-        facts.degree = (uint8_t)qs_min(degree_of(node, a, b), QS_MAX_ORDER - 1);
+        facts.levels = levels_of(node, a, b);
         facts.moves = a.moves || b.moves;
+        node->is_tangent = facts.levels != 0;
     }
     QS_BUILD(self, qs_array_push(&self->facts, self->err, facts));
 }

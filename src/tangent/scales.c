@@ -23,24 +23,29 @@ static qs_scale_term folded(const qs_circuit *circuit, qs_scale_term term) {
     return term;
 }
 
-static void add_term(qs_builder *self, uint32_t node, unsigned degree, double weight) {
+static void add_term(qs_builder *self, uint32_t node, unsigned levels, double weight) {
     if (node != QS_NO_NODE)
         QS_BUILD(self, qs_array_push(&self->made->terms, self->err,
-                                     folded(self->to, (qs_scale_term){node, degree, weight})));
+                                     folded(self->to, (qs_scale_term){node, levels, weight})));
 }
 
-/* The scale is an input if its terms depend on any, so that a scale of weights alone leaves the
- * gates shared. qs_builder_finish_scales gives it its column. */
+static bool reads_inputs(const qs_tangent_circuit *made, size_t first_term, size_t end_term) {
+    for (size_t t = first_term; t < end_term; t++)
+        if (made->circuit->nodes.items[made->terms.items[t].node].depends & QS_ON_INPUTS)
+            return true;
+    return false;
+}
+
+/* A scale is an input if it depends on any, so that a scale of weights alone leaves the gates
+ * shared. qs_builder_finish_scales gives it its column. */
 static uint32_t add_scale(qs_builder *self, bool is_step, size_t first_term) {
     qs_tangent_circuit *made = self->made;
-    unsigned depends = 0;
-    for (size_t t = first_term; t < made->terms.count; t++)
-        depends |= self->to->nodes.items[made->terms.items[t].node].depends & QS_ON_INPUTS;
+    const bool by_row = reads_inputs(made, first_term, made->terms.count);
     const qs_scale scale = {(uint32_t)self->to->nodes.count, made->shape.order - 1, is_step,
                             first_term, made->terms.count};
     QS_BUILD(self, qs_array_push(&made->scales, self->err, scale));
-    return qs_builder_node(self, (qs_node){.kind = depends ? QS_NODE_INPUT : QS_NODE_WEIGHT,
-                                           .depends = depends ? QS_ON_INPUTS : QS_ON_WEIGHTS,
+    return qs_builder_node(self, (qs_node){.kind = by_row ? QS_NODE_INPUT : QS_NODE_WEIGHT,
+                                           .depends = by_row ? QS_ON_INPUTS : QS_ON_WEIGHTS,
                                            .is_scale = true});
 }
 
@@ -57,8 +62,8 @@ static int compare_terms(const void *first, const void *second) {
     const qs_scale_term *a = first, *b = second;
     if (a->node != b->node)
         return a->node < b->node ? -1 : 1;
-    if (a->degree != b->degree)
-        return a->degree < b->degree ? -1 : 1;
+    if (a->levels != b->levels)
+        return a->levels < b->levels ? -1 : 1;
     return (a->weight > b->weight) - (a->weight < b->weight);
 }
 
@@ -69,13 +74,50 @@ static void merge_terms(qs_tangent_circuit *made, size_t first) {
     qsort(terms + first, made->terms.count - first, sizeof *terms, compare_terms);
     size_t last = first;
     for (size_t t = first + 1; t < made->terms.count; t++) {
-        if (terms[t].node == terms[last].node && terms[t].degree == terms[last].degree)
+        if (terms[t].node == terms[last].node && terms[t].levels == terms[last].levels)
             terms[last].weight += terms[t].weight;
         else
             terms[++last] = terms[t];
     }
     made->terms.count = last + 1;
 }
+
+/* The set of levels that share a twin with another level. */
+static unsigned coupled_levels(const qs_tangent_circuit *made) {
+    unsigned coupled = 0;
+    for (const qs_scale *s = made->scales.items; s < made->scales.items + made->scales.count; s++)
+        for (size_t t = s->first_term; t < s->end_term; t++)
+            coupled |=
+                made->terms.items[t].levels ? made->terms.items[t].levels | 1U << s->level : 0;
+    return coupled;
+}
+
+/* The step sizes of such levels depend on each other's tangents. So if one is an input, all must
+ * be, and every node that is made of them depends on inputs. */
+static void spread_inputs(qs_tangent_circuit *made) {
+    qs_circuit *circuit = made->circuit;
+    qs_node *nodes = circuit->nodes.items;
+    const unsigned coupled = coupled_levels(made);
+    const qs_scale *scales = made->scales.items, *end = scales + made->scales.count;
+    bool by_row = false;
+    for (const qs_scale *s = scales; s < end; s++)
+        by_row |= s->is_step && coupled >> s->level & 1 && nodes[s->node].kind == QS_NODE_INPUT;
+    for (const qs_scale *s = scales; by_row && s < end; s++)
+        if (s->is_step && coupled >> s->level & 1)
+            nodes[s->node] =
+                (qs_node){.kind = QS_NODE_INPUT, .depends = QS_ON_INPUTS, .is_scale = true};
+    for (size_t i = 0; by_row && i < circuit->nodes.count; i++)
+        if (nodes[i].kind == QS_NODE_OPERATOR)
+            nodes[i].depends = nodes[nodes[i].a].depends | nodes[nodes[i].b].depends;
+}
+
+static bool is_primal(qs_tangent_shape shape, const qs_node *column) {
+    return column->column <
+           (column->kind == QS_NODE_INPUT ? shape.primal_inputs : shape.primal_weights);
+}
+
+/* Where all slopes vanish, the seeds themselves give the level a size. */
+static const double LEAST_SLOPE = 0x1p-40;
 
 /* A use that several twins share counts once for each, since their angles may add up. */
 uint32_t qs_builder_add_step(qs_builder *self) {
@@ -85,13 +127,16 @@ uint32_t qs_builder_add_step(qs_builder *self) {
         const qs_node_facts facts = self->facts.items[i];
         if (facts.tangent == QS_NO_NODE)
             continue;
-        if (facts.seed != QS_NO_NODE)
-            add_term(self, facts.seed, QS_SEED_DEGREE, 1);
+        if (facts.seed != QS_NO_NODE && is_primal(made->shape, &self->to->nodes.items[i]))
+            add_term(self, facts.seed, 0, LEAST_SLOPE);
         if (facts.uses)
-            add_term(self, facts.tangent, facts.degree, facts.uses);
+            add_term(self, facts.tangent, facts.levels, facts.uses);
     }
     merge_terms(made, first_term);
-    return add_scale(self, true, first_term);
+    const uint32_t step = add_scale(self, true, first_term);
+    if (self->status == QS_OK)
+        spread_inputs(made);
+    return step;
 }
 
 static qs_scale_column place_of(const qs_node *node) {
@@ -145,7 +190,7 @@ static qs_scale_node record_of(const qs_node *node, const uint32_t *numbers) {
 static qs_status write_program(qs_tangent_circuit *made, uint32_t *numbers, qs_error *err) {
     made->shape.n_nodes = number_nodes(made, numbers);
     made->shape.n_terms = (unsigned)made->terms.count;
-    qs_scale_node *nodes = made->scale_program = malloc(QS_SCALE_PROGRAM_BYTES(made->shape));
+    qs_scale_node *nodes = made->scale_program = malloc(QS_SCALE_PROGRAM_BYTES(made->shape) + 1);
     if (!nodes)
         return qs_fail_memory(err, "a tangent circuit");
     for (size_t i = 0; i < made->circuit->nodes.count; i++)

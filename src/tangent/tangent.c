@@ -92,7 +92,7 @@ static qs_status begin(qs_builder *self, const qs_tangent_circuit *lower, bool k
     if (made->shape.order == QS_MAX_ORDER)
         return qs_fail(self->err, QS_ERR_LIMIT,
                        "each order doubles the state, and multiplies its smallest part by a tiny "
-                       "step; within the range of float64 the most is %d",
+                       "step size; within the range of float64 the most is %d",
                        QS_MAX_ORDER);
     made->shape.doubling |= (unsigned)keeps_outputs << made->shape.order++;
     made->shape.n_outputs <<= keeps_outputs;

@@ -1,7 +1,7 @@
 /* The tangent circuit, whose outputs are the derivative of a circuit's outputs in one direction.
  *
- * It has one more wire, the *tangent wire* a. After each rotation exp(-i t P / 2) comes a *twin*
- * about P X_a, by a tiny *step* h times the tangent of t. The state then is
+ * It has one more wire, the *tangent wire* a. Each rotation exp(-i t P / 2) gets a *twin*
+ * about P X_a, by a tiny *step size* h times the tangent of t. The state then is
  *
  *     psi |0>  +  h dpsi |1>  +  O(h^2).
  *
@@ -10,7 +10,8 @@
  * without any cancellation. The result is an ordinary circuit. The adjoint method gives its
  * gradient, and its own tangent circuit gives the next order.
  *
- * The step is a column of the circuit, which a call chooses for each row (kernel/tangent_math.h).
+ * The step size is a column of the circuit, which a call chooses for each row
+ * (kernel/tangent_math.h).
  */
 #ifndef QS_TANGENT_TANGENT_H
 #define QS_TANGENT_TANGENT_H

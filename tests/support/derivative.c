@@ -151,7 +151,7 @@ static void answer_gradient(plan *p, const sample *s, unsigned side, size_t c, d
         evaluate(p, s, first, by, slopes);
         for (size_t row = first; row < cotangents->rows; row += p->period)
             for (size_t o = 0; o < cotangents->columns; o++)
-                t->at[row % t->rows * t->columns + c] +=
+                t->at[(t->rows == 1 ? 0 : row) * t->columns + c] +=
                     cotangents->at[row * cotangents->columns + o] * output_size(p, o) * slopes[o] /
                     unit;
     }
@@ -177,7 +177,8 @@ static sample *finish(const sample *s, qs_precision precision) {
     const double outputs = largest_of(&s->outputs), inputs = largest_of(&s->input_grads);
     const double weights = largest_of(&s->weight_grads), tolerance = tolerances[precision];
     /* A sum over many rows must not widen the tolerance of a single row's gradient. */
-    const double of_row = fmax(inputs, weights / sqrt((double)(s->outputs.rows / s->weights.rows)));
+    const double of_row =
+        fmax(inputs, weights / sqrt((double)s->outputs.rows / (double)s->weights.rows));
     expect(outputs > 1e-3 && of_row > 1e-3, "%s: the derivative is nearly zero", s->model->name);
     sample *made = allocate(1, sizeof *made);
     *made = (sample){.model = s->model,

@@ -1,4 +1,5 @@
 /* The contract of qs_simulator_tangent: known values, singular points, refusals and bad data. */
+#include "base/reals.h"
 #include "support/channel.h"
 #include "support/check.h"
 #include "support/derivative.h"
@@ -146,6 +147,65 @@ TEST(a_vanishing_tangent_has_the_right_derivatives) {
         expect_near(dx[row][1], by_first, 1e-5 * by_first);
     }
     qs_simulator_destroy(simulator);
+}
+
+/* Runs one row in a precision, with cotangents of 1. The last output and the gradient by the inputs
+ * must each have nearly all the digits of `expected`. A NaN there stands for any number. */
+static void expect_digits(qs_simulator *simulator, const double *inputs, size_t n_inputs,
+                          size_t n_outputs, const double *expected) {
+    for (qs_precision precision = QS_FLOAT64; precision <= QS_FLOAT32; precision++) {
+        double x[8], y[2], ones[2], dx[8], w = 0;
+        for (size_t i = 0; i < n_inputs; i++)
+            qs_real_set(x, i, precision, inputs[i]);
+        for (size_t o = 0; o < n_outputs; o++)
+            qs_real_set(ones, o, precision, 1);
+        const qs_batch batch = {precision,
+                                .inputs = {x, 1, n_inputs},
+                                .weights = {&w, 1, 1},
+                                .outputs = {y, 1, n_outputs},
+                                .cotangents = {ones, 1, n_outputs},
+                                .input_grads = {dx, 1, n_inputs}};
+        expect_ok(qs_simulator_run(simulator, &batch, err));
+        for (size_t i = 0; i <= n_inputs; i++) {
+            const double found =
+                i ? qs_real_at(dx, i - 1, precision) : qs_real_at(y, n_outputs - 1, precision);
+            if (!isnan(expected[i]))
+                expect_near(found, expected[i],
+                            (precision == QS_FLOAT32 ? 1e-5 : 1e-12) * fabs(expected[i]));
+        }
+    }
+}
+
+/* The tangent of a tangent may be out of all proportion to the tangents themselves. The derivatives
+ * by a small tangent are then as large as ever, and must not suffer from its step size. */
+TEST(tangents_need_not_be_in_proportion) {
+    const qs_tangent by_both = {.inputs = (size_t[]){0, 1}, .n_inputs = 2};
+    qs_tangent with_outputs = BY_FIRST_INPUT;
+    with_outputs.with_outputs = true;
+    qs_simulator *first = tangent_of(cosine_of(QS_ADD), &BY_FIRST_INPUT, 1), *second = NULL,
+                 *third = NULL;
+    qs_simulator *both = tangent_of(cosine_of(QS_ADD), &with_outputs, 1);
+    expect_ok(qs_simulator_tangent(first, &by_both, &second, err));
+    expect_ok(qs_simulator_tangent(second, &by_both, &third, err));
+    const double x = 0.75, c = cos(x), s = sin(x);
+    static const double sizes[][3] = {{1e-4, 1, 1}, {1e-9, 1, 1},    {1, 1e-9, 1},
+                                      {1, 1, 1e9},  {1e-6, 1e-6, 1}, {1e-13, 1, 1},
+                                      {0, 1, 1},    {1e20, 1, 1e-20}};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        const double u = sizes[i][0], v = sizes[i][1], uv = sizes[i][2];
+        expect_digits(both, (double[]){x, u}, 2, 2, (double[]){-s * u, -s - c * u, -s});
+        expect_digits(
+            second, (double[]){x, u, v, uv}, 4, 1,
+            (double[]){-c * u * v - s * uv, s * u * v - c * uv, -c * v, u ? -c * u : NAN, -s});
+        /* The third level repeats the second. */
+        expect_digits(third, (double[]){x, u, v, uv, v, uv}, 6, 1,
+                      (double[]){s * u * v * v - 2 * c * v * uv, c * u * v * v + 2 * s * v * uv,
+                                 s * v * v, s * u * v - c * uv, -c * v, s * u * v - c * uv,
+                                 -c * v});
+    }
+    qs_simulator *made[] = {first, second, third, both};
+    for (size_t i = 0; i < COUNT(made); i++)
+        qs_simulator_destroy(made[i]);
 }
 
 static void expect_refusal(model *m, qs_status status, qs_tangent choice, const char *word) {
@@ -302,6 +362,7 @@ int main(void) {
         cmocka_unit_test(the_highest_orders),
         cmocka_unit_test(slopes_at_their_delicate_points),
         cmocka_unit_test(a_vanishing_tangent_has_the_right_derivatives),
+        cmocka_unit_test(tangents_need_not_be_in_proportion),
         cmocka_unit_test(only_the_light_cone_gets_twins),
         cmocka_unit_test(what_cannot_be_differentiated_is_refused),
         cmocka_unit_test(a_tangent_has_its_own_shapes_and_the_cap_of_its_simulator),

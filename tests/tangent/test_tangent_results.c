@@ -143,7 +143,9 @@ static model *with_slope(double slope) {
 
 /* With the first recipe the tangents are near 1, and the third derivative is near slope^3. */
 TEST(steep_and_shallow_angles) {
-    for (double slope = 1e-6; slope < 1e10; slope *= 1e7) {
+    static const double slopes[] = {1e-6, 10, 1e8};
+    for (size_t i = 0; i < COUNT(slopes); i++) {
+        const double slope = slopes[i];
         const level one = {.columns = THE_PARAMETERS, .size = fmax(slope, 1)},
                     moderate = {.columns = SOME_OF_ALL};
         check(with_slope(slope), (recipe){3, {one, one, one}, 1 / one.size}, FEW);

@@ -90,7 +90,8 @@ def test_a_bad_tangent_is_named(tangents, message):
         qs.Simulator(cosine_circuit()).jvp(np.ones((3, 1), "f4"), np.ones(1, "f4"), *tangents)
 
 
-def test_a_large_jacobian_is_taken_by_columns():
+def test_a_large_jacobian_is_taken_by_columns(monkeypatch):
+    monkeypatch.setattr(_forward_mode, "_LEAST_COTANGENTS", 0)
     sim, (X, W) = qs.Simulator(build(with_state, *SIZES), "cpu=1,cpu=2"), data(6)
     JX, JW = exact_jacobians(with_state, X, W)
     found = sim.jacobian(X.reshape(2, 3, -1), W)
@@ -109,11 +110,11 @@ def test_a_large_jacobian_is_taken_by_columns():
 
 
 def test_a_jacobian_without_a_tangent_circuit_is_taken_by_rows():
-    c = qs.Circuit(6)
+    c = qs.Circuit(8)
     c.bit_flip(c.weights(1)[0], 0)
     c.probs()
     sim = qs.Simulator(c)
-    assert_close(sim.jacobian(None, [0.2])[1][:, 0], np.eye(64)[32] - np.eye(64)[0])
+    assert_close(sim.jacobian(None, [0.2])[1][:, 0], np.eye(256)[128] - np.eye(256)[0])
     with pytest.raises(ValueError, match="bit_flip"):
         sim.jvp(None, [0.2], None, [1])
 
