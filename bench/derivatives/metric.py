@@ -1,9 +1,10 @@
 """Times the metric tensor of layers-12 against PennyLane's adjoint_metric_tensor on default.qubit.
 
-Usage: python -m derivatives.metric [DEVICES]
+Usage: python -m derivatives.metric [DEVICES [LAYERS]]
 
 Both take one row in float64, and must agree. It also times the Jacobian of the state, which is most
-of the work. The exit status is 1 if qshard is less than LEAST_SPEEDUP times as fast.
+of the work. The exit status is 1 if qshard is less than LEAST_SPEEDUP times as fast. With all
+six layers PennyLane takes minutes, and its time grows as their square.
 """
 
 import sys
@@ -17,7 +18,7 @@ from front_ends.timing import medians
 import qshard as qs
 
 LEAST_SPEEDUP, SECONDS = 50, 1
-N_WIRES, N_LAYERS = 12, 6
+N_WIRES = 12
 
 
 def on_pennylane(x: Any, w: Any) -> tuple[Any, float]:
@@ -25,19 +26,20 @@ def on_pennylane(x: Any, w: Any) -> tuple[Any, float]:
 
     @qml.qnode(qml.device("default.qubit", wires=N_WIRES))
     def model(weights: Any) -> Any:
-        qml.AngleEmbedding(qml.numpy.array(x, requires_grad=False), range(N_WIRES))
+        for wire, feature in enumerate(x.tolist()):
+            qml.RX(feature, wire)
         qml.StronglyEntanglingLayers(weights, range(N_WIRES))
         return qml.expval(qml.Z(0))
 
     start = time.perf_counter()
-    metric = qml.adjoint_metric_tensor(model)(qml.numpy.array(w.reshape(N_LAYERS, N_WIRES, 3)))
+    metric = qml.adjoint_metric_tensor(model)(qml.numpy.array(w.reshape(-1, N_WIRES, 3)))
     return np.reshape(metric, (w.size, w.size)), time.perf_counter() - start
 
 
-def main(devices: str = "cpu") -> None:
+def main(devices: str = "cpu", n_layers: str = "6") -> None:
     c = qs.Circuit(N_WIRES)
     qs.templates.angle_embedding(c, c.inputs(N_WIRES))
-    qs.templates.strongly_entangling_layers(c, c.weights(N_LAYERS, N_WIRES, 3))
+    qs.templates.strongly_entangling_layers(c, c.weights(int(n_layers), N_WIRES, 3))
     c.state()
     sim, rng = qs.Simulator(c, devices), np.random.default_rng(0)
     x, w = rng.uniform(0, np.pi, c.n_inputs), rng.uniform(0, 2 * np.pi, c.n_weights)
@@ -55,4 +57,4 @@ def main(devices: str = "cpu") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    main(*sys.argv[1:3])

@@ -2,8 +2,9 @@
 
 Usage: python -m derivatives.orders [DEVICES]
 
-The circuit solves a differential equation. Its one input turns every wire in every second layer. A
-step gives a derivative by that input and its gradient by the weights, in float32 on host arrays.
+The circuits are two workloads, and a shallow solver of differential equations whose one input turns
+every wire in every second layer. A step gives a derivative by the first input and its gradient by
+the weights, in float32 on host arrays.
 The exit status is 1 if order 1 or 2 costs more than MOST_RATIO times the one below.
 """
 
@@ -14,11 +15,13 @@ from collections.abc import Callable
 
 import numpy as np
 from front_ends.timing import medians
+from support.workloads import circuit_named
 
 import qshard as qs
 
-MOST_RATIO, SECONDS, N_LAYERS = 2.5, 0.5, 4
-ROWS = {4: 4096, 8: 512, 12: 32}  # by the number of wires
+MOST_RATIO, SECONDS, N_LAYERS = 2.5, 0.3, 4
+ROWS = {4: 4096, 8: 512, 12: 32}  # on the CPU, by the number of wires
+MORE_ON_GPU = 64
 
 
 def solver(n_wires: int) -> qs.Circuit:
@@ -36,9 +39,10 @@ def steps(circuit: qs.Circuit, devices: str, rows: int) -> list[Callable[[], obj
     """Returns a step for each order from 0 to 3, as PyTorch and JAX would call the library."""
     rng = np.random.default_rng(0)
     runner, made = qs.Simulator(circuit, devices)._runner, []
-    w, cotangent = rng.random(circuit.n_weights, np.float32), rng.random((rows, 1), np.float32)
-    for order in range(4):
-        x = rng.random((rows, 1 + order), np.float32)
+    w = rng.random(circuit.n_weights, np.float32)
+    cotangent = rng.random((rows, circuit.n_outputs), np.float32)
+    for _ in range(4):
+        x = rng.random((rows, runner.sizes.n_inputs), np.float32)
         arrays = x, w, np.empty_like(cotangent), cotangent, None, np.empty_like(w)
         made.append(functools.partial(runner.run, True, rows, 1, *arrays))
         runner = runner.tangent([0], False)
@@ -47,12 +51,13 @@ def steps(circuit: qs.Circuit, devices: str, rows: int) -> list[Callable[[], obj
 
 def main(devices: str = "cpu") -> None:
     met = []
-    for n_wires, rows_on_cpu in ROWS.items():
-        rows = rows_on_cpu if devices == "cpu" else 64 * rows_on_cpu
-        times = medians(steps(solver(n_wires), devices, rows), SECONDS)
+    for family, n_wires in itertools.product(("layers", "reupload", "solver"), ROWS):
+        name, rows = f"{family}-{n_wires}", ROWS[n_wires] * (1 if devices == "cpu" else MORE_ON_GPU)
+        circuit = solver(n_wires) if family == "solver" else circuit_named(name)
+        times = medians(steps(circuit, devices, rows), SECONDS)
         ratios = [higher / lower for lower, higher in itertools.pairwise(times)]
         figures = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-        print(f"{n_wires} wires, {rows} rows: {1e3 * times[0]:.2f} ms, and then times {figures}")
+        print(f"{name}, {rows} rows: {1e3 * times[0]:.2f} ms, and then times {figures}")
         met.append(max(ratios[:2]) <= MOST_RATIO)
     sys.exit(not all(met))
 

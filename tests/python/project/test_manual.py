@@ -10,7 +10,7 @@ from models import ROOT
 LINK = r"\]\(([\w./-]*)(?:#([\w-]+))?\)"
 
 
-@pytest.mark.parametrize("name", ["../README.md", "tutorial.md"])
+@pytest.mark.parametrize("name", ["../README.md", "tutorial.md", "derivatives.md"])
 def test_the_code_runs_and_prints_what_it_shows(name, capsys, monkeypatch, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
