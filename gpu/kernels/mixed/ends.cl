@@ -1,32 +1,37 @@
 /* What lies outside the passes: the slopes of the start, the outputs, and contractions. */
 
+/* Sets a work-item's shares of the slopes for four digits, from number `first` on. */
+QS_LEAF void find_start_slopes(real *slopes, const real *bra, const start_view *start,
+                               unsigned number, unsigned first) {
+    real by_register[2][QS_DIGITS] = {{0}}, both = 0;
+    EACH (b, 4)
+        EACH (a, 4) {
+            by_register[0][a] += bra[a + 4 * b] * start_factor(start, 1, b);
+            by_register[1][b] += bra[a + 4 * b] * start_factor(start, 0, a);
+        }
+    EACH (a, 4)
+        both += by_register[0][a] * start_factor(start, 0, a);
+    EACH (i, 4) {
+        const unsigned digit = first + i;
+        const real others = common_factor(start, number, digit);
+        EACH (v, QS_DIGITS)
+            slopes[4 * i + v] = digit < 2                      ? others * by_register[i % 2][v]
+                                : digit_at(number, digit) == v ? others * both
+                                                               : 0;
+    }
+}
+
 /* Takes the slopes of the initial ket from the stored bra. Sum 4 d + v is that of the factor for
  * the value v of digit d. */
 QS_ENTRY void qs_mixed_start_slopes(QS_BUFFERS, qs_mixed_state_arguments args) {
     QS_SHARED real tile[QS_NVIDIA ? 1 : REGISTERS * GROUP_SIZE];
     const place at = find_place(args.rows, GLOBAL_ITEM);
     const start_view start = view_start(constants, scratch, args.rows, at.row);
-    real bra[REGISTERS], slopes[REGISTERS], both = 0;
+    real bra[REGISTERS], slopes[REGISTERS];
     load_state(bra, scratch + args.bra, args.rows, at, at.row);
-    clear(slopes);
-    EACH (b, 4)
-        EACH (a, 4) {
-            slopes[a] += bra[a + 4 * b] * start_factor(&start, 1, b);
-            slopes[4 + b] += bra[a + 4 * b] * start_factor(&start, 0, a);
-        }
-    EACH (a, 4)
-        both += slopes[a] * start_factor(&start, 0, a);
-
     unsigned first = 0;
     do {
-        EACH (i, 4) {
-            const unsigned digit = first / 4 + i;
-            const real others = common_factor(&start, at.number, digit);
-            EACH (v, 4) {
-                const real own = digit < 2 ? slopes[4 * i + v] : both;
-                slopes[4 * i + v] = digit < 2 || digit_at(at.number, digit) == v ? own * others : 0;
-            }
-        }
+        find_start_slopes(slopes, bra, &start, at.number, first / QS_DIGITS);
         add_to_rows(scratch, args.sums, first, args.rows, at, slopes, tile);
         first += REGISTERS;
     } while (first < args.sums.width);

@@ -28,14 +28,18 @@ QS_ENTRY void qs_mixed_totals(QS_BUFFERS, qs_mixed_state_arguments args) {
                         totals[o]);
 }
 
-/* A work-item's share of the product of a ket with one output's observable. */
-QS_LEAF real product_with(const real *ket, QS_GLOBAL real *observables, qs_mixed_rows rows,
-                          place at, unsigned output) {
-    real observable[REGISTERS], product = 0;
-    load_state(observable, observables, rows, at, output);
-    EACH (k, REGISTERS)
-        product += observable[k] * ket[k];
-    return product;
+/* A work-item's shares of the products of a ket with the observables from number `first` on. */
+QS_LEAF void multiply(real *products, const real *ket, QS_GLOBAL real *observables,
+                      qs_mixed_rows rows, place at, unsigned first) {
+    clear(products);
+    EACH (o, REGISTERS) {
+        if (first + o >= rows.n_outputs)
+            continue;
+        real observable[REGISTERS];
+        load_state(observable, observables, rows, at, first + o);
+        EACH (k, REGISTERS)
+            products[o] += observable[k] * ket[k];
+    }
 }
 
 /* Multiplies each row's ket by each observable. Sum o is that of output o. */
@@ -47,11 +51,7 @@ QS_ENTRY void qs_mixed_products(QS_BUFFERS, qs_mixed_state_arguments args) {
     unsigned first = 0;
     do {
         real products[REGISTERS];
-        clear(products);
-        EACH (o, REGISTERS)
-            if (first + o < args.rows.n_outputs)
-                products[o] =
-                    product_with(ket, scratch + args.observables, args.rows, at, first + o);
+        multiply(products, ket, scratch + args.observables, args.rows, at, first);
         add_to_rows(scratch, args.sums, first, args.rows, at, products, tile);
         first += REGISTERS;
     } while (first < args.sums.width);

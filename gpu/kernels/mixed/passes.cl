@@ -33,8 +33,7 @@ QS_INLINE member member_of(QS_GLOBAL const unsigned *constants, QS_GLOBAL real *
 
 /* Fills the registers with the ket or the bra with which its sweep begins. A set without work gets
  * zeros, so that it adds nothing to the slopes. */
-QS_INLINE void enter(const member *self, QS_GLOBAL const real *cotangents, bool is_bra,
-                     real *state) {
+QS_LEAF void enter(const member *self, QS_GLOBAL const real *cotangents, bool is_bra, real *state) {
     const qs_mixed_pass_arguments args = self->args;
     EACH (s, SETS) {
         const place at = find_place(args.rows, self->number + s * GROUP_SIZE);
@@ -51,7 +50,7 @@ QS_INLINE void enter(const member *self, QS_GLOBAL const real *cotangents, bool 
 }
 
 /* Stores the registers, unless the offset is 0. */
-QS_INLINE void leave(const member *self, qs_uint64 offset, const real *state) {
+QS_LEAF void leave(const member *self, qs_uint64 offset, const real *state) {
     if (!offset)
         return;
     EACH (s, SETS) {

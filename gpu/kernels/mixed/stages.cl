@@ -60,12 +60,13 @@ QS_INLINE void fetch_entries(real *entries, const member *self, stage own, unsig
 }
 
 /* Applies one op of a stage, or its transpose, if the stage has it. */
-QS_INLINE void apply(const member *self, stage own, unsigned op, bool transposed, real *state) {
+QS_LEAF void apply(const member *self, stage own, unsigned op, bool transposed, real *state) {
     real entries[REGISTERS];
     if (op == QS_ON_BOTH && own.code & QS_STAGE_HAS_TABLE) {
         const unsigned members = 1U << self->args.team_bits;
         load_entries(entries,
-                     CONSTANTS(real, self->constants, own.entries[op]) + 4 * (ITEM & (members - 1)),
+                     CONSTANTS(real, self->constants, own.entries[op]) +
+                         4 * (self->number & (members - 1)),
                      REGISTERS, members);
         EACH (s, SETS)
             scale(state + s * REGISTERS, entries);
@@ -83,13 +84,13 @@ QS_INLINE void apply(const member *self, stage own, unsigned op, bool transposed
     }
 }
 
-QS_INLINE void push(member *self, const real *ket) {
+QS_LEAF void push(member *self, const real *ket) {
     EACH (i, STATE_REALS / 4)
         self->stack[i * GROUP_SIZE] = pack(ket + 4 * i);
     self->stack += STATE_REALS / 4 * GROUP_SIZE;
 }
 
-QS_INLINE void pop(member *self, real *ket) {
+QS_LEAF void pop(member *self, real *ket) {
     self->stack -= STATE_REALS / 4 * GROUP_SIZE;
     EACH (i, STATE_REALS / 4)
         unpack(ket + 4 * i, self->stack[i * GROUP_SIZE]);
@@ -121,8 +122,8 @@ QS_INLINE void sweep_forward(member *self, real *ket, bool pushes) {
 }
 
 /* Adds one set's shares of the slopes of an op. `ket` is the one that the stage has pushed. */
-QS_INLINE void add_slopes(const member *self, stage own, unsigned op, int set, real *slopes,
-                          const real *bra, const real *ket) {
+QS_LEAF void add_slopes(const member *self, stage own, unsigned op, int set, real *slopes,
+                        const real *bra, const real *ket) {
     real before[REGISTERS], entries[REGISTERS];
     EACH (k, REGISTERS)
         before[k] = ket[set * REGISTERS + k];

@@ -32,7 +32,7 @@ QS_INLINE unsigned row_of(qs_mixed_rows rows, unsigned number) {
     return is_live(rows, number) ? number >> item_bits(rows) : 0;
 }
 
-QS_INLINE place find_place(qs_mixed_rows rows, unsigned number) {
+QS_LEAF place find_place(qs_mixed_rows rows, unsigned number) {
     place at;
     at.number = number;
     at.live = is_live(rows, number);

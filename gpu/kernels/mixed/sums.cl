@@ -37,21 +37,27 @@ QS_INLINE real add_over_span(real *values, int used, bool wanted, bool whole_war
     return whole_warp ? values[0] + warp_swap(values[0], REGISTERS) : values[0];
 }
 #else
-/* Does the same through local memory. Each work-item begins with another term, and so in another
- * bank. */
+QS_LEAF void share_values(QS_LOCAL real *own, const real *values, int used) {
+    EACH (k, REGISTERS)
+        own[k * GROUP_SIZE] = k % 4 < used ? values[k] : 0;
+}
+
+/* Each work-item begins with another term, and so in another bank. */
+QS_LEAF real add_shared_values(QS_LOCAL const real *tile, unsigned item, unsigned span) {
+    real sum = 0;
+    for (unsigned i = 0; i < span; i++)
+        sum += tile[item % REGISTERS * GROUP_SIZE + (item ^ i)];
+    return sum;
+}
+
+/* Does the same through local memory. */
 QS_INLINE real add_over_span(real *values, int used, bool wanted, bool whole_warp,
                              QS_LOCAL real *tile) {
     group_barrier();
     if (wanted)
-        EACH (k, REGISTERS)
-            tile[k * GROUP_SIZE + ITEM] = k % 4 < used ? values[k] : 0;
+        share_values(tile + ITEM, values, used);
     group_barrier();
-    const unsigned span = !wanted ? 0 : whole_warp ? WARP_SIZE : REGISTERS;
-    real sum = 0;
-    QS_NO_UNROLL
-    for (unsigned i = 0; i < span; i++)
-        sum += tile[ITEM % REGISTERS * GROUP_SIZE + (ITEM ^ i)];
-    return sum;
+    return add_shared_values(tile, ITEM, !wanted ? 0 : whole_warp ? WARP_SIZE : REGISTERS);
 }
 #endif
 
