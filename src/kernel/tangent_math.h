@@ -39,9 +39,11 @@ typedef struct qs_row_part {
     for (size_t c = (part).first; (c) < (count); (c) += (part).step)
 
 /* Loops over the sets of levels that contain `common`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): this declares its first argument */
 #define QS_EACH_LEVEL_SET(levels, view, common)                                                    \
     for (unsigned levels = (common); !((levels) >> (view)->shape.order);                           \
          (levels) = ((levels) + 1) | (common))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 QS_INLINE double qs_tangent_get(const qs_tangent_view *view, QS_GLOBAL const void *array,
                                 size_t i) {

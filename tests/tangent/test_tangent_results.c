@@ -194,6 +194,26 @@ TEST(tangents_pass_through_channels) {
     }
 }
 
+/* A channel that does nothing makes a circuit run as a density matrix. */
+TEST(every_kind_of_gate_in_a_density_matrix) {
+    for (unsigned number = 0; number < COUNT(flavours); number++) {
+        if (flavours[number].outputs == WHOLE_STATE)
+            continue;
+        const unsigned order = 1 + number % 3, n_wires = number == 3 ? 4 : 3;
+        model *pure = random_model(&flavours[number], number, n_wires, 1);
+        model *mixed = random_model(&flavours[number], number, n_wires, 1);
+        model_noise(mixed, "phase_flip", model_constant(mixed, 0), 0);
+        derivative *d =
+            derivative_new(pure, (recipe){.order = order}, (shape){.rows = 3, .period = 2});
+        FOR_EACH_TARGET(t) {
+            derivative_check(d, mixed, t);
+        }
+        derivative_free(d);
+        model_free(mixed);
+        model_free(pure);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_fourth_order_and_its_gradient),
@@ -202,6 +222,7 @@ int main(void) {
         cmocka_unit_test(tangents_and_cotangents_of_any_size),
         cmocka_unit_test(steep_and_shallow_angles),
         cmocka_unit_test(tangents_pass_through_channels),
+        cmocka_unit_test(every_kind_of_gate_in_a_density_matrix),
     };
     struct CMUnitTest tests[COUNT(flavours) + COUNT(others)];
     for (size_t i = 0; i < COUNT(flavours); i++)
