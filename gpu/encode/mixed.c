@@ -221,13 +221,16 @@ qs_status qs_gpu_encode_mixed(const qs_program *program, qs_precision precision,
     return status;
 }
 
+static void free_sweep(qs_gpu_mixed_sweep *sweep) {
+    free(sweep->passes.items);
+    free(sweep->stops.items);
+}
+
 void qs_gpu_mixed_free(qs_gpu_mixed *mixed) {
     if (!mixed)
         return;
-    qs_gpu_mixed_sweep *sweeps[] = {&mixed->whole, &mixed->head, &mixed->tail};
-    for (size_t i = 0; i < QS_COUNT(sweeps); i++) {
-        free(sweeps[i]->passes.items);
-        free(sweeps[i]->stops.items);
-    }
+    free_sweep(&mixed->whole);
+    free_sweep(&mixed->head);
+    free_sweep(&mixed->tail);
     free(mixed);
 }

@@ -37,13 +37,14 @@ static uint64_t find_swizzle(const uint32_t *sources, uint32_t banks) {
 
 void qs_gpu_place_mixed_exchange(const qs_mixed_layout *before, const qs_mixed_layout *after,
                                  size_t size, qs_mixed_stage *stage) {
+    const uint32_t items = 1U << before->group_bits;
     const unsigned group_bits = before->group_bits, bits = group_bits + QS_GPU_MANY_REGISTER_BITS;
     uint32_t holders[QS_COUNT(before->of_bit)], sources[QS_COUNT(holders)] = {0};
     uint32_t words[QS_COUNT(holders)] = {0};
     qs_invert(before->of_bit, bits, holders);
     for (unsigned bit = 0; bit < bits; bit++)
         sources[bit] = qs_combine(holders, after->of_bit[bit]);
-    const uint32_t banks = (uint32_t)(BANK_BYTES / size), items = 1U << group_bits;
+    const uint32_t banks = (uint32_t)(BANK_BYTES / size);
     const uint64_t swizzle = find_swizzle(sources, banks);
     for (unsigned bit = 0; bit < bits; bit++)
         words[bit] = (uint32_t)size * (cell_of(1U << bit, swizzle, banks) |

@@ -43,7 +43,7 @@ static uint32_t source_of(const qs_mixed_encoder *self, const tile *in,
         const qs_mixed_op *op = permutations[count];
         const unsigned first = 2 * in->digits[op->wires[0]], second = 2 * in->digits[op->wires[1]];
         const unsigned k = (position >> first & 3) + QS_DIGITS * (position >> second & 3);
-        const unsigned change = k ^ QS_PERMUTED(op->permutation, k);
+        const unsigned source = QS_PERMUTED(op->permutation, k), change = k ^ source;
         position ^= change % QS_DIGITS << first | change / QS_DIGITS << second;
         if (factor)
             *factor *= self->program->constants.items[op->entries + k];

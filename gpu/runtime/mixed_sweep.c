@@ -206,6 +206,7 @@ static size_t count_after_checkpoint(size_t count, unsigned unused) {
 }
 
 /* Serves the stops from `end` - 1 down to `first`, with the first `unused` checkpoints. */
+/* NOLINTNEXTLINE(misc-no-recursion): each level uses up a checkpoint, and those are few */
 static qs_status serve_all(const qs_mixed_run *run, size_t first, size_t end, known_ket from,
                            unsigned unused) {
     const qs_mixed_states *states = run->states;
