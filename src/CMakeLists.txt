@@ -13,7 +13,7 @@ target_sources(qshard_core PRIVATE
   compile/angle_writer.c compile/mixed/basis.c compile/mixed/channels.c compile/mixed/compile.c
   compile/mixed/dense.c compile/mixed/formulas.c compile/mixed/fuse.c compile/mixed/guards.c
   compile/mixed/linearity.c compile/mixed/lower.c compile/mixed/matrices.c
-  compile/mixed/matrix_calls.c compile/mixed/outputs.c compile/mixed/passes.c
+  compile/mixed/matrix_calls.c compile/mixed/outputs.c
   compile/mixed/placement.c compile/mixed/readouts.c compile/mixed/segments.c compile/mixed/steps.c
   compile/mixed/choice.c compile/mixed/tables.c compile/mixed/tensors.c
   device/account.c device/cap.c device/idle.c device/kept.c device/linear_switch.c

@@ -52,25 +52,32 @@ QS_INLINE void qs_transfer_turn(qs_transfer *m, unsigned axis, real c, real s) {
     }
 }
 
+/* As qs_transfer_apply, for a factor that is a matrix of operands. */
+QS_INLINE void qs_transfer_multiply(const qs_angles_view *angles,
+                                    QS_GLOBAL const qs_operand *operands, bool transposed,
+                                    qs_transfer *m) {
+    const qs_transfer old = *m;
+    for (int r = 0; r < QS_AXES; r++) {
+        for (int d = 0; d < QS_DIGITS; d++)
+            m->at[4 * r + d] = qs_splat(0);
+        if (!transposed)
+            m->at[4 * r] = qs_operand_value(angles, operands[4 * r]);
+        for (int k = 0; k < QS_AXES; k++) {
+            const real entry =
+                qs_operand_value(angles, operands[transposed ? 4 * k + r + 1 : 4 * r + k + 1]);
+            for (int d = 0; d < QS_DIGITS; d++)
+                m->at[4 * r + d] += entry * old.at[4 * k + d];
+        }
+    }
+}
+
 /* Multiplies `m` from the left by a factor F. With `transposed`, `m` holds slopes, and is
  * multiplied by the transpose of the 3 x 3 block of F. */
 QS_INLINE void qs_transfer_apply(const qs_angles_view *angles, const qs_table_view *table,
                                  qs_transfer_factor factor, bool transposed, qs_transfer *m) {
     QS_GLOBAL const qs_operand *operands = table->operands + factor.operand;
     if (factor.kind == QS_FACTOR_MATRIX) {
-        const qs_transfer old = *m;
-        for (int r = 0; r < QS_AXES; r++) {
-            for (int d = 0; d < QS_DIGITS; d++)
-                m->at[4 * r + d] = qs_splat(0);
-            if (!transposed)
-                m->at[4 * r] = qs_operand_value(angles, operands[4 * r]);
-            for (int k = 0; k < QS_AXES; k++) {
-                const real entry =
-                    qs_operand_value(angles, operands[transposed ? 4 * k + r + 1 : 4 * r + k + 1]);
-                for (int d = 0; d < QS_DIGITS; d++)
-                    m->at[4 * r + d] += entry * old.at[4 * k + d];
-            }
-        }
+        qs_transfer_multiply(angles, operands, transposed, m);
     } else if (factor.kind == QS_FACTOR_ROOT) {
         const real root = qs_root(qs_operand_value(angles, *operands));
         for (int e = 0; e < 2 * QS_DIGITS; e++)
