@@ -31,6 +31,7 @@ set(files
     gpu/kernels/team_sums.cl
     gpu/kernels/ops.cl
     gpu/kernels/measure.cl
+    gpu/kernels/single_terms.cl
     gpu/kernels/states.cl
     gpu/kernels/kept.cl
     gpu/kernels/blocks.cl

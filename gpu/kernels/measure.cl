@@ -91,6 +91,15 @@ QS_LEAF real measure_diagonal_terms(const member *self, unsigned *next, const re
     return 0;
 }
 
+#if QS_NVIDIA && QS_REGISTER_BITS == 4
+/* Does the work of measure_diagonal's loop for all segments at once, and returns true, unless they
+ * do not suit the method of single_terms.cl. */
+QS_INLINE bool measure_single_terms(const member *self, const real *probabilities, real *diagonal,
+                                    QS_GLOBAL const real *cotangents, bool adjoint);
+#else
+#define measure_single_terms(self, probabilities, diagonal, cotangents, adjoint) false
+#endif
+
 /* Measures the diagonal terms and the squared norm, and sets the bra to those terms' part of it. */
 QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_amplitude *bra,
                                 QS_GLOBAL const real *cotangents, bool adjoint) {
@@ -103,15 +112,17 @@ QS_INLINE void measure_diagonal(const member *self, const qs_amplitude *ket, qs_
         diagonal[j] = 0;
     }
     transform(probabilities);
-    unsigned s = 0;
-    do {
-        const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
-        real value = 0;
-        QS_NO_UNROLL
-        for (unsigned t = first[s]; t < first[s + 1];)
-            value += measure_diagonal_terms(self, &t, probabilities, diagonal, cotangent);
-        store_output(self, segments, s, value, false);
-    } while (++s < segments.count);
+    if (!measure_single_terms(self, probabilities, diagonal, cotangents, adjoint)) {
+        unsigned s = 0;
+        do {
+            const real cotangent = load_cotangent(self, cotangents, segments, s, adjoint);
+            real value = 0;
+            QS_NO_UNROLL
+            for (unsigned t = first[s]; t < first[s + 1];)
+                value += measure_diagonal_terms(self, &t, probabilities, diagonal, cotangent);
+            store_output(self, segments, s, value, false);
+        } while (++s < segments.count);
+    }
     transform(diagonal);
     EACH_REGISTER (j) {
         bra[j].re = diagonal[j] * ket[j].re;

@@ -163,6 +163,20 @@ TEST(many_outputs_share_each_mask) {
         check_recipe((recipe){wires, 4, 40, 2}, wires, (shape){.rows = 3, .period = 1});
 }
 
+/* NVIDIA's GPUs measure up to 31 such outputs at once, if a row has at least a warp. An output with
+ * a second diagonal term makes them measure one by one again. */
+TEST(outputs_of_one_diagonal_term_each) {
+    const recipe sizes[] = {{9, 1, 31, 1}, {9, 1, 32, 1}, {10, 1, 3, 1}, {13, 1, 9, 1}};
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        check_recipe(sizes[i], i, (shape){.rows = 11, .period = 2});
+    for (unsigned diagonal = 0; diagonal < 2; diagonal++) {
+        model *m = random_hamiltonian((recipe){10, 1, 5, 1}, diagonal).model;
+        model_plus(m, 0.4, diagonal ? "Z1 Z8" : "X1 Y8");
+        model_probs(m, wire_range(0, 2));
+        check_everywhere(m, (shape){.rows = 11, .period = 2});
+    }
+}
+
 /* A GPU then measures in both launches, and in the layout of stored states. */
 TEST(a_hamiltonian_beside_probabilities) {
     for (unsigned wires = 2; wires <= 10; wires += 4) {
@@ -229,6 +243,7 @@ TEST(passes_take_groups_in_the_order_of_the_hamiltonian) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(outputs_of_one_diagonal_term_each),
         cmocka_unit_test(three_hamiltonians_on_every_narrow_width),
         cmocka_unit_test(two_hamiltonians_on_a_wide_state),
         cmocka_unit_test(many_outputs_share_each_mask),
