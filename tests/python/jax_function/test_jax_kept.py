@@ -61,8 +61,10 @@ def test_a_gradient_reads_what_the_forward_call_wrote(device, g):
     assert run(lambda x, w: jax.value_and_grad(loss_of(g))(x, w)[0], x, w)[1] == ["-"]
 
 
-def test_the_backward_call_does_not_simulate_the_rows_again(device, g):
+def test_the_backward_call_does_not_simulate_the_rows_again(device):
     """The pull-back is given zeros for its inputs, and then for its states."""
+    # "auto" could send the host's rows to a GPU, which keeps no states for them.
+    g = qs.jax.function(circuit(), "cpu" if device.platform == "cpu" else "auto")
     x, w = arguments(2)
     _, pull_back = jax.vjp(lambda w: g(x, w), w)
     cotangent = np.cos(g(x, w))

@@ -76,8 +76,10 @@ def test_the_states_live_as_long_as_the_graph_needs_them(f, calls, device):
 
 
 @on_each_device
-def test_the_backward_call_does_not_simulate_the_rows_again(f, device):
+def test_the_backward_call_does_not_simulate_the_rows_again(device):
     """The gradient is that of the kept rows, even if the inputs change behind autograd's back."""
+    # "auto" could send the host's rows to a GPU, which keeps no states for them.
+    f = qs.torch.function(circuit(), "cpu" if device == "cpu" else "auto")
     x, w = arguments(device=device)
     before = x.detach().clone()
     loss = loss_of(f)(x.detach(), w)
