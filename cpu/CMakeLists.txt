@@ -44,9 +44,8 @@ function(qshard_add_cpu_body isa vector_bytes)
     if(QSHARD_SANITIZE) # tracking the variables of its unrolled loops would take minutes
       target_compile_options(${body} PRIVATE -g1)
     endif()
-    # The complex bodies have these slow checks, and so does one of those for mixed programs.
-    if(QSHARD_SANITIZE MATCHES address AND type MATCHES "real|mixed"
-       AND NOT body MATCHES baseline_f32_mixed)
+    # These checks take minutes to compile, so only one body of each source has them.
+    if(QSHARD_SANITIZE MATCHES address AND NOT body MATCHES "baseline_f32(_mixed)?$")
       target_compile_options(${body} PRIVATE -fno-sanitize-address-use-after-scope
                                              -fno-sanitize=null,alignment,pointer-overflow,object-size)
     endif()

@@ -13,7 +13,7 @@ enum { LEAST_LOW = 48, ENOUGH_LOW = 200 };
 static void split_wires(qs_mixed_linear_plan *plan, const qs_program *program) {
     const qs_mixed_program *mixed = program->mixed;
     plan->n_low = plan->n_high = 1;
-    for (unsigned wire = 0; wire < mixed->n_wires; wire++) {
+    for (unsigned wire = 0; wire < qs_min(mixed->n_wires, sizeof plan->axes); wire++) {
         plan->axes[wire] =
             (uint8_t)(mixed->first_shared ? QS_ALL_AXES : qs_axes_of_start(program, wire));
         plan->n_high *= 1 + qs_bit_count(plan->axes[wire]);

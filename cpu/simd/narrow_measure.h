@@ -53,8 +53,9 @@ static real measure_diagonal_alone(const row_terms *rows, const stored_amplitude
 enum { SMALL_BITS = 4 };
 
 QS_INLINE void transform_in_registers(real *v, unsigned bits) {
+    const size_t count = (size_t)1 << bits;
     EACH_UNROLLED (b, bits) {
-        EACH_UNROLLED (i, (size_t)1 << bits) {
+        EACH_UNROLLED (i, count) {
             if (i >> b & 1)
                 continue;
             const real low = v[i], high = v[i | 1U << b];

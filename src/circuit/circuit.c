@@ -44,7 +44,6 @@ static qs_status copy_contents(qs_circuit *to, const qs_circuit *from, qs_error 
     to->outputs_state = from->outputs_state;
     to->density = from->density;
     to->mixed = from->mixed;
-    to->needs_full_range = from->needs_full_range;
 #define COPY(array) qs_array_append(&to->array, from->array.items, from->array.count, err)
     QS_TRY(COPY(nodes));
     QS_TRY(COPY(starts));

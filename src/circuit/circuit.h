@@ -162,8 +162,6 @@ struct qs_circuit {
     bool outputs_state;
     qs_wire_list density; /* the wires whose density matrix is the only output, if there are any */
     bool mixed;           /* as qs_circuit_is_mixed says */
-    /* Whether its results depend on amplitudes far below 1, which float16 could not hold. */
-    bool needs_full_range;
     QS_ARRAY(qs_node) nodes;
     QS_ARRAY(qs_amplitude_start) starts;
     QS_ARRAY(qs_complex_nodes) amplitudes;

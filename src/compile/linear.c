@@ -241,7 +241,6 @@ static qs_status build(builder *self, const qs_circuit *circuit, qs_program *pro
     QS_TRY(make_columns(self));
     self->form->rows = self->rows.program;
     self->form->columns = self->columns.program;
-    self->form->needs_full_range = circuit->needs_full_range;
     program->linear = self->form;
     self->form = NULL;
     self->rows.program = self->columns.program = NULL;

@@ -43,8 +43,6 @@ typedef struct qs_linear_form {
      * are none and the embeddings have no imaginary parts. The compiler turns RX into RY, and puts
      * the phases into M. Only the real part of bra_before then has a bearing on any gradient. */
     bool real_start;
-    /* Whether amplitudes far below 1 must keep all their digits, which bars float16. */
-    bool needs_full_range;
 } qs_linear_form;
 
 /* Spreads the bits of a column's number over the `start_bits`, in their order. */
