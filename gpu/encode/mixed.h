@@ -16,7 +16,7 @@ typedef struct qs_gpu_slope_sums {
 typedef struct qs_gpu_mixed_pass {
     const qs_mixed_op *contractions; /* NULL in any other pass */
     uint64_t order;                  /* as in qs_mixed_rows */
-    unsigned stages, n_stages;       /* the first is in the constant data */
+    unsigned stages, n_stages;       /* an array of qs_mixed_stage in the constant data */
     bool has_ops, trained;
     unsigned first_trained, last_trained, depth; /* `depth` counts the trained stages */
     qs_gpu_slope_sums sums[2];                   /* shared, and then per-row */
@@ -40,7 +40,7 @@ typedef struct qs_gpu_mixed {
     /* The last pass of `whole` is never one of contractions, and is always a stop. By linearity,
      * the rows take only `head`, and the outputs' observables take `tail`. */
     qs_gpu_mixed_sweep whole, head, tail;
-    qs_gpu_mixed_pass empty; /* has no op, and the plain order */
+    qs_gpu_mixed_pass empty; /* has no op; its order serves the kernels outside the passes too */
     unsigned team_bits;
     qs_mixed_rows rows;
     qs_mixed_table_arguments tables;

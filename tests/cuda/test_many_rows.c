@@ -39,6 +39,16 @@ static void check_capture(qs_simulator *simulator, gpu_call *c, const sample *ot
     on(0, cuGraphExecDestroy, exec);
 }
 
+static void check_in_lent_scratch(qs_simulator *simulator, gpu_call *c, const sample *other,
+                                  const char *where) {
+    for (size_t quarters = 4; quarters >= 3; quarters--) {
+        gpu_call_lend(c, best_scratch(simulator, c) * quarters / 4, 0);
+        gpu_call_send(c);
+        check_capture(simulator, c, other, where);
+        assert_true(gpu_call_take_back(c, where));
+    }
+}
+
 /* The scratch is the library's, the caller's, or so little of the caller's that the rows take
  * several chunks. */
 TEST(a_graph_of_either_shortcut_replays_in_any_scratch) {
@@ -57,12 +67,7 @@ TEST(a_graph_of_either_shortcut_replays_in_any_scratch) {
         /* Only a linear form has sweeps of the call's own rows. */
         if (stand_in)
             assert_int_equal(total_counts().rows < ROWS, i % 2);
-        for (size_t quarters = 4; quarters >= 3; quarters--) {
-            gpu_call_lend(c, best_scratch(simulator, c) * quarters / 4, 0);
-            gpu_call_send(c);
-            check_capture(simulator, c, second, choices[i / 2]);
-            assert_true(gpu_call_take_back(c, choices[i / 2]));
-        }
+        check_in_lent_scratch(simulator, c, second, choices[i / 2]);
         gpu_call_free(c);
         qs_simulator_destroy(simulator);
         sample_free(first);
@@ -84,10 +89,7 @@ TEST(a_graph_of_a_mixed_program_replays_in_any_scratch) {
         qs_simulator *simulator = simulator_with(&(qs_options){.devices = choices[i / 2]}, m);
         gpu_call *c = gpu_call_new(first, BOTH_GRADS, 0, stream);
         check_capture(simulator, c, second, choices[i / 2]);
-        gpu_call_lend(c, best_scratch(simulator, c) * 3 / 4, 0);
-        gpu_call_send(c);
-        check_capture(simulator, c, second, choices[i / 2]);
-        assert_true(gpu_call_take_back(c, choices[i / 2]));
+        check_in_lent_scratch(simulator, c, second, choices[i / 2]);
         gpu_call_free(c);
         qs_simulator_destroy(simulator);
     }

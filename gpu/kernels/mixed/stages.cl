@@ -11,18 +11,26 @@ typedef struct member {
     QS_GLOBAL real *scratch;
     QS_LOCAL real *tile;
     qs_mixed_pass_arguments args;
-    unsigned number;       /* as in a place, for set 0; each further set adds GROUP_SIZE */
-    unsigned tables[SETS]; /* from row 0's table to that of each set's row */
-    QS_GLOBAL four *stack; /* the first free place */
-    /* For the next trained op: the work-item's cell if the op is shared, and else the number of the
-     * op's first sum. */
-    QS_GLOBAL real *shared_cell;
-    unsigned row_sum;
+    unsigned portion;
+    /* These count the fours that the work-item has pushed, and the sums of the trained ops so far.
+     * Counts, unlike pointers, are the same for a whole warp, and so take none of its registers. */
+    unsigned pushed, shared_sum, row_sum;
+    unsigned item, group; /* ITEM and GROUP */
 } member;
 
 /* Only the first 16 work-items of a warp have cells for the sums of shared ops. */
 QS_INLINE bool has_shared_cells(void) {
     return ITEM % WARP_SIZE < REGISTERS;
+}
+
+/* A work-item's cell for the first sum of shared ops. */
+QS_INLINE QS_GLOBAL real *first_shared_cell(QS_GLOBAL real *scratch, qs_mixed_parts sums) {
+    return scratch + sums.offset + (GLOBAL_ITEM / WARP_SIZE * sums.width + ITEM % REGISTERS);
+}
+
+/* The number of a set among those of all rows, as in a place. */
+QS_INLINE unsigned number_of(const member *self, unsigned set) {
+    return (self->portion * SETS + set) * GROUP_SIZE + self->item;
 }
 
 /* One work-item's view of a qs_mixed_stage. */
@@ -54,9 +62,13 @@ QS_INLINE bool has(stage own, unsigned flag, unsigned op) {
 QS_INLINE void fetch_entries(real *entries, const member *self, stage own, unsigned op, int set,
                              bool follows) {
     const bool per_row = has(own, QS_STAGE_PER_ROW, op);
-    if (per_row || !follows)
-        load_entries(entries, self->scratch + (own.entries[op] + (per_row ? self->tables[set] : 0)),
-                     op == QS_ON_BOTH ? QS_PERMUTATION_ENTRIES : QS_ONE_WIRE_ENTRIES, 1);
+    if (follows && !per_row)
+        return;
+    unsigned offset = own.entries[op];
+    if (per_row)
+        offset += row_of(self->args.rows, number_of(self, set)) * self->args.rows.table_size;
+    load_entries(entries, self->scratch + offset,
+                 op == QS_ON_BOTH ? QS_PERMUTATION_ENTRIES : QS_ONE_WIRE_ENTRIES, 1);
 }
 
 /* Applies one op of a stage, or its transpose, if the stage has it. */
@@ -66,7 +78,7 @@ QS_LEAF void apply(const member *self, stage own, unsigned op, bool transposed, 
         const unsigned members = 1U << self->args.team_bits;
         load_entries(entries,
                      CONSTANTS(real, self->constants, own.entries[op]) +
-                         4 * (self->number & (members - 1)),
+                         4 * (self->item & (members - 1)),
                      REGISTERS, members);
         EACH (s, SETS)
             scale(state + s * REGISTERS, entries);
@@ -84,16 +96,22 @@ QS_LEAF void apply(const member *self, stage own, unsigned op, bool transposed, 
     }
 }
 
+/* The first free place of the work-item's stack. */
+QS_INLINE QS_GLOBAL four *stack_top(const member *self) {
+    const unsigned below = self->group * self->args.depth * (STATE_REALS / 4) + self->pushed;
+    return (QS_GLOBAL four *)(self->scratch + self->args.stack) + (below * GROUP_SIZE + self->item);
+}
+
 QS_LEAF void push(member *self, const real *ket) {
     EACH (i, STATE_REALS / 4)
-        self->stack[i * GROUP_SIZE] = pack(ket + 4 * i);
-    self->stack += STATE_REALS / 4 * GROUP_SIZE;
+        stack_top(self)[i * GROUP_SIZE] = pack(ket + 4 * i);
+    self->pushed += STATE_REALS / 4;
 }
 
 QS_LEAF void pop(member *self, real *ket) {
-    self->stack -= STATE_REALS / 4 * GROUP_SIZE;
+    self->pushed -= STATE_REALS / 4;
     EACH (i, STATE_REALS / 4)
-        unpack(ket + 4 * i, self->stack[i * GROUP_SIZE]);
+        unpack(ket + 4 * i, stack_top(self)[i * GROUP_SIZE]);
 }
 
 QS_INLINE void sweep_forward(member *self, real *ket, bool pushes) {
@@ -156,10 +174,12 @@ QS_INLINE void take_slopes(member *self, stage own, unsigned op, const real *bra
                 add_slopes(self, own, op, s, slopes, bra, ket);
         const real sum =
             add_over_span(slopes, used, trained && (shared || has_spans(rows)), shared, self->tile);
-        const unsigned number = self->number + turn * GROUP_SIZE;
+        const unsigned number = number_of(self, turn);
         if (trained && shared) {
             if (has_shared_cells())
-                add_to_cell(self->shared_cell, sum);
+                add_to_cell(first_shared_cell(self->scratch, self->args.shared_sums) +
+                                self->shared_sum,
+                            sum);
         } else if (trained) {
             if (is_live(rows, number))
                 store_row_sums(self->scratch, self->args.row_sums, self->row_sum, rows, number,
@@ -167,7 +187,7 @@ QS_INLINE void take_slopes(member *self, stage own, unsigned op, const real *bra
         }
         portable_barrier();
     } while (trained && !shared && ++turn < SETS);
-    self->shared_cell += trained && shared ? REGISTERS : 0;
+    self->shared_sum += trained && shared ? REGISTERS : 0;
     self->row_sum += trained && !shared ? REGISTERS : 0;
 }
 
