@@ -36,8 +36,8 @@ static qs_cpu_tensor in_cells(const qs_contraction *contraction, const qs_tensor
 /* The set of the outer bits that a tensor does not depend on. */
 static uint32_t idle_bits(const qs_cpu_contraction *own, const qs_cpu_tensor *tensor) {
     uint32_t bits = 0;
-    for (unsigned bit = 0; bit < own->outer_bits; bit++)
-        bits |= (uint32_t)!tensor->outer[bit] << bit;
+    for (unsigned bit = own->outer_bits; bit-- > 0;)
+        bits = 2 * bits + !tensor->outer[bit];
     return bits;
 }
 

@@ -17,7 +17,7 @@ Argument = jax.Array | numpy.typing.ArrayLike | None
 
 
 class function:  # noqa: N801 (a class only so that it has `report`, and pickles)
-    """Wraps a copy of `circuit` as a function g(x, w), with derivatives of any order and mode.
+    """Wraps a copy of `circuit` as a function g(x, w), with higher derivatives in both modes.
 
     Inputs x are [..., n_inputs] and weights w are [..., n_weights]. Pass None for either if the
     circuit has none. Their leading axes broadcast. A call runs in the type to which NumPy would

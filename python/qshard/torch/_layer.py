@@ -39,7 +39,7 @@ class function:  # noqa: N801 (a class only so that it has `report`, and pickles
     the same device.
 
     The call runs in the type to which NumPy would promote x and w, and at least in float32.
-    It has derivatives of any order, in reverse and in forward mode.
+    It has higher derivatives, in reverse and in forward mode.
 
     `devices`, `max_workers` and `max_memory` are as for `qshard.Simulator`. Devices are looked for
     only at the first call. By default, a call on tensors that are on a GPU runs on that GPU, on the
