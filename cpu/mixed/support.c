@@ -185,7 +185,7 @@ qs_status qs_make_loops_sparse(const qs_program *program, qs_mixed_schedule *sch
     const qs_mixed_program *mixed = program->mixed;
     const qs_state_shape shape = schedule->shape;
     const size_t n_vectors = qs_vectors_of_wires(shape, shape.n_wires);
-    if (qs_is_tiled(shape) || n_vectors < LEAST_VECTORS)
+    if (mixed->is_tangent || qs_is_tiled(shape) || n_vectors < LEAST_VECTORS)
         return QS_OK;
     support self = {schedule, calloc(n_vectors, sizeof *self.lanes),
                     qs_lowest_bit(shape.cell_bytes) + shape.lane_bits, .of_bra = false};

@@ -9,13 +9,17 @@
  * every sum of their products is right. The ket is also still 0 outside its own support, wherever a
  * loop relies on that. A skipped lane swap could break this, as it leaves values where the ket's
  * support is no longer. So a swap heeds the bra's support only after the last loop that heeds the
- * ket's. */
+ * ket's.
+ *
+ * A tangent circuit has no sparse loops. The wrong part of its ket would add large coefficients to
+ * tiny ones, and undoing that would not bring back the digits of the tiny ones. */
 #ifndef QS_CPU_MIXED_SUPPORT_H
 #define QS_CPU_MIXED_SUPPORT_H
 
 #include "cpu/mixed/schedule.h"
 
-/* Makes loops sparse where that pays. It leaves the schedule of a tiled state as it is. */
+/* Makes loops sparse where that pays. It leaves the schedule of a tiled state, or of a tangent
+ * circuit, as it is. */
 qs_status qs_make_loops_sparse(const qs_program *program, qs_mixed_schedule *schedule,
                                qs_error *err);
 

@@ -113,6 +113,13 @@ static qs_status fill_program(qs_mixed_draft *draft, const qs_placement *placeme
     return QS_OK;
 }
 
+static bool has_scales(const qs_circuit *circuit) {
+    for (size_t i = 0; i < circuit->nodes.count; i++)
+        if (circuit->nodes.items[i].is_scale)
+            return true;
+    return false;
+}
+
 static qs_status compile_placed(const qs_circuit *circuit, const qs_placement *placement,
                                 qs_program *program, qs_error *err) {
     if (placement->n_digits > QS_MAX_MIXED_WIRES)
@@ -124,6 +131,7 @@ static qs_status compile_placed(const qs_circuit *circuit, const qs_placement *p
     qs_mixed_draft *draft = program->mixed ? calloc(1, sizeof *draft) : NULL;
     if (!draft)
         return qs_fail_memory(err, "a program");
+    program->mixed->is_tangent = has_scales(circuit);
     draft->circuit = circuit;
     draft->program = program;
     draft->mixed = program->mixed;

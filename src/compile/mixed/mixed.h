@@ -105,6 +105,9 @@ typedef struct qs_recipes {
  * shots `readouts`. */
 typedef struct qs_mixed_program {
     unsigned n_wires;
+    /* Whether it is that of a tangent circuit (tangent/tangent.h). Its coefficients then differ in
+     * size by powers of the step sizes, and only the ops themselves may add one to another. */
+    bool is_tangent;
     QS_ARRAY(double) constants; /* the constant table */
     qs_recipes shared, per_row;
 

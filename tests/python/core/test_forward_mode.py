@@ -136,6 +136,31 @@ def test_the_tangent_of_a_density_matrix():
         assert_close(dy, sim.jacobian(X, W)[1] @ W)
 
 
+@pytest.mark.parametrize("rows", [1, 19])
+@pytest.mark.parametrize("order", [2, 3])
+def test_gradients_of_higher_tangents_keep_their_digits_in_a_density_matrix(order, rows):
+    """Skipping what the outputs cannot see must not mix the orders. The noise here does nothing."""
+
+    def gradient(noise):
+        c = qs.Circuit(3)
+        x = c.inputs(4)
+        c.amplitudes([0.9, x[0] + 0.7, 0.5, 0.4], [1, 0], imag=[0.1, 0.5, -0.3, 0.8])
+        c.ryy(x[2], 2, 0, controls=[1])
+        c.single_excitation(x[1], 2, 1)
+        c.rxx(qs.atan(x[3] * x[1]), 0, 2)
+        if noise:
+            c.bit_flip(0, 0)
+        c.expval({"X1 Z2": 0.8, "Z1": 0.5})
+        c.expval({"X2": 0.8, "Z2": 0.5})
+        sim = qs.Simulator(c)
+        for _ in range(order):
+            sim._runner = sim._runner.tangent(range(4), False)
+        X = np.random.default_rng(0).uniform(-1, 1, (rows, 4 + 4 * order))
+        return sim.vjp(X, None, np.ones((rows, 2)))[1][:, :4]
+
+    assert_close(gradient(noise=True), gradient(noise=False))
+
+
 def test_the_tangent_of_a_circuit_with_hidden_wires():
     text = """OPENQASM 3.0; input float a; input float b; qubit[2] q; bit m; bit[2] c;
         ry(a) q[0]; m = measure q[0]; reset q[0]; if (m) rx(b) q[1]; ry(b) q[0];"""
