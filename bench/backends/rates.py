@@ -1,4 +1,4 @@
-"""Runs `qshard bench` on the standard workloads, and prints the table of docs/performance.md."""
+"""Runs `qshard bench` on the standard workloads, and prints a table of each device's rates."""
 
 from support.command import Bench, print_header, print_row
 

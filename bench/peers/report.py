@@ -81,6 +81,7 @@ def costs(results: Results) -> str:
             continue
         jitted = [e["first_step_seconds"] for name, e in ran.items() if CONTENDERS[name].jitted]
         peaks = [e["peak_bytes"] for name, e in ran.items() if CONTENDERS[name].kind != "ours"]
+        peaks = list(filter(None, peaks))  # a peer's own memory on a GPU is not seen
         rows.append(
             [
                 f"`{workload}`",
@@ -116,7 +117,7 @@ def plot(results: Results, title: str, path: Path) -> None:
     panel.set_yticks(range(len(results)), list(results))
     panel.invert_yaxis()
     panel.grid(alpha=0.3)
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path, metadata={"Date": None})
 
 

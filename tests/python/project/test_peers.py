@@ -16,6 +16,7 @@ from reference import assert_close
 @pytest.fixture
 def peers(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "bench")
+    import peers.manual
     import peers.race
     import peers.report
 
@@ -92,6 +93,10 @@ def test_a_first_step_is_compared_with_the_jitted_peers_alone(peers):
     assert "| `moons` | 0.01 s | 4 s | 1 MiB | 1,024 MiB |" in peers.report.costs(
         {"moons": entries}
     )
+
+
+def test_the_manuals_tables_are_those_of_the_raw_results(peers):
+    assert peers.manual.PAGE.read_text() == peers.manual.page(), "run python -m peers.manual"
 
 
 def test_runs_of_one_workload_each_are_merged(peers, tmp_path):
