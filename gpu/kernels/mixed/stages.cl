@@ -156,6 +156,23 @@ QS_LEAF void add_slopes(const member *self, stage own, unsigned op, int set, rea
         add_one_wire_slopes(slopes, op == QS_ON_FIRST ? 1 : 4, bra + set * REGISTERS, before);
 }
 
+/* Adds a shared op's `sum` to the work-item's `cells`, or stores one set's sums of a per-row op.
+ * PoCL 5 crashes on these branches unless they are in a function of their own. */
+QS_LEAF void keep_slopes(const member *self, bool trained, bool shared, unsigned set,
+                         const real *slopes, int used, real sum, bool has_cells,
+                         QS_GLOBAL real *cells) {
+    const qs_mixed_rows rows = self->args.rows;
+    const unsigned number = number_of(self, set);
+    if (trained && shared) {
+        if (has_cells)
+            add_to_cell(cells + self->shared_sum, sum);
+    } else if (trained) {
+        if (is_live(rows, number))
+            store_row_sums(self->scratch, self->args.row_sums, self->row_sum, rows, number, slopes,
+                           used, sum);
+    }
+}
+
 /* If the op is trained, this adds its slopes to its sums. A shared op takes all sets at once, and a
  * per-row op takes them in turn. */
 QS_INLINE void take_slopes(member *self, stage own, unsigned op, const real *bra, const real *ket) {
@@ -174,17 +191,8 @@ QS_INLINE void take_slopes(member *self, stage own, unsigned op, const real *bra
                 add_slopes(self, own, op, s, slopes, bra, ket);
         const real sum =
             add_over_span(slopes, used, trained && (shared || has_spans(rows)), shared, self->tile);
-        const unsigned number = number_of(self, turn);
-        if (trained && shared) {
-            if (has_shared_cells())
-                add_to_cell(first_shared_cell(self->scratch, self->args.shared_sums) +
-                                self->shared_sum,
-                            sum);
-        } else if (trained) {
-            if (is_live(rows, number))
-                store_row_sums(self->scratch, self->args.row_sums, self->row_sum, rows, number,
-                               slopes, used, sum);
-        }
+        keep_slopes(self, trained, shared, turn, slopes, used, sum, has_shared_cells(),
+                    first_shared_cell(self->scratch, self->args.shared_sums));
         portable_barrier();
     } while (trained && !shared && ++turn < SETS);
     self->shared_sum += trained && shared ? REGISTERS : 0;
