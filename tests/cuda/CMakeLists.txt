@@ -53,7 +53,7 @@ set(for_the_stand_in stand_in gpus gpu_memory faults process)
 foreach(name IN LISTS for_the_stand_in)
   add_cuda_program(${name})
 endforeach()
-target_include_directories(test_cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(test_cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_cuda_stand_in
                            PRIVATE FATBIN="${PROJECT_BINARY_DIR}/cuda/float32_register_bits2.fatbin")
 

@@ -1,5 +1,6 @@
 /* The stand-in for the driver catches each misuse that the other tests count on it to catch. */
 #include "cuda/support/driver.h"
+#include "gpu/driver.h"
 #include "gpu/records.h"
 
 #include <pthread.h>
@@ -79,7 +80,10 @@ static void expect_violation_at(int line, const char *words) {
 static CUresult launch(CUfunction kernel, CUdeviceptr scratch, CUstream stream) {
     CUdeviceptr none = 0;
     qs_sum_arguments arguments = {.to = BYTES / sizeof(float) - 1, .parts = 1};
-    void *parameters[] = {&none, &none, &none, &none, &none, &none, &scratch, &none, &arguments};
+    enum { SCRATCH = 6 };
+    void *parameters[QS_GPU_BUFFERS + 1] = {[QS_GPU_BUFFERS] = &arguments};
+    for (size_t i = 0; i < QS_GPU_BUFFERS; i++)
+        parameters[i] = i == SCRATCH ? &scratch : &none;
     return try_on(0, cuLaunchKernel, kernel, 1, 1, 1, 256, 1, 1, 0, stream, parameters, NULL);
 }
 

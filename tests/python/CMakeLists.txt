@@ -9,4 +9,5 @@ function(add_pytest_run name marks)
 endfunction()
 
 add_pytest_run(python "not packaging")
+set_property(TEST python PROPERTY COST 1000) # it is much the longest, so it starts first
 add_pytest_run(python.packaging packaging)
