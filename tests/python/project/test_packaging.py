@@ -81,7 +81,8 @@ def test_wheel(checkout, tmp_path):
     assert f"libcsv.so.3 => {package}/libcsv.so.3" in run("ldd", package / "qshard")
     assert "LESSER GENERAL PUBLIC LICENSE" in (package / "libcsv" / "LICENSE.txt").read_text()
     (entries,) = tmp_path.glob("venv/lib/python*/site-packages/qshard-*/entry_points.txt")
-    assert "[pennylane.plugins]\nqshard.qubit = qshard.pennylane:QshardQubit" in entries.read_text()
+    plugins = [f"qshard.{k.lower()} = qshard.pennylane:Qshard{k}" for k in ("Mixed", "Qubit")]
+    assert "\n".join(["[pennylane.plugins]", *plugins]) in entries.read_text()
 
 
 def test_source_distribution(checkout, tmp_path):
