@@ -6,7 +6,7 @@ model *kept_model(unsigned n_wires, unsigned n_layers, kept_ending end) {
     model *m = stock_reuploading(n_wires, n_layers);
     for (unsigned wire = 0; end != WHOLE_STATE && wire < n_wires; wire++) {
         pauli_string string = {""};
-        pauli_append(&string, end == STRINGS ? "XYZ"[wire % 3] : 'Z', wire);
+        pauli_append(&string, "XYZ"[end == STRINGS ? wire % 3 : 2], wire);
         model_output(m, 1, string.text);
     }
     if (end == READOUT)
