@@ -85,7 +85,7 @@ static void refused_in_calls(qs_circuit *circuit, const double *good, const doub
             batch.inputs.rows = batch.outputs.rows = ROWS;
             batch.weights.data = data + (ROWS - 1) * count;
             expect_error(QS_ERR_ARGUMENT, qs_simulator_run(simulator, &batch, err), name, words,
-                         n_inputs ? "row 2" : "");
+                         n_inputs ? "row 2" : NULL);
             assert_int_equal(failure.has_row, n_inputs > 0);
         }
         qs_simulator_destroy(simulator);
