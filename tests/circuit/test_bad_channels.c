@@ -198,7 +198,7 @@ TEST(starts_and_angles_outside_the_light_cone) {
                            : qs_circuit_unitary_angles(circuit, x, NULL, WIRES(1), 1, NULL, err));
         expect_ok(qs_circuit_channel(circuit, "reset", NULL, 0, WIRES(1), 1, err));
         expect_ok(qs_circuit_expval(circuit, "Z0", err));
-        refused_in_calls(circuit, good, bad[i], "", words[i]);
+        refused_in_calls(circuit, good, bad[i], words[i], words[i]);
     }
 }
 

@@ -28,6 +28,8 @@ static bool both_digits(char a, char b) {
 
 bool mentions(const char *message, const char *word) {
     const size_t length = strlen(word);
+    if (length == 0)
+        return true;
     for (const char *at = strcasestr(message, word); at; at = strcasestr(at + 1, word))
         if (!(at > message && both_digits(at[-1], at[0])) &&
             !both_digits(at[length - 1], at[length]))
